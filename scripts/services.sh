@@ -1,0 +1,105 @@
+#!/usr/bin/env bash
+# Installs, starts and stops what the demo, the tests and the benchmarks need.
+# Everything lives in one cache folder outside the checkout and listens on 127.0.0.1 only.
+set -euo pipefail
+
+here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+cache=${CYPHERFRAME_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/cypherframe}
+
+usage() {
+	cat >&2 <<'USAGE'
+usage: scripts/services.sh install|start|stop|reset|status|url|path NAME...
+
+  start   installs if need be, and returns once the server answers
+  reset   stops the server and deletes its data
+  url     prints the server's address;  path prints a server's folder or a tool's program
+
+servers: demo  neo4j-5  neo4j-4  neo4j-2026  bench  (stop and status also take: all)
+tools:   python  golangci-lint
+USAGE
+	exit 2
+}
+
+die() {
+	echo "$*" >&2
+	exit 1
+}
+
+# need PROGRAM WHAT
+need() {
+	command -v "$1" >/dev/null || die "$1 is not on the PATH: install $2."
+}
+
+# shellcheck source=scripts/services/neo4j.sh
+. "$here/services/neo4j.sh"
+# shellcheck source=scripts/services/tools.sh
+. "$here/services/tools.sh"
+
+servers=(demo neo4j-5 neo4j-4 neo4j-2026 bench)
+
+# kind NAME prints the prefix of the functions that look after NAME.
+kind() {
+	case $1 in
+	demo | bench | neo4j-4 | neo4j-5 | neo4j-2026) echo neo4j ;;
+	python) echo python ;;
+	golangci-lint) echo golangci ;;
+	*) usage ;;
+	esac
+}
+
+# pid NAME prints the process id of a running server. Ids are reused, so the process must name our folder.
+pid() {
+	local id
+	id=$(cat "$cache/run/$1/pid" 2>/dev/null) || return 1
+	[[ $(ps -ww -o args= -p "$id") == *"$cache/run/$1/"* ]] && echo "$id"
+}
+
+stop() {
+	local id
+	id=$(pid "$1") || return 0
+	kill "$id"
+	for _ in $(seq 300); do
+		pid "$1" >/dev/null || return 0
+		sleep 0.2
+	done
+	kill -9 "$id"
+}
+
+listening() {
+	(: <"/dev/tcp/127.0.0.1/$1") 2>/dev/null
+}
+
+[ $# -ge 2 ] || usage
+action=$1
+shift
+if [[ $1 == all && ($action == stop || $action == status) ]]; then set -- "${servers[@]}"; fi
+
+for name; do
+	prefix=$(kind "$name")
+	case $action in
+	install) "${prefix}_install" "$name" ;;
+	start)
+		"${prefix}_install" "$name"
+		if declare -F "${prefix}_launch" >/dev/null && ! pid "$name" >/dev/null; then "${prefix}_launch" "$name"; fi
+		;;
+	stop) stop "$name" ;;
+	reset)
+		stop "$name"
+		rm -rf "${cache:?}/run/$name"
+		;;
+	status) if id=$(pid "$name"); then echo "$name: running, process $id"; else echo "$name: stopped"; fi ;;
+	url | path)
+		declare -F "${prefix}_$action" >/dev/null || usage
+		"${prefix}_$action" "$name"
+		;;
+	*) usage ;;
+	esac
+done
+
+# Servers start side by side, and are awaited afterwards.
+if [ "$action" = start ]; then
+	for name; do
+		prefix=$(kind "$name")
+		if declare -F "${prefix}_await" >/dev/null; then "${prefix}_await" "$name"; fi
+	done
+fi

@@ -1,0 +1,140 @@
+# shellcheck shell=bash disable=SC2154  # cache comes from services.sh
+# Neo4j Community servers, run from their Maven jars.
+
+# neo4j_describe NAME sets the variables that tell one server from another.
+# Tests touch a server only if its database is called cypherframetest.
+neo4j_describe() {
+	version=5.26.30 java_min=17 java_max=21 main=CommunityEntryPoint
+	heap=1g pagecache=256m database=cypherframetest password=test-password
+	case $1 in
+	demo) port=${CYPHERFRAME_DEMO_PORT:-7687} database=neo4j password= ;;
+	bench) port=17690 heap=3g pagecache=3g password= ;;
+	neo4j-5) port=17685 ;;
+	neo4j-4) port=17684 version=4.4.40 java_min=11 java_max=17 password= ;;
+	neo4j-2026) port=17686 version=2026.08.1 java_min=21 java_max=25 main=Neo4jCommunity ;;
+	esac
+	home=$cache/run/$1 lib=$cache/neo4j-$version
+}
+
+# find_java MIN MAX prints a java program with a version in that range.
+find_java() {
+	local java major
+	for java in "${JAVA_HOME:-}/bin/java" "$(command -v java)" /usr/lib/jvm/*/bin/java \
+		/Library/Java/JavaVirtualMachines/*/Contents/Home/bin/java; do
+		[ -x "$java" ] || continue
+		major=$("$java" -version 2>&1 | sed -n 's/.* version "\([0-9]*\).*/\1/p')
+		if [ "${major:-0}" -ge "$1" ] && [ "$major" -le "$2" ]; then
+			echo "$java"
+			return
+		fi
+	done
+	die "Neo4j $version needs Java $1 to $2: install such a JDK, or point JAVA_HOME at one."
+}
+
+# maven_jars FOLDER DEPENDENCY_XML fills FOLDER with the dependency's runtime classpath.
+maven_jars() {
+	[ -d "$1" ] && return
+	need mvn "Apache Maven"
+	echo "Downloading ${1##*/} from Maven Central, once." >&2
+	mkdir -p "$1.part"
+	cat >"$1.part/pom.xml" <<POM
+<project><modelVersion>4.0.0</modelVersion><groupId>local</groupId><artifactId>jars</artifactId><version>1</version>
+<dependencies><dependency>$2</dependency></dependencies></project>
+POM
+	mvn -B -q -f "$1.part/pom.xml" dependency:copy-dependencies -DoutputDirectory=. -DincludeScope=runtime >&2
+	mv "$1.part" "$1"
+}
+
+neo4j_install() {
+	neo4j_describe "$1"
+	java=$(find_java "$java_min" "$java_max")
+	maven_jars "$lib" "<groupId>org.neo4j</groupId><artifactId>neo4j</artifactId><version>$version</version>"
+}
+
+# neo4j_certificates makes a private CA, ca.crt, and a server certificate signed by it.
+neo4j_certificates() (
+	[ -f "$home/certificates/bolt/public.crt" ] && return
+	need openssl OpenSSL
+	mkdir -p "$home/certificates/bolt"
+	cd "$home/certificates" || exit
+	echo "subjectAltName=IP:127.0.0.1" >names
+	{
+		openssl req -x509 -newkey rsa:2048 -nodes -days 3650 -subj "/CN=cypherframe test CA" -keyout ca.key -out ca.crt
+		openssl req -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -keyout bolt/private.key -out request
+		openssl x509 -req -in request -CA ca.crt -CAkey ca.key -CAcreateserial -days 3650 -extfile names -out bolt/public.crt
+	} 2>log
+)
+
+neo4j_settings() {
+	local auth=false
+	[ -n "$password" ] && auth=true
+	echo "dbms.security.auth_enabled=$auth"
+	echo "dbms.security.auth_max_failed_attempts=0"
+	if [[ $version == 4.* ]]; then
+		cat <<CONF
+dbms.default_database=$database
+dbms.connector.bolt.enabled=true
+dbms.connector.bolt.listen_address=127.0.0.1:$port
+dbms.connector.bolt.advertised_address=127.0.0.1:$port
+dbms.connector.http.enabled=false
+dbms.connector.https.enabled=false
+dbms.memory.pagecache.size=$pagecache
+dbms.tx_log.rotation.retention_policy=false
+CONF
+		return
+	fi
+	cat <<CONF
+initial.dbms.default_database=$database
+server.bolt.enabled=true
+server.bolt.listen_address=127.0.0.1:$port
+server.bolt.advertised_address=127.0.0.1:$port
+server.http.enabled=false
+server.https.enabled=false
+server.memory.pagecache.size=$pagecache
+db.tx_log.rotation.retention_policy=false
+dbms.usage_report.enabled=false
+CONF
+	case $1 in
+	neo4j-2026) printf '%s\n' server.fleet_discovery.enabled=false dbms.fleet_manager.enabled=false ;;
+	neo4j-5) printf '%s\n' server.bolt.tls_level=OPTIONAL dbms.ssl.policy.bolt.{enabled=true,client_auth=NONE} ;;
+	esac
+}
+
+neo4j_launch() {
+	neo4j_describe "$1"
+	listening "$port" && die "Port $port is taken by another program: stop it, or for the demo set NEO4J_URI or CYPHERFRAME_DEMO_PORT."
+	mkdir -p "$home/conf" "$home/logs" "$home/plugins"
+	neo4j_settings "$1" >"$home/conf/neo4j.conf"
+	[ "$1" = neo4j-5 ] && neo4j_certificates
+	if [ -n "$password" ] && [ ! -d "$home/data" ]; then
+		NEO4J_HOME=$home NEO4J_CONF=$home/conf "$java" -cp "$lib/*" org.neo4j.cli.AdminTool \
+			dbms set-initial-password "$password" >"$home/logs/admin.log" 2>&1
+	fi
+	rm -f "$home/logs/neo4j.log"
+	# Job control gives the server its own process group, so that Ctrl-C in this terminal spares it.
+	set -m
+	NEO4J_CONF=$home/conf nohup "$java" -Xms$heap -Xmx$heap -XX:+UseG1GC \
+		--add-opens=java.base/{java.nio,java.io,java.lang,sun.nio.ch}=ALL-UNNAMED -cp "$lib/*:$home/plugins/*" \
+		"org.neo4j.server.$main" --home-dir="$home" --config-dir="$home/conf" </dev/null >"$home/logs/console.log" 2>&1 &
+	echo $! >"$home/pid"
+	set +m
+}
+
+neo4j_await() {
+	neo4j_describe "$1"
+	for _ in $(seq 900); do
+		grep -qs 'Started\.' "$home"/logs/{neo4j,console}.log && listening "$port" && return
+		sleep 0.2
+		pid "$1" >/dev/null || break
+	done
+	die "Neo4j $version did not start: see $home/logs."
+}
+
+neo4j_url() {
+	neo4j_describe "$1"
+	echo "bolt://${password:+neo4j:$password@}127.0.0.1:$port"
+}
+
+neo4j_path() {
+	echo "$cache/run/$1"
+}
