@@ -1,0 +1,142 @@
+package frame
+
+import (
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+)
+
+// Stream is a table that arrives frame by frame, so that its size does not
+// matter. It can be read once, by one goroutine. Functions that take a stream
+// close it.
+type Stream struct {
+	header
+	source Producer
+	err    error
+}
+
+// Producer is what a connector supplies to make a Stream.
+type Producer struct {
+	Schema *arrow.Schema
+	// Next gives a record with that schema, or io.EOF after the last. The record
+	// must stay valid: it is never released.
+	Next func() (arrow.Record, error)
+	// Close, if set, is called once: at the end, after an error, or by Stream.Close.
+	Close func() error
+	// Rows is the number of rows, or 0 if that is not known.
+	Rows     int64
+	Warnings []string
+}
+
+// NewStream makes a stream of a producer's records. It closes the producer if it fails.
+func NewStream(p Producer) (*Stream, error) {
+	if p.Close == nil {
+		p.Close = func() error { return nil }
+	}
+	if p.Schema == nil || p.Next == nil {
+		return nil, errors.Join(errors.New("a producer needs Schema and Next"), p.Close())
+	}
+	h, err := newHeader(p.Schema, p.Warnings)
+	if err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	return &Stream{header: h, source: p}, nil
+}
+
+// Stream yields the frame's rows.
+func (f *Frame) Stream() *Stream {
+	records := f.records
+	return &Stream{header: f.header, source: Producer{
+		Rows:  int64(f.Len()),
+		Close: func() error { return nil },
+		Next: func() (arrow.Record, error) {
+			if len(records) == 0 {
+				return nil, io.EOF
+			}
+			record := records[0]
+			records = records[1:]
+			return record, nil
+		},
+	}}
+}
+
+var (
+	errClosed = errors.New("the stream is closed: a stream can be read only once")
+	errSchema = errors.New("a record's columns differ from those of its stream")
+)
+
+// Next gives the next frame, which has at least one row, or io.EOF after the last.
+func (s *Stream) Next() (*Frame, error) {
+	for s.err == nil {
+		record, err := s.source.Next()
+		if err == nil && !sameTypes(record.Schema(), s.arrow) {
+			err = errSchema
+		}
+		if err != nil {
+			if closing := s.source.Close(); closing != nil && errors.Is(err, io.EOF) {
+				err = closing
+			}
+			s.err = err
+		} else if record.NumRows() > 0 {
+			return newFrame(s.header, withSchema(record, s.arrow)), nil
+		}
+	}
+	return nil, s.err
+}
+
+func sameTypes(a, b *arrow.Schema) bool {
+	return a == b || slices.EqualFunc(a.Fields(), b.Fields(), func(a, b arrow.Field) bool {
+		return a.Name == b.Name && arrow.TypeEqual(a.Type, b.Type)
+	})
+}
+
+// Each calls fn with every frame, until one of them fails, and closes the stream.
+func (s *Stream) Each(fn func(*Frame) error) error {
+	for {
+		f, err := s.Next()
+		if errors.Is(err, io.EOF) {
+			return s.Close()
+		}
+		if err == nil {
+			err = fn(f)
+		}
+		if err != nil {
+			_ = s.Close() // the first failure is the one to report
+			return err
+		}
+	}
+}
+
+// Collect reads the rest of the stream into memory.
+func (s *Stream) Collect() (*Frame, error) {
+	var records []arrow.Record
+	err := s.Each(func(f *Frame) error {
+		records = append(records, f.records...)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return newFrame(s.header, records...), nil
+}
+
+// Rows gives the number of rows in the whole stream, or 0 if that is not known.
+func (s *Stream) Rows() int64 { return s.source.Rows }
+
+// Close frees what the stream holds. It is safe to call more than once.
+func (s *Stream) Close() error {
+	if s == nil {
+		return nil
+	}
+	open := s.err == nil
+	if open || errors.Is(s.err, io.EOF) {
+		// Without this, a stream used twice would pass for an empty table.
+		s.err = errClosed
+	}
+	if !open {
+		return nil
+	}
+	return s.source.Close()
+}

@@ -1,0 +1,64 @@
+// Package testenv finds the servers, programs and data that tests need.
+// Where one is missing a test skips, except under CI=true, where it fails.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+// Root gives the folder of the module.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// Missing ends a test that lacks something.
+func Missing(t testing.TB, format string, args ...any) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatalf(format, args...)
+	}
+	t.Skipf(format, args...)
+}
+
+// Services runs scripts/services.sh and gives its output.
+func Services(t testing.TB, args ...string) string {
+	t.Helper()
+	out, err := exec.Command(filepath.Join(Root(), "scripts", "services.sh"), args...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("services.sh %v: %v\n%s", args, err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+// Data gives the path of a public data set, which is kept beside the checkout.
+func Data(t testing.TB, name string) string {
+	t.Helper()
+	path := filepath.Join(Root(), "..", "shared", "data", name)
+	if _, err := os.Stat(path); err != nil {
+		Missing(t, "the public data set %s is not in ../shared/data", name)
+	}
+	return path
+}
+
+// Python runs a script in the environment that has pyarrow and DuckDB, and gives its output.
+func Python(t testing.TB, args ...string) string {
+	t.Helper()
+	python := Services(t, "path", "python")
+	if _, err := os.Stat(python); err != nil {
+		Missing(t, "Python's test packages are not installed: run scripts/services.sh install python")
+	}
+	var stderr strings.Builder
+	command := exec.Command(python, args...)
+	command.Stderr = &stderr
+	out, err := command.Output()
+	if err != nil {
+		t.Fatalf("python %v: %v\n%s%s", args, err, out, &stderr)
+	}
+	return string(out)
+}

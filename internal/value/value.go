@@ -1,0 +1,170 @@
+// Package value holds the rules for single values: their kinds, their text, and casts between them.
+//
+// A value is one of the Go types listed with schema.Kind, or an Invalid. A
+// datetime with an offset and no zone name is in a location called "Offset",
+// as in the Neo4j driver.
+package value
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// Invalid is a cell that has no Neo4j value. It still shows, and casts, as its text.
+type Invalid struct {
+	Text   string
+	Reason string
+}
+
+// KindOf gives the kind of v. An Invalid counts as a string.
+func KindOf(v any) schema.Kind {
+	switch v.(type) {
+	case nil:
+		return schema.KindNull
+	case bool:
+		return schema.KindBoolean
+	case int64:
+		return schema.KindInteger
+	case float64:
+		return schema.KindFloat
+	case []byte:
+		return schema.KindBytes
+	case schema.Date:
+		return schema.KindDate
+	case schema.LocalTime:
+		return schema.KindLocalTime
+	case schema.Time:
+		return schema.KindTime
+	case schema.LocalDateTime:
+		return schema.KindLocalDateTime
+	case time.Time:
+		return schema.KindDateTime
+	case schema.Duration:
+		return schema.KindDuration
+	case schema.Point:
+		return schema.KindPoint
+	case []any:
+		return schema.KindList
+	case map[string]any:
+		return schema.KindMap
+	}
+	return schema.KindString
+}
+
+// Same tells whether a and b have one type and one value. NaN is the same as
+// NaN, 1 is not the same as 1.0, and in a map a null is the same as no entry.
+func Same(a, b any) bool {
+	switch a := a.(type) {
+	case float64:
+		b, ok := b.(float64)
+		return ok && (math.Float64bits(a) == math.Float64bits(b) || math.IsNaN(a) && math.IsNaN(b))
+	case []byte:
+		b, ok := b.([]byte)
+		return ok && bytes.Equal(a, b)
+	case time.Time:
+		b, ok := b.(time.Time)
+		return ok && a.Equal(b) && Zone(a) == Zone(b)
+	case []any:
+		b, ok := b.([]any)
+		return ok && slices.EqualFunc(a, b, Same)
+	case map[string]any:
+		b, ok := b.(map[string]any)
+		for key, v := range a {
+			ok = ok && Same(v, b[key])
+		}
+		for key, v := range b {
+			ok = ok && (v == nil || a[key] != nil)
+		}
+		return ok
+	}
+	return a == b
+}
+
+// Size estimates the bytes that v takes in memory.
+func Size(v any) int {
+	const boxed = 24
+	size := boxed
+	switch v := v.(type) {
+	case string:
+		size += len(v)
+	case []byte:
+		size += len(v)
+	case []any:
+		for _, item := range v {
+			size += Size(item)
+		}
+	case map[string]any:
+		for key, item := range v {
+			size += boxed + len(key) + Size(item)
+		}
+	}
+	return size
+}
+
+// FromGo turns an ordinary Go value into a value: any number, a pointer, a
+// slice, a map with string keys, a time.Duration.
+func FromGo(v any) (any, error) {
+	switch v := v.(type) {
+	case nil, bool, int64, float64, string, []byte,
+		schema.Date, schema.LocalTime, schema.Time, schema.LocalDateTime, schema.Point:
+		return v, nil
+	case schema.Duration:
+		return Duration(v.Months, v.Days, v.Seconds, int64(v.Nanos)), nil
+	case time.Duration:
+		return Duration(0, 0, 0, int64(v)), nil
+	case time.Time:
+		return portable(v), nil
+	}
+	switch r := reflect.ValueOf(v); {
+	case r.CanInt():
+		return r.Int(), nil
+	case r.CanUint() && r.Uint() > math.MaxInt64:
+		return nil, fmt.Errorf("%d is too large for a Neo4j integer", r.Uint())
+	case r.CanUint():
+		return int64(r.Uint()), nil
+	case r.CanFloat():
+		return r.Float(), nil
+	case r.Kind() == reflect.Bool:
+		return r.Bool(), nil
+	case r.Kind() == reflect.String:
+		return r.String(), nil
+	case r.Kind() == reflect.Pointer && r.IsNil():
+		return nil, nil
+	case r.Kind() == reflect.Pointer:
+		return FromGo(r.Elem().Interface())
+	case r.Kind() == reflect.Slice || r.Kind() == reflect.Array:
+		list := make([]any, r.Len())
+		for i := range list {
+			var err error
+			if list[i], err = FromGo(r.Index(i).Interface()); err != nil {
+				return nil, err
+			}
+		}
+		return list, nil
+	case r.Kind() == reflect.Map && r.Type().Key().Kind() == reflect.String:
+		entries := make(map[string]any, r.Len())
+		for key, item := range r.Seq2() {
+			var err error
+			if entries[key.String()], err = FromGo(item.Interface()); err != nil {
+				return nil, err
+			}
+		}
+		return entries, nil
+	}
+	return nil, fmt.Errorf("the Go type %T has no counterpart in Neo4j", v)
+}
+
+// Duration makes a duration whose nanoseconds are within one second, as Neo4j keeps them.
+func Duration(months, days, seconds, nanos int64) schema.Duration {
+	seconds, nanos = seconds+nanos/1e9, nanos%1e9
+	if nanos < 0 {
+		seconds, nanos = seconds-1, nanos+1e9
+	}
+	return schema.Duration{Months: months, Days: days, Seconds: seconds, Nanos: int(nanos)}
+}

@@ -1,0 +1,96 @@
+// Package schema describes data: the types of Neo4j and their Arrow forms, the
+// Go values that stand for them, and the mappings from tables to a graph.
+package schema
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Kind is a Neo4j type, without its details.
+type Kind uint8
+
+// The kinds, and the Go type of their values.
+const (
+	KindNull          Kind = iota // nil; the kind of a column with no values
+	KindBoolean                   // bool
+	KindInteger                   // int64
+	KindFloat                     // float64
+	KindString                    // string
+	KindBytes                     // []byte
+	KindDate                      // Date
+	KindLocalTime                 // LocalTime
+	KindTime                      // Time
+	KindLocalDateTime             // LocalDateTime
+	KindDateTime                  // time.Time
+	KindDuration                  // Duration
+	KindPoint                     // Point
+	KindList                      // []any
+	KindMap                       // map[string]any; also nodes, relationships and paths
+)
+
+var kindNames = [...]string{
+	"null", "boolean", "integer", "float", "string", "bytes", "date", "localtime", "time",
+	"localdatetime", "datetime", "duration", "point", "list", "map",
+}
+
+// kindAliases are the spellings of Neo4j's importer and of Gremlin CSV files.
+var kindAliases = map[string]Kind{
+	"bool": KindBoolean, "int": KindInteger, "long": KindInteger, "short": KindInteger, "byte": KindInteger,
+	"double": KindFloat, "text": KindString, "char": KindString,
+}
+
+func (k Kind) String() string {
+	if int(k) >= len(kindNames) {
+		return fmt.Sprintf("kind(%d)", k)
+	}
+	return kindNames[k]
+}
+
+// Type is the type of a column.
+type Type struct {
+	Kind Kind
+	// Nanos is set where times are kept in nanoseconds instead of microseconds.
+	Nanos bool
+	// Zone is a datetime's zone name, or an offset such as "+02:00". Empty is the offset zero.
+	Zone string
+	// Elem is the type of a list's elements.
+	Elem *Type
+	// Fields are a map's entries. They are nil where the keys differ from row to row.
+	Fields []Column
+}
+
+// Column is a name with a type.
+type Column struct {
+	Name string
+	Type Type
+}
+
+// String gives the name that ParseType takes, such as "integer" or "string[]".
+func (t Type) String() string {
+	if t.Kind == KindList && t.Elem != nil {
+		return t.Elem.String() + "[]"
+	}
+	return t.Kind.String()
+}
+
+// ParseType reads a declared type in any letter case: boolean, integer, float,
+// string, bytes, date, localtime, time, localdatetime, datetime, duration or
+// point, followed by [] for a list. It also takes int, long, double and bool.
+func ParseType(name string) (Type, error) {
+	base, isList := strings.CutSuffix(strings.ToLower(strings.TrimSpace(name)), "[]")
+	declarable := kindNames[KindBoolean:KindList]
+	kind := kindAliases[base]
+	for i, known := range declarable {
+		if base == known {
+			kind = KindBoolean + Kind(i)
+		}
+	}
+	switch {
+	case kind == KindNull:
+		return Type{}, fmt.Errorf("unknown type %q: use %s, followed by [] for a list", name, strings.Join(declarable, ", "))
+	case isList:
+		return Type{Kind: KindList, Elem: &Type{Kind: kind}}, nil
+	}
+	return Type{Kind: kind}, nil
+}
