@@ -75,7 +75,7 @@ func (s *Stream) Next() (*Frame, error) {
 			err = errSchema
 		}
 		if err != nil {
-			if closing := s.source.Close(); closing != nil && errors.Is(err, io.EOF) {
+			if closing := s.source.Close(); closing != nil && ended(err) {
 				err = closing
 			}
 			s.err = err
@@ -85,6 +85,9 @@ func (s *Stream) Next() (*Frame, error) {
 	}
 	return nil, s.err
 }
+
+// ended takes only a bare io.EOF for the end: a lost connection or a cut file may wrap one.
+func ended(err error) bool { return err == io.EOF } //nolint:errorlint // see above
 
 func sameTypes(a, b *arrow.Schema) bool {
 	return a == b || slices.EqualFunc(a.Fields(), b.Fields(), func(a, b arrow.Field) bool {
@@ -96,7 +99,7 @@ func sameTypes(a, b *arrow.Schema) bool {
 func (s *Stream) Each(fn func(*Frame) error) error {
 	for {
 		f, err := s.Next()
-		if errors.Is(err, io.EOF) {
+		if ended(err) {
 			return s.Close()
 		}
 		if err == nil {
@@ -131,7 +134,7 @@ func (s *Stream) Close() error {
 		return nil
 	}
 	open := s.err == nil
-	if open || errors.Is(s.err, io.EOF) {
+	if open || ended(s.err) {
 		// Without this, a stream used twice would pass for an empty table.
 		s.err = errClosed
 	}

@@ -63,6 +63,19 @@ func (f *File) explain(err error) error {
 	return fmt.Errorf("cannot write to the work folder; free some space, or choose another with --work-dir: %w", err)
 }
 
+// Truncate forgets all but the first bytes.
+func (f *File) Truncate(size int64) error {
+	if f.size = size; f.disk == nil {
+		f.memory = f.memory[:size]
+		return nil
+	}
+	if err := f.writer.Flush(); err != nil {
+		return f.explain(err)
+	}
+	_, err := f.disk.Seek(size, io.SeekStart)
+	return err
+}
+
 // Section reads n of the bytes written so far. Sections can be read concurrently.
 func (f *File) Section(offset, n int64) (*io.SectionReader, error) {
 	if f.disk == nil {

@@ -1,0 +1,147 @@
+// Package bolt connects to Neo4j 4.4 and later.
+package bolt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+	"github.com/neo4j/neo4j-go-driver/v5/neo4j/config"
+
+	"github.com/cypherframe/cypherframe/internal/neo"
+)
+
+// DB is one database of a Neo4j server or cluster. It is safe for concurrent
+// use, and each read sees the writes that were made through it before.
+type DB neo.Conn
+
+func (db *DB) conn() *neo.Conn { return (*neo.Conn)(db) }
+
+// What Open found wrong. Test for them with errors.Is.
+var (
+	ErrAddress  = errors.New("cannot reach Neo4j")
+	ErrLogin    = errors.New("the login was refused")
+	ErrDatabase = errors.New("no such database")
+)
+
+// Open connects, and checks the address, the login and the database.
+func Open(ctx context.Context, c Config) (*DB, error) {
+	c, address, err := c.resolve()
+	if err != nil {
+		return nil, err
+	}
+	auth, err := c.auth()
+	if err != nil {
+		return nil, err
+	}
+	secure, err := c.tls(address.Scheme)
+	if err != nil {
+		return nil, err
+	}
+	driver, err := neo4j.NewDriverWithContext(address.String(), auth, func(d *config.Config) {
+		d.TlsConfig = secure
+		d.SocketConnectTimeout = c.ConnectTimeout
+		d.ConnectionAcquisitionTimeout = c.ConnectTimeout
+		// Load balancers drop idle connections without a word.
+		d.ConnectionLivenessCheckTimeout = time.Minute
+		d.UserAgent = "cypherframe"
+		d.TelemetryDisabled = true
+		d.ReadBufferSize = 64 << 10
+	})
+	if err != nil {
+		return nil, err
+	}
+	opening, cancel := context.WithTimeout(ctx, c.ConnectTimeout)
+	defer cancel()
+	conn, err := neo.Connect(opening, neo.Settings{
+		Driver: driver, OwnsDriver: true, Database: c.Database,
+		TransactionTimeout: c.TransactionTimeout, RetryTime: c.RetryTime,
+	})
+	if err != nil {
+		_ = driver.Close(opening) // the failure to connect is the one to report
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		return nil, c.diagnose(address.Scheme, address.Host, err)
+	}
+	return (*DB)(conn), nil
+}
+
+func (c Config) diagnose(scheme, host string, err error) error {
+	text := err.Error()
+	switch {
+	case neo.Is(err, "DatabaseNotFound"), neo.Is(err, "ArgumentError", "Invalid") && c.Database != "":
+		return fmt.Errorf("%w: %s has none named %q; SHOW DATABASES lists them: %w", ErrDatabase, host, c.Database, err)
+	case neo.Is(err, "Unauthorized") && c.Password != "":
+		return fmt.Errorf("%w: %s does not know the user %q with that password", ErrLogin, host, c.User)
+	case neo.Is(err, "Unauthorized") && c.BearerToken+c.KerberosTicket == "":
+		return fmt.Errorf("%w: %s needs a password, and none was given (the command reads NEO4J_PASSWORD)", ErrLogin, host)
+	case strings.Contains(neo.Code(err), ".Security."):
+		return fmt.Errorf("%w by %s: %w", ErrLogin, host, err)
+	case neo.Code(err) != "":
+		return fmt.Errorf("connect to %s: %w", host, err)
+	}
+	// The driver flattens the causes of a failed connection into text.
+	advice := "check the host and the port, and that the server is running"
+	switch {
+	case strings.Contains(text, "x509"):
+		advice = "its certificate is not trusted; give its authority with --ca-file"
+	case strings.Contains(text, "HTTP"):
+		advice = "that is an HTTP port; Bolt is usually on 7687"
+	case strings.Contains(text, "deadline") || strings.Contains(strings.ToLower(text), "timeout"):
+		advice = fmt.Sprintf("no answer within %s; %s", c.ConnectTimeout, advice)
+	case strings.Contains(text, "EOF") || strings.Contains(text, "reset") || strings.Contains(text, "tls:"):
+		if plain, _, secure := strings.Cut(scheme, "+"); secure {
+			advice = "it hung up; if it has no TLS, use " + plain + "://"
+		} else {
+			advice = "it hung up; if it needs TLS, use " + plain + "+s://"
+		}
+	}
+	return fmt.Errorf("%w at %s: %s (%w)", ErrAddress, host, advice, err)
+}
+
+// FromDriver uses a driver of your own, which Close leaves open. An empty name
+// is the user's home database. Bookmarks are shared with the driver's ExecuteQuery.
+func FromDriver(ctx context.Context, driver neo4j.DriverWithContext, database string) (*DB, error) {
+	conn, err := neo.Connect(ctx, neo.Settings{Driver: driver, Database: database})
+	return (*DB)(conn), err
+}
+
+// Driver gives the driver underneath.
+func (db *DB) Driver() neo4j.DriverWithContext { return db.conn().Settings().Driver }
+
+// Database gives the database's name.
+func (db *DB) Database() string { return db.conn().Settings().Database }
+
+// Version gives the server's version, such as "5.26.30".
+func (db *DB) Version() string { return db.conn().Version() }
+
+// String names the database and the server.
+func (db *DB) String() string {
+	if db == nil {
+		return "no database"
+	}
+	return fmt.Sprintf("database %s at %s (Neo4j %s)", db.Database(), db.Driver().Target().Host, db.Version())
+}
+
+// Exec runs one statement, such as CREATE INDEX, and discards its result. It is not retried.
+func (db *DB) Exec(ctx context.Context, cypher string, params map[string]any) error {
+	converted, err := neo.Params(params)
+	if err == nil {
+		_, err = db.conn().Exec(ctx, neo4j.AccessModeWrite, cypher, converted)
+	}
+	return err
+}
+
+// Close ends the connections that Open made.
+func (db *DB) Close() error {
+	if db == nil || !db.conn().Settings().OwnsDriver {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	return db.Driver().Close(ctx)
+}

@@ -1,0 +1,13 @@
+// Package graph holds what reads, writes and connectors say to each other and
+// to their callers: progress, reports, rejected rows, and the schema of a graph.
+package graph
+
+// Progress tells how far a job is. A job calls its callback from one goroutine at a time, and waits for it.
+type Progress struct {
+	// Step is what the job is doing, such as "reading" or "writing".
+	Step string
+	// Done counts the step's rows so far.
+	Done int64
+	// Total is the number of rows expected, or 0 if that is not known.
+	Total int64
+}

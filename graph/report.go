@@ -1,0 +1,143 @@
+package graph
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/cypherframe/cypherframe/internal/value"
+)
+
+// Report accounts for every row that a write has read, even if it failed:
+// Read is the sum of the six counts after it.
+type Report struct {
+	Read int64 `json:"read"`
+	// Written rows were committed.
+	Written int64 `json:"written"`
+	// Folded rows were committed as part of an earlier row with the same key.
+	Folded int64 `json:"folded"`
+	// Filtered rows had nothing to do, such as a delete of what is not there.
+	Filtered int64 `json:"filtered"`
+	Rejected int64 `json:"rejected"`
+	// NotAttempted rows are not in the database, because the write stopped or was a dry run.
+	NotAttempted int64 `json:"not_attempted"`
+	// Unknown rows were in a commit that the server never answered.
+	Unknown int64 `json:"unknown"`
+
+	// These four are the server's counts, from the commits that it confirmed.
+
+	NodesCreated         int64 `json:"nodes_created"`
+	NodesDeleted         int64 `json:"nodes_deleted"`
+	RelationshipsCreated int64 `json:"relationships_created"`
+	RelationshipsDeleted int64 `json:"relationships_deleted"`
+
+	Seconds float64 `json:"seconds"`
+	// Rejects are the first few rejected rows.
+	Rejects  []Reject `json:"rejects,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+	// Plan is set by a dry run.
+	Plan *Plan `json:"plan,omitempty"`
+}
+
+// Reject is a bad row. A write that it stops returns it as the error.
+type Reject struct {
+	// Row counts from 1, through the whole table. A header is not a row.
+	Row int64 `json:"row"`
+	// Column is empty if the cause lies in no one column.
+	Column string `json:"column,omitempty"`
+	Cause  string `json:"cause"`
+}
+
+func (r Reject) Error() string {
+	if r.Column == "" {
+		return fmt.Sprintf("row %d: %s", r.Row, r.Cause)
+	}
+	return fmt.Sprintf("row %d, column %q: %s", r.Row, r.Column, r.Cause)
+}
+
+// Plan is what a write would do.
+type Plan struct {
+	Columns []ColumnUse `json:"columns"`
+	// Constraints says, a sentence each, what is there or would be made for the keys.
+	Constraints []string `json:"constraints"`
+	Cypher      []string `json:"cypher"`
+	// Keys counts the different entities in the table, and Existing those that are stored already.
+	Keys     int64 `json:"keys"`
+	Existing int64 `json:"existing"`
+}
+
+// ColumnUse is a column, its type after any cast, and what it becomes.
+type ColumnUse struct {
+	Column string `json:"column"`
+	Type   string `json:"type"`
+	Use    string `json:"use"`
+}
+
+// String gives the counts as a table, leaving out the rare ones that are zero.
+func (r *Report) String() string {
+	if r == nil {
+		return "no report"
+	}
+	var lines []string
+	if r.Plan != nil {
+		lines = append(lines, r.Plan.String(), "")
+	}
+	width := len(value.Count(max(r.Read, r.NodesCreated, r.NodesDeleted, r.RelationshipsCreated, r.RelationshipsDeleted), ""))
+	add := func(name string, n int64, always bool) {
+		if always || n != 0 {
+			lines = append(lines, fmt.Sprintf("%-22s %*s", name, width, value.Count(n, "")))
+		}
+	}
+	add("rows read", r.Read, true)
+	add("  written", r.Written, true)
+	add("  folded into another", r.Folded, false)
+	add("  filtered out", r.Filtered, false)
+	add("  rejected", r.Rejected, true)
+	add("  not attempted", r.NotAttempted, false)
+	add("  unknown", r.Unknown, false)
+	add("nodes created", r.NodesCreated, false)
+	add("nodes deleted", r.NodesDeleted, false)
+	add("relationships created", r.RelationshipsCreated, false)
+	add("relationships deleted", r.RelationshipsDeleted, false)
+	took := "took " + time.Duration(r.Seconds*1e9).Round(10*time.Millisecond).String()
+	if r.Written >= 1000 && r.Seconds > 0 {
+		took += ", " + value.Count(int64(float64(r.Written+r.Folded)/r.Seconds), "row") + " a second"
+	}
+	return strings.Join(append(lines, took), "\n")
+}
+
+func (p *Plan) String() string {
+	var out strings.Builder
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	line := func(cells ...string) {
+		for i, cell := range cells {
+			cells[i] = value.Printable(cell)
+		}
+		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t")) // a strings.Builder cannot fail
+	}
+	line("Dry run: nothing was changed.")
+	line()
+	line("Columns")
+	for _, c := range p.Columns {
+		line("  "+c.Column, c.Type, c.Use)
+	}
+	section := func(title string, entries []string) {
+		if len(entries) > 0 {
+			line()
+			line(title)
+		}
+		for _, entry := range entries {
+			for text := range strings.Lines(entry) {
+				line("  " + strings.TrimRight(text, "\r\n"))
+			}
+		}
+	}
+	section("Constraints", p.Constraints)
+	section("Cypher", p.Cypher)
+	if p.Keys > 0 {
+		section("Keys", []string{fmt.Sprintf("%s of %s exist already", value.Count(p.Existing, ""), value.Count(p.Keys, ""))})
+	}
+	_ = table.Flush()
+	return strings.TrimSuffix(out.String(), "\n")
+}

@@ -1,0 +1,24 @@
+package column
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// ParseCasts reads declared types by column name. Unless columns is nil, each must name one of them.
+func ParseCasts(casts map[string]string, columns []string) (map[string]schema.Type, error) {
+	types := make(map[string]schema.Type, len(casts))
+	for _, name := range slices.Sorted(maps.Keys(casts)) {
+		if columns != nil && !slices.Contains(columns, name) {
+			return nil, fmt.Errorf("cast: %w", Missing(name, columns))
+		}
+		var err error
+		if types[name], err = schema.ParseType(casts[name]); err != nil {
+			return nil, fmt.Errorf("cast of %q: %w", name, err)
+		}
+	}
+	return types, nil
+}

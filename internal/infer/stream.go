@@ -1,0 +1,144 @@
+package infer
+
+import (
+	"context"
+	"errors"
+	"io"
+	"iter"
+	"math"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/spill"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// Table says how to turn chunks into a stream.
+type Table struct {
+	// Chunks calls emit with each chunk, in order.
+	Chunks func(ctx context.Context, emit func(column.Chunk) error) error
+	// Names gives the columns, or nil if they depend on the rows. It is called after the first chunk.
+	Names func() []string
+	// Describe gives the columns in order, and warnings, once all rows are seen.
+	Describe func(tally column.Tally, rows int64) (names, warnings []string, err error)
+
+	Casts map[string]schema.Type
+	// Exact gives a companion to each column that cannot hold its values.
+	Exact bool
+	// InMemory is for a caller that will collect the stream anyway.
+	InMemory bool
+	WorkDir  string
+}
+
+const memoryLimit = 32 << 20
+
+// Stream yields the chunks with one schema. Unless the casts settle that
+// schema, it first keeps every chunk, on disk if need be.
+func (t Table) Stream(ctx context.Context) (*frame.Stream, error) {
+	next, stop := t.pull(ctx)
+	tally := column.Tally{}
+	for name, declared := range t.Casts {
+		tally.Column(name).Declare(declared)
+	}
+	chunk, err := next()
+	if err == nil && !t.InMemory && t.declared(t.Names()) {
+		unified := tally.Unify(t.Names(), false)
+		return frame.NewStream(frame.Producer{
+			Schema: unified.Schema, Close: stop,
+			Next: converted(ctx, unified, chunk.Record, func() (arrow.Record, error) {
+				chunk, err := next()
+				return chunk.Record, err
+			}),
+		})
+	}
+
+	limit := memoryLimit
+	if t.InMemory {
+		limit = math.MaxInt
+	}
+	kept, rows := spill.NewRecords(t.WorkDir, limit), int64(0)
+	for err == nil {
+		rows += chunk.Record.NumRows()
+		if tally.Add(chunk); len(tally) > MaxColumns {
+			err = errTooWide
+		} else if err = kept.Add(chunk.Record); err == nil {
+			chunk, err = next()
+		}
+	}
+	_ = stop() // it cannot fail
+	var names, warnings []string
+	if err == io.EOF { //nolint:errorlint // only a bare io.EOF is the end
+		names, warnings, err = t.Describe(tally, rows)
+	}
+	if err != nil {
+		return nil, errors.Join(err, kept.Close())
+	}
+	unified := tally.Unify(names, t.Exact)
+	return frame.NewStream(frame.Producer{
+		Schema: unified.Schema, Rows: rows, Warnings: append(warnings, unified.Warnings...),
+		Next: converted(ctx, unified, nil, kept.Next), Close: kept.Close,
+	})
+}
+
+// pull gives the chunks one call at a time, and io.EOF after the last.
+func (t Table) pull(ctx context.Context) (next func() (column.Chunk, error), stop func() error) {
+	end := io.EOF
+	pull, halt := iter.Pull(func(yield func(column.Chunk) bool) {
+		err := t.Chunks(ctx, func(chunk column.Chunk) error {
+			if !yield(chunk) {
+				return io.ErrClosedPipe
+			}
+			return nil
+		})
+		if err != nil {
+			end = err
+		}
+	})
+	next = func() (column.Chunk, error) {
+		if chunk, ok := pull(); ok {
+			return chunk, nil
+		}
+		return column.Chunk{}, end
+	}
+	return next, func() error {
+		halt()
+		return nil
+	}
+}
+
+// declared tells whether the casts settle the Arrow type of each column. They
+// do not for dates and times, whose zone, precision and range are in the values.
+func (t Table) declared(names []string) bool {
+	for _, name := range names {
+		declared, ok := t.Casts[name]
+		if declared.Elem != nil {
+			declared = *declared.Elem
+		}
+		if !ok || declared.Kind >= schema.KindDate && declared.Kind <= schema.KindDateTime {
+			return false
+		}
+	}
+	return len(names) > 0
+}
+
+// converted yields rest, if any, and then what next gives. It cuts a chunk that
+// is much narrower than the table, whose nulls would otherwise fill the memory.
+func converted(ctx context.Context, unified *column.Unified, rest arrow.Record, next func() (arrow.Record, error)) func() (arrow.Record, error) {
+	most := int64(max(4*batchBytes/cellBytes/(unified.Schema.NumFields()+1), 1))
+	return func() (record arrow.Record, err error) {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		if record, rest = rest, nil; record == nil {
+			if record, err = next(); err != nil {
+				return nil, err
+			}
+		}
+		if record.NumRows() > most {
+			record, rest = record.NewSlice(0, most), record.NewSlice(most, record.NumRows())
+		}
+		return unified.Convert(record), nil
+	}
+}

@@ -1,0 +1,162 @@
+// Package neo is the layer over the Neo4j driver that reads and writes share:
+// transactions with retries, errors, quoting, and the driver's values.
+package neo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+
+	"github.com/cypherframe/cypherframe/internal/retry"
+)
+
+// LedgerLabel marks the nodes that hold our own state in a database.
+const LedgerLabel = "_Cypherframe"
+
+// Settings say how to use a driver.
+type Settings struct {
+	Driver             neo4j.DriverWithContext
+	OwnsDriver         bool
+	Database           string
+	TransactionTimeout time.Duration
+	RetryTime          time.Duration
+}
+
+// Conn is one database of one server or cluster. A *bolt.DB converts to it.
+type Conn struct {
+	settings   Settings
+	version    string
+	elementIDs bool
+	preamble   string
+}
+
+var versionPattern = regexp.MustCompile(`(\d+)\.\d+\S*`)
+
+// Connect checks that the database answers, and learns what the server can do.
+func Connect(ctx context.Context, settings Settings) (*Conn, error) {
+	if settings.RetryTime == 0 {
+		settings.RetryTime = time.Minute
+	}
+	c := &Conn{settings: settings}
+	summary, err := c.Exec(ctx, neo4j.AccessModeRead, "RETURN 1", nil)
+	if err != nil {
+		return nil, err
+	}
+	protocol := summary.Server().ProtocolVersion()
+	if protocol.Major < 4 || protocol.Major == 4 && protocol.Minor < 4 {
+		return nil, fmt.Errorf("the server is %s, and cypherframe needs Neo4j 4.4 or later", summary.Server().Agent())
+	}
+	c.elementIDs = protocol.Major >= 5
+	if m := versionPattern.FindStringSubmatch(summary.Server().Agent()); m != nil {
+		c.version = m[0]
+		// From 2025 on, a database may default to a later dialect than the one that we generate.
+		if major, _ := strconv.Atoi(m[1]); major >= 2025 {
+			c.preamble = "CYPHER 5 "
+		}
+	}
+	// A named database spares each session the look-up of the user's home database.
+	if database := summary.Database(); database != nil {
+		c.settings.Database = database.Name()
+	}
+	return c, nil
+}
+
+// Settings gives the settings, with the database's real name.
+func (c *Conn) Settings() Settings { return c.settings }
+
+// Version gives the server's version.
+func (c *Conn) Version() string { return c.version }
+
+// HasElementIDs is false on Neo4j 4.4, where the internal id, as text, stands in.
+func (c *Conn) HasElementIDs() bool { return c.elementIDs }
+
+// ElementID gives the Cypher for the element id of a variable.
+func (c *Conn) ElementID(variable string) string {
+	if c.elementIDs {
+		return "elementId(" + variable + ")"
+	}
+	return "toString(id(" + variable + "))"
+}
+
+// session shares the bookmarks of the driver's own ExecuteQuery, so that every
+// DB of one driver, and the user's code, see each other's writes.
+func (c *Conn) session(ctx context.Context, mode neo4j.AccessMode) neo4j.SessionWithContext {
+	return c.settings.Driver.NewSession(ctx, neo4j.SessionConfig{
+		AccessMode:      mode,
+		DatabaseName:    c.settings.Database,
+		BookmarkManager: c.settings.Driver.ExecuteQueryBookmarkManager(),
+		FetchSize:       neo4j.FetchAll,
+	})
+}
+
+func (c *Conn) configure(tx *neo4j.TransactionConfig) {
+	tx.Metadata = map[string]any{"app": "cypherframe"}
+	if c.settings.TransactionTimeout > 0 {
+		tx.Timeout = c.settings.TransactionTimeout
+	}
+}
+
+// interruptible adds a far deadline: without one, the driver ignores a cancellation while it waits for the server.
+func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, math.MaxInt64/2)
+}
+
+// Exec runs a statement, as it is, once, in a transaction of its own.
+func (c *Conn) Exec(ctx context.Context, mode neo4j.AccessMode, cypher string, params map[string]any) (neo4j.ResultSummary, error) {
+	ctx, cancel := interruptible(ctx)
+	defer cancel()
+	session := c.session(ctx, mode)
+	result, err := session.Run(ctx, cypher, params, c.configure)
+	var summary neo4j.ResultSummary
+	if err == nil {
+		summary, err = result.Consume(ctx)
+	}
+	if closing := session.Close(ctx); err == nil {
+		err = closing
+	}
+	return summary, explain(err)
+}
+
+// Read runs work in a read transaction, again after a transient failure.
+func (c *Conn) Read(ctx context.Context, work func(*Tx) error) error {
+	return c.transact(ctx, neo4j.AccessModeRead, work)
+}
+
+// Write runs work in a write transaction, again after a transient failure, and
+// again after a commit of unknown outcome: see Tx.Unsure. If the outcome stays
+// unknown, the error is an ErrUnknownOutcome.
+func (c *Conn) Write(ctx context.Context, work func(*Tx) error) error {
+	return c.transact(ctx, neo4j.AccessModeWrite, work)
+}
+
+// Rows runs one generated statement that only reads.
+func (c *Conn) Rows(ctx context.Context, cypher string, params map[string]any) (rows [][]any, err error) {
+	err = c.Read(ctx, func(tx *Tx) error {
+		rows, err = tx.Rows(cypher, params)
+		return err
+	})
+	return rows, err
+}
+
+// ErrUnknownOutcome marks a write that the server may or may not have committed.
+var ErrUnknownOutcome = errors.New("the server did not say whether it committed")
+
+func (c *Conn) transact(ctx context.Context, mode neo4j.AccessMode, work func(*Tx) error) error {
+	ctx, cancel := interruptible(ctx)
+	defer cancel()
+	tx := &Tx{conn: c, ctx: ctx}
+	err := retry.Do(ctx, c.settings.RetryTime, Transient, func() error {
+		defer func() { tx.Repeated = true }()
+		return tx.attempt(mode, work)
+	})
+	if err != nil && tx.Unsure {
+		return fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
+	}
+	return err
+}

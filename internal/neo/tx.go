@@ -1,0 +1,126 @@
+package neo
+
+import (
+	"context"
+	"time"
+
+	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+)
+
+// Tx is one attempt at a transaction.
+type Tx struct {
+	// Repeated is set from the second attempt on.
+	Repeated bool
+	// Unsure is set once an attempt's commit has had no clear answer. Work that
+	// is not safe to repeat must find out what happened, and may then clear it.
+	Unsure bool
+	// Counters add up what this attempt's statements have changed.
+	Counters Counters
+
+	conn *Conn
+	ctx  context.Context
+	tx   neo4j.ExplicitTransaction
+}
+
+// Counters are the server's own counts of changes.
+type Counters struct {
+	NodesCreated, NodesDeleted, RelationshipsCreated, RelationshipsDeleted int
+}
+
+// commitGrace is how long a commit may still take after a cancellation. Waiting for it keeps the report true.
+const commitGrace = 10 * time.Second
+
+func (t *Tx) attempt(mode neo4j.AccessMode, work func(*Tx) error) error {
+	ending, stop := interruptible(context.WithoutCancel(t.ctx))
+	defer stop()
+	defer context.AfterFunc(t.ctx, func() {
+		select {
+		case <-ending.Done():
+		case <-time.After(commitGrace):
+			stop()
+		}
+	})()
+
+	session := t.conn.session(t.ctx, mode)
+	// Closing rolls back. Its failure adds nothing: the server also rolls back when the connection ends.
+	defer func() { _ = session.Close(ending) }()
+	var err error
+	if t.tx, err = session.BeginTransaction(t.ctx, t.conn.configure); err != nil {
+		return explain(err)
+	}
+	t.Counters = Counters{}
+	if err := work(t); err != nil {
+		return err
+	}
+	if err := t.ctx.Err(); err != nil {
+		return err
+	}
+	if err = explain(t.tx.Commit(ending)); err != nil && mode == neo4j.AccessModeWrite && !refused(err) {
+		t.Unsure = true
+		return Again(err)
+	}
+	return err
+}
+
+// Result is the answer to a statement, row by row.
+type Result struct {
+	tx     *Tx
+	result neo4j.ResultWithContext
+}
+
+// Run starts a statement that we generated.
+func (t *Tx) Run(cypher string, params map[string]any) (Result, error) {
+	return t.RunAsIs(t.conn.preamble+cypher, params)
+}
+
+// RunAsIs starts a user's statement.
+func (t *Tx) RunAsIs(cypher string, params map[string]any) (Result, error) {
+	result, err := t.tx.Run(t.ctx, cypher, params)
+	return Result{t, result}, explain(err)
+}
+
+// Rows runs a generated statement and gives all its rows, as the driver's values.
+func (t *Tx) Rows(cypher string, params map[string]any) (rows [][]any, err error) {
+	result, err := t.Run(cypher, params)
+	if err != nil {
+		return nil, err
+	}
+	_, err = result.Each(func(row []any) error {
+		rows = append(rows, row)
+		return nil
+	})
+	return rows, err
+}
+
+// Keys names the result's columns.
+func (r Result) Keys() ([]string, error) {
+	keys, err := r.result.Keys()
+	return keys, explain(err)
+}
+
+// Each calls fn with every row, as the driver's values.
+func (r Result) Each(fn func(row []any) error) (neo4j.ResultSummary, error) {
+	for r.result.Next(r.tx.ctx) {
+		if err := fn(r.result.Record().Values); err != nil {
+			r.abandon()
+			return nil, err
+		}
+	}
+	summary, err := r.result.Consume(r.tx.ctx)
+	if err != nil {
+		return nil, explain(err)
+	}
+	counts, total := summary.Counters(), &r.tx.Counters
+	total.NodesCreated += counts.NodesCreated()
+	total.NodesDeleted += counts.NodesDeleted()
+	total.RelationshipsCreated += counts.RelationshipsCreated()
+	total.RelationshipsDeleted += counts.RelationshipsDeleted()
+	return summary, nil
+}
+
+// abandon makes the driver drop the connection. A rollback would first read the rest of the result.
+func (r Result) abandon() {
+	cancelled, cancel := context.WithCancel(r.tx.ctx)
+	cancel()
+	_, _ = r.result.Consume(cancelled)
+}

@@ -1,0 +1,163 @@
+package neo
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/neo4j/neo4j-go-driver/v5/neo4j/dbtype"
+
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// ToDriver gives the driver's form of a value. It reuses lists and maps.
+func ToDriver(v any) any {
+	switch v := v.(type) {
+	case schema.Date:
+		return dbtype.Date(v.Time())
+	case schema.LocalTime:
+		return dbtype.LocalTime(time.Unix(0, int64(v)).UTC())
+	case schema.Time:
+		return dbtype.Time(time.Date(1970, 1, 1, 0, 0, 0, 0, value.Offset(v.Offset)).Add(time.Duration(v.Clock)))
+	case schema.LocalDateTime:
+		return dbtype.LocalDateTime(v.Time())
+	case schema.Duration:
+		return dbtype.Duration{Months: v.Months, Days: v.Days, Seconds: v.Seconds, Nanos: v.Nanos}
+	case schema.Point:
+		if v.HasZ() {
+			return dbtype.Point3D{SpatialRefId: uint32(v.SRID), X: v.X, Y: v.Y, Z: v.Z}
+		}
+		return dbtype.Point2D{SpatialRefId: uint32(v.SRID), X: v.X, Y: v.Y}
+	case []any:
+		for i, item := range v {
+			v[i] = ToDriver(item)
+		}
+	case map[string]any:
+		for key, item := range v {
+			v[key] = ToDriver(item)
+		}
+	}
+	return v
+}
+
+// Params gives the driver's form of a user's parameters, in a new map. The driver's own types pass as they are.
+func Params(params map[string]any) (map[string]any, error) {
+	out := make(map[string]any, len(params))
+	for name, param := range params {
+		v, err := value.FromGo(param)
+		if err != nil {
+			if v, _ = new(Decoder).scalar(param); v == nil {
+				return nil, fmt.Errorf("parameter $%s: %w", name, err)
+			}
+			out[name] = param
+			continue
+		}
+		if err := value.Check(v); err != nil {
+			return nil, fmt.Errorf("parameter $%s: %w", name, err)
+		}
+		out[name] = ToDriver(v)
+	}
+	return out, nil
+}
+
+// Decoder turns the driver's values into ours.
+type Decoder struct {
+	// Doubts counts local datetimes that the driver may have changed. It builds
+	// them in time.Local, which moves the times that a change of clocks skips.
+	Doubts int
+}
+
+// Decode reuses the lists and maps of v. Nodes, relationships and paths become maps.
+func (d *Decoder) Decode(v any) (_ any, err error) {
+	switch typed := v.(type) {
+	case nil, bool, int64, float64, string, []byte, time.Time:
+		return v, nil
+	case []any:
+		for i, item := range typed {
+			if typed[i], err = d.Decode(item); err != nil {
+				return nil, err
+			}
+		}
+		return v, nil
+	case map[string]any:
+		// A server sends this in place of a value that the protocol in use lacks.
+		if name, ok := typed["originalType"].(string); ok && len(typed) == 2 && typed["reason"] == "UNKNOWN_TYPE" {
+			return nil, fmt.Errorf("the driver cannot decode a %s: leave it out with --columns, or convert it in a query, as with toFloatList(n.embedding)", name)
+		}
+		for key, item := range typed {
+			if typed[key], err = d.Decode(item); err != nil {
+				return nil, fmt.Errorf("%q: %w", key, err)
+			}
+		}
+		return v, nil
+	case dbtype.Node:
+		labels := column.Values(func(i int) any { return typed.Labels[i] }, len(typed.Labels))
+		return d.entity(typed.Props, map[string]any{column.ElementID: typed.ElementId, column.Labels: labels})
+	case dbtype.Relationship:
+		return d.entity(typed.Props, map[string]any{
+			column.RelElementID: typed.ElementId, column.RelType: typed.Type,
+			column.SourceElementID: typed.StartElementId, column.TargetElementID: typed.EndElementId,
+		})
+	case dbtype.Path:
+		return d.Decode(map[string]any{
+			"nodes":         column.Values(func(i int) any { return typed.Nodes[i] }, len(typed.Nodes)),
+			"relationships": column.Values(func(i int) any { return typed.Relationships[i] }, len(typed.Relationships)),
+		})
+	}
+	return d.scalar(v)
+}
+
+// entity leaves the properties as they are, because a path that visits a node twice shares them.
+func (d *Decoder) entity(properties, out map[string]any) (_ any, err error) {
+	for name, v := range properties {
+		if list, ok := v.([]any); ok {
+			v = append([]any{}, list...)
+		}
+		if out[column.Escape(name)], err = d.Decode(v); err != nil {
+			return nil, fmt.Errorf("property %q: %w", name, err)
+		}
+	}
+	return out, nil
+}
+
+func (d *Decoder) scalar(v any) (any, error) {
+	switch v := v.(type) {
+	case dbtype.Date:
+		return schema.Date(v.Time().Unix() / 86400), nil
+	case dbtype.LocalTime:
+		return schema.LocalTimeOf(v.Time()), nil
+	case dbtype.Time:
+		_, offset := v.Time().Zone()
+		return schema.Time{Clock: schema.LocalTimeOf(v.Time()), Offset: offset}, nil
+	case dbtype.LocalDateTime:
+		if doubtful(v.Time()) {
+			d.Doubts++
+		}
+		return schema.LocalDateTimeOf(v.Time()), nil
+	case dbtype.Duration:
+		return value.Duration(v.Months, v.Days, v.Seconds, int64(v.Nanos)), nil
+	case dbtype.Point2D:
+		return schema.Point{SRID: int(v.SpatialRefId), X: v.X, Y: v.Y}, nil
+	case dbtype.Point3D:
+		return schema.Point{SRID: int(v.SpatialRefId), X: v.X, Y: v.Y, Z: v.Z}, nil
+	case *dbtype.InvalidValue:
+		return nil, fmt.Errorf("the driver cannot decode the value (%w): leave it out with --columns, or convert it in a query with toString()", v.Err)
+	}
+	return nil, fmt.Errorf("the driver gave a value of the unknown type %T", v)
+}
+
+// doubtful tells whether a wall clock other than the one that t shows leads to t as well.
+func doubtful(t time.Time) bool {
+	const day = 24 * time.Hour
+	_, offset := t.Zone()
+	for _, near := range [...]time.Time{t.Add(-day), t.Add(day)} {
+		if _, other := near.Zone(); other != offset {
+			w := t.In(time.FixedZone("", other))
+			if time.Date(w.Year(), w.Month(), w.Day(), w.Hour(), w.Minute(), w.Second(), w.Nanosecond(), t.Location()).Equal(t) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,38 @@
+// Package retry repeats what failed for a passing reason. Connectors decide which reasons pass.
+package retry
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+)
+
+// Do calls try until it succeeds, fails for good, or has been failing for longer than patience.
+func Do(ctx context.Context, patience time.Duration, transient func(error) bool, try func() error) error {
+	pauses := backoff.NewExponentialBackOff()
+	pauses.InitialInterval, pauses.Multiplier, pauses.MaxInterval = 20*time.Millisecond, 2, 3*time.Second
+	// The clock starts at the first failure, so that a long first attempt does not use up the retries.
+	var since time.Time
+	for attempts := 1; ; attempts++ {
+		err := try()
+		switch {
+		case err == nil:
+			return nil
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case !transient(err):
+			return err
+		case attempts == 1:
+			since = time.Now()
+		case time.Since(since) >= patience:
+			return fmt.Errorf("gave up after %d attempts in %s: %w", attempts, time.Since(since).Round(time.Second), err)
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(pauses.NextBackOff()):
+		}
+	}
+}

@@ -1,0 +1,104 @@
+package schema
+
+// Mode says what a write does with each row.
+type Mode string
+
+// The modes. The zero value is Merge.
+const (
+	Merge  Mode = "merge"  // update the entity with the row's key, or create it
+	Create Mode = "create" // always create
+	Update Mode = "update" // update; a row that matches nothing is a bad row
+	Delete Mode = "delete" // delete; a row that matches nothing is filtered out
+)
+
+// Nulls says what a null does to a stored value.
+type Nulls string
+
+// The zero value is KeepOnNull.
+const (
+	KeepOnNull   Nulls = "keep"
+	RemoveOnNull Nulls = "remove"
+)
+
+// Endpoints says how a relationship finds its nodes.
+type Endpoints string
+
+// The zero value is MatchEndpoints.
+const (
+	MatchEndpoints Endpoints = "match" // they must exist
+	MergeEndpoints Endpoints = "merge" // they are merged first, with their properties
+)
+
+// Replace says which stored relationships a write removes.
+type Replace string
+
+// ReplaceSource deletes each source node's relationships of the type that are not in the table.
+const ReplaceSource Replace = "source"
+
+// Key identifies an entity by one property or several.
+type Key []KeyPart
+
+// KeyPart takes a key property from a column. Either name may be left out if it
+// follows from the other. In updates and deletes, and for matched endpoints,
+// the property may be "<elementId>".
+type KeyPart struct {
+	Property string
+	Column   string
+}
+
+// NodeMapping turns each row of a table into a node.
+type NodeMapping struct {
+	// Labels go on every node. The first one and the key identify the node.
+	Labels []string
+	// LabelColumn holds one more label, or a list of them.
+	LabelColumn string
+	Key         Key
+	Mode        Mode
+	// Detach lets Delete remove nodes that have relationships, and those too.
+	Detach bool
+
+	// Columns, if set, are the only ones stored under their own names. By
+	// default that is every column that the mapping does not otherwise use.
+	Columns []string
+	// Exclude names columns not to store.
+	Exclude []string
+	// Properties stores columns under other names: property to column.
+	Properties map[string]string
+	// Constants are properties with one value for all rows.
+	Constants map[string]any
+	// CreateOnly names the properties that are set only on new entities.
+	CreateOnly []string
+	Nulls      Nulls
+}
+
+// Endpoint finds the node at one end of a relationship.
+type Endpoint struct {
+	Label string
+	Key   Key
+	// Properties maps property to column, for MergeEndpoints. Columns that start
+	// with "source." or "target." need no entry.
+	Properties map[string]string
+}
+
+// RelationshipMapping turns each row of a table into a relationship.
+type RelationshipMapping struct {
+	// Type is the type of every relationship, or TypeColumn holds each one's.
+	Type       string
+	TypeColumn string
+	// Source and Target may be left out where the key is "<elementId>".
+	Source, Target Endpoint
+	// Key tells apart the relationships of one type between the same two nodes. Without it, Merge keeps one.
+	Key       Key
+	Mode      Mode
+	Endpoints Endpoints
+	Replace   Replace
+
+	// The rest are as in NodeMapping. The prefix "rel." is dropped from a column's name.
+
+	Columns    []string
+	Exclude    []string
+	Properties map[string]string
+	Constants  map[string]any
+	CreateOnly []string
+	Nulls      Nulls
+}
