@@ -1,0 +1,124 @@
+package read
+
+import (
+	"context"
+	"errors"
+	"maps"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/neo"
+)
+
+// The driver's cost is per record, so each record carries a pack of rows. The
+// packs stay small enough that a run of huge rows, met by surprise, still fits in memory.
+const (
+	firstPackRows = 2
+	mostPackRows  = 128
+	packBytes     = 1 << 20
+	piecePacks    = 128
+)
+
+func (s *scan) packRows() int64 {
+	if size := s.rowBytes.Load(); size > 0 {
+		return min(max(packBytes/size, 1), mostPackRows)
+	}
+	return firstPackRows
+}
+
+// chunks reads pieces side by side, each in a transaction of its own, and emits their rows in order.
+func (s *scan) chunks(ctx context.Context, emit func(column.Chunk) error) error {
+	found, err := s.findIDs(ctx)
+	defer found.close()
+	if err != nil {
+		return err
+	}
+	emit = counted(s.Progress, found.total, emit)
+
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	group, ctx := errgroup.WithContext(ctx)
+	// The piece whose rows are being emitted is no longer in the queue.
+	queue := make(chan chan column.Chunk, s.Workers-1)
+	group.Go(func() error {
+		defer close(queue)
+		for found.next <= found.last {
+			out := make(chan column.Chunk, 1)
+			if err := send(ctx, queue, out); err != nil {
+				return err
+			}
+			packs, err := found.take(piecePacks, s.packRows())
+			group.Go(func() error {
+				defer close(out)
+				if err == nil {
+					err = s.readPiece(ctx, packs, found.list != nil, out)
+				}
+				if err != nil {
+					cancel(err) // before the close, so that no later piece is emitted after the gap
+				}
+				return err
+			})
+		}
+		return nil
+	})
+	for out := range queue {
+		for chunk := range out {
+			if ctx.Err() != nil {
+				break
+			}
+			if err := emit(chunk); err != nil {
+				cancel(err)
+			}
+		}
+	}
+	failure := context.Cause(ctx)
+	_ = group.Wait() // a piece that fails is the cause
+	return failure
+}
+
+func send[T any](ctx context.Context, to chan<- T, item T) error {
+	select {
+	case to <- item:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+var errDoubt = errors.New("a local datetime is in doubt")
+
+// readPiece goes on from the first pack that it lacks after a failure, so that no row comes twice.
+func (s *scan) readPiece(ctx context.Context, packs [][]int64, listed bool, out chan<- column.Chunk) error {
+	rows := newRows(s)
+	params := maps.Clone(s.params)
+	err := s.conn.Read(ctx, func(tx *neo.Tx) error {
+		careful := s.careful.Load()
+		params["_packs"] = packs
+		result, err := tx.Run(s.packs(listed, careful), params)
+		if err != nil {
+			return err
+		}
+		_, err = result.Each(func(record []any) error {
+			if err := rows.addPack(record[0].([]any), careful); err != nil {
+				return err
+			}
+			if packs = packs[1:]; rows.Full() {
+				return send(ctx, out, rows.chunk())
+			}
+			return nil
+		})
+		if errors.Is(err, errDoubt) {
+			s.careful.Store(true)
+			return neo.Again(err)
+		}
+		if neo.Is(err, "EntityNotFound") { // another client deleted it just now
+			return neo.Again(err)
+		}
+		return err
+	})
+	if err != nil || rows.Rows() == 0 {
+		return err
+	}
+	return send(ctx, out, rows.chunk())
+}

@@ -1,0 +1,216 @@
+package read
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/infer"
+	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// scan is a read of nodes or of relationships. The two differ only in their pattern.
+type scan struct {
+	NodeQuery
+	conn *neo.Conn
+	// parts are the variables of the pattern. The ids of the first cut the scan into pieces.
+	parts []part
+	// pattern has the labels and the type, and bare has none, which makes the server seek by id.
+	pattern, bare string
+	sort          func(names []string)
+
+	// These are set by check.
+	params map[string]any
+	casts  map[string]schema.Type
+	items  []item
+
+	// rowBytes is the size of recent rows, or 0 before the first.
+	rowBytes atomic.Int64
+	// careful is set once the host's time zone has put a value in doubt.
+	careful atomic.Bool
+}
+
+// part is one variable, with the columns that it gives.
+type part struct {
+	variable string
+	tokens   []string // its labels, or its type
+	prefix   string
+	id, kind string // the columns of its element id, and of its labels or type
+}
+
+func nodeScan(conn *neo.Conn, q NodeQuery) *scan {
+	return &scan{
+		NodeQuery: q, conn: conn, sort: column.SortProperties,
+		parts:   []part{{variable: "n", tokens: q.Labels, id: column.ElementID, kind: column.Labels}},
+		pattern: "(n" + neo.Labels(q.Labels...) + ")", bare: "(n)",
+	}
+}
+
+func relationshipScan(conn *neo.Conn, q RelationshipQuery) *scan {
+	var types []string
+	if q.Type != "" {
+		types = []string{q.Type}
+	}
+	return &scan{
+		NodeQuery: NodeQuery{
+			Where: q.Where, Params: q.Params, Columns: q.Columns, OrderBy: q.OrderBy, Limit: q.Limit,
+			Exact: q.Exact, Cast: q.Cast, Workers: q.Workers, WorkDir: q.WorkDir, Progress: q.Progress,
+		},
+		conn: conn, sort: column.SortRelationship,
+		parts: []part{
+			{"rel", types, column.RelPrefix, column.RelElementID, column.RelType},
+			{"source", q.Source, column.SourcePrefix, column.SourceElementID, column.SourceLabels},
+			{"target", q.Target, column.TargetPrefix, column.TargetElementID, column.TargetLabels},
+		},
+		pattern: fmt.Sprintf("(source%s)-[rel%s]->(target%s)", neo.Labels(q.Source...), neo.Labels(types...), neo.Labels(q.Target...)),
+		bare:    "(source)-[rel]->(target)",
+	}
+}
+
+func (s *scan) check() (err error) {
+	if s.Limit < 0 || s.Workers < 0 {
+		return errors.New("the limit and the number of workers cannot be negative")
+	}
+	s.Workers = cmp.Or(s.Workers, 4)
+	for _, p := range s.parts {
+		for _, token := range p.tokens {
+			if err := neo.CheckName(token); err != nil {
+				return fmt.Errorf("label or type: %w", err)
+			}
+		}
+	}
+	if s.params, err = neo.Params(s.Params); err != nil {
+		return err
+	}
+	if s.items == nil {
+		if s.items, err = s.projection(); err != nil {
+			return err
+		}
+	}
+	casts := make(map[string]string, len(s.Cast))
+	for name, declared := range s.Cast {
+		it, err := s.column(name)
+		if err != nil {
+			return fmt.Errorf("cast: %w", err)
+		}
+		casts[it.name] = declared
+	}
+	s.casts, err = column.ParseCasts(casts, s.chosen())
+	return err
+}
+
+// chosen names the columns that the user chose, or is nil.
+func (s *scan) chosen() (names []string) {
+	for _, it := range s.items[:len(s.Columns)] {
+		names = append(names, it.name)
+	}
+	return names
+}
+
+// reservedTypes lets an empty result have the same first columns as any other.
+func (s *scan) reservedTypes() map[string]schema.Type {
+	text := schema.Type{Kind: schema.KindString}
+	types := map[string]schema.Type{}
+	for _, it := range s.items {
+		if strings.HasSuffix(it.name, "labels>") && column.Reserved(it.name) {
+			types[it.name] = schema.Type{Kind: schema.KindList, Elem: &text}
+		} else if column.Reserved(it.name) {
+			types[it.name] = text
+		}
+	}
+	return types
+}
+
+func (s *scan) stream(ctx context.Context, inMemory bool) (*frame.Stream, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	table := infer.Table{
+		Chunks: s.chunks, Names: s.chosen,
+		Casts: s.reservedTypes(), Exact: s.Exact, InMemory: inMemory, WorkDir: s.WorkDir,
+	}
+	maps.Copy(table.Casts, s.casts)
+	table.Describe = func(tally column.Tally, rows int64) ([]string, []string, error) {
+		names := s.chosen()
+		if names == nil {
+			names = tally.Names()
+			s.sort(names)
+		}
+		if rows == 0 {
+			warnings, err := s.unknownTokens(ctx)
+			return names, warnings, err
+		}
+		var warnings []string
+		for _, name := range names {
+			if len(tally.Column(name).Kinds()) == 0 {
+				warnings = append(warnings, fmt.Sprintf("column %q is null in every row: is its name right?", name))
+			}
+		}
+		return names, warnings, nil
+	}
+	return table.Stream(ctx)
+}
+
+// unknownTokens explains an empty result that a misspelt label or type has caused.
+func (s *scan) unknownTokens(ctx context.Context) (warnings []string, err error) {
+	for _, p := range s.parts {
+		if len(p.tokens) == 0 {
+			continue
+		}
+		procedure, message := "db.labels", "no node has the label %q"
+		if p.kind == column.RelType {
+			procedure, message = "db.relationshipTypes", "no relationship has the type %q"
+		}
+		known, err := tokens(ctx, s.conn, procedure)
+		if err != nil {
+			return nil, err
+		}
+		for _, token := range p.tokens {
+			if slices.Contains(known, token) {
+				continue
+			}
+			warning := fmt.Sprintf(message, token)
+			if len(known) > 0 {
+				warning += ": the database has " + value.List(known)
+			}
+			warnings = append(warnings, warning)
+		}
+	}
+	return warnings, nil
+}
+
+// tokens lists the labels or the types in use, in order.
+func tokens(ctx context.Context, conn *neo.Conn, procedure string) ([]string, error) {
+	rows, err := conn.Rows(ctx, "CALL "+procedure+"()", nil)
+	var names []string
+	for _, row := range rows {
+		if row[0] != neo.LedgerLabel {
+			names = append(names, row[0].(string))
+		}
+	}
+	slices.Sort(names)
+	return names, err
+}
+
+// counted reports progress as chunks pass.
+func counted(progress func(graph.Progress), total int64, emit func(column.Chunk) error) func(column.Chunk) error {
+	if progress == nil {
+		return emit
+	}
+	var done int64
+	return func(chunk column.Chunk) error {
+		done += chunk.Record.NumRows()
+		progress(graph.Progress{Step: "reading", Done: done, Total: total})
+		return emit(chunk)
+	}
+}

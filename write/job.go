@@ -1,0 +1,189 @@
+package write
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cypherframe/cypherframe/connectors/bolt"
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/spill"
+	"github.com/cypherframe/cypherframe/internal/value"
+)
+
+const (
+	defaultWorkers   = 4
+	mostWorkers      = 64
+	defaultBatchRows = 5000
+	batchBytes       = 2 << 20
+	sorterBytes      = 64 << 20
+)
+
+// writer is what differs between nodes, relationships and a user's statement.
+type writer interface {
+	// add checks the table's current row and keeps it. A bad row gives a graph.Reject.
+	add(row int64) error
+	// write sends what was kept. In a dry run it only looks.
+	write(ctx context.Context) error
+}
+
+// job is one write.
+type job struct {
+	Options
+	conn    *neo.Conn
+	table   *table
+	sorters []*spill.Sorter
+	ledger  *ledger
+
+	mu      sync.Mutex // guards the rest
+	report  graph.Report
+	rejects rejects
+	// failure is the reason to start no more batches.
+	failure error
+}
+
+func run(ctx context.Context, db *bolt.DB, rows *frame.Stream, opts Options, plan func(*job) (writer, error)) (*graph.Report, error) {
+	start := time.Now()
+	j := &job{Options: opts, conn: (*neo.Conn)(db)}
+	if db == nil || rows == nil {
+		return &j.report, errors.Join(errors.New("a write needs a database and a stream"), rows.Close())
+	}
+	defer func() {
+		for _, sorter := range j.sorters {
+			_ = sorter.Close() // scratch space
+		}
+	}()
+	j.report.Warnings = rows.Warnings()
+	w, err := j.plan(rows, plan)
+	if err != nil {
+		return &j.report, errors.Join(fmt.Errorf("%w: %w", ErrMapping, err), rows.Close())
+	}
+	if err = j.read(ctx, rows, w); err == nil && j.report.Read > j.report.Rejected {
+		err = w.write(ctx)
+	}
+	err = j.finish(ctx, err)
+	j.report.Seconds = time.Since(start).Seconds()
+	return &j.report, err
+}
+
+func (j *job) plan(rows *frame.Stream, plan func(*job) (writer, error)) (w writer, err error) {
+	if j.Workers < 0 || j.Workers > mostWorkers || j.BatchSize < 0 || j.MaxRejects < 0 {
+		return nil, fmt.Errorf("workers must be 1 to %d, and the batch size and the most rejects cannot be negative", mostWorkers)
+	}
+	if err := choose("constraints", &j.Constraints, CreateConstraints, RequireConstraints, NoConstraints); err != nil {
+		return nil, err
+	}
+	if j.table, err = newTable(rows, j.Cast); err != nil {
+		return nil, err
+	}
+	if w, err = plan(j); err != nil {
+		return nil, err
+	}
+	j.Workers, j.BatchSize = cmp.Or(j.Workers, defaultWorkers), cmp.Or(j.BatchSize, defaultBatchRows)
+	j.report.Warnings = append(j.report.Warnings, j.table.warnings()...)
+	if j.DryRun {
+		j.report.Plan = &graph.Plan{Columns: j.table.uses()}
+	} else if j.Rejects != nil {
+		j.rejects.keep(j)
+	}
+	return w, nil
+}
+
+// choose checks a setting against its choices, of which the first is the default.
+func choose[S ~string](name string, setting *S, choices ...S) error {
+	if *setting = cmp.Or(*setting, choices[0]); !slices.Contains(choices, *setting) {
+		return fmt.Errorf("%s must be one of %q, not %q", name, choices, *setting)
+	}
+	return nil
+}
+
+func (j *job) newSorter(limit int) *spill.Sorter {
+	j.sorters = append(j.sorters, spill.NewSorter(j.WorkDir, limit))
+	return j.sorters[len(j.sorters)-1]
+}
+
+// read passes every row to the writer.
+func (j *job) read(ctx context.Context, rows *frame.Stream, w writer) error {
+	return rows.Each(func(f *frame.Frame) error {
+		for _, record := range f.Records() {
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			if err := j.rejects.keepInput(record); err != nil {
+				return err
+			}
+			first := j.report.Read + 1
+			j.report.Read += record.NumRows()
+			j.table.load(record)
+			for j.table.row = 0; j.table.row < int(record.NumRows()); j.table.row++ {
+				row := first + int64(j.table.row)
+				err := w.add(row)
+				if bad, ok := errors.AsType[graph.Reject](err); ok {
+					j.reject(bad, row)
+					err = j.failure
+				}
+				if err != nil {
+					return err
+				}
+			}
+		}
+		j.progress("checking", j.report.Read, rows.Rows())
+		return nil
+	})
+}
+
+func (j *job) progress(step string, done, total int64) {
+	if j.Progress != nil {
+		j.Progress(graph.Progress{Step: step, Done: done, Total: total})
+	}
+}
+
+// note changes the report, from any goroutine.
+func (j *job) note(change func(*graph.Report)) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	change(&j.report)
+}
+
+func (j *job) warn(format string, args ...any) {
+	j.note(func(r *graph.Report) { r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...)) })
+}
+
+// stop keeps the first failure, if err is one, and gives it.
+func (j *job) stop(err error) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.failure == nil {
+		j.failure = err
+	}
+	return j.failure
+}
+
+// finish closes the books, whether or not the write has failed.
+func (j *job) finish(ctx context.Context, err error) error {
+	r := &j.report
+	r.NotAttempted = r.Read - r.Written - r.Folded - r.Filtered - r.Rejected - r.Unknown
+	if errors.Is(err, errBadRows) {
+		err = j.rejects.explain(j)
+	}
+	if r.Folded > 0 {
+		j.warn("%s had the key of an earlier row: rows with one key were applied in order, to one entity", value.Count(r.Folded, "row"))
+	}
+	if r.Filtered > 0 {
+		j.warn("%s matched nothing to delete", value.Count(r.Filtered, "row"))
+	}
+	ctx = context.WithoutCancel(ctx)
+	if failed := j.ledger.remove(ctx); failed != nil {
+		j.warn("this write's nodes with the label %s are still in the database, and can be deleted: %v", neo.LedgerLabel, failed)
+	}
+	if failed := j.rejects.deliver(ctx, j, err == nil); failed != nil {
+		return errors.Join(err, fmt.Errorf("keep the rejected rows: %w", failed))
+	}
+	return err
+}

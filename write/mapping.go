@@ -1,0 +1,214 @@
+package write
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// This file checks a mapping against the table, and makes its writer.
+
+func checkLabel(label string) error {
+	if label == neo.LedgerLabel {
+		return fmt.Errorf("the label %s is kept for cypherframe's own nodes", label)
+	}
+	if err := neo.CheckName(label); err != nil {
+		return fmt.Errorf("label or type: %w", err)
+	}
+	return nil
+}
+
+func checkMode(mode *schema.Mode) error {
+	return choose("mode", mode, schema.Merge, schema.Create, schema.Update, schema.Delete)
+}
+
+func creates(mode schema.Mode) bool { return mode == schema.Merge || mode == schema.Create }
+
+// tokenColumn finds a column of labels or types.
+func tokenColumn(t *table, name, purpose string, lists bool) (*input, error) {
+	in, err := t.use(name, purpose)
+	if err != nil {
+		return nil, err
+	}
+	kind := in.Type.Kind
+	if kind == schema.KindList && lists {
+		kind = in.Type.Elem.Kind
+	}
+	if kind != schema.KindString && kind != schema.KindNull {
+		return nil, fmt.Errorf("%s: column %q is %s, not string: add --cast '%s=string'", purpose, name, in.Type, name)
+	}
+	return in, nil
+}
+
+func newNodes(j *job, m schema.NodeMapping) (_ *nodes, err error) {
+	chosen := selection{m.Columns, m.Exclude, m.CreateOnly, m.Properties, m.Constants, m.Nulls}
+	if err := errors.Join(checkMode(&m.Mode), chosen.check(j.table)); err != nil {
+		return nil, err
+	}
+	if len(m.Labels) == 0 {
+		return nil, errors.New("nodes need a label")
+	}
+	for _, label := range m.Labels {
+		if err := checkLabel(label); err != nil {
+			return nil, err
+		}
+	}
+	k, err := newKey(j.table, m.Key, "key", "")
+	switch {
+	case err != nil:
+		return nil, err
+	case len(k) == 0 && m.Mode != schema.Create:
+		return nil, fmt.Errorf("to %s nodes, name their key with --key, or use --mode create; the columns are %s", m.Mode, value.List(column.Names(j.table.schema)))
+	case k.isElementID() && creates(m.Mode):
+		return nil, errors.New("the server chooses element ids, so they are a key only in update and delete: to store them, write --key NAME=<elementId>")
+	case m.Detach && m.Mode != schema.Delete:
+		return nil, errors.New("--detach goes with --mode delete")
+	}
+	w := newNodeWriter(j, &finder{conn: j.conn, label: m.Labels[0], key: k}, m.Mode, sorterBytes)
+	w.labels, w.detach = m.Labels[1:], m.Detach
+	w.properties = newProperties(j.table, "", k, chosen.nulls)
+	if m.Mode == schema.Delete {
+		return w, nil
+	}
+	if m.LabelColumn != "" {
+		if w.labelColumn, err = tokenColumn(j.table, m.LabelColumn, "labels", true); err != nil {
+			return nil, err
+		}
+	}
+	if err := w.properties.rename(chosen.renamed); err != nil {
+		return nil, err
+	}
+	for _, in := range chosen.rest(j.table) {
+		if err := w.properties.store(column.Unescape(in.Name), in.Name); err != nil {
+			return nil, err
+		}
+	}
+	if at, err := column.Find(j.table.schema, column.Labels); err == nil && creates(m.Mode) &&
+		len(j.table.inputs[at].uses) == 0 && m.LabelColumn == "" && !slices.Contains(m.Exclude, column.Labels) {
+		w.unusedLabels = j.table.inputs[at]
+	}
+	return w, w.properties.complete(chosen)
+}
+
+func newRelationships(j *job, m schema.RelationshipMapping) (_ writer, err error) {
+	chosen := selection{m.Columns, m.Exclude, m.CreateOnly, m.Properties, m.Constants, m.Nulls}
+	err = errors.Join(checkMode(&m.Mode), chosen.check(j.table), choose("endpoints", &m.Endpoints, schema.MatchEndpoints, schema.MergeEndpoints))
+	switch {
+	case err != nil:
+		return nil, err
+	case (m.Type == "") == (m.TypeColumn == ""):
+		return nil, errors.New("relationships need either a type or a column of types")
+	case m.Endpoints == schema.MergeEndpoints && !creates(m.Mode):
+		return nil, fmt.Errorf("endpoints cannot be merged in %s mode", m.Mode)
+	case m.Replace != "" && (m.Replace != schema.ReplaceSource || m.Mode != schema.Merge):
+		return nil, errors.New("--replace takes only source, and only in merge mode")
+	}
+	w := &relationships{job: j, mode: m.Mode, queue: newQueue(j, sorterBytes)}
+	if w.key, err = newKey(j.table, m.Key, "key", column.RelPrefix); err != nil {
+		return nil, err
+	}
+	w.properties = newProperties(j.table, "", w.key, chosen.nulls)
+	if m.TypeColumn != "" {
+		w.typeColumn, err = tokenColumn(j.table, m.TypeColumn, "type", false)
+	} else {
+		w.typeSlot, err = w.properties.slot(slot{slotName: slotName{name: m.Type, token: true}}), checkLabel(m.Type)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !w.key.isElementID() {
+		if err := w.planEnds(m, chosen.nulls); err != nil {
+			return nil, err
+		}
+	}
+	if m.Mode != schema.Delete {
+		if err := w.planProperties(m, chosen); err != nil {
+			return nil, err
+		}
+	}
+	if m.Replace != "" && j.table.schema.HasField(column.RejectRow) {
+		j.warn("--replace is left out, because a rejects file holds only some of a node's relationships: load the whole corrected table to replace")
+	} else if m.Replace != "" {
+		w.replacer = &replacer{relationships: w, kept: j.newSorter(sorterBytes / 2)}
+	}
+	if !w.key.isElementID() {
+		return w, nil
+	}
+	// With an element id, a relationship is found as directly as a node.
+	if creates(m.Mode) || m.Type == "" {
+		return nil, errors.New("an element id is a key only in update and delete, and needs --type: to store it, write --key NAME=<rel.elementId>")
+	}
+	byID := newNodeWriter(j, &finder{conn: j.conn, label: m.Type, key: w.key, relationship: true}, m.Mode, sorterBytes)
+	byID.properties = w.properties
+	return byID, nil
+}
+
+func (w *relationships) planEnds(m schema.RelationshipMapping, nulls schema.Nulls) (err error) {
+	for side, given := range [2]schema.Endpoint{m.Source, m.Target} {
+		name := sideNames[side]
+		if given.Label == "" || len(given.Key) == 0 {
+			return fmt.Errorf("the %s needs a label and a key: give --%[1]s and --%[1]s-key", name)
+		}
+		e := &w.ends[side]
+		if e.key, err = newKey(w.job.table, given.Key, name+" key", name+"."); err != nil {
+			return err
+		}
+		if err := checkLabel(given.Label); err != nil {
+			return err
+		}
+		e.finder = &finder{conn: w.job.conn, label: given.Label, key: e.key}
+		if first := &w.ends[source]; given.Label == first.label && slices.Equal(e.key.properties(), first.key.properties()) {
+			e.finder = first.finder
+		}
+		switch {
+		case m.Endpoints == schema.MatchEndpoints && len(given.Properties) > 0:
+			return fmt.Errorf("the properties of the %s are written only with --endpoints merge", name)
+		case m.Endpoints == schema.MatchEndpoints:
+			continue
+		case e.key.isElementID():
+			return fmt.Errorf("the %s cannot be merged by its element id", name)
+		case side == target && e.finder == w.ends[source].finder:
+			// One queue for both ends, so that a node gets its rows in order whichever end it is.
+			e.merger, e.properties = w.ends[source].merger, w.ends[source].properties.twin(name+" ", e.key)
+		default:
+			e.merger = newNodeWriter(w.job, e.finder, schema.Merge, sorterBytes/2)
+			e.properties = newProperties(w.job.table, name+" ", e.key, nulls)
+			e.merger.properties, e.merger.preliminary = e.properties, true
+		}
+		if err := e.properties.rename(given.Properties); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// planProperties routes the columns by their prefixes.
+func (w *relationships) planProperties(m schema.RelationshipMapping, chosen selection) error {
+	if err := w.properties.rename(chosen.renamed); err != nil {
+		return err
+	}
+	var unused []string
+	for _, in := range chosen.rest(w.job.table) {
+		owner, prefix := w.properties, column.RelPrefix
+		for side, name := range sideNames {
+			if strings.HasPrefix(in.Name, name+".") {
+				owner, prefix = w.ends[side].properties, name+"."
+			}
+		}
+		if owner == nil {
+			unused = append(unused, in.Name)
+		} else if err := owner.store(propertyName(in.Name, prefix), in.Name); err != nil {
+			return err
+		}
+	}
+	if len(unused) > 0 && creates(m.Mode) {
+		w.job.warn("the endpoints are only matched, so these columns are not stored: %s; --endpoints merge stores them", value.List(unused))
+	}
+	return w.properties.complete(chosen)
+}

@@ -1,0 +1,271 @@
+package write
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// nodes writes the entities that a key finds on its own: nodes, and relationships by element id.
+type nodes struct {
+	*finder
+	job        *job
+	queue      *queue
+	properties *properties
+	mode       schema.Mode
+	detach     bool
+	// labels are those beside the one that identifies.
+	labels      []string
+	labelColumn *input
+	// unusedLabels is a column <labels> that the mapping ignores, until a row shows that this loses one.
+	unusedLabels *input
+	// preliminary is set for the endpoints of relationships.
+	preliminary bool
+	// crowded is set once another client has been seen to create the same nodes.
+	crowded atomic.Bool
+}
+
+func newNodeWriter(j *job, f *finder, mode schema.Mode, memory int) *nodes {
+	return &nodes{finder: f, job: j, mode: mode, queue: newQueue(j, memory)}
+}
+
+func (w *nodes) add(row int64) (err error) {
+	q := w.queue
+	if q.key, err = w.key.encode(q.key[:0]); err != nil {
+		return err
+	}
+	q.reset()
+	if err := w.properties.encode(&q.pairs, row); err != nil {
+		return err
+	}
+	if err := w.addLabels(); err != nil {
+		return err
+	}
+	return q.push(row)
+}
+
+func (w *nodes) addLabels() error {
+	if in := w.unusedLabels; in != nil {
+		labels, _ := in.get(in.table.row).([]any)
+		for _, label := range labels {
+			if name, _ := label.(string); name != w.label && !slices.Contains(w.labels, name) && w.unusedLabels != nil {
+				w.job.warn("the column %s has labels that are not written, such as %q: --label-column '%[1]s' writes them", column.Labels, name)
+				w.unusedLabels = nil
+			}
+		}
+	}
+	if w.labelColumn == nil {
+		return nil
+	}
+	cell, err := w.labelColumn.value()
+	labels, isList := cell.([]any)
+	if !isList && cell != nil && cell != "" {
+		labels = []any{cell}
+	}
+	for _, label := range labels {
+		at, err := w.properties.token(w.labelColumn, label)
+		if err != nil {
+			return err
+		}
+		w.queue.add(at, false, nil)
+	}
+	return err
+}
+
+func (w *nodes) write(ctx context.Context) error {
+	if len(w.key) > 0 {
+		if err := w.inspect(ctx, w.key); err != nil {
+			return err
+		}
+		if err := w.job.constrain(ctx, w.finder, creates(w.mode)); err != nil {
+			return err
+		}
+	}
+	return w.send(ctx)
+}
+
+// send writes the queue, once the key is prepared.
+func (w *nodes) send(ctx context.Context) error {
+	j := w.job
+	switch {
+	case w.mode != schema.Create:
+		w.queue.twin = fold
+	case w.unique || len(w.key) > 0 && j.DryRun && j.Constraints == CreateConstraints:
+		w.queue.twin = func(first, later *op) {
+			j.reject(w.key.reject("row %d has %s too, and create mode makes a key once: use --mode merge", first.row, w.key.describe(first.key)), later.row)
+		}
+	}
+	if j.DryRun {
+		return w.dryRun(ctx)
+	}
+	if repeatable := w.mode == schema.Update || w.mode == schema.Merge && w.unique; !repeatable {
+		if err := j.openLedger(ctx); err != nil {
+			return err
+		}
+	}
+	if w.detach {
+		j.Workers = 1 // neighbours share relationships, and would deadlock
+	}
+	p := &pass{apply: w.apply, blame: w.properties.blame, isBadRow: refusesRow, preliminary: w.preliminary}
+	return j.drain(ctx, w.queue, func(worker int, ops []*op) error { return j.commit(ctx, worker, p, ops, false) })
+}
+
+// sort looks the keys up, and tells the ops that need a new node from those that have one, whose id it notes.
+func (w *nodes) sort(tx *neo.Tx, ops []*op) (absent, present []*op, misses []miss, err error) {
+	ids, err := w.find(tx, each(ops, func(o *op) []byte { return o.key }))
+	for i, id := range ids {
+		o := ops[i]
+		switch o.id = id; {
+		case id == missing && creates(w.mode):
+			absent = append(absent, o)
+		case id == missing && w.mode == schema.Delete:
+			misses = append(misses, miss{op: o})
+		case w.mode == schema.Create && !w.unique:
+			absent = append(absent, o)
+		case w.mode == schema.Create:
+			misses = append(misses, miss{o, w.key.reject("a %s node with %s exists already: use --mode merge", w.label, w.key.describe(o.key))})
+		case id < 0:
+			misses = append(misses, miss{o, w.fault(w.key, o.key, id)})
+		default:
+			present = append(present, o)
+		}
+	}
+	return absent, present, misses, err
+}
+
+// apply creates where a look-up would find nothing, which is safe under a
+// uniqueness constraint: a node that has come since fails the batch, and the next attempt is careful.
+func (w *nodes) apply(tx *neo.Tx, ops []*op, careful bool) (misses []miss, err error) {
+	if careful {
+		w.crowded.Store(true)
+	}
+	absent, present := ops, []*op(nil)
+	if blind := w.mode == schema.Create && !w.unique || w.empty && w.unique && creates(w.mode) && !w.crowded.Load(); !blind {
+		if absent, present, misses, err = w.sort(tx, ops); err != nil {
+			return nil, err
+		}
+	}
+	err = w.byLabels(absent, func(labels string, ops []*op) error {
+		cypher, params := w.create(labels), map[string]any{}
+		if careful && w.unique && w.mode == schema.Merge {
+			cypher, params = w.merge(labels), map[string]any{"n": len(ops), "new": each(ops, w.properties.initial), "set": each(ops, w.properties.changes)}
+		} else {
+			params["rows"] = each(ops, w.properties.all)
+		}
+		_, err := tx.Rows(cypher, params)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = w.byLabels(present, func(labels string, ops []*op) error {
+		// An id is not reused while the transaction that looked it up lasts.
+		params := map[string]any{"ids": each(ops, func(o *op) int64 { return o.id })}
+		if w.mode != schema.Delete {
+			params["set"] = each(ops, w.properties.changes)
+		}
+		others, err := applied(tx, w.change(labels), params, ops)
+		for _, o := range others {
+			if !w.sparesConnected() || !careful {
+				return errStale
+			}
+			misses = append(misses, miss{o, w.key.reject("the node has relationships: --detach deletes them too")})
+		}
+		return err
+	})
+	return misses, err
+}
+
+// byLabels makes a call for each set of labels, which a statement cannot take as a parameter.
+func (w *nodes) byLabels(ops []*op, send func(labels string, ops []*op) error) error {
+	sets, groups := group(ops, func(o *op) string {
+		if w.labelColumn == nil {
+			return ""
+		}
+		return w.properties.labels(o)
+	})
+	for _, labels := range sets {
+		if err := send(neo.Labels(w.labels...)+labels, groups[labels]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *nodes) sparesConnected() bool {
+	return w.mode == schema.Delete && !w.detach && !w.relationship
+}
+
+func (w *nodes) create(labels string) string {
+	return fmt.Sprintf("UNWIND $rows AS row CREATE (n%s%s) SET n = row", neo.Labels(w.label), labels)
+}
+
+func (w *nodes) merge(labels string) string {
+	return fmt.Sprintf("%sMERGE (n%s%s) ON CREATE SET n += $new[i] %s",
+		unwind, neo.Labels(w.label), w.key.pattern(w.key.stored(w.conn, "$new[i]")), setClause(labels))
+}
+
+func setClause(labels string) string {
+	if labels == "" {
+		return "SET n += $set[i]"
+	}
+	return "SET n += $set[i], n" + labels
+}
+
+func (w *nodes) change(labels string) string {
+	action := setClause(labels)
+	switch {
+	case w.sparesConnected():
+		action = "AND NOT EXISTS { MATCH (n)--() } DELETE n"
+	case w.mode == schema.Delete:
+		action = "DETACH DELETE n"
+	}
+	return fmt.Sprintf("%sMATCH %s WHERE id(n) = $ids[i] %s RETURN collect(i)", unwind, w.pattern(false), action)
+}
+
+func (w *nodes) dryRun(ctx context.Context) error {
+	j, labels := w.job, neo.Labels(w.labels...)
+	j.note(func(r *graph.Report) {
+		if len(w.key) > 0 && (w.unique || j.Constraints == CreateConstraints) {
+			r.Plan.Cypher = append(r.Plan.Cypher, w.seek())
+		} else if len(w.key) > 0 && w.mode != schema.Create {
+			r.Plan.Cypher = append(r.Plan.Cypher, w.cypher())
+		}
+		if creates(w.mode) {
+			r.Plan.Cypher = append(r.Plan.Cypher, w.create(labels))
+		}
+		if w.mode != schema.Create {
+			r.Plan.Cypher = append(r.Plan.Cypher, w.change(labels))
+		}
+	})
+	if len(w.key) == 0 || w.preliminary {
+		return nil
+	}
+	return j.drain(ctx, w.queue, func(_ int, ops []*op) error {
+		var misses []miss
+		err := j.conn.Read(ctx, func(tx *neo.Tx) (err error) {
+			_, _, misses, err = w.sort(tx, ops)
+			return err
+		})
+		for _, m := range misses {
+			j.miss(m)
+		}
+		j.foresee(len(ops), len(slices.DeleteFunc(ops, func(o *op) bool { return o.id == missing })))
+		return err
+	})
+}
+
+// foresee adds to the counts of a dry run.
+func (j *job) foresee(keys, existing int) {
+	j.note(func(r *graph.Report) {
+		r.Plan.Keys += int64(keys)
+		r.Plan.Existing += int64(existing)
+		j.progress("looking up", r.Plan.Keys, r.Read)
+	})
+}

@@ -1,0 +1,165 @@
+package write
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/spill"
+	"github.com/cypherframe/cypherframe/internal/value"
+)
+
+// op is all that a write does to one entity. No two ops touch the same entity, so their order does not matter.
+type op struct {
+	key []byte
+	pairs
+	row int64
+	// folded lists the later rows that had the same key.
+	folded []int64
+	// link is set on the op of a relationship, once its nodes are looked up.
+	link
+}
+
+// opBytes is what an op takes in memory beside its bytes.
+const opBytes = 160
+
+func (o *op) size() int       { return len(o.key) + len(o.once) + len(o.set) }
+func (o *op) rows() []int64   { return append([]int64{o.row}, o.folded...) }
+func (o *op) rowCount() int64 { return int64(1 + len(o.folded)) }
+
+// queue keeps encoded rows, and gives them back as ops in the order of their keys.
+type queue struct {
+	job    *job
+	sorter *spill.Sorter
+	// key and pairs are the row being encoded.
+	key []byte
+	pairs
+	buffer []byte
+
+	// twin is called with a row whose key an earlier row has. It is nil where each row is an entity of its own.
+	twin func(first, later *op)
+	next spill.Next
+	head *op
+}
+
+func newQueue(j *job, limit int) *queue { return &queue{job: j, sorter: j.newSorter(limit)} }
+
+// push keeps the row being encoded.
+func (q *queue) push(row int64) error {
+	b := binary.AppendUvarint(binary.AppendUvarint(q.buffer[:0], uint64(row)), uint64(len(q.once)))
+	q.buffer = append(append(b, q.once...), q.set...)
+	return q.sorter.Add(q.key, q.buffer)
+}
+
+// pull gives the next row, or nil. It passes over those rejected since they were pushed.
+func (q *queue) pull() (_ *op, err error) {
+	if q.next == nil {
+		if q.next, err = q.sorter.Sorted(); err != nil {
+			return nil, err
+		}
+	}
+	for {
+		key, data, err := q.next()
+		if err == io.EOF { //nolint:errorlint // a cut file wraps it
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+		r := value.Reader(data)
+		row, split := int64(r.Count()), r.Count()
+		if !q.job.rejects.has(row) {
+			return &op{key: key, row: row, pairs: pairs{once: r[:split], set: r[split:]}}, nil
+		}
+	}
+}
+
+// pop gives the next op, or nil.
+func (q *queue) pop() (o *op, err error) {
+	if o = q.head; o == nil {
+		if o, err = q.pull(); o == nil {
+			return nil, err
+		}
+	}
+	for {
+		if q.head, err = q.pull(); err != nil {
+			return nil, err
+		}
+		if q.head == nil || q.twin == nil || !bytes.Equal(q.head.key, o.key) {
+			return o, nil
+		}
+		q.twin(o, q.head)
+	}
+}
+
+// take gives ops up to either bound, and none at the end. Each op counts as overhead bytes more than it holds.
+func (q *queue) take(count, size, overhead int) (ops []*op, err error) {
+	for len(ops) < count && size > 0 {
+		o, err := q.pop()
+		if o == nil {
+			return ops, err
+		}
+		ops, size = append(ops, o), size-o.size()-overhead
+	}
+	return ops, nil
+}
+
+// fold makes one op do what two rows would do in turn.
+func fold(first, later *op) {
+	first.folded = append(first.folded, later.row)
+	if len(later.set) > cap(first.set)-len(first.set) {
+		first.set = compact(first.set, later.set)
+	}
+	first.set = append(first.set, later.set...)
+}
+
+// compact keeps the last pair of each slot, with room to spare, so that a key with countless rows stays small.
+func compact(set, next []byte) []byte {
+	last := map[int][]byte{}
+	var order []int
+	for r := value.Reader(set); len(r) > 0; {
+		at := r.Count()
+		if last[at] == nil {
+			order = append(order, at)
+		}
+		last[at] = r.Skip(1)
+	}
+	var out []byte
+	for _, at := range order {
+		out = append(binary.AppendUvarint(out, uint64(at)), last[at]...)
+	}
+	return slices.Grow(out, len(next)+min(4*len(out), 1024))
+}
+
+// group splits ops by a name, in the order in which the names first occur.
+func group[K comparable](ops []*op, name func(*op) K) (names []K, groups map[K][]*op) {
+	groups = map[K][]*op{}
+	for _, o := range ops {
+		n := name(o)
+		if groups[n] == nil {
+			names = append(names, n)
+		}
+		groups[n] = append(groups[n], o)
+	}
+	return names, groups
+}
+
+// each gives a parameter with an element for each op.
+func each[T any](ops []*op, element func(*op) T) []T {
+	list := make([]T, len(ops))
+	for i, o := range ops {
+		list[i] = element(o)
+	}
+	return list
+}
+
+// miss is an op that was not applied. Without a cause it had nothing to do, which is no fault.
+type miss struct {
+	op *op
+	graph.Reject
+}
+
+// errStale asks for a batch to be rolled back and run again with care.
+var errStale = errors.New("another client changed the graph during the write")

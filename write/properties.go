@@ -1,0 +1,183 @@
+package write
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// selection is the part of a mapping that chooses properties.
+type selection struct {
+	columns, exclude, createOnly []string
+	renamed                      map[string]string
+	constants                    map[string]any
+	nulls                        schema.Nulls
+}
+
+func (s *selection) check(t *table) error {
+	for _, name := range slices.Concat(s.columns, s.exclude) {
+		if _, err := column.Find(t.schema, name); err != nil {
+			return err
+		}
+		if column.Reserved(name) && slices.Contains(s.columns, name) {
+			return fmt.Errorf("the column %q is never stored under its own name: give it another with --property", name)
+		}
+	}
+	return choose("nulls", &s.nulls, schema.KeepOnNull, schema.RemoveOnNull)
+}
+
+// rest gives the columns that are stored under their own names. Ask once all other uses are noted.
+func (s *selection) rest(t *table) (inputs []*input) {
+	for _, in := range t.inputs {
+		chosen := slices.Contains(s.columns, in.Name) || len(s.columns) == 0 && len(in.uses) == 0
+		if chosen && !column.Reserved(in.Name) && !slices.Contains(s.exclude, in.Name) {
+			inputs = append(inputs, in)
+		}
+	}
+	return inputs
+}
+
+// properties turns rows into pairs of a slot and a value, and pairs into maps for the driver.
+type properties struct {
+	table       *table
+	role        string // "", "source " or "target "
+	key         key
+	columns     []property
+	constants   map[string]any
+	createOnly  []string
+	removeNulls bool
+	// whole keeps maps, and lists of any kind, for a user's statement.
+	whole bool
+
+	// declared gives the column of each property that the mapping names, or "" for a constant.
+	declared map[string]string
+	*dictionary
+}
+
+// dictionary numbers the names, so that a row need not spell them.
+type dictionary struct {
+	slots  []slot
+	slotOf map[slotName]int
+}
+
+type property struct {
+	*input
+	slot int
+}
+
+// slot is a property, or a label or type. Slots are added only while the table is read.
+type slot struct {
+	slotName
+	column string
+	// once is set on a property that only a new entity gets.
+	once bool
+	// lastRow notices two columns that flatten to one name.
+	lastRow int64
+}
+
+type slotName struct {
+	name  string
+	token bool
+}
+
+// mostSlots bounds the names that come from cells. Neo4j keeps each name for ever.
+const mostSlots = 65_000
+
+func newProperties(t *table, role string, k key, nulls schema.Nulls) *properties {
+	empty := &properties{table: t, removeNulls: nulls == schema.RemoveOnNull, dictionary: &dictionary{slotOf: map[slotName]int{}}}
+	return empty.twin(role, k)
+}
+
+// twin starts the properties of the same nodes from other columns. The key takes the first slots.
+func (p *properties) twin(role string, k key) *properties {
+	twin := &properties{table: p.table, role: role, removeNulls: p.removeNulls, declared: map[string]string{}, dictionary: p.dictionary}
+	if !k.isElementID() {
+		twin.key = k
+	}
+	for _, part := range twin.key {
+		twin.declared[part.property] = part.Name
+		twin.slot(slot{slotName: slotName{name: part.property}, column: part.Name, once: true})
+	}
+	return twin
+}
+
+// slot gives the number of a name, adding it if it is new.
+func (d *dictionary) slot(s slot) int {
+	if _, ok := d.slotOf[s.slotName]; !ok {
+		d.slotOf[s.slotName] = len(d.slots)
+		d.slots = append(d.slots, s)
+	}
+	return d.slotOf[s.slotName]
+}
+
+// declare makes the slot of a property that the mapping names. A constant has no column.
+func (p *properties) declare(name, from string) (int, error) {
+	if err := neo.CheckName(name); err != nil {
+		return 0, fmt.Errorf("the property from column %q: %w", from, err)
+	}
+	if other, taken := p.declared[name]; taken && from == "" {
+		return 0, fmt.Errorf("the property %q is both a constant and the column %q", name, other)
+	} else if taken {
+		return 0, fmt.Errorf("the %sproperty %q would come from two columns, %q and %q: exclude or rename one", p.role, name, other, from)
+	}
+	p.declared[name] = from
+	return p.slot(slot{slotName: slotName{name: name}, column: from}), nil
+}
+
+// store maps a column to a property.
+func (p *properties) store(name, from string) error {
+	if other, ok := p.declared[name]; ok && other == from {
+		return nil
+	}
+	in, err := p.table.use(from, p.role+"property "+name)
+	if err != nil {
+		return err
+	}
+	at, err := p.declare(name, from)
+	p.columns = append(p.columns, property{in, at})
+	return err
+}
+
+func (p *properties) rename(renamed map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(renamed)) {
+		if err := p.store(name, renamed[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// complete adds the constants, and marks what is create-only, once all columns are stored.
+func (p *properties) complete(s selection) error {
+	p.constants = map[string]any{}
+	for _, name := range slices.Sorted(maps.Keys(s.constants)) {
+		v, err := value.FromGo(s.constants[name])
+		if err == nil {
+			err = value.Check(v)
+		}
+		if err == nil && (value.KindOf(v) == schema.KindMap || new(input).storable(v) != nil) {
+			err = fmt.Errorf("Neo4j cannot store %s", value.Brief(v))
+		}
+		if err != nil {
+			return fmt.Errorf("constant %q: %w", name, err)
+		}
+		if _, err := p.declare(name, ""); err != nil {
+			return err
+		}
+		p.constants[name] = neo.ToDriver(v)
+	}
+	p.createOnly = s.createOnly
+	for _, name := range s.createOnly {
+		at, ok := p.slotOf[slotName{name: name}]
+		if !ok {
+			return fmt.Errorf("create-only: there is no property %q: the properties are %s", name, value.List(slices.Sorted(maps.Keys(p.declared))))
+		}
+		p.slots[at].once = true
+	}
+	return nil
+}

@@ -1,0 +1,239 @@
+package write
+
+import (
+	"context"
+	"encoding/binary"
+	"math"
+
+	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// The two sides of a relationship.
+const (
+	source = iota
+	target
+)
+
+var sideNames = [2]string{"source", "target"}
+
+// relationships writes a table in windows. It looks each node of a window up
+// once, and then runs side by side the batches that share no node.
+type relationships struct {
+	job        *job
+	queue      *queue
+	mode       schema.Mode
+	key        key
+	properties *properties
+	typeColumn *input
+	typeSlot   int
+	ends       [2]end
+	replacer   *replacer
+
+	// vacant holds the slots of the types that had no relationship at the start, so that a merge has none to find.
+	vacant map[int]bool
+	// newcomers counts the ops of those types.
+	newcomers int64
+}
+
+// end is one side of the mapping.
+type end struct {
+	*finder
+	// key has this side's columns. The finder's may be those of the other side.
+	key     key
+	current []byte
+	// These are set where endpoints are merged.
+	merger     *nodes
+	properties *properties
+	pairs      pairs
+}
+
+// parts splits the key of an op. The target comes first, because the relationships of a hub are cheaper together.
+func (w *relationships) parts(o *op) (ends [2][]byte, typeSlot int, own []byte) {
+	r := value.Reader(o.key)
+	ends[target] = r.Skip(len(w.ends[target].key))
+	ends[source] = r.Skip(len(w.ends[source].key))
+	typeSlot = r.Count()
+	return ends, typeSlot, r
+}
+
+func (w *relationships) typeName(slot int) string { return w.properties.slots[slot].name }
+
+func (w *relationships) add(row int64) (err error) {
+	from := &w.ends[source]
+	if from.current, err = from.key.encode(from.current[:0]); err != nil {
+		return err
+	}
+	bad := w.encode(row)
+	if w.replacer != nil {
+		// Even a bad row counts: it spares its source.
+		if err := w.replacer.add(row, from.current, bad == nil); err != nil {
+			return err
+		}
+	}
+	if bad != nil {
+		return bad
+	}
+	for side := range w.ends {
+		if e := &w.ends[side]; e.merger != nil {
+			q := e.merger.queue
+			q.key, q.pairs = e.current, e.pairs
+			if err := q.push(row); err != nil {
+				return err
+			}
+		}
+	}
+	return w.queue.push(row)
+}
+
+// encode checks all of a row before any part of it is kept.
+func (w *relationships) encode(row int64) (err error) {
+	to, q := &w.ends[target], w.queue
+	if to.current, err = to.key.encode(to.current[:0]); err != nil {
+		return err
+	}
+	typeSlot := w.typeSlot
+	if w.typeColumn != nil {
+		cell, err := w.typeColumn.value()
+		if err != nil {
+			return err
+		}
+		if typeSlot, err = w.properties.token(w.typeColumn, cell); err != nil {
+			return err
+		}
+	}
+	q.key = binary.AppendUvarint(append(append(q.key[:0], to.current...), w.ends[source].current...), uint64(typeSlot))
+	if q.key, err = w.key.encode(q.key); err != nil {
+		return err
+	}
+	for side := range w.ends {
+		if e := &w.ends[side]; e.merger != nil {
+			e.pairs.reset()
+			if err := e.properties.encode(&e.pairs, 2*row+int64(side)); err != nil {
+				return err
+			}
+		}
+	}
+	q.reset()
+	return w.properties.encode(&q.pairs, row)
+}
+
+// windowBytes bounds the ops in memory at once.
+const windowBytes = 128 << 20
+
+func (w *relationships) write(ctx context.Context) error {
+	j := w.job
+	if err := w.prepareEnds(ctx); err != nil {
+		return err
+	}
+	if w.mode != schema.Create {
+		w.queue.twin = fold
+	}
+	if err := w.findVacantTypes(ctx); err != nil {
+		return err
+	}
+	if w.mode == schema.Create || w.mode == schema.Delete {
+		if err := j.openLedger(ctx); err != nil {
+			return err
+		}
+	}
+	if j.DryRun {
+		w.describe()
+	}
+	for {
+		ops, err := w.queue.take(math.MaxInt, windowBytes, opBytes)
+		if err == nil && len(ops) == 0 {
+			break
+		}
+		if err == nil {
+			err = w.writeWindow(ctx, ops)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if j.DryRun {
+		return nil
+	}
+	if err := w.checkVacantTypes(ctx); err != nil || w.replacer == nil {
+		return err
+	}
+	return w.replacer.write(ctx)
+}
+
+// prepareEnds checks both sides before it changes anything, and then merges the endpoints, if the mapping says so.
+func (w *relationships) prepareEnds(ctx context.Context) error {
+	ends := w.ends[:]
+	if ends[source].finder == ends[target].finder {
+		ends = ends[:1]
+	}
+	for _, e := range ends {
+		keys := []key{e.key}
+		if len(ends) == 1 {
+			keys = append(keys, w.ends[target].key)
+		}
+		if err := e.inspect(ctx, keys...); err != nil {
+			return err
+		}
+	}
+	for _, e := range ends {
+		if err := w.job.constrain(ctx, e.finder, e.merger != nil); err != nil {
+			return err
+		}
+	}
+	for _, e := range ends {
+		if e.merger != nil {
+			if err := e.merger.send(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *relationships) countType(ctx context.Context, slot int) (int64, error) {
+	rows, err := w.job.conn.Rows(ctx, "MATCH ()-[r"+neo.Labels(w.typeName(slot))+"]->() RETURN count(r)", nil)
+	if err != nil {
+		return 0, err
+	}
+	return rows[0][0].(int64), nil
+}
+
+// findVacantTypes leaves a table of one batch to MERGE, which then costs little.
+func (w *relationships) findVacantTypes(ctx context.Context) error {
+	j := w.job
+	if w.mode != schema.Merge || j.Shared || j.report.Read <= int64(j.BatchSize) {
+		return nil
+	}
+	w.vacant = map[int]bool{}
+	for at, s := range w.properties.slots {
+		if s.token {
+			count, err := w.countType(ctx, at)
+			if err != nil {
+				return err
+			}
+			w.vacant[at] = count == 0
+		}
+	}
+	return nil
+}
+
+// checkVacantTypes notices relationships that the shortcut did not expect.
+func (w *relationships) checkVacantTypes(ctx context.Context) error {
+	var stored int64
+	for at, vacant := range w.vacant {
+		if vacant {
+			count, err := w.countType(ctx, at)
+			if err != nil {
+				return err
+			}
+			stored += count
+		}
+	}
+	if others := stored - w.newcomers; others > 0 {
+		w.job.warn("another client created %s of the same type during the load; any that the table holds too are now there twice: "+
+			"use --shared when others write at the same time", value.Count(others, "relationship"))
+	}
+	return nil
+}

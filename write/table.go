@@ -1,0 +1,133 @@
+package write
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// table is the input, with a cursor on one row.
+type table struct {
+	schema *arrow.Schema
+	inputs []*input
+	row    int
+}
+
+// input is one column of the table.
+type input struct {
+	schema.Column
+	table       *table
+	cast        bool // to Type
+	stringified bool
+	// uses says what the mapping does with the column.
+	uses []string
+	get  column.Getter
+}
+
+func newTable(rows *frame.Stream, cast map[string]string) (*table, error) {
+	t := &table{schema: rows.ArrowSchema()}
+	casts, err := column.ParseCasts(cast, column.Names(t.schema))
+	if err != nil {
+		return nil, err
+	}
+	for at, c := range rows.Columns() {
+		in := &input{Column: c, table: t}
+		marks := t.schema.Field(at).Metadata
+		declared, ok := casts[c.Name]
+		if name, marked := marks.GetValue(column.DeclaredKey); marked && !ok {
+			declared, err = schema.ParseType(name)
+			ok = err == nil
+		}
+		if in.cast = ok; ok {
+			in.Type = declared
+		}
+		in.stringified = marks.FindKey(column.StringifiedKey) >= 0 && !in.cast
+		t.inputs = append(t.inputs, in)
+	}
+	return t, nil
+}
+
+// use finds a column, and notes what it is for.
+func (t *table) use(name, purpose string) (*input, error) {
+	at, err := column.Find(t.schema, name)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", purpose, err)
+	}
+	t.inputs[at].uses = append(t.inputs[at].uses, purpose)
+	return t.inputs[at], nil
+}
+
+func (t *table) load(record arrow.Record) {
+	for at, in := range t.inputs {
+		in.get = column.Exact(record, at)
+	}
+}
+
+func (t *table) uses() []graph.ColumnUse {
+	var uses []graph.ColumnUse
+	for _, in := range t.inputs {
+		use := strings.Join(in.uses, ", ")
+		if column.IsCompanion(in.Name) {
+			use = "exact values"
+		} else if use == "" {
+			use = "not stored"
+		}
+		uses = append(uses, graph.ColumnUse{Column: in.Name, Type: in.Type.String(), Use: use})
+	}
+	return uses
+}
+
+func (t *table) warnings() (warnings []string) {
+	for _, in := range t.inputs {
+		if in.stringified && len(in.uses) > 0 {
+			warnings = append(warnings, fmt.Sprintf("column %q became string when it was read, and is stored as strings: "+
+				"read it with --exact to keep the original types", in.Name))
+		}
+	}
+	return warnings
+}
+
+// value gives the cell in the current row: restored from its companion, cast, and fit to send.
+func (in *input) value() (v any, err error) {
+	if v = in.get(in.table.row); in.cast {
+		v, err = value.Cast(v, in.Type)
+	}
+	if err == nil {
+		err = value.Check(v)
+	}
+	if err != nil {
+		return nil, in.bad("%v", err)
+	}
+	return v, nil
+}
+
+func (in *input) bad(format string, args ...any) error {
+	return graph.Reject{Column: in.Name, Cause: fmt.Sprintf(format, args...)}
+}
+
+// storable tells why Neo4j cannot keep v in a property, or would change it.
+func (in *input) storable(v any) error {
+	list, _ := v.([]any)
+	for _, item := range list {
+		kind, first := value.KindOf(item), value.KindOf(list[0])
+		point, isPoint := item.(schema.Point)
+		switch {
+		case kind == schema.KindNull:
+			return in.bad("Neo4j cannot store a list with a null in it: %s", value.Brief(v))
+		case kind == schema.KindList || kind == schema.KindMap || kind == schema.KindBytes:
+			return in.bad("Neo4j cannot store a %s inside a list: cast the column to string, which gives JSON", kind)
+		case kind != first:
+			return in.bad("Neo4j cannot store a list that mixes %s and %s: cast the column to a list of one type", first, kind)
+		case isPoint && point.SRID != list[0].(schema.Point).SRID:
+			return in.bad("Neo4j cannot store a list of points in different coordinate systems")
+		}
+	}
+	return nil
+}

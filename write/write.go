@@ -1,0 +1,76 @@
+// Package write stores the rows of a table in Neo4j, as nodes, as relationships,
+// or through a statement of your own.
+//
+// A write first reads and checks the whole table and sorts it by key, in
+// temporary files if it is large. Then it commits batches side by side. It is
+// not one transaction: its report, which is never nil, tells what became of
+// every row even when it fails.
+package write
+
+import (
+	"context"
+	"errors"
+
+	"github.com/cypherframe/cypherframe/connectors/bolt"
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// Constraints says what to do about a node key that has no uniqueness constraint.
+type Constraints string
+
+// The zero value is CreateConstraints.
+const (
+	CreateConstraints  Constraints = "create"
+	RequireConstraints Constraints = "require" // fail before any write
+	NoConstraints      Constraints = "none"    // go on without one
+)
+
+// Options say how to write. The zero value stops at the first bad row.
+type Options struct {
+	// Cast declares the types of columns, by the names that schema.ParseType takes. A cell that does not cast makes a bad row.
+	Cast        map[string]string
+	Constraints Constraints
+
+	// Rejects, if set, lets the write go on past bad rows. It is called at the
+	// end with those rows, which gain the columns <reject.row>, <reject.column>
+	// and <reject.cause>. It is not called if the write fails without any.
+	Rejects func(ctx context.Context, rows *frame.Stream) error
+	// MaxRejects stops the write once there are more bad rows. Zero means no limit.
+	MaxRejects int64
+
+	// DryRun checks every row, looks up the keys and fills the report's Plan. It changes nothing.
+	DryRun bool
+	// Shared is for a database in which other clients merge the same
+	// relationships at the same time. It locks and looks for each one, even where the type was empty at the start.
+	Shared bool
+
+	// Workers is the number of transactions at once. It is 4 unless set, and 1 for Query.
+	Workers int
+	// BatchSize is the most rows in a transaction. It is 5,000 unless set. Large rows make smaller batches.
+	BatchSize int
+	// WorkDir holds the temporary files. It is the system's temporary folder unless set.
+	WorkDir  string
+	Progress func(graph.Progress)
+}
+
+// ErrMapping marks a mapping or options that do not fit the table. Nothing was written.
+var ErrMapping = errors.New("invalid mapping")
+
+// Nodes writes a node for each row. It closes the stream.
+func Nodes(ctx context.Context, db *bolt.DB, rows *frame.Stream, m schema.NodeMapping, opts Options) (*graph.Report, error) {
+	return run(ctx, db, rows, opts, func(j *job) (writer, error) { return newNodes(j, m) })
+}
+
+// Relationships writes a relationship for each row. It closes the stream.
+func Relationships(ctx context.Context, db *bolt.DB, rows *frame.Stream, m schema.RelationshipMapping, opts Options) (*graph.Report, error) {
+	return run(ctx, db, rows, opts, func(j *job) (writer, error) { return newRelationships(j, m) })
+}
+
+// Query runs a statement for each row, which it sees as the map `row`. It closes the stream.
+//
+// A row counts as written once its transaction commits, even if the statement matched nothing for it.
+func Query(ctx context.Context, db *bolt.DB, rows *frame.Stream, cypher string, opts Options) (*graph.Report, error) {
+	return run(ctx, db, rows, opts, func(j *job) (writer, error) { return newStatement(j, cypher) })
+}
