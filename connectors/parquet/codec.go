@@ -1,0 +1,77 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"github.com/parquet-go/parquet-go/compress"
+	"github.com/parquet-go/parquet-go/compress/brotli"
+	"github.com/parquet-go/parquet-go/compress/gzip"
+	"github.com/parquet-go/parquet-go/compress/snappy"
+	"github.com/parquet-go/parquet-go/compress/uncompressed"
+	"github.com/parquet-go/parquet-go/compress/zstd"
+	"github.com/parquet-go/parquet-go/format"
+	"github.com/pierrec/lz4/v4"
+)
+
+var codecs = map[format.CompressionCodec]compress.Codec{
+	format.Uncompressed: &uncompressed.Codec{},
+	format.Snappy:       &snappy.Codec{},
+	format.Gzip:         &gzip.Codec{Level: gzip.BestSpeed},
+	format.Brotli:       &brotli.Codec{},
+	format.Zstd:         &zstd.Codec{Level: zstd.SpeedFastest},
+}
+
+var compressions = map[string]format.CompressionCodec{
+	"": format.Zstd, "zstd": format.Zstd, "snappy": format.Snappy, "gzip": format.Gzip, "none": format.Uncompressed,
+}
+
+func checkCodec(codec format.CompressionCodec) error {
+	if codecs[codec] == nil && codec != format.Lz4 && codec != format.Lz4Raw {
+		return fmt.Errorf("it is compressed with %s, which cannot be read: write the file again with zstd or snappy", codec)
+	}
+	return nil
+}
+
+// decompress gives exactly size bytes, in buffer if they fit.
+func decompress(codec format.CompressionCodec, buffer, data []byte, size int) (out []byte, err error) {
+	if size < 0 {
+		return nil, damaged("a page has a negative size")
+	}
+	// With no room to spare, the streaming codecs double the buffer before they see the end.
+	out = slices.Grow(buffer[:0], size+16)[:size]
+	switch {
+	case size == 0:
+	case codec == format.Lz4 && hadoopLZ4(out, data):
+	case codec == format.Lz4 || codec == format.Lz4Raw:
+		// On damaged data, parquet-go's own LZ4 codec doubles its buffer without end.
+		var n int
+		n, err = lz4.UncompressBlock(data, out)
+		out = out[:max(n, 0)]
+	default:
+		out, err = codecs[codec].Decode(out, data)
+	}
+	switch {
+	case err != nil:
+		return nil, damaged("a page is not valid %s (%v)", codec, err)
+	case len(out) != size:
+		return nil, damaged("a page has %d bytes instead of %d", len(out), size)
+	}
+	return out, nil
+}
+
+// hadoopLZ4 fills out if data is in Hadoop's framing. Under the deprecated LZ4 codec, some writers used that and some did not.
+func hadoopLZ4(out, data []byte) bool {
+	for len(data) >= 8 {
+		size, packed := int64(binary.BigEndian.Uint32(data)), int64(binary.BigEndian.Uint32(data[4:]))
+		if data = data[8:]; size > int64(len(out)) || packed > int64(len(data)) {
+			return false
+		}
+		if n, err := lz4.UncompressBlock(data[:packed], out[:size]); err != nil || int64(n) != size {
+			return false
+		}
+		out, data = out[size:], data[packed:]
+	}
+	return len(out) == 0 && len(data) == 0
+}

@@ -1,0 +1,167 @@
+package parquet
+
+import (
+	"errors"
+	"math"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/cypherframe/cypherframe/connectors/storage"
+)
+
+// batch is what one leaf holds for some whole rows.
+type batch struct {
+	entries  int
+	def, rep []uint8
+	values   values
+}
+
+// cursor copies rows from the pages of a chunk into a batch.
+type cursor struct {
+	pages        pageReader
+	entry, value int // the next of each in the page
+	rows         int // that start in the rest of the page
+	widest       int // no row in the page takes more bytes in a frame
+	entrySize    int // what even a null takes there
+	batch        batch
+	last         struct{ entries, data int } // the sizes of the last batch, which the next is likely to have
+}
+
+func newCursor(file storage.File, group rowGroup, n *node, readAhead int64) *cursor {
+	c := &cursor{pages: newPageReader(file, group.Chunks[n.leaf.chunk].Chunk, n, readAhead), entrySize: max(n.leaf.width, 4)}
+	if t, ok := n.field.Type.(arrow.FixedWidthDataType); ok {
+		c.entrySize = max(t.Bytes(), 1)
+	}
+	return c
+}
+
+// load makes sure that a row starts in the current page.
+func (c *cursor) load() error {
+	if c.rows > 0 {
+		return nil
+	}
+	if err := c.turn(); err != nil {
+		return err
+	}
+	if len(c.pages.rep) > 0 && c.pages.rep[0] != 0 {
+		return damaged("the column starts in the middle of a list")
+	}
+	return nil
+}
+
+func (c *cursor) turn() error {
+	if err := c.pages.next(); err != nil {
+		return err
+	}
+	c.entry, c.value, c.rows = 0, 0, c.pages.entries
+	most, start := 1, 0
+	for i, rep := range c.pages.rep {
+		if rep == 0 {
+			start = i
+		} else {
+			most = max(most, i-start+1)
+			c.rows--
+		}
+	}
+	c.widest = most * (c.entrySize + c.pages.longest)
+	return nil
+}
+
+// take adds rows that start in the current page. The last may run on into later ones.
+func (c *cursor) take(rows int) error {
+	for {
+		end := c.entry + rows
+		c.rows -= rows
+		if c.pages.node.rep > 0 {
+			for end = c.entry; end < c.pages.entries && (rows > 0 || c.pages.rep[end] != 0); end++ {
+				if c.pages.rep[end] == 0 {
+					rows--
+				}
+			}
+		}
+		if err := c.copy(end); err != nil {
+			return err
+		}
+		if c.pages.node.rep == 0 || end < c.pages.entries || c.pages.left == 0 {
+			return nil
+		}
+		if err := c.turn(); err != nil {
+			return err
+		}
+	}
+}
+
+var errHugeRow = errors.New("a row holds more than the 2 GB that an Arrow array can")
+
+// copy adds the page's entries up to end.
+func (c *cursor) copy(end int) error {
+	p, b, width := &c.pages, &c.batch, c.pages.node.leaf.width
+	if b.entries == 0 {
+		c.reserve()
+	}
+	from := c.value
+	c.value += p.present(c.entry, end)
+	b.entries += end - c.entry
+	if p.node.def > 0 {
+		b.def = append(b.def, p.def[c.entry:end]...)
+	}
+	if p.node.rep > 0 {
+		b.rep = append(b.rep, p.rep[c.entry:end]...)
+	}
+	c.entry = end
+	data, offsets := b.values.data, b.values.offsets
+	switch {
+	case p.indexed:
+		for _, i := range p.indices[from:c.value] {
+			if data = append(data, p.dictionary.at(int(i), width)...); width == 0 {
+				offsets = append(offsets, uint32(len(data)))
+			}
+			if len(data) > math.MaxInt32 {
+				return errHugeRow
+			}
+		}
+	case width > 0:
+		data = append(data, p.values.data[from*width:c.value*width]...)
+	default:
+		source := p.values.offsets[from : c.value+1]
+		for _, offset := range source[1:] {
+			offsets = append(offsets, offset-source[0]+uint32(len(data)))
+		}
+		data = append(data, p.values.data[source[0]:source[len(source)-1]]...)
+	}
+	if b.values = (values{data, offsets}); len(data) > math.MaxInt32 || b.entries > math.MaxInt32 {
+		return errHugeRow
+	}
+	return nil
+}
+
+func (c *cursor) reserve() {
+	c.batch.values.data = make([]byte, 0, c.last.data+c.last.data/16)
+	if c.pages.node.leaf.width == 0 {
+		c.batch.values.offsets = make([]uint32, 1, c.last.entries+1)
+	}
+}
+
+// size gives the bytes that the batch takes in a frame.
+func (c *cursor) size() int {
+	if c.pages.node.leaf.width > 0 {
+		return c.batch.entries * c.entrySize
+	}
+	return c.batch.entries*c.entrySize + len(c.batch.values.data)
+}
+
+// flush hands over the batch. Its levels last until the next take, and its values for good.
+func (c *cursor) flush() batch {
+	b := c.batch
+	c.last.entries, c.last.data = b.entries, len(b.values.data)
+	c.batch = batch{def: b.def[:0], rep: b.rep[:0]}
+	return b
+}
+
+// finish checks that the chunk has nothing beyond the rows that were taken.
+func (c *cursor) finish() error {
+	if c.pages.left != 0 || c.entry < c.pages.entries {
+		return damaged("the column has more rows than the footer counts")
+	}
+	return nil
+}

@@ -1,0 +1,187 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math/bits"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/parquet-go/parquet-go/encoding"
+	"github.com/parquet-go/parquet-go/encoding/bitpacked"
+	"github.com/parquet-go/parquet-go/encoding/bytestreamsplit"
+	"github.com/parquet-go/parquet-go/encoding/delta"
+	"github.com/parquet-go/parquet-go/encoding/plain"
+	"github.com/parquet-go/parquet-go/encoding/rle"
+	"github.com/parquet-go/parquet-go/format"
+)
+
+// values are those of a leaf that are not null, end to end. A boolean takes a byte.
+type values struct {
+	data    []byte
+	offsets []uint32 // for byte arrays: one more than there are values
+}
+
+func (v values) at(i, width int) []byte {
+	if width > 0 {
+		return v.data[i*width : (i+1)*width]
+	}
+	return v.data[v.offsets[i]:v.offsets[i+1]]
+}
+
+func (v values) longest() int {
+	var longest uint32
+	for i := 1; i < len(v.offsets); i++ {
+		longest = max(longest, v.offsets[i]-v.offsets[i-1])
+	}
+	return int(longest)
+}
+
+var errShortPage = damaged("a page holds fewer values than it counts")
+
+var valueEncodings = map[format.Encoding]encoding.Encoding{
+	format.Plain:                &plain.Encoding{},
+	format.RLE:                  &rle.Encoding{},
+	format.DeltaBinaryPacked:    &delta.BinaryPackedEncoding{},
+	format.DeltaLengthByteArray: &delta.LengthByteArrayEncoding{},
+	format.DeltaByteArray:       &delta.ByteArrayEncoding{},
+	format.ByteStreamSplit:      &bytestreamsplit.Encoding{},
+}
+
+// decodeValues gives n values. It may overwrite data, and the result may share its memory.
+func decodeValues(l *leaf, code format.Encoding, data []byte, n int, offsets []uint32) (v values, err error) {
+	e := valueEncodings[code]
+	data = slices.Clip(data) // the decoders read up to the capacity
+	switch {
+	case n == 0:
+		return values{offsets: append(offsets[:0], 0)}, nil
+	case e == nil:
+		return v, fmt.Errorf("it has the encoding %d, which cannot be read: write the file again with plain encoding", code)
+	case code >= format.DeltaBinaryPacked && code <= format.DeltaByteArray && deltaCount(data) != uint64(n):
+		return v, errShortPage
+	case l.physical == format.Boolean:
+		v.data, err = decodeBooleans(code, data, n)
+	case l.physical == format.ByteArray && code == format.Plain:
+		v.data, v.offsets, err = e.DecodeByteArray(data, data, offsets)
+	case l.physical == format.ByteArray:
+		v.data, v.offsets, err = e.DecodeByteArray(nil, data, offsets)
+	case code == format.Plain:
+		v.data = data
+	case l.physical == format.Int32:
+		v.data, err = asBytes(e.DecodeInt32(nil, data))
+	case l.physical == format.Int64:
+		v.data, err = asBytes(e.DecodeInt64(nil, data))
+	case l.physical == format.Float:
+		v.data, err = asBytes(e.DecodeFloat(nil, data))
+	case l.physical == format.Double:
+		v.data, err = asBytes(e.DecodeDouble(nil, data))
+	default:
+		v.data, err = e.DecodeFixedLenByteArray(nil, data, l.width)
+	}
+	switch {
+	case err != nil:
+		return v, damaged("%v", err)
+	case len(v.data) < n*l.width, l.width == 0 && len(v.offsets) <= n:
+		return v, errShortPage
+	}
+	return v, nil
+}
+
+func asBytes[T int32 | int64 | float32 | float64](numbers []T, err error) ([]byte, error) {
+	return arrow.GetBytes(numbers), err
+}
+
+// deltaCount gives the third number of a delta header, for which the decoder would allocate unchecked.
+func deltaCount(data []byte) (count uint64) {
+	for range 3 {
+		var size int
+		count, size = binary.Uvarint(data)
+		data = data[max(size, 0):]
+	}
+	return count
+}
+
+func decodeBooleans(code format.Encoding, data []byte, n int) ([]byte, error) {
+	if code == format.RLE {
+		runs, _, err := cutSized(data)
+		if err != nil {
+			return nil, err
+		}
+		return decodeLevels(nil, code, runs, 1, n)
+	}
+	if code != format.Plain || len(data)*8 < n {
+		return nil, errShortPage
+	}
+	out := make([]byte, n)
+	for i := range out {
+		out[i] = data[i/8] >> (i % 8) & 1
+	}
+	return out, nil
+}
+
+// cutSized splits off a section that starts with its length.
+func cutSized(data []byte) (section, rest []byte, err error) {
+	if len(data) < 4 || int64(binary.LittleEndian.Uint32(data)) > int64(len(data)-4) {
+		return nil, nil, errShortPage
+	}
+	end := 4 + int(binary.LittleEndian.Uint32(data))
+	return data[4:end], data[end:], nil
+}
+
+func decodeLevels(buffer []uint8, code format.Encoding, data []byte, highest uint8, n int) (out []uint8, err error) {
+	width := bits.Len8(highest)
+	if code == format.BitPacked {
+		out, err = (&bitpacked.Encoding{BitWidth: width}).DecodeLevels(buffer, data)
+	} else if data, err = runsOf(data, width, n); err == nil {
+		out, err = (&rle.Encoding{BitWidth: width}).DecodeLevels(buffer, data)
+	}
+	if err != nil || len(out) < n {
+		return nil, errShortPage
+	}
+	if out = out[:n]; n > 0 && slices.Max(out) > highest {
+		return nil, damaged("a page nests deeper than its column")
+	}
+	return out, nil
+}
+
+func decodeIndices(buffer []int32, data []byte, n int) ([]int32, error) {
+	if n == 0 {
+		return buffer[:0], nil
+	}
+	if len(data) == 0 {
+		return nil, errShortPage
+	}
+	runs, err := runsOf(data[1:], int(data[0]), n)
+	if err == nil {
+		buffer, err = (&rle.Encoding{BitWidth: int(data[0])}).DecodeInt32(buffer, runs)
+	}
+	if err != nil {
+		return nil, errShortPage
+	}
+	return buffer[:n], nil
+}
+
+// runsOf gives the runs that hold the first n values of run-length encoded data.
+// The decoder trusts their counts, and a damaged one can ask for gigabytes.
+func runsOf(data []byte, width, n int) ([]byte, error) {
+	const padding = 1 << 16 // writers fill up their last run
+	end := 0
+	for n > 0 {
+		header, size := binary.Uvarint(data[min(end, len(data)):])
+		if size <= 0 || header>>1 > uint64(n+padding) {
+			return nil, errShortPage
+		}
+		count, length, needed := int(header>>1), (width+7)/8, (width+7)/8
+		if header&1 == 1 {
+			count, length, needed = count*8, count*width, (min(count*8, n)*width+7)/8
+		}
+		if count == 0 || end+size+needed > len(data) {
+			return nil, errShortPage
+		}
+		end, n = end+size+length, n-count
+	}
+	if end > len(data) { // and some leave that filling out
+		return append(slices.Clip(data), make([]byte, end-len(data))...), nil
+	}
+	return data[:end], nil
+}

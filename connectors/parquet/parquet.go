@@ -1,0 +1,73 @@
+// Package parquet reads and writes Parquet files as streams of frames.
+//
+// The metadata, encodings and codecs are those of parquet-go. The pages are put
+// together here, because that library's own reader and writer pass every value
+// through a row, and Arrow's buffers can be copied whole.
+package parquet
+
+import (
+	"fmt"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/internal/column"
+)
+
+const (
+	magic = "PAR1"
+	// maxDepth keeps the levels of nested types within a byte.
+	maxDepth = 250
+	// The names that Parquet prescribes inside lists and maps.
+	elementName, keyName, valueName = "element", "key", "value"
+
+	extensionPrefix = "ARROW:extension:"
+)
+
+// levels place a field among its ancestors, in the terms of Parquet's definition and repetition levels.
+type levels struct {
+	def  uint8 // from this definition level up, the field is not null
+	slot uint8 // from this one up, the list around it has an element, if only a null
+	rep  uint8 // the number of lists around it
+}
+
+func (l levels) optional() levels { return levels{l.def + 1, l.slot, l.rep} }
+func (l levels) repeated() levels { return levels{l.def + 1, l.def + 1, l.rep + 1} }
+
+func orLocal(files storage.FileSystem) storage.FileSystem {
+	if files == nil {
+		return storage.Local{}
+	}
+	return files
+}
+
+// guard turns a panic into an error. The decoders panic on some damaged input, and Arrow on malformed arrays.
+func guard(err *error, cause string) {
+	if p := recover(); p != nil {
+		*err = fmt.Errorf("%s (%v)", cause, p)
+	}
+}
+
+func markUUID(field arrow.Field) arrow.Field {
+	return column.Marked(column.Marked(field, extensionPrefix+"name", "arrow.uuid"), extensionPrefix+"metadata", "")
+}
+
+func listOf(elem arrow.Field) arrow.DataType {
+	elem.Name = elementName
+	return arrow.ListOfField(elem)
+}
+
+func mapOf(key, item arrow.Field) arrow.DataType {
+	return arrow.MapOfWithMetadata(key.Type, key.Metadata, item.Type, item.Metadata)
+}
+
+// structOf refuses twin fields, of which a reader would see only one.
+func structOf(fields []arrow.Field) (arrow.DataType, error) {
+	t := arrow.StructOf(fields...)
+	for _, field := range fields {
+		if len(t.FieldIndices(field.Name)) > 1 {
+			return nil, fmt.Errorf("two fields are named %q: rename one", field.Name)
+		}
+	}
+	return t, nil
+}

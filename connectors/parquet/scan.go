@@ -1,0 +1,164 @@
+package parquet
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/cypherframe/cypherframe/connectors/storage"
+)
+
+const (
+	frameRows  = 1 << 16
+	frameBytes = 16 << 20
+	// Each leaf reads ahead, since a request to remote storage is slow, but all of them together no more than a frame.
+	maxReadAhead = 1 << 20
+)
+
+// scanner turns the row groups of the parts into records.
+type scanner struct {
+	ctx    context.Context
+	files  storage.FileSystem
+	schema *arrow.Schema
+	parts  []*part // those still to open
+
+	part   *part
+	file   storage.File
+	groups []rowGroup // those still to start
+
+	left    int64 // rows in the current row group
+	cursors []namedCursor
+	lacking int // bytes that a row takes in the columns that the part lacks
+	column  string
+}
+
+type namedCursor struct {
+	*cursor
+	column string
+}
+
+func (s *scanner) close() error {
+	file := s.file
+	if s.file, s.cursors = nil, nil; file == nil {
+		return nil
+	}
+	return file.Close()
+}
+
+func (s *scanner) next() (arrow.Record, error) {
+	for s.left == 0 {
+		if err := s.advance(); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.ctx.Err(); err != nil {
+		return nil, err
+	}
+	record, err := s.record()
+	if err != nil {
+		return nil, fmt.Errorf("read %s: column %q: %w", s.part.name, s.column, err)
+	}
+	return record, nil
+}
+
+// advance starts the next row group, or opens the next part.
+func (s *scanner) advance() (err error) {
+	if len(s.groups) > 0 {
+		s.start(s.groups[0])
+		s.groups = s.groups[1:]
+		return nil
+	}
+	if err := s.close(); err != nil {
+		return err
+	}
+	if len(s.parts) == 0 {
+		return io.EOF
+	}
+	s.part, s.parts = s.parts[0], s.parts[1:]
+	s.groups = s.part.groups
+	s.file, err = s.part.reopen(s.ctx, s.files)
+	return err
+}
+
+func (s *scanner) start(group rowGroup) {
+	s.left, s.cursors, s.lacking = group.Rows, nil, 0
+	for _, field := range s.schema.Fields() {
+		n := s.part.columns[field.Name]
+		if n == nil {
+			s.lacking += 8
+			continue
+		}
+		for _, l := range n.leaves() {
+			s.cursors = append(s.cursors, namedCursor{newCursor(s.file, group, l, 0), field.Name})
+		}
+	}
+	for _, c := range s.cursors {
+		c.pages.readAhead = int64(min(maxReadAhead, frameBytes/len(s.cursors)+1))
+	}
+}
+
+// each calls fn with every cursor, and leaves in s.column the one that failed.
+func (s *scanner) each(fn func(*cursor) error) error {
+	for _, c := range s.cursors {
+		s.column = c.column
+		if err := fn(c.cursor); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fill gathers a frame's rows in the cursors. It takes them in steps that fit
+// even if each row is as wide as the widest in its page.
+func (s *scanner) fill() (rows int, err error) {
+	for size := 0; s.left > 0 && rows < frameRows; {
+		if err := s.each((*cursor).load); err != nil {
+			return 0, err
+		}
+		step, widest := int(min(s.left, int64(frameRows-rows))), s.lacking+1
+		for _, c := range s.cursors {
+			step, widest = min(step, c.rows), widest+c.widest
+		}
+		if size > frameBytes/2 && size+widest > frameBytes {
+			break
+		}
+		step = max(1, min(step, (frameBytes-size)/widest))
+		if err := s.each(func(c *cursor) error { return c.take(step) }); err != nil {
+			return 0, err
+		}
+		rows, s.left = rows+step, s.left-int64(step)
+		size = rows * s.lacking
+		for _, c := range s.cursors {
+			size += c.size()
+		}
+	}
+	if s.left == 0 {
+		err = s.each((*cursor).finish)
+	}
+	return rows, err
+}
+
+func (s *scanner) record() (_ arrow.Record, err error) {
+	defer guard(&err, damage)
+	rows, err := s.fill()
+	if err != nil {
+		return nil, err
+	}
+	all := make(batches, len(s.cursors))
+	for _, c := range s.cursors {
+		all[c.pages.node.leaf] = c.flush()
+	}
+	arrays := make([]arrow.Array, s.schema.NumFields())
+	for i, field := range s.schema.Fields() {
+		s.column = field.Name
+		data, err := all.assemble(s.part.columns[field.Name], field.Type, rows)
+		if err != nil {
+			return nil, err
+		}
+		arrays[i] = array.MakeFromData(data)
+	}
+	return array.NewRecord(s.schema, arrays, int64(rows)), nil
+}

@@ -1,0 +1,196 @@
+package parquet
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"runtime"
+	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/internal/column"
+)
+
+const (
+	defaultGroupRows = 1 << 20
+	// groupBytes bounds a row group before compression. It is all that a writer holds.
+	groupBytes = 32 << 20
+	// The size of a row group is checked after each step.
+	stepRows, stepBytes = 1 << 14, 4 << 20
+)
+
+// WriteOptions are the options of Write.
+type WriteOptions struct {
+	// Storage holds the file. Nil is this machine's file system.
+	Storage storage.FileSystem
+	// Compression is "zstd", "snappy", "gzip" or "none". Empty is "zstd".
+	Compression string
+	// RowGroupRows is the most rows in a row group; 0 is 1,048,576. A row group also ends at about 32 MB.
+	RowGroupRows int
+}
+
+// Write stores the rows as one file, and closes the stream. The file appears
+// only once it is whole: after a failure, any file that had the name is unchanged.
+func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptions) error {
+	w, err := newWriter(name, rows, opts)
+	if err == nil {
+		err = storage.WriteFile(ctx, orLocal(opts.Storage), name, func(out io.Writer) error { return w.write(ctx, out, rows) })
+	} else {
+		err = fmt.Errorf("write %s: %w", name, err)
+	}
+	return errors.Join(err, rows.Close())
+}
+
+type writer struct {
+	name      string
+	groupRows int
+	footer    format.FileMetaData
+	chunks    []*chunkWriter
+	rows      int // in the current row group
+
+	out    *bufio.Writer // which keeps its first error for Flush
+	offset int64
+}
+
+func newWriter(name string, rows *frame.Stream, opts WriteOptions) (*writer, error) {
+	codec, known := compressions[strings.ToLower(opts.Compression)]
+	switch {
+	case rows == nil:
+		return nil, errors.New("the stream is nil")
+	case !known:
+		return nil, fmt.Errorf("unknown compression %q: use zstd, snappy, gzip or none", opts.Compression)
+	case opts.RowGroupRows < 0:
+		return nil, fmt.Errorf("RowGroupRows is %d: give a positive number, or 0 for the default", opts.RowGroupRows)
+	case opts.RowGroupRows == 0:
+		opts.RowGroupRows = defaultGroupRows
+	}
+	p, err := newPlan(rows.ArrowSchema())
+	if err != nil {
+		return nil, err
+	}
+	stored, err := encodeArrowSchema(p.schema)
+	if err != nil {
+		return nil, err
+	}
+	w := &writer{name: name, groupRows: opts.RowGroupRows, footer: format.FileMetaData{
+		Version:          2,
+		Schema:           p.elements,
+		KeyValueMetadata: []format.KeyValue{{Key: arrowSchemaKey, Value: stored}},
+		CreatedBy:        "cypherframe version 1.0.0",
+	}}
+	for _, l := range p.leaves {
+		w.chunks = append(w.chunks, &chunkWriter{leaf: l, codec: codecs[codec]})
+		w.footer.ColumnOrders = append(w.footer.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
+	}
+	return w, nil
+}
+
+func (w *writer) write(ctx context.Context, out io.Writer, rows *frame.Stream) error {
+	w.out = bufio.NewWriterSize(out, 64<<10)
+	w.put([]byte(magic))
+	err := rows.Each(func(f *frame.Frame) error {
+		for _, record := range f.Records() {
+			if err := w.add(ctx, record); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		err = w.endGroup()
+	}
+	if err != nil {
+		return err
+	}
+	footer, err := thrift.Marshal(new(thrift.CompactProtocol), &w.footer)
+	if err != nil {
+		return err
+	}
+	w.put(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))
+	return w.out.Flush()
+}
+
+func (w *writer) put(data []byte) {
+	_, _ = w.out.Write(data)
+	w.offset += int64(len(data))
+}
+
+func (w *writer) add(ctx context.Context, record arrow.Record) error {
+	shredders := make([]shredder, len(w.chunks))
+	// One at a time: Arrow's arrays fill in some of their fields on first use.
+	err := w.each(1, func(i int, c *chunkWriter) {
+		shredders[i] = c.shredder(record.Column(c.leaf.route[0]), c.leaf.route[1:], levels{}.optional())
+	})
+	rows := int(record.NumRows())
+	step := min(max(stepBytes/(column.Size(record)/rows+1), 1), stepRows)
+	for from := 0; from < rows && err == nil; {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		to := from + min(step, rows-from, w.groupRows-w.rows)
+		err = w.each(runtime.GOMAXPROCS(0), func(i int, _ *chunkWriter) { shredders[i](from, to, 0) })
+		w.rows, from = w.rows+to-from, to
+		size := 0
+		for _, c := range w.chunks {
+			size += c.size()
+		}
+		if err == nil && (w.rows == w.groupRows || size >= groupBytes) {
+			err = w.endGroup()
+		}
+	}
+	return err
+}
+
+// each calls fn with every chunk, on several goroutines.
+func (w *writer) each(workers int, fn func(int, *chunkWriter)) error {
+	var group errgroup.Group
+	group.SetLimit(workers)
+	for i, c := range w.chunks {
+		group.Go(func() error {
+			func() {
+				defer guard(&c.err, "its Arrow array is malformed")
+				fn(i, c)
+			}()
+			if c.err != nil {
+				return fmt.Errorf("write %s: column %q: %w", w.name, c.leaf.path[0], c.err)
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+func (w *writer) endGroup() error {
+	if w.rows == 0 {
+		return nil
+	}
+	if err := w.each(runtime.GOMAXPROCS(0), func(_ int, c *chunkWriter) { c.finish() }); err != nil {
+		return err
+	}
+	group := format.RowGroup{NumRows: int64(w.rows), FileOffset: w.offset, Ordinal: int16(min(len(w.footer.RowGroups), math.MaxInt16))}
+	for _, c := range w.chunks {
+		meta := c.metadata(w.offset)
+		for _, page := range c.pages {
+			w.put(page)
+		}
+		group.Columns = append(group.Columns, format.ColumnChunk{MetaData: meta})
+		group.TotalByteSize += meta.TotalUncompressedSize
+		group.TotalCompressedSize += meta.TotalCompressedSize
+		// Its buffers go too, or each column would keep room for the largest value that it ever had.
+		*c = chunkWriter{leaf: c.leaf, codec: c.codec}
+	}
+	w.footer.RowGroups = append(w.footer.RowGroups, group)
+	w.footer.NumRows += group.NumRows
+	w.rows = 0
+	return w.out.Flush()
+}
