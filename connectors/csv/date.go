@@ -1,0 +1,118 @@
+package csv
+
+import (
+	"strings"
+	"time"
+)
+
+// longestDate bounds the work spent on a cell of prose.
+const longestDate = 100
+
+// isoDate respells a date, with its time if it has one, as ISO 8601 under one
+// order of day and month. It does not check the calendar: value.ParseDateTime does.
+// It gives an empty text for what is no date, and tells whether the century is assumed.
+func isoDate(text string, order reading) (iso string, shortYear bool) {
+	if len(text) < len("1/1/24") || len(text) > longestDate {
+		return "", false
+	}
+	if isISO(text) {
+		if n := len(time.DateOnly); len(text) > n && text[n] == ' ' {
+			return text[:n+1] + isoClock(strings.TrimLeft(text[n:], " ")), false
+		}
+		return isoClock(text), false
+	}
+	a, firstMark, rest := datePart(text)
+	if digitRun(a) == 0 && monthNumber(a) == "" {
+		return "", false
+	}
+	b, secondMark, rest := datePart(rest)
+	c, clock := rest[:digitRun(rest)], rest[digitRun(rest):]
+	var year, month, day string
+	switch numeric := digitRun(a) > 0 && digitRun(b) > 0; {
+	case digitRun(a) == 0:
+		month, day, year = monthNumber(a), b, c
+	case !numeric && (len(a) == 4 || len(c) == 2 && order == yearFirst):
+		year, month, day = a, monthNumber(b), c
+	case !numeric:
+		day, month, year = a, monthNumber(b), c
+	case firstMark != secondMark || !isDateMark(firstMark):
+		return "", false
+	case firstMark == "." && len(a) < 4 && len(c) < 4 && len(a)+len(b)+len(c) < 6: // a version, such as 1.2.10
+		return "", false
+	case len(a) == 4 || order == yearFirst:
+		year, month, day = a, b, c
+	case order == dayFirst:
+		day, month, year = a, b, c
+	default:
+		month, day, year = a, b, c
+	}
+	if shortYear = len(year) == 2; shortYear && year < "69" {
+		year = "20" + year
+	} else if shortYear {
+		year = "19" + year
+	}
+	iso = year + "-" + twoDigits(month) + "-" + twoDigits(day)
+	if len(year) != 4 || len(iso) != len(time.DateOnly) {
+		return "", false
+	}
+	if clock != "" {
+		iso += " " + isoClock(strings.TrimLeft(clock, ", T"))
+	}
+	return iso, shortYear
+}
+
+func isISO(text string) bool {
+	return len(text) >= len(time.DateOnly) &&
+		(text[0] == '+' || text[0] == '-' || text[4] == '-' && text[7] == '-' && digitRun(text) == 4 && digitRun(text[8:]) == 2)
+}
+
+func isDateMark(mark string) bool { return mark == "/" || mark == "-" || mark == "." || mark == ". " }
+
+// datePart cuts off a run of digits or of letters, and the marks after it.
+func datePart(text string) (part, marks, rest string) {
+	n := digitRun(text)
+	if n == 0 {
+		for n < len(text) && text[n]|0x20-'a' < 26 {
+			n++
+		}
+	}
+	rest = strings.TrimLeft(text[n:], " ,./-")
+	return text[:n], text[n : len(text)-len(rest)], rest
+}
+
+// monthNumber takes an English month's name, whole or cut short, and gives an empty text for others.
+func monthNumber(name string) string {
+	const numbers = "010203040506070809101112"
+	for m := time.January; m <= time.December && len(name) >= 3; m++ {
+		if full := m.String(); full[0] == name[0]&^0x20 && len(name) <= len(full) && strings.EqualFold(full[:len(name)], name) {
+			return numbers[2*m-2 : 2*m]
+		}
+	}
+	return ""
+}
+
+func twoDigits(number string) string {
+	if len(number) == 1 {
+		return "0" + number
+	}
+	return number
+}
+
+// isoClock respells a decimal comma, a closing UTC or GMT, and the hours of AM and PM.
+func isoClock(text string) string {
+	text = strings.Replace(text, ",", ".", 1)
+	zone := ""
+	if strings.HasSuffix(text, " UTC") || strings.HasSuffix(text, " GMT") {
+		text, zone = text[:len(text)-len(" UTC")], "Z"
+	}
+	n := len(text) - len("AM")
+	if n < 1 || text[n+1]|0x20 != 'm' {
+		return text + zone
+	}
+	hours, rest, _ := strings.Cut(strings.TrimSpace(text[:n]), ":")
+	hour, err := time.Parse("3PM", hours+strings.ToUpper(text[n:]))
+	if err != nil {
+		return text
+	}
+	return hour.Format("15:") + rest + zone
+}

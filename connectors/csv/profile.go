@@ -1,0 +1,230 @@
+package csv
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// place is a line of a file.
+type place struct {
+	file string
+	line int
+}
+
+func (p place) String() string { return fmt.Sprintf("%s, line %d", value.Printable(p.file), p.line) }
+
+// witness is the first cell that showed something, kept for a message.
+type witness struct {
+	place
+	text string
+	seen bool
+}
+
+func (w *witness) note(text string, at place) {
+	if !w.seen {
+		const enough = 100 // for value.Brief
+		*w = witness{at, strings.Clone(text[:min(len(text), enough)]), true}
+	}
+}
+
+func (w witness) String() string { return fmt.Sprintf("%s (%s)", value.Brief(w.text), w.place) }
+
+// profile is what the cells of a column have shown, under every reading at once.
+type profile struct {
+	name string
+	// declared is the type in the header or the cast. Its kind is null where there is none.
+	declared schema.Type
+	cast     bool
+
+	cells  int64 // those that hold more than spaces
+	blanks bool  // a cell is "", or only spaces
+
+	fits     [readingCount]int64
+	fitsAny  [readingCount]int64 // by the first reading of each family
+	misfits  [readingCount]witness
+	failed   readings              // those with a misfit
+	proven   readings              // those that were a cell's only one
+	twoWays  [readingCount]witness // by family: a cell that leaves its reading open
+	grouping bool                  // such a number has a comma, or several points
+
+	forms     [decimalComma + 1][code + 1]bool
+	inexact   [decimalComma + 1]witness // a number that a float would change
+	shortYear witness
+	clocked   bool // a date has a time
+	local     witness
+	zoned     witness
+	days      column.Census
+	values    column.Census
+
+	invalid [readingCount]witness // not of the declared type
+	misread [readingCount]witness // the same, though value.Cast would take it
+}
+
+func (p *profile) add(text string, at place) {
+	trimmed := strings.TrimSpace(text)
+	if trimmed == "" {
+		p.blanks = true
+		return
+	}
+	p.cells++
+	switch p.declared.Kind {
+	case schema.KindString:
+	case schema.KindNull:
+		p.observe(trimmed, at)
+	default:
+		p.validate(trimmed, at)
+	}
+}
+
+// looksTyped tells whether a column of just this text would be inferred as something else.
+func looksTyped(text string) bool {
+	var p profile
+	p.add(text, place{})
+	return p.fits != [readingCount]int64{}
+}
+
+// observe finds the readings that a text fits.
+func (p *profile) observe(text string, at place) {
+	family, fit := numbers, p.observeNumber(text, at)
+	if fit == 0 && (strings.EqualFold(text, "true") || strings.EqualFold(text, "false")) {
+		family, fit = booleans, booleans
+	}
+	if fit == 0 {
+		family, fit = dates, p.observeDate(text, at)
+	}
+	if fit == 0 {
+		family, fit = clocks, p.observeClock(text, at)
+	}
+	if fit != 0 {
+		p.fitsAny[family.first()]++
+	}
+	for r := range fit.all() {
+		p.fits[r]++
+	}
+	for r := range (^fit &^ p.failed).all() {
+		p.misfits[r].note(text, at)
+	}
+	p.failed |= ^fit
+}
+
+func (p *profile) observeNumber(text string, at place) (fit readings) {
+	var spelled [decimalComma + 1]string
+	for r := range numbers.all() {
+		number, form := readNumber(text, r)
+		p.forms[r][form] = true
+		if form == noNumber || form == code {
+			continue
+		}
+		spelled[r], fit = number, fit|r.set()
+		if !p.inexact[r].seen && changesAsFloat(number, form) {
+			p.inexact[r].note(text, at)
+		}
+	}
+	// 192.168.100.200 is no proof of a decimal comma.
+	address := fit == decimalComma.set() && strings.Count(text, ".") == 3 && !strings.Contains(text, ",")
+	if address || fit == numbers && spelled[decimalPoint] != spelled[decimalComma] {
+		p.twoWays[numbers.first()].note(text, at)
+		p.grouping = p.grouping || spelled[decimalPoint] != text
+	} else if fit.single() {
+		p.proven |= fit
+	}
+	return fit
+}
+
+func (p *profile) observeDate(text string, at place) (fit readings) {
+	var last string
+	for r := range dates.all() {
+		iso, shortYear := isoDate(text, r)
+		if iso == "" && r == dayFirst && digitRun(text) == 0 {
+			return 0
+		}
+		if iso == "" || iso != last && !p.addMoment(iso, text, at) {
+			continue
+		}
+		if isISO(text) {
+			return dates
+		}
+		if fit != 0 && iso != last {
+			p.twoWays[dates.first()].note(text, at)
+		}
+		if shortYear {
+			p.shortYear.note(text, at)
+		}
+		last, fit = iso, fit|r.set()
+	}
+	if fit.single() {
+		p.proven |= fit
+	}
+	return fit
+}
+
+func (p *profile) addMoment(iso, text string, at place) bool {
+	t, zoned, ok := value.ParseDateTime(iso)
+	switch {
+	case !ok || p.declared.Kind != schema.KindNull:
+	case zoned:
+		p.zoned.note(text, at)
+		p.values.Add(t)
+	default:
+		p.local.note(text, at)
+		p.values.Add(schema.LocalDateTimeOf(t))
+		if p.clocked = p.clocked || strings.Contains(iso, ":"); !p.clocked {
+			p.days.Add(schema.DateOf(t))
+		}
+	}
+	return ok
+}
+
+func (p *profile) observeClock(text string, at place) readings {
+	n := digitRun(text)
+	if n == 0 || len(text) > longestDate || !strings.HasPrefix(text[n:], ":") || p.declared.Kind != schema.KindNull {
+		return 0
+	}
+	if v, ok := parse(text, schema.Type{Kind: schema.KindLocalTime}, asClock); ok {
+		p.local.note(text, at)
+		p.values.Add(v)
+	} else if v, ok := parse(text, schema.Type{Kind: schema.KindTime}, asClock); ok {
+		p.zoned.note(text, at)
+		p.values.Add(v)
+	} else {
+		return 0
+	}
+	return clocks
+}
+
+// validate tries a cell as the declared type. Which reading counts is known only after the last cell.
+func (p *profile) validate(text string, at place) {
+	family := familyOf(p.declared)
+	switch {
+	case family.single():
+	case p.declared.Kind != schema.KindList:
+		p.observe(text, at)
+	default:
+		items, _ := listItems(text)
+		for _, item := range items {
+			if item, ok := item.(string); ok && strings.TrimSpace(item) != "" {
+				p.observe(strings.TrimSpace(item), at)
+			}
+		}
+	}
+	alike := family == numbers && !strings.ContainsAny(text, ".,") || family == dates && p.declared.Kind != schema.KindList && isISO(text)
+	for r := range family.all() {
+		if p.misread[r].seen {
+			continue
+		}
+		if v, ok := parse(text, p.declared, r); ok {
+			if p.values.Add(v); alike {
+				return
+			}
+			continue
+		}
+		p.invalid[r].note(text, at)
+		if _, err := value.Cast(text, p.declared); err == nil {
+			p.misread[r].note(text, at)
+		}
+	}
+}

@@ -1,0 +1,137 @@
+package csv
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/internal/value"
+)
+
+const (
+	frameRows  = 32 << 10
+	frameBytes = 16 << 20
+	// cellBytes is about what a cell takes in a frame besides its text, even if it is null.
+	cellBytes = 8
+)
+
+// Open reads a file, or a folder or glob of files with the same header, as one
+// table. It goes through the text once for the types, so the stream's columns,
+// row count and warnings are final, and again as the stream is read.
+func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, error) {
+	settings, err := opts.check()
+	if err != nil {
+		return nil, err
+	}
+	files, err := settings.Storage.List(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	s := &survey{settings: settings}
+	for _, file := range files {
+		if err := s.add(ctx, file); err != nil {
+			return nil, err
+		}
+	}
+	if len(s.parts) == 0 {
+		return nil, fmt.Errorf("%s is empty: a table needs at least a line of column names", value.Printable(name))
+	}
+	columns, err := s.decide()
+	if err != nil {
+		return nil, err
+	}
+	t := &table{ctx: ctx, settings: settings, parts: s.parts, columns: columns, schema: schemaOf(columns)}
+	producer := frame.Producer{Schema: t.schema, Next: t.next, Close: t.closeFile, Warnings: s.warnings}
+	for _, p := range s.parts {
+		producer.Rows += p.rows
+	}
+	return frame.NewStream(producer)
+}
+
+// table is the second pass.
+type table struct {
+	ctx      context.Context
+	settings *settings
+	parts    []*part // those not yet read to their end
+	columns  []*columnReader
+	schema   *arrow.Schema
+
+	file storage.File // that of parts[0], once it is open
+	rows *rowReader
+	read int64
+}
+
+var errChanged = errors.New("the file changed while it was being read: try again when nothing writes to it")
+
+func (t *table) next() (arrow.Record, error) {
+	if err := t.ctx.Err(); err != nil {
+		return nil, err
+	}
+	rows, size := 0, 0
+	for len(t.parts) > 0 && rows < frameRows && size < frameBytes {
+		p := t.parts[0]
+		err := t.addRow(p)
+		if err == nil {
+			rows, size = rows+1, size+t.rows.size+cellBytes*len(t.columns)
+			continue
+		}
+		if errors.Is(err, io.EOF) {
+			if t.parts, err = t.parts[1:], t.closeFile(); t.read != p.rows {
+				err = errChanged
+			}
+		}
+		if err != nil {
+			return nil, p.explain(err)
+		}
+	}
+	if rows == 0 {
+		return nil, io.EOF
+	}
+	return recordOf(t.schema, t.columns, rows), nil
+}
+
+func (t *table) addRow(p *part) error {
+	if t.file == nil {
+		if err := t.openFile(p); err != nil {
+			return err
+		}
+	}
+	if err := t.rows.next(); err != nil {
+		return err
+	}
+	for _, c := range t.columns {
+		if !c.add(t.rows.cells[c.at]) {
+			return errChanged
+		}
+	}
+	t.read++
+	return nil
+}
+
+func (t *table) openFile(p *part) error {
+	file, err := t.settings.Storage.Open(t.ctx, p.name)
+	if err != nil {
+		return err
+	}
+	t.file, t.read = file, 0
+	headings := p.headings
+	t.rows, err = p.openRows(t.ctx, file, t.settings)
+	if file.Size() != p.size || errors.Is(err, io.EOF) || err == nil && !slices.Equal(headings, p.headings) {
+		return errChanged
+	}
+	return err
+}
+
+func (t *table) closeFile() error {
+	file := t.file
+	if t.file = nil; file == nil {
+		return nil
+	}
+	return file.Close()
+}

@@ -1,0 +1,123 @@
+package csv
+
+import (
+	"iter"
+	"math/bits"
+	"strings"
+
+	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// reading is one way to take a column's text. A column has one for all its cells.
+type reading uint8
+
+const (
+	decimalPoint reading = iota
+	decimalComma
+	dayFirst
+	monthFirst
+	yearFirst
+	asBoolean
+	asClock
+	asWritten // the types that have one spelling, and are never inferred
+	readingCount
+)
+
+// readings is a set of them.
+type readings uint8
+
+// A family holds the readings that compete for the same cells.
+const (
+	numbers  = readings(1<<decimalPoint | 1<<decimalComma)
+	dates    = readings(1<<dayFirst | 1<<monthFirst | 1<<yearFirst)
+	booleans = readings(1 << asBoolean)
+	clocks   = readings(1 << asClock)
+)
+
+func (r reading) set() readings { return 1 << r }
+
+func (s readings) first() reading { return reading(bits.TrailingZeros8(uint8(s))) }
+
+func (s readings) single() bool { return bits.OnesCount8(uint8(s)) == 1 }
+
+func (s readings) all() iter.Seq[reading] {
+	return func(yield func(reading) bool) {
+		for ; s != 0 && yield(s.first()); s &= s - 1 {
+		}
+	}
+}
+
+func familyOf(t schema.Type) readings {
+	switch t.Kind {
+	case schema.KindInteger, schema.KindFloat:
+		return numbers
+	case schema.KindDate, schema.KindLocalDateTime, schema.KindDateTime:
+		return dates
+	case schema.KindList:
+		return familyOf(*t.Elem)
+	}
+	return asWritten.set()
+}
+
+// parse gives the value of a cell's text, which is not null.
+func parse(text string, t schema.Type, r reading) (any, bool) {
+	if t.Kind == schema.KindString {
+		return text, true
+	}
+	text = strings.TrimSpace(text)
+	switch t.Kind {
+	case schema.KindInteger, schema.KindFloat:
+		if number, form := readNumber(text, r); form != noNumber {
+			text = number
+		} else if r == decimalComma && strings.Contains(text, ".") {
+			return nil, false
+		}
+	case schema.KindDate:
+		text, _ = isoDate(text, r)
+		if day, clock, ok := strings.Cut(strings.Replace(text, "T", " ", 1), " "); ok {
+			// Spreadsheets add midnight to a date.
+			if v, ok := value.Parse(clock, schema.KindLocalTime); ok && v == schema.LocalTime(0) {
+				text = day
+			}
+		}
+	case schema.KindLocalDateTime, schema.KindDateTime:
+		text, _ = isoDate(text, r)
+	case schema.KindLocalTime, schema.KindTime:
+		text = isoClock(text)
+	case schema.KindList:
+		return parseList(text, *t.Elem, r)
+	}
+	return value.Parse(text, t.Kind)
+}
+
+// listItems takes a JSON array, or items between semicolons.
+func listItems(text string) ([]any, bool) {
+	if strings.HasPrefix(text, "[") {
+		v, err := value.ParseJSON(text)
+		items, ok := v.([]any)
+		return items, ok && err == nil
+	}
+	var items []any
+	for item := range strings.SplitSeq(text, ";") {
+		items = append(items, item)
+	}
+	return items, true
+}
+
+func parseList(text string, elem schema.Type, r reading) (any, bool) {
+	items, ok := listItems(text)
+	if elem.Kind == schema.KindNull {
+		return items, ok && value.Check(items) == nil
+	}
+	for i := 0; ok && i < len(items); i++ {
+		if item, isText := items[i].(string); isText {
+			items[i], ok = parse(item, elem, r)
+		} else {
+			var err error
+			items[i], err = value.Cast(items[i], elem)
+			ok = err == nil
+		}
+	}
+	return items, ok
+}

@@ -1,0 +1,264 @@
+package csv
+
+import (
+	"bufio"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/internal/value"
+)
+
+const (
+	maxRowBytes = 64 << 20
+	maxColumns  = 20_000
+	blockBytes  = 128 << 10
+)
+
+// cell is a field of a row. Its text shares the memory of a block of the file.
+type cell struct {
+	text   string
+	quoted bool
+}
+
+// scanner splits text into rows. encoding/csv cannot serve: it does not tell
+// "" from an empty cell, drops the CR of a quoted CRLF, takes no lone CR for a
+// line end, and has no bound on a row.
+type scanner struct {
+	ctx       context.Context
+	source    io.Reader
+	decoded   bool // U+FFFD stands for bytes that the encoding lacks
+	delimiter string
+	stops     [256]bool // the bytes that may end an unquoted cell
+
+	block []byte
+	text  string // read, and not yet scanned
+	ended bool   // nothing follows text
+	lines int    // the lines before text
+
+	cells []cell // the last row
+	line  int    // where it starts
+	size  int    // its bytes
+}
+
+// syntaxError is text that is no row, at least with this delimiter.
+type syntaxError struct {
+	line int
+	why  string
+}
+
+func (e *syntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.line, e.why) }
+
+// errPartial tells that a row goes on past the text read so far.
+var errPartial = errors.New("partial row")
+
+func newScanner(ctx context.Context, file storage.File, from encoding.Encoding, delimiter rune) (*scanner, error) {
+	raw := bufio.NewReaderSize(io.NewSectionReader(file, 0, file.Size()), int(min(file.Size(), 1<<20)))
+	var source io.Reader = raw
+	magic, err := raw.Peek(2)
+	if string(magic) == "\x1f\x8b" {
+		source, err = gzip.NewReader(raw)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, explainRead(err)
+	}
+	s := &scanner{
+		ctx: ctx, source: transform.NewReader(source, unicode.BOMOverride(from.NewDecoder())),
+		decoded: from != encoding.Nop, delimiter: string(delimiter),
+	}
+	s.stops['\r'], s.stops['\n'], s.stops[s.delimiter[0]] = true, true, true
+	return s, nil
+}
+
+func explainRead(err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, gzip.ErrChecksum) || errors.Is(err, gzip.ErrHeader) {
+		return fmt.Errorf("the file is cut short or damaged; get a new copy: %w", err)
+	}
+	return err
+}
+
+// fill at least doubles the text, so that scanning a long row again after each call takes linear time.
+func (s *scanner) fill() error {
+	if err := s.ctx.Err(); err != nil {
+		return err
+	}
+	if len(s.text) > maxRowBytes {
+		return &syntaxError{s.lines + 1, fmt.Sprintf("the row is longer than the limit of %d MiB: look for a quote that is never closed", maxRowBytes>>20)}
+	}
+	size := min(max(2*len(s.text), blockBytes), maxRowBytes+1)
+	s.block = append(slices.Grow(s.block[:0], size), s.text...)
+	for len(s.block) < size && !s.ended {
+		n, err := s.source.Read(s.block[len(s.block):size])
+		s.block = s.block[:len(s.block)+n]
+		if s.ended = errors.Is(err, io.EOF); err != nil && !s.ended {
+			return explainRead(err)
+		}
+	}
+	s.text = string(s.block)
+	return nil
+}
+
+// nextLine gives a line as it is, or io.EOF.
+func (s *scanner) nextLine() (string, error) {
+	for {
+		end := strings.IndexAny(s.text, "\r\n")
+		switch {
+		case s.ended && s.text == "":
+			return "", io.EOF
+		case s.ended && end < 0:
+			end = len(s.text)
+		case !s.ended && (end < 0 || end == len(s.text)-1):
+			if err := s.fill(); err != nil {
+				return "", err
+			}
+			continue
+		}
+		line := s.text[:end]
+		s.text = s.text[end+lineEnd(s.text[end:]):]
+		s.lines++
+		return line, nil
+	}
+}
+
+// lineEnd measures the line end at the start of text, which has one or is empty.
+func lineEnd(text string) int {
+	if strings.HasPrefix(text, "\r\n") {
+		return 2
+	}
+	return min(len(text), 1)
+}
+
+func countLines(text string) int {
+	n := strings.Count(text, "\n")
+	if returns := strings.Count(text, "\r"); returns > 0 {
+		n += returns - strings.Count(text, "\r\n")
+	}
+	return n
+}
+
+// next moves to the next row, or gives io.EOF. A blank line is a row of one empty cell.
+func (s *scanner) next() error {
+	for {
+		if s.ended && s.text == "" {
+			return io.EOF
+		}
+		err := s.split()
+		if err == nil {
+			return nil
+		}
+		if errors.Is(err, errPartial) {
+			err = s.fill()
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (s *scanner) split() error {
+	s.cells, s.line = s.cells[:0], s.lines+1
+	text, at, lines := s.text, 0, 1
+	for {
+		c, end, err := s.cellAt(at)
+		if err != nil {
+			return err
+		}
+		if c.quoted {
+			lines += countLines(c.text)
+		}
+		if s.cells = append(s.cells, c); len(s.cells) > maxColumns {
+			return &syntaxError{s.line, "the row has more than the limit of " + value.Count(maxColumns, "cell") + ": check --delimiter and the file's line ends"}
+		}
+		if end < len(text) && text[end] == s.delimiter[0] {
+			at = end + len(s.delimiter)
+			continue
+		}
+		if end >= len(text)-1 && !s.ended { // an LF may follow a CR
+			return errPartial
+		}
+		if err := s.checkText(text[:end]); err != nil {
+			return err
+		}
+		s.size = end + lineEnd(text[end:])
+		s.text, s.lines = text[s.size:], s.lines+lines
+		return nil
+	}
+}
+
+func (s *scanner) checkText(row string) error {
+	if utf8.ValidString(row) && (!s.decoded || !strings.Contains(row, "\uFFFD")) {
+		return nil
+	}
+	line := s.line + countLines(row[:strings.IndexRune(row, utf8.RuneError)])
+	if s.decoded {
+		return fmt.Errorf("line %d: the text is not in the encoding that --encoding names: name the one that the file was saved in", line)
+	}
+	return fmt.Errorf("line %d: the text is not valid UTF-8: save the file as UTF-8, or name its encoding, as in --encoding windows-1252", line)
+}
+
+// cellEnd finds the next delimiter or line end.
+func (s *scanner) cellEnd(at int) int {
+	for text := s.text; at < len(text); at++ {
+		if c := text[at]; s.stops[c] && (c < utf8.RuneSelf || strings.HasPrefix(text[at:], s.delimiter)) {
+			break
+		}
+	}
+	return at
+}
+
+func (s *scanner) cellAt(start int) (c cell, end int, err error) {
+	text, open := s.text, start
+	for open < len(text) && text[open] == ' ' && !s.stops[' '] {
+		open++
+	}
+	if open == len(text) || text[open] != '"' {
+		end = s.cellEnd(open)
+		return cell{text: text[start:end]}, end, nil
+	}
+	closing, doubled := closingQuote(text, open+1)
+	if closing < 0 && s.ended {
+		return c, 0, &syntaxError{s.line + countLines(text[:open]), `a quote opens here and is never closed: close it, or write a quote inside a cell as "" and put the cell in quotes`}
+	}
+	if closing >= 0 {
+		end = s.cellEnd(closing + 1)
+	}
+	if closing < 0 || end == len(text) && !s.ended {
+		return c, 0, errPartial
+	}
+	c = cell{text: text[open+1 : closing], quoted: true}
+	switch {
+	case strings.TrimLeft(text[closing+1:end], " ") == "":
+		if doubled {
+			c.text = strings.ReplaceAll(c.text, `""`, `"`)
+		}
+		return c, end, nil
+	case s.delimiter == "\t" && s.cellEnd(open) == end: // many TSV files quote nothing
+		return cell{text: text[start:end]}, end, nil
+	}
+	return c, 0, &syntaxError{s.line + countLines(text[:open]), fmt.Sprintf(
+		`text follows the closing quote in %s: look for a quote that is never closed, write a quote inside a cell as "", or check --delimiter`, value.Brief(text[open:end]))}
+}
+
+// closingQuote finds the first quote that is not doubled, or gives -1.
+func closingQuote(text string, at int) (closing int, doubled bool) {
+	for {
+		n := strings.IndexByte(text[at:], '"')
+		if n < 0 {
+			return -1, doubled
+		}
+		if at += n + 1; at == len(text) || text[at] != '"' {
+			return at - 1, doubled
+		}
+		at, doubled = at+1, true
+	}
+}

@@ -1,0 +1,218 @@
+package csv
+
+import (
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/spill"
+	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+const spoolBytes = 16 << 20
+
+// Write saves the rows so that Open restores their values and types, and closes
+// the stream. A name that ends in .tsv gets tabs, and one that ends in .gz is
+// compressed. A column's name gets a :type only where inference would not do.
+func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptions) (err error) {
+	if rows == nil {
+		return errors.New("there are no rows to write: the stream is nil")
+	}
+	defer func() { err = errors.Join(err, rows.Close()) }()
+	if err := checkMarks(opts.Delimiter, opts.Decimal); err != nil {
+		return err
+	}
+	if opts.Storage == nil {
+		opts.Storage = storage.Local{}
+	}
+	if opts.Delimiter == 0 {
+		opts.Delimiter = usualDelimiter(name, opts.Decimal)
+	}
+	w, err := newWriter(name, rows, opts)
+	if err != nil {
+		return err
+	}
+	// The header depends on every cell, and the target may be a pipe.
+	body := spill.NewFile(opts.WorkDir, spoolBytes)
+	defer func() { err = errors.Join(err, body.Close()) }()
+	return storage.WriteFile(ctx, opts.Storage, name, func(out io.Writer) error {
+		err := rows.Each(func(f *frame.Frame) error {
+			for _, record := range f.Records() {
+				if err := w.writeRows(ctx, body, record); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		spooled, err := body.Section(0, body.Size())
+		if err != nil {
+			return err
+		}
+		text := io.MultiReader(strings.NewReader(w.header()), spooled)
+		if !strings.HasSuffix(strings.ToLower(name), ".gz") {
+			_, err = io.Copy(out, text)
+			return err
+		}
+		packed := gzip.NewWriter(out)
+		if _, err = io.Copy(packed, text); err != nil {
+			return err
+		}
+		return packed.Close()
+	})
+}
+
+type writer struct {
+	WriteOptions
+	name    string
+	columns []columnWriter
+	// rejects is set for a rejects file, which has to hold bad values.
+	rejects  bool
+	rows     int64
+	nullRows bool
+}
+
+type columnWriter struct {
+	// profile is what Open would see.
+	profile
+	// want is the type to restore.
+	want schema.Type
+	// marked is set for text that stands for the type, with invalid cells.
+	marked bool
+}
+
+func newWriter(name string, rows *frame.Stream, opts WriteOptions) (*writer, error) {
+	w := &writer{WriteOptions: opts, name: value.Printable(name)}
+	columns := rows.Columns()
+	if len(columns) == 0 || len(columns) > maxColumns {
+		return nil, fmt.Errorf("%s: the table has %s, and a CSV file takes 1 to %s: write Parquet instead", w.name, value.Count(len(columns), "column"), value.Count(maxColumns, ""))
+	}
+	w.columns = make([]columnWriter, len(columns))
+	for i, from := range columns {
+		if !utf8.ValidString(from.Name) {
+			return nil, fmt.Errorf("%s: the column name %q is not valid UTF-8: rename it", w.name, from.Name)
+		}
+		c := &w.columns[i]
+		c.name, c.want = from.Name, from.Type
+		mark, _ := rows.ArrowSchema().Field(i).Metadata.GetValue(column.DeclaredKey)
+		if t, err := schema.ParseType(mark); err == nil && from.Type.Kind == schema.KindString {
+			c.want, c.marked = t, true
+		} else if _, ok := parseSuffix(typeName(from.Type)); !ok {
+			c.want = textType // maps and nested lists are JSON text
+		}
+		w.rejects = w.rejects || from.Name == column.RejectRow
+	}
+	return w, nil
+}
+
+func (w *writer) writeRows(ctx context.Context, out io.Writer, record arrow.Record) error {
+	getters := make([]column.Getter, len(w.columns))
+	for i := range getters {
+		getters[i] = column.Get(record.Schema().Field(i), record.Column(i))
+	}
+	var line []byte
+	for row := range int(record.NumRows()) {
+		if row%1024 == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		w.rows++
+		line = line[:0]
+		null := true
+		for i, get := range getters {
+			if i > 0 {
+				line = utf8.AppendRune(line, w.Delimiter)
+			}
+			v := get(row)
+			if v == nil {
+				continue
+			}
+			c := &w.columns[i]
+			if !w.rejects && !validText(v) {
+				return fmt.Errorf("%s: row %d, column %q: %s is not valid UTF-8: correct it, or write Parquet instead", w.name, w.rows, c.name, value.Brief(v))
+			}
+			text := w.spell(c, v)
+			c.add(text, place{})
+			// With one column, no header shows the delimiter, and a cell must not suggest one.
+			line = appendCell(line, text, needsQuotes(text, w.Delimiter) || len(getters) == 1 && strings.ContainsAny(text, delimiters))
+			null = false
+		}
+		if w.nullRows = w.nullRows || null; len(line) >= maxRowBytes {
+			return fmt.Errorf("%s: row %d is longer than the limit of %d MiB: write Parquet instead", w.name, w.rows, maxRowBytes>>20)
+		}
+		line = append(line, '\n')
+		if _, err := out.Write(line); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// validText looks inside lists and maps too, since JSON would replace their bad bytes in silence.
+func validText(v any) bool {
+	switch v := v.(type) {
+	case string:
+		return utf8.ValidString(v)
+	case []any:
+		return count(v, validText) == len(v)
+	case map[string]any:
+		for key, item := range v {
+			if !validText(key) || !validText(item) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (w *writer) spell(c *columnWriter, v any) string {
+	text := value.Text(v)
+	if w.Decimal != ',' || c.want.Kind != schema.KindFloat {
+		return text
+	}
+	if _, valid := value.Parse(text, schema.KindFloat); !valid {
+		return text
+	}
+	return strings.Replace(text, ".", ",", 1)
+}
+
+func appendCell(line []byte, text string, quote bool) []byte {
+	if !quote {
+		return append(line, text...)
+	}
+	line = append(append(line, '"'), strings.ReplaceAll(text, `"`, `""`)...)
+	return append(line, '"')
+}
+
+func (w *writer) header() string {
+	var line []byte
+	if w.rejects {
+		line = []byte("\uFEFF") // overrides the --encoding of the input, when the file is loaded with the same options
+	}
+	for i := range w.columns {
+		if i > 0 {
+			line = utf8.AppendRune(line, w.Delimiter)
+		}
+		c := &w.columns[i]
+		h := heading{name: c.name}
+		v := c.infer(evidence{commas: w.Delimiter == ','})
+		inferred := v.as.Kind == c.want.Kind && v.warning == "" && !c.marked
+		nameKept := h.named() && parseHeading(cell{text: c.name}) == h && !looksTyped(c.name)
+		if !inferred || !nameKept || w.nullRows {
+			h.suffix = typeName(c.want)
+		}
+		line = appendCell(line, h.String(), w.nullRows || h.needsQuotes(w.Delimiter))
+	}
+	return string(line) + "\n"
+}
