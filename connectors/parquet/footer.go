@@ -154,3 +154,8 @@ func (r boundedReader) ReadList() (thrift.List, error) {
 	}
 	return list, err
 }
+
+// Discard must move the reader itself, or the decoder loses its place after a field that it skips.
+func (r boundedReader) Discard(n int) (int, error) {
+	return r.thriftReader.(interface{ Discard(int) (int, error) }).Discard(n)
+}
