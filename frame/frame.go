@@ -154,11 +154,6 @@ func exported(v any) any {
 
 // Head gives the first n rows.
 func (f *Frame) Head(n int) *Frame {
-	var records []arrow.Record
-	for _, record := range f.records {
-		rows := min(max(int64(n), 0), record.NumRows())
-		records = append(records, record.NewSlice(0, rows))
-		n -= int(rows)
-	}
-	return newFrame(f.header, records...)
+	head, _ := f.Stream().Head(n).Collect() // a frame's stream cannot fail
+	return head
 }

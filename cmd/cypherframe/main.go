@@ -1,0 +1,10 @@
+// Command cypherframe moves tables in and out of Neo4j.
+package main
+
+import (
+	"os"
+
+	"github.com/cypherframe/cypherframe/internal/cli"
+)
+
+func main() { os.Exit(cli.Main()) }

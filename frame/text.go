@@ -1,0 +1,147 @@
+package frame
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// TextOptions bound a printed table. A negative number lifts its bound.
+type TextOptions struct {
+	// Rows is the most rows to show, half from each end. It is 10 unless set.
+	Rows int
+	// Width is the most characters in a line. It is 120 unless set. The columns that do not fit are named below the table.
+	Width int
+}
+
+const (
+	ellipsis = "…"
+	gap      = "  "
+	// Cells are cut to the first width, and to the second if the table is too wide.
+	wideCell, narrowCell = 80, 24
+)
+
+// widths does not ask the environment whether ambiguous characters are wide, so a table is the same everywhere.
+var widths = &runewidth.Condition{StrictEmojiNeutral: true}
+
+// String gives the frame as a table of at most ten rows.
+func (f *Frame) String() string { return f.Text(TextOptions{}) }
+
+// Text gives the frame as a table. A null shows as null, and a string that could be taken for one, or for nothing, in quotes.
+func (f *Frame) Text(opts TextOptions) string {
+	if f == nil {
+		return "no frame"
+	}
+	text, _ := f.Stream().Text(opts) // a frame's stream cannot fail
+	return text
+}
+
+// Text reads the whole stream, and gives its first and last rows as Frame.Text does.
+func (s *Stream) Text(opts TextOptions) (string, error) {
+	most := cmp.Or(opts.Rows, 10)
+	var head, tail [][]string
+	total := 0
+	err := s.Each(func(f *Frame) error {
+		total += f.Len()
+		first := f.Len()
+		if most >= 0 {
+			first = min(first, most-most/2-len(head))
+		}
+		head = append(head, f.cells(0, first)...)
+		tail = append(tail, f.cells(max(first, f.Len()-most/2), f.Len())...)
+		tail = tail[max(len(tail)-max(most/2, 0), 0):]
+		return nil
+	})
+	if err != nil {
+		return "", err
+	}
+	names, types := make([]string, len(s.columns)), make([]string, len(s.columns))
+	for at, c := range s.columns {
+		names[at], types[at] = value.Printable(c.Name), c.Type.String()
+	}
+	footer := value.Count(total, "row") + ", " + value.Count(len(s.columns), "column")
+	if shown := len(head) + len(tail); shown < total {
+		footer = value.Count(total, "row") + " (" + value.Count(shown, "") + " shown), " + value.Count(len(s.columns), "column")
+		head = append(head, slices.Repeat([]string{ellipsis}, len(s.columns)))
+	}
+	return layOut(s.columns, slices.Concat([][]string{names, types}, head, tail), cmp.Or(opts.Width, 120), footer), nil
+}
+
+// cells spells some rows of a frame that has one record.
+func (f *Frame) cells(from, to int) [][]string {
+	if from >= to {
+		return nil
+	}
+	rows := make([][]string, to-from)
+	for at, field := range f.arrow.Fields() {
+		get := column.Get(field, f.records[0].Column(at))
+		for i := range rows {
+			rows[i] = append(rows[i], cellText(get(from+i)))
+		}
+	}
+	return rows
+}
+
+func cellText(v any) string {
+	text := value.Text(v)
+	if most := 8 * wideCell; len(text) > most {
+		text = strings.ToValidUTF8(text[:most], "") + ellipsis
+	}
+	if value.KindOf(v) == schema.KindString && (text == "" || text == "null" || text != strings.TrimSpace(text)) {
+		return strconv.Quote(text)
+	}
+	return strings.Clone(value.Printable(text)) // let go of the frame
+}
+
+// layOut aligns rows, of which the first two are the names and the types.
+func layOut(columns []schema.Column, rows [][]string, width int, footer string) string {
+	sizes, fitting := measure(rows, wideCell, width)
+	if fitting < len(columns) {
+		sizes, fitting = measure(rows, narrowCell, width)
+	}
+	var rule []string
+	for _, size := range sizes {
+		rule = append(rule, strings.Repeat("─", size))
+	}
+	var out strings.Builder
+	for _, row := range slices.Insert(slices.Clone(rows), 2, rule) {
+		cells := make([]string, fitting)
+		for at := range cells {
+			cells[at] = widths.Truncate(row[at], sizes[at], ellipsis)
+			if kind := columns[at].Type.Kind; kind == schema.KindInteger || kind == schema.KindFloat {
+				cells[at] = widths.FillLeft(cells[at], sizes[at])
+			}
+			cells[at] = widths.FillRight(cells[at], sizes[at])
+		}
+		if fitting > 0 {
+			out.WriteString(strings.TrimRight(strings.Join(cells, gap), " ") + "\n")
+		}
+	}
+	if hidden := rows[0][fitting:]; len(hidden) > 0 {
+		footer += "\n" + widths.Truncate("not shown: "+strings.Join(hidden, ", "), 3*width, ellipsis)
+	}
+	return out.String() + footer
+}
+
+// measure gives the width of each column, and how many of them fit in a line: at least one.
+func measure(rows [][]string, cell, line int) (sizes []int, fitting int) {
+	used := -len(gap)
+	for at := range rows[0] {
+		size := 1
+		for _, row := range rows {
+			size = max(size, min(widths.StringWidth(row[at]), cell))
+		}
+		sizes = append(sizes, size)
+		if used += len(gap) + size; used <= line || line < 0 || at == 0 {
+			fitting++
+		}
+	}
+	return sizes, fitting
+}

@@ -1,0 +1,155 @@
+// Package cli is the cypherframe command.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"regexp"
+	"runtime/debug"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/write"
+)
+
+// The exit codes.
+const (
+	exitDone        = 0
+	exitFailed      = 1
+	exitUsage       = 2
+	exitRejects     = 3
+	exitInterrupted = 130
+)
+
+// usageError is a fault of the command line.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// errRejects ends a command that has done its work, and has already told of its rejected rows.
+var errRejects = errors.New("rows were rejected")
+
+// console is the command's standard streams.
+type console struct {
+	in       io.Reader
+	out, err io.Writer
+}
+
+// Main runs the command as the whole process, and gives its exit code.
+func Main() int {
+	// The driver builds local datetimes in this zone, and would shift those that its clocks skip.
+	time.Local = time.UTC
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	return console{os.Stdin, os.Stdout, os.Stderr}.run(ctx, os.Args[1:])
+}
+
+func (c console) run(ctx context.Context, args []string) int {
+	started := false
+	root := c.root()
+	root.SetArgs(args)
+	markStart(root, &started)
+	command, err := root.ExecuteContextC(ctx)
+	_, wrong := errors.AsType[usageError](err)
+	switch {
+	case err == nil:
+		return exitDone
+	case errors.Is(err, errRejects):
+		return exitRejects
+	case ctx.Err() != nil:
+		c.say("interrupted")
+		return exitInterrupted
+	}
+	c.say("error: %v", err)
+	switch {
+	case !started:
+		c.say("Run '%s --help' for the usage.", command.CommandPath())
+	case !wrong && !errors.Is(err, write.ErrMapping):
+		return exitFailed
+	}
+	return exitUsage
+}
+
+// markStart tells the errors of a command's work from those that cobra finds in its flags and arguments.
+func markStart(command *cobra.Command, started *bool) {
+	if work := command.RunE; work != nil && !command.HasSubCommands() {
+		command.RunE = func(command *cobra.Command, args []string) error {
+			*started = true
+			return work(command, args)
+		}
+	}
+	for _, sub := range command.Commands() {
+		markStart(sub, started)
+	}
+}
+
+func (c console) root() *cobra.Command {
+	root := group("cypherframe", "Move tables in and out of Neo4j", c.read(), c.write(), c.show(), c.schema())
+	root.Long = root.Short + `.
+
+The server is --url or NEO4J_URI. The login is NEO4J_USERNAME and NEO4J_PASSWORD.
+
+Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done with rejected rows, 130 interrupted.`
+	root.SilenceErrors, root.SilenceUsage = true, true
+	if build, ok := debug.ReadBuildInfo(); ok {
+		root.Version = build.Main.Version
+	}
+	root.SetOut(c.out)
+	root.SetErr(c.err)
+	return root
+}
+
+// group makes a command that needs one of its subcommands.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	parent := &cobra.Command{Use: name, Short: short, Args: cobra.ArbitraryArgs, FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true}}
+	var names []string
+	for _, command := range commands {
+		command.Flags().SortFlags = false
+		names = append(names, command.Name())
+	}
+	parent.AddCommand(commands...)
+	parent.RunE = func(command *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return fmt.Errorf("%s has no command %q: it has %s", command.CommandPath(), args[0], strings.Join(names, ", "))
+		}
+		return fmt.Errorf("%s needs a command: %s", command.CommandPath(), strings.Join(names, ", "))
+	}
+	return parent
+}
+
+// takes checks the number of arguments, and shows the command's form if it is wrong.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return fmt.Errorf("an argument is missing: %s", command.UseLine())
+		case len(args) > most:
+			return fmt.Errorf("the argument %q is one too many: %s; put a glob, or text with spaces, in quotes", args[most], command.UseLine())
+		}
+		return nil
+	}
+}
+
+var urlPassword = regexp.MustCompile(`(://[^\s:/@]*:)\S+@`)
+
+// say writes to standard error what is safe to show: no password in a URL, and nothing that a terminal would act on.
+func (c console) say(format string, args ...any) {
+	for line := range strings.Lines(urlPassword.ReplaceAllString(fmt.Sprintf(format, args...), "$1***@")) {
+		_, _ = fmt.Fprintln(c.err, value.Printable(strings.TrimRight(line, "\r\n"))) // there is nowhere else to tell
+	}
+}
+
+func (c console) warn(warnings []string) {
+	for _, warning := range warnings {
+		c.say("warning: %s", warning)
+	}
+}

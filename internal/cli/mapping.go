@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/cypherframe/cypherframe/connectors/bolt"
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/schema"
+	"github.com/cypherframe/cypherframe/write"
+)
+
+// This file holds the write commands, whose flags spell a mapping.
+
+func (c console) write() *cobra.Command {
+	return group("write", "Write a file to Neo4j", c.writeNodes(), c.writeRelationships(), c.writeQuery())
+}
+
+func (c console) writeNodes() *cobra.Command {
+	command := &cobra.Command{
+		Use: "nodes FILE --label LABEL --key KEY", Short: "Write a node for each row", Args: takes(1, 1),
+		Example: "  cypherframe write nodes people.csv --label Person --key id=person_id",
+	}
+	var m schema.NodeMapping
+	var opts write.Options
+	flags := command.Flags()
+	labelsFlag(flags, &m.Labels, "label", "the `LABEL[:LABEL]` of every node; the first and the key identify it")
+	flags.StringVar(&m.LabelColumn, "label-column", "", "a `COLUMN` that has one more label, or a list of them")
+	keyFlag(flags, &m.Key, "key", "the node's key")
+	flags.BoolVar(&m.Detach, "detach", false, "in delete mode, delete a node's relationships too")
+	addPropertyFlags(flags, &m, &opts)
+	cobra.CheckErr(command.MarkFlagRequired("label"))
+	return c.writer(command, &opts, func(ctx context.Context, db *bolt.DB, rows *frame.Stream, _ []string) (*graph.Report, error) {
+		return write.Nodes(ctx, db, rows, m, opts)
+	})
+}
+
+func (c console) writeRelationships() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "relationships FILE --type TYPE --source LABEL --source-key KEY --target LABEL --target-key KEY",
+		Short: "Write a relationship for each row", Args: takes(1, 1),
+		Example: "  cypherframe write relationships roles.csv --type ACTED_IN \\\n" +
+			"    --source Person --source-key id=person_id --target Movie --target-key id=movie_id",
+	}
+	var m schema.RelationshipMapping
+	var shared schema.NodeMapping
+	var opts write.Options
+	flags := command.Flags()
+	flags.StringVar(&m.Type, "type", "", "the `TYPE` of every relationship")
+	flags.StringVar(&m.TypeColumn, "type-column", "", "a `COLUMN` that has each one's type")
+	addEndpointFlags(flags, &m.Source, "source")
+	addEndpointFlags(flags, &m.Target, "target")
+	keyFlag(flags, &m.Key, "key", "what tells apart those between the same two nodes")
+	choiceFlag(flags, &m.Endpoints, "endpoints", "`HOW` to find the two nodes (default match)", schema.MatchEndpoints, schema.MergeEndpoints)
+	choiceFlag(flags, &m.Replace, "replace", "delete the other relationships of the type at this `END`", schema.ReplaceSource)
+	flags.BoolVar(&opts.Shared, "shared", false, "other clients merge the same relationships at the same time")
+	addPropertyFlags(flags, &shared, &opts)
+	command.MarkFlagsOneRequired("type", "type-column")
+	command.MarkFlagsMutuallyExclusive("type", "type-column")
+	return c.writer(command, &opts, func(ctx context.Context, db *bolt.DB, rows *frame.Stream, _ []string) (*graph.Report, error) {
+		m.Mode, m.Columns, m.Exclude, m.Properties = shared.Mode, shared.Columns, shared.Exclude, shared.Properties
+		m.Constants, m.CreateOnly, m.Nulls = shared.Constants, shared.CreateOnly, shared.Nulls
+		return write.Relationships(ctx, db, rows, m, opts)
+	})
+}
+
+func (c console) writeQuery() *cobra.Command {
+	command := &cobra.Command{
+		Use: "query FILE CYPHER", Short: "Run a statement for each row, which it sees as the map row", Args: takes(2, 2),
+		Example: "  cypherframe write query scores.csv 'MATCH (p:Person {id: row.id}) SET p.score = row.score'",
+	}
+	var opts write.Options
+	return c.writer(command, &opts, func(ctx context.Context, db *bolt.DB, rows *frame.Stream, args []string) (*graph.Report, error) {
+		return write.Query(ctx, db, rows, args[1], opts)
+	})
+}
+
+func addEndpointFlags(flags *pflag.FlagSet, e *schema.Endpoint, side string) {
+	flags.StringVar(&e.Label, side, "", "the `LABEL` of the "+side+" node")
+	keyFlag(flags, &e.Key, side+"-key", "the "+side+"'s key")
+	propertyFlag(flags, &e.Properties, side+"-property", "with --endpoints merge, a property of the "+side+", as `PROPERTY=COLUMN`")
+}
+
+// addPropertyFlags adds the flags that nodes and relationships share.
+func addPropertyFlags(flags *pflag.FlagSet, m *schema.NodeMapping, opts *write.Options) {
+	choiceFlag(flags, &m.Mode, "mode", "the `MODE` (default merge)", schema.Merge, schema.Create, schema.Update, schema.Delete)
+	listFlag(flags, &m.Columns, "columns", "store only the columns `A,B` under their own names")
+	listFlag(flags, &m.Exclude, "exclude", "do not store the columns `A,B`")
+	propertyFlag(flags, &m.Properties, "property", "store a column under another name, as `PROPERTY=COLUMN`; repeat for more")
+	valueFlag(flags, &m.Constants, "constant", "one value for all rows, as `PROPERTY=JSON`; repeat for more")
+	listFlag(flags, &m.CreateOnly, "create-only", "set the properties `A,B` only on what is new")
+	choiceFlag(flags, &m.Nulls, "nulls", "`WHAT` a null does to a stored value (default keep)", schema.KeepOnNull, schema.RemoveOnNull)
+	choiceFlag(flags, &opts.Constraints, "constraints", "`WHAT` to do about a key with no uniqueness constraint (default create)",
+		write.CreateConstraints, write.RequireConstraints, write.NoConstraints)
+}

@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/spf13/pflag"
+
+	"github.com/cypherframe/cypherframe/connectors/bolt"
+)
+
+// server holds the flags that say which Neo4j to use. Secrets have no flag, because other users can see a command line.
+type server struct{ given bolt.Config }
+
+func (s *server) addFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&s.given.URL, "url", "", "the server's `URL` (default $NEO4J_URI, or neo4j://localhost)")
+	flags.StringVar(&s.given.Database, "database", "", "the database's `NAME` (default $NEO4J_DATABASE, or the home database)")
+	flags.StringVar(&s.given.CAFile, "ca-file", "", "a PEM `FILE` of the authorities to trust (default $NEO4J_CA_FILE)")
+	flags.DurationVar(&s.given.ConnectTimeout, "connect-timeout", 0, "the `TIME` to wait for a connection (default 10s)")
+	flags.DurationVar(&s.given.TransactionTimeout, "transaction-timeout", 0, "the `TIME` that a transaction may take (default the server's)")
+	flags.DurationVar(&s.given.RetryTime, "retry-time", 0, "the `TIME` to keep trying after a transient failure (default 1m)")
+}
+
+// with connects, and lends the database to work.
+func (s *server) with(ctx context.Context, work func(*bolt.DB) error) error {
+	c := bolt.ConfigFromEnv()
+	c.URL, c.CAFile = cmp.Or(s.given.URL, c.URL), cmp.Or(s.given.CAFile, c.CAFile)
+	c.Database = cmp.Or(s.given.Database, c.Database)
+	c.ConnectTimeout, c.TransactionTimeout, c.RetryTime = s.given.ConnectTimeout, s.given.TransactionTimeout, s.given.RetryTime
+	db, err := bolt.Open(ctx, c)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = db.Close() }() // the work is done, or has its own error
+	return work(db)
+}

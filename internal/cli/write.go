@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cypherframe/cypherframe/connectors/bolt"
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/write"
+)
+
+// load is what all writes share.
+type load struct {
+	console
+	opts   *write.Options
+	start  func(ctx context.Context, db *bolt.DB, rows *frame.Stream, args []string) (*graph.Report, error)
+	files  *files // its output is the rejects file
+	server server
+	asJSON bool
+	// kept is set once the rejects file is written.
+	kept bool
+}
+
+// writer gives a command a load, which fills opts from the flags before it calls start.
+func (c console) writer(command *cobra.Command, opts *write.Options, start func(context.Context, *bolt.DB, *frame.Stream, []string) (*graph.Report, error)) *cobra.Command {
+	l, flags := &load{console: c, opts: opts, start: start}, command.Flags()
+	castFlag(flags, &opts.Cast)
+	flags.BoolVar(&opts.DryRun, "dry-run", false, "check every row, show the plan, and change nothing")
+	rejects := flags.String("rejects", "", "put bad rows in this `FILE`, and go on")
+	countFlag(flags, &opts.MaxRejects, "max-rejects", "with --rejects, stop after more than `N` bad rows")
+	flags.BoolVar(&l.asJSON, "json", false, "print the report as one JSON object")
+	countFlag(flags, &opts.Workers, "workers", "run `N` transactions at once (default 4; 1 for a query)")
+	countFlag(flags, &opts.BatchSize, "batch-size", "at most `N` rows in a transaction (default 5000)")
+	l.files = c.files(flags)
+	l.files.addInputFlags(flags)
+	l.server.addFlags(flags)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		defer l.files.close()
+		l.files.output = *rejects
+		report, err := l.run(command.Context(), args)
+		return l.conclude(report, err)
+	}
+	return command
+}
+
+func (l *load) run(ctx context.Context, args []string) (report *graph.Report, err error) {
+	if err := cmp.Or(l.files.checkInput(ctx, args[0]), l.checkRejects(ctx, args[0])); err != nil {
+		return nil, err
+	}
+	err = l.server.with(ctx, func(db *bolt.DB) error {
+		l.files.text.Cast, l.files.text.KeepInvalid = l.opts.Cast, true
+		rows, err := l.files.open(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		meter := l.meter()
+		defer meter.clear()
+		l.opts.Progress, l.opts.WorkDir = meter.show, l.files.workDir
+		report, err = l.start(ctx, db, rows, args)
+		return err
+	})
+	return report, err
+}
+
+func (l *load) checkRejects(ctx context.Context, input string) error {
+	f := l.files
+	switch {
+	case f.output == "" && l.opts.MaxRejects > 0:
+		return usagef("--max-rejects needs --rejects FILE, where the bad rows go")
+	case f.output == "":
+		return nil
+	case f.output == standard:
+		return usagef("--rejects needs a file: the report goes to standard output")
+	case f.outputIsInput(ctx, input):
+		return usagef("--rejects would replace the input, %s: give another name", f.output)
+	}
+	f.outputText.Delimiter, f.outputText.Decimal = f.text.Delimiter, f.text.Decimal
+	l.opts.Rejects = func(ctx context.Context, rows *frame.Stream) error {
+		// With no bad rows, a file from an earlier run is emptied, so that it is not taken for this run's.
+		if _, err := os.Stat(f.output); err != nil && rows.Rows() == 0 {
+			return nil
+		}
+		err := f.save(ctx, rows)
+		l.kept = err == nil
+		return err
+	}
+	return f.checkOutput(ctx)
+}
+
+// conclude tells what became of the rows, whether or not the write has failed.
+func (l *load) conclude(report *graph.Report, err error) error {
+	begun := report != nil && !errors.Is(err, write.ErrMapping)
+	report = cmp.Or(report, &graph.Report{})
+	l.warn(report.Warnings)
+	_, stopped := errors.AsType[graph.Reject](err)
+	if !stopped {
+		for _, reject := range report.Rejects {
+			l.say("rejected: %v", reject)
+		}
+	}
+	if l.kept && report.Rejected > 0 {
+		l.say("wrote %s to %s", value.Count(report.Rejected, "rejected row"), l.files.output)
+	}
+	if stopped && l.opts.Rejects == nil {
+		err = fmt.Errorf("%w\nTo set bad rows aside and go on, add --rejects FILE", err)
+	}
+
+	var printing error
+	if l.asJSON {
+		outcome := struct {
+			*graph.Report
+			Error string `json:"error,omitempty"`
+		}{Report: report}
+		if err != nil {
+			outcome.Error = err.Error()
+		}
+		printing = l.print(outcome, true)
+	} else if begun {
+		printing = l.print(report, false)
+	}
+	if err = cmp.Or(err, printing); err == nil && report.Rejected > 0 {
+		return errRejects
+	}
+	return err
+}
