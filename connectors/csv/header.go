@@ -1,7 +1,6 @@
 package csv
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -13,6 +12,8 @@ type heading struct {
 	name string
 	// suffix is the type as typeName spells it, or empty.
 	suffix string
+	// guarded is set where an apostrophe stands before each cell that looks like a formula.
+	guarded bool
 }
 
 // anyType is a suffix that declares nothing. Write needs one for a column, or a list, that has no values.
@@ -35,14 +36,20 @@ func parseSuffix(suffix string) (schema.Type, bool) {
 
 func parseHeading(c cell) heading {
 	text := strings.Clone(c.text)
-	if at := strings.LastIndexByte(text, ':'); at >= 0 {
-		if t, ok := parseSuffix(text[at+1:]); ok && c.quoted {
-			return heading{text[:at], typeName(t)}
-		} else if ok {
-			return heading{strings.TrimSpace(text[:at]), typeName(t)}
-		}
+	at := strings.LastIndexByte(text, ':')
+	suffix, guarded := strings.CutPrefix(text[at+1:], guardMark)
+	t, typed := parseSuffix(suffix)
+	if at < 0 || !typed {
+		return heading{name: strings.TrimSpace(text)}
 	}
-	return heading{name: strings.TrimSpace(text)}
+	h := heading{name: text[:at], suffix: typeName(t), guarded: guarded}
+	if !c.quoted {
+		h.name = strings.TrimSpace(h.name)
+	}
+	if guarded {
+		h.name = unguard(h.name)
+	}
+	return h
 }
 
 // header is the row of column names, and what its style tells of the rows below.
@@ -56,18 +63,18 @@ type header struct {
 	literal bool
 }
 
-func parseHeader(cells []cell, delimiter rune) (header, error) {
+func parseHeader(cells []cell, line int, delimiter rune) (header, error) {
 	cells = cells[:extent(cells)]
 	h := header{padded: len(cells) > 1}
 	quoted, typed := true, true
 	seen := make(map[string]int, len(cells))
 	for i, c := range cells {
 		if !c.quoted && strings.ContainsRune(c.text, 0) {
-			return h, fmt.Errorf("the header holds a NUL byte: if the file is text, name its encoding, as in --encoding utf-16le")
+			return h, errorAt(line, i+1, "the header holds a NUL byte: if the file is text, name its encoding, as in --encoding utf-16le")
 		}
 		heading := parseHeading(c)
 		if first, ok := seen[heading.name]; ok && heading.named() {
-			return h, fmt.Errorf("columns %d and %d are both named %q: rename one, or name the header's line with --header-line", first+1, i+1, heading.name)
+			return h, errorAt(line, 0, "columns %d and %d are both named %q: rename one, or name the header's line with --header-line", first+1, i+1, heading.name)
 		} else if heading.named() {
 			seen[heading.name] = i
 		}
@@ -83,11 +90,22 @@ func parseHeader(cells []cell, delimiter rune) (header, error) {
 func (h heading) named() bool { return h != heading{} }
 
 func (h heading) String() string {
-	if h.suffix == "" {
+	switch {
+	case h.suffix == "":
 		return h.name
+	case h.guarded:
+		name, _ := guard(h.name)
+		return name + ":" + guardMark + h.suffix
 	}
 	return h.name + ":" + h.suffix
 }
+
+func (h heading) sameColumn(other heading) bool {
+	return h.name == other.name && h.suffix == other.suffix
+}
+
+// comment tells whether the heading is more like a remark above a table than like a name.
+func (h heading) comment() bool { return h.suffix == "" && strings.HasPrefix(h.name, "# ") }
 
 func (h header) has(name string) bool {
 	return slices.ContainsFunc(h.headings, func(h heading) bool { return h.name == name })

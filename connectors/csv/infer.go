@@ -28,7 +28,7 @@ type verdict struct {
 	census *column.Census
 	// keepsInvalid is set where the column comes as text, for a writer to cast.
 	keepsInvalid bool
-	warning      string
+	warnings     []string
 }
 
 var textType = schema.Type{Kind: schema.KindString}
@@ -47,64 +47,92 @@ func (p *profile) proof() readings {
 	return proof
 }
 
-// choose picks a reading of a family. Where that would be a guess, it says why instead.
-func (p *profile) choose(family readings, e evidence) (chosen reading, doubt string) {
+// choice is the reading of a column, and how well founded it is.
+type choice struct {
+	reading
+	// doubt tells why the reading is a guess, and is empty if it is none.
+	doubt string
+	// borrowed is set where only other columns show the reading.
+	borrowed bool
+}
+
+const (
+	dateOrderHint = "name the order with --date-order dmy, mdy or ymd"
+	decimalHint   = `name the decimal mark with --decimal "." or --decimal ","`
+)
+
+// choose picks a reading of a family.
+func (p *profile) choose(family readings, e evidence) choice {
 	if forced := e.forced & family; forced != 0 {
-		return forced.first(), ""
+		return choice{reading: forced.first()}
 	}
 	own, others, open := p.proven&family, e.proven&family, p.twoWays[family.first()]
-	const orders = "name the order with --date-order dmy, mdy or ymd"
-	chosen = family.first()
+	best := family.first()
 	for r := range family.all() {
-		if p.fits[r] > p.fits[chosen] {
-			chosen = r
+		if p.fits[r] > p.fits[best] {
+			best = r
 		}
 	}
-	// These are the files in which 1.234 is a float, unless something says otherwise.
-	plain := family == numbers && !p.grouping && chosen == decimalPoint
-	declaresPlain := e.rejects || p.declared.Kind != schema.KindNull && !p.cast
+	// A plain column has nothing more doubtful than 1.234, which most files mean as a float.
+	plain := family == numbers && !p.grouping && best == decimalPoint && p.declared.Kind != schema.KindInteger
+	pointExpected := e.commas || p.declared.Kind != schema.KindNull && !p.cast
 	switch {
 	case family == dates && p.shortYear.seen:
-		return chosen, fmt.Sprintf("%s has a year of two digits: %s", p.shortYear, orders)
+		return choice{reading: best, doubt: fmt.Sprintf("%s has a year of two digits: %s", p.shortYear, dateOrderHint)}
 	case own.single():
-		return own.first(), ""
+		return choice{reading: own.first()}
 	case !open.seen:
-		return chosen, ""
-	case plain && (e.rejects || (e.commas || declaresPlain) && others != decimalComma.set()):
-		return decimalPoint, ""
-	case own == 0 && others.single() && (!plain || !e.commas):
-		return others.first(), ""
+		return choice{reading: best}
+	case plain && (e.rejects || others == decimalPoint.set() || pointExpected && others != decimalComma.set()):
+		return choice{reading: decimalPoint}
+	case own == 0 && others.single() && !plain:
+		return choice{reading: others.first(), borrowed: true}
 	case family == dates:
-		return chosen, fmt.Sprintf("%s could have the day or the month first: %s", open, orders)
+		return choice{reading: best, doubt: fmt.Sprintf("%s could have the day or the month first: %s", open, dateOrderHint)}
 	}
-	return chosen, fmt.Sprintf("%s could have a decimal mark or a thousands separator: name the decimal mark with --decimal . or --decimal ,", open)
+	return choice{reading: best, doubt: fmt.Sprintf("%s could have a decimal mark or a thousands separator: %s", open, decimalHint)}
 }
 
 func (p *profile) decide(e evidence) (verdict, error) {
 	if p.declared.Kind == schema.KindNull {
 		return p.infer(e), nil
 	}
-	r, doubt := p.choose(familyOf(p.declared), e)
-	if doubt != "" {
-		return verdict{}, fmt.Errorf("column %q: %s", p.name, doubt)
+	c := p.choose(familyOf(p.declared), e)
+	if c.doubt != "" {
+		return verdict{}, fmt.Errorf("column %q: %s", p.name, c.doubt)
 	}
-	v := verdict{as: p.declared, reading: r, census: &p.values, warning: p.centuryWarning()}
-	bad := p.invalid[r]
-	if p.misread[r].seen && e.keepInvalid {
-		bad = p.misread[r]
-	} else if v.keepsInvalid = bad.seen; !bad.seen || e.keepInvalid && typeName(p.declared) != anyType+"[]" {
+	v := verdict{as: p.declared, reading: c.reading, census: &p.values, warnings: p.assumptions(c)}
+	bad := p.invalid[c.reading]
+	v.keepsInvalid = bad.seen
+	switch {
+	case !bad.seen:
+		return v, nil
+	case !e.keepInvalid || typeName(p.declared) == anyType+"[]":
+	case p.misread[c.reading].seen: // a writer would take this cell, in the wrong sense
+		bad = p.misread[c.reading]
+	default:
 		return v, nil
 	}
 	return v, fmt.Errorf("%s, column %q: %s is not a valid %s%s: correct the cell, name it with --null if it stands for no value, or declare another type with --cast",
-		bad.place, p.name, value.Brief(bad.text), typeName(p.declared), readingNotes[r])
+		bad.place, p.name, value.Brief(bad.text), typeName(p.declared), c.clashWith(bad))
 }
 
 var readingNotes = [readingCount]string{
-	decimalPoint: " with a decimal point (see --decimal)",
-	decimalComma: " with a decimal comma (see --decimal)",
-	dayFirst:     " in ISO 8601 or with the day first (see --date-order)",
-	monthFirst:   " in ISO 8601 or with the month first (see --date-order)",
-	yearFirst:    " with the year first (see --date-order)",
+	decimalPoint: "with a decimal point (see --decimal)",
+	decimalComma: "with a decimal comma (see --decimal)",
+	dayFirst:     "with the day first (see --date-order)",
+	monthFirst:   "with the month first (see --date-order)",
+	yearFirst:    "with the year first (see --date-order)",
+}
+
+// clashWith names the reading, where another would have taken the cell.
+func (r reading) clashWith(cell witness) string {
+	var p profile
+	p.add(cell.text, place{})
+	if readingNotes[r] == "" || p.fits[r] > 0 || p.fitsAny[r.family().first()] == 0 {
+		return ""
+	}
+	return " " + readingNotes[r]
 }
 
 var familyNouns = map[readings]string{numbers: "numbers", dates: "dates", booleans: "booleans", clocks: "times"}
@@ -119,13 +147,17 @@ func (p *profile) infer(e evidence) verdict {
 			family = other
 		}
 	}
+	staysText := func(format string, args ...any) verdict {
+		return verdict{as: textType, warnings: []string{fmt.Sprintf("column %q stays text, because ", p.name) + fmt.Sprintf(format, args...)}}
+	}
+	if p.amount.seen && !p.prose {
+		return staysText("%s has a unit or a currency sign: remove those to get numbers, or declare string with --cast", p.amount)
+	}
 	if n := p.fitsAny[family.first()]; n == 0 || 2*n < p.cells {
 		return verdict{as: textType}
 	}
-	staysText := func(format string, args ...any) verdict {
-		return verdict{as: textType, warning: fmt.Sprintf("column %q stays text, because ", p.name) + fmt.Sprintf(format, args...)}
-	}
-	r, doubt := p.choose(family, e)
+	c := p.choose(family, e)
+	r := c.reading
 	var forms [code + 1]bool
 	if family == numbers {
 		forms = p.forms[r]
@@ -133,15 +165,15 @@ func (p *profile) infer(e evidence) verdict {
 	switch {
 	case forms[code] && !forms[fraction] && !forms[noNumber], forms[notFinite] && !forms[fraction] && !forms[wholeNumber]:
 		return verdict{as: textType} // postcodes, ids, or the name Nan
-	case doubt != "":
-		return staysText("%s", doubt)
+	case c.doubt != "":
+		return staysText("%s", c.doubt)
 	case p.misfits[r].seen:
 		return staysText("it holds %s but also %s, which is not one%s: name what stands for no value with --null, or declare a type with --cast",
-			familyNouns[family], p.misfits[r], readingNotes[r])
+			familyNouns[family], p.misfits[r], r.clashWith(p.misfits[r]))
 	case p.local.seen && p.zoned.seen:
 		return staysText("%s has a time zone and %s has none: declare a type with --cast, which takes UTC where there is none", p.zoned, p.local)
 	}
-	v := verdict{reading: r, census: &p.values, warning: p.centuryWarning()}
+	v := verdict{reading: r, census: &p.values, warnings: p.assumptions(c)}
 	switch {
 	case family == booleans:
 		v.as.Kind = schema.KindBoolean
@@ -159,9 +191,15 @@ func (p *profile) infer(e evidence) verdict {
 	return v
 }
 
-func (p *profile) centuryWarning() string {
-	if !p.shortYear.seen || p.declared.Kind != schema.KindNull && familyOf(p.declared) != dates {
-		return ""
+// assumptions tells what a reading takes for granted that the column itself does not show.
+func (p *profile) assumptions(c choice) (warnings []string) {
+	family := c.family()
+	if c.borrowed {
+		warnings = append(warnings, fmt.Sprintf("column %q could be read in two ways: as in the other columns, %s is read %s",
+			p.name, p.twoWays[family.first()], readingNotes[c.reading]))
 	}
-	return fmt.Sprintf("column %q has years of two digits, such as %s: they are read as 1969 to 2068", p.name, p.shortYear)
+	if family == dates && p.shortYear.seen {
+		warnings = append(warnings, fmt.Sprintf("column %q has years of two digits, such as %s: they are read as 1969 to 2068", p.name, p.shortYear))
+	}
+	return warnings
 }

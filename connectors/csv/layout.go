@@ -1,12 +1,14 @@
 package csv
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/internal/column"
@@ -41,13 +43,15 @@ func findLayout(ctx context.Context, file storage.File, name string, s *settings
 	if err != nil {
 		return best, err
 	}
-	if rest, ok := strings.CutPrefix(strings.ToLower(first), sepPrefix); ok && rest != "" && strings.Trim(rest, rest[:1]) == "" && checkMarks(rune(rest[0]), 0) == nil {
-		if best.skip = 1; best.delimiter == 0 {
-			best.delimiter = rune(rest[0])
-		}
+	if declared, ok := sepLine(first); ok {
+		best.skip, best.delimiter = 1, cmp.Or(s.Delimiter, declared)
 	}
-	// A rejects file is read with the options of its input, but has its header at the top.
-	fixed := s.HeaderLine > 0 && !strings.Contains(first, column.RejectRow)
+	// A rejects file is read with the options of its input, whose layout it need not share.
+	before, _, rejects := strings.Cut(first, column.RejectRow)
+	if last, _ := utf8.DecodeLastRuneInString(strings.TrimSuffix(before, `"`)); rejects && strings.ContainsRune(delimiters, last) {
+		best.delimiter = last
+	}
+	fixed := s.HeaderLine > 0 && !rejects
 	if fixed {
 		best.skip = max(best.skip, s.HeaderLine-1)
 	}
@@ -79,16 +83,22 @@ func findLayout(ctx context.Context, file storage.File, name string, s *settings
 	return best, nil
 }
 
-// open gives a scanner whose row is the header, or io.EOF.
-func (l layout) open(ctx context.Context, file storage.File, s *settings) (*scanner, error) {
-	rows, err := newScanner(ctx, file, s.encoding, l.delimiter)
+// sepLine reads Excel's "sep=;", which a spreadsheet may have padded with more delimiters.
+func sepLine(line string) (rune, bool) {
+	rest, ok := strings.CutPrefix(strings.ToLower(line), sepPrefix)
+	delimiter, _ := utf8.DecodeRuneInString(rest)
+	return delimiter, ok && delimiter != 0 && strings.Trim(rest, string(delimiter)) == "" && checkMarks(delimiter, 0) == nil
+}
+
+// toHeader makes the header a new scanner's row, or gives io.EOF.
+func (l layout) toHeader(rows *scanner) (err error) {
 	for i := 0; i < l.skip && err == nil; i++ {
 		_, err = rows.nextLine()
 	}
 	for err == nil && extent(rows.cells) == 0 {
 		err = rows.next()
 	}
-	return rows, err
+	return err
 }
 
 type sampleRow struct {
@@ -106,7 +116,12 @@ func (r sampleRow) text(delimiter rune) string {
 
 // sample gives the first rows that hold something, and tells whether a syntax error ended them.
 func (l layout) sample(ctx context.Context, file storage.File, s *settings) (sample []sampleRow, broken bool, err error) {
-	rows, err := l.open(ctx, file, s)
+	rows, err := newScanner(ctx, file, s.encoding, l.delimiter)
+	if err != nil {
+		return nil, false, err
+	}
+	rows.sampling = true
+	err = l.toHeader(rows)
 	for size := 0; err == nil; err = rows.next() {
 		if extent(rows.cells) > 0 {
 			sample = append(sample, sampleRow{rows.line, slices.Clone(rows.cells)})
@@ -115,7 +130,7 @@ func (l layout) sample(ctx context.Context, file storage.File, s *settings) (sam
 			break
 		}
 	}
-	if _, broken = errors.AsType[*syntaxError](err); broken || errors.Is(err, io.EOF) && len(sample) > 0 {
+	if broken = isLineError(err); broken || errors.Is(err, io.EOF) && len(sample) > 0 {
 		err = nil
 	}
 	return sample, broken, err
@@ -157,6 +172,8 @@ func titleRows(rows []sampleRow) int {
 	switch {
 	case top == 0 || holdsValue(names) || slices.ContainsFunc(titles, declares):
 		return 0
+	case declares(names):
+		return top
 	case !most(func(r sampleRow) bool { return len(r.cells) >= width }):
 		return 0
 	case count(titles, func(r sampleRow) bool { return extent(r.cells) > 1 }) == 0:

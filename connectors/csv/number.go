@@ -4,6 +4,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // numberForm is what kind of number a text spells.
@@ -26,6 +27,25 @@ func digitRun(text string) int {
 		n++
 	}
 	return n
+}
+
+func isNumber(text string) bool {
+	_, withPoint := readNumber(text, decimalPoint)
+	if withPoint != noNumber {
+		return true
+	}
+	_, withComma := readNumber(text, decimalComma)
+	return withComma != noNumber
+}
+
+// isAmount tells whether a text is a number with a currency sign, a percent sign or a short unit: $5, 5%, 5 kg.
+func isAmount(text string) bool {
+	const longestUnit = 4
+	number := strings.TrimFunc(text, func(c rune) bool { return c == '%' || c == '-' || unicode.In(c, unicode.Sc, unicode.Zs) })
+	if at := strings.LastIndexByte(number, ' '); at > 0 && len(number)-at-1 <= longestUnit && !isNumber(number) {
+		number = number[:at]
+	}
+	return number != strings.Trim(text, "- ") && isNumber(number)
 }
 
 // readNumber gives a number's text in the spelling that strconv takes, under one decimal mark.

@@ -6,8 +6,6 @@ package csv
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -16,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/internal/column"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -65,7 +64,7 @@ type settings struct {
 var dateOrders = map[string]reading{"dmy": dayFirst, "mdy": monthFirst, "ymd": yearFirst}
 
 func (o ReadOptions) check() (*settings, error) {
-	s := &settings{ReadOptions: o, encoding: encoding.Nop, casts: map[string]schema.Type{}}
+	s := &settings{ReadOptions: o, encoding: encoding.Nop}
 	if s.Storage == nil {
 		s.Storage = storage.Local{}
 	}
@@ -95,14 +94,9 @@ func (o ReadOptions) check() (*settings, error) {
 			s.encoding = named
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(o.Cast)) {
-		t, err := schema.ParseType(o.Cast[name])
-		if err != nil {
-			return nil, fmt.Errorf("--cast of column %q: %w", name, err)
-		}
-		s.casts[name] = t
-	}
-	return s, nil
+	var err error
+	s.casts, err = column.ParseCasts(o.Cast, nil)
+	return s, err
 }
 
 func checkMarks(delimiter, decimal rune) error {

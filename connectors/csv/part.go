@@ -2,9 +2,7 @@ package csv
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -13,13 +11,17 @@ import (
 	"github.com/cypherframe/cypherframe/internal/value"
 )
 
+// maxMissing bounds the nulls that fill up a short row, and so the work for each byte of a file.
+const maxMissing = 1000
+
 // part is one file of a table, and what the first pass learned of it.
 type part struct {
 	name string
 	size int64
 	layout
 	header
-	rejects bool
+	headerLine int
+	rejects    bool
 	// quotesAll is set where every cell is in quotes, so that "" is the only way to write null.
 	quotesAll bool
 	rows      int64
@@ -51,19 +53,18 @@ func (c *lineCount) add(other lineCount) {
 
 // openRows reads the header into the part. It gives io.EOF if there is none.
 func (p *part) openRows(ctx context.Context, file storage.File, s *settings) (*rowReader, error) {
-	rows, err := p.open(ctx, file, s)
+	rows, err := newScanner(ctx, file, s.encoding, p.delimiter)
+	if err == nil {
+		err = p.toHeader(rows)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if p.header, err = parseHeader(rows.cells, p.delimiter); err != nil {
-		return nil, fmt.Errorf("line %d: %w", rows.line, err)
+	if p.header, err = parseHeader(rows.cells, rows.line, p.delimiter); err != nil {
+		return nil, err
 	}
-	r := &rowReader{scanner: rows, part: p}
-	// In a rejects file the input's nulls are already empty cells.
-	if p.rejects = p.has(column.RejectRow); !p.rejects {
-		r.nulls = s.Null
-	}
-	return r, nil
+	p.headerLine, p.rejects = rows.line, p.has(column.RejectRow)
+	return &rowReader{scanner: rows, part: p, nulls: s.Null}, nil
 }
 
 // next moves to the next row, or gives io.EOF. A null is the zero cell.
@@ -84,8 +85,8 @@ func (r *rowReader) next() error {
 	r.gap = lineCount{}
 	if len(r.cells) > width {
 		if n := extent(r.cells); n > width {
-			return fmt.Errorf("line %d: the row has %s, the last being %s, and the header names %s: put a cell that holds %q in quotes, name every column, or check --delimiter and --header-line",
-				r.line, value.Count(n, "cell"), value.Brief(r.cells[n-1].text), value.Count(width, "column"), r.part.delimiter)
+			return errorAt(r.line, 0, "the row has %s, the last being %s, and the header names %s: put a cell that holds %q in quotes, name every column, or check --delimiter and --header-line",
+				value.Count(n, "cell"), value.Brief(r.cells[n-1].text), value.Count(width, "column"), r.part.delimiter)
 		}
 		r.cells = r.cells[:width]
 	}
@@ -97,9 +98,13 @@ func (r *rowReader) next() error {
 		}
 		if c.text == "" && r.part.quotesAll || len(r.nulls) > 0 && r.spellsNull(c.text) {
 			*c = cell{}
+		} else if r.part.headings[i].guarded {
+			c.text = unguard(c.text)
 		}
 	}
-	if missing := width - len(r.cells); missing > 0 {
+	if missing := width - len(r.cells); missing > maxMissing {
+		return errorAt(r.line, 0, "the row has only %s for %s: give it a cell for every column", value.Count(len(r.cells), "cell"), value.Count(width, "column"))
+	} else if missing > 0 {
 		r.short.add(lineCount{1, r.line})
 		r.cells = append(r.cells, make([]cell, missing)...)
 	}
@@ -140,15 +145,4 @@ func (r *rowReader) warnings() []string {
 			place{p.name, r.skipped.first}, value.Count(r.skipped.n, "such row")))
 	}
 	return warnings
-}
-
-// explain puts the file's name before an error, which may start with a line.
-func (p *part) explain(err error) error {
-	switch {
-	case err == nil || errors.Is(err, io.EOF):
-		return err
-	case strings.HasPrefix(err.Error(), "line "):
-		return fmt.Errorf("%s, %w", value.Printable(p.name), err)
-	}
-	return fmt.Errorf("%s: %w", value.Printable(p.name), err)
 }

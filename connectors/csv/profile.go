@@ -9,14 +9,6 @@ import (
 	"github.com/cypherframe/cypherframe/schema"
 )
 
-// place is a line of a file.
-type place struct {
-	file string
-	line int
-}
-
-func (p place) String() string { return fmt.Sprintf("%s, line %d", value.Printable(p.file), p.line) }
-
 // witness is the first cell that showed something, kept for a message.
 type witness struct {
 	place
@@ -53,6 +45,8 @@ type profile struct {
 
 	forms     [decimalComma + 1][code + 1]bool
 	inexact   [decimalComma + 1]witness // a number that a float would change
+	amount    witness                   // a number with a unit
+	prose     bool                      // a cell is neither a value nor an amount
 	shortYear witness
 	clocked   bool // a date has a time
 	local     witness
@@ -101,6 +95,8 @@ func (p *profile) observe(text string, at place) {
 	}
 	if fit != 0 {
 		p.fitsAny[family.first()]++
+	} else if p.prose = p.prose || !isAmount(text); !p.prose {
+		p.amount.note(text, at)
 	}
 	for r := range fit.all() {
 		p.fits[r]++

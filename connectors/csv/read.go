@@ -87,7 +87,7 @@ func (t *table) next() (arrow.Record, error) {
 			}
 		}
 		if err != nil {
-			return nil, p.explain(err)
+			return nil, inFile(p.name, err)
 		}
 	}
 	if rows == 0 {

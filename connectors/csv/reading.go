@@ -3,6 +3,7 @@ package csv
 import (
 	"iter"
 	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/cypherframe/cypherframe/internal/value"
@@ -36,6 +37,15 @@ const (
 )
 
 func (r reading) set() readings { return 1 << r }
+
+func (r reading) family() readings {
+	for _, family := range []readings{numbers, dates} {
+		if family&r.set() != 0 {
+			return family
+		}
+	}
+	return r.set()
+}
 
 func (s readings) first() reading { return reading(bits.TrailingZeros8(uint8(s))) }
 
@@ -108,7 +118,7 @@ func listItems(text string) ([]any, bool) {
 func parseList(text string, elem schema.Type, r reading) (any, bool) {
 	items, ok := listItems(text)
 	if elem.Kind == schema.KindNull {
-		return items, ok && value.Check(items) == nil
+		return items, ok && !slices.ContainsFunc(items, func(item any) bool { return item != nil })
 	}
 	for i := 0; ok && i < len(items); i++ {
 		if item, isText := items[i].(string); isText {

@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	maxRowBytes = 64 << 20
+	maxRowBytes = 16 << 20
 	maxColumns  = 20_000
 	blockBytes  = 128 << 10
 )
@@ -38,6 +38,7 @@ type scanner struct {
 	ctx       context.Context
 	source    io.Reader
 	decoded   bool // U+FFFD stands for bytes that the encoding lacks
+	sampling  bool // such bytes pass, since their column is not yet known
 	delimiter string
 	stops     [256]bool // the bytes that may end an unquoted cell
 
@@ -50,14 +51,6 @@ type scanner struct {
 	line  int    // where it starts
 	size  int    // its bytes
 }
-
-// syntaxError is text that is no row, at least with this delimiter.
-type syntaxError struct {
-	line int
-	why  string
-}
-
-func (e *syntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.line, e.why) }
 
 // errPartial tells that a row goes on past the text read so far.
 var errPartial = errors.New("partial row")
@@ -93,7 +86,7 @@ func (s *scanner) fill() error {
 		return err
 	}
 	if len(s.text) > maxRowBytes {
-		return &syntaxError{s.lines + 1, fmt.Sprintf("the row is longer than the limit of %d MiB: look for a quote that is never closed", maxRowBytes>>20)}
+		return errorAt(s.lines+1, 0, "the row is longer than the limit of %d MiB: look for a quote that is never closed", maxRowBytes>>20)
 	}
 	size := min(max(2*len(s.text), blockBytes), maxRowBytes+1)
 	s.block = append(slices.Grow(s.block[:0], size), s.text...)
@@ -177,7 +170,7 @@ func (s *scanner) split() error {
 			lines += countLines(c.text)
 		}
 		if s.cells = append(s.cells, c); len(s.cells) > maxColumns {
-			return &syntaxError{s.line, "the row has more than the limit of " + value.Count(maxColumns, "cell") + ": check --delimiter and the file's line ends"}
+			return errorAt(s.line, 0, "the row has more than the limit of %s: check --delimiter and the file's line ends", value.Count(maxColumns, "cell"))
 		}
 		if end < len(text) && text[end] == s.delimiter[0] {
 			at = end + len(s.delimiter)
@@ -195,15 +188,20 @@ func (s *scanner) split() error {
 	}
 }
 
+func (s *scanner) garbled(text string) bool {
+	return !utf8.ValidString(text) || s.decoded && strings.Contains(text, "\uFFFD")
+}
+
 func (s *scanner) checkText(row string) error {
-	if utf8.ValidString(row) && (!s.decoded || !strings.Contains(row, "\uFFFD")) {
+	if s.sampling || !s.garbled(row) {
 		return nil
 	}
 	line := s.line + countLines(row[:strings.IndexRune(row, utf8.RuneError)])
+	column := 1 + slices.IndexFunc(s.cells, func(c cell) bool { return s.garbled(c.text) })
 	if s.decoded {
-		return fmt.Errorf("line %d: the text is not in the encoding that --encoding names: name the one that the file was saved in", line)
+		return errorAt(line, column, "the text is not in the encoding that --encoding names: name the one that the file was saved in")
 	}
-	return fmt.Errorf("line %d: the text is not valid UTF-8: save the file as UTF-8, or name its encoding, as in --encoding windows-1252", line)
+	return errorAt(line, column, "the text is not valid UTF-8: save the file as UTF-8, or name its encoding, as in --encoding windows-1252")
 }
 
 // cellEnd finds the next delimiter or line end.
@@ -227,7 +225,8 @@ func (s *scanner) cellAt(start int) (c cell, end int, err error) {
 	}
 	closing, doubled := closingQuote(text, open+1)
 	if closing < 0 && s.ended {
-		return c, 0, &syntaxError{s.line + countLines(text[:open]), `a quote opens here and is never closed: close it, or write a quote inside a cell as "" and put the cell in quotes`}
+		return c, 0, errorAt(s.line+countLines(text[:open]), len(s.cells)+1,
+			`a quote opens here and is never closed: close it, or write a quote inside a cell as "" and put the cell in quotes`)
 	}
 	if closing >= 0 {
 		end = s.cellEnd(closing + 1)
@@ -245,8 +244,8 @@ func (s *scanner) cellAt(start int) (c cell, end int, err error) {
 	case s.delimiter == "\t" && s.cellEnd(open) == end: // many TSV files quote nothing
 		return cell{text: text[start:end]}, end, nil
 	}
-	return c, 0, &syntaxError{s.line + countLines(text[:open]), fmt.Sprintf(
-		`text follows the closing quote in %s: look for a quote that is never closed, write a quote inside a cell as "", or check --delimiter`, value.Brief(text[open:end]))}
+	return c, 0, errorAt(s.line+countLines(text[:open]), len(s.cells)+1,
+		`text follows the closing quote in %s: look for a quote that is never closed, write a quote inside a cell as "", or check --delimiter`, value.Brief(text[open:end]))
 }
 
 // closingQuote finds the first quote that is not doubled, or gives -1.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 
 	"github.com/cypherframe/cypherframe/internal/column"
@@ -18,7 +17,6 @@ type survey struct {
 	*settings
 	parts    []*part
 	profiles []profile
-	header   place // that of the first part
 	warnings []string
 }
 
@@ -34,7 +32,7 @@ func (s *survey) add(ctx context.Context, name string) error {
 		rows, err = p.openRows(ctx, file, s.settings)
 	}
 	if err == nil {
-		err = s.addHeader(p, rows.line)
+		err = s.addHeader(p)
 	}
 	if err == nil {
 		err = s.addRows(p, rows)
@@ -42,18 +40,17 @@ func (s *survey) add(ctx context.Context, name string) error {
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
-	return p.explain(errors.Join(err, file.Close()))
+	return inFile(name, errors.Join(err, file.Close()))
 }
 
-func (s *survey) addHeader(p *part, line int) error {
+func (s *survey) addHeader(p *part) error {
 	if s.parts = append(s.parts, p); len(s.parts) > 1 {
-		if first := s.parts[0]; !slices.Equal(p.headings, first.headings) {
-			return fmt.Errorf("line %d: the columns are %s, but those of %s are %s: the files of one table need the same header",
-				line, listHeadings(p.headings), value.Printable(first.name), listHeadings(first.headings))
+		if first := s.parts[0]; !slices.EqualFunc(p.headings, first.headings, heading.sameColumn) {
+			return errorAt(p.headerLine, 0, "the columns are %s, but those of %s are %s: the files of one table need the same header",
+				listHeadings(p.headings), value.Printable(first.name), listHeadings(first.headings))
 		}
 		return nil
 	}
-	s.header = place{p.name, line}
 	s.profiles = make([]profile, len(p.headings))
 	names := make([]string, len(p.headings))
 	taken := make(map[string]bool, len(names))
@@ -72,12 +69,8 @@ func (s *survey) addHeader(p *part, line int) error {
 			c.declared, _ = parseSuffix(h.suffix)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.casts)) {
-		if !slices.Contains(names, name) {
-			return fmt.Errorf("--cast: %w", column.Missing(name, names))
-		}
-	}
-	return nil
+	_, err := column.ParseCasts(s.Cast, names)
+	return err
 }
 
 func listHeadings(headings []heading) string {
@@ -92,12 +85,14 @@ func (s *survey) addRows(p *part, rows *rowReader) error {
 	// What "" means is known only at the end of the file.
 	empties := make([]bool, len(s.profiles))
 	var emptyRows int64
+	strays := strayRows{body: rows.lines + 1}
 	var err error
 	for ; ; p.rows++ {
 		if err = rows.next(); err != nil {
 			break
 		}
 		at := place{p.name, rows.line}
+		strays.add(p, rows.cells, rows.line)
 		for i, c := range rows.cells {
 			if c.text != "" {
 				s.profiles[i].add(c.text, at)
@@ -115,13 +110,14 @@ func (s *survey) addRows(p *part, rows *rowReader) error {
 	for i, seen := range empties {
 		s.profiles[i].blanks = s.profiles[i].blanks || seen && !p.quotesAll
 	}
-	s.warnings = append(s.warnings, rows.warnings()...)
+	s.warnings = append(append(s.warnings, rows.warnings()...), strays.warnings(p, s.settings)...)
 	return err
 }
 
 // decide settles the columns to read, in order.
 func (s *survey) decide() ([]*columnReader, error) {
 	first := s.parts[0]
+	header := place{first.name, first.headerLine}
 	e := evidence{forced: s.forced, commas: true, rejects: true, keepInvalid: s.KeepInvalid}
 	for _, p := range s.parts {
 		e.commas = e.commas && (p.delimiter == ',' || len(p.headings) == 1)
@@ -143,15 +139,13 @@ func (s *survey) decide() ([]*columnReader, error) {
 			continue
 		}
 		if !named {
-			s.warnings = append(s.warnings, fmt.Sprintf("%s: column %d has no name, so it is called %q", s.header, i+1, p.name))
+			s.warnings = append(s.warnings, fmt.Sprintf("%s: column %d has no name, so it is called %q", header, i+1, p.name))
 		}
 		v, err := p.decide(e)
 		if err != nil {
 			return nil, err
 		}
-		if v.warning != "" {
-			s.warnings = append(s.warnings, v.warning)
-		}
+		s.warnings = append(s.warnings, v.warnings...)
 		if p.declared.Kind == schema.KindNull && v.census != nil {
 			typed++
 			if looksTyped(p.name) {
@@ -163,7 +157,7 @@ func (s *survey) decide() ([]*columnReader, error) {
 		columns = append(columns, c)
 	}
 	if typed > 0 && typedNames == typed {
-		s.warnings = append(s.warnings, fmt.Sprintf("%s is read as the header, though it looks like a row of values: if it is one, add a line of column names above it", s.header))
+		s.warnings = append(s.warnings, fmt.Sprintf("%s is read as the header, though it looks like a row of values: if it is one, add a line of column names above it", header))
 	}
 	return columns, nil
 }

@@ -91,6 +91,8 @@ type columnWriter struct {
 	want schema.Type
 	// marked is set for text that stands for the type, with invalid cells.
 	marked bool
+	// guarded is set once a cell has been kept from passing for a formula.
+	guarded bool
 }
 
 func newWriter(name string, rows *frame.Stream, opts WriteOptions) (*writer, error) {
@@ -144,6 +146,8 @@ func (w *writer) writeRows(ctx context.Context, out io.Writer, record arrow.Reco
 			}
 			text := w.spell(c, v)
 			c.add(text, place{})
+			text, guarded := guard(text)
+			c.guarded = c.guarded || guarded
 			// With one column, no header shows the delimiter, and a cell must not suggest one.
 			line = appendCell(line, text, needsQuotes(text, w.Delimiter) || len(getters) == 1 && strings.ContainsAny(text, delimiters))
 			null = false
@@ -184,7 +188,11 @@ func (w *writer) spell(c *columnWriter, v any) string {
 	if _, valid := value.Parse(text, schema.KindFloat); !valid {
 		return text
 	}
-	return strings.Replace(text, ".", ",", 1)
+	text = strings.Replace(text, ".", ",", 1)
+	if _, form := readNumber(text, decimalPoint); form == wholeNumber {
+		text += "0" // 1,2340 cannot be taken for thousands
+	}
+	return text
 }
 
 func appendCell(line []byte, text string, quote bool) []byte {
@@ -193,6 +201,24 @@ func appendCell(line []byte, text string, quote bool) []byte {
 	}
 	line = append(append(line, '"'), strings.ReplaceAll(text, `"`, `""`)...)
 	return append(line, '"')
+}
+
+// needsType tells whether Open would get the column's name or type wrong, or warn, without a :type.
+func (w *writer) needsType(c *columnWriter) bool {
+	bare := heading{name: c.name}
+	switch {
+	case !bare.named() || parseHeading(cell{text: c.name}) != bare || looksTyped(c.name):
+		return true
+	case len(w.columns) == 1 && (bare.comment() || c.blanks):
+		return true
+	case w.rejects && !column.Reserved(c.name): // a correction must not change a column's type
+		return c.want.Kind != schema.KindNull
+	}
+	if c.want.Kind == schema.KindString && c.proof() != 0 { // the text would sway the reading of other columns
+		return true
+	}
+	v := c.infer(evidence{commas: w.Delimiter == ','})
+	return c.marked || v.as.Kind != c.want.Kind || len(v.warnings) > 0
 }
 
 func (w *writer) header() string {
@@ -205,11 +231,8 @@ func (w *writer) header() string {
 			line = utf8.AppendRune(line, w.Delimiter)
 		}
 		c := &w.columns[i]
-		h := heading{name: c.name}
-		v := c.infer(evidence{commas: w.Delimiter == ','})
-		inferred := v.as.Kind == c.want.Kind && v.warning == "" && !c.marked
-		nameKept := h.named() && parseHeading(cell{text: c.name}) == h && !looksTyped(c.name)
-		if !inferred || !nameKept || w.nullRows {
+		h := heading{name: c.name, guarded: c.guarded || needsGuard(c.name)}
+		if h.guarded || w.nullRows || w.needsType(c) {
 			h.suffix = typeName(c.want)
 		}
 		line = appendCell(line, h.String(), w.nullRows || h.needsQuotes(w.Delimiter))
