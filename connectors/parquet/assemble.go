@@ -98,7 +98,10 @@ func (all batches) assemble(n *node, t arrow.DataType, count int) (arrow.ArrayDa
 	case *arrow.BooleanType:
 		return s.data(t, nil, packBits(s.spread(b.values.data, 1))), nil
 	case arrow.FixedWidthDataType:
-		data, err := n.leaf.converted(b.values, count-s.nulls, t.Bytes())
+		data, err := n.leaf.converted(b.values, count-s.nulls, n.field.Type.(arrow.FixedWidthDataType).Bytes())
+		if err == nil {
+			data, err = widened(data, n.field.Type, t)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -9,7 +9,6 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 	flatbuffers "github.com/google/flatbuffers/go"
 
-	"github.com/cypherframe/cypherframe/internal/column"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -65,28 +64,36 @@ func (h hint) apply(field arrow.Field) arrow.Field {
 		field.Type = &arrow.DurationType{Unit: h.unit}
 	}
 	if c, err := schema.ColumnOf(field); err == nil && slices.Contains(hintKinds[c.Type.Kind], h.kind) {
-		for i, key := range h.metadata.Keys() {
-			field = column.Marked(field, key, h.metadata.Values()[i])
-		}
+		field.Metadata = h.metadata
 	}
 	return field
 }
 
-// decodeArrowSchema gives a hint whose children are the columns, or none if the text is no schema.
-// Arrow's own decoder gives up on a whole schema for one type that is newer than
-// itself, and allocates whatever a damaged length tells it to.
-func decodeArrowSchema(text string) (root hint) {
-	defer func() { _ = recover() }() // an offset that points outside the message
+// decodeArrowSchema gives a hint whose children are the columns. Arrow's own
+// decoder gives up on a whole schema for one type that is newer than itself,
+// and allocates whatever a damaged length tells it to.
+func decodeArrowSchema(text string) (_ hint, err error) {
+	defer guard(&err, "an offset points outside the message")
 	data, err := base64.StdEncoding.DecodeString(text)
-	if err != nil || len(data) < 8 {
-		return hint{}
+	if err != nil || text == "" {
+		return hint{}, err
 	}
 	// Before the message come a marker, except in old files, and a length.
 	data = bytes.TrimPrefix(data, []byte{0xff, 0xff, 0xff, 0xff})[4:]
 	budget := len(data)
-	message := table{flatbuffers.Table{Bytes: data, Pos: flatbuffers.GetUOffsetT(data)}, &budget}
-	return hint{children: decodeFields(message.table(2).tables(1), 0)}
+	root := table{flatbuffers.Table{Bytes: data, Pos: flatbuffers.GetUOffsetT(data)}, &budget}.table(messageHeader)
+	return hint{children: decodeFields(root.tables(schemaFields), 0), metadata: root.metadata(schemaMetadata)}, nil
 }
+
+// The positions of fields in the tables of Arrow's Message.fbs and Schema.fbs.
+const (
+	messageHeader                   = 2
+	schemaFields, schemaMetadata    = 1, 2
+	fieldName, fieldKind, fieldType = 0, 2, 3
+	fieldChildren, fieldMetadata    = 5, 6
+	durationUnit, timestampZone     = 0, 1
+	entryKey, entryValue            = 0, 1
+)
 
 func decodeFields(fields []table, depth int) []hint {
 	if depth > maxDepth {
@@ -94,19 +101,19 @@ func decodeFields(fields []table, depth int) []hint {
 	}
 	hints := make([]hint, len(fields))
 	for i, field := range fields {
-		h := hint{name: field.text(0), kind: field.GetByteSlot(slot(2), 0), children: decodeFields(field.tables(5), depth+1)}
+		h := hint{
+			name:     field.text(fieldName),
+			kind:     field.GetByteSlot(slot(fieldKind), 0),
+			metadata: field.metadata(fieldMetadata),
+			children: decodeFields(field.tables(fieldChildren), depth+1),
+		}
 		switch h.kind {
 		case timestampHint:
-			h.zone = field.table(3).text(1)
+			h.zone = field.table(fieldType).text(timestampZone)
 		case durationHint:
-			t := field.table(3)
-			h.unit = arrow.TimeUnit(t.GetInt16Slot(slot(0), int16(arrow.Millisecond)) & 3)
+			t := field.table(fieldType)
+			h.unit = arrow.TimeUnit(t.GetInt16Slot(slot(durationUnit), int16(arrow.Millisecond)) & 3)
 		}
-		entries := map[string]string{}
-		for _, entry := range field.tables(6) {
-			entries[entry.text(0)] = entry.text(1)
-		}
-		h.metadata = arrow.MetadataFrom(entries)
 		hints[i] = h
 	}
 	return hints
@@ -136,6 +143,14 @@ func (t table) text(field int) string {
 		return ""
 	}
 	return string(t.ByteVector(t.Pos + t.offset(field)))
+}
+
+func (t table) metadata(field int) arrow.Metadata {
+	entries := map[string]string{}
+	for _, entry := range t.tables(field) {
+		entries[entry.text(entryKey)] = entry.text(entryValue)
+	}
+	return arrow.MetadataFrom(entries)
 }
 
 func (t table) tables(field int) []table {

@@ -21,9 +21,9 @@ func splitInt96(v []byte) (days, nanos int64) {
 
 // int96Type picks the unit for the legacy timestamps, which have more range and
 // digits than any Arrow type. Only their values can tell which unit loses nothing.
-func (p *partReader) int96Type(n *node, h hint) (arrow.DataType, error) {
+func (p *part) int96Type(n *node, h hint) (arrow.DataType, error) {
 	t := &arrow.TimestampType{Unit: arrow.Microsecond}
-	fromSpark := p.footer.lookup(sparkKey) != ""
+	fromSpark := p.footer.lookup(sparkKey) != "" && p.footer.lookup(arrowSchemaKey) == "" // pyarrow copies the key
 	if fromSpark || h.zone != "" {
 		t.TimeZone = "UTC"
 	}
@@ -47,7 +47,7 @@ func (p *partReader) int96Type(n *node, h hint) (arrow.DataType, error) {
 }
 
 // scanInt96 tells whether any value needs nanoseconds, and whether any is beyond their range.
-func (p *partReader) scanInt96(n *node) (fine, far bool, err error) {
+func (p *part) scanInt96(n *node) (fine, far bool, err error) {
 	for _, group := range p.footer.Groups {
 		c := newCursor(p.file, group, n, maxReadAhead)
 		for left := group.Rows; left > 0 && err == nil; {

@@ -94,7 +94,7 @@ func newNode(name string, t arrow.DataType, at levels, h hint, children ...*node
 }
 
 // layout gives the node of an element whose parent is at the given levels.
-func (p *partReader) layout(e *element, at levels, h hint) (*node, error) {
+func (p *part) layout(e *element, at levels, h hint) (*node, error) {
 	switch e.RepetitionType.V {
 	case format.Optional:
 		return p.content(e, at.optional(), h)
@@ -109,7 +109,7 @@ func (p *partReader) layout(e *element, at levels, h hint) (*node, error) {
 }
 
 // content is layout for an element whose own repetition is already in the levels.
-func (p *partReader) content(e *element, at levels, h hint) (*node, error) {
+func (p *part) content(e *element, at levels, h hint) (*node, error) {
 	if e.isLeaf() {
 		return p.leafNode(e, at, h)
 	}
@@ -127,7 +127,7 @@ func (p *partReader) content(e *element, at levels, h hint) (*node, error) {
 	return p.structNode(e, at, h)
 }
 
-func (p *partReader) structNode(e *element, at levels, h hint) (*node, error) {
+func (p *part) structNode(e *element, at levels, h hint) (*node, error) {
 	if len(e.children) == 0 {
 		return nil, errors.New("it holds a group without fields, for which Parquet stores nothing: leave the column out")
 	}
@@ -146,7 +146,7 @@ func (p *partReader) structNode(e *element, at levels, h hint) (*node, error) {
 	return newNode(e.Name, t, at, h, children...), nil
 }
 
-func (p *partReader) listNode(e *element, at levels, h hint) (elem *node, err error) {
+func (p *part) listNode(e *element, at levels, h hint) (elem *node, err error) {
 	// These are the format's rules for telling a list of three levels from the older kind with two.
 	inner := e.children[0]
 	if len(inner.children) == 1 && !inner.children[0].isRepeated() && inner.Name != "array" && inner.Name != e.Name+"_tuple" {
@@ -160,7 +160,7 @@ func (p *partReader) listNode(e *element, at levels, h hint) (elem *node, err er
 	return newNode(e.Name, listOf(elem.field), at, h, elem), nil
 }
 
-func (p *partReader) mapNode(e *element, at levels, h hint) (*node, error) {
+func (p *part) mapNode(e *element, at levels, h hint) (*node, error) {
 	entries := &node{levels: at.repeated()}
 	for i, name := range []string{keyName, valueName} {
 		child, err := p.layout(e.children[0].children[i], entries.levels, h.child(0).child(i))

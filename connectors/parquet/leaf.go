@@ -74,7 +74,7 @@ func (e *element) logical() format.LogicalTypeValue {
 	return annotations[e.ConvertedType.V]
 }
 
-func (p *partReader) leafNode(e *element, at levels, h hint) (*node, error) {
+func (p *part) leafNode(e *element, at levels, h hint) (*node, error) {
 	plain, known := physicalTypes[e.Type.V]
 	if e.Type.V == format.FixedLenByteArray && e.TypeLength.V > 0 {
 		plain.width = int(e.TypeLength.V)
@@ -83,7 +83,10 @@ func (p *partReader) leafNode(e *element, at levels, h hint) (*node, error) {
 		return nil, damaged("the column's type is unknown")
 	}
 	l := &leaf{chunk: e.chunk, physical: e.Type.V, width: plain.width}
-	var err error
+	err := p.checkChunks(l, at)
+	if err != nil {
+		return nil, err
+	}
 	t := plain.arrow
 	switch {
 	case l.physical == format.Int96:

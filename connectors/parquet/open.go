@@ -3,7 +3,9 @@ package parquet
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -24,52 +26,46 @@ type ReadOptions struct {
 // footer first, so a file that is not Parquet, or parts whose types conflict,
 // fail here. Once ctx is cancelled, so is the stream.
 func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, error) {
-	files := orLocal(opts.Storage)
-	paths, err := files.List(ctx, name)
+	from := source{ctx: ctx, files: orLocal(opts.Storage), wanted: map[string]bool{}}
+	for _, c := range opts.Columns {
+		from.wanted[c], from.wanted[column.Companion(c)] = true, true
+	}
+	paths, err := from.files.List(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	selected, wanted := map[string]bool{}, func(string) bool { return true }
-	if len(opts.Columns) > 0 {
-		for _, c := range opts.Columns {
-			selected[c], selected[column.Companion(c)] = true, true
-		}
-		wanted = func(c string) bool { return selected[c] }
-	}
 
-	s := &scanner{ctx: ctx, files: files}
+	// A part is opened again for its rows: a table can have more of them than
+	// a process has open files, or memory for their footers.
+	s := &scanner{source: from, paths: paths}
 	producer := frame.Producer{Next: s.next, Close: s.close}
-	var names []string
-	seen := map[string]bool{}
+	all := newUnion()
 	for _, path := range paths {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		p, err := openPart(ctx, files, path, wanted)
+		p, err := from.open(path)
 		if err != nil {
 			return nil, err
 		}
-		s.parts = append(s.parts, p)
-		producer.Rows += p.rows
-		producer.Warnings = append(producer.Warnings, p.warnings...)
-		for _, c := range p.names {
-			if !seen[c] {
-				seen[c], names = true, append(names, c)
-			}
+		if err := p.file.Close(); err != nil {
+			return nil, err
 		}
+		if err := all.add(p); err != nil {
+			return nil, err
+		}
+		s.checksums = append(s.checksums, p.checksum)
+		producer.Rows += p.footer.Rows
+		producer.Warnings = append(producer.Warnings, p.warnings...)
 	}
-	producer.Warnings = append(producer.Warnings, partitionWarnings(s.parts, names)...)
+	producer.Warnings = append(producer.Warnings, partitionWarnings(paths, all.names)...)
 
-	if names, err = project(names, opts.Columns); err != nil {
+	names, err := project(all.names, opts.Columns)
+	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", name, err)
 	}
 	fields := make([]arrow.Field, len(names))
 	for i, c := range names {
-		if fields[i], err = mergeColumn(c, s.parts); err != nil {
-			return nil, err
-		}
+		fields[i] = all.columns[c].field
 	}
-	s.schema = arrow.NewSchema(fields, nil)
+	s.schema = arrow.NewSchema(fields, &all.metadata)
 	producer.Schema = s.schema
 	return frame.NewStream(producer)
 }
@@ -83,10 +79,31 @@ func project(names, wanted []string) ([]string, error) {
 		if !slices.Contains(names, name) {
 			return nil, column.Missing(name, names)
 		}
+		if slices.Contains(out, name) {
+			return nil, fmt.Errorf("column %q is asked for twice: name it once", name)
+		}
 		out = append(out, name)
 		if companion := column.Companion(name); slices.Contains(names, companion) && !slices.Contains(wanted, companion) {
 			out = append(out, companion)
 		}
 	}
 	return out, nil
+}
+
+// partitionWarnings tells of values that are only in the names of folders, as
+// Hive and Spark leave them. A folder that all the parts share tells no rows apart.
+func partitionWarnings(paths, columns []string) []string {
+	if len(paths) < 2 {
+		return nil
+	}
+	var warnings []string
+	folders := func(path string) []string { return strings.Split(filepath.ToSlash(filepath.Dir(path)), "/") }
+	for _, folder := range folders(paths[0]) {
+		key, _, found := strings.Cut(folder, "=")
+		elsewhere := func(path string) bool { return !slices.Contains(folders(path), folder) }
+		if found && !slices.Contains(columns, key) && slices.ContainsFunc(paths, elsewhere) {
+			warnings = append(warnings, fmt.Sprintf("%q is only in the names of folders, such as %s, and is not read as a column", key, folder))
+		}
+	}
+	return warnings
 }

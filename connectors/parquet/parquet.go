@@ -1,8 +1,11 @@
 // Package parquet reads and writes Parquet files as streams of frames.
 //
-// The metadata, encodings and codecs are those of parquet-go. The pages are put
-// together here, because that library's own reader and writer pass every value
-// through a row, and Arrow's buffers can be copied whole.
+// The metadata, encodings and codecs are those of parquet-go, but the pages are
+// put together here. That library's reader trusts the counts in a damaged page,
+// and fails on some valid files. Its writer keeps large values in memory as
+// statistics, gives bounds that hide a NaN, and is slow on sparse columns.
+//
+// Reading goes footer, layout, page, cursor, assemble; writing goes plan, shred, chunk.
 package parquet
 
 import (

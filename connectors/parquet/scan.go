@@ -1,14 +1,11 @@
 package parquet
 
 import (
-	"context"
 	"fmt"
 	"io"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
-
-	"github.com/cypherframe/cypherframe/connectors/storage"
 )
 
 const (
@@ -20,13 +17,12 @@ const (
 
 // scanner turns the row groups of the parts into records.
 type scanner struct {
-	ctx    context.Context
-	files  storage.FileSystem
-	schema *arrow.Schema
-	parts  []*part // those still to open
+	source
+	schema    *arrow.Schema
+	paths     []string // of the parts still to open
+	checksums []uint32 // that their footers had at first
 
 	part   *part
-	file   storage.File
 	groups []rowGroup // those still to start
 
 	left    int64 // rows in the current row group
@@ -41,11 +37,11 @@ type namedCursor struct {
 }
 
 func (s *scanner) close() error {
-	file := s.file
-	if s.file, s.cursors = nil, nil; file == nil {
+	p := s.part
+	if s.part, s.cursors = nil, nil; p == nil {
 		return nil
 	}
-	return file.Close()
+	return p.file.Close()
 }
 
 func (s *scanner) next() (arrow.Record, error) {
@@ -74,13 +70,17 @@ func (s *scanner) advance() (err error) {
 	if err := s.close(); err != nil {
 		return err
 	}
-	if len(s.parts) == 0 {
+	if len(s.paths) == 0 {
 		return io.EOF
 	}
-	s.part, s.parts = s.parts[0], s.parts[1:]
-	s.groups = s.part.groups
-	s.file, err = s.part.reopen(s.ctx, s.files)
-	return err
+	if s.part, err = s.open(s.paths[0]); err != nil {
+		return err
+	}
+	if s.part.checksum != s.checksums[0] {
+		return fmt.Errorf("read %s: the file has changed since it was opened: read it again", s.part.name)
+	}
+	s.paths, s.checksums, s.groups = s.paths[1:], s.checksums[1:], s.part.footer.Groups
+	return nil
 }
 
 func (s *scanner) start(group rowGroup) {
@@ -92,7 +92,7 @@ func (s *scanner) start(group rowGroup) {
 			continue
 		}
 		for _, l := range n.leaves() {
-			s.cursors = append(s.cursors, namedCursor{newCursor(s.file, group, l, 0), field.Name})
+			s.cursors = append(s.cursors, namedCursor{newCursor(s.part.file, group, l, 0), field.Name})
 		}
 	}
 	for _, c := range s.cursors {

@@ -18,10 +18,12 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
-	"github.com/cypherframe/cypherframe/internal/column"
 )
 
 const (
+	// createdBy has the form that Java readers must parse before they trust the statistics of strings.
+	createdBy = "cypherframe version 0.0.0"
+
 	defaultGroupRows = 1 << 20
 	// groupBytes bounds a row group before compression. It is all that a writer holds.
 	groupBytes = 32 << 20
@@ -57,6 +59,7 @@ type writer struct {
 	footer    format.FileMetaData
 	chunks    []*chunkWriter
 	rows      int // in the current row group
+	step      int // how many rows to add before the next look at its size
 
 	out    *bufio.Writer // which keeps its first error for Flush
 	offset int64
@@ -82,12 +85,19 @@ func newWriter(name string, rows *frame.Stream, opts WriteOptions) (*writer, err
 	if err != nil {
 		return nil, err
 	}
-	w := &writer{name: name, groupRows: opts.RowGroupRows, footer: format.FileMetaData{
+	w := &writer{name: name, groupRows: opts.RowGroupRows, step: 1, footer: format.FileMetaData{
 		Version:          2,
 		Schema:           p.elements,
 		KeyValueMetadata: []format.KeyValue{{Key: arrowSchemaKey, Value: stored}},
-		CreatedBy:        "cypherframe version 1.0.0",
+		CreatedBy:        createdBy,
 	}}
+	// Other readers look for a table's metadata here, and not in its Arrow schema.
+	metadata := p.schema.Metadata()
+	for i, key := range metadata.Keys() {
+		if key != arrowSchemaKey {
+			w.footer.KeyValueMetadata = append(w.footer.KeyValueMetadata, format.KeyValue{Key: key, Value: metadata.Values()[i]})
+		}
+	}
 	for _, l := range p.leaves {
 		w.chunks = append(w.chunks, &chunkWriter{leaf: l, codec: codecs[codec]})
 		w.footer.ColumnOrders = append(w.footer.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
@@ -132,23 +142,28 @@ func (w *writer) add(ctx context.Context, record arrow.Record) error {
 		shredders[i] = c.shredder(record.Column(c.leaf.route[0]), c.leaf.route[1:], levels{}.optional())
 	})
 	rows := int(record.NumRows())
-	step := min(max(stepBytes/(column.Size(record)/rows+1), 1), stepRows)
 	for from := 0; from < rows && err == nil; {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		to := from + min(step, rows-from, w.groupRows-w.rows)
-		err = w.each(runtime.GOMAXPROCS(0), func(i int, _ *chunkWriter) { shredders[i](from, to, 0) })
-		w.rows, from = w.rows+to-from, to
-		size := 0
-		for _, c := range w.chunks {
-			size += c.size()
-		}
+		n, before := min(w.step, rows-from, w.groupRows-w.rows), w.size()
+		err = w.each(runtime.GOMAXPROCS(0), func(i int, _ *chunkWriter) { shredders[i](from, from+n, 0) })
+		w.rows, from = w.rows+n, from+n
+		// A record's own size is no guide: it may be a slice, or repeat the entries of a dictionary.
+		size := w.size()
+		w.step = min(2*w.step, stepRows, stepBytes/max((size-before)/n, 1)+1)
 		if err == nil && (w.rows == w.groupRows || size >= groupBytes) {
 			err = w.endGroup()
 		}
 	}
 	return err
+}
+
+func (w *writer) size() (size int) {
+	for _, c := range w.chunks {
+		size += c.size()
+	}
+	return size
 }
 
 // each calls fn with every chunk, on several goroutines.

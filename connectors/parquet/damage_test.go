@@ -1,0 +1,106 @@
+package parquet_test
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/rand/v2"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/cypherframe/cypherframe/connectors/parquet"
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/internal/testenv"
+)
+
+func encoded(t *testing.T, f *frame.Frame) []byte {
+	t.Helper()
+	return contents(t, save(t, filepath.Join(t.TempDir(), "table.parquet"), f))
+}
+
+// decode also checks that the file is closed, and that an error names it.
+func decode(t *testing.T, data []byte) (*frame.Frame, error) {
+	t.Helper()
+	files := holding("bad.parquet", data)
+	f, err := collect(t, "bad.parquet", parquet.ReadOptions{Storage: files})
+	if err != nil {
+		wantError(t, err, "read bad.parquet: ")
+	}
+	if files.open != 0 {
+		t.Fatalf("the file is still open after the error %v", err)
+	}
+	return f, err
+}
+
+func TestWhatIsNotParquet(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                             "the file is empty",
+		"id,name\n1,Oslo\n":            `not a Parquet file, as it starts with "id,name`,
+		"PAR1":                         "cut short",
+		"PAR1\xff\xff\xff\x7fPAR1":     "footer is longer than the file",
+		"PAR1\xff\x01\x00\x00\x00PAR1": "footer cannot be decoded",
+		"PARE\x00\x00\x00\x00PARE":     "encrypted",
+	} {
+		_, err := decode(t, []byte(text))
+		wantError(t, err, want)
+	}
+}
+
+func TestATruncatedFile(t *testing.T) {
+	data := encoded(t, withMetadata(t))
+	for size := len("PAR1"); size < len(data); size++ {
+		_, err := decode(t, data[:size])
+		wantError(t, err, "cut short")
+	}
+}
+
+func TestADamagedPageNeverGivesWrongValues(t *testing.T) {
+	want := fromRows(t, []string{"id", "word", "list"}, []any{1, "a", []any{0.5, nil}}, []any{nil, "a", nil}, []any{3, "a", []any{}})
+	data := encoded(t, want)
+	footer := len(data) - 8 - int(binary.LittleEndian.Uint32(data[len(data)-8:]))
+	for bit := range 8 * footer {
+		damaged := bytes.Clone(data)
+		damaged[bit/8] ^= 1 << (bit % 8)
+		if got, err := decode(t, damaged); err == nil {
+			sameFrame(t, got, want)
+		}
+	}
+}
+
+func TestADamagedArrowSchemaGetsAWarning(t *testing.T) {
+	// That is how the schema's marker starts in base 64.
+	f, err := decode(t, bytes.Replace(encoded(t, withMetadata(t)), []byte("/////"), []byte("!////"), 1))
+	check(t, err)
+	wantWarning(t, f, "Arrow schema in bad.parquet is damaged")
+	wantValues(t, f, "text", "1")
+}
+
+// readAll uses every cell, which panics where an array is malformed.
+func readAll(t *testing.T, data []byte) {
+	t.Helper()
+	f, err := decode(t, data)
+	if err != nil {
+		return
+	}
+	for _, c := range f.Columns() {
+		values, err := f.Values(c.Name)
+		if check(t, err); len(values) != f.Len() {
+			t.Fatalf("column %q has %d of %d rows", c.Name, len(values), f.Len())
+		}
+	}
+}
+
+// Most writers add no checksums, so their files may give other values, but never a panic.
+func TestDamageAnywhereGivesAnErrorOrATable(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, name := range glob(t, testenv.Data(t, "parquet-testing"), 38) {
+		data := contents(t, name)
+		t.Run(strings.TrimSuffix(filepath.Base(name), ".parquet"), func(t *testing.T) {
+			for range min(200, 200_000/len(data)) {
+				damaged := bytes.Clone(data)
+				damaged[random.IntN(len(data))] = byte(random.Uint32())
+				readAll(t, damaged)
+			}
+		})
+	}
+}
