@@ -10,7 +10,7 @@ const guardMark = "'"
 // needsGuard also holds for a formula behind apostrophes, which makes guarding reversible.
 func needsGuard(text string) bool {
 	text = strings.TrimLeft(text, guardMark)
-	if len(text) < 2 || !strings.Contains("=+-@\t\r", text[:1]) {
+	if len(text) < 2 || !strings.ContainsRune("=+-@\t\r", rune(text[0])) {
 		return false
 	}
 	// A negative number is harmless, and other programs must be able to read it.

@@ -170,6 +170,8 @@ func (p *profile) infer(e evidence) verdict {
 	case p.misfits[r].seen:
 		return staysText("it holds %s but also %s, which is not one%s: name what stands for no value with --null, or declare a type with --cast",
 			familyNouns[family], p.misfits[r], r.clashWith(p.misfits[r]))
+	case p.phones == p.cells && !forms[fraction]:
+		return staysText("its cells could be phone numbers or have thousands separators: declare string or integer with --cast")
 	case p.local.seen && p.zoned.seen:
 		return staysText("%s has a time zone and %s has none: declare a type with --cast, which takes UTC where there is none", p.zoned, p.local)
 	}

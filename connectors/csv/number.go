@@ -38,14 +38,22 @@ func isNumber(text string) bool {
 	return withComma != noNumber
 }
 
-// isAmount tells whether a text is a number with a currency sign, a percent sign or a short unit: $5, 5%, 5 kg.
-func isAmount(text string) bool {
+// unitOf gives the currency sign, percent sign or short unit beside a number, as in $5, 5% and 5 kg, or nothing.
+func unitOf(text string) string {
 	const longestUnit = 4
 	number := strings.TrimFunc(text, func(c rune) bool { return c == '%' || c == '-' || unicode.In(c, unicode.Sc, unicode.Zs) })
 	if at := strings.LastIndexByte(number, ' '); at > 0 && len(number)-at-1 <= longestUnit && !isNumber(number) {
 		number = number[:at]
 	}
-	return number != strings.Trim(text, "- ") && isNumber(number)
+	if !isNumber(number) {
+		return ""
+	}
+	return strings.Trim(strings.Replace(text, number, "", 1), "- ")
+}
+
+// likePhoneNumber takes the text of a whole number, and tells whether it has the shape of 601 234 567.
+func likePhoneNumber(text string) bool {
+	return len(text) == len("601 234 567") && text[0] != '-' && text[3] == ' '
 }
 
 // readNumber gives a number's text in the spelling that strconv takes, under one decimal mark.
@@ -124,6 +132,9 @@ func inFloatRange(text, mantissa string) bool {
 // changesAsFloat tells whether a float would lose digits of a number that readNumber gave.
 func changesAsFloat(text string, form numberForm) bool {
 	const alwaysKept, floatDigits = 15, 17
+	if whole, decimals, ok := strings.Cut(text, "."); ok && strings.Trim(decimals, "0") == "" {
+		text, form = strings.TrimPrefix(whole, "+"), wholeNumber // an id that a program gave a .0
+	}
 	if len(text) <= alwaysKept || form == fraction && len(text) <= floatDigits+1 {
 		return false
 	}

@@ -45,8 +45,10 @@ type profile struct {
 
 	forms     [decimalComma + 1][code + 1]bool
 	inexact   [decimalComma + 1]witness // a number that a float would change
+	phones    int64                     // numbers that look like one
 	amount    witness                   // a number with a unit
-	prose     bool                      // a cell is neither a value nor an amount
+	unit      string
+	prose     bool // a cell is neither a value nor a number with that unit
 	shortYear witness
 	clocked   bool // a date has a time
 	local     witness
@@ -95,8 +97,8 @@ func (p *profile) observe(text string, at place) {
 	}
 	if fit != 0 {
 		p.fitsAny[family.first()]++
-	} else if p.prose = p.prose || !isAmount(text); !p.prose {
-		p.amount.note(text, at)
+	} else if !p.prose {
+		p.observeAmount(text, at)
 	}
 	for r := range fit.all() {
 		p.fits[r]++
@@ -105,6 +107,15 @@ func (p *profile) observe(text string, at place) {
 		p.misfits[r].note(text, at)
 	}
 	p.failed |= ^fit
+}
+
+func (p *profile) observeAmount(text string, at place) {
+	unit := unitOf(text)
+	if !p.amount.seen {
+		p.unit = strings.Clone(unit)
+	}
+	p.prose = unit == "" || unit != p.unit
+	p.amount.note(text, at)
 }
 
 func (p *profile) observeNumber(text string, at place) (fit readings) {
@@ -119,6 +130,9 @@ func (p *profile) observeNumber(text string, at place) (fit readings) {
 		if !p.inexact[r].seen && changesAsFloat(number, form) {
 			p.inexact[r].note(text, at)
 		}
+	}
+	if fit != 0 && likePhoneNumber(text) {
+		p.phones++
 	}
 	// 192.168.100.200 is no proof of a decimal comma.
 	address := fit == decimalComma.set() && strings.Count(text, ".") == 3 && !strings.Contains(text, ",")

@@ -53,7 +53,8 @@ func (s readings) single() bool { return bits.OnesCount8(uint8(s)) == 1 }
 
 func (s readings) all() iter.Seq[reading] {
 	return func(yield func(reading) bool) {
-		for ; s != 0 && yield(s.first()); s &= s - 1 {
+		for s != 0 && yield(s.first()) {
+			s &= s - 1
 		}
 	}
 }

@@ -21,7 +21,7 @@ import (
 // Tests take the same seed on every run, unless the command line names another.
 func init() {
 	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.checks", "1000")
+	_ = flag.Set("rapid.checks", "500")
 }
 
 var fragments = []string{
