@@ -17,10 +17,16 @@ func Root() string {
 	return filepath.Join(filepath.Dir(file), "..", "..")
 }
 
+// Script gives the path of a file in scripts/.
+func Script(name string) string { return filepath.Join(Root(), "scripts", name) }
+
+// InCI tells that nothing may be missing.
+func InCI() bool { return os.Getenv("CI") == "true" }
+
 // Missing ends a test that lacks something.
 func Missing(t testing.TB, format string, args ...any) {
 	t.Helper()
-	if os.Getenv("CI") == "true" {
+	if InCI() {
 		t.Fatalf(format, args...)
 	}
 	t.Skipf(format, args...)
@@ -29,7 +35,7 @@ func Missing(t testing.TB, format string, args ...any) {
 // Services runs scripts/services.sh and gives its output.
 func Services(t testing.TB, args ...string) string {
 	t.Helper()
-	out, err := exec.Command(filepath.Join(Root(), "scripts", "services.sh"), args...).CombinedOutput()
+	out, err := exec.Command(Script("services.sh"), args...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("services.sh %v: %v\n%s", args, err, out)
 	}

@@ -6,9 +6,11 @@
 neo4j_describe() {
 	version=5.26.30 java_min=17 java_max=21 main=CommunityEntryPoint
 	heap=1g pagecache=256m database=cypherframetest password=test-password
+	# A short life does not repay the optimising compiler.
+	compiler=1
 	case $1 in
-	demo) port=${CYPHERFRAME_DEMO_PORT:-7687} database=neo4j password= ;;
-	bench) port=17690 heap=3g pagecache=3g password= ;;
+	demo) port=${CYPHERFRAME_DEMO_PORT:-7687} database=neo4j password='' compiler=4 ;;
+	bench) port=17690 heap=3g pagecache=3g password='' compiler=4 ;;
 	neo4j-5) port=17685 ;;
 	neo4j-4) port=17684 version=4.4.40 java_min=11 java_max=17 password= ;;
 	neo4j-2026) port=17686 version=2026.08.1 java_min=21 java_max=25 main=Neo4jCommunity ;;
@@ -113,7 +115,7 @@ neo4j_launch() {
 	rm -f "$home/logs/neo4j.log"
 	# Job control gives the server its own process group, so that Ctrl-C in this terminal spares it.
 	set -m
-	NEO4J_CONF=$home/conf nohup "$java" -Xms$heap -Xmx$heap -XX:+UseG1GC \
+	NEO4J_CONF=$home/conf nohup "$java" -Xms$heap -Xmx$heap -XX:+UseG1GC -XX:TieredStopAtLevel=$compiler -XX:ReservedCodeCacheSize=240m \
 		--add-opens=java.base/{java.nio,java.io,java.lang,sun.nio.ch}=ALL-UNNAMED -cp "$lib/*:$home/plugins/*" \
 		"org.neo4j.server.$main" --home-dir="$home" --config-dir="$home/conf" </dev/null >"$home/logs/console.log" 2>&1 &
 	echo $! >"$home/pid"

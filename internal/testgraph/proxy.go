@@ -1,0 +1,141 @@
+package testgraph
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"io"
+	"net"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/cypherframe/cypherframe/internal/testenv"
+)
+
+// Message is one Bolt message, in the chunks that carry it.
+type Message []byte
+
+func (m Message) is(tag byte) bool { return len(m) > 3 && m[3] == tag }
+
+// IsCommit tells a COMMIT.
+func (m Message) IsCommit() bool { return m.is(0x12) }
+
+// IsRecord tells a RECORD.
+func (m Message) IsRecord() bool { return m.is(0x71) }
+
+// Has tells whether the message holds the text, as a RUN holds its statement.
+func (m Message) Has(text string) bool { return bytes.Contains(m, []byte(text)) }
+
+// Action is what a proxy does with a message.
+type Action int
+
+// The actions. The last two are for a client's messages.
+const (
+	Pass       Action = iota
+	Cut               // end the connection instead
+	LoseAnswer        // pass it on, and end the connection instead of answering
+	Overtake          // end the client's connection, and pass it on a moment later
+)
+
+// Faults decide on each message. The calls are one at a time, and may use the server meanwhile.
+type Faults struct {
+	Request func(Message) Action
+	Answer  func(Message) Action
+}
+
+// Proxy listens on 127.0.0.1 until the test ends, passes Bolt on to a server, and gives its own address.
+func Proxy(t testing.TB, server string, faults Faults) string {
+	listener := testenv.Must(net.Listen("tcp", "127.0.0.1:0"))
+	var running sync.WaitGroup
+	var deciding sync.Mutex
+	decide := func(fault func(Message) Action, m Message) Action {
+		if fault == nil {
+			return Pass
+		}
+		deciding.Lock()
+		defer deciding.Unlock()
+		return fault(m)
+	}
+	running.Go(func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			upstream := testenv.Must(net.Dial("tcp", server))
+			running.Go(func() { relay(client, upstream, faults, decide) })
+		}
+	})
+	t.Cleanup(func() {
+		_ = listener.Close()
+		running.Wait()
+	})
+	return listener.Addr().String()
+}
+
+func relay(client, server net.Conn, faults Faults, decide func(func(Message) Action, Message) Action) {
+	hangUp := func() { _, _ = client.Close(), server.Close() }
+	defer hangUp()
+	greeting := make([]byte, 20)
+	if _, err := io.ReadFull(client, greeting); err != nil {
+		return
+	}
+	// Without the offer of a longer handshake, all that follows the server's four bytes is messages.
+	_, _ = server.Write(bytes.Replace(greeting, []byte{0, 0, 1, 0xff}, make([]byte, 4), 1))
+	_, _ = io.CopyN(client, server, 4)
+
+	var lose atomic.Bool
+	answered := make(chan struct{})
+	go func() {
+		defer close(answered)
+		defer hangUp()
+		messages(server, func(m Message) bool {
+			if lose.Load() || decide(faults.Answer, m) != Pass {
+				return false
+			}
+			_, err := client.Write(m)
+			return err == nil
+		})
+	}()
+	messages(client, func(m Message) bool {
+		action := decide(faults.Request, m)
+		if action == Cut {
+			return false
+		}
+		if action == Overtake {
+			_ = client.Close()
+			time.Sleep(300 * time.Millisecond)
+		}
+		lose.Store(action != Pass)
+		_, err := server.Write(m)
+		if action != Pass {
+			<-answered
+		}
+		return err == nil
+	})
+	hangUp()
+	<-answered
+}
+
+// messages calls each until it gives false, or the connection ends.
+func messages(from io.Reader, each func(Message) bool) {
+	reader := bufio.NewReader(from)
+	var m bytes.Buffer
+	for {
+		if _, err := io.CopyN(&m, reader, 2); err != nil {
+			return
+		}
+		size := binary.BigEndian.Uint16(m.Bytes()[m.Len()-2:])
+		if _, err := io.CopyN(&m, reader, int64(size)); err != nil {
+			return
+		}
+		if size == 0 {
+			if !each(m.Bytes()) {
+				return
+			}
+			m.Reset()
+		}
+	}
+}
