@@ -2,7 +2,7 @@ package csv
 
 import "strings"
 
-// A spreadsheet runs a cell that starts like a formula, in quotes or not. Write puts
+// A spreadsheet runs a cell that starts like a formula, in quotes or not. Write can put
 // an apostrophe before such a cell, and another before the type in its column's
 // heading. Open removes apostrophes only under such a heading, so other files keep theirs.
 const guardMark = "'"
@@ -17,11 +17,11 @@ func needsGuard(text string) bool {
 	return text[0] != '-' || !isNumber(text)
 }
 
-func guard(text string) (_ string, guarded bool) {
+func guard(text string) string {
 	if needsGuard(text) {
-		return guardMark + text, true
+		return guardMark + text
 	}
-	return text, false
+	return text
 }
 
 func unguard(text string) string {

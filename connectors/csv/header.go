@@ -94,8 +94,7 @@ func (h heading) String() string {
 	case h.suffix == "":
 		return h.name
 	case h.guarded:
-		name, _ := guard(h.name)
-		return name + ":" + guardMark + h.suffix
+		return guard(h.name) + ":" + guardMark + h.suffix
 	}
 	return h.name + ":" + h.suffix
 }

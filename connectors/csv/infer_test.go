@@ -7,6 +7,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/csv"
 	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/testenv"
 )
 
 // oneColumn makes a file of cells that are given between bars.
@@ -126,5 +127,5 @@ func TestKeepInvalid(t *testing.T) {
 
 	// A writer's cast would accept this cell, against the option.
 	_, err := read(t, "a;x:float\n1;1.5\n", csv.ReadOptions{KeepInvalid: true, Decimal: ','})
-	checkError(t, err, "line 2", "--decimal")
+	testenv.Fails(t, err, "line 2", "--decimal")
 }

@@ -10,15 +10,14 @@ import (
 	"strings"
 	"testing"
 
-	"go.uber.org/goleak"
-
 	"github.com/cypherframe/cypherframe/connectors/csv"
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/internal/testenv"
 	"github.com/cypherframe/cypherframe/internal/value"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { testenv.Main(m) }
 
 // memory is a file system of names and their content.
 type memory map[string]string
@@ -60,13 +59,6 @@ type tester interface {
 	Context() context.Context
 }
 
-func must(t tester, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatalf("%v", err)
-	}
-}
-
 func read(t tester, text string, opts csv.ReadOptions) (*frame.Frame, error) {
 	opts.Storage = memory{"t.csv": text}
 	rows, err := csv.Open(t.Context(), "t.csv", opts)
@@ -93,14 +85,14 @@ func written(t tester, f *frame.Frame, opts csv.WriteOptions) string {
 	t.Helper()
 	files := memory{}
 	opts.Storage = files
-	must(t, csv.Write(t.Context(), "t.csv", f.Stream(), opts))
+	testenv.OK(t, csv.Write(t.Context(), "t.csv", f.Stream(), opts))
 	return files["t.csv"]
 }
 
 func table(t tester, names []string, rows ...[]any) *frame.Frame {
 	t.Helper()
 	f, err := frame.FromRows(names, rows)
-	must(t, err)
+	testenv.OK(t, err)
 	return f
 }
 
@@ -130,15 +122,6 @@ func check(t tester, f *frame.Frame, want, warning string) {
 	}
 	if got := strings.Join(f.Warnings(), "\n"); !strings.Contains(got, warning) || warning == "" && got != "" {
 		t.Fatalf("warnings are %q, want %q", got, warning)
-	}
-}
-
-func checkError(t tester, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Fatalf("the error is %v, want %q in it", err, part)
-		}
 	}
 }
 

@@ -49,6 +49,9 @@ type WriteOptions struct {
 	Delimiter rune
 	// Decimal is '.' or ','. Zero is '.'.
 	Decimal rune
+	// Spreadsheet puts an apostrophe before text that a spreadsheet would run as a
+	// formula. Open removes it; other programs do not. A rejects file always has this.
+	Spreadsheet bool
 	// WorkDir holds the rows until the header is known. Empty is the system's temporary folder.
 	WorkDir string
 }

@@ -25,7 +25,7 @@ func TestWaysToSaveOneTable(t *testing.T) {
 	dates := func(first, second string) string { return with("1990-03-25", first, "2001-07-04", second) }
 	encoded := func(e encoding.Encoding) string {
 		text, err := e.NewEncoder().String(clean)
-		must(t, err)
+		testenv.OK(t, err)
 		return text
 	}
 	for name, c := range map[string]struct {
@@ -136,7 +136,7 @@ func TestBadInput(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := read(t, c.text, c.opts)
-			checkError(t, err, c.want...)
+			testenv.Fails(t, err, c.want...)
 		})
 	}
 }
@@ -144,13 +144,13 @@ func TestBadInput(t *testing.T) {
 func TestParts(t *testing.T) {
 	files := memory{"1": "a,b\n1,x\n", "2": "", "3": gzipped("a;b\n2.5;y\n"), "other": "a,c\n1,2\n"}
 	rows, err := csv.Open(t.Context(), "1+2+3", csv.ReadOptions{Storage: files})
-	must(t, err)
+	testenv.OK(t, err)
 	f, err := rows.Collect()
-	must(t, err)
+	testenv.OK(t, err)
 	check(t, f, `a:float 1.0 2.5 | b:string "x" "y"`, "")
 
 	_, err = csv.Open(t.Context(), "1+other", csv.ReadOptions{Storage: files})
-	checkError(t, err, "other, line 1", "the same header")
+	testenv.Fails(t, err, "other, line 1", "the same header")
 }
 
 // The rows differ in length, so blocks end at every kind of place.
@@ -164,9 +164,9 @@ func TestLargeFile(t *testing.T) {
 	}
 	text.WriteString("0.5,\r\n")
 	rows, err := csv.Open(t.Context(), "t", csv.ReadOptions{Storage: memory{"t": text.String()}})
-	must(t, err)
+	testenv.OK(t, err)
 	seen, frames := 0, 0
-	must(t, rows.Each(func(f *frame.Frame) error {
+	testenv.OK(t, rows.Each(func(f *frame.Frame) error {
 		frames++
 		numbers, _ := f.Values("n")
 		notes, _ := f.Values("note")
@@ -187,10 +187,10 @@ func TestFileChangesAfterOpen(t *testing.T) {
 	for _, after := range []string{"a\n1\n2\n3\n", "a\n1\nx\n", "a\n123\n", "b\n1\n2\n"} {
 		files := memory{"t": "a\n1\n2\n"}
 		rows, err := csv.Open(t.Context(), "t", csv.ReadOptions{Storage: files})
-		must(t, err)
+		testenv.OK(t, err)
 		files["t"] = after
 		_, err = rows.Collect()
-		checkError(t, err, "changed while it was being read")
+		testenv.Fails(t, err, "changed while it was being read")
 	}
 }
 
@@ -198,7 +198,7 @@ func TestCancel(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	files := memory{"t": "a\n1\n"}
 	rows, err := csv.Open(ctx, "t", csv.ReadOptions{Storage: files})
-	must(t, err)
+	testenv.OK(t, err)
 	cancel()
 	_, streamErr := rows.Next()
 	_, openErr := csv.Open(ctx, "t", csv.ReadOptions{Storage: files})
@@ -219,9 +219,9 @@ func TestAirRoutes(t *testing.T) {
 		"edges.csv": {57645, map[string]any{"~from": int64(1), "~to": int64(4), "~label": "route", "dist": int64(214)}},
 	} {
 		rows, err := csv.Open(t.Context(), testenv.Data(t, "air-routes/"+name), csv.ReadOptions{})
-		must(t, err)
+		testenv.OK(t, err)
 		f, err := rows.Collect()
-		must(t, err)
+		testenv.OK(t, err)
 		if f.Len() != c.rows || len(f.Warnings()) > 0 {
 			t.Errorf("%s has %d rows, want %d; warnings %q", name, f.Len(), c.rows, f.Warnings())
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/csv"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/testenv"
 	"github.com/cypherframe/cypherframe/internal/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -52,7 +53,7 @@ func scalars() []*rapid.Generator[any] {
 		}),
 		rapid.Custom(func(t *rapid.T) any {
 			zone, err := value.Location(rapid.SampledFrom([]string{"", "UTC", "+05:30", "Europe/Oslo", "America/St_Johns"}).Draw(t, "zone"))
-			must(t, err)
+			testenv.OK(t, err)
 			return local.Draw(t, "instant").In(zone)
 		}),
 		rapid.Custom(func(t *rapid.T) any {
@@ -104,8 +105,9 @@ func checkRoundTrip(t tester, f *frame.Frame, opts csv.WriteOptions) *frame.Fram
 func TestRoundTrip(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		back := checkRoundTrip(t, drawTable(t), csv.WriteOptions{
-			Delimiter: rapid.SampledFrom([]rune{0, ',', ';', '\t', '|'}).Draw(t, "delimiter"),
-			Decimal:   rapid.SampledFrom([]rune{0, ','}).Draw(t, "decimal"),
+			Spreadsheet: rapid.Bool().Draw(t, "spreadsheet"),
+			Delimiter:   rapid.SampledFrom([]rune{0, ',', ';', '\t', '|'}).Draw(t, "delimiter"),
+			Decimal:     rapid.SampledFrom([]rune{0, ','}).Draw(t, "decimal"),
 		})
 		if len(back.Warnings()) > 0 {
 			t.Fatalf("our own file gives warnings: %q", back.Warnings())
@@ -128,7 +130,7 @@ func FuzzOpen(f *testing.F) {
 		opts := options[int(choice)%len(options)]
 		got, err := read(t, string(text), opts)
 		if err != nil {
-			checkError(t, err, "t.csv")
+			testenv.Fails(t, err, "t.csv")
 			return
 		}
 		marked := slices.ContainsFunc(got.ArrowSchema().Fields(), func(field arrow.Field) bool { return field.Metadata.FindKey(column.DeclaredKey) >= 0 })

@@ -116,6 +116,7 @@ func newWriter(name string, rows *frame.Stream, opts WriteOptions) (*writer, err
 		}
 		w.rejects = w.rejects || from.Name == column.RejectRow
 	}
+	w.Spreadsheet = w.Spreadsheet || w.rejects
 	return w, nil
 }
 
@@ -146,8 +147,9 @@ func (w *writer) writeRows(ctx context.Context, out io.Writer, record arrow.Reco
 			}
 			text := w.spell(c, v)
 			c.add(text, place{})
-			text, guarded := guard(text)
-			c.guarded = c.guarded || guarded
+			if w.Spreadsheet && needsGuard(text) {
+				text, c.guarded = guardMark+text, true
+			}
 			// With one column, no header shows the delimiter, and a cell must not suggest one.
 			line = appendCell(line, text, needsQuotes(text, w.Delimiter) || len(getters) == 1 && strings.ContainsAny(text, delimiters))
 			null = false
@@ -231,7 +233,7 @@ func (w *writer) header() string {
 			line = utf8.AppendRune(line, w.Delimiter)
 		}
 		c := &w.columns[i]
-		h := heading{name: c.name, guarded: c.guarded || needsGuard(c.name)}
+		h := heading{name: c.name, guarded: c.guarded || w.Spreadsheet && needsGuard(c.name)}
 		if h.guarded || w.nullRows || w.needsType(c) {
 			h.suffix = typeName(c.want)
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/csv"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/testenv"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -45,7 +46,9 @@ func TestWrittenText(t *testing.T) {
 		"formulas": {
 			names: []string{"a", "=b", "c"}, rows: [][]any{{"=1+1", 1, "'tis"}, {"'@x", -2, "-"}, {"'tis", 3, "a=b"}},
 			want: "a:'string,'=b:'integer,c\n'=1+1,1,'tis\n''@x,-2,-\n'tis,3,a=b\n",
+			opts: csv.WriteOptions{Spreadsheet: true},
 		},
+		"formulas as they are": {names: []string{"a"}, rows: [][]any{{"=1+1"}}, want: "a\n=1+1\n"},
 		"row of nulls": {
 			names: []string{"a", "b"}, rows: [][]any{{1, nil}, {nil, nil}},
 			want: "\"a:integer\",\"b:any\"\n1,\n,\n",
@@ -78,9 +81,9 @@ func TestMapsBecomeJSON(t *testing.T) {
 
 func TestNamePicksTabsAndGzip(t *testing.T) {
 	name := filepath.Join(t.TempDir(), "t.TSV.gz")
-	must(t, csv.Write(t.Context(), name, table(t, []string{"a", "b"}, []any{1, "x"}).Stream(), csv.WriteOptions{}))
+	testenv.OK(t, csv.Write(t.Context(), name, table(t, []string{"a", "b"}, []any{1, "x"}).Stream(), csv.WriteOptions{}))
 	got, err := os.ReadFile(name)
-	if must(t, err); string(got) != gzipped("a\tb\n1\tx\n") {
+	if testenv.OK(t, err); string(got) != gzipped("a\tb\n1\tx\n") {
 		t.Errorf("the file holds %q", got)
 	}
 }
@@ -89,7 +92,7 @@ func TestFailedWriteKeepsTheOldFile(t *testing.T) {
 	good := table(t, []string{"a"}, []any{1})
 	failing := func(cause error) *frame.Stream {
 		rows, err := frame.NewStream(frame.Producer{Schema: good.ArrowSchema(), Next: func() (arrow.Record, error) { return nil, cause }})
-		must(t, err)
+		testenv.OK(t, err)
 		return rows
 	}
 	for want, rows := range map[string]*frame.Stream{
@@ -101,8 +104,8 @@ func TestFailedWriteKeepsTheOldFile(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		name := filepath.Join(dir, "t.csv")
-		must(t, os.WriteFile(name, []byte("old"), 0o600))
-		checkError(t, csv.Write(t.Context(), name, rows, csv.WriteOptions{}), want)
+		testenv.OK(t, os.WriteFile(name, []byte("old"), 0o600))
+		testenv.Fails(t, csv.Write(t.Context(), name, rows, csv.WriteOptions{}), want)
 		content, _ := os.ReadFile(name)
 		if entries, _ := os.ReadDir(dir); len(entries) != 1 || string(content) != "old" {
 			t.Errorf("%s: the folder holds %v, and the file %q", want, entries, content)
@@ -114,9 +117,9 @@ func beside(t *testing.T, left, right *frame.Frame) *frame.Frame {
 	s := arrow.NewSchema(append(left.ArrowSchema().Fields(), right.ArrowSchema().Fields()...), nil)
 	record := array.NewRecord(s, slices.Concat(left.Records()[0].Columns(), right.Records()[0].Columns()), int64(left.Len()))
 	rows, err := frame.NewStream(frame.Producer{Schema: s, Next: func() (arrow.Record, error) { return record, nil }})
-	must(t, err)
+	testenv.OK(t, err)
 	f, err := rows.Next()
-	must(t, errors.Join(err, rows.Close()))
+	testenv.OK(t, errors.Join(err, rows.Close()))
 	return f
 }
 

@@ -69,6 +69,7 @@ func (f *files) addOutputFlags(flags *pflag.FlagSet) {
 	flags.StringVar((*string)(&f.outputTyped.Compression), "compression", "", "Parquet: the `CODEC` (default zstd)")
 	characterFlag(flags, &f.outputText.Delimiter, "output-delimiter", "CSV: the `CHARACTER` to put between cells")
 	characterFlag(flags, &f.outputText.Decimal, "output-decimal", "CSV: the decimal `MARK` to write")
+	flags.BoolVar(&f.outputText.Spreadsheet, "spreadsheet", false, "CSV: keep a spreadsheet from running text as a formula")
 	countFlag(flags, &f.maxRows, "max-rows", "table: show at most `N` rows, half from each end (default 20, or the limit)")
 }
 
