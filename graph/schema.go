@@ -40,7 +40,7 @@ type Ends struct {
 
 // String lists each label and type with its count, and under it the properties.
 func (s *Schema) String() string {
-	if s == nil || len(s.Labels) == 0 {
+	if s == nil || len(s.Labels)+len(s.Types) == 0 {
 		return "The graph is empty."
 	}
 	var blocks []string

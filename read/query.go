@@ -33,7 +33,7 @@ func (q CypherQuery) stream(ctx context.Context, conn *neo.Conn, inMemory bool) 
 		return nil, errors.New("the query is empty")
 	}
 	run := &query{CypherQuery: q, conn: conn}
-	if run.params, err = neo.Params(q.Params); err != nil {
+	if run.params, err = conn.Params(q.Params); err != nil {
 		return nil, err
 	}
 	if run.casts, err = column.ParseCasts(q.Cast, nil); err != nil {

@@ -89,7 +89,7 @@ func (s *scan) check() (err error) {
 			}
 		}
 	}
-	if s.params, err = neo.Params(s.Params); err != nil {
+	if s.params, err = s.conn.Params(s.Params); err != nil {
 		return err
 	}
 	if s.items == nil {

@@ -79,7 +79,7 @@ func (j *job) plan(rows *frame.Stream, plan func(*job) (writer, error)) (w write
 	if err := choose("constraints", &j.Constraints, CreateConstraints, RequireConstraints, NoConstraints); err != nil {
 		return nil, err
 	}
-	if j.table, err = newTable(rows, j.Cast); err != nil {
+	if j.table, err = newTable(j.conn, rows, j.Cast); err != nil {
 		return nil, err
 	}
 	if w, err = plan(j); err != nil {

@@ -158,7 +158,7 @@ func (p *properties) complete(s selection) error {
 	for _, name := range slices.Sorted(maps.Keys(s.constants)) {
 		v, err := value.FromGo(s.constants[name])
 		if err == nil {
-			err = value.Check(v)
+			err = p.table.conn.Check(v)
 		}
 		if err == nil && (value.KindOf(v) == schema.KindMap || new(input).storable(v) != nil) {
 			err = fmt.Errorf("Neo4j cannot store %s", value.Brief(v))

@@ -9,12 +9,14 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
 // table is the input, with a cursor on one row.
 type table struct {
+	conn   *neo.Conn
 	schema *arrow.Schema
 	inputs []*input
 	row    int
@@ -31,8 +33,8 @@ type input struct {
 	get  column.Getter
 }
 
-func newTable(rows *frame.Stream, cast map[string]string) (*table, error) {
-	t := &table{schema: rows.ArrowSchema()}
+func newTable(conn *neo.Conn, rows *frame.Stream, cast map[string]string) (*table, error) {
+	t := &table{conn: conn, schema: rows.ArrowSchema()}
 	casts, err := column.ParseCasts(cast, column.Names(t.schema))
 	if err != nil {
 		return nil, err
@@ -100,7 +102,7 @@ func (in *input) value() (v any, err error) {
 		v, err = value.Cast(v, in.Type)
 	}
 	if err == nil {
-		err = value.Check(v)
+		err = in.table.conn.Check(v)
 	}
 	if err != nil {
 		return nil, in.bad("%v", err)

@@ -93,7 +93,7 @@ func (c Config) diagnose(scheme, host string, err error) error {
 		advice = "that is an HTTP port; Bolt is usually on 7687"
 	case strings.Contains(text, "deadline") || strings.Contains(strings.ToLower(text), "timeout"):
 		advice = fmt.Sprintf("no answer within %s; %s", c.ConnectTimeout, advice)
-	case strings.Contains(text, "EOF") || strings.Contains(text, "reset") || strings.Contains(text, "tls:"):
+	case strings.Contains(text, "EOF") || strings.Contains(text, "reset") || strings.Contains(strings.ToLower(text), "tls"):
 		if plain, _, secure := strings.Cut(scheme, "+"); secure {
 			advice = "it hung up; if it has no TLS, use " + plain + "://"
 		} else {
@@ -129,7 +129,7 @@ func (db *DB) String() string {
 
 // Exec runs one statement, such as CREATE INDEX, and discards its result. It is not retried.
 func (db *DB) Exec(ctx context.Context, cypher string, params map[string]any) error {
-	converted, err := neo.Params(params)
+	converted, err := db.conn().Params(params)
 	if err == nil {
 		_, err = db.conn().Exec(ctx, neo4j.AccessModeWrite, cypher, converted)
 	}

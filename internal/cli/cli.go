@@ -16,6 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cypherframe/cypherframe/internal/column"
 	"github.com/cypherframe/cypherframe/internal/value"
 	"github.com/cypherframe/cypherframe/write"
 )
@@ -73,7 +74,7 @@ func (c console) run(ctx context.Context, args []string) int {
 	switch {
 	case !started:
 		c.say("Run '%s --help' for the usage.", command.CommandPath())
-	case !wrong && !errors.Is(err, write.ErrMapping):
+	case !wrong && !errors.Is(err, write.ErrMapping) && !errors.Is(err, column.ErrMissing):
 		return exitFailed
 	}
 	return exitUsage

@@ -40,7 +40,7 @@ func (c console) show() *cobra.Command {
 		}
 		if len(columns) > 0 {
 			if rows, err = rows.Select(columns...); err != nil {
-				return usageError{err}
+				return err
 			}
 		}
 		if limit > 0 {

@@ -161,8 +161,10 @@ func (c *Census) whyText() string {
 		return fmt.Sprintf("maps with more than %d different keys", maxFields)
 	case c.Counts[schema.KindMap] > 0 && len(c.fields) == 0:
 		return "only empty maps"
-	case c.elem != nil && c.elem.whyText() != "":
-		return "lists with " + c.elem.whyText()
+	case c.elem != nil:
+		if why := c.elem.whyText(); why != "" {
+			return "lists with " + why
+		}
 	}
 	return ""
 }

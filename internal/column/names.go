@@ -2,6 +2,7 @@
 package column
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -132,14 +133,17 @@ func Find(s *arrow.Schema, name string) (int, error) {
 	return 0, Missing(name, Names(s))
 }
 
+// ErrMissing marks the errors that Missing gives.
+var ErrMissing = errors.New("there is no column")
+
 // Missing is the error for a name that is not among the columns.
 func Missing(name string, columns []string) error {
 	for _, other := range columns {
 		if strings.EqualFold(strings.TrimSpace(other), strings.TrimSpace(name)) {
-			return fmt.Errorf("there is no column %q: did you mean %q? The columns are %s", name, other, value.List(columns))
+			return fmt.Errorf("%w %q: did you mean %q? The columns are %s", ErrMissing, name, other, value.List(columns))
 		}
 	}
-	return fmt.Errorf("there is no column %q: the columns are %s", name, value.List(columns))
+	return fmt.Errorf("%w %q: the columns are %s", ErrMissing, name, value.List(columns))
 }
 
 // Marked gives the field with one more entry in its metadata.

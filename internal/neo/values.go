@@ -2,6 +2,8 @@ package neo
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j/dbtype"
@@ -41,8 +43,32 @@ func ToDriver(v any) any {
 	return v
 }
 
+// Check tells why v cannot be sent to this server as it is.
+func (c *Conn) Check(v any) error {
+	if !c.elementIDs && inRepeatedHour(v) {
+		return fmt.Errorf("Neo4j 4.4 would shift %s, which lies in the hour that repeats when the clocks go back: "+
+			"give it an offset and no zone name, or use Neo4j 5", value.Brief(v))
+	}
+	return value.Check(v)
+}
+
+func inRepeatedHour(v any) bool {
+	switch v := v.(type) {
+	case time.Time:
+		_, offset := v.Zone()
+		_, before := v.Add(-24 * time.Hour).Zone()
+		_, same := v.Add(time.Duration(offset-before) * time.Second).Zone()
+		return before > offset && same == before
+	case []any:
+		return slices.ContainsFunc(v, inRepeatedHour)
+	case map[string]any:
+		return inRepeatedHour(slices.Collect(maps.Values(v)))
+	}
+	return false
+}
+
 // Params gives the driver's form of a user's parameters, in a new map. The driver's own types pass as they are.
-func Params(params map[string]any) (map[string]any, error) {
+func (c *Conn) Params(params map[string]any) (map[string]any, error) {
 	out := make(map[string]any, len(params))
 	for name, param := range params {
 		v, err := value.FromGo(param)
@@ -53,7 +79,7 @@ func Params(params map[string]any) (map[string]any, error) {
 			out[name] = param
 			continue
 		}
-		if err := value.Check(v); err != nil {
+		if err := c.Check(v); err != nil {
 			return nil, fmt.Errorf("parameter $%s: %w", name, err)
 		}
 		out[name] = ToDriver(v)

@@ -170,7 +170,9 @@ func ParseDateTime(text string) (t time.Time, zoned, ok bool) {
 	if !zoned {
 		t = time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), location)
 	}
-	return t.In(location), true, true
+	// An offset that the zone does not have then is a contradiction. Z only gives the instant.
+	_, offset := t.In(location).Zone()
+	return t.In(location), true, clock.Offset == offset || clock.Offset == 0
 }
 
 var durationPattern = regexp.MustCompile(`^(?i)([+-]?)P(?:(-?\d{1,19})Y)?(?:(-?\d{1,19})M)?(?:(-?\d{1,19})W)?(?:(-?\d{1,19})D)?` +

@@ -13,7 +13,14 @@ import (
 const offsetName = "Offset"
 
 // Offset gives the location of datetimes that have an offset and no zone name.
-func Offset(seconds int) *time.Location { return time.FixedZone(offsetName, seconds) }
+func Offset(seconds int) *time.Location {
+	if seconds == 0 {
+		return offsetZero
+	}
+	return time.FixedZone(offsetName, seconds)
+}
+
+var offsetZero = time.FixedZone(offsetName, 0)
 
 // Zone names the zone of t as schema.Type does.
 func Zone(t time.Time) string {

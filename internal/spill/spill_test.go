@@ -1,0 +1,48 @@
+package spill_test
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/cypherframe/cypherframe/internal/spill"
+	. "github.com/cypherframe/cypherframe/internal/testenv"
+)
+
+func TestMain(m *testing.M) { Main(m) }
+
+func TestSorterIsStableInMemoryAndOnDisk(t *testing.T) {
+	folder := t.TempDir()
+	rapid.Check(t, func(t *rapid.T) {
+		sorter := spill.NewSorter(folder, rapid.SampledFrom([]int{1, 500, 1 << 20}).Draw(t, "limit"))
+		want := [][2][]byte{}
+		for i, key := range rapid.SliceOf(rapid.SliceOfN(rapid.ByteRange(0, 1), 0, 20)).Draw(t, "keys") {
+			want = append(want, [2][]byte{append([]byte{}, key...), {byte(i)}})
+			OK(t, sorter.Add(key, want[i][1]))
+		}
+		slices.SortStableFunc(want, func(a, b [2][]byte) int { return bytes.Compare(a[0], b[0]) })
+		next, got := Must(sorter.Sorted()), [][2][]byte{}
+		for key, value, err := next(); !errors.Is(err, io.EOF); key, value, err = next() {
+			OK(t, err)
+			got = append(got, [2][]byte{key, value})
+		}
+		Equal(t, got, want)
+		OK(t, sorter.Close())
+	})
+}
+
+func TestFileTruncates(t *testing.T) {
+	for _, limit := range []int{0, 4, 100} {
+		file := spill.NewFile(t.TempDir(), limit)
+		Must(file.Write([]byte("abc")))
+		Must(file.Write([]byte("def")))
+		OK(t, file.Truncate(2))
+		Must(file.Write([]byte("x")))
+		Equal(t, string(Must(io.ReadAll(Must(file.Section(0, file.Size()))))), "abx")
+		OK(t, file.Close())
+	}
+}
