@@ -1,0 +1,65 @@
+version: "2"
+
+linters:
+  enable: [depguard, errorlint, forbidigo, gocritic, misspell, nolintlint, revive, unconvert, unparam]
+  settings:
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^(fmt\.Print.*|log\..*|os\.(Exit|Stdout|Stderr|Getenv|LookupEnv))$
+          msg: the library never prints or exits, and reads the environment only in a function named for it
+    staticcheck:
+      dot-import-whitelist: [github.com/cypherframe/cypherframe/internal/testenv]
+    # Each layer may import only those below it, and the leaves in internal/.
+    depguard:
+      rules:
+        schema:
+          files: ["**/schema/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/cypherframe/, desc: schema is the lowest layer}
+        below-connectors:
+          files: ["**/frame/*.go", "**/graph/*.go", "**/internal/*/*.go", "!**/internal/cli/*", "!**/internal/testgraph/*", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/cypherframe/cypherframe/schema
+            - github.com/cypherframe/cypherframe/frame
+            - github.com/cypherframe/cypherframe/internal/
+          deny:
+            - {pkg: github.com/cypherframe/, desc: "this layer may import only schema, frame and internal/"}
+        bases:
+          files: ["**/connectors/bolt/*.go", "**/connectors/storage/*.go", "!$test"]
+          list-mode: lax
+          allow: [github.com/cypherframe/cypherframe/internal/]
+          deny:
+            - {pkg: github.com/cypherframe/, desc: bolt and storage may import only internal/}
+        engine:
+          files: ["**/read/*.go", "**/write/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/cypherframe/cypherframe/schema
+            - github.com/cypherframe/cypherframe/frame
+            - github.com/cypherframe/cypherframe/graph
+            - github.com/cypherframe/cypherframe/connectors/bolt
+            - github.com/cypherframe/cypherframe/internal/
+          deny:
+            - {pkg: github.com/cypherframe/, desc: read and write know no connector but bolt}
+        product:
+          files: ["!**/cmd/**", "!**/internal/test*/*", "!$test"]
+          deny:
+            - {pkg: github.com/cypherframe/cypherframe/internal/cli, desc: only the command wires everything}
+            - {pkg: github.com/cypherframe/cypherframe/internal/test, desc: that is for tests}
+  exclusions:
+    rules:
+      - path: (_test\.go$|^(cmd|examples|bench|internal/cli|internal/test\w+)/|^connectors/bolt/config\.go$)
+        linters: [forbidigo]
+      - path: _test\.go$
+        text: dot-imports
+      - text: "(ST1005|error-strings):" # errors may begin with a name, such as Neo4j
+        source: '"(Neo4j|Parquet)'
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

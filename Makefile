@@ -1,0 +1,26 @@
+SERVICES := scripts/services.sh
+TEST_SERVERS := neo4j-5 neo4j-4 neo4j-2026
+
+.PHONY: build demo test lint stop toolchain
+
+build: toolchain
+	CGO_ENABLED=0 go build -trimpath -o bin/cypherframe ./cmd/cypherframe
+
+demo: build
+	@PATH="$(CURDIR)/bin:$$PATH" scripts/demo.sh
+
+# The race detector needs a C compiler. Without one: make test GOTESTFLAGS=
+GOTESTFLAGS ?= -race
+test: toolchain
+	$(SERVICES) start python $(TEST_SERVERS)
+	go test $(GOTESTFLAGS) -count=1 -timeout 40m ./...
+
+lint: toolchain
+	$(SERVICES) install python golangci-lint
+	scripts/lint.sh
+
+stop:
+	$(SERVICES) stop all
+
+toolchain:
+	@command -v go >/dev/null || { echo "go is not on the PATH: install Go 1.26 or later." >&2; exit 1; }

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	. "github.com/cypherframe/cypherframe/internal/testenv"
+	"github.com/cypherframe/cypherframe/internal/testgraph"
+)
+
+// blocks gives the fenced blocks of a language, by page.
+func blocks(language string) map[string][]string {
+	fence := regexp.MustCompile("(?s)```" + language + "\n(.*?)```")
+	found := map[string][]string{}
+	for _, page := range append(Must(filepath.Glob(Root()+"/docs/*.md")), Root()+"/README.md") {
+		for _, m := range fence.FindAllStringSubmatch(string(Must(os.ReadFile(page))), -1) {
+			found[filepath.Base(page)] = append(found[filepath.Base(page)], m[1])
+		}
+	}
+	return found
+}
+
+func words(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// Each page starts from the demo's graph. A line that starts with $ is a command, and what follows is its output, with … for any text.
+func TestConsoleBlocksInDocs(t *testing.T) {
+	step := regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)\n((?:[^$\n].*\n|\n)*)`)
+	pages := blocks("console")
+	Equal(t, len(pages["README.md"]) > 0, true)
+	for page, texts := range pages {
+		t.Run(page, func(t *testing.T) {
+			g, folder := testgraph.On(t, testgraph.Neo4j5), t.TempDir()
+			g.Claim(t, "DemoIsland", "DemoCopy")
+			OK(t, os.Symlink(filepath.Join(Root(), "examples"), filepath.Join(folder, "examples")))
+			shell(t, g, Root(), "scripts/demo.sh '"+folder+"'")
+			for _, m := range step.FindAllStringSubmatch(strings.Join(texts, ""), -1) {
+				got := shell(t, g, folder, m[1]+" || echo \"(exit code $?)\"")
+				want := strings.ReplaceAll(regexp.QuoteMeta(words(m[2])), "…", ".*")
+				if !regexp.MustCompile("^" + want + "$").MatchString(words(got)) {
+					t.Errorf("$ %s\n%s\nbut the page shows:\n%s", m[1], got, m[2])
+				}
+			}
+		})
+	}
+}
+
+func TestGoBlocksInDocsComeFromExamplesThatRun(t *testing.T) {
+	var code strings.Builder
+	OK(t, filepath.WalkDir(Root(), func(path string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(path, "example_test.go") || strings.Contains(path, "/examples/") && strings.HasSuffix(path, ".go") {
+			code.Write(Must(os.ReadFile(path)))
+		}
+		return err
+	}))
+	for page, texts := range blocks("go") {
+		for _, text := range texts {
+			if !strings.Contains(words(code.String()), words(text)) {
+				t.Errorf("%s has code that is in no example:\n%s", page, text)
+			}
+		}
+	}
+	g := testgraph.On(t, testgraph.Neo4j5)
+	g.Claim(t, "DemoIsland")
+	Says(t, []string{words(shell(t, g, Root(), "go run ./examples/quickstart"))}, "nodes created 5", "2 rows")
+}
