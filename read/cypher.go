@@ -26,7 +26,7 @@ func (s *scan) column(name string) (item, error) {
 		switch rest, prefixed := strings.CutPrefix(name, p.prefix); {
 		case name == p.id:
 			return item{name: name, cypher: s.conn.ElementID(p.variable)}, nil
-		case name == p.kind && name == column.RelType:
+		case name == p.kind && p.variable == "rel":
 			return item{name: name, cypher: "type(rel)"}, nil
 		case name == p.kind:
 			return item{name: name, cypher: "labels(" + p.variable + ")"}, nil

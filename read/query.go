@@ -116,7 +116,7 @@ func (q *query) run(tx *neo.Tx, rows *int64, emit func(column.Chunk) error) erro
 
 // misspellings passes on the server's notes on names that it does not know, and none of its others.
 func misspellings(summary neo4j.ResultSummary) (warnings []string) {
-	for _, note := range summary.Notifications() { //nolint:staticcheck // its successor is a preview
+	for _, note := range summary.Notifications() {
 		if _, unknown, ok := strings.Cut(note.Code(), ".Unknown"); ok && slices.Contains(
 			[]string{"LabelWarning", "RelationshipTypeWarning", "PropertyKeyWarning"}, unknown) {
 			warnings = append(warnings, note.Description())

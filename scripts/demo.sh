@@ -14,17 +14,17 @@ fi
 output=${1:-demo-output}
 mkdir -p "$output"
 
-run() {
+step() {
 	printf '\n$ cypherframe %s\n' "$*"
 	cypherframe "$@"
 }
 
-run write nodes examples/demo/islands.csv --label DemoIsland --key id
-run write relationships examples/demo/ferries.csv --type DEMO_FERRY --key line \
+step write nodes examples/demo/islands.csv --label DemoIsland --key id
+step write relationships examples/demo/ferries.csv --type DEMO_FERRY --key line \
 	--source DemoIsland --source-key id=from --target DemoIsland --target-key id=to
-run read nodes DemoIsland --columns name,people,area,founded,tags --order-by name
-run read relationships DEMO_FERRY -o "$output/ferries.parquet"
-run show "$output/ferries.parquet" --columns source.name,target.name,rel.line,rel.departs,rel.takes
+step read nodes DemoIsland --columns name,people,area,founded,tags --order-by name
+step read relationships DEMO_FERRY -o "$output/ferries.parquet"
+step show "$output/ferries.parquet" --columns source.name,target.name,rel.line,rel.departs,rel.takes
 
 printf '\nTry next:\n'
 echo "  export PATH=\"\$PWD/bin:\$PATH\"${own_server:+ NEO4J_URI=$NEO4J_URI}"

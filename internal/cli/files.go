@@ -66,7 +66,7 @@ func (f *files) addInputFlags(flags *pflag.FlagSet) {
 func (f *files) addOutputFlags(flags *pflag.FlagSet) {
 	flags.StringVarP(&f.output, "output", "o", standard, "the `FILE` to write")
 	choiceFlag(flags, &f.outputFormat, "format", "the output's `FORMAT`, if its extension does not tell", parquetFormat, csvFormat, tableFormat)
-	flags.StringVar((*string)(&f.outputTyped.Compression), "compression", "", "Parquet: the `CODEC` (default zstd)")
+	flags.StringVar(&f.outputTyped.Compression, "compression", "", "Parquet: the `CODEC` (default zstd)")
 	characterFlag(flags, &f.outputText.Delimiter, "output-delimiter", "CSV: the `CHARACTER` to put between cells")
 	characterFlag(flags, &f.outputText.Decimal, "output-decimal", "CSV: the decimal `MARK` to write")
 	flags.BoolVar(&f.outputText.Spreadsheet, "spreadsheet", false, "CSV: keep a spreadsheet from running text as a formula")
