@@ -23,11 +23,11 @@ type slots struct {
 
 func (s slots) isValid(i int) bool { return s.valid == nil || bitutil.BitIsSet(s.valid, i) }
 
-func (b batch) starts(at levels, entry int) bool {
+func (b *batch) starts(at levels, entry int) bool {
 	return b.def[entry] >= at.slot && (len(b.rep) == 0 || b.rep[entry] <= at.rep)
 }
 
-func (b batch) slots(n *node) slots {
+func (b *batch) slots(n *node) slots {
 	if len(b.def) == 0 || (len(b.rep) == 0 || n.leaf != nil) && bytes.Count(b.def, []byte{n.def}) == b.entries {
 		return slots{count: b.entries}
 	}
@@ -112,7 +112,7 @@ func (all batches) assemble(n *node, t arrow.DataType, count int) (arrow.ArrayDa
 
 var errNullKey = errors.New("a map has a null key, which neither Arrow nor Parquet allows")
 
-func (b batch) listOffsets(n *node, count int) []int32 {
+func (b *batch) listOffsets(n *node, count int) []int32 {
 	offsets, elements, inner := make([]int32, 0, count+1), int32(0), n.repeated()
 	for i := range b.entries {
 		if b.starts(n.levels, i) {

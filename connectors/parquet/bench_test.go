@@ -10,6 +10,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/parquet"
 	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/internal/testenv"
 )
 
 // measure reports CPU time, which other work on the machine disturbs less than the clock.
@@ -17,7 +18,7 @@ func measure(b *testing.B, run func()) {
 	b.Helper()
 	cpu := func() time.Duration {
 		var usage syscall.Rusage
-		check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		testenv.OK(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 	}
 	start := cpu()
@@ -35,15 +36,15 @@ func BenchmarkTable(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			record, name := c.record(b), filepath.Join(b.TempDir(), "table.parquet")
 			write := func() {
-				check(b, parquet.Write(b.Context(), name, repeat(b, record, times(c.rows/c.shape.rows)), parquet.WriteOptions{}))
+				testenv.OK(b, parquet.Write(b.Context(), name, repeat(b, record, times(c.rows/c.shape.rows)), parquet.WriteOptions{}))
 			}
 			write()
 			b.Run("write", func(b *testing.B) { measure(b, write) })
 			b.Run("read", func(b *testing.B) {
 				measure(b, func() {
 					rows, err := parquet.Open(b.Context(), name, parquet.ReadOptions{})
-					check(b, err)
-					check(b, rows.Each(func(*frame.Frame) error { return nil }))
+					testenv.OK(b, err)
+					testenv.OK(b, rows.Each(func(*frame.Frame) error { return nil }))
 				})
 			})
 		})

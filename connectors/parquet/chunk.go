@@ -95,6 +95,9 @@ func (c *chunkWriter) endPage() {
 		scratches.Put(s)
 	}
 	c.def, c.rep, c.plain = c.def[:0], c.rep[:0], c.plain[:0]
+	if cap(c.plain) > 2*pageBytes { // or each column would keep room for its largest value
+		c.plain = nil
+	}
 }
 
 func (s *scratch) addLevels(levels []uint8, highest uint8) (err error) {
@@ -160,7 +163,8 @@ func (c *chunkWriter) pack(s *scratch, header format.PageHeader, body []byte) (_
 
 // finish ends the last page, and puts the dictionary before the first.
 func (c *chunkWriter) finish() {
-	if c.endPage(); c.dictionary.count == 0 || c.err != nil {
+	c.endPage()
+	if c.plain = nil; c.dictionary.count == 0 || c.err != nil {
 		return
 	}
 	c.statistics.add(c.leaf, c.dictionary.plain)

@@ -39,6 +39,10 @@ func decompress(codec format.CompressionCodec, buffer, data []byte, size int) (o
 	if size < 0 {
 		return nil, damaged("a page has a negative size")
 	}
+	// Snappy allocates what its own header says.
+	if claimed, _ := binary.Uvarint(data); codec == format.Snappy && size > 0 && claimed != uint64(size) {
+		return nil, damaged("a page has %d bytes instead of %d", claimed, size)
+	}
 	// With no room to spare, the streaming codecs double the buffer before they see the end.
 	out = slices.Grow(buffer[:0], size+16)[:size]
 	switch {

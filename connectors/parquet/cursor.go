@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"bytes"
 	"errors"
 	"math"
 
@@ -24,7 +25,7 @@ type cursor struct {
 	widest       int // no row in the page takes more bytes in a frame
 	entrySize    int // what even a null takes there
 	batch        batch
-	last         struct{ entries, data int } // the sizes of the last batch, which the next is likely to have
+	last         struct{ offsets, data int } // the sizes of the last batch, which the next is likely to have
 }
 
 func newCursor(file storage.File, group rowGroup, n *node, readAhead int64) *cursor {
@@ -54,17 +55,24 @@ func (c *cursor) turn() error {
 		return err
 	}
 	c.entry, c.value, c.rows = 0, 0, c.pages.entries
-	most, start := 1, 0
-	for i, rep := range c.pages.rep {
-		if rep == 0 {
-			start = i
-		} else {
-			most = max(most, i-start+1)
-			c.rows--
-		}
+	most := 1
+	for start, rep := 0, c.pages.rep; start < len(rep); {
+		end := nextRow(rep, start+1)
+		most, start, c.rows = max(most, end-start), end, c.rows-(end-start-1)
+	}
+	if len(c.pages.rep) > 0 && c.pages.rep[0] != 0 { // the end of the last page's row
+		c.rows--
 	}
 	c.widest = most * (c.entrySize + c.pages.longest)
 	return nil
+}
+
+// nextRow gives the first entry, from the given one on, that starts a row, or else the end of the page.
+func nextRow(rep []uint8, from int) int {
+	if i := bytes.IndexByte(rep[from:], 0); i >= 0 {
+		return from + i
+	}
+	return len(rep)
 }
 
 // take adds rows that start in the current page. The last may run on into later ones.
@@ -73,10 +81,8 @@ func (c *cursor) take(rows int) error {
 		end := c.entry + rows
 		c.rows -= rows
 		if c.pages.node.rep > 0 {
-			for end = c.entry; end < c.pages.entries && (rows > 0 || c.pages.rep[end] != 0); end++ {
-				if c.pages.rep[end] == 0 {
-					rows--
-				}
+			for end = nextRow(c.pages.rep, c.entry); rows > 0; rows-- {
+				end = nextRow(c.pages.rep, end+1)
 			}
 		}
 		if err := c.copy(end); err != nil {
@@ -96,11 +102,9 @@ var errHugeRow = errors.New("a row holds more than the 2 GB that an Arrow array 
 // copy adds the page's entries up to end.
 func (c *cursor) copy(end int) error {
 	p, b, width := &c.pages, &c.batch, c.pages.node.leaf.width
-	if b.entries == 0 {
-		c.reserve()
-	}
 	from := c.value
 	c.value += p.present(c.entry, end)
+	c.reserve(c.value > from)
 	b.entries += end - c.entry
 	if p.node.def > 0 {
 		b.def = append(b.def, p.def[c.entry:end]...)
@@ -135,10 +139,14 @@ func (c *cursor) copy(end int) error {
 	return nil
 }
 
-func (c *cursor) reserve() {
-	c.batch.values.data = make([]byte, 0, c.last.data+c.last.data/16)
-	if c.pages.node.leaf.width == 0 {
-		c.batch.values.offsets = make([]uint32, 1, c.last.entries+1)
+// reserve makes room for a batch like the last, but for its bytes only once it has a value.
+func (c *cursor) reserve(hasValues bool) {
+	v := &c.batch.values
+	if v.data == nil && hasValues {
+		v.data = make([]byte, 0, c.last.data+c.last.data/16)
+	}
+	if v.offsets == nil && c.pages.node.leaf.width == 0 {
+		v.offsets = make([]uint32, 1, max(c.last.offsets, 1))
 	}
 }
 
@@ -153,7 +161,7 @@ func (c *cursor) size() int {
 // flush hands over the batch. Its levels last until the next take, and its values for good.
 func (c *cursor) flush() batch {
 	b := c.batch
-	c.last.entries, c.last.data = b.entries, len(b.values.data)
+	c.last.offsets, c.last.data = len(b.values.offsets), len(b.values.data)
 	c.batch = batch{def: b.def[:0], rep: b.rep[:0]}
 	return b
 }

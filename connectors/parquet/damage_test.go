@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math/rand/v2"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -24,7 +25,7 @@ func decode(t *testing.T, data []byte) (*frame.Frame, error) {
 	files := holding("bad.parquet", data)
 	f, err := collect(t, "bad.parquet", parquet.ReadOptions{Storage: files})
 	if err != nil {
-		wantError(t, err, "read bad.parquet: ")
+		testenv.Fails(t, err, "read bad.parquet: ")
 	}
 	if files.open != 0 {
 		t.Fatalf("the file is still open after the error %v", err)
@@ -42,7 +43,7 @@ func TestWhatIsNotParquet(t *testing.T) {
 		"PARE\x00\x00\x00\x00PARE":     "encrypted",
 	} {
 		_, err := decode(t, []byte(text))
-		wantError(t, err, want)
+		testenv.Fails(t, err, want)
 	}
 }
 
@@ -50,7 +51,7 @@ func TestATruncatedFile(t *testing.T) {
 	data := encoded(t, withMetadata(t))
 	for size := len("PAR1"); size < len(data); size++ {
 		_, err := decode(t, data[:size])
-		wantError(t, err, "cut short")
+		testenv.Fails(t, err, "cut short")
 	}
 }
 
@@ -70,9 +71,30 @@ func TestADamagedPageNeverGivesWrongValues(t *testing.T) {
 func TestADamagedArrowSchemaGetsAWarning(t *testing.T) {
 	// That is how the schema's marker starts in base 64.
 	f, err := decode(t, bytes.Replace(encoded(t, withMetadata(t)), []byte("/////"), []byte("!////"), 1))
-	check(t, err)
-	wantWarning(t, f, "Arrow schema in bad.parquet is damaged")
+	testenv.OK(t, err)
+	testenv.Says(t, f.Warnings(), "Arrow schema in bad.parquet is damaged")
 	wantValues(t, f, "text", "1")
+}
+
+func TestADamagedCountIsNotAllocated(t *testing.T) {
+	// Delta-encoded numbers start with the size of a block, its parts, and how many numbers there are.
+	const header, huge = "\x80\x01\x04\x64", "\x80\x01\x04\xff\xff\xff\xff\x07"
+	data := contents(t, filepath.Join(testenv.Data(t, "parquet-testing"), "delta_encoding_optional_column.parquet"))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	found := 0
+	for at := range data {
+		if bytes.HasPrefix(data[at:], []byte(header)) {
+			damaged := bytes.Clone(data)
+			found++
+			copy(damaged[at:], huge)
+			_, err := decode(t, damaged)
+			testenv.Fails(t, err, "the file is damaged")
+		}
+	}
+	if runtime.ReadMemStats(&after); found == 0 || after.TotalAlloc-before.TotalAlloc > 1<<30 {
+		t.Errorf("%d damaged counts took %d bytes", found, after.TotalAlloc-before.TotalAlloc)
+	}
 }
 
 // readAll uses every cell, which panics where an array is malformed.
@@ -84,7 +106,7 @@ func readAll(t *testing.T, data []byte) {
 	}
 	for _, c := range f.Columns() {
 		values, err := f.Values(c.Name)
-		if check(t, err); len(values) != f.Len() {
+		if testenv.OK(t, err); len(values) != f.Len() {
 			t.Fatalf("column %q has %d of %d rows", c.Name, len(values), f.Len())
 		}
 	}

@@ -40,12 +40,10 @@ func (v values) longest() int {
 var errShortPage = damaged("a page holds fewer values than it counts")
 
 var valueEncodings = map[format.Encoding]encoding.Encoding{
-	format.Plain:                &plain.Encoding{},
-	format.RLE:                  &rle.Encoding{},
-	format.DeltaBinaryPacked:    &delta.BinaryPackedEncoding{},
-	format.DeltaLengthByteArray: &delta.LengthByteArrayEncoding{},
-	format.DeltaByteArray:       &delta.ByteArrayEncoding{},
-	format.ByteStreamSplit:      &bytestreamsplit.Encoding{},
+	format.Plain:             &plain.Encoding{},
+	format.RLE:               &rle.Encoding{},
+	format.DeltaBinaryPacked: &delta.BinaryPackedEncoding{},
+	format.ByteStreamSplit:   &bytestreamsplit.Encoding{},
 }
 
 // decodeValues gives n values. It may overwrite data, and the result may share its memory.
@@ -55,16 +53,22 @@ func decodeValues(l *leaf, code format.Encoding, data []byte, n int, offsets []u
 	switch {
 	case n == 0:
 		return values{offsets: append(offsets[:0], 0)}, nil
+	case code == format.DeltaLengthByteArray && l.physical == format.ByteArray:
+		return decodeLengths(data, n)
+	case code == format.DeltaByteArray && (l.physical == format.ByteArray || l.physical == format.FixedLenByteArray):
+		return decodePrefixed(data, n, l.width)
 	case e == nil:
 		return v, fmt.Errorf("it has the encoding %d, which cannot be read: write the file again with plain encoding", code)
-	case code >= format.DeltaBinaryPacked && code <= format.DeltaByteArray && deltaCount(data) != uint64(n):
-		return v, errShortPage
+	case code == format.DeltaBinaryPacked:
+		if data, _, err = cutDeltas(data, n); err != nil {
+			return v, err
+		}
+	}
+	switch {
 	case l.physical == format.Boolean:
 		v.data, err = decodeBooleans(code, data, n)
-	case l.physical == format.ByteArray && code == format.Plain:
-		v.data, v.offsets, err = e.DecodeByteArray(data, data, offsets)
 	case l.physical == format.ByteArray:
-		v.data, v.offsets, err = e.DecodeByteArray(nil, data, offsets)
+		v.data, v.offsets, err = e.DecodeByteArray(data, data, offsets)
 	case code == format.Plain:
 		v.data = data
 	case l.physical == format.Int32:
@@ -89,16 +93,6 @@ func decodeValues(l *leaf, code format.Encoding, data []byte, n int, offsets []u
 
 func asBytes[T int32 | int64 | float32 | float64](numbers []T, err error) ([]byte, error) {
 	return arrow.GetBytes(numbers), err
-}
-
-// deltaCount gives the third number of a delta header, for which the decoder would allocate unchecked.
-func deltaCount(data []byte) (count uint64) {
-	for range 3 {
-		var size int
-		count, size = binary.Uvarint(data)
-		data = data[max(size, 0):]
-	}
-	return count
 }
 
 func decodeBooleans(code format.Encoding, data []byte, n int) ([]byte, error) {

@@ -12,58 +12,41 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
-	"go.uber.org/goleak"
 
 	"github.com/cypherframe/cypherframe/connectors/parquet"
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/testenv"
 	"github.com/cypherframe/cypherframe/internal/value"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { testenv.Main(m) }
 
 // tester is what testing.T and rapid.T share.
 type tester interface {
-	Helper()
-	Fatalf(format string, args ...any)
+	testenv.T
 	Context() context.Context
-}
-
-func check(t tester, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatalf("%v", err)
-	}
-}
-
-func wantError(t tester, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Fatalf("got the error %v, want one with %q", err, part)
-		}
-	}
 }
 
 func fromRows(t tester, names []string, rows ...[]any) *frame.Frame {
 	t.Helper()
 	f, err := frame.FromRows(names, rows)
-	check(t, err)
+	testenv.OK(t, err)
 	return f
 }
 
 func fromRecord(t tester, record arrow.Record) *frame.Frame {
 	t.Helper()
 	f, err := frame.FromTable(array.NewTableFromRecords(record.Schema(), []arrow.Record{record}))
-	check(t, err)
+	testenv.OK(t, err)
 	return f
 }
 
 func fromJSON(t tester, kind arrow.DataType, text string) arrow.Array {
 	t.Helper()
 	a, _, err := array.FromJSON(column.Memory, kind, strings.NewReader(text), array.WithUseNumber())
-	check(t, err)
+	testenv.OK(t, err)
 	return a
 }
 
@@ -76,7 +59,7 @@ func fromArray(t tester, a arrow.Array) *frame.Frame {
 
 func save(t tester, name string, f *frame.Frame) string {
 	t.Helper()
-	check(t, parquet.Write(t.Context(), name, f.Stream(), parquet.WriteOptions{}))
+	testenv.OK(t, parquet.Write(t.Context(), name, f.Stream(), parquet.WriteOptions{}))
 	return name
 }
 
@@ -96,7 +79,7 @@ func collect(t tester, name string, opts parquet.ReadOptions) (*frame.Frame, err
 func load(t tester, name string) *frame.Frame {
 	t.Helper()
 	f, err := collect(t, name, parquet.ReadOptions{})
-	check(t, err)
+	testenv.OK(t, err)
 	return f
 }
 
@@ -108,7 +91,7 @@ func roundTrip(t *testing.T, f *frame.Frame) *frame.Frame {
 func wantValues(t tester, f *frame.Frame, name string, want ...any) {
 	t.Helper()
 	got, err := f.Values(name)
-	check(t, err)
+	testenv.OK(t, err)
 	if len(got) != len(want) {
 		t.Fatalf("column %q has %d rows, want %d", name, len(got), len(want))
 	}
@@ -121,9 +104,7 @@ func wantValues(t tester, f *frame.Frame, name string, want ...any) {
 
 func wantColumns(t tester, f *frame.Frame, want ...string) {
 	t.Helper()
-	if got := column.Names(f.ArrowSchema()); fmt.Sprintf("%q", got) != fmt.Sprintf("%q", want) {
-		t.Fatalf("the columns are %q, want %q", got, want)
-	}
+	testenv.Equal(t, fmt.Sprintf("%q", column.Names(f.ArrowSchema())), fmt.Sprintf("%q", want))
 }
 
 // sameValues compares what two frames are to Neo4j.
@@ -138,7 +119,7 @@ func sameValues(t tester, got, want *frame.Frame) {
 			t.Fatalf("column %q is %s, want %s", c.Name, kind, c.Type)
 		}
 		values, err := want.Values(c.Name)
-		check(t, err)
+		testenv.OK(t, err)
 		wantValues(t, got, c.Name, values...)
 	}
 }
@@ -156,7 +137,7 @@ func sameFrame(t tester, got, want *frame.Frame) {
 func contents(t tester, name string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(name)
-	check(t, err)
+	testenv.OK(t, err)
 	return data
 }
 

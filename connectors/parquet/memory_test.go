@@ -13,6 +13,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/parquet"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/testenv"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -74,13 +75,13 @@ func liveBytes() int64 {
 	return int64(stats.HeapAlloc)
 }
 
-// Each of these tables takes more than twice the limit as Arrow arrays.
+// Each of these tables takes half as much again as the limit, or more, as Arrow arrays.
 func TestMemoryIsBounded(t *testing.T) {
-	const limit = 64 << 20
+	const limit = 48 << 20
 	for _, c := range []struct {
 		shape
 		records int
-	}{{largeShape, 30}, {vectorShape, 24}, {sparseShape, 36}} {
+	}{{largeShape, 20}, {vectorShape, 12}, {sparseShape, 18}} {
 		t.Run(c.name, func(t *testing.T) {
 			record, name := c.record(t), filepath.Join(t.TempDir(), "table.parquet")
 			before := liveBytes()
@@ -93,12 +94,12 @@ func TestMemoryIsBounded(t *testing.T) {
 				watch("writing")
 				return times(c.records)(n)
 			})
-			check(t, parquet.Write(t.Context(), name, rows, parquet.WriteOptions{Compression: "none"}))
+			testenv.OK(t, parquet.Write(t.Context(), name, rows, parquet.WriteOptions{Compression: "none"}))
 
 			rows, err := parquet.Open(t.Context(), name, parquet.ReadOptions{})
-			check(t, err)
+			testenv.OK(t, err)
 			count := 0
-			check(t, rows.Each(func(f *frame.Frame) error {
+			testenv.OK(t, rows.Each(func(f *frame.Frame) error {
 				watch("reading")
 				count += f.Len()
 				return nil
@@ -118,7 +119,7 @@ func TestADictionaryExpandsFrameByFrame(t *testing.T) {
 	kind := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: entries.DataType()}
 	f := roundTrip(t, fromArray(t, array.NewDictionaryArray(kind, zeros.NewArray(), entries)))
 	for _, record := range f.Records() {
-		if record.NumRows()*size > 17<<20 {
+		if record.NumRows()*size > 9<<20 {
 			t.Errorf("a frame has %d rows of %d bytes", record.NumRows(), size)
 		}
 	}

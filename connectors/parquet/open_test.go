@@ -15,6 +15,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/parquet"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/testenv"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -34,7 +35,7 @@ func TestPartsAreOneTable(t *testing.T) {
 		fromRows(t, []string{"id"}),
 		fromRows(t, []string{"tags", "new", "in", "late", "id"}, []any{[]any{"x"}, true, map[string]any{"b": "2"}, 0.5, 2}))
 	for _, name := range []string{"_SUCCESS", ".part-0.parquet.crc", ".DS_Store"} {
-		check(t, os.WriteFile(filepath.Join(folder, name), []byte("no rows here"), 0o600))
+		testenv.OK(t, os.WriteFile(filepath.Join(folder, name), []byte("no rows here"), 0o600))
 	}
 	for _, name := range []string{folder, filepath.Join(folder, "*"), filepath.Join(folder, "part-?.parquet")} {
 		f := load(t, name)
@@ -53,7 +54,7 @@ func TestAPartMayLackAColumnOfAnyType(t *testing.T) {
 		got := roundTrip(t, load(t, parts(t, full, fromRows(t, []string{"other"}, []any{1}, []any{2}))))
 		for _, c := range full.Columns() {
 			values, err := full.Values(c.Name)
-			check(t, err)
+			testenv.OK(t, err)
 			wantValues(t, got, c.Name, append(values, nil, nil)...)
 		}
 	}
@@ -77,7 +78,7 @@ func TestNarrowPartsWiden(t *testing.T) {
 		var want []any
 		for _, f := range frames {
 			values, err := f.Values("v")
-			check(t, err)
+			testenv.OK(t, err)
 			want = append(want, values...)
 		}
 		wantValues(t, load(t, parts(t, frames...)), "v", want...)
@@ -98,7 +99,7 @@ func TestPartsWhoseTypesConflict(t *testing.T) {
 		name := []string{"v"}
 		folder := parts(t, fromRows(t, name, []any{nil}), fromRows(t, name, pair[:1]), fromRows(t, name, pair[1:]))
 		_, err := parquet.Open(t.Context(), folder, parquet.ReadOptions{})
-		wantError(t, err, `column "v"`, "part-1.parquet", "part-2.parquet", "read the files apart")
+		testenv.Fails(t, err, `column "v"`, "part-1.parquet", "part-2.parquet", "read the files apart")
 	}
 }
 
@@ -112,10 +113,10 @@ func TestAMarkOnOnePartHoldsForTheTable(t *testing.T) {
 func TestValuesInFolderNamesGetAWarning(t *testing.T) {
 	root := t.TempDir()
 	for _, folder := range []string{"year=2023", "year=2024"} {
-		check(t, os.Mkdir(filepath.Join(root, folder), 0o700))
+		testenv.OK(t, os.Mkdir(filepath.Join(root, folder), 0o700))
 		save(t, filepath.Join(root, folder, "part.parquet"), fromRows(t, []string{"id"}, []any{1}))
 	}
-	wantWarning(t, load(t, filepath.Join(root, "*", "*")), `"year" is only in the names of folders`)
+	testenv.Says(t, load(t, filepath.Join(root, "*", "*")).Warnings(), `"year" is only in the names of folders`)
 }
 
 func TestNothingToRead(t *testing.T) {
@@ -132,36 +133,36 @@ func TestColumns(t *testing.T) {
 		fromRows(t, []string{"id", "mixed", "clash"}, []any{1, 1, 1}, []any{2, "b", 2}),
 		fromRows(t, []string{"clash"}, []any{"text"}))
 	f, err := collect(t, folder, parquet.ReadOptions{Columns: []string{"mixed", "id"}})
-	check(t, err)
+	testenv.OK(t, err)
 	wantColumns(t, f, "mixed", "<exact.mixed>", "id")
 	wantValues(t, f, "id", int64(1), int64(2), nil)
 
 	_, err = collect(t, folder, parquet.ReadOptions{Columns: []string{"ID"}})
-	wantError(t, err, `no column "ID"`, "clash")
+	testenv.Fails(t, err, `no column "ID"`, "clash")
 	_, err = collect(t, folder, parquet.ReadOptions{Columns: []string{"id", "id"}})
-	wantError(t, err, "twice")
+	testenv.Fails(t, err, "twice")
 }
 
 func TestAFileReplacedAfterOpen(t *testing.T) {
 	name := save(t, filepath.Join(t.TempDir(), "table.parquet"), fromRows(t, []string{"id"}, []any{1}))
 	rows, err := parquet.Open(t.Context(), name, parquet.ReadOptions{})
-	check(t, err)
+	testenv.OK(t, err)
 	save(t, name, fromRows(t, []string{"id"}, []any{"one"}))
 	_, err = rows.Collect()
-	wantError(t, err, name, "has changed")
+	testenv.Fails(t, err, name, "has changed")
 }
 
 func TestAStreamThatEndsEarlyClosesItsFile(t *testing.T) {
 	files := &memory{}
-	check(t, parquet.Write(t.Context(), "table", everyType(t).Stream(), parquet.WriteOptions{Storage: files, RowGroupRows: 1}))
+	testenv.OK(t, parquet.Write(t.Context(), "table", everyType(t).Stream(), parquet.WriteOptions{Storage: files, RowGroupRows: 1}))
 	for _, cancelled := range []bool{false, true} {
 		ctx, cancel := context.WithCancel(t.Context())
 		rows, err := parquet.Open(ctx, "table", parquet.ReadOptions{Storage: files})
-		check(t, err)
+		testenv.OK(t, err)
 		_, err = rows.Next()
-		check(t, err)
+		testenv.OK(t, err)
 		if cancel(); !cancelled {
-			check(t, rows.Close())
+			testenv.OK(t, rows.Close())
 		} else if _, err := rows.Next(); !errors.Is(err, context.Canceled) {
 			t.Errorf("got %v after a cancellation", err)
 		}

@@ -121,12 +121,20 @@ func (r *pageReader) next() error {
 			return err
 		}
 	}
+	// Or each column would keep room for its largest page, packed as well as unpacked.
+	if int64(cap(r.raw)) > 2*r.readAhead {
+		r.raw = bytes.Clone(r.ahead)
+		r.ahead = r.raw
+	}
 	return nil
 }
 
 func (r *pageReader) decompress(data []byte, size int) (_ []byte, err error) {
 	if r.chunk.Codec == format.Uncompressed {
 		return data, nil
+	}
+	if cap(r.plain) > max(2*size, 2*pageBytes) {
+		r.plain = nil
 	}
 	r.plain, err = decompress(r.chunk.Codec, r.plain, data, size)
 	return r.plain, err
@@ -209,7 +217,8 @@ func (r *pageReader) present(from, to int) int {
 
 func (r *pageReader) content(code format.Encoding, data []byte) (err error) {
 	n := r.present(0, r.entries)
-	if r.indexed = code == format.RLEDictionary || code == format.PlainDictionary; !r.indexed {
+	r.indexed = code == format.RLEDictionary || code == format.PlainDictionary //nolint:staticcheck // old files have it
+	if !r.indexed {
 		r.values, err = decodeValues(r.node.leaf, code, data, n, r.values.offsets)
 		r.longest = r.values.longest()
 		return err

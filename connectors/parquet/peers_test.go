@@ -14,7 +14,6 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
-	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
 	"github.com/cypherframe/cypherframe/connectors/parquet"
@@ -36,25 +35,25 @@ func pyarrow(t *testing.T, files []string) []*frame.Frame {
 	frames := make([]*frame.Frame, len(files))
 	for i, file := range files {
 		reader, err := ipc.NewReader(bytes.NewReader(contents(t, filepath.Join(folder, filepath.Base(file)))))
-		check(t, err)
+		testenv.OK(t, err)
 		rows, err := frame.FromReader(reader)
-		check(t, err)
+		testenv.OK(t, err)
 		frames[i], err = rows.Collect()
-		check(t, err)
+		testenv.OK(t, err)
 	}
 	return frames
 }
 
 func duckDB(t *testing.T, statements ...string) (results [][]string) {
 	t.Helper()
-	check(t, json.Unmarshal([]byte(peers(t, append([]string{"query"}, statements...)...)), &results))
+	testenv.OK(t, json.Unmarshal([]byte(peers(t, append([]string{"query"}, statements...)...)), &results))
 	return results
 }
 
 func glob(t *testing.T, folder string, count int) []string {
 	t.Helper()
 	files, err := filepath.Glob(filepath.Join(folder, "*.parquet"))
-	if check(t, err); len(files) != count {
+	if testenv.OK(t, err); len(files) != count {
 		t.Fatalf("%s has %d files, want %d", folder, len(files), count)
 	}
 	return files
@@ -121,22 +120,15 @@ func TestLegacyTimestampsGetTheUnitThatTheyNeed(t *testing.T) {
 	wantValues(t, load(t, filepath.Join(folder, "far.parquet")), "at", at(253402300799, 0))
 	wantValues(t, load(t, filepath.Join(folder, "[fp][il]*")), "at", at(0, 1), at(0, 2), at(1, 0))
 	_, err := collect(t, folder, parquet.ReadOptions{})
-	wantError(t, err, "far.parquet", `column "at"`, "beyond the range of timestamp[ns]")
+	testenv.Fails(t, err, "far.parquet", `column "at"`, "beyond the range of timestamp[ns]")
 
 	// No Arrow type can make a file with both, so the second value is moved to a later Julian day.
 	name := filepath.Join(folder, "fine.parquet")
 	second := "\x02\x00\x00\x00\x00\x00\x00\x00\x8c\x3d"
-	check(t, os.WriteFile(name, bytes.Replace(contents(t, name), []byte(second+"\x25"), []byte(second+"\x35"), 1), 0o600))
+	testenv.OK(t, os.WriteFile(name, bytes.Replace(contents(t, name), []byte(second+"\x25"), []byte(second+"\x35"), 1), 0o600))
 	both := load(t, name)
 	wantValues(t, both, "at", at(0, 0), at(0x100000*86400, 0))
-	wantWarning(t, both, "cut to microseconds")
-}
-
-func wantWarning(t *testing.T, f *frame.Frame, part string) {
-	t.Helper()
-	if got := f.Warnings(); len(got) != 1 || !strings.Contains(got[0], part) {
-		t.Errorf("got the warnings %q, want one with %q", got, part)
-	}
+	testenv.Says(t, both.Warnings(), "cut to microseconds")
 }
 
 func TestPyarrowReadsOurFiles(t *testing.T) {
@@ -148,7 +140,7 @@ func TestPyarrowReadsOurFiles(t *testing.T) {
 	for i, f := range frames {
 		files[i] = filepath.Join(folder, fmt.Sprint(i))
 		opts := parquet.WriteOptions{Compression: []string{"zstd", "snappy", "gzip", "none"}[i%4]}
-		check(t, parquet.Write(t.Context(), files[i], f.Stream(), opts))
+		testenv.OK(t, parquet.Write(t.Context(), files[i], f.Stream(), opts))
 	}
 	for i, got := range pyarrow(t, files) {
 		sameFrame(t, got, frames[i])
@@ -181,9 +173,7 @@ func TestDuckDBReadsOurFiles(t *testing.T) {
 		statements = append(statements, fmt.Sprintf(`SELECT typeof("%s"), "%[1]s"::TEXT FROM '%s' LIMIT 1`, name, all))
 		results = append(results, []string{first[0] + " " + first[1]})
 	}
-	if diff := cmp.Diff(results, duckDB(t, statements...)); diff != "" {
-		t.Error(diff)
-	}
+	testenv.Equal(t, duckDB(t, statements...), results)
 }
 
 // DuckDB skips a row group whose bounds exclude a filter, so wrong bounds would lose rows.
@@ -218,7 +208,5 @@ func TestStatisticsHideNoRow(t *testing.T) {
 			t.Errorf("%s rows have %s, want 1", got, c.filter)
 		}
 	}
-	if diff := cmp.Diff([]string{"-2 3", "a b"}, results[len(cases)]); diff != "" {
-		t.Error(diff)
-	}
+	testenv.Equal(t, results[len(cases)], []string{"-2 3", "a b"})
 }

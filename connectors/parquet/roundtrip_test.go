@@ -14,6 +14,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/parquet"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/testenv"
 	"github.com/cypherframe/cypherframe/internal/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -21,7 +22,7 @@ import (
 func zone(t tester, name string) *time.Location {
 	t.Helper()
 	location, err := value.Location(name)
-	check(t, err)
+	testenv.OK(t, err)
 	return location
 }
 
@@ -73,7 +74,7 @@ func TestEveryNeo4jTypeComesBack(t *testing.T) {
 	for _, compression := range []string{"", "zstd", "Snappy", "gzip", "none"} {
 		for groupRows := range 4 {
 			name := filepath.Join(t.TempDir(), "table.parquet")
-			check(t, parquet.Write(t.Context(), name, want.Stream(), parquet.WriteOptions{Compression: compression, RowGroupRows: groupRows}))
+			testenv.OK(t, parquet.Write(t.Context(), name, want.Stream(), parquet.WriteOptions{Compression: compression, RowGroupRows: groupRows}))
 			sameFrame(t, load(t, name), want)
 		}
 	}
@@ -123,7 +124,7 @@ func TestCompanionsRestoreTheirValues(t *testing.T) {
 	want := []any{int64(1), "1", 1.0, nil}
 	record := roundTrip(t, everyType(t)).Records()[0]
 	at, err := column.Find(record.Schema(), "mixed")
-	check(t, err)
+	testenv.OK(t, err)
 	if got := column.Values(column.Exact(record, at), len(want)); !value.Same(got, want) {
 		t.Errorf("got %#v, want %#v", got, want)
 	}

@@ -10,7 +10,7 @@ import (
 
 const (
 	frameRows  = 1 << 16
-	frameBytes = 16 << 20
+	frameBytes = 8 << 20
 	// Each leaf reads ahead, since a request to remote storage is slow, but all of them together no more than a frame.
 	maxReadAhead = 1 << 20
 )

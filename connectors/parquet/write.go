@@ -201,7 +201,6 @@ func (w *writer) endGroup() error {
 		group.Columns = append(group.Columns, format.ColumnChunk{MetaData: meta})
 		group.TotalByteSize += meta.TotalUncompressedSize
 		group.TotalCompressedSize += meta.TotalCompressedSize
-		// Its buffers go too, or each column would keep room for the largest value that it ever had.
 		*c = chunkWriter{leaf: c.leaf, codec: c.codec}
 	}
 	w.footer.RowGroups = append(w.footer.RowGroups, group)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/parquet"
 	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/internal/testenv"
 )
 
 // repeat streams a record until before, which is told how many have gone, gives an error.
@@ -24,7 +25,7 @@ func repeat(t tester, record arrow.Record, before func(n int) error) *frame.Stre
 		n++
 		return record, before(n)
 	}})
-	check(t, err)
+	testenv.OK(t, err)
 	return rows
 }
 
@@ -77,17 +78,17 @@ func TestAFileCanReplaceItself(t *testing.T) {
 	want := everyType(t)
 	name := save(t, filepath.Join(t.TempDir(), "table.parquet"), want)
 	rows, err := parquet.Open(t.Context(), name, parquet.ReadOptions{})
-	check(t, err)
-	check(t, parquet.Write(t.Context(), name, rows, parquet.WriteOptions{Compression: "snappy"}))
+	testenv.OK(t, err)
+	testenv.OK(t, parquet.Write(t.Context(), name, rows, parquet.WriteOptions{Compression: "snappy"}))
 	sameFrame(t, load(t, name), want)
 }
 
 func TestRowGroupRows(t *testing.T) {
 	files := &memory{}
 	rows := repeat(t, fromRows(t, []string{"id"}, []any{1}, []any{2}).Records()[0], times(4))
-	check(t, parquet.Write(t.Context(), "table", rows, parquet.WriteOptions{Storage: files, RowGroupRows: 3}))
+	testenv.OK(t, parquet.Write(t.Context(), "table", rows, parquet.WriteOptions{Storage: files, RowGroupRows: 3}))
 	f, err := collect(t, "table", parquet.ReadOptions{Storage: files})
-	check(t, err)
+	testenv.OK(t, err)
 	var sizes []int64
 	for _, record := range f.Records() {
 		sizes = append(sizes, record.NumRows())
@@ -115,13 +116,13 @@ func TestWhatCannotBeWritten(t *testing.T) {
 	} {
 		files := &memory{}
 		c.opts.Storage = files
-		wantError(t, parquet.Write(t.Context(), "table", c.rows, c.opts), "write table", c.want)
+		testenv.Fails(t, parquet.Write(t.Context(), "table", c.rows, c.opts), "write table", c.want)
 		if len(files.files) > 0 {
 			t.Errorf("%s: a file was made", c.want)
 		}
 		if c.rows != nil {
 			_, err := c.rows.Next()
-			wantError(t, err, "the stream is closed")
+			testenv.Fails(t, err, "the stream is closed")
 		}
 	}
 }

@@ -1,0 +1,86 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/parquet-go/parquet-go/encoding/delta"
+)
+
+// cutDeltas splits off n delta-encoded numbers. The decoder would allocate for whatever count their header has.
+func cutDeltas(data []byte, n int) (numbers, rest []byte, err error) {
+	rest = data
+	next := func() uint64 {
+		v, size := binary.Uvarint(rest)
+		if size <= 0 {
+			err = errShortPage
+		}
+		rest = rest[max(size, 0):]
+		return v
+	}
+	blockSize, miniBlocks, count, _ := next(), next(), next(), next()
+	if err != nil || count != uint64(n) || miniBlocks == 0 || miniBlocks > blockSize || blockSize > math.MaxInt32 {
+		return nil, nil, errShortPage
+	}
+	size := int(blockSize / miniBlocks)
+	for left := n - 1; left > 0; { // the first is in the header
+		if next(); err != nil || int(miniBlocks) > len(rest) {
+			return nil, nil, errShortPage
+		}
+		widths := rest[:miniBlocks]
+		for rest = rest[miniBlocks:]; left > 0 && len(widths) > 0; left, widths = left-size, widths[1:] {
+			rest = rest[min(size*int(widths[0])/8, len(rest)):]
+		}
+	}
+	return data[:len(data)-len(rest)], rest, nil
+}
+
+// decodeLengths reads byte arrays that follow their lengths.
+func decodeLengths(data []byte, n int) (v values, err error) {
+	if _, _, err := cutDeltas(data, n); err != nil {
+		return v, err
+	}
+	v.data, v.offsets, err = new(delta.LengthByteArrayEncoding).DecodeByteArray(nil, data, nil)
+	if err != nil || !slices.IsSorted(v.offsets) { // their sum can wrap around
+		return v, errShortPage
+	}
+	return v, nil
+}
+
+// decodePrefixed reads byte arrays that each start with some of the one before.
+// The library's own decoder allocates for the second count, that of the suffixes, unchecked.
+func decodePrefixed(data []byte, n, width int) (v values, err error) {
+	numbers, rest, err := cutDeltas(data, n)
+	if err != nil {
+		return v, err
+	}
+	prefixes, err := new(delta.BinaryPackedEncoding).DecodeInt32(nil, numbers)
+	if err != nil {
+		return v, errShortPage
+	}
+	suffixes, err := decodeLengths(rest, n)
+	if err != nil {
+		return v, err
+	}
+	v.offsets = make([]uint32, 1, n+1)
+	var last []byte
+	for i, prefix := range prefixes {
+		if prefix < 0 || int(prefix) > len(last) {
+			return v, damaged("a value shares more than the one before it has")
+		}
+		v.data = append(append(v.data, last[:prefix]...), suffixes.at(i, 0)...)
+		if last = v.data[v.offsets[i]:]; width > 0 && len(last) != width {
+			return v, damaged("a value has %d bytes instead of %d", len(last), width)
+		}
+		if len(v.data) > math.MaxInt32 {
+			return v, errors.New("a page holds more than 2 GB: write the file again with smaller pages")
+		}
+		v.offsets = append(v.offsets, uint32(len(v.data)))
+	}
+	if width > 0 {
+		v.offsets = nil
+	}
+	return v, nil
+}
