@@ -1,7 +1,7 @@
 SERVICES := scripts/services.sh
 TEST_SERVERS := neo4j-5 neo4j-4 neo4j-2026
 
-.PHONY: build demo test lint stop toolchain
+.PHONY: build demo test lint bench stop toolchain
 
 build: toolchain
 	CGO_ENABLED=0 go build -trimpath -o bin/cypherframe ./cmd/cypherframe
@@ -18,6 +18,14 @@ test: toolchain
 lint: toolchain
 	$(SERVICES) install python golangci-lint
 	scripts/lint.sh
+
+# For example: make bench BENCH='-suites shapes,latency -runs 1'
+bench: build
+	go build -o bin/ ./bench ./bench/plain
+	$(SERVICES) reset bench
+	$(SERVICES) start python bench
+	bin/bench $(BENCH)
+	$(SERVICES) reset bench
 
 stop:
 	$(SERVICES) stop all

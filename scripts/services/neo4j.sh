@@ -1,19 +1,19 @@
-# shellcheck shell=bash disable=SC2154  # cache comes from services.sh
+# shellcheck shell=bash disable=SC2154  # cache and here come from services.sh
 # Neo4j Community servers, run from their Maven jars.
 
 # neo4j_describe NAME sets the variables that tell one server from another.
 # Tests touch a server only if its database is called cypherframetest.
 neo4j_describe() {
-	version=5.26.30 java_min=17 java_max=21 main=CommunityEntryPoint
+	version=5.26.30 java_min=17 java_max=21 main=org.neo4j.server.CommunityEntryPoint
 	heap=1g pagecache=256m database=cypherframetest password=test-password
 	# A short life does not repay the optimising compiler.
 	compiler=1
 	case $1 in
 	demo) port=${CYPHERFRAME_DEMO_PORT:-7687} database=neo4j password='' compiler=4 ;;
-	bench) port=17690 heap=3g pagecache=3g password='' compiler=4 ;;
+	bench) port=17690 heap=3g pagecache=3g password='' compiler=4 main=Pausable ;;
 	neo4j-5) port=17685 ;;
 	neo4j-4) port=17684 version=4.4.40 java_min=11 java_max=17 password= ;;
-	neo4j-2026) port=17686 version=2026.08.1 java_min=21 java_max=25 main=Neo4jCommunity ;;
+	neo4j-2026) port=17686 version=2026.08.1 java_min=21 java_max=25 main=org.neo4j.server.Neo4jCommunity ;;
 	esac
 	home=$cache/run/$1 lib=$cache/neo4j-$version
 }
@@ -97,9 +97,22 @@ db.tx_log.rotation.retention_policy=false
 dbms.usage_report.enabled=false
 CONF
 	case $1 in
+	bench) printf '%s\n' server.directories.import=import 'dbms.security.procedures.unrestricted=apoc.*' ;;
 	neo4j-2026) printf '%s\n' server.fleet_discovery.enabled=false dbms.fleet_manager.enabled=false ;;
 	neo4j-5) printf '%s\n' server.bolt.tls_level=OPTIONAL dbms.ssl.policy.bolt.{enabled=true,client_auth=NONE} ;;
 	esac
+}
+
+# neo4j_equip_bench adds what the benchmark's other contestants need: APOC, and the offline importer as $home/admin.
+neo4j_equip_bench() {
+	maven_jars "$cache/apoc-5.26.0" "<groupId>org.neo4j.procedure</groupId><artifactId>apoc-core</artifactId><version>5.26.0</version>
+<classifier>core</classifier><exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>"
+	cp "$cache"/apoc-5.26.0/*.jar "$home/plugins/"
+	echo apoc.export.file.enabled=true >"$home/conf/apoc.conf"
+	mkdir -p "$home/import"
+	printf '#!/usr/bin/env bash\nNEO4J_HOME=%q exec %q -Xmx2g -cp %q org.neo4j.cli.AdminTool "$@"\n' "$home" "$java" "$lib/*" >"$home/admin"
+	chmod +x "$home/admin"
+	"$(dirname "$(readlink -f "$java")")/javac" -Xlint:all,-path,-classfile -Werror -proc:none -cp "$lib/*" -d "$home/classes" "$here/services/Pausable.java"
 }
 
 neo4j_launch() {
@@ -108,16 +121,18 @@ neo4j_launch() {
 	mkdir -p "$home/conf" "$home/logs" "$home/plugins"
 	neo4j_settings "$1" >"$home/conf/neo4j.conf"
 	[ "$1" = neo4j-5 ] && neo4j_certificates
+	[ "$1" = bench ] && neo4j_equip_bench
 	if [ -n "$password" ] && [ ! -d "$home/data" ]; then
 		NEO4J_HOME=$home NEO4J_CONF=$home/conf "$java" -cp "$lib/*" org.neo4j.cli.AdminTool \
 			dbms set-initial-password "$password" >"$home/logs/admin.log" 2>&1
 	fi
 	rm -f "$home/logs/neo4j.log"
+	# APOC needs the stand-ins for Hadoop in parquet-floor to come first, and its own jar last.
 	# Job control gives the server its own process group, so that Ctrl-C in this terminal spares it.
 	set -m
 	NEO4J_CONF=$home/conf nohup "$java" -Xms$heap -Xmx$heap -XX:+UseG1GC -XX:TieredStopAtLevel=$compiler -XX:ReservedCodeCacheSize=240m \
-		--add-opens=java.base/{java.nio,java.io,java.lang,sun.nio.ch}=ALL-UNNAMED -cp "$lib/*:$home/plugins/*" \
-		"org.neo4j.server.$main" --home-dir="$home" --config-dir="$home/conf" </dev/null >"$home/logs/console.log" 2>&1 &
+		--add-opens=java.base/{java.nio,java.io,java.lang,sun.nio.ch}=ALL-UNNAMED -cp "$(echo "$lib"/parquet-floor-*.jar):$lib/*:$home/classes:$home/plugins/*" \
+		"$main" --home-dir="$home" --config-dir="$home/conf" </dev/null >"$home/logs/console.log" 2>&1 &
 	echo $! >"$home/pid"
 	set +m
 }

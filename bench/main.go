@@ -1,0 +1,83 @@
+// Bench times whole jobs on a real server, ours beside others', and checks every result. Run it with make bench.
+// The method is in docs/performance.md.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"regexp"
+	"strings"
+)
+
+var (
+	suiteNames = flag.String("suites", "main", "which of main, shapes, latency and growth to run, with commas between")
+	scale      = flag.Float64("scale", 1, "a factor on the size of every table")
+	runs       = flag.Int("runs", 3, "the runs of each contestant, of which the median counts")
+	onlyJobs   = flag.String("jobs", "", "run only the jobs that match this pattern")
+	only       = flag.String("contestants", "", "run only the contestants that match this pattern")
+	warmUp     = flag.Bool("warm-up", true, "first run the main jobs at a tenth of their size, untimed")
+	chartFile  = flag.String("chart", "", "draw the main suite in this SVG file")
+	extra      = flag.String("flags", "", "more flags for cypherframe, to try other settings")
+)
+
+var ctx = context.Background()
+
+var suites = map[string]func(*server, float64) []job{
+	"main": mainJobs, "shapes": shapeJobs, "latency": latencyJobs, "growth": growthJobs,
+}
+
+func main() {
+	log.SetFlags(log.Ltime)
+	flag.Parse()
+	s := connect()
+	if *warmUp {
+		log.Print("warming up")
+		for _, j := range choose(mainJobs(s, *scale/10), "", ours+"$|"+plain+"$|"+loadCSV+"|"+apoc) {
+			j.measure(s, 1)
+		}
+	}
+	for name := range strings.SplitSeq(*suiteNames, ",") {
+		if suites[name] == nil {
+			log.Fatalf("there is no suite %q", name)
+		}
+		var results []result
+		for _, j := range choose(suites[name](s, *scale), *onlyJobs, *only) {
+			results = append(results, j.measure(s, *runs))
+		}
+		fmt.Printf("## %s\n\n%s\n", name, table(results))
+		if name == "main" && *chartFile != "" {
+			check(os.WriteFile(*chartFile, []byte(chart(results)), 0o644))
+		}
+	}
+}
+
+func choose(jobs []job, names, contestants string) (chosen []job) {
+	for _, j := range jobs {
+		all := j.contestants
+		j.contestants = nil
+		for _, c := range all {
+			if must(regexp.MatchString(names, j.name)) && must(regexp.MatchString(contestants, c.name)) {
+				j.contestants = append(j.contestants, c)
+			}
+		}
+		if len(j.contestants) > 0 {
+			chosen = append(chosen, j)
+		}
+	}
+	return chosen
+}
+
+// check ends the run: after any failure, no figure is worth having.
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func must[T any](v T, err error) T {
+	check(err)
+	return v
+}

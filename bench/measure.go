@@ -1,0 +1,114 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// job is one task, with those who try it.
+type job struct {
+	name string
+	// target is how many times faster than the plain loop we mean to be, or 0.
+	target      float64
+	from        *state
+	writes      bool
+	contestants []contestant
+	// verify ends the run unless the contestant has left the right rows.
+	verify func(contestant)
+}
+
+type contestant struct {
+	name string
+	run  func() sample
+	// output is the file that a read leaves.
+	output string
+}
+
+// sample is one run. The client's figures are those of its process.
+type sample struct {
+	seconds, clientCPU, serverCPU, megabytes float64
+	failure                                  string
+}
+
+type result struct {
+	job
+	// medians holds the run of median time of each contestant, with the highest memory of all its runs.
+	medians []sample
+}
+
+// measure lets the contestants take turns.
+func (j job) measure(s *server, runs int) result {
+	samples := make([][]sample, len(j.contestants))
+	for range runs {
+		for i, c := range j.contestants {
+			s.restore(j.from)
+			if j.writes {
+				s.holds = nil
+			}
+			s.settle()
+			got := c.run()
+			log.Printf("%s, %s: %.2f s; CPU %.1f s client, %.1f s server; %.0f MB %s", j.name, c.name, got.seconds, got.clientCPU, got.serverCPU, got.megabytes, got.failure)
+			if got.failure == "" {
+				j.verify(c)
+			}
+			samples[i] = append(samples[i], got)
+		}
+	}
+	r := result{job: j}
+	for _, all := range samples {
+		slices.SortFunc(all, func(a, b sample) int {
+			return cmp.Or(cmp.Compare(a.failure, b.failure), cmp.Compare(a.seconds, b.seconds))
+		})
+		median := all[len(all)/2]
+		median.megabytes = slices.MaxFunc(all, func(a, b sample) int { return cmp.Compare(a.megabytes, b.megabytes) }).megabytes
+		r.medians = append(r.medians, median)
+	}
+	return r
+}
+
+func (s *server) timed(work func()) sample {
+	cpu, start := s.cpu(), time.Now()
+	work()
+	return sample{seconds: time.Since(start).Seconds(), serverCPU: s.cpu() - cpu}
+}
+
+var peakMemory = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
+
+// process times a program from its start to its exit.
+func (s *server) process(url, program string, args ...string) sample {
+	var output strings.Builder
+	command := exec.Command(program, args...)
+	command.Env = []string{"PATH=" + os.Getenv("PATH"), "NEO4J_URI=" + url, "NEO4J_DATABASE=" + database}
+	command.Stdout, command.Stderr = &output, &output
+	peak := 0
+	got := s.timed(func() {
+		check(command.Start())
+		exited := make(chan error)
+		go func() { exited <- command.Wait() }()
+		for {
+			select {
+			case err := <-exited:
+				if err != nil {
+					log.Fatalf("%s: %v\n%s", command, err, &output)
+				}
+				return
+			case <-time.After(20 * time.Millisecond):
+				// The peak that wait4 gives would include ours, from before the exec.
+				status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", command.Process.Pid))
+				if m := peakMemory.FindSubmatch(status); m != nil {
+					peak = must(strconv.Atoi(string(m[1])))
+				}
+			}
+		}
+	})
+	got.clientCPU, got.megabytes = (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds(), float64(peak)*1024/1e6
+	return got
+}

@@ -1,0 +1,159 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/Shopify/toxiproxy/v2"
+	"github.com/google/uuid"
+	"github.com/rs/zerolog"
+
+	"github.com/cypherframe/cypherframe/internal/value"
+)
+
+func scaled(n int, scale float64) int { return max(int(float64(n)*scale), 10) }
+
+func named(form string, d *data) string { return fmt.Sprintf(form, value.Count(d.rows, "")) }
+
+// mainTasks gives the seven tasks that have targets, on databases that the builder has loaded.
+func mainTasks(s *server, scale float64, builder string) []task {
+	many, people := s.people(integerKey, scaled(900_000, scale)), s.people(integerKey, scaled(300_000, scale))
+	links := s.links(integerKey, people.rows, 2*people.rows)
+	withMany := s.mergeNodes("", empty, many, integerKey).leavesBy(builder)
+	newNodes := s.mergeNodes(named("merge %s new nodes", people), empty, people, integerKey)
+	withPeople := newNodes.leavesBy(builder)
+	newLinks := s.mergeLinks(named("merge %s relationships with hubs", links), withPeople, people, links, integerKey)
+	withHalf := s.mergeLinks("", withPeople, people, links.first(links.rows/2), integerKey).leavesBy(builder)
+	return []task{
+		s.readNodes(named("read %s nodes", many), withMany, many),
+		s.readQuery(named("a query that returns %s rows", many), withMany, many),
+		s.readLinks(named("read %s relationships", links), newLinks.leavesBy(builder), links),
+		newNodes,
+		s.mergeNodes(named("merge %s nodes again", people), withPeople, people, integerKey),
+		newLinks,
+		s.mergeLinks(named("merge %s relationships, half stored", links), withHalf, people, links, integerKey),
+	}
+}
+
+func mainJobs(s *server, scale float64) []job {
+	t := mainTasks(s, scale, plainTwo)
+	return []job{
+		t[0].among(5, ours, plain, plainTwo, python, apoc),
+		t[1].among(1.2, ours, plain, python, apoc),
+		t[2].among(4, ours, plain, plainTwo, python, apoc),
+		t[3].among(3, ours, plain, plainTwo, python, loadCSV, importer),
+		t[4].among(2, ours, plain, plainTwo, python, loadCSV),
+		t[5].among(3, ours, plain, plainTwo, python, loadCSV, importer),
+		t[6].among(2, ours, plain, plainTwo, python, loadCSV),
+	}
+}
+
+// latencyJobs run each task directly, and through a proxy that adds 10 ms each way.
+func latencyJobs(s *server, scale float64) (jobs []job) {
+	api := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
+	proxy := toxiproxy.NewProxy(api, "bench", "127.0.0.1:0", must(url.Parse(s.url)).Host)
+	check(proxy.Start())
+	for _, stream := range []string{"upstream", "downstream"} {
+		must(proxy.Toxics.AddToxicJson(strings.NewReader(`{"type": "latency", "stream": "` + stream + `", "attributes": {"latency": 10}}`)))
+	}
+	for _, t := range mainTasks(s, scale, plainTwo) {
+		j, far := t.among(0, ours), t.contestant(ours, "bolt://"+proxy.Listen)
+		far.name += ", 20 ms away"
+		j.contestants = append(j.contestants, far)
+		jobs = append(jobs, j)
+	}
+	return jobs
+}
+
+// growthJobs run each task, and then the same at ten times the size.
+func growthJobs(s *server, scale float64) (jobs []job) {
+	large := mainTasks(s, 10*scale, ours)
+	for i, t := range mainTasks(s, scale, ours) {
+		jobs = append(jobs, t.among(0, ours), large[i].among(0, ours))
+	}
+	return jobs
+}
+
+var (
+	stringKey = keying{"-string", "id:string", func(n int) []any {
+		return []any{uuid.NewSHA1(uuid.Nil, fmt.Append(nil, n)).String()}
+	}}
+	compositeKey = keying{"-composite", "tenant:string,id:integer", func(n int) []any {
+		return []any{fmt.Sprint("tenant-", n%20), int64(n / 20)}
+	}}
+)
+
+func shapeJobs(s *server, scale float64) (jobs []job) {
+	add := func(tasks ...task) {
+		for _, t := range tasks {
+			jobs = append(jobs, t.among(0, ours, plain))
+		}
+	}
+	for _, k := range []keying{stringKey, compositeKey} {
+		people := s.people(k, scaled(100_000, scale))
+		links := s.links(k, people.rows, 2*people.rows)
+		nodes := s.mergeNodes(named("merge %s nodes, "+k.name[1:]+" keys", people), empty, people, k)
+		add(nodes, s.mergeLinks(named("merge %s relationships, "+k.name[1:]+" keys", links), nodes.leaves(), people, links, k))
+	}
+	for _, d := range wideTables(s, scale) {
+		write := s.mergeNodes(named("merge %s nodes, "+d.name, d), empty, d, integerKey)
+		add(write, s.readNodes(named("read %s nodes, "+d.name, d), write.leavesBy(ours), d))
+	}
+
+	people := s.people(integerKey, scaled(500_000, scale))
+	spokes := s.linksBy(integerKey, "spokes", people.rows, func(r *rand.Rand, i int) [2]int { return [2]int{i, 0} })
+	hub := s.mergeLinks(named("merge %s relationships to one hub", spokes), s.mergeNodes("", empty, people, integerKey).leavesBy(ours), people, spokes, integerKey)
+	add(hub, s.mergeLinks(hub.name+" again", hub.leavesBy(ours), people, spokes, integerKey))
+
+	few := s.people(integerKey, scaled(1000, scale))
+	add(s.readNodes(named("read %s nodes scattered among ", few)+value.Count(3000*few.rows, ""), scattered(s, few), few))
+	ten := s.people(integerKey, 10)
+	add(s.mergeNodes("merge 10 nodes", s.mergeNodes("", empty, ten.first(1), integerKey).leaves(), ten, integerKey))
+	return jobs
+}
+
+func wideTables(s *server, scale float64) []*data {
+	table := func(name, types string, rows int, rest func(*rand.Rand) []any) *data {
+		return &data{server: s, name: name, types: "id:integer" + types, rows: rows, start: func(r *rand.Rand) func(int) []any {
+			return func(i int) []any { return append([]any{int64(i)}, rest(r)...) }
+		}}
+	}
+	var sparse strings.Builder
+	for i := range 200 {
+		fmt.Fprintf(&sparse, ",p%d:integer", i)
+	}
+	return []*data{
+		table("200 sparse properties", sparse.String(), scaled(100_000, scale), func(r *rand.Rand) []any {
+			cells := make([]any, 200)
+			for range 10 {
+				cells[r.IntN(len(cells))] = r.Int64N(1000)
+			}
+			return cells
+		}),
+		table("1,536 floats each", ",embedding:float[]", scaled(20_000, scale), func(r *rand.Rand) []any {
+			floats := make([]any, 1536)
+			for i := range floats {
+				floats[i] = r.NormFloat64()
+			}
+			return []any{floats}
+		}),
+		table("5 MB each", ",text:string", scaled(60, scale), func(r *rand.Rand) []any {
+			text := slices.Repeat([]byte{'a'}, 5e6)
+			for i := range text {
+				text[i] += byte(r.IntN(26))
+			}
+			return []any{string(text)}
+		}),
+	}
+}
+
+// scattered puts 3,000 other nodes after each of the table's.
+func scattered(s *server, d *data) *state {
+	return &state{name: "scattered-" + d.id(), from: empty, build: func() {
+		s.process(s.url, "bin/cypherframe", "write", "query", d.parquet(), "--batch-size", "20",
+			"CALL (row) { CREATE (n:Person) SET n = row FOREACH (i IN range(1, 3000) | CREATE (:Other)) }")
+	}}
+}
