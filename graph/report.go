@@ -32,6 +32,9 @@ type Report struct {
 	RelationshipsCreated int64 `json:"relationships_created"`
 	RelationshipsDeleted int64 `json:"relationships_deleted"`
 
+	// ConstraintsCreated names the keys that were made unique, as Label(property). They stay so.
+	ConstraintsCreated []string `json:"constraints_created,omitempty"`
+
 	Seconds float64 `json:"seconds"`
 	// Rejects are the first few rejected rows.
 	Rejects  []Reject `json:"rejects,omitempty"`
@@ -65,6 +68,8 @@ type Plan struct {
 	// Keys counts the different entities in the table, and Existing those that are stored already.
 	Keys     int64 `json:"keys"`
 	Existing int64 `json:"existing"`
+	// Replaced counts the stored relationships that would be deleted because the table lacks them.
+	Replaced int64 `json:"replaced"`
 }
 
 // ColumnUse is a column, its type after any cast, and what it becomes.
@@ -100,6 +105,9 @@ func (r *Report) String() string {
 	add("nodes deleted", r.NodesDeleted, false)
 	add("relationships created", r.RelationshipsCreated, false)
 	add("relationships deleted", r.RelationshipsDeleted, false)
+	for _, key := range r.ConstraintsCreated {
+		lines = append(lines, "made "+value.Printable(key)+" unique")
+	}
 	took := "took " + time.Duration(r.Seconds*1e9).Round(10*time.Millisecond).String()
 	if r.Written >= 1000 && r.Seconds > 0 {
 		took += ", " + value.Count(int64(float64(r.Written+r.Folded)/r.Seconds), "row") + " a second"
@@ -137,6 +145,9 @@ func (p *Plan) String() string {
 	section("Cypher", p.Cypher)
 	if p.Keys > 0 {
 		section("Keys", []string{fmt.Sprintf("%s of %s exist already", value.Count(p.Existing, ""), value.Count(p.Keys, ""))})
+	}
+	if p.Replaced > 0 {
+		section("Replace", []string{value.Count(p.Replaced, "stored relationship") + " would be deleted"})
 	}
 	_ = table.Flush()
 	return strings.TrimSuffix(out.String(), "\n")

@@ -119,18 +119,25 @@ var random = regexp.MustCompile(`(?i)\brand(omUUID)?\s*\(`)
 // drawsLots tells that the user's condition must not be tested twice.
 func (s *scan) drawsLots() bool { return random.MatchString(s.Where) }
 
-var direction = regexp.MustCompile(`(?i)\s+(asc|desc)$`)
+var direction = regexp.MustCompile(`(?i)\s+(asc|desc)(ending)?$`)
 
-// matchIDs gives the Cypher that finds the ids to read, as _id, in the user's order and up to the limit.
-func (s *scan) matchIDs() (string, error) {
-	var keys []string
+func (s *scan) orderKeys() (keys []string, err error) {
 	for _, key := range s.OrderBy {
 		suffix := direction.FindString(key)
 		it, err := s.column(strings.TrimSuffix(key, suffix))
 		if err != nil {
-			return "", fmt.Errorf("order: %w", err)
+			return nil, fmt.Errorf("order: %w", err)
 		}
 		keys = append(keys, it.cypher+suffix)
+	}
+	return keys, nil
+}
+
+// matchIDs gives the Cypher that finds the ids to read, as _id, in the user's order and up to the limit.
+func (s *scan) matchIDs() (string, error) {
+	keys, err := s.orderKeys()
+	if err != nil {
+		return "", err
 	}
 	cypher := fmt.Sprintf("MATCH %s%s WITH id(%s) AS _id", s.pattern, s.where(s.Where), s.parts[0].variable)
 	if len(keys) > 0 {

@@ -29,6 +29,9 @@ type query struct {
 }
 
 func (q CypherQuery) stream(ctx context.Context, conn *neo.Conn, inMemory bool) (_ *frame.Stream, err error) {
+	if conn == nil {
+		return nil, errNoDatabase
+	}
 	if strings.TrimSpace(q.Cypher) == "" {
 		return nil, errors.New("the query is empty")
 	}
@@ -101,7 +104,7 @@ func (q *query) run(tx *neo.Tx, rows *int64, emit func(column.Chunk) error) erro
 	if err != nil {
 		return err
 	}
-	q.warnings = misspellings(summary)
+	q.warnings = misspellings(summary, "LabelWarning", "RelationshipTypeWarning", "PropertyKeyWarning")
 	for i, decoder := range decoders {
 		if decoder.Doubts > 0 {
 			q.warnings = append(q.warnings, fmt.Sprintf("column %q has %s next to a change of clocks in this program's time zone, "+
@@ -115,10 +118,9 @@ func (q *query) run(tx *neo.Tx, rows *int64, emit func(column.Chunk) error) erro
 }
 
 // misspellings passes on the server's notes on names that it does not know, and none of its others.
-func misspellings(summary neo4j.ResultSummary) (warnings []string) {
+func misspellings(summary neo4j.ResultSummary, kinds ...string) (warnings []string) {
 	for _, note := range summary.Notifications() {
-		if _, unknown, ok := strings.Cut(note.Code(), ".Unknown"); ok && slices.Contains(
-			[]string{"LabelWarning", "RelationshipTypeWarning", "PropertyKeyWarning"}, unknown) {
+		if _, unknown, ok := strings.Cut(note.Code(), ".Unknown"); ok && slices.Contains(kinds, unknown) {
 			warnings = append(warnings, note.Description())
 		}
 	}

@@ -103,7 +103,12 @@ func TestNodes(t *testing.T) {
 		Equal(t, header(f), "name:string born:float bron:null")
 		Says(t, f.Warnings(), `"bron" is null in every row`)
 
-		_, err := read.Nodes(t.Context(), g.DB, read.NodeQuery{Labels: g.Labels("P@"), Cast: map[string]string{"name": "integer"}})
+		Says(t, nodes(t, g, "P@", read.NodeQuery{OrderBy: []string{g.Name("typo@ descending")}, Limit: 1}).Warnings(), "typo")
+		Says(t, nodes(t, g, "P@", read.NodeQuery{Where: g.Name("n.typo@ > 1")}).Warnings(), "typo")
+
+		_, err := read.Nodes(t.Context(), nil, read.NodeQuery{})
+		Fails(t, err, "needs a database")
+		_, err = read.Nodes(t.Context(), g.DB, read.NodeQuery{Labels: g.Labels("P@"), Cast: map[string]string{"name": "integer"}})
 		Fails(t, err, "<elementId>", `column "name"`, "not a valid integer")
 		_, err = read.Nodes(t.Context(), g.DB, read.NodeQuery{Labels: g.Labels("P@"), Where: "born > 1"})
 		Fails(t, err, "born", "not defined")

@@ -77,7 +77,12 @@ func relationshipScan(conn *neo.Conn, q RelationshipQuery) *scan {
 	}
 }
 
+var errNoDatabase = errors.New("a read needs a database")
+
 func (s *scan) check() (err error) {
+	if s.conn == nil {
+		return errNoDatabase
+	}
 	if s.Limit < 0 || s.Workers < 0 {
 		return errors.New("the limit and the number of workers cannot be negative")
 	}
@@ -140,6 +145,10 @@ func (s *scan) stream(ctx context.Context, inMemory bool) (*frame.Stream, error)
 		Casts: s.reservedTypes(), Exact: s.Exact, InMemory: inMemory, WorkDir: s.WorkDir,
 	}
 	maps.Copy(table.Casts, s.casts)
+	var err error
+	if table.Warnings, err = s.unknownProperties(ctx); err != nil {
+		return nil, err
+	}
 	table.Describe = func(tally column.Tally, rows int64) ([]string, []string, error) {
 		names := s.chosen()
 		if names == nil {
@@ -159,6 +168,27 @@ func (s *scan) stream(ctx context.Context, inMemory bool) (*frame.Stream, error)
 		return names, warnings, nil
 	}
 	return table.Stream(ctx)
+}
+
+// unknownProperties asks the server about the names in a condition, an order, or declared columns. To Cypher a misspelt one is only null.
+func (s *scan) unknownProperties(ctx context.Context) (warnings []string, err error) {
+	uses, err := s.orderKeys()
+	for _, it := range s.items {
+		if _, declared := s.casts[it.name]; declared {
+			uses = append(uses, it.cypher)
+		}
+	}
+	if err != nil || s.Where == "" && len(uses) == 0 {
+		return nil, err
+	}
+	err = s.conn.Read(ctx, func(tx *neo.Tx) error {
+		summary, err := tx.Explain(fmt.Sprintf("MATCH %s%s RETURN 1 ORDER BY %s", s.pattern, s.where(s.Where), strings.Join(append(uses, "id("+s.parts[0].variable+")"), ", ")), s.params)
+		if err == nil {
+			warnings = misspellings(summary, "PropertyKeyWarning")
+		}
+		return err
+	})
+	return warnings, err
 }
 
 // unknownTokens explains an empty result that a misspelt label or type has caused.

@@ -22,6 +22,9 @@ type SchemaQuery struct {
 // their properties by type. It reads every property, so the counts are exact.
 func Schema(ctx context.Context, db *bolt.DB, q SchemaQuery) (_ *graph.Schema, err error) {
 	conn := (*neo.Conn)(db)
+	if conn == nil {
+		return nil, errNoDatabase
+	}
 	var scans []*scan
 	if len(q.Labels)+len(q.Types) == 0 {
 		if q.Labels, err = tokens(ctx, conn, "db.labels"); err != nil {

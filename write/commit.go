@@ -3,6 +3,7 @@ package write
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 
@@ -83,7 +84,11 @@ func (j *job) commit(ctx context.Context, worker int, p *pass, ops []*op, carefu
 	case !careful: // the fault may be a shortcut's
 		return j.commit(ctx, worker, p, ops, true)
 	case len(ops) == 1:
-		j.reject(graph.Reject{Column: p.blame(err.Error()), Cause: serverCause(err)}, ops[0].rows()...)
+		bad := graph.Reject{Column: p.blame(err.Error()), Cause: serverCause(err)}
+		if rows := ops[0].rowCount(); rows > 1 {
+			bad.Cause = fmt.Sprintf("%d rows for one entity, from row %d on, were refused together: %s", rows, ops[0].row, bad.Cause)
+		}
+		j.reject(bad, ops[0].rows()...)
 		return j.stop(nil)
 	}
 	if err := j.commit(ctx, worker, p, ops[:len(ops)/2], true); err != nil {
@@ -108,6 +113,11 @@ func (j *job) account(p *pass, ops []*op, misses []miss, counters neo.Counters) 
 		j.miss(m)
 	}
 	j.note(func(r *graph.Report) {
+		for _, o := range ops {
+			if o.several {
+				j.several++
+			}
+		}
 		r.NodesCreated += int64(counters.NodesCreated)
 		r.NodesDeleted += int64(counters.NodesDeleted)
 		r.RelationshipsCreated += int64(counters.RelationshipsCreated)
@@ -155,7 +165,7 @@ func applied(tx *neo.Tx, cypher string, params map[string]any, ops []*op) (other
 	}
 	done := make([]bool, len(ops))
 	for _, i := range rows[0][0].([]any) {
-		done[i.(int64)] = true
+		ops[i.(int64)].several, done[i.(int64)] = done[i.(int64)], true
 	}
 	for i, o := range ops {
 		if !done[i] {

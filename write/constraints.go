@@ -104,6 +104,7 @@ func (j *job) constrain(ctx context.Context, f *finder, creates bool) error {
 	default:
 		if obstacle = f.define(ctx, constraint); obstacle == nil {
 			f.unique, f.indexed = true, true
+			j.note(func(r *graph.Report) { r.ConstraintsCreated = append(r.ConstraintsCreated, f.String()) })
 			return nil
 		}
 		if neo.Is(obstacle, "ConstraintCreationFailed") {
@@ -138,13 +139,14 @@ func (f *finder) define(ctx context.Context, cypher string) error {
 	})
 }
 
+const isUniqueness = "(type CONTAINS 'UNIQUENESS' OR type CONTAINS 'KEY')"
+
 // survey finds the constraint and the index of the key, and waits for an index that is still being built.
 func (f *finder) survey(ctx context.Context) error {
 	const ours = " WHERE entityType = 'NODE' AND labelsOrTypes = [$label] AND all(p IN properties WHERE p IN $key) AND "
 	params := map[string]any{"label": f.label, "key": f.key.properties()}
 	// A constraint on a part of the key makes the whole key unique too.
-	constraints, err := f.conn.Rows(ctx, "SHOW CONSTRAINTS YIELD type, entityType, labelsOrTypes, properties"+ours+
-		"(type CONTAINS 'UNIQUENESS' OR type CONTAINS 'KEY') RETURN type", params)
+	constraints, err := f.conn.Rows(ctx, "SHOW CONSTRAINTS YIELD type, entityType, labelsOrTypes, properties"+ours+isUniqueness+" RETURN type", params)
 	if err != nil {
 		return err
 	}
@@ -164,5 +166,31 @@ func (f *finder) survey(ctx context.Context) error {
 	// An index that a constraint is being built on shows before the constraint does.
 	constraints, err = f.conn.Rows(ctx, "SHOW CONSTRAINTS YIELD name WHERE name = $name RETURN name", map[string]any{"name": indexes[0][0]})
 	f.unique = len(constraints) > 0
+	return err
+}
+
+// avoidRaces goes down to one worker where two rows could claim one value of a uniqueness
+// constraint, so that the same row wins each time. Distinct is the key that no two ops share, if any.
+func (j *job) avoidRaces(ctx context.Context, p *properties, labels, distinct []string) error {
+	if j.Workers == 1 || j.DryRun || j.report.Read < int64(j.BatchSize) {
+		return nil
+	}
+	var written []string
+	for _, s := range p.slots {
+		if s.token {
+			labels = append(labels, s.name)
+		} else {
+			written = append(written, s.name)
+		}
+	}
+	rivals, err := j.conn.Rows(ctx, "SHOW CONSTRAINTS YIELD type, labelsOrTypes, properties WHERE "+isUniqueness+" AND labelsOrTypes[0] IN $labels "+
+		"AND any(p IN properties WHERE p IN $written) AND (size($key) = 0 OR NOT all(p IN $key WHERE p IN properties)) RETURN type",
+		map[string]any{"labels": append([]string{}, labels...), "written": append([]string{}, written...), "key": append([]string{}, distinct...)})
+	if len(rivals) > 0 {
+		j.Workers = 1
+	}
+	if neo.Is(err, "Forbidden") {
+		return nil // constrain has warned
+	}
 	return err
 }

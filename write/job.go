@@ -44,6 +44,8 @@ type job struct {
 	mu      sync.Mutex // guards the rest
 	report  graph.Report
 	rejects rejects
+	// several counts the ops that matched more than one relationship.
+	several int64
 	// failure is the reason to start no more batches.
 	failure error
 }
@@ -123,6 +125,7 @@ func (j *job) read(ctx context.Context, rows *frame.Stream, w writer) error {
 			j.table.load(record)
 			for j.table.row = 0; j.table.row < int(record.NumRows()); j.table.row++ {
 				row := first + int64(j.table.row)
+				j.report.Warnings = append(j.report.Warnings, j.table.lostLabels()...)
 				err := w.add(row)
 				if bad, ok := errors.AsType[graph.Reject](err); ok {
 					j.reject(bad, row)
@@ -174,6 +177,9 @@ func (j *job) finish(ctx context.Context, err error) error {
 	}
 	if r.Folded > 0 {
 		j.warn("%s had the key of an earlier row: rows with one key were applied in order, to one entity", value.Count(r.Folded, "row"))
+	}
+	if j.several > 0 {
+		j.warn("%s matched more than one relationship, and applied to all of them: a key tells parallel relationships apart", value.Count(j.several, "row"))
 	}
 	if r.Filtered > 0 {
 		j.warn("%s matched nothing to delete", value.Count(r.Filtered, "row"))

@@ -50,7 +50,7 @@ func newKey(t *table, parts schema.Key, role, prefix string) (k key, err error) 
 		if err := p.check(k, len(parts)); err != nil {
 			return nil, fmt.Errorf("%s %q: %w", role, p.property, err)
 		}
-		k = append(k, p)
+		p.isKey, k = true, append(k, p)
 	}
 	return k, nil
 }

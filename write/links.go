@@ -234,6 +234,9 @@ func (w *relationships) describe() {
 			statements = append(statements, w.cypher(w.form(&op{link: link{typeSlot: int32(at)}}, false)))
 		}
 	}
+	if w.replacer != nil {
+		statements = append(statements, deleteStale)
+	}
 	w.job.note(func(r *graph.Report) {
 		for _, cypher := range statements {
 			if !slices.Contains(r.Plan.Cypher, cypher) {

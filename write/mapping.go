@@ -67,6 +67,8 @@ func newNodes(j *job, m schema.NodeMapping) (_ *nodes, err error) {
 		return nil, fmt.Errorf("to %s nodes, name their key with --key, or use --mode create; the columns are %s", m.Mode, value.List(column.Names(j.table.schema)))
 	case k.isElementID() && creates(m.Mode):
 		return nil, errors.New("the server chooses element ids, so they are a key only in update and delete: to store them, write --key NAME=<elementId>")
+	case m.Mode == schema.Delete && (len(m.Labels) > 1 || m.LabelColumn != ""):
+		return nil, errors.New("delete finds nodes by one label and the key, and would ignore other labels: give only one")
 	case m.Detach && m.Mode != schema.Delete:
 		return nil, errors.New("--detach goes with --mode delete")
 	}
@@ -89,9 +91,8 @@ func newNodes(j *job, m schema.NodeMapping) (_ *nodes, err error) {
 			return nil, err
 		}
 	}
-	if at, err := column.Find(j.table.schema, column.Labels); err == nil && creates(m.Mode) &&
-		len(j.table.inputs[at].uses) == 0 && m.LabelColumn == "" && !slices.Contains(m.Exclude, column.Labels) {
-		w.unusedLabels = j.table.inputs[at]
+	if creates(m.Mode) && m.LabelColumn == "" && !slices.Contains(m.Exclude, column.Labels) {
+		j.table.watchLabels(column.Labels, m.Labels, "--label-column '"+column.Labels+"' writes them")
 	}
 	return w, w.properties.complete(chosen)
 }
@@ -143,6 +144,9 @@ func newRelationships(j *job, m schema.RelationshipMapping) (_ writer, err error
 	// With an element id, a relationship is found as directly as a node.
 	if creates(m.Mode) || m.Type == "" {
 		return nil, errors.New("an element id is a key only in update and delete, and needs --type: to store it, write --key NAME=<rel.elementId>")
+	}
+	if m.Source.Label+m.Target.Label != "" || len(m.Source.Key)+len(m.Target.Key) > 0 {
+		return nil, errors.New("an element id finds a relationship on its own: leave out the source and the target")
 	}
 	byID := newNodeWriter(j, &finder{conn: j.conn, label: m.Type, key: w.key, relationship: true}, m.Mode, sorterBytes)
 	byID.properties = w.properties
@@ -207,8 +211,13 @@ func (w *relationships) planProperties(m schema.RelationshipMapping, chosen sele
 			return err
 		}
 	}
-	if len(unused) > 0 && creates(m.Mode) {
-		w.job.warn("the endpoints are only matched, so these columns are not stored: %s; --endpoints merge stores them", value.List(unused))
+	if len(unused) > 0 {
+		w.job.warn("the endpoints are only matched, so these columns are not stored: %s; in a merge, --endpoints merge stores them", value.List(unused))
+	}
+	for side, name := range [2]string{column.SourceLabels, column.TargetLabels} {
+		if e := w.ends[side]; e.merger != nil && !slices.Contains(m.Exclude, name) {
+			w.job.table.watchLabels(name, []string{e.label}, "write nodes with --label-column writes them")
+		}
 	}
 	return w.properties.complete(chosen)
 }

@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/column"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -23,8 +22,6 @@ type nodes struct {
 	// labels are those beside the one that identifies.
 	labels      []string
 	labelColumn *input
-	// unusedLabels is a column <labels> that the mapping ignores, until a row shows that this loses one.
-	unusedLabels *input
 	// preliminary is set for the endpoints of relationships.
 	preliminary bool
 	// crowded is set once another client has been seen to create the same nodes.
@@ -51,15 +48,6 @@ func (w *nodes) add(row int64) (err error) {
 }
 
 func (w *nodes) addLabels() error {
-	if in := w.unusedLabels; in != nil {
-		labels, _ := in.get(in.table.row).([]any)
-		for _, label := range labels {
-			if name, _ := label.(string); name != w.label && !slices.Contains(w.labels, name) && w.unusedLabels != nil {
-				w.job.warn("the column %s has labels that are not written, such as %q: --label-column '%[1]s' writes them", column.Labels, name)
-				w.unusedLabels = nil
-			}
-		}
-	}
 	if w.labelColumn == nil {
 		return nil
 	}
@@ -106,6 +94,11 @@ func (w *nodes) send(ctx context.Context) error {
 	}
 	if repeatable := w.mode == schema.Update || w.mode == schema.Merge && w.unique; !repeatable {
 		if err := j.openLedger(ctx); err != nil {
+			return err
+		}
+	}
+	if w.mode != schema.Delete {
+		if err := j.avoidRaces(ctx, w.properties, append([]string{w.label}, w.labels...), w.key.properties()); err != nil {
 			return err
 		}
 	}
@@ -175,7 +168,7 @@ func (w *nodes) apply(tx *neo.Tx, ops []*op, careful bool) (misses []miss, err e
 			if !w.sparesConnected() || !careful {
 				return errStale
 			}
-			misses = append(misses, miss{o, w.key.reject("the node has relationships: --detach deletes them too")})
+			misses = append(misses, w.connected(o))
 		}
 		return err
 	})
@@ -202,6 +195,12 @@ func (w *nodes) sparesConnected() bool {
 	return w.mode == schema.Delete && !w.detach && !w.relationship
 }
 
+const unconnected = "AND NOT EXISTS { MATCH (n)--() }"
+
+func (w *nodes) connected(o *op) miss {
+	return miss{o, w.key.reject("the node has relationships: --detach deletes them too")}
+}
+
 func (w *nodes) create(labels string) string {
 	return fmt.Sprintf("UNWIND $rows AS row CREATE (n%s%s) SET n = row", neo.Labels(w.label), labels)
 }
@@ -222,10 +221,14 @@ func (w *nodes) change(labels string) string {
 	action := setClause(labels)
 	switch {
 	case w.sparesConnected():
-		action = "AND NOT EXISTS { MATCH (n)--() } DELETE n"
+		action = unconnected + " DELETE n"
 	case w.mode == schema.Delete:
 		action = "DETACH DELETE n"
 	}
+	return w.byID(action)
+}
+
+func (w *nodes) byID(action string) string {
 	return fmt.Sprintf("%sMATCH %s WHERE id(n) = $ids[i] %s RETURN collect(i)", unwind, w.pattern(false), action)
 }
 
@@ -250,7 +253,14 @@ func (w *nodes) dryRun(ctx context.Context) error {
 	return j.drain(ctx, w.queue, func(_ int, ops []*op) error {
 		var misses []miss
 		err := j.conn.Read(ctx, func(tx *neo.Tx) (err error) {
-			_, _, misses, err = w.sort(tx, ops)
+			var present []*op
+			if _, present, misses, err = w.sort(tx, ops); err != nil || !w.sparesConnected() {
+				return err
+			}
+			connected, err := applied(tx, w.byID(unconnected), map[string]any{"ids": each(present, func(o *op) int64 { return o.id })}, present)
+			for _, o := range connected {
+				misses = append(misses, w.connected(o))
+			}
 			return err
 		})
 		for _, m := range misses {

@@ -25,6 +25,7 @@ func TestNodeModes(t *testing.T) {
 
 		o = nodes(t, g, table("id name", row{1.0, nil}, row{2.0, "Bob"}, row{3.5, "Cy"}), people(g, schema.Merge), plain).gives(counts{Written: 3})
 		Equal(t, o.NodesCreated, 1)
+		Says(t, o.Warnings, `key column "id" is float`)
 		g.Has(t, allPeople, row{1, "Ada"}, row{2, "Bob"}, row{3.5, "Cy"})
 
 		erase := people(g, schema.Update)
@@ -99,6 +100,7 @@ func TestMappingIsCheckedFirst(t *testing.T) {
 		`there is no property "born"`:      func(m *schema.NodeMapping) { m.CreateOnly = []string{"born"} },
 		"is integer, not string":           func(m *schema.NodeMapping) { m.LabelColumn = "id" },
 		"kept for cypherframe's own nodes": func(m *schema.NodeMapping) { m.Labels = []string{"_Cypherframe"} },
+		"would ignore other labels":        func(m *schema.NodeMapping) { m.Mode, m.Labels = schema.Delete, g.Labels("P@", "Q@") },
 		"only in update and delete":        func(m *schema.NodeMapping) { m.Key = key("<elementId>=name") },
 	} {
 		m := people(g, schema.Merge)
@@ -193,6 +195,10 @@ func TestDryRunChangesNothing(t *testing.T) {
 		Says(t, []string{o.String()}, "name  string   property name", "CREATE CONSTRAINT", "UNWIND", "1 of 2 exist already")
 		o = relationships(t, g, table("a b", row{1, 2}, row{2, 1}, row{1, 7}), knows(g, ""), dry).gives(counts{NotAttempted: 2, Rejected: 1})
 		Says(t, []string{o.String()}, "MERGE", "1 of 2 exist already")
+		nodes(t, g, table("id", row{1}), people(g, schema.Delete), dry).gives(counts{Rejected: 1})
+		replacing := knows(g, "")
+		replacing.Replace = schema.ReplaceSource
+		Says(t, []string{relationships(t, g, table("a b", row{1, 1}), replacing, dry).String()}, "DELETE r", "1 stored relationship would be deleted")
 		merged := knows(g, "")
 		merged.Endpoints = schema.MergeEndpoints
 		relationships(t, g, table("a b", row{1, 7}), merged, dry).gives(counts{NotAttempted: 1})
@@ -237,4 +243,24 @@ func TestStatement(t *testing.T) {
 		query(t, g, rows(), "RETURN row.id", plain).fails("changes nothing")
 		query(t, g, rows(), "CREATE (:P@ {id: $id})", tolerant).fails("ParameterMissing")
 	})
+}
+
+func TestTheSameRowWinsAnotherConstraintEveryTime(t *testing.T) {
+	g := testgraph.On(t, testgraph.Neo4j5)
+	g.Raw(t, "CREATE CONSTRAINT FOR (n:P@) REQUIRE n.mail IS UNIQUE")
+	opts := tolerant
+	opts.Workers, opts.BatchSize = 8, 5
+	nodes(t, g, generate("id mail", 40, func(i int) row { return row{i, min(i, 39-i)} }), people(g, ""), opts).gives(counts{Written: 20, Rejected: 20})
+	g.Has(t, "MATCH (n:P@) RETURN max(n.id)", row{19})
+}
+
+func TestLabelsThatAreNotWrittenGetAWarning(t *testing.T) {
+	g := testgraph.On(t, testgraph.Neo4j5)
+	labelled := func(names string) *frame.Stream {
+		return table(names, row{1, 1, g.Labels("P@")}, row{2, 2, g.Labels("P@", "Q@")})
+	}
+	Says(t, nodes(t, g, labelled("id b <labels>"), people(g, ""), plain).Warnings, "not written", g.Name("Q@"))
+	m := knows(g, "")
+	m.Endpoints = schema.MergeEndpoints
+	Says(t, relationships(t, g, labelled("a b <target.labels>"), m, plain).Warnings, "<target.labels>", "not written")
 }

@@ -19,6 +19,8 @@ type op struct {
 	row int64
 	// folded lists the later rows that had the same key.
 	folded []int64
+	// several is set if more than one stored relationship matched.
+	several bool
 	// link is set on the op of a relationship, once its nodes are looked up.
 	link
 }

@@ -138,6 +138,11 @@ func (w *relationships) write(ctx context.Context) error {
 			return err
 		}
 	}
+	if w.mode != schema.Delete {
+		if err := j.avoidRaces(ctx, w.properties, nil, nil); err != nil {
+			return err
+		}
+	}
 	if j.DryRun {
 		w.describe()
 	}
@@ -153,16 +158,13 @@ func (w *relationships) write(ctx context.Context) error {
 			return err
 		}
 	}
-	if j.DryRun {
-		return nil
-	}
 	if err := w.checkVacantTypes(ctx); err != nil || w.replacer == nil {
 		return err
 	}
 	return w.replacer.write(ctx)
 }
 
-// prepareEnds checks both sides before it changes anything, and then merges the endpoints, if the mapping says so.
+// prepareEnds checks all keys before it changes anything, and then merges the endpoints, if the mapping says so.
 func (w *relationships) prepareEnds(ctx context.Context) error {
 	ends := w.ends[:]
 	if ends[source].finder == ends[target].finder {
@@ -175,6 +177,14 @@ func (w *relationships) prepareEnds(ctx context.Context) error {
 		}
 		if err := e.inspect(ctx, keys...); err != nil {
 			return err
+		}
+	}
+	for at, s := range w.properties.slots {
+		if s.token && len(w.key) > 0 && w.mode != schema.Create {
+			own := &finder{conn: w.job.conn, label: w.typeName(at), key: w.key, relationship: true}
+			if err := own.inspect(ctx, w.key); err != nil {
+				return err
+			}
 		}
 	}
 	for _, e := range ends {
@@ -231,7 +241,7 @@ func (w *relationships) checkVacantTypes(ctx context.Context) error {
 			stored += count
 		}
 	}
-	if others := stored - w.newcomers; others > 0 {
+	if others := stored - w.newcomers; others > 0 && !w.job.DryRun {
 		w.job.warn("another client created %s of the same type during the load; any that the table holds too are now there twice: "+
 			"use --shared when others write at the same time", value.Count(others, "relationship"))
 	}

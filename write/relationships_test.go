@@ -33,6 +33,7 @@ func TestRelationshipModes(t *testing.T) {
 
 		o = relationships(t, g, table("a b", row{2, 1}, row{1, 3}, row{1, 9}), knows(g, schema.Delete), plain).gives(counts{Written: 1, Filtered: 2})
 		Equal(t, o.RelationshipsDeleted, 3)
+		Says(t, o.Warnings, "1 row matched more than one relationship")
 		g.Has(t, allLinks, row{1, 2, 7}, row{3, 3, 4})
 	})
 }
@@ -49,6 +50,7 @@ func TestParallelRelationshipsSurviveByKey(t *testing.T) {
 		relationships(t, g, rows(100, 1), m, plain).gives(counts{Written: 100})
 		Equal(t, relationships(t, g, rows(150, 2), m, plain).gives(counts{Written: 150}).RelationshipsCreated, 50)
 		g.Has(t, "MATCH (:P@)-[r]->() RETURN count(r), count(DISTINCT r.nr), sum(r.w), sum(r.first)", row{150, 150, 300, 200})
+		relationships(t, g, table("a b nr first", row{0, 1, "1", 1}), m, plain).fails("--cast 'nr=integer'")
 		m.Mode = schema.Update
 		relationships(t, g, rows(160, 3), m, tolerant).gives(counts{Written: 150, Rejected: 10})
 		m.Mode = schema.Delete

@@ -99,34 +99,46 @@ func (r *replacer) commit(ctx context.Context, batch []*outgoing) error {
 			byType[typeSlot] = append(byType[typeSlot], i)
 		}
 	}
-	deleted := 0
-	err := r.job.conn.Write(ctx, func(tx *neo.Tx) error {
+	transact := r.job.conn.Write
+	if r.job.DryRun {
+		transact = r.job.conn.Read
+	}
+	var stale []any
+	err := transact(ctx, func(tx *neo.Tx) error {
 		ids, err := r.ends[source].find(tx, keys)
+		stale = nil
 		for typeSlot, members := range byType {
 			if err == nil {
-				err = r.prune(tx, typeSlot, members, batch, ids)
+				stale, err = r.appendStale(stale, tx, typeSlot, members, batch, ids)
 			}
 		}
-		deleted = tx.Counters.RelationshipsDeleted
+		if err == nil && len(stale) > 0 && !r.job.DryRun {
+			_, err = tx.Rows(deleteStale, map[string]any{"stale": stale})
+		}
 		return err
 	})
-	if err == nil {
-		r.job.note(func(report *graph.Report) { report.RelationshipsDeleted += int64(deleted) })
-	}
+	r.job.note(func(report *graph.Report) {
+		if r.job.DryRun {
+			report.Plan.Replaced += int64(len(stale))
+		} else if err == nil {
+			report.RelationshipsDeleted += int64(len(stale))
+		}
+	})
 	return err
 }
 
-// prune handles one type, for the members of the batch that have rows of it.
-func (r *replacer) prune(tx *neo.Tx, typeSlot int, members []int, batch []*outgoing, ids []int64) error {
+const deleteStale = "MATCH ()-[r]->() WHERE id(r) IN $stale DELETE r"
+
+// appendStale handles one type, for the members of the batch that have rows of it.
+func (r *replacer) appendStale(stale []any, tx *neo.Tx, typeSlot int, members []int, batch []*outgoing, ids []int64) ([]any, error) {
 	to := r.ends[target]
 	result, err := tx.Run(fmt.Sprintf("UNWIND $members AS i MATCH (s) WHERE id(s) = $ids[i] MATCH (s)-[r%s]->(t) "+
 		"RETURN i, collect([id(r), t%s, [%s], [%s]])", neo.Labels(r.typeName(typeSlot)), neo.Labels(to.label),
 		strings.Join(to.key.stored(to.conn, "t"), ", "), strings.Join(r.key.stored(to.conn, "r"), ", ")),
 		map[string]any{"members": members, "ids": ids})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	var stale []any
 	_, err = result.Each(func(row []any) error {
 		node := batch[row[0].(int64)]
 		for _, found := range row[1].([]any) {
@@ -142,8 +154,5 @@ func (r *replacer) prune(tx *neo.Tx, typeSlot int, members []int, batch []*outgo
 		}
 		return nil
 	})
-	if err == nil && len(stale) > 0 {
-		_, err = tx.Rows("MATCH ()-[r]->() WHERE id(r) IN $stale DELETE r", map[string]any{"stale": stale})
-	}
-	return err
+	return stale, err
 }

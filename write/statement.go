@@ -74,11 +74,8 @@ func (w *statement) add(row int64) error {
 func (w *statement) write(ctx context.Context) error {
 	j := w.job
 	var summary neo4j.ResultSummary
-	err := j.conn.Write(ctx, func(tx *neo.Tx) error {
-		result, err := tx.RunAsIs("EXPLAIN "+w.cypher, map[string]any{"rows": []any{}})
-		if err == nil {
-			summary, err = result.Each(func([]any) error { return nil })
-		}
+	err := j.conn.Write(ctx, func(tx *neo.Tx) (err error) {
+		summary, err = tx.Explain(w.cypher, map[string]any{"rows": []any{}})
 		return err
 	})
 	if err != nil {

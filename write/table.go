@@ -2,6 +2,7 @@ package write
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -20,6 +21,14 @@ type table struct {
 	schema *arrow.Schema
 	inputs []*input
 	row    int
+	// ignored holds the columns of labels that the mapping does not use, until a row shows that this loses one.
+	ignored []ignoredLabels
+}
+
+type ignoredLabels struct {
+	*input
+	written []string
+	advice  string
 }
 
 // input is one column of the table.
@@ -28,6 +37,7 @@ type input struct {
 	table       *table
 	cast        bool // to Type
 	stringified bool
+	isKey       bool
 	// uses says what the mapping does with the column.
 	uses []string
 	get  column.Getter
@@ -72,6 +82,27 @@ func (t *table) load(record arrow.Record) {
 	}
 }
 
+func (t *table) watchLabels(name string, written []string, advice string) {
+	if at, err := column.Find(t.schema, name); err == nil && len(t.inputs[at].uses) == 0 {
+		t.ignored = append(t.ignored, ignoredLabels{t.inputs[at], written, advice})
+	}
+}
+
+// lostLabels warns of each watched column once, in the first row where it has a label that is not written.
+func (t *table) lostLabels() (warnings []string) {
+	t.ignored = slices.DeleteFunc(t.ignored, func(in ignoredLabels) bool {
+		labels, _ := in.get(t.row).([]any)
+		for _, label := range labels {
+			if name, _ := label.(string); !slices.Contains(in.written, name) {
+				warnings = append(warnings, fmt.Sprintf("the column %s has labels that are not written, such as %q: %s", in.Name, name, in.advice))
+				return true
+			}
+		}
+		return false
+	})
+	return warnings
+}
+
 func (t *table) uses() []graph.ColumnUse {
 	var uses []graph.ColumnUse
 	for _, in := range t.inputs {
@@ -91,6 +122,10 @@ func (t *table) warnings() (warnings []string) {
 		if in.stringified && len(in.uses) > 0 {
 			warnings = append(warnings, fmt.Sprintf("column %q became string when it was read, and is stored as strings: "+
 				"read it with --exact to keep the original types", in.Name))
+		}
+		if in.isKey && in.Type.Kind == schema.KindFloat && !in.cast {
+			warnings = append(warnings, fmt.Sprintf("the key column %q is float, so 1.1 and 1.10 are one key: "+
+				"add --cast '%s=string' for codes, or --cast '%[2]s=float' to say that this is meant", in.Name, in.Name))
 		}
 	}
 	return warnings

@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"regexp"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -133,6 +134,8 @@ func takes(least, most int) cobra.PositionalArgs {
 		switch {
 		case len(args) < least:
 			return fmt.Errorf("an argument is missing: %s", command.UseLine())
+		case slices.Contains(args, ""):
+			return fmt.Errorf("an argument is empty: %s", command.UseLine())
 		case len(args) > most:
 			return fmt.Errorf("the argument %q is one too many: %s; put a glob, or text with spaces, in quotes", args[most], command.UseLine())
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/parquet"
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/schema"
 )
 
 type format string
@@ -31,7 +32,22 @@ var extensions = map[string]format{
 }
 
 func formatOf(name string) format {
-	return extensions[filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))]
+	name, packed := strings.CutSuffix(strings.ToLower(name), ".gz")
+	if found := extensions[filepath.Ext(name)]; found == csvFormat || !packed {
+		return found
+	}
+	return ""
+}
+
+// nested names the columns that CSV can hold only as JSON text.
+func nested(rows *frame.Stream) (names []string) {
+	for _, c := range rows.Columns() {
+		inner := cmp.Or(c.Type.Elem, &c.Type).Kind
+		if inner == schema.KindMap || inner == schema.KindList {
+			names = append(names, c.Name)
+		}
+	}
+	return names
 }
 
 // files holds the flags that say how to read and write files.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -79,7 +80,13 @@ func (c console) writeQuery() *cobra.Command {
 }
 
 func addEndpointFlags(flags *pflag.FlagSet, e *schema.Endpoint, side string) {
-	flags.StringVar(&e.Label, side, "", "the `LABEL` of the "+side+" node")
+	flags.Func(side, "the `LABEL` of the "+side+" node", func(text string) error {
+		labels := splitLabels(text)
+		if e.Label = labels[0]; len(labels) > 1 {
+			return errors.New(`give the one label that has the key; write \: for a colon within it`)
+		}
+		return nil
+	})
 	keyFlag(flags, &e.Key, side+"-key", "the "+side+"'s key")
 	propertyFlag(flags, &e.Properties, side+"-property", "with --endpoints merge, a property of the "+side+", as `PROPERTY=COLUMN`")
 }

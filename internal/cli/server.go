@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
+	"net/url"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -26,6 +28,10 @@ func (s *server) with(ctx context.Context, work func(*bolt.DB) error) error {
 	c := bolt.ConfigFromEnv()
 	c.URL, c.CAFile = cmp.Or(s.given.URL, c.URL), cmp.Or(s.given.CAFile, c.CAFile)
 	c.Database = cmp.Or(s.given.Database, c.Database)
+	if address, err := url.Parse(c.URL); err == nil && s.given.Database != "" && !strings.Contains(address.Path, "@") {
+		address.Path = "" // the flag wins over a database in the URL
+		c.URL = address.String()
+	}
 	c.ConnectTimeout, c.TransactionTimeout, c.RetryTime = s.given.ConnectTimeout, s.given.TransactionTimeout, s.given.RetryTime
 	db, err := bolt.Open(ctx, c)
 	if err != nil {

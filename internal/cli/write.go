@@ -10,8 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cypherframe/cypherframe/connectors/bolt"
+	"github.com/cypherframe/cypherframe/connectors/csv"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/column"
 	"github.com/cypherframe/cypherframe/internal/value"
 	"github.com/cypherframe/cypherframe/write"
 )
@@ -60,6 +62,9 @@ func (l *load) run(ctx context.Context, args []string) (report *graph.Report, er
 		if err != nil {
 			return err
 		}
+		if names := nested(rows); len(names) > 0 && l.files.outputFormat == csvFormat {
+			return errors.Join(usagef("a CSV file of rejects would turn %s into text: end its name in .parquet", value.List(names)), rows.Close())
+		}
 		meter := l.meter()
 		defer meter.clear()
 		l.opts.Progress, l.opts.WorkDir = meter.show, l.files.workDir
@@ -91,7 +96,20 @@ func (l *load) checkRejects(ctx context.Context, input string) error {
 		l.kept = err == nil
 		return err
 	}
-	return f.checkOutput(ctx)
+	if err := f.checkOutput(ctx); err != nil || l.mayReplace(ctx) {
+		return err
+	}
+	return usagef("--rejects would replace %s, which is not a rejects file: give another name", f.output)
+}
+
+func (l *load) mayReplace(ctx context.Context) bool {
+	if info, err := os.Stat(l.files.output); err != nil || info.Size() == 0 {
+		return true
+	}
+	old := &files{inputFormat: l.files.outputFormat, text: csv.ReadOptions{Decimal: l.files.text.Decimal, KeepInvalid: true}}
+	rows, err := old.open(ctx, l.files.output)
+	defer func() { _ = rows.Close() }() // only the columns matter
+	return err == nil && rows.ArrowSchema().HasField(column.RejectRow)
 }
 
 // conclude tells what became of the rows, whether or not the write has failed.

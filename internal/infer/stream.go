@@ -6,6 +6,7 @@ import (
 	"io"
 	"iter"
 	"math"
+	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -24,7 +25,9 @@ type Table struct {
 	// Describe gives the columns in order, and warnings, once all rows are seen.
 	Describe func(tally column.Tally, rows int64) (names, warnings []string, err error)
 
-	Casts map[string]schema.Type
+	// Warnings are those that are known before any row.
+	Warnings []string
+	Casts    map[string]schema.Type
 	// Exact gives a companion to each column that cannot hold its values.
 	Exact bool
 	// InMemory is for a caller that will collect the stream anyway.
@@ -46,7 +49,7 @@ func (t Table) Stream(ctx context.Context) (*frame.Stream, error) {
 	if err == nil && !t.InMemory && t.declared(t.Names()) {
 		unified := tally.Unify(t.Names(), false)
 		return frame.NewStream(frame.Producer{
-			Schema: unified.Schema, Close: stop,
+			Schema: unified.Schema, Warnings: t.Warnings, Close: stop,
 			Next: converted(ctx, unified, chunk.Record, func() (arrow.Record, error) {
 				chunk, err := next()
 				return chunk.Record, err
@@ -77,7 +80,7 @@ func (t Table) Stream(ctx context.Context) (*frame.Stream, error) {
 	}
 	unified := tally.Unify(names, t.Exact)
 	return frame.NewStream(frame.Producer{
-		Schema: unified.Schema, Rows: rows, Warnings: append(warnings, unified.Warnings...),
+		Schema: unified.Schema, Rows: rows, Warnings: slices.Concat(t.Warnings, warnings, unified.Warnings),
 		Next: converted(ctx, unified, nil, kept.Next), Close: kept.Close,
 	})
 }

@@ -92,6 +92,15 @@ func (t *Tx) Rows(cypher string, params map[string]any) (rows [][]any, err error
 	return rows, err
 }
 
+// Explain plans a statement, as it is, without running it.
+func (t *Tx) Explain(cypher string, params map[string]any) (neo4j.ResultSummary, error) {
+	result, err := t.RunAsIs("EXPLAIN "+cypher, params)
+	if err != nil {
+		return nil, err
+	}
+	return result.Each(func([]any) error { return nil })
+}
+
 // Keys names the result's columns.
 func (r Result) Keys() ([]string, error) {
 	keys, err := r.result.Keys()

@@ -7,6 +7,7 @@ package value
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -116,6 +117,8 @@ func FromGo(v any) (any, error) {
 		return v, nil
 	case schema.Duration:
 		return Duration(v.Months, v.Days, v.Seconds, int64(v.Nanos)), nil
+	case Invalid:
+		return nil, errors.New(v.Reason)
 	case time.Duration:
 		return Duration(0, 0, 0, int64(v)), nil
 	case time.Time:

@@ -44,7 +44,7 @@ func Location(zone string) (*time.Location, error) {
 	var location *time.Location
 	if offset, ok := parseOffset(zone); ok || zone == "" {
 		location = Offset(offset)
-	} else if location, _ = time.LoadLocation(zone); location == nil || location == time.Local {
+	} else if location, _ = time.LoadLocation(zone); location == nil || zone == "Local" {
 		return nil, fmt.Errorf("unknown time zone %q", zone)
 	}
 	locations.Store(zone, location)
