@@ -16,10 +16,14 @@ type item struct {
 	// name is the item's column. It is empty for a map of all the properties of a part.
 	name   string
 	prefix string
+	// usual stands in for a null, which the server sends in its place.
+	usual any
+	// counts is set on the number of a part's properties, which follows them. It is how many items they take.
+	counts int
 }
 
-// column finds the Cypher behind a column's name.
-func (s *scan) column(name string) (item, error) {
+// column finds the Cypher behind a column's name. If brief, it may leave out a usual value.
+func (s *scan) column(name string, brief bool) (item, error) {
 	owner, property := s.parts[0], name
 	var reserved []string
 	for _, p := range s.parts {
@@ -28,6 +32,8 @@ func (s *scan) column(name string) (item, error) {
 			return item{name: name, cypher: s.conn.ElementID(p.variable)}, nil
 		case name == p.kind && p.variable == "rel":
 			return item{name: name, cypher: "type(rel)"}, nil
+		case name == p.kind && len(p.tokens) == 1 && brief:
+			return item{name: name, usual: []any{p.tokens[0]}, cypher: fmt.Sprintf("CASE size(labels(%s)) WHEN 1 THEN null ELSE labels(%[1]s) END", p.variable)}, nil
 		case name == p.kind:
 			return item{name: name, cypher: "labels(" + p.variable + ")"}, nil
 		case prefixed:
@@ -65,11 +71,11 @@ func (s *scan) projection() ([]item, error) {
 		}
 	}
 	for _, name := range names {
-		it, err := s.column(name)
+		it, err := s.column(name, true)
 		if err != nil {
 			return nil, err
 		}
-		if slices.Contains(items, it) {
+		if slices.ContainsFunc(items, func(other item) bool { return other.name == it.name }) {
 			return nil, fmt.Errorf("the column %q is named twice", name)
 		}
 		items = append(items, it)
@@ -79,17 +85,17 @@ func (s *scan) projection() ([]item, error) {
 
 // row gives the Cypher for one row. A careful row sends local datetimes, and
 // lists of them, as text inside a map, out of reach of the host's time zone.
-func (s *scan) row(careful bool) string {
+func (l *layout) row() string {
 	asText := func(v string) string {
 		// Values of different types do not compare, which makes this a test of type on every version.
 		const earliest = "localdatetime('-999999999-01-01T00:00')"
 		return fmt.Sprintf("CASE WHEN %[1]s >= %[2]s THEN {local: toString(%[1]s)} "+
 			"WHEN %[1]s >= [%[2]s] THEN {local: [_item IN %[1]s | toString(_item)]} ELSE %[1]s END", v, earliest)
 	}
-	list := make([]string, len(s.items))
-	for i, it := range s.items {
+	list := make([]string, len(l.items))
+	for i, it := range l.items {
 		switch {
-		case !careful || column.Reserved(it.name):
+		case !l.careful || column.Reserved(it.name):
 			list[i] = it.cypher
 		case it.name == "":
 			list[i] = fmt.Sprintf("[_map IN [%s] | [_key IN keys(_map) | [_key, %s]]][0]", it.cypher, asText("_map[_key]"))
@@ -124,7 +130,7 @@ var direction = regexp.MustCompile(`(?i)\s+(asc|desc)(ending)?$`)
 func (s *scan) orderKeys() (keys []string, err error) {
 	for _, key := range s.OrderBy {
 		suffix := direction.FindString(key)
-		it, err := s.column(strings.TrimSuffix(key, suffix))
+		it, err := s.column(strings.TrimSuffix(key, suffix), false)
 		if err != nil {
 			return nil, fmt.Errorf("order: %w", err)
 		}
@@ -151,7 +157,7 @@ func (s *scan) matchIDs() (string, error) {
 
 // packs gives the Cypher that answers each pack of ids with one record. SKIP 0
 // keeps the planner from trading the seek by id for a scan of a label or an index.
-func (s *scan) packs(listed, careful bool) string {
+func (s *scan) packs(listed bool, l *layout) string {
 	match := fmt.Sprintf("MATCH %s WHERE id(%s) IN range(_pack[0], _pack[1])", s.bare, s.parts[0].variable)
 	if listed {
 		match = fmt.Sprintf("UNWIND _pack AS _id MATCH %s WHERE id(%s) = _id", s.bare, s.parts[0].variable)
@@ -167,6 +173,6 @@ func (s *scan) packs(listed, careful bool) string {
 	if s.drawsLots() {
 		users = ""
 	}
-	return fmt.Sprintf("UNWIND $_packs AS _pack CALL { WITH _pack %s WITH %s SKIP 0%s RETURN collect(%s) AS _rows } RETURN _rows",
-		match, strings.Join(variables, ", "), s.where(users, conditions...), s.row(careful))
+	return fmt.Sprintf("UNWIND $_packs AS _pack CALL { WITH _pack %s WITH %s SKIP 0%s%s RETURN collect(%s) AS _rows } RETURN _rows",
+		match, strings.Join(variables, ", "), s.where(users, conditions...), l.with, l.row())
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"slices"
+	"strings"
 
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/spill"
@@ -38,6 +40,11 @@ func (s *scan) findIDs(ctx context.Context) (*ids, error) {
 		_, err := found.addToList(ctx, s, match, s.params)
 		return found, err
 	}
+	if wider, err := s.widerMatch(ctx); err != nil {
+		return nil, err
+	} else if wider != "" {
+		match = wider
+	}
 	rows, err := s.conn.Rows(ctx, match+" RETURN count(*), min(_id), max(_id)", s.params)
 	if err != nil || rows[0][1] == nil {
 		return found, err
@@ -57,6 +64,28 @@ func (s *scan) findIDs(ctx context.Context) (*ids, error) {
 		}
 	}
 	return found, err
+}
+
+// widerMatch leaves out the labels of a relationship's ends where they exclude
+// few. Each piece tests them anyway, and to test them here would hold up all workers.
+func (s *scan) widerMatch(ctx context.Context) (string, error) {
+	if len(s.parts) == 1 || s.Where != "" || len(s.parts[1].tokens)+len(s.parts[2].tokens) == 0 {
+		return "", nil
+	}
+	rel := "-[rel" + neo.Labels(s.parts[0].tokens...) + "]->"
+	// The server keeps each of these counts.
+	patterns := []string{"()" + rel + "()"}
+	for _, label := range s.parts[1].tokens {
+		patterns = append(patterns, "("+neo.Labels(label)+")"+rel+"()")
+	}
+	for _, label := range s.parts[2].tokens {
+		patterns = append(patterns, "()"+rel+"("+neo.Labels(label)+")")
+	}
+	counts, err := s.conn.Rows(ctx, "MATCH "+strings.Join(patterns, " RETURN count(rel) AS n UNION ALL MATCH ")+" RETURN count(rel) AS n", nil)
+	if err != nil || slices.ContainsFunc(counts, func(n []any) bool { return n[0].(int64) < counts[0][0].(int64)*3/4 }) {
+		return "", err
+	}
+	return "MATCH " + patterns[0] + " WITH id(rel) AS _id", nil
 }
 
 // addToList gives the last id that it added.

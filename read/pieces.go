@@ -2,8 +2,8 @@ package read
 
 import (
 	"context"
-	"errors"
 	"maps"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -29,12 +29,22 @@ func (s *scan) packRows() int64 {
 
 // chunks reads pieces side by side, each in a transaction of its own, and emits their rows in order.
 func (s *scan) chunks(ctx context.Context, emit func(column.Chunk) error) error {
+	var asking sync.WaitGroup
+	if s.Workers == 0 {
+		asking.Go(func() { s.Workers = s.conn.Capacity(ctx).Workers })
+	}
 	found, err := s.findIDs(ctx)
 	defer found.close()
-	if err != nil {
+	if asking.Wait(); err != nil {
 		return err
 	}
 	emit = counted(s.Progress, found.total, emit)
+	s.layouts.start(s.items, found.total)
+	// A batch keeps its room from piece to piece.
+	idle := make(chan *rows, s.Workers)
+	for range s.Workers {
+		idle <- newRows(s)
+	}
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -52,7 +62,9 @@ func (s *scan) chunks(ctx context.Context, emit func(column.Chunk) error) error 
 			group.Go(func() error {
 				defer close(out)
 				if err == nil {
-					err = s.readPiece(ctx, packs, found.list != nil, out)
+					rows := <-idle
+					err = s.readPiece(ctx, rows, packs, found.list != nil, out)
+					idle <- rows
 				}
 				if err != nil {
 					cancel(err) // before the close, so that no later piece is emitted after the gap
@@ -86,21 +98,25 @@ func send[T any](ctx context.Context, to chan<- T, item T) error {
 	}
 }
 
-var errDoubt = errors.New("a local datetime is in doubt")
-
-// readPiece goes on from the first pack that it lacks after a failure, so that no row comes twice.
-func (s *scan) readPiece(ctx context.Context, packs [][]int64, listed bool, out chan<- column.Chunk) error {
-	rows := newRows(s)
+// readPiece goes on from the first pack that it lacks, after a failure or a change of layout, so that no row comes twice.
+func (s *scan) readPiece(ctx context.Context, rows *rows, packs [][]int64, listed bool, out chan<- column.Chunk) error {
+	if ctx.Err() != nil { // the rows may be those of a piece that failed
+		return context.Cause(ctx)
+	}
 	params := maps.Clone(s.params)
-	err := s.conn.Read(ctx, func(tx *neo.Tx) error {
-		careful := s.careful.Load()
-		params["_packs"] = packs
-		result, err := tx.Run(s.packs(listed, careful), params)
+	fits := true
+	readPacks := func(tx *neo.Tx) error {
+		rows.use(s.layouts.choose(fits))
+		params["_packs"], fits = packs, true
+		result, err := tx.Run(s.packs(listed, rows.layout), params)
 		if err != nil {
 			return err
 		}
-		_, err = result.Each(func(record []any) error {
-			if err := rows.addPack(record[0].([]any), careful); err != nil {
+		_, err = result.Each(func(record []any) (err error) {
+			if !fits {
+				return nil
+			}
+			if fits, err = rows.addPack(record[0].([]any)); err != nil || !fits {
 				return err
 			}
 			if packs = packs[1:]; rows.Full() {
@@ -108,9 +124,11 @@ func (s *scan) readPiece(ctx context.Context, packs [][]int64, listed bool, out 
 			}
 			return nil
 		})
-		if errors.Is(err, errDoubt) {
-			s.careful.Store(true)
-			return neo.Again(err)
+		return err
+	}
+	err := s.conn.Read(ctx, func(tx *neo.Tx) (err error) {
+		for err == nil && len(packs) > 0 {
+			err = readPacks(tx)
 		}
 		if neo.Is(err, "EntityNotFound") { // another client deleted it just now
 			return neo.Again(err)

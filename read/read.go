@@ -32,7 +32,7 @@ type NodeQuery struct {
 	Exact bool
 	// Cast declares the types of columns, by the names that schema.ParseType takes.
 	Cast map[string]string
-	// Workers is the number of connections that read at once. It is 4 unless set.
+	// Workers is the number of connections that read at once. Unless set it suits the server's cores and distance.
 	Workers int
 	// WorkDir holds the temporary files. It is the system's temporary folder unless set.
 	WorkDir  string

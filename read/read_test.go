@@ -185,9 +185,13 @@ func TestInferenceSeesEveryValue(t *testing.T) {
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		g.Raw(t, "UNWIND range(1, $n) AS i CREATE (:N@ {i: i, mixed: i, at: datetime('2024-01-01T00:00+01:00')})", "n", n)
 		g.Raw(t, "MATCH (n:N@ {i: $n - 7}) SET n.rare = true, n.mixed = 1.5, n.at = datetime('2024-01-01T00:00:00.000000001Z')", "n", n)
+		g.Raw(t, "MATCH (n:N@ {i: $n - 20000}) REMOVE n.at SET n:Also@, n.other = 'in place of at'", "n", n)
 		var last graph.Progress
 		f := nodes(t, g, "N@", read.NodeQuery{Progress: func(p graph.Progress) { last = p }})
-		Equal(t, header(f), "<elementId>:string <labels>:string[] at:datetime i:integer mixed:string rare:boolean")
+		Equal(t, header(f), "<elementId>:string <labels>:string[] at:datetime i:integer mixed:string other:string rare:boolean")
+		odd := Must(f.Values("i"))
+		Same(t, f.Row(slices.Index(odd, any(int64(n-7))))["rare"], true)
+		Equal(t, len(f.Row(slices.Index(odd, any(int64(n-20000))))["<labels>"].([]any)), 2)
 		Says(t, f.Warnings(), `"mixed"`, "49,999 integer", "1 float", "--exact")
 		Says(t, f.Warnings(), `"at"`, "UTC")
 		Equal(t, last, graph.Progress{Step: "reading", Done: n, Total: n})

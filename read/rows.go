@@ -14,54 +14,94 @@ import (
 type rows struct {
 	*infer.Batch
 	scan    *scan
+	layout  *layout
 	decoder neo.Decoder
-	careful bool
-	// cells holds the columns of each item, by property name. An item that is one column has it under "".
-	cells []map[string]*infer.Cells
+	// named holds the column of each item that is one column, and keyed those of each map, by property name.
+	named []*infer.Cells
+	keyed []map[string]*infer.Cells
 }
 
-func newRows(s *scan) *rows {
-	r := &rows{Batch: infer.NewBatch(s.casts), scan: s}
-	for range s.items {
-		r.cells = append(r.cells, map[string]*infer.Cells{})
+func newRows(s *scan) *rows { return &rows{Batch: infer.NewBatch(s.casts), scan: s} }
+
+func (r *rows) use(l *layout) {
+	if r.layout == l {
+		return
 	}
-	return r
+	r.layout, r.named, r.keyed = l, make([]*infer.Cells, len(l.items)), make([]map[string]*infer.Cells, len(l.items))
+	for i := range r.keyed {
+		r.keyed[i] = map[string]*infer.Cells{}
+	}
 }
 
-// addPack adds all of a pack, or with errDoubt none of it.
-func (r *rows) addPack(pack []any, careful bool) error {
+// addPack adds all of a pack or, if it needs another layout, none of it.
+func (r *rows) addPack(pack []any) (fits bool, err error) {
 	before := r.Rows()
-	r.decoder.Doubts, r.careful = 0, careful
-	for _, row := range pack {
-		values := row.([]any)
-		if err := r.add(values); err != nil {
-			return r.locate(values, err)
+	r.decoder.Doubts, fits = 0, true
+	for i := 0; i < len(pack) && fits; i++ {
+		values := pack[i].([]any)
+		if fits, err = r.add(values); err != nil {
+			return false, r.locate(values, err)
 		}
 		r.EndRow()
 	}
 	if r.decoder.Doubts > 0 {
-		r.Truncate(before)
-		return errDoubt
+		r.scan.layouts.takeCare()
+		fits = false
 	}
-	return nil
+	if !fits {
+		r.Truncate(before)
+	}
+	return fits, nil
 }
 
-func (r *rows) add(values []any) (err error) {
-	for i, v := range values {
-		if r.scan.items[i].name != "" {
-			err = r.set(i, "", v)
-		} else if properties, ok := v.(map[string]any); ok {
-			for name, v := range properties {
-				if err = r.set(i, name, v); err != nil {
-					break
+func (r *rows) add(values []any) (fits bool, err error) {
+	for i := 0; i < len(values) && err == nil; i++ {
+		switch it := &r.layout.items[i]; {
+		case it.counts > 0:
+			unread := values[i].(int64)
+			for _, v := range values[i-it.counts : i] {
+				if v != nil {
+					unread--
 				}
 			}
-		} else if pairs, ok := v.([]any); ok {
-			for _, pair := range pairs {
-				if err = r.set(i, pair.([]any)[0].(string), pair.([]any)[1]); err != nil {
-					break
-				}
+			if unread > 0 {
+				return false, nil
 			}
+		case it.name == "":
+			err = r.addProperties(i, values[i])
+		case values[i] == nil && it.usual != nil:
+			err = r.set(&r.named[i], it.name, it.usual)
+		case values[i] != nil:
+			var v any
+			if v, err = r.decode(it.name, values[i]); err == nil {
+				err = r.set(&r.named[i], it.name, v)
+			}
+		}
+	}
+	return true, err
+}
+
+// addProperties takes a map or, from a careful row, a list of pairs.
+func (r *rows) addProperties(i int, all any) error {
+	properties, isMap := all.(map[string]any)
+	if pairs, _ := all.([]any); !isMap {
+		properties = make(map[string]any, len(pairs))
+		for _, pair := range pairs {
+			properties[pair.([]any)[0].(string)] = pair.([]any)[1]
+		}
+	}
+	for property, v := range properties {
+		cells := r.keyed[i][property]
+		if cells == nil {
+			var err error
+			if cells, err = r.Column(columnName(r.layout.items[i].prefix, property)); err != nil {
+				return err
+			}
+			r.keyed[i][property] = cells
+		}
+		v, err := r.decode(cells.Name(), v)
+		if err == nil {
+			err = r.set(&cells, cells.Name(), v)
 		}
 		if err != nil {
 			return err
@@ -70,26 +110,25 @@ func (r *rows) add(values []any) (err error) {
 	return nil
 }
 
-func (r *rows) set(i int, property string, v any) (err error) {
-	cells := r.cells[i][property]
-	if cells == nil {
-		name := r.scan.items[i].name
-		if name == "" {
-			name = columnName(r.scan.items[i].prefix, property)
-		}
-		if cells, err = r.Column(name); err != nil {
-			return err
-		}
-		r.cells[i][property] = cells
-	}
-	if v, err = r.decoder.Decode(v); err == nil && r.careful {
+func (r *rows) decode(name string, v any) (_ any, err error) {
+	if v, err = r.decoder.Decode(v); err == nil && r.layout.careful {
 		v, err = fromText(v)
 	}
-	if err == nil {
-		err = cells.Set(v)
-	}
 	if err != nil {
-		return fmt.Errorf("column %q: %w", cells.Name(), err)
+		return nil, fmt.Errorf("column %q: %w", name, err)
+	}
+	return v, nil
+}
+
+// set fills a cell, and finds its column the first time.
+func (r *rows) set(cells **infer.Cells, name string, v any) (err error) {
+	if *cells == nil {
+		if *cells, err = r.Column(name); err != nil {
+			return err
+		}
+	}
+	if err := (*cells).Set(v); err != nil {
+		return fmt.Errorf("column %q: %w", name, err)
 	}
 	return nil
 }
@@ -109,7 +148,7 @@ func fromText(v any) (any, error) {
 
 // locate names the entity of a row that failed, if the row has its id.
 func (r *rows) locate(values []any, err error) error {
-	for i, it := range r.scan.items {
+	for i, it := range r.layout.items {
 		if it.name == r.scan.parts[0].id {
 			return fmt.Errorf("%s %v, %w", it.name, values[i], err)
 		}
@@ -120,5 +159,7 @@ func (r *rows) locate(values []any, err error) error {
 // chunk also tells the scan how large the rows are. The estimate rises at once and falls slowly.
 func (r *rows) chunk() column.Chunk {
 	r.scan.rowBytes.Store(max(int64(r.Bytes()/r.Rows()), r.scan.rowBytes.Load()/2, 1))
-	return r.Chunk()
+	chunk := r.Chunk()
+	r.scan.layouts.learn(r.layout, r.keyed, chunk)
+	return chunk
 }

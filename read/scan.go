@@ -1,7 +1,6 @@
 package read
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,8 +35,7 @@ type scan struct {
 
 	// rowBytes is the size of recent rows, or 0 before the first.
 	rowBytes atomic.Int64
-	// careful is set once the host's time zone has put a value in doubt.
-	careful atomic.Bool
+	layouts  layouts
 }
 
 // part is one variable, with the columns that it gives.
@@ -86,7 +84,6 @@ func (s *scan) check() (err error) {
 	if s.Limit < 0 || s.Workers < 0 {
 		return errors.New("the limit and the number of workers cannot be negative")
 	}
-	s.Workers = cmp.Or(s.Workers, 4)
 	for _, p := range s.parts {
 		for _, token := range p.tokens {
 			if err := neo.CheckName(token); err != nil {
@@ -104,7 +101,7 @@ func (s *scan) check() (err error) {
 	}
 	casts := make(map[string]string, len(s.Cast))
 	for name, declared := range s.Cast {
-		it, err := s.column(name)
+		it, err := s.column(name, false)
 		if err != nil {
 			return fmt.Errorf("cast: %w", err)
 		}

@@ -18,7 +18,6 @@ import (
 )
 
 const (
-	defaultWorkers   = 4
 	mostWorkers      = 64
 	defaultBatchRows = 5000
 	batchBytes       = 2 << 20
@@ -36,10 +35,11 @@ type writer interface {
 // job is one write.
 type job struct {
 	Options
-	conn    *neo.Conn
-	table   *table
-	sorters []*spill.Sorter
-	ledger  *ledger
+	conn     *neo.Conn
+	capacity neo.Capacity
+	table    *table
+	sorters  []*spill.Sorter
+	ledger   *ledger
 
 	mu      sync.Mutex // guards the rest
 	report  graph.Report
@@ -66,7 +66,11 @@ func run(ctx context.Context, db *bolt.DB, rows *frame.Stream, opts Options, pla
 	if err != nil {
 		return &j.report, errors.Join(fmt.Errorf("%w: %w", ErrMapping, err), rows.Close())
 	}
-	if err = j.read(ctx, rows, w); err == nil && j.report.Read > j.report.Rejected {
+	var asking sync.WaitGroup
+	asking.Go(func() { j.capacity = j.conn.Capacity(ctx) })
+	err = j.read(ctx, rows, w)
+	if asking.Wait(); err == nil && j.report.Read > j.report.Rejected {
+		j.Workers = cmp.Or(j.Workers, j.capacity.Workers)
 		err = w.write(ctx)
 	}
 	err = j.finish(ctx, err)
@@ -87,7 +91,7 @@ func (j *job) plan(rows *frame.Stream, plan func(*job) (writer, error)) (w write
 	if w, err = plan(j); err != nil {
 		return nil, err
 	}
-	j.Workers, j.BatchSize = cmp.Or(j.Workers, defaultWorkers), cmp.Or(j.BatchSize, defaultBatchRows)
+	j.BatchSize = cmp.Or(j.BatchSize, defaultBatchRows)
 	j.report.Warnings = append(j.report.Warnings, j.table.warnings()...)
 	if j.DryRun {
 		j.report.Plan = &graph.Plan{Columns: j.table.uses()}

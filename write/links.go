@@ -36,7 +36,7 @@ func (w *relationships) form(o *op, careful bool) form {
 		f.method = byCreate
 	case !careful && o.known && o.id >= 0:
 		f.method = byID
-	case w.mode == schema.Merge && !careful && (o.known || w.vacant[int(o.typeSlot)]):
+	case w.mode == schema.Merge && !careful && w.isNew(o):
 		f.method = byCreate
 	case w.mode == schema.Merge:
 		f.method = byMerge
@@ -46,21 +46,25 @@ func (w *relationships) form(o *op, careful bool) form {
 
 // match gives the Cypher that finds s and t by id, and r too if the method can.
 // Ids are reused after a delete, so it proves that each is still what was looked
-// up. The proof is one comparison of lists, from which the planner cannot make an index seek.
+// up. SKIP 0 keeps the planner from making an index seek of the proof.
 func (w *relationships) match(f form) string {
-	var stored, given []string
+	var proof []string
+	prove := func(variable, token string, stored, given []string) {
+		proof = append(proof, variable+neo.Labels(token))
+		for i := range stored {
+			proof = append(proof, stored[i]+" = "+given[i])
+		}
+	}
 	for side, variable := range [2]string{"s", "t"} {
 		e := w.ends[side]
-		stored = append(append(stored, variable+neo.Labels(e.label)), e.key.stored(e.conn, variable)...)
-		given = append(append(given, "true"), e.key.given(variable)...)
+		prove(variable, e.label, e.key.stored(e.conn, variable), e.key.given(variable))
 	}
 	cypher, variables := "MATCH (s) WHERE id(s) = $s[i] MATCH (t) WHERE id(t) = $t[i]", "i, s, t"
 	if f.method == byID {
 		cypher, variables = "MATCH (s)-[r]->(t) WHERE id(r) = $r[i]", "i, s, t, r"
-		stored = append(append(stored, "r"+neo.Labels(w.typeName(int(f.typeSlot)))), w.key.stored(w.job.conn, "r")...)
-		given = append(append(given, "true"), w.key.stored(w.job.conn, "$new[i]")...)
+		prove("r", w.typeName(int(f.typeSlot)), w.key.stored(w.job.conn, "r"), w.key.stored(w.job.conn, "$new[i]"))
 	}
-	cypher = fmt.Sprintf("%s%s WITH %s WHERE [%s] = [%s] ", unwind, cypher, variables, strings.Join(stored, ", "), strings.Join(given, ", "))
+	cypher = fmt.Sprintf("%s%s WITH %s SKIP 0 WHERE %s ", unwind, cypher, variables, strings.Join(proof, " AND "))
 	if f.method == byMatch {
 		// Without the barrier the planner may start from all the relationships of one node, which may be a hub.
 		cypher += "WITH i, s, t SKIP 0 MATCH " + w.pattern(f) + " "
@@ -72,39 +76,41 @@ func (w *relationships) pattern(f form) string {
 	return fmt.Sprintf("(s)-[r%s%s]->(t)", neo.Labels(w.typeName(int(f.typeSlot))), w.key.pattern(w.key.stored(w.job.conn, "$new[i]")))
 }
 
-func (w *relationships) cypher(f form) string {
-	action := "SET r += $set[i]"
+// cypher gives the whole statement, and adds the parameters of its properties.
+func (w *relationships) cypher(params map[string]any, f form, ops []*op) string {
+	var action string
 	switch {
 	case f.method == byCreate:
-		action = fmt.Sprintf("CREATE (s)-[r%s]->(t) SET r = $all[i]", neo.Labels(w.typeName(int(f.typeSlot))))
-	case f.method == byMerge && len(w.properties.createOnly) > 0:
-		action = "MERGE " + w.pattern(f) + " ON CREATE SET r += $new[i] " + action
-	case f.method == byMerge:
-		action = "MERGE " + w.pattern(f) + " " + action
+		action = fmt.Sprintf("CREATE (s)-[r%s]->(t) SET r += %s", neo.Labels(w.typeName(int(f.typeSlot))), w.properties.bind(params, everything, ops))
 	case w.mode == schema.Delete:
 		action = "DELETE r"
+	default:
+		action = "SET r += " + w.properties.bind(params, changes, ops)
+	}
+	if f.method == byMerge && len(w.properties.createOnly) > 0 {
+		action = "ON CREATE SET r += $new[i] " + action
+	}
+	if f.method == byMerge {
+		action = "MERGE " + w.pattern(f) + " " + action
 	}
 	return w.match(f) + action + " RETURN collect(i)"
 }
 
-// params gives the lists that a statement of the form refers to.
+// params gives the lists by which a statement of the form finds its entities.
 func (w *relationships) params(f form, ops []*op, ids func(*op) [2]int64) map[string]any {
 	params := map[string]any{}
 	for side, name := range [2]string{"s", "t"} {
-		params[name] = each(ops, func(o *op) int64 { return ids(o)[side] })
+		if f.method != byID {
+			params[name] = each(ops, func(o *op) int64 { return ids(o)[side] })
+		}
 		w.ends[side].key.params(params, name, len(ops), func(i int) []byte { return ops[i].nodes[side].key })
-	}
-	if f.method == byCreate {
-		params["all"] = each(ops, w.properties.all)
-		return params
 	}
 	if f.method == byID {
 		params["r"] = each(ops, func(o *op) int64 { return o.id })
 	}
-	if len(w.key)+len(w.properties.createOnly) > 0 {
-		params["new"] = each(ops, w.properties.initial)
+	if f.method != byCreate && len(w.key)+len(w.properties.createOnly) > 0 {
+		w.properties.bindMaps(params, initial, ops)
 	}
-	params["set"] = each(ops, w.properties.changes)
 	return params
 }
 
@@ -129,7 +135,8 @@ func (w *relationships) apply(tx *neo.Tx, ops []*op, careful bool) (misses []mis
 	})
 	forms, groups := group(ops, func(o *op) form { return w.form(o, careful) })
 	for _, f := range forms {
-		others, err := applied(tx, w.cypher(f), w.params(f, groups[f], ids), groups[f])
+		params := w.params(f, groups[f], ids)
+		others, err := applied(tx, w.cypher(params, f, groups[f]), params, groups[f])
 		if err != nil {
 			return nil, err
 		}
@@ -173,65 +180,13 @@ func (w *relationships) unmatched(o *op) miss {
 		w.typeName(typeSlot), with, w.ends[source].key.describe(ends[source]), w.ends[target].key.describe(ends[target]))}
 }
 
-// manyParallel is the number of relationships between two nodes from which a search among them for each row costs too much.
-const manyParallel = 64
-
-// findParallel reads once the stored relationships of each pair of nodes that has many rows, and notes their ids.
-func (w *relationships) findParallel(ctx context.Context, ops []*op) error {
-	for len(ops) > 0 && len(w.key) > 0 && w.mode != schema.Create {
-		first, n := ops[0], 1
-		for n < len(ops) && ops[n].nodes == first.nodes && ops[n].typeSlot == first.typeSlot {
-			n++
-		}
-		if n >= manyParallel && !w.vacant[int(first.typeSlot)] {
-			if err := w.job.conn.Read(ctx, func(tx *neo.Tx) error { return w.findBetween(tx, ops[:n]) }); err != nil {
-				return err
-			}
-		}
-		ops = ops[n:]
-	}
-	return nil
-}
-
-func (w *relationships) findBetween(tx *neo.Tx, ops []*op) error {
-	byKey := make(map[string]*op, len(ops))
-	for _, o := range ops {
-		_, _, own := w.parts(o)
-		byKey[string(own)], o.known, o.id = o, true, missing
-	}
-	ids := windowIDs(ops[0])
-	result, err := tx.Run(fmt.Sprintf("MATCH (s) WHERE id(s) = $s MATCH (t) WHERE id(t) = $t WITH s, t SKIP 0 MATCH (s)-[r%s]->(t) RETURN id(r), %s",
-		neo.Labels(w.typeName(int(ops[0].typeSlot))), strings.Join(w.key.stored(w.job.conn, "r"), ", ")),
-		map[string]any{"s": ids[source], "t": ids[target]})
-	if err != nil {
-		return err
-	}
-	_, err = result.Each(func(row []any) error {
-		encoded, exact := fromStored(nil, row[1:])
-		if !exact {
-			return errHostZone
-		}
-		if o := byKey[string(encoded)]; o != nil {
-			// A key that is stored twice is left to the search, which finds both.
-			o.known, o.id = o.id == missing, row[0].(int64)
-		}
-		return nil
-	})
-	for _, o := range ops {
-		if o.id == missing && w.job.Shared {
-			o.known = false
-		}
-	}
-	return err
-}
-
 // describe adds the statements to the plan of a dry run.
 func (w *relationships) describe() {
 	const mostTypes = 5
 	statements := []string{w.ends[source].seek(), w.ends[target].seek()}
 	for at, s := range w.properties.slots {
 		if s.token && len(statements) < 2+mostTypes {
-			statements = append(statements, w.cypher(w.form(&op{link: link{typeSlot: int32(at)}}, false)))
+			statements = append(statements, w.cypher(map[string]any{}, w.form(&op{link: link{typeSlot: int32(at)}}, false), nil))
 		}
 	}
 	if w.replacer != nil {
@@ -252,7 +207,7 @@ func (w *relationships) dryRun(ctx context.Context, ops []*op) error {
 	forms, groups := group(ops, func(o *op) form {
 		if o.known && o.id >= 0 {
 			return form{o.typeSlot, byID}
-		} else if o.known || w.vacant[int(o.typeSlot)] {
+		} else if o.known || w.isNew(o) {
 			return form{o.typeSlot, byCreate}
 		}
 		return form{o.typeSlot, byMatch}

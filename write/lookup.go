@@ -2,10 +2,13 @@ package write
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/value"
 )
 
 // finder turns the keys of one label into internal ids. With an element id for a key, it can find relationships too.
@@ -20,6 +23,8 @@ type finder struct {
 	empty   bool // no stored node had the key
 	unique  bool // a constraint holds
 	indexed bool
+	// thin is set once a batch's keys have been too far apart to walk.
+	thin atomic.Bool
 }
 
 // In place of an id.
@@ -59,7 +64,11 @@ func (f *finder) sweep() string {
 	for part, property := range stored {
 		conditions[part] = fmt.Sprintf("%s IN $k%d", property, part)
 	}
-	return fmt.Sprintf("MATCH %s WHERE %s RETURN collect([id(n), %s])", f.pattern(true), strings.Join(conditions, " AND "), strings.Join(stored, ", "))
+	return fmt.Sprintf("MATCH %s WHERE %s %s", f.pattern(true), strings.Join(conditions, " AND "), f.returnKeys())
+}
+
+func (f *finder) returnKeys() string {
+	return "RETURN collect(id(n)), collect(" + strings.Join(f.key.stored(f.conn, "n"), "), collect(") + ")"
 }
 
 func (f *finder) cypher() string {
@@ -70,44 +79,97 @@ func (f *finder) cypher() string {
 }
 
 // find gives an id, missing or ambiguous for each encoded key.
-func (f *finder) find(tx *neo.Tx, keys [][]byte) ([]int64, error) {
+func (f *finder) find(tx *neo.Tx, keys [][]byte) (found, error) {
+	ids := found(slices.Repeat([]int64{missing}, len(keys)))
+	if lists, err := f.walk(tx, keys); err != nil {
+		return nil, err
+	} else if lists != nil {
+		return ids, ids.match(keys, lists)
+	}
 	params := map[string]any{"n": len(keys)}
 	f.key.params(params, "k", len(keys), func(i int) []byte { return keys[i] })
 	rows, err := tx.Rows(f.cypher(), params)
 	if err != nil {
 		return nil, err
 	}
-	ids := make([]int64, len(keys))
-	for i := range ids {
-		ids[i] = missing
+	if !f.indexed {
+		return ids, ids.match(keys, rows[0])
 	}
-	found := func(i int, id any) {
-		if ids[i] == missing {
-			ids[i] = id.(int64)
-		} else {
-			ids[i] = ambiguous
-		}
-	}
-	if f.indexed {
-		for at, i := range rows[0][0].([]any) {
-			found(int(i.(int64)), rows[0][1].([]any)[at])
-		}
-		return ids, nil
-	}
-	positions := make(map[string][]int, len(keys))
-	for i, k := range keys {
-		positions[string(k)] = append(positions[string(k)], i)
-	}
-	for _, node := range rows[0][0].([]any) {
-		encoded, exact := fromStored(nil, node.([]any)[1:])
-		if !exact {
-			return nil, errHostZone
-		}
-		for _, i := range positions[string(encoded)] {
-			found(i, node.([]any)[0])
-		}
+	for at, i := range rows[0][0].([]any) {
+		ids.add(int(i.(int64)), rows[0][1].([]any)[at])
 	}
 	return ids, nil
+}
+
+const (
+	fewestToWalk = 100
+	// stepsPerSeek is about how many neighbours in an index can be read for the cost of one seek.
+	stepsPerSeek = 4
+)
+
+// walk reads the index from the least key to the greatest, and gives lists as returnKeys
+// does. It gives nil where the keys have no such range, or too many others lie between them.
+func (f *finder) walk(tx *neo.Tx, keys [][]byte) ([]any, error) {
+	if !f.indexed || len(f.key) > 1 || f.key.isElementID() || len(keys) < fewestToWalk || f.thin.Load() {
+		return nil, nil
+	}
+	low, high, ok := value.Range(keys)
+	if !ok {
+		return nil, nil
+	}
+	most := stepsPerSeek * len(keys)
+	rows, err := tx.Rows(fmt.Sprintf("MATCH %s WHERE $low <= %s <= $high WITH n LIMIT $most %s", f.pattern(true), f.key.stored(f.conn, "n")[0], f.returnKeys()),
+		map[string]any{"low": low, "high": high, "most": most})
+	if err != nil {
+		return nil, err
+	}
+	if len(rows[0][0].([]any)) == most {
+		f.thin.Store(true)
+		return nil, nil
+	}
+	return rows[0], nil
+}
+
+// found holds an id, missing or ambiguous for each key.
+type found []int64
+
+func (ids found) add(i int, id any) {
+	if ids[i] == missing {
+		ids[i] = id.(int64)
+	} else {
+		ids[i] = ambiguous
+	}
+}
+
+// match finds the keys among stored ones, which come as a list of ids and a list for each part of the key.
+func (ids found) match(keys [][]byte, lists []any) error {
+	first := make(map[string]int, len(keys))
+	for i, k := range slices.Backward(keys) {
+		first[string(k)] = i
+	}
+	for _, list := range lists[1:] {
+		if len(list.([]any)) != len(lists[0].([]any)) {
+			return neo.Again(errStale) // collect has passed over a key that was removed just now
+		}
+	}
+	var encoded []byte
+	parts := make([]any, len(lists)-1)
+	for at, id := range lists[0].([]any) {
+		for part := range parts {
+			parts[part] = lists[1+part].([]any)[at]
+		}
+		var exact bool
+		if encoded, exact = fromStored(encoded[:0], parts); !exact {
+			return errHostZone
+		}
+		if i, ok := first[string(encoded)]; ok {
+			ids.add(i, id)
+		}
+	}
+	for i := 0; i < len(keys) && len(first) < len(keys); i++ {
+		ids[i] = ids[first[string(keys[i])]]
+	}
+	return nil
 }
 
 // fault explains a key that gave no id. The key is the one whose columns the row used.

@@ -145,13 +145,11 @@ func (w *nodes) apply(tx *neo.Tx, ops []*op, careful bool) (misses []miss, err e
 		}
 	}
 	err = w.byLabels(absent, func(labels string, ops []*op) error {
-		cypher, params := w.create(labels), map[string]any{}
+		statement, params := w.create, map[string]any{"n": len(ops)}
 		if careful && w.unique && w.mode == schema.Merge {
-			cypher, params = w.merge(labels), map[string]any{"n": len(ops), "new": each(ops, w.properties.initial), "set": each(ops, w.properties.changes)}
-		} else {
-			params["rows"] = each(ops, w.properties.all)
+			statement = w.merge
 		}
-		_, err := tx.Rows(cypher, params)
+		_, err := tx.Rows(statement(params, labels, ops), params)
 		return err
 	})
 	if err != nil {
@@ -159,11 +157,8 @@ func (w *nodes) apply(tx *neo.Tx, ops []*op, careful bool) (misses []miss, err e
 	}
 	err = w.byLabels(present, func(labels string, ops []*op) error {
 		// An id is not reused while the transaction that looked it up lasts.
-		params := map[string]any{"ids": each(ops, func(o *op) int64 { return o.id })}
-		if w.mode != schema.Delete {
-			params["set"] = each(ops, w.properties.changes)
-		}
-		others, err := applied(tx, w.change(labels), params, ops)
+		params := map[string]any{}
+		others, err := applied(tx, w.change(params, labels, ops), params, ops)
 		for _, o := range others {
 			if !w.sparesConnected() || !careful {
 				return errStale
@@ -201,34 +196,37 @@ func (w *nodes) connected(o *op) miss {
 	return miss{o, w.key.reject("the node has relationships: --detach deletes them too")}
 }
 
-func (w *nodes) create(labels string) string {
-	return fmt.Sprintf("UNWIND $rows AS row CREATE (n%s%s) SET n = row", neo.Labels(w.label), labels)
+// These give a statement, and add its parameters.
+
+func (w *nodes) create(params map[string]any, labels string, ops []*op) string {
+	return fmt.Sprintf("%sCREATE (n%s%s) SET n += %s", unwind, neo.Labels(w.label), labels, w.properties.bind(params, everything, ops))
 }
 
-func (w *nodes) merge(labels string) string {
-	return fmt.Sprintf("%sMERGE (n%s%s) ON CREATE SET n += $new[i] %s",
-		unwind, neo.Labels(w.label), w.key.pattern(w.key.stored(w.conn, "$new[i]")), setClause(labels))
+func (w *nodes) merge(params map[string]any, labels string, ops []*op) string {
+	first := w.properties.bindMaps(params, initial, ops)
+	return fmt.Sprintf("%sMERGE (n%s%s) ON CREATE SET n += %s %s",
+		unwind, neo.Labels(w.label), w.key.pattern(w.key.stored(w.conn, first)), first, w.set(params, labels, ops))
 }
 
-func setClause(labels string) string {
-	if labels == "" {
-		return "SET n += $set[i]"
+func (w *nodes) set(params map[string]any, labels string, ops []*op) string {
+	if labels != "" {
+		labels = ", n" + labels
 	}
-	return "SET n += $set[i], n" + labels
+	return "SET n += " + w.properties.bind(params, changes, ops) + labels
 }
 
-func (w *nodes) change(labels string) string {
-	action := setClause(labels)
+func (w *nodes) change(params map[string]any, labels string, ops []*op) string {
 	switch {
 	case w.sparesConnected():
-		action = unconnected + " DELETE n"
+		return w.byID(params, unconnected+" DELETE n", ops)
 	case w.mode == schema.Delete:
-		action = "DETACH DELETE n"
+		return w.byID(params, "DETACH DELETE n", ops)
 	}
-	return w.byID(action)
+	return w.byID(params, w.set(params, labels, ops), ops)
 }
 
-func (w *nodes) byID(action string) string {
+func (w *nodes) byID(params map[string]any, action string, ops []*op) string {
+	params["ids"] = each(ops, func(o *op) int64 { return o.id })
 	return fmt.Sprintf("%sMATCH %s WHERE id(n) = $ids[i] %s RETURN collect(i)", unwind, w.pattern(false), action)
 }
 
@@ -241,10 +239,10 @@ func (w *nodes) dryRun(ctx context.Context) error {
 			r.Plan.Cypher = append(r.Plan.Cypher, w.cypher())
 		}
 		if creates(w.mode) {
-			r.Plan.Cypher = append(r.Plan.Cypher, w.create(labels))
+			r.Plan.Cypher = append(r.Plan.Cypher, w.create(map[string]any{}, labels, nil))
 		}
 		if w.mode != schema.Create {
-			r.Plan.Cypher = append(r.Plan.Cypher, w.change(labels))
+			r.Plan.Cypher = append(r.Plan.Cypher, w.change(map[string]any{}, labels, nil))
 		}
 	})
 	if len(w.key) == 0 || w.preliminary {
@@ -257,7 +255,8 @@ func (w *nodes) dryRun(ctx context.Context) error {
 			if _, present, misses, err = w.sort(tx, ops); err != nil || !w.sparesConnected() {
 				return err
 			}
-			connected, err := applied(tx, w.byID(unconnected), map[string]any{"ids": each(present, func(o *op) int64 { return o.id })}, present)
+			params := map[string]any{}
+			connected, err := applied(tx, w.byID(params, unconnected, present), params, present)
 			for _, o := range connected {
 				misses = append(misses, w.connected(o))
 			}

@@ -108,29 +108,6 @@ func (p *properties) token(in *input, v any) (int, error) {
 	return p.slotFromCell(in, slotName{name: name, token: true}, false)
 }
 
-// decode puts a list of pairs into a map, as the driver's values.
-func (p *properties) decode(into map[string]any, list []byte, once bool) map[string]any {
-	for r := value.Reader(list); len(r) > 0; {
-		if s, v := &p.slots[r.Count()], r.Next(); !s.token {
-			into[s.name] = neo.ToDriver(v)
-		}
-	}
-	for name, v := range p.constants {
-		if p.slots[p.slotOf[slotName{name: name}]].once == once {
-			into[name] = v
-		}
-	}
-	return into
-}
-
-// The three maps of an op: for a new entity, for a stored one, and what only a new one gets.
-
-func (p *properties) all(o *op) any {
-	return p.decode(p.decode(make(map[string]any, min(len(p.slots), 8)), o.once, true), o.set, false)
-}
-func (p *properties) changes(o *op) any { return p.decode(map[string]any{}, o.set, false) }
-func (p *properties) initial(o *op) any { return p.decode(map[string]any{}, o.once, true) }
-
 // labels spells the labels among an op's pairs, in one order whatever the rows'.
 func (p *properties) labels(o *op) string {
 	var names []string

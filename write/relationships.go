@@ -3,9 +3,7 @@ package write
 import (
 	"context"
 	"encoding/binary"
-	"math"
 
-	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -31,9 +29,10 @@ type relationships struct {
 	ends       [2]end
 	replacer   *replacer
 
-	// vacant holds the slots of the types that had no relationship at the start, so that a merge has none to find.
-	vacant map[int]bool
-	// newcomers counts the ops of those types.
+	// before counts the relationships of each type's slot at the start. It is
+	// nil unless the write may create, with no lock, those that it did not find.
+	before map[int32]int64
+	// newcomers is the most relationships that the write has made.
 	newcomers int64
 }
 
@@ -119,9 +118,6 @@ func (w *relationships) encode(row int64) (err error) {
 	return w.properties.encode(&q.pairs, row)
 }
 
-// windowBytes bounds the ops in memory at once.
-const windowBytes = 128 << 20
-
 func (w *relationships) write(ctx context.Context) error {
 	j := w.job
 	if err := w.prepareEnds(ctx); err != nil {
@@ -130,7 +126,7 @@ func (w *relationships) write(ctx context.Context) error {
 	if w.mode != schema.Create {
 		w.queue.twin = fold
 	}
-	if err := w.findVacantTypes(ctx); err != nil {
+	if err := w.countBefore(ctx); err != nil {
 		return err
 	}
 	if w.mode == schema.Create || w.mode == schema.Delete {
@@ -147,18 +143,18 @@ func (w *relationships) write(ctx context.Context) error {
 		w.describe()
 	}
 	for {
-		ops, err := w.queue.take(math.MaxInt, windowBytes, opBytes)
+		ops, sides, err := w.takeWindow()
 		if err == nil && len(ops) == 0 {
 			break
 		}
 		if err == nil {
-			err = w.writeWindow(ctx, ops)
+			err = w.writeWindow(ctx, ops, sides)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	if err := w.checkVacantTypes(ctx); err != nil || w.replacer == nil {
+	if err := w.countAfter(ctx); err != nil || w.replacer == nil {
 		return err
 	}
 	return w.replacer.write(ctx)
@@ -198,52 +194,6 @@ func (w *relationships) prepareEnds(ctx context.Context) error {
 				return err
 			}
 		}
-	}
-	return nil
-}
-
-func (w *relationships) countType(ctx context.Context, slot int) (int64, error) {
-	rows, err := w.job.conn.Rows(ctx, "MATCH ()-[r"+neo.Labels(w.typeName(slot))+"]->() RETURN count(r)", nil)
-	if err != nil {
-		return 0, err
-	}
-	return rows[0][0].(int64), nil
-}
-
-// findVacantTypes leaves a table of one batch to MERGE, which then costs little.
-func (w *relationships) findVacantTypes(ctx context.Context) error {
-	j := w.job
-	if w.mode != schema.Merge || j.Shared || j.report.Read <= int64(j.BatchSize) {
-		return nil
-	}
-	w.vacant = map[int]bool{}
-	for at, s := range w.properties.slots {
-		if s.token {
-			count, err := w.countType(ctx, at)
-			if err != nil {
-				return err
-			}
-			w.vacant[at] = count == 0
-		}
-	}
-	return nil
-}
-
-// checkVacantTypes notices relationships that the shortcut did not expect.
-func (w *relationships) checkVacantTypes(ctx context.Context) error {
-	var stored int64
-	for at, vacant := range w.vacant {
-		if vacant {
-			count, err := w.countType(ctx, at)
-			if err != nil {
-				return err
-			}
-			stored += count
-		}
-	}
-	if others := stored - w.newcomers; others > 0 && !w.job.DryRun {
-		w.job.warn("another client created %s of the same type during the load; any that the table holds too are now there twice: "+
-			"use --shared when others write at the same time", value.Count(others, "relationship"))
 	}
 	return nil
 }

@@ -99,7 +99,9 @@ func (w *statement) write(ctx context.Context) error {
 }
 
 func (w *statement) apply(tx *neo.Tx, ops []*op, _ bool) ([]miss, error) {
-	result, err := tx.RunAsIs(w.cypher, map[string]any{"rows": each(ops, w.properties.changes)})
+	params := map[string]any{}
+	w.properties.bindMaps(params, portion{param: "rows", set: true}, ops)
+	result, err := tx.RunAsIs(w.cypher, params)
 	if err == nil {
 		_, err = result.Each(func([]any) error { return nil })
 	}

@@ -3,11 +3,13 @@ package write
 import (
 	"bytes"
 	"context"
+	"iter"
 	"slices"
 	"sync/atomic"
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/spill"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -25,14 +27,47 @@ type node struct {
 	key    []byte
 	id     int64
 	degree int32
-	bucket int32
+	// rank and bucket place it in the schedule.
+	rank, bucket int32
+	// short holds a key that fits, so that one cache line has the whole node.
+	short [20]byte
 }
 
-const lookupKeys = 10_000
+const (
+	lookupKeys = 10_000
+	// windowBytes bounds the ops in memory at once.
+	windowBytes = 128 << 20
+)
 
-func (w *relationships) writeWindow(ctx context.Context, ops []*op) error {
+// takeWindow gives the next ops, and their nodes as endpoints does. The server waits meanwhile, so it uses two cores.
+func (w *relationships) takeWindow() (ops []*op, sides [2][]*node, err error) {
+	parts := make(chan []*op, 4)
+	go func() {
+		defer close(parts)
+		for room := windowBytes; room > 0; {
+			var part []*op
+			if part, err = w.queue.take(4096, room, opBytes); err != nil || len(part) == 0 {
+				return
+			}
+			for _, o := range part {
+				room -= o.size() + opBytes
+			}
+			parts <- part
+		}
+	}()
+	sides = w.endpoints(func(yield func(*op) bool) {
+		for part := range parts {
+			ops = append(ops, part...)
+			for _, o := range part {
+				yield(o)
+			}
+		}
+	})
+	return ops, sides, err
+}
+
+func (w *relationships) writeWindow(ctx context.Context, ops []*op, sides [2][]*node) error {
 	j := w.job
-	sides := w.endpoints(ops)
 	for side, nodes := range sides {
 		if err := w.lookUp(ctx, w.ends[side].finder, nodes); err != nil {
 			return err
@@ -50,15 +85,15 @@ func (w *relationships) writeWindow(ctx context.Context, ops []*op) error {
 	if err := j.stop(nil); err != nil {
 		return err
 	}
-	if err := w.findParallel(ctx, ops); err != nil {
+	if err := w.findStored(ctx, ops); err != nil {
 		return err
 	}
 	for _, o := range ops {
-		if w.vacant[int(o.typeSlot)] {
+		if !o.known || o.id == missing {
 			w.newcomers++
 		}
 	}
-	plan := newSchedule(ops, slices.Concat(sides[:]...), j.BatchSize)
+	plan := newSchedule(ops, slices.Concat(sides[:]...), j.BatchSize, j.capacity.Cores)
 	p := &pass{apply: w.apply, blame: w.properties.blame, isBadRow: refusesRow}
 	return j.parallel(ctx, func(worker int) (bool, error) {
 		batch, release := plan.take()
@@ -78,27 +113,38 @@ func (w *relationships) writeWindow(ctx context.Context, ops []*op) error {
 
 // endpoints links the ops to their nodes, and lists those of each side in key
 // order. Where both sides are the same label and key, the source's list holds all.
-func (w *relationships) endpoints(ops []*op) (sides [2][]*node) {
-	known := [2]map[string]*node{{}, {}}
-	for _, o := range ops {
+func (w *relationships) endpoints(ops iter.Seq[*op]) (sides [2][]*node) {
+	known := [2]map[string]*node{make(map[string]*node, min(w.job.report.Read, windowBytes/opBytes)/2), {}}
+	lists := [2]int{source, target}
+	if w.ends[target].finder == w.ends[source].finder {
+		lists[target] = source
+	}
+	var last [2]*node
+	var spare []node
+	for o := range ops {
 		keys, typeSlot, _ := w.parts(o)
 		o.typeSlot = int32(typeSlot)
 		for side, k := range keys {
-			list := side
-			if w.ends[side].finder == w.ends[source].finder {
-				list = source
+			n, list := last[side], lists[side]
+			if n == nil || !bytes.Equal(n.key, k) {
+				n = known[list][string(k)]
 			}
-			n := known[list][string(k)]
 			if n == nil {
-				n = &node{key: k}
+				if len(spare) == 0 {
+					spare = make([]node, 256)
+				}
+				n, spare = &spare[0], spare[1:]
+				if n.key = k; len(k) <= len(n.short) {
+					n.key = append(n.short[:0], k...)
+				}
 				known[list][string(k)], sides[list] = n, append(sides[list], n)
 			}
 			n.degree++
-			o.nodes[side] = n
+			o.nodes[side], last[side] = n, n
 		}
 	}
 	for _, nodes := range sides {
-		slices.SortFunc(nodes, func(a, b *node) int { return bytes.Compare(a.key, b.key) })
+		spill.Sort(nodes, func(a, b *node) int { return bytes.Compare(a.key, b.key) })
 	}
 	return sides
 }

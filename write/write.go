@@ -43,10 +43,10 @@ type Options struct {
 	// DryRun checks every row, looks up the keys and fills the report's Plan. It changes nothing.
 	DryRun bool
 	// Shared is for a database in which other clients merge the same
-	// relationships at the same time. It locks and looks for each one, even where the type was empty at the start.
+	// relationships at the same time. It looks for each one under a lock, which is slower.
 	Shared bool
 
-	// Workers is the number of transactions at once. It is 4 unless set, and 1 for Query.
+	// Workers is the number of transactions at once. Unless set it suits the server's cores and distance, and is 1 for Query.
 	Workers int
 	// BatchSize is the most rows in a transaction. It is 5,000 unless set. Large rows make smaller batches.
 	BatchSize int

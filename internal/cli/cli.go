@@ -49,10 +49,22 @@ type console struct {
 func Main() int {
 	// The driver builds local datetimes in this zone, and would shift those that its clocks skip.
 	time.Local = time.UTC
+	budget(readingMemory)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	return console{os.Stdin, os.Stdout, os.Stderr}.run(ctx, os.Args[1:])
+}
+
+// The heap sizes at which the collector starts to work harder.
+const readingMemory, writingMemory = 200 << 20, 450 << 20
+
+// budget lets the collector rest while the heap is small, unless the user has tuned it.
+func budget(bytes int64) {
+	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(800)
+		debug.SetMemoryLimit(bytes)
+	}
 }
 
 func (c console) run(ctx context.Context, args []string) int {

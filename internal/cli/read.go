@@ -69,7 +69,7 @@ func addScanFlags(flags *pflag.FlagSet, q *read.NodeQuery, variables string) {
 	listFlag(flags, &q.Columns, "columns", "only the columns `A,B`, in this order")
 	listFlag(flags, &q.OrderBy, "order-by", "sort by the columns `A,B`; follow one with ' desc' to reverse it")
 	countFlag(flags, &q.Limit, "limit", "at most `N` rows")
-	countFlag(flags, &q.Workers, "workers", "read on `N` connections at once (default 4)")
+	countFlag(flags, &q.Workers, "workers", "read on `N` connections at once (default 2 to 8, by the server's cores)")
 }
 
 // reader gives a command what all reads share. It fills q from the flags before it calls start.

@@ -38,13 +38,14 @@ func (c console) writer(command *cobra.Command, opts *write.Options, start func(
 	rejects := flags.String("rejects", "", "put bad rows in this `FILE`, and go on")
 	countFlag(flags, &opts.MaxRejects, "max-rejects", "with --rejects, stop after more than `N` bad rows")
 	flags.BoolVar(&l.asJSON, "json", false, "print the report as one JSON object")
-	countFlag(flags, &opts.Workers, "workers", "run `N` transactions at once (default 4; 1 for a query)")
+	countFlag(flags, &opts.Workers, "workers", "run `N` transactions at once (default 2 to 8, by the server's cores; 1 for a query)")
 	countFlag(flags, &opts.BatchSize, "batch-size", "at most `N` rows in a transaction (default 5000)")
 	l.files = c.files(flags)
 	l.files.addInputFlags(flags)
 	l.server.addFlags(flags)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		defer l.files.close()
+		budget(writingMemory)
 		l.files.output = *rejects
 		report, err := l.run(command.Context(), args)
 		return l.conclude(report, err)

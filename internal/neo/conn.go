@@ -9,6 +9,7 @@ import (
 	"math"
 	"regexp"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
@@ -34,6 +35,7 @@ type Conn struct {
 	version    string
 	elementIDs bool
 	preamble   string
+	capacity   atomic.Pointer[Capacity]
 }
 
 var versionPattern = regexp.MustCompile(`(\d+)\.\d+\S*`)
@@ -109,12 +111,19 @@ func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 
 // Exec runs a statement, as it is, once, in a transaction of its own.
 func (c *Conn) Exec(ctx context.Context, mode neo4j.AccessMode, cypher string, params map[string]any) (neo4j.ResultSummary, error) {
+	return c.exec(ctx, mode, cypher, params, func([]any) {})
+}
+
+func (c *Conn) exec(ctx context.Context, mode neo4j.AccessMode, cypher string, params map[string]any, each func(row []any)) (neo4j.ResultSummary, error) {
 	ctx, cancel := interruptible(ctx)
 	defer cancel()
 	session := c.session(ctx, mode)
 	result, err := session.Run(ctx, cypher, params, c.configure)
 	var summary neo4j.ResultSummary
 	if err == nil {
+		for result.Next(ctx) {
+			each(result.Record().Values)
+		}
 		summary, err = result.Consume(ctx)
 	}
 	if closing := session.Close(ctx); err == nil {
@@ -135,10 +144,11 @@ func (c *Conn) Write(ctx context.Context, work func(*Tx) error) error {
 	return c.transact(ctx, neo4j.AccessModeWrite, work)
 }
 
-// Rows runs one generated statement that only reads.
+// Rows runs one generated statement that only reads, in one round trip, again after a transient failure.
 func (c *Conn) Rows(ctx context.Context, cypher string, params map[string]any) (rows [][]any, err error) {
-	err = c.Read(ctx, func(tx *Tx) error {
-		rows, err = tx.Rows(cypher, params)
+	err = retry.Do(ctx, c.settings.RetryTime, Transient, func() error {
+		rows = nil
+		_, err := c.exec(ctx, neo4j.AccessModeRead, c.preamble+cypher, params, func(row []any) { rows = append(rows, row) })
 		return err
 	})
 	return rows, err

@@ -51,6 +51,9 @@ func (s *Sorter) Add(key, value []byte) error {
 	s.block = append(append(s.block, key...), value...)
 	var prefix [16]byte
 	copy(prefix[:], key)
+	if len(s.entries) == cap(s.entries) { // append would grow a large slice in many small steps
+		s.entries = slices.Grow(s.entries, min(3*len(s.entries), max(s.limit-s.held, 0)/(entryBytes+size)))
+	}
 	s.entries = append(s.entries, entry{
 		prefix: [2]uint64{binary.BigEndian.Uint64(prefix[:]), binary.BigEndian.Uint64(prefix[8:])},
 		data:   slices.Clip(s.block[start:]), keySize: uint32(len(key)), position: uint32(len(s.entries)),
@@ -62,7 +65,7 @@ func (s *Sorter) Add(key, value []byte) error {
 }
 
 func (s *Sorter) sort() {
-	slices.SortFunc(s.entries, func(a, b entry) int {
+	Sort(s.entries, func(a, b entry) int {
 		switch {
 		case a.prefix[0] != b.prefix[0]:
 			return cmp.Compare(a.prefix[0], b.prefix[0])

@@ -2,8 +2,10 @@ package spill_test
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -44,5 +46,18 @@ func TestFileTruncates(t *testing.T) {
 		Must(file.Write([]byte("x")))
 		Equal(t, string(Must(io.ReadAll(Must(file.Section(0, file.Size()))))), "abx")
 		OK(t, file.Close())
+	}
+}
+
+func TestSortOnSeveralCores(t *testing.T) {
+	for _, distinct := range []int{1, 3, 1e9} {
+		random := rand.New(rand.NewPCG(1, 2))
+		numbers := make([]int, 20_000)
+		for i := range numbers {
+			numbers[i] = random.IntN(distinct)
+		}
+		want := slices.Sorted(slices.Values(numbers))
+		spill.Sort(numbers, cmp.Compare)
+		Equal(t, slices.Equal(numbers, want), true)
 	}
 }

@@ -19,6 +19,9 @@ type Message []byte
 
 func (m Message) is(tag byte) bool { return len(m) > 3 && m[3] == tag }
 
+// IsBegin tells a BEGIN.
+func (m Message) IsBegin() bool { return m.is(0x11) }
+
 // IsCommit tells a COMMIT.
 func (m Message) IsCommit() bool { return m.is(0x12) }
 

@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"slices"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -63,6 +66,23 @@ func Append(b []byte, v any) []byte {
 // AppendKey is Append with one form for the values that Neo4j counts as equal, such as 1 and 1.0.
 func AppendKey(b []byte, v any) []byte {
 	return Append(b, canonical(v))
+}
+
+// Range gives the least and the greatest of some keys of one value each, if all
+// are integers or all are strings. Bounds beyond ASCII are not given, because
+// servers differ in where they sort such characters.
+func Range(keys [][]byte) (low, high any, ok bool) {
+	kind := schema.Kind(keys[0][0])
+	if kind != schema.KindInteger && kind != schema.KindString || slices.ContainsFunc(keys, func(k []byte) bool { return k[0] != keys[0][0] }) {
+		return nil, nil, false
+	}
+	order := bytes.Compare
+	if kind == schema.KindString {
+		order = func(a, b []byte) int { return bytes.Compare(a[:len(a)-1], b[:len(b)-1]) }
+	}
+	bounds := Reader(slices.Concat(slices.MinFunc(keys, order), slices.MaxFunc(keys, order)))
+	low, high = bounds.Next(), bounds.Next()
+	return low, high, !strings.ContainsFunc(Text(low)+Text(high), func(r rune) bool { return r > unicode.MaxASCII })
 }
 
 func canonical(v any) any {

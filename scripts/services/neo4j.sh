@@ -97,7 +97,10 @@ db.tx_log.rotation.retention_policy=false
 dbms.usage_report.enabled=false
 CONF
 	case $1 in
-	bench) printf '%s\n' server.directories.import=import 'dbms.security.procedures.unrestricted=apoc.*' ;;
+	bench)
+		printf '%s\n' server.directories.import=import 'dbms.security.procedures.unrestricted=apoc.*' \
+			internal.dbms.{bolt.netty_server_shutdown_quiet_period=0,page_cache_close_allocator_on_shutdown=true} # for quick pauses
+		;;
 	neo4j-2026) printf '%s\n' server.fleet_discovery.enabled=false dbms.fleet_manager.enabled=false ;;
 	neo4j-5) printf '%s\n' server.bolt.tls_level=OPTIONAL dbms.ssl.policy.bolt.{enabled=true,client_auth=NONE} ;;
 	esac

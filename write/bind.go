@@ -1,0 +1,101 @@
+package write
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/value"
+)
+
+// portion says which of an op's properties a statement needs.
+type portion struct {
+	param     string
+	once, set bool
+}
+
+var (
+	everything = portion{"all", true, true}  // for a new entity
+	changes    = portion{"set", false, true} // for a stored one
+	initial    = portion{"new", true, false} // what only a new one gets
+)
+
+func (part portion) has(s *slot) bool {
+	return !s.token && (s.once && part.once || !s.once && part.set)
+}
+
+// each calls fn with the slots and values of the op, in the order in which they apply.
+func (part portion) each(o *op, fn func(at int, v any)) {
+	lists := [2]value.Reader{o.once, o.set}
+	for i, wanted := range [2]bool{part.once, part.set} {
+		for r := lists[i]; wanted && len(r) > 0; {
+			fn(r.Count(), neo.ToDriver(r.Next()))
+		}
+	}
+}
+
+// mostColumns bounds the text of a statement, which the server must plan.
+const mostColumns = 64
+
+// bind adds parameters that hold a portion of the ops' properties, and gives the
+// Cypher for the map of row i. A list for each property is cheaper on both sides
+// than a map for each row, but a gap in a list is a null, which erases a stored value.
+func (p *properties) bind(params map[string]any, part portion, ops []*op) string {
+	lists := make([][]any, len(p.slots))
+	var columns, cells int
+	for at := range p.slots {
+		if s := &p.slots[at]; part.has(s) && !p.isConstant(s.name) && len(p.slots) <= mostColumns {
+			lists[at] = make([]any, len(ops))
+			columns++
+		}
+	}
+	for i := 0; i < len(ops) && columns > 0; i++ {
+		part.each(ops[i], func(at int, v any) {
+			if lists[at] != nil {
+				if lists[at][i] == nil && v != nil {
+					cells++
+				} else if lists[at][i] != nil && v == nil {
+					cells--
+				}
+				lists[at][i] = v
+			}
+		})
+	}
+	if all := columns * len(ops); len(p.slots) > mostColumns || cells < all && (!part.once || 2*cells < all) {
+		return p.bindMaps(params, part, ops)
+	}
+	var entries []string
+	for at := range p.slots {
+		s, name := &p.slots[at], fmt.Sprint(part.param, at)
+		if constant, ok := p.constants[s.name]; ok && part.has(s) {
+			params[name], entries = constant, append(entries, neo.Quote(s.name)+": $"+name)
+		} else if lists[at] != nil {
+			params[name], entries = lists[at], append(entries, neo.Quote(s.name)+": $"+name+"[i]")
+		}
+	}
+	return "{" + strings.Join(entries, ", ") + "}"
+}
+
+func (p *properties) isConstant(name string) bool {
+	_, ok := p.constants[name]
+	return ok
+}
+
+// bindMaps always sends a map for each row.
+func (p *properties) bindMaps(params map[string]any, part portion, ops []*op) string {
+	params[part.param] = each(ops, func(o *op) any {
+		entries := map[string]any{}
+		part.each(o, func(at int, v any) {
+			if s := &p.slots[at]; !s.token {
+				entries[s.name] = v
+			}
+		})
+		for name, v := range p.constants {
+			if part.has(&p.slots[p.slotOf[slotName{name: name}]]) {
+				entries[name] = v
+			}
+		}
+		return entries
+	})
+	return "$" + part.param + "[i]"
+}
