@@ -54,6 +54,20 @@ func (d *data) first(rows int) *data {
 	return &data{server: d.server, name: d.id() + "-first", types: d.types, rows: rows, start: d.start}
 }
 
+// outdated gives the table with another last cell in every hundredth row, so that a merge over it has something to show.
+func (d *data) outdated(last any) *data {
+	return &data{server: d.server, name: d.name + "-outdated", types: d.types, rows: d.rows, start: func(r *rand.Rand) func(int) []any {
+		next := d.start(r)
+		return func(i int) []any {
+			row := next(i)
+			if i%100 == 0 {
+				row[len(row)-1] = last
+			}
+			return row
+		}
+	}}
+}
+
 func (d *data) stream() *frame.Stream {
 	var fields []arrow.Field
 	var builders []*column.Builder

@@ -17,9 +17,11 @@ import (
 type job struct {
 	name string
 	// target is how many times faster than the plain loop we mean to be, or 0.
-	target      float64
-	from        *state
-	writes      bool
+	target float64
+	from   *state
+	writes bool
+	// grown is set on a job that is the one before it at a larger size.
+	grown       bool
 	contestants []contestant
 	// verify ends the run unless the contestant has left the right rows.
 	verify func(contestant)
@@ -35,7 +37,8 @@ type contestant struct {
 // sample is one run. The client's figures are those of its process.
 type sample struct {
 	seconds, clientCPU, serverCPU, megabytes float64
-	failure                                  string
+	// failure says why the job was not done, and note what is odd about one that was.
+	note, failure string
 }
 
 type result struct {
@@ -69,6 +72,9 @@ func (j job) measure(s *server, runs int) result {
 		})
 		median := all[len(all)/2]
 		median.megabytes = slices.MaxFunc(all, func(a, b sample) int { return cmp.Compare(a.megabytes, b.megabytes) }).megabytes
+		if last := all[len(all)-1]; last.failure != median.failure {
+			median.note += " (another run " + last.failure + ")"
+		}
 		r.medians = append(r.medians, median)
 	}
 	return r

@@ -16,15 +16,22 @@ func (r result) speedUp(i int) float64 {
 func table(results []result) string {
 	var out strings.Builder
 	out.WriteString("| Job | Contestant | Seconds | Speed | Client CPU | Server CPU | Client MB |\n|---|---|--:|--:|--:|--:|--:|\n")
-	for _, r := range results {
+	for at, r := range results {
 		name := r.name
 		if r.target > 0 {
 			name += fmt.Sprintf(" (target %v×)", r.target)
 		}
 		for i, m := range r.medians {
 			speed, cpu, memory := fmt.Sprintf("%.2f×", r.speedUp(i)), fmt.Sprintf("%.1f", m.clientCPU), fmt.Sprintf("%.0f", m.megabytes)
-			if m.failure != "" {
+			switch speed += m.note; {
+			case m.failure != "":
 				speed = m.failure
+			case r.grown && at > 0:
+				speed = fmt.Sprintf("%.1f× the time", m.seconds/results[at-1].medians[i].seconds)
+			case len(r.medians) == 1:
+				speed = ""
+			case r.contestants[i].name == ours && r.speedUp(i) < r.target:
+				speed += " (missed)"
 			}
 			if m.clientCPU == 0 { // the server did it all
 				cpu, memory = "", ""

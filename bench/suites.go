@@ -12,6 +12,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/schema"
 )
 
 func scaled(n int, scale float64) int { return max(int(float64(n)*scale), 10) }
@@ -24,9 +25,9 @@ func mainTasks(s *server, scale float64, builder string) []task {
 	links := s.links(integerKey, people.rows, 2*people.rows)
 	withMany := s.mergeNodes("", empty, many, integerKey).leavesBy(builder)
 	newNodes := s.mergeNodes(named("merge %s new nodes", people), empty, people, integerKey)
-	withPeople := newNodes.leavesBy(builder)
+	withPeople := s.mergeNodes("", empty, people.outdated(schema.Date(-1)), integerKey).leavesBy(builder)
 	newLinks := s.mergeLinks(named("merge %s relationships with hubs", links), withPeople, people, links, integerKey)
-	withHalf := s.mergeLinks("", withPeople, people, links.first(links.rows/2), integerKey).leavesBy(builder)
+	withHalf := s.mergeLinks("", withPeople, people, links.first(links.rows/2).outdated(-1.0), integerKey).leavesBy(builder)
 	return []task{
 		s.readNodes(named("read %s nodes", many), withMany, many),
 		s.readQuery(named("a query that returns %s rows", many), withMany, many),
@@ -72,6 +73,7 @@ func latencyJobs(s *server, scale float64) (jobs []job) {
 func growthJobs(s *server, scale float64) (jobs []job) {
 	large := mainTasks(s, 10*scale, ours)
 	for i, t := range mainTasks(s, scale, ours) {
+		large[i].grown = true
 		jobs = append(jobs, t.among(0, ours), large[i].among(0, ours))
 	}
 	return jobs
@@ -104,9 +106,13 @@ func shapeJobs(s *server, scale float64) (jobs []job) {
 	}
 
 	people := s.people(integerKey, scaled(500_000, scale))
-	spokes := s.linksBy(integerKey, "spokes", people.rows, func(r *rand.Rand, i int) [2]int { return [2]int{i, 0} })
+	spokes := s.linksBy(integerKey, "spokes", people.rows, func(_ *rand.Rand, i int) [2]int { return [2]int{i, 0} })
 	hub := s.mergeLinks(named("merge %s relationships to one hub", spokes), s.mergeNodes("", empty, people, integerKey).leavesBy(ours), people, spokes, integerKey)
-	add(hub, s.mergeLinks(hub.name+" again", hub.leavesBy(ours), people, spokes, integerKey))
+	withHub := s.mergeLinks("", hub.from, people, spokes.outdated(-1.0), integerKey).leavesBy(ours)
+	add(hub, s.mergeLinks(hub.name+" again", withHub, people, spokes, integerKey))
+
+	surprise := hugeAmongSmall(s, scale)
+	add(s.readNodes(named("read %s nodes, "+surprise.name, surprise), s.mergeNodes("", empty, surprise, integerKey).leavesBy(ours), surprise))
 
 	few := s.people(integerKey, scaled(1000, scale))
 	add(s.readNodes(named("read %s nodes scattered among ", few)+value.Count(3000*few.rows, ""), scattered(s, few), few))
@@ -148,6 +154,18 @@ func wideTables(s *server, scale float64) []*data {
 			return []any{string(text)}
 		}),
 	}
+}
+
+func hugeAmongSmall(s *server, scale float64) *data {
+	rows, huge := scaled(40_000, scale), strings.Repeat("x", 1e6)
+	return &data{server: s, name: "a run of them 1 MB", types: "id:integer,text:string", rows: rows, start: func(*rand.Rand) func(int) []any {
+		return func(i int) []any {
+			if i >= rows/2 && i <= rows/2+rows/200 {
+				return []any{int64(i), huge}
+			}
+			return []any{int64(i), "small"}
+		}
+	}}
 }
 
 // scattered puts 3,000 other nodes after each of the table's.

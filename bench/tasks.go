@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 	"slices"
@@ -76,6 +77,9 @@ func (s *server) mergeLinks(name string, from *state, people, d *data, k keying)
 		server: s, data: d, imports: []*data{people, d},
 		job: job{name: name, from: from, writes: true, verify: func(c contestant) {
 			d.expect(c, must(read.StreamRelationships(ctx, s.db, read.RelationshipQuery{Type: "KNOWS", Columns: d.names()})))
+			if nodes := must(read.Query(ctx, s.db, read.CypherQuery{Cypher: "MATCH (n) RETURN count(n) AS n"})).Row(0)["n"]; nodes != int64(people.rows) {
+				log.Fatalf("%s left %v nodes, not %d", c.name, nodes, people.rows)
+			}
 		}},
 		args: slices.Concat([]string{"write", "relationships", "--type", "KNOWS", "--source", "Person", "--target", "Person"},
 			k.flags("--source-key", "source."), k.flags("--target-key", "target.")),
@@ -206,11 +210,12 @@ func (t task) loadCSV() sample {
 	cypher := fmt.Sprintf("LOAD CSV FROM 'file:///%s' AS line WITH line SKIP 1 WITH {%s} AS row CALL (row) { %s } IN CONCURRENT TRANSACTIONS OF 5000 ROWS",
 		filepath.Base(t.data.csv()), strings.Join(entries, ", "), t.cypher)
 	var err error
+	tries := 0
 	got := t.server.timed(func() {
 		if t.extra != "" {
 			check(t.server.db.Exec(ctx, t.extra, nil))
 		}
-		for range attempts {
+		for ; tries < attempts; tries++ {
 			if err = t.server.db.Exec(ctx, cypher, nil); !neo.Is(err, "DeadlockDetected") {
 				check(err)
 				return
@@ -219,6 +224,8 @@ func (t task) loadCSV() sample {
 	})
 	if err != nil {
 		got.failure = fmt.Sprintf("deadlocked %d times", attempts)
+	} else if tries > 0 {
+		got.note = fmt.Sprintf(" (%d attempts)", tries+1)
 	}
 	return got
 }

@@ -1,6 +1,7 @@
 package read_test
 
 import (
+	"bytes"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -78,4 +79,24 @@ func TestReadFailsWhenTheServerStaysAway(t *testing.T) {
 	}}, bolt.Config{RetryTime: 200 * time.Millisecond})
 	_, err := read.Nodes(t.Context(), db, read.NodeQuery{Labels: g.Labels("N@")})
 	Fails(t, err, "gave up after")
+}
+
+func TestAPackThatStallsIsReadRowByRow(t *testing.T) {
+	const n = 2000
+	g := testgraph.On(t, testgraph.Neo4j5)
+	g.Raw(t, "UNWIND range(1, $n) AS i CREATE (:N@ {i: i, text: CASE WHEN 1000 <= i < 1100 THEN 'huge' END})", "n", n)
+	for _, order := range [][]string{nil, {"i"}} {
+		var stalls atomic.Int64
+		db := g.Through(t, testgraph.Faults{Answer: func(m testgraph.Message) testgraph.Action {
+			if m.IsRecord() && bytes.Count(m, []byte("huge")) > 10 {
+				stalls.Add(1)
+				return testgraph.Hold
+			}
+			return testgraph.Pass
+		}}, bolt.Config{})
+		f, err := read.Nodes(t.Context(), db, read.NodeQuery{Labels: g.Labels("N@"), OrderBy: order, Workers: 1})
+		OK(t, err)
+		eachOnce(t, f, n)
+		Equal(t, stalls.Load() > 0, true)
+	}
 }

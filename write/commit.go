@@ -61,6 +61,9 @@ func (j *job) commit(ctx context.Context, worker int, p *pass, ops []*op, carefu
 	var misses []miss
 	var counters neo.Counters
 	err := j.conn.Write(ctx, j.ledger.once(worker, func(tx *neo.Tx) (err error) {
+		if tx.Unsure {
+			j.note(func(*graph.Report) { j.uncounted += int64(len(ops)) })
+		}
 		misses, err = p.apply(tx, ops, careful || tx.Unsure)
 		counters = tx.Counters
 		switch {

@@ -44,6 +44,8 @@ type job struct {
 	mu      sync.Mutex // guards the rest
 	report  graph.Report
 	rejects rejects
+	// uncounted is the ops of commits that went unanswered, which the server's counts may lack.
+	uncounted int64
 	// several counts the ops that matched more than one relationship.
 	several int64
 	// failure is the reason to start no more batches.

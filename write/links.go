@@ -125,7 +125,7 @@ func (w *relationships) apply(tx *neo.Tx, ops []*op, careful bool) (misses []mis
 	}
 	ops = slices.DeleteFunc(slices.Clone(ops), func(o *op) bool {
 		m, lacks := w.lacksEnd(o, ids(o))
-		if !lacks && !creates(w.mode) && o.known && o.id == missing {
+		if !lacks && !creates(w.mode) && o.known && o.id == missing && ids(o) == windowIDs(o) {
 			m, lacks = w.unmatched(o), true
 		}
 		if lacks {

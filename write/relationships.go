@@ -32,8 +32,8 @@ type relationships struct {
 	// before counts the relationships of each type's slot at the start. It is
 	// nil unless the write may create, with no lock, those that it did not find.
 	before map[int32]int64
-	// newcomers is the most relationships that the write has made.
-	newcomers int64
+	// unlocked is set once it has done so.
+	unlocked bool
 }
 
 // end is one side of the mapping.

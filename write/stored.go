@@ -17,8 +17,11 @@ import (
 // isNew tells that a merge may create the relationship without a search.
 func (w *relationships) isNew(o *op) bool {
 	stored, counted := w.before[o.typeSlot]
-	return counted && (stored == 0 || o.known && o.id == missing)
+	return counted && (stored == 0 && w.isLarge() || o.known && o.id == missing)
 }
+
+// isLarge is false for a table of one batch, which is left to MERGE wherever that costs little.
+func (w *relationships) isLarge() bool { return w.job.report.Read > int64(w.job.BatchSize) }
 
 func (w *relationships) countTypes(ctx context.Context) (map[int32]int64, error) {
 	counts := map[int32]int64{}
@@ -34,9 +37,8 @@ func (w *relationships) countTypes(ctx context.Context) (map[int32]int64, error)
 	return counts, nil
 }
 
-// countBefore leaves a table of one batch to MERGE, which then costs little.
 func (w *relationships) countBefore(ctx context.Context) (err error) {
-	if j := w.job; w.mode == schema.Merge && !j.Shared && j.report.Read > int64(j.BatchSize) {
+	if w.mode == schema.Merge && !w.job.Shared {
 		w.before, err = w.countTypes(ctx)
 	}
 	return err
@@ -44,11 +46,11 @@ func (w *relationships) countBefore(ctx context.Context) (err error) {
 
 // countAfter notices relationships that the write cannot have made.
 func (w *relationships) countAfter(ctx context.Context) error {
-	if w.before == nil || w.job.DryRun {
+	if !w.unlocked || w.job.DryRun {
 		return nil
 	}
 	after, err := w.countTypes(ctx)
-	others := -w.newcomers
+	others := -w.job.report.RelationshipsCreated - w.job.uncounted
 	for at, count := range after {
 		others += count - w.before[at]
 	}
@@ -107,7 +109,7 @@ func (w *relationships) findOfType(ctx context.Context, ops []*op) error {
 		return nil
 	}
 	pattern := "(s)-[r" + neo.Labels(w.typeName(int(ops[0].typeSlot))) + "]->(t)"
-	if len(ops) >= fewestToWalk && len(ops) < hubRows && (w.before != nil || w.mode != schema.Merge) {
+	if len(ops) >= fewestToWalk && len(ops) < hubRows && (w.before != nil && w.isLarge() || w.mode != schema.Merge) {
 		var targets []int64
 		for i, o := range ops {
 			if i == 0 || o.nodes[target] != ops[i-1].nodes[target] {

@@ -88,11 +88,7 @@ func (w *relationships) writeWindow(ctx context.Context, ops []*op, sides [2][]*
 	if err := w.findStored(ctx, ops); err != nil {
 		return err
 	}
-	for _, o := range ops {
-		if !o.known || o.id == missing {
-			w.newcomers++
-		}
-	}
+	w.unlocked = w.unlocked || slices.ContainsFunc(ops, w.isNew)
 	plan := newSchedule(ops, slices.Concat(sides[:]...), j.BatchSize, j.capacity.Cores)
 	p := &pass{apply: w.apply, blame: w.properties.blame, isBadRow: refusesRow}
 	return j.parallel(ctx, func(worker int) (bool, error) {

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"runtime"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -58,6 +59,8 @@ func (c console) readQuery() *cobra.Command {
 	}
 	var q read.NodeQuery
 	return c.reader(command, &q, func(ctx context.Context, db *bolt.DB, args []string) (*frame.Stream, error) {
+		// The driver starts three goroutines for each record. To pass them between cores costs as much as all the rest.
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 		return read.StreamQuery(ctx, db, read.CypherQuery{
 			Cypher: args[0], Params: q.Params, Exact: q.Exact, Cast: q.Cast, WorkDir: q.WorkDir, Progress: q.Progress,
 		})

@@ -34,10 +34,11 @@ func (m Message) Has(text string) bool { return bytes.Contains(m, []byte(text)) 
 // Action is what a proxy does with a message.
 type Action int
 
-// The actions. The last two are for a client's messages.
+// The actions. Hold is for a server's messages, and the last two for a client's.
 const (
 	Pass       Action = iota
 	Cut               // end the connection instead
+	Hold              // pass on nothing more, and keep the connection
 	LoseAnswer        // pass it on, and end the connection instead of answering
 	Overtake          // end the client's connection, and pass it on a moment later
 )
@@ -95,7 +96,11 @@ func relay(client, server net.Conn, faults Faults, decide func(func(Message) Act
 		defer close(answered)
 		defer hangUp()
 		messages(server, func(m Message) bool {
-			if lose.Load() || decide(faults.Answer, m) != Pass {
+			action := decide(faults.Answer, m)
+			if action == Hold {
+				_, _ = io.Copy(io.Discard, server)
+			}
+			if lose.Load() || action != Pass {
 				return false
 			}
 			_, err := client.Write(m)

@@ -2,17 +2,14 @@ package read
 
 import (
 	"context"
-	"maps"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cypherframe/cypherframe/internal/column"
-	"github.com/cypherframe/cypherframe/internal/neo"
 )
 
-// The driver's cost is per record, so each record carries a pack of rows. The
-// packs stay small enough that a run of huge rows, met by surprise, still fits in memory.
+// The driver's cost is per record, so each record carries a pack of rows, sized by recent ones.
 const (
 	firstPackRows = 2
 	mostPackRows  = 128
@@ -63,7 +60,7 @@ func (s *scan) chunks(ctx context.Context, emit func(column.Chunk) error) error 
 				defer close(out)
 				if err == nil {
 					rows := <-idle
-					err = s.readPiece(ctx, rows, packs, found.list != nil, out)
+					err = (&piece{scan: s, rows: rows, packs: packs, listed: found.list != nil, out: out}).read(ctx)
 					idle <- rows
 				}
 				if err != nil {
@@ -96,47 +93,4 @@ func send[T any](ctx context.Context, to chan<- T, item T) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-}
-
-// readPiece goes on from the first pack that it lacks, after a failure or a change of layout, so that no row comes twice.
-func (s *scan) readPiece(ctx context.Context, rows *rows, packs [][]int64, listed bool, out chan<- column.Chunk) error {
-	if ctx.Err() != nil { // the rows may be those of a piece that failed
-		return context.Cause(ctx)
-	}
-	params := maps.Clone(s.params)
-	fits := true
-	readPacks := func(tx *neo.Tx) error {
-		rows.use(s.layouts.choose(fits))
-		params["_packs"], fits = packs, true
-		result, err := tx.Run(s.packs(listed, rows.layout), params)
-		if err != nil {
-			return err
-		}
-		_, err = result.Each(func(record []any) (err error) {
-			if !fits {
-				return nil
-			}
-			if fits, err = rows.addPack(record[0].([]any)); err != nil || !fits {
-				return err
-			}
-			if packs = packs[1:]; rows.Full() {
-				return send(ctx, out, rows.chunk())
-			}
-			return nil
-		})
-		return err
-	}
-	err := s.conn.Read(ctx, func(tx *neo.Tx) (err error) {
-		for err == nil && len(packs) > 0 {
-			err = readPacks(tx)
-		}
-		if neo.Is(err, "EntityNotFound") { // another client deleted it just now
-			return neo.Again(err)
-		}
-		return err
-	})
-	if err != nil || rows.Rows() == 0 {
-		return err
-	}
-	return send(ctx, out, rows.chunk())
 }
