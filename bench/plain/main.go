@@ -14,10 +14,12 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+	"github.com/neo4j/neo4j-go-driver/v5/neo4j/config"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cypherframe/cypherframe/connectors/parquet"
@@ -42,7 +44,9 @@ func main() {
 	l, last := loop{file: os.Args[3], cypher: os.Args[4]}, strings.Join(os.Args[5:], "")
 	var err error
 	if l.workers, err = strconv.Atoi(os.Args[2]); err == nil {
-		l.driver, err = neo4j.NewDriverWithContext(os.Getenv("NEO4J_URI"), neo4j.NoAuth())
+		l.driver, err = neo4j.NewDriverWithContext(os.Getenv("NEO4J_URI"), neo4j.NoAuth(), func(c *config.Config) {
+			c.MaxTransactionRetryTime = 10 * time.Minute // two workers can deadlock for longer than the default allows
+		})
 	}
 	if err == nil && os.Args[1] == "read" {
 		err = l.read(context.Background(), last)
