@@ -43,6 +43,12 @@ linters:
             - github.com/cypherframe/cypherframe/internal/
           deny:
             - {pkg: github.com/cypherframe/, desc: read and write know no connector but bolt}
+        cloud:
+          files: ["!**/connectors/storage/s3/*", "!**/internal/cli/*", "!$test"]
+          deny:
+            - {pkg: github.com/aws/, desc: only storage/s3 compiles the AWS SDK}
+            - {pkg: github.com/xitongsys/, desc: only storage/s3 compiles the AWS SDK}
+            - {pkg: github.com/cypherframe/cypherframe/connectors/storage/s3, desc: whoever wants S3 passes it in}
         product:
           files: ["!**/cmd/**", "!**/internal/test*/*", "!$test"]
           deny:

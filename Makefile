@@ -1,7 +1,7 @@
 SERVICES := scripts/services.sh
-TEST_SERVERS := neo4j-5 neo4j-4 neo4j-2026
+TEST_SERVERS := neo4j-5 neo4j-4 neo4j-2026 s3
 
-.PHONY: build demo test lint bench stop toolchain
+.PHONY: build demo test lint bench bench-frames stop toolchain
 
 build: toolchain
 	CGO_ENABLED=0 go build -trimpath -o bin/cypherframe ./cmd/cypherframe
@@ -26,6 +26,10 @@ bench: build
 	$(SERVICES) start python bench
 	bin/bench $(BENCH)
 	$(SERVICES) reset bench
+
+bench-frames: toolchain
+	$(SERVICES) install python
+	go run ./bench/frames $(BENCH)
 
 stop:
 	$(SERVICES) stop all

@@ -77,7 +77,7 @@ func (s *server) mergeLinks(name string, from *state, people, d *data, k keying)
 		server: s, data: d, imports: []*data{people, d},
 		job: job{name: name, from: from, writes: true, verify: func(c contestant) {
 			d.expect(c, must(read.StreamRelationships(ctx, s.db, read.RelationshipQuery{Type: "KNOWS", Columns: d.names()})))
-			if nodes := must(read.Query(ctx, s.db, read.CypherQuery{Cypher: "MATCH (n) RETURN count(n) AS n"})).Row(0)["n"]; nodes != int64(people.rows) {
+			if nodes := must(read.Query(ctx, s.db, read.CypherQuery{Cypher: "MATCH (n) RETURN count(n) AS n"})).Row(0).Value("n"); nodes != int64(people.rows) {
 				log.Fatalf("%s left %v nodes, not %d", c.name, nodes, people.rows)
 			}
 		}},

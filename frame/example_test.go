@@ -21,3 +21,51 @@ func ExampleFromRows() {
 	// ""         null
 	// 2 rows, 2 columns
 }
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return v
+}
+
+type order struct {
+	Customer string   `frame:"customer"`
+	Price    *float64 `frame:"price"`
+	Count    int      `frame:"count"`
+}
+
+var orders = must(frame.FromStructs([]order{{"Ada", new(2.5), 4}, {"Bo", new(9.0), 1}, {"Ada", nil, 2}, {"Ada", new(1.0), 3}}))
+
+func ExampleFrame_Group() {
+	priced := must(orders.Derive("total", "price * count"))
+	totals := must(priced.Group([]string{"customer"}, frame.CountRows(), frame.Sum("total").As("spent")))
+	fmt.Println(must(totals.Sort("spent desc")))
+	// Output:
+	// customer    count  spent
+	// string    integer  float
+	// ────────  ───────  ─────
+	// Ada             3   13.0
+	// Bo              1    9.0
+	// 2 rows, 3 columns
+}
+
+func ExampleFrame_Join() {
+	towns := must(frame.FromColumns([]string{"name", "town"}, []string{"Ada"}, []string{"Alder"}))
+	joined := must(orders.Head(2).Join(towns, frame.JoinOptions{Kind: frame.LeftJoin, On: []string{"customer"}, RightOn: []string{"name"}}))
+	fmt.Println(must(joined.Values("town")))
+	// Output: [Alder <nil>]
+}
+
+func ExampleFrame_FilterFunc() {
+	cheap := must(orders.FilterFunc(func(r *frame.Row) bool {
+		price, ok := r.Float("price")
+		return ok && price < 5
+	}))
+	var rows []order
+	if err := cheap.ToStructs(&rows); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(len(rows), *rows[1].Price)
+	// Output: 2 1
+}

@@ -1,14 +1,19 @@
 // Package frame holds tables: a Frame in memory, and a Stream that yields one frame after another.
 //
 // Both are Arrow underneath. Frames are immutable and garbage-collected, so they need no Release.
+//
+// An operation on a frame gives a new frame. One on a stream takes the stream over, and closes it if
+// it fails. Where only the values can tell a result's type, it first reads the stream into a temporary file.
 package frame
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"slices"
-	"sort"
 
 	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/cypherframe/cypherframe/internal/column"
 	"github.com/cypherframe/cypherframe/internal/value"
@@ -59,36 +64,27 @@ func newFrame(h header, records ...arrow.Record) *Frame {
 		if record.NumRows() > 0 {
 			f.ends = append(f.ends, f.Len()+int(record.NumRows()))
 			f.records = append(f.records, record)
+			settle(record.Columns()...)
 		}
 	}
 	return f
 }
 
-// FromRows makes a frame from rows of Go values, and infers the types from all
-// of them. A column of mixed types becomes string, with a companion column
-// that keeps the original values.
-func FromRows(names []string, rows [][]any) (*Frame, error) {
-	columns := make([][]any, len(names))
-	for i := range columns {
-		columns[i] = make([]any, len(rows))
-	}
-	for r, row := range rows {
-		if len(row) != len(names) {
-			return nil, fmt.Errorf("row %d has %s for %s", r+1, value.Count(len(row), "value"), value.Count(len(names), "column"))
-		}
-		for i, cell := range row {
-			var err error
-			if columns[i][r], err = value.FromGo(cell); err != nil {
-				return nil, fmt.Errorf("row %d, column %q: %w", r+1, names[i], err)
+// settle fills in what Arrow's arrays work out on first use, which would race between readers.
+func settle(arrays ...arrow.Array) {
+	for _, a := range arrays {
+		a.NullN()
+		switch a := a.(type) {
+		case *array.Dictionary:
+			settle(a.Indices(), a.Dictionary())
+		case array.ListLike:
+			settle(a.ListValues())
+		case *array.Struct:
+			for i := range a.NumField() {
+				settle(a.Field(i))
 			}
 		}
 	}
-	chunk := column.NewChunk(names, columns, len(rows))
-	h, err := newHeader(chunk.Record.Schema(), column.Tally(chunk.Censuses).Unify(names, true).Warnings)
-	if err != nil {
-		return nil, err
-	}
-	return newFrame(h, chunk.Record), nil
 }
 
 // Len counts the rows.
@@ -99,61 +95,74 @@ func (f *Frame) Len() int {
 	return f.ends[len(f.ends)-1]
 }
 
-// Values gives the cells of a column, as the Go types listed with schema.Kind. A null is nil.
-func (f *Frame) Values(name string) ([]any, error) {
-	at, err := column.Find(f.arrow, name)
+var errNoFrame = errors.New("the frame is nil: look at the error that came with it")
+
+// whole gives the rows as one record, for the operations that need all of them at once.
+func (f *Frame) whole() (arrow.Record, error) {
+	switch {
+	case f == nil:
+		return nil, errNoFrame
+	case len(f.records) == 1:
+		return f.records[0], nil
+	case f.Len() > math.MaxInt32:
+		return nil, fmt.Errorf("the frame has more than %s: use a stream", value.Count(math.MaxInt32, "row"))
+	}
+	arrays := make([]arrow.Array, len(f.columns))
+	for at, field := range f.arrow.Fields() {
+		parts := []arrow.Array{column.Nulls(field.Type, 0)}
+		for _, record := range f.records {
+			parts = append(parts, record.Column(at))
+		}
+		var err error
+		if arrays[at], err = array.Concatenate(parts[min(len(f.records), 1):], column.Memory); err != nil {
+			return nil, fmt.Errorf("column %q does not fit in one array, which holds 2 GB: drop it, or take fewer rows: %w", field.Name, err)
+		}
+	}
+	return array.NewRecord(f.arrow, arrays, int64(f.Len())), nil
+}
+
+// through runs an operation of streams on the frame.
+func (f *Frame) through(operation func(*Stream) (*Stream, error)) (*Frame, error) {
+	if f == nil {
+		return nil, errNoFrame
+	}
+	s := f.Stream()
+	s.inMemory = true
+	s, err := operation(s)
 	if err != nil {
 		return nil, err
 	}
-	values := make([]any, 0, f.Len())
-	for _, record := range f.records {
-		get := column.Get(f.arrow.Field(at), record.Column(at))
-		for row := range int(record.NumRows()) {
-			values = append(values, exported(get(row)))
+	return s.Collect()
+}
+
+// find gives the positions of columns.
+func (h header) find(names ...string) (positions []int, err error) {
+	positions = make([]int, len(names))
+	for i, name := range names {
+		if positions[i], err = column.Find(h.arrow, name); err != nil {
+			return nil, err
 		}
 	}
-	return values, nil
+	return positions, nil
 }
 
-// Row gives the cells of a row by column name, or nil if there is no such row. The first row is 0.
-func (f *Frame) Row(row int) map[string]any {
-	if row < 0 || row >= f.Len() {
-		return nil
+// accompanied gives a column's position and, if it has a companion, that one's.
+func (h header) accompanied(at int) []int {
+	return append([]int{at}, h.arrow.FieldIndices(column.Companion(h.columns[at].Name))...)
+}
+
+func (h header) hasCompanion(at int) bool { return len(h.accompanied(at)) > 1 }
+
+// principals gives the positions of all columns but the companions of others.
+func (h header) principals() (positions []int) {
+	companions := map[string]bool{}
+	for _, c := range h.columns {
+		companions[column.Companion(c.Name)] = true
 	}
-	cells := make(map[string]any, len(f.columns))
-	for at, c := range f.columns {
-		cells[c.Name] = exported(f.cell(row, at))
-	}
-	return cells
-}
-
-func (f *Frame) cell(row, at int) any {
-	i := sort.SearchInts(f.ends, row+1)
-	record := f.records[i]
-	return column.Get(f.arrow.Field(at), record.Column(at))(row - f.ends[i] + int(record.NumRows()))
-}
-
-// exported gives a value that a caller can name, and can change without changing the frame.
-func exported(v any) any {
-	switch v := v.(type) {
-	case value.Invalid:
-		return v.Text
-	case []byte:
-		return append([]byte{}, v...)
-	case []any:
-		for i, item := range v {
-			v[i] = exported(item)
-		}
-	case map[string]any:
-		for key, item := range v {
-			v[key] = exported(item)
+	for at, c := range h.columns {
+		if !companions[c.Name] {
+			positions = append(positions, at)
 		}
 	}
-	return v
-}
-
-// Head gives the first n rows.
-func (f *Frame) Head(n int) *Frame {
-	head, _ := f.Stream().Head(n).Collect() // a frame's stream cannot fail
-	return head
+	return positions
 }

@@ -53,7 +53,7 @@ func TestStreamsCloseOnceAndAreReadOnce(t *testing.T) {
 func TestSelectCarriesCompanions(t *testing.T) {
 	f := Must(frame.FromRows([]string{"a", "b"}, [][]any{{1, 1}, {2, "x"}}))
 	Says(t, f.Warnings(), `"b"`, "mixed")
-	Same(t, Must(Must(f.Stream().Select("b")).Collect()).Row(0), map[string]any{"b": "1", "<exact.b>": `{"integer":"1"}`})
+	Same(t, Must(Must(f.Stream().Select("b")).Collect()).Row(0).Map(), map[string]any{"b": "1", "<exact.b>": `{"integer":"1"}`})
 }
 
 func TestArrowTypesWiden(t *testing.T) {
@@ -72,7 +72,7 @@ func TestArrowTypesWiden(t *testing.T) {
 	f := Must(frame.FromTable(table))
 	table.Release()
 	f.Table().Release()
-	Same(t, f.Row(0), map[string]any{
+	Same(t, f.Row(0).Map(), map[string]any{
 		"small": -3, "single": 0.5, "decimal": "-0.10", "coded": "c", "large": "l",
 		"millis": schema.LocalDateTime{Seconds: -1, Nanos: 999e6}, "point": schema.Point{SRID: schema.Cartesian, X: 1, Y: 2},
 	})

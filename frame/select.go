@@ -1,71 +1,92 @@
 package frame
 
 import (
-	"errors"
-	"io"
+	"maps"
 	"slices"
 
-	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/array"
-
 	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/schema"
 )
 
-// Select gives a stream of the named columns, in that order, each with its companion. It takes over s.
+// Select gives the named columns, in that order, each with its companion.
+func (f *Frame) Select(names ...string) (*Frame, error) {
+	return f.through(func(s *Stream) (*Stream, error) { return s.Select(names...) })
+}
+
+// Select is as in Frame. A Parquet file's other columns are never read.
 func (s *Stream) Select(names ...string) (*Stream, error) {
-	var positions []int
-	for _, name := range names {
-		at, err := column.Find(s.arrow, name)
-		if err != nil {
-			return nil, errors.Join(err, s.Close())
-		}
-		positions = append(positions, at)
-		if companion := column.Companion(name); !slices.Contains(names, companion) {
-			positions = append(positions, s.arrow.FieldIndices(companion)...)
-		}
+	positions, err := s.find(names...)
+	if err != nil {
+		return s.refuse(err)
 	}
-	fields := make([]arrow.Field, len(positions))
-	for i, at := range positions {
-		fields[i] = s.arrow.Field(at)
-	}
-	chosen := arrow.NewSchema(fields, nil)
-	return NewStream(s.derive(chosen, s.Rows(), func(record arrow.Record) arrow.Record {
-		arrays := make([]arrow.Array, len(positions))
-		for i, at := range positions {
-			arrays[i] = record.Column(at)
+	var outputs []output
+	for i, name := range names {
+		carried := s.carried(positions[i], name)
+		if slices.Contains(names, column.Companion(name)) {
+			carried = carried[:1]
 		}
-		return array.NewRecord(chosen, arrays, record.NumRows())
-	}))
+		outputs = append(outputs, carried...)
+	}
+	return s.narrow(outputs)
 }
 
-// Head gives a stream of the first n rows, and reads no further. It takes over s.
-func (s *Stream) Head(n int) *Stream {
-	left := max(int64(n), 0)
-	p := s.derive(s.arrow, min(s.Rows(), left), func(record arrow.Record) arrow.Record {
-		record = record.NewSlice(0, min(left, record.NumRows()))
-		left -= record.NumRows()
-		return record
-	})
-	next := p.Next
-	p.Next = func() (arrow.Record, error) {
-		if left == 0 {
-			return nil, io.EOF
-		}
-		return next()
-	}
-	return &Stream{header: s.header, source: p}
+// Drop leaves out the named columns, each with its companion.
+func (f *Frame) Drop(names ...string) (*Frame, error) {
+	return f.through(func(s *Stream) (*Stream, error) { return s.Drop(names...) })
 }
 
-// derive gives a producer of s's records, each changed.
-func (s *Stream) derive(to *arrow.Schema, rows int64, change func(arrow.Record) arrow.Record) Producer {
-	return Producer{
-		Schema: to, Rows: rows, Warnings: s.warnings, Close: s.Close,
-		Next: func() (arrow.Record, error) {
-			f, err := s.Next()
-			if err != nil {
-				return nil, err
+// Drop is as in Frame.
+func (s *Stream) Drop(names ...string) (*Stream, error) {
+	if _, err := s.find(names...); err != nil {
+		return s.refuse(err)
+	}
+	others := map[int][]output{}
+	for at, c := range s.columns {
+		switch {
+		case slices.Contains(names, c.Name):
+			others[at] = nil
+		case slices.Contains(names, column.Companion(c.Name)):
+			if others[at] = s.carried(at, c.Name)[:1]; c.Type.Kind == schema.KindString {
+				others[at][0].field = column.Marked(others[at][0].field, column.StringifiedKey, "true")
 			}
-			return change(f.records[0]), nil
-		},
+		}
 	}
+	return s.narrow(s.replacing(others))
+}
+
+// narrow projects columns that keep their names, and spares the source the others.
+func (s *Stream) narrow(outputs []output) (*Stream, error) {
+	if s.source.Narrow != nil && len(outputs) > 0 {
+		var used []string
+		for _, o := range outputs {
+			used = append(used, o.field.Name)
+		}
+		s.source.Narrow(used)
+	}
+	return s.project(outputs)
+}
+
+// Rename gives columns other names, from old to new. Their companions follow.
+func (f *Frame) Rename(names map[string]string) (*Frame, error) {
+	return f.through(func(s *Stream) (*Stream, error) { return s.Rename(names) })
+}
+
+// Rename is as in Frame.
+func (s *Stream) Rename(names map[string]string) (*Stream, error) {
+	return s.replace(slices.Sorted(maps.Keys(names)), func(at int, name string) ([]output, error) { return s.carried(at, names[name]), nil })
+}
+
+// replace projects all columns, with what change gives in the place of each named one.
+func (s *Stream) replace(names []string, change func(at int, name string) ([]output, error)) (*Stream, error) {
+	positions, err := s.find(names...)
+	others, principals := map[int][]output{}, s.principals()
+	for i := 0; i < len(names) && err == nil; i++ {
+		if others[positions[i]], err = change(positions[i], names[i]); !slices.Contains(principals, positions[i]) {
+			err = errCompanion(names[i])
+		}
+	}
+	if err != nil {
+		return s.refuse(err)
+	}
+	return s.project(s.replacing(others))
 }

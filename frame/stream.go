@@ -15,6 +15,8 @@ type Stream struct {
 	header
 	source Producer
 	err    error
+	// inMemory is set where the rows will be collected, so that a temporary file would save nothing.
+	inMemory bool
 }
 
 // Producer is what a connector supplies to make a Stream.
@@ -25,6 +27,8 @@ type Producer struct {
 	Next func() (arrow.Record, error)
 	// Close, if set, is called once: at the end, after an error, or by Stream.Close.
 	Close func() error
+	// Narrow, if set, is told which columns will be used. The others may then hold nulls in place of their values.
+	Narrow func(columns []string)
 	// Rows is the number of rows, or 0 if that is not known.
 	Rows     int64
 	Warnings []string
@@ -47,6 +51,9 @@ func NewStream(p Producer) (*Stream, error) {
 
 // Stream yields the frame's rows.
 func (f *Frame) Stream() *Stream {
+	if f == nil {
+		return &Stream{header: header{arrow: arrow.NewSchema(nil, nil)}, err: errNoFrame}
+	}
 	records := f.records
 	return &Stream{header: f.header, source: Producer{
 		Rows:  int64(f.Len()),
@@ -143,3 +150,17 @@ func (s *Stream) Close() error {
 	}
 	return s.source.Close()
 }
+
+// producer gives the stream's records to an operation.
+func (s *Stream) producer() Producer {
+	return Producer{Schema: s.arrow, Rows: s.Rows(), Warnings: s.warnings, Close: s.Close, Next: func() (arrow.Record, error) {
+		f, err := s.Next()
+		if err != nil {
+			return nil, err
+		}
+		return f.records[0], nil
+	}}
+}
+
+// refuse ends an operation that cannot start.
+func (s *Stream) refuse(err error) (*Stream, error) { return nil, errors.Join(err, s.Close()) }

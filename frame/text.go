@@ -9,6 +9,7 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/draw"
 	"github.com/cypherframe/cypherframe/internal/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -45,10 +46,46 @@ func (f *Frame) Text(opts TextOptions) string {
 
 // Text reads the whole stream, and gives its first and last rows as Frame.Text does.
 func (s *Stream) Text(opts TextOptions) (string, error) {
-	most := cmp.Or(opts.Rows, 10)
+	rows, footer, err := s.sample(cmp.Or(opts.Rows, 10))
+	if err != nil {
+		return "", err
+	}
+	return layOut(s.columns, rows, cmp.Or(opts.Width, 120), footer), nil
+}
+
+// HTML gives the frame as a table of at most 20 rows and 40 columns, which a notebook shows.
+func (f *Frame) HTML() string {
+	const mostRows, mostColumns = 20, 40
+	if f == nil {
+		return f.String()
+	}
+	rows, footer, _ := f.Stream().sample(mostRows) // a frame's stream cannot fail
+	table := draw.Table{Notes: append([]string{footer}, f.warnings...)}
+	shown := min(len(f.columns), mostColumns)
+	if hidden := rows[0][shown:]; len(hidden) > 0 {
+		table.Notes[0] += "; not shown: " + value.List(hidden)
+	}
+	for i, row := range rows {
+		cells := make([]draw.Cell, shown)
+		for at, text := range row[:shown] {
+			cells[at] = draw.Cell{Text: widths.Truncate(text, wideCell, ellipsis), Number: numeric(f.columns[at].Type), Faint: i == 1 || i > 1 && text == "null"}
+		}
+		if i < 2 {
+			table.Head = append(table.Head, cells)
+		} else {
+			table.Body = append(table.Body, cells)
+		}
+	}
+	return table.HTML()
+}
+
+func numeric(t schema.Type) bool { return t.Kind == schema.KindInteger || t.Kind == schema.KindFloat }
+
+// sample reads the whole stream, and spells the names, the types, and the most rows from its two ends.
+func (s *Stream) sample(most int) (rows [][]string, footer string, err error) {
 	var head, tail [][]string
 	total := 0
-	err := s.Each(func(f *Frame) error {
+	err = s.Each(func(f *Frame) error {
 		total += f.Len()
 		first := f.Len()
 		if most >= 0 {
@@ -60,18 +97,18 @@ func (s *Stream) Text(opts TextOptions) (string, error) {
 		return nil
 	})
 	if err != nil {
-		return "", err
+		return nil, "", err
 	}
 	names, types := make([]string, len(s.columns)), make([]string, len(s.columns))
 	for at, c := range s.columns {
 		names[at], types[at] = value.Printable(c.Name), c.Type.String()
 	}
-	footer := value.Count(total, "row") + ", " + value.Count(len(s.columns), "column")
+	footer = value.Count(total, "row") + ", " + value.Count(len(s.columns), "column")
 	if shown := len(head) + len(tail); shown < total {
 		footer = value.Count(total, "row") + " (" + value.Count(shown, "") + " shown), " + value.Count(len(s.columns), "column")
 		head = append(head, slices.Repeat([]string{ellipsis}, len(s.columns)))
 	}
-	return layOut(s.columns, slices.Concat([][]string{names, types}, head, tail), cmp.Or(opts.Width, 120), footer), nil
+	return slices.Concat([][]string{names, types}, head, tail), footer, nil
 }
 
 // cells spells some rows of a frame that has one record.
@@ -115,7 +152,7 @@ func layOut(columns []schema.Column, rows [][]string, width int, footer string) 
 		cells := make([]string, fitting)
 		for at := range cells {
 			cells[at] = widths.Truncate(row[at], sizes[at], ellipsis)
-			if kind := columns[at].Type.Kind; kind == schema.KindInteger || kind == schema.KindFloat {
+			if numeric(columns[at].Type) {
 				cells[at] = widths.FillLeft(cells[at], sizes[at])
 			}
 			cells[at] = widths.FillRight(cells[at], sizes[at])

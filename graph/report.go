@@ -2,6 +2,7 @@ package graph
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -89,22 +90,36 @@ func (r *Report) String() string {
 		lines = append(lines, r.Plan.String(), "")
 	}
 	width := len(value.Count(max(r.Read, r.NodesCreated, r.NodesDeleted, r.RelationshipsCreated, r.RelationshipsDeleted), ""))
-	add := func(name string, n int64, always bool) {
-		if always || n != 0 {
-			lines = append(lines, fmt.Sprintf("%-22s %*s", name, width, value.Count(n, "")))
-		}
+	for _, c := range r.counts() {
+		lines = append(lines, fmt.Sprintf("%-22s %*s", c.name, width, value.Count(c.n, "")))
 	}
-	add("rows read", r.Read, true)
-	add("  written", r.Written, true)
-	add("  folded into another", r.Folded, false)
-	add("  filtered out", r.Filtered, false)
-	add("  rejected", r.Rejected, true)
-	add("  not attempted", r.NotAttempted, false)
-	add("  unknown", r.Unknown, false)
-	add("nodes created", r.NodesCreated, false)
-	add("nodes deleted", r.NodesDeleted, false)
-	add("relationships created", r.RelationshipsCreated, false)
-	add("relationships deleted", r.RelationshipsDeleted, false)
+	return strings.Join(append(lines, r.outcome()...), "\n")
+}
+
+type count struct {
+	name   string
+	n      int64
+	always bool
+}
+
+func (r *Report) counts() []count {
+	return slices.DeleteFunc([]count{
+		{"rows read", r.Read, true},
+		{"  written", r.Written, true},
+		{"  folded into another", r.Folded, false},
+		{"  filtered out", r.Filtered, false},
+		{"  rejected", r.Rejected, true},
+		{"  not attempted", r.NotAttempted, false},
+		{"  unknown", r.Unknown, false},
+		{"nodes created", r.NodesCreated, false},
+		{"nodes deleted", r.NodesDeleted, false},
+		{"relationships created", r.RelationshipsCreated, false},
+		{"relationships deleted", r.RelationshipsDeleted, false},
+	}, func(c count) bool { return c.n == 0 && !c.always })
+}
+
+// outcome gives the lines below the counts.
+func (r *Report) outcome() (lines []string) {
 	for _, key := range r.ConstraintsCreated {
 		lines = append(lines, "made "+value.Printable(key)+" unique")
 	}
@@ -112,7 +127,7 @@ func (r *Report) String() string {
 	if r.Written >= 1000 && r.Seconds > 0 {
 		took += ", " + value.Count(int64(float64(r.Written+r.Folded)/r.Seconds), "row") + " a second"
 	}
-	return strings.Join(append(lines, took), "\n")
+	return append(lines, took)
 }
 
 func (p *Plan) String() string {

@@ -57,11 +57,25 @@ func pattern(labels ...string) string {
 	return "(" + strings.TrimSuffix(":"+strings.Join(labels, ":"), ":") + ")"
 }
 
+func (e Ends) pattern() string { return pattern(e.Source...) + " → " + pattern(e.Target...) }
+
+// types names the property's types, each with its count unless all entities have it.
+func (p Property) types(entities int64) (types []string) {
+	for _, name := range slices.Sorted(maps.Keys(p.Types)) {
+		if n := p.Types[name]; n != entities {
+			name += " on " + value.Count(n, "")
+		}
+		types = append(types, name)
+	}
+	return types
+}
+
+const mostEnds = 10
+
 func (e Entity) block(title, noun string) string {
-	const mostEnds = 10
 	lines := []string{title + "  " + value.Count(e.Count, noun)}
 	for _, ends := range e.Ends[:min(len(e.Ends), mostEnds)] {
-		lines = append(lines, fmt.Sprintf("  %s → %s  %s", pattern(ends.Source...), pattern(ends.Target...), value.Count(ends.Count, "")))
+		lines = append(lines, "  "+ends.pattern()+"  "+value.Count(ends.Count, ""))
 	}
 	if len(e.Ends) > mostEnds {
 		lines = append(lines, "  and "+value.Count(len(e.Ends)-mostEnds, "other pair")+" of ends")
@@ -71,14 +85,7 @@ func (e Entity) block(title, noun string) string {
 		width = max(width, min(len([]rune(p.Name)), 40))
 	}
 	for _, p := range e.Properties {
-		var types []string
-		for _, name := range slices.Sorted(maps.Keys(p.Types)) {
-			if n := p.Types[name]; n != e.Count {
-				name += " on " + value.Count(n, "")
-			}
-			types = append(types, name)
-		}
-		lines = append(lines, fmt.Sprintf("  %-*s  %s", width, p.Name, strings.Join(types, ", ")))
+		lines = append(lines, fmt.Sprintf("  %-*s  %s", width, p.Name, strings.Join(p.types(e.Count), ", ")))
 	}
 	for i, line := range lines {
 		lines[i] = value.Printable(line)

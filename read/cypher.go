@@ -125,16 +125,16 @@ var random = regexp.MustCompile(`(?i)\brand(omUUID)?\s*\(`)
 // drawsLots tells that the user's condition must not be tested twice.
 func (s *scan) drawsLots() bool { return random.MatchString(s.Where) }
 
-var direction = regexp.MustCompile(`(?i)\s+(asc|desc)(ending)?$`)
-
 func (s *scan) orderKeys() (keys []string, err error) {
 	for _, key := range s.OrderBy {
-		suffix := direction.FindString(key)
-		it, err := s.column(strings.TrimSuffix(key, suffix), false)
+		name, descending := column.Direction(key)
+		it, err := s.column(name, false)
 		if err != nil {
 			return nil, fmt.Errorf("order: %w", err)
 		}
-		keys = append(keys, it.cypher+suffix)
+		if keys = append(keys, it.cypher); descending {
+			keys[len(keys)-1] += " DESC"
+		}
 	}
 	return keys, nil
 }

@@ -94,7 +94,7 @@ func TestNodes(t *testing.T) {
 		Equal(t, header(f), "<elementId>:string <labels>:string[] <<labels>>:string born:integer name:string")
 		values(t, f, "born", nil, 1990, 1815)
 		values(t, f, "<<labels>>", nil, "own", nil)
-		Same(t, f.Row(0)["<labels>"], g.Labels("P@"))
+		Same(t, f.Row(0).Value("<labels>"), g.Labels("P@"))
 
 		values(t, nodes(t, g, "P@:Q@", read.NodeQuery{}), "name", "Bo")
 		values(t, nodes(t, g, "P@", read.NodeQuery{OrderBy: []string{"born"}, Limit: 2}), "name", "Ada", "Bo")
@@ -157,7 +157,7 @@ func TestQuery(t *testing.T) {
 		OK(t, err)
 		Equal(t, header(f), "a:map r:map p:map m:map deprecated:boolean")
 		Equal(t, f.Warnings(), nil)
-		row := f.Row(0)
+		row := f.Row(0).Map()
 		Same(t, row["m"], map[string]any{"k": [][]int{{1}, {}}, "d": schema.Date(1)})
 		Same(t, row["r"].(map[string]any)["<source.elementId>"], row["a"].(map[string]any)["<elementId>"])
 		Same(t, row["p"].(map[string]any)["nodes"].([]any)[1].(map[string]any)["y"], "b")
@@ -190,8 +190,8 @@ func TestInferenceSeesEveryValue(t *testing.T) {
 		f := nodes(t, g, "N@", read.NodeQuery{Progress: func(p graph.Progress) { last = p }})
 		Equal(t, header(f), "<elementId>:string <labels>:string[] at:datetime i:integer mixed:string other:string rare:boolean")
 		odd := Must(f.Values("i"))
-		Same(t, f.Row(slices.Index(odd, any(int64(n-7))))["rare"], true)
-		Equal(t, len(f.Row(slices.Index(odd, any(int64(n-20000))))["<labels>"].([]any)), 2)
+		Same(t, f.Row(slices.Index(odd, any(int64(n-7)))).Value("rare"), true)
+		Equal(t, len(f.Row(slices.Index(odd, any(int64(n-20000)))).Value("<labels>").([]any)), 2)
 		Says(t, f.Warnings(), `"mixed"`, "49,999 integer", "1 float", "--exact")
 		Says(t, f.Warnings(), `"at"`, "UTC")
 		Equal(t, last, graph.Progress{Step: "reading", Done: n, Total: n})
@@ -227,7 +227,7 @@ func TestStreamSpillsAndCleansUp(t *testing.T) {
 	}
 	f := Must(Must(read.StreamQuery(t.Context(), g.DB, q)).Collect())
 	eachOnce(t, f, 5000)
-	Same(t, f.Row(4998), map[string]any{"i": 4999, "text": q.Params["text"], "none": []any{}, "late": "4999"})
+	Same(t, f.Row(4998).Map(), map[string]any{"i": 4999, "text": q.Params["text"], "none": []any{}, "late": "4999"})
 	Equal(t, len(Must(os.ReadDir(q.WorkDir))), 0)
 
 	q.WorkDir += "/missing"
@@ -239,7 +239,7 @@ func TestDeclaredStreamStartsAtOnceAndStops(t *testing.T) {
 	g := testgraph.On(t, testgraph.Neo4j5)
 	endless := read.CypherQuery{Cypher: "UNWIND range(1, 1000000) AS a UNWIND range(1, 1000000) AS b RETURN b", Cast: map[string]string{"b": "integer"}}
 	s := Must(read.StreamQuery(t.Context(), g.DB, endless))
-	Same(t, Must(s.Next()).Row(0)["b"], 1)
+	Same(t, Must(s.Next()).Row(0).Value("b"), 1)
 	OK(t, s.Close())
 
 	ctx, cancel := context.WithCancel(t.Context())

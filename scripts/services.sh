@@ -14,7 +14,7 @@ usage: scripts/services.sh install|start|stop|reset|status|url|path NAME...
   reset   stops the server and deletes its data
   url     prints the server's address;  path prints a server's folder or a tool's program
 
-servers: demo  neo4j-5  neo4j-4  neo4j-2026  bench  (stop and status also take: all)
+servers: demo  neo4j-5  neo4j-4  neo4j-2026  bench  s3  (stop and status also take: all)
 tools:   python  golangci-lint
 USAGE
 	exit 2
@@ -32,16 +32,18 @@ need() {
 
 # shellcheck source=scripts/services/neo4j.sh
 . "$here/services/neo4j.sh"
+# shellcheck source=scripts/services/s3.sh
+. "$here/services/s3.sh"
 # shellcheck source=scripts/services/tools.sh
 . "$here/services/tools.sh"
 
-servers=(demo neo4j-5 neo4j-4 neo4j-2026 bench)
+servers=(demo neo4j-5 neo4j-4 neo4j-2026 bench s3)
 
 # kind NAME prints the prefix of the functions that look after NAME.
 kind() {
 	case $1 in
 	demo | bench | neo4j-4 | neo4j-5 | neo4j-2026) echo neo4j ;;
-	python) echo python ;;
+	python | s3) echo "$1" ;;
 	golangci-lint) echo golangci ;;
 	*) usage ;;
 	esac

@@ -117,7 +117,12 @@ func (j *job) newSorter(limit int) *spill.Sorter {
 }
 
 // read passes every row to the writer.
-func (j *job) read(ctx context.Context, rows *frame.Stream, w writer) error {
+func (j *job) read(ctx context.Context, rows *frame.Stream, w writer) (err error) {
+	if j.rejects.input == nil { // a rejects file has all the columns
+		if rows, err = rows.Select(j.table.used()...); err != nil {
+			return err
+		}
+	}
 	return rows.Each(func(f *frame.Frame) error {
 		for _, record := range f.Records() {
 			if ctx.Err() != nil {

@@ -213,7 +213,7 @@ func TestDryRunChangesNothing(t *testing.T) {
 func TestElementIDsAsKeys(t *testing.T) {
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		g.Raw(t, "CREATE (:P@ {id: 1})-[:K@]->(:Other@ {id: 2})")
-		ids := Must(read.Relationships(t.Context(), g.DB, read.RelationshipQuery{Type: g.Name("K@")})).Row(0)
+		ids := Must(read.Relationships(t.Context(), g.DB, read.RelationshipQuery{Type: g.Name("K@")})).Row(0).Map()
 		person, other, link := ids["<source.elementId>"], ids["<target.elementId>"], ids["<rel.elementId>"]
 		m := schema.NodeMapping{Labels: g.Labels("P@"), Key: key("<elementId>"), Mode: schema.Update}
 		nodes(t, g, table("<elementId> name", row{person, "Ada"}, row{other, "No"}, row{"nonsense", "No"}), m, tolerant).gives(counts{Written: 1, Rejected: 2})

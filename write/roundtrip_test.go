@@ -105,7 +105,7 @@ func TestOddNamesAreStoredAsTyped(t *testing.T) {
 			}
 			f, err := read.Relationships(ctx, g.DB, read.RelationshipQuery{Type: name, Source: []string{name}, OrderBy: []string{"source." + odd}})
 			OK(t, err)
-			got := f.Row(0)
+			got := f.Row(0).Map()
 			Same(t, row{f.Len(), got["<rel.type>"], got["<target.labels>"], got["target."+odd], got["rel."+odd]}, row{1, name, row{name}, 2, "w"})
 		}
 	})

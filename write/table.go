@@ -77,9 +77,21 @@ func (t *table) use(name, purpose string) (*input, error) {
 }
 
 func (t *table) load(record arrow.Record) {
-	for at, in := range t.inputs {
-		in.get = column.Exact(record, at)
+	for _, in := range t.inputs {
+		for _, at := range record.Schema().FieldIndices(in.Name) {
+			in.get = column.Exact(record, at)
+		}
 	}
+}
+
+// used names the columns that the write looks at.
+func (t *table) used() (names []string) {
+	for _, in := range t.inputs {
+		if len(in.uses) > 0 || slices.ContainsFunc(t.ignored, func(watched ignoredLabels) bool { return watched.input == in }) {
+			names = append(names, in.Name)
+		}
+	}
+	return names
 }
 
 func (t *table) watchLabels(name string, written []string, advice string) {

@@ -22,7 +22,7 @@ func ExampleOpen() {
 		log.Fatal(err)
 	}
 	for _, c := range prices.Columns() {
-		fmt.Println(c.Name, c.Type, prices.Row(0)[c.Name])
+		fmt.Println(c.Name, c.Type, prices.Row(0).Value(c.Name))
 	}
 	// Output:
 	// sku string 007

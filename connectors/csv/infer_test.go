@@ -105,7 +105,7 @@ func TestOtherColumnsAsEvidence(t *testing.T) {
 
 func TestSeveralZones(t *testing.T) {
 	const first, second = "2024-01-01T10:00:00+01:00", "2024-01-01T10:00:00+02:00"
-	want := `a:datetime 2024-01-01T09:00:00Z 2024-01-01T08:00:00Z | <exact.a>:string ` +
+	want := `a:datetime 2024-01-01T10:00:00+01:00 2024-01-01T10:00:00+02:00 | <exact.a>:string ` +
 		fmt.Sprintf("%q %q", `{"datetime":"`+first+`"}`, `{"datetime":"`+second+`"}`)
 	f := mustRead(t, oneColumn("a", first+"|"+second), csv.ReadOptions{})
 	check(t, f, want, "companion")

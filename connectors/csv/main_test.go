@@ -43,6 +43,9 @@ func (m memory) Create(_ context.Context, name string) (storage.Writer, error) {
 	return &memoryWriter{files: m, name: name}, nil
 }
 
+func (memory) MakeFolder(context.Context, string) error      { return nil }
+func (m memory) Remove(_ context.Context, name string) error { delete(m, name); return nil }
+
 type memoryWriter struct {
 	bytes.Buffer
 	files memory

@@ -20,7 +20,7 @@ import (
 
 // ReadOptions settle what a file leaves open. The zero value reads most files.
 type ReadOptions struct {
-	// Storage holds the file. Nil is the local file system.
+	// Storage holds the files. Nil takes paths and https://.
 	Storage storage.FileSystem
 	// Delimiter separates cells. Zero detects a comma, semicolon, tab or bar.
 	Delimiter rune
@@ -68,9 +68,6 @@ var dateOrders = map[string]reading{"dmy": dayFirst, "mdy": monthFirst, "ymd": y
 
 func (o ReadOptions) check() (*settings, error) {
 	s := &settings{ReadOptions: o, encoding: encoding.Nop}
-	if s.Storage == nil {
-		s.Storage = storage.Local{}
-	}
 	if err := checkMarks(o.Delimiter, o.Decimal); err != nil {
 		return nil, err
 	}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/folder"
 	"github.com/cypherframe/cypherframe/internal/value"
 )
 
@@ -25,6 +27,7 @@ const (
 // table. It goes through the text once for the types, so the stream's columns,
 // row count and warnings are final, and again as the stream is read.
 func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, error) {
+	opts.Storage, name = storage.Locate(opts.Storage, name)
 	settings, err := opts.check()
 	if err != nil {
 		return nil, err
@@ -48,6 +51,7 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 	}
 	t := &table{ctx: ctx, settings: settings, parts: s.parts, columns: columns, schema: schemaOf(columns)}
 	producer := frame.Producer{Schema: t.schema, Next: t.next, Close: t.closeFile, Warnings: s.warnings}
+	producer.Warnings = append(producer.Warnings, folder.Unread(name, files, column.Names(t.schema))...)
 	for _, p := range s.parts {
 		producer.Rows += p.rows
 	}

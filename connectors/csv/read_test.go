@@ -226,7 +226,7 @@ func TestAirRoutes(t *testing.T) {
 			t.Errorf("%s has %d rows, want %d; warnings %q", name, f.Len(), c.rows, f.Warnings())
 		}
 		for column, want := range c.cells {
-			if got, ok := f.Row(1)[column]; !ok || got != want {
+			if got, ok := f.Row(1).Map()[column]; !ok || got != want {
 				t.Errorf("%s, column %s: got %#v, want %#v", name, column, got, want)
 			}
 		}

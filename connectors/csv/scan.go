@@ -1,21 +1,17 @@
 package csv
 
 import (
-	"bufio"
-	"compress/gzip"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/internal/content"
 	"github.com/cypherframe/cypherframe/internal/value"
 )
 
@@ -56,28 +52,13 @@ type scanner struct {
 var errPartial = errors.New("partial row")
 
 func newScanner(ctx context.Context, file storage.File, from encoding.Encoding, delimiter rune) (*scanner, error) {
-	raw := bufio.NewReaderSize(io.NewSectionReader(file, 0, file.Size()), int(min(file.Size(), 1<<20)))
-	var source io.Reader = raw
-	magic, err := raw.Peek(2)
-	if string(magic) == "\x1f\x8b" {
-		source, err = gzip.NewReader(raw)
+	source, err := content.OpenText(file, from)
+	if err != nil {
+		return nil, err
 	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, explainRead(err)
-	}
-	s := &scanner{
-		ctx: ctx, source: transform.NewReader(source, unicode.BOMOverride(from.NewDecoder())),
-		decoded: from != encoding.Nop, delimiter: string(delimiter),
-	}
+	s := &scanner{ctx: ctx, source: source, decoded: from != encoding.Nop, delimiter: string(delimiter)}
 	s.stops['\r'], s.stops['\n'], s.stops[s.delimiter[0]] = true, true, true
 	return s, nil
-}
-
-func explainRead(err error) error {
-	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, gzip.ErrChecksum) || errors.Is(err, gzip.ErrHeader) {
-		return fmt.Errorf("the file is cut short or damaged; get a new copy: %w", err)
-	}
-	return err
 }
 
 // fill at least doubles the text, so that scanning a long row again after each call takes linear time.
@@ -94,7 +75,7 @@ func (s *scanner) fill() error {
 		n, err := s.source.Read(s.block[len(s.block):size])
 		s.block = s.block[:len(s.block)+n]
 		if s.ended = errors.Is(err, io.EOF); err != nil && !s.ended {
-			return explainRead(err)
+			return content.Explain(err)
 		}
 	}
 	s.text = string(s.block)

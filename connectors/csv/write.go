@@ -1,7 +1,6 @@
 package csv
 
 import (
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/content"
 	"github.com/cypherframe/cypherframe/internal/spill"
 	"github.com/cypherframe/cypherframe/internal/value"
 	"github.com/cypherframe/cypherframe/schema"
@@ -32,9 +32,7 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 	if err := checkMarks(opts.Delimiter, opts.Decimal); err != nil {
 		return err
 	}
-	if opts.Storage == nil {
-		opts.Storage = storage.Local{}
-	}
+	opts.Storage, name = storage.Locate(opts.Storage, name)
 	if opts.Delimiter == 0 {
 		opts.Delimiter = usualDelimiter(name, opts.Decimal)
 	}
@@ -61,16 +59,10 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 		if err != nil {
 			return err
 		}
-		text := io.MultiReader(strings.NewReader(w.header()), spooled)
-		if !strings.HasSuffix(strings.ToLower(name), ".gz") {
-			_, err = io.Copy(out, text)
+		return content.WriteText(out, name, func(text io.Writer) error {
+			_, err := io.Copy(text, io.MultiReader(strings.NewReader(w.header()), spooled))
 			return err
-		}
-		packed := gzip.NewWriter(out)
-		if _, err = io.Copy(packed, text); err != nil {
-			return err
-		}
-		return packed.Close()
+		})
 	})
 }
 

@@ -28,7 +28,7 @@ func ExampleWrite() {
 	}
 
 	back := must(must(parquet.Open(ctx, name, parquet.ReadOptions{})).Collect())
-	fmt.Println(back.Columns(), back.Row(1))
+	fmt.Println(back.Columns(), back.Row(1).Map())
 	// Output: [{code string} {berths integer}] map[berths:9 code:KEL]
 }
 
@@ -46,7 +46,7 @@ func ExampleOpen() {
 	rows := must(parquet.Open(ctx, folder, parquet.ReadOptions{Columns: []string{"code"}}))
 	fmt.Println(rows.Rows(), "rows")
 	err := rows.Each(func(f *frame.Frame) error {
-		fmt.Println(f.Row(0))
+		fmt.Println(f.Row(0).Map())
 		return nil
 	})
 	if err != nil {

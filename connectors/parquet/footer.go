@@ -10,6 +10,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/internal/content"
 )
 
 // footer is what reading needs of format.FileMetaData. That type is ten times
@@ -92,7 +93,7 @@ func footerBytes(file storage.File) ([]byte, error) {
 	if len(head) >= 4 && string(head[:4]) == magic {
 		return nil, errors.New("the file is cut short, or still being written: it has no footer; write or copy it again")
 	}
-	return nil, fmt.Errorf("it is not a Parquet file, as it starts with %q: give it the extension of its format", head)
+	return nil, content.Mislabelled("a Parquet file", head)
 }
 
 func parseFooter(data []byte) (*footer, error) {

@@ -24,7 +24,7 @@ func splitInt96(v []byte) (days, nanos int64) {
 func (p *part) int96Type(n *node, h hint) (arrow.DataType, error) {
 	t := &arrow.TimestampType{Unit: arrow.Microsecond}
 	fromSpark := p.footer.lookup(sparkKey) != "" && p.footer.lookup(arrowSchemaKey) == "" // pyarrow copies the key
-	if fromSpark || h.zone != "" {
+	if fromSpark || h.Zone != "" {
 		t.TimeZone = "UTC"
 	}
 	if !fromSpark { // which has no nanoseconds

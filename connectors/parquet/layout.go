@@ -90,7 +90,7 @@ func (n *node) child(name string) *node {
 }
 
 func newNode(name string, t arrow.DataType, at levels, h hint, children ...*node) *node {
-	return &node{field: h.apply(arrow.Field{Name: name, Type: t, Nullable: true}), levels: at, children: children}
+	return &node{field: hinted(arrow.Field{Name: name, Type: t, Nullable: true}, h), levels: at, children: children}
 }
 
 // layout gives the node of an element whose parent is at the given levels.
@@ -99,7 +99,7 @@ func (p *part) layout(e *element, at levels, h hint) (*node, error) {
 	case format.Optional:
 		return p.content(e, at.optional(), h)
 	case format.Repeated:
-		elem, err := p.content(e, at.repeated(), h.child(0))
+		elem, err := p.content(e, at.repeated(), h.Child(0))
 		if err != nil {
 			return nil, err
 		}
@@ -134,7 +134,7 @@ func (p *part) structNode(e *element, at levels, h hint) (*node, error) {
 	children, fields := make([]*node, len(e.children)), make([]arrow.Field, len(e.children))
 	for i, child := range e.children {
 		var err error
-		if children[i], err = p.layout(child, at, h.named(child.Name)); err != nil {
+		if children[i], err = p.layout(child, at, h.Named(child.Name)); err != nil {
 			return nil, err
 		}
 		fields[i] = children[i].field
@@ -150,9 +150,9 @@ func (p *part) listNode(e *element, at levels, h hint) (elem *node, err error) {
 	// These are the format's rules for telling a list of three levels from the older kind with two.
 	inner := e.children[0]
 	if len(inner.children) == 1 && !inner.children[0].isRepeated() && inner.Name != "array" && inner.Name != e.Name+"_tuple" {
-		elem, err = p.layout(inner.children[0], at.repeated(), h.child(0))
+		elem, err = p.layout(inner.children[0], at.repeated(), h.Child(0))
 	} else {
-		elem, err = p.content(inner, at.repeated(), h.child(0))
+		elem, err = p.content(inner, at.repeated(), h.Child(0))
 	}
 	if err != nil {
 		return nil, err
@@ -163,7 +163,7 @@ func (p *part) listNode(e *element, at levels, h hint) (elem *node, err error) {
 func (p *part) mapNode(e *element, at levels, h hint) (*node, error) {
 	entries := &node{levels: at.repeated()}
 	for i, name := range []string{keyName, valueName} {
-		child, err := p.layout(e.children[0].children[i], entries.levels, h.child(0).child(i))
+		child, err := p.layout(e.children[0].children[i], entries.levels, h.Child(0).Child(i))
 		if err != nil {
 			return nil, err
 		}

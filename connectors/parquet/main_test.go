@@ -143,6 +143,7 @@ func contents(t tester, name string) []byte {
 
 // memory is a file system that counts its open files, and whose disk can be full.
 type memory struct {
+	storage.FileSystem
 	files map[string][]byte
 	open  int
 	full  error

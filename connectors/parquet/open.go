@@ -3,33 +3,32 @@ package parquet
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/folder"
 )
 
 // ReadOptions are the options of Open.
 type ReadOptions struct {
-	// Storage holds the files. Nil is this machine's file system.
+	// Storage holds the files. Nil takes paths and https://.
 	Storage storage.FileSystem
 	// Columns are the ones to read, in this order, each with its companion if it has one. Empty is all.
 	Columns []string
 }
 
-// Open streams a file, a folder of parts or a glob as one table. It reads every
-// footer first, so a file that is not Parquet, or parts whose types conflict,
-// fail here. Once ctx is cancelled, so is the stream.
+// Open streams a file, a folder of parts or a glob as one table. Folders such as
+// year=2024 within it add a column. It reads every footer first, so a file that is
+// not Parquet, or parts whose types conflict, fail here.
+//
+// Once ctx is cancelled, so is the stream.
 func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, error) {
-	from := source{ctx: ctx, files: orLocal(opts.Storage), wanted: map[string]bool{}}
-	for _, c := range opts.Columns {
-		from.wanted[c], from.wanted[column.Companion(c)] = true, true
-	}
+	from := source{ctx: ctx, wanted: wantedOf(opts.Columns)}
+	from.files, name = storage.Locate(opts.Storage, name)
 	paths, err := from.files.List(ctx, name)
 	if err != nil {
 		return nil, err
@@ -38,7 +37,7 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 	// A part is opened again for its rows: a table can have more of them than
 	// a process has open files, or memory for their footers.
 	s := &scanner{source: from, paths: paths}
-	producer := frame.Producer{Next: s.next, Close: s.close}
+	producer := frame.Producer{Next: s.next, Close: s.close, Narrow: func(columns []string) { s.wanted = wantedOf(columns) }}
 	all := newUnion()
 	for _, path := range paths {
 		p, err := from.open(path)
@@ -55,7 +54,11 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 		producer.Rows += p.footer.Rows
 		producer.Warnings = append(producer.Warnings, p.warnings...)
 	}
-	producer.Warnings = append(producer.Warnings, partitionWarnings(paths, all.names)...)
+	s.partitions = map[string]folder.Partition{}
+	for _, p := range folder.Partitions(name, paths, all.names) {
+		s.partitions[p.Name] = p
+		all.names, all.columns[p.Name] = append(all.names, p.Name), &unitedColumn{field: p.ArrowField()}
+	}
 
 	names, err := project(all.names, opts.Columns)
 	if err != nil {
@@ -68,6 +71,14 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 	s.schema = arrow.NewSchema(fields, &all.metadata)
 	producer.Schema = s.schema
 	return frame.NewStream(producer)
+}
+
+func wantedOf(columns []string) map[string]bool {
+	wanted := map[string]bool{}
+	for _, c := range columns {
+		wanted[c], wanted[column.Companion(c)] = true, true
+	}
+	return wanted
 }
 
 func project(names, wanted []string) ([]string, error) {
@@ -88,22 +99,4 @@ func project(names, wanted []string) ([]string, error) {
 		}
 	}
 	return out, nil
-}
-
-// partitionWarnings tells of values that are only in the names of folders, as
-// Hive and Spark leave them. A folder that all the parts share tells no rows apart.
-func partitionWarnings(paths, columns []string) []string {
-	if len(paths) < 2 {
-		return nil
-	}
-	var warnings []string
-	folders := func(path string) []string { return strings.Split(filepath.ToSlash(filepath.Dir(path)), "/") }
-	for _, folder := range folders(paths[0]) {
-		key, _, found := strings.Cut(folder, "=")
-		elsewhere := func(path string) bool { return !slices.Contains(folders(path), folder) }
-		if found && !slices.Contains(columns, key) && slices.ContainsFunc(paths, elsewhere) {
-			warnings = append(warnings, fmt.Sprintf("%q is only in the names of folders, such as %s, and is not read as a column", key, folder))
-		}
-	}
-	return warnings
 }

@@ -110,15 +110,6 @@ func TestAMarkOnOnePartHoldsForTheTable(t *testing.T) {
 	}
 }
 
-func TestValuesInFolderNamesGetAWarning(t *testing.T) {
-	root := t.TempDir()
-	for _, folder := range []string{"year=2023", "year=2024"} {
-		testenv.OK(t, os.Mkdir(filepath.Join(root, folder), 0o700))
-		save(t, filepath.Join(root, folder, "part.parquet"), fromRows(t, []string{"id"}, []any{1}))
-	}
-	testenv.Says(t, load(t, filepath.Join(root, "*", "*")).Warnings(), `"year" is only in the names of folders`)
-}
-
 func TestNothingToRead(t *testing.T) {
 	folder := t.TempDir()
 	for _, name := range []string{folder, filepath.Join(folder, "*.parquet"), filepath.Join(folder, "absent.parquet")} {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/internal/column"
 )
 
@@ -36,13 +35,6 @@ type levels struct {
 
 func (l levels) optional() levels { return levels{l.def + 1, l.slot, l.rep} }
 func (l levels) repeated() levels { return levels{l.def + 1, l.def + 1, l.rep + 1} }
-
-func orLocal(files storage.FileSystem) storage.FileSystem {
-	if files == nil {
-		return storage.Local{}
-	}
-	return files
-}
 
 // guard turns a panic into an error. The decoders panic on some damaged input, and Arrow on malformed arrays.
 func guard(err *error, cause string) {

@@ -67,13 +67,13 @@ func (p *part) describe(wanted map[string]bool) (err error) {
 	if err != nil {
 		p.warn("the Arrow schema in %s is damaged, so its datetimes are given in UTC and its metadata is lost", p.name)
 	}
-	p.metadata = hints.metadata
+	p.metadata = hints.Metadata
 	for _, e := range root.children {
 		p.names = append(p.names, e.Name)
 		if len(wanted) > 0 && !wanted[e.Name] {
 			continue
 		}
-		if err := p.addColumn(e, hints.named(e.Name)); err != nil {
+		if err := p.addColumn(e, hints.Named(e.Name)); err != nil {
 			return fmt.Errorf("column %q: %w", e.Name, err)
 		}
 	}

@@ -3,9 +3,13 @@ package parquet
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/folder"
 )
 
 const (
@@ -18,9 +22,10 @@ const (
 // scanner turns the row groups of the parts into records.
 type scanner struct {
 	source
-	schema    *arrow.Schema
-	paths     []string // of the parts still to open
-	checksums []uint32 // that their footers had at first
+	schema     *arrow.Schema
+	paths      []string // of the parts still to open
+	checksums  []uint32 // that their footers had at first
+	partitions map[string]folder.Partition
 
 	part   *part
 	groups []rowGroup // those still to start
@@ -154,6 +159,10 @@ func (s *scanner) record() (_ arrow.Record, err error) {
 	arrays := make([]arrow.Array, s.schema.NumFields())
 	for i, field := range s.schema.Fields() {
 		s.column = field.Name
+		if p, ok := s.partitions[field.Name]; ok {
+			arrays[i] = column.Build(p.Type, slices.Repeat([]any{p.Values[s.part.name]}, rows))
+			continue
+		}
 		data, err := all.assemble(s.part.columns[field.Name], field.Type, rows)
 		if err != nil {
 			return nil, err

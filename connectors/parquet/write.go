@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -39,16 +40,22 @@ type WriteOptions struct {
 	Compression string
 	// RowGroupRows is the most rows in a row group; 0 is 1,048,576. A row group also ends at about 32 MB.
 	RowGroupRows int
+	// PartBytes, if set, makes the name a new folder of files. Each ends with the row group that takes it past this size.
+	PartBytes int64
 }
 
 // Write stores the rows as one file, and closes the stream. The file appears
 // only once it is whole: after a failure, any file that had the name is unchanged.
 func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptions) error {
+	files, name := storage.Locate(opts.Storage, name)
 	w, err := newWriter(name, rows, opts)
-	if err == nil {
-		err = storage.WriteFile(ctx, orLocal(opts.Storage), name, func(out io.Writer) error { return w.write(ctx, out, rows) })
-	} else {
+	switch {
+	case err != nil:
 		err = fmt.Errorf("write %s: %w", name, err)
+	case opts.PartBytes > 0:
+		err = w.writeParts(ctx, files)
+	default:
+		err = storage.WriteFile(ctx, files, name, func(out io.Writer) error { return w.write(ctx, out) })
 	}
 	return errors.Join(err, rows.Close())
 }
@@ -56,10 +63,16 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 type writer struct {
 	name      string
 	groupRows int
-	footer    format.FileMetaData
-	chunks    []*chunkWriter
-	rows      int // in the current row group
-	step      int // how many rows to add before the next look at its size
+	partBytes int64
+	source    *frame.Stream
+	// pending holds the rows that have been read from the source, and not yet added.
+	pending arrow.Record
+	ended   bool
+
+	footer format.FileMetaData
+	chunks []*chunkWriter
+	rows   int // in the current row group
+	step   int // how many rows to add before the next look at its size
 
 	out    *bufio.Writer // which keeps its first error for Flush
 	offset int64
@@ -74,6 +87,8 @@ func newWriter(name string, rows *frame.Stream, opts WriteOptions) (*writer, err
 		return nil, fmt.Errorf("unknown compression %q: use zstd, snappy, gzip or none", opts.Compression)
 	case opts.RowGroupRows < 0:
 		return nil, fmt.Errorf("RowGroupRows is %d: give a positive number, or 0 for the default", opts.RowGroupRows)
+	case opts.PartBytes < 0:
+		return nil, fmt.Errorf("PartBytes is %d: give a positive number, or 0 for one file", opts.PartBytes)
 	case opts.RowGroupRows == 0:
 		opts.RowGroupRows = defaultGroupRows
 	}
@@ -85,7 +100,7 @@ func newWriter(name string, rows *frame.Stream, opts WriteOptions) (*writer, err
 	if err != nil {
 		return nil, err
 	}
-	w := &writer{name: name, groupRows: opts.RowGroupRows, step: 1, footer: format.FileMetaData{
+	w := &writer{name: name, source: rows, partBytes: cmp.Or(opts.PartBytes, math.MaxInt64), groupRows: opts.RowGroupRows, step: 1, footer: format.FileMetaData{
 		Version:          2,
 		Schema:           p.elements,
 		KeyValueMetadata: []format.KeyValue{{Key: arrowSchemaKey, Value: stored}},
@@ -105,17 +120,29 @@ func newWriter(name string, rows *frame.Stream, opts WriteOptions) (*writer, err
 	return w, nil
 }
 
-func (w *writer) write(ctx context.Context, out io.Writer, rows *frame.Stream) error {
-	w.out = bufio.NewWriterSize(out, 64<<10)
-	w.put([]byte(magic))
-	err := rows.Each(func(f *frame.Frame) error {
-		for _, record := range f.Records() {
-			if err := w.add(ctx, record); err != nil {
-				return err
-			}
+// more tells whether rows are left, and makes some of them pending.
+func (w *writer) more() (bool, error) {
+	if w.pending == nil && !w.ended {
+		f, err := w.source.Next()
+		if w.ended = err == io.EOF; err == nil { //nolint:errorlint // only a bare io.EOF is the end
+			w.pending = f.Records()[0]
+		} else if !w.ended {
+			return false, err
 		}
-		return nil
-	})
+	}
+	return !w.ended, nil
+}
+
+// write makes one file, of all the rows or of a part's share.
+func (w *writer) write(ctx context.Context, out io.Writer) error {
+	w.out, w.offset, w.footer.RowGroups, w.footer.NumRows = bufio.NewWriterSize(out, 64<<10), 0, nil, 0
+	w.put([]byte(magic))
+	more, err := w.more()
+	for more && err == nil && !w.full() {
+		if err = w.add(ctx); err == nil {
+			more, err = w.more()
+		}
+	}
 	if err == nil {
 		err = w.endGroup()
 	}
@@ -135,7 +162,12 @@ func (w *writer) put(data []byte) {
 	w.offset += int64(len(data))
 }
 
-func (w *writer) add(ctx context.Context, record arrow.Record) error {
+func (w *writer) full() bool { return w.offset >= w.partBytes && w.footer.NumRows > 0 }
+
+// add takes the pending rows, or those that the file has room for.
+func (w *writer) add(ctx context.Context) error {
+	record := w.pending
+	w.pending = nil
 	shredders := make([]shredder, len(w.chunks))
 	// One at a time: Arrow's arrays fill in some of their fields on first use.
 	err := w.each(1, func(i int, c *chunkWriter) {
@@ -145,14 +177,17 @@ func (w *writer) add(ctx context.Context, record arrow.Record) error {
 	for from := 0; from < rows && err == nil; {
 		if err := ctx.Err(); err != nil {
 			return err
+		} else if w.full() {
+			w.pending = record.NewSlice(int64(from), int64(rows))
+			break
 		}
 		n, before := min(w.step, rows-from, w.groupRows-w.rows), w.size()
 		err = w.each(runtime.GOMAXPROCS(0), func(i int, _ *chunkWriter) { shredders[i](from, from+n, 0) })
 		w.rows, from = w.rows+n, from+n
 		// A record's own size is no guide: it may be a slice, or repeat the entries of a dictionary.
 		size := w.size()
-		w.step = min(2*w.step, stepRows, stepBytes/max((size-before)/n, 1)+1)
-		if err == nil && (w.rows == w.groupRows || size >= groupBytes) {
+		w.step = min(2*w.step, stepRows, int(min(stepBytes, w.partBytes/16))/max((size-before)/n, 1)+1)
+		if err == nil && (w.rows == w.groupRows || int64(size) >= min(groupBytes, w.partBytes/4+1)) {
 			err = w.endGroup()
 		}
 	}

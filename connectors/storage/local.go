@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/cypherframe/cypherframe/internal/folder"
 )
 
 // Local is this machine's file system.
@@ -45,50 +47,40 @@ func plain(action, name string, err error) error {
 	return &fs.PathError{Op: action, Path: name, Err: err}
 }
 
-// hidden tells the files that Spark and Hadoop keep beside a table, and our temporary ones.
-func hidden(name string) bool {
-	base := filepath.Base(name)
-	return strings.HasPrefix(base, ".") || strings.HasPrefix(base, "_")
-}
-
-// List leaves out the files of a folder or glob whose names start with a dot or an underscore.
+// List follows symbolic links.
 func (Local) List(_ context.Context, name string) ([]string, error) {
-	var found []string
+	root, patterns := folder.Root(filepath.ToSlash(name))
 	info, err := os.Stat(name)
 	switch {
 	case err == nil && !info.IsDir():
 		return []string{name}, nil
-	case err == nil:
-		entries, err := os.ReadDir(name)
-		if err != nil {
-			return nil, err
-		}
-		for _, entry := range entries {
-			found = append(found, filepath.Join(name, entry.Name()))
-		}
-	case strings.ContainsAny(name, "*?["):
-		if found, err = filepath.Glob(name); err != nil {
-			return nil, plain("open", name, err)
-		}
-	default:
+	case err == nil: // even if its name has a wildcard
+		root, patterns = strings.TrimSuffix(filepath.ToSlash(name), "/")+"/", nil
+	case patterns == nil:
 		return nil, plain("open", name, err)
 	}
-	var files []string
-	for _, file := range found {
-		if hidden(file) && (info != nil || !hidden(name)) {
-			continue
+	return folder.List(name, root, patterns, func(name string) (entries []folder.Entry, _ error) {
+		found, err := os.ReadDir(name + ".")
+		for _, e := range found {
+			entry := folder.Entry{Name: e.Name(), Folder: e.IsDir()}
+			if e.Type()&fs.ModeSymlink != 0 {
+				target, err := os.Stat(name + e.Name())
+				entry.Folder = err == nil && target.IsDir()
+			}
+			entries = append(entries, entry)
 		}
-		if info, err := os.Stat(file); err == nil && info.IsDir() {
-			// To pass over it would drop its rows in silence.
-			return nil, fmt.Errorf("%s holds the folder %s: name the files with a glob, such as %s", name, file, filepath.Join(filepath.Dir(file), "*", "*"))
+		if errors.Is(err, fs.ErrNotExist) {
+			err = nil
 		}
-		files = append(files, file)
-	}
-	if len(files) == 0 {
-		return nil, fmt.Errorf("no file matches %s: %w", name, fs.ErrNotExist)
-	}
-	return files, nil
+		return entries, err
+	})
 }
+
+// MakeFolder also makes the folders above it.
+func (Local) MakeFolder(_ context.Context, name string) error { return os.MkdirAll(name, 0o777) }
+
+// Remove deletes a file.
+func (Local) Remove(_ context.Context, name string) error { return os.Remove(name) }
 
 // Create writes to a hidden file in the same folder, which Commit renames.
 func (Local) Create(_ context.Context, name string) (Writer, error) {

@@ -7,15 +7,21 @@ import (
 	"io"
 )
 
-// FileSystem holds files. A nil FileSystem in a connector's options means Local.
+// FileSystem holds files. In a connector's options, nil takes paths and https://.
 type FileSystem interface {
 	// Open opens one file for reading.
 	Open(ctx context.Context, name string) (File, error)
 	// Create starts a file, which takes its name only when it is committed.
 	Create(ctx context.Context, name string) (Writer, error)
 	// List gives, in order, the files that a name stands for: itself, those in
-	// its folder, or those that match it as a glob. No match is an error.
+	// its folder and in folders such as year=2024 below that, or those that match
+	// it as a glob. It leaves out names that start with a dot or an underscore.
+	// No match is an error that wraps fs.ErrNotExist.
 	List(ctx context.Context, name string) ([]string, error)
+	// MakeFolder makes a folder, unless it is there.
+	MakeFolder(ctx context.Context, name string) error
+	// Remove deletes one file.
+	Remove(ctx context.Context, name string) error
 }
 
 // File is an open file. ReadAt is safe for concurrent use.

@@ -43,5 +43,5 @@ func TestList(t *testing.T) {
 	_, err := list("t/*.y")
 	Fails(t, err, "no file matches t/*.y")
 	_, err = list(".")
-	Fails(t, err, "holds the folder t")
+	Fails(t, err, "holds the folder ./t")
 }

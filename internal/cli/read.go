@@ -90,7 +90,7 @@ func (c console) reader(command *cobra.Command, q *read.NodeQuery, start func(co
 		if err := files.checkOutput(ctx); err != nil {
 			return err
 		}
-		files.maxRows = cmp.Or(files.maxRows, int(q.Limit))
+		files.maxRows, files.exact = cmp.Or(files.maxRows, int(q.Limit)), q.Exact
 		return server.with(ctx, func(db *bolt.DB) error {
 			meter := c.meter()
 			defer meter.clear()

@@ -5,35 +5,47 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"golang.org/x/term"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/connectors/storage/s3"
 	"github.com/cypherframe/cypherframe/internal/spill"
 )
 
 // standard is the name of standard input and output.
 const standard = "-"
 
-// streams is the local file system, and the standard streams under their name.
+// streams is every storage, and the standard streams under their name.
 type streams struct {
-	storage.Local
+	storage.Schemes
 	console
 	workDir string
 	// input is a copy of standard input, because readers seek, and read twice.
 	input *spill.File
 }
 
+// connect reads the AWS settings once a name needs them, so that a fault in them stops no other work.
+func (s *streams) connect(ctx context.Context, name string) error {
+	if !strings.HasPrefix(strings.ToLower(name), "s3://") || s.Schemes["s3"] != nil {
+		return nil
+	}
+	store, err := s3.FromEnv(ctx)
+	s.Schemes["s3"] = store
+	return err
+}
+
 func (s *streams) List(ctx context.Context, name string) ([]string, error) {
 	if name == standard {
 		return []string{name}, nil
 	}
-	return s.Local.List(ctx, name)
+	return s.Schemes.List(ctx, name)
 }
 
 func (s *streams) Open(ctx context.Context, name string) (storage.File, error) {
 	if name != standard {
-		return s.Local.Open(ctx, name)
+		return s.Schemes.Open(ctx, name)
 	}
 	if s.input == nil {
 		kept := spill.NewFile(s.workDir, 16<<20)
@@ -59,7 +71,7 @@ func (s *streams) Create(ctx context.Context, name string) (storage.Writer, erro
 	if name == standard {
 		return standardOutput{s.out}, nil
 	}
-	return s.Local.Create(ctx, name)
+	return s.Schemes.Create(ctx, name)
 }
 
 func (s *streams) close() {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -90,7 +89,7 @@ func (l *load) checkRejects(ctx context.Context, input string) error {
 	f.outputText.Delimiter, f.outputText.Decimal = f.text.Delimiter, f.text.Decimal
 	l.opts.Rejects = func(ctx context.Context, rows *frame.Stream) error {
 		// With no bad rows, a file from an earlier run is emptied, so that it is not taken for this run's.
-		if _, err := os.Stat(f.output); err != nil && rows.Rows() == 0 {
+		if rows.Rows() == 0 && f.outputSize(ctx) < 0 {
 			return nil
 		}
 		err := f.save(ctx, rows)
@@ -104,10 +103,10 @@ func (l *load) checkRejects(ctx context.Context, input string) error {
 }
 
 func (l *load) mayReplace(ctx context.Context) bool {
-	if info, err := os.Stat(l.files.output); err != nil || info.Size() == 0 {
+	if l.files.outputSize(ctx) <= 0 {
 		return true
 	}
-	old := &files{inputFormat: l.files.outputFormat, text: csv.ReadOptions{Decimal: l.files.text.Decimal, KeepInvalid: true}}
+	old := &files{streams: l.files.streams, inputFormat: l.files.outputFormat, text: csv.ReadOptions{Decimal: l.files.text.Decimal, KeepInvalid: true}}
 	rows, err := old.open(ctx, l.files.output)
 	defer func() { _ = rows.Close() }() // only the columns matter
 	return err == nil && rows.ArrowSchema().HasField(column.RejectRow)

@@ -70,7 +70,13 @@ func presentAppender(b array.Builder, t schema.Type) func(any) {
 	case *array.Int64Builder:
 		return func(v any) { b.Append(v.(int64)) }
 	case *array.Float64Builder:
-		return func(v any) { b.Append(v.(float64)) }
+		return func(v any) {
+			f, ok := v.(float64)
+			if !ok { // the census was widened
+				f = float64(v.(int64))
+			}
+			b.Append(f)
+		}
 	case *array.StringBuilder:
 		return func(v any) { b.Append(value.Text(v)) }
 	case *array.BinaryBuilder:
@@ -150,6 +156,10 @@ func asStored(v any, t schema.Type) any {
 		return value.Text(v)
 	}
 	switch v := v.(type) {
+	case int64:
+		if t.Kind == schema.KindFloat {
+			return float64(v)
+		}
 	case time.Time:
 		if location, err := value.Location(t.Zone); err == nil {
 			return v.In(location)
@@ -168,8 +178,8 @@ func asStored(v any, t schema.Type) any {
 	return v
 }
 
-// buildCompanion holds the values that a column of type t changes, and null for the others.
-func buildCompanion(t schema.Type, values []any) arrow.Array {
+// BuildCompanion holds the values that a column of type t changes, and null for the others.
+func BuildCompanion(t schema.Type, values []any) arrow.Array {
 	b := NewBuilder(schema.Type{Kind: schema.KindString})
 	for _, v := range values {
 		if value.Same(asStored(v, t), v) {
@@ -179,13 +189,4 @@ func buildCompanion(t schema.Type, values []any) arrow.Array {
 		}
 	}
 	return b.Array()
-}
-
-// Size gives the bytes in a record's buffers.
-func Size(record arrow.Record) int {
-	size := 0
-	for _, a := range record.Columns() {
-		size += int(a.Data().SizeInBytes())
-	}
-	return size
 }

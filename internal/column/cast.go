@@ -22,3 +22,12 @@ func ParseCasts(casts map[string]string, columns []string) (map[string]schema.Ty
 	}
 	return types, nil
 }
+
+// Settled tells whether a declared type decides the Arrow type. It does not for dates and
+// times, whose zone, precision and range are in the values, nor for maps, whose keys are.
+func Settled(t schema.Type) bool {
+	if t.Elem != nil {
+		return Settled(*t.Elem)
+	}
+	return t.Kind >= schema.KindBoolean && t.Kind <= schema.KindBytes || t.Kind == schema.KindDuration || t.Kind == schema.KindPoint
+}

@@ -23,6 +23,7 @@ type Census struct {
 	nanos      bool // a value has digits below a microsecond
 	pastNanos  bool // a value is outside the years 1678 to 2261
 	pastArrow  bool // a value is outside every Arrow type of its kind
+	pastFloat  bool // an integer has more digits than a float holds
 	zone       string
 	manyZones  bool
 	elem       *Census
@@ -37,6 +38,8 @@ func (c *Census) Add(v any) {
 	}
 	c.Counts[value.KindOf(v)]++
 	switch v := v.(type) {
+	case int64:
+		c.pastFloat = c.pastFloat || v > 1<<53 || v < -1<<53
 	case schema.Date:
 		c.pastArrow = c.pastArrow || v < math.MinInt32 || v > math.MaxInt32
 	case schema.LocalTime:
@@ -105,6 +108,7 @@ func (c *Census) Merge(other *Census) {
 	c.nanos = c.nanos || other.nanos
 	c.pastNanos = c.pastNanos || other.pastNanos
 	c.pastArrow = c.pastArrow || other.pastArrow
+	c.pastFloat = c.pastFloat || other.pastFloat
 	c.manyZones = c.manyZones || other.manyZones
 	c.manyFields = c.manyFields || other.manyFields
 	if other.elem != nil {
@@ -126,6 +130,20 @@ func (c *Census) Declare(t schema.Type) {
 			c.elem = &Census{}
 		}
 		c.elem.Declare(*t.Elem)
+	}
+}
+
+// Widen counts integers among floats as floats, at any depth, unless that could change one.
+func (c *Census) Widen() {
+	if slices.Equal(c.Kinds(), []schema.Kind{schema.KindInteger, schema.KindFloat}) && !c.pastFloat {
+		c.Counts[schema.KindFloat] += c.Counts[schema.KindInteger]
+		c.Counts[schema.KindInteger] = 0
+	}
+	if c.elem != nil {
+		c.elem.Widen()
+	}
+	for _, field := range c.fields {
+		field.Widen()
 	}
 }
 

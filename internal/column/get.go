@@ -1,6 +1,7 @@
 package column
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/big"
@@ -63,6 +64,30 @@ func Exact(record arrow.Record, at int) Getter {
 		}
 		return cell
 	}
+}
+
+// Zoned is Get, but gives each datetime in its own zone, which only a companion may know.
+func Zoned(record arrow.Record, at int) Getter {
+	field := record.Schema().Field(at)
+	if c, _ := schema.ColumnOf(field); cmp.Or(c.Type.Elem, &c.Type).Kind == schema.KindDateTime {
+		return Exact(record, at)
+	}
+	return Get(field, record.Column(at))
+}
+
+// IsNull tells the null cells of any array. The bitmaps of some types do not.
+func IsNull(a arrow.Array) func(row int) bool {
+	switch a := a.(type) {
+	case *array.Null:
+		return func(int) bool { return true }
+	case *array.Dictionary:
+		null := IsNull(a.Dictionary())
+		return func(row int) bool { return a.IsNull(row) || null(a.GetValueIndex(row)) }
+	}
+	if a.NullN() == 0 {
+		return func(int) bool { return false }
+	}
+	return a.IsNull
 }
 
 // Values gives all that a getter holds.

@@ -153,3 +153,14 @@ func Marked(field arrow.Field, key, mark string) arrow.Field {
 	field.Metadata = arrow.MetadataFrom(entries)
 	return field
 }
+
+var direction = regexp.MustCompile(`(?i)\s+(asc|desc)(ending)?$`)
+
+// Direction takes the " desc" or " asc" off the name of a column to sort by.
+func Direction(text string) (name string, descending bool) {
+	m := direction.FindStringSubmatch(text)
+	if m == nil {
+		return text, false
+	}
+	return strings.TrimSuffix(text, m[0]), strings.EqualFold(m[1], "desc")
+}

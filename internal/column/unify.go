@@ -32,14 +32,15 @@ func NewChunk(names []string, columns [][]any, rows int) Chunk {
 		fields = append(fields, schema.Column{Name: name, Type: t}.ArrowField())
 		arrays = append(arrays, Build(t, columns[i]))
 		if len(census.Losses(name)) > 0 {
-			fields = append(fields, companionField(name))
-			arrays = append(arrays, buildCompanion(t, columns[i]))
+			fields = append(fields, CompanionField(name))
+			arrays = append(arrays, BuildCompanion(t, columns[i]))
 		}
 	}
 	return Chunk{Record: array.NewRecord(arrow.NewSchema(fields, nil), arrays, int64(rows)), Censuses: censuses}
 }
 
-func companionField(name string) arrow.Field {
+// CompanionField describes the companion of a column.
+func CompanionField(name string) arrow.Field {
 	return schema.Column{Name: Companion(name), Type: schema.Type{Kind: schema.KindString}}.ArrowField()
 }
 
@@ -95,7 +96,7 @@ func (t Tally) Unify(names []string, exact bool) *Unified {
 		}
 		switch {
 		case c.companion:
-			fields = append(fields, c.field, companionField(name))
+			fields = append(fields, c.field, CompanionField(name))
 		case census.whyText() != "":
 			fields = append(fields, Marked(c.field, StringifiedKey, "true"))
 		default:
@@ -127,7 +128,7 @@ func (u *Unified) Convert(record arrow.Record) arrow.Record {
 		}
 		arrays = append(arrays, Build(c.Type, values))
 		if c.companion {
-			arrays = append(arrays, buildCompanion(c.Type, values))
+			arrays = append(arrays, BuildCompanion(c.Type, values))
 		}
 	}
 	return array.NewRecord(u.Schema, arrays, int64(rows))

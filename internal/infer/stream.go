@@ -111,19 +111,9 @@ func (t Table) pull(ctx context.Context) (next func() (column.Chunk, error), sto
 	}
 }
 
-// declared tells whether the casts settle the Arrow type of each column. They
-// do not for dates and times, whose zone, precision and range are in the values.
+// declared tells whether the casts settle the Arrow type of each column.
 func (t Table) declared(names []string) bool {
-	for _, name := range names {
-		declared, ok := t.Casts[name]
-		if declared.Elem != nil {
-			declared = *declared.Elem
-		}
-		if !ok || declared.Kind >= schema.KindDate && declared.Kind <= schema.KindDateTime {
-			return false
-		}
-	}
-	return len(names) > 0
+	return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return !column.Settled(t.Casts[name]) })
 }
 
 // converted yields rest, if any, and then what next gives. It cuts a chunk that

@@ -6,6 +6,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/schema"
 )
 
 // T is a test, or one case of a property-based test.
@@ -59,4 +60,27 @@ func Equal[V any](t T, got, want V) {
 func Same(t T, got, want any) {
 	t.Helper()
 	Equal(t, value.Tagged(Must(value.FromGo(got))), value.Tagged(Must(value.FromGo(want))))
+}
+
+// Table is a frame.
+type Table interface {
+	Columns() []schema.Column
+	Values(name string) ([]any, error)
+}
+
+// SameTable ends the test unless two frames have the same columns, types and values.
+func SameTable(t T, got, want Table) {
+	t.Helper()
+	Equal(t, spelled(got), spelled(want))
+}
+
+func spelled(table Table) (columns [][]string) {
+	for _, c := range table.Columns() {
+		cells := []string{c.Name, c.Type.String()}
+		for _, v := range Must(table.Values(c.Name)) {
+			cells = append(cells, value.Tagged(v))
+		}
+		columns = append(columns, cells)
+	}
+	return columns
 }

@@ -3,6 +3,7 @@
 package testenv
 
 import (
+	"crypto/rand"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -52,7 +53,7 @@ func Data(t testing.TB, name string) string {
 	return path
 }
 
-// Python runs a script in the environment that has pyarrow and DuckDB, and gives its output.
+// Python runs a script in the environment that has pyarrow, DuckDB, pandas and Polars, and gives its output.
 func Python(t testing.TB, args ...string) string {
 	t.Helper()
 	python := Services(t, "path", "python")
@@ -67,4 +68,25 @@ func Python(t testing.TB, args ...string) string {
 		t.Fatalf("python %v: %v\n%s%s", args, err, out, &stderr)
 	}
 	return string(out)
+}
+
+// S3 points the AWS variables at the test store, and at nothing else, and gives a new folder in it.
+func S3(t *testing.T) (endpoint, folder string) {
+	t.Helper()
+	if !strings.Contains(Services(t, "status", "s3"), "running") {
+		Missing(t, "the S3 store is not running: run make test, or scripts/services.sh start s3")
+	}
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
+			t.Setenv(name, "")
+		}
+	}
+	endpoint = Services(t, "url", "s3")
+	for name, setting := range map[string]string{
+		"AWS_ENDPOINT_URL": endpoint, "AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test-secret",
+		"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
+	} {
+		t.Setenv(name, setting)
+	}
+	return endpoint, "s3://lake/" + rand.Text()[:8]
 }

@@ -4,9 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"math"
 	"math/big"
 	"regexp"
 	"strconv"
@@ -267,16 +265,22 @@ func ParseJSON(text string) (any, error) {
 	return fromJSON(v), nil
 }
 
+// JSONNumber gives an integer or a float, by how a valid JSON number is spelled, or an Invalid if it is too large.
+func JSONNumber(text string) any {
+	if !strings.ContainsAny(text, ".eE") {
+		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+			return n
+		}
+	} else if f, err := strconv.ParseFloat(text, 64); err == nil {
+		return f
+	}
+	return Invalid{Text: text, Reason: text + " is too large for a Neo4j number: make it a string"}
+}
+
 func fromJSON(v any) any {
 	switch v := v.(type) {
 	case json.Number:
-		if n, err := v.Int64(); err == nil {
-			return n
-		}
-		if f, _ := v.Float64(); strings.ContainsAny(v.String(), ".eE") && !math.IsInf(f, 0) {
-			return f
-		}
-		return Invalid{Text: v.String(), Reason: fmt.Sprintf("%s is too large for a Neo4j number: make it a string", v)}
+		return JSONNumber(v.String())
 	case []any:
 		return mapList(v, fromJSON)
 	case map[string]any:

@@ -7,10 +7,7 @@ package value
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"math"
-	"reflect"
 	"slices"
 	"time"
 
@@ -106,61 +103,6 @@ func Size(v any) int {
 		}
 	}
 	return size
-}
-
-// FromGo turns an ordinary Go value into a value: any number, a pointer, a
-// slice, a map with string keys, a time.Duration.
-func FromGo(v any) (any, error) {
-	switch v := v.(type) {
-	case nil, bool, int64, float64, string, []byte,
-		schema.Date, schema.LocalTime, schema.Time, schema.LocalDateTime, schema.Point:
-		return v, nil
-	case schema.Duration:
-		return Duration(v.Months, v.Days, v.Seconds, int64(v.Nanos)), nil
-	case Invalid:
-		return nil, errors.New(v.Reason)
-	case time.Duration:
-		return Duration(0, 0, 0, int64(v)), nil
-	case time.Time:
-		return portable(v), nil
-	}
-	switch r := reflect.ValueOf(v); {
-	case r.CanInt():
-		return r.Int(), nil
-	case r.CanUint() && r.Uint() > math.MaxInt64:
-		return nil, fmt.Errorf("%d is too large for a Neo4j integer", r.Uint())
-	case r.CanUint():
-		return int64(r.Uint()), nil
-	case r.CanFloat():
-		return r.Float(), nil
-	case r.Kind() == reflect.Bool:
-		return r.Bool(), nil
-	case r.Kind() == reflect.String:
-		return r.String(), nil
-	case r.Kind() == reflect.Pointer && r.IsNil():
-		return nil, nil
-	case r.Kind() == reflect.Pointer:
-		return FromGo(r.Elem().Interface())
-	case r.Kind() == reflect.Slice || r.Kind() == reflect.Array:
-		list := make([]any, r.Len())
-		for i := range list {
-			var err error
-			if list[i], err = FromGo(r.Index(i).Interface()); err != nil {
-				return nil, err
-			}
-		}
-		return list, nil
-	case r.Kind() == reflect.Map && r.Type().Key().Kind() == reflect.String:
-		entries := make(map[string]any, r.Len())
-		for key, item := range r.Seq2() {
-			var err error
-			if entries[key.String()], err = FromGo(item.Interface()); err != nil {
-				return nil, err
-			}
-		}
-		return entries, nil
-	}
-	return nil, fmt.Errorf("the Go type %T has no counterpart in Neo4j", v)
 }
 
 // Duration makes a duration whose nanoseconds are within one second, as Neo4j keeps them.

@@ -1,0 +1,133 @@
+// Frames times operations on a frame beside the same in pandas, and checks that the results agree. Run it with make bench-frames.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cypherframe/cypherframe/connectors/parquet"
+	"github.com/cypherframe/cypherframe/frame"
+)
+
+type order struct {
+	ID       int64    `frame:"id"`
+	Customer int64    `frame:"customer"`
+	City     string   `frame:"city"`
+	Price    *float64 `frame:"price"`
+	Count    int64    `frame:"count"`
+}
+
+type customer struct {
+	Customer int64  `frame:"customer"`
+	Name     string `frame:"name"`
+}
+
+func main() {
+	rows, runs := flag.Int("rows", 1_000_000, "the rows of the table"), flag.Int("runs", 7, "the runs of each, of which the median counts")
+	flag.Parse()
+	folder := must(os.MkdirTemp("", "frames"))
+	defer func() { check(os.RemoveAll(folder)) }()
+	orders, customers := tables(folder, *rows)
+	cities := must(orders.Group([]string{"city"}, frame.CountRows().As("orders")))
+
+	python := strings.TrimSpace(string(must(exec.Command("scripts/services.sh", "path", "python").Output())))
+	peer := exec.Command(python, "bench/frames/peer.py", folder)
+	peer.Stderr = os.Stderr
+	requests, answers := must(peer.StdinPipe()), must(peer.StdoutPipe())
+	check(peer.Start())
+
+	fmt.Println("| Operation | cypherframe, ms | pandas, ms | Time against pandas |\n|---|--:|--:|--:|")
+	for _, op := range []struct {
+		name string
+		run  func() (*frame.Frame, error)
+	}{
+		{"filter", func() (*frame.Frame, error) { return orders.Filter("price > 20 && count < 7") }},
+		{"sort by a float", func() (*frame.Frame, error) { return orders.Sort("price") }},
+		{"sort by a string and an integer", func() (*frame.Frame, error) { return orders.Sort("city", "customer desc") }},
+		{"join on an integer", func() (*frame.Frame, error) {
+			return orders.Join(customers, frame.JoinOptions{On: []string{"customer"}})
+		}},
+		{"join on a string", func() (*frame.Frame, error) {
+			return orders.Join(cities, frame.JoinOptions{Kind: frame.LeftJoin, On: []string{"city"}})
+		}},
+		{"group by a string", func() (*frame.Frame, error) {
+			return orders.Group([]string{"city"}, frame.Sum("id").As("id"), frame.Mean("price"), frame.Max("count"))
+		}},
+		{"group by an integer", func() (*frame.Frame, error) {
+			return orders.Group([]string{"customer"}, frame.Sum("id").As("id"), frame.Mean("price"), frame.Max("count"))
+		}},
+	} {
+		ours, theirs := make([]float64, *runs), make([]float64, *runs)
+		for i := range *runs {
+			runtime.GC()
+			start := time.Now()
+			result := must(op.run())
+			ours[i] = time.Since(start).Seconds()
+			sum := checksum(result)
+			runtime.GC() // so that no collector runs beside pandas
+
+			var want uint64
+			must(fmt.Fprintln(requests, op.name))
+			if must(fmt.Fscanln(answers, &theirs[i], &want)); sum != want {
+				log.Panicf("%s: the results differ", op.name)
+			}
+		}
+		fmt.Printf("| %s | %.0f | %.0f | %.2f× |\n", op.name, 1e3*median(ours), 1e3*median(theirs), median(ours)/median(theirs))
+	}
+	check(requests.Close())
+	check(peer.Wait())
+}
+
+// tables gives both sides the same Parquet files, and reads ours as a user would.
+func tables(folder string, rows int) (orders, customers *frame.Frame) {
+	r := rand.New(rand.NewPCG(1, 1))
+	all, people := make([]order, rows), make([]customer, rows/10)
+	for i := range all {
+		all[i] = order{ID: int64(i), Customer: r.Int64N(int64(rows / 9)), City: fmt.Sprint("city number ", r.IntN(1000)), Count: r.Int64N(10)}
+		if r.IntN(20) > 0 {
+			all[i].Price = new(100 * r.Float64())
+		}
+	}
+	for i, n := range r.Perm(len(people)) {
+		people[i] = customer{int64(n), fmt.Sprint("customer ", n)}
+	}
+	through := func(name string, rows any) *frame.Frame {
+		ctx, name := context.Background(), filepath.Join(folder, name)
+		check(parquet.Write(ctx, name, must(frame.FromStructs(rows)).Stream(), parquet.WriteOptions{}))
+		return must(must(parquet.Open(ctx, name, parquet.ReadOptions{})).Collect())
+	}
+	return through("orders.parquet", all), through("customers.parquet", people)
+}
+
+// checksum depends on the ids and their order.
+func checksum(f *frame.Frame) (sum uint64) {
+	ids, _, err := f.Ints("id")
+	check(err)
+	for i, id := range ids {
+		sum += uint64(i+1) * uint64(id)
+	}
+	return sum
+}
+
+func median(seconds []float64) float64 { return slices.Sorted(slices.Values(seconds))[len(seconds)/2] }
+
+func check(err error) {
+	if err != nil {
+		log.Panic(err)
+	}
+}
+
+func must[T any](v T, err error) T {
+	check(err)
+	return v
+}

@@ -1,0 +1,180 @@
+package ipc
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/ipc"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/content"
+	"github.com/cypherframe/cypherframe/internal/flat"
+)
+
+// This file stands between a damaged file and Arrow's readers, which trust their input.
+
+var errCut = errors.New("it is cut short, or its writer did not close it: write or copy it again")
+
+func damaged(cause any) error { return fmt.Errorf("it is damaged (%v)", cause) }
+
+func guard(err *error) {
+	if p := recover(); p != nil {
+		*err = damaged(p)
+	}
+}
+
+// bestRatio is about the most that zstd can compress.
+const bestRatio = 1 << 15
+
+// bounded refuses what only a damaged length asks for. Running out of memory cannot be recovered from.
+type bounded struct {
+	memory.Allocator
+	most int64
+}
+
+func (b bounded) Allocate(size int) []byte { return b.Reallocate(size, nil) }
+
+func (b bounded) Reallocate(size int, old []byte) []byte {
+	if size < 0 || int64(size) > b.most {
+		panic(fmt.Sprintf("a buffer of %d bytes", size))
+	}
+	return b.Allocator.Reallocate(size, old)
+}
+
+func bytesAt(file storage.File, offset, n int64) ([]byte, error) {
+	if offset < 0 || n < 0 || offset+n > file.Size() {
+		return nil, errCut
+	}
+	data := make([]byte, n)
+	_, err := io.ReadFull(io.NewSectionReader(file, offset, n), data)
+	return data, err
+}
+
+// decode gives a file's schema, and a function that gives its batches and then io.EOF.
+func decode(file storage.File) (_ *arrow.Schema, _ func() (arrow.Record, error), err error) {
+	defer guard(&err)
+	head, err := bytesAt(file, 0, min(file.Size(), 16))
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case len(head) == 0:
+		return nil, nil, errors.New("it is empty: look at the program that wrote it")
+	case content.Binary(head) != "arrow":
+		return nil, nil, content.Mislabelled("Arrow", head)
+	}
+	open, allocator := openStream, ipc.WithAllocator(bounded{column.Memory, max(file.Size()+64, min(bestRatio*file.Size(), 4<<30))})
+	if bytes.HasPrefix(head, ipc.Magic) {
+		open = openFile
+	}
+	reader, err := open(file, allocator)
+	if err != nil {
+		return nil, nil, err
+	}
+	return plainSchema(reader.Schema()), func() (record arrow.Record, err error) {
+		defer guard(&err)
+		if record, err = reader.Read(); err != nil {
+			return nil, err
+		} else if record == nil {
+			return nil, errCut
+		}
+		record.Retain()
+		for at, a := range record.Columns() {
+			if int64(a.Len()) != record.NumRows() || !sound(a) {
+				return nil, damaged(fmt.Sprintf("column %q points outside its data", record.ColumnName(at)))
+			}
+		}
+		return plainRecord(record)
+	}, nil
+}
+
+type batches interface {
+	Schema() *arrow.Schema
+	Read() (arrow.Record, error)
+}
+
+func openFile(file storage.File, allocator ipc.Option) (batches, error) {
+	const tailBytes = 10
+	tail, err := bytesAt(file, file.Size()-tailBytes, tailBytes)
+	if err != nil {
+		return nil, err
+	} else if !bytes.HasSuffix(tail, ipc.Magic) {
+		return nil, errCut
+	}
+	length := int64(binary.LittleEndian.Uint32(tail))
+	footer, err := bytesAt(file, file.Size()-tailBytes-length, length)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkSchema(flat.FromFooter(footer)); err != nil {
+		return nil, err
+	}
+	return ipc.NewFileReader(io.NewSectionReader(file, 0, file.Size()), allocator, ipc.WithEnsureNativeEndian(true))
+}
+
+func openStream(file storage.File, allocator ipc.Option) (batches, error) {
+	head, err := bytesAt(file, 0, 8)
+	if err != nil {
+		return nil, err
+	}
+	message, err := bytesAt(file, 8, int64(binary.LittleEndian.Uint32(head[4:])))
+	if err != nil {
+		return nil, err
+	}
+	if err := checkSchema(flat.FromMessage(message)); err != nil {
+		return nil, err
+	}
+	source := content.Buffered(file)
+	return ipc.NewReaderFromMessageReader(closed{ipc.NewMessageReader(source, allocator), source}, allocator, ipc.WithEnsureNativeEndian(true))
+}
+
+// checkSchema names the column whose type Arrow v17 does not know.
+func checkSchema(root flat.Field, err error) error {
+	if err != nil {
+		return damaged(err)
+	}
+	for _, c := range root.Children {
+		if name := unknownType(c); name != "" {
+			return fmt.Errorf("column %q: the Arrow type %s cannot be read: convert the column where the table is made", c.Name, name)
+		}
+	}
+	return nil
+}
+
+func unknownType(f flat.Field) (name string) {
+	const lastKind = 26
+	if f.Kind == flat.Decimal && f.Bits < 128 {
+		return fmt.Sprintf("decimal%d", f.Bits)
+	} else if f.Kind > lastKind {
+		return fmt.Sprintf("number %d", f.Kind)
+	}
+	for i := 0; i < len(f.Children) && name == ""; i++ {
+		name = unknownType(f.Children[i])
+	}
+	return name
+}
+
+// closed requires a stream's end marker, and nothing after it. Arrow's reader takes a cut between two batches for the end.
+type closed struct {
+	ipc.MessageReader
+	source *bufio.Reader
+}
+
+func (c closed) Message() (*ipc.Message, error) {
+	message, err := c.MessageReader.Message()
+	switch {
+	case err == io.EOF: //nolint:errorlint // the marker gives a bare one, and a cut a wrapped one
+		if _, err = c.source.ReadByte(); err == nil {
+			return nil, errors.New("more follows the end of its table: give each table a file of its own")
+		}
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return nil, errCut
+	}
+	return message, err
+}

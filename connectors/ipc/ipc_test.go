@@ -1,0 +1,93 @@
+package ipc_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"pgregory.net/rapid"
+
+	"github.com/cypherframe/cypherframe/connectors/ipc"
+	"github.com/cypherframe/cypherframe/frame"
+	. "github.com/cypherframe/cypherframe/internal/testenv"
+)
+
+func TestMain(m *testing.M) { Main(m) }
+
+func load(t *testing.T, name string) (*frame.Frame, error) {
+	rows, err := ipc.Open(t.Context(), name, ipc.ReadOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return rows.Collect()
+}
+
+// sliced gives the same rows in two records, of which the second does not start where its arrays do.
+func sliced(f *frame.Frame, at int64) *frame.Frame {
+	record := f.Records()[0]
+	return Must(frame.FromTable(array.NewTableFromRecords(f.ArrowSchema(), []arrow.Record{record.NewSlice(0, at), record.NewSlice(at, record.NumRows())})))
+}
+
+func TestTablesComeBack(t *testing.T) {
+	folder := t.TempDir()
+	rapid.Check(t, func(r *rapid.T) {
+		f := sliced(Must(frame.FromColumns([]string{"a", "b"}, Column(r, 11), Column(r, 11))), rapid.Int64Range(1, 10).Draw(r, "cut"))
+		name := filepath.Join(folder, rapid.SampledFrom([]string{"t.arrow", "t.arrows"}).Draw(r, "name"))
+		OK(r, ipc.Write(t.Context(), name, f.Stream(), ipc.WriteOptions{}))
+		SameTable(r, Must(load(t, name)), f)
+	})
+}
+
+func TestFilesOfAFolderAreUnited(t *testing.T) {
+	folder := t.TempDir()
+	OK(t, ipc.Write(t.Context(), folder+"/1.arrow", Must(frame.FromRows([]string{"a"}, [][]any{{1}})).Stream(), ipc.WriteOptions{}))
+	OK(t, ipc.Write(t.Context(), folder+"/2.arrows", Must(frame.FromRows([]string{"b", "a"}, [][]any{{"x", 2}})).Stream(), ipc.WriteOptions{}))
+	SameTable(t, Must(load(t, folder)), Must(frame.FromRows([]string{"a", "b"}, [][]any{{1, nil}, {2, "x"}})))
+}
+
+func TestDamageIsAnErrorOrOtherValuesButNeverAPanic(t *testing.T) {
+	f := sliced(Must(frame.FromRows([]string{"s", "l", "m"}, [][]any{{"a", []int{1}, map[string]any{"k": true}}, {nil, nil, nil}, {"bc", []int{2, 3}, nil}})), 1)
+	for _, name := range []string{"t.arrow", "t.arrows"} {
+		name = filepath.Join(t.TempDir(), name)
+		OK(t, ipc.Write(t.Context(), name, f.Stream(), ipc.WriteOptions{}))
+		whole := Must(os.ReadFile(name))
+		try := func(data []byte) (*frame.Frame, error) {
+			OK(t, os.WriteFile(name, data, 0o600))
+			return load(t, name)
+		}
+		for at := range whole {
+			_, err := try(whole[:at])
+			Fails(t, err, name)
+			changed := slices.Clone(whole)
+			changed[at] ^= 0x91
+			if got, err := try(changed); err == nil {
+				Says(t, []string{got.String()}, "row")
+			}
+		}
+		_, err := try(append(slices.Clone(whole), "and more after the end"...))
+		Fails(t, err, name)
+	}
+}
+
+func TestTypesFromPython(t *testing.T) {
+	folder := t.TempDir()
+	Python(t, "testdata/peers.py", "write", folder)
+	want := Must(load(t, folder+"/plain.arrow"))
+	Equal(t, want.Len(), 3)
+	for _, name := range Must(filepath.Glob(folder + "/good-*")) {
+		t.Run(filepath.Base(name), func(t *testing.T) {
+			got, err := load(t, name)
+			OK(t, err)
+			SameTable(t, got, want)
+			OK(t, ipc.Write(t.Context(), name+".back", sliced(Must(got.Sort("id")), 1).Stream(), ipc.WriteOptions{}))
+		})
+	}
+	Equal(t, Python(t, "testdata/peers.py", "check", folder), "8 files are equal\n")
+	for name, want := range map[string]string{"union": "union", "runs": "run_end_encoded", "decimal32": "decimal32"} {
+		_, err := load(t, folder+"/"+name+".arrows")
+		Fails(t, err, name+".arrows", `column "odd"`, want)
+	}
+}

@@ -1,0 +1,112 @@
+// Package ipc reads and writes Arrow's own formats: the stream, which suits a pipe to
+// Python or R, and the file, which is also known as Feather.
+package ipc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/folder"
+)
+
+// ReadOptions are the options of Open.
+type ReadOptions struct {
+	// Storage holds the files. Nil takes paths and https://.
+	Storage storage.FileSystem
+}
+
+// Open streams a file in either format, or a folder or glob of them, whose columns are united as in frame.Concat.
+func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, error) {
+	files, name := storage.Locate(opts.Storage, name)
+	paths, err := files.List(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	parts := make([]*frame.Stream, len(paths))
+	for i, path := range paths {
+		p := &part{ctx: ctx, files: files, name: path}
+		if err := p.open(); err != nil {
+			return nil, err
+		}
+		if len(paths) > 1 { // there can be more of them than a process has open files
+			if err := p.close(); err != nil {
+				return nil, err
+			}
+		}
+		producer := frame.Producer{Schema: p.schema, Next: p.next, Close: p.close}
+		if i == 0 {
+			producer.Warnings = folder.Unread(name, paths, column.Names(p.schema))
+		}
+		if parts[i], err = frame.NewStream(producer); err != nil {
+			return nil, p.explain(err)
+		}
+	}
+	if len(parts) == 1 {
+		return parts[0], nil
+	}
+	return parts[0].Concat(parts[1:]...)
+}
+
+// part is one file.
+type part struct {
+	ctx    context.Context
+	files  storage.FileSystem
+	name   string
+	schema *arrow.Schema
+
+	file   storage.File
+	read   func() (arrow.Record, error)
+	record arrow.Record // what is left of the last batch
+}
+
+// frameRows cuts up a table that was written as one batch.
+const frameRows = 1 << 16
+
+func (p *part) open() (err error) {
+	if p.file, err = p.files.Open(p.ctx, p.name); err != nil {
+		return err
+	}
+	if p.schema, p.read, err = decode(p.file); err != nil {
+		return errors.Join(p.explain(err), p.close())
+	}
+	return nil
+}
+
+func (p *part) explain(err error) error { return fmt.Errorf("read %s: %w", p.name, err) }
+
+func (p *part) close() error {
+	file := p.file
+	if p.file, p.read, p.record = nil, nil, nil; file == nil {
+		return nil
+	}
+	return file.Close()
+}
+
+func (p *part) next() (_ arrow.Record, err error) {
+	if p.ctx.Err() != nil {
+		return nil, context.Cause(p.ctx)
+	}
+	if p.file == nil {
+		if err := p.open(); err != nil {
+			return nil, err
+		}
+	}
+	if p.record == nil || p.record.NumRows() == 0 {
+		if p.record, err = p.read(); err == io.EOF { //nolint:errorlint // only a bare io.EOF is the end
+			return nil, err
+		} else if err != nil {
+			return nil, p.explain(err)
+		}
+	}
+	n := min(p.record.NumRows(), frameRows)
+	first := p.record.NewSlice(0, n)
+	p.record = p.record.NewSlice(n, p.record.NumRows())
+	return first, nil
+}

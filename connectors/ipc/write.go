@@ -1,0 +1,111 @@
+package ipc
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/ipc"
+
+	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/internal/column"
+)
+
+// WriteOptions are the options of Write.
+type WriteOptions struct {
+	// Storage holds the file. Nil is this machine's file system.
+	Storage storage.FileSystem
+	// Stream chooses the stream format, as a name that ends in .arrows does, over the file format.
+	Stream bool
+}
+
+// Write stores the rows without compression, and closes the stream. The file appears only once it is whole.
+func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptions) error {
+	if rows == nil {
+		return errors.New("there are no rows to write: the stream is nil")
+	}
+	files, name := storage.Locate(opts.Storage, name)
+	// The file format has room for one dictionary in a column, and each frame may have its own.
+	fields, metadata := plainFields(rows.ArrowSchema().Fields()...), rows.ArrowSchema().Metadata()
+	for i, field := range fields {
+		if coded, ok := field.Type.(*arrow.DictionaryType); ok {
+			fields[i].Type, fields[i].Nullable = coded.ValueType, true
+		}
+	}
+	schema := arrow.NewSchema(fields, &metadata)
+	return errors.Join(storage.WriteFile(ctx, files, name, func(file io.Writer) (err error) {
+		out := &counted{Writer: bufio.NewWriterSize(file, 64<<10)}
+		var w batchWriter = ipc.NewWriter(out, ipc.WithSchema(schema), ipc.WithAllocator(column.Memory))
+		if !opts.Stream && !strings.HasSuffix(strings.ToLower(name), ".arrows") {
+			if w, err = ipc.NewFileWriter(out, ipc.WithSchema(schema), ipc.WithAllocator(column.Memory)); err != nil {
+				return err
+			}
+		}
+		err = rows.Each(func(f *frame.Frame) error {
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			if err := add(w, schema, f.Records()[0]); err != nil {
+				return fmt.Errorf("write %s: %w", name, err)
+			}
+			return nil
+		})
+		if err != nil {
+			// At the other end of a pipe, a cut between two batches would pass for the end. A batch that never comes does not.
+			_, _ = out.Write([]byte("\xff\xff\xff\xff\x08\x00\x00\x00"))
+			_ = out.Flush()
+			return err
+		}
+		return errors.Join(w.Close(), out.Flush())
+	}), rows.Close())
+}
+
+type batchWriter interface {
+	Write(arrow.Record) error
+	Close() error
+}
+
+// add writes a record in batches whose decoded dictionaries fit their arrays.
+func add(w batchWriter, schema *arrow.Schema, record arrow.Record) error {
+	record, err := plainRecord(record)
+	if err != nil {
+		return err
+	}
+	step := int64(1<<30/(column.Widest(record.Columns()...)+1) + 1)
+	for from := int64(0); from < record.NumRows() && err == nil; from += step {
+		batch := record.NewSlice(from, min(from+step, record.NumRows()))
+		arrays := make([]arrow.Array, batch.NumCols())
+		for at, a := range batch.Columns() {
+			if arrays[at], err = column.Decoded(a); err != nil {
+				return err
+			}
+		}
+		err = w.Write(array.NewRecord(schema, arrays, batch.NumRows()))
+	}
+	return err
+}
+
+// counted has the one Seek that Arrow's file writer makes, which asks for the position.
+type counted struct {
+	*bufio.Writer
+	position int64
+}
+
+func (c *counted) Write(p []byte) (int, error) {
+	n, err := c.Writer.Write(p)
+	c.position += int64(n)
+	return n, err
+}
+
+func (c *counted) Seek(offset int64, whence int) (int64, error) {
+	if offset != 0 || whence != io.SeekCurrent {
+		return 0, errors.ErrUnsupported
+	}
+	return c.position, nil
+}

@@ -1,0 +1,188 @@
+package frame
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// This file works out the aggregates. Arrow v17 has no kernels for them.
+
+// each makes a column of one value for each group.
+func (g *groups) each(name string, kind schema.Kind, of func(group int) any) (*Frame, error) {
+	c := schema.Column{Name: name, Type: schema.Type{Kind: kind}}
+	return fromArrays([]arrow.Field{c.ArrowField()}, []arrow.Array{column.Build(c.Type, column.Values(of, len(g.first)))}, len(g.first), nil)
+}
+
+// present gives the group of each row, or None where the column is null.
+func (g *groups) present(at int) []int32 {
+	of, null := slices.Clone(g.of), column.IsNull(g.record.Column(at))
+	for row := range of {
+		if null(row) {
+			of[row] = column.None
+		}
+	}
+	return of
+}
+
+// count counts rows if at is negative.
+func (g *groups) count(at int, name string) (*Frame, error) {
+	counts, of := make([]int64, len(g.first)), g.of
+	if at >= 0 {
+		of = g.present(at)
+	}
+	for _, group := range of {
+		if group != column.None {
+			counts[group]++
+		}
+	}
+	return g.each(name, schema.KindInteger, func(group int) any { return counts[group] })
+}
+
+// total adds integers in 128 bits, and floats with what rounding has dropped, so that the order of the rows hardly matters.
+type total struct {
+	count          int64
+	high           int64
+	low            uint64
+	float, dropped float64
+}
+
+func (t *total) addInteger(n int64) {
+	var carry uint64
+	t.low, carry = bits.Add64(t.low, uint64(n), 0)
+	t.high += n>>63 + int64(carry)
+	t.count++
+}
+
+func (t *total) addFloat(f float64) {
+	sum := t.float + f
+	back := sum - t.float
+	t.dropped += (t.float - (sum - back)) + (f - back)
+	t.float = sum
+	t.count++
+}
+
+func (t *total) fitsInteger() bool { return t.high == int64(t.low)>>63 }
+
+func (t *total) asFloat() float64 {
+	switch {
+	case !t.fitsInteger():
+		return math.Ldexp(float64(t.high), 64) + float64(t.low)
+	case math.IsNaN(t.dropped): // beside an infinity
+		return t.float
+	}
+	return float64(int64(t.low)) + t.float + t.dropped
+}
+
+func (g *groups) totals(at int) ([]total, error) {
+	if t := g.columns[at].Type; !numeric(t) && t.Kind != schema.KindNull {
+		return nil, fmt.Errorf("the column is %s: cast it to integer or float", t)
+	}
+	totals, a := make([]total, len(g.first)), g.record.Column(at)
+	integers, _ := a.(*array.Int64)
+	floats, _ := a.(*array.Float64)
+	get := column.Get(g.arrow.Field(at), a)
+	for row, group := range g.present(at) {
+		switch {
+		case group == column.None:
+		case integers != nil:
+			totals[group].addInteger(integers.Value(row))
+		case floats != nil:
+			totals[group].addFloat(floats.Value(row))
+		default:
+			switch v := get(row).(type) {
+			case int64:
+				totals[group].addInteger(v)
+			case float64:
+				totals[group].addFloat(v)
+			default:
+				return nil, fmt.Errorf("row %d: %w", row+1, value.Check(v))
+			}
+		}
+	}
+	return totals, nil
+}
+
+func (g *groups) sum(at int, name string) (*Frame, error) {
+	totals, err := g.totals(at)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(totals, func(t total) bool { return !t.fitsInteger() }) {
+		return nil, errors.New("it is too large for an integer: cast the column to float")
+	}
+	kind := g.columns[at].Type.Kind
+	return g.each(name, kind, func(group int) any {
+		switch t := totals[group]; {
+		case t.count == 0:
+			return nil
+		case kind == schema.KindInteger:
+			return int64(t.low)
+		default:
+			return t.asFloat()
+		}
+	})
+}
+
+func (g *groups) mean(at int, name string) (*Frame, error) {
+	totals, err := g.totals(at)
+	if err != nil {
+		return nil, err
+	}
+	return g.each(name, schema.KindFloat, func(group int) any {
+		if t := totals[group]; t.count > 0 {
+			return t.asFloat() / float64(t.count)
+		}
+		return nil
+	})
+}
+
+func (g *groups) min(at int, name string) (*Frame, error) { return g.extreme(at, name, 0) }
+func (g *groups) max(at int, name string) (*Frame, error) { return g.extreme(at, name, math.MaxUint64) }
+
+// extreme gives the value whose rank is lowest, once the bits of flip are flipped.
+func (g *groups) extreme(at int, name string, flip uint64) (*Frame, error) {
+	ranks, null, err := column.Ranks(g.record, at)
+	if err != nil {
+		return nil, err
+	}
+	best, lowest := slices.Repeat([]int32{column.None}, len(g.first)), make([]uint64, len(g.first))
+	for row, group := range g.of {
+		if rank := ranks[row] ^ flip; (best[group] == column.None || rank < lowest[group]) && !null(row) {
+			best[group], lowest[group] = int32(row), rank
+		}
+	}
+	return g.rows(at, name, best)
+}
+
+func (g *groups) collect(at int, name string) (*Frame, error) {
+	rows, starts := gather(g.present(at), len(g.first))
+	if g.hasCompanion(at) {
+		get := column.Exact(g.record, at)
+		lists := column.Values(func(group int) any {
+			own := rows[starts[group]:starts[group+1]]
+			return column.Values(func(i int) any { return get(int(own[i])) }, len(own))
+		}, len(g.first))
+		return fromValues([]string{name}, [][]any{lists}, len(lists), nil)
+	}
+	items, err := column.Take(g.record.Column(at), column.Picks(rows))
+	if err != nil {
+		return nil, err
+	}
+	item := g.arrow.Field(at)
+	item.Name = "element"
+	field := arrow.Field{Name: name, Type: arrow.ListOfField(item), Nullable: true}
+	offsets := []*memory.Buffer{nil, memory.NewBufferBytes(arrow.GetBytes(starts))}
+	lists := array.NewListData(array.NewData(field.Type, len(g.first), offsets, []arrow.ArrayData{items.Data()}, 0, 0))
+	return fromArrays([]arrow.Field{field}, []arrow.Array{lists}, len(g.first), nil)
+}

@@ -1,0 +1,119 @@
+package frame
+
+import (
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// Concat adds the rows of other frames. Columns are matched by name, and are null where a frame lacks
+// them. Integers beside floats become floats; any other mix becomes string, with a companion and a warning.
+func (f *Frame) Concat(others ...*Frame) (*Frame, error) {
+	streams := make([]*Stream, len(others))
+	for i, other := range others {
+		streams[i] = other.Stream()
+	}
+	return f.through(func(s *Stream) (*Stream, error) { return s.Concat(streams...) })
+}
+
+// Concat is as in Frame. It takes over all the streams.
+func (s *Stream) Concat(others ...*Stream) (*Stream, error) {
+	all := append([]*Stream{s}, others...)
+	from := chain(all)
+	if slices.Contains(all, nil) {
+		return nil, errors.Join(errors.New("a stream is nil: look at the error that came with it"), from.Close())
+	}
+	var names []string
+	sources := map[string][]*Stream{}
+	for _, part := range all {
+		for _, at := range part.principals() {
+			name := part.columns[at].Name
+			if sources[name] = append(sources[name], part); len(sources[name]) == 1 {
+				names = append(names, name)
+			}
+		}
+		from.Warnings = append(from.Warnings, part.warnings...)
+		from.Rows += part.Rows()
+	}
+	if slices.ContainsFunc(all, func(part *Stream) bool { return part.Rows() == 0 }) {
+		from.Rows = 0
+	}
+	from.Warnings = distinct(from.Warnings)
+	p := &projection{from: from}
+	for _, name := range names {
+		p.outputs = append(p.outputs, united(name, sources[name])...)
+	}
+	return p.stream(s.inMemory)
+}
+
+// chain gives the records of one stream after another, each with its own schema.
+func chain(streams []*Stream) Producer {
+	return Producer{
+		Next: func() (arrow.Record, error) {
+			for ; len(streams) > 0; streams = streams[1:] {
+				if record, err := streams[0].producer().Next(); !ended(err) {
+					return record, err
+				}
+				_ = streams[0].Close() // its end has closed its source; this marks it as used
+			}
+			return nil, io.EOF
+		},
+		Close: func() (err error) {
+			for _, s := range streams {
+				err = errors.Join(err, s.Close())
+			}
+			return err
+		},
+	}
+}
+
+// united gives the one column for those of a name.
+func united(name string, sources []*Stream) []output {
+	field := arrow.Field{Name: name, Type: arrow.Null}
+	var t schema.Type
+	var differ, exact, stringified bool
+	for _, s := range sources {
+		at := s.arrow.FieldIndices(name)[0]
+		own, ownType := s.arrow.Field(at), s.columns[at].Type
+		exact, stringified = exact || s.hasCompanion(at), stringified || own.Metadata.FindKey(column.StringifiedKey) >= 0
+		if field.Type.ID() == arrow.NULL {
+			field, t = own, ownType
+		}
+		differ = differ || own.Type.ID() != arrow.NULL && (!arrow.TypeEqual(field.Type, own.Type, arrow.CheckMetadata()) || t.Kind != ownType.Kind || t.Zone != ownType.Zone)
+	}
+	if field.Nullable = true; stringified {
+		field = column.Marked(field, column.StringifiedKey, "true")
+	}
+	switch {
+	case differ:
+		return []output{{field: field, widen: !exact, cells: func(record arrow.Record) func(int) (any, error) {
+			for _, at := range record.Schema().FieldIndices(name) {
+				return changed(at, func(v any) (any, error) { return v, nil })(record)
+			}
+			return func(int) (any, error) { return nil, nil }
+		}}}
+	case exact:
+		return []output{byName(field), byName(column.CompanionField(name))}
+	}
+	return []output{byName(field)}
+}
+
+func byName(field arrow.Field) output {
+	return output{field: field, array: func(record arrow.Record) (arrow.Array, error) {
+		found := record.Schema().FieldIndices(field.Name)
+		if len(found) == 0 || record.Column(found[0]).DataType().ID() == arrow.NULL {
+			return column.Nulls(field.Type, int(record.NumRows())), nil
+		}
+		a := record.Column(found[0])
+		if !arrow.TypeEqual(a.DataType(), field.Type) { // a companion, as another program's kind of string
+			get := column.Get(record.Schema().Field(found[0]), a)
+			return column.Build(schema.Type{Kind: schema.KindString}, column.Values(get, a.Len())), nil
+		}
+		return a, nil
+	}}
+}

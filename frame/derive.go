@@ -1,0 +1,124 @@
+package frame
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/expression"
+	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// Cast gives columns the types that schema.ParseType names. A cell that does not cast is an error, with its row.
+func (f *Frame) Cast(types map[string]string) (*Frame, error) {
+	return f.through(func(s *Stream) (*Stream, error) { return s.Cast(types) })
+}
+
+// Cast is as in Frame.
+func (s *Stream) Cast(types map[string]string) (*Stream, error) {
+	casts, err := column.ParseCasts(types, nil)
+	if err != nil {
+		return s.refuse(err)
+	}
+	return s.replace(slices.Sorted(maps.Keys(casts)), func(at int, name string) ([]output, error) {
+		t := casts[name]
+		return []output{computed(name, t, changed(at, func(v any) (any, error) { return value.Cast(v, t) }))}, nil
+	})
+}
+
+// FillNull puts a value in the place of each null, by column. The value is cast to the column's type.
+func (f *Frame) FillNull(values map[string]any) (*Frame, error) {
+	return f.through(func(s *Stream) (*Stream, error) { return s.FillNull(values) })
+}
+
+// FillNull is as in Frame.
+func (s *Stream) FillNull(values map[string]any) (*Stream, error) {
+	return s.replace(slices.Sorted(maps.Keys(values)), func(at int, name string) ([]output, error) {
+		t := s.columns[at].Type
+		if s.hasCompanion(at) && t.Kind == schema.KindString || t.Elem != nil && t.Elem.Kind == schema.KindNull {
+			t = schema.Type{} // the cells have no one type, or none yet
+		}
+		fill, err := value.FromGo(values[name])
+		if err == nil && t.Kind != schema.KindNull {
+			fill, err = value.Cast(fill, t)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the value for the nulls of %q: %w", name, err)
+		}
+		if s.hasCompanion(at) {
+			t = schema.Type{}
+		}
+		o := computed(name, t, changed(at, func(v any) (any, error) {
+			if v == nil {
+				return fill, nil
+			}
+			return v, nil
+		}))
+		if t.Kind == schema.KindString {
+			o.field.Metadata = s.arrow.Field(at).Metadata
+		}
+		return []output{o}, nil
+	})
+}
+
+// Derive adds a column, or replaces the one of that name, with the results of an expr-lang
+// expression such as "price * count". docs/frames.md has the rules.
+func (f *Frame) Derive(name, expression string) (*Frame, error) {
+	return f.through(func(s *Stream) (*Stream, error) { return s.Derive(name, expression) })
+}
+
+// Derive is as in Frame.
+func (s *Stream) Derive(name, source string) (*Stream, error) {
+	e, err := expression.Compile(source, s.arrow)
+	if err != nil {
+		return s.refuse(err)
+	}
+	if e.Column != "" {
+		return s.with(name, s.carried(s.arrow.FieldIndices(e.Column)[0], name)...)
+	}
+	o := computed(name, e.Type, e.On)
+	o.widen = true
+	return s.with(name, o)
+}
+
+// DeriveFunc is Derive with a Go function, whose results decide the column's type. Nil is null.
+func (f *Frame) DeriveFunc(name string, fn func(*Row) (any, error)) (*Frame, error) {
+	return f.through(func(s *Stream) (*Stream, error) { return s.DeriveFunc(name, fn) })
+}
+
+// DeriveFunc is as in Frame.
+func (s *Stream) DeriveFunc(name string, fn func(*Row) (any, error)) (*Stream, error) {
+	o := computed(name, schema.Type{}, called(fn))
+	o.widen = true
+	return s.with(name, o)
+}
+
+// called gives a function's results. A fault in its use of the row counts as its error.
+func called(fn func(*Row) (any, error)) cells {
+	return func(record arrow.Record) func(int) (any, error) {
+		row := rowsOf(record)
+		return func(at int) (any, error) {
+			r := row(at)
+			v, err := fn(r)
+			if err = r.before(err); err != nil {
+				return nil, err
+			}
+			return value.FromGo(v)
+		}
+	}
+}
+
+func (s *Stream) with(name string, outputs ...output) (*Stream, error) {
+	if !s.arrow.HasField(name) {
+		return s.project(append(s.replacing(nil), outputs...))
+	}
+	return s.replace([]string{name}, func(int, string) ([]output, error) { return outputs, nil })
+}
+
+func errCompanion(name string) error {
+	return fmt.Errorf("%q is a companion, which follows its column: change that one, or drop this", name)
+}

@@ -1,0 +1,77 @@
+package frame
+
+import (
+	"math"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// Describe gives a row for each column: its name and type; how many cells have a value, are null, and
+// differ; the least and greatest, as text; and for numbers the median, the mean and the sample's standard deviation.
+func (f *Frame) Describe() (*Frame, error) {
+	record, err := f.whole()
+	if err != nil {
+		return nil, err
+	}
+	names := []string{"column", "type", "values", "nulls", "distinct", "min", "max", "median", "mean", "std"}
+	columns, principals := make([][]any, len(names)), f.principals()
+	for _, at := range principals {
+		facts := describe(record, at, f.columns[at])
+		for i, name := range names {
+			columns[i] = append(columns[i], facts[name])
+		}
+	}
+	text, float := schema.Type{Kind: schema.KindString}, schema.Type{Kind: schema.KindFloat}
+	return fromValues(names, columns, len(principals), map[string]schema.Type{"min": text, "max": text, "median": float, "mean": float, "std": float})
+}
+
+func describe(record arrow.Record, at int, c schema.Column) map[string]any {
+	rows := int(record.NumRows())
+	nulls, null := 0, column.IsNull(record.Column(at))
+	for row := range rows {
+		if null(row) {
+			nulls++
+		}
+	}
+	different := len(groupsOf(record, []int{at}).first) - min(nulls, 1)
+	facts := map[string]any{"column": c.Name, "type": c.Type.String(), "values": int64(rows - nulls), "nulls": int64(nulls), "distinct": int64(different)}
+	sorted, get := sequence[int32](rows), column.Zoned(record, at)
+	n, err := order(sorted, record, at, false)
+	if err != nil || n == 0 { // such as points, which have no order
+		return facts
+	}
+	facts["min"], facts["max"] = value.Text(get(int(sorted[0]))), value.Text(get(int(sorted[n-1])))
+	if !numeric(c.Type) {
+		return facts
+	}
+	number := func(i int) float64 { return asFloat(get(int(sorted[i]))) }
+	var sum, squares total
+	for i := range n {
+		sum.addFloat(number(i))
+	}
+	mean := sum.asFloat() / float64(n)
+	for i := range n {
+		squares.addFloat(math.Pow(number(i)-mean, 2))
+	}
+	if facts["median"], facts["mean"] = number((n-1)/2)/2+number(n/2)/2, mean; n > 1 {
+		facts["std"] = math.Sqrt(squares.asFloat() / float64(n-1))
+	}
+	return facts
+}
+
+// asFloat gives the nearest float to a cell of a numeric column.
+func asFloat(v any) float64 {
+	switch v := v.(type) {
+	case int64:
+		return float64(v)
+	case float64:
+		return v
+	}
+	parsed, _ := value.Parse(value.Text(v)+".0", schema.KindFloat) // an unsigned integer past the signed ones
+	f, _ := parsed.(float64)
+	return f
+}

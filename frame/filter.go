@@ -1,0 +1,119 @@
+package frame
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/expression"
+	"github.com/cypherframe/cypherframe/internal/value"
+)
+
+// Head gives the first n rows.
+func (f *Frame) Head(n int) *Frame {
+	head, _ := f.Stream().Head(n).Collect() // a frame's stream cannot fail
+	return head
+}
+
+// Head is as in Frame, and reads no further.
+func (s *Stream) Head(n int) *Stream {
+	left, p := max(int64(n), 0), s.producer()
+	next := p.Next
+	p.Rows, p.Next = min(p.Rows, left), func() (arrow.Record, error) {
+		if left == 0 {
+			return nil, io.EOF
+		}
+		record, err := next()
+		if err == nil {
+			record = record.NewSlice(0, min(left, record.NumRows()))
+			left -= record.NumRows()
+		}
+		return record, err
+	}
+	return &Stream{header: s.header, source: p}
+}
+
+// Filter keeps the rows for which an expr-lang expression, such as `age > 30 && city == "Oslo"`,
+// is true. As in SQL, a comparison with null is neither true nor false.
+func (f *Frame) Filter(condition string) (*Frame, error) {
+	return f.through(func(s *Stream) (*Stream, error) { return s.Filter(condition) })
+}
+
+// Filter is as in Frame.
+func (s *Stream) Filter(condition string) (*Stream, error) {
+	e, err := expression.Compile(condition, s.arrow)
+	if err == nil {
+		err = e.Condition()
+	}
+	if err != nil {
+		return s.refuse(err)
+	}
+	oneByOne := passing(e.On)
+	return s.keep(func(record arrow.Record) ([]int32, error) {
+		mask, err := e.Mask(record)
+		if mask == nil && err == nil {
+			return oneByOne(record)
+		}
+		return column.TrueRows(mask), err
+	})
+}
+
+// FilterFunc keeps the rows for which a Go function gives true.
+func (f *Frame) FilterFunc(keep func(*Row) bool) (*Frame, error) {
+	return f.through(func(s *Stream) (*Stream, error) { return s.FilterFunc(keep) })
+}
+
+// FilterFunc is as in Frame.
+func (s *Stream) FilterFunc(keep func(*Row) bool) (*Stream, error) {
+	return s.keep(passing(called(func(r *Row) (any, error) { return keep(r), nil })))
+}
+
+// passing lists the rows, of one record after another, for which a condition is true.
+func passing(condition cells) func(arrow.Record) ([]int32, error) {
+	var seen int64
+	return func(record arrow.Record) (rows []int32, _ error) {
+		test := condition(record)
+		for row := range int(record.NumRows()) {
+			seen++
+			v, err := test(row)
+			passes, ok := v.(bool)
+			switch {
+			case err != nil:
+				return nil, fmt.Errorf("row %d: %w", seen, err)
+			case !ok && v != nil:
+				return nil, fmt.Errorf("row %d: the condition gives %s, and must give true or false", seen, value.Brief(v))
+			case passes:
+				rows = append(rows, int32(row))
+			}
+		}
+		return rows, nil
+	}
+}
+
+func (s *Stream) keep(choose func(arrow.Record) ([]int32, error)) (*Stream, error) {
+	p := s.producer()
+	next := p.Next
+	p.Rows, p.Next = 0, func() (arrow.Record, error) {
+		record, err := next()
+		if err != nil {
+			return nil, err
+		}
+		rows, err := choose(record)
+		if err != nil || len(rows) == int(record.NumRows()) {
+			return record, err
+		}
+		return take(record, rows)
+	}
+	return NewStream(p)
+}
+
+func take(record arrow.Record, rows []int32) (arrow.Record, error) {
+	arrays, err := column.TakeAll(record.Columns(), rows)
+	if err != nil {
+		return nil, err
+	}
+	return array.NewRecord(record.Schema(), arrays, int64(len(rows))), nil
+}

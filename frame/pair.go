@@ -1,0 +1,104 @@
+package frame
+
+import (
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/cypherframe/cypherframe/internal/column"
+)
+
+// This file runs the operations that repeat each row for its partners: join and explode.
+
+// pairing is the partners of the rows of one record.
+type pairing struct {
+	// others holds the partners' columns, and width bounds the bytes of a row that can recur in them.
+	others []arrow.Array
+	width  int
+	// span gives where a row's partners are: in order, if that is set, and else in others.
+	span  func(row int) (from, to int32)
+	order []int32
+	// alone keeps a row without partners, beside nulls.
+	alone bool
+}
+
+// The bounds on a record of pairs. One row can have any number of partners.
+const pairRows, pairBytes = 1 << 16, 32 << 20
+
+type pairs struct {
+	pairing
+	from   func() (arrow.Record, error)
+	start  func(arrow.Record) pairing
+	schema *arrow.Schema
+	// layout gives each column's position among those of the record, followed by the others.
+	layout []int
+
+	record arrow.Record
+	most   int
+	row    int
+	done   int32 // partners of that row
+}
+
+func (s *Stream) pair(fields []arrow.Field, layout []int, warnings []string, start func(arrow.Record) pairing) (*Stream, error) {
+	p := s.producer()
+	all := &pairs{from: p.Next, start: start, schema: arrow.NewSchema(fields, nil), layout: layout}
+	p.Schema, p.Next, p.Rows, p.Warnings = all.schema, all.next, 0, distinct(slices.Concat(p.Warnings, warnings))
+	return NewStream(p)
+}
+
+func (p *pairs) next() (_ arrow.Record, err error) {
+	if p.record == nil || p.row == int(p.record.NumRows()) {
+		if p.record, err = p.from(); err != nil {
+			return nil, err
+		}
+		p.pairing, p.row = p.start(p.record), 0
+		p.most = min(pairBytes/(column.Widest(p.record.Columns()...)+p.width+1)+1, pairRows)
+	}
+	var sides [2][]arrow.Array
+	for _, at := range p.layout {
+		if own := int(p.record.NumCols()); at < own {
+			sides[0] = append(sides[0], p.record.Column(at))
+		} else {
+			sides[1] = append(sides[1], p.others[at-own])
+		}
+	}
+	rows := p.fill()
+	for i := range sides {
+		if sides[i], err = column.TakeAll(sides[i], rows[i]); err != nil {
+			return nil, err
+		}
+	}
+	arrays := make([]arrow.Array, len(p.layout))
+	for i, at := range p.layout {
+		side := &sides[0]
+		if at >= int(p.record.NumCols()) {
+			side = &sides[1]
+		}
+		arrays[i], *side = (*side)[0], (*side)[1:]
+	}
+	return array.NewRecord(p.schema, arrays, int64(len(rows[0]))), nil
+}
+
+// fill gives the rows of the next pairs, on each side.
+func (p *pairs) fill() [2][]int32 {
+	rows := int(p.record.NumRows())
+	own, other := make([]int32, 0, min(p.most, rows)), make([]int32, 0, min(p.most, rows))
+	for ; p.row < rows && len(own) < p.most; p.row, p.done = p.row+1, 0 {
+		from, to := p.span(p.row)
+		if from == to && p.alone {
+			own, other = append(own, int32(p.row)), append(other, column.None)
+		}
+		for ; from+p.done < to; p.done++ {
+			if len(own) == p.most {
+				return [2][]int32{own, other}
+			}
+			partner := from + p.done
+			if p.order != nil {
+				partner = p.order[partner]
+			}
+			own, other = append(own, int32(p.row)), append(other, partner)
+		}
+	}
+	return [2][]int32{own, other}
+}

@@ -1,0 +1,211 @@
+package frame
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/spill"
+	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// This file runs the operations that keep the rows and change the columns.
+
+// output is a column of the result, which comes either as arrays or cell by cell.
+type output struct {
+	field arrow.Field
+	array func(arrow.Record) (arrow.Array, error)
+
+	cells cells
+	// declared is what is known of the cells' type. Unless that settles it, the output is open: its values tell.
+	declared schema.Type
+	// widen makes floats of the integers in an open output that has both.
+	widen bool
+}
+
+// cells gives the values for the rows of a record.
+type cells func(arrow.Record) func(row int) (any, error)
+
+func (o output) open() bool { return o.cells != nil && !column.Settled(o.declared) }
+
+func computed(name string, declared schema.Type, from cells) output {
+	return output{field: schema.Column{Name: name, Type: declared}.ArrowField(), declared: declared, cells: from}
+}
+
+// changed gives a column's exact values, each through a function.
+func changed(at int, change func(any) (any, error)) cells {
+	return func(record arrow.Record) func(int) (any, error) {
+		get := column.Exact(record, at)
+		return func(row int) (any, error) { return change(get(row)) }
+	}
+}
+
+// carried gives a column as it is, with its companion, under a name.
+func (h header) carried(at int, name string) (outputs []output) {
+	for i, from := range h.accompanied(at) {
+		field := h.arrow.Field(from)
+		field.Name = [...]string{name, column.Companion(name)}[i]
+		outputs = append(outputs, output{field: field, array: func(record arrow.Record) (arrow.Array, error) { return record.Column(from), nil }})
+	}
+	return outputs
+}
+
+// replacing gives all columns, with others in the place of those at some positions.
+func (h header) replacing(others map[int][]output) (outputs []output) {
+	for _, at := range h.principals() {
+		if replacement, ok := others[at]; ok {
+			outputs = append(outputs, replacement...)
+		} else {
+			outputs = append(outputs, h.carried(at, h.columns[at].Name)...)
+		}
+	}
+	return outputs
+}
+
+func (s *Stream) project(outputs []output) (*Stream, error) {
+	return (&projection{from: s.producer(), outputs: outputs}).stream(s.inMemory)
+}
+
+type projection struct {
+	from    Producer
+	outputs []output
+	tally   column.Tally
+	before  int64 // rows in the earlier records
+}
+
+func (p *projection) stream(inMemory bool) (*Stream, error) {
+	var fields []arrow.Field
+	for _, o := range p.outputs {
+		fields = append(fields, o.field)
+	}
+	result := p.from
+	result.Schema, result.Next = arrow.NewSchema(fields, nil), p.next
+	s, err := NewStream(result)
+	if err != nil || !slices.ContainsFunc(p.outputs, output.open) {
+		return s, err
+	}
+	room := 32 << 20
+	if inMemory {
+		room = math.MaxInt
+	}
+	kept := spill.NewRecords("", room)
+	if err := errors.Join(p.keep(kept), p.from.Close()); err != nil {
+		return nil, errors.Join(err, kept.Close())
+	}
+	return p.unified(kept)
+}
+
+// next gives the result for one record. An open output has the type of its values in that record.
+func (p *projection) next() (arrow.Record, error) {
+	record, err := p.from.Next()
+	if err != nil {
+		return nil, err
+	}
+	var fields []arrow.Field
+	var arrays []arrow.Array
+	for _, o := range p.outputs {
+		var a arrow.Array
+		var values []any
+		if o.cells == nil {
+			a, err = o.array(record)
+		} else {
+			values, err = p.values(o, record)
+		}
+		switch {
+		case err != nil:
+			return nil, err
+		case o.open():
+			chunk := column.NewChunk([]string{o.field.Name}, [][]any{values}, len(values))
+			p.tally.Add(chunk)
+			fields, arrays = append(fields, chunk.Record.Schema().Fields()...), append(arrays, chunk.Record.Columns()...)
+			continue
+		case o.cells != nil:
+			a = column.Build(o.declared, values)
+		}
+		fields, arrays = append(fields, o.field), append(arrays, a)
+	}
+	p.before += record.NumRows()
+	return array.NewRecord(arrow.NewSchema(fields, nil), arrays, record.NumRows()), nil
+}
+
+func (p *projection) values(o output, record arrow.Record) (_ []any, err error) {
+	values, cell, open := make([]any, record.NumRows()), o.cells(record), o.open()
+	for row := range values {
+		if values[row], err = cell(row); err == nil && !open {
+			values[row], err = value.Cast(values[row], o.declared)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("row %d, column %q: %w", p.before+int64(row)+1, o.field.Name, err)
+		}
+	}
+	return values, nil
+}
+
+func (p *projection) keep(kept *spill.Records) error {
+	p.tally = column.Tally{}
+	for {
+		record, err := p.next()
+		if err == nil {
+			err = kept.Add(record)
+		}
+		if ended(err) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+// unified gives the kept records, with one type for each open output.
+func (p *projection) unified(kept *spill.Records) (*Stream, error) {
+	var fields []arrow.Field
+	open, warnings := map[string]*column.Unified{}, slices.Clone(p.from.Warnings)
+	for _, o := range p.outputs {
+		if !o.open() {
+			fields = append(fields, o.field)
+			continue
+		}
+		census := p.tally.Column(o.field.Name)
+		if census.Declare(o.declared); o.widen {
+			census.Widen()
+		}
+		u := p.tally.Unify([]string{o.field.Name}, true)
+		own := u.Schema.Fields()
+		if o.field.Metadata.FindKey(column.StringifiedKey) >= 0 {
+			own[0] = column.Marked(own[0], column.StringifiedKey, "true")
+		}
+		open[o.field.Name], fields = u, append(fields, own...)
+		warnings = distinct(append(warnings, u.Warnings...))
+	}
+	result := arrow.NewSchema(fields, nil)
+	return NewStream(Producer{Schema: result, Rows: p.before, Warnings: warnings, Close: kept.Close, Next: func() (arrow.Record, error) {
+		record, err := kept.Next()
+		if err != nil {
+			return nil, err
+		}
+		var arrays []arrow.Array
+		for _, o := range p.outputs {
+			if u := open[o.field.Name]; u != nil {
+				arrays = append(arrays, u.Convert(record).Columns()...)
+			} else {
+				arrays = append(arrays, record.Column(record.Schema().FieldIndices(o.field.Name)[0]))
+			}
+		}
+		return array.NewRecord(result, arrays, record.NumRows()), nil
+	}})
+}
+
+// distinct leaves out the texts that came earlier.
+func distinct(texts []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(texts, func(text string) (again bool) {
+		again, seen[text] = seen[text], true
+		return again
+	})
+}

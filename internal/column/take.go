@@ -1,0 +1,120 @@
+package column
+
+import (
+	"context"
+	"runtime"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/bitutil"
+	"github.com/apache/arrow/go/v17/arrow/compute"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+	"golang.org/x/sync/errgroup"
+)
+
+// None stands for a row that is not there.
+const None int32 = -1
+
+// Picks makes the argument of Take. It keeps the slice, and puts zero in the place of None.
+func Picks(rows []int32) *array.Int32 {
+	var valid *memory.Buffer
+	nulls := 0
+	if slices.Contains(rows, None) {
+		valid = memory.NewBufferBytes(make([]byte, bitutil.BytesForBits(int64(len(rows)))))
+		for i, row := range rows {
+			if row == None {
+				rows[i] = 0
+				nulls++
+			} else {
+				bitutil.SetBit(valid.Bytes(), i)
+			}
+		}
+	}
+	buffers := []*memory.Buffer{valid, memory.NewBufferBytes(arrow.GetBytes(rows))}
+	return array.NewInt32Data(array.NewData(arrow.PrimitiveTypes.Int32, len(rows), buffers, nil, nulls, 0))
+}
+
+// Take gives the picked rows of an array of any type, and null for each None.
+func Take(a arrow.Array, picks *array.Int32) (arrow.Array, error) {
+	if picks.NullN() == picks.Len() {
+		return Nulls(a.DataType(), picks.Len()), nil
+	}
+	// Arrow's kernel serves for values of a fixed width. For strings it takes quadratic time, and it lacks most nested types.
+	switch a := a.(type) {
+	case *array.Dictionary:
+		indices, err := Take(a.Indices(), picks)
+		if err != nil {
+			return nil, err
+		}
+		return array.NewDictionaryArray(a.DataType(), indices, a.Dictionary()), nil
+	case array.ExtensionArray:
+		storage, err := Take(a.Storage(), picks)
+		if err != nil {
+			return nil, err
+		}
+		return array.NewExtensionArrayWithStorage(a.ExtensionType(), storage), nil
+	case *array.String, *array.Binary:
+		return takeBytes[int32](a, picks)
+	case *array.LargeString, *array.LargeBinary:
+		return takeBytes[int64](a, picks)
+	case *array.Struct:
+		return takeStructs(a, picks)
+	case array.ListLike:
+		return takeLists(a, picks)
+	case array.ViewLike, *array.MonthDayNanoInterval:
+		return takeSixteens(a, picks), nil
+	}
+	return compute.TakeArrayOpts(context.Background(), a, picks, compute.TakeOptions{})
+}
+
+// TakeAll gives those rows of each array, on all cores. It changes the slice as Picks does.
+func TakeAll(arrays []arrow.Array, rows []int32) ([]arrow.Array, error) {
+	picks, taken := Picks(rows), make([]arrow.Array, len(arrays))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, a := range arrays {
+		group.Go(func() (err error) {
+			taken[i], err = Take(a, picks)
+			return err
+		})
+	}
+	return taken, group.Wait()
+}
+
+// Decoded gives a dictionary's values in the place of its indices, and any other array as it is.
+func Decoded(a arrow.Array) (arrow.Array, error) {
+	coded, ok := a.(*array.Dictionary)
+	if !ok {
+		return a, nil
+	}
+	rows := make([]int32, a.Len())
+	for row := range rows {
+		if rows[row] = None; a.IsValid(row) {
+			rows[row] = int32(coded.GetValueIndex(row))
+		}
+	}
+	return Take(coded.Dictionary(), Picks(rows))
+}
+
+// Nulls makes an array of n nulls.
+func Nulls(t arrow.DataType, n int) arrow.Array {
+	b := array.NewBuilder(Memory, t)
+	b.AppendNulls(n)
+	return b.NewArray()
+}
+
+// TrueRows lists the rows in which a mask is true. A nil mask has none.
+func TrueRows(mask *array.Boolean) []int32 {
+	if mask == nil || mask.Len() == 0 {
+		return nil
+	}
+	offset, bits := mask.Data().Offset(), mask.Data().Buffers()[1].Bytes()
+	rows := make([]int32, 0, bitutil.CountSetBits(bits, offset, mask.Len()))
+	for row := range mask.Len() {
+		if bitutil.BitIsSet(bits, offset+row) && mask.IsValid(row) {
+			rows = append(rows, int32(row))
+		}
+	}
+	return rows
+}

@@ -1,0 +1,145 @@
+package column
+
+import (
+	"errors"
+	"math"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/bitutil"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+)
+
+// This file takes rows of the types for which Arrow's kernel does not serve.
+
+var errTooLarge = errors.New("a column would pass 2 GB, which is all that one array holds: take fewer rows")
+
+// taken is the validity of the rows that are picked from an array.
+type taken struct {
+	from  arrow.Array
+	rows  int
+	bits  []byte
+	nulls int
+}
+
+func validity(a arrow.Array, picks *array.Int32) taken {
+	t := taken{from: a, rows: picks.Len()}
+	if a.NullN() == 0 && picks.NullN() == 0 {
+		return t
+	}
+	t.bits = make([]byte, bitutil.BytesForBits(int64(t.rows)))
+	null := IsNull(a)
+	for i, row := range picks.Int32Values() {
+		if picks.IsNull(i) || null(int(row)) {
+			t.nulls++
+		} else {
+			bitutil.SetBit(t.bits, i)
+		}
+	}
+	return t
+}
+
+func (t taken) valid(i int) bool { return t.bits == nil || bitutil.BitIsSet(t.bits, i) }
+
+func (t taken) array(children []arrow.ArrayData, contents ...[]byte) arrow.Array {
+	buffers := []*memory.Buffer{nil}
+	if t.nulls > 0 {
+		buffers[0] = memory.NewBufferBytes(t.bits)
+	}
+	for _, content := range contents {
+		buffers = append(buffers, memory.NewBufferBytes(content))
+	}
+	return array.MakeFromData(array.NewData(t.from.DataType(), t.rows, buffers, children, t.nulls, 0))
+}
+
+func takeBytes[N int32 | int64](a arrow.Array, picks *array.Int32) (arrow.Array, error) {
+	t, buffers := validity(a, picks), a.Data().Buffers()
+	old := arrow.GetData[N](buffers[1].Bytes())[a.Data().Offset():]
+	starts, offsets, size := make([]N, t.rows), make([]N, t.rows+1), int64(0)
+	for i, row := range picks.Int32Values() {
+		if t.valid(i) {
+			starts[i] = old[row]
+			size += int64(old[row+1] - old[row])
+		}
+		offsets[i+1] = N(size)
+	}
+	if int64(N(size)) != size {
+		return nil, errTooLarge
+	}
+	data := make([]byte, size)
+	if size > 0 {
+		from := buffers[2].Bytes()
+		for i, start := range starts {
+			copy(data[offsets[i]:offsets[i+1]], from[start:])
+		}
+	}
+	return t.array(nil, arrow.GetBytes(offsets), data), nil
+}
+
+func takeStructs(a *array.Struct, picks *array.Int32) (arrow.Array, error) {
+	children := make([]arrow.ArrayData, a.NumField())
+	for i := range children {
+		field, err := Take(a.Field(i), picks)
+		if err != nil {
+			return nil, err
+		}
+		children[i] = field.Data()
+	}
+	return validity(a, picks).array(children), nil
+}
+
+func takeLists(a array.ListLike, picks *array.Int32) (arrow.Array, error) {
+	t, id := validity(a, picks), a.DataType().ID()
+	var items []int32
+	offsets, sizes := make([]int64, t.rows+1), make([]int64, t.rows)
+	for i, row := range picks.Int32Values() {
+		if t.valid(i) || id == arrow.FIXED_SIZE_LIST { // in which a null has items too
+			for item, end := a.ValueOffsets(int(row)); item < end; item++ {
+				items = append(items, int32(item))
+			}
+		}
+		if offsets[i+1], sizes[i] = int64(len(items)), int64(len(items))-offsets[i]; len(items) > math.MaxInt32 {
+			return nil, errTooLarge
+		}
+	}
+	values, err := Take(a.ListValues(), Picks(items))
+	if err != nil {
+		return nil, err
+	}
+	children := []arrow.ArrayData{values.Data()}
+	switch id {
+	case arrow.FIXED_SIZE_LIST:
+		return t.array(children), nil
+	case arrow.LARGE_LIST:
+		return t.array(children, arrow.GetBytes(offsets)), nil
+	case arrow.LARGE_LIST_VIEW:
+		return t.array(children, arrow.GetBytes(offsets), arrow.GetBytes(sizes)), nil
+	case arrow.LIST_VIEW:
+		return t.array(children, narrowed(offsets), narrowed(sizes)), nil
+	}
+	return t.array(children, narrowed(offsets)), nil
+}
+
+func narrowed(wide []int64) []byte {
+	narrow := make([]int32, len(wide))
+	for i, n := range wide {
+		narrow[i] = int32(n)
+	}
+	return arrow.GetBytes(narrow)
+}
+
+// takeSixteens copies 16 bytes for each row. Those of a view point into further buffers, which stay as they are.
+func takeSixteens(a arrow.Array, picks *array.Int32) arrow.Array {
+	const width = 16
+	t, buffers := validity(a, picks), a.Data().Buffers()
+	old, contents := buffers[1].Bytes()[width*a.Data().Offset():], [][]byte{make([]byte, width*t.rows)}
+	for i, row := range picks.Int32Values() {
+		if t.valid(i) {
+			copy(contents[0][width*i:][:width], old[width*int(row):])
+		}
+	}
+	for _, buffer := range buffers[2:] {
+		contents = append(contents, buffer.Bytes())
+	}
+	return t.array(nil, contents...)
+}

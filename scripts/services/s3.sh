@@ -1,0 +1,46 @@
+# shellcheck shell=bash disable=SC2154  # cache comes from services.sh
+# SeaweedFS, from conda-forge, for its S3 API. The key is test, the secret test-secret, and the bucket lake.
+
+s3_version=4.18 s3_port=18333
+
+s3_install() {
+	[ -x "$cache/seaweedfs-$s3_version/bin/weed" ] && return
+	need micromamba micromamba
+	echo "Downloading SeaweedFS from conda-forge, once." >&2
+	micromamba create -qy -p "$cache/seaweedfs-$s3_version" -c conda-forge "seaweedfs=$s3_version" >&2
+}
+
+s3_launch() {
+	local home=$cache/run/s3
+	listening $s3_port && die "Port $s3_port is taken by another program: stop it."
+	# It holds only what tests have left.
+	rm -rf "$home"
+	mkdir -p "$home/data"
+	echo '{"identities": [{"name": "test", "credentials": [{"accessKey": "test", "secretKey": "test-secret"}], "actions": ["Admin"]}]}' >"$home/keys.json"
+	set -m
+	nohup "$cache/seaweedfs-$s3_version/bin/weed" -logtostderr server -dir="$home/data" -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false \
+		-master.port=19333 -volume.port=18080 -filer.port=18888 -s3 -s3.port=$s3_port -s3.port.iceberg=0 -s3.config="$home/keys.json" \
+		-master.volumeSizeLimitMB=64 -volume.max=100 -volume.preStopSeconds=0 -filer.localSocket="$home/filer.sock" -s3.localSocket="$home/s3.sock" \
+		</dev/null >"$home/log" 2>&1 &
+	echo $! >"$home/pid"
+	set +m
+}
+
+s3_ask() {
+	curl -fso /dev/null --noproxy '*' --aws-sigv4 aws:amz:us-east-1:s3 -u test:test-secret "$@"
+}
+
+s3_await() {
+	need curl curl
+	for _ in $(seq 450); do
+		s3_ask -X PUT "$(s3_url)/lake" || true # once the bucket is there, this is refused
+		s3_ask "$(s3_url)/lake" && return
+		sleep 0.2
+		pid s3 >/dev/null || break
+	done
+	die "SeaweedFS did not start: see $cache/run/s3/log."
+}
+
+s3_url() {
+	echo "http://127.0.0.1:$s3_port"
+}
