@@ -14,11 +14,26 @@ import (
 // Concat adds the rows of other frames. Columns are matched by name, and are null where a frame lacks
 // them. Integers beside floats become floats; any other mix becomes string, with a companion and a warning.
 func (f *Frame) Concat(others ...*Frame) (*Frame, error) {
+	if f != nil && !slices.ContainsFunc(others, func(other *Frame) bool { return other == nil || !other.arrow.Equal(f.arrow) }) {
+		return f.appended(others), nil
+	}
 	streams := make([]*Stream, len(others))
 	for i, other := range others {
 		streams[i] = other.Stream()
 	}
 	return f.through(func(s *Stream) (*Stream, error) { return s.Concat(streams...) })
+}
+
+// appended does no work for each record, so that a loop can add to a frame.
+func (f *Frame) appended(others []*Frame) *Frame {
+	all := &Frame{header: f.header, records: slices.Clone(f.records), ends: slices.Clone(f.ends)}
+	for _, other := range others {
+		for _, record := range other.records {
+			all.records, all.ends = append(all.records, record), append(all.ends, all.Len()+int(record.NumRows()))
+		}
+		all.warnings = distinct(slices.Concat(all.warnings, other.warnings))
+	}
+	return all
 }
 
 // Concat is as in Frame. It takes over all the streams.

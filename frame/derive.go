@@ -26,6 +26,7 @@ func (s *Stream) Cast(types map[string]string) (*Stream, error) {
 	}
 	return s.replace(slices.Sorted(maps.Keys(casts)), func(at int, name string) ([]output, error) {
 		t := casts[name]
+		s.warnings = slices.DeleteFunc(s.Warnings(), func(warning string) bool { return column.TellsOfCompanion(warning, name) })
 		return []output{computed(name, t, changed(at, func(v any) (any, error) { return value.Cast(v, t) }))}, nil
 	})
 }

@@ -108,6 +108,10 @@ func (o JoinOptions) keys(left, right header) (leftKey, rightKey []int, err erro
 		if !canMatch(a.Type, b.Type) && !left.hasCompanion(leftKey[i]) && !right.hasCompanion(rightKey[i]) {
 			return nil, nil, fmt.Errorf("%q is %s on the left, and %q is %s on the right, so no row could match: cast one of them", a.Name, a.Type, b.Name, b.Type)
 		}
+		x, isDecimal := left.arrow.Field(leftKey[i]).Type.(arrow.DecimalType)
+		if y, ok := right.arrow.Field(rightKey[i]).Type.(arrow.DecimalType); ok && isDecimal && x.GetScale() != y.GetScale() {
+			return nil, nil, fmt.Errorf("%q and %q are decimals with different numbers of places, and would be compared as text: cast both to float", a.Name, b.Name)
+		}
 	}
 	return leftKey, rightKey, nil
 }

@@ -1,6 +1,7 @@
 package frame_test
 
 import (
+	"database/sql"
 	"errors"
 	"io"
 	"math"
@@ -122,6 +123,7 @@ func TestConcatUnitesTypes(t *testing.T) {
 func TestCastAndDeriveDiscardCompanions(t *testing.T) {
 	mixed := of("v", 1, 2.0, "3", nil)
 	SameTable(t, Must(mixed.Cast(map[string]string{"v": "integer"})), of("v", 1, 2, 3, nil))
+	Equal(t, len(Must(mixed.Cast(map[string]string{"v": "float"})).Warnings()), 0)
 	SameTable(t, Must(mixed.Derive("v", "len(v)")), of("v", 1, 3, 1, nil))
 	Same(t, exact(Must(mixed.FillNull(map[string]any{"v": 0})), "v"), []any{1, 2.0, "3", 0})
 }
@@ -240,4 +242,65 @@ func TestDescribe(t *testing.T) {
 	Same(t, Must(of("v", 6, nil, 1, 1, 4).Describe()).Row(0).Map(), map[string]any{
 		"column": "v", "type": "integer", "values": 4, "nulls": 1, "distinct": 3, "min": "1", "max": "6", "median": 2.5, "mean": 3.0, "std": math.Sqrt(6),
 	})
+}
+
+func TestFunctionsNeitherWrapNorFailOnNulls(t *testing.T) {
+	f := Must(frame.FromMaps([]map[string]any{
+		{"n": math.MinInt64, "x": 2.5, "l": []any{1, nil, 3}, "s": "héllo", "m": map[string]any{"a": 1}, "day": schema.Date(-200_000), "span": 200 * 365 * 24 * time.Hour},
+		{"m": map[string]any{"b": 1}},
+	}))
+	for source, want := range map[string]any{
+		"sum(l)": 4, "sum(l, # * 2)": 8, "max(l)": 3, "mean(l)": 2.0, "l[5]": nil, "l[-1]": 3, "l[1:]": []any{nil, 3}, "max(n, x)": 2.5, "int(x)": 2,
+		"s[:2]": "hé", "string(day)": "1422-06-03", "int(day.Month())": 6,
+	} {
+		t.Run(source, func(t *testing.T) {
+			got, err := f.Derive("y", source)
+			OK(t, err)
+			Same(t, Must(got.Values("y"))[0], want)
+			Equal(t, got.Row(1).Value("y") == nil, true)
+		})
+	}
+	Same(t, Must(Must(f.Derive("y", `"b" in m`)).Values("y")), []any{false, true})
+	for source, want := range map[string]string{
+		"abs(n)": "too large", "-n": "too large", "sum([n, -1])": "too large", "int(x * 1e30)": "beyond", "span + span": "290 years", "span * 2": "290 years",
+		`date("2024-01-01") - day`: "290 years", `day ?? date("2024-01-01T00:00:00+02:00")`: "has an offset",
+	} {
+		Fails(t, failure(f.Derive("y", source)), want)
+	}
+}
+
+func TestKernelsAgreeWithTheInterpreter(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		cell := rapid.SampledFrom([]any{nil, 1.0, 2.0, 2.0, 3.0, rapid.SampledFrom([]any{0.0, math.NaN()}).Draw(t, "odd")})
+		draw := func() []any { return append(rapid.SliceOfN(cell, 40, 40).Draw(t, "cells"), 1.0) }
+		record := Must(frame.FromColumns([]string{"a", "b"}, draw(), draw())).Records()[0]
+		from := rapid.SampledFrom([]int64{0, 3, 8, 16}).Draw(t, "from")
+		f := Must(frame.FromTable(array.NewTableFromRecords(record.Schema(), []arrow.Record{record.NewSlice(from, from+rapid.SampledFrom([]int64{5, 16, 24}).Draw(t, "rows"))})))
+		condition := rapid.SampledFrom([]string{"a > b", "a == 1", "a != b", "!(a <= 2) || b == nil", "a != nil && b != nil"}).Draw(t, "condition")
+		SameTable(t, Must(f.Filter(condition)), Must(f.Filter("("+condition+") ?? false")))
+	})
+}
+
+func TestMixedNumbersSortByValue(t *testing.T) {
+	Same(t, exact(Must(of("v", 10, nil, 2.5, 100, 9).Sort("v")), "v"), []any{2.5, 9, 10, 100, nil})
+}
+
+func TestNoFieldIsLost(t *testing.T) {
+	type A struct {
+		ID int `frame:"a_id"`
+	}
+	type B struct{ ID int }
+	type C struct{ ID int }
+	Same(t, Must(frame.FromStructs([]struct {
+		A
+		ID   int
+		Note sql.NullString
+	}{{A: A{1}, ID: 2}})).Row(0).Map(), map[string]any{"a_id": 1, "ID": 2})
+	Fails(t, failure(frame.FromStructs([]struct {
+		B
+		C
+	}{{}})), `two columns are named "ID"`)
+	var rows []struct{ Node struct{ Name sql.NullString } }
+	OK(t, of("node", map[string]any{"name": "Ann"}).ToStructs(&rows))
+	Equal(t, rows[0].Node.Name.String, "Ann")
 }

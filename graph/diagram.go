@@ -40,8 +40,9 @@ func (s *Schema) Mermaid() string {
 // mermaidText gives the code of each character that Mermaid, Markdown or HTML could act on.
 func mermaidText(text string) string {
 	var out strings.Builder
+	inWord := false // where an underscore starts no emphasis
 	for _, r := range value.Printable(text) {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" ,()", r) {
+		if inWord = unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' && inWord; inWord || strings.ContainsRune(" ,:()", r) {
 			out.WriteRune(r)
 		} else {
 			fmt.Fprintf(&out, "#%d;", r)

@@ -136,6 +136,8 @@ func (s *scanner) explain(err error) error {
 			err = fmt.Errorf("an object has the key %q twice: remove one", bad.JSONPointer.LastToken())
 		case strings.Contains(err.Error(), "UTF-8"):
 			err = errors.New("the text is not UTF-8, as JSON must be: save it as that")
+		case strings.Contains(err.Error(), "'N' at start"), strings.Contains(err.Error(), "'I' at start"):
+			err = errors.New("it is not valid JSON, which has no NaN, Infinity or None: write null, or a string")
 		default:
 			err = fmt.Errorf("it is not valid JSON: %w", err)
 		}

@@ -14,7 +14,6 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/column"
 	"github.com/cypherframe/cypherframe/internal/testenv"
-	"github.com/cypherframe/cypherframe/schema"
 )
 
 // shape is a kind of table that strains memory or speed, as a record to repeat.
@@ -34,10 +33,6 @@ func noise(random *rand.Rand, size int) []byte {
 }
 
 var (
-	plainShape = shape{"plain", 6, 100_000, func(random *rand.Rand, row, column int) any {
-		id := random.IntN(900_000)
-		return []any{id, fmt.Sprint("name ", id), fmt.Sprint("city ", id%977), random.Float64(), row%3 == 0, schema.Date(id % 20_000)}[column]
-	}}
 	largeShape = shape{"large values", 1, 1, func(random *rand.Rand, _, _ int) any { return noise(random, 5<<20) }}
 
 	vectorShape = shape{"vectors", 1, 500, func(random *rand.Rand, _, _ int) any {

@@ -38,7 +38,7 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 	// a process has open files, or memory for their footers.
 	s := &scanner{source: from, paths: paths}
 	producer := frame.Producer{Next: s.next, Close: s.close, Narrow: func(columns []string) { s.wanted = wantedOf(columns) }}
-	all := newUnion()
+	all, having := newUnion(), map[string]int{}
 	for _, path := range paths {
 		p, err := from.open(path)
 		if err != nil {
@@ -50,12 +50,20 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 		if err := all.add(p); err != nil {
 			return nil, err
 		}
+		for _, c := range p.names {
+			having[c]++
+		}
 		s.checksums = append(s.checksums, p.checksum)
 		producer.Rows += p.footer.Rows
 		producer.Warnings = append(producer.Warnings, p.warnings...)
 	}
 	s.partitions = map[string]folder.Partition{}
-	for _, p := range folder.Partitions(name, paths, all.names) {
+	for _, p := range folder.Partitions(name, paths) {
+		if having[p.Name] >= len(paths) {
+			continue
+		} else if having[p.Name] > 0 {
+			return nil, fmt.Errorf("read %s: %q is a column in some files, and for others only in the name of their folder: read them apart", name, p.Name)
+		}
 		s.partitions[p.Name] = p
 		all.names, all.columns[p.Name] = append(all.names, p.Name), &unitedColumn{field: p.ArrowField()}
 	}

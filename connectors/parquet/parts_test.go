@@ -29,6 +29,10 @@ duckdb.from_arrow(table).write_parquet(sys.argv[1] + "/duckdb", partition_by=["y
 	}
 	rows := testenv.Must(parquet.Open(t.Context(), root+"/pyarrow", parquet.ReadOptions{Columns: []string{"year"}}))
 	testenv.SameTable(t, testenv.Must(rows.Collect()), testenv.Must(want.Select("year")))
+
+	save(t, root+"/duckdb/year=2023/own.parquet", want)
+	_, err := parquet.Open(t.Context(), root+"/duckdb", parquet.ReadOptions{})
+	testenv.Fails(t, err, "is a column in some files")
 }
 
 func TestWriteParts(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/cypherframe/cypherframe/internal/remote"
@@ -55,14 +56,17 @@ func (h HTTP) Open(ctx context.Context, name string) (file File, err error) {
 
 func (h HTTP) get(ctx context.Context, name, bytes string) (answer *http.Response, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, name, nil)
-	if err == nil {
-		if request.Header.Set("Accept-Encoding", "identity"); bytes != "" {
-			request.Header.Set("Range", bytes)
-		}
-		answer, err = cmp.Or(h.Client, http.DefaultClient).Do(request)
+	if err != nil {
+		return nil, errors.New("it is not a valid URL: in a password, write # as %23 and / as %2F")
 	}
+	if request.Header.Set("Accept-Encoding", "identity"); bytes != "" {
+		request.Header.Set("Range", bytes)
+	}
+	answer, err = cmp.Or(h.Client, http.DefaultClient).Do(request)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
-		err = failed.Err // without the URL
+		if err = failed.Err; strings.Contains(err.Error(), "Location header") { // which it would quote
+			err = errors.New("the server redirects to an address that is not valid")
+		}
 	}
 	return answer, err
 }

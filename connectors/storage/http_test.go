@@ -88,4 +88,7 @@ func TestTheSecretsOfAURLAreSentAndNeverShown(t *testing.T) {
 		Fails(t, err, address+"/t.csv", want)
 		Equal(t, strings.Contains(err.Error(), "s3cret"), false)
 	}
+	_, err := csv.Open(t.Context(), strings.Replace(address, "//", "//u:s3cret#x@", 1), csv.ReadOptions{Storage: web})
+	Fails(t, err, "not a valid URL")
+	Equal(t, strings.Contains(err.Error(), "s3cret"), false)
 }

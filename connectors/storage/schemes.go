@@ -3,7 +3,9 @@ package storage
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"net/url"
 	"regexp"
 	"strings"
 )
@@ -32,7 +34,7 @@ func route[T any](ctx context.Context, s Schemes, name string, do func(FileSyste
 	case onWeb(name):
 		return do(HTTP{}, ctx, name)
 	case found == "s3":
-		return none, fmt.Errorf("%s is in S3: set the option Storage to what s3.New or s3.FromEnv gives", name)
+		return none, errors.New("for an s3:// name, set the option Storage to what s3.New or s3.FromEnv gives")
 	default:
 		return none, fmt.Errorf("there is no storage for %s://: use a path, s3:// or https://", found)
 	}
@@ -79,16 +81,16 @@ func Locate(files FileSystem, name string) (FileSystem, string) {
 	return files, name
 }
 
-var login = regexp.MustCompile(`://[^/]*@`)
-
 func public(name string) string {
-	if schemeOf(name) == "" {
+	if !onWeb(name) {
 		return name
 	}
-	if at := strings.IndexAny(name, "?#"); at >= 0 && onWeb(name) {
-		name = name[:at]
+	address, err := url.Parse(name)
+	if err != nil { // no part is known to be safe
+		return schemeOf(name) + "://…"
 	}
-	return login.ReplaceAllString(name, "://")
+	address.User, address.RawQuery, address.ForceQuery, address.Fragment = nil, "", false, ""
+	return address.String()
 }
 
 // alias opens one name as another.

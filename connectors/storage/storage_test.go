@@ -44,4 +44,9 @@ func TestList(t *testing.T) {
 	Fails(t, err, "no file matches t/*.y")
 	_, err = list(".")
 	Fails(t, err, "holds the folder ./t")
+
+	OK(t, os.Mkdir("t/year=1", 0o700))
+	OK(t, errors.Join(put(t, "t/year=1/_INCOMPLETE", "", nil), put(t, "t/year=1/.part.tmp", "", nil)))
+	_, err = list("t")
+	Fails(t, err, "t/year=1/_INCOMPLETE")
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"math/big"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +19,7 @@ import (
 
 // Ranks gives each cell of a column a number that is in the order of the values, and tells
 // which cells are null. Strings are in the order of their bytes, and NaN is above all numbers.
+// A column of mixed types is in the order of its exact values, with integers among floats.
 func Ranks(record arrow.Record, at int) (ranks []uint64, null func(row int) bool, err error) {
 	field, a := record.Schema().Field(at), record.Column(at)
 	c, err := schema.ColumnOf(field)
@@ -44,8 +46,7 @@ func Ranks(record arrow.Record, at int) (ranks []uint64, null func(row int) bool
 			ranks[row] = uint64(n) ^ 1<<63
 		}
 	default:
-		get := Get(field, a)
-		rankByComparing(ranks, array.NewRecord(arrow.NewSchema([]arrow.Field{field}, nil), []arrow.Array{a}, int64(a.Len())), get)
+		rankByComparing(ranks, record, at)
 	}
 	return ranks, IsNull(a), nil
 }
@@ -60,15 +61,15 @@ func floatRank(f float64) uint64 {
 	return math.Float64bits(f) | 1<<63
 }
 
-// rankByComparing sorts only the different values of a record's one column.
-func rankByComparing(ranks []uint64, record arrow.Record, get Getter) {
+// rankByComparing sorts only the different values of a column.
+func rankByComparing(ranks []uint64, record arrow.Record, at int) {
 	type entry struct {
 		number, row int32
 		// prefix holds the first bytes of a string, which settle most comparisons without a look at the rest.
 		prefix uint64
 	}
 	keys := NewKeys(1)
-	numbers := keys.Add(record, []int{0})
+	numbers := keys.Add(record, []int{at})
 	entries := make([]entry, 0, keys.Len())
 	for row, number := range numbers {
 		if int(number) == len(entries) {
@@ -76,7 +77,11 @@ func rankByComparing(ranks []uint64, record arrow.Record, get Getter) {
 		}
 	}
 	var order func(a, b entry) int
-	switch cells := record.Column(0).(type) {
+	plain, get := record.Column(at), Exact(record, at)
+	if record.Schema().HasField(Companion(record.ColumnName(at))) {
+		plain = nil
+	}
+	switch cells := plain.(type) {
 	case *array.String:
 		for i, e := range entries {
 			var first [8]byte
@@ -114,6 +119,14 @@ func rankByComparing(ranks []uint64, record arrow.Record, get Getter) {
 
 // compare orders values of one kind, and puts a null last. Durations and times with offsets are in the order that Neo4j gives them.
 func compare(a, b any) int {
+	if n, ok := a.(int64); ok && value.KindOf(b) == schema.KindFloat {
+		if math.IsNaN(b.(float64)) {
+			return -1
+		}
+		return new(big.Float).SetInt64(n).Cmp(big.NewFloat(b.(float64)))
+	} else if value.KindOf(a) == schema.KindFloat && value.KindOf(b) == schema.KindInteger {
+		return -compare(b, a)
+	}
 	if order := cmp.Compare(value.KindOf(b), value.KindOf(a)); order != 0 {
 		return order
 	}

@@ -1,8 +1,10 @@
 package column
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -78,6 +80,13 @@ type unifiedColumn struct {
 	companion bool
 }
 
+const keptInCompanion = "; its companion column keeps the exact values"
+
+// TellsOfCompanion tells whether a warning is one that Unify gave with the companion of a column.
+func TellsOfCompanion(warning, name string) bool {
+	return strings.HasPrefix(warning, fmt.Sprintf("column %q has ", name)) && strings.HasSuffix(warning, keptInCompanion)
+}
+
 // Unify settles the types of the named columns. With exact, a column that
 // cannot hold its values gets a companion. Either way it gets a warning.
 func (t Tally) Unify(names []string, exact bool) *Unified {
@@ -89,7 +98,7 @@ func (t Tally) Unify(names []string, exact bool) *Unified {
 		c.field = c.ArrowField()
 		for _, loss := range census.Losses(name) {
 			if c.companion = exact; exact {
-				u.Warnings = append(u.Warnings, loss+"; its companion column keeps the exact values")
+				u.Warnings = append(u.Warnings, loss+keptInCompanion)
 			} else {
 				u.Warnings = append(u.Warnings, loss+"; --exact keeps the original values, and --cast picks one type")
 			}

@@ -68,8 +68,10 @@ func springsOf(halves []point, edges []Edge, reach float64) (springs []spring, l
 			}
 		}
 	}
-	for i, s := range springs { // those with no way between them
-		springs[i].length = min(s.length, longest)
+	for i, s := range springs {
+		if math.IsInf(s.length, 1) { // there is no way between them
+			springs[i].length = longest/2 + reach
+		}
 	}
 	return springs, longest
 }

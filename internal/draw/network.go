@@ -103,7 +103,7 @@ func border(centre, half, towards point) point {
 
 func (c *canvas) arrow(path string, before, tip point) {
 	back := cmplx.Rect(1, cmplx.Phase(before-tip))
-	fmt.Fprintf(c, `<path d="%s" fill="none" stroke="#8c959f"/><polygon points="%s %s %s" fill="%s"/>`+"\n",
+	fmt.Fprintf(&c.body, `<path d="%s" fill="none" stroke="#8c959f"/><polygon points="%s %s %s" fill="%s"/>`+"\n",
 		path, xy(tip), xy(tip+back*(9+3.5i)), xy(tip+back*(9-3.5i)), faint)
 }
 

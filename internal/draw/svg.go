@@ -34,7 +34,7 @@ type point = complex128
 
 // canvas grows to hold what is drawn on it.
 type canvas struct {
-	strings.Builder
+	body      strings.Builder
 	low, high point
 	used      bool
 }
@@ -60,12 +60,12 @@ func (c *canvas) text(p point, style, words string) {
 		before = width
 	}
 	c.hold(p-complex(before, line/2), p+complex(width-before, line/2))
-	fmt.Fprintf(c, `<text x="%.1f" y="%.1f"%s>%s</text>`+"\n", real(p), imag(p)+4, style, escape(words))
+	fmt.Fprintf(&c.body, `<text x="%.1f" y="%.1f"%s>%s</text>`+"\n", real(p), imag(p)+4, style, escape(words))
 }
 
 func (c *canvas) box(corner, size point, style string) {
 	c.hold(corner, corner+size)
-	fmt.Fprintf(c, `<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" %s/>`+"\n", real(corner), imag(corner), real(size), imag(size), style)
+	fmt.Fprintf(&c.body, `<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" %s/>`+"\n", real(corner), imag(corner), real(size), imag(size), style)
 }
 
 func fill(colour string) string { return `fill="` + colour + `"` }
@@ -83,5 +83,5 @@ func (c *canvas) svg(title string, notes ...string) string {
 	frame := fmt.Sprintf(`width="%.0f" height="%.0f"`, math.Ceil(real(size)), math.Ceil(imag(size)))
 	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" %s viewBox="%.0f %.0f %.0f %.0f" font-family="sans-serif" font-size="12" fill="%s">`+"\n"+
 		`<rect x="%.0[2]f" y="%.0[3]f" %[1]s fill="#fff"/>`+"\n%[7]s</svg>\n",
-		frame, real(corner), imag(corner), math.Ceil(real(size)), math.Ceil(imag(size)), ink, c.String())
+		frame, real(corner), imag(corner), math.Ceil(real(size)), math.Ceil(imag(size)), ink, c.body.String())
 }

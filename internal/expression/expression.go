@@ -2,6 +2,7 @@
 package expression
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -75,6 +76,12 @@ func (e *Expression) compile() error {
 		return err
 	}
 	e.Type = e.resultType(result)
+	ast.Walk(&tree.Node, visit(func(node *ast.Node) {
+		// The checker takes the type of these from one argument, and another may be a float.
+		if n, ok := (*node).(*ast.BuiltinNode); ok && slices.Contains([]string{"max", "min", "sum", "reduce"}, n.Name) && cmp.Or(e.Type.Elem, &e.Type).Kind == schema.KindInteger {
+			e.Type = schema.Type{}
+		}
+	}))
 	if in := e.input(tree.Node); in != nil {
 		e.Column, e.Type = in.Name, in.Type
 	}

@@ -1,10 +1,15 @@
 package expression
 
 import (
+	"bytes"
 	"context"
+	"errors"
+	"math"
+	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/bitutil"
 	"github.com/apache/arrow/go/v17/arrow/compute"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 	"github.com/apache/arrow/go/v17/arrow/scalar"
@@ -22,13 +27,15 @@ var (
 )
 
 // Mask gives the results for all rows from Arrow's kernels, which are many times faster
-// than On. It gives nil unless the expression only compares columns and constants.
+// than On. It gives nil unless the expression only compares columns and constants, and meets no NaN.
 func (e *Expression) Mask(record arrow.Record) (*array.Boolean, error) {
 	if e.kernels == nil {
 		return nil, nil
 	}
 	result, err := e.kernels(record)
-	if err != nil {
+	if errors.Is(err, errNaN) {
+		return nil, nil
+	} else if err != nil {
 		return nil, e.explain(err)
 	}
 	return result.(*compute.ArrayDatum).MakeArray().(*array.Boolean), nil
@@ -66,7 +73,7 @@ func (e *Expression) vectorize(node ast.Node) kernel {
 // side gives a column or a constant, if it has the type.
 func (e *Expression) side(node ast.Node, t arrow.DataType) kernel {
 	if in := e.input(node); in != nil && arrow.TypeEqual(e.table.Field(in.at).Type, t) {
-		return func(record arrow.Record) (compute.Datum, error) { return compute.NewDatum(record.Column(in.at)), nil }
+		return whole(in.at)
 	}
 	sign := 1
 	if minus, ok := node.(*ast.UnaryNode); ok && minus.Operator == "-" {
@@ -89,16 +96,33 @@ func (e *Expression) side(node ast.Node, t arrow.DataType) kernel {
 	return constant(v)
 }
 
+var errNaN = errors.New("the kernels of Arrow v17 take NaN for equal to every number")
+
+// whole gives a column that starts where its buffers do. The kernels of Arrow v17 lose rows at the end of some slices.
+func whole(at int) kernel {
+	return func(record arrow.Record) (_ compute.Datum, err error) {
+		a := record.Column(at)
+		if floats, ok := a.(*array.Float64); ok && slices.ContainsFunc(floats.Float64Values(), math.IsNaN) {
+			return nil, errNaN
+		}
+		if a.Data().Offset() > 0 {
+			if a, err = array.Concatenate([]arrow.Array{a}, column.Memory); err != nil {
+				return nil, err
+			}
+		}
+		return compute.NewDatum(a), nil
+	}
+}
+
 // present reads a column's bitmap as booleans. Arrow v17 has no kernel that tests for null.
 func present(at int) kernel {
 	return func(record arrow.Record) (compute.Datum, error) {
 		a := record.Column(at)
-		if a.NullN() == 0 {
-			all, err := scalar.MakeArrayFromScalar(scalar.NewBooleanScalar(true), a.Len(), column.Memory)
-			return compute.NewDatum(all), err
+		bits := bytes.Repeat([]byte{0xff}, a.Len()/8+1)
+		if a.NullN() > 0 {
+			bitutil.CopyBitmap(a.NullBitmapBytes(), a.Data().Offset(), a.Len(), bits, 0)
 		}
-		bits := []*memory.Buffer{nil, a.Data().Buffers()[0]}
-		return compute.NewDatum(array.NewBooleanData(array.NewData(arrow.FixedWidthTypes.Boolean, a.Len(), bits, nil, 0, a.Data().Offset()))), nil
+		return compute.NewDatum(array.NewBoolean(a.Len(), memory.NewBufferBytes(bits), nil, 0)), nil
 	}
 }
 

@@ -1,7 +1,7 @@
 package expression
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -9,7 +9,8 @@ import (
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/conf"
-	"github.com/expr-lang/expr/vm/runtime"
+
+	"github.com/cypherframe/cypherframe/internal/value"
 )
 
 // nullRules rewrites a tree from the leaves up, so that a null gives null instead of an error or a made-up answer.
@@ -33,21 +34,20 @@ func (r *nullRules) Visit(node *ast.Node) {
 		}
 	case *ast.UnaryNode:
 		if n.Operator == "-" {
-			ast.Patch(node, r.call(negate, n.Node))
-		} else {
-			r.strict(node, &n.Node)
+			n.Node = r.call(negatable, n.Node)
 		}
+		r.strict(node, &n.Node)
 	case *ast.BinaryNode:
 		r.binary(node, n)
 	case *ast.ConditionalNode:
 		n.Cond = holds(n.Cond)
 	case *ast.MemberNode:
 		if n.Optional = false; !n.Method {
-			r.strict(node, &n.Node, &n.Property)
+			ast.Patch(node, r.call(orNull(member), n.Node, n.Property))
 		}
 	case *ast.SliceNode:
-		n.Optional = false
-		r.strict(node, &n.Node, &n.From, &n.To)
+		from, to := cmp.Or[ast.Node](n.From, &ast.IntegerNode{}), cmp.Or[ast.Node](n.To, &ast.IntegerNode{Value: math.MaxInt32})
+		ast.Patch(node, r.call(orNull(slice), n.Node, from, to))
 	case *ast.CallNode:
 		operands := pointers(n.Arguments)
 		if method, ok := n.Callee.(*ast.MemberNode); ok {
@@ -55,11 +55,38 @@ func (r *nullRules) Visit(node *ast.Node) {
 		}
 		r.strict(node, operands...)
 	case *ast.BuiltinNode:
-		for _, argument := range n.Arguments {
-			if p, ok := argument.(*ast.PredicateNode); ok && slices.Contains(choosers, n.Name) {
-				p.Node = holds(p.Node)
-			}
+		r.builtin(node, n)
+	}
+}
+
+// guards look at the first argument of a function before it does.
+var guards = map[string]function{
+	"abs": negatable, "int": integral, "max": withoutNulls, "min": withoutNulls, "mean": withoutNulls, "median": withoutNulls, "join": withoutNulls,
+}
+
+func (r *nullRules) builtin(node *ast.Node, n *ast.BuiltinNode) {
+	for i, argument := range n.Arguments {
+		if p, ok := argument.(*ast.PredicateNode); ok && slices.Contains(choosers, n.Name) {
+			p.Node = holds(p.Node)
+		} else if guard := guards[n.Name]; guard != nil && i == 0 {
+			n.Arguments[0] = r.call(guard, argument)
+			n.Arguments[0].SetLocation(n.Location())
 		}
+	}
+	switch n.Name {
+	case "string": // as a cast spells it
+		ast.Patch(node, r.call(orNull(func(operands ...any) (any, error) {
+			v, err := r.result(operands[0])
+			return value.Text(v), err
+		}), n.Arguments...))
+	case "sum":
+		items := n.Arguments[0]
+		if len(n.Arguments) > 1 {
+			items = &ast.BuiltinNode{Name: "map", Arguments: n.Arguments}
+			r.strict(&items, &n.Arguments[0])
+		}
+		ast.Patch(node, r.call(orNull(sum), items))
+	default:
 		r.strict(node, pointers(n.Arguments)...)
 	}
 }
@@ -79,9 +106,9 @@ func (r *nullRules) binary(node *ast.Node, n *ast.BinaryNode) {
 			ast.Patch(node, r.call(func(...any) (any, error) { return (in.get(r.row) == nil) == (n.Operator == "=="), nil }))
 		}
 	case "in":
-		ast.Patch(node, r.call(in, n.Left, n.Right))
+		ast.Patch(node, r.call(orNull(in), n.Left, n.Right))
 	case "+", "-", "*":
-		ast.Patch(node, r.call(arithmetic(n.Operator), n.Left, n.Right))
+		ast.Patch(node, r.call(orNull(arithmetic(n.Operator)), n.Left, n.Right))
 	default:
 		r.strict(node, &n.Left, &n.Right)
 	}
@@ -111,7 +138,7 @@ func (r *nullRules) name() string {
 	return fmt.Sprint("\x00", r.names)
 }
 
-func (r *nullRules) call(fn func(...any) (any, error), arguments ...ast.Node) ast.Node {
+func (r *nullRules) call(fn function, arguments ...ast.Node) ast.Node {
 	name := r.name()
 	expr.Function(name, fn)(r.config)
 	return &ast.CallNode{Callee: &ast.IdentifierNode{Value: name}, Arguments: arguments}
@@ -158,46 +185,4 @@ func (r *nullRules) logic(node *ast.Node, n *ast.BinaryNode, decides bool) {
 	ast.Patch(node, &ast.VariableDeclaratorNode{Name: left.Value, Value: n.Left, Expr: &ast.ConditionalNode{
 		Cond: is(left, &ast.BoolNode{Value: decides}), Exp1: left, Exp2: rest,
 	}})
-}
-
-func in(sides ...any) (any, error) {
-	if sides[0] == nil || sides[1] == nil {
-		return nil, nil
-	}
-	found := runtime.In(sides[0], sides[1])
-	if list, _ := sides[1].([]any); !found && slices.ContainsFunc(list, func(item any) bool { return item == nil }) {
-		return nil, nil
-	}
-	return found, nil
-}
-
-var errOverflow = errors.New("the result is too large for an integer: convert a side with float()")
-
-// arithmetic fails where expr-lang's would wrap around.
-func arithmetic(operator string) func(...any) (any, error) {
-	apply := map[string]func(a, b any) any{"+": runtime.Add, "-": runtime.Subtract, "*": runtime.Multiply}[operator]
-	return func(sides ...any) (any, error) {
-		if sides[0] == nil || sides[1] == nil {
-			return nil, nil
-		}
-		result := apply(sides[0], sides[1])
-		if n, ok := result.(int); ok {
-			// A float is near the true result, and a wrapped integer is not.
-			near := apply(runtime.ToFloat64(sides[0]), runtime.ToFloat64(sides[1])).(float64)
-			if math.Abs(near-float64(n)) > 1<<62 {
-				return nil, errOverflow
-			}
-		}
-		return result, nil
-	}
-}
-
-func negate(operands ...any) (any, error) {
-	if operands[0] == nil {
-		return nil, nil
-	}
-	if n, _ := operands[0].(int); n == math.MinInt {
-		return nil, errOverflow
-	}
-	return runtime.Negate(operands[0]), nil
 }

@@ -2,6 +2,7 @@ package expression
 
 import (
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/expr-lang/expr/types"
@@ -81,6 +82,8 @@ func operand(v any) (_ any, err error) {
 			parts["z"] = v.Z
 		}
 		return parts, nil
+	case map[string]any: // a column holds a missing entry as a null
+		maps.DeleteFunc(v, func(_ string, item any) bool { return item == nil })
 	}
 	return within(v, operand)
 }
@@ -112,9 +115,11 @@ func (e *Expression) result(v any) (_ any, err error) {
 // local takes the zone off the instants that were made from dates or local datetimes.
 func (e *Expression) local(v any) (any, error) {
 	t, ok := v.(time.Time)
-	switch {
+	switch _, offset := t.Zone(); {
 	case !ok:
 		return within(v, e.local)
+	case offset != 0:
+		return nil, fmt.Errorf("%s has an offset, and the column has none: cast it to datetime first", value.Text(t))
 	case e.instant == schema.KindLocalDateTime:
 		return schema.LocalDateTimeOf(t), nil
 	case schema.LocalTimeOf(t) != 0:

@@ -22,7 +22,11 @@ type Field struct {
 }
 
 // The kinds that have Bits, a Zone and a Unit.
-const Decimal, Timestamp, Duration = 7, 10, 18
+const (
+	Decimal   = 7
+	Timestamp = 10
+	Duration  = 18
+)
 
 const maxDepth = 250
 

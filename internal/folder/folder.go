@@ -105,11 +105,13 @@ func (w *walk) visit(folder string, patterns []string) error {
 			return err
 		}
 	}
-	if slices.Contains(entries, Entry{Name: Incomplete}) && (len(w.files) > before || len(entries) == 1) {
+	if slices.Contains(entries, Entry{Name: Incomplete}) && (len(w.files) > before || !slices.ContainsFunc(entries, visible)) {
 		return fmt.Errorf("%s%s shows that the table is still being written, or that its writer was killed: wait, or delete the folder and write it again", folder, Incomplete)
 	}
 	return nil
 }
+
+func visible(e Entry) bool { return !hidden(e.Name) }
 
 func extension(entries []Entry) string {
 	for _, e := range entries {

@@ -18,8 +18,8 @@ type Partition struct {
 	Values map[string]any
 }
 
-// Partitions gives the columns in the folders between a table's name and its files, less those that the files have.
-func Partitions(name string, files, columns []string) (partitions []Partition) {
+// Partitions gives the columns in the folders between a table's name and its files.
+func Partitions(name string, files []string) (partitions []Partition) {
 	root, _ := Root(filepath.ToSlash(name))
 	for _, file := range files {
 		below, ok := strings.CutPrefix(filepath.ToSlash(file), root)
@@ -29,7 +29,7 @@ func Partitions(name string, files, columns []string) (partitions []Partition) {
 		folders := strings.Split(below, "/")
 		for _, folder := range folders[:len(folders)-1] {
 			key, text, found := strings.Cut(folder, "=")
-			if key = unescape(key); !found || slices.Contains(columns, key) {
+			if key = unescape(key); !found {
 				continue
 			}
 			at := slices.IndexFunc(partitions, func(p Partition) bool { return p.Name == key })
@@ -73,7 +73,10 @@ func (p *Partition) infer() {
 
 // Unread warns of the partitions, for a format that does not read them.
 func Unread(name string, files, columns []string) (warnings []string) {
-	for _, p := range Partitions(name, files, columns) {
+	for _, p := range Partitions(name, files) {
+		if slices.Contains(columns, p.Name) {
+			continue
+		}
 		warnings = append(warnings, fmt.Sprintf("%q is only in the names of folders, and is not read as a column: only Parquet folders are", p.Name))
 	}
 	return warnings

@@ -1,12 +1,16 @@
 package value
 
 import (
+	"cmp"
+	"database/sql/driver"
 	"encoding"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cypherframe/cypherframe/schema"
@@ -37,6 +41,7 @@ func fromGo(v any, depth int) (any, error) {
 	}
 	r := reflect.ValueOf(v)
 	speller, spells := v.(encoding.TextMarshaler)
+	valuer, nullable := v.(driver.Valuer)
 	switch {
 	case depth > maxDepth:
 		return nil, fmt.Errorf("the value holds itself, or is nested more than %d deep", maxDepth)
@@ -47,6 +52,14 @@ func fromGo(v any, depth int) (any, error) {
 	case spells:
 		text, err := speller.MarshalText()
 		return string(text), err
+	case nullable: // such as sql.NullString
+		inner, err := valuer.Value()
+		if err != nil {
+			return nil, err
+		}
+		return fromGo(inner, depth+1)
+	case r.Kind() == reflect.Slice && r.Type().Elem() == reflect.TypeFor[byte]():
+		return r.Bytes(), nil
 	case r.CanInt():
 		return r.Int(), nil
 	case r.CanUint() && r.Uint() > math.MaxInt64:
@@ -86,6 +99,9 @@ func fromCollection(r reflect.Value, depth int) (_ any, err error) {
 	case r.Kind() == reflect.Struct && len(Fields(r.Type())) > 0:
 		entries := map[string]any{}
 		for _, field := range Fields(r.Type()) {
+			if _, twice := entries[field.Name]; twice {
+				return nil, fmt.Errorf("%s has two fields named %q: give one a tag", r.Type(), field.Name)
+			}
 			if entries[field.Name], err = fromGo(field.Of(r), depth); err != nil {
 				return nil, err
 			}
@@ -103,25 +119,27 @@ type Field struct {
 }
 
 // Fields lists a struct's fields and those of the structs that it embeds, except those tagged `frame:"-"`.
+// One hides those of its name that lie deeper. Two of one name at one depth are both listed.
 func Fields(t reflect.Type) []Field {
-	var fields []Field
-	var closed [][]int // embedded fields that count as one value, or not at all
-	for _, f := range reflect.VisibleFields(t) {
-		tag, inner := f.Tag.Get("frame"), f.Type
+	all := fieldsWithin(t, nil, []reflect.Type{t})
+	return slices.DeleteFunc(slices.Clone(all), func(f Field) bool {
+		return slices.ContainsFunc(all, func(other Field) bool { return len(other.Index) < len(f.Index) && other.Name == f.Name })
+	})
+}
+
+func fieldsWithin(t reflect.Type, index []int, outer []reflect.Type) (fields []Field) {
+	for f := range t.Fields() {
+		tag, inner, index := f.Tag.Get("frame"), f.Type, slices.Concat(index, f.Index)
 		if inner.Kind() == reflect.Pointer {
 			inner = inner.Elem()
 		}
-		if slices.ContainsFunc(closed, func(outer []int) bool { return len(f.Index) > len(outer) && slices.Equal(outer, f.Index[:len(outer)]) }) ||
-			f.Anonymous && tag == "" && TypeOf(inner).Kind == schema.KindMap && inner.Kind() == reflect.Struct {
-			continue
+		switch {
+		case slices.Contains(outer, inner) && f.Anonymous:
+		case f.Anonymous && tag == "" && inner.Kind() == reflect.Struct && TypeOf(inner).Kind == schema.KindMap:
+			fields = append(fields, fieldsWithin(inner, index, append(outer, inner))...)
+		case f.IsExported() && tag != "-":
+			fields = append(fields, Field{Name: cmp.Or(tag, f.Name), Type: f.Type, Index: index})
 		}
-		if closed = append(closed, f.Index); !f.IsExported() || tag == "-" {
-			continue
-		}
-		if tag == "" {
-			tag = f.Name
-		}
-		fields = append(fields, Field{Name: tag, Type: f.Type, Index: f.Index})
 	}
 	return fields
 }
@@ -143,7 +161,7 @@ func TypeOf(t reflect.Type) schema.Type {
 	switch {
 	case t.Kind() == reflect.Struct && t.PkgPath() != "time" && t.PkgPath() != reflect.TypeFor[schema.Point]().PkgPath() && !t.Implements(marshaler):
 		return schema.Type{Kind: schema.KindMap}
-	case t.Kind() == reflect.Slice && t != reflect.TypeFor[[]byte]() && !t.Implements(marshaler):
+	case t.Kind() == reflect.Slice && t.Elem() != reflect.TypeFor[byte]() && !t.Implements(marshaler):
 		elem := schema.Type{}
 		if t.Elem().Kind() != reflect.Slice { // which may be t again
 			elem = TypeOf(t.Elem())
@@ -159,6 +177,9 @@ func TypeOf(t reflect.Type) schema.Type {
 // ToGo is the reverse of FromGo. A value that the target cannot hold is an error, a null included.
 func ToGo(v any, target reflect.Value) error {
 	t := target.Type()
+	if nullable, ok := target.Addr().Interface().(interface{ Scan(any) error }); ok { // such as sql.NullString
+		return nullable.Scan(v)
+	}
 	if v == nil {
 		if !slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Interface, reflect.Slice, reflect.Map}, t.Kind()) {
 			return fmt.Errorf("a null does not fit in %s: make it *%[1]s, or fill the nulls", t)
@@ -202,7 +223,13 @@ func ToGo(v any, target reflect.Value) error {
 func toEntries(entries map[string]any, target reflect.Value) error {
 	if target.Kind() == reflect.Struct {
 		for _, field := range Fields(target.Type()) {
-			if err := field.Set(target, entries[field.Name]); err != nil {
+			v, found := entries[field.Name]
+			for _, key := range slices.Sorted(maps.Keys(entries)) {
+				if !found && strings.EqualFold(key, field.Name) {
+					v, found = entries[key], true
+				}
+			}
+			if err := field.Set(target, v); err != nil {
 				return fmt.Errorf("entry %q: %w", field.Name, err)
 			}
 		}

@@ -78,6 +78,11 @@ func (s *Store) List(ctx context.Context, name string) ([]string, error) {
 		return nil, failed("open", o, err)
 	}
 	root, patterns := folder.Root(name)
+	if patterns != nil { // a folder's own name may have a wildcard
+		if entries, _ := s.entries(ctx, object{o.bucket, strings.TrimSuffix(o.key, "/") + "/"}); len(entries) > 0 {
+			root, patterns = strings.TrimSuffix(name, "/")+"/", nil
+		}
+	}
 	return folder.List(name, root, patterns, func(name string) ([]folder.Entry, error) {
 		inner, _ := parse(name) // it starts as the first name does
 		return s.entries(ctx, inner)

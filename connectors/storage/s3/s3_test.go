@@ -91,7 +91,7 @@ func TestAnObjectIsReplacedWholeOrNotAtAll(t *testing.T) {
 
 func TestListingsHavePagesAndGlobs(t *testing.T) {
 	store, folder := watched(t, nil)
-	names := []string{"t/_SUCCESS", "t/year=1/a.x", "t/year=2/b.x", "t/year=2/c.y", "t2/d.x"}
+	names := []string{"t/_SUCCESS", "t/year=1/a.x", "t/year=2/b.x", "t/year=2/c.y", "t2/d.x", "p[1]/e.x"}
 	for i := range 1001 {
 		names = append(names, fmt.Sprintf("many/%04d", i))
 	}
@@ -101,7 +101,7 @@ func TestListingsHavePagesAndGlobs(t *testing.T) {
 		group.Go(func() error { return put(t.Context(), store, folder+"/"+name, []byte("x"), nil) })
 	}
 	OK(t, group.Wait())
-	for glob, want := range map[string][]string{"t": names[1:4], "t/": names[1:4], "t/*/*.x": names[1:3], "t?/**": names[4:5], "t2/d.x": names[4:5], "many": names[5:]} {
+	for glob, want := range map[string][]string{"t": names[1:4], "t/": names[1:4], "t/*/*.x": names[1:3], "t?/**": names[4:5], "t2/d.x": names[4:5], "p[1]": names[5:6], "many": names[6:]} {
 		Equal(t, strings.ReplaceAll(fmt.Sprint(Must(store.List(t.Context(), folder+"/"+glob))), folder+"/", ""), fmt.Sprint(want))
 	}
 	for glob, want := range map[string]string{"/t/*/*.z": "no file matches", "/absent.x": "no file matches", "": "holds the folder"} {

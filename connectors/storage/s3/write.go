@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/feature/s3/manager" //nolint:staticcheck // parquet-go-source uploads with it
+	"github.com/aws/aws-sdk-go-v2/feature/s3/manager"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/xitongsys/parquet-go-source/s3v2"
 
@@ -35,7 +35,7 @@ func (s *Store) Create(ctx context.Context, name string) (storage.Writer, error)
 		return nil, failed("create", o, err)
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	handle, err := s3v2.NewS3FileWriterWithClient(ctx, tidy{s.client}, o.bucket, o.key, []func(*manager.Uploader){func(u *manager.Uploader) { //nolint:staticcheck // as above
+	handle, err := s3v2.NewS3FileWriterWithClient(ctx, tidy{s.client}, o.bucket, o.key, []func(*manager.Uploader){func(u *manager.Uploader) { //nolint:staticcheck // parquet-go-source uploads with it
 		u.PartSize, u.Concurrency, u.RequestChecksumCalculation = partBytes, partsAtOnce, s.client.Options().RequestChecksumCalculation
 	}})
 	if err != nil {
