@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -14,6 +15,9 @@ import (
 	. "github.com/cypherframe/cypherframe/internal/testenv"
 	"github.com/cypherframe/cypherframe/internal/testgraph"
 )
+
+// progressLine is what a command prints only where the machine is slow.
+var progressLine = regexp.MustCompile(`(?m)^[a-z]+ing[a-z ]*: [\d,]+( of [\d,]+)?\n`)
 
 // shell runs commands in a folder, against the graph's server, and gives all that they print.
 func shell(t *testing.T, g *testgraph.Graph, folder, commands string) string {
@@ -24,7 +28,7 @@ func shell(t *testing.T, g *testgraph.Graph, folder, commands string) string {
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", commands, err, out)
 	}
-	return string(out)
+	return progressLine.ReplaceAllString(string(out), "")
 }
 
 func TestAirRoutes(t *testing.T) {
