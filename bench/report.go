@@ -48,8 +48,10 @@ func chart(results []result) string {
 	const width, left, bars, line = 640, 170, 400, 17
 	most := 1.0
 	for _, r := range results {
-		for i := range r.medians {
-			most = max(most, r.speedUp(i))
+		for i, m := range r.medians {
+			if m.failure == "" {
+				most = max(most, r.speedUp(i))
+			}
 		}
 	}
 	var body strings.Builder
