@@ -90,16 +90,17 @@ func main() {
 
 // tables gives both sides the same Parquet files, and reads ours as a user would.
 func tables(folder string, rows int) (orders, customers *frame.Frame) {
+	const spread = 1_000_003 // keys that are not dense
 	r := rand.New(rand.NewPCG(1, 1))
 	all, people := make([]order, rows), make([]customer, rows/10)
 	for i := range all {
-		all[i] = order{ID: int64(i), Customer: r.Int64N(int64(rows / 9)), City: fmt.Sprint("city number ", r.IntN(1000)), Count: r.Int64N(10)}
+		all[i] = order{ID: int64(i), Customer: spread * r.Int64N(int64(rows/9)), City: fmt.Sprint("city number ", r.IntN(1000)), Count: r.Int64N(10)}
 		if r.IntN(20) > 0 {
 			all[i].Price = new(100 * r.Float64())
 		}
 	}
 	for i, n := range r.Perm(len(people)) {
-		people[i] = customer{int64(n), fmt.Sprint("customer ", n)}
+		people[i] = customer{spread * int64(n), fmt.Sprint("customer ", n)}
 	}
 	through := func(name string, rows any) *frame.Frame {
 		ctx, name := context.Background(), filepath.Join(folder, name)

@@ -23,7 +23,7 @@ type Keys struct {
 func NewKeys(columns int) *Keys {
 	k := &Keys{}
 	for range columns {
-		k.columns = append(k.columns, &numbering{integers: map[int64]int32{}, texts: map[string]int32{}, others: map[any]int32{}})
+		k.columns = append(k.columns, &numbering{texts: map[string]int32{}, others: map[any]int32{}})
 		k.pairs = append(k.pairs, map[[2]int32]int32{})
 	}
 	return k
@@ -56,9 +56,7 @@ func (k *Keys) number(record arrow.Record, at []int, add bool) []int32 {
 
 // numbering is for one column. The commonest types have maps of their own, which are faster.
 type numbering struct {
-	// small has, at each integer below its length, that one's number plus 1. Most keys are such, and need no hash.
-	small    []int32
-	integers map[int64]int32
+	integers integerTable
 	texts    map[string]int32
 	others   map[any]int32
 	count    int32
@@ -83,13 +81,10 @@ func (n *numbering) number(record arrow.Record, at int, add bool) []int32 {
 	plain := !record.Schema().HasField(Companion(record.ColumnName(at)))
 	integers, _ := a.(*array.Int64)
 	texts, _ := a.(*array.String)
-	if integers != nil && n.count == 0 && add {
-		n.small = make([]int32, 2*len(numbers))
-	}
 	for row := range numbers {
 		switch {
 		case plain && integers != nil && integers.IsValid(row):
-			numbers[row] = n.integer(integers.Value(row), add)
+			numbers[row] = n.integers.look(integers.Value(row), &n.count, add)
 		case plain && texts != nil && texts.IsValid(row):
 			numbers[row] = look(n.texts, texts.Value(row), &n.count, add)
 		default:
@@ -97,17 +92,6 @@ func (n *numbering) number(record arrow.Record, at int, add bool) []int32 {
 		}
 	}
 	return numbers
-}
-
-func (n *numbering) integer(key int64, add bool) int32 {
-	if uint64(key) >= uint64(len(n.small)) {
-		return look(n.integers, key, &n.count, add)
-	}
-	if n.small[key] == 0 && add {
-		n.count++
-		n.small[key] = n.count
-	}
-	return n.small[key] - 1
 }
 
 func (n *numbering) any(v any, add bool) int32 {
@@ -118,7 +102,7 @@ func (n *numbering) any(v any, add bool) int32 {
 			return None
 		}
 	case int64:
-		return n.integer(key, add)
+		return n.integers.look(key, &n.count, add)
 	case string:
 		return look(n.texts, key, &n.count, add)
 	case float64:

@@ -1,0 +1,51 @@
+package column
+
+import "math/rand/v2"
+
+// integerTable numbers integers by open addressing, which is faster than a Go map. The zero value is empty.
+type integerTable struct {
+	slots []integerSlot // a power of two of them, at most half in use
+	used  int
+	// seed keeps any one set of keys from colliding every time.
+	seed uint64
+}
+
+type integerSlot struct {
+	key int64
+	// next is the key's number plus 1, or 0 in a free slot.
+	next int32
+}
+
+func (t *integerTable) slot(key int64) *integerSlot {
+	hash := (uint64(key) ^ t.seed) * 0x9e3779b97f4a7c15
+	hash = (hash ^ hash>>32) * 0xd6e8feb86659fd93 >> 32
+	for mask := uint64(len(t.slots) - 1); ; hash++ {
+		if s := &t.slots[hash&mask]; s.next == 0 || s.key == key {
+			return s
+		}
+	}
+}
+
+// look is as the function of that name.
+func (t *integerTable) look(key int64, count *int32, add bool) int32 {
+	if 2*t.used >= len(t.slots) {
+		t.grow()
+	}
+	s := t.slot(key)
+	if s.next == 0 && add {
+		*count++
+		t.used++
+		s.key, s.next = key, *count
+	}
+	return s.next - 1
+}
+
+func (t *integerTable) grow() {
+	old := t.slots
+	t.slots, t.seed = make([]integerSlot, max(2*len(old), 16)), rand.Uint64()
+	for _, s := range old {
+		if s.next != 0 {
+			*t.slot(s.key) = s
+		}
+	}
+}
