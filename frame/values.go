@@ -73,20 +73,14 @@ func as[T any](v any) (T, bool, error) {
 }
 
 // exported gives a value that a caller can name, and can change without changing the frame.
-func exported(v any) any {
+func exported(v any) any { return value.Rewrite(v, exportedScalar) }
+
+func exportedScalar(v any) any {
 	switch v := v.(type) {
 	case value.Invalid:
 		return v.Text
 	case []byte:
 		return append([]byte{}, v...)
-	case []any:
-		for i, item := range v {
-			v[i] = exported(item)
-		}
-	case map[string]any:
-		for key, item := range v {
-			v[key] = exported(item)
-		}
 	}
 	return v
 }

@@ -33,7 +33,7 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 	if err != nil {
 		return nil, err
 	}
-	t := &table{batch: infer.NewBatch(nil), columns: map[string]*infer.Cells{}, exact: map[string]bool{}}
+	t := &table{batch: infer.NewBatch(nil), exact: map[string]bool{}}
 	return infer.Table{
 		Exact: true, WorkDir: opts.WorkDir,
 		Names: func() []string { return nil },
@@ -46,23 +46,21 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 			return emit(t.batch.Chunk())
 		},
 		Describe: func(tally column.Tally, _ int64) (names, warnings []string, _ error) {
-			if len(t.names) == 0 {
+			if names = t.batch.Names(); len(names) == 0 {
 				return nil, nil, fmt.Errorf("%s is empty: a table needs an object with at least one key", name)
 			}
-			for _, name := range t.names {
+			for _, name := range names {
 				if !t.exact[name] {
 					tally.Column(name).Widen()
 				}
 			}
-			return t.names, append(t.warnings, folder.Unread(name, paths, t.names)...), nil
+			return names, append(t.warnings, folder.Unread(name, paths, names)...), nil
 		},
 	}.Stream(ctx)
 }
 
 type table struct {
-	batch   *infer.Batch
-	names   []string // in the order of their first appearance
-	columns map[string]*infer.Cells
+	batch *infer.Batch
 	// exact holds the columns that have had a companion.
 	exact    map[string]bool
 	warnings []string
@@ -99,7 +97,7 @@ func (t *table) read(ctx context.Context, files storage.FileSystem, name string,
 	return nil
 }
 
-func (t *table) add(entries []entry) (err error) {
+func (t *table) add(entries []entry) error {
 	var tagged map[string]any
 	for _, e := range entries {
 		if column.IsCompanion(e.key) {
@@ -110,18 +108,16 @@ func (t *table) add(entries []entry) (err error) {
 		}
 	}
 	for _, e := range slices.DeleteFunc(entries, func(e entry) bool { return tagged != nil && column.IsCompanion(e.key) }) {
-		if t.columns[e.key] == nil {
-			if t.columns[e.key], err = t.batch.Column(e.key); err != nil {
-				return err
-			}
-			t.names = append(t.names, e.key)
+		cells, err := t.batch.Column(e.key)
+		if err != nil {
+			return err
 		}
 		if tagged != nil {
 			if e.value, err = t.restore(e, tagged[column.Companion(e.key)]); err != nil {
 				return err
 			}
 		}
-		if err := t.columns[e.key].Set(e.value); err != nil {
+		if err := cells.Set(e.value); err != nil {
 			return err
 		}
 	}

@@ -25,50 +25,64 @@ func schemeOf(name string) string {
 
 func onWeb(name string) bool { return schemeOf(name) == "http" || schemeOf(name) == "https" }
 
-func route[T any](ctx context.Context, s Schemes, name string, do func(FileSystem, context.Context, string) (T, error)) (none T, _ error) {
+func (s Schemes) pick(name string) (FileSystem, error) {
 	switch found := schemeOf(name); {
 	case s[found] != nil:
-		return do(s[found], ctx, name)
+		return s[found], nil
 	case found == "":
-		return do(Local{}, ctx, name)
+		return Local{}, nil
 	case onWeb(name):
-		return do(HTTP{}, ctx, name)
+		return HTTP{}, nil
 	case found == "s3":
-		return none, errors.New("for an s3:// name, set the option Storage to what s3.New or s3.FromEnv gives")
+		return nil, errors.New("for an s3:// name, set the option Storage to what s3.New or s3.FromEnv gives")
 	default:
-		return none, fmt.Errorf("there is no storage for %s://: use a path, s3:// or https://", found)
+		return nil, fmt.Errorf("there is no storage for %s://: use a path, s3:// or https://", found)
 	}
 }
 
 // Open is as in FileSystem.
 func (s Schemes) Open(ctx context.Context, name string) (File, error) {
-	return route(ctx, s, name, FileSystem.Open)
+	files, err := s.pick(name)
+	if err != nil {
+		return nil, err
+	}
+	return files.Open(ctx, name)
 }
 
 // Create is as in FileSystem.
 func (s Schemes) Create(ctx context.Context, name string) (Writer, error) {
-	return route(ctx, s, name, FileSystem.Create)
+	files, err := s.pick(name)
+	if err != nil {
+		return nil, err
+	}
+	return files.Create(ctx, name)
 }
 
 // List is as in FileSystem.
 func (s Schemes) List(ctx context.Context, name string) ([]string, error) {
-	return route(ctx, s, name, FileSystem.List)
+	files, err := s.pick(name)
+	if err != nil {
+		return nil, err
+	}
+	return files.List(ctx, name)
 }
 
 // MakeFolder is as in FileSystem.
 func (s Schemes) MakeFolder(ctx context.Context, name string) error {
-	_, err := route(ctx, s, name, func(files FileSystem, ctx context.Context, name string) (any, error) {
-		return nil, files.MakeFolder(ctx, name)
-	})
-	return err
+	files, err := s.pick(name)
+	if err != nil {
+		return err
+	}
+	return files.MakeFolder(ctx, name)
 }
 
 // Remove is as in FileSystem.
 func (s Schemes) Remove(ctx context.Context, name string) error {
-	_, err := route(ctx, s, name, func(files FileSystem, ctx context.Context, name string) (any, error) {
-		return nil, files.Remove(ctx, name)
-	})
-	return err
+	files, err := s.pick(name)
+	if err != nil {
+		return err
+	}
+	return files.Remove(ctx, name)
 }
 
 // Locate is a connector's first step. It gives the file system to use, which for nil is an empty

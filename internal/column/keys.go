@@ -116,7 +116,9 @@ func (n *numbering) any(v any, add bool) int32 {
 }
 
 // canonical gives one form to values that are equal. It changes lists and maps in place.
-func canonical(v any) any {
+func canonical(v any) any { return value.Rewrite(v, canonicalScalar) }
+
+func canonicalScalar(v any) any {
 	switch v := v.(type) {
 	case float64:
 		if n, ok := value.Whole(v); ok {
@@ -124,14 +126,6 @@ func canonical(v any) any {
 		}
 	case time.Time:
 		return v.UTC()
-	case []any:
-		for i, item := range v {
-			v[i] = canonical(item)
-		}
-	case map[string]any:
-		for key, item := range v {
-			v[key] = canonical(item)
-		}
 	}
 	return v
 }

@@ -59,6 +59,14 @@ func (b *Batch) Column(name string) (*Cells, error) {
 	return c, nil
 }
 
+// Names lists the columns in the order in which they were started.
+func (b *Batch) Names() (names []string) {
+	for _, c := range b.columns {
+		names = append(names, c.name)
+	}
+	return names
+}
+
 // Name gives the column's name.
 func (c *Cells) Name() string { return c.name }
 

@@ -14,7 +14,9 @@ import (
 )
 
 // ToDriver gives the driver's form of a value. It reuses lists and maps.
-func ToDriver(v any) any {
+func ToDriver(v any) any { return value.Rewrite(v, scalarToDriver) }
+
+func scalarToDriver(v any) any {
 	switch v := v.(type) {
 	case schema.Date:
 		return dbtype.Date(v.Time())
@@ -31,14 +33,6 @@ func ToDriver(v any) any {
 			return dbtype.Point3D{SpatialRefId: uint32(v.SRID), X: v.X, Y: v.Y, Z: v.Z}
 		}
 		return dbtype.Point2D{SpatialRefId: uint32(v.SRID), X: v.X, Y: v.Y}
-	case []any:
-		for i, item := range v {
-			v[i] = ToDriver(item)
-		}
-	case map[string]any:
-		for key, item := range v {
-			v[key] = ToDriver(item)
-		}
 	}
 	return v
 }

@@ -84,6 +84,23 @@ func Same(a, b any) bool {
 	return a == b
 }
 
+// Rewrite puts what change gives in the place of each value that is no list or map, at any depth. It reuses the lists and maps.
+func Rewrite(v any, change func(any) any) any {
+	switch v := v.(type) {
+	case []any:
+		for i, item := range v {
+			v[i] = Rewrite(item, change)
+		}
+	case map[string]any:
+		for key, item := range v {
+			v[key] = Rewrite(item, change)
+		}
+	default:
+		return change(v)
+	}
+	return v
+}
+
 // Size estimates the bytes that v takes in memory.
 func Size(v any) int {
 	const boxed = 24
