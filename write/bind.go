@@ -2,6 +2,7 @@ package write
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cypherframe/cypherframe/internal/neo"
@@ -74,6 +75,24 @@ func (p *properties) bind(params map[string]any, part portion, ops []*op) string
 		}
 	}
 	return "{" + strings.Join(entries, ", ") + "}"
+}
+
+// update gives the Cypher that changes a stored entity, and adds its parameters.
+func (p *properties) update(params map[string]any, variable string, ops []*op) string {
+	set := "SET " + variable + " += " + p.bind(params, changes, ops)
+	if !slices.ContainsFunc(p.slots, func(s slot) bool { return s.erase }) {
+		return set
+	}
+	params["erase"] = each(ops, func(o *op) any {
+		nulls := map[string]any{}
+		changes.each(o, func(at int, _ any) {
+			if p.slots[at].erase {
+				nulls[p.slots[at].name] = nil
+			}
+		})
+		return nulls
+	})
+	return "SET " + variable + " += $erase[i] " + set
 }
 
 func (p *properties) isConstant(name string) bool {

@@ -85,7 +85,7 @@ func (w *relationships) cypher(params map[string]any, f form, ops []*op) string 
 	case w.mode == schema.Delete:
 		action = "DELETE r"
 	default:
-		action = "SET r += " + w.properties.bind(params, changes, ops)
+		action = w.properties.update(params, "r", ops)
 	}
 	if f.method == byMerge && len(w.properties.createOnly) > 0 {
 		action = "ON CREATE SET r += $new[i] " + action

@@ -212,7 +212,7 @@ func (w *nodes) set(params map[string]any, labels string, ops []*op) string {
 	if labels != "" {
 		labels = ", n" + labels
 	}
-	return "SET n += " + w.properties.bind(params, changes, ops) + labels
+	return w.properties.update(params, "n", ops) + labels
 }
 
 func (w *nodes) change(params map[string]any, labels string, ops []*op) string {

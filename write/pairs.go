@@ -59,7 +59,7 @@ func (p *properties) flatten(out *pairs, row int64, in *input, at int, v any, t 
 		if s.lastRow == row || s.column == "" {
 			return in.bad("the property %q would have two values, one of them from a map: exclude or rename a column", s.name)
 		}
-		s.lastRow = row
+		s.lastRow, s.erase = row, s.erase || neo.HasTwin(v)
 		out.add(at, s.once, v)
 		if p.whole {
 			return nil

@@ -76,6 +76,8 @@ type slot struct {
 	column string
 	// once is set on a property that only a new entity gets.
 	once bool
+	// erase is set once a value needs the stored one out of the way: see neo.HasTwin.
+	erase bool
 	// lastRow notices two columns that flatten to one name.
 	lastRow int64
 }

@@ -2,6 +2,7 @@ package write_test
 
 import (
 	"fmt"
+	"math"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -82,6 +83,16 @@ func TestValuesArriveAsCypherWouldMakeThem(t *testing.T) {
 			Equal(t, g.Raw(t, "MATCH (n:P@) RETURN n.v = "+cypher+", toString(n.v)"), g.Raw(t, "RETURN true, toString("+cypher+")"))
 		}
 	})
+}
+
+func TestAValueReplacesOneThatTheServerTakesForIt(t *testing.T) {
+	g := testgraph.On(t, testgraph.Neo4j5)
+	summer, winter := time.Unix(1729989000, 0).In(time.Local), time.Unix(1729992600, 0).In(time.Local)
+	for _, v := range []any{summer, winter, summer, 0.0, math.Copysign(0, -1)} {
+		nodes(t, g, table("id v", row{1, v}), people(g, ""), plain).gives(counts{Written: 1})
+		relationships(t, g, table("a b v", row{1, 1, v}), knows(g, ""), plain).gives(counts{Written: 1})
+		g.Has(t, "MATCH (n:P@)-[r]->() RETURN n.v, r.v", row{v, v})
+	}
 }
 
 func TestAnEditWinsOverItsCompanion(t *testing.T) {

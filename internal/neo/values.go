@@ -3,6 +3,7 @@ package neo
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -37,9 +38,9 @@ func scalarToDriver(v any) any {
 	return v
 }
 
-// Check tells why v cannot be sent to this server as it is.
+// Check tells why v cannot be sent to this server as it is. A nil Conn stands for the latest.
 func (c *Conn) Check(v any) error {
-	if !c.elementIDs && inRepeatedHour(v) {
+	if c != nil && !c.elementIDs && inRepeatedHour(v) {
 		return fmt.Errorf("Neo4j 4.4 would shift %s, which lies in the hour that repeats when the clocks go back: "+
 			"give it an offset and no zone name, or use Neo4j 5", value.Brief(v))
 	}
@@ -57,6 +58,20 @@ func inRepeatedHour(v any) bool {
 		return slices.ContainsFunc(v, inRepeatedHour)
 	case map[string]any:
 		return inRepeatedHour(slices.Collect(maps.Values(v)))
+	}
+	return false
+}
+
+// HasTwin tells whether the server takes another value for v, and so would not store v over it. That is
+// so for -0.0, and for both instants that a wall clock shows in the hour that repeats when the clocks go back.
+func HasTwin(v any) bool {
+	switch v := v.(type) {
+	case float64:
+		return v == 0 && math.Signbit(v)
+	case time.Time:
+		_, offset := v.Zone()
+		_, after := v.Add(24 * time.Hour).Zone()
+		return inRepeatedHour(v) || after < offset && inRepeatedHour(v.Add(time.Duration(offset-after)*time.Second))
 	}
 	return false
 }
