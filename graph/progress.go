@@ -1,5 +1,6 @@
 // Package graph holds what reads, writes and connectors say to each other and
-// to their callers: progress, reports, rejected rows, and the schema of a graph.
+// to their callers: progress, reports, rejected rows, the schema of a graph,
+// and the two seams of a pipeline, Source and Target.
 package graph
 
 // Progress tells how far a job is. A job calls its callback from one goroutine at a time, and waits for it.

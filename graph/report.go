@@ -25,6 +25,8 @@ type Report struct {
 	NotAttempted int64 `json:"not_attempted"`
 	// Unknown rows were in a commit that the server never answered.
 	Unknown int64 `json:"unknown"`
+	// Resumed counts those of the written and folded rows that an earlier run of the job had committed.
+	Resumed int64 `json:"resumed,omitempty"`
 
 	// These four are the server's counts, from the commits that it confirmed.
 

@@ -37,6 +37,9 @@ func (s *scan) chunks(ctx context.Context, emit func(column.Chunk) error) error 
 	}
 	emit = counted(s.Progress, found.total, emit)
 	s.layouts.start(s.items, found.total)
+	if len(s.excluded) > 0 { // their nulls would pass for properties that a compact row lacks
+		s.layouts.lessons = 0
+	}
 	// A batch keeps its room from piece to piece.
 	idle := make(chan *rows, s.Workers)
 	for range s.Workers {

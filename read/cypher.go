@@ -60,6 +60,23 @@ func columnName(prefix, property string) string {
 	return prefix + property
 }
 
+// properties gives the item for all the properties of a part. An excluded one is null, since the driver may not decode it.
+func (s *scan) properties(p part) item {
+	entries := []string{".*"}
+	for _, name := range s.excluded {
+		if property, ok := strings.CutPrefix(name, p.prefix); ok && neo.CheckName(property) == nil && !column.Reserved(name) {
+			if p.prefix == "" {
+				property = column.Unescape(property)
+			}
+			entries = append(entries, neo.Quote(property)+": null")
+		}
+	}
+	if len(entries) == 1 {
+		return item{cypher: "properties(" + p.variable + ")", prefix: p.prefix}
+	}
+	return item{cypher: p.variable + " {" + strings.Join(entries, ", ") + "}", prefix: p.prefix}
+}
+
 func (s *scan) projection() ([]item, error) {
 	var items []item
 	names := s.Columns
@@ -67,7 +84,7 @@ func (s *scan) projection() ([]item, error) {
 		names = nil
 		for _, p := range s.parts {
 			names = append(names, p.id, p.kind)
-			items = append(items, item{cypher: "properties(" + p.variable + ")", prefix: p.prefix})
+			items = append(items, s.properties(p))
 		}
 	}
 	for _, name := range names {
@@ -146,6 +163,9 @@ func (s *scan) matchIDs() (string, error) {
 		return "", err
 	}
 	cypher := fmt.Sprintf("MATCH %s%s WITH id(%s) AS _id", s.pattern, s.where(s.Where), s.parts[0].variable)
+	if s.within != nil {
+		cypher += " WHERE $_first <= _id <= $_last WITH _id"
+	}
 	if len(keys) > 0 {
 		cypher += " ORDER BY " + strings.Join(keys, ", ")
 	}

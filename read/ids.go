@@ -31,6 +31,9 @@ const (
 
 // findIDs lists the ids where they must be in order, or are so scattered that to seek all between them would cost more.
 func (s *scan) findIDs(ctx context.Context) (*ids, error) {
+	if s.within != nil && s.within.Dense {
+		return &ids{total: s.within.Rows, next: s.within.First, last: s.within.Last}, nil
+	}
 	match, err := s.matchIDs()
 	if err != nil {
 		return nil, err
@@ -40,23 +43,18 @@ func (s *scan) findIDs(ctx context.Context) (*ids, error) {
 		_, err := found.addToList(ctx, s, match, s.params)
 		return found, err
 	}
-	if wider, err := s.widerMatch(ctx); err != nil {
-		return nil, err
-	} else if wider != "" {
-		match = wider
+	all := s.within
+	if all == nil {
+		if all, match, err = s.measure(ctx, match); err != nil || all.Rows == 0 {
+			return found, err
+		}
 	}
-	rows, err := s.conn.Rows(ctx, match+" RETURN count(*), min(_id), max(_id)", s.params)
-	if err != nil || rows[0][1] == nil {
-		return found, err
-	}
-	count, first, last := rows[0][0].(int64), rows[0][1].(int64), rows[0][2].(int64)
-	pages, gaps := count/listPage+1, last-first+1-count
-	if gaps*seekCost <= count*(pages+seekCost) {
-		return &ids{total: count, next: first, last: last}, nil
+	if all.Dense {
+		return &ids{total: all.Rows, next: all.First, last: all.Last}, nil
 	}
 	params := maps.Clone(s.params)
 	page := fmt.Sprintf("%s WHERE _id > $_after WITH _id ORDER BY _id LIMIT %d", match, listPage)
-	for after := first - 1; after < last; {
+	for after := all.First - 1; after < all.Last; {
 		before := found.total
 		params["_after"] = after
 		if after, err = found.addToList(ctx, s, page, params); err != nil || found.total-before < listPage {
@@ -64,6 +62,34 @@ func (s *scan) findIDs(ctx context.Context) (*ids, error) {
 		}
 	}
 	return found, err
+}
+
+// span is a range of ids. A graph.Piece holds one.
+type span struct {
+	First int64 `json:"first"`
+	Last  int64 `json:"last"`
+	Rows  int64 `json:"rows"`
+	// Dense is set if it costs less to seek every id than to list those that match.
+	Dense bool `json:"dense"`
+	// Part is set if the table has other spans.
+	Part bool `json:"part"`
+}
+
+// measure also gives the match that it has counted, which may be wider.
+func (s *scan) measure(ctx context.Context, match string) (*span, string, error) {
+	if wider, err := s.widerMatch(ctx); err != nil {
+		return nil, "", err
+	} else if wider != "" {
+		match = wider
+	}
+	rows, err := s.conn.Rows(ctx, match+" RETURN count(*), min(_id), max(_id)", s.params)
+	if err != nil || rows[0][1] == nil {
+		return &span{Last: -1, Dense: true}, match, err
+	}
+	all := &span{Rows: rows[0][0].(int64), First: rows[0][1].(int64), Last: rows[0][2].(int64)}
+	pages, gaps := all.Rows/listPage+1, all.Last-all.First+1-all.Rows
+	all.Dense = gaps*seekCost <= all.Rows*(pages+seekCost)
+	return all, match, nil
 }
 
 // widerMatch leaves out the labels of a relationship's ends where they exclude

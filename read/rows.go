@@ -91,6 +91,9 @@ func (r *rows) addProperties(i int, all any) error {
 		}
 	}
 	for property, v := range properties {
+		if v == nil { // it is excluded
+			continue
+		}
 		cells := r.keyed[i][property]
 		if cells == nil {
 			var err error

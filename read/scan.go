@@ -28,6 +28,11 @@ type scan struct {
 	pattern, bare string
 	sort          func(names []string)
 
+	// excluded are the columns that the server need not send.
+	excluded []string
+	// within, if set, is the part of the ids to read.
+	within *span
+
 	// These are set by check.
 	params map[string]any
 	casts  map[string]schema.Type
@@ -124,7 +129,9 @@ func (s *scan) reservedTypes() map[string]schema.Type {
 	text := schema.Type{Kind: schema.KindString}
 	types := map[string]schema.Type{}
 	for _, it := range s.items {
-		if strings.HasSuffix(it.name, "labels>") && column.Reserved(it.name) {
+		if strings.HasPrefix(it.cypher, "id(") {
+			types[it.name] = schema.Type{Kind: schema.KindInteger}
+		} else if strings.HasSuffix(it.name, "labels>") && column.Reserved(it.name) {
 			types[it.name] = schema.Type{Kind: schema.KindList, Elem: &text}
 		} else if column.Reserved(it.name) {
 			types[it.name] = text
@@ -151,6 +158,9 @@ func (s *scan) stream(ctx context.Context, inMemory bool) (*frame.Stream, error)
 		if names == nil {
 			names = tally.Names()
 			s.sort(names)
+		}
+		if s.within != nil && s.within.Part {
+			return names, nil, nil // what it lacks may be in another
 		}
 		if rows == 0 {
 			warnings, err := s.unknownTokens(ctx)

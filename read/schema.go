@@ -95,10 +95,7 @@ func typeName(census *column.Census, kind schema.Kind) string {
 func (s *scan) ends(ctx context.Context) ([]graph.Ends, error) {
 	rows, err := s.conn.Rows(ctx, "MATCH "+s.pattern+" RETURN labels(source) AS a, labels(target) AS b, count(*) AS n ORDER BY n DESC, a, b", nil)
 	names := func(list any) []string {
-		out := []string{}
-		for _, name := range list.([]any) {
-			out = append(out, name.(string))
-		}
+		out := neo.Strings(list)
 		slices.Sort(out)
 		return out
 	}

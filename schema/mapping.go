@@ -49,56 +49,64 @@ type KeyPart struct {
 // NodeMapping turns each row of a table into a node.
 type NodeMapping struct {
 	// Labels go on every node. The first one and the key identify the node.
-	Labels []string
+	Labels []string `json:"labels"`
 	// LabelColumn holds one more label, or a list of them.
-	LabelColumn string
-	Key         Key
-	Mode        Mode
+	LabelColumn string `json:"label_column"`
+	Key         Key    `json:"key"`
+	// Ref, in a pipeline, is a column by which the job's relationships find
+	// these nodes. It is not stored, and the nodes need neither key nor label.
+	Ref  string `json:"ref"`
+	Mode Mode   `json:"mode" jsonschema:"enum=merge,enum=create,enum=update,enum=delete"`
 	// Detach lets Delete remove nodes that have relationships, and those too.
-	Detach bool
+	Detach bool `json:"detach"`
 
 	// Columns, if set, are the only ones stored under their own names. By
 	// default that is every column that the mapping does not otherwise use.
-	Columns []string
+	Columns []string `json:"columns"`
 	// Exclude names columns not to store.
-	Exclude []string
+	Exclude []string `json:"exclude"`
 	// Properties stores columns under other names: property to column.
-	Properties map[string]string
+	Properties map[string]string `json:"properties"`
 	// Constants are properties with one value for all rows.
-	Constants map[string]any
+	Constants map[string]any `json:"constants" file:"env"`
 	// CreateOnly names the properties that are set only on new entities.
-	CreateOnly []string
-	Nulls      Nulls
+	CreateOnly []string `json:"create_only"`
+	Nulls      Nulls    `json:"nulls" jsonschema:"enum=keep,enum=remove"`
 }
 
 // Endpoint finds the node at one end of a relationship.
 type Endpoint struct {
-	Label string
-	Key   Key
+	Label string `json:"label"`
+	Key   Key    `json:"key"`
+	// Ref, in place of a label and a key, is a column that holds the Ref of a node of the same pipeline.
+	Ref string `json:"ref"`
 	// Properties maps property to column, for MergeEndpoints. Columns that start
 	// with "source." or "target." need no entry.
-	Properties map[string]string
+	Properties map[string]string `json:"properties"`
 }
 
 // RelationshipMapping turns each row of a table into a relationship.
 type RelationshipMapping struct {
 	// Type is the type of every relationship, or TypeColumn holds each one's.
-	Type       string
-	TypeColumn string
+	Type       string `json:"type"`
+	TypeColumn string `json:"type_column"`
 	// Source and Target may be left out where the key is "<elementId>".
-	Source, Target Endpoint
+	Source Endpoint `json:"source"`
+	Target Endpoint `json:"target"`
 	// Key tells apart the relationships of one type between the same two nodes. Without it, Merge keeps one.
-	Key       Key
-	Mode      Mode
-	Endpoints Endpoints
-	Replace   Replace
+	Key  Key  `json:"key"`
+	Mode Mode `json:"mode" jsonschema:"enum=merge,enum=create,enum=update,enum=delete"`
+	// KeepParallel makes Merge create the rows that nothing tells apart, instead of folding them into one.
+	KeepParallel bool      `json:"keep_parallel"`
+	Endpoints    Endpoints `json:"endpoints" jsonschema:"enum=match,enum=merge"`
+	Replace      Replace   `json:"replace" jsonschema:"enum=source"`
 
 	// The rest are as in NodeMapping. The prefix "rel." is dropped from a column's name.
 
-	Columns    []string
-	Exclude    []string
-	Properties map[string]string
-	Constants  map[string]any
-	CreateOnly []string
-	Nulls      Nulls
+	Columns    []string          `json:"columns"`
+	Exclude    []string          `json:"exclude"`
+	Properties map[string]string `json:"properties"`
+	Constants  map[string]any    `json:"constants" file:"env"`
+	CreateOnly []string          `json:"create_only"`
+	Nulls      Nulls             `json:"nulls" jsonschema:"enum=keep,enum=remove"`
 }

@@ -20,8 +20,7 @@ type pass struct {
 	blame func(message string) string
 	// isBadRow tells that the server refused a row, and not the whole write.
 	isBadRow func(error) bool
-	// preliminary is set where an applied op does not yet finish its rows.
-	preliminary bool
+	*queue
 }
 
 // parallel calls step on each worker until it has no more to do, or the job
@@ -65,7 +64,9 @@ func (j *job) commit(ctx context.Context, worker int, p *pass, ops []*op, carefu
 			j.note(func(*graph.Report) { j.uncounted += int64(len(ops)) })
 		}
 		misses, err = p.apply(tx, ops, careful || tx.Unsure)
-		counters = tx.Counters
+		if counters = tx.Counters; err == nil {
+			err = j.step.record(tx, p.queue, ops, misses)
+		}
 		switch {
 		case neo.TooLarge(err) && len(ops) > 1:
 			return neo.Final(err)
@@ -119,6 +120,9 @@ func (j *job) account(p *pass, ops []*op, misses []miss, counters neo.Counters) 
 		for _, o := range ops {
 			if o.several {
 				j.several++
+			}
+			if o.parallel || isLoose(o) {
+				j.unmatched++
 			}
 		}
 		r.NodesCreated += int64(counters.NodesCreated)

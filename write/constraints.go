@@ -102,14 +102,14 @@ func (j *job) constrain(ctx context.Context, f *finder, creates bool) error {
 		plan("%s", constraint)
 		return nil
 	default:
-		if obstacle = f.define(ctx, constraint); obstacle == nil {
+		if obstacle = define(ctx, f.conn, constraint, nil); obstacle == nil {
 			f.unique, f.indexed = true, true
 			j.note(func(r *graph.Report) { r.ConstraintsCreated = append(r.ConstraintsCreated, f.String()) })
 			return nil
 		}
 		if neo.Is(obstacle, "ConstraintCreationFailed") {
 			obstacle = fmt.Errorf("stored nodes share keys: %s", strings.Join(strings.Fields(serverCause(obstacle)), " "))
-			if err := f.define(ctx, "CREATE INDEX "+target+" ON "+properties); err != nil {
+			if err := define(ctx, f.conn, "CREATE INDEX "+target+" ON "+properties, nil); err != nil {
 				return err
 			}
 			if err := f.survey(ctx); err != nil {
@@ -129,10 +129,17 @@ func (j *job) constrain(ctx context.Context, f *finder, creates bool) error {
 	return nil
 }
 
-func (f *finder) define(ctx context.Context, cypher string) error {
-	return f.conn.Write(ctx, func(tx *neo.Tx) error {
-		_, err := tx.Rows(cypher, nil)
-		if neo.Is(err, "EquivalentSchemaRuleAlreadyExists", "ConstraintAlreadyExists", "IndexAlreadyExists") {
+func awaitIndex(ctx context.Context, conn *neo.Conn, name any) error {
+	const week = 7 * 24 * 3600
+	_, err := conn.Rows(ctx, "CALL db.awaitIndex($name, $seconds)", map[string]any{"name": name, "seconds": week})
+	return err
+}
+
+func define(ctx context.Context, conn *neo.Conn, cypher string, params map[string]any) error {
+	attempts := 0
+	return conn.Write(ctx, func(tx *neo.Tx) error {
+		_, err := tx.Rows(cypher, params)
+		if attempts++; attempts < 10 && neo.Is(err, "EquivalentSchemaRuleAlreadyExists", "ConstraintAlreadyExists", "IndexAlreadyExists") {
 			return neo.Again(err) // another client is making it just now
 		}
 		return err
@@ -158,8 +165,7 @@ func (f *finder) survey(ctx context.Context) error {
 	if err != nil || len(indexes) == 0 {
 		return err
 	}
-	const week = 7 * 24 * 3600
-	_, err = f.conn.Rows(ctx, "CALL db.awaitIndex($name, $seconds)", map[string]any{"name": indexes[0][0], "seconds": week})
+	err = awaitIndex(ctx, f.conn, indexes[0][0])
 	if f.indexed = err == nil; err != nil {
 		return fmt.Errorf("wait for the index on %s: %w", f, err)
 	}

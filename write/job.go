@@ -39,7 +39,10 @@ type job struct {
 	capacity neo.Capacity
 	table    *table
 	sorters  []*spill.Sorter
+	queues   int
 	ledger   *ledger
+	// step is set where the write is one of a pipeline's.
+	step *step
 
 	mu      sync.Mutex // guards the rest
 	report  graph.Report
@@ -48,16 +51,21 @@ type job struct {
 	uncounted int64
 	// several counts the ops that matched more than one relationship.
 	several int64
+	// unmatched counts the ops that a merge has created for lack of a key.
+	unmatched int64
 	// failure is the reason to start no more batches.
 	failure error
 }
 
 func run(ctx context.Context, db *bolt.DB, rows *frame.Stream, opts Options, plan func(*job) (writer, error)) (*graph.Report, error) {
-	start := time.Now()
-	j := &job{Options: opts, conn: (*neo.Conn)(db)}
 	if db == nil || rows == nil {
-		return &j.report, errors.Join(errors.New("a write needs a database and a stream"), rows.Close())
+		return &graph.Report{}, errors.Join(errors.New("a write needs a database and a stream"), rows.Close())
 	}
+	return (&job{Options: opts, conn: (*neo.Conn)(db)}).run(ctx, rows, plan)
+}
+
+func (j *job) run(ctx context.Context, rows *frame.Stream, plan func(*job) (writer, error)) (*graph.Report, error) {
+	start := time.Now()
 	defer func() {
 		for _, sorter := range j.sorters {
 			_ = sorter.Close() // scratch space
@@ -70,10 +78,12 @@ func run(ctx context.Context, db *bolt.DB, rows *frame.Stream, opts Options, pla
 	}
 	var asking sync.WaitGroup
 	asking.Go(func() { j.capacity = j.conn.Capacity(ctx) })
-	err = j.read(ctx, rows, w)
+	err = j.read(ctx, rows, w.add)
 	if asking.Wait(); err == nil && j.report.Read > j.report.Rejected {
 		j.Workers = cmp.Or(j.Workers, j.capacity.Workers)
-		err = w.write(ctx)
+		if err = j.step.open(ctx, j); err == nil {
+			err = w.write(ctx)
+		}
 	}
 	err = j.finish(ctx, err)
 	j.report.Seconds = time.Since(start).Seconds()
@@ -116,8 +126,8 @@ func (j *job) newSorter(limit int) *spill.Sorter {
 	return j.sorters[len(j.sorters)-1]
 }
 
-// read passes every row to the writer.
-func (j *job) read(ctx context.Context, rows *frame.Stream, w writer) (err error) {
+// read passes every row to add.
+func (j *job) read(ctx context.Context, rows *frame.Stream, add func(row int64) error) (err error) {
 	if j.rejects.input == nil { // a rejects file has all the columns
 		if rows, err = rows.Select(j.table.used()...); err != nil {
 			return err
@@ -137,7 +147,7 @@ func (j *job) read(ctx context.Context, rows *frame.Stream, w writer) (err error
 			for j.table.row = 0; j.table.row < int(record.NumRows()); j.table.row++ {
 				row := first + int64(j.table.row)
 				j.report.Warnings = append(j.report.Warnings, j.table.lostLabels()...)
-				err := w.add(row)
+				err := add(row)
 				if bad, ok := errors.AsType[graph.Reject](err); ok {
 					j.reject(bad, row)
 					err = j.failure
@@ -182,6 +192,7 @@ func (j *job) stop(err error) error {
 // finish closes the books, whether or not the write has failed.
 func (j *job) finish(ctx context.Context, err error) error {
 	r := &j.report
+	j.step.addEarlier(r)
 	r.NotAttempted = r.Read - r.Written - r.Folded - r.Filtered - r.Rejected - r.Unknown
 	if errors.Is(err, errBadRows) {
 		err = j.rejects.explain(j)
@@ -191,6 +202,9 @@ func (j *job) finish(ctx context.Context, err error) error {
 	}
 	if j.several > 0 {
 		j.warn("%s matched more than one relationship, and applied to all of them: a key tells parallel relationships apart", value.Count(j.several, "row"))
+	}
+	if j.unmatched > 0 {
+		j.warn("%s cannot be matched for lack of a key: each was created, beside any that the target had", value.Count(j.unmatched, "row"))
 	}
 	if r.Filtered > 0 {
 		j.warn("%s matched nothing to delete", value.Count(r.Filtered, "row"))

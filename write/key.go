@@ -37,7 +37,7 @@ func newKey(t *table, parts schema.Key, role, prefix string) (k key, err error) 
 				name = prefix + part.Property
 			}
 		}
-		p.property = cmp.Or(p.property, propertyName(name, prefix))
+		p.property = cmp.Or(p.property, column.Property(name, prefix))
 		if column.Reserved(p.property) && strings.HasSuffix(p.property, "elementId>") {
 			p.property = column.ElementID
 		}
@@ -68,14 +68,6 @@ func (p *keyPart) check(earlier key, parts int) error {
 			"read it with --exact, or declare a type with --cast %s=TYPE", p.Name)
 	}
 	return neo.CheckName(p.property)
-}
-
-// propertyName gives the property that a column stands for.
-func propertyName(name, prefix string) string {
-	if rest, ok := strings.CutPrefix(name, prefix); ok && prefix != "" {
-		return rest
-	}
-	return column.Unescape(name)
 }
 
 func (k key) properties() (names []string) {

@@ -32,7 +32,7 @@ type form struct {
 func (w *relationships) form(o *op, careful bool) form {
 	f := form{o.typeSlot, byMatch}
 	switch {
-	case w.mode == schema.Create:
+	case w.mode == schema.Create || o.parallel:
 		f.method = byCreate
 	case !careful && o.known && o.id >= 0:
 		f.method = byID
@@ -50,7 +50,9 @@ func (w *relationships) form(o *op, careful bool) form {
 func (w *relationships) match(f form) string {
 	var proof []string
 	prove := func(variable, token string, stored, given []string) {
-		proof = append(proof, variable+neo.Labels(token))
+		if token != "" {
+			proof = append(proof, variable+neo.Labels(token))
+		}
 		for i := range stored {
 			proof = append(proof, stored[i]+" = "+given[i])
 		}
@@ -103,7 +105,11 @@ func (w *relationships) params(f form, ops []*op, ids func(*op) [2]int64) map[st
 		if f.method != byID {
 			params[name] = each(ops, func(o *op) int64 { return ids(o)[side] })
 		}
-		w.ends[side].key.params(params, name, len(ops), func(i int) []byte { return ops[i].nodes[side].key })
+		if w.ends[side].byRef {
+			params[name+"0"] = each(ops, func(o *op) int64 { return o.nodes[side].stamp })
+		} else {
+			w.ends[side].key.params(params, name, len(ops), func(i int) []byte { return ops[i].nodes[side].key })
+		}
 	}
 	if f.method == byID {
 		params["r"] = each(ops, func(o *op) int64 { return o.id })

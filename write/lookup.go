@@ -8,6 +8,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/spill"
 	"github.com/cypherframe/cypherframe/internal/value"
 )
 
@@ -18,6 +19,10 @@ type finder struct {
 	key   key
 	// relationship is set where label is a type.
 	relationship bool
+
+	// byRef is set where the keys are the refs of a pipeline's nodes, which index then holds.
+	byRef bool
+	index *spill.Index
 
 	// These are set by prepare.
 	empty   bool // no stored node had the key
@@ -80,6 +85,9 @@ func (f *finder) cypher() string {
 
 // find gives an id, missing or ambiguous for each encoded key.
 func (f *finder) find(tx *neo.Tx, keys [][]byte) (found, error) {
+	if f.byRef {
+		return f.confirm(tx, keys)
+	}
 	ids := found(slices.Repeat([]int64{missing}, len(keys)))
 	if lists, err := f.walk(tx, keys); err != nil {
 		return nil, err
@@ -174,6 +182,9 @@ func (ids found) match(keys [][]byte, lists []any) error {
 
 // fault explains a key that gave no id. The key is the one whose columns the row used.
 func (f *finder) fault(k key, encoded []byte, id int64) graph.Reject {
+	if f.byRef {
+		return refFault(k, encoded, id)
+	}
 	noun := "node"
 	if f.relationship {
 		noun = "relationship"

@@ -1,6 +1,7 @@
 package write
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -51,7 +52,15 @@ func newNodes(j *job, m schema.NodeMapping) (_ *nodes, err error) {
 	if err := errors.Join(checkMode(&m.Mode), chosen.check(j.table)); err != nil {
 		return nil, err
 	}
-	if len(m.Labels) == 0 {
+	if m.Ref != "" && m.Mode == schema.Merge && slices.ContainsFunc(m.Key, func(part schema.KeyPart) bool { return part.Property != "" && !j.table.schema.HasField(part.Column) }) {
+		m.Key = nil // a table from Neo4j has no column for a property that all its nodes lack
+	}
+	switch {
+	case m.Ref != "" && j.step == nil:
+		return nil, errRefAlone
+	case m.Ref != "" && !creates(m.Mode):
+		return nil, errors.New("a ref goes with the modes merge and create")
+	case len(m.Labels) == 0 && (m.Ref == "" || len(m.Key) > 0):
 		return nil, errors.New("nodes need a label")
 	}
 	for _, label := range m.Labels {
@@ -63,7 +72,7 @@ func newNodes(j *job, m schema.NodeMapping) (_ *nodes, err error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case len(k) == 0 && m.Mode != schema.Create:
+	case len(k) == 0 && m.Mode != schema.Create && m.Ref == "":
 		return nil, fmt.Errorf("to %s nodes, name their key with --key, or use --mode create; the columns are %s", m.Mode, value.List(column.Names(j.table.schema)))
 	case k.isElementID() && creates(m.Mode):
 		return nil, errors.New("the server chooses element ids, so they are a key only in update and delete: to store them, write --key NAME=<elementId>")
@@ -72,9 +81,12 @@ func newNodes(j *job, m schema.NodeMapping) (_ *nodes, err error) {
 	case m.Detach && m.Mode != schema.Delete:
 		return nil, errors.New("--detach goes with --mode delete")
 	}
-	w := newNodeWriter(j, &finder{conn: j.conn, label: m.Labels[0], key: k}, m.Mode, sorterBytes)
-	w.labels, w.detach = m.Labels[1:], m.Detach
+	w := newNodeWriter(j, &finder{conn: j.conn, label: cmp.Or(m.Labels...), key: k}, m.Mode, sorterBytes)
+	w.labels, w.detach = m.Labels[min(1, len(m.Labels)):], m.Detach
 	w.properties = newProperties(j.table, "", k, chosen.nulls)
+	if err := w.planRef(m.Ref); err != nil {
+		return nil, err
+	}
 	if m.Mode == schema.Delete {
 		return w, nil
 	}
@@ -109,8 +121,15 @@ func newRelationships(j *job, m schema.RelationshipMapping) (_ writer, err error
 		return nil, fmt.Errorf("endpoints cannot be merged in %s mode", m.Mode)
 	case m.Replace != "" && (m.Replace != schema.ReplaceSource || m.Mode != schema.Merge):
 		return nil, errors.New("--replace takes only source, and only in merge mode")
+	case m.Source.Ref+m.Target.Ref != "" && j.step == nil:
+		return nil, errRefAlone
+	case m.Source.Ref+m.Target.Ref != "" && (m.Replace != "" || m.Endpoints == schema.MergeEndpoints):
+		return nil, errors.New("an end that is found by a ref can be neither merged nor replaced: give it a label and a key")
+	case m.KeepParallel && (m.Mode != schema.Merge || len(m.Key) > 0 || m.Replace != ""):
+		return nil, errors.New("keep_parallel goes with merge mode, without a key or replace")
 	}
 	w := &relationships{job: j, mode: m.Mode, queue: newQueue(j, sorterBytes)}
+	w.queue.apart = m.KeepParallel
 	if w.key, err = newKey(j.table, m.Key, "key", column.RelPrefix); err != nil {
 		return nil, err
 	}
@@ -156,6 +175,12 @@ func newRelationships(j *job, m schema.RelationshipMapping) (_ writer, err error
 func (w *relationships) planEnds(m schema.RelationshipMapping, nulls schema.Nulls) (err error) {
 	for side, given := range [2]schema.Endpoint{m.Source, m.Target} {
 		name := sideNames[side]
+		if given.Ref != "" {
+			if err := w.planRefEnd(side, given); err != nil {
+				return err
+			}
+			continue
+		}
 		if given.Label == "" || len(given.Key) == 0 {
 			return fmt.Errorf("the %s needs a label and a key: give --%[1]s and --%[1]s-key", name)
 		}
@@ -183,7 +208,7 @@ func (w *relationships) planEnds(m schema.RelationshipMapping, nulls schema.Null
 		default:
 			e.merger = newNodeWriter(w.job, e.finder, schema.Merge, sorterBytes/2)
 			e.properties = newProperties(w.job.table, name+" ", e.key, nulls)
-			e.merger.properties, e.merger.preliminary = e.properties, true
+			e.merger.properties, e.merger.queue.preliminary = e.properties, true
 		}
 		if err := e.properties.rename(given.Properties); err != nil {
 			return err
@@ -207,7 +232,7 @@ func (w *relationships) planProperties(m schema.RelationshipMapping, chosen sele
 		}
 		if owner == nil {
 			unused = append(unused, in.Name)
-		} else if err := owner.store(propertyName(in.Name, prefix), in.Name); err != nil {
+		} else if err := owner.store(column.Property(in.Name, prefix), in.Name); err != nil {
 			return err
 		}
 	}

@@ -22,8 +22,9 @@ type nodes struct {
 	// labels are those beside the one that identifies.
 	labels      []string
 	labelColumn *input
-	// preliminary is set for the endpoints of relationships.
-	preliminary bool
+	// ref is the column by which a pipeline's relationships find these nodes.
+	ref       *input
+	stampSlot int
 	// crowded is set once another client has been seen to create the same nodes.
 	crowded atomic.Bool
 }
@@ -32,19 +33,30 @@ func newNodeWriter(j *job, f *finder, mode schema.Mode, memory int) *nodes {
 	return &nodes{finder: f, job: j, mode: mode, queue: newQueue(j, memory)}
 }
 
-func (w *nodes) add(row int64) (err error) {
+func (w *nodes) add(row int64) error {
+	if err := w.encode(row); err != nil {
+		return err
+	}
+	return w.queue.push(row)
+}
+
+func (w *nodes) encode(row int64) (err error) {
 	q := w.queue
-	if q.key, err = w.key.encode(q.key[:0]); err != nil {
+	q.key, err = w.key.encode(q.key[:0])
+	if w.ref != nil && w.mode == schema.Merge && (err != nil || len(w.key) == 0) {
+		q.key, err = w.key.loose(q.key[:0], row)
+	}
+	if err != nil {
 		return err
 	}
 	q.reset()
 	if err := w.properties.encode(&q.pairs, row); err != nil {
 		return err
 	}
-	if err := w.addLabels(); err != nil {
+	if err := w.addRef(row); err != nil {
 		return err
 	}
-	return q.push(row)
+	return w.addLabels()
 }
 
 func (w *nodes) addLabels() error {
@@ -97,7 +109,8 @@ func (w *nodes) send(ctx context.Context) error {
 			return err
 		}
 	}
-	if w.mode != schema.Delete {
+	// Nodes with refs are a graph as it stood elsewhere, under the same constraints.
+	if w.mode != schema.Delete && w.ref == nil {
 		if err := j.avoidRaces(ctx, w.properties, append([]string{w.label}, w.labels...), w.key.properties()); err != nil {
 			return err
 		}
@@ -105,12 +118,18 @@ func (w *nodes) send(ctx context.Context) error {
 	if w.detach {
 		j.Workers = 1 // neighbours share relationships, and would deadlock
 	}
-	p := &pass{apply: w.apply, blame: w.properties.blame, isBadRow: refusesRow, preliminary: w.preliminary}
+	p := &pass{queue: w.queue, apply: w.apply, blame: w.properties.blame, isBadRow: refusesRow}
 	return j.drain(ctx, w.queue, func(worker int, ops []*op) error { return j.commit(ctx, worker, p, ops, false) })
 }
 
 // sort looks the keys up, and tells the ops that need a new node from those that have one, whose id it notes.
 func (w *nodes) sort(tx *neo.Tx, ops []*op) (absent, present []*op, misses []miss, err error) {
+	if w.ref != nil {
+		absent = slices.DeleteFunc(slices.Clone(ops), func(o *op) bool { return !isLoose(o) })
+		if ops = slices.DeleteFunc(slices.Clone(ops), isLoose); len(ops) == 0 {
+			return absent, nil, nil, nil
+		}
+	}
 	ids, err := w.find(tx, each(ops, func(o *op) []byte { return o.key }))
 	for i, id := range ids {
 		o := ops[i]
@@ -138,20 +157,22 @@ func (w *nodes) apply(tx *neo.Tx, ops []*op, careful bool) (misses []miss, err e
 	if careful {
 		w.crowded.Store(true)
 	}
-	absent, present := ops, []*op(nil)
+	for i := 0; i < len(ops) && w.ref != nil; i++ {
+		ops[i].refs.stamped = false // by an attempt that was rolled back
+	}
+	absent, present := slices.Clone(ops), []*op(nil)
 	if blind := w.mode == schema.Create && !w.unique || w.empty && w.unique && creates(w.mode) && !w.crowded.Load(); !blind {
 		if absent, present, misses, err = w.sort(tx, ops); err != nil {
 			return nil, err
 		}
 	}
-	err = w.byLabels(absent, func(labels string, ops []*op) error {
-		statement, params := w.create, map[string]any{"n": len(ops)}
-		if careful && w.unique && w.mode == schema.Merge {
-			statement = w.merge
-		}
-		_, err := tx.Rows(statement(params, labels, ops), params)
-		return err
-	})
+	if careful && w.unique && w.mode == schema.Merge {
+		contested := slices.DeleteFunc(slices.Clone(absent), isLoose)
+		absent, err = slices.DeleteFunc(absent, func(o *op) bool { return !isLoose(o) }), w.insert(tx, w.merge, contested)
+	}
+	if err == nil {
+		err = w.insert(tx, w.create, absent)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -167,7 +188,22 @@ func (w *nodes) apply(tx *neo.Tx, ops []*op, careful bool) (misses []miss, err e
 		}
 		return err
 	})
+	if err == nil && w.ref != nil {
+		err = w.stamp(tx, ops, misses)
+	}
 	return misses, err
+}
+
+// insert sends the ops that found no node. Where they have refs, it notes the ids.
+func (w *nodes) insert(tx *neo.Tx, statement func(params map[string]any, labels string, ops []*op) string, ops []*op) error {
+	return w.byLabels(ops, func(labels string, ops []*op) error {
+		params := map[string]any{"n": len(ops)}
+		if w.ref != nil {
+			return noteStamps(tx, statement(params, labels, ops), params, ops)
+		}
+		_, err := tx.Rows(statement(params, labels, ops), params)
+		return err
+	})
 }
 
 // byLabels makes a call for each set of labels, which a statement cannot take as a parameter.
@@ -186,6 +222,14 @@ func (w *nodes) byLabels(ops []*op, send func(labels string, ops []*op) error) e
 	return nil
 }
 
+// ownLabel is empty for the nodes of a pipeline that have none.
+func (w *nodes) ownLabel() string {
+	if w.label == "" {
+		return ""
+	}
+	return neo.Labels(w.label)
+}
+
 func (w *nodes) sparesConnected() bool {
 	return w.mode == schema.Delete && !w.detach && !w.relationship
 }
@@ -199,7 +243,7 @@ func (w *nodes) connected(o *op) miss {
 // These give a statement, and add its parameters.
 
 func (w *nodes) create(params map[string]any, labels string, ops []*op) string {
-	return fmt.Sprintf("%sCREATE (n%s%s) SET n += %s", unwind, neo.Labels(w.label), labels, w.properties.bind(params, everything, ops))
+	return fmt.Sprintf("%sCREATE (n%s%s) SET n += %s", unwind, w.ownLabel(), labels, w.properties.bind(params, everything, ops))
 }
 
 func (w *nodes) merge(params map[string]any, labels string, ops []*op) string {
@@ -245,7 +289,7 @@ func (w *nodes) dryRun(ctx context.Context) error {
 			r.Plan.Cypher = append(r.Plan.Cypher, w.change(map[string]any{}, labels, nil))
 		}
 	})
-	if len(w.key) == 0 || w.preliminary {
+	if len(w.key) == 0 || w.queue.preliminary {
 		return nil
 	}
 	return j.drain(ctx, w.queue, func(_ int, ops []*op) error {

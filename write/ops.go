@@ -17,16 +17,22 @@ type op struct {
 	key []byte
 	pairs
 	row int64
+	// place is the position of its first row in the queue, by which a checkpoint names it.
+	place int64
 	// folded lists the later rows that had the same key.
 	folded []int64
 	// several is set if more than one stored relationship matched.
 	several bool
+	// parallel is set on a relationship that nothing tells from another.
+	parallel bool
+	// refs is set on the op of a node that relationships will find by a ref.
+	refs *refs
 	// link is set on the op of a relationship, once its nodes are looked up.
 	link
 }
 
 // opBytes is what an op takes in memory beside its bytes.
-const opBytes = 160
+const opBytes = 176
 
 func (o *op) size() int       { return len(o.key) + len(o.once) + len(o.set) }
 func (o *op) rows() []int64   { return append([]int64{o.row}, o.folded...) }
@@ -39,19 +45,31 @@ type queue struct {
 	// key and pairs are the row being encoded.
 	key []byte
 	pairs
+	ref    []byte
 	buffer []byte
+	// number tells the queues of one write apart in the ledger.
+	number int
+	// preliminary is set where an applied op does not yet finish its rows.
+	preliminary bool
 
 	// twin is called with a row whose key an earlier row has. It is nil where each row is an entity of its own.
 	twin func(first, later *op)
-	next spill.Next
-	head *op
+	// apart leaves such rows as ops of their own, and marks them parallel.
+	apart  bool
+	next   spill.Next
+	head   *op
+	pulled int64
 }
 
-func newQueue(j *job, limit int) *queue { return &queue{job: j, sorter: j.newSorter(limit)} }
+func newQueue(j *job, limit int) *queue {
+	j.queues++
+	return &queue{job: j, sorter: j.newSorter(limit), number: j.queues}
+}
 
 // push keeps the row being encoded.
 func (q *queue) push(row int64) error {
 	b := binary.AppendUvarint(binary.AppendUvarint(q.buffer[:0], uint64(row)), uint64(len(q.once)))
+	b = append(binary.AppendUvarint(b, uint64(len(q.ref))), q.ref...)
 	q.buffer = append(append(b, q.once...), q.set...)
 	return q.sorter.Add(q.key, q.buffer)
 }
@@ -71,10 +89,15 @@ func (q *queue) pull() (_ *op, err error) {
 			return nil, err
 		}
 		r := value.Reader(data)
-		row, split := int64(r.Count()), r.Count()
-		if !q.job.rejects.has(row) {
-			return &op{key: key, row: row, pairs: pairs{once: r[:split], set: r[split:]}}, nil
+		row, split, ref := int64(r.Count()), r.Count(), r.Count()
+		if q.pulled++; q.job.rejects.has(row) {
+			continue
 		}
+		o := &op{key: key, row: row, place: q.pulled - 1, pairs: pairs{once: r[ref : ref+split], set: r[ref+split:]}}
+		if ref > 0 {
+			o.refs = &refs{names: r[:ref:ref]}
+		}
+		return o, nil
 	}
 }
 
@@ -92,16 +115,24 @@ func (q *queue) pop() (o *op, err error) {
 		if q.head == nil || q.twin == nil || !bytes.Equal(q.head.key, o.key) {
 			return o, nil
 		}
+		if q.apart {
+			o.parallel, q.head.parallel = true, true
+			return o, nil
+		}
 		q.twin(o, q.head)
 	}
 }
 
-// take gives ops up to either bound, and none at the end. Each op counts as overhead bytes more than it holds.
+// take gives ops up to either bound, and none at the end. It passes over those that an earlier run committed.
+// Each op counts as overhead bytes more than it holds.
 func (q *queue) take(count, size, overhead int) (ops []*op, err error) {
 	for len(ops) < count && size > 0 {
 		o, err := q.pop()
 		if o == nil {
 			return ops, err
+		}
+		if q.job.step.skips(q, o) {
+			continue
 		}
 		ops, size = append(ops, o), size-o.size()-overhead
 	}
@@ -111,6 +142,9 @@ func (q *queue) take(count, size, overhead int) (ops []*op, err error) {
 // fold makes one op do what two rows would do in turn.
 func fold(first, later *op) {
 	first.folded = append(first.folded, later.row)
+	if first.refs != nil {
+		first.refs.names = append(first.refs.names, later.refs.names...)
+	}
 	if len(later.set) > cap(first.set)-len(first.set) {
 		first.set = compact(first.set, later.set)
 	}

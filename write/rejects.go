@@ -23,7 +23,7 @@ import (
 // rejects remembers the bad rows.
 type rejects struct {
 	mu   sync.RWMutex
-	bits []uint64
+	bits spill.Bits
 	// causes, by row, and a copy of the input are kept only for Options.Rejects.
 	causes *spill.Sorter
 	input  *spill.Records
@@ -51,16 +51,13 @@ func (r *rejects) keepInput(record arrow.Record) error {
 func (r *rejects) has(row int64) bool {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	return int(row/64) < len(r.bits) && r.bits[row/64]&(1<<(row%64)) != 0
+	return r.bits.Has(row)
 }
 
 func (r *rejects) mark(row int64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for int(row/64) >= len(r.bits) {
-		r.bits = append(r.bits, 0)
-	}
-	r.bits[row/64] |= 1 << (row % 64)
+	r.bits.Add(row)
 }
 
 // reject counts rows as bad, once each, and stops the job if it may have no more.

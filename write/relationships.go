@@ -134,7 +134,7 @@ func (w *relationships) write(ctx context.Context) error {
 			return err
 		}
 	}
-	if w.mode != schema.Delete {
+	if w.mode != schema.Delete && !w.ends[source].byRef {
 		if err := j.avoidRaces(ctx, w.properties, nil, nil); err != nil {
 			return err
 		}
@@ -167,6 +167,13 @@ func (w *relationships) prepareEnds(ctx context.Context) error {
 		ends = ends[:1]
 	}
 	for _, e := range ends {
+		if e.byRef {
+			var err error
+			if e.index, err = w.job.step.load.refIndex(ctx); err != nil {
+				return err
+			}
+			continue
+		}
 		keys := []key{e.key}
 		if len(ends) == 1 {
 			keys = append(keys, w.ends[target].key)
@@ -184,6 +191,9 @@ func (w *relationships) prepareEnds(ctx context.Context) error {
 		}
 	}
 	for _, e := range ends {
+		if e.byRef {
+			continue
+		}
 		if err := w.job.constrain(ctx, e.finder, e.merger != nil); err != nil {
 			return err
 		}

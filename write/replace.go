@@ -104,7 +104,7 @@ func (r *replacer) commit(ctx context.Context, batch []*outgoing) error {
 		transact = r.job.conn.Read
 	}
 	var stale []any
-	err := transact(ctx, func(tx *neo.Tx) error {
+	err := transact(ctx, r.job.ledger.once(0, func(tx *neo.Tx) error {
 		ids, err := r.ends[source].find(tx, keys)
 		stale = nil
 		for typeSlot, members := range byType {
@@ -116,7 +116,7 @@ func (r *replacer) commit(ctx context.Context, batch []*outgoing) error {
 			_, err = tx.Rows(deleteStale, map[string]any{"stale": stale})
 		}
 		return err
-	})
+	}))
 	r.job.note(func(report *graph.Report) {
 		if r.job.DryRun {
 			report.Plan.Replaced += int64(len(stale))

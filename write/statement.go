@@ -91,7 +91,7 @@ func (w *statement) write(ctx context.Context) error {
 	if err := j.openLedger(ctx); err != nil {
 		return err
 	}
-	p := &pass{apply: w.apply, blame: w.properties.blame, isBadRow: func(err error) bool {
+	p := &pass{queue: w.queue, apply: w.apply, blame: w.properties.blame, isBadRow: func(err error) bool {
 		// The statement has compiled, so a syntax error is now about text in a row, such as a date.
 		return refusesRow(err) || neo.Is(err, "SyntaxError", "SemanticError", "ArithmeticError", "ProcedureCallFailed")
 	}}

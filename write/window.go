@@ -26,11 +26,12 @@ type link struct {
 type node struct {
 	key    []byte
 	id     int64
+	stamp  int64 // where the key is a ref
 	degree int32
 	// rank and bucket place it in the schedule.
 	rank, bucket int32
 	// short holds a key that fits, so that one cache line has the whole node.
-	short [20]byte
+	short [12]byte
 }
 
 const (
@@ -90,7 +91,7 @@ func (w *relationships) writeWindow(ctx context.Context, ops []*op, sides [2][]*
 	}
 	w.unlocked = w.unlocked || slices.ContainsFunc(ops, w.isNew)
 	plan := newSchedule(ops, slices.Concat(sides[:]...), j.BatchSize, j.capacity.Cores)
-	p := &pass{apply: w.apply, blame: w.properties.blame, isBadRow: refusesRow}
+	p := &pass{queue: w.queue, apply: w.apply, blame: w.properties.blame, isBadRow: refusesRow}
 	return j.parallel(ctx, func(worker int) (bool, error) {
 		batch, release := plan.take()
 		if batch == nil {
@@ -156,6 +157,9 @@ func (w *relationships) lookUp(ctx context.Context, f *finder, nodes []*node) er
 		keys := make([][]byte, len(part))
 		for i, n := range part {
 			keys[i] = n.key
+		}
+		if f.byRef {
+			return true, f.recall(keys, func(i int, id, stamp int64) { part[i].id, part[i].stamp = id, stamp })
 		}
 		err := f.conn.Read(ctx, func(tx *neo.Tx) error {
 			ids, err := f.find(tx, keys)

@@ -19,6 +19,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/internal/column"
 	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/pipeline"
 	"github.com/cypherframe/cypherframe/write"
 )
 
@@ -36,7 +37,7 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-// errRejects ends a command that has done its work, and has already told of its rejected rows.
+// errRejects ends a command that has done its work, and has already told of its rejected rows or differences.
 var errRejects = errors.New("rows were rejected")
 
 // console is the command's standard streams.
@@ -74,6 +75,9 @@ func (c console) run(ctx context.Context, args []string) int {
 	markStart(root, &started)
 	command, err := root.ExecuteContextC(ctx)
 	_, wrong := errors.AsType[usageError](err)
+	if _, faulty := errors.AsType[pipeline.Faults](err); faulty {
+		wrong = true
+	}
 	switch {
 	case err == nil:
 		return exitDone
@@ -107,12 +111,13 @@ func markStart(command *cobra.Command, started *bool) {
 }
 
 func (c console) root() *cobra.Command {
-	root := group("cypherframe", "Move tables in and out of Neo4j", c.read(), c.write(), c.show(), c.schema())
+	root := group("cypherframe", "Move tables in and out of Neo4j", c.read(), c.write(), c.show(), c.schema(), c.copy(), c.plan(), c.runFile(), c.verify(), c.cleanup())
 	root.Long = root.Short + `.
 
 The server is --url or NEO4J_URI. The login is NEO4J_USERNAME and NEO4J_PASSWORD.
+FROM and TO have their own: CYPHERFRAME_FROM_PASSWORD, CYPHERFRAME_TO_USER and so on.
 
-Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done with rejected rows, 130 interrupted.`
+Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done with rejected rows or differences, 130 interrupted.`
 	root.SilenceErrors, root.SilenceUsage = true, true
 	if build, ok := debug.ReadBuildInfo(); ok {
 		root.Version = build.Main.Version
@@ -157,9 +162,11 @@ func takes(least, most int) cobra.PositionalArgs {
 
 var urlPassword = regexp.MustCompile(`(://[^\s:/@]*:)\S+@`)
 
+func maskPasswords(text string) string { return urlPassword.ReplaceAllString(text, "$1***@") }
+
 // say writes to standard error what is safe to show: no password in a URL, and nothing that a terminal would act on.
 func (c console) say(format string, args ...any) {
-	for line := range strings.Lines(urlPassword.ReplaceAllString(fmt.Sprintf(format, args...), "$1***@")) {
+	for line := range strings.Lines(maskPasswords(fmt.Sprintf(format, args...))) {
 		_, _ = fmt.Fprintln(c.err, value.Printable(strings.TrimRight(line, "\r\n"))) // there is nowhere else to tell
 	}
 }

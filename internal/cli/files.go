@@ -13,23 +13,25 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/cypherframe/cypherframe/connectors/csv"
+	"github.com/cypherframe/cypherframe/connectors/file"
 	"github.com/cypherframe/cypherframe/connectors/ipc"
 	"github.com/cypherframe/cypherframe/connectors/jsonl"
 	"github.com/cypherframe/cypherframe/connectors/parquet"
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
-	"github.com/cypherframe/cypherframe/internal/content"
 )
+
+const tableFormat file.Format = "table"
 
 // files holds the flags that say how to read and write files.
 type files struct {
 	streams
-	inputFormat format
+	inputFormat file.Format
 	text        csv.ReadOptions
 	columns     []string
 
 	output       string
-	outputFormat format
+	outputFormat file.Format
 	outputText   csv.WriteOptions
 	outputTyped  parquet.WriteOptions
 	exact        bool
@@ -38,13 +40,13 @@ type files struct {
 }
 
 func (c console) files(flags *pflag.FlagSet) *files {
-	f := &files{streams: streams{console: c, Schemes: storage.Schemes{}}}
+	f := &files{streams: streams{console: c, Schemes: everyStorage()}}
 	flags.StringVar(&f.workDir, "work-dir", "", "the `FOLDER` for temporary files (default the system's)")
 	return f
 }
 
 func (f *files) addInputFlags(flags *pflag.FlagSet) {
-	choiceFlag(flags, &f.inputFormat, "input-format", "the file's `FORMAT`, if its extension does not tell", parquetFormat, csvFormat, jsonlFormat, arrowFormat)
+	choiceFlag(flags, &f.inputFormat, "input-format", "the file's `FORMAT`, if its extension does not tell", file.Parquet, file.CSV, file.JSONL, file.Arrow)
 	characterFlag(flags, &f.text.Delimiter, "delimiter", "CSV: the `CHARACTER` between cells (default detected)")
 	characterFlag(flags, &f.text.Decimal, "decimal", "CSV: the decimal `MARK`, point or comma (default detected)")
 	choiceFlag(flags, &f.text.DateOrder, "date-order", "CSV: the `ORDER` in dates such as 01/02/2024", "dmy", "mdy", "ymd")
@@ -55,7 +57,7 @@ func (f *files) addInputFlags(flags *pflag.FlagSet) {
 
 func (f *files) addOutputFlags(flags *pflag.FlagSet) {
 	flags.StringVarP(&f.output, "output", "o", standard, "the `FILE` to write")
-	choiceFlag(flags, &f.outputFormat, "format", "the output's `FORMAT`, if its extension does not tell", parquetFormat, csvFormat, jsonlFormat, arrowFormat, tableFormat)
+	choiceFlag(flags, &f.outputFormat, "format", "the output's `FORMAT`, if its extension does not tell", file.Parquet, file.CSV, file.JSONL, file.Arrow, tableFormat)
 	flags.StringVar(&f.outputTyped.Compression, "compression", "", "Parquet: the `CODEC` (default zstd)")
 	countFlag(flags, &f.partMB, "part-mb", "Parquet: make the output a folder of files of about `N` megabytes")
 	characterFlag(flags, &f.outputText.Delimiter, "output-delimiter", "CSV: the `CHARACTER` to put between cells")
@@ -67,56 +69,35 @@ func (f *files) addOutputFlags(flags *pflag.FlagSet) {
 // checkInput settles the format. A folder or a glob has that of its first file.
 func (f *files) checkInput(ctx context.Context, name string) error {
 	located, name := storage.Locate(&f.streams, name)
-	if err := f.connect(ctx, name); err != nil {
+	if f.inputFormat != "" {
+		_, err := located.List(ctx, name)
 		return err
 	}
-	names, err := located.List(ctx, name)
-	if err != nil {
-		return err
-	}
-	if f.inputFormat = cmp.Or(f.inputFormat, formatOf(names[0])); f.inputFormat != "" {
-		return nil
-	}
+	err := file.ErrFormat
 	if typing, _ := f.in.(io.Writer); name != standard || terminalWidth(typing) == 0 {
-		file, err := located.Open(ctx, names[0])
-		if err != nil {
-			return err
-		}
-		head, _ := io.ReadAll(io.NewSectionReader(file, 0, 8)) // what cannot be read tells nothing
-		if f.inputFormat, err = format(content.Binary(head)), file.Close(); f.inputFormat != "" {
-			return err
-		}
+		f.inputFormat, err = file.Detect(ctx, located, name)
 	}
-	if name == standard {
+	switch {
+	case !errors.Is(err, file.ErrFormat):
+		return err
+	case name == standard:
 		return usagef("standard input is not Parquet or Arrow, and has no extension: give --input-format csv or jsonl")
 	}
-	return usagef("the extension of %s does not tell its format: give --input-format csv or jsonl", names[0])
+	return usagef("%v: give --input-format csv or jsonl", err)
 }
 
 func (f *files) open(ctx context.Context, name string) (*frame.Stream, error) {
-	switch f.inputFormat {
-	case parquetFormat:
-		return parquet.Open(ctx, name, parquet.ReadOptions{Storage: &f.streams, Columns: f.columns})
-	case arrowFormat:
-		return ipc.Open(ctx, name, ipc.ReadOptions{Storage: &f.streams})
-	case jsonlFormat:
-		return jsonl.Open(ctx, name, jsonl.ReadOptions{Storage: &f.streams, WorkDir: f.workDir})
-	}
-	f.text.Storage = &f.streams
-	return csv.Open(ctx, name, f.text)
+	return file.Open(ctx, name, file.ReadOptions{Storage: &f.streams, Format: f.inputFormat, Columns: f.columns, CSV: f.text, WorkDir: f.workDir})
 }
 
 // checkOutput settles the format, and finds out before any long work that the file can be made.
 func (f *files) checkOutput(ctx context.Context) error {
 	_, name := storage.Locate(nil, f.output)
-	if err := f.connect(ctx, name); err != nil {
-		return err
-	}
-	switch f.outputFormat = cmp.Or(f.outputFormat, formatOf(name)); {
+	switch f.outputFormat = cmp.Or(f.outputFormat, file.FormatOf(name)); {
 	case f.partMB > 0:
 		return f.checkFolder(ctx, name)
 	case name == standard:
-		if f.outputFormat = cmp.Or(f.outputFormat, tableFormat); f.outputFormat.binary() && terminalWidth(f.out) > 0 {
+		if f.outputFormat = cmp.Or(f.outputFormat, tableFormat); (f.outputFormat == file.Parquet || f.outputFormat == file.Arrow) && terminalWidth(f.out) > 0 {
 			return usagef("%s is not text: give -o FILE, or pipe the output", f.outputFormat)
 		}
 		return nil
@@ -131,7 +112,7 @@ func (f *files) checkOutput(ctx context.Context) error {
 }
 
 func (f *files) checkFolder(ctx context.Context, name string) error {
-	if f.outputFormat = cmp.Or(f.outputFormat, parquetFormat); f.outputFormat != parquetFormat || name == standard {
+	if f.outputFormat = cmp.Or(f.outputFormat, file.Parquet); f.outputFormat != file.Parquet || name == standard {
 		return usagef("--part-mb makes a folder of Parquet files: give -o FOLDER")
 	}
 	f.outputTyped.PartBytes = min(f.partMB, 1e9) * 1e6
@@ -147,12 +128,12 @@ func (f *files) checkFolder(ctx context.Context, name string) error {
 
 // outputSize gives -1 if there is no such file.
 func (f *files) outputSize(ctx context.Context) int64 {
-	file, err := f.Open(ctx, f.output)
+	output, err := f.Open(ctx, f.output)
 	if err != nil {
 		return -1
 	}
-	defer func() { _ = file.Close() }() // nothing was read
-	return file.Size()
+	defer func() { _ = output.Close() }() // nothing was read
+	return output.Size()
 }
 
 // outputIsInput tells whether writing the output would replace a file that the name stands for.
@@ -166,17 +147,11 @@ func (f *files) outputIsInput(ctx context.Context, name string) bool {
 }
 
 func (f *files) save(ctx context.Context, rows *frame.Stream) error {
-	switch f.outputFormat {
-	case parquetFormat:
-		f.outputTyped.Storage = &f.streams
-		return parquet.Write(ctx, f.output, rows, f.outputTyped)
-	case arrowFormat:
-		return ipc.Write(ctx, f.output, rows, ipc.WriteOptions{Storage: &f.streams, Stream: f.output == standard})
-	case jsonlFormat:
-		return jsonl.Write(ctx, f.output, rows, jsonl.WriteOptions{Storage: &f.streams, Exact: f.exact, Warn: func(text string) { f.warn([]string{text}) }})
-	case csvFormat:
-		f.outputText.Storage, f.outputText.WorkDir = &f.streams, f.workDir
-		return csv.Write(ctx, f.output, rows, f.outputText)
+	if f.outputFormat != tableFormat {
+		return file.Write(ctx, f.output, rows, file.WriteOptions{
+			Storage: &f.streams, Format: f.outputFormat, WorkDir: f.workDir, Warn: func(text string) { f.warn([]string{text}) },
+			Parquet: f.outputTyped, CSV: f.outputText, JSONL: jsonl.WriteOptions{Exact: f.exact}, Arrow: ipc.WriteOptions{Stream: f.output == standard},
+		})
 	}
 	opts := frame.TextOptions{Rows: cmp.Or(f.maxRows, 20), Width: -1}
 	if f.output == standard {

@@ -122,16 +122,9 @@ func choiceFlag[S ~string](flags *pflag.FlagSet, choice *S, name, usage string, 
 
 // characterFlag takes one character, or the name of one that is awkward to type.
 func characterFlag(flags *pflag.FlagSet, character *rune, name, usage string) {
-	names := map[string]rune{"tab": '\t', `\t`: '\t', "comma": ',', "semicolon": ';', "bar": '|', "point": '.', "space": ' '}
-	flags.Func(name, usage, func(text string) error {
-		if *character = names[strings.ToLower(text)]; *character != 0 {
-			return nil
-		}
-		if runes := []rune(text); len(runes) == 1 {
-			*character = runes[0]
-			return nil
-		}
-		return errors.New("give one character, or tab, comma, semicolon, bar, point or space")
+	flags.Func(name, usage, func(text string) (err error) {
+		*character, err = value.Character(text)
+		return err
 	})
 }
 

@@ -3,11 +3,9 @@ package cli
 import (
 	"time"
 
-	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 
-	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/value"
 )
@@ -69,23 +67,4 @@ func (m *meter) clear() {
 		m.bars.Wait()
 		m.bars, m.step = nil, ""
 	}
-}
-
-// observe gives the same rows, and tells how many pass and when they end.
-func observe(rows *frame.Stream, passed func(rows int64), ended func()) (*frame.Stream, error) {
-	return frame.NewStream(frame.Producer{
-		Schema: rows.ArrowSchema(), Rows: rows.Rows(),
-		Next: func() (arrow.Record, error) {
-			f, err := rows.Next()
-			if err != nil {
-				return nil, err
-			}
-			passed(int64(f.Len()))
-			return f.Records()[0], nil
-		},
-		Close: func() error {
-			ended()
-			return rows.Close()
-		},
-	})
 }

@@ -109,14 +109,8 @@ func (c console) reader(command *cobra.Command, q *read.NodeQuery, start func(co
 func (c console) deliver(ctx context.Context, files *files, rows *frame.Stream, quiet func()) error {
 	quiet()
 	c.warn(rows.Warnings())
-	if names := nested(rows); len(names) > 0 && files.outputFormat == csvFormat {
-		c.say("warning: CSV holds %s as JSON text, which reads back as string: Parquet keeps the types", value.List(names))
-	}
 	var count int64
-	counted, err := observe(rows, func(n int64) { count += n }, quiet)
-	if err == nil {
-		err = files.save(ctx, counted)
-	}
+	err := files.save(ctx, rows.Observe(func(n int) { count += int64(n) }, quiet))
 	if err == nil && files.output != standard {
 		c.say("wrote %s to %s", value.Count(count, "row"), files.output)
 	}

@@ -18,6 +18,10 @@ func (s *server) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&s.given.URL, "url", "", "the server's `URL` (default $NEO4J_URI, or neo4j://localhost)")
 	flags.StringVar(&s.given.Database, "database", "", "the database's `NAME` (default $NEO4J_DATABASE, or the home database)")
 	flags.StringVar(&s.given.CAFile, "ca-file", "", "a PEM `FILE` of the authorities to trust (default $NEO4J_CA_FILE)")
+	s.addTimeFlags(flags)
+}
+
+func (s *server) addTimeFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&s.given.ConnectTimeout, "connect-timeout", 0, "the `TIME` to wait for a connection (default 10s)")
 	flags.DurationVar(&s.given.TransactionTimeout, "transaction-timeout", 0, "the `TIME` that a transaction may take (default the server's)")
 	flags.DurationVar(&s.given.RetryTime, "retry-time", 0, "the `TIME` to keep trying after a transient failure (default 1m)")

@@ -4,6 +4,8 @@ import (
 	"cmp"
 
 	"github.com/spf13/cobra"
+
+	"github.com/cypherframe/cypherframe/connectors/file"
 )
 
 func (c console) show() *cobra.Command {
@@ -27,13 +29,10 @@ func (c console) show() *cobra.Command {
 			return err
 		}
 		rows, err := files.open(ctx, args[0])
-		if err == nil && len(files.columns) > 0 {
-			rows, err = rows.Select(files.columns...)
-		}
 		if err == nil && limit > 0 {
 			rows, files.maxRows = rows.Head(limit), cmp.Or(files.maxRows, limit)
 		}
-		if err == nil && len(files.text.Cast) > 0 && files.inputFormat != csvFormat { // CSV casts as it reads
+		if err == nil && len(files.text.Cast) > 0 && files.inputFormat != file.CSV { // CSV casts as it reads
 			rows, err = rows.Cast(files.text.Cast)
 		}
 		if err != nil {

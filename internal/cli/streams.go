@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
 	"golang.org/x/term"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
-	"github.com/cypherframe/cypherframe/connectors/storage/s3"
 	"github.com/cypherframe/cypherframe/internal/spill"
 )
 
@@ -24,16 +22,6 @@ type streams struct {
 	workDir string
 	// input is a copy of standard input, because readers seek, and read twice.
 	input *spill.File
-}
-
-// connect reads the AWS settings once a name needs them, so that a fault in them stops no other work.
-func (s *streams) connect(ctx context.Context, name string) error {
-	if !strings.HasPrefix(strings.ToLower(name), "s3://") || s.Schemes["s3"] != nil {
-		return nil
-	}
-	store, err := s3.FromEnv(ctx)
-	s.Schemes["s3"] = store
-	return err
 }
 
 func (s *streams) List(ctx context.Context, name string) ([]string, error) {

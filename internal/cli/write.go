@@ -10,6 +10,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/connectors/csv"
+	"github.com/cypherframe/cypherframe/connectors/file"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/column"
@@ -62,7 +63,7 @@ func (l *load) run(ctx context.Context, args []string) (report *graph.Report, er
 		if err != nil {
 			return err
 		}
-		if names := nested(rows); len(names) > 0 && l.files.outputFormat == csvFormat {
+		if names := file.Nested(rows); len(names) > 0 && l.files.outputFormat == file.CSV {
 			return errors.Join(usagef("a CSV file of rejects would turn %s into text: end its name in .parquet", value.List(names)), rows.Close())
 		}
 		meter := l.meter()

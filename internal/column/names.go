@@ -24,6 +24,12 @@ const (
 	TargetElementID = "<target.elementId>"
 	TargetLabels    = "<target.labels>"
 
+	// The internal ids of a bare table. The names are those of the Spark connector 5.
+	ID       = "<id>"
+	RelID    = "<rel.id>"
+	SourceID = "<source.id>"
+	TargetID = "<target.id>"
+
 	RejectRow    = "<reject.row>"
 	RejectColumn = "<reject.column>"
 	RejectCause  = "<reject.cause>"
@@ -77,6 +83,14 @@ func Unescape(name string) string {
 	return name
 }
 
+// Property gives the property that a column stands for, among those whose names may have a prefix.
+func Property(name, prefix string) string {
+	if rest, ok := strings.CutPrefix(name, prefix); ok && prefix != "" {
+		return rest
+	}
+	return Unescape(name)
+}
+
 // Companion names the column that holds the exact values of another.
 func Companion(name string) string { return "<exact." + name + ">" }
 
@@ -84,10 +98,10 @@ func Companion(name string) string { return "<exact." + name + ">" }
 func IsCompanion(name string) bool { return strings.HasPrefix(name, "<exact.") && Reserved(name) }
 
 var (
-	leading = []string{ElementID, Labels, RelElementID, RelType, SourceElementID, SourceLabels}
+	leading = []string{ID, ElementID, Labels, RelElementID, RelType, SourceElementID, SourceLabels}
 	// relationshipOrder holds whole names and prefixes.
 	relationshipOrder = []string{
-		RelElementID, RelType, SourceElementID, SourceLabels, SourcePrefix, TargetElementID, TargetLabels, TargetPrefix,
+		RelID, SourceID, TargetID, RelElementID, RelType, SourceElementID, SourceLabels, SourcePrefix, TargetElementID, TargetLabels, TargetPrefix,
 	}
 )
 

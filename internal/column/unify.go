@@ -84,8 +84,11 @@ const keptInCompanion = "; its companion column keeps the exact values"
 
 // TellsOfCompanion tells whether a warning is one that Unify gave with the companion of a column.
 func TellsOfCompanion(warning, name string) bool {
-	return strings.HasPrefix(warning, fmt.Sprintf("column %q has ", name)) && strings.HasSuffix(warning, keptInCompanion)
+	return strings.HasPrefix(warning, fmt.Sprintf("column %q has ", name)) && IsKeptInCompanion(warning)
 }
+
+// IsKeptInCompanion is TellsOfCompanion for any column.
+func IsKeptInCompanion(warning string) bool { return strings.HasSuffix(warning, keptInCompanion) }
 
 // Unify settles the types of the named columns. With exact, a column that
 // cannot hold its values gets a companion. Either way it gets a warning.

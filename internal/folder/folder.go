@@ -2,6 +2,7 @@
 package folder
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -12,6 +13,9 @@ import (
 
 // Incomplete is the name of a file that stands in a folder while its parts are being written.
 const Incomplete = "_INCOMPLETE"
+
+// ErrLayout marks a folder that has files, but not as one table. It adds no words to an error.
+var ErrLayout = errors.New("")
 
 // Entry is a file or a folder within a folder.
 type Entry struct {
@@ -99,14 +103,14 @@ func (w *walk) visit(folder string, patterns []string) error {
 		case matches && strings.Contains(e.Name, "="):
 			err = w.visit(inner+"/", nil)
 		case matches: // To pass over it would drop its rows in silence.
-			err = fmt.Errorf("%s holds the folder %s: name the files with a glob, such as %s**/*%s", w.name, inner, folder, extension(entries))
+			err = fmt.Errorf("%s holds the folder %s: name the files with a glob, such as %s**/*%s%w", w.name, inner, folder, extension(entries), ErrLayout)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	if slices.Contains(entries, Entry{Name: Incomplete}) && (len(w.files) > before || !slices.ContainsFunc(entries, visible)) {
-		return fmt.Errorf("%s%s shows that the table is still being written, or that its writer was killed: wait, or delete the folder and write it again", folder, Incomplete)
+		return fmt.Errorf("%s%s shows that the table is still being written, or that its writer was killed: wait, or delete the folder and write it again%w", folder, Incomplete, ErrLayout)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"math"
 	"regexp"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -19,6 +20,9 @@ import (
 
 // LedgerLabel marks the nodes that hold our own state in a database.
 const LedgerLabel = "_Cypherframe"
+
+// StampProperty marks the nodes of a job until its relationships have found them.
+const StampProperty = "_cypherframe"
 
 // Settings say how to use a driver.
 type Settings struct {
@@ -130,6 +134,23 @@ func (c *Conn) exec(ctx context.Context, mode neo4j.AccessMode, cypher string, p
 		err = closing
 	}
 	return summary, explain(err)
+}
+
+// Moment gives the server's bookmark, which changes with each commit of any client.
+func (c *Conn) Moment(ctx context.Context) (moment string, err error) {
+	ctx, cancel := interruptible(ctx)
+	defer cancel()
+	err = retry.Do(ctx, c.settings.RetryTime, Transient, func() error {
+		session := c.settings.Driver.NewSession(ctx, neo4j.SessionConfig{AccessMode: neo4j.AccessModeRead, DatabaseName: c.settings.Database})
+		defer func() { _ = session.Close(ctx) }() // nothing was written
+		result, err := session.Run(ctx, "MATCH (n) RETURN 1 LIMIT 1", nil, c.configure)
+		if err == nil {
+			_, err = result.Consume(ctx)
+		}
+		moment = strings.Join(session.LastBookmarks(), " ")
+		return explain(err)
+	})
+	return moment, err
 }
 
 // Read runs work in a read transaction, again after a transient failure.

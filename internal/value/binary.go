@@ -12,7 +12,7 @@ import (
 	"github.com/cypherframe/cypherframe/schema"
 )
 
-// The binary form is for temporary files, and may change from one version to the next.
+// The binary form is for temporary files and for the refs in the ledger. To change it needs a new version of the ledger.
 
 // endOfText never occurs in UTF-8.
 const endOfText = 0xff

@@ -290,3 +290,16 @@ func fromJSON(v any) any {
 	}
 	return v
 }
+
+var characters = map[string]rune{"tab": '\t', `\t`: '\t', "comma": ',', "semicolon": ';', "bar": '|', "point": '.', "space": ' '}
+
+// Character reads one character, or the name of one that is awkward to type.
+func Character(text string) (rune, error) {
+	if named, ok := characters[strings.ToLower(text)]; ok {
+		return named, nil
+	}
+	if runes := []rune(text); len(runes) == 1 {
+		return runes[0], nil
+	}
+	return 0, errors.New("give one character, or tab, comma, semicolon, bar, point or space")
+}

@@ -1,0 +1,177 @@
+// Package file reads and writes a table in whichever format its name tells, and gives pipelines their files.
+package file
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/cypherframe/cypherframe/connectors/csv"
+	"github.com/cypherframe/cypherframe/connectors/ipc"
+	"github.com/cypherframe/cypherframe/connectors/jsonl"
+	"github.com/cypherframe/cypherframe/connectors/parquet"
+	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/internal/content"
+	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// Format is the format of a file.
+type Format string
+
+// The formats.
+const (
+	Parquet Format = "parquet"
+	CSV     Format = "csv"
+	JSONL   Format = "jsonl"
+	Arrow   Format = "arrow"
+)
+
+var extensions = map[string]Format{
+	".parquet": Parquet, ".parq": Parquet, ".pq": Parquet,
+	".csv": CSV, ".tsv": CSV, ".tab": CSV, ".psv": CSV, ".txt": CSV,
+	".jsonl": JSONL, ".ndjson": JSONL, ".json": JSONL,
+	".arrow": Arrow, ".arrows": Arrow, ".feather": Arrow, ".ipc": Arrow,
+}
+
+// FormatOf gives the format that a name's extension tells, or "".
+func FormatOf(name string) Format {
+	name, packed := strings.CutSuffix(strings.ToLower(name), ".gz")
+	if found := extensions[filepath.Ext(name)]; found == CSV || found == JSONL || !packed {
+		return found
+	}
+	return ""
+}
+
+// ErrFormat marks a file whose format nothing tells.
+var ErrFormat = errors.New("does not tell its format")
+
+// Detect gives the format of a file, or of the first in a folder or a glob, by its extension or else its first bytes.
+func Detect(ctx context.Context, files storage.FileSystem, name string) (Format, error) {
+	files, name = storage.Locate(files, name)
+	names, err := files.List(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	if found := FormatOf(names[0]); found != "" {
+		return found, nil
+	}
+	first, err := files.Open(ctx, names[0])
+	if err != nil {
+		return "", err
+	}
+	head, _ := io.ReadAll(io.NewSectionReader(first, 0, 8)) // what cannot be read tells nothing
+	if found := Format(content.Binary(head)); found != "" {
+		return found, first.Close()
+	}
+	return "", errors.Join(fmt.Errorf("the extension of %s %w", names[0], ErrFormat), first.Close())
+}
+
+// ReadOptions are the options of Open.
+type ReadOptions struct {
+	// Storage holds the files. Nil takes paths and https://.
+	Storage storage.FileSystem
+	// Format is detected unless set.
+	Format Format
+	// Columns, if set, are the only ones to give, in this order.
+	Columns []string
+	// CSV is for that format. Its Storage is ignored.
+	CSV     csv.ReadOptions
+	WorkDir string
+}
+
+// Open streams a file, a folder of parts or a glob as one table.
+func Open(ctx context.Context, name string, opts ReadOptions) (rows *frame.Stream, err error) {
+	if opts.Format == "" {
+		if opts.Format, err = Detect(ctx, opts.Storage, name); err != nil {
+			return nil, err
+		}
+	}
+	switch opts.Format {
+	case Parquet:
+		return parquet.Open(ctx, name, parquet.ReadOptions{Storage: opts.Storage, Columns: opts.Columns})
+	case Arrow:
+		rows, err = ipc.Open(ctx, name, ipc.ReadOptions{Storage: opts.Storage})
+	case JSONL:
+		rows, err = jsonl.Open(ctx, name, jsonl.ReadOptions{Storage: opts.Storage, WorkDir: opts.WorkDir})
+	case CSV:
+		opts.CSV.Storage = opts.Storage
+		rows, err = csv.Open(ctx, name, opts.CSV)
+	default:
+		err = unknown(opts.Format)
+	}
+	if err != nil || len(opts.Columns) == 0 {
+		return rows, err
+	}
+	return rows.Select(opts.Columns...)
+}
+
+func unknown(f Format) error {
+	return fmt.Errorf("there is no format %q: use parquet, csv, jsonl or arrow", f)
+}
+
+// WriteOptions are the options of Write. In those of each format, Storage and WorkDir are ignored.
+type WriteOptions struct {
+	// Storage receives the file. Nil is the local file system.
+	Storage storage.FileSystem
+	// Format is that of the extension unless set.
+	Format  Format
+	Parquet parquet.WriteOptions
+	CSV     csv.WriteOptions
+	JSONL   jsonl.WriteOptions
+	Arrow   ipc.WriteOptions
+	WorkDir string
+	// Warn, if set, is told what the format cannot hold as it is.
+	Warn func(text string)
+}
+
+// Write stores the rows, and closes the stream. The file appears only once it is whole.
+func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptions) error {
+	_, shown := storage.Locate(nil, name)
+	switch format := cmp.Or(opts.Format, FormatOf(shown)); format {
+	case Parquet:
+		opts.Parquet.Storage = opts.Storage
+		return parquet.Write(ctx, name, rows, opts.Parquet)
+	case Arrow:
+		opts.Arrow.Storage = opts.Storage
+		return ipc.Write(ctx, name, rows, opts.Arrow)
+	case JSONL:
+		if opts.JSONL.Storage = opts.Storage; opts.Warn != nil {
+			opts.JSONL.Warn = opts.Warn
+		}
+		return jsonl.Write(ctx, name, rows, opts.JSONL)
+	case CSV:
+		if names := Nested(rows); len(names) > 0 && opts.Warn != nil {
+			opts.Warn(fmt.Sprintf("CSV holds %s as JSON text, which reads back as string: Parquet keeps the types", value.List(names)))
+		}
+		opts.CSV.Storage, opts.CSV.WorkDir = opts.Storage, opts.WorkDir
+		return csv.Write(ctx, name, rows, opts.CSV)
+	case "":
+		return errors.Join(checkName(shown), rows.Close())
+	default:
+		return errors.Join(unknown(format), rows.Close())
+	}
+}
+
+func checkName(name string) error {
+	if FormatOf(name) == "" {
+		return fmt.Errorf("the extension of %s %w: end the name in .parquet, .csv, .tsv, .jsonl or .arrow", name, ErrFormat)
+	}
+	return nil
+}
+
+// Nested names the columns that CSV can hold only as JSON text.
+func Nested(rows *frame.Stream) (names []string) {
+	for _, c := range rows.Columns() {
+		inner := cmp.Or(c.Type.Elem, &c.Type).Kind
+		if inner == schema.KindMap || inner == schema.KindList {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}

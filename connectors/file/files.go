@@ -1,0 +1,124 @@
+package file
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/cypherframe/cypherframe/connectors/csv"
+	"github.com/cypherframe/cypherframe/connectors/jsonl"
+	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/content"
+	"github.com/cypherframe/cypherframe/internal/value"
+)
+
+// Files is the graph.Files of a pipeline. The zero value takes paths and https://.
+type Files struct {
+	Storage storage.FileSystem
+	WorkDir string
+}
+
+// Describe fails: files have no mapping of their own.
+func (Files) Describe(context.Context, graph.Selection) (*graph.Layout, error) {
+	return nil, errors.New("files are not a graph until a pipeline file maps them")
+}
+
+func (f Files) options(ctx context.Context, t graph.Table) (opts ReadOptions, err error) {
+	opts = ReadOptions{Storage: f.Storage, Format: Format(t.Format), Columns: t.Columns, WorkDir: f.WorkDir, CSV: csv.ReadOptions{
+		DateOrder: t.DateOrder, Encoding: t.Encoding, HeaderLine: t.HeaderLine, Null: t.Null, Cast: t.Cast, KeepInvalid: true,
+	}}
+	for character, text := range map[*rune]string{&opts.CSV.Delimiter: t.Delimiter, &opts.CSV.Decimal: t.Decimal} {
+		if text != "" && err == nil {
+			*character, err = value.Character(text)
+		}
+	}
+	if opts.Format == "" && err == nil {
+		if opts.Format, err = Detect(ctx, f.Storage, t.File); errors.Is(err, ErrFormat) {
+			err = fmt.Errorf("%w: add format: csv or format: jsonl", err)
+		}
+	}
+	return opts, err
+}
+
+// Pieces gives one piece, with a checksum of every byte.
+func (f Files) Pieces(ctx context.Context, t graph.Table) ([]graph.Piece, error) {
+	opts, err := f.options(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	files, name := storage.Locate(f.Storage, t.File)
+	names, err := files.List(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	var sums []string
+	for _, part := range names {
+		opened, err := files.Open(ctx, part)
+		if err != nil {
+			return nil, err
+		}
+		sum, err := content.Checksum(ctx, opened, opened.Size())
+		if err := errors.Join(err, opened.Close()); err != nil {
+			return nil, fmt.Errorf("read %s: %w", part, err)
+		}
+		sums = append(sums, partitionsOf(part)+sum)
+	}
+	return []graph.Piece{{Checksum: content.Sum(sums...), InPlace: opts.Format == Parquet && len(t.Cast) == 0}}, nil
+}
+
+// partitionsOf gives the folders in a name that add a column. The rest of it may change with the working folder.
+func partitionsOf(name string) (folders string) {
+	for part := range strings.SplitSeq(name, "/") {
+		if strings.Contains(part, "=") {
+			folders += part + "/"
+		}
+	}
+	return folders
+}
+
+// Read is as in graph.Source.
+func (f Files) Read(ctx context.Context, t graph.Table, _ graph.Piece) (*frame.Stream, error) {
+	opts, err := f.options(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := Open(ctx, t.File, opts)
+	if err != nil || len(t.Cast) == 0 || opts.Format == CSV { // CSV casts as it reads
+		return rows, err
+	}
+	return rows.Cast(t.Cast)
+}
+
+// Write is as in graph.Files. It makes the file's folder.
+func (f Files) Write(ctx context.Context, name string, rows *frame.Stream) (warnings []string, err error) {
+	if at := strings.LastIndexAny(name, `/\`); at > 0 {
+		files, folder := storage.Locate(f.Storage, name[:at])
+		if err := files.MakeFolder(ctx, folder); err != nil {
+			return nil, errors.Join(err, rows.Close())
+		}
+	}
+	err = Write(ctx, name, rows, WriteOptions{
+		Storage: f.Storage, WorkDir: f.WorkDir, JSONL: jsonl.WriteOptions{Exact: true},
+		Warn: func(text string) { warnings = append(warnings, text) },
+	})
+	return warnings, err
+}
+
+// CheckName is as in graph.Files.
+func (Files) CheckName(name string) error {
+	_, name = storage.Locate(nil, name)
+	return checkName(name)
+}
+
+// Remove is as in graph.Files.
+func (f Files) Remove(ctx context.Context, name string) error {
+	if err := cmp.Or[storage.FileSystem](f.Storage, storage.Schemes{}).Remove(ctx, name); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,127 @@
+// Package folder keeps a whole graph as a folder of Parquet files and their mapping, graph.yaml.
+//
+// That file is data: it can hold no statement, no variable, no path outside
+// the folder and no mapping that deletes. docs/copying.md has the format.
+package folder
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+
+	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/document"
+	names "github.com/cypherframe/cypherframe/internal/folder"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+const (
+	version      = 1
+	manifestName = "graph.yaml"
+	checksumKey  = "checksum: "
+)
+
+// Connector opens folders in a file system. Nil takes paths and https://.
+func Connector(files storage.FileSystem) graph.Connector {
+	open := func(at graph.Location) *folder {
+		located, name := storage.Locate(files, strings.TrimRight(at.URL, `/\`))
+		return &folder{files: located, root: name}
+	}
+	return graph.Connector{
+		Source: func(ctx context.Context, at graph.Location) (graph.Source, error) {
+			s := &source{folder: open(at)}
+			return s, s.load(ctx)
+		},
+		Target: func(_ context.Context, at graph.Location) (graph.Target, error) { return open(at), nil },
+	}
+}
+
+type folder struct {
+	files storage.FileSystem
+	root  string
+}
+
+func (f *folder) path(name string) string { return f.root + "/" + name }
+
+// manifest is graph.yaml.
+type manifest struct {
+	Version int               `json:"version" jsonschema:"required"`
+	Tables  map[string]stored `json:"tables"`
+	graph.Mapping
+}
+
+// stored is the file of one table.
+type stored struct {
+	File   string `json:"file" jsonschema:"required"`
+	Rows   int64  `json:"rows"`
+	SHA256 string `json:"sha256" jsonschema:"required"`
+}
+
+// text gives nil if there is no such file.
+func (f *folder) text(ctx context.Context, name string) ([]byte, error) {
+	file, err := f.files.Open(ctx, f.path(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	text, err := io.ReadAll(io.NewSectionReader(file, 0, min(file.Size(), document.MaxBytes+1)))
+	return text, errors.Join(err, file.Close())
+}
+
+// save ends a file with the checksum of its other lines.
+func (f *folder) save(ctx context.Context, name string, content any) error {
+	text, err := document.Encode(content, false)
+	if err != nil {
+		return err
+	}
+	return storage.WriteFile(ctx, f.files, f.path(name), func(w io.Writer) error {
+		_, err := fmt.Fprintf(w, "%s%s%x\n", text, checksumKey, sha256.Sum256(text))
+		return err
+	})
+}
+
+// decode is the reverse of save. It takes the line ends of any system.
+func (f *folder) decode(name string, text []byte, into any) error {
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	var head struct {
+		Version int `json:"version"`
+	}
+	if _, _, fault := document.Decode(text, &head, nil); fault == nil && head.Version > version {
+		return fmt.Errorf("%s has version %d, and this program knows version %d: use a later cypherframe", f.path(name), head.Version, version)
+	}
+	at := bytes.LastIndex(text, []byte("\n"+checksumKey)) + 1
+	if strings.TrimSpace(string(text[at:])) != fmt.Sprintf("%s%x", checksumKey, sha256.Sum256(text[:at])) {
+		return fmt.Errorf("%s has been altered or cut short: export again; to load it with another mapping, edit what plan prints", f.path(name))
+	}
+	_, faults, fault := document.Decode(text[:at], into, nil)
+	if fault != nil {
+		faults = append(faults, *fault)
+	}
+	if len(faults) > 0 {
+		return fmt.Errorf("%s, line %d: %s", f.path(name), faults[0].Line, faults[0].Message)
+	}
+	return nil
+}
+
+// destructive finds the entries of a mapping that a folder may not hold.
+func destructive(m *graph.Mapping) (faults []graph.Fault) {
+	for _, s := range m.Steps() {
+		erases := s.Nodes != nil && s.Nodes.Nulls == schema.RemoveOnNull
+		if r := s.Relationships; r != nil {
+			erases = r.Nulls == schema.RemoveOnNull || r.Replace != ""
+		}
+		if erases || s.Mode() == schema.Delete {
+			faults = append(faults, graph.Fault{Path: s.Path, Message: "an export folder holds no mapping that deletes, replaces or removes"})
+		}
+	}
+	return faults
+}
+
+const marker = names.Incomplete

@@ -1,0 +1,101 @@
+package folder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"github.com/cypherframe/cypherframe/connectors/parquet"
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/content"
+	names "github.com/cypherframe/cypherframe/internal/folder"
+	"github.com/cypherframe/cypherframe/internal/value"
+)
+
+type source struct {
+	*folder
+	manifest
+	text []byte
+}
+
+func (s *source) load(ctx context.Context) (err error) {
+	if unfinished, err := s.folder.text(ctx, marker); err != nil {
+		return err
+	} else if unfinished != nil {
+		return fmt.Errorf("the export in %s is incomplete: let it finish, or run it again with --resume", s.root)
+	}
+	if s.text, err = s.folder.text(ctx, manifestName); err != nil {
+		return err
+	} else if s.text == nil {
+		return fmt.Errorf("%s is not an export folder, or is an incomplete one: it has no %s", s.root, manifestName)
+	}
+	if err := s.decode(manifestName, s.text, &s.manifest); err != nil {
+		return err
+	}
+	for name, table := range s.Tables {
+		if !names.Plain(table.File) {
+			return fmt.Errorf("%s: the file of table %s is %s, which is not a plain name within the folder", s.path(manifestName), name, value.Brief(table.File))
+		}
+	}
+	for _, fault := range destructive(&s.Mapping) {
+		return fmt.Errorf("%s, %s: %s", s.path(manifestName), fault.Path, fault.Message)
+	}
+	return nil
+}
+
+// Describe is as in graph.Source.
+func (s *source) Describe(_ context.Context, part graph.Selection) (*graph.Layout, error) {
+	var own manifest // the caller may change it
+	if err := s.decode(manifestName, s.text, &own); err != nil {
+		return nil, err
+	}
+	layout := &graph.Layout{Tables: map[string]graph.Table{}, Mapping: own.Mapping}
+	for name := range own.Tables {
+		layout.Tables[name] = graph.Table{Relation: name}
+	}
+	return layout, layout.Narrow(part)
+}
+
+// Pieces checks every byte of the table's file.
+func (s *source) Pieces(ctx context.Context, t graph.Table) ([]graph.Piece, error) {
+	table, ok := s.Tables[t.Relation]
+	switch {
+	case t.Relation == "" || t.Where != "":
+		return nil, errors.New("a table from an export folder is a relation, with no where: add a filter to its steps")
+	case !ok:
+		return nil, fmt.Errorf("%s has no table %q: it has %s", s.root, t.Relation, value.List(slices.Sorted(maps.Keys(s.Tables))))
+	}
+	sum, err := s.checksum(ctx, table.File)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("the export is incomplete: %s is missing", s.path(table.File))
+	case err != nil:
+		return nil, err
+	case sum != table.SHA256:
+		return nil, fmt.Errorf("%s has been altered since the export: its checksum is not the one in %s; to load it anyway, name it as a file in what plan prints",
+			s.path(table.File), manifestName)
+	}
+	return []graph.Piece{{Rows: table.Rows, Checksum: sum, InPlace: len(t.Cast) == 0}}, nil
+}
+
+func (f *folder) checksum(ctx context.Context, name string) (string, error) {
+	file, err := f.files.Open(ctx, f.path(name))
+	if err != nil {
+		return "", err
+	}
+	sum, err := content.Checksum(ctx, file, file.Size())
+	return sum, errors.Join(err, file.Close())
+}
+
+// Read is as in graph.Source.
+func (s *source) Read(ctx context.Context, t graph.Table, _ graph.Piece) (*frame.Stream, error) {
+	rows, err := parquet.Open(ctx, s.path(s.Tables[t.Relation].File), parquet.ReadOptions{Storage: s.files, Columns: t.Columns})
+	if err != nil || len(t.Cast) == 0 {
+		return rows, err
+	}
+	return rows.Cast(t.Cast)
+}

@@ -1,0 +1,238 @@
+package folder
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"hash"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cypherframe/cypherframe/connectors/parquet"
+	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/column"
+	names "github.com/cypherframe/cypherframe/internal/folder"
+	"github.com/cypherframe/cypherframe/internal/value"
+)
+
+// checkpoint is the content of the marker, which stands in the folder until graph.yaml is written.
+type checkpoint struct {
+	Version     int    `json:"version" jsonschema:"required"`
+	Owner       string `json:"owner"`
+	Fingerprint string `json:"fingerprint"`
+	// Files are all that the run may write, and Tables those that it has.
+	Files  []string          `json:"files"`
+	Tables map[string]stored `json:"tables"`
+}
+
+// checkpoint gives the zero value where there is no marker.
+func (f *folder) checkpoint(ctx context.Context) (c checkpoint, err error) {
+	text, err := f.text(ctx, marker)
+	if len(text) == 0 { // an empty one is that of a table in parts
+		return c, err
+	}
+	return c, f.decode(marker, text, &c)
+}
+
+// Status is as in graph.Target. A folder holds one job, whatever its name.
+func (f *folder) Status(ctx context.Context, _ string) (graph.Status, error) {
+	c, err := f.checkpoint(ctx)
+	if err != nil || c.Fingerprint != "" {
+		return graph.Status{Unfinished: c.Fingerprint}, err
+	}
+	_, err = f.files.List(ctx, f.root)
+	used := !errors.Is(err, fs.ErrNotExist)
+	if used && err != nil && !errors.Is(err, names.ErrLayout) {
+		return graph.Status{}, err
+	}
+	return graph.Status{HasData: used, Final: used}, nil
+}
+
+// Check is as in graph.Target.
+func (*folder) Check(_ context.Context, job *graph.Job) ([]graph.Fault, error) {
+	faults := destructive(&job.Mapping)
+	for path, statements := range map[string][]string{"before": job.Before, "after": job.After} {
+		if len(statements) > 0 {
+			faults = append(faults, graph.Fault{Path: path, Message: "an export folder runs no statements"})
+		}
+	}
+	return faults, nil
+}
+
+// export is one run.
+type export struct {
+	*folder
+	*graph.Job
+	mu    sync.Mutex // guards state
+	state checkpoint
+}
+
+// Load is as in graph.Target.
+func (f *folder) Load(ctx context.Context, job *graph.Job) error {
+	e := &export{folder: f, Job: job}
+	files, taken := map[string]string{}, names.Names{}
+	for _, s := range job.Steps() {
+		if files[s.Table] == "" {
+			files[s.Table] = taken.Take(s.Table) + ".parquet"
+		}
+	}
+	if err := e.claim(ctx, slices.Sorted(maps.Values(files))); err != nil {
+		return err
+	}
+	earlier, seconds := maps.Clone(e.state.Tables), map[string]float64{}
+	group, inner := errgroup.WithContext(ctx)
+	group.SetLimit(2)
+	for _, table := range slices.Sorted(maps.Keys(files)) {
+		group.Go(func() error {
+			start := time.Now()
+			err := e.write(inner, table, files[table], earlier[table])
+			e.mu.Lock()
+			defer e.mu.Unlock()
+			seconds[table] = time.Since(start).Seconds()
+			return err
+		})
+	}
+	err := group.Wait()
+	for _, s := range job.Steps() {
+		if table, done := e.state.Tables[s.Table]; done {
+			job.Ended(s, &graph.Report{Read: table.Rows, Written: table.Rows, Resumed: earlier[s.Table].Rows, Seconds: seconds[s.Table]})
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return e.finish(ctx)
+}
+
+func (e *export) claim(ctx context.Context, files []string) error {
+	old, err := e.checkpoint(ctx)
+	if err != nil {
+		return err
+	} else if old.Fingerprint != e.Unfinished {
+		return errors.New("another run has started to write to " + e.root)
+	}
+	e.state = checkpoint{Version: version, Owner: rand.Text(), Fingerprint: e.Fingerprint, Files: files, Tables: map[string]stored{}}
+	if e.Resume {
+		maps.Copy(e.state.Tables, old.Tables)
+	}
+	for _, name := range old.Files {
+		if !slices.Contains(files, name) && names.Plain(name) {
+			if err := e.files.Remove(ctx, e.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+	}
+	if err := e.files.MakeFolder(ctx, e.root); err != nil {
+		return err
+	}
+	return e.save(ctx, marker, e.state)
+}
+
+func (e *export) hold(ctx context.Context) error {
+	now, err := e.checkpoint(ctx)
+	if err == nil && now.Owner != e.state.Owner {
+		return graph.ErrTakenOver
+	}
+	return err
+}
+
+func (e *export) write(ctx context.Context, table, file string, earlier stored) error {
+	if earlier.File != "" {
+		if sum, err := e.checksum(ctx, file); err == nil && sum == earlier.SHA256 {
+			return nil
+		}
+	}
+	rows, err := e.Open(ctx, table)
+	if err != nil {
+		return err
+	}
+	var mixed []string
+	for _, c := range rows.Columns() {
+		if rows.ArrowSchema().HasField(column.Companion(c.Name)) {
+			mixed = append(mixed, c.Name)
+		}
+	}
+	if len(mixed) > 0 {
+		e.Warn(fmt.Sprintf("in %s, no one Parquet type holds the values of %s: they show as text or in UTC, and companion columns keep them exactly", file, value.List(mixed)))
+	}
+	done := stored{File: file}
+	total := rows.Rows()
+	rows = rows.Observe(func(n int) {
+		done.Rows += int64(n)
+		e.Progress(graph.Progress{Step: "writing " + file, Done: done.Rows, Total: total})
+	})
+	out := &hashing{FileSystem: e.files, hash: sha256.New(), commit: func() error { return e.hold(ctx) }}
+	if err := parquet.Write(ctx, e.path(file), rows, parquet.WriteOptions{Storage: out}); err != nil {
+		return err
+	}
+	done.SHA256 = fmt.Sprintf("%x", out.hash.Sum(nil))
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if err := e.hold(ctx); err != nil {
+		return err
+	}
+	e.state.Tables[table] = done
+	return e.save(ctx, marker, e.state)
+}
+
+func (e *export) finish(ctx context.Context) error {
+	if err := e.hold(ctx); err != nil {
+		return err
+	}
+	if err := e.save(ctx, manifestName, manifest{Version: version, Tables: e.state.Tables, Mapping: e.Mapping}); err != nil {
+		return err
+	}
+	if _, err := e.Complete(); err != nil {
+		return err
+	}
+	if err := e.files.Remove(ctx, e.path(marker)); err != nil {
+		return err
+	}
+	if e.Unfinished == "" || strings.ContainsAny(e.root, "*?[") {
+		return nil
+	}
+	// A kill leaves the file that was being written. It is hidden, and harms nothing if it stays.
+	leftovers, _ := e.files.List(ctx, e.path(".cypherframe-*.tmp"))
+	for _, name := range leftovers {
+		_ = e.files.Remove(ctx, name)
+	}
+	return nil
+}
+
+// hashing sums the one file that is created through it, and asks before that is committed.
+type hashing struct {
+	storage.FileSystem
+	hash   hash.Hash
+	commit func() error
+}
+
+type hashingWriter struct {
+	storage.Writer
+	*hashing
+}
+
+func (h *hashing) Create(ctx context.Context, name string) (storage.Writer, error) {
+	w, err := h.FileSystem.Create(ctx, name)
+	return hashingWriter{w, h}, err
+}
+
+func (w hashingWriter) Write(p []byte) (int, error) {
+	w.hash.Write(p)
+	return w.Writer.Write(p)
+}
+
+func (w hashingWriter) Commit() error {
+	if err := w.commit(); err != nil {
+		return errors.Join(err, w.Abort())
+	}
+	return w.Writer.Commit()
+}

@@ -1,0 +1,153 @@
+package graph
+
+import (
+	"context"
+	"net/url"
+	"strings"
+
+	"github.com/cypherframe/cypherframe/frame"
+)
+
+// Source gives a graph as tables, in pieces, and a mapping. The pipeline does
+// the rest: types, checkpoints, progress and writing. Read is called from
+// several goroutines. A source that is an io.Closer is closed after the job.
+type Source interface {
+	// Describe gives the tables of the whole graph, or of a part, and their mapping.
+	Describe(ctx context.Context, part Selection) (*Layout, error)
+	// Pieces cuts a table into parts that hold each row once.
+	Pieces(ctx context.Context, table Table) ([]Piece, error)
+	// Read gives the rows of one piece. It may be called again, by another
+	// process. The pieces of a table need not agree on its columns or their types.
+	Read(ctx context.Context, table Table, piece Piece) (*frame.Stream, error)
+}
+
+// Live is a Source that has no snapshot, and so may change between two pieces.
+type Live interface {
+	// Moment gives a text that stays the same only while the source does.
+	Moment(ctx context.Context) (string, error)
+}
+
+// Piece is the most that a job reads again after a crash. It is kept in checkpoints, so it must hold no secret.
+type Piece struct {
+	// Position tells the source what to read, such as a range of keys.
+	Position string `json:"position,omitempty"`
+	// Rows is an estimate, for the display of progress.
+	Rows int64 `json:"rows,omitempty"`
+	// Checksum, if set, stands for the content. A job does not resume once it differs.
+	Checksum string `json:"checksum,omitempty"`
+	// InPlace is for a table's only piece, if it has a checksum and is cheap to read again. It is not copied to the work folder.
+	InPlace bool `json:"in_place,omitempty"`
+}
+
+// Table says which rows to read. It has one of the first five fields.
+type Table struct {
+	// Relation is a table that the source knows by name.
+	Relation string `json:"relation"`
+	// Query is in the source's own language.
+	Query string `json:"query"`
+	// Nodes are the labels that a Neo4j node must all have. An empty list is every node.
+	Nodes []string `json:"nodes" file:"empty"`
+	// Relationships is a Neo4j type.
+	Relationships string `json:"relationships"`
+	// File is a file, a folder of parts or a glob.
+	File string `json:"file" file:"env"`
+
+	// Bare leaves out the nodes that have other labels, and all of a relationship's ends but
+	// their ids. The ids are integers, in <id>, or <rel.id>, <source.id> and <target.id>.
+	Bare bool `json:"bare"`
+	// Source and Target are labels that the ends of a relationship must have.
+	Source []string `json:"source"`
+	Target []string `json:"target"`
+	// Where is a condition in the source's own language.
+	Where  string         `json:"where"`
+	Params map[string]any `json:"params" file:"env"`
+
+	// Columns, if set, are the only ones to read.
+	Columns []string `json:"columns"`
+	// Exclude names columns to leave out. The pipeline drops those that a source gives anyway.
+	Exclude []string `json:"exclude"`
+	// Cast declares the types of columns.
+	Cast map[string]string `json:"cast"`
+	FileOptions
+
+	// Since, if set, lets the source leave out rows that the pipeline would drop.
+	Since *Since `json:"-"`
+}
+
+// FileOptions settle what a file leaves open. All but the first are for CSV.
+type FileOptions struct {
+	// Format overrides the file's extension.
+	Format string `json:"format" jsonschema:"enum=parquet,enum=csv,enum=jsonl,enum=arrow"`
+	// Delimiter is one character, or tab, comma, semicolon, bar or space.
+	Delimiter string `json:"delimiter"`
+	// Decimal is point or comma.
+	Decimal   string `json:"decimal"`
+	DateOrder string `json:"date_order" jsonschema:"enum=dmy,enum=mdy,enum=ymd"`
+	Encoding  string `json:"encoding"`
+	// HeaderLine is the line that has the names of the columns, from 1.
+	HeaderLine int `json:"header_line"`
+	// Null lists what stands for null besides an empty cell.
+	Null []string `json:"null"`
+}
+
+// Since excludes the rows in which a column is less than a value. A null is not less.
+type Since struct {
+	Column string
+	Value  any
+}
+
+// Location is where a graph is. What the URL carries wins over the other fields.
+type Location struct {
+	// URL is an address such as neo4j://localhost or s3://bucket/export, or the path of a folder.
+	URL      string `json:"url" file:"short,env" jsonschema:"required"`
+	User     string `json:"user" file:"env"`
+	Password string `json:"password" file:"env"`
+	Database string `json:"database" file:"env"`
+	// CAFile names a PEM file of the authorities to trust.
+	CAFile string `json:"ca_file" file:"env"`
+}
+
+// Scheme gives the start of the URL in lower case, such as "neo4j+s", or "" for a path.
+func (l Location) Scheme() string {
+	scheme, _, found := strings.Cut(l.URL, ":")
+	if !found || len(scheme) < 2 || strings.ContainsAny(scheme, `/\`) { // one letter is a drive
+		return ""
+	}
+	return strings.ToLower(scheme)
+}
+
+// String gives the address and the database, and no secret.
+func (l Location) String() string {
+	if l.Scheme() == "" {
+		return l.URL
+	}
+	address, err := url.Parse(l.URL)
+	if err != nil || address.Host != "" && strings.Contains(address.Path+address.RawQuery+address.Fragment, "@") {
+		return l.Scheme() + "://…" // no part is known to be safe
+	}
+	address.User, address.RawQuery, address.Fragment = nil, "", ""
+	if strings.Trim(address.Path, "/") == "" && l.Database != "" {
+		address.Path = "/" + l.Database
+	}
+	return address.String()
+}
+
+// GoString keeps secrets out of %#v.
+func (l Location) GoString() string { return "graph.Location{" + l.String() + "}" }
+
+// Connector opens the locations of one URL scheme. Either function may be nil.
+type Connector struct {
+	Source func(ctx context.Context, at Location) (Source, error)
+	Target func(ctx context.Context, at Location) (Target, error)
+}
+
+// Files is the source of the tables that name a file, and writes tables to files.
+type Files interface {
+	Source
+	// Write stores the rows in the format that the name's extension tells, and closes the stream.
+	Write(ctx context.Context, name string, rows *frame.Stream) (warnings []string, err error)
+	// CheckName tells why Write would refuse a name.
+	CheckName(name string) error
+	// Remove deletes a file, if it is there.
+	Remove(ctx context.Context, name string) error
+}

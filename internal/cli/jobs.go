@@ -1,0 +1,276 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/cypherframe/cypherframe/connectors/bolt"
+	"github.com/cypherframe/cypherframe/connectors/file"
+	"github.com/cypherframe/cypherframe/connectors/folder"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/document"
+	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/pipeline"
+	"github.com/cypherframe/cypherframe/read"
+	"github.com/cypherframe/cypherframe/write"
+)
+
+// job is what the commands for whole graphs share.
+type job struct {
+	console
+	opts     pipeline.Options
+	transfer pipeline.Transfer
+	server   server
+	asJSON   bool
+}
+
+const locations = `
+
+FROM and TO are each a neo4j:// or bolt:// URL, a folder, or an s3:// folder.
+Their logins are CYPHERFRAME_FROM_USER, CYPHERFRAME_FROM_PASSWORD, and the same with TO.
+The NEO4J_ variables serve only the server in NEO4J_URI.`
+
+func (j *job) addSelectionFlags(flags *pflag.FlagSet) {
+	listFlag(flags, &j.transfer.Labels, "labels", "only the nodes with any of the labels `A,B`, and the relationships among them")
+	listFlag(flags, &j.transfer.Types, "types", "only the relationships of the types `A,B`")
+	listFlag(flags, &j.transfer.ExcludeProperties, "exclude-properties", "leave out the properties `A,B`")
+}
+
+func (j *job) addMergeFlag(flags *pflag.FlagSet) {
+	flags.BoolVar(&j.transfer.Merge, "merge", false, "let the target have data, and match nodes by the source's uniqueness constraints")
+}
+
+func (j *job) addReadFlags(flags *pflag.FlagSet) {
+	flags.BoolVar(&j.asJSON, "json", false, "print the report as one JSON object")
+	countFlag(flags, &j.opts.ReadWorkers, "read-workers", "read `N` pieces at once (default 4)")
+	flags.StringVar(&j.opts.WorkDir, "work-dir", "", "the `FOLDER` for the tables on their way (default the system's temporary one)")
+	j.server.addTimeFlags(flags)
+}
+
+func (j *job) addRunFlags(command *cobra.Command) {
+	flags := command.Flags()
+	flags.BoolVar(&j.opts.Resume, "resume", false, "go on with a run that did not complete")
+	flags.BoolVar(&j.opts.Restart, "restart", false, "forget a run that did not complete; what it wrote stays")
+	flags.BoolVar(&j.opts.DryRun, "dry-run", false, "read and check everything, and change nothing")
+	flags.StringVar(&j.opts.Rejects, "rejects", "", "put each table's bad rows in this `FOLDER`, and go on")
+	countFlag(flags, &j.opts.MaxRejects, "max-rejects", "with --rejects, stop after more than `N` bad rows in a table")
+	countFlag(flags, &j.opts.Workers, "workers", "run `N` transactions at once (default 2 to 8, by the server's cores)")
+	countFlag(flags, &j.opts.BatchSize, "batch-size", "at most `N` rows in a transaction (default 5000)")
+	j.addReadFlags(flags)
+	command.MarkFlagsMutuallyExclusive("resume", "restart")
+}
+
+// start completes the options. The caller clears the meter before it prints.
+func (j *job) start(args []string) *meter {
+	budget(writingMemory)
+	store, meter := everyStorage(), j.meter()
+	folders, neo4j := folder.Connector(store), pipeline.Neo4j(j.server.neo4j, read.SourceOptions{WorkDir: j.opts.WorkDir})
+	j.opts.Connectors = map[string]graph.Connector{"": folders, "s3": folders, "https": folders, "http": folders, "neo4j": neo4j, "bolt": neo4j}
+	j.opts.Files, j.opts.Progress = file.Files{Storage: store, WorkDir: j.opts.WorkDir}, meter.show
+	if len(args) == 2 {
+		j.transfer.From, j.transfer.To = withLogin(graph.Location{URL: args[0]}, "FROM"), withLogin(graph.Location{URL: args[1]}, "TO")
+	}
+	return meter
+}
+
+// parse gives a pipeline that has faults too, since to run it finds the rest of them.
+func (j *job) parse(name string) (*pipeline.Pipeline, error) {
+	in, shown := j.in, "pipeline"
+	if name != standard {
+		opened, err := os.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = opened.Close() }() // it was only read
+		in, shown = opened, name
+	}
+	text, err := io.ReadAll(io.LimitReader(in, document.MaxBytes+1))
+	if err != nil {
+		return nil, fmt.Errorf("%w: give a pipeline file, or two locations", err)
+	}
+	p, err := pipeline.Parse(shown, text, os.LookupEnv)
+	if p == nil {
+		return nil, err
+	}
+	p.From, p.To = withLogin(p.From, "FROM"), withLogin(p.To, "TO")
+	return p, nil
+}
+
+func (c console) copy() *cobra.Command {
+	command := &cobra.Command{
+		Use: "copy FROM TO", Short: "Copy a whole graph, exactly", Args: takes(2, 2),
+		Example: "  cypherframe copy neo4j://localhost backup/\n  cypherframe copy backup/ neo4j://other-host",
+	}
+	command.Long = command.Short + "." + locations
+	j := &job{console: c}
+	j.addSelectionFlags(command.Flags())
+	j.addMergeFlag(command.Flags())
+	j.addRunFlags(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		return j.run(args, func() (*pipeline.Report, error) { return pipeline.Copy(command.Context(), j.transfer, j.opts) })
+	}
+	return command
+}
+
+func (c console) runFile() *cobra.Command {
+	command := &cobra.Command{Use: "run FILE", Short: "Run a pipeline file", Args: takes(1, 1), Example: "  cypherframe run shop.yaml --rejects rejects/"}
+	j := &job{console: c}
+	j.addRunFlags(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		return j.run(args, func() (*pipeline.Report, error) {
+			p, err := j.parse(args[0])
+			if err != nil {
+				return &pipeline.Report{}, err
+			}
+			return p.Run(command.Context(), j.opts)
+		})
+	}
+	return command
+}
+
+// run tells what became of the rows, whether or not the job has failed.
+func (j *job) run(args []string, work func() (*pipeline.Report, error)) error {
+	if j.opts.MaxRejects > 0 && j.opts.Rejects == "" {
+		return usagef("--max-rejects needs --rejects FOLDER, where the bad rows go")
+	}
+	meter := j.start(args)
+	report, err := work()
+	meter.clear()
+	j.warn(report.Warnings)
+	_, stopped := errors.AsType[graph.Reject](err)
+	for _, step := range report.Steps {
+		for i := 0; i < len(step.Rejects) && !stopped; i++ {
+			j.say("rejected: table %s, %v", step.Table, step.Rejects[i])
+		}
+	}
+	var printing error
+	if j.asJSON {
+		outcome := struct {
+			*pipeline.Report
+			Error string `json:"error,omitempty"`
+		}{Report: report}
+		if report.Steps = append([]pipeline.StepReport{}, report.Steps...); err != nil {
+			outcome.Error = maskPasswords(err.Error())
+		}
+		printing = j.print(outcome, true)
+	} else if err == nil || len(report.Steps) > 0 {
+		printing = j.print(report, false)
+	}
+	switch {
+	case stopped && j.opts.Rejects == "":
+		return fmt.Errorf("%w\nTo set bad rows aside and go on, run again with --resume --rejects FOLDER", err)
+	case report.Resumable && !errors.Is(err, pipeline.ErrRefused) && !errors.Is(err, graph.ErrTakenOver):
+		j.say("The job did not complete. To go on from here, run it again with --resume.")
+	}
+	if err = cmp.Or(err, printing); err == nil && report.Rejected() > 0 {
+		return errRejects
+	}
+	return err
+}
+
+func (c console) plan() *cobra.Command {
+	command := &cobra.Command{
+		Use: "plan FROM TO", Short: "Print the pipeline file of a copy, to edit",
+		Example: "  cypherframe plan neo4j://localhost neo4j://other-host > copy.yaml\n  cypherframe plan --json-schema > pipeline.schema.json",
+	}
+	command.Long = command.Short + "." + locations
+	j := &job{console: c}
+	j.addSelectionFlags(command.Flags())
+	j.addMergeFlag(command.Flags())
+	forEditors := command.Flags().Bool("json-schema", false, "print the JSON Schema of pipeline files, for editors")
+	j.server.addTimeFlags(command.Flags())
+	command.Args = func(command *cobra.Command, args []string) error {
+		if *forEditors {
+			return takes(0, 0)(command, args)
+		}
+		return takes(2, 2)(command, args)
+	}
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if *forEditors {
+			_, err := io.WriteString(c.out, pipeline.JSONSchema)
+			return err
+		}
+		j.start(args)
+		p, err := pipeline.Plan(command.Context(), j.transfer, j.opts)
+		if err != nil {
+			return err
+		}
+		c.warn(p.Warnings)
+		for _, at := range []*graph.Location{&p.From, &p.To} {
+			if own := ownConfig(*at); at.Password == "" && own.Password != "" && own.Password == os.Getenv("NEO4J_PASSWORD") {
+				at.User, at.Password = cmp.Or(at.User, own.User), "${NEO4J_PASSWORD}"
+			}
+		}
+		text, err := p.YAML()
+		if err == nil {
+			_, err = c.out.Write(text)
+		}
+		return err
+	}
+	return command
+}
+
+func (c console) verify() *cobra.Command {
+	command := &cobra.Command{
+		Use: "verify FROM TO | FILE", Short: "Compare two graphs, or a pipeline's tables with its target", Args: takes(1, 2),
+		Example: "  cypherframe verify backup/ neo4j://other-host\n  cypherframe verify shop.yaml",
+	}
+	command.Long = command.Short + ". A difference gives exit code 3." + locations
+	j := &job{console: c}
+	j.addSelectionFlags(command.Flags())
+	j.addReadFlags(command.Flags())
+	command.RunE = func(command *cobra.Command, args []string) (err error) {
+		meter := j.start(args)
+		var found *pipeline.Comparison
+		var p *pipeline.Pipeline
+		if len(args) == 2 {
+			found, err = pipeline.Verify(command.Context(), j.transfer, j.opts)
+		} else if len(j.transfer.Labels)+len(j.transfer.Types) > 0 {
+			return usagef("--labels and --types go with FROM and TO: a pipeline file names its own")
+		} else if p, err = j.parse(args[0]); err == nil {
+			found, err = p.Verify(command.Context(), j.transfer.ExcludeProperties, j.opts)
+		}
+		if meter.clear(); err != nil {
+			return err
+		}
+		c.warn(found.Warnings)
+		if err = c.print(found, j.asJSON); err == nil && !found.Same() {
+			return errRejects
+		}
+		return err
+	}
+	return command
+}
+
+func (c console) cleanup() *cobra.Command {
+	command := &cobra.Command{Use: "cleanup URL", Short: "Remove our checkpoints and watermarks from a database", Args: takes(1, 1)}
+	command.Long = command.Short + ".\n\nIt stops any job that is writing there. An incremental table is then loaded whole the next time.\nThe login is that of TO."
+	var server server
+	jobs := command.Flags().StringArray("job", nil, "only the job of this `NAME`; repeat for more")
+	server.addTimeFlags(command.Flags())
+	command.RunE = func(command *cobra.Command, args []string) error {
+		at := withLogin(graph.Location{URL: args[0]}, "TO")
+		config := server.neo4j(at)
+		config.URL, config.User, config.Password = at.URL, cmp.Or(at.User, config.User), cmp.Or(at.Password, config.Password)
+		config.Database, config.CAFile = at.Database, cmp.Or(at.CAFile, config.CAFile)
+		db, err := bolt.Open(command.Context(), config)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = db.Close() }() // the work is done, or has its own error
+		found, err := write.Cleanup(command.Context(), db, *jobs...)
+		if err != nil {
+			return err
+		} else if len(found) == 0 {
+			return c.print("found no job", false)
+		}
+		return c.print("removed the state of "+value.Printable(value.List(found)), false)
+	}
+	return command
+}

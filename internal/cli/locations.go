@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/cypherframe/cypherframe/connectors/bolt"
+	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/connectors/storage/s3"
+	"github.com/cypherframe/cypherframe/graph"
+)
+
+// This file finds the logins of FROM and TO.
+
+// withLogin fills in what a location leaves open from the variables of its role, FROM or TO.
+func withLogin(at graph.Location, role string) graph.Location {
+	if scheme := at.Scheme(); scheme == "" || scheme == "s3" || strings.HasPrefix(scheme, "http") {
+		return at
+	}
+	for name, setting := range map[string]*string{"USER": &at.User, "PASSWORD": &at.Password, "DATABASE": &at.Database, "CA_FILE": &at.CAFile} {
+		*setting = cmp.Or(*setting, os.Getenv("CYPHERFRAME_"+role+"_"+name))
+	}
+	if own := ownConfig(at); hostOf(at.URL) != "" { // the database is a part of a job's identity
+		at.Database = cmp.Or(at.Database, own.Database)
+	}
+	return at
+}
+
+func hostOf(address string) string {
+	parsed, err := url.Parse(strings.TrimSpace(address))
+	if err != nil || !strings.HasPrefix(parsed.Scheme, "neo4j") && !strings.HasPrefix(parsed.Scheme, "bolt") {
+		return ""
+	}
+	return strings.ToLower(parsed.Hostname()) + ":" + cmp.Or(parsed.Port(), "7687")
+}
+
+// ownConfig gives the NEO4J_ variables for the host and port in NEO4J_URI, and nothing for any other.
+func ownConfig(at graph.Location) bolt.Config {
+	c := bolt.ConfigFromEnv()
+	if hostOf(c.URL) == "" || hostOf(c.URL) != hostOf(at.URL) {
+		return bolt.Config{}
+	}
+	address, _ := url.Parse(strings.TrimSpace(c.URL)) // hostOf has parsed it
+	password, _ := address.User.Password()
+	c.User, c.Password = cmp.Or(address.User.Username(), c.User), cmp.Or(password, c.Password)
+	c.Database = cmp.Or(strings.Trim(address.Path, "/"), c.Database)
+	if at.Password != "" {
+		c.BearerToken, c.KerberosTicket = "", ""
+	}
+	return c
+}
+
+// neo4j gives the settings for one location.
+func (s *server) neo4j(at graph.Location) bolt.Config {
+	c := ownConfig(at)
+	c.ConnectTimeout, c.TransactionTimeout, c.RetryTime = s.given.ConnectTimeout, s.given.TransactionTimeout, s.given.RetryTime
+	return c
+}
+
+// lazyS3 reads the AWS settings once a name needs them, so that a fault in them stops no other work.
+type lazyS3 struct {
+	once  sync.Once
+	store storage.FileSystem
+	err   error
+}
+
+func withS3[T any](ctx context.Context, l *lazyS3, work func(storage.FileSystem) (T, error)) (result T, _ error) {
+	if l.once.Do(func() { l.store, l.err = s3.FromEnv(ctx) }); l.err != nil {
+		return result, l.err
+	}
+	return work(l.store)
+}
+
+func (l *lazyS3) Open(ctx context.Context, name string) (storage.File, error) {
+	return withS3(ctx, l, func(store storage.FileSystem) (storage.File, error) { return store.Open(ctx, name) })
+}
+
+func (l *lazyS3) Create(ctx context.Context, name string) (storage.Writer, error) {
+	return withS3(ctx, l, func(store storage.FileSystem) (storage.Writer, error) { return store.Create(ctx, name) })
+}
+
+func (l *lazyS3) List(ctx context.Context, name string) ([]string, error) {
+	return withS3(ctx, l, func(store storage.FileSystem) ([]string, error) { return store.List(ctx, name) })
+}
+
+func (l *lazyS3) MakeFolder(ctx context.Context, name string) error {
+	_, err := withS3(ctx, l, func(store storage.FileSystem) (any, error) { return nil, store.MakeFolder(ctx, name) })
+	return err
+}
+
+func (l *lazyS3) Remove(ctx context.Context, name string) error {
+	_, err := withS3(ctx, l, func(store storage.FileSystem) (any, error) { return nil, store.Remove(ctx, name) })
+	return err
+}
+
+func everyStorage() storage.Schemes { return storage.Schemes{"s3": &lazyS3{}} }

@@ -1,0 +1,126 @@
+package neo
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// Catalog is the constraints and indexes of a database, in terms that every version shares.
+type Catalog struct {
+	Constraints []schema.Constraint
+	// Indexes leaves out those that belong to a constraint, and the two look-up indexes of every database.
+	Indexes []schema.Index
+	// Others describes those that have no such terms.
+	Others []string
+}
+
+// Catalog asks the server.
+func (c *Conn) Catalog(ctx context.Context) (found Catalog, err error) {
+	constraints, err := c.show(ctx, "CONSTRAINTS")
+	if err != nil {
+		return found, err
+	}
+	indexes, err := c.show(ctx, "INDEXES")
+	if err != nil {
+		return found, err
+	}
+	owned := map[string]bool{}
+	for _, row := range constraints {
+		rule := schema.Constraint{Kind: row.text("type"), Name: row.text("name"), Properties: row.list("properties"), PropertyType: row.text("propertyType")}
+		for word, kind := range map[string]string{"UNIQUENESS": "unique", "KEY": "key", "PROPERTY_EXISTENCE": "exists", "PROPERTY_TYPE": "type"} {
+			if strings.HasSuffix(row.text("type"), word) {
+				rule.Kind = kind
+			}
+		}
+		labels, types := row.tokens()
+		rule.Label, rule.Type, owned[rule.Name] = cmp.Or(labels...), cmp.Or(types...), true
+		if rule.Check() == nil {
+			found.Constraints = append(found.Constraints, rule)
+		} else {
+			found.Others = append(found.Others, fmt.Sprintf("the %s constraint %q", row.text("type"), rule.Name))
+		}
+	}
+	for _, row := range indexes {
+		index := schema.Index{Kind: strings.ToLower(strings.Replace(row.text("type"), "BTREE", "RANGE", 1)), Name: row.text("name"), Properties: row.list("properties")}
+		index.Labels, index.Types = row.tokens()
+		options, _ := row["options"].(map[string]any)
+		index.Options, _ = options["indexConfig"].(map[string]any)
+		maps.DeleteFunc(index.Options, func(name string, v any) bool {
+			return index.Kind == "range" || v == nil || usualOptions[name] == fmt.Sprint(v)
+		})
+		switch {
+		case index.Kind == "lookup" || owned[index.Name]:
+		case index.Check() == nil:
+			found.Indexes = append(found.Indexes, index)
+		default:
+			found.Others = append(found.Others, fmt.Sprintf("the %s index %q", row.text("type"), index.Name))
+		}
+	}
+	return found, nil
+}
+
+// usualOptions are the settings that every version gives an index unasked.
+var usualOptions = map[string]string{
+	"fulltext.analyzer": "standard-no-stop-words", "fulltext.eventually_consistent": "false",
+	"spatial.cartesian.min": "[-1e+06 -1e+06]", "spatial.cartesian.max": "[1e+06 1e+06]",
+	"spatial.cartesian-3d.min": "[-1e+06 -1e+06 -1e+06]", "spatial.cartesian-3d.max": "[1e+06 1e+06 1e+06]",
+	"spatial.wgs-84.min": "[-180 -90]", "spatial.wgs-84.max": "[180 90]",
+	"spatial.wgs-84-3d.min": "[-180 -90 -1e+06]", "spatial.wgs-84-3d.max": "[180 90 1e+06]",
+}
+
+// shown is a row of SHOW, whose columns differ between versions.
+type shown map[string]any
+
+func (c *Conn) show(ctx context.Context, what string) (rows []shown, err error) {
+	err = c.Read(ctx, func(tx *Tx) error {
+		result, err := tx.Run("SHOW "+what+" YIELD *", nil)
+		if err != nil {
+			return err
+		}
+		keys, err := result.Keys()
+		if rows = nil; err != nil {
+			return err
+		}
+		_, err = result.Each(func(values []any) error {
+			row := shown{}
+			for i, key := range keys {
+				row[key] = values[i]
+			}
+			rows = append(rows, row)
+			return nil
+		})
+		return err
+	})
+	slices.SortFunc(rows, func(a, b shown) int { return cmp.Compare(a.text("name"), b.text("name")) })
+	return rows, err
+}
+
+func (row shown) text(key string) string {
+	text, _ := row[key].(string)
+	return text
+}
+
+func (row shown) list(key string) []string { return Strings(row[key]) }
+
+func (row shown) tokens() (labels, types []string) {
+	if row.text("entityType") == "NODE" {
+		return row.list("labelsOrTypes"), nil
+	}
+	return nil, row.list("labelsOrTypes")
+}
+
+// Strings converts a list that the server sent, or a null.
+func Strings(list any) []string {
+	items, _ := list.([]any)
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i], _ = item.(string)
+	}
+	return texts
+}

@@ -1,0 +1,15 @@
+package spill
+
+// Bits is a set of row numbers. It takes one bit a row.
+type Bits []uint64
+
+// Has tells whether n is in the set.
+func (b Bits) Has(n int64) bool { return n/64 < int64(len(b)) && b[n/64]&(1<<(n%64)) != 0 }
+
+// Add puts n in the set.
+func (b *Bits) Add(n int64) {
+	for n/64 >= int64(len(*b)) {
+		*b = append(*b, 0)
+	}
+	(*b)[n/64] |= 1 << (n % 64)
+}

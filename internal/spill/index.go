@@ -1,0 +1,94 @@
+package spill
+
+import (
+	"bytes"
+	"encoding/binary"
+	"io"
+	"slices"
+)
+
+// Index finds values by their keys. It keeps in memory only the first key of each block.
+type Index struct {
+	file   *File
+	all    io.ReaderAt
+	firsts [][]byte
+	starts []int64
+}
+
+const indexBlock = 8 << 10
+
+// NewIndex takes what a sorter gives. The values of equal keys are put end to end.
+func NewIndex(dir string, limit int, next Next) (_ *Index, err error) {
+	x := &Index{file: NewFile(dir, limit)}
+	var entry []byte
+	key, value, err := next()
+	for err == nil {
+		current, values := key, slices.Clip(value)
+		for key, value, err = next(); err == nil && bytes.Equal(key, current); key, value, err = next() {
+			values = append(values, value...)
+		}
+		if len(x.starts) == 0 || x.file.Size()-x.starts[len(x.starts)-1] >= indexBlock {
+			x.firsts, x.starts = append(x.firsts, slices.Clone(current)), append(x.starts, x.file.Size())
+		}
+		entry = append(binary.AppendUvarint(entry[:0], uint64(len(current))), current...)
+		if _, failed := x.file.Write(append(binary.AppendUvarint(entry, uint64(len(values))), values...)); failed != nil {
+			err = failed
+		}
+	}
+	if err == io.EOF { //nolint:errorlint // a cut file wraps it
+		x.starts = append(x.starts, x.file.Size())
+		x.all, err = x.file.Section(0, x.file.Size())
+	}
+	if err != nil {
+		_ = x.Close() // scratch space
+		return nil, err
+	}
+	return x, nil
+}
+
+// Find calls found with the position and the value of each key that is there. Keys in order
+// are quickest. It is safe for concurrent use, and a value is valid only during the call.
+func (x *Index) Find(keys [][]byte, found func(i int, value []byte)) error {
+	var block, rest []byte
+	loaded := -1
+	for i, key := range keys {
+		at, exact := slices.BinarySearchFunc(x.firsts, key, bytes.Compare)
+		if !exact {
+			at--
+		}
+		if at < 0 {
+			continue
+		}
+		if at != loaded {
+			size := int(x.starts[at+1] - x.starts[at])
+			block = slices.Grow(block[:0], size)[:size]
+			if n, err := x.all.ReadAt(block, x.starts[at]); n < size {
+				return err
+			}
+		}
+		if at != loaded || bytes.Compare(keys[i-1], key) > 0 {
+			loaded, rest = at, block
+		}
+		for len(rest) > 0 {
+			stored, after := cutSized(rest)
+			value, after := cutSized(after)
+			order := bytes.Compare(stored, key)
+			if order == 0 {
+				found(i, value)
+			}
+			if order >= 0 {
+				break
+			}
+			rest = after
+		}
+	}
+	return nil
+}
+
+func cutSized(b []byte) (front, rest []byte) {
+	size, n := binary.Uvarint(b)
+	return b[n : n+int(size)], b[n+int(size):]
+}
+
+// Close discards everything.
+func (x *Index) Close() error { return x.file.Close() }

@@ -1,0 +1,331 @@
+package pipeline
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/spill"
+	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/schema"
+	"github.com/cypherframe/cypherframe/write"
+)
+
+// This file works out, on disk, the graph that tables and a mapping make.
+
+// The two graphs of a comparison.
+const (
+	wanted = iota
+	actual
+)
+
+// census holds the entities of both graphs.
+type census struct {
+	dir string
+	// store holds each entity: its length, its content and, for a relationship, the places of its nodes.
+	store *spill.File
+	// all holds each one's place and side, by its identity and then its content.
+	all *spill.Sorter
+	// keys identify nodes, and ends are those by which relationships find them.
+	keys, ends []nodeKey
+	// found holds each side's nodes by all that a relationship may call them.
+	found [2]*spill.Sorter
+	// compared tells whether a node of the actual graph counts. One that does not can be an end in both.
+	compared func(*entity) bool
+	excluded []string
+	counted  func(side int, relationship bool, e *entity)
+}
+
+const censusBytes = 32 << 20
+
+func newCensus(dir string) *census {
+	return &census{
+		dir: dir, store: spill.NewFile(dir, censusBytes), all: spill.NewSorter(dir, censusBytes),
+		found: [2]*spill.Sorter{spill.NewSorter(dir, censusBytes/2), spill.NewSorter(dir, censusBytes/2)},
+	}
+}
+
+func (c *census) close() {
+	for _, scratch := range []io.Closer{c.store, c.all, c.found[wanted], c.found[actual]} {
+		_ = scratch.Close()
+	}
+}
+
+// learn takes the keys of a mapping. The first that fits a node identifies it.
+func (c *census) learn(m *graph.Mapping) {
+	add := func(keys *[]nodeKey, label string, key schema.Key, prefix string) {
+		if k := newNodeKey(label, keyProperties(key, prefix)); len(key) > 0 && !slices.ContainsFunc(*keys, func(other nodeKey) bool {
+			return other.label == k.label && slices.Equal(other.properties, k.properties)
+		}) {
+			*keys = append(*keys, k)
+		}
+	}
+	for _, n := range m.Nodes {
+		if len(n.Labels) > 0 {
+			add(&c.keys, n.Labels[0], n.Key, "")
+		}
+	}
+	for _, r := range m.Relationships {
+		for _, keys := range []*[]nodeKey{&c.keys, &c.ends} {
+			add(keys, r.Source.Label, r.Source.Key, column.SourcePrefix)
+			add(keys, r.Target.Label, r.Target.Key, column.TargetPrefix)
+		}
+	}
+	for _, constraint := range m.Constraints {
+		if constraint.Unique() && constraint.Label != "" {
+			c.keys = append(c.keys, newNodeKey(constraint.Label, constraint.Properties))
+		}
+	}
+}
+
+// encode leaves out the excluded properties, which a pipeline's own tables still have.
+func (c *census) encode(e *entity) []byte {
+	for _, name := range c.excluded {
+		delete(e.properties, name)
+	}
+	return e.encode()
+}
+
+// keep gives the entity's place.
+func (c *census) keep(content []byte, ends ...[]byte) ([]byte, error) {
+	place := binary.BigEndian.AppendUint64(nil, uint64(c.store.Size()))
+	record := slices.Concat(content, slices.Concat(ends...))
+	_, err := c.store.Write(append(binary.BigEndian.AppendUint64(nil, uint64(len(record))), record...))
+	return place, err
+}
+
+const placeBytes = 8
+
+// load gives an entity, and the places of its nodes if it has any.
+func (c *census) load(place []byte) (*entity, []byte, error) {
+	at := int64(binary.BigEndian.Uint64(place))
+	record, err := c.store.Section(at, c.store.Size()-at)
+	var size int64
+	if err == nil {
+		err = binary.Read(record, binary.BigEndian, &size)
+	}
+	data := make(value.Reader, size)
+	if err == nil {
+		_, err = io.ReadFull(record, data)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	e := decodeEntity(&data)
+	return e, data, nil
+}
+
+func (c *census) keyOf(e *entity) (nodeKey, []byte) {
+	for _, k := range c.keys {
+		if key := k.fits(e); key != nil {
+			return k, key
+		}
+	}
+	return nodeKey{}, nil
+}
+
+func refName(ref any) []byte { return hash([]byte{0}, value.AppendKey(nil, ref)) }
+
+func (c *census) addNode(side int, e *entity, refs [][]byte) error {
+	content := c.encode(e)
+	identity := hash(content)
+	if _, key := c.keyOf(e); key != nil {
+		identity = hash([]byte("key"), key)
+	}
+	place, err := c.keep(content)
+	sides := []int{side}
+	if side == actual && !c.compared(e) {
+		sides = append(sides, wanted)
+	} else if c.counted(side, false, e); err == nil {
+		err = c.all.Add(slices.Concat([]byte{0}, identity, hash(content)), append(place, byte(side)))
+	}
+	for _, k := range c.ends {
+		if key := k.fits(e); key != nil {
+			refs = append(refs, hash(key))
+		}
+	}
+	for _, to := range sides {
+		for _, name := range refs {
+			if err == nil {
+				err = c.found[to].Add(name, slices.Concat(place, identity))
+			}
+		}
+	}
+	return err
+}
+
+// addRelationship takes each end as its place and its identity.
+func (c *census) addRelationship(side int, e *entity, source, target []byte) error {
+	content, loop := c.encode(e), []byte{0}
+	if bytes.Equal(source, target) {
+		loop[0] = 1
+	}
+	place, err := c.keep(content, source[:placeBytes], target[:placeBytes])
+	if c.counted(side, true, e); err != nil {
+		return err
+	}
+	identity := hash(loop, source[placeBytes:], target[placeBytes:], []byte(e.tokens[0]))
+	return c.all.Add(slices.Concat([]byte{1}, identity, hash(content)), append(place, byte(side)))
+}
+
+// folding applies the rows that have one key in their order, as a write does.
+type folding struct{ *spill.Sorter }
+
+func (f folding) add(key []byte, mode schema.Mode, e *write.Element, extra []byte) error {
+	first, then := &entity{e.Tokens, e.Initial}, &entity{properties: e.Set}
+	return f.Add(key, slices.Concat([]byte(mode[:1]), first.encode(), then.encode(), extra))
+}
+
+// each gives the entities that are left, with the extras of their rows.
+func (f folding) each(fn func(e *entity, extras [][]byte) error) error {
+	next, err := f.Sorted()
+	var current []byte
+	var e *entity
+	var extras [][]byte
+	for err == nil {
+		var key, data []byte
+		if key, data, err = next(); err != nil || !bytes.Equal(key, current) {
+			if e != nil && (err == nil || err == io.EOF) { //nolint:errorlint // a cut file wraps it
+				if err := fn(e, extras); err != nil {
+					return err
+				}
+			}
+			if current, e, extras = key, nil, nil; err != nil {
+				break
+			}
+		}
+		row := value.Reader(data[1:])
+		first, then := decodeEntity(&row), decodeEntity(&row)
+		switch mode := data[0]; {
+		case mode == schema.Delete[0]:
+			e = nil
+		case e == nil && mode != schema.Update[0]:
+			e = first
+			fallthrough
+		case e != nil && mode != schema.Create[0]:
+			e.apply(first.tokens, then.properties)
+			if len(row) > 0 && (len(extras) == 0 || !bytes.Equal(row, extras[len(extras)-1])) {
+				extras = append(extras, row)
+			}
+		}
+	}
+	if err != io.EOF { //nolint:errorlint // a cut file wraps it
+		return err
+	}
+	return nil
+}
+
+// render passes on the rows of a step, and warns of the bad ones.
+func (r *run) render(ctx context.Context, s graph.Step, each func(*write.Element) error) error {
+	rows, err := r.tables[s.Table].open(ctx)
+	if err != nil {
+		return err
+	}
+	total := rows.Rows()
+	report, err := write.Render(ctx, rows, s, func(e *write.Element) error {
+		if e.Row%(1<<14) == 0 {
+			r.progress(graph.Progress{Step: "comparing " + s.String(), Done: e.Row, Total: total})
+		}
+		if slices.Contains(e.Key, column.ElementID) || e.Source != nil && slices.Contains(slices.Concat(e.Source.Key, e.Target.Key), column.ElementID) {
+			return fmt.Errorf("%s finds entities by their element ids, which a comparison ignores", s.Path)
+		}
+		return each(e)
+	})
+	if bad := report.Rejected + r.tables[s.Table].left.Rejected; bad > 0 {
+		r.warn("table %s has %s, which no graph would hold, such as %v", s.Table, value.Count(bad, "bad row"), slices.Concat(report.Rejects, r.tables[s.Table].left.Rejects)[0])
+	}
+	return err
+}
+
+func (c *census) addNodes(ctx context.Context, side int, r *run) error {
+	keyed := folding{spill.NewSorter(c.dir, censusBytes)}
+	defer func() { _ = keyed.Close() }() // scratch space
+	add := func(mode schema.Mode, e *write.Element) error {
+		var refs [][]byte
+		if e.Ref != nil {
+			refs = append(refs, refName(e.Ref))
+		}
+		if len(e.Key) == 0 {
+			return c.addNode(side, newEntity(e), refs)
+		}
+		return keyed.add(hash(newNodeKey(e.Tokens[0], e.Key).of(e.Initial)), mode, e, slices.Concat(refs...))
+	}
+	m := r.withoutHollow()
+	for _, s := range m.Steps() {
+		var err error
+		if s.Nodes != nil {
+			err = r.render(ctx, s, func(e *write.Element) error { return add(s.Mode(), e) })
+		} else if s.Relationships.Endpoints == schema.MergeEndpoints {
+			err = r.render(ctx, s, func(e *write.Element) error {
+				if err := add(schema.Merge, e.Source); err != nil {
+					return err
+				}
+				return add(schema.Merge, e.Target)
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return keyed.each(func(e *entity, refs [][]byte) error { return c.addNode(side, e, refs) })
+}
+
+func (c *census) addRelationships(ctx context.Context, side int, r *run) error {
+	sorted, err := c.found[side].Sorted()
+	if err != nil {
+		return err
+	}
+	nodes, err := spill.NewIndex(c.dir, censusBytes, sorted)
+	if err != nil {
+		return err
+	}
+	keyed := folding{spill.NewSorter(c.dir, censusBytes)}
+	defer func() { _, _ = keyed.Close(), nodes.Close() }() // scratch space
+	const endBytes = placeBytes + hashBytes
+	m := r.withoutHollow()
+	for _, s := range m.Steps()[len(m.Nodes):] {
+		var dangling, first int64
+		err := r.render(ctx, s, func(e *write.Element) error {
+			var ends [2][]byte
+			err := nodes.Find([][]byte{endName(e.Source), endName(e.Target)}, func(i int, found []byte) {
+				if bytes.Count(found, found[:endBytes]) == len(found)/endBytes { // all are one node
+					ends[i] = slices.Clone(found[:endBytes])
+				}
+			})
+			switch {
+			case err != nil:
+				return err
+			case ends[0] == nil || ends[1] == nil:
+				if dangling++; first == 0 {
+					first = e.Row
+				}
+				return nil
+			case s.Mode() == schema.Create || s.Relationships.KeepParallel:
+				return c.addRelationship(side, newEntity(e), ends[0], ends[1])
+			}
+			both := slices.Concat(ends[0], ends[1])
+			return keyed.add(hash(both, newNodeKey(e.Tokens[0], e.Key).of(e.Initial)), s.Mode(), e, both)
+		})
+		if err != nil {
+			return err
+		}
+		if dangling > 0 && s.Mode() != schema.Delete {
+			r.warn("table %s has %s with no one node at an end, which no graph would hold, such as row %d", s.Table, value.Count(dangling, "row"), first)
+		}
+	}
+	return keyed.each(func(e *entity, ends [][]byte) error {
+		return c.addRelationship(side, e, ends[0][:endBytes], ends[0][endBytes:])
+	})
+}
+
+func endName(end *write.Element) []byte {
+	if end.Ref != nil {
+		return refName(end.Ref)
+	}
+	return hash(newNodeKey(end.Tokens[0], end.Key).of(end.Initial))
+}

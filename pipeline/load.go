@@ -1,0 +1,189 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/folder"
+	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/write"
+)
+
+// load hands the tables, which are ready and checked, to the target and the outputs.
+func (r *run) load(ctx context.Context) error {
+	if r.opts.DryRun {
+		return r.rehearse(ctx)
+	}
+	fingerprint, err := r.fingerprint()
+	if err != nil {
+		return err
+	}
+	resume := r.opts.Resume && r.status.Unfinished != ""
+	if resume && fingerprint != r.status.Unfinished {
+		return r.changed("the input or the mapping")
+	}
+	r.work.Fingerprint, r.work.Doubles = fingerprint, !r.isRepeatable()
+	if err := errors.Join(r.work.save(ctx), r.writeOutputs(ctx), r.keepDropped(ctx)); err != nil || r.target == nil {
+		return err
+	}
+	job := &graph.Job{
+		Name: r.Name, Fingerprint: fingerprint, Unfinished: r.status.Unfinished, Resume: resume,
+		Mapping: r.withoutHollow(), Before: r.Before, After: r.After,
+		Workers: r.opts.Workers, BatchSize: r.opts.BatchSize, MaxRejects: r.opts.MaxRejects, WorkDir: r.work.path,
+		Open:     func(ctx context.Context, table string) (*frame.Stream, error) { return r.tables[table].open(ctx) },
+		Ended:    r.ended,
+		Progress: r.progress,
+		Warn:     func(text string) { r.warn("%s", text) },
+		Made:     func(text string) { r.note("made the " + text) },
+		Complete: func() (map[string]string, error) {
+			watermarks, finished := r.watermarks(), r.report
+			r.work.Finished = &finished
+			return watermarks, r.work.save(ctx)
+		},
+	}
+	if r.opts.Rejects != "" {
+		job.Rejects = func(ctx context.Context, s graph.Step, rows *frame.Stream) error {
+			if rows.Rows() == 0 { // a file from an earlier run must not be taken for this one's
+				return r.opts.Files.Remove(ctx, r.rejectsFile(s, ""))
+			}
+			return r.write(ctx, r.rejectsFile(s, ""), rows)
+		}
+	}
+	return r.work.explain(r.target.Load(ctx, job))
+}
+
+// withoutHollow leaves out the entries that have neither rows nor columns.
+func (r *run) withoutHollow() graph.Mapping {
+	m := r.Mapping
+	m.Nodes = slices.DeleteFunc(slices.Clone(m.Nodes), func(n graph.Nodes) bool { return r.tables[n.Table].hollow })
+	m.Relationships = slices.DeleteFunc(slices.Clone(m.Relationships), func(rel graph.Relationships) bool { return r.tables[rel.Table].hollow })
+	for i := range m.Relationships {
+		m.Relationships[i].SkipDangling = false // that is done
+	}
+	return m
+}
+
+func (r *run) note(text string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.report.Notes = append(r.report.Notes, text)
+}
+
+func (p *Pipeline) uses(table string) []graph.Step {
+	return slices.DeleteFunc(p.Steps(), func(s graph.Step) bool { return s.Table != table })
+}
+
+// rejectsFile is named for the table and, if that has several uses, for the label or the type.
+func (r *run) rejectsFile(of graph.Step, suffix string) (name string) {
+	m, taken := r.withoutHollow(), folder.Names{}
+	for _, s := range m.Steps() {
+		wish := s.Table
+		if len(r.uses(s.Table)) > 1 {
+			wish += "-" + strings.Trim(s.String(), "([:*])")
+		}
+		if name = taken.Take(wish); s.Path == of.Path {
+			break
+		}
+	}
+	return strings.TrimRight(r.opts.Rejects, "/") + "/" + name + suffix + ".rejects.parquet"
+}
+
+// ended adds the rows that never reached the target.
+func (r *run) ended(s graph.Step, from *graph.Report) {
+	report, left := *from, r.tables[s.Table].left
+	step := StepReport{Table: s.Table, As: s.String(), Report: &report}
+	if r.opts.Rejects != "" && report.Rejected > 0 && !r.opts.DryRun {
+		step.RejectsFile = r.rejectsFile(s, "")
+	}
+	report.Read, report.Filtered, report.Rejected = report.Read+left.Read, report.Filtered+left.Filtered, report.Rejected+left.Rejected
+	report.Rejects = slices.Concat(report.Rejects, left.Rejects)
+	r.pass(r.tables[s.Table], report.Warnings)
+	report.Warnings = nil
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.report.Steps = append(r.report.Steps, step)
+}
+
+func (r *run) write(ctx context.Context, name string, rows *frame.Stream) error {
+	warnings, err := r.opts.Files.Write(ctx, name, rows)
+	for _, warning := range warnings {
+		r.warn("%s: %s", graph.Location{URL: name}, warning)
+	}
+	return err
+}
+
+func (r *run) writeOutputs(ctx context.Context) error {
+	for _, name := range r.tableNames() {
+		t := r.tables[name]
+		if t == nil || t.Output == "" {
+			continue
+		}
+		rows, err := t.open(ctx)
+		if err != nil {
+			return err
+		}
+		report, shown, total := &graph.Report{}, graph.Location{URL: t.Output}.String(), rows.Rows()
+		r.pass(t, rows.Warnings())
+		err = r.write(ctx, t.Output, rows.Observe(func(n int) {
+			report.Read += int64(n)
+			r.progress(graph.Progress{Step: "writing " + shown, Done: report.Read, Total: total})
+		}))
+		if err != nil {
+			return fmt.Errorf("table %s: %w", name, err)
+		}
+		report.Written = report.Read
+		r.report.Steps = append(r.report.Steps, StepReport{Table: name, As: shown, Report: report})
+	}
+	return nil
+}
+
+// keepDropped stores the rows that were rejected because their source changed.
+func (r *run) keepDropped(ctx context.Context) error {
+	m := r.withoutHollow()
+	for _, s := range m.Steps() {
+		if t := r.tables[s.Table]; t.left.Rejected > 0 && r.opts.Rejects != "" {
+			rows, err := t.only(ctx, t.whole, true)
+			if err == nil {
+				err = r.write(ctx, r.rejectsFile(s, ".changed"), rows)
+			}
+			if err != nil {
+				return err
+			}
+			r.note(fmt.Sprintf("wrote %s to %s", value.Count(t.left.Read, "row"), r.rejectsFile(s, ".changed")))
+		}
+	}
+	return nil
+}
+
+// rehearse puts every row through the mapping.
+func (r *run) rehearse(ctx context.Context) error {
+	m := r.withoutHollow()
+	for _, s := range m.Steps() {
+		rows, err := r.tables[s.Table].open(ctx)
+		if err != nil {
+			return err
+		}
+		total, unmatched := rows.Rows(), int64(0)
+		report, err := write.Render(ctx, rows, s, func(e *write.Element) error {
+			if e.Row%(1<<14) == 0 {
+				r.progress(graph.Progress{Step: "checking " + s.String(), Done: e.Row, Total: total})
+			}
+			if s.Nodes != nil && s.Mode() == "merge" && len(e.Key) == 0 {
+				unmatched++
+			}
+			return nil
+		})
+		if unmatched > 0 {
+			report.Warnings = append(report.Warnings, value.Count(unmatched, "row")+" cannot be matched for lack of a key: each would be created")
+		}
+		if r.ended(s, report); err != nil {
+			return fmt.Errorf("table %s, as %s: %w", s.Table, s, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,194 @@
+// Package pipeline moves and compares whole graphs.
+//
+// A job first copies the pieces of its tables to a work folder, then settles
+// each table's columns and checks the mapping against them, and only then
+// loads. Its sources and targets are those of package graph. Neo4j is built in,
+// and the caller passes in the others.
+package pipeline
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/document"
+)
+
+const version = 1
+
+// Pipeline is a job: tables, and the graph or the files to make of them.
+type Pipeline struct {
+	// Version is that of the file's format, 1.
+	Version int `json:"version" jsonschema:"required"`
+	// Name is the job's identity in the target's ledger. It is the file's own name unless set.
+	Name string `json:"name" file:"env"`
+	// From is where the tables are that name no file and no other table.
+	From graph.Location `json:"from"`
+	// To is where the graph goes.
+	To graph.Location `json:"to"`
+	// Before holds statements to run first.
+	Before []string         `json:"before"`
+	Tables map[string]Table `json:"tables"`
+	graph.Mapping
+	// After holds statements to run last.
+	After []string `json:"after"`
+
+	// Warnings tell what Plan has left out.
+	Warnings []string `json:"-"`
+
+	// These are set by Parse.
+	file   string
+	lines  document.Lines
+	faults []graph.Fault
+}
+
+// Table is rows from a source or from another table, and what to do to them.
+type Table struct {
+	graph.Table
+	// Of names another table of the pipeline to start from.
+	Of string `json:"table"`
+	// From overrides the pipeline's.
+	From graph.Location `json:"from"`
+	// Incremental keeps only the rows that are new since the last successful run.
+	Incremental Incremental `json:"incremental"`
+	// Steps apply in order.
+	Steps []Step `json:"steps"`
+	// Output is a file to write the table to.
+	Output string `json:"output" file:"env"`
+}
+
+// Incremental names a column whose value grows whenever a row is added or changed.
+type Incremental struct {
+	Column string `json:"column" file:"short" jsonschema:"required"`
+	// Overlap is how far to go back before the watermark, for late commits: a time such as 10m, or a number.
+	Overlap string `json:"overlap"`
+}
+
+// JSONSchema describes the pipeline file, for editors.
+//
+//go:embed schema.json
+var JSONSchema string
+
+// Parse reads a pipeline file. Its name is for messages, and is what its relative
+// paths start from. Lookup gives the value of ${NAME}, as os.LookupEnv does.
+//
+// With Faults it may still give a pipeline, whose Run refuses, and adds the faults that only the tables show.
+func Parse(name string, text []byte, lookup func(string) (string, bool)) (*Pipeline, error) {
+	if lookup == nil {
+		lookup = func(string) (string, bool) { return "", false }
+	}
+	p := &Pipeline{file: name}
+	lines, faults, fatal := document.Decode(text, p, lookup)
+	if fatal == nil && p.Version > version {
+		fatal = &document.Fault{Line: lines["version"], Message: fmt.Sprintf("the file has version %d, and this program knows version %d: use a later cypherframe", p.Version, version)}
+	}
+	if fatal != nil {
+		return nil, Faults{{File: name, Line: fatal.Line, Message: fatal.Message}}
+	}
+	p.lines = lines
+	for _, fault := range faults {
+		p.faults = append(p.faults, graph.Fault{Path: fault.Path, Message: fault.Message})
+		if fault.Line != lines.Of(fault.Path) {
+			p.faults[len(p.faults)-1].Path += fmt.Sprint(".", lineMark, fault.Line)
+			lines[p.faults[len(p.faults)-1].Path] = fault.Line
+		}
+	}
+	p.Name = cmp.Or(p.Name, strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)))
+	p.anchor(filepath.Dir(name))
+	return p, p.explain(p.check())
+}
+
+// lineMark starts the last part of a path that stands only for a line, such as that of an unknown key.
+const lineMark = "\x00"
+
+func (p *Pipeline) anchor(folder string) {
+	anchor := func(paths ...*string) {
+		for _, path := range paths {
+			if *path != "" && folder != "." && (graph.Location{URL: *path}).Scheme() == "" && !filepath.IsAbs(*path) {
+				*path = filepath.Join(folder, *path)
+			}
+		}
+	}
+	anchor(&p.From.URL, &p.From.CAFile, &p.To.URL, &p.To.CAFile)
+	for name, t := range p.Tables {
+		anchor(&t.File, &t.Output, &t.From.URL, &t.From.CAFile)
+		p.Tables[name] = t
+	}
+}
+
+// YAML gives the pipeline as a file. Each password gives way to a variable.
+func (p *Pipeline) YAML() ([]byte, error) {
+	shown := p.withLocations(func(at graph.Location, role string) graph.Location {
+		if address, err := url.Parse(at.URL); err == nil && at.Scheme() != "" {
+			if password, has := address.User.Password(); has {
+				at.User, at.Password, address.User = cmp.Or(address.User.Username(), at.User), password, nil
+				at.URL = address.String()
+			}
+		} else if at.Scheme() != "" {
+			at.URL = at.String()
+		}
+		if at.Password != "" && !document.IsVariable(at.Password) {
+			at.Password = "${CYPHERFRAME_" + role + "_PASSWORD}"
+		}
+		return at
+	})
+	return document.Encode(shown, true)
+}
+
+// withLocations gives a copy in which each location is changed.
+func (p *Pipeline) withLocations(change func(at graph.Location, role string) graph.Location) *Pipeline {
+	out := *p
+	out.From, out.To, out.Tables = change(p.From, "FROM"), change(p.To, "TO"), map[string]Table{}
+	for name, t := range p.Tables {
+		t.From = change(t.From, "FROM")
+		out.Tables[name] = t
+	}
+	return &out
+}
+
+// Fault is a mistake in a pipeline.
+type Fault struct {
+	// File and Line are set if the pipeline came from Parse.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+	// Path is the place in the pipeline, such as "nodes.0.key".
+	Path    string `json:"path,omitempty"`
+	Message string `json:"message"`
+}
+
+// Faults is the error of a pipeline that was refused before anything was written. It lists them by line.
+type Faults []Fault
+
+func (faults Faults) Error() string {
+	var lines []string
+	for _, f := range faults {
+		place := f.File
+		if f.Line > 0 {
+			place += fmt.Sprint(":", f.Line)
+		}
+		lines = append(lines, strings.Join(slices.DeleteFunc([]string{place, f.Path, f.Message}, func(part string) bool { return part == "" }), ": "))
+	}
+	if len(lines) == 1 {
+		return lines[0]
+	}
+	return fmt.Sprintf("the pipeline has %d faults:\n%s", len(lines), strings.Join(lines, "\n"))
+}
+
+// explain gives nil for no faults.
+func (p *Pipeline) explain(faults []graph.Fault) error {
+	var out Faults
+	for _, f := range faults {
+		path, _, _ := strings.Cut(f.Path, lineMark)
+		out = append(out, Fault{File: p.file, Line: p.lines.Of(f.Path), Path: strings.TrimSuffix(path, "."), Message: f.Message})
+	}
+	if len(out) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(out, func(a, b Fault) int { return cmp.Compare(a.Line, b.Line) })
+	return out
+}

@@ -1,0 +1,263 @@
+package pipeline
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/content"
+	"github.com/cypherframe/cypherframe/internal/spill"
+	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/write"
+)
+
+// This file joins relationships to their nodes before a load. That finds those
+// that a selection has cut loose, and those whose ends a live source has changed.
+
+const sorterBytes = 48 << 20
+
+// live gives the source of a graph whose refs are its internal ids.
+func (r *run) live() graph.Live {
+	live, _ := r.sources[r.From].(graph.Live)
+	refs := false
+	for _, s := range r.Steps() {
+		if t := r.Tables[s.Table]; len(refsOf(s)) > 0 {
+			if refs = true; !t.Bare || t.From.URL != "" || len(t.Steps) > 0 || len(r.uses(s.Table)) > 1 {
+				return nil
+			}
+		}
+	}
+	if !refs {
+		return nil
+	}
+	return live
+}
+
+func refsOf(s graph.Step) []string {
+	if s.Nodes != nil {
+		return slices.DeleteFunc([]string{s.Nodes.Ref}, func(name string) bool { return name == "" })
+	}
+	return slices.DeleteFunc([]string{s.Relationships.Source.Ref, s.Relationships.Target.Ref}, func(name string) bool { return name == "" })
+}
+
+// noteMoment comes before the first piece is cut.
+func (r *run) noteMoment(ctx context.Context) (err error) {
+	if live, ok := r.sources[r.From].(graph.Live); ok && r.work.Moment == "" {
+		r.work.Moment, err = live.Moment(ctx)
+	}
+	return err
+}
+
+// What the join knows of a ref, in the order in which it comes.
+const (
+	firstRead = iota
+	secondRead
+	endOfRow
+)
+
+type refJoin struct {
+	*run
+	sorter *spill.Sorter
+	steps  []graph.Step
+	// again is set where the nodes are read a second time.
+	again bool
+	// doubtful holds, by step, the rows with an end that differs between the reads.
+	doubtful map[int]*spill.Bits
+	doubts   int64
+	examples []string
+}
+
+func (r *run) checkRefs(ctx context.Context) error {
+	j := &refJoin{run: r, sorter: spill.NewSorter(r.work.path, sorterBytes), steps: r.Steps(), doubtful: map[int]*spill.Bits{}}
+	defer func() { _ = j.sorter.Close() }() // scratch space
+	if live := r.live(); live != nil && !r.work.Settled {
+		now, err := live.Moment(ctx)
+		if err != nil {
+			return err
+		}
+		j.again = now != r.work.Moment || now == ""
+		r.work.Changed = j.again
+	}
+	if r.work.Changed || slices.ContainsFunc(r.Relationships, func(rel graph.Relationships) bool { return rel.SkipDangling }) {
+		if err := j.join(ctx); err != nil {
+			return err
+		}
+	}
+	r.work.Settled = true
+	if j.doubts > 0 {
+		return r.remember(ctx, fmt.Sprintf("%s had an end that was changed or deleted while %s was read, such as %s: Neo4j gives no snapshot, and reuses the ids of deleted nodes",
+			value.Count(j.doubts, "relationship"), r.From, j.examples[0]))
+	} else if j.again {
+		return r.remember(ctx, fmt.Sprintf("%s was written to while it was read: Neo4j gives no snapshot, so the tables may mix moments", r.From))
+	}
+	return r.work.save(ctx)
+}
+
+func (j *refJoin) join(ctx context.Context) error {
+	j.progress(graph.Progress{Step: "checking the ends of relationships"})
+	for _, pass := range []byte{firstRead, secondRead, endOfRow} {
+		for i, s := range j.steps {
+			t := j.tables[s.Table]
+			opens := []func(context.Context) (*frame.Stream, error){t.open}
+			switch {
+			case len(refsOf(s)) == 0 || (pass == endOfRow) != (s.Nodes == nil), pass == secondRead && !j.again:
+				continue
+			case pass == endOfRow && !j.work.Changed && !s.Relationships.SkipDangling:
+				continue
+			case pass == secondRead:
+				opens = nil
+				for _, piece := range t.pieces {
+					opens = append(opens, func(ctx context.Context) (*frame.Stream, error) { return t.read(ctx, piece) })
+				}
+			}
+			for _, open := range opens {
+				if err := j.add(ctx, open, pass, i); err != nil {
+					return fmt.Errorf("read table %s: %w", t.name, err)
+				}
+			}
+		}
+	}
+	if err := j.match(); err != nil {
+		return err
+	}
+	for _, t := range j.tables {
+		if whole := t.open; t.dropped != nil {
+			t.checksum = content.Sum(t.checksum, "without dangling rows")
+			t.open = func(ctx context.Context) (*frame.Stream, error) { return t.only(ctx, whole, false) }
+			t.whole = whole
+		}
+	}
+	return nil
+}
+
+func (j *refJoin) add(ctx context.Context, open func(context.Context) (*frame.Stream, error), pass byte, step int) error {
+	rows, err := open(ctx)
+	if err != nil {
+		return err
+	}
+	var key, entry []byte
+	_, err = write.Render(ctx, rows, j.steps[step], func(e *write.Element) (err error) {
+		entry = binary.AppendUvarint(binary.AppendUvarint(append(entry[:0], pass), uint64(step)), uint64(e.Row))
+		ends := []*write.Element{e.Source, e.Target}
+		if e.Source == nil {
+			ends, entry = []*write.Element{e}, append(entry, hash(newEntity(e).encode())...)
+		}
+		for _, end := range ends {
+			if end.Ref != nil && err == nil {
+				key = value.AppendKey(key[:0], end.Ref)
+				err = j.sorter.Add(key, entry)
+			}
+		}
+		return err
+	})
+	return err
+}
+
+func (j *refJoin) match() error {
+	next, err := j.sorter.Sorted()
+	if err != nil {
+		return err
+	}
+	var ref, first, second []byte
+	for {
+		key, data, err := next()
+		if err == io.EOF { //nolint:errorlint // a cut file wraps it
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if !bytes.Equal(key, ref) {
+			ref, first, second = key, nil, nil
+		}
+		rest := value.Reader(data[1:])
+		step, row := rest.Count(), int64(rest.Count())
+		name := func() string { return value.Brief((*value.Reader)(new(key)).Next()) }
+		switch {
+		case data[0] == firstRead && first == nil:
+			first = rest
+		case data[0] == firstRead && j.work.Changed:
+			j.drop(step, row, "the node with the id "+name()+" is in another table too: its labels changed, or its id was reused, while the source was read")
+		case data[0] == secondRead:
+			second = rest
+		case data[0] == endOfRow && first == nil && j.steps[step].Relationships.SkipDangling:
+			j.drop(step, row, "")
+		case data[0] == endOfRow && first == nil:
+			j.drop(step, row, "its end with the id "+name()+" was created, deleted or relabelled while the source was read")
+		case data[0] == endOfRow && j.again && !bytes.Equal(first, second):
+			j.doubt(step, row, name())
+		}
+	}
+}
+
+// drop filters a row out or, with a cause, rejects it.
+func (j *refJoin) drop(step int, row int64, cause string) {
+	t := j.tables[j.steps[step].Table]
+	if t.dropped.Has(row) {
+		return
+	}
+	t.dropped.Add(row)
+	if t.left.Read++; cause == "" {
+		t.left.Filtered++
+	} else if t.left.Rejected++; len(t.left.Rejects) < 10 {
+		t.left.Rejects = append(t.left.Rejects, graph.Reject{Row: row, Cause: cause})
+	}
+}
+
+func (j *refJoin) doubt(step int, row int64, id string) {
+	if j.doubtful[step] == nil {
+		j.doubtful[step] = &spill.Bits{}
+	}
+	if !j.doubtful[step].Has(row) {
+		j.doubtful[step].Add(row)
+		if j.doubts++; j.examples == nil {
+			j.examples = []string{fmt.Sprintf("row %d of table %s, at the node with the id %s", row, j.steps[step].Table, id)}
+		}
+	}
+}
+
+// only gives the rows that are dropped, or the others.
+func (t *table) only(ctx context.Context, open func(context.Context) (*frame.Stream, error), dropped bool) (*frame.Stream, error) {
+	rows, err := open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return pick(rows, func(record arrow.Record, first int64) (kept []int32, _ error) {
+		for row := range record.NumRows() {
+			if t.dropped.Has(first+row) == dropped {
+				kept = append(kept, int32(row))
+			}
+		}
+		return kept, nil
+	})
+}
+
+// pick keeps the rows that choose names in each record. It is told the number of the record's first row, from 1.
+func pick(rows *frame.Stream, choose func(record arrow.Record, first int64) ([]int32, error)) (*frame.Stream, error) {
+	first := int64(1)
+	return frame.NewStream(frame.Producer{Schema: rows.ArrowSchema(), Warnings: rows.Warnings(), Close: rows.Close, Next: func() (arrow.Record, error) {
+		f, err := rows.Next()
+		if err != nil {
+			return nil, err
+		}
+		record := f.Records()[0]
+		kept, err := choose(record, first)
+		if first += record.NumRows(); err != nil || len(kept) == f.Len() {
+			return record, err
+		}
+		arrays, err := column.TakeAll(record.Columns(), kept)
+		if err != nil {
+			return nil, errors.Join(err, rows.Close())
+		}
+		return array.NewRecord(record.Schema(), arrays, int64(len(kept))), nil
+	}})
+}

@@ -1,0 +1,120 @@
+package pipeline
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/value"
+)
+
+// Report tells what a job did, together with the runs that it has resumed.
+type Report struct {
+	Job    string `json:"job"`
+	DryRun bool   `json:"dry_run,omitempty"`
+	// Steps has an entry for each output and each entry of the mapping that was reached.
+	Steps []StepReport `json:"steps"`
+	// Notes tell of indexes and constraints, and of the rows that a table's steps added or took away.
+	Notes    []string `json:"notes,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+	// Resumable is set after a failure that has left work for Resume to build on.
+	Resumable bool    `json:"resumable,omitempty"`
+	Seconds   float64 `json:"seconds"`
+}
+
+// StepReport accounts for the rows of a table in one of its uses.
+type StepReport struct {
+	Table string `json:"table"`
+	// As is a file, or what the rows became, as in (:Person) or [:KNOWS].
+	As string `json:"as"`
+	*graph.Report
+	RejectsFile string `json:"rejects_file,omitempty"`
+}
+
+// Rejected counts the rejected rows of all steps.
+func (r *Report) Rejected() (rows int64) {
+	for _, s := range r.Steps {
+		rows += s.Rejected
+	}
+	return rows
+}
+
+// String gives the closing table, without the rare columns that are all zero.
+func (r *Report) String() string {
+	names := []string{"read", "written", "folded", "filtered", "rejected", "not attempted", "unknown", "resumed"}
+	counts := func(s *graph.Report) []int64 {
+		return []int64{s.Read, s.Written, s.Folded, s.Filtered, s.Rejected, s.NotAttempted, s.Unknown, s.Resumed}
+	}
+	var rows []counted
+	total := counted{names: []string{"total", ""}, counts: make([]int64, len(names))}
+	var notes []string
+	for _, s := range r.Steps {
+		rows = append(rows, counted{[]string{s.Table, s.As}, counts(s.Report)})
+		for i, n := range counts(s.Report) {
+			total.counts[i] += n
+		}
+		for _, key := range s.ConstraintsCreated {
+			notes = append(notes, "made "+key+" unique")
+		}
+		if s.RelationshipsDeleted+s.NodesDeleted > 0 {
+			notes = append(notes, fmt.Sprintf("table %s deleted %s and %s", s.Table, value.Count(s.NodesDeleted, "node"), value.Count(s.RelationshipsDeleted, "relationship")))
+		}
+		if s.RejectsFile != "" {
+			notes = append(notes, fmt.Sprintf("wrote the rejected rows of table %s to %s", s.Table, s.RejectsFile))
+		}
+	}
+	if len(rows) != 1 {
+		rows = append(rows, total)
+	}
+	lines := tabulate([]string{"table", "as"}, names, rows, "read", "written", "rejected")
+	if r.DryRun {
+		lines = append([]string{"Dry run: nothing was changed."}, lines...)
+	}
+	for _, note := range slices.Concat(r.Notes, notes) {
+		lines = append(lines, value.Printable(note))
+	}
+	return strings.Join(append(lines, took(r.Seconds)), "\n")
+}
+
+func took(seconds float64) string {
+	return "took " + time.Duration(seconds*1e9).Round(10*time.Millisecond).String()
+}
+
+// counted is a row of a closing table.
+type counted struct {
+	names  []string
+	counts []int64
+}
+
+// tabulate leaves out a column of counts that are all zero, unless it is one of always.
+func tabulate(names, counts []string, rows []counted, always ...string) []string {
+	lines := make([]string, len(rows)+1)
+	column := func(title string, pad func(string, int) string, cell func(counted) string) {
+		cells, width := []string{title}, 0
+		for _, row := range rows {
+			cells = append(cells, runewidth.Truncate(value.Printable(cell(row)), 60, "…"))
+		}
+		for _, text := range cells {
+			width = max(width, runewidth.StringWidth(text))
+		}
+		for i, text := range cells {
+			lines[i] += pad(text, width) + "  "
+		}
+	}
+	for i, title := range names {
+		column(title, runewidth.FillRight, func(row counted) string { return row.names[i] })
+	}
+	for i, title := range counts {
+		if slices.Contains(always, title) || slices.ContainsFunc(rows, func(row counted) bool { return row.counts[i] != 0 }) {
+			column(title, runewidth.FillLeft, func(row counted) string { return value.Count(row.counts[i], "") })
+		}
+	}
+	for i := range lines {
+		lines[i] = strings.TrimRight(lines[i], " ")
+	}
+	return lines
+}

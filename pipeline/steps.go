@@ -1,0 +1,165 @@
+package pipeline
+
+import (
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// Step is one operation of package frame. It has one field.
+type Step struct {
+	Select []string `json:"select"`
+	Drop   []string `json:"drop"`
+	// Rename maps old names to new.
+	Rename map[string]string `json:"rename"`
+	Cast   map[string]string `json:"cast"`
+	Filter string            `json:"filter"`
+	// Derive has one entry, from a column to its expression.
+	Derive   map[string]string `json:"derive"`
+	FillNull map[string]any    `json:"fill_null" file:"env"`
+	Explode  string            `json:"explode"`
+	Flatten  string            `json:"flatten"`
+	Head     int               `json:"head"`
+	// Concat adds the rows of other tables.
+	Concat []string `json:"concat"`
+	// Join holds the other table in memory.
+	Join *Join `json:"join"`
+
+	// The last three hold the whole table in memory.
+
+	Sort []string `json:"sort"`
+	// Distinct names columns. An empty list is all.
+	Distinct []string `json:"distinct" file:"empty"`
+	Group    *Group   `json:"group"`
+}
+
+// Join is frame.JoinOptions, with the name of the right table.
+type Join struct {
+	Table   string         `json:"table" jsonschema:"required"`
+	Kind    frame.JoinKind `json:"kind" jsonschema:"enum=inner,enum=left,enum=anti"`
+	On      []string       `json:"on" jsonschema:"required"`
+	RightOn []string       `json:"right_on"`
+	Suffix  string         `json:"suffix"`
+}
+
+// Group gives a row for each different key. Each map leads from a new column to the one that it sums up.
+type Group struct {
+	By []string `json:"by"`
+	// Count names a column for the number of rows.
+	Count   string            `json:"count"`
+	Sum     map[string]string `json:"sum"`
+	Mean    map[string]string `json:"mean"`
+	Min     map[string]string `json:"min"`
+	Max     map[string]string `json:"max"`
+	Collect map[string]string `json:"collect"`
+}
+
+func (s Step) check() error {
+	set := 0
+	for _, field := range reflect.ValueOf(s).Fields() {
+		if !field.IsZero() {
+			set++
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Cast)) {
+		if _, err := schema.ParseType(s.Cast[name]); err != nil {
+			return err
+		}
+	}
+	switch {
+	case set != 1:
+		return errors.New("a step is one operation: start each with a dash of its own")
+	case s.Derive != nil && len(s.Derive) != 1:
+		return errors.New("derive takes one column: give each a step of its own")
+	}
+	return nil
+}
+
+// tables names the others that the step reads.
+func (s Step) tables() []string {
+	if s.Join != nil {
+		return []string{s.Join.Table}
+	}
+	return s.Concat
+}
+
+// apply takes over the stream, even if it fails.
+func (s Step) apply(rows *frame.Stream, open func(table string) (*frame.Stream, error)) (*frame.Stream, error) {
+	var others []*frame.Stream
+	for _, name := range s.tables() {
+		other, err := open(name)
+		if err != nil {
+			for _, opened := range append(others, rows) {
+				err = errors.Join(err, opened.Close())
+			}
+			return nil, err
+		}
+		others = append(others, other)
+	}
+	for name, expression := range s.Derive {
+		return rows.Derive(name, expression)
+	}
+	switch {
+	case s.Select != nil:
+		return rows.Select(s.Select...)
+	case s.Drop != nil:
+		return rows.Drop(s.Drop...)
+	case s.Rename != nil:
+		return rows.Rename(s.Rename)
+	case s.Cast != nil:
+		return rows.Cast(s.Cast)
+	case s.Filter != "":
+		return rows.Filter(s.Filter)
+	case s.FillNull != nil:
+		return rows.FillNull(s.FillNull)
+	case s.Explode != "":
+		return rows.Explode(s.Explode)
+	case s.Flatten != "":
+		return rows.Flatten(s.Flatten)
+	case s.Head > 0:
+		return rows.Head(s.Head), nil
+	case s.Concat != nil:
+		return rows.Concat(others...)
+	case s.Join != nil:
+		right, err := others[0].Collect()
+		if err != nil {
+			return nil, errors.Join(err, rows.Close())
+		}
+		return rows.Join(right, frame.JoinOptions{Kind: s.Join.Kind, On: s.Join.On, RightOn: s.Join.RightOn, Suffix: s.Join.Suffix})
+	}
+	return s.inMemory(rows)
+}
+
+func (s Step) inMemory(rows *frame.Stream) (*frame.Stream, error) {
+	all, err := rows.Collect()
+	switch {
+	case err != nil:
+	case s.Sort != nil:
+		all, err = all.Sort(s.Sort...)
+	case s.Distinct != nil:
+		all, err = all.Distinct(s.Distinct...)
+	default:
+		all, err = all.Group(s.Group.By, s.Group.aggregates()...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return all.Stream(), nil
+}
+
+func (g *Group) aggregates() (all []frame.Aggregate) {
+	if g.Count != "" {
+		all = append(all, frame.CountRows().As(g.Count))
+	}
+	verbs := []func(string) frame.Aggregate{frame.Sum, frame.Mean, frame.Min, frame.Max, frame.Collect}
+	for i, columns := range []map[string]string{g.Sum, g.Mean, g.Min, g.Max, g.Collect} {
+		for _, name := range slices.Sorted(maps.Keys(columns)) {
+			all = append(all, verbs[i](columns[name]).As(name))
+		}
+	}
+	return all
+}

@@ -1,0 +1,323 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/content"
+	"github.com/cypherframe/cypherframe/internal/spill"
+	"github.com/cypherframe/cypherframe/internal/value"
+)
+
+// This file makes each table ready: able to give the same rows any number of times.
+
+// table is a Table during a run.
+type table struct {
+	Table
+	name string
+	// file starts the names of its files in the work folder.
+	file   string
+	source graph.Source
+	pieces []graph.Piece
+	notes  []kept
+
+	// The rest are set once it is ready.
+	open     func(context.Context) (*frame.Stream, error)
+	checksum string
+	// watermark is the one to keep if the run succeeds.
+	watermark string
+	// dropped holds the rows, from 1, that the check of refs has taken out, and left counts them.
+	dropped spill.Bits
+	left    graph.Report
+	// whole is open before that check.
+	whole func(context.Context) (*frame.Stream, error)
+	// hollow is set if it has no rows, and for that reason none of its columns.
+	hollow bool
+}
+
+func (t *table) pieceName(i int) string { return fmt.Sprint(t.file, "-", i) }
+
+// needed lists the tables that the mapping or an output uses, each after those that it is made from.
+func (r *run) needed() (tables []*table) {
+	r.tables = map[string]*table{}
+	var add func(name string)
+	add = func(name string) {
+		if spec, known := r.Tables[name]; known && r.tables[name] == nil {
+			t := &table{Table: spec, name: name, file: content.Sum(name)[:16]}
+			r.tables[name] = t
+			for _, input := range spec.inputs() {
+				add(input)
+			}
+			tables = append(tables, t)
+		}
+	}
+	for _, s := range r.Steps() {
+		add(s.Table)
+	}
+	for _, name := range r.tableNames() {
+		if r.Tables[name].Output != "" && !r.verifying {
+			add(name)
+		}
+	}
+	for _, name := range r.tableNames() {
+		if r.tables[name] == nil && !r.verifying {
+			r.warn("nothing uses table %s, so it is not read", name)
+		}
+	}
+	return tables
+}
+
+// prepare reads the files first, and a server only if no fault has shown by then.
+func (r *run) prepare(ctx context.Context) error {
+	tables := r.needed()
+	for _, remote := range []bool{false, true} {
+		var wave []*table
+		for _, t := range tables {
+			if t.Of == "" && (t.File == "") == remote && !r.faults.within(tablePath(t.name)) && (!remote || len(r.faults) == 0) {
+				if err := r.cut(ctx, t); err != nil {
+					return err
+				} else if t.pieces != nil {
+					wave = append(wave, t)
+				}
+			}
+		}
+		if remote && len(r.faults) > 0 {
+			break
+		}
+		if err := r.extract(ctx, wave); err != nil {
+			return err
+		}
+		for _, t := range tables {
+			if err := r.finish(ctx, t); err != nil {
+				return err
+			}
+		}
+		r.checkColumns(ctx)
+	}
+	if err := context.Cause(ctx); err != nil || len(r.faults) > 0 {
+		return cmp.Or(err, r.explain(r.faults))
+	}
+	return r.checkRefs(ctx)
+}
+
+// blame makes a fault of an error that lies in what a table says, or in its file.
+func (r *run) blame(ctx context.Context, path string, err error) error {
+	if err == nil || ctx.Err() != nil || r.file == "" || lacksSpace(err) {
+		if err != nil {
+			err = fmt.Errorf("%s: %w", path, err)
+		}
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.faults.add(path, "%v", err)
+	return nil
+}
+
+func (r *run) connect(ctx context.Context, at graph.Location) (graph.Source, error) {
+	if r.sources[at] == nil {
+		source, err := r.opts.source(ctx, at)
+		if err != nil {
+			return nil, err
+		}
+		r.sources[at] = source
+	}
+	return r.sources[at], nil
+}
+
+// cut finds a table's pieces. A resumed run keeps the earlier ones, and looks again only at what has a checksum.
+func (r *run) cut(ctx context.Context, t *table) (err error) {
+	if t.source = r.opts.Files; t.File == "" {
+		if t.source, err = r.connect(ctx, cmp.Or(t.From, r.From)); err != nil {
+			return err
+		}
+		if err := r.noteMoment(ctx); err != nil {
+			return err
+		}
+	}
+	if t.Since, err = r.since(t); err != nil {
+		return r.blame(ctx, tablePath(t.name)+".incremental", err)
+	}
+	earlier, resumed := r.work.Pieces[t.name]
+	if resumed && !slices.ContainsFunc(earlier, func(p graph.Piece) bool { return p.Checksum != "" }) {
+		t.pieces = earlier
+		return nil
+	}
+	r.progress(graph.Progress{Step: "looking at " + t.name})
+	pieces, err := t.source.Pieces(ctx, t.Table.Table)
+	if err == nil && len(pieces) == 0 {
+		err = errors.New("its source gave no piece: even an empty table has one")
+	}
+	if err != nil {
+		return r.blame(ctx, tablePath(t.name), err)
+	}
+	if resumed && !slices.Equal(pieces, earlier) {
+		return r.changed("the input of table " + t.name)
+	}
+	t.pieces, r.work.Pieces[t.name] = pieces, pieces
+	return nil
+}
+
+// extract reads the nodes' tables before the others, which the check of refs relies on.
+func (r *run) extract(ctx context.Context, tables []*table) error {
+	if err := r.work.save(ctx); err != nil {
+		return err
+	}
+	var done, total int64
+	for _, t := range tables {
+		for _, piece := range t.pieces {
+			total += piece.Rows
+		}
+	}
+	passed := func(rows int) {
+		now := atomic.AddInt64(&done, int64(rows))
+		r.progress(graph.Progress{Step: "reading", Done: now, Total: max(total, now) * min(total, 1)})
+	}
+	var earlier, later atomic.Bool
+	for _, ofNodes := range []bool{true, false} {
+		group, inner := errgroup.WithContext(ctx)
+		group.SetLimit(cmp.Or(r.opts.ReadWorkers, 4))
+		for _, t := range tables {
+			if ofNodes != slices.ContainsFunc(r.Nodes, func(n graph.Nodes) bool { return n.Table == t.name }) || t.inPlace() {
+				continue
+			}
+			t.notes = make([]kept, len(t.pieces))
+			for i, piece := range t.pieces {
+				group.Go(func() (err error) {
+					var reused bool
+					t.notes[i], reused, err = r.work.keep(inner, t.pieceName(i), passed, func(*kept) (*frame.Stream, error) { return t.read(inner, piece) })
+					if piece.Checksum == "" && reused {
+						earlier.Store(true)
+					} else if piece.Checksum == "" {
+						later.Store(true)
+					}
+					if t.File != "" {
+						return r.blame(inner, tablePath(t.name), err)
+					} else if err != nil {
+						return fmt.Errorf("read table %s: %w", t.name, err)
+					}
+					return nil
+				})
+			}
+		}
+		if err := group.Wait(); err != nil {
+			return err
+		}
+	}
+	if earlier.Load() && later.Load() {
+		return r.remember(ctx, "the job was resumed, so its tables span two moments of the source")
+	}
+	return nil
+}
+
+func (t *table) inPlace() bool {
+	return len(t.pieces) == 1 && t.pieces[0].InPlace && t.pieces[0].Checksum != ""
+}
+
+func (t *table) read(ctx context.Context, piece graph.Piece) (*frame.Stream, error) {
+	rows, err := t.source.Read(ctx, t.Table.Table, piece)
+	if err != nil {
+		return nil, err
+	}
+	return t.exclude(rows)
+}
+
+func (t *table) exclude(rows *frame.Stream) (*frame.Stream, error) {
+	if present := slices.DeleteFunc(slices.Clone(t.Exclude), func(name string) bool { return !rows.ArrowSchema().HasField(name) }); len(present) > 0 {
+		return rows.Drop(present...)
+	}
+	return rows, nil
+}
+
+// finish makes a table ready, if all that it needs is.
+func (r *run) finish(ctx context.Context, t *table) error {
+	unready := func(name string) bool { return r.tables[name] == nil || r.tables[name].open == nil }
+	if t.open != nil || r.faults.within(tablePath(t.name)) || slices.ContainsFunc(t.inputs(), unready) || t.Of == "" && t.notes == nil && !t.inPlace() {
+		return nil
+	}
+	open, sums := func(ctx context.Context) (*frame.Stream, error) { return t.read(ctx, t.pieces[0]) }, []string{}
+	var err error
+	switch {
+	case t.Of != "":
+		open = func(ctx context.Context) (*frame.Stream, error) {
+			rows, err := r.tables[t.Of].open(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return t.exclude(rows)
+		}
+		sums = append(sums, r.tables[t.Of].checksum)
+		t.Since, err = r.since(t)
+	case t.inPlace():
+		sums = append(sums, t.pieces[0].Checksum)
+	default:
+		for _, note := range t.notes {
+			sums = append(sums, note.Checksum)
+			r.pass(t, note.Warnings)
+		}
+		open, err = r.unify(ctx, t)
+	}
+	if err != nil {
+		return r.blame(ctx, tablePath(t.name), err)
+	}
+	if len(t.Steps) == 0 && (t.Incremental.Column == "" || r.verifying) {
+		t.open, t.checksum = open, content.Sum(sums...)
+		return nil
+	}
+	return r.transform(ctx, t, open)
+}
+
+// pass passes on a table's warnings, but for those of values that a companion column has kept.
+func (r *run) pass(t *table, warnings []string) {
+	for _, warning := range warnings {
+		if t.Output != "" || !column.IsKeptInCompanion(warning) {
+			r.warn("table %s: %s", t.name, warning)
+		}
+	}
+}
+
+// transform keeps the result of a table's steps, which might give another the next time.
+func (r *run) transform(ctx context.Context, t *table, open func(context.Context) (*frame.Stream, error)) error {
+	path, done := tablePath(t.name), int64(0)
+	passed := func(rows int) {
+		done += int64(rows)
+		r.progress(graph.Progress{Step: "making " + t.name, Done: done})
+	}
+	note, _, err := r.work.keep(ctx, t.file, passed, func(note *kept) (*frame.Stream, error) {
+		rows, err := open(ctx)
+		if err != nil {
+			return nil, err
+		}
+		rows = rows.Observe(func(n int) { note.Read += int64(n) })
+		if t.Incremental.Column != "" && !r.verifying {
+			if rows, err = r.onlyNew(t, rows, note); err != nil {
+				path += ".incremental"
+				return nil, err
+			}
+		}
+		for i, step := range t.Steps {
+			if rows, err = step.apply(rows, func(name string) (*frame.Stream, error) { return r.tables[name].open(ctx) }); err != nil {
+				path += fmt.Sprint(".steps.", i)
+				return nil, err
+			}
+		}
+		return rows, nil
+	})
+	if err != nil {
+		return r.blame(ctx, path, err)
+	}
+	r.pass(t, note.Warnings)
+	r.report.Notes = append(r.report.Notes, fmt.Sprintf("table %s made %s of the %s that it read", t.name, value.Count(note.Rows, "row"), value.Count(note.Read, "")))
+	t.checksum, t.watermark = note.Checksum, note.Watermark
+	t.open = func(ctx context.Context) (*frame.Stream, error) { return r.work.open(ctx, t.file) }
+	return nil
+}

@@ -1,0 +1,140 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/infer"
+)
+
+// union is the columns of all a table's pieces.
+type union struct {
+	names []string
+	// fields holds the columns on which the pieces agree, and tally the others.
+	fields map[string]arrow.Field
+	tally  column.Tally
+}
+
+func (u *union) add(s *arrow.Schema) {
+	at := 0
+	for _, field := range s.Fields() {
+		known, met := u.fields[field.Name]
+		if !met { // after its neighbour, which keeps the order that the pieces share
+			u.names = slices.Insert(u.names, at, field.Name)
+		}
+		if at < len(u.names) && u.names[at] == field.Name {
+			at++
+		} else {
+			at = slices.Index(u.names, field.Name) + 1
+		}
+		switch {
+		case !met || known.Type.ID() == arrow.NULL:
+			field.Nullable = true
+			u.fields[field.Name] = field
+		case field.Type.ID() != arrow.NULL && (!arrow.TypeEqual(field.Type, known.Type, arrow.CheckMetadata()) || !field.Metadata.Equal(known.Metadata)):
+			u.tally.Column(field.Name)
+		}
+	}
+}
+
+// unify gives a table's pieces one schema. Where their types differ, it infers one from every value, with a companion if need be.
+func (r *run) unify(ctx context.Context, t *table) (open func(context.Context) (*frame.Stream, error), _ error) {
+	u, total := &union{fields: map[string]arrow.Field{}, tally: column.Tally{}}, int64(0)
+	for i, note := range t.notes {
+		rows, err := r.work.open(ctx, t.pieceName(i))
+		if err != nil {
+			return nil, err
+		}
+		u.add(rows.ArrowSchema())
+		if total += note.Rows; rows.Close() != nil || len(u.names) > 2*infer.MaxColumns {
+			return nil, fmt.Errorf("the table has more than %d columns: exclude some", infer.MaxColumns)
+		}
+	}
+	for i := 0; i < len(t.notes) && len(u.tally) > 0; i++ {
+		rows, err := r.work.open(ctx, t.pieceName(i))
+		if err == nil {
+			err = rows.Each(u.count)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	rebuilt := u.tally.Unify(u.tally.Names(), true)
+	r.pass(t, slices.Sorted(slices.Values(rebuilt.Warnings)))
+	schema := u.schema(rebuilt.Schema)
+	return func(ctx context.Context) (*frame.Stream, error) {
+		var piece *frame.Stream
+		next := 0
+		return frame.NewStream(frame.Producer{Schema: schema, Rows: total, Close: func() error { return piece.Close() }, Next: func() (arrow.Record, error) {
+			for {
+				if piece != nil {
+					if f, err := piece.Next(); err == nil {
+						return conform(f.Records()[0], schema, rebuilt), nil
+					} else if err != io.EOF { //nolint:errorlint // a cut file wraps it
+						return nil, err
+					}
+				}
+				if next == len(t.notes) {
+					return nil, io.EOF
+				}
+				var err error
+				if piece, err = r.work.open(ctx, t.pieceName(next)); err != nil {
+					return nil, err
+				}
+				next++
+			}
+		}})
+	}, nil
+}
+
+func (u *union) count(f *frame.Frame) error {
+	record := f.Records()[0]
+	for name, census := range u.tally {
+		for _, at := range record.Schema().FieldIndices(name) {
+			get := column.Exact(record, at)
+			for row := range f.Len() {
+				census.Add(get(row))
+			}
+		}
+	}
+	return nil
+}
+
+// schema puts each companion after its column.
+func (u *union) schema(rebuilt *arrow.Schema) *arrow.Schema {
+	var fields []arrow.Field
+	for _, name := range slices.DeleteFunc(slices.Clone(u.names), column.IsCompanion) {
+		for _, own := range []string{name, column.Companion(name)} {
+			if found, _ := rebuilt.FieldsByName(own); u.tally[name] != nil {
+				fields = append(fields, found...)
+			} else if field, ok := u.fields[own]; ok {
+				fields = append(fields, field)
+			}
+		}
+	}
+	return arrow.NewSchema(fields, nil)
+}
+
+func conform(record arrow.Record, schema *arrow.Schema, rebuilt *column.Unified) arrow.Record {
+	changed := rebuilt.Convert(record)
+	arrays := make([]arrow.Array, schema.NumFields())
+	for i := range arrays {
+		field := schema.Field(i)
+		for _, from := range []arrow.Record{record, changed} {
+			if at := from.Schema().FieldIndices(field.Name); len(at) > 0 && from.Column(at[0]).DataType().ID() == field.Type.ID() {
+				arrays[i] = from.Column(at[0])
+			}
+		}
+		if arrays[i] == nil {
+			arrays[i] = column.Nulls(field.Type, int(record.NumRows()))
+		}
+	}
+	return array.NewRecord(schema, arrays, record.NumRows())
+}

@@ -1,0 +1,220 @@
+package read
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cypherframe/cypherframe/connectors/bolt"
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/folder"
+	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// SourceOptions are the options of Source.
+type SourceOptions struct {
+	// PieceRows is about how many rows a piece has. It is 131,072 unless set.
+	PieceRows int64
+	// WorkDir holds the temporary files. It is the system's temporary folder unless set.
+	WorkDir string
+}
+
+// Source gives a database as the source of a pipeline. Its tables are always exact.
+func Source(db *bolt.DB, opts SourceOptions) graph.Source {
+	if opts.PieceRows <= 0 {
+		opts.PieceRows = 1 << 17
+	}
+	return database{(*neo.Conn)(db), opts}
+}
+
+type database struct {
+	conn *neo.Conn
+	SourceOptions
+}
+
+// Moment is as in graph.Live.
+func (d database) Moment(ctx context.Context) (string, error) { return d.conn.Moment(ctx) }
+
+// Describe gives a table for each set of labels, and one for each type.
+func (d database) Describe(ctx context.Context, part graph.Selection) (*graph.Layout, error) {
+	layout, names := &graph.Layout{Tables: map[string]graph.Table{}}, folder.Names{}
+	sets, err := d.labelSets(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, labels := range sets {
+		name := "unlabelled"
+		if len(labels) > 0 {
+			name = strings.Join(labels, "+")
+		}
+		name = names.Take(name)
+		layout.Tables[name] = graph.Table{Nodes: labels, Bare: true}
+		layout.Nodes = append(layout.Nodes, graph.Nodes{Table: name, NodeMapping: schema.NodeMapping{Labels: labels, Ref: column.ID, Mode: schema.Create}})
+	}
+	types, where, err := d.types(ctx, part.Labels)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range types {
+		name := names.Take(t)
+		layout.Tables[name] = graph.Table{Relationships: t, Bare: true, Where: where}
+		layout.Relationships = append(layout.Relationships, graph.Relationships{Table: name, RelationshipMapping: schema.RelationshipMapping{
+			Type: t, Source: schema.Endpoint{Ref: column.SourceID}, Target: schema.Endpoint{Ref: column.TargetID}, Mode: schema.Create,
+		}})
+	}
+	catalog, err := d.conn.Catalog(ctx)
+	if neo.Is(err, "Forbidden") {
+		layout.Warnings = append(layout.Warnings, "this user may not list the source's constraints and indexes, so they are left out")
+	} else if err != nil {
+		return nil, err
+	}
+	layout.Constraints, layout.Indexes = catalog.Constraints, catalog.Indexes
+	for _, other := range catalog.Others {
+		layout.Warnings = append(layout.Warnings, other+" is left out: cypherframe does not know its kind")
+	}
+	err = layout.Narrow(part)
+	for i := range layout.Relationships {
+		layout.Relationships[i].SkipDangling = false // the server has left those out
+	}
+	return layout, err
+}
+
+func (d database) labelSets(ctx context.Context) (sets [][]string, err error) {
+	rows, err := d.conn.Rows(ctx, "MATCH (n) RETURN DISTINCT labels(n)", nil)
+	for _, row := range rows {
+		labels := neo.Strings(row[0])
+		if slices.Sort(labels); !slices.Contains(labels, neo.LedgerLabel) {
+			sets = append(sets, labels)
+		}
+	}
+	slices.SortFunc(sets, slices.Compare)
+	return slices.CompactFunc(sets, slices.Equal), err
+}
+
+// types gives those that join nodes with any of the labels, and the condition for that.
+func (d database) types(ctx context.Context, labels []string) (types []string, where string, err error) {
+	all, err := tokens(ctx, d.conn, "db.relationshipTypes")
+	if len(labels) == 0 || err != nil {
+		return all, "", err
+	}
+	var tests []string
+	for _, label := range labels {
+		tests = append(tests, neo.Labels(label))
+	}
+	where = fmt.Sprintf("(source%s) AND (target%s)", strings.Join(tests, " OR source"), strings.Join(tests, " OR target"))
+	for _, t := range all {
+		rows, err := d.conn.Rows(ctx, fmt.Sprintf("MATCH (source)-[%s]->(target) WHERE %s RETURN 1 LIMIT 1", neo.Labels(t), where), nil)
+		if err != nil {
+			return nil, "", err
+		} else if len(rows) > 0 {
+			types = append(types, t)
+		}
+	}
+	return types, where, nil
+}
+
+func (d database) scan(t graph.Table) (*scan, error) {
+	var s *scan
+	switch {
+	case t.Nodes != nil:
+		s = nodeScan(d.conn, NodeQuery{Labels: t.Nodes})
+	case t.Relationships != "":
+		s = relationshipScan(d.conn, RelationshipQuery{Type: t.Relationships, Source: t.Source, Target: t.Target})
+	default:
+		return nil, errors.New("a table from Neo4j is nodes, relationships or a query")
+	}
+	s.Params, s.Columns, s.Cast, s.excluded = maps.Clone(t.Params), t.Columns, t.Cast, t.Exclude
+	s.Exact, s.Workers, s.WorkDir = true, 1, d.WorkDir
+	var conditions []string
+	if t.Where != "" {
+		conditions = append(conditions, "("+t.Where+"\n)")
+	}
+	if t.Bare && len(t.Columns) > 0 {
+		return nil, errors.New("a bare table has all its properties: leave some out with exclude")
+	} else if t.Bare && t.Nodes != nil {
+		s.items = []item{{name: column.ID, cypher: "id(n)"}, s.properties(s.parts[0])}
+		conditions = append(conditions, fmt.Sprint("size(labels(n)) = ", len(t.Nodes)))
+	} else if t.Bare {
+		s.items = []item{{name: column.RelID, cypher: "id(rel)"}, {name: column.SourceID, cypher: "id(source)"}, {name: column.TargetID, cypher: "id(target)"}, s.properties(s.parts[0])}
+	}
+	if t.Since != nil && t.Cast[t.Since.Column] == "" {
+		it, err := s.column(t.Since.Column, false)
+		if err != nil {
+			return nil, err
+		}
+		s.Params = map[string]any{"_since": t.Since.Value}
+		maps.Copy(s.Params, t.Params)
+		conditions = append(conditions, "coalesce("+it.cypher+" >= $_since, true)")
+	}
+	s.Where = strings.Join(conditions, " AND ")
+	return s, s.check()
+}
+
+// Pieces cuts the range of a table's ids. A query is one piece.
+func (d database) Pieces(ctx context.Context, t graph.Table) (pieces []graph.Piece, _ error) {
+	if t.Query != "" {
+		return []graph.Piece{{}}, d.conn.Read(ctx, func(tx *neo.Tx) error {
+			params, err := d.conn.Params(t.Params)
+			if err == nil {
+				_, err = tx.Explain(t.Query, params)
+			}
+			return err
+		})
+	}
+	s, err := d.scan(t)
+	if err != nil {
+		return nil, err
+	}
+	match, err := s.matchIDs()
+	if err != nil {
+		return nil, err
+	}
+	all, _, err := s.measure(ctx, match)
+	if err != nil {
+		return nil, err
+	}
+	rows := d.PieceRows
+	if !all.Dense { // each piece scans the label for its ids
+		rows *= 8
+	}
+	count := all.Rows/rows + 1
+	width := (all.Last-all.First)/count + 1
+	for i := range count {
+		part := span{First: all.First + i*width, Last: min(all.First+(i+1)*width-1, all.Last), Rows: all.Rows / count, Dense: all.Dense, Part: count > 1}
+		position, _ := json.Marshal(part) // it holds only numbers
+		pieces = append(pieces, graph.Piece{Position: string(position), Rows: part.Rows})
+	}
+	return pieces, nil
+}
+
+// Read is as in graph.Source.
+func (d database) Read(ctx context.Context, t graph.Table, piece graph.Piece) (*frame.Stream, error) {
+	if t.Query != "" {
+		rows, err := CypherQuery{Cypher: t.Query, Params: t.Params, Exact: true, Cast: t.Cast, WorkDir: d.WorkDir}.stream(ctx, d.conn, false)
+		if err != nil || len(t.Columns) == 0 {
+			return rows, err
+		}
+		return rows.Select(t.Columns...)
+	}
+	s, err := d.scan(t)
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal([]byte(piece.Position), &s.within); err != nil {
+		return nil, fmt.Errorf("the piece is not one of Neo4j's: %w", err)
+	}
+	// A condition that draws lots is tested only where the ids are listed.
+	s.within.Dense = s.within.Dense && (!s.drawsLots() || s.within.Rows == 0)
+	if s.Params == nil {
+		s.Params = map[string]any{}
+	}
+	s.Params["_first"], s.Params["_last"] = s.within.First, s.within.Last
+	return s.stream(ctx, false)
+}

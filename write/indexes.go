@@ -1,0 +1,189 @@
+package write
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// This file makes the constraints and indexes that a pipeline declares.
+
+// catalog gives the constraints and indexes of a database, as String spells them, by name.
+type catalog map[string]string
+
+func (l *load) catalog(ctx context.Context) (catalog, error) {
+	found, err := l.conn.Catalog(ctx)
+	have := catalog{}
+	for _, c := range found.Constraints {
+		have[c.Name] = c.String()
+	}
+	for _, x := range found.Indexes {
+		have[x.Name] = x.String()
+	}
+	return have, err
+}
+
+func (have catalog) has(rule fmt.Stringer) bool {
+	return slices.Contains(slices.Collect(maps.Values(have)), rule.String())
+}
+
+// create leaves the name to the server if it is taken.
+func (l *load) create(ctx context.Context, have catalog, rule fmt.Stringer, head, name, rest string, params map[string]any) error {
+	if other, taken := have[name]; taken {
+		l.Warn(fmt.Sprintf("the %s gets another name, because the target's %s is called %q", rule, other, name))
+	} else if name != "" {
+		head += " " + neo.Quote(name)
+	}
+	l.progress("making the "+rule.String(), 0, 0)
+	err := define(ctx, l.conn, head+" IF NOT EXISTS "+rest, params)
+	if err == nil {
+		have[cmp.Or(name, rule.String())] = rule.String()
+		l.Made(rule.String())
+	}
+	return err
+}
+
+// lacking tells the errors by which a version or an edition says that it has no such thing.
+func lacking(err error) bool {
+	return neo.Is(err, "SyntaxError", "UnsupportedOperationError", "Unsupported") || neo.Code(err) != "" && strings.Contains(err.Error(), "Enterprise")
+}
+
+func (l *load) skipped(rule fmt.Stringer, err error) {
+	why := "Neo4j " + l.conn.Version() + " has no such thing"
+	if strings.Contains(err.Error(), "Enterprise") {
+		why = "it needs Neo4j Enterprise"
+	}
+	l.Warn(fmt.Sprintf("the %s was not made: %s", rule, why))
+}
+
+// on spells the entities of a rule, as n, and their properties.
+func on(labels, types, properties []string) (pattern, list string) {
+	quote := func(prefix, between string, names []string) string {
+		quoted := make([]string, len(names))
+		for i, name := range names {
+			quoted[i] = prefix + neo.Quote(name)
+		}
+		return strings.Join(quoted, between)
+	}
+	if pattern = "FOR (n:" + quote("", "|", labels) + ")"; len(types) > 0 {
+		pattern = "FOR ()-[n:" + quote("", "|", types) + "]-()"
+	}
+	return pattern, quote("n.", ", ", properties)
+}
+
+func (l *load) constraints(ctx context.Context) error {
+	if len(l.Constraints) == 0 {
+		return nil
+	}
+	have, err := l.catalog(ctx)
+	for _, c := range l.Constraints {
+		if err == nil {
+			err = l.constraint(ctx, have, c)
+		}
+	}
+	return err
+}
+
+func (l *load) constraint(ctx context.Context, have catalog, c schema.Constraint) error {
+	stricter := c
+	if stricter.Kind = "key"; have.has(c) || c.Unique() && have.has(stricter) {
+		return nil
+	}
+	pattern, properties := on([]string{c.Label}, nil, c.Properties)
+	demand := map[string]string{"key": "NODE KEY", "exists": "NOT NULL", "type": ":: " + c.PropertyType}
+	if c.Type != "" {
+		pattern, _ = on(nil, []string{c.Type}, nil)
+		demand["key"] = "RELATIONSHIP KEY"
+	}
+	err := l.create(ctx, have, c, "CREATE CONSTRAINT", c.Name, fmt.Sprintf("%s REQUIRE (%s) IS %s", pattern, properties, cmp.Or(demand[c.Kind], "UNIQUE")), nil)
+	if lacking(err) {
+		if l.skipped(c, err); c.Kind == "key" { // half of it is to be had
+			c.Kind = "unique"
+			return l.constraint(ctx, have, c)
+		}
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("make the %s: %w", c, err)
+	}
+	return nil
+}
+
+func (l *load) indexes(ctx context.Context) error {
+	if len(l.Indexes) == 0 {
+		return nil
+	}
+	have, err := l.catalog(ctx)
+	if err != nil {
+		return err
+	}
+	for _, x := range l.Indexes {
+		if err := l.addIndex(ctx, have, x); lacking(err) {
+			l.skipped(x, err)
+		} else if err != nil {
+			return fmt.Errorf("make the %s: %w", x, err)
+		}
+	}
+	return l.awaitIndexes(ctx)
+}
+
+// vectorShape is the options without which a vector index would mean something else.
+var vectorShape = []string{"vector.dimensions", "vector.similarity_function"}
+
+func (l *load) addIndex(ctx context.Context, have catalog, x schema.Index) error {
+	pattern, properties := on(x.Labels, x.Types, x.Properties)
+	head, rest := "CREATE "+strings.ToUpper(x.Kind)+" INDEX", pattern+" ON ("+properties+")"
+	switch x.Kind {
+	case "", "range": // on 4.4 the plain form is a B-tree, the only kind that its queries use
+		head = "CREATE INDEX"
+		same := schema.Constraint{Label: cmp.Or(x.Labels...), Type: cmp.Or(x.Types...), Properties: x.Properties}
+		for _, same.Kind = range []string{"unique", "key"} {
+			if have.has(same) { // which has such an index
+				return nil
+			}
+		}
+	case "fulltext":
+		rest = pattern + " ON EACH [" + properties + "]"
+	}
+	if have.has(x) {
+		return nil
+	}
+	if len(x.Options) == 0 {
+		return l.create(ctx, have, x, head, x.Name, rest, nil)
+	}
+	params, err := l.conn.Params(map[string]any{"options": map[string]any{"indexConfig": x.Options}})
+	if err == nil {
+		err = l.create(ctx, have, x, head, x.Name, rest+" OPTIONS $options", params)
+	}
+	// The options that tune a vector index differ from version to version.
+	tuning := slices.DeleteFunc(slices.Sorted(maps.Keys(x.Options)), func(name string) bool { return slices.Contains(vectorShape, name) })
+	if x.Kind != "vector" || len(tuning) == 0 || !neo.Is(err, "ArgumentError", "ExecutionFailed") {
+		return err
+	}
+	x.Options = maps.Clone(x.Options)
+	maps.DeleteFunc(x.Options, func(name string, _ any) bool { return slices.Contains(tuning, name) })
+	if err = l.addIndex(ctx, have, x); err == nil {
+		l.Warn(fmt.Sprintf("the %s has this server's defaults in place of %s, of which Neo4j %s refuses some", x, value.List(tuning), l.conn.Version()))
+	}
+	return err
+}
+
+// awaitIndexes keeps a job from succeeding with an index that then fails.
+func (l *load) awaitIndexes(ctx context.Context) error {
+	have, err := l.catalog(ctx)
+	for name, rule := range have {
+		if err == nil && slices.ContainsFunc(l.Indexes, func(x schema.Index) bool { return x.String() == rule }) {
+			l.progress("filling the "+rule, 0, 0)
+			if err = awaitIndex(ctx, l.conn, name); err != nil {
+				err = fmt.Errorf("fill the %s: %w", rule, err)
+			}
+		}
+	}
+	return err
+}

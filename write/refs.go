@@ -1,0 +1,259 @@
+package write
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/spill"
+	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// This file lets a pipeline's relationships find nodes that have no key. The
+// ledger keeps the internal id of each ref, so no index is needed. Ids are reused,
+// so each node also bears a stamp, which proves it, until the relationships are written.
+
+// refs is what an op adds to the ledger.
+type refs struct {
+	// names holds the ref of each of its rows, as keys are encoded.
+	names []byte
+	// stamp is the node's, once stamped is set.
+	stamp   int64
+	stamped bool
+}
+
+const (
+	stampProperty = neo.StampProperty
+	// stampMask keeps a stamp small enough for one block of a property record.
+	stampMask = 1<<35 - 1
+	// looseMark starts the key of a row that has none. No kind has this number.
+	looseMark = 0xff
+)
+
+var errRefAlone = errors.New("a ref links the tables of a pipeline: a single write needs a key")
+
+func (w *nodes) planRef(name string) (err error) {
+	if name == "" {
+		return nil
+	}
+	if w.ref, err = w.job.table.use(name, "ref"); err == nil {
+		w.stampSlot, err = w.properties.declare(stampProperty, name)
+		w.properties.slots[w.stampSlot].once = true
+	}
+	return err
+}
+
+func (w *nodes) stampOf(row int64) int64 { return (w.job.step.salt + row) & stampMask }
+
+func (w *nodes) addRef(row int64) (err error) {
+	if w.ref != nil {
+		w.queue.ref, err = key{{input: w.ref}}.encode(w.queue.ref[:0])
+		w.queue.add(w.stampSlot, true, w.stampOf(row))
+	}
+	return err
+}
+
+// loose gives a key of its own to a row that cannot be matched.
+func (k key) loose(b []byte, row int64) (_ []byte, err error) {
+	for _, p := range k {
+		if p.current, err = p.value(); err != nil {
+			return nil, err
+		}
+		if value.KindOf(p.current) == schema.KindMap {
+			return nil, p.bad("a map cannot be a key")
+		}
+		if err := p.storable(p.current); err != nil {
+			return nil, err
+		}
+	}
+	return value.Append(append(b, looseMark), row), nil
+}
+
+func isLoose(o *op) bool { return len(o.key) > 0 && o.key[0] == looseMark }
+
+// noteStamps runs a statement that gives each op its node, as n.
+func noteStamps(tx *neo.Tx, cypher string, params map[string]any, ops []*op) error {
+	rows, err := tx.Rows(cypher+" RETURN collect(i), collect(id(n)), collect(coalesce(n."+stampProperty+", -1))", params)
+	if err != nil {
+		return err
+	}
+	for at, i := range rows[0][0].([]any) {
+		o := ops[i.(int64)]
+		o.id = rows[0][1].([]any)[at].(int64)
+		o.refs.stamp, o.refs.stamped = rows[0][2].([]any)[at].(int64)
+		o.refs.stamped = o.refs.stamped && o.refs.stamp >= 0
+	}
+	return nil
+}
+
+// stamp marks the nodes that were there already. One that another step has marked keeps its stamp.
+func (w *nodes) stamp(tx *neo.Tx, ops []*op, misses []miss) error {
+	ops = slices.DeleteFunc(slices.Clone(without(ops, misses)), func(o *op) bool { return o.refs.stamped })
+	if len(ops) == 0 {
+		return nil
+	}
+	err := noteStamps(tx, fmt.Sprintf("%sMATCH (n) WHERE id(n) = $ids[i] SET n.%s = coalesce(n.%[2]s, $stamps[i])", unwind, stampProperty), map[string]any{
+		"n": len(ops), "ids": each(ops, func(o *op) int64 { return o.id }), "stamps": each(ops, func(o *op) int64 { return w.stampOf(o.row) }),
+	}, ops)
+	if err == nil && slices.ContainsFunc(ops, func(o *op) bool { return !o.refs.stamped }) {
+		return fmt.Errorf("a stored node has the property %s, which is kept for cypherframe's own use", stampProperty)
+	}
+	return err
+}
+
+// packRefs spells, for each ref, the steps from the last id and stamp, and how its name differs from the last.
+func packRefs(ops []*op) (packed []byte) {
+	var id, stamp int64
+	var last []byte
+	for _, o := range ops {
+		for names := value.Reader(o.refs.names); len(names) > 0; {
+			name, shared := names.Skip(1), 0
+			for shared < min(len(name), len(last)) && name[shared] == last[shared] {
+				shared++
+			}
+			for _, n := range [...]int64{o.id - id, o.refs.stamp - stamp, int64(shared), int64(len(name) - shared)} {
+				packed = binary.AppendVarint(packed, n)
+			}
+			packed, id, stamp, last = append(packed, name[shared:]...), o.id, o.refs.stamp, name
+		}
+	}
+	return packed
+}
+
+func unpackRefs(packed []byte, each func(name []byte, id, stamp int64) error) error {
+	var id, stamp int64
+	var name []byte
+	for len(packed) > 0 {
+		var numbers [4]int64
+		for i := range numbers {
+			n, size := binary.Varint(packed)
+			numbers[i], packed = n, packed[max(size, 0):]
+		}
+		shared, rest := numbers[2], numbers[3]
+		if shared < 0 || shared > int64(len(name)) || rest < 0 || rest > int64(len(packed)) || shared+rest == 0 {
+			return errors.New("the ledger is damaged: run cleanup, and start the job again")
+		}
+		id, stamp, name, packed = id+numbers[0], stamp+numbers[1], append(name[:shared], packed[:rest]...), packed[rest:]
+		if err := each(name, id, stamp); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// refIndex reads the job's refs from the ledger, the first time.
+func (l *load) refIndex(ctx context.Context) (*spill.Index, error) {
+	if l.index != nil {
+		return l.index, nil
+	}
+	err := l.conn.Read(ctx, func(tx *neo.Tx) error {
+		sorter := spill.NewSorter(l.WorkDir, sorterBytes/2)
+		defer func() { _ = sorter.Close() }() // scratch space
+		result, err := tx.Run(anyEntry+"WHERE entry.name = $name AND entry.refs IS NOT NULL RETURN entry.refs", map[string]any{"name": l.Name})
+		if err != nil {
+			return err
+		}
+		var place []byte
+		_, err = result.Each(func(row []any) error {
+			return unpackRefs(row[0].([]byte), func(name []byte, id, stamp int64) error {
+				place = binary.AppendUvarint(binary.AppendUvarint(place[:0], uint64(id)), uint64(stamp))
+				return sorter.Add(name, place)
+			})
+		})
+		if err != nil {
+			return err
+		}
+		sorted, err := sorter.Sorted()
+		if err == nil {
+			l.index, err = spill.NewIndex(l.WorkDir, sorterBytes/4, sorted)
+		}
+		return err
+	})
+	return l.index, err
+}
+
+func (w *relationships) planRefEnd(side int, given schema.Endpoint) error {
+	if given.Label != "" || len(given.Key)+len(given.Properties) > 0 {
+		return fmt.Errorf("the %s has a ref, which needs no label, key or properties", sideNames[side])
+	}
+	in, err := w.job.table.use(given.Ref, sideNames[side]+" ref")
+	e := &w.ends[side]
+	e.key = key{{input: in, property: stampProperty}}
+	if e.finder = w.ends[source].finder; side == source || !e.byRef {
+		e.finder = &finder{conn: w.job.conn, key: e.key, byRef: true}
+	}
+	return err
+}
+
+// recall gives each key the id, or missing or ambiguous, and the stamp that the ledger has for it.
+func (f *finder) recall(keys [][]byte, set func(i int, id, stamp int64)) error {
+	for i := range keys {
+		set(i, missing, 0)
+	}
+	return f.index.Find(keys, func(i int, places []byte) {
+		r := value.Reader(places)
+		id, stamp := int64(r.Count()), int64(r.Count())
+		for ; len(r) > 0; r.Count() {
+			if int64(r.Count()) != id {
+				id = ambiguous
+			}
+		}
+		set(i, id, stamp)
+	})
+}
+
+// confirm is recall for a careful batch: a node that has lost its stamp is missing.
+func (f *finder) confirm(tx *neo.Tx, keys [][]byte) (found, error) {
+	ids, stamps := make([]int64, len(keys)), make([]int64, len(keys))
+	if err := f.recall(keys, func(i int, id, stamp int64) { ids[i], stamps[i] = id, stamp }); err != nil {
+		return nil, err
+	}
+	rows, err := tx.Rows(unwind+"MATCH (n) WHERE id(n) = $ids[i] WITH i, n SKIP 0 WHERE n."+stampProperty+" = $stamps[i] RETURN collect(i)",
+		map[string]any{"n": len(keys), "ids": ids, "stamps": stamps})
+	if err != nil {
+		return nil, err
+	}
+	confirmed := make(found, len(ids))
+	for i, id := range ids {
+		confirmed[i] = min(id, missing)
+	}
+	for _, i := range rows[0][0].([]any) {
+		confirmed[i.(int64)] = ids[i.(int64)]
+	}
+	return confirmed, nil
+}
+
+func refFault(k key, encoded value.Reader, id int64) graph.Reject {
+	if id == ambiguous {
+		return k.reject("more than one node of this job has the ref %s", value.Brief(encoded.Next()))
+	}
+	return k.reject("no node of this job has the ref %s, or it has been deleted", value.Brief(encoded.Next()))
+}
+
+// unstamp takes the stamps of one batch off their nodes, and deletes its entry.
+func unstamp(tx *neo.Tx, name string, entry any) error {
+	const ours = entryByID + "AND entry.name = $name AND entry.kind = 'batch' "
+	params := map[string]any{"id": entry, "name": name}
+	rows, err := tx.Rows(ours+"RETURN entry.refs", params)
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	var ids, stamps []int64
+	packed, _ := rows[0][0].([]byte)
+	// What is damaged cannot be undone, and must not keep the rest from it.
+	_ = unpackRefs(packed, func(_ []byte, id, stamp int64) error {
+		ids, stamps = append(ids, id), append(stamps, stamp)
+		return nil
+	})
+	_, err = tx.Rows(unwind+"MATCH (n) WHERE id(n) = $ids[i] WITH i, n SKIP 0 WHERE n."+stampProperty+" = $stamps[i] REMOVE n."+stampProperty,
+		map[string]any{"n": len(ids), "ids": ids, "stamps": stamps})
+	if err == nil {
+		_, err = tx.Rows(ours+"DELETE entry", params)
+	}
+	return err
+}

@@ -1,0 +1,211 @@
+package write
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+
+	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+
+	"github.com/cypherframe/cypherframe/connectors/bolt"
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/spill"
+)
+
+// Target gives a database as the target of a pipeline.
+func Target(db *bolt.DB) graph.Target { return database{(*neo.Conn)(db)} }
+
+type database struct{ conn *neo.Conn }
+
+// load is one run of a job.
+type load struct {
+	*graph.Job
+	conn *neo.Conn
+	// owner is this run's name in the job's entry, whose id is entry.
+	owner string
+	entry int64
+	// completed holds what the steps of earlier runs have left, by path.
+	completed map[string]string
+	index     *spill.Index
+}
+
+// Check has the server compile the statements.
+func (d database) Check(ctx context.Context, job *graph.Job) (faults []graph.Fault, _ error) {
+	for name, statements := range map[string][]string{"before": job.Before, "after": job.After} {
+		for i, cypher := range statements {
+			_, err := d.conn.Exec(ctx, neo4j.AccessModeWrite, "EXPLAIN "+cypher, nil)
+			if neo.Is(err, "SyntaxError", "SemanticError", "ProcedureNotFound", "ParameterMissing") {
+				faults = append(faults, graph.Fault{Path: fmt.Sprint(name, ".", i), Message: err.Error()})
+			} else if err != nil && neo.Code(err) == "" {
+				return nil, err
+			}
+		}
+	}
+	return faults, nil
+}
+
+// Load is as in graph.Target.
+func (d database) Load(ctx context.Context, job *graph.Job) (err error) {
+	l := &load{Job: job, conn: d.conn, completed: map[string]string{}}
+	if err := l.claim(ctx); err != nil {
+		return err
+	}
+	defer func() {
+		if l.index != nil {
+			_ = l.index.Close() // scratch space
+		}
+		if err != nil {
+			l.leave(ctx)
+		}
+	}()
+	for _, phase := range []func(context.Context) error{
+		l.recall,
+		func(ctx context.Context) error { return l.statements(ctx, "before", l.Before) },
+		l.constraints,
+		l.steps,
+		func(ctx context.Context) error { return l.purge(ctx, "batch") },
+		l.indexes,
+		func(ctx context.Context) error { return l.statements(ctx, "after", l.After) },
+	} {
+		if err := phase(ctx); err != nil {
+			return err
+		}
+	}
+	watermarks, err := l.Complete()
+	if err != nil {
+		return err
+	}
+	return l.complete(ctx, watermarks)
+}
+
+func (l *load) progress(step string, done, total int64) {
+	if l.Progress != nil {
+		l.Progress(graph.Progress{Step: step, Done: done, Total: total})
+	}
+}
+
+func (l *load) recall(ctx context.Context) error {
+	rows, err := l.conn.Rows(ctx, anyEntry+"WHERE entry.name = $name AND entry.kind = 'step' RETURN entry.step, entry.report", map[string]any{"name": l.Name})
+	for _, row := range rows {
+		l.completed[fmt.Sprint(row[0])] = fmt.Sprint(row[1])
+	}
+	return err
+}
+
+// mark records a step as completed, together with what work does.
+func (l *load) mark(ctx context.Context, path, report string, work func(*neo.Tx) error) error {
+	return l.conn.Write(ctx, func(tx *neo.Tx) error {
+		if err := l.hold(tx); err != nil {
+			return err
+		}
+		entry := map[string]any{"name": l.Name, "step": path, "report": report}
+		rows, err := tx.Rows(anyEntry+"WHERE entry.name = $name AND entry.kind = 'step' AND entry.step = $step RETURN 1", entry)
+		if err != nil || len(rows) > 0 { // an earlier attempt was committed
+			return err
+		}
+		if tx.Unsure = false; work != nil {
+			if err := work(tx); err != nil {
+				return err
+			}
+		}
+		_, err = addEntry(tx, "step", entry)
+		return err
+	})
+}
+
+func (l *load) steps(ctx context.Context) error {
+	for _, s := range l.Steps() {
+		report := &graph.Report{}
+		if earlier, done := l.completed[s.Path]; done {
+			if err := json.Unmarshal([]byte(earlier), report); err != nil {
+				return fmt.Errorf("the ledger is damaged: run cleanup, and start the job again: %w", err)
+			}
+			report.Resumed = report.Written + report.Folded
+			l.Ended(s, report)
+			continue
+		}
+		report, err := l.write(ctx, s)
+		if l.Ended(s, report); err != nil {
+			return fmt.Errorf("table %s, as %s: %w", s.Table, s, err)
+		}
+		text, _ := json.Marshal(report) // it holds only text and finite numbers
+		if err := l.mark(ctx, s.Path, string(text), nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *load) write(ctx context.Context, s graph.Step) (*graph.Report, error) {
+	rows, err := l.Open(ctx, s.Table)
+	if err != nil {
+		return &graph.Report{}, err
+	}
+	j := &job{conn: l.conn, step: &step{load: l, path: s.Path, salt: rand.Int64N(stampMask)}, Options: Options{
+		Workers: l.Workers, BatchSize: l.BatchSize, MaxRejects: l.MaxRejects, WorkDir: l.WorkDir,
+		Progress: func(p graph.Progress) { l.progress(p.Step+" "+s.String(), p.Done, p.Total) },
+	}}
+	if l.Rejects != nil {
+		j.Rejects = func(ctx context.Context, rows *frame.Stream) error { return l.Rejects(ctx, s, rows) }
+	}
+	return j.run(ctx, rows, func(j *job) (writer, error) { return planStep(j, s) })
+}
+
+func planStep(j *job, s graph.Step) (writer, error) {
+	if s.Nodes != nil {
+		return newNodes(j, s.Nodes.NodeMapping)
+	}
+	return newRelationships(j, s.Relationships.RelationshipMapping)
+}
+
+var ownTransactions = regexp.MustCompile(`(?is)\bIN\s+(\S+\s+)?(CONCURRENT\s+)?TRANSACTIONS\b`)
+
+func (l *load) statements(ctx context.Context, name string, statements []string) error {
+	for i, cypher := range statements {
+		path := fmt.Sprint(name, ".", i)
+		if _, done := l.completed[path]; done {
+			continue
+		}
+		l.progress("running the statements "+name, int64(i), int64(len(statements)))
+		if err := l.statement(ctx, path, cypher); err != nil {
+			return fmt.Errorf("statement %d of %s: %w", i+1, name, err)
+		}
+	}
+	return nil
+}
+
+// statement commits with its mark, unless the server lets it share no transaction.
+func (l *load) statement(ctx context.Context, path, cypher string) error {
+	summary, err := l.conn.Exec(ctx, neo4j.AccessModeWrite, "EXPLAIN "+cypher, nil)
+	if err != nil {
+		return err
+	}
+	if summary.StatementType() != neo4j.StatementTypeSchemaWrite && !ownTransactions.MatchString(cypher) {
+		return l.mark(ctx, path, "", func(tx *neo.Tx) error {
+			result, err := tx.RunAsIs(cypher, nil)
+			if err == nil {
+				_, err = result.Each(func([]any) error { return nil })
+			}
+			if err == nil && errors.Is(l.hold(tx), graph.ErrTakenOver) {
+				return fmt.Errorf("it deletes the job's own nodes: add WHERE NOT n:%s", neo.LedgerLabel)
+			}
+			return err
+		})
+	}
+	if err := l.conn.Write(ctx, l.hold); err != nil {
+		return err
+	}
+	_, err = l.conn.Exec(ctx, neo4j.AccessModeWrite, cypher, nil)
+	if err != nil && (!l.Resume || !neo.Is(err, "EquivalentSchemaRuleAlreadyExists")) {
+		return err
+	}
+	if err = l.mark(ctx, path, "", nil); errors.Is(err, graph.ErrTakenOver) {
+		return fmt.Errorf("%w, or the statement has deleted the job's own nodes: add WHERE NOT n:%s", err, neo.LedgerLabel)
+	}
+	return err
+}
