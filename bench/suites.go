@@ -15,6 +15,8 @@ import (
 	"github.com/cypherframe/cypherframe/schema"
 )
 
+const outdatedBirth = schema.Date(-1)
+
 func scaled(n int, scale float64) int { return max(int(float64(n)*scale), 10) }
 
 func named(form string, d *data) string { return fmt.Sprintf(form, value.Count(d.rows, "")) }
@@ -25,7 +27,7 @@ func mainTasks(s *server, scale float64, builder string) []task {
 	links := s.links(integerKey, people.rows, 2*people.rows)
 	withMany := s.mergeNodes("", empty, many, integerKey).leavesBy(builder)
 	newNodes := s.mergeNodes(named("merge %s new nodes", people), empty, people, integerKey)
-	withPeople := s.mergeNodes("", empty, people.outdated(schema.Date(-1)), integerKey).leavesBy(builder)
+	withPeople := s.mergeNodes("", empty, people.outdated(outdatedBirth), integerKey).leavesBy(builder)
 	newLinks := s.mergeLinks(named("merge %s relationships with hubs", links), withPeople, people, links, integerKey)
 	withHalf := s.mergeLinks("", withPeople, people, links.first(links.rows/2).outdated(-1.0), integerKey).leavesBy(builder)
 	return []task{

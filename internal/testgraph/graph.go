@@ -1,7 +1,8 @@
 // Package testgraph gives each test a graph of its own on the real servers of scripts/services.sh.
 //
 // A graph is the labels and types that end in its suffix. In statements and
-// names, @ stands for that suffix: (:Person@). Nothing else on a server is touched.
+// names, @ stands for that suffix: (:Person@). Nothing else on a server is touched,
+// but by the tests of whole graphs, for which other packages' tests wait.
 package testgraph
 
 import (
@@ -51,6 +52,7 @@ func Main(m *testing.M) {
 			_ = os.Unsetenv(name)
 		}
 	}
+	share(false)
 	_ = os.Setenv("NEO4J_URI", address+"/"+database)
 	db, err := bolt.Open(context.Background(), bolt.ConfigFromEnv())
 	if _ = db.Close(); err != nil && !testenv.InCI() {
@@ -76,6 +78,7 @@ func On(t testing.TB, server string) *Graph {
 		address = testenv.Services(t, "url", server)
 		urls.Store(server, address)
 	}
+	share(false)
 	g := &Graph{URL: address.(string), Server: server, suffix: "_" + rand.Text()[:8]}
 	var err error
 	if g.DB, err = bolt.Open(t.Context(), bolt.Config{URL: g.URL, ConnectTimeout: time.Minute}); errors.Is(err, bolt.ErrAddress) {
