@@ -79,6 +79,14 @@ func (d database) Describe(ctx context.Context, part graph.Selection) (*graph.La
 	for _, other := range catalog.Others {
 		layout.Warnings = append(layout.Warnings, other+" is left out: cypherframe does not know its kind")
 	}
+	jobs, err := d.conn.Rows(ctx, "MATCH (entry:"+neo.LedgerLabel+" {kind: 'job'}) RETURN entry.name", nil)
+	if err != nil {
+		return nil, err
+	}
+	for _, job := range jobs {
+		layout.Warnings = append(layout.Warnings, fmt.Sprintf("a run of job %q to database %s has not completed", job[0], d.conn.Settings().Database))
+		part.ExcludeProperties = append(slices.Clip(part.ExcludeProperties), neo.StampProperty)
+	}
 	err = layout.Narrow(part)
 	for i := range layout.Relationships {
 		layout.Relationships[i].SkipDangling = false // the server has left those out

@@ -163,7 +163,7 @@ func (l *load) addIndex(ctx context.Context, have catalog, x schema.Index) error
 	}
 	// The options that tune a vector index differ from version to version.
 	tuning := slices.DeleteFunc(slices.Sorted(maps.Keys(x.Options)), func(name string) bool { return slices.Contains(vectorShape, name) })
-	if x.Kind != "vector" || len(tuning) == 0 || !neo.Is(err, "ArgumentError", "ExecutionFailed") {
+	if x.Kind != "vector" || len(tuning) == 0 || !neo.Is(err, "ArgumentError", "InvalidArguments") {
 		return err
 	}
 	x.Options = maps.Clone(x.Options)

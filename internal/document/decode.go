@@ -56,7 +56,7 @@ func Decode(text []byte, into any, lookup func(name string) (string, bool)) (Lin
 		}
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
-		fault := &Fault{Message: "this is not valid YAML: " + syntaxLine.ReplaceAllString(err.Error(), "") +
+		fault := &Fault{Message: "this is not valid YAML, here or a little below: " + syntaxLine.ReplaceAllString(err.Error(), "") +
 			"; indent with spaces, and put text that has ${, a colon, a comma or a bracket in quotes"}
 		if m := syntaxLine.FindStringSubmatch(err.Error()); m != nil {
 			fault.Line, _ = strconv.Atoi(m[1]) // the parser knows no line for some
@@ -129,7 +129,7 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, path string, f field) {
 			v.Set(reflect.ValueOf(found))
 		}
 	case n.Kind != yaml.ScalarNode:
-		d.fail(n, path, "give one value here; text that starts with a bracket needs quotes")
+		d.fail(n, path, "give one value here: text needs quotes if it starts with a bracket, or has a space after a colon")
 	case kind == reflect.String:
 		v.SetString(d.text(n, path, f))
 	case n.Decode(v.Addr().Interface()) == nil && (kind == reflect.Bool || v.Int() >= 0):

@@ -15,19 +15,30 @@ type Index struct {
 	starts []int64
 }
 
-const indexBlock = 8 << 10
+// Blocks start small, which makes a look-up quick, and double whenever there are too many.
+const (
+	firstBlock = 512
+	mostBlocks = 1 << 18
+)
 
 // NewIndex takes what a sorter gives. The values of equal keys are put end to end.
 func NewIndex(dir string, limit int, next Next) (_ *Index, err error) {
 	x := &Index{file: NewFile(dir, limit)}
 	var entry []byte
+	block := int64(firstBlock)
 	key, value, err := next()
 	for err == nil {
 		current, values := key, slices.Clip(value)
 		for key, value, err = next(); err == nil && bytes.Equal(key, current); key, value, err = next() {
 			values = append(values, value...)
 		}
-		if len(x.starts) == 0 || x.file.Size()-x.starts[len(x.starts)-1] >= indexBlock {
+		if len(x.starts) == mostBlocks {
+			for i := range mostBlocks / 2 {
+				x.firsts[i], x.starts[i] = x.firsts[2*i], x.starts[2*i]
+			}
+			x.firsts, x.starts, block = x.firsts[:mostBlocks/2], x.starts[:mostBlocks/2], 2*block
+		}
+		if len(x.starts) == 0 || x.file.Size()-x.starts[len(x.starts)-1] >= block {
 			x.firsts, x.starts = append(x.firsts, slices.Clone(current)), append(x.starts, x.file.Size())
 		}
 		entry = append(binary.AppendUvarint(entry[:0], uint64(len(current))), current...)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"slices"
@@ -60,4 +61,23 @@ func TestSortOnSeveralCores(t *testing.T) {
 		spill.Sort(numbers, cmp.Compare)
 		Equal(t, slices.Equal(numbers, want), true)
 	}
+}
+
+func TestAnIndexFindsKeysInAnyOrder(t *testing.T) {
+	sorter := spill.NewSorter(t.TempDir(), 1<<20)
+	name := func(n int) []byte { return fmt.Appendf(nil, "%06d", n) }
+	for n := 10; n < 9000; n += 2 {
+		OK(t, sorter.Add(name(n), name(n)))
+	}
+	OK(t, sorter.Add(name(500), []byte("+")))
+	index := Must(spill.NewIndex(t.TempDir(), 100, Must(sorter.Sorted())))
+	asked := []int{0, 10, 10, 11, 8998, 8996, 500, 9000, 12}
+	var keys [][]byte
+	for _, n := range asked {
+		keys = append(keys, name(n))
+	}
+	found := make([]string, len(keys))
+	OK(t, index.Find(keys, func(i int, value []byte) { found[i] = string(value) }))
+	Equal(t, found, []string{"", "000010", "000010", "", "008998", "008996", "000500+", "", "000012"})
+	OK(t, errors.Join(index.Close(), sorter.Close()))
 }

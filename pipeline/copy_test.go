@@ -1,0 +1,261 @@
+package pipeline_test
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/neo"
+	. "github.com/cypherframe/cypherframe/internal/testenv"
+	"github.com/cypherframe/cypherframe/internal/testgraph"
+	"github.com/cypherframe/cypherframe/pipeline"
+)
+
+func TestACopyIsExactAcrossVersionsAndAFolder(t *testing.T) {
+	old, latest := testgraph.Whole(t, testgraph.Neo4j4), testgraph.Whole(t, testgraph.Neo4j2026)
+	labels := []string{"", ":A", ":a", ":A:B", ":`a/../b c`:`${X}`", ":`名前`"}
+	for seed := range 4 {
+		old.Wipe(t)
+		old.Raw(t, awkward)
+		const n = 12
+		for i, labels := range labels {
+			cells := rapid.Custom(func(t *rapid.T) [][]any { return [][]any{Column(t, n), Column(t, n), Column(t, n)} }).Example(10*seed + i)
+			var rows []any
+			for at := range n {
+				rows = append(rows, map[string]any{"<id>": cells[0][at], "source.x": cells[1][at], "a.b": cells[2][at]})
+			}
+			old.Raw(t, "UNWIND $rows AS row CREATE (n"+labels+")-[r:`odd type`]->(m"+labels+") SET n = row, r = row", "rows", neo.ToDriver(rows))
+		}
+		want, export := old.Dump(t), filepath.Join(t.TempDir(), "export")
+
+		mustCopy(t, old.URL, latest.URL)
+		Equal(t, latest.Dump(t), want)
+		mustCopy(t, latest.URL, export)
+		old.Wipe(t)
+		Equal(t, mustCopy(t, export, old.URL).Warnings, nil)
+		Equal(t, old.Dump(t), want)
+		Equal(t, Must(pipeline.Verify(t.Context(), transfer(export, old.URL), options(t))).Same(), true)
+		latest.Wipe(t)
+	}
+}
+
+func rules(t *testing.T, g *testgraph.Graph) (all []string) {
+	for _, r := range g.Raw(t, "SHOW INDEXES YIELD name, type, entityType, labelsOrTypes, properties, state WHERE type <> 'LOOKUP' RETURN name, type, entityType, labelsOrTypes, properties, state ORDER BY name") {
+		all = append(all, strings.Replace(fmt.Sprint(r), "BTREE", "RANGE", 1))
+	}
+	for _, r := range g.Raw(t, "SHOW CONSTRAINTS YIELD name, labelsOrTypes, properties RETURN name, labelsOrTypes, properties ORDER BY name") {
+		all = append(all, fmt.Sprint(r))
+	}
+	return all
+}
+
+func TestConstraintsAndIndexesCarryOver(t *testing.T) {
+	old, middle, latest := testgraph.Whole(t, testgraph.Neo4j4), testgraph.Whole(t, testgraph.Neo4j5), testgraph.Whole(t, testgraph.Neo4j2026)
+	for _, cypher := range []string{
+		"CREATE CONSTRAINT `by id` FOR (p:Person) REQUIRE (p.id, p.name) IS UNIQUE",
+		"CREATE INDEX pair FOR (p:Actor) ON (p.a, p.b)",
+		"CREATE INDEX weight FOR ()-[r:KNOWS]-() ON (r.w)",
+		"CREATE TEXT INDEX title FOR (m:Movie) ON (m.title)",
+		"CREATE POINT INDEX place FOR (m:Movie) ON (m.at) OPTIONS {indexConfig: {`spatial.cartesian.min`: [-5.0, -5.0]}}",
+		"CREATE FULLTEXT INDEX words FOR (n:Person|Movie) ON EACH [n.name, n.title] OPTIONS {indexConfig: {`fulltext.analyzer`: 'english'}}",
+		awkward, "CALL db.awaitIndexes()",
+	} {
+		old.Raw(t, cypher)
+	}
+	shared := rules(t, old)
+	mustCopy(t, old.URL, latest.URL)
+	Equal(t, rules(t, latest), shared)
+	const settings = "SHOW INDEXES YIELD name, options WHERE name IN ['place', 'words', 'near'] RETURN coalesce(options.indexConfig.`spatial.cartesian.min`, " +
+		"options.indexConfig.`fulltext.analyzer`, options.indexConfig.`vector.dimensions`) ORDER BY name"
+	latest.Has(t, settings, row{[]float64{-5, -5}}, row{"english"})
+
+	latest.Raw(t, "CREATE VECTOR INDEX near FOR (m:Movie) ON m.e OPTIONS {indexConfig: {`vector.dimensions`: 3, `vector.similarity_function`: 'euclidean'}}")
+	latest.Raw(t, "CREATE CONSTRAINT role FOR ()-[r:ACTED_IN]-() REQUIRE r.role IS UNIQUE")
+	latest.Raw(t, "CALL db.awaitIndexes()")
+	mustCopy(t, latest.URL, middle.URL)
+	Equal(t, rules(t, middle), rules(t, latest))
+	middle.Has(t, settings, row{3}, row{[]float64{-5, -5}}, row{"english"})
+
+	old.Wipe(t)
+	warnings := mustCopy(t, latest.URL, old.URL).Warnings
+	Says(t, warnings, "vector index on Movie(e) was not made", "4.4")
+	Says(t, warnings, "unique constraint on [ACTED_IN](role) was not made")
+	Equal(t, rules(t, old), shared)
+}
+
+func TestASelectionNarrowsAServerAndAFolderAlike(t *testing.T) {
+	from, to, export := testgraph.Whole(t, testgraph.Neo4j5), testgraph.Whole(t, testgraph.Neo4j4), t.TempDir()
+	from.Raw(t, awkward)
+	from.Raw(t, "CREATE INDEX FOR (m:Movie) ON (m.secret)")
+	mustCopy(t, from.URL, export)
+	for _, source := range []string{from.URL, export} {
+		for _, c := range []struct {
+			part graph.Selection
+			want string
+		}{
+			{graph.Selection{Labels: []string{"Actor", "Movie"}, ExcludeProperties: []string{"secret"}},
+				"CREATE (:Person:Actor {id: 2, v: 1.0})-[:ACTED_IN {role: 'r'}]->(:Movie {id: 1, title: 'M'})"},
+			{graph.Selection{Labels: []string{"Person"}, Types: []string{"KNOWS"}, ExcludeProperties: []string{"v", "w", "name"}},
+				"CREATE (a:Person {id: 1}), (b:Person:Actor {id: 2}), (:Person), (a)-[:KNOWS]->(b), (a)-[:KNOWS]->(b), (b)-[:KNOWS]->(a)"},
+		} {
+			to.Raw(t, c.want)
+			want := to.Dump(t)
+			to.Wipe(t)
+			job := transfer(source, to.URL)
+			job.Selection = c.part
+			Equal(t, Must(pipeline.Copy(t.Context(), job, options(t))).Rejected(), 0)
+			Equal(t, to.Dump(t), want)
+			Equal(t, rules(t, to), nil)
+			Equal(t, Must(pipeline.Verify(t.Context(), job, options(t))).Same(), true)
+			to.Wipe(t)
+		}
+		misspelt := transfer(source, to.URL)
+		misspelt.Labels = []string{"person"}
+		Fails(t, failure(pipeline.Copy(t.Context(), misspelt, options(t))), `label "person"`)
+	}
+}
+
+func TestAnExcludedPropertyNeedNotBeReadable(t *testing.T) {
+	from, job := testgraph.Whole(t, testgraph.Neo4j2026), transfer("", t.TempDir())
+	from.Raw(t, "CREATE (:Doc {id: 1, at: date('+999999999-01-01'), text: 'kept'})")
+	job.From.URL, job.ExcludeProperties = from.URL, []string{"at"}
+	OK(t, failure(pipeline.Copy(t.Context(), job, options(t))))
+	rows := Must(options(t).Files.Read(t.Context(), graph.Table{File: job.To.URL + "/Doc.parquet"}, graph.Piece{}))
+	Equal(t, len(Must(rows.Collect()).Columns()), 3)
+}
+
+func TestACopyRefusesATargetWithDataUnlessItMerges(t *testing.T) {
+	from, to := testgraph.Whole(t, testgraph.Neo4j5), testgraph.Whole(t, testgraph.Neo4j4)
+	from.Raw(t, "CREATE CONSTRAINT FOR (p:Person) REQUIRE p.id IS UNIQUE")
+	from.Raw(t, `CREATE (a:Person {id: 1, v: 'new'}), (b:Actor:Person {id: 2}), (:Person {v: 'no key'}), (:Movie),
+		(a)-[:KNOWS {v: 'new'}]->(b), (b)-[:KNOWS {n: 1}]->(a), (b)-[:KNOWS {n: 2}]->(a)`)
+	to.Raw(t, "CREATE (:Person {id: 1, v: 'old', own: true})-[:KNOWS {v: 'old'}]->(:Person {id: 2}), (:Other)")
+	before, job := to.Dump(t), transfer(from.URL, to.URL)
+	_, err := pipeline.Copy(t.Context(), job, options(t))
+	Fails(t, err, "has data", "--merge")
+	Equal(t, errors.Is(err, pipeline.ErrRefused), true)
+	Equal(t, to.Dump(t), before)
+
+	job.Merge = true
+	warnings := Must(pipeline.Copy(t.Context(), job, options(t))).Warnings
+	Says(t, warnings, "table Person: 1 row cannot be matched")
+	Says(t, warnings, "table Movie: 1 row cannot be matched")
+	Says(t, warnings, "table KNOWS: 2 rows cannot be matched")
+	from.Raw(t, "MATCH (p:Person {id: 1}) SET p.own = true CREATE (:Other)")
+	Equal(t, to.Dump(t), from.Dump(t))
+}
+
+func TestAFolderThatIsIncompleteOrAlteredIsRefused(t *testing.T) {
+	from, to := testgraph.Whole(t, testgraph.Neo4j5), testgraph.Whole(t, testgraph.Neo4j4)
+	from.Raw(t, awkward)
+	whole := t.TempDir()
+	mustCopy(t, from.URL, whole)
+	Fails(t, failure(pipeline.Copy(t.Context(), transfer(from.URL, whole), options(t))), "is not empty")
+
+	edit := func(name, old, replacement string, signed bool) func(string) {
+		return func(export string) {
+			text := strings.Replace(string(Must(os.ReadFile(export+name))), old, replacement, 1)
+			if body, _, _ := strings.Cut(text, "checksum: "); signed {
+				text = fmt.Sprintf("%schecksum: %x\n", body, sha256.Sum256([]byte(body)))
+			}
+			OK(t, os.WriteFile(export+name, []byte(text), 0o644))
+		}
+	}
+	for phrase, damage := range map[string]func(export string){
+		"KNOWS.parquet is missing":         func(export string) { OK(t, os.Remove(export+"/KNOWS.parquet")) },
+		"it has no graph.yaml":             func(export string) { OK(t, os.Remove(export+"/graph.yaml")) },
+		"is incomplete":                    func(export string) { OK(t, os.WriteFile(export+"/_INCOMPLETE", []byte("x"), 0o644)) },
+		"KNOWS.parquet has been altered":   edit("/KNOWS.parquet", "cypherframe", "cypherFrame", false),
+		"graph.yaml has been altered":      edit("/graph.yaml", "labels: [Movie]", "labels: [Film]", false),
+		"use a later cypherframe":          edit("/graph.yaml", "version: 1", "version: 2", false),
+		"not a plain name":                 edit("/graph.yaml", "file: Movie", "file: ../Movie", true),
+		`there is no key "before"`:         edit("/graph.yaml", "nodes:", "before: [MATCH (n) DELETE n]\nnodes:", true),
+		"holds no mapping that deletes":    edit("/graph.yaml", "mode: create", "mode: delete", true),
+		"and no other, takes a property_t": edit("/graph.yaml", "nodes:", "constraints: [{kind: type, label: A, properties: a, property_type: 'STRING; DROP'}]\nnodes:", true),
+	} {
+		export := t.TempDir()
+		OK(t, os.CopyFS(export, os.DirFS(whole)))
+		damage(export)
+		Fails(t, failure(pipeline.Copy(t.Context(), transfer(export, to.URL), options(t))), phrase)
+		Equal(t, to.Dump(t), nil)
+	}
+}
+
+// meddling calls a function before each read of a piece.
+type meddling struct {
+	graph.Source
+	graph.Live
+	before func(graph.Table) error
+}
+
+func (m meddling) Close() error { return m.Source.(interface{ Close() error }).Close() }
+
+func (m meddling) Read(ctx context.Context, table graph.Table, piece graph.Piece) (*frame.Stream, error) {
+	if err := m.before(table); err != nil {
+		return nil, err
+	}
+	return m.Source.Read(ctx, table, piece)
+}
+
+func meddle(opts pipeline.Options, before func(graph.Table) error) pipeline.Options {
+	neo4j := opts.Connectors["bolt"]
+	opts.Connectors = map[string]graph.Connector{"": opts.Connectors[""], "bolt": {Target: neo4j.Target, Source: func(ctx context.Context, at graph.Location) (graph.Source, error) {
+		source, err := neo4j.Source(ctx, at)
+		return meddling{source, source.(graph.Live), before}, err
+	}}}
+	return opts
+}
+
+func TestRelationshipsWhoseEndsChangeDuringAnExportAreReported(t *testing.T) {
+	for _, server := range []string{testgraph.Neo4j4, testgraph.Neo4j5, testgraph.Neo4j2026} {
+		t.Run(server, func(t *testing.T) {
+			g, export := testgraph.Whole(t, server), t.TempDir()
+			g.Raw(t, "CREATE (:P {id: 1})-[:K]->(:P {id: 2}), (:P {id: 3})-[:K]->(:P {id: 4}), (:Q {id: 5})-[:K]->(:P {id: 6})")
+			Equal(t, mustCopy(t, g.URL, t.TempDir()).Warnings, nil)
+
+			// Node 5 is passed over under its old label and its new one, and node 2 is changed once it has been read.
+			var first, second sync.Once
+			opts := meddle(options(t), func(table graph.Table) error {
+				first.Do(func() { g.Raw(t, "MATCH (n:Q) REMOVE n:Q SET n:R") })
+				if table.Relationships != "" {
+					second.Do(func() { g.Raw(t, "MATCH (n:P {id: 2}) SET n.id = 20") })
+				}
+				return nil
+			})
+			opts.Rejects = t.TempDir()
+			report, err := pipeline.Copy(t.Context(), transfer(g.URL, export), opts)
+			OK(t, err)
+			Says(t, report.Warnings, "1 relationship had an end that was changed or deleted")
+			last := report.Steps[len(report.Steps)-1]
+			Equal(t, []int64{last.Read, last.Written, last.Rejected}, []int64{3, 2, 1})
+			Says(t, []string{last.Rejects[0].Cause}, "relabelled while the source was read")
+			Equal(t, len(Must(filepath.Glob(opts.Rejects+"/K.changed.rejects.parquet"))), 1)
+
+			g.Wipe(t)
+			Equal(t, mustCopy(t, export, g.URL).Rejected(), 0)
+			g.Has(t, "MATCH (a)-->(b) RETURN a.id, b.id ORDER BY a.id", row{1, 2}, row{3, 4})
+		})
+	}
+}
+
+func TestAPlanRunsAsItsCopyWould(t *testing.T) {
+	from, to := testgraph.Whole(t, testgraph.Neo4j5), testgraph.Whole(t, testgraph.Neo4j4)
+	from.Raw(t, awkward+", (:`null`:`${X}`:`a: b`:`1.10` {`#`: 1})")
+	text := Must(Must(pipeline.Plan(t.Context(), transfer(from.URL, to.URL), options(t))).YAML())
+	Equal(t, strings.Contains(string(text), "test-password"), false)
+	p, err := pipeline.Parse("plan.yaml", text, func(name string) (string, bool) { return "test-password", name == "CYPHERFRAME_FROM_PASSWORD" })
+	OK(t, err)
+	OK(t, failure(p.Run(t.Context(), options(t))))
+	Equal(t, to.Dump(t), from.Dump(t))
+	Equal(t, Must(p.Verify(t.Context(), nil, options(t))).Same(), true)
+}
