@@ -168,10 +168,10 @@ func (w *nodes) apply(tx *neo.Tx, ops []*op, careful bool) (misses []miss, err e
 	}
 	if careful && w.unique && w.mode == schema.Merge {
 		contested := slices.DeleteFunc(slices.Clone(absent), isLoose)
-		absent, err = slices.DeleteFunc(absent, func(o *op) bool { return !isLoose(o) }), w.insert(tx, w.merge, contested)
+		absent, err = slices.DeleteFunc(absent, func(o *op) bool { return !isLoose(o) }), w.insert(tx, w.merge, contested, false)
 	}
 	if err == nil {
-		err = w.insert(tx, w.create, absent)
+		err = w.insert(tx, w.create, absent, true)
 	}
 	if err != nil {
 		return nil, err
@@ -194,15 +194,18 @@ func (w *nodes) apply(tx *neo.Tx, ops []*op, careful bool) (misses []miss, err e
 	return misses, err
 }
 
-// insert sends the ops that found no node. Where they have refs, it notes the ids.
-func (w *nodes) insert(tx *neo.Tx, statement func(params map[string]any, labels string, ops []*op) string, ops []*op) error {
+// insert sends the ops that found no node. Where they have refs, it notes the ids, and whether each is known to be new and stamped.
+func (w *nodes) insert(tx *neo.Tx, statement func(params map[string]any, labels string, ops []*op) string, ops []*op, stamped bool) error {
 	return w.byLabels(ops, func(labels string, ops []*op) error {
 		params := map[string]any{"n": len(ops)}
-		if w.ref != nil {
-			return noteStamps(tx, statement(params, labels, ops), params, ops)
+		cypher := statement(params, labels, ops)
+		if w.ref == nil {
+			_, err := tx.Rows(cypher, params)
+			return err
 		}
-		_, err := tx.Rows(statement(params, labels, ops), params)
-		return err
+		return eachNode(tx, cypher, "id(n)", params, ops, func(o *op, id any) {
+			o.id, o.refs.stamp, o.refs.stamped = id.(int64), w.stampOf(o.row), stamped
+		})
 	})
 }
 

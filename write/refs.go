@@ -76,17 +76,14 @@ func (k key) loose(b []byte, row int64) (_ []byte, err error) {
 
 func isLoose(o *op) bool { return len(o.key) > 0 && o.key[0] == looseMark }
 
-// noteStamps runs a statement that gives each op its node, as n.
-func noteStamps(tx *neo.Tx, cypher string, params map[string]any, ops []*op) error {
-	rows, err := tx.Rows(cypher+" RETURN collect(i), collect(id(n)), collect(coalesce(n."+stampProperty+", -1))", params)
+// eachNode runs a statement that gives each op its node, as n, and passes on a value of that node.
+func eachNode(tx *neo.Tx, cypher, expression string, params map[string]any, ops []*op, note func(*op, any)) error {
+	rows, err := tx.Rows(cypher+" RETURN collect(i), collect("+expression+")", params)
 	if err != nil {
 		return err
 	}
 	for at, i := range rows[0][0].([]any) {
-		o := ops[i.(int64)]
-		o.id = rows[0][1].([]any)[at].(int64)
-		o.refs.stamp, o.refs.stamped = rows[0][2].([]any)[at].(int64)
-		o.refs.stamped = o.refs.stamped && o.refs.stamp >= 0
+		note(ops[i.(int64)], rows[0][1].([]any)[at])
 	}
 	return nil
 }
@@ -97,9 +94,9 @@ func (w *nodes) stamp(tx *neo.Tx, ops []*op, misses []miss) error {
 	if len(ops) == 0 {
 		return nil
 	}
-	err := noteStamps(tx, fmt.Sprintf("%sMATCH (n) WHERE id(n) = $ids[i] SET n.%s = coalesce(n.%[2]s, $stamps[i])", unwind, stampProperty), map[string]any{
-		"n": len(ops), "ids": each(ops, func(o *op) int64 { return o.id }), "stamps": each(ops, func(o *op) int64 { return w.stampOf(o.row) }),
-	}, ops)
+	params := map[string]any{"n": len(ops), "ids": each(ops, func(o *op) int64 { return o.id }), "stamps": each(ops, func(o *op) int64 { return w.stampOf(o.row) })}
+	cypher := fmt.Sprintf("%sMATCH (n) WHERE id(n) = $ids[i] SET n.%s = coalesce(n.%[2]s, $stamps[i])", unwind, stampProperty)
+	err := eachNode(tx, cypher, "coalesce(n."+stampProperty+", false)", params, ops, func(o *op, stamp any) { o.refs.stamp, o.refs.stamped = stamp.(int64) })
 	if err == nil && slices.ContainsFunc(ops, func(o *op) bool { return !o.refs.stamped }) {
 		return fmt.Errorf("a stored node has the property %s, which is kept for cypherframe's own use", stampProperty)
 	}

@@ -17,7 +17,7 @@ import (
 )
 
 // progressLine is what a command prints only where the machine is slow.
-var progressLine = regexp.MustCompile(`(?m)^[a-z]+ing[a-z ]*: [\d,]+( of [\d,]+)?\n`)
+var progressLine = regexp.MustCompile(`(?m)^[a-z]+ing.*: [\d,]+( of [\d,]+)?\n`)
 
 // shell runs commands in a folder, against the graph's server, and gives all that they print.
 func shell(t *testing.T, g *testgraph.Graph, folder, commands string) string {

@@ -10,6 +10,7 @@ import (
 
 	. "github.com/cypherframe/cypherframe/internal/testenv"
 	"github.com/cypherframe/cypherframe/internal/testgraph"
+	"github.com/cypherframe/cypherframe/pipeline"
 )
 
 // blocks gives the fenced blocks of a language, by page.
@@ -26,15 +27,16 @@ func blocks(language string) map[string][]string {
 
 func words(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-// Each page starts from the demo's graph. A line that starts with $ is a command, and what follows is its output, with … for any text.
+// Each page starts from the demo's graph, with an empty database in OTHER. A line that starts with $ is a command, and what follows is its output, with … for any text.
 func TestConsoleBlocksInDocs(t *testing.T) {
 	step := regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)\n((?:[^$\n].*\n|\n)*)`)
 	pages := blocks("console")
 	Equal(t, len(pages["README.md"]) > 0, true)
 	for page, texts := range pages {
 		t.Run(page, func(t *testing.T) {
-			g, folder := testgraph.On(t, testgraph.Neo4j5), t.TempDir()
-			g.Claim(t, "DemoIsland", "DemoCopy")
+			g, folder := testgraph.Whole(t, testgraph.Neo4j5), t.TempDir()
+			t.Setenv("OTHER", testgraph.Whole(t, testgraph.Neo4j4).URL)
+			t.Setenv("TMPDIR", t.TempDir())
 			OK(t, os.Symlink(filepath.Join(Root(), "examples"), filepath.Join(folder, "examples")))
 			shell(t, g, Root(), "scripts/demo.sh '"+folder+"'")
 			for _, m := range step.FindAllStringSubmatch(strings.Join(texts, ""), -1) {
@@ -46,6 +48,18 @@ func TestConsoleBlocksInDocs(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestYAMLBlocksInDocsAreValidPipelines(t *testing.T) {
+	pages := blocks("yaml")
+	Equal(t, len(pages["pipelines.md"]) > 0, true)
+	for page, texts := range pages {
+		for _, text := range texts {
+			_, err := pipeline.Parse(page, []byte(text), func(string) (string, bool) { return "neo4j://localhost", true })
+			OK(t, err)
+		}
+	}
+	Equal(t, pages["pipelines.md"][0], string(Must(os.ReadFile(Root()+"/examples/demo/islands.yaml"))))
 }
 
 func TestGoBlocksInDocsComeFromExamplesThatRun(t *testing.T) {
