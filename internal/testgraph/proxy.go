@@ -68,7 +68,11 @@ func Proxy(t testing.TB, server string, faults Faults) string {
 			if err != nil {
 				return
 			}
-			upstream := testenv.Must(net.Dial("tcp", server))
+			upstream, err := net.Dial("tcp", server)
+			if err != nil { // the server is down
+				_ = client.Close()
+				continue
+			}
 			running.Go(func() { relay(client, upstream, faults, decide) })
 		}
 	})
