@@ -127,6 +127,15 @@ func (l *Layout) Narrow(part Selection) error {
 	return l.exclude(part.ExcludeProperties)
 }
 
+// NoteAbsent warns of each excluded property that is not among a source's, since a misspelt one would be copied.
+func (l *Layout) NoteAbsent(part Selection, properties []string) {
+	for _, name := range part.ExcludeProperties {
+		if !slices.Contains(properties, name) {
+			l.Warnings = append(l.Warnings, fmt.Sprintf("there is no property %q to exclude: names are case-sensitive", name))
+		}
+	}
+}
+
 // exclude also drops the tables that no entry uses.
 func (l *Layout) exclude(properties []string) error {
 	tables := map[string]Table{}

@@ -21,6 +21,8 @@ type Target interface {
 type Status struct {
 	// HasData is set if there is anything but our own bookkeeping.
 	HasData bool
+	// Summary is a text that changes when data comes or goes, such as the counts.
+	Summary string
 	// Final is set where that data cannot be added to.
 	Final bool
 	// Unfinished is the fingerprint of a run that has not completed, or is empty.
@@ -54,6 +56,8 @@ type Job struct {
 	// Before and After are statements in the target's own language.
 	Before, After []string
 
+	// Begun is called once the target remembers the run, before it stores anything.
+	Begun func() error
 	// Open gives a table, with the same rows in the same order each time.
 	Open func(ctx context.Context, table string) (*frame.Stream, error)
 	// Rejects, if set, lets a step go on past bad rows, and takes them at its end.

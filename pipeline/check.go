@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -50,15 +51,18 @@ func (p *Pipeline) check() faults {
 		if !f.within(tablePath(name)) {
 			p.checkTable(&f, name)
 		}
-		if output := p.Tables[name].Output; output != "" && outputs[output] != "" {
+		output := identify(graph.Location{URL: p.Tables[name].Output})
+		if output == "" {
+			continue
+		} else if outputs[output] != "" {
 			f.add(tablePath(name)+".output", "table %s is written to this file too", outputs[output])
-		} else {
-			outputs[output] = name
 		}
-	}
-	for _, name := range p.tableNames() {
-		if file := p.Tables[name].File; file != "" && outputs[file] != "" {
-			f.add(tablePath(outputs[file])+".output", "this would replace the input of table %s", name)
+		outputs[output] = name
+		for _, reader := range p.tableNames() {
+			input := identify(graph.Location{URL: p.Tables[reader].File})
+			if matches, _ := filepath.Match(input, output); input != "" && (matches || input == output || input == filepath.Dir(output)) {
+				f.add(tablePath(name)+".output", "this would replace or add to the input of table %s", reader)
+			}
 		}
 	}
 	for _, s := range p.Steps() {
@@ -182,6 +186,15 @@ func (p *Pipeline) checkStep(f *faults, s graph.Step) {
 	r := s.Relationships
 	if r == nil {
 		return
+	}
+	// Where a source node is a row of the table, as with a foreign key, that row tells all its relationships.
+	isRow := func(n graph.Nodes) bool {
+		return n.Table == s.Table && slices.Contains(n.Labels, r.Source.Label) &&
+			slices.EqualFunc(n.Key, r.Source.Key, func(a, b schema.KeyPart) bool { return a.Column == b.Column })
+	}
+	if r.Replace != "" && p.isPartial(s.Table) && !slices.ContainsFunc(p.Nodes, isRow) {
+		f.add(s.Path+".replace", "table %s is incremental, so this would delete the relationships of its older rows: "+
+			"it is safe only where an entry of nodes makes the source from the same table and key", s.Table)
 	}
 	byRef := r.Source.Ref+r.Target.Ref != ""
 	if byRef && p.file != "" && !slices.ContainsFunc(p.Nodes, func(n graph.Nodes) bool { return n.Ref != "" }) {

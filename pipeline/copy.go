@@ -89,8 +89,15 @@ func (p *Pipeline) merge() {
 		}
 	}
 	for i := range p.Relationships {
-		if r := &p.Relationships[i]; r.Mode == schema.Create {
-			r.Mode, r.KeepParallel = schema.Merge, len(r.Key) == 0
+		r := &p.Relationships[i]
+		if r.Mode != schema.Create {
+			continue
+		}
+		r.Mode, r.KeepParallel = schema.Merge, len(r.Key) == 0
+		if at := slices.IndexFunc(p.Constraints, func(c schema.Constraint) bool { return c.Unique() && c.Type != "" && c.Type == r.Type }); at >= 0 && r.KeepParallel && r.Source.Ref != "" {
+			for _, property := range p.Constraints[at].Properties {
+				r.Key = append(r.Key, schema.KeyPart{Property: property, Column: column.RelPrefix + property})
+			}
 		}
 	}
 }

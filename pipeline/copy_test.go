@@ -120,18 +120,23 @@ func TestASelectionNarrowsAServerAndAFolderAlike(t *testing.T) {
 			to.Wipe(t)
 		}
 		misspelt := transfer(source, to.URL)
+		misspelt.ExcludeProperties = []string{"secret", "SSN"}
+		Equal(t, Must(pipeline.Plan(t.Context(), misspelt, options(t))).Warnings, []string{`there is no property "SSN" to exclude: names are case-sensitive`})
 		misspelt.Labels = []string{"person"}
 		Fails(t, failure(pipeline.Copy(t.Context(), misspelt, options(t))), `label "person"`)
 	}
 }
 
-func TestAnExcludedPropertyNeedNotBeReadable(t *testing.T) {
-	from, job := testgraph.Whole(t, testgraph.Neo4j2026), transfer("", t.TempDir())
-	from.Raw(t, "CREATE (:Doc {id: 1, at: date('+999999999-01-01'), text: 'kept'})")
-	job.From.URL, job.ExcludeProperties = from.URL, []string{"at"}
-	OK(t, failure(pipeline.Copy(t.Context(), job, options(t))))
-	rows := Must(options(t).Files.Read(t.Context(), graph.Table{File: job.To.URL + "/Doc.parquet"}, graph.Piece{}))
-	Equal(t, len(Must(rows.Collect()).Columns()), 3)
+func TestAMergeTellsRelationshipsApartByTheirConstraint(t *testing.T) {
+	from, to := testgraph.Whole(t, testgraph.Neo4j5), testgraph.Whole(t, testgraph.Neo4j2026)
+	from.Raw(t, "CREATE CONSTRAINT FOR (p:P) REQUIRE p.id IS UNIQUE")
+	from.Raw(t, "CREATE CONSTRAINT FOR ()-[r:PAID]-() REQUIRE r.no IS UNIQUE")
+	from.Raw(t, "CREATE (a:P {id: 1})-[:PAID {no: 2, sum: 20}]->(b:P {id: 2}), (a)-[:PAID {no: 3, sum: 30}]->(b), (a)-[:PAID {sum: 40}]->(b)")
+	to.Raw(t, "CREATE (a:P {id: 1})-[:PAID {no: 1, sum: 10}]->(b:P {id: 2}), (a)-[:PAID {no: 2, sum: 0}]->(b)")
+	job := transfer(from.URL, to.URL)
+	job.Merge = true
+	Says(t, Must(pipeline.Copy(t.Context(), job, options(t))).Warnings, "table PAID: 1 row cannot be matched")
+	to.Has(t, "MATCH ()-[r]->() RETURN r.no, r.sum ORDER BY r.sum", row{1, 10}, row{2, 20}, row{3, 30}, row{nil, 40})
 }
 
 func TestACopyRefusesATargetWithDataUnlessItMerges(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -15,6 +16,8 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/content"
+	"github.com/cypherframe/cypherframe/internal/document"
 	"github.com/cypherframe/cypherframe/internal/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -37,14 +40,39 @@ func (i Incremental) overlap() (span time.Duration, number int64, err error) {
 	return span, 0, nil
 }
 
-// The ledger keeps a watermark as a list of the column's name and its value.
-
-func (r *run) lastWatermark(t *table) any {
-	stored, _ := value.ParseTagged(r.status.Watermarks[t.name]) // without one, everything is new
-	if pair, _ := stored.([]any); len(pair) == 2 && pair[0] == t.Incremental.Column && !r.verifying {
-		return pair[1]
+// purpose is a checksum of where a table's rows come from and of all that is made of them.
+// The ledger keeps it with the watermark, which holds for nothing else.
+func (r *run) purpose(t *table) string {
+	if t.purpose != "" {
+		return t.purpose
 	}
-	return nil
+	involved := func(name string) bool { return name == t.name || slices.Contains(r.upstream(name), t.name) }
+	part := r.public()
+	maps.DeleteFunc(part.Tables, func(name string, _ Table) bool { return !involved(name) && !slices.Contains(r.upstream(t.name), name) })
+	for name, other := range part.Tables {
+		other.Incremental.Overlap = ""
+		part.Tables[name] = other
+	}
+	text, _ := document.Encode(Pipeline{From: part.From, Tables: part.Tables, Mapping: graph.Mapping{ // plan has encoded all of it
+		Nodes:         slices.DeleteFunc(slices.Clone(r.Nodes), func(n graph.Nodes) bool { return !involved(n.Table) }),
+		Relationships: slices.DeleteFunc(slices.Clone(r.Relationships), func(rel graph.Relationships) bool { return !involved(rel.Table) }),
+	}}, false)
+	t.purpose = content.Sum(string(text))[:16]
+	return t.purpose
+}
+
+// lastWatermark gives nil where every row is new.
+func (r *run) lastWatermark(t *table) any {
+	stored, _ := value.ParseTagged(r.status.Watermarks[t.name])
+	pair, _ := stored.([]any)
+	switch {
+	case len(pair) != 2 || t.Incremental.Column == "":
+		return nil
+	case pair[0] != r.purpose(t):
+		r.warn("table %s is loaded whole, because its watermark is from another source or mapping under the job name %q", t.name, r.Name)
+		return nil
+	}
+	return pair[1]
 }
 
 // since gives the least value that is loaded, or nil for all.
@@ -121,27 +149,34 @@ func (r *run) onlyNew(t *table, rows *frame.Stream, note *kept) (*frame.Stream, 
 	} else if err != nil { // a table from Neo4j has no column where no row has the property
 		return rows, nil
 	}
+	sample := high
 	return pick(rows, func(record arrow.Record, first int64) (kept []int32, _ error) {
 		get := column.Exact(record, at)
 		for row := range int(record.NumRows()) {
 			v := get(row)
-			if high == nil && v != nil {
-				if _, err := t.Incremental.lower(v); err != nil {
-					return nil, err
-				}
-				high = v
-			}
-			if later, ok := order(v, high); v != nil && !ok {
-				return nil, fmt.Errorf("row %d: column %q has the %s %s beside %s values, which have no order: cast it", first+int64(row), name, value.KindOf(v), value.Brief(v), value.KindOf(high))
-			} else if later > 0 {
-				high = v
-			}
 			if v == nil || t.Since == nil || !isBefore(v, t.Since.Value) {
 				kept = append(kept, int32(row))
 			}
+			if v == nil {
+				continue
+			}
+			if sample == nil {
+				if _, err := t.Incremental.lower(v); err != nil {
+					return nil, err
+				}
+				sample = v
+			}
+			switch _, ordered := order(v, sample); {
+			case !ordered:
+				return nil, fmt.Errorf("row %d: column %q has the %s %s beside %s values, which have no order: cast it", first+int64(row), name, value.KindOf(v), value.Brief(v), value.KindOf(sample))
+			case isFuture(v): // one wrong date would hide all the rows up to it
+				r.warn("table %s has values of %q in the future, which are loaded each time, and do not move its watermark", t.name, name)
+			case high == nil || isBefore(high, v):
+				high = v
+			}
 		}
 		if high != nil {
-			note.Watermark = value.Tagged([]any{name, r.notInFuture(high)})
+			note.Watermark = value.Tagged([]any{r.purpose(t), high})
 		}
 		return kept, nil
 	})
@@ -152,16 +187,13 @@ func isBefore(a, b any) bool {
 	return later < 0
 }
 
-// notInFuture keeps one wrong date from hiding all the rows up to it. A value without a zone may be 14 hours ahead.
-func (r *run) notInFuture(v any) any {
-	now := r.start
+// isFuture allows for a value without a zone, which may be 14 hours ahead.
+func isFuture(v any) bool {
+	at, ok := value.Instant(v)
 	if _, zoned := v.(time.Time); !zoned {
-		now = now.Add(14 * time.Hour)
+		at = at.Add(-14 * time.Hour)
 	}
-	if at, ok := value.Instant(v); ok && at.After(now) {
-		return like(v, r.start.Add(r.start.Sub(now)))
-	}
-	return v
+	return ok && at.After(time.Now())
 }
 
 // watermarks gives those to keep. One stays where it was if a row that came from its table was rejected.

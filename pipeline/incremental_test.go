@@ -35,11 +35,15 @@ nodes:
 	Says(t, loads(",2024-01-01T13:00:00Z\n7,2024-01-01T14:00:00Z\n", 2, 3, 4, 6, 7), "its watermark stays")
 	rows = strings.Replace(rows, "\n,2024", "\n8,2024", 1)
 	loads("", 2, 3, 4, 6, 7, 8)
-	loads("9,2999-01-01T00:00:00Z\n", 6, 7, 9)
-	rows = strings.Replace(rows, "2999", "2998", 1) // the watermark has stopped at the present
-	loads("", 6, 9)
+	Says(t, loads("9,2999-01-01T00:00:00Z\n", 6, 7, 9), "in the future")
+	loads("10,2024-01-02T00:00:00Z\n", 6, 7, 9, 10)
 	g.Has(t, "MATCH (n:_Cypherframe) RETURN n.kind", row{"watermark"})
-	Equal(t, p.verify().Nodes.Missing, 7)
+	Equal(t, p.verify().Nodes.Missing, 6)
+
+	p.put("job.yaml", job+"  - {table: events, labels: Added, key: id}\n")
+	Says(t, loads("", 1, 2, 3, 4, 5, 6, 7, 8, 9, 10), "is loaded whole")
+	p.put("job.yaml", job+"relationships: {table: events, type: AT, replace: source, source: {label: Day, key: at}, target: {label: Event, key: id}}")
+	Fails(t, failure(p.run()), "job.yaml:7", "would delete")
 
 	p.put("job.yaml", strings.Replace(job, "key: id", "mode: create", 1))
 	Fails(t, failure(p.run()), "job.yaml:6", "use merge mode")

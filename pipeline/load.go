@@ -27,6 +27,7 @@ func (r *run) load(ctx context.Context) error {
 	if resume && fingerprint != r.status.Unfinished {
 		return r.changed("the input or the mapping")
 	}
+	r.nameRejects()
 	r.work.Fingerprint, r.work.Doubles = fingerprint, !r.isRepeatable()
 	if err := errors.Join(r.work.save(ctx), r.writeOutputs(ctx), r.keepDropped(ctx)); err != nil || r.target == nil {
 		return err
@@ -35,7 +36,11 @@ func (r *run) load(ctx context.Context) error {
 		Name: r.Name, Fingerprint: fingerprint, Unfinished: r.status.Unfinished, Resume: resume,
 		Mapping: r.withoutHollow(), Before: r.Before, After: r.After,
 		Workers: r.opts.Workers, BatchSize: r.opts.BatchSize, MaxRejects: r.opts.MaxRejects, WorkDir: r.work.path,
-		Open:     func(ctx context.Context, table string) (*frame.Stream, error) { return r.tables[table].open(ctx) },
+		Open: func(ctx context.Context, table string) (*frame.Stream, error) { return r.tables[table].open(ctx) },
+		Begun: func() error {
+			r.work.Begun = true
+			return r.work.save(ctx)
+		},
 		Ended:    r.ended,
 		Progress: r.progress,
 		Warn:     func(text string) { r.warn("%s", text) },
@@ -78,19 +83,24 @@ func (p *Pipeline) uses(table string) []graph.Step {
 	return slices.DeleteFunc(p.Steps(), func(s graph.Step) bool { return s.Table != table })
 }
 
-// rejectsFile is named for the table and, if that has several uses, for the label or the type.
-func (r *run) rejectsFile(of graph.Step, suffix string) (name string) {
-	m, taken := r.withoutHollow(), folder.Names{}
+// nameRejects names each step's file for its table and, if that has several uses, for the label or the type.
+func (r *run) nameRejects() {
+	m, taken, uses := r.withoutHollow(), folder.Names{}, map[string]int{}
+	for _, s := range r.Steps() {
+		uses[s.Table]++
+	}
+	r.rejects = map[string]string{}
 	for _, s := range m.Steps() {
 		wish := s.Table
-		if len(r.uses(s.Table)) > 1 {
+		if uses[s.Table] > 1 {
 			wish += "-" + strings.Trim(s.String(), "([:*])")
 		}
-		if name = taken.Take(wish); s.Path == of.Path {
-			break
-		}
+		r.rejects[s.Path] = taken.Take(wish)
 	}
-	return strings.TrimRight(r.opts.Rejects, "/") + "/" + name + suffix + ".rejects.parquet"
+}
+
+func (r *run) rejectsFile(s graph.Step, suffix string) string {
+	return strings.TrimRight(r.opts.Rejects, "/") + "/" + r.rejects[s.Path] + suffix + ".rejects.parquet"
 }
 
 // ended adds the rows that never reached the target.

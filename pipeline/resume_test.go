@@ -81,6 +81,23 @@ func TestAResumedRunNeedsNeitherItsSettingsNorItsWorkFolder(t *testing.T) {
 
 	Says(t, p.mustRun().Warnings, "nothing to resume")
 	Equal(t, g.Dump(t), want)
+	g.Raw(t, "MATCH (n:After) DELETE n")
+	Fails(t, failure(p.run()), "completed, and the target has changed since")
+}
+
+func TestAFaultAfterTheRowsCanBeMendedAndTheJobResumed(t *testing.T) {
+	g := testgraph.Whole(t, testgraph.Neo4j5)
+	want, p := uninterrupted(t, g), creating(t, g)
+	job := string(Must(os.ReadFile(p.path("job.yaml"))))
+	const index = "indexes: {kind: fulltext, label: A, properties: a, options: {fulltext.analyzer: %s}}"
+	p.put("job.yaml", job+fmt.Sprintf(index, "englsh"))
+	Fails(t, failure(p.run()), "englsh")
+	p.opts.Resume = true
+	p.put("job.yaml", strings.Replace(job, "CREATE (:After)", "[CREATE (:After), MATCH (n:After) RETURN 1 / (count(n) - 1)]", 1)+fmt.Sprintf(index, "english"))
+	Fails(t, failure(p.run()), "statement 2 of after")
+	p.put("job.yaml", strings.Replace(job, "CREATE (:After)", "[RETURN 1, CREATE (:After)]", 1))
+	p.mustRun()
+	Equal(t, g.Dump(t), want)
 }
 
 func TestAChangedInputOrMappingIsRefused(t *testing.T) {
@@ -118,6 +135,8 @@ func TestTwoRunsOfOneJobDoNotMix(t *testing.T) {
 			OK(t, failure(p.parse().Run(t.Context(), rival)))
 		})
 		Equal(t, errors.Is(failure(p.parse().Run(t.Context(), first)), graph.ErrTakenOver), true)
+		first.Resume = true
+		Fails(t, failure(p.parse().Run(t.Context(), first)), "another run has completed it")
 		Equal(t, g.Dump(t), want)
 		g.Wipe(t)
 	}

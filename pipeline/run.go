@@ -30,6 +30,8 @@ type run struct {
 	target  graph.Target
 	status  graph.Status
 	work    *work
+	// rejects names the file of each step.
+	rejects map[string]string
 	tables  map[string]*table
 	// checked holds the entries that have met their columns, and keyTypes what their keys are.
 	checked  map[string]bool
@@ -96,6 +98,10 @@ func (r *run) run(ctx context.Context) (_ *Report, err error) {
 		return &r.report, err
 	}
 	if keepWork = identity != "" && !r.isRepeatable(); keepWork {
+		if r.target != nil {
+			after, _ := r.target.Status(ctx, r.Name) // without it, a later run has less to go by
+			r.work.Left = after.Summary
+		}
 		return &r.report, r.work.empty(context.WithoutCancel(ctx), r.work.checkpoint)
 	}
 	return &r.report, nil
@@ -164,46 +170,61 @@ func (r *run) changed(what string) error {
 	return refuse("%s has changed since the run that is to be resumed: put it back, or start again with --restart, which keeps what that run wrote", what)
 }
 
-// plan is a checksum of all that decides which pieces are read, and what becomes of them.
-func (r *run) plan() (string, error) {
+// public gives the pipeline without its logins, and with paths that hold from any working folder.
+func (r *run) public() *Pipeline {
 	public := r.withLocations(func(at graph.Location, _ string) graph.Location { return graph.Location{URL: identify(at)} })
 	for name, t := range public.Tables {
-		t.File, t.Output = "", "" // their checksums count, wherever they are
+		t.File, t.Output = identify(graph.Location{URL: t.File}), ""
 		public.Tables[name] = t
 	}
+	return public
+}
+
+// plan is a checksum of all that decides which pieces are read, and what becomes of them. It leaves out
+// what follows the rows, so that a fault in an index or a last statement can be mended, and the job resumed.
+func (r *run) plan() (string, error) {
+	public := r.public()
+	public.Indexes, public.After = nil, nil
 	text, err := document.Encode(public, false)
 	var choices any
 	if r.transfer != nil {
 		choices = []any{r.transfer.Selection, r.transfer.Merge}
 	}
-	return content.Sum(string(text), fmt.Sprintf("%q %q", choices, r.status.Watermarks)), err
+	return content.Sum(string(text), fmt.Sprintf("%q", choices)), err
 }
 
 // admit decides whether the job starts, resumes, is refused, or has finished already.
 func (r *run) admit(ctx context.Context) (finished bool, _ error) {
 	plan, err := r.plan()
 	w, unfinished := r.work, r.status.Unfinished != ""
+	// The target knows no such run, but may hold its rows, which a second would double.
+	ended := r.opts.Resume && !unfinished && w.Doubles && (r.status.HasData || r.target == nil)
+	dead := r.status.Stopped || w.Fingerprint == r.status.Unfinished
+	watermarks := content.Sum(fmt.Sprint(r.status.Watermarks))
 	switch {
 	case err != nil:
 		return false, err
 	case len(r.faults) > 0:
 		return false, w.empty(ctx, fresh(plan))
-	case r.opts.Resume && w.Finished != nil && !unfinished && (r.status.HasData || r.target == nil) && w.Doubles:
+	case ended && w.Finished != nil:
 		return true, r.recall(ctx, plan)
-	}
-	dead := r.status.Stopped || w.Fingerprint == r.status.Unfinished
-	switch {
-	case unfinished && !r.opts.Resume && !r.opts.Restart && (!dead || r.transfer != nil || slices.ContainsFunc(r.Steps(), doubles)):
+	case ended && w.Begun:
+		return false, refuse("the run of job %q that began here is gone from %s: another run has completed it, or cleanup has removed it; check with verify", r.Name, r.To)
+	case unfinished && r.transfer != nil && r.status.HasData && !r.opts.Resume && (!r.opts.Restart || !r.transfer.Merge):
+		return false, refuse("a copy to %s has not completed, and may still be going: go on with --resume; to start again, empty the database, or add --restart --merge", r.To)
+	case unfinished && !r.opts.Resume && !r.opts.Restart && (!dead || r.transfer != nil || !r.isRepeatable()):
 		return false, refuse("a run of job %q to %s has not completed, and may still be going: go on with --resume, or start again with --restart, which keeps what it wrote", r.Name, r.To)
 	case r.status.Final:
 		return false, refuse("%s is not empty, and nothing is deleted unasked: choose a new folder", r.To)
-	case r.status.HasData && r.transfer != nil && !r.transfer.Merge && (!unfinished || !r.opts.Resume):
+	case r.status.HasData && r.transfer != nil && !r.transfer.Merge && !unfinished:
 		return false, refuse("%s has data: copy to an empty database, or add --merge", r.To)
-	case !r.opts.Resume || w.Plan == "" || w.Finished != nil && !unfinished:
+	case !r.opts.Resume || w.Plan == "" || !unfinished && (w.Finished != nil || w.Watermarks != watermarks):
 		if r.opts.Resume && !unfinished {
 			r.warn("there is no run of job %q to resume, so it starts from the beginning", r.Name)
 		}
-		return false, w.empty(ctx, fresh(plan))
+		next := fresh(plan)
+		next.Watermarks = watermarks
+		return false, w.empty(ctx, next)
 	case w.Plan != plan:
 		return false, r.changed("the mapping or the selection")
 	}
@@ -222,6 +243,8 @@ func fresh(plan string) checkpoint {
 func (r *run) recall(ctx context.Context, plan string) error {
 	if r.work.Plan != plan {
 		return r.changed("the mapping or the selection")
+	} else if r.work.Left != "" && r.work.Left != r.status.Summary {
+		return r.changed("the target")
 	}
 	if err := r.describe(ctx); err != nil {
 		return err
@@ -280,7 +303,9 @@ func (r *run) describe(ctx context.Context) error {
 
 // fingerprint stands for all that a target is given, wherever it came from.
 func (r *run) fingerprint() (string, error) {
-	text, err := document.Encode(Pipeline{Version: version, Before: r.Before, Mapping: r.Mapping, After: r.After}, false)
+	m := r.Mapping
+	m.Indexes = nil // as in plan
+	text, err := document.Encode(Pipeline{Version: version, Before: r.Before, Mapping: m}, false)
 	sums := []string{string(text)}
 	for _, name := range slices.Sorted(maps.Keys(r.tables)) {
 		sums = append(sums, name, r.tables[name].checksum, fmt.Sprintf("%q %q", r.tables[name].Columns, r.tables[name].Exclude))

@@ -35,6 +35,7 @@ type table struct {
 	checksum string
 	// watermark is the one to keep if the run succeeds.
 	watermark string
+	purpose   string
 	// dropped holds the rows, from 1, that the check of refs has taken out, and left counts them.
 	dropped spill.Bits
 	left    graph.Report

@@ -35,6 +35,12 @@ type checkpoint struct {
 	// Plan is a checksum of the pipeline, and Fingerprint the one that its load gave the target.
 	Plan        string `json:"plan"`
 	Fingerprint string `json:"fingerprint,omitempty"`
+	// Watermarks is a checksum of those by which the pieces were read.
+	Watermarks string `json:"watermarks,omitempty"`
+	// Begun is set once the target knows of the run.
+	Begun bool `json:"begun,omitempty"`
+	// Left is the target's summary after it.
+	Left string `json:"left,omitempty"`
 	// Layout is what the source of a copy described, as YAML.
 	Layout string                   `json:"layout,omitempty"`
 	Pieces map[string][]graph.Piece `json:"pieces,omitempty"`

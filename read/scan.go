@@ -129,11 +129,13 @@ func (s *scan) reservedTypes() map[string]schema.Type {
 	text := schema.Type{Kind: schema.KindString}
 	types := map[string]schema.Type{}
 	for _, it := range s.items {
-		if strings.HasPrefix(it.cypher, "id(") {
+		switch {
+		case !column.Reserved(it.name):
+		case strings.HasPrefix(it.cypher, "id("):
 			types[it.name] = schema.Type{Kind: schema.KindInteger}
-		} else if strings.HasSuffix(it.name, "labels>") && column.Reserved(it.name) {
+		case strings.HasSuffix(it.name, "labels>"):
 			types[it.name] = schema.Type{Kind: schema.KindList, Elem: &text}
-		} else if column.Reserved(it.name) {
+		default:
 			types[it.name] = text
 		}
 	}

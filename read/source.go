@@ -79,6 +79,10 @@ func (d database) Describe(ctx context.Context, part graph.Selection) (*graph.La
 	for _, other := range catalog.Others {
 		layout.Warnings = append(layout.Warnings, other+" is left out: cypherframe does not know its kind")
 	}
+	properties, err := tokens(ctx, d.conn, "db.propertyKeys")
+	if layout.NoteAbsent(part, properties); err != nil {
+		return nil, err
+	}
 	jobs, err := d.conn.Rows(ctx, "MATCH (entry:"+neo.LedgerLabel+" {kind: 'job'}) RETURN entry.name", nil)
 	if err != nil {
 		return nil, err
@@ -144,12 +148,14 @@ func (d database) scan(t graph.Table) (*scan, error) {
 	if t.Where != "" {
 		conditions = append(conditions, "("+t.Where+"\n)")
 	}
-	if t.Bare && len(t.Columns) > 0 {
+	switch {
+	case !t.Bare:
+	case len(t.Columns) > 0:
 		return nil, errors.New("a bare table has all its properties: leave some out with exclude")
-	} else if t.Bare && t.Nodes != nil {
+	case t.Nodes != nil:
 		s.items = []item{{name: column.ID, cypher: "id(n)"}, s.properties(s.parts[0])}
 		conditions = append(conditions, fmt.Sprint("size(labels(n)) = ", len(t.Nodes)))
-	} else if t.Bare {
+	default:
 		s.items = []item{{name: column.RelID, cypher: "id(rel)"}, {name: column.SourceID, cypher: "id(source)"}, {name: column.TargetID, cypher: "id(target)"}, s.properties(s.parts[0])}
 	}
 	if t.Since != nil && t.Cast[t.Since.Column] == "" {

@@ -96,7 +96,7 @@ type RelationshipMapping struct {
 	// Key tells apart the relationships of one type between the same two nodes. Without it, Merge keeps one.
 	Key  Key  `json:"key"`
 	Mode Mode `json:"mode" jsonschema:"enum=merge,enum=create,enum=update,enum=delete"`
-	// KeepParallel makes Merge create the rows that nothing tells apart, instead of folding them into one.
+	// KeepParallel makes Merge create the rows that nothing tells apart, or whose key is null, instead of folding or rejecting them.
 	KeepParallel bool      `json:"keep_parallel"`
 	Endpoints    Endpoints `json:"endpoints" jsonschema:"enum=match,enum=merge"`
 	Replace      Replace   `json:"replace" jsonschema:"enum=source"`

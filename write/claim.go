@@ -21,10 +21,13 @@ import (
 // Status is as in graph.Target.
 func (d database) Status(ctx context.Context, job string) (graph.Status, error) {
 	status := graph.Status{Watermarks: map[string]string{}}
-	rows, err := d.conn.Rows(ctx, "MATCH (n) WHERE NOT n:"+neo.LedgerLabel+" RETURN 1 LIMIT 1", nil)
-	if status.HasData = len(rows) > 0; err != nil {
+	// The server keeps each of these counts.
+	rows, err := d.conn.Rows(ctx, "CALL { MATCH (n) RETURN count(n) AS nodes } CALL { "+anyEntry+"RETURN count(entry) AS ours } "+
+		"CALL { MATCH ()-[r]->() RETURN count(r) AS relationships } RETURN nodes - ours, relationships", nil)
+	if err != nil {
 		return status, err
 	}
+	status.HasData, status.Summary = rows[0][0] != int64(0), fmt.Sprintf("%d nodes, %d relationships", rows[0]...)
 	rows, err = d.conn.Rows(ctx, anyEntry+"WHERE entry.name = $name AND entry.kind IN ['job', 'watermark'] RETURN properties(entry)", map[string]any{"name": job})
 	for _, row := range rows {
 		entry := row[0].(map[string]any)

@@ -59,6 +59,9 @@ func (l *load) skipped(rule fmt.Stringer, err error) {
 	why := "Neo4j " + l.conn.Version() + " has no such thing"
 	if strings.Contains(err.Error(), "Enterprise") {
 		why = "it needs Neo4j Enterprise"
+	} else if l.conn.HasElementIDs() { // it may as well be misspelt
+		said, _, _ := strings.Cut(serverCause(err), "\n")
+		why = "Neo4j " + l.conn.Version() + " refuses it: " + said
 	}
 	l.Warn(fmt.Sprintf("the %s was not made: %s", rule, why))
 }

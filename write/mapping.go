@@ -52,8 +52,8 @@ func newNodes(j *job, m schema.NodeMapping) (_ *nodes, err error) {
 	if err := errors.Join(checkMode(&m.Mode), chosen.check(j.table)); err != nil {
 		return nil, err
 	}
-	if m.Ref != "" && m.Mode == schema.Merge && slices.ContainsFunc(m.Key, func(part schema.KeyPart) bool { return part.Property != "" && !j.table.schema.HasField(part.Column) }) {
-		m.Key = nil // a table from Neo4j has no column for a property that all its nodes lack
+	if m.Ref != "" && m.Mode == schema.Merge && j.table.lacks(m.Key) {
+		m.Key = nil
 	}
 	switch {
 	case m.Ref != "" && j.step == nil:
@@ -84,7 +84,7 @@ func newNodes(j *job, m schema.NodeMapping) (_ *nodes, err error) {
 	w := newNodeWriter(j, &finder{conn: j.conn, label: cmp.Or(m.Labels...), key: k}, m.Mode, sorterBytes)
 	w.labels, w.detach = m.Labels[min(1, len(m.Labels)):], m.Detach
 	w.properties = newProperties(j.table, "", k, chosen.nulls)
-	if err := w.planRef(m.Ref); err != nil {
+	if err := w.planRef(m.Ref, m.Exclude); err != nil {
 		return nil, err
 	}
 	if m.Mode == schema.Delete {
@@ -125,11 +125,13 @@ func newRelationships(j *job, m schema.RelationshipMapping) (_ writer, err error
 		return nil, errRefAlone
 	case m.Source.Ref+m.Target.Ref != "" && (m.Replace != "" || m.Endpoints == schema.MergeEndpoints):
 		return nil, errors.New("an end that is found by a ref can be neither merged nor replaced: give it a label and a key")
-	case m.KeepParallel && (m.Mode != schema.Merge || len(m.Key) > 0 || m.Replace != ""):
-		return nil, errors.New("keep_parallel goes with merge mode, without a key or replace")
+	case m.KeepParallel && (m.Mode != schema.Merge || m.Replace != ""):
+		return nil, errors.New("keep_parallel goes with merge mode, and not with replace")
 	}
 	w := &relationships{job: j, mode: m.Mode, queue: newQueue(j, sorterBytes)}
-	w.queue.apart = m.KeepParallel
+	if w.queue.apart = m.KeepParallel; m.KeepParallel && m.Source.Ref != "" && j.table.lacks(m.Key) {
+		m.Key = nil
+	}
 	if w.key, err = newKey(j.table, m.Key, "key", column.RelPrefix); err != nil {
 		return nil, err
 	}

@@ -37,9 +37,15 @@ const (
 
 var errRefAlone = errors.New("a ref links the tables of a pipeline: a single write needs a key")
 
-func (w *nodes) planRef(name string) (err error) {
+func (w *nodes) planRef(name string, excluded []string) (err error) {
 	if name == "" {
 		return nil
+	}
+	if w.job.table.schema.HasField(stampProperty) && !slices.Contains(excluded, stampProperty) {
+		return fmt.Errorf("the property %s is kept for cypherframe's own use: exclude it, or run cleanup where a job has left it", stampProperty)
+	}
+	for _, part := range w.key {
+		part.isKey = false // it is the graph's own, and needs no advice on its type
 	}
 	if w.ref, err = w.job.table.use(name, "ref"); err == nil {
 		w.stampSlot, err = w.properties.declare(stampProperty, name)
@@ -56,6 +62,11 @@ func (w *nodes) addRef(row int64) (err error) {
 		w.queue.add(w.stampSlot, true, w.stampOf(row))
 	}
 	return err
+}
+
+// lacks tells a key of which no row has a part: a table from Neo4j has no column for a property that all its entities lack.
+func (t *table) lacks(k schema.Key) bool {
+	return slices.ContainsFunc(k, func(part schema.KeyPart) bool { return part.Property != "" && !t.schema.HasField(part.Column) })
 }
 
 // loose gives a key of its own to a row that cannot be matched.

@@ -103,7 +103,11 @@ func (w *relationships) encode(row int64) (err error) {
 		}
 	}
 	q.key = binary.AppendUvarint(append(append(q.key[:0], to.current...), w.ends[source].current...), uint64(typeSlot))
-	if q.key, err = w.key.encode(q.key); err != nil {
+	pair := q.key
+	if q.key, err = w.key.encode(pair); err != nil && q.apart {
+		q.key, err = w.key.loose(pair, row)
+	}
+	if err != nil {
 		return err
 	}
 	for side := range w.ends {

@@ -13,6 +13,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/content"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/spill"
 )
@@ -64,6 +65,7 @@ func (d database) Load(ctx context.Context, job *graph.Job) (err error) {
 		}
 	}()
 	for _, phase := range []func(context.Context) error{
+		func(context.Context) error { return l.Begun() },
 		l.recall,
 		func(ctx context.Context) error { return l.statements(ctx, "before", l.Before) },
 		l.constraints,
@@ -166,8 +168,11 @@ func planStep(j *job, s graph.Step) (writer, error) {
 var ownTransactions = regexp.MustCompile(`(?is)\bIN\s+(\S+\s+)?(CONCURRENT\s+)?TRANSACTIONS\b`)
 
 func (l *load) statements(ctx context.Context, name string, statements []string) error {
+	met := map[string]int{}
 	for i, cypher := range statements {
-		path := fmt.Sprint(name, ".", i)
+		// Its text names it, since the others may have been mended or moved since the last run.
+		met[cypher]++
+		path := fmt.Sprintf("%s.%.16s.%d", name, content.Sum(cypher), met[cypher])
 		if _, done := l.completed[path]; done {
 			continue
 		}

@@ -119,8 +119,8 @@ func (w *relationships) endpoints(ops iter.Seq[*op]) (sides [2][]*node) {
 	var last [2]*node
 	var spare []node
 	for o := range ops {
-		keys, typeSlot, _ := w.parts(o)
-		o.typeSlot = int32(typeSlot)
+		keys, typeSlot, own := w.parts(o)
+		o.typeSlot, o.parallel = int32(typeSlot), o.parallel || len(own) > 0 && own[0] == looseMark
 		for side, k := range keys {
 			n, list := last[side], lists[side]
 			if n == nil || !bytes.Equal(n.key, k) {

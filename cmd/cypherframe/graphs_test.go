@@ -134,7 +134,7 @@ func TestAnExportToS3AndBackWhichDuckDBCanJoin(t *testing.T) {
 	joined := Python(t, "-c", `import duckdb, os, sys
 os.chdir(sys.argv[1])
 print(*duckdb.sql("""SELECT count(*), sum(a.id * b.id + "rel.w") FROM 'K.parquet' k
-    JOIN 'P.parquet' a ON k."<source.id>" = a."<id>" JOIN 'P.parquet' b ON k."<target.id>" = b."<id>" """).fetchone())`, folder+"/export")
+    JOIN 'P.parquet' a ON k."<source.id>" = a."<id>" JOIN 'P.parquet' b ON k."<target.id>" = b."<id>" """).fetchall()[0])`, folder+"/export")
 	Equal(t, joined, fmt.Sprintln(from.Raw(t, "MATCH (a:P)-[k]->(b:P) RETURN count(*), sum(a.id * b.id + k.w)")[0]...))
 
 	// The NEO4J_ login is for one server only.

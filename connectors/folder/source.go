@@ -11,6 +11,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/parquet"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/column"
 	"github.com/cypherframe/cypherframe/internal/content"
 	names "github.com/cypherframe/cypherframe/internal/folder"
 	"github.com/cypherframe/cypherframe/internal/value"
@@ -48,15 +49,25 @@ func (s *source) load(ctx context.Context) (err error) {
 }
 
 // Describe is as in graph.Source.
-func (s *source) Describe(_ context.Context, part graph.Selection) (*graph.Layout, error) {
+func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Layout, error) {
 	var own manifest // the caller may change it
 	if err := s.decode(manifestName, s.text, &own); err != nil {
 		return nil, err
 	}
 	layout := &graph.Layout{Tables: map[string]graph.Table{}, Mapping: own.Mapping}
+	var properties []string
 	for name := range own.Tables {
-		layout.Tables[name] = graph.Table{Relation: name}
+		if layout.Tables[name] = (graph.Table{Relation: name}); len(part.ExcludeProperties) == 0 {
+			continue
+		}
+		if rows, err := s.Read(ctx, layout.Tables[name], graph.Piece{}); err == nil { // Pieces tells what is wrong with a file
+			for _, c := range rows.Columns() {
+				properties = append(properties, column.Property(c.Name, column.RelPrefix), column.Unescape(c.Name))
+			}
+			_ = rows.Close() // nothing was read
+		}
 	}
+	layout.NoteAbsent(part, properties)
 	return layout, layout.Narrow(part)
 }
 

@@ -1,6 +1,7 @@
 package folder
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -49,12 +50,12 @@ func (f *folder) Status(ctx context.Context, _ string) (graph.Status, error) {
 	if err != nil || c.Fingerprint != "" {
 		return graph.Status{Unfinished: c.Fingerprint}, err
 	}
-	_, err = f.files.List(ctx, f.root)
+	files, err := f.files.List(ctx, f.root)
 	used := !errors.Is(err, fs.ErrNotExist)
 	if used && err != nil && !errors.Is(err, names.ErrLayout) {
 		return graph.Status{}, err
 	}
-	return graph.Status{HasData: used, Final: used}, nil
+	return graph.Status{HasData: used, Final: used, Summary: value.Count(len(files), "file")}, nil
 }
 
 // Check is as in graph.Target.
@@ -86,6 +87,9 @@ func (f *folder) Load(ctx context.Context, job *graph.Job) error {
 		}
 	}
 	if err := e.claim(ctx, slices.Sorted(maps.Values(files))); err != nil {
+		return err
+	}
+	if err := job.Begun(); err != nil {
 		return err
 	}
 	earlier, seconds := maps.Clone(e.state.Tables), map[string]float64{}
@@ -138,8 +142,8 @@ func (e *export) claim(ctx context.Context, files []string) error {
 }
 
 func (e *export) hold(ctx context.Context) error {
-	now, err := e.checkpoint(ctx)
-	if err == nil && now.Owner != e.state.Owner {
+	text, err := e.text(ctx, marker)
+	if err == nil && !bytes.Contains(text, []byte(e.state.Owner)) {
 		return graph.ErrTakenOver
 	}
 	return err

@@ -184,6 +184,8 @@ func (d *decoder) structure(n *yaml.Node, v reflect.Value, path string) {
 		name := strings.ReplaceAll(strings.ToLower(key.Value), "-", "_") // as the flag is spelt
 		at := slices.IndexFunc(fields, func(f field) bool { return f.key == name })
 		switch {
+		case at < 0 && slices.ContainsFunc(fields, func(f field) bool { return f.key == "password" }): // it may be a part of one
+			d.fail(key, path, "a key here is unknown: %s; put a space after each colon, and a password in quotes", nearest("", fields))
 		case at < 0:
 			d.fail(key, path, "there is no key %s here: %s", value.Brief(key.Value), nearest(name, fields))
 		case given[name]:
