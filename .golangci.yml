@@ -43,6 +43,14 @@ linters:
             - github.com/cypherframe/cypherframe/internal/
           deny:
             - {pkg: github.com/cypherframe/, desc: read and write know no connector but bolt}
+        pipeline:
+          files: ["**/pipeline/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/cypherframe/cypherframe/connectors/bolt
+            - github.com/cypherframe/cypherframe/connectors/storage$
+          deny:
+            - {pkg: github.com/cypherframe/cypherframe/connectors/, desc: its caller passes in the other connectors}
         cloud:
           files: ["!**/connectors/storage/s3/*", "!**/internal/cli/*", "!$test"]
           deny:

@@ -10,7 +10,7 @@ import (
 
 // Source gives a graph as tables, in pieces, and a mapping. The pipeline does
 // the rest: types, checkpoints, progress and writing. Read is called from
-// several goroutines. A source that is an io.Closer is closed after the job.
+// several goroutines.
 type Source interface {
 	// Describe gives the tables of the whole graph, or of a part, and their mapping.
 	Describe(ctx context.Context, part Selection) (*Layout, error)
@@ -19,9 +19,11 @@ type Source interface {
 	// Read gives the rows of one piece. It may be called again, by another
 	// process. The pieces of a table need not agree on its columns or their types.
 	Read(ctx context.Context, table Table, piece Piece) (*frame.Stream, error)
+	// Close is called after the job, on a source that a Connector has opened.
+	Close() error
 }
 
-// Live is a Source that has no snapshot, and so may change between two pieces.
+// Live is a Source of bare tables that has no snapshot, and so may change between two pieces.
 type Live interface {
 	// Moment gives a text that stays the same only while the source does.
 	Moment(ctx context.Context) (string, error)

@@ -7,7 +7,7 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 )
 
-// Target stores a graph that comes as tables and a mapping. One that is an io.Closer is closed after the job.
+// Target stores a graph that comes as tables and a mapping.
 type Target interface {
 	// Status tells what the target holds, and what it remembers of a job. It changes nothing.
 	Status(ctx context.Context, job string) (Status, error)
@@ -15,6 +15,7 @@ type Target interface {
 	Check(ctx context.Context, job *Job) ([]Fault, error)
 	// Load stores the graph, and keeps its progress where a later run finds it.
 	Load(ctx context.Context, job *Job) error
+	Close() error
 }
 
 // Status is a target's answer before a job.

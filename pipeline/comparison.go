@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cypherframe/cypherframe/internal/draw"
 	"github.com/cypherframe/cypherframe/internal/value"
 )
 
@@ -44,6 +45,9 @@ func (c *Comparison) Same() bool { return c.Nodes.differences()+c.Relationships.
 
 // String gives the counts as a table, and the examples.
 func (c *Comparison) String() string {
+	if c == nil {
+		return "no comparison"
+	}
 	var rows []counted
 	for i, counts := range [][]Count{c.Labels, c.Types} {
 		for _, n := range counts {
@@ -60,6 +64,14 @@ func (c *Comparison) String() string {
 		verdict = fmt.Sprintf("differences in %s and %s", value.Count(c.Nodes.differences(), "node"), value.Count(c.Relationships.differences(), "relationship"))
 	}
 	return strings.Join(append(lines, verdict, took(c.Seconds)), "\n")
+}
+
+// HTML gives what String does, and the warnings, for a notebook.
+func (c *Comparison) HTML() string {
+	if c == nil {
+		return c.String()
+	}
+	return draw.Text(strings.Join(append([]string{c.String()}, c.Warnings...), "\n"))
 }
 
 // tally fills a Comparison.

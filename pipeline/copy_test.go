@@ -203,8 +203,6 @@ type meddling struct {
 	before func(graph.Table) error
 }
 
-func (m meddling) Close() error { return m.Source.(interface{ Close() error }).Close() }
-
 func (m meddling) Read(ctx context.Context, table graph.Table, piece graph.Piece) (*frame.Stream, error) {
 	if err := m.before(table); err != nil {
 		return nil, err

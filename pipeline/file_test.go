@@ -167,7 +167,7 @@ func TestFilesThatCannotBeReadAtAllSayWhy(t *testing.T) {
 
 func TestAPipelineSurvivesBeingPrinted(t *testing.T) {
 	const text = `
-Version: 1
+Version: "1"
 name: a$${b}
 to: {url: "bolt://h", password: "${PW:-x}"}
 tables:

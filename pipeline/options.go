@@ -83,21 +83,30 @@ func Neo4j(config func(graph.Location) bolt.Config, opts read.SourceOptions) gra
 		Source: func(ctx context.Context, at graph.Location) (graph.Source, error) {
 			db, err := open(ctx, at)
 			source := read.Source(db, opts)
-			return struct {
-				graph.Source
-				graph.Live
-				io.Closer
-			}{source, source.(graph.Live), db}, err
+			return ownedSource{source, source.(graph.Live), db}, err
 		},
 		Target: func(ctx context.Context, at graph.Location) (graph.Target, error) {
 			db, err := open(ctx, at)
-			return struct {
-				graph.Target
-				io.Closer
-			}{write.Target(db), db}, err
+			return ownedTarget{write.Target(db), db}, err
 		},
 	}
 }
+
+// These close the database that was opened for them.
+type (
+	ownedSource struct {
+		graph.Source
+		graph.Live
+		db *bolt.DB
+	}
+	ownedTarget struct {
+		graph.Target
+		db *bolt.DB
+	}
+)
+
+func (s ownedSource) Close() error { return s.db.Close() }
+func (t ownedTarget) Close() error { return t.db.Close() }
 
 func (o Options) connector(at graph.Location) (graph.Connector, error) {
 	base, _, _ := strings.Cut(at.Scheme(), "+")
@@ -136,8 +145,8 @@ func (o Options) target(ctx context.Context, at graph.Location) (graph.Target, e
 	return c.Target(ctx, at)
 }
 
-func release(connection any) {
-	if closer, ok := connection.(io.Closer); ok {
-		_ = closer.Close() // the work is done, or has its own error
+func release(connection io.Closer) {
+	if connection != nil {
+		_ = connection.Close() // the work is done, or has its own error
 	}
 }

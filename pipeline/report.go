@@ -9,6 +9,7 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/draw"
 	"github.com/cypherframe/cypherframe/internal/value"
 )
 
@@ -45,6 +46,9 @@ func (r *Report) Rejected() (rows int64) {
 
 // String gives the closing table, without the rare columns that are all zero.
 func (r *Report) String() string {
+	if r == nil {
+		return "no report"
+	}
 	names := []string{"read", "written", "folded", "filtered", "rejected", "not attempted", "unknown", "resumed"}
 	counts := func(s *graph.Report) []int64 {
 		return []int64{s.Read, s.Written, s.Folded, s.Filtered, s.Rejected, s.NotAttempted, s.Unknown, s.Resumed}
@@ -78,6 +82,14 @@ func (r *Report) String() string {
 		lines = append(lines, value.Printable(note))
 	}
 	return strings.Join(append(lines, took(r.Seconds)), "\n")
+}
+
+// HTML gives what String does, and the warnings, for a notebook.
+func (r *Report) HTML() string {
+	if r == nil {
+		return r.String()
+	}
+	return draw.Text(strings.Join(append([]string{r.String()}, r.Warnings...), "\n"))
 }
 
 func took(seconds float64) string {

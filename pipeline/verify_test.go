@@ -61,5 +61,6 @@ relationships:
 	Says(t, found.Warnings, "table people has 1 row with no one node at an end", "row 4")
 
 	g.Raw(t, "MATCH (:Person {id: 2})-[r]->() DELETE r CREATE (:Person {id: 9})")
+	Says(t, []string{p.verify().HTML(), (*pipeline.Comparison)(nil).HTML()}, "<pre>", "-&gt;(:City", "row 4")
 	Equal(t, p.verify().Examples, []string{"extra: (:Person {id: 9})", `missing: (:Person {id: 2})-[:LIVES_IN {age: 40}]->(:City {code: "B"})`})
 }

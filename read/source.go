@@ -39,6 +39,9 @@ type database struct {
 	SourceOptions
 }
 
+// Close leaves the database open.
+func (database) Close() error { return nil }
+
 // Moment is as in graph.Live.
 func (d database) Moment(ctx context.Context) (string, error) { return d.conn.Moment(ctx) }
 

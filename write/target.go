@@ -23,6 +23,9 @@ func Target(db *bolt.DB) graph.Target { return database{(*neo.Conn)(db)} }
 
 type database struct{ conn *neo.Conn }
 
+// Close leaves the database open.
+func (database) Close() error { return nil }
+
 // load is one run of a job.
 type load struct {
 	*graph.Job

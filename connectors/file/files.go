@@ -23,6 +23,9 @@ type Files struct {
 	WorkDir string
 }
 
+// Close has nothing to free.
+func (Files) Close() error { return nil }
+
 // Describe fails: files have no mapping of their own.
 func (Files) Describe(context.Context, graph.Selection) (*graph.Layout, error) {
 	return nil, errors.New("files are not a graph until a pipeline file maps them")

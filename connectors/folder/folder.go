@@ -47,6 +47,9 @@ type folder struct {
 	root  string
 }
 
+// Close has nothing to free.
+func (*folder) Close() error { return nil }
+
 func (f *folder) path(name string) string { return f.root + "/" + name }
 
 // manifest is graph.yaml.

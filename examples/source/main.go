@@ -66,6 +66,9 @@ func (t tree) Read(_ context.Context, _ graph.Table, piece graph.Piece) (*frame.
 	return table.Stream(), err
 }
 
+// Close has nothing to free.
+func (tree) Close() error { return nil }
+
 func main() {
 	if len(os.Args) != 3 {
 		log.Fatal("usage: source tree:FOLDER URL")

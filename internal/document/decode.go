@@ -132,7 +132,7 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, path string, f field) {
 		d.fail(n, path, "give one value here: text needs quotes if it starts with a bracket, or has a space after a colon")
 	case kind == reflect.String:
 		v.SetString(d.text(n, path, f))
-	case n.Decode(v.Addr().Interface()) == nil && (kind == reflect.Bool || v.Int() >= 0):
+	case (&yaml.Node{Kind: n.Kind, Value: n.Value}).Decode(v.Addr().Interface()) == nil && (kind == reflect.Bool || v.Int() >= 0): // quoted or not
 	case kind == reflect.Bool:
 		d.fail(n, path, "give true or false")
 	default:
