@@ -112,8 +112,13 @@ func TestAnImportResumesAfterARestartOfTheServer(t *testing.T) {
 		return testgraph.Pass
 	}})
 	out, err := command(t.Context(), work, "copy", from.URL, through, "--retry-time", "1s").CombinedOutput()
+	select {
+	case err := <-stopped:
+		OK(t, err)
+	case <-time.After(2 * time.Minute):
+		t.Fatalf("the server was not stopped: %v", errorWith(err, out))
+	}
 	Services(t, "start", testgraph.Neo4j4)
-	OK(t, <-stopped)
 	Fails(t, errorWith(err, out), "run it again with --resume")
 	out, err = command(t.Context(), work, "copy", from.URL, through, "--resume").CombinedOutput()
 	OK(t, errorWith(err, out))
