@@ -175,20 +175,15 @@ func (c *census) addRelationship(side int, e *entity, source, target []byte) err
 
 // render passes on the rows of a step, and warns of the bad ones.
 func (r *run) render(ctx context.Context, s graph.Step, each func(*write.Element) error) error {
-	rows, err := r.tables[s.Table].open(ctx)
-	if err != nil {
-		return err
-	}
-	total := rows.Rows()
-	report, err := write.Render(ctx, rows, s, func(e *write.Element) error {
-		if e.Row%(1<<14) == 0 {
-			r.progress(graph.Progress{Step: "comparing " + s.String(), Done: e.Row, Total: total})
-		}
+	report, err := r.eachElement(ctx, "comparing", s, func(e *write.Element) error {
 		if slices.Contains(e.Key, column.ElementID) || e.Source != nil && slices.Contains(slices.Concat(e.Source.Key, e.Target.Key), column.ElementID) {
 			return fmt.Errorf("%s finds entities by their element ids, which a comparison ignores", s.Path)
 		}
 		return each(e)
 	})
+	if report == nil {
+		return err
+	}
 	if bad := report.Rejected + r.tables[s.Table].left.Rejected; bad > 0 {
 		r.warn("table %s has %s, which no graph would hold, such as %v", s.Table, value.Count(bad, "bad row"), slices.Concat(report.Rejects, r.tables[s.Table].left.Rejects)[0])
 	}

@@ -157,7 +157,7 @@ func (r *run) keepDropped(ctx context.Context) error {
 	m := r.withoutHollow()
 	for _, s := range m.Steps() {
 		if t := r.tables[s.Table]; t.left.Rejected > 0 && r.opts.Rejects != "" {
-			rows, err := t.only(ctx, t.whole, true)
+			rows, err := t.only(ctx, true)
 			if err == nil {
 				err = r.write(ctx, r.rejectsFile(s, ".changed"), rows)
 			}
@@ -170,24 +170,35 @@ func (r *run) keepDropped(ctx context.Context) error {
 	return nil
 }
 
+// eachElement puts a step's rows through its mapping, and shows progress under a verb. The report is nil if the table does not open.
+func (r *run) eachElement(ctx context.Context, verb string, s graph.Step, each func(*write.Element) error) (*graph.Report, error) {
+	rows, err := r.tables[s.Table].open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	total := rows.Rows()
+	return write.Render(ctx, rows, s, func(e *write.Element) error {
+		if e.Row%(1<<14) == 0 {
+			r.progress(graph.Progress{Step: verb + " " + s.String(), Done: e.Row, Total: total})
+		}
+		return each(e)
+	})
+}
+
 // rehearse puts every row through the mapping.
 func (r *run) rehearse(ctx context.Context) error {
 	m := r.withoutHollow()
 	for _, s := range m.Steps() {
-		rows, err := r.tables[s.Table].open(ctx)
-		if err != nil {
-			return err
-		}
-		total, unmatched := rows.Rows(), int64(0)
-		report, err := write.Render(ctx, rows, s, func(e *write.Element) error {
-			if e.Row%(1<<14) == 0 {
-				r.progress(graph.Progress{Step: "checking " + s.String(), Done: e.Row, Total: total})
-			}
+		var unmatched int64
+		report, err := r.eachElement(ctx, "checking", s, func(e *write.Element) error {
 			if s.Nodes != nil && s.Mode() == "merge" && len(e.Key) == 0 {
 				unmatched++
 			}
 			return nil
 		})
+		if report == nil {
+			return err
+		}
 		if unmatched > 0 {
 			report.Warnings = append(report.Warnings, value.Count(unmatched, "row")+" cannot be matched for lack of a key: each would be created")
 		}

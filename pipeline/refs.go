@@ -74,7 +74,7 @@ type refJoin struct {
 	// doubtful holds, by step, the rows with an end that differs between the reads.
 	doubtful map[int]*spill.Bits
 	doubts   int64
-	examples []string
+	example  string
 }
 
 func (r *run) checkRefs(ctx context.Context) error {
@@ -96,7 +96,7 @@ func (r *run) checkRefs(ctx context.Context) error {
 	r.work.Settled = true
 	if j.doubts > 0 {
 		return r.remember(ctx, fmt.Sprintf("%s had an end that was changed or deleted while %s was read, such as %s: Neo4j gives no snapshot, and reuses the ids of deleted nodes",
-			value.Count(j.doubts, "relationship"), r.From, j.examples[0]))
+			value.Count(j.doubts, "relationship"), r.From, j.example))
 	} else if j.again {
 		return r.remember(ctx, fmt.Sprintf("%s was written to while it was read: Neo4j gives no snapshot, so the tables may mix moments", r.From))
 	}
@@ -131,10 +131,9 @@ func (j *refJoin) join(ctx context.Context) error {
 		return err
 	}
 	for _, t := range j.tables {
-		if whole := t.open; t.dropped != nil {
-			t.checksum = content.Sum(t.checksum, "without dangling rows")
-			t.open = func(ctx context.Context) (*frame.Stream, error) { return t.only(ctx, whole, false) }
-			t.whole = whole
+		if t.dropped != nil {
+			t.whole, t.checksum = t.open, content.Sum(t.checksum, "without dangling rows")
+			t.open = func(ctx context.Context) (*frame.Stream, error) { return t.only(ctx, false) }
 		}
 	}
 	return nil
@@ -219,15 +218,15 @@ func (j *refJoin) doubt(step int, row int64, id string) {
 	}
 	if !j.doubtful[step].Has(row) {
 		j.doubtful[step].Add(row)
-		if j.doubts++; j.examples == nil {
-			j.examples = []string{fmt.Sprintf("row %d of table %s, at the node with the id %s", row, j.steps[step].Table, id)}
+		if j.doubts++; j.doubts == 1 {
+			j.example = fmt.Sprintf("row %d of table %s, at the node with the id %s", row, j.steps[step].Table, id)
 		}
 	}
 }
 
 // only gives the rows that are dropped, or the others.
-func (t *table) only(ctx context.Context, open func(context.Context) (*frame.Stream, error), dropped bool) (*frame.Stream, error) {
-	rows, err := open(ctx)
+func (t *table) only(ctx context.Context, dropped bool) (*frame.Stream, error) {
+	rows, err := t.whole(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -121,7 +121,7 @@ func (j *job) account(p *pass, ops []*op, misses []miss, counters neo.Counters) 
 			if o.several {
 				j.several++
 			}
-			if o.parallel || isLoose(o) {
+			if o.unmatched() {
 				j.unmatched++
 			}
 		}

@@ -125,8 +125,7 @@ func (w *nodes) send(ctx context.Context) error {
 // sort looks the keys up, and tells the ops that need a new node from those that have one, whose id it notes.
 func (w *nodes) sort(tx *neo.Tx, ops []*op) (absent, present []*op, misses []miss, err error) {
 	if w.ref != nil {
-		absent = slices.DeleteFunc(slices.Clone(ops), func(o *op) bool { return !isLoose(o) })
-		if ops = slices.DeleteFunc(slices.Clone(ops), isLoose); len(ops) == 0 {
+		if absent, ops = splitLoose(ops); len(ops) == 0 {
 			return absent, nil, nil, nil
 		}
 	}
@@ -160,15 +159,16 @@ func (w *nodes) apply(tx *neo.Tx, ops []*op, careful bool) (misses []miss, err e
 	for i := 0; i < len(ops) && w.ref != nil; i++ {
 		ops[i].refs.stamped = false // by an attempt that was rolled back
 	}
-	absent, present := slices.Clone(ops), []*op(nil)
+	absent, present := ops, []*op(nil)
 	if blind := w.mode == schema.Create && !w.unique || w.empty && w.unique && creates(w.mode) && !w.crowded.Load(); !blind {
 		if absent, present, misses, err = w.sort(tx, ops); err != nil {
 			return nil, err
 		}
 	}
 	if careful && w.unique && w.mode == schema.Merge {
-		contested := slices.DeleteFunc(slices.Clone(absent), isLoose)
-		absent, err = slices.DeleteFunc(absent, func(o *op) bool { return !isLoose(o) }), w.insert(tx, w.merge, contested, false)
+		var contested []*op
+		absent, contested = splitLoose(absent)
+		err = w.insert(tx, w.merge, contested, false)
 	}
 	if err == nil {
 		err = w.insert(tx, w.create, absent, true)

@@ -87,6 +87,14 @@ func (k key) loose(b []byte, row int64) (_ []byte, err error) {
 
 func isLoose(o *op) bool { return len(o.key) > 0 && o.key[0] == looseMark }
 
+func splitLoose(ops []*op) (loose, keyed []*op) {
+	_, groups := group(ops, isLoose)
+	return groups[true], groups[false]
+}
+
+// unmatched tells an op that a merge creates for lack of a key.
+func (o *op) unmatched() bool { return o.parallel || isLoose(o) }
+
 // eachNode runs a statement that gives each op its node, as n, and passes on a value of that node.
 func eachNode(tx *neo.Tx, cypher, expression string, params map[string]any, ops []*op, note func(*op, any)) error {
 	rows, err := tx.Rows(cypher+" RETURN collect(i), collect("+expression+")", params)

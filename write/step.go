@@ -72,7 +72,7 @@ func (s *step) skips(q *queue, o *op) bool {
 	if !q.preliminary {
 		q.job.note(func(r *graph.Report) {
 			r.Written, r.Folded, r.Resumed = r.Written+1, r.Folded+o.rowCount()-1, r.Resumed+o.rowCount()
-			if o.parallel || isLoose(o) {
+			if o.unmatched() {
 				q.job.unmatched++
 			}
 		})

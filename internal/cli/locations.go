@@ -24,9 +24,7 @@ func withLogin(at graph.Location, role string) graph.Location {
 	for name, setting := range map[string]*string{"USER": &at.User, "PASSWORD": &at.Password, "DATABASE": &at.Database, "CA_FILE": &at.CAFile} {
 		*setting = cmp.Or(*setting, os.Getenv("CYPHERFRAME_"+role+"_"+name))
 	}
-	if own := ownConfig(at); hostOf(at.URL) != "" { // the database is a part of a job's identity
-		at.Database = cmp.Or(at.Database, own.Database)
-	}
+	at.Database = cmp.Or(at.Database, ownConfig(at).Database) // it is a part of a job's identity
 	return at
 }
 
