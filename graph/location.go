@@ -35,20 +35,29 @@ func (l Location) Scheme() string {
 }
 
 // Path gives the file or the folder of a location on this machine: a path alone, or one after sqlite: or bulk:.
+// What looks like an address with a password, such as //user:password@host, is no path.
 func (l Location) Path() (path string, ok bool) {
 	switch scheme := l.Scheme(); scheme {
 	case "":
-		return l.URL, true
+		path = l.URL
 	case "sqlite", "bulk":
-		return strings.TrimPrefix(l.URL[len(scheme)+1:], "//"), true
+		path = strings.TrimPrefix(l.URL[len(scheme)+1:], "//")
+	default:
+		return "", false
 	}
-	return "", false
+	if address.Stray(path) || strings.Contains(path, "://") && address.Shown(path) != path {
+		return "", false
+	}
+	return path, true
 }
 
 // String gives the address and the database, and no secret.
 func (l Location) String() string {
 	if _, local := l.Path(); local {
 		return l.URL
+	}
+	if l.Scheme() == "" {
+		return address.Shown(l.URL)
 	}
 	return address.Public(l.URL, l.Database)
 }

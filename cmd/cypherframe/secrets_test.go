@@ -83,6 +83,31 @@ func TestNoFailureShowsAPassword(t *testing.T) {
 	}
 }
 
+func TestAnAddressWithNoSchemeShowsNoPassword(t *testing.T) {
+	filler := strings.NewReplacer("PW", secret, "HOST", strings.TrimPrefix(refusing(t), "http://"))
+	commands := []string{
+		"copy %s out --json", "copy out %s", "plan %s out", "verify %s out", "show %s", "run %s", "cleanup %s",
+		"sync --once %s out", "schema --url=%s", "show - --input-format csv -o %s", "%s",
+		"copy %s out --temporal HOST --work-dir w",
+	}
+	for _, location := range []string{
+		"//me:PW@HOST", "me:PW@HOST/f.csv", "neo4j:/me:PW@HOST", "neo4j/me:PW@HOST",
+		"https//me:PW/PW@HOST/f.csv", "https:/me:PW@HOST/f.csv", "://me:PW@HOST",
+		"sqlite://me:PW@HOST", "host=HOST password=PW", "HOST/f.csv?signature=PW",
+	} {
+		for _, command := range commands {
+			args := strings.Fields(command)
+			for i := range args {
+				args[i] = filler.Replace(strings.ReplaceAll(args[i], "%s", location))
+			}
+			printed, err := tell(t, secret, nil, args...)
+			if err == nil || !strings.Contains(printed, "error: ") {
+				t.Errorf("%q did not fail:\n%s", args, printed)
+			}
+		}
+	}
+}
+
 func refusing(t *testing.T) string {
 	server := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(server.Close)

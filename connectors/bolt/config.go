@@ -2,7 +2,9 @@ package bolt
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"strings"
@@ -66,6 +68,21 @@ func (c Config) String() string {
 
 // GoString keeps secrets out of %#v.
 func (c Config) GoString() string { return "bolt.Config{" + c.String() + "}" }
+
+// Format shows no secret, whatever the verb.
+func (c Config) Format(out fmt.State, verb rune) { address.Print(out, verb, c) }
+
+// MarshalJSON gives *** for each secret, and the URL without its login and its query.
+func (c Config) MarshalJSON() ([]byte, error) {
+	type fields Config
+	if c.URL != "" {
+		c.URL = address.Public(c.URL, "")
+	}
+	c.Password = address.Stars(c.Password)
+	c.BearerToken = address.Stars(c.BearerToken)
+	c.KerberosTicket = address.Stars(c.KerberosTicket)
+	return json.Marshal(fields(c))
+}
 
 // resolve moves what the URL carries into the fields, where it wins, and fills in the defaults.
 // No error quotes the URL: one that does not parse may show its password anywhere.

@@ -4,7 +4,9 @@ package search
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/connectors/internal/scan"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/address"
 	"github.com/cypherframe/cypherframe/internal/limit"
 )
 
@@ -33,6 +36,18 @@ type Options struct {
 	WorkDir string
 }
 
+// Format shows no key, whatever the verb.
+func (o Options) Format(out fmt.State, verb rune) { address.PrintAs(out, verb, o.shown()) }
+
+// MarshalJSON gives *** for the key.
+func (o Options) MarshalJSON() ([]byte, error) { return json.Marshal(o.shown()) }
+
+func (o Options) shown() any {
+	type fields Options
+	o.APIKey = address.Stars(o.APIKey)
+	return fields(o)
+}
+
 // Sink is the indices that one mapping makes on one server. It is a change.Sink and a change.Mender, and serves one job at a time.
 type Sink struct {
 	opts    Options
@@ -44,6 +59,9 @@ type Sink struct {
 	warnings *warnings
 	follower
 }
+
+// Format shows none of the login that the sink holds.
+func (*Sink) Format(out fmt.State, verb rune) { address.PrintAs(out, verb, "search.Sink") }
 
 // NewSink compiles the mapping, and checks the address and the login. It changes nothing.
 func NewSink(ctx context.Context, at graph.Location, opts Options) (_ *Sink, err error) {

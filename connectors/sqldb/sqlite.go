@@ -25,7 +25,10 @@ var sqLiteSyntax = &syntax{quoteMark: `"`, rowValues: true, loose: true, plain: 
 func (sqLite) syntax() *syntax { return sqLiteSyntax }
 
 func newSQLite(at graph.Location) (dialect, error) {
-	path, _ := at.Path()
+	path, local := at.Path()
+	if !local {
+		return nil, errors.New("SQLite has no server and no login: write sqlite:FILE or, for an odd name, sqlite:./FILE")
+	}
 	if info, err := os.Stat(path); err != nil {
 		return nil, err
 	} else if info.IsDir() {

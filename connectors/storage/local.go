@@ -8,8 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
+	"github.com/cypherframe/cypherframe/internal/address"
 	"github.com/cypherframe/cypherframe/internal/folder"
 )
 
@@ -25,6 +25,9 @@ func (f localFile) Size() int64 { return f.size }
 
 // Open opens a regular file.
 func (Local) Open(_ context.Context, name string) (File, error) {
+	if err := checkPath(name); err != nil {
+		return nil, err
+	}
 	info, err := os.Stat(name)
 	if err != nil {
 		return nil, plain("open", name, err)
@@ -39,6 +42,27 @@ func (Local) Open(_ context.Context, name string) (File, error) {
 	return localFile{f, info.Size()}, nil
 }
 
+// misspelled tells whether a name is no file's, but an address with a secret and no proper scheme.
+func misspelled(name string) bool {
+	if !address.Stray(name) {
+		return false
+	}
+	_, err := os.Lstat(name)
+	return err != nil
+}
+
+// checkPath keeps a password out of errors, and out of the names of files.
+func checkPath(name string) error {
+	if schemeOf(name) != "" && address.Shown(name) != name {
+		return fmt.Errorf("%s is not a path on this machine", address.Shown(name))
+	}
+	if misspelled(name) {
+		return fmt.Errorf("%s looks like an address with a secret, but does not start as a URL does, with a scheme "+
+			"and ://, such as neo4j:// or https://; if it is a path, start it with ./", address.Shown(name))
+	}
+	return nil
+}
+
 // plain names the user's file in an error, instead of a system call or a temporary file.
 func plain(action, name string, err error) error {
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
@@ -49,41 +73,33 @@ func plain(action, name string, err error) error {
 
 // List follows symbolic links.
 func (Local) List(_ context.Context, name string) ([]string, error) {
-	root, patterns := folder.Root(filepath.ToSlash(name))
-	info, err := os.Stat(name)
-	switch {
-	case err == nil && !info.IsDir():
-		return []string{name}, nil
-	case err == nil: // even if its name has a wildcard
-		root, patterns = strings.TrimSuffix(filepath.ToSlash(name), "/")+"/", nil
-	case patterns == nil:
-		return nil, plain("open", name, err)
+	if err := checkPath(name); err != nil {
+		return nil, err
 	}
-	return folder.List(name, root, patterns, func(name string) (entries []folder.Entry, _ error) {
-		found, err := os.ReadDir(name + ".")
-		for _, e := range found {
-			entry := folder.Entry{Name: e.Name(), Folder: e.IsDir()}
-			if e.Type()&fs.ModeSymlink != 0 {
-				target, err := os.Stat(name + e.Name())
-				entry.Folder = err == nil && target.IsDir()
-			}
-			entries = append(entries, entry)
-		}
-		if errors.Is(err, fs.ErrNotExist) {
-			err = nil
-		}
-		return entries, err
-	})
+	return folder.ListLocal(name)
 }
 
 // MakeFolder also makes the folders above it.
-func (Local) MakeFolder(_ context.Context, name string) error { return os.MkdirAll(name, 0o777) }
+func (Local) MakeFolder(_ context.Context, name string) error {
+	if err := checkPath(name); err != nil {
+		return err
+	}
+	return os.MkdirAll(name, 0o777)
+}
 
 // Remove deletes a file.
-func (Local) Remove(_ context.Context, name string) error { return os.Remove(name) }
+func (Local) Remove(_ context.Context, name string) error {
+	if err := checkPath(name); err != nil {
+		return err
+	}
+	return os.Remove(name)
+}
 
 // Create writes to a hidden file in the same folder, which Commit renames.
 func (Local) Create(_ context.Context, name string) (Writer, error) {
+	if err := checkPath(name); err != nil {
+		return nil, err
+	}
 	if target, err := filepath.EvalSymlinks(name); err == nil {
 		name = target
 	}

@@ -93,6 +93,12 @@ func Locate(files FileSystem, name string) (FileSystem, string) {
 	if shown := address.Public(name, ""); onWeb(name) && shown != name {
 		return alias{files, shown, name}, shown
 	}
+	if misspelled(name) {
+		return Local{}, address.Shown(name) // which refuses it
+	}
+	if all, ok := files.(Schemes); ok && schemeOf(name) != "" && !onWeb(name) && all[schemeOf(name)] == nil {
+		return files, address.Shown(name) // there is no storage for it
+	}
 	return files, name
 }
 

@@ -73,8 +73,10 @@ func (s settings) job() *job {
 }
 
 func absolute(name string) string {
-	if full, err := filepath.Abs(name); err == nil && name != "" && (graph.Location{URL: name}).Scheme() == "" {
-		return full
+	at := graph.Location{URL: name}
+	_, local := at.Path()
+	if full, err := filepath.Abs(name); err == nil && name != "" && local && at.Scheme() == "" {
+		return full + name[len(strings.TrimRight(name, "/")):] // a last slash marks a folder
 	}
 	return name
 }

@@ -70,11 +70,13 @@ func TestCommandsAndFlags(t *testing.T) {
 	keeps(t, "testdata/commands.txt", lines)
 }
 
+var publicPackages = []string{"./change", "./connectors/...", "./frame", "./graph", "./pipeline", "./read", "./schema", "./write"}
+
 // The keys of files and of JSON reports are in the tags of the fields.
 func TestPublicAPI(t *testing.T) {
 	const module = "github.com/cypherframe/cypherframe/"
 	var lines []string
-	for _, p := range Must(packages.Load(&packages.Config{Dir: Root(), Mode: packages.NeedName | packages.NeedTypes}, "./change", "./connectors/...", "./frame", "./graph", "./pipeline", "./read", "./schema", "./write")) {
+	for _, p := range Must(packages.Load(&packages.Config{Dir: Root(), Mode: packages.NeedName | packages.NeedTypes}, publicPackages...)) {
 		if Equal(t, len(p.Errors), 0); strings.Contains(p.PkgPath, "/internal/") {
 			continue
 		}

@@ -6,6 +6,7 @@ package s3
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,6 +22,7 @@ import (
 	"github.com/aws/smithy-go/logging"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/internal/address"
 	"github.com/cypherframe/cypherframe/internal/remote"
 )
 
@@ -36,11 +38,24 @@ type Config struct {
 
 // Format shows no secret, whatever the verb.
 func (c Config) Format(out fmt.State, _ rune) {
-	_, _ = fmt.Fprintf(out, "{Endpoint:%s Region:%s}", c.Endpoint, c.Region)
+	_, _ = fmt.Fprintf(out, "{Endpoint:%s Region:%s}", address.Shown(c.Endpoint), c.Region)
+}
+
+// MarshalJSON gives *** for each key.
+func (c Config) MarshalJSON() ([]byte, error) {
+	type fields Config
+	c.Endpoint = address.Shown(c.Endpoint)
+	c.AccessKey = address.Stars(c.AccessKey)
+	c.SecretKey = address.Stars(c.SecretKey)
+	c.SessionToken = address.Stars(c.SessionToken)
+	return json.Marshal(fields(c))
 }
 
 // Store is a storage.FileSystem for names that start with s3://. It is safe for concurrent use.
 type Store struct{ client *s3.Client }
+
+// Format shows none of the keys that the store holds.
+func (Store) Format(out fmt.State, verb rune) { address.PrintAs(out, verb, "s3.Store") }
 
 var _ storage.FileSystem = (*Store)(nil)
 
@@ -89,10 +104,10 @@ func parse(name string) (object, error) {
 	scheme, rest, _ := strings.Cut(name, "://")
 	bucket, key, _ := strings.Cut(rest, "/")
 	switch {
-	case strings.Contains(bucket, "@"):
+	case strings.Contains(bucket, "@"), strings.Contains(bucket, ":") && strings.Contains(key, "@"): // a key may have a /
 		return object{}, errors.New("an s3:// name cannot hold keys: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 	case !strings.EqualFold(scheme, "s3") || bucket == "" || strings.ContainsAny(bucket, "*?[:"):
-		return object{}, fmt.Errorf("%s is not of the form s3://BUCKET/KEY; for another host, set AWS_ENDPOINT_URL", name)
+		return object{}, fmt.Errorf("%s is not of the form s3://BUCKET/KEY; for another host, set AWS_ENDPOINT_URL", address.Shown(name))
 	}
 	return object{bucket, key}, nil
 }

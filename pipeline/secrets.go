@@ -1,0 +1,30 @@
+package pipeline
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/cypherframe/cypherframe/internal/address"
+)
+
+// This file keeps secrets out of what fmt, slog and encoding/json make of a table.
+
+// String gives the fields, with each address without its login and its query.
+func (t Table) String() string {
+	return fmt.Sprintf("{Table:%v Of:%s From:%v Incremental:%+v Steps:%+v Output:%s}",
+		t.Table, t.Of, t.From, t.Incremental, t.Steps, address.Shown(t.Output))
+}
+
+// GoString keeps those out of %#v.
+func (t Table) GoString() string { return "pipeline.Table" + t.String() }
+
+// MarshalJSON keeps them out of JSON.
+func (t Table) MarshalJSON() ([]byte, error) {
+	type fields Table
+	t.File, t.Output = address.Shown(t.File), address.Shown(t.Output)
+	return json.Marshal(struct {
+		fields
+		// This hides the method of graph.Table, which would give only its own fields.
+		MarshalJSON struct{} `json:"-"`
+	}{fields: fields(t)})
+}
