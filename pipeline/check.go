@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -58,12 +57,7 @@ func (p *Pipeline) check() faults {
 			f.add(tablePath(name)+".output", "table %s is written to this file too", outputs[output])
 		}
 		outputs[output] = name
-		for _, reader := range p.tableNames() {
-			input := identify(graph.Location{URL: p.Tables[reader].File})
-			if matches, _ := filepath.Match(input, output); input != "" && (matches || input == output || input == filepath.Dir(output)) {
-				f.add(tablePath(name)+".output", "this would replace or add to the input of table %s", reader)
-			}
-		}
+		p.checkOverlap(&f, name)
 	}
 	for _, s := range p.Steps() {
 		p.checkStep(&f, s)

@@ -29,6 +29,9 @@ func (r *run) load(ctx context.Context) error {
 		return r.changed("the input or the mapping")
 	}
 	r.nameRejects()
+	if err := r.checkRejects(); err != nil {
+		return err
+	}
 	r.work.Fingerprint, r.work.Doubles = fingerprint, !r.isRepeatable()
 	if err := errors.Join(r.work.save(ctx), r.writeOutputs(ctx), r.keepDropped(ctx)); err != nil || r.target == nil {
 		return err

@@ -115,7 +115,7 @@ func (p *Pipeline) anchor(folder string) {
 				if folder == "." || filepath.IsAbs(own) {
 					return own
 				}
-				return filepath.Join(folder, own)
+				return filepath.Join(folder, own) + own[len(strings.TrimRight(own, "/")):] // a last slash marks a folder
 			}, *path)
 		}
 	}

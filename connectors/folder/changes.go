@@ -77,6 +77,8 @@ func (c *changes) Open(ctx context.Context, session *change.Session) (_ string, 
 	switch {
 	case err != nil:
 		return "", err
+	case found == nil && c.fileLike:
+		return "", c.checkName()
 	case found == nil:
 		if _, err := c.files.List(ctx, c.root); err == nil || errors.Is(err, names.ErrLayout) {
 			return "", fmt.Errorf("%s is not empty, and has no %s: choose a new folder", c.name, journalName)

@@ -35,18 +35,31 @@ func Connector(files storage.FileSystem) graph.Connector {
 			s := &source{folder: newFolder(files, at.URL)}
 			return s, s.load(ctx)
 		},
-		Target: func(_ context.Context, at graph.Location) (graph.Target, error) { return newFolder(files, at.URL), nil },
+		Target: func(ctx context.Context, at graph.Location) (graph.Target, error) {
+			f := newFolder(files, at.URL)
+			err := f.checkName()
+			if err == nil {
+				return f, nil
+			}
+			begun, _ := f.text(ctx, marker) // an export that has begun can be resumed
+			if begun != nil {
+				return f, nil
+			}
+			return nil, err
+		},
 	}
 }
 
 type folder struct {
 	files storage.FileSystem
 	root  string
+	// fileLike is set if the name promises a file.
+	fileLike bool
 }
 
 func newFolder(files storage.FileSystem, path string) *folder {
 	located, name := storage.Locate(files, path)
-	return &folder{files: located, root: strings.TrimRight(name, `/\`)}
+	return &folder{files: located, root: strings.TrimRight(name, `/\`), fileLike: fileEnding.MatchString(name)}
 }
 
 // Close has nothing to free.

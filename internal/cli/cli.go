@@ -18,6 +18,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/search"
 	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/folder"
 	"github.com/cypherframe/cypherframe/pipeline"
 	"github.com/cypherframe/cypherframe/write"
 )
@@ -107,7 +108,8 @@ func (c console) run(ctx context.Context, args []string) int {
 
 func isUsage(err error) bool {
 	return errors.As(err, new(usageError)) || errors.As(err, new(pipeline.Faults)) ||
-		errors.Is(err, write.ErrMapping) || errors.Is(err, search.ErrMapping) || errors.Is(err, column.ErrMissing)
+		errors.Is(err, write.ErrMapping) || errors.Is(err, search.ErrMapping) || errors.Is(err, column.ErrMissing) ||
+		errors.Is(err, folder.ErrFileName)
 }
 
 // markStart tells the errors of a command's work from those that cobra finds in its flags and arguments.

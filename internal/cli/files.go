@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -19,6 +18,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/parquet"
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/internal/folder"
 )
 
 const tableFormat file.Format = "table"
@@ -136,14 +136,29 @@ func (f *files) outputSize(ctx context.Context) int64 {
 	return output.Size()
 }
 
-// outputIsInput tells whether writing the output would replace a file that the name stands for.
-func (f *files) outputIsInput(ctx context.Context, name string) bool {
-	output, _ := os.Stat(f.output) // a remote one has only its name
-	names, _ := f.List(ctx, name)  // checkInput has told of any fault
-	return slices.ContainsFunc(names, func(name string) bool {
-		input, _ := os.Stat(name)
-		return name == f.output || os.SameFile(input, output)
-	})
+// outputIsInput tells whether writing the output would replace or add to the files that the name stands for.
+func (f *files) outputIsInput(name string) bool {
+	switch {
+	case name == standard:
+		output, err := os.Stat(f.output)
+		return err == nil && os.SameFile(regularFile(f.in), output)
+	case f.output == standard:
+		return regularFile(f.out) != nil && folder.Lists(name, regularFile(f.out))
+	}
+	return folder.Holds(name, f.output)
+}
+
+// regularFile gives the file that a standard stream is redirected to, or nil.
+func regularFile(stream any) fs.FileInfo {
+	file, ok := stream.(*os.File)
+	if !ok {
+		return nil
+	}
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	return info
 }
 
 func (f *files) save(ctx context.Context, rows *frame.Stream) error {

@@ -28,6 +28,9 @@ func (c console) show() *cobra.Command {
 		if err := cmp.Or(files.checkInput(ctx, args[0]), files.checkOutput(ctx)); err != nil {
 			return err
 		}
+		if files.outputIsInput(args[0]) {
+			return usagef("the output would replace or add to the input, %s: write it to another place", args[0])
+		}
 		rows, err := files.open(ctx, args[0])
 		if err == nil && limit > 0 {
 			rows, files.maxRows = rows.Head(limit), cmp.Or(files.maxRows, limit)

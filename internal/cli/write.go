@@ -84,8 +84,8 @@ func (l *load) checkRejects(ctx context.Context, input string) error {
 		return nil
 	case f.output == standard:
 		return usagef("--rejects needs a file: the report goes to standard output")
-	case f.outputIsInput(ctx, input):
-		return usagef("--rejects would replace the input, %s: give another name", f.output)
+	case f.outputIsInput(input):
+		return usagef("--rejects would replace or add to the input, %s: give another name", input)
 	}
 	f.outputText.Delimiter, f.outputText.Decimal = f.text.Delimiter, f.text.Decimal
 	l.opts.Rejects = func(ctx context.Context, rows *frame.Stream) error {

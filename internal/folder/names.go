@@ -1,6 +1,7 @@
 package folder
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -33,3 +34,6 @@ func (taken Names) Take(wish string) string {
 func Plain(name string) bool { return plain.MatchString(name) }
 
 var plain = regexp.MustCompile(`^[\pL\pN+][\pL\pN_+-]*\.\w+$`)
+
+// ErrFileName marks a folder's name that promises a file. It adds no words to an error.
+var ErrFileName = errors.New("")
