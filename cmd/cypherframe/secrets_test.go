@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"io"
 	"io/fs"
 	"net"
 	"net/http"
@@ -43,11 +44,14 @@ func tell(t *testing.T, hidden string, env []string, args ...string) (printed st
 }
 
 func TestNoFailureShowsAPassword(t *testing.T) {
-	// This server hangs up on everyone.
+	// This server turns everyone away.
 	listener := Must(net.Listen("tcp", "127.0.0.1:0"))
 	defer func() { _ = listener.Close() }()
 	go func() {
 		for c, err := listener.Accept(); err == nil; c, err = listener.Accept() {
+			_, _ = c.Write([]byte("HTTP/1.1 400 Bad Request\r\n\r\n")) // without a word, it might be a busy one
+			_ = c.(*net.TCPConn).CloseWrite()
+			_, _ = io.Copy(io.Discard, c)
 			_ = c.Close()
 		}
 	}()

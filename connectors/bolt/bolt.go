@@ -2,6 +2,7 @@
 package bolt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j/config"
 
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/retry"
 )
 
 // DB is one database of a Neo4j server or cluster. It is safe for concurrent
@@ -27,7 +29,7 @@ var (
 	ErrDatabase = errors.New("no such database")
 )
 
-// Open connects, and checks the address, the login and the database.
+// Open connects, and checks the address, the login and the database. It waits out a busy server for up to RetryTime.
 func Open(ctx context.Context, c Config) (*DB, error) {
 	c, u, err := c.resolve()
 	if err != nil {
@@ -54,14 +56,21 @@ func Open(ctx context.Context, c Config) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	opening, cancel := context.WithTimeout(ctx, c.ConnectTimeout)
-	defer cancel()
-	conn, err := neo.Connect(opening, neo.Settings{
-		Driver: driver, OwnsDriver: true, Database: c.Database,
-		TransactionTimeout: c.TransactionTimeout, RetryTime: c.RetryTime, Silence: c.ConnectTimeout,
+	var conn *neo.Conn
+	door := &doorbell{host: u.Host, tls: secure, timeout: c.ConnectTimeout}
+	err = retry.Do(ctx, cmp.Or(c.RetryTime, time.Minute), func(err error) bool { return door.busy(ctx, err) }, func() (err error) {
+		opening, cancel := context.WithTimeout(ctx, c.ConnectTimeout)
+		defer cancel()
+		conn, err = neo.Connect(opening, neo.Settings{
+			Driver: driver, OwnsDriver: true, Database: c.Database,
+			TransactionTimeout: c.TransactionTimeout, RetryTime: c.RetryTime, Silence: c.ConnectTimeout,
+		})
+		return err
 	})
 	if err != nil {
-		_ = driver.Close(opening) // the failure to connect is the one to report
+		closing, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		_ = driver.Close(closing) // the failure to connect is the one to report
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
@@ -91,9 +100,9 @@ func (c Config) diagnose(scheme, host string, err error) error {
 		advice = "its certificate is not trusted; give its authority with --ca-file or, for a FROM or a TO, in CYPHERFRAME_FROM_CA_FILE or CYPHERFRAME_TO_CA_FILE"
 	case strings.Contains(text, "HTTP"):
 		advice = "that is an HTTP port; Bolt is usually on 7687"
-	case strings.Contains(text, "deadline") || strings.Contains(strings.ToLower(text), "timeout"):
+	case timedOut(text):
 		advice = fmt.Sprintf("no answer within %s; %s", c.ConnectTimeout, advice)
-	case strings.Contains(text, "EOF") || strings.Contains(text, "reset") || strings.Contains(strings.ToLower(text), "tls"):
+	case hungUp(text) || strings.Contains(strings.ToLower(text), "tls"):
 		if plain, _, secure := strings.Cut(scheme, "+"); secure {
 			advice = "it hung up; if it has no TLS, use " + plain + "://"
 		} else {

@@ -112,10 +112,43 @@ func TestWrongAddress(t *testing.T) {
 	OK(t, closed.Close())
 	for phrase, listener := range map[string]net.Listener{"is running": closed, "HTTP port": web.Listener, "no answer within 500ms": silent} {
 		for _, scheme := range []string{"bolt://", "neo4j://"} {
-			_, err := open(t, bolt.Config{URL: scheme + "u:s3cret@" + listener.Addr().String(), ConnectTimeout: 500 * time.Millisecond})
+			_, err := open(t, bolt.Config{URL: scheme + "u:s3cret@" + listener.Addr().String(), ConnectTimeout: 500 * time.Millisecond, RetryTime: time.Millisecond})
 			Fails(t, err, phrase, listener.Addr().String())
 			Equal(t, errors.Is(err, bolt.ErrAddress) && !strings.Contains(err.Error(), "s3cret"), true)
 		}
+	}
+}
+
+func TestABusyServerIsWaitedFor(t *testing.T) {
+	g := testgraph.On(t, testgraph.Neo4j5)
+	for _, action := range []testgraph.Action{testgraph.Hold, testgraph.Cut} {
+		left := 3
+		g.Through(t, testgraph.Faults{Answer: func(testgraph.Message) testgraph.Action {
+			if left == 0 {
+				return testgraph.Pass
+			}
+			left--
+			return action
+		}}, bolt.Config{ConnectTimeout: time.Second})
+	}
+}
+
+// With an hour to retry, these end only if they are not retried for it.
+func TestWhatIsWrongIsNotWaitedFor(t *testing.T) {
+	g := testgraph.On(t, testgraph.Neo4j5)
+	closed := Must(net.Listen("tcp", "127.0.0.1:0"))
+	OK(t, closed.Close())
+	rude := httptest.NewUnstartedServer(nil)
+	rude.Config.ConnState = func(c net.Conn, _ http.ConnState) { _ = c.Close() }
+	rude.Start()
+	defer rude.Close()
+	for address, want := range map[string]error{
+		"bolt://" + closed.Addr().String(): bolt.ErrAddress, "neo4j://" + closed.Addr().String(): bolt.ErrAddress,
+		"bolt://" + rude.Listener.Addr().String(): bolt.ErrAddress, "neo4j://neo4j:wrong@" + host(g): bolt.ErrLogin,
+		g.URL + "/nowhere": bolt.ErrDatabase,
+	} {
+		_, err := open(t, bolt.Config{URL: address, RetryTime: time.Hour})
+		Equal(t, errors.Is(err, want), true)
 	}
 }
 
