@@ -17,10 +17,10 @@ import (
 )
 
 // mySQL is also MariaDB.
-type mySQL struct{ driver.Connector }
+type mySQL struct{ config *mysql.Config }
 
 // Without a space after them, two dashes are two minus signs.
-var mySQLSyntax = &syntax{quoteMark: "`", tokens: tokens(`'(?:[^'\\]|\\.)*'?`, `"(?:[^"\\]|\\.)*"?`, backticks, `(?:#|--[ \t\r])[^\n]*`)}
+var mySQLSyntax = &syntax{quoteMark: "`", sessions: mySQLSessions, tokens: tokens(`'(?:[^'\\]|\\.)*'?`, `"(?:[^"\\]|\\.)*"?`, backticks, `(?:#|--[ \t\r])[^\n]*`)}
 
 func (mySQL) syntax() *syntax { return mySQLSyntax }
 
@@ -56,13 +56,26 @@ func newMySQL(at graph.Location) (dialect, error) {
 	if err := c.Apply(mysql.TinyInt1IsBool(false)); err != nil {
 		return nil, err
 	}
-	connector, err := mysql.NewConnector(c)
-	return mySQL{connector}, err
+	return mySQL{c}, nil
 }
 
 func (m mySQL) connect(ctx context.Context) (conn, error) {
-	c, err := m.Connect(ctx)
-	return mySQLConn{driverConn{c, mySQLResultType}}, err
+	config, wire := m.config.Clone(), new(line)
+	config.DialFunc = wire.dial(new(net.Dialer).DialContext)
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return nil, err
+	}
+	c, err := connector.Connect(ctx)
+	return mySQLConn{driverConn{c, mySQLResultType, wire}}, err
+}
+
+const mySQLServer = "SELECT CONCAT_WS(':', @@hostname, @@port, @@server_id), "
+
+var mySQLSessions = sessions{
+	own: mySQLServer + "CONNECTION_ID()",
+	working: mySQLServer + `COUNT(*) FROM information_schema.processlist
+		WHERE id = ? AND command <> 'Sleep' AND COALESCE(state, '') NOT IN ('Sending to client', 'Writing to net')`,
 }
 
 type mySQLConn struct{ driverConn }
@@ -80,7 +93,10 @@ var (
 	// A connection waits while the others read, and the server waits while a piece goes to disk.
 	mySQLSettings = []string{
 		"SET NAMES utf8mb4",
-		"SET SESSION time_zone = '+00:00', wait_timeout = 2147483, net_write_timeout = 3600, sql_select_limit = 18446744073709551615",
+		"SET SESSION time_zone = '+00:00', wait_timeout = 2147483, net_write_timeout = 3600, sql_select_limit = 18446744073709551615" +
+			// Each product reads only its own comment.
+			" /*!50708 , max_execution_time = 0 */ " +
+			"/*M!100300 , max_statement_time = 0, idle_transaction_timeout = 0, idle_readonly_transaction_timeout = 0 */",
 		"SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
 	}
 	mySQLBegin = []string{"START TRANSACTION WITH CONSISTENT SNAPSHOT"}

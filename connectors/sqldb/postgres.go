@@ -24,7 +24,7 @@ type postgres struct {
 
 // Words are tokens, so that the end of one is not taken for the start of E'…' or $tag$.
 var postgresSyntax = &syntax{
-	quoteMark: `"`, numbered: true, rowValues: true, more: postgresMore,
+	quoteMark: `"`, numbered: true, rowValues: true, more: postgresMore, sessions: postgresSessions,
 	tokens: tokens(`[eE]'(?:[^'\\]|\\.|''|'\s*\n\s*')*'?`, `[\pL_][\pL\w$]*`, `\$(?:[\pL_][\pL\w]*)?\$`, `/\*`, `--[^\r\n]*`),
 }
 
@@ -77,20 +77,33 @@ func newPostgres(at graph.Location) (dialect, error) {
 type postgresConn struct {
 	*pgconn.PgConn
 	*postgres
+	wire *line
+}
+
+func (c postgresConn) line() *line { return c.wire }
+
+const postgresServer = "SELECT extract(epoch FROM pg_postmaster_start_time()), "
+
+var postgresSessions = sessions{
+	own:     postgresServer + "pg_backend_pid()",
+	working: postgresServer + "count(*) FROM pg_stat_activity WHERE pid = $1 AND wait_event_type IS DISTINCT FROM 'Client'",
 }
 
 func (p *postgres) connect(ctx context.Context) (conn, error) {
-	c, err := pgconn.ConnectConfig(ctx, p.config)
+	config, wire := p.config.Copy(), new(line)
+	config.DialFunc = wire.dial(config.DialFunc)
+	c, err := pgconn.ConnectConfig(ctx, config)
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return nil, refusal // once, and not for each way that was tried
 	}
-	return postgresConn{c, p}, err
+	return postgresConn{c, p, wire}, err
 }
 
 // The settings are local, so that they hold behind a connection pooler, and harm nobody else there.
 const postgresSettings = `SET LOCAL TimeZone = UTC; SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = iso_8601;
 SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex; SET LOCAL standard_conforming_strings = on;
-SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0; SAVEPOINT sound`
+SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0;
+SELECT set_config('transaction_timeout', '0', true) WHERE current_setting('transaction_timeout', true) IS NOT NULL; SAVEPOINT sound`
 
 var snapshotName = regexp.MustCompile(`^[0-9A-Fa-f-]+$`)
 

@@ -61,6 +61,8 @@ type conn interface {
 	// cell is nil, int64, float32, float64, string or []byte. The columns have only a name and a type.
 	query(ctx context.Context, sql string, args []any, each func(cells []any) error) ([]*field, error)
 	close() error
+	// line is nil where there is no server.
+	line() *line
 }
 
 // source is a database at one moment.
@@ -109,7 +111,7 @@ func (s *source) open(ctx context.Context, at graph.Location) (err error) {
 		}
 		s.conns = append(s.conns, c)
 	}
-	return s.watched(ctx, s.start)
+	return s.watched(ctx, s.conns, s.start)
 }
 
 func (s *source) start(ctx context.Context) (err error) {
@@ -121,17 +123,31 @@ func (s *source) start(ctx context.Context) (err error) {
 	}
 	s.idle = make(chan conn, len(s.conns))
 	for _, c := range s.conns {
+		s.identify(ctx, c)
 		s.idle <- c
 	}
 	s.home, s.whole, s.all, err = s.dialect.schemas(ctx, s.conns[0])
 	return err
 }
 
-// watched fails once the server hangs.
-func (s *source) watched(ctx context.Context, work func(context.Context) error) error {
+// watched fails once the server hangs, or one of the connections that work uses is stuck.
+func (s *source) watched(ctx context.Context, conns []conn, work func(context.Context) error) error {
+	moves := make([]int64, len(conns))
 	silent, err := retry.Watch(ctx, s.ConnectTimeout, func(ctx context.Context) {
-		if c, err := s.connect(ctx); err == nil { // a refusal is an answer too
-			_ = c.close()
+		// A pooler may keep a question waiting, and that must not pass for silence.
+		asking, cancel := context.WithTimeout(ctx, s.ConnectTimeout/2)
+		defer cancel()
+		probe, err := s.connect(ctx)
+		if err != nil { // a refusal is an answer too
+			return
+		}
+		stuck := false
+		for i, c := range conns {
+			stuck = c.line() != nil && s.stuck(asking, probe, c.line(), &moves[i]) || stuck
+		}
+		_ = probe.close()
+		if stuck {
+			<-ctx.Done()
 		}
 	}, work)
 	if silent {
@@ -147,7 +163,7 @@ func (s *source) with(ctx context.Context, work func(context.Context, conn) erro
 		return context.Cause(ctx)
 	case c := <-s.idle:
 		defer func() { s.idle <- c }()
-		return s.watched(ctx, func(ctx context.Context) error {
+		return s.watched(ctx, []conn{c}, func(ctx context.Context) error {
 			err := work(ctx, c)
 			if err == nil {
 				return nil
@@ -172,7 +188,16 @@ func (s *source) Join(ctx context.Context, snapshot string) error {
 	if _, ok := s.dialect.(*postgres); !ok {
 		return errors.New("only PostgreSQL shares a snapshot")
 	}
-	return joinSnapshot(ctx, s.conns, "ROLLBACK; ", snapshot)
+	for _, c := range s.conns {
+		c.line().session.Store(nil) // a pooler may give it another
+	}
+	return s.watched(ctx, s.conns, func(ctx context.Context) error {
+		err := joinSnapshot(ctx, s.conns, "ROLLBACK; ", snapshot)
+		for i := 0; i < len(s.conns) && err == nil; i++ {
+			s.identify(ctx, s.conns[i])
+		}
+		return err
+	})
 }
 
 // Close ends the snapshot.

@@ -45,7 +45,7 @@ func newSQLite(at graph.Location) (dialect, error) {
 
 func (s sqLite) connect(ctx context.Context) (conn, error) {
 	c, err := s.Connect(ctx)
-	return driverConn{c, func(rows driver.Rows, i int) sqlType { return sqLiteType(typeName(rows, i)) }}, err
+	return driverConn{c, func(rows driver.Rows, i int) sqlType { return sqLiteType(typeName(rows, i)) }, nil}, err
 }
 
 func (sqLite) begin(ctx context.Context, conns []conn) (bool, error) {

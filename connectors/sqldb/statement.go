@@ -24,6 +24,8 @@ type syntax struct {
 	tokens *regexp.Regexp
 	// more, if set, gives the length of the rest of a token whose end no pattern can find.
 	more func(token, after string) int
+	// sessions is for a database that has a server.
+	sessions sessions
 }
 
 // tokens adds what all databases have to one's own patterns, which come first. What is left open runs to the end.

@@ -1,0 +1,95 @@
+package sqldb
+
+import (
+	"context"
+	"net"
+	"sync/atomic"
+)
+
+// This file tells a stuck connection from a slow query, while the server answers others.
+
+// line is the state of one connection to a server.
+type line struct {
+	// waiting counts the reads and writes under way, and moves those that have ended.
+	waiting, moves atomic.Int64
+	session        atomic.Pointer[session]
+}
+
+// session is a connection as its server knows it. It is empty if the server does not tell.
+type session struct{ server, id string }
+
+// sessions are a dialect's statements about them.
+type sessions struct {
+	// own gives a name for the server, and the session's id.
+	own string
+	// working takes an id. It gives that name, and 1 if the session is at work, or 0 if it is gone or waits for its client.
+	working string
+}
+
+type dialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
+
+// dial makes connections whose traffic the line sees.
+func (l *line) dial(inner dialFunc) dialFunc {
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		c, err := inner(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return tapped{c, l}, nil
+	}
+}
+
+type tapped struct {
+	net.Conn
+	line *line
+}
+
+func (t tapped) Read(p []byte) (int, error)  { return t.line.wait(t.Conn.Read, p) }
+func (t tapped) Write(p []byte) (int, error) { return t.line.wait(t.Conn.Write, p) }
+
+func (l *line) wait(move func([]byte) (int, error), p []byte) (int, error) {
+	l.waiting.Add(1)
+	defer l.waiting.Add(-1)
+	defer l.moves.Add(1)
+	return move(p)
+}
+
+// identify learns a connection's session. It follows begin, since only then has a pooler settled on one.
+func (s *source) identify(ctx context.Context, c conn) {
+	l := c.line()
+	if l == nil {
+		return
+	}
+	found := new(session)
+	rows, _ := texts(ctx, c, s.sessions.own) // a server that only resembles ours may refuse
+	if len(rows) == 1 {
+		own := session{rows[0][0], rows[0][1]}
+		working, known := s.works(ctx, c, own)
+		if working && known { // one that cannot see itself at work cannot be judged
+			found = &own
+		}
+	}
+	l.session.Store(found)
+}
+
+// works asks about a session. Behind a load balancer the question may reach another server, which does not know.
+func (s *source) works(ctx context.Context, c conn, of session) (working, known bool) {
+	rows, _ := texts(ctx, c, s.sessions.working, of.id)
+	if len(rows) != 1 || rows[0][0] != of.server {
+		return false, false
+	}
+	return rows[0][1] != "0", true
+}
+
+// stuck tells whether a connection has waited since the last look for a server that is not working for it.
+func (s *source) stuck(ctx context.Context, probe conn, l *line, lastMoves *int64) bool {
+	moves := l.moves.Load()
+	still := moves == *lastMoves && l.waiting.Load() > 0
+	*lastMoves = moves
+	own := l.session.Load()
+	if !still || own == nil { // before it has one, it runs nothing slow
+		return still
+	}
+	working, known := s.works(ctx, probe, *own)
+	return known && !working
+}
