@@ -178,6 +178,23 @@ func TestTheSizeOfAPageThatFailedIsNotTriedAgain(t *testing.T) {
 	Equal(t, [...]int{len(all), failed}, [...]int{boats, 3}) // at 400, 200 and 100 rows
 }
 
+func TestASizeThatIsAlwaysThrottledIsNotTriedAgain(t *testing.T) {
+	c, failed := many(t), 0
+	c.fault = func(script string, items int) *fault {
+		if !isPage(script) || items < 150 {
+			return nil
+		}
+		failed++
+		return &fault{code: 429}
+	}
+	source := Must(gremlin.Connector(gremlin.Options{}).Source(t.Context(), c.at))
+	defer func() { OK(t, source.Close()) }()
+	ids(t, source, "boat")
+	failed = 0
+	all, _ := ids(t, source, "boat")
+	Equal(t, [...]int{len(all), failed}, [...]int{boats, 0})
+}
+
 func TestHalfAPageNeverCounts(t *testing.T) {
 	for _, spoilt := range []*fault{{drop: true}, {code: 1007}, {code: 1008}, {code: 408}, {code: 429}} {
 		c, asked := many(t), 0

@@ -56,6 +56,9 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 				return nil, err
 			}
 		}
+		if err := s.checkJoined(ctx, edges, labels); err != nil {
+			return nil, err
+		}
 		m.Warnings = append(m.Warnings, s.mappings.compare(edges, labels)...)
 	}
 	m.NoteAbsent(part, append(m.dropped, present...))
@@ -82,9 +85,6 @@ func (m *mapper) add(ctx context.Context, all span) error {
 	table, renamed, columnOf := graph.Table{Nodes: []string{all.label}}, map[string]string{}, (&reading{edges: all.edges}).columnOf
 	if all.edges {
 		table = graph.Table{Relationships: all.label}
-	} else if at := slices.IndexFunc(m.Nodes, func(n graph.Nodes) bool { return n.Labels[0] == token }); at >= 0 && !m.cosmos { // whose ids are all strings
-		first := m.Tables[m.Nodes[at].Table].Nodes[0]
-		m.Warnings = append(m.Warnings, fmt.Sprintf("the labels %q and %q both become %q: two of their vertices whose ids differ only in type, as 7 and 7L do, become one node", first, all.label, token))
 	}
 	index := func(property string) {
 		x := schema.Index{Labels: []string{token}, Properties: []string{property}}

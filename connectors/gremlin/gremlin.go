@@ -64,6 +64,11 @@ type source struct {
 	mappings *mappings
 	// tooMany is the size of the smallest page that was too much for the server, or 0.
 	tooMany atomic.Int64
+	// throttled is the size of the last page that was throttled at every attempt. It becomes
+	// suspect once a smaller one has passed, and too many once another of its size fails as well.
+	throttled, suspect atomic.Int64
+	// twinless has the labels whose ids have been compared.
+	twinless sync.Map
 	// sampleLimit is the most ids to ask for, once more were too much.
 	sampleLimit atomic.Int64
 	// properties tells, for each name that was asked about, whether the graph has it.

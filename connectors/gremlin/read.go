@@ -39,6 +39,8 @@ type reading struct {
 	keyInDoubt bool
 	// seen holds what identifies each element of the page.
 	seen map[string]bool
+	// floatIDs is set once an id is a float.
+	floatIDs bool
 }
 
 // Read is as in graph.Source.
@@ -63,6 +65,11 @@ func (s *source) Read(ctx context.Context, spec graph.Table, piece graph.Piece) 
 	}
 	if err := s.inParts(ctx, all, func(page span) error { return s.readPage(ctx, r, page) }); err != nil {
 		return nil, err
+	}
+	if r.floatIDs {
+		if err := s.checkOnce(ctx, all); err != nil {
+			return nil, err
+		}
 	}
 	rows, err := infer.Table{
 		Exact: true, WorkDir: s.WorkDir, Casts: casts, Names: func() []string { return nil }, Describe: r.describe,
@@ -90,18 +97,43 @@ func (s *source) readPage(ctx context.Context, r *reading, page span) error {
 		return r.rows.Truncate(start)
 	}
 	err := s.ask(ctx, ask)
+	s.learn(page.rows, err)
 	if !isTooMuch(err) {
 		return err
-	}
-	// One page of huge elements must not make all the others tiny, nor must a bad minute.
-	const fewest = 100
-	if known := s.tooMany.Load(); errors.Is(err, errTooMuch) && page.rows >= fewest && (known == 0 || page.rows*3/4 < known) {
-		s.tooMany.Store(page.rows * 3 / 4)
 	}
 	if failed := ask.restart(); failed != nil {
 		return failed
 	}
 	return err
+}
+
+// learn keeps the size of a page that is too much. Cosmos DB tells that by throttling too, as it does a bad minute.
+func (s *source) learn(rows int64, err error) {
+	// One page of huge elements must not make all the others tiny, nor must a bad minute.
+	const fewest = 100
+	suspect := s.suspect.Load()
+	switch {
+	case err == nil && suspect > 0 && rows >= suspect:
+		s.suspect.Store(0)
+		s.throttled.Store(0)
+		return
+	case err == nil:
+		if failed := s.throttled.Swap(0); failed > rows {
+			s.suspect.Store(failed)
+		}
+		return
+	case errors.Is(err, errThrottled) && suspect == 0:
+		s.throttled.Store(rows)
+		return
+	case errors.Is(err, errThrottled):
+		s.throttled.Store(rows)
+		rows = max(rows, suspect)
+	case !errors.Is(err, errTooMuch):
+		return
+	}
+	if known := s.tooMany.Load(); rows >= fewest && (known == 0 || rows*3/4 < known) {
+		s.tooMany.Store(rows * 3 / 4)
+	}
 }
 
 // ref names a vertex within the job.
@@ -124,6 +156,8 @@ func (r *reading) add(item any) error {
 	if err != nil {
 		return err
 	}
+	_, isFloat := e.id.(float64)
+	r.floatIDs = r.floatIDs || isFloat
 	ref := r.ref(e.id, e.values[r.partitionKey])
 	row := map[string]any{column.ID: []any{ref}, column.ElementID: []any{e.id}}
 	if r.edges {

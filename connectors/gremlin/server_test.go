@@ -171,11 +171,31 @@ func TestWhatCannotBeCopiedIsNamed(t *testing.T) {
 	}
 }
 
-func TestLabelsThatBecomeOneAreWarnedOf(t *testing.T) {
-	server := testgremlin.New(t, "g")
-	server.Run("g.addV('a').addV('b').iterate()", nil)
-	opts := options(t, gremlin.Options{MappingsFile: save(t, `{"Nodes": [{"Cosmos": "a", "Neo4j": "Z"}, {"Cosmos": "b", "Neo4j": "Z"}]}`)})
-	Says(t, Must(pipeline.Plan(t.Context(), transfer(server.URL, ""), opts)).Warnings, `"a" and "b" both become "Z"`)
+func TestLabelsThatBecomeOneKeepTheirElementsApart(t *testing.T) {
+	const rules = `[{"Cosmos": "a", "Neo4j": "Z"}, {"Cosmos": "b", "Neo4j": "Z"}]`
+	mappings := save(t, `{"Nodes": `+rules+`, "Relationships": `+rules+`}`)
+	opts := options(t, gremlin.Options{PieceRows: 1, MappingsFile: mappings})
+	const vertices = "g.addV('a').property(T.id, 7).addV('%s').property(T.id, %s)"
+	for script, phrase := range map[string]string{
+		fmt.Sprintf(vertices, "b", "7L"):   `of "a" and one of "b" have the id 7`,
+		fmt.Sprintf(vertices, "b", "7.0d"): `of "a" and one of "b" have the id 7`,
+		fmt.Sprintf(vertices, "a", "7.0d"): `two elements of "a" have the id 7`,
+		fmt.Sprintf(vertices, "b", "8L"):   "",
+		"g.addV('c').as('c').addE('a').to('c').property(T.id, 3).select('c').addE('b').to('c').property(T.id, 3L)": "the id 3",
+	} {
+		t.Run(script, func(t *testing.T) {
+			server, g := testgremlin.New(t, "g"), testgraph.Whole(t, testgraph.Neo4j5)
+			server.Run(script+".iterate(); 0", nil)
+			_, err := pipeline.Copy(t.Context(), transfer(server.URL, g.URL), opts)
+			if phrase == "" {
+				OK(t, err)
+				g.Has(t, "MATCH (n:Z) RETURN count(n)", row{2})
+				return
+			}
+			Fails(t, err, phrase)
+			g.Has(t, "MATCH (n) RETURN count(n)", row{0})
+		})
+	}
 }
 
 func TestOneListAmongSingleValues(t *testing.T) {

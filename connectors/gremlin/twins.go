@@ -1,0 +1,136 @@
+package gremlin
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/cypherframe/cypherframe/internal/spill"
+	"github.com/cypherframe/cypherframe/internal/value"
+)
+
+// This file finds ids that the source tells apart and Neo4j does not, where no one page holds both.
+
+// checkJoined looks among the labels that the mappings give one name.
+func (s *source) checkJoined(ctx context.Context, edges bool, labels []string) error {
+	if s.cosmos && s.partitionKey != "" { // its ids are strings, and distinct within a partition
+		return nil
+	}
+	joined := map[string][]string{}
+	for _, label := range labels {
+		token := cmp.Or(s.mappings.find(edges, label).Neo4j, label)
+		joined[token] = append(joined[token], label)
+	}
+	for _, token := range slices.Sorted(maps.Keys(joined)) {
+		if len(joined[token]) == 1 {
+			continue
+		}
+		if err := s.checkTwins(ctx, edges, joined[token]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkOnce is for a label that has an id such as 7.0, whose twin has another text, and so may be on another page.
+func (s *source) checkOnce(ctx context.Context, part span) error {
+	all := span{edges: part.edges, label: part.label}
+	if _, done := s.twinless.Load(all); done {
+		return nil
+	}
+	err := s.checkTwins(ctx, all.edges, []string{all.label})
+	if err == nil {
+		s.twinless.Store(all, true)
+	}
+	return err
+}
+
+// checkTwins reads the ids of labels that share a key in Neo4j, and refuses any two that are equal there.
+func (s *source) checkTwins(ctx context.Context, edges bool, labels []string) error {
+	sorter := spill.NewSorter(s.WorkDir, 16<<20)
+	defer func() { _ = sorter.Close() }() // scratch space
+	for _, label := range labels {
+		err := s.inParts(ctx, span{edges: edges, label: label}, func(part span) error {
+			return s.addIDs(ctx, part, sorter)
+		})
+		if err != nil {
+			return fmt.Errorf("compare the ids of %s: %w", value.List(labels), err)
+		}
+	}
+	next, err := sorter.Sorted()
+	if err != nil {
+		return err
+	}
+	var lastID, lastLabel []byte
+	for {
+		id, label, err := next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case bytes.Equal(id, lastID):
+			return s.twinError(id, string(lastLabel), string(label))
+		}
+		lastID, lastLabel = id, label
+	}
+}
+
+// addIDs keeps a page's ids aside until it is whole, since it may be asked for again.
+func (s *source) addIDs(ctx context.Context, part span, all *spill.Sorter) error {
+	var page *spill.Sorter
+	discard := func() {
+		if page != nil {
+			_ = page.Close() // scratch space
+		}
+	}
+	defer discard()
+	r := s.request(part, "gte", ".id()")
+	r.restart = func() error {
+		discard()
+		page = spill.NewSorter(s.WorkDir, 16<<20)
+		return nil
+	}
+	r.each = func(id any) error { return page.Add(value.AppendKey(nil, value.Rewrite(id, invalidAsText)), nil) }
+	if err := s.ask(ctx, r); err != nil {
+		return err
+	}
+	next, err := page.Sorted()
+	for err == nil {
+		var id []byte
+		id, _, err = next()
+		if err == nil {
+			err = all.Add(id, []byte(part.label))
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+func invalidAsText(v any) any {
+	if odd, ok := v.(value.Invalid); ok {
+		return odd.Text
+	}
+	return v
+}
+
+func (s *source) twinError(key value.Reader, first, second string) error {
+	id := value.Brief(key.Next())
+	switch {
+	case s.cosmos:
+		return fmt.Errorf("two elements have the id %s, so the graph has partitions: %s", id, askForKey)
+	case first == second:
+		return fmt.Errorf("two elements of %q have the id %s in different types, such as 7 and 7.0, which are equal in "+
+			"Neo4j: give one a new id", first, id)
+	}
+	return fmt.Errorf("an element of %q and one of %q have the id %s in different types, such as 7 and 7L, and would "+
+		"become one in Neo4j: give the two labels different names in %s, or give one a new id",
+		first, second, id, s.MappingsFile)
+}
