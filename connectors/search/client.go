@@ -33,6 +33,8 @@ type client struct {
 	patience, silence time.Duration
 	// requestBytes is about the most in a bulk request. It falls when the server refuses one as too large.
 	requestBytes atomic.Int64
+	// keepsSource is set once the server has shown that it does not know how to leave vectors out of _source.
+	keepsSource atomic.Bool
 }
 
 const urlForm = "write the URL as opensearch://HOST:PORT or elasticsearch://HOST:PORT, with +s before the colon for TLS; after a ? it takes job=NAME"

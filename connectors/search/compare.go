@@ -43,6 +43,8 @@ type comparison struct {
 	// names has the mapping's name for each index that has been read, by the server's.
 	names map[string]string
 	read  map[string]bool
+	// vectors is by the mapping's name too.
+	vectors map[string]*vectors
 	// wanted is the document that the server's, which comes next, is to match.
 	wanted *change.Event
 }
@@ -56,6 +58,7 @@ func (s *Sink) Differences(ctx context.Context, scan func(each func(*change.Even
 func (s *Sink) compare(ctx context.Context, source string, from scanner, t *tally, emit func(*change.Event) error) error {
 	c := &comparison{Sink: s, tally: t, sorter: spill.NewSorter(s.opts.WorkDir, 2*sortBytes), emit: emit, names: map[string]string{}, read: map[string]bool{}}
 	defer func() { _ = c.sorter.Close() }() // scratch space
+	c.vectors = map[string]*vectors{}
 	written, others, err := s.written(ctx, source)
 	for _, index := range slices.Concat(slices.Collect(maps.Values(written))...) {
 		t.index(index)
@@ -94,6 +97,9 @@ func (c *comparison) hold(ctx context.Context, late bool) error {
 			c.names[h.Index] = index
 			return c.sorter.Add(ref{index, h.ID}.key(1), value.Append(value.Append(value.Append(nil, h.Version), late), []byte(h.Source)))
 		})
+		if err == nil {
+			c.vectors[index], err = c.client.vectorsOf(ctx, index)
+		}
 		if err != nil {
 			return err
 		}
@@ -133,7 +139,7 @@ func (c *comparison) meet(r ref, packed, next value.Reader) error {
 			return c.emit(&change.Event{Op: change.Deleted, ID: r.String(), Before: &change.Image{}, Origin: &fix{kind: orphaned, doc: &doc{ref: r}, version: version, late: late}})
 		}
 		f := e.Origin.(*fix)
-		if f.detail = differ(f.doc.body, packed.Next().([]byte)); f.detail == "" {
+		if f.detail = differ(f.doc.body, packed.Next().([]byte), c.vectors[r.index]); f.detail == "" {
 			return nil
 		}
 		e.Op, e.Before, f.kind, f.version, f.late = change.Updated, e.After, stale, version, late
@@ -155,7 +161,7 @@ func (c *comparison) meet(r ref, packed, next value.Reader) error {
 }
 
 // differ names the first field that differs, or gives "". It shows no value of the server's, which may be a blacklisted one.
-func differ(want, got []byte) string {
+func differ(want, got []byte, rebuilt *vectors) string {
 	if bytes.Equal(want, got) {
 		return ""
 	}
@@ -165,6 +171,10 @@ func differ(want, got []byte) string {
 		if decoder.UseNumber(); decoder.Decode(&sides[i]) != nil {
 			return "it is no object"
 		}
+	}
+	if rebuilt != nil {
+		delete(sides[1], "_inference_fields") // the vectors that the server has made of a semantic_text
+		rebuilt.settle("", sides[0], sides[1])
 	}
 	for _, name := range slices.Sorted(maps.Keys(sides[0])) {
 		if v, has := sides[1][name]; !has {

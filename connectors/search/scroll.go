@@ -89,7 +89,18 @@ func (c *client) scroll(ctx context.Context, index string, each func(*hit) error
 		})
 		return err == nil && s.seen > before && s.shards.Failed == 0 && !s.timedOut, err
 	}
-	more, err := turn(pathOf(index)+"/_search?scroll=10m&allow_partial_search_results=false", map[string]any{"size": 500, "sort": []string{"_doc"}, "version": true})
+	path := pathOf(index) + "/_search?scroll=10m&allow_partial_search_results=false"
+	first := map[string]any{"size": 500, "sort": []string{"_doc"}, "version": true}
+	if !c.keepsSource.Load() {
+		first["_source"] = map[string]any{"exclude_vectors": false}
+	}
+	more, err := turn(path, first)
+	// No version tells who takes that: Serverless always gives the same.
+	if status, _ := statusOf(err); status == http.StatusBadRequest && first["_source"] != nil {
+		delete(first, "_source")
+		more, err = turn(path, first)
+		c.keepsSource.Store(err == nil)
+	}
 	total := s.total.Value
 	for more {
 		more, err = turn("/_search/scroll", map[string]any{"scroll": "10m", "scroll_id": s.id})

@@ -99,7 +99,13 @@ func (r *record) save(ctx context.Context) error {
 		path = "/" + stateIndex + "/_create/" + r.id
 		// It is hidden from a search of all indices, and has no fields.
 		settings := map[string]any{"hidden": true, "number_of_shards": 1, "auto_expand_replicas": "0-1"}
-		if err := r.client.create(ctx, stateIndex, map[string]any{"settings": settings, "mappings": map[string]any{"enabled": false}}); err != nil {
+		body := map[string]any{"settings": settings, "mappings": map[string]any{"enabled": false}}
+		err := r.client.create(ctx, stateIndex, body)
+		if status, _ := statusOf(err); status == http.StatusBadRequest { // Elastic Serverless takes none of the settings
+			delete(body, "settings")
+			err = r.client.create(ctx, stateIndex, body)
+		}
+		if err != nil {
 			return err
 		}
 	}
