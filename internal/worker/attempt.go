@@ -25,6 +25,10 @@ type attempt struct {
 
 const beat = time.Second
 
+// pauseAt gives the time to the next heartbeat of an attempt of some age. Temporal Cloud bills each one,
+// so only a young attempt, whose progress and cancellation should show soon, sends many.
+func pauseAt(age time.Duration) time.Duration { return min(max(age/8, beat), silence*2/3) }
+
 var (
 	errReplaced = errors.New("another worker has been given this work")
 	errStopping = errors.New("its worker is stopping")
@@ -43,15 +47,18 @@ func (c *Client) attend(ctx context.Context, work func(context.Context, *attempt
 	defer end()
 	defer a.stop(nil)
 	beats.Go(func() {
-		for {
+		for start, pause := time.Now(), beat; ; {
 			select {
 			case <-beating.Done():
 				return
 			case <-stopping:
-				stopping = nil
+				stopping, pause = nil, beat
 				a.stop(errStopping)
-			case <-time.After(beat):
-				_ = a.heartbeat(beating) // it acts on the answer
+			case <-time.After(pause):
+				pause = pauseAt(time.Since(start))
+				if a.heartbeat(beating) != nil { // it acts on the answer
+					pause = beat
+				}
 			}
 		}
 	})
