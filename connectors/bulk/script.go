@@ -47,7 +47,8 @@ func (l *load) finish(ctx context.Context) error {
 			return err
 		}
 	}
-	l.Made(fmt.Sprintf("importer's files: in %s, run neo4j-admin database import full DATABASE @%s, start the server, and run %s", string(l.folder), argumentsName, scriptName))
+	l.Made(fmt.Sprintf("importer's files: in %s, run neo4j-admin database import full DATABASE @%s, start the server, "+
+		"on Enterprise run CREATE DATABASE if the name is new, and run %s", string(l.folder), argumentsName, scriptName))
 	return nil
 }
 
@@ -145,7 +146,10 @@ func (l *load) script(renames []string, watermarks map[string]string, enterprise
 		entry := map[string]any{"version": neo.LedgerVersion, "kind": "watermark", "name": l.Name, "table": table}
 		statements = append(statements, fmt.Sprintf("MERGE (entry:%s %s) ON CREATE SET entry.value = %s", neo.LedgerLabel, neo.Literal(entry), neo.Literal(watermarks[table])))
 	}
-	lines := []string{"// Once the server has started: cypher-shell -d DATABASE -f FILE"}
+	lines := []string{
+		"// On Enterprise, first: cypher-shell -d system 'CREATE DATABASE `DATABASE` IF NOT EXISTS WAIT'",
+		"// Once the server has started: cypher-shell -d DATABASE -f FILE",
+	}
 	for _, cypher := range statements {
 		lines = append(lines, cypher+";")
 	}
