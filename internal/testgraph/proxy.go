@@ -53,39 +53,65 @@ type Faults struct {
 
 // Proxy listens on 127.0.0.1 until the test ends, passes Bolt on to a server, and gives its own address.
 func Proxy(t testing.TB, server string, faults Faults) string {
-	listener := testenv.Must(net.Listen("tcp", "127.0.0.1:0"))
-	var running sync.WaitGroup
-	var deciding sync.Mutex
-	decide := func(fault func(Message) Action, m Message) Action {
-		if fault == nil {
-			return Pass
-		}
-		deciding.Lock()
-		defer deciding.Unlock()
-		return fault(m)
+	p := &proxy{server: server, faults: faults}
+	address := p.listen(t.Context(), func() (request, answer edit) { return unchanged, unchanged })
+	t.Cleanup(p.close)
+	return address
+}
+
+type proxy struct {
+	server    string
+	faults    Faults
+	running   sync.WaitGroup
+	deciding  sync.Mutex
+	listeners []net.Listener
+}
+
+// close waits until the clients have hung up.
+func (p *proxy) close() {
+	for _, listener := range p.listeners {
+		_ = listener.Close()
 	}
-	running.Go(func() {
+	p.running.Wait()
+}
+
+func (p *proxy) decide(fault func(Message) Action, m Message) Action {
+	if fault == nil {
+		return Pass
+	}
+	p.deciding.Lock()
+	defer p.deciding.Unlock()
+	return fault(m)
+}
+
+// An edit gives the message to pass on.
+type edit func(Message) Message
+
+func unchanged(m Message) Message { return m }
+
+// listen opens a port. It asks for the edits of each connection's requests and answers.
+func (p *proxy) listen(ctx context.Context, connected func() (request, answer edit)) string {
+	listener := testenv.Must(net.Listen("tcp", "127.0.0.1:0"))
+	p.listeners = append(p.listeners, listener)
+	p.running.Go(func() {
 		for {
 			client, err := listener.Accept()
 			if err != nil {
 				return
 			}
-			upstream, err := net.Dial("tcp", server)
+			upstream, err := net.Dial("tcp", p.server)
 			if err != nil { // the server is down
 				_ = client.Close()
 				continue
 			}
-			running.Go(func() { relay(t.Context(), client, upstream, faults, decide) })
+			request, answer := connected()
+			p.running.Go(func() { p.relay(ctx, client, upstream, request, answer) })
 		}
-	})
-	t.Cleanup(func() {
-		_ = listener.Close()
-		running.Wait()
 	})
 	return listener.Addr().String()
 }
 
-func relay(ctx context.Context, client, server net.Conn, faults Faults, decide func(func(Message) Action, Message) Action) {
+func (p *proxy) relay(ctx context.Context, client, server net.Conn, request, answer edit) {
 	hangUp := func() { _, _ = client.Close(), server.Close() }
 	defer hangUp()
 	greeting := make([]byte, 20)
@@ -102,19 +128,19 @@ func relay(ctx context.Context, client, server net.Conn, faults Faults, decide f
 		defer close(answered)
 		defer hangUp()
 		messages(server, func(m Message) bool {
-			action := decide(faults.Answer, m)
+			action := p.decide(p.faults.Answer, m)
 			if action == Hold {
 				_, _ = io.Copy(io.Discard, server)
 			}
 			if lose.Load() || action != Pass {
 				return false
 			}
-			_, err := client.Write(m)
+			_, err := client.Write(answer(m))
 			return err == nil
 		})
 	}()
 	messages(client, func(m Message) bool {
-		action := decide(faults.Request, m)
+		action := p.decide(p.faults.Request, m)
 		if action == Strand {
 			_ = client.Close()
 			<-ctx.Done()
@@ -127,7 +153,7 @@ func relay(ctx context.Context, client, server net.Conn, faults Faults, decide f
 			time.Sleep(300 * time.Millisecond)
 		}
 		lose.Store(action != Pass)
-		_, err := server.Write(m)
+		_, err := server.Write(request(m))
 		if action != Pass {
 			<-answered
 		}
