@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	suiteNames = flag.String("suites", "main", "which of main, shapes, latency, growth, graphs, large-graphs, sql, gremlin, sync, search and temporal to run, with commas between")
+	suiteNames = flag.String("suites", "main", "which of main, shapes, latency, growth, hosted, graphs, large-graphs, sql, gremlin, sync, search and temporal to run, with commas between")
 	scale      = flag.Float64("scale", 1, "a factor on the size of every table")
 	runs       = flag.Int("runs", 3, "the runs of each contestant, of which the median counts")
 	onlyJobs   = flag.String("jobs", "", "run only the jobs that match this pattern")
@@ -27,7 +27,7 @@ var ctx = context.Background()
 
 var suites = map[string]func(*server, float64) []job{
 	"main": mainJobs, "shapes": shapeJobs, "latency": latencyJobs, "growth": growthJobs, "graphs": graphJobs, "large-graphs": largeGraphJobs, "sql": sqlJobs, "gremlin": gremlinJobs,
-	"sync": syncJobs, "search": searchJobs, "temporal": temporalJobs,
+	"sync": syncJobs, "search": searchJobs, "temporal": temporalJobs, "hosted": hostedJobs,
 }
 
 func main() {

@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/rs/zerolog"
 
+	"github.com/cypherframe/cypherframe/internal/testgraph"
 	"github.com/cypherframe/cypherframe/internal/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -62,6 +63,20 @@ func latencyJobs(s *server, scale float64) (jobs []job) {
 		j, far := t.among(0, ours), t.contestant(ours, "bolt://"+distant)
 		far.name += ", 20 ms away"
 		j.contestants = append(j.contestants, far)
+		jobs = append(jobs, j)
+	}
+	return jobs
+}
+
+// hostedJobs read relationships directly, and through a proxy that spreads their ids as Enterprise's block format does.
+func hostedJobs(s *server, scale float64) (jobs []job) {
+	hosted := testgraph.NewHosted(ctx, s.url, testgraph.Faults{})
+	for _, factor := range []float64{1, 10} {
+		t := mainTasks(s, factor*scale, ours)[2]
+		t.grown = factor > 1
+		j, spread := t.among(0, ours), t.contestant(ours, hosted.URL)
+		spread.name += ", spread ids"
+		j.contestants = append(j.contestants, spread)
 		jobs = append(jobs, j)
 	}
 	return jobs

@@ -25,6 +25,10 @@ type Source interface {
 type Live interface {
 	// Moment gives a text that stays the same only while the source does.
 	Moment(ctx context.Context) (string, error)
+	// Labels calls each with every node's id and labels or, unless ids is nil, with those of them that exist.
+	Labels(ctx context.Context, ids []int64, each func(id int64, labels []string) error) error
+	// Reread gives the rows of a bare table that have these ids now.
+	Reread(ctx context.Context, table Table, ids []int64) (*frame.Stream, error)
 }
 
 // Counted is a Source that has no snapshot, and whose paging is checked against its own counts. The Rows of its pieces are exact.

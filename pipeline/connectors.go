@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -61,7 +62,7 @@ type (
 	}
 )
 
-func (s ownedSource) Close() error { return s.db.Close() }
+func (s ownedSource) Close() error { return errors.Join(s.Source.Close(), s.db.Close()) }
 func (t ownedTarget) Close() error { return t.db.Close() }
 
 func (o Options) connector(at graph.Location) (graph.Connector, error) {

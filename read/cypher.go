@@ -163,9 +163,6 @@ func (s *scan) matchIDs() (string, error) {
 		return "", err
 	}
 	cypher := fmt.Sprintf("MATCH %s%s WITH id(%s) AS _id", s.pattern, s.where(s.Where), s.parts[0].variable)
-	if s.within != nil {
-		cypher += " WHERE $_first <= _id <= $_last WITH _id"
-	}
 	if len(keys) > 0 {
 		cypher += " ORDER BY " + strings.Join(keys, ", ")
 	}
@@ -175,6 +172,16 @@ func (s *scan) matchIDs() (string, error) {
 	return cypher, nil
 }
 
+// tokenTests gives the conditions that make the bare pattern the whole one.
+func (s *scan) tokenTests() (conditions []string) {
+	for _, p := range s.parts {
+		if len(p.tokens) > 0 {
+			conditions = append(conditions, p.variable+neo.Labels(p.tokens...))
+		}
+	}
+	return conditions
+}
+
 // packs gives the Cypher that answers each pack of ids with one record. SKIP 0
 // keeps the planner from trading the seek by id for a scan of a label or an index.
 func (s *scan) packs(listed bool, l *layout) string {
@@ -182,17 +189,14 @@ func (s *scan) packs(listed bool, l *layout) string {
 	if listed {
 		match = fmt.Sprintf("UNWIND _pack AS _id MATCH %s WHERE id(%s) = _id", s.bare, s.parts[0].variable)
 	}
-	var variables, conditions []string
+	var variables []string
 	for _, p := range s.parts {
 		variables = append(variables, p.variable)
-		if len(p.tokens) > 0 {
-			conditions = append(conditions, p.variable+neo.Labels(p.tokens...))
-		}
 	}
 	users := s.Where
 	if s.drawsLots() {
 		users = ""
 	}
 	return fmt.Sprintf("UNWIND $_packs AS _pack CALL { WITH _pack %s WITH %s SKIP 0%s%s RETURN collect(%s) AS _rows } RETURN _rows",
-		match, strings.Join(variables, ", "), s.where(users, conditions...), l.with, l.row())
+		match, strings.Join(variables, ", "), s.where(users, s.tokenTests()...), l.with, l.row())
 }

@@ -2,10 +2,7 @@ package read
 
 import (
 	"context"
-	"encoding/binary"
-	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
@@ -18,49 +15,45 @@ import (
 type ids struct {
 	total      int64 // entities expected
 	next, last int64 // ids in the range, or positions in the list
-	list       *spill.File
+	list       io.ReaderAt
+	// owned is the list's file, unless other scans share it.
+	owned *spill.File
 }
 
-const (
-	idBytes = 8
-	// listPage bounds the ids that the server holds at once for a list in no special order.
-	listPage = 1 << 20
-	// seekCost is the cost of seeking an id, in steps of a scan that reads only ids.
-	seekCost = 3
-)
+const idBytes = 8
 
 // findIDs lists the ids where they must be in order, or are so scattered that to seek all between them would cost more.
 func (s *scan) findIDs(ctx context.Context) (*ids, error) {
-	if s.within != nil && s.within.Dense {
-		return &ids{total: s.within.Rows, next: s.within.First, last: s.within.Last}, nil
+	if s.assigned != nil {
+		return s.assigned, nil
 	}
 	match, err := s.matchIDs()
 	if err != nil {
 		return nil, err
 	}
-	found := &ids{last: -1}
 	if len(s.OrderBy) > 0 || s.Limit > 0 || s.drawsLots() {
-		_, err := found.addToList(ctx, s, match, s.params)
+		return s.own(func(list *spill.File) error { return s.listInOrder(ctx, match, list) })
+	}
+	all, match, err := s.measure(ctx, match)
+	if err != nil {
+		return nil, err
+	}
+	if all.cheapToSeek() {
+		return all.ids(), nil
+	}
+	return s.own(func(list *spill.File) error { return s.listSorted(ctx, match, all.Rows, list) })
+}
+
+// own gives the ids of a new list.
+func (s *scan) own(fill func(*spill.File) error) (*ids, error) {
+	found := &ids{owned: spill.NewFile(s.WorkDir, listMemory)}
+	err := fill(found.owned)
+	if err != nil {
 		return found, err
 	}
-	all := s.within
-	if all == nil {
-		if all, match, err = s.measure(ctx, match); err != nil || all.Rows == 0 {
-			return found, err
-		}
-	}
-	if all.Dense {
-		return &ids{total: all.Rows, next: all.First, last: all.Last}, nil
-	}
-	params := maps.Clone(s.params)
-	page := fmt.Sprintf("%s WHERE _id > $_after WITH _id ORDER BY _id LIMIT %d", match, listPage)
-	for after := all.First - 1; after < all.Last; {
-		before := found.total
-		params["_after"] = after
-		if after, err = found.addToList(ctx, s, page, params); err != nil || found.total-before < listPage {
-			break
-		}
-	}
+	found.total = found.owned.Size() / idBytes
+	found.last = found.total - 1
+	found.list, err = found.owned.Section(0, found.owned.Size())
 	return found, err
 }
 
@@ -69,27 +62,46 @@ type span struct {
 	First int64 `json:"first"`
 	Last  int64 `json:"last"`
 	Rows  int64 `json:"rows"`
-	// Dense is set if it costs less to seek every id than to list those that match.
+	// Dense is set if every id of a piece is sought, and not only those of a list.
 	Dense bool `json:"dense"`
 	// Part is set if the table has other spans.
 	Part bool `json:"part"`
 }
 
+func (p span) ids() *ids { return &ids{total: p.Rows, next: p.First, last: p.Last} }
+
+// fills tells whether the span has at most so many ids for each row. A range near either end of the integers
+// never does, so that sums within one cannot overflow.
+func (p span) fills(idsPerRow float64) bool {
+	const far = 1 << 61
+	return -far < p.First && p.Last < far && float64(p.Last-p.First+1) <= idsPerRow*float64(p.Rows)
+}
+
+// cheapToSeek tells that it costs less to seek every id than to list those that match.
+func (p span) cheapToSeek() bool {
+	if p.Rows > mostCollected {
+		return p.fills(seeksPerRecord)
+	}
+	return p.fills(2.5)
+}
+
 // measure also gives the match that it has counted, which may be wider.
-func (s *scan) measure(ctx context.Context, match string) (*span, string, error) {
+func (s *scan) measure(ctx context.Context, match string) (span, string, error) {
 	if wider, err := s.widerMatch(ctx); err != nil {
-		return nil, "", err
+		return span{}, "", err
 	} else if wider != "" {
 		match = wider
 	}
+	all, err := s.spanOf(ctx, match)
+	return all, match, err
+}
+
+func (s *scan) spanOf(ctx context.Context, match string) (span, error) {
 	rows, err := s.conn.Rows(ctx, match+" RETURN count(*), min(_id), max(_id)", s.params)
 	if err != nil || rows[0][1] == nil {
-		return &span{Last: -1, Dense: true}, match, err
+		return span{Last: -1}, err
 	}
-	all := &span{Rows: rows[0][0].(int64), First: rows[0][1].(int64), Last: rows[0][2].(int64)}
-	pages, gaps := all.Rows/listPage+1, all.Last-all.First+1-all.Rows
-	all.Dense = gaps*seekCost <= all.Rows*(pages+seekCost)
-	return all, match, nil
+	return span{Rows: rows[0][0].(int64), First: rows[0][1].(int64), Last: rows[0][2].(int64)}, nil
 }
 
 // widerMatch leaves out the labels of a relationship's ends where they exclude
@@ -114,49 +126,14 @@ func (s *scan) widerMatch(ctx context.Context) (string, error) {
 	return "MATCH " + patterns[0] + " WITH id(rel) AS _id", nil
 }
 
-// addToList gives the last id that it added.
-func (found *ids) addToList(ctx context.Context, s *scan, match string, params map[string]any) (last int64, err error) {
-	if found.list == nil {
-		found.list = spill.NewFile(s.WorkDir, listPage*idBytes)
-	}
-	cypher := match + " WITH collect(_id) AS _ids UNWIND range(0, size(_ids) - 1, 65536) AS _at RETURN _ids[_at.._at + 65536]"
-	before := found.total
-	err = s.conn.Read(ctx, func(tx *neo.Tx) error {
-		if err := found.list.Truncate(before * idBytes); err != nil {
-			return err
-		}
-		result, err := tx.Run(cypher, params)
-		if err != nil {
-			return err
-		}
-		_, err = result.Each(func(row []any) error {
-			var packed []byte
-			for _, id := range row[0].([]any) {
-				last = id.(int64)
-				packed = binary.LittleEndian.AppendUint64(packed, uint64(last))
-			}
-			_, err := found.list.Write(packed)
-			return err
-		})
-		return err
-	})
-	found.total = found.list.Size() / idBytes
-	found.last = found.total - 1
-	return last, err
-}
-
 // take gives up to count packs of size ids: each a list, or the two ends of a range.
 func (found *ids) take(count int, size int64) (packs [][]int64, err error) {
 	for ; len(packs) < count && found.next <= found.last; found.next += size {
 		last := min(found.next+size-1, found.last)
 		pack := []int64{found.next, last}
 		if found.list != nil {
-			var section io.Reader
 			pack = make([]int64, last-found.next+1)
-			if section, err = found.list.Section(found.next*idBytes, int64(len(pack))*idBytes); err == nil {
-				err = binary.Read(section, binary.LittleEndian, pack)
-			}
-			if err != nil {
+			if err := readIDs(found.list, found.next, pack); err != nil {
 				return nil, err
 			}
 		}
@@ -166,7 +143,7 @@ func (found *ids) take(count int, size int64) (packs [][]int64, err error) {
 }
 
 func (found *ids) close() {
-	if found != nil && found.list != nil {
-		_ = found.list.Close() // scratch space
+	if found != nil && found.owned != nil {
+		_ = found.owned.Close() // scratch space
 	}
 }

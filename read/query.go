@@ -55,11 +55,16 @@ func (q *query) chunks(ctx context.Context, emit func(column.Chunk) error) error
 	var rows int64
 	err := q.conn.Read(ctx, func(tx *neo.Tx) error {
 		err := q.run(tx, &rows, emit)
-		if err != nil && rows > 0 {
-			return neo.Final(err) // a second run could give other rows, or the same in another order
+		// A second run could give other rows, or the same in another order. Nor would it need less memory.
+		if err != nil && (rows > 0 || neo.TooLarge(err)) {
+			return neo.Final(err)
 		}
 		return err
 	})
+	if neo.TooLarge(err) {
+		return fmt.Errorf("the server has too little memory for the query: "+
+			"have it sort, group or collect fewer rows, or read nodes or relationships, which go in pieces: %w", err)
+	}
 	if neo.Is(err, "AccessMode") {
 		return fmt.Errorf("the query writes, and a read may not: %w", err)
 	}

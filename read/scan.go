@@ -30,8 +30,9 @@ type scan struct {
 
 	// excluded are the columns that the server need not send.
 	excluded []string
-	// within, if set, is the part of the ids to read.
-	within *span
+	// assigned, if set, are the ids to read, and partial tells that the table has others.
+	assigned *ids
+	partial  bool
 
 	// These are set by check.
 	params map[string]any
@@ -161,7 +162,7 @@ func (s *scan) stream(ctx context.Context, inMemory bool) (*frame.Stream, error)
 			names = tally.Names()
 			s.sort(names)
 		}
-		if s.within != nil && s.within.Part {
+		if s.partial {
 			return names, nil, nil // what it lacks may be in another
 		}
 		if rows == 0 {

@@ -31,19 +31,17 @@ func Source(db *bolt.DB, opts SourceOptions) graph.Source {
 	if opts.PieceRows <= 0 {
 		opts.PieceRows = 1 << 17
 	}
-	return database{(*neo.Conn)(db), opts}
+	return database{(*neo.Conn)(db), opts, &lists{}}
 }
 
 type database struct {
 	conn *neo.Conn
 	SourceOptions
+	lists *lists
 }
 
 // Close leaves the database open.
-func (database) Close() error { return nil }
-
-// Moment is as in graph.Live.
-func (d database) Moment(ctx context.Context) (string, error) { return d.conn.Moment(ctx) }
+func (d database) Close() error { return d.lists.close() }
 
 // Describe gives a table for each set of labels, and one for each type.
 func (d database) Describe(ctx context.Context, part graph.Selection) (*graph.Layout, error) {
@@ -81,6 +79,9 @@ func (d database) Describe(ctx context.Context, part graph.Selection) (*graph.La
 	layout.Constraints, layout.Indexes = catalog.Constraints, catalog.Indexes
 	for _, other := range catalog.Others {
 		layout.Warnings = append(layout.Warnings, other+" is left out: cypherframe does not know its kind")
+	}
+	for _, c := range catalog.Dependent {
+		layout.Warnings = append(layout.Warnings, fmt.Sprintf("the %s belongs to a graph type, which is not copied: it becomes a plain constraint", c))
 	}
 	properties, err := tokens(ctx, d.conn, "db.propertyKeys")
 	if layout.NoteAbsent(part, properties); err != nil {
@@ -185,7 +186,7 @@ func (d database) scan(t graph.Table) (*scan, error) {
 	return s, s.check()
 }
 
-// Pieces cuts the range of a table's ids. A query is one piece.
+// Pieces cuts a table's ids into ranges that have about as many rows each. A query is one piece.
 func (d database) Pieces(ctx context.Context, t graph.Table) (pieces []graph.Piece, _ error) {
 	if t.Query != "" {
 		return []graph.Piece{{}}, d.conn.Read(ctx, func(tx *neo.Tx) error {
@@ -200,26 +201,13 @@ func (d database) Pieces(ctx context.Context, t graph.Table) (pieces []graph.Pie
 	if err != nil {
 		return nil, err
 	}
-	match, err := s.matchIDs()
-	if err != nil {
-		return nil, err
-	}
-	all, _, err := s.measure(ctx, match)
-	if err != nil {
-		return nil, err
-	}
-	rows := int64(d.PieceRows)
-	if !all.Dense { // each piece scans the label for its ids
-		rows *= 8
-	}
-	count := all.Rows/rows + 1
-	width := (all.Last-all.First)/count + 1
-	for i := range count {
-		part := span{First: all.First + i*width, Last: min(all.First+(i+1)*width-1, all.Last), Rows: all.Rows / count, Dense: all.Dense, Part: count > 1}
+	parts, err := d.cut(ctx, s)
+	for _, part := range parts {
+		part.Part = len(parts) > 1
 		position, _ := json.Marshal(part) // it holds only numbers
 		pieces = append(pieces, graph.Piece{Position: string(position), Rows: part.Rows})
 	}
-	return pieces, nil
+	return pieces, err
 }
 
 // Read is as in graph.Source.
@@ -235,14 +223,13 @@ func (d database) Read(ctx context.Context, t graph.Table, piece graph.Piece) (*
 	if err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal([]byte(piece.Position), &s.within); err != nil {
+	var part span
+	if err := json.Unmarshal([]byte(piece.Position), &part); err != nil {
 		return nil, fmt.Errorf("the piece is not one of Neo4j's: %w", err)
 	}
-	// A condition that draws lots is tested only where the ids are listed.
-	s.within.Dense = s.within.Dense && (!s.drawsLots() || s.within.Rows == 0)
-	if s.Params == nil {
-		s.Params = map[string]any{}
+	s.partial = part.Part
+	if s.assigned, err = d.idsOf(ctx, s, part); err != nil {
+		return nil, err
 	}
-	s.Params["_first"], s.Params["_last"] = s.within.First, s.within.Last
 	return s.stream(ctx, false)
 }

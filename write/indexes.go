@@ -56,14 +56,15 @@ func (l *load) create(ctx context.Context, have catalog, rule fmt.Stringer, name
 
 // lacking tells the errors by which a version or an edition says that it has no such thing.
 func lacking(err error) bool {
-	return neo.Is(err, "SyntaxError", "UnsupportedOperationError", "Unsupported") || neo.Code(err) != "" && strings.Contains(err.Error(), "Enterprise")
+	return neo.Is(err, "SyntaxError", "UnsupportedOperationError", "Unsupported") || neo.LacksCypher25(err) ||
+		neo.Code(err) != "" && strings.Contains(err.Error(), "Enterprise")
 }
 
 func (l *load) skipped(rule fmt.Stringer, err error) {
 	why := "Neo4j " + l.conn.Version() + " has no such thing"
 	if strings.Contains(err.Error(), "Enterprise") {
 		why = "it needs Neo4j Enterprise"
-	} else if l.conn.HasElementIDs() { // it may as well be misspelt
+	} else if l.conn.HasElementIDs() && !neo.LacksCypher25(err) { // it may as well be misspelt
 		said, _, _ := strings.Cut(serverCause(err), "\n")
 		why = "Neo4j " + l.conn.Version() + " refuses it: " + said
 	}
@@ -153,18 +154,36 @@ func (l *load) addIndex(ctx context.Context, have catalog, x schema.Index) error
 		return nil
 	}
 	x.Name = l.free(have, x, x.Name)
-	err := l.create(ctx, have, x, x.Name, neo.CreateIndex(x))
-	// The options that tune a vector index differ from version to version.
+	x.Options = neo.Portable(x.Options)
+	var dropped []string
+	for {
+		err := l.create(ctx, have, x, x.Name, neo.CreateIndex(x))
+		if err == nil && len(dropped) > 0 {
+			l.Warn(fmt.Sprintf("the %s has this server's defaults in place of %s, which Neo4j %s refuses", x, value.List(dropped), l.conn.Version()))
+		}
+		refused := refusedTuning(x, err)
+		if len(refused) == 0 {
+			return err
+		}
+		for _, name := range refused {
+			if !neo.Redundant(x.Options, name) {
+				dropped = append(dropped, name)
+			}
+			delete(x.Options, name)
+		}
+	}
+}
+
+// refusedTuning gives the options to try a vector index without, since they differ from version to version.
+func refusedTuning(x schema.Index, err error) []string {
+	if x.Kind != "vector" || !neo.Is(err, "ArgumentError", "InvalidArguments") || neo.LacksCypher25(err) {
+		return nil
+	}
 	tuning := slices.DeleteFunc(slices.Sorted(maps.Keys(x.Options)), func(name string) bool { return slices.Contains(vectorShape, name) })
-	if x.Kind != "vector" || len(tuning) == 0 || !neo.Is(err, "ArgumentError", "InvalidArguments") {
-		return err
+	if name := neo.UnknownOption(err); slices.Contains(tuning, name) {
+		return []string{name}
 	}
-	x.Options = maps.Clone(x.Options)
-	maps.DeleteFunc(x.Options, func(name string, _ any) bool { return slices.Contains(tuning, name) })
-	if err = l.addIndex(ctx, have, x); err == nil {
-		l.Warn(fmt.Sprintf("the %s has this server's defaults in place of %s, of which Neo4j %s refuses some", x, value.List(tuning), l.conn.Version()))
-	}
-	return err
+	return tuning
 }
 
 // awaitIndexes keeps a job from succeeding with an index that then fails.

@@ -46,7 +46,8 @@ func Open(ctx context.Context, c Config) (*DB, error) {
 	driver, err := neo4j.NewDriverWithContext(u.String(), auth, func(d *config.Config) {
 		d.TlsConfig = secure
 		d.SocketConnectTimeout = c.ConnectTimeout
-		d.ConnectionAcquisitionTimeout = c.ConnectTimeout
+		// This one covers the routing table too, so it leaves time for another router after one that is down.
+		d.ConnectionAcquisitionTimeout = 2 * c.ConnectTimeout
 		// Load balancers drop idle connections without a word.
 		d.ConnectionLivenessCheckTimeout = time.Minute
 		d.UserAgent = "cypherframe"

@@ -19,15 +19,17 @@ type Catalog struct {
 	Indexes []schema.Index
 	// Others describes those that have no such terms.
 	Others []string
+	// Dependent are those of Constraints that belong to a graph type.
+	Dependent []schema.Constraint
 }
 
 // Catalog asks the server.
 func (c *Conn) Catalog(ctx context.Context) (found Catalog, err error) {
-	constraints, err := c.show(ctx, "CONSTRAINTS")
+	constraints, err := c.showConstraints(ctx)
 	if err != nil {
 		return found, err
 	}
-	indexes, err := c.show(ctx, "INDEXES")
+	indexes, err := c.show(ctx, "SHOW INDEXES")
 	if err != nil {
 		return found, err
 	}
@@ -42,6 +44,9 @@ func (c *Conn) Catalog(ctx context.Context) (found Catalog, err error) {
 		labels, types := row.tokens()
 		rule.Label, rule.Type, owned[rule.Name] = cmp.Or(labels...), cmp.Or(types...), true
 		if rule.Check() == nil {
+			if row.text("classification") == "dependent" {
+				found.Dependent = append(found.Dependent, rule)
+			}
 			found.Constraints = append(found.Constraints, rule)
 		} else {
 			found.Others = append(found.Others, fmt.Sprintf("the %s constraint %q", row.text("type"), rule.Name))
@@ -55,6 +60,9 @@ func (c *Conn) Catalog(ctx context.Context) (found Catalog, err error) {
 		maps.DeleteFunc(index.Options, func(name string, v any) bool {
 			return index.Kind == "range" || v == nil || usualOptions[name] == fmt.Sprint(v)
 		})
+		if index.Kind == "vector" && index.Options != nil && quantization(index.Options) == "" {
+			index.Options[quantizes] = false // it is older than the setting, which later versions turn on unasked
+		}
 		switch {
 		case index.Kind == "lookup" || owned[index.Name] || slices.ContainsFunc(index.Labels, IsOurs):
 		case index.Check() == nil:
@@ -72,21 +80,22 @@ var constraintName = regexp.MustCompile(`^constraint_[0-9a-f]{1,8}$`)
 // HalfMade takes the name of an index that no constraint owns, and tells that the server began it for one.
 func HalfMade(index string) bool { return constraintName.MatchString(index) }
 
-// usualOptions are the settings that every version gives an index unasked.
-var usualOptions = map[string]string{
-	"fulltext.analyzer": "standard-no-stop-words", "fulltext.eventually_consistent": "false",
-	"spatial.cartesian.min": "[-1e+06 -1e+06]", "spatial.cartesian.max": "[1e+06 1e+06]",
-	"spatial.cartesian-3d.min": "[-1e+06 -1e+06 -1e+06]", "spatial.cartesian-3d.max": "[1e+06 1e+06 1e+06]",
-	"spatial.wgs-84.min": "[-180 -90]", "spatial.wgs-84.max": "[180 90]",
-	"spatial.wgs-84-3d.min": "[-180 -90 -1e+06]", "spatial.wgs-84-3d.max": "[180 90 1e+06]",
-}
-
 // shown is a row of SHOW, whose columns differ between versions.
 type shown map[string]any
 
-func (c *Conn) show(ctx context.Context, what string) (rows []shown, err error) {
+// showConstraints prefers Cypher 25, which alone tells of graph types.
+func (c *Conn) showConstraints(ctx context.Context) ([]shown, error) {
+	if c.preamble != "" {
+		if rows, err := c.show(ctx, cypher25+"SHOW CONSTRAINTS"); !LacksCypher25(err) {
+			return rows, err
+		}
+	}
+	return c.show(ctx, "SHOW CONSTRAINTS")
+}
+
+func (c *Conn) show(ctx context.Context, command string) (rows []shown, err error) {
 	err = c.Read(ctx, func(tx *Tx) error {
-		result, err := tx.Run("SHOW "+what+" YIELD *", nil)
+		result, err := tx.Run(command+" YIELD *", nil)
 		if err != nil {
 			return err
 		}

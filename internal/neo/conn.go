@@ -67,7 +67,7 @@ type Conn struct {
 	abandoned *sync.Map
 }
 
-var versionPattern = regexp.MustCompile(`(\d+)\.\d+\S*`)
+var versionPattern = regexp.MustCompile(`(\d+)\.(\d+)\S*`)
 
 // Connect checks that the database answers, and learns what the server can do.
 func Connect(ctx context.Context, settings Settings) (*Conn, error) {
@@ -86,8 +86,11 @@ func Connect(ctx context.Context, settings Settings) (*Conn, error) {
 	c.elementIDs = protocol.Major >= 5
 	if m := versionPattern.FindStringSubmatch(summary.Server().Agent()); m != nil {
 		c.version = m[0]
-		// From 2025 on, a database may default to a later dialect than the one that we generate.
-		if major, _ := strconv.Atoi(m[1]); major >= 2025 {
+		major, _ := strconv.Atoi(m[1])
+		minor, _ := strconv.Atoi(m[2])
+		// After 5.26, a database may default to a later dialect than the one that we generate.
+		// Aura calls itself 5.27, whatever it runs.
+		if major > 5 || major == 5 && minor > 26 {
 			c.preamble = "CYPHER 5 "
 		}
 	}
@@ -111,6 +114,9 @@ func (c *Conn) With(change func(*Settings)) *Conn {
 
 // Version gives the server's version.
 func (c *Conn) Version() string { return c.version }
+
+// cypher25 starts a generated statement that Cypher 5 cannot spell.
+const cypher25 = "CYPHER 25 "
 
 // HasElementIDs is false on Neo4j 4.4, where the internal id, as text, stands in.
 func (c *Conn) HasElementIDs() bool { return c.elementIDs }

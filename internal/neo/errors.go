@@ -2,6 +2,7 @@ package neo
 
 import (
 	"errors"
+	"reflect"
 	"strings"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
@@ -25,6 +26,10 @@ func explain(err error) error {
 	}
 	if lost, ok := errors.AsType[*neo4j.ConnectivityError](err); ok {
 		return &driverError{"no connection to Neo4j: " + lost.Inner.Error(), err}
+	}
+	// The driver neither wraps nor exports the error of a worker that waited while another asked a silent router.
+	if reflect.TypeOf(err).Name() == "LockTimeoutError" {
+		return explain(&neo4j.ConnectivityError{Inner: err})
 	}
 	return err
 }
@@ -81,6 +86,11 @@ func Transient(err error) bool {
 	}
 	_, lost := errors.AsType[*neo4j.ConnectivityError](err)
 	return lost
+}
+
+// LacksCypher25 tells the refusal of a server that has only the earlier dialect.
+func LacksCypher25(err error) bool {
+	return Is(err, "ArgumentError", "SyntaxError") && strings.Contains(err.Error(), "25 is not a valid option")
 }
 
 // TooLarge tells whether a transaction needed more memory than the server would give.

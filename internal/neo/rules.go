@@ -43,14 +43,28 @@ func CreateConstraint(c schema.Constraint) string {
 		pattern, _ = on(nil, []string{c.Type}, nil)
 		demand["key"] = "RELATIONSHIP KEY"
 	}
-	return create("CONSTRAINT", c.Name, fmt.Sprintf("%s REQUIRE (%s) IS %s", pattern, properties, cmp.Or(demand[c.Kind], "UNIQUE")))
+	cypher := create("CONSTRAINT", c.Name, fmt.Sprintf("%s REQUIRE (%s) IS %s", pattern, properties, cmp.Or(demand[c.Kind], "UNIQUE")))
+	if strings.Contains(strings.ToUpper(c.PropertyType), "VECTOR") {
+		return cypher25 + cypher
+	}
+	return cypher
 }
 
 // CreateIndex is safe to repeat.
 func CreateIndex(x schema.Index) string {
 	pattern, properties := on(x.Labels, x.Types, x.Properties)
 	what, rest := strings.ToUpper(x.Kind)+" INDEX", pattern+" ON ("+properties+")"
+	dialect := ""
 	switch x.Kind {
+	case "vector":
+		if len(x.Properties) > 1 { // the others are for filters
+			_, vector := on(nil, nil, x.Properties[:1])
+			_, filters := on(nil, nil, x.Properties[1:])
+			rest = pattern + " ON (" + vector + ") WITH [" + filters + "]"
+		}
+		if len(x.Labels)+len(x.Types)+len(x.Properties) > 2 {
+			dialect = cypher25
+		}
 	case "", "range": // on 4.4 the plain form is a B-tree, the only kind that its queries use
 		what = "INDEX"
 	case "fulltext":
@@ -59,7 +73,7 @@ func CreateIndex(x schema.Index) string {
 	if len(x.Options) > 0 {
 		rest += " OPTIONS " + Literal(map[string]any{"indexConfig": x.Options})
 	}
-	return create(what, x.Name, rest)
+	return dialect + create(what, x.Name, rest)
 }
 
 // Covering gives the constraints that each have a range index like x of their own.

@@ -3,6 +3,7 @@ package neo
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
@@ -84,7 +85,10 @@ type Result struct {
 
 // Run starts a statement that we generated.
 func (t *Tx) Run(cypher string, params map[string]any) (Result, error) {
-	return t.RunAsIs(t.conn.preamble+cypher, params)
+	if !strings.HasPrefix(cypher, cypher25) {
+		cypher = t.conn.preamble + cypher
+	}
+	return t.RunAsIs(cypher, params)
 }
 
 // RunAsIs starts a user's statement.

@@ -1,6 +1,7 @@
 package spill
 
 import (
+	"encoding/binary"
 	"runtime"
 	"slices"
 	"sync"
@@ -34,3 +35,13 @@ func sortOn[T any](cores int, items []T, order func(a, b T) int) {
 	sortOn(cores-cores/2, items[low:], order)
 	other.Wait()
 }
+
+const signBit = 1 << 63
+
+// AppendInt gives a key that sorts as the integer does.
+func AppendInt(key []byte, n int64) []byte {
+	return binary.BigEndian.AppendUint64(key, uint64(n)^signBit)
+}
+
+// Int reads such a key.
+func Int(key []byte) int64 { return int64(binary.BigEndian.Uint64(key) ^ signBit) }

@@ -1,9 +1,10 @@
 package scan
 
 import (
+	"bytes"
 	"context"
-	"encoding/binary"
 	"io"
+	"math"
 
 	"github.com/cypherframe/cypherframe/internal/spill"
 )
@@ -20,7 +21,7 @@ func (g Graph) matching(ctx context.Context, relationships bool, match string, p
 	})
 	if err != nil {
 		return err
-	} else if (last-next)/thinnest > count {
+	} else if count > 0 && (uint64(last-next)/thinnest > uint64(count) || last == math.MaxInt64) {
 		return g.listed(ctx, relationships, match, params, emit)
 	}
 	return g.pages(ctx, relationships, func(n int) (ids []int64, _ error) {
@@ -40,7 +41,7 @@ func (g Graph) listed(ctx context.Context, relationships bool, match string, par
 		sorter = spill.NewSorter(g.WorkDir, sortBytes)
 	}
 	err := g.Stream(ctx, match+" RETURN id(e)", params, restart, func(row []any) error {
-		return sorter.Add(binary.BigEndian.AppendUint64(nil, uint64(row[0].(int64))), nil)
+		return sorter.Add(spill.AppendInt(nil, row[0].(int64)), nil)
 	})
 	if err != nil {
 		return err
@@ -49,7 +50,8 @@ func (g Graph) listed(ctx context.Context, relationships bool, match string, par
 	if err != nil {
 		return err
 	}
-	last, ended := int64(-1), false
+	var last []byte
+	ended := false
 	return g.pages(ctx, relationships, func(n int) (ids []int64, _ error) {
 		for len(ids) < n && !ended {
 			key, _, err := next()
@@ -57,8 +59,8 @@ func (g Graph) listed(ctx context.Context, relationships bool, match string, par
 				break
 			} else if err != nil {
 				return nil, err
-			} else if id := int64(binary.BigEndian.Uint64(key)); id != last {
-				ids, last = append(ids, id), id
+			} else if !bytes.Equal(key, last) {
+				ids, last = append(ids, spill.Int(key)), key
 			}
 		}
 		return ids, nil

@@ -39,17 +39,18 @@ type Emit func(*change.Event, Place) error
 // Each leaves out what is at or before a place, if one is given.
 func (g Graph) Each(ctx context.Context, after *Place, emit Emit) error {
 	for _, relationships := range []bool{false, true} {
-		from := int64(-1)
+		match, _ := g.patterns(relationships)
+		params := map[string]any{}
 		if after != nil && after.Relationship == relationships {
-			from = after.ID
+			match += " AND id(e) > $after"
+			params["after"] = after.ID
 		} else if after != nil && after.Relationship {
 			continue
 		}
 		if relationships && g.NoRelationships || !relationships && g.NoNodes {
 			continue
 		}
-		match, _ := g.patterns(relationships)
-		if err := g.matching(ctx, relationships, match+" AND id(e) > $after", map[string]any{"after": from}, emit); err != nil {
+		if err := g.matching(ctx, relationships, match, params, emit); err != nil {
 			return err
 		}
 	}
