@@ -30,7 +30,8 @@ type census struct {
 	// store holds each entity: its length, its content and, for a relationship, the places of its nodes.
 	store *spill.File
 	// all holds each one's place and side, by its identity and then its content.
-	all *spill.Sorter
+	all   *spill.Sorter
+	twins *twins
 	// keys identify nodes, and ends are those by which relationships find them.
 	keys, ends []nodeKey
 	// found holds each side's nodes by all that a relationship may call them.
@@ -47,12 +48,13 @@ const censusBytes = 32 << 20
 func newCensus(dir string) *census {
 	return &census{
 		dir: dir, store: spill.NewFile(dir, censusBytes), all: spill.NewSorter(dir, censusBytes),
+		twins: newTwins(dir),
 		found: [2]*spill.Sorter{spill.NewSorter(dir, censusBytes/2), spill.NewSorter(dir, censusBytes/2)},
 	}
 }
 
 func (c *census) close() {
-	for _, scratch := range []io.Closer{c.store, c.all, c.found[wanted], c.found[actual]} {
+	for _, scratch := range []io.Closer{c.store, c.all, c.twins.links, c.found[wanted], c.found[actual]} {
 		_ = scratch.Close()
 	}
 }
@@ -177,7 +179,11 @@ func (c *census) addRelationship(side int, e *entity, source, target []byte) err
 		return err
 	}
 	identity := hash(loop, source[placeBytes:], target[placeBytes:], []byte(e.tokens[0]))
-	return c.all.Add(slices.Concat([]byte{1}, identity, hash(content)), append(place, byte(side)))
+	sum := hash(content)
+	if err := c.twins.link(source, target, sum); err != nil {
+		return err
+	}
+	return c.all.Add(slices.Concat([]byte{1}, identity, sum), append(place, byte(side)))
 }
 
 // render passes on the rows of a step, and warns of the bad ones.

@@ -20,6 +20,10 @@ type Comparison struct {
 	Relationships Count   `json:"relationships"`
 	Labels        []Count `json:"labels"`
 	Types         []Count `json:"types"`
+	// Indexes has a line for each index whose options differ.
+	Indexes []string `json:"indexes,omitempty"`
+	// Twins counts the nodes of one side that equal another in their content and in their neighbours'.
+	Twins int64 `json:"twins,omitempty"`
 	// Examples are a few differences of each kind, a line each.
 	Examples []string `json:"examples,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
@@ -41,7 +45,9 @@ type Count struct {
 func (c Count) differences() int64 { return c.Missing + c.Extra + c.Differing }
 
 // Same tells that no difference was found.
-func (c *Comparison) Same() bool { return c.Nodes.differences()+c.Relationships.differences() == 0 }
+func (c *Comparison) Same() bool { return c.sameData() && len(c.Indexes) == 0 }
+
+func (c *Comparison) sameData() bool { return c.Nodes.differences()+c.Relationships.differences() == 0 }
 
 // String gives the counts as a table, and the examples.
 func (c *Comparison) String() string {
@@ -56,12 +62,18 @@ func (c *Comparison) String() string {
 		}
 	}
 	lines := draw.Tabulate([]string{"entities"}, []string{"from", "to", "missing", "extra", "differing"}, rows, "from", "to")
-	for _, example := range c.Examples {
+	for _, example := range slices.Concat(c.Examples, c.Indexes) {
 		lines = append(lines, value.Printable(example))
 	}
 	verdict := fmt.Sprintf("no difference in %s and %s", value.Count(c.Nodes.From, "node"), value.Count(c.Relationships.From, "relationship"))
-	if !c.Same() {
+	if !c.sameData() {
 		verdict = fmt.Sprintf("differences in %s and %s", value.Count(c.Nodes.differences(), "node"), value.Count(c.Relationships.differences(), "relationship"))
+	}
+	if len(c.Indexes) > 0 {
+		verdict += "; the options of " + value.Count(len(c.Indexes), "") + " of the indexes differ"
+	}
+	if c.Twins > 0 {
+		lines = append(lines, value.Count(c.Twins, "node")+" are twins: each equals another, and so do their neighbours")
 	}
 	return strings.Join(append(lines, verdict, draw.Took(c.Seconds)), "\n")
 }
@@ -150,6 +162,9 @@ func (t *tally) compare(ctx context.Context, c *census) error {
 		}
 		if err == nil {
 			side := data[placeBytes]
+			if key[0] == 0 {
+				c.twins.meet(key[1:], data[:placeBytes], side)
+			}
 			equal[side] = surplus{data[:placeBytes], equal[side].count + 1}
 		}
 	}

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -125,9 +127,13 @@ func verify(ctx context.Context, want *run, part graph.Selection, ownOnly bool) 
 	if err := tally.compare(ctx, c); err != nil {
 		return nil, err
 	}
+	if err := tally.compareTwins(ctx, c); err != nil {
+		return nil, want.work.explain(err)
+	}
 	result := tally.result()
-	result.Warnings = slices.Concat(want.report.Warnings, got.report.Warnings, lacking(&want.Mapping, &got.Mapping))
-	if len(want.Before)+len(want.After) > 0 && !result.Same() {
+	result.Indexes = differingIndexes(&want.Mapping, &got.Mapping)
+	result.Warnings = slices.Concat(want.report.Warnings, got.report.Warnings, result.Warnings, lacking(&want.Mapping, &got.Mapping))
+	if len(want.Before)+len(want.After) > 0 && !result.sameData() {
 		result.Warnings = append(result.Warnings, "what the pipeline's statements have changed shows as a difference")
 	}
 	result.Seconds = time.Since(start).Seconds()
@@ -140,6 +146,20 @@ func (p *Pipeline) makes(e *entity) bool {
 		slices.ContainsFunc(p.Relationships, func(r graph.Relationships) bool {
 			return r.Endpoints == schema.MergeEndpoints && (slices.Contains(e.tokens, r.Source.Label) || slices.Contains(e.tokens, r.Target.Label))
 		})
+}
+
+// differingIndexes tells of those that both have, with other options.
+func differingIndexes(want, got *graph.Mapping) (lines []string) {
+	for _, x := range want.Indexes {
+		at := slices.IndexFunc(got.Indexes, func(other schema.Index) bool { return other.String() == x.String() })
+		if at < 0 {
+			continue
+		}
+		if phrases := neo.OptionDifferences(x, got.Indexes[at]); len(phrases) > 0 {
+			lines = append(lines, fmt.Sprintf("differing: the %s: %s", x, strings.Join(phrases, "; ")))
+		}
+	}
+	return lines
 }
 
 // lacking warns of the constraints and indexes that only the first mapping has.
