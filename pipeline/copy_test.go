@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -217,38 +216,6 @@ func meddle(opts pipeline.Options, before func(graph.Table) error) pipeline.Opti
 		return meddling{source, source.(graph.Live), before}, err
 	}}}
 	return opts
-}
-
-func TestRelationshipsWhoseEndsChangeDuringAnExportAreReported(t *testing.T) {
-	for _, server := range []string{testgraph.Neo4j4, testgraph.Neo4j5, testgraph.Neo4j2026} {
-		t.Run(server, func(t *testing.T) {
-			g, export := testgraph.Whole(t, server), t.TempDir()
-			g.Raw(t, "CREATE (:P {id: 1})-[:K]->(:P {id: 2}), (:P {id: 3})-[:K]->(:P {id: 4}), (:Q {id: 5})-[:K]->(:P {id: 6})")
-			Equal(t, mustCopy(t, g.URL, t.TempDir()).Warnings, nil)
-
-			// Node 5 is passed over under its old label and its new one, and node 2 is changed once it has been read.
-			var first, second sync.Once
-			opts := meddle(options(t), func(table graph.Table) error {
-				first.Do(func() { g.Raw(t, "MATCH (n:Q) REMOVE n:Q SET n:R") })
-				if table.Relationships != "" {
-					second.Do(func() { g.Raw(t, "MATCH (n:P {id: 2}) SET n.id = 20") })
-				}
-				return nil
-			})
-			opts.Rejects = t.TempDir()
-			report, err := pipeline.Copy(t.Context(), transfer(g.URL, export), opts)
-			OK(t, err)
-			Says(t, report.Warnings, "1 relationship had an end that was changed or deleted")
-			last := report.Steps[len(report.Steps)-1]
-			Equal(t, []int64{last.Read, last.Written, last.Rejected}, []int64{3, 2, 1})
-			Says(t, []string{last.Rejects[0].Cause}, "relabelled while the source was read")
-			Equal(t, len(Must(filepath.Glob(opts.Rejects+"/K.changed.rejects.parquet"))), 1)
-
-			g.Wipe(t)
-			Equal(t, mustCopy(t, export, g.URL).Rejected(), 0)
-			g.Has(t, "MATCH (a)-->(b) RETURN a.id, b.id ORDER BY a.id", row{1, 2}, row{3, 4})
-		})
-	}
 }
 
 func TestAPlanRunsAsItsCopyWould(t *testing.T) {

@@ -40,6 +40,9 @@ func (r *run) cut(ctx context.Context, t *table) (err error) {
 	if t.Since, err = r.since(t); err != nil {
 		return r.blame(ctx, tablePath(t.name)+".incremental", err)
 	}
+	if mended, ok := r.work.Mended[t.name]; ok {
+		return r.restore(ctx, t, mended)
+	}
 	earlier, resumed := r.work.Pieces[t.name]
 	if resumed && !slices.ContainsFunc(earlier, func(p graph.Piece) bool { return p.Checksum != "" }) {
 		t.pieces = earlier

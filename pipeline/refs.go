@@ -26,21 +26,17 @@ import (
 
 const sorterBytes = 48 << 20
 
-// live gives the source of a graph whose refs are its internal ids.
-func (r *run) live() graph.Live {
-	live, _ := r.sources[r.From].(graph.Live)
+// hasLiveRefs tells that the refs of the mapping are the internal ids of one source.
+func (r *run) hasLiveRefs() bool {
 	refs := false
 	for _, s := range r.Steps() {
 		if t := r.Tables[s.Table]; len(refsOf(s)) > 0 {
 			if refs = true; !t.Bare || t.From.URL != "" || len(t.Steps) > 0 || len(r.uses(s.Table)) > 1 {
-				return nil
+				return false
 			}
 		}
 	}
-	if !refs {
-		return nil
-	}
-	return live
+	return refs
 }
 
 func refsOf(s graph.Step) []string {
@@ -50,18 +46,9 @@ func refsOf(s graph.Step) []string {
 	return slices.DeleteFunc([]string{s.Relationships.Source.Ref, s.Relationships.Target.Ref}, func(name string) bool { return name == "" })
 }
 
-// noteMoment comes before the first piece is cut.
-func (r *run) noteMoment(ctx context.Context) (err error) {
-	if live, ok := r.sources[r.From].(graph.Live); ok && r.work.Moment == "" {
-		r.work.Moment, err = live.Moment(ctx)
-	}
-	return err
-}
-
 // What the join knows of a ref, in the order in which it comes.
 const (
-	firstRead = iota
-	secondRead
+	ofNode = iota
 	endOfRow
 )
 
@@ -69,62 +56,21 @@ type refJoin struct {
 	*run
 	sorter *spill.Sorter
 	steps  []graph.Step
-	// again is set where the nodes are read a second time.
-	again bool
-	// doubtful holds, by step, the rows with an end that differs between the reads.
-	doubtful map[int]*spill.Bits
-	doubts   int64
-	example  string
 }
 
 func (r *run) checkRefs(ctx context.Context) error {
-	j := &refJoin{run: r, sorter: spill.NewSorter(r.work.scratch, sorterBytes), steps: r.Steps(), doubtful: map[int]*spill.Bits{}}
+	if !r.work.Changed && !slices.ContainsFunc(r.Relationships, func(rel graph.Relationships) bool { return rel.SkipDangling }) {
+		return nil
+	}
+	j := &refJoin{run: r, sorter: spill.NewSorter(r.work.scratch, sorterBytes), steps: r.Steps()}
 	defer func() { _ = j.sorter.Close() }() // scratch space
-	if live := r.live(); live != nil && !r.work.Settled {
-		now, err := live.Moment(ctx)
-		if err != nil {
-			return err
-		}
-		j.again = now != r.work.Moment || now == ""
-		r.work.Changed = j.again
-	}
-	if r.work.Changed || slices.ContainsFunc(r.Relationships, func(rel graph.Relationships) bool { return rel.SkipDangling }) {
-		if err := j.join(ctx); err != nil {
-			return err
-		}
-	}
-	r.work.Settled = true
-	if j.doubts > 0 {
-		return r.remember(ctx, fmt.Sprintf("%s had an end that was changed or deleted while %s was read, such as %s: Neo4j gives no snapshot, and reuses the ids of deleted nodes",
-			value.Count(j.doubts, "relationship"), r.From, j.example))
-	} else if j.again {
-		return r.remember(ctx, fmt.Sprintf("%s was written to while it was read: Neo4j gives no snapshot, so the tables may mix moments", r.From))
-	}
-	return r.work.save(ctx)
-}
-
-func (j *refJoin) join(ctx context.Context) error {
 	j.progress(graph.Progress{Step: "checking the ends of relationships"})
-	for _, pass := range []byte{firstRead, secondRead, endOfRow} {
-		for i, s := range j.steps {
-			t := j.tables[s.Table]
-			opens := []func(context.Context) (*frame.Stream, error){t.open}
-			switch {
-			case len(refsOf(s)) == 0 || (pass == endOfRow) != (s.Nodes == nil), pass == secondRead && !j.again:
-				continue
-			case pass == endOfRow && !j.work.Changed && !s.Relationships.SkipDangling:
-				continue
-			case pass == secondRead:
-				opens = nil
-				for _, piece := range t.pieces {
-					opens = append(opens, func(ctx context.Context) (*frame.Stream, error) { return t.read(ctx, piece) })
-				}
-			}
-			for _, open := range opens {
-				if err := j.add(ctx, open, pass, i); err != nil {
-					return fmt.Errorf("read table %s: %w", t.name, err)
-				}
-			}
+	for i, s := range j.steps {
+		if len(refsOf(s)) == 0 || s.Nodes == nil && !j.work.Changed && !s.Relationships.SkipDangling {
+			continue
+		}
+		if err := j.add(ctx, i); err != nil {
+			return fmt.Errorf("read table %s: %w", s.Table, err)
 		}
 	}
 	if err := j.match(); err != nil {
@@ -139,18 +85,18 @@ func (j *refJoin) join(ctx context.Context) error {
 	return nil
 }
 
-func (j *refJoin) add(ctx context.Context, open func(context.Context) (*frame.Stream, error), pass byte, step int) error {
-	rows, err := open(ctx)
+func (j *refJoin) add(ctx context.Context, step int) error {
+	rows, err := j.tables[j.steps[step].Table].open(ctx)
 	if err != nil {
 		return err
 	}
 	var key, entry []byte
 	_, err = write.Render(ctx, rows, j.steps[step], write.Options{DryRun: true}, func(e *write.Element) (err error) {
-		entry = binary.AppendUvarint(binary.AppendUvarint(append(entry[:0], pass), uint64(step)), uint64(e.Row))
-		ends := []*write.Element{e.Source, e.Target}
+		kind, ends := byte(endOfRow), []*write.Element{e.Source, e.Target}
 		if e.Source == nil {
-			ends, entry = []*write.Element{e}, append(entry, hash(newEntity(e).encode())...)
+			kind, ends = ofNode, []*write.Element{e}
 		}
+		entry = binary.AppendUvarint(binary.AppendUvarint(append(entry[:0], kind), uint64(step)), uint64(e.Row))
 		for _, end := range ends {
 			if end.Ref != nil && err == nil {
 				key = value.AppendKey(key[:0], end.Ref)
@@ -167,7 +113,8 @@ func (j *refJoin) match() error {
 	if err != nil {
 		return err
 	}
-	var ref, first, second []byte
+	var ref []byte
+	found, deleted := false, j.lacksOnlyDeleted()
 	for {
 		key, data, err := next()
 		if err == io.EOF { //nolint:errorlint // a cut file wraps it
@@ -176,24 +123,20 @@ func (j *refJoin) match() error {
 			return err
 		}
 		if !bytes.Equal(key, ref) {
-			ref, first, second = key, nil, nil
+			ref, found = key, false
 		}
 		rest := value.Reader(data[1:])
 		step, row := rest.Count(), int64(rest.Count())
 		name := func() string { return value.Brief((*value.Reader)(new(key)).Next()) }
 		switch {
-		case data[0] == firstRead && first == nil:
-			first = rest
-		case data[0] == firstRead && j.work.Changed:
+		case data[0] == ofNode && !found:
+			found = true
+		case data[0] == ofNode && j.work.Changed:
 			j.drop(step, row, "the node with the id "+name()+" is in another table too: its labels changed, or its id was reused, while the source was read")
-		case data[0] == secondRead:
-			second = rest
-		case data[0] == endOfRow && first == nil && j.steps[step].Relationships.SkipDangling:
+		case data[0] == endOfRow && !found && (deleted || j.steps[step].Relationships.SkipDangling):
 			j.drop(step, row, "")
-		case data[0] == endOfRow && first == nil:
+		case data[0] == endOfRow && !found:
 			j.drop(step, row, "its end with the id "+name()+" was created, deleted or relabelled while the source was read")
-		case data[0] == endOfRow && j.again && !bytes.Equal(first, second):
-			j.doubt(step, row, name())
 		}
 	}
 }
@@ -209,18 +152,6 @@ func (j *refJoin) drop(step int, row int64, cause string) {
 		t.left.Filtered++
 	} else if t.left.Rejected++; len(t.left.Rejects) < 10 {
 		t.left.Rejects = append(t.left.Rejects, graph.Reject{Row: row, Cause: cause})
-	}
-}
-
-func (j *refJoin) doubt(step int, row int64, id string) {
-	if j.doubtful[step] == nil {
-		j.doubtful[step] = &spill.Bits{}
-	}
-	if !j.doubtful[step].Has(row) {
-		j.doubtful[step].Add(row)
-		if j.doubts++; j.doubts == 1 {
-			j.example = fmt.Sprintf("row %d of table %s, at the node with the id %s", row, j.steps[step].Table, id)
-		}
 	}
 }
 

@@ -43,6 +43,8 @@ type table struct {
 	hollow bool
 }
 
+func tableFile(name string) string { return content.Sum(name)[:16] }
+
 func (t *table) pieceName(i int) string { return fmt.Sprint(t.file, "-", i) }
 
 // needed lists the tables that the mapping or an output uses, each after those that it is made from.
@@ -51,7 +53,7 @@ func (r *run) needed() (tables []*table) {
 	var add func(name string)
 	add = func(name string) {
 		if spec, known := r.Tables[name]; known && r.tables[name] == nil {
-			t := &table{Table: spec, name: name, file: content.Sum(name)[:16]}
+			t := &table{Table: spec, name: name, file: tableFile(name)}
 			r.tables[name], t.Watermark = t, spec.Incremental.Column
 			for _, input := range spec.inputs() {
 				add(input)
@@ -97,6 +99,13 @@ func (r *run) prepare(ctx context.Context) error {
 		}
 		if err := r.checkCounts(ctx, wave); err != nil {
 			return err
+		}
+		if remote {
+			added, err := r.mend(ctx, wave)
+			if err != nil {
+				return err
+			}
+			tables = append(tables, added...)
 		}
 		for _, t := range tables {
 			if err := r.finish(ctx, t); err != nil {

@@ -57,6 +57,8 @@ type checkpoint struct {
 	Moment  string `json:"moment,omitempty"`
 	Settled bool   `json:"settled,omitempty"`
 	Changed bool   `json:"changed,omitempty"`
+	// Mended has the bare tables of a source that changed, once they have been put right.
+	Mended map[string]mended `json:"mended,omitempty"`
 	// Warnings are those of the work that a resumed run does not repeat.
 	Warnings []string `json:"warnings,omitempty"`
 	// Finished is set once everything is stored. It tells a run that was killed at its very end from one that never began.
