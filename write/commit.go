@@ -60,9 +60,7 @@ func (j *job) commit(ctx context.Context, worker int, p *pass, ops []*op, carefu
 	var misses []miss
 	var counters neo.Counters
 	err := j.conn.Write(ctx, j.ledger.once(worker, func(tx *neo.Tx) (err error) {
-		if tx.Divisible = len(ops) > 1; tx.Unsure {
-			j.note(func(*graph.Report) { j.uncounted += int64(len(ops)) })
-		}
+		tx.Divisible = len(ops) > 1
 		misses, err = p.apply(tx, ops, careful || tx.Unsure)
 		if counters = tx.Counters; err == nil {
 			err = j.step.record(tx, p.queue, ops, misses)

@@ -1,7 +1,8 @@
 package write_test
 
 import (
-	"strings"
+	"errors"
+	"sync"
 	"testing"
 	"time"
 
@@ -37,7 +38,8 @@ func TestNoRelationshipLandsOnANodeThatHasTakenTheID(t *testing.T) {
 		for _, mode := range []schema.Mode{schema.Merge, schema.Create} {
 			g.Clear(t)
 			addPeople(t, g, n)
-			meddled := before(t, g, "CREATE (s)", func() {
+			first := map[schema.Mode]string{schema.Merge: "SET n += {}", schema.Create: "CREATE (s)"}[mode]
+			meddled := before(t, g, first, func() {
 				g.Raw(t, "MATCH (n:P@ {id: 10}) SET n.id = -10 CREATE (:P@ {id: 10})")
 				g.Raw(t, "MATCH (n:P@ {id: 110}) REMOVE n:P@ SET n:Other@ CREATE (:P@ {id: 110})")
 				g.Raw(t, "MATCH (n:P@ {id: 210}) DELETE n")
@@ -91,25 +93,90 @@ func TestMergeMakesNoDuplicateOfANodeThatAppearsOrGoes(t *testing.T) {
 	})
 }
 
-func TestARelationshipThatAnotherClientWritesMeanwhile(t *testing.T) {
-	const n, theirs = 400, "MATCH (a:P@ {id: 7}), (b:P@ {id: 8}) MERGE (a)-[:K@]->(b)"
+// shapes gives the ends of row i, in tables that are searched in different ways.
+var shapes = map[string]func(i int) (a, b int){
+	"ring":     func(i int) (int, int) { return i, (i + 1) % 400 },
+	"to hub":   func(i int) (int, int) { return i, 0 },
+	"from hub": func(i int) (int, int) { return 0, i },
+	"dense":    func(i int) (int, int) { return i / 20, i % 20 },
+	"parallel": func(int) (int, int) { return 0, 1 },
+}
+
+func shaped(ends func(int) (int, int), n int) *frame.Stream {
+	return generate("a b nr w", n, func(i int) row {
+		a, b := ends(i)
+		return row{a, b, i, i}
+	})
+}
+
+// The other client also deletes one between the same nodes, so that no count or degree gives it away.
+func TestARelationshipThatAnotherClientMergesMeanwhile(t *testing.T) {
+	const n = 400
+	const ends = "MATCH (a:P@ {id: $a}), (b:P@ {id: $b}) "
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		addPeople(t, g, n)
-		load := func(shared bool, meddling string) (warnings string) {
-			meddled := before(t, g, "SET r +=", func() { g.Raw(t, meddling) })
-			return strings.Join(relationships(t, meddled, ring(n), knows(g, ""), write.Options{BatchSize: 150, Shared: shared}).gives(counts{Written: n}).Warnings, "")
+		m := knows(g, "")
+		m.Key = key("nr")
+		for name, shape := range shapes {
+			t.Log(name)
+			a, b := shape(n - 1)
+			g.Raw(t, "MATCH (:P@)-[r]->() DELETE r")
+			g.Raw(t, ends+"CREATE (a)-[:K@ {nr: -1}]->(b)", "a", a, "b", b)
+			meddled := before(t, g, "SET n += {}", func() {
+				g.Raw(t, ends+"MATCH (a)-[r {nr: -1}]->(b) DELETE r MERGE (a)-[:K@ {nr: $nr, theirs: true}]->(b)",
+					"a", a, "b", b, "nr", n-1)
+			})
+			o := relationships(t, meddled, shaped(shape, n), m, write.Options{BatchSize: 150}).gives(counts{Written: n})
+			Equal(t, o.RelationshipsCreated, n-1)
+			g.Has(t, "MATCH ()-[r:K@]->() RETURN count(r), count(r.w), count(r.theirs)", row{n, n, 1})
 		}
-		count := func(want int) { g.Has(t, "MATCH ()-[r:K@]->() RETURN count(r), count(r.w)", row{want, n}) }
-
-		Says(t, []string{load(false, theirs)}, "another client created 1 relationship", "--shared")
-		count(n + 1)
-		g.Raw(t, "MATCH (:P@ {id: 7})-[r:K@]->() DELETE r")
-		Says(t, []string{load(false, theirs)}, "another client created 1 relationship")
-		count(n + 1)
-		g.Raw(t, "MATCH (:P@ {id: 7})-[r:K@]->() DELETE r")
-		Equal(t, load(true, theirs), "")
-		count(n)
-		Equal(t, load(false, "MATCH (:P@ {id: 7})-[r:K@]->() DELETE r"), "")
-		count(n)
 	})
+}
+
+func TestAnotherMergeWaitsBetweenTheSearchAndTheCommit(t *testing.T) {
+	const theirs = "MATCH (a:P@ {id: 7}), (b:P@ {id: 8}) MERGE (a)-[:K@]->(b)"
+	const waits = "SHOW TRANSACTIONS YIELD currentQuery, status " +
+		"WHERE currentQuery ENDS WITH ':K@]->(b)' AND status STARTS WITH 'Blocked' RETURN status"
+	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
+		addPeople(t, g, 20)
+		done := make(chan struct{})
+		meddled := before(t, g, "CREATE (s)", func() {
+			go func() {
+				defer close(done)
+				g.Raw(t, theirs)
+			}()
+			for len(g.Raw(t, waits)) == 0 {
+				select {
+				case <-done:
+					return
+				case <-time.After(10 * time.Millisecond):
+				}
+			}
+		})
+		relationships(t, meddled, ring(20), knows(g, ""), plain).gives(counts{Written: 20})
+		<-done
+		g.Has(t, "MATCH ()-[r:K@]->() RETURN count(r)", row{20})
+	})
+}
+
+func TestTwoMergesOfEveryShapeAtOnce(t *testing.T) {
+	const n = 400
+	g := testgraph.On(t, testgraph.Neo4j5)
+	addPeople(t, g, n)
+	for name, shape := range shapes {
+		m := knows(g, "")
+		if name == "parallel" {
+			m.Key = key("nr")
+		}
+		var loads sync.WaitGroup
+		failures := make([]error, 2)
+		for i, batch := range []int{40, 70} {
+			loads.Go(func() {
+				_, failures[i] = write.Relationships(t.Context(), g.DB, shaped(shape, n), m, write.Options{BatchSize: batch})
+			})
+		}
+		loads.Wait()
+		OK(t, errors.Join(failures...))
+		g.Has(t, "MATCH (:P@)-[r]->() DELETE r RETURN '"+name+"', count(*)", row{name, n})
+	}
 }

@@ -110,7 +110,7 @@ func TestTwoLoadsAtOnceMakeNoDuplicates(t *testing.T) {
 		failures := make([]error, 2)
 		for i, batch := range []int{40, 70} {
 			loads.Go(func() {
-				_, failures[i] = write.Relationships(t.Context(), g.DB, table("a b", slices.Clone(rows)...), m, write.Options{BatchSize: batch, Shared: true})
+				_, failures[i] = write.Relationships(t.Context(), g.DB, table("a b", slices.Clone(rows)...), m, write.Options{BatchSize: batch})
 			})
 		}
 		loads.Wait()

@@ -51,8 +51,6 @@ type job struct {
 	mu      sync.Mutex // guards the rest
 	report  graph.Report
 	rejects rejects
-	// uncounted is the ops of commits that went unanswered, which the server's counts may lack.
-	uncounted int64
 	oddities
 	// failure is the reason to start no more batches.
 	failure error

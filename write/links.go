@@ -29,14 +29,14 @@ type form struct {
 	method   method
 }
 
-func (w *relationships) form(o *op, careful bool) form {
+func (w *relationships) form(o *op) form {
 	f := form{o.typeSlot, byMatch}
 	switch {
 	case w.mode == schema.Create || o.parallel:
 		f.method = byCreate
-	case !careful && o.known && o.id >= 0:
+	case o.presence == oneStored:
 		f.method = byID
-	case w.mode == schema.Merge && !careful && w.isNew(o):
+	case w.mode == schema.Merge && o.presence == noneStored:
 		f.method = byCreate
 	case w.mode == schema.Merge:
 		f.method = byMerge
@@ -99,7 +99,7 @@ func (w *relationships) cypher(params map[string]any, f form, ops []*op) string 
 }
 
 // params gives the lists by which a statement of the form finds its entities.
-func (w *relationships) params(f form, ops []*op, ids func(*op) [2]int64) map[string]any {
+func (w *relationships) params(f form, ops []*op, ids endIDs) map[string]any {
 	params := map[string]any{}
 	for side, name := range [2]string{"s", "t"} {
 		if f.method != byID {
@@ -120,10 +120,13 @@ func (w *relationships) params(f form, ops []*op, ids func(*op) [2]int64) map[st
 	return params
 }
 
+// endIDs gives the ids of an op's source and target.
+type endIDs func(*op) [2]int64
+
 func windowIDs(o *op) [2]int64 { return [2]int64{o.nodes[source].id, o.nodes[target].id} }
 
 func (w *relationships) apply(tx *neo.Tx, ops []*op, careful bool) (misses []miss, err error) {
-	ids := windowIDs
+	ids := endIDs(windowIDs)
 	if careful {
 		if ids, err = w.lookUpAgain(tx, ops); err != nil {
 			return nil, err
@@ -131,15 +134,25 @@ func (w *relationships) apply(tx *neo.Tx, ops []*op, careful bool) (misses []mis
 	}
 	ops = slices.DeleteFunc(slices.Clone(ops), func(o *op) bool {
 		m, lacks := w.lacksEnd(o, ids(o))
-		if !lacks && !creates(w.mode) && o.known && o.id == missing && ids(o) == windowIDs(o) {
-			m, lacks = w.unmatched(o), true
-		}
 		if lacks {
 			misses = append(misses, m)
 		}
 		return lacks
 	})
-	forms, groups := group(ops, func(o *op) form { return w.form(o, careful) })
+	if err := w.search(tx, ops, ids, careful); err != nil {
+		return nil, err
+	}
+	ops = slices.DeleteFunc(ops, func(o *op) bool {
+		if creates(w.mode) || o.presence != noneStored {
+			return false
+		}
+		misses = append(misses, w.unmatched(o))
+		return true
+	})
+	if len(misses) > 0 && !careful { // a node may have been replaced
+		return nil, errStale
+	}
+	forms, groups := group(ops, w.form)
 	for _, f := range forms {
 		params := w.params(f, groups[f], ids)
 		others, err := applied(tx, w.cypher(params, f, groups[f]), params, groups[f])
@@ -157,7 +170,7 @@ func (w *relationships) apply(tx *neo.Tx, ops []*op, careful bool) (misses []mis
 }
 
 // lookUpAgain finds the nodes of a batch in its own transaction.
-func (w *relationships) lookUpAgain(tx *neo.Tx, ops []*op) (func(*op) [2]int64, error) {
+func (w *relationships) lookUpAgain(tx *neo.Tx, ops []*op) (endIDs, error) {
 	found := make(map[*op][2]int64, len(ops))
 	for side, e := range w.ends {
 		ids, err := e.find(tx, each(ops, func(o *op) []byte { return o.nodes[side].key }))
@@ -192,7 +205,8 @@ func (w *relationships) describe() {
 	statements := []string{w.ends[source].seek(), w.ends[target].seek()}
 	for at, s := range w.properties.slots {
 		if s.token && len(statements) < 2+mostTypes {
-			statements = append(statements, w.cypher(map[string]any{}, w.form(&op{link: link{typeSlot: int32(at)}}, false), nil))
+			f := w.form(&op{link: link{typeSlot: int32(at)}})
+			statements = append(statements, w.cypher(map[string]any{}, f, nil))
 		}
 	}
 	if w.replacer != nil {
@@ -209,14 +223,13 @@ func (w *relationships) describe() {
 
 // dryRun counts the relationships of a batch that exist already.
 func (w *relationships) dryRun(ctx context.Context, ops []*op) error {
+	err := w.job.conn.Read(ctx, func(tx *neo.Tx) error { return w.search(tx, ops, windowIDs, false) })
+	if err != nil {
+		return err
+	}
 	var absent []*op
 	forms, groups := group(ops, func(o *op) form {
-		if o.known && o.id >= 0 {
-			return form{o.typeSlot, byID}
-		} else if o.known || w.isNew(o) {
-			return form{o.typeSlot, byCreate}
-		}
-		return form{o.typeSlot, byMatch}
+		return form{o.typeSlot, [...]method{unclear: byMatch, noneStored: byCreate, oneStored: byID}[o.presence]}
 	})
 	for _, f := range forms {
 		others := groups[f]

@@ -29,12 +29,6 @@ type relationships struct {
 	ends       [2]end
 	optional   bool
 	replacer   *replacer
-
-	// before counts the relationships of each type's slot at the start. It is
-	// nil unless the write may create, with no lock, those that it did not find.
-	before map[int32]int64
-	// unlocked is set once it has done so.
-	unlocked bool
 }
 
 // end is one side of the mapping.
@@ -144,9 +138,6 @@ func (w *relationships) write(ctx context.Context) error {
 	if w.mode != schema.Create {
 		w.queue.twin = fold
 	}
-	if err := w.countBefore(ctx); err != nil {
-		return err
-	}
 	if w.mode == schema.Create || w.mode == schema.Delete {
 		if err := j.openLedger(ctx); err != nil {
 			return err
@@ -170,8 +161,8 @@ func (w *relationships) write(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := w.countAfter(ctx); err != nil || w.replacer == nil {
-		return err
+	if w.replacer == nil {
+		return nil
 	}
 	return w.replacer.write(ctx)
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/content"
 	"github.com/cypherframe/cypherframe/internal/neo"
-	"github.com/cypherframe/cypherframe/schema"
 )
 
 // This file has other machines write the shares of a step.
@@ -83,8 +82,7 @@ func (l *load) spread(ctx context.Context, s graph.Step, machines int) (*graph.R
 	if s.Relationships != nil {
 		count = rounds(machines)
 	}
-	watch, failed := l.watchOthers(ctx, s)
-	lost, err := false, cmp.Or(err, failed)
+	lost := false
 	for round := 0; round < count && err == nil; round++ {
 		parts := make([]string, machines)
 		for slot := range parts {
@@ -104,9 +102,6 @@ func (l *load) spread(ctx context.Context, s graph.Step, machines int) (*graph.R
 			err = tooMany(l.MaxRejects, r.Rejects[0])
 		}
 	}
-	if err == nil {
-		err = watch(sum)
-	}
 	if sum.conclude(); lost {
 		r.Unknown, r.NotAttempted = r.Unknown+r.NotAttempted, 0
 	} else if err == nil && r.NotAttempted != 0 {
@@ -117,19 +112,6 @@ func (l *load) spread(ctx context.Context, s graph.Step, machines int) (*graph.R
 	}
 	r.Seconds = time.Since(start).Seconds()
 	return r, err
-}
-
-// watchOthers is countBefore and countAfter for all the shares together.
-func (l *load) watchOthers(ctx context.Context, s graph.Step) (after func(sum *job) error, _ error) {
-	if s.Relationships == nil || s.Relationships.Type == "" || s.Mode() != schema.Merge || l.Resume {
-		return func(*job) error { return nil }, nil
-	}
-	before, err := countType(ctx, l.conn, s.Relationships.Type)
-	return func(sum *job) error {
-		now, err := countType(ctx, l.conn, s.Relationships.Type)
-		sum.warnOfOthers(now - before - sum.report.RelationshipsCreated)
-		return err
-	}, err
 }
 
 func (j *job) addShare(part *shareReport) {

@@ -3,89 +3,67 @@ package write
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
-// This file learns which of a window's relationships are stored. To read all
-// that arrive at a node once costs far less than a search between two nodes for each row.
+// This file learns which of a batch's relationships are stored. It does what MERGE does, but for many
+// rows at once: MERGE searches twice for each row, through all that lies between the two nodes.
 
-// isNew tells that a merge may create the relationship without a search.
-func (w *relationships) isNew(o *op) bool {
-	stored, counted := w.before[o.typeSlot]
-	return counted && (stored == 0 && w.isLarge() || o.known && o.id == missing)
-}
-
-// isLarge is false for a table of one batch, which is left to MERGE wherever that costs little.
-func (w *relationships) isLarge() bool { return w.job.report.Read > int64(w.job.BatchSize) }
-
-func (w *relationships) countTypes(ctx context.Context) (map[int32]int64, error) {
-	counts := map[int32]int64{}
-	for at, s := range w.properties.slots {
-		if s.token {
-			count, err := countType(ctx, w.job.conn, s.name)
-			if err != nil {
-				return nil, err
-			}
-			counts[int32(at)] = count
-		}
-	}
-	return counts, nil
-}
-
-func countType(ctx context.Context, conn *neo.Conn, name string) (int64, error) {
-	rows, err := conn.Rows(ctx, "MATCH ()-[r"+neo.Labels(name)+"]->() RETURN count(r)", nil)
-	if err != nil {
-		return 0, err
-	}
-	return rows[0][0].(int64), nil
-}
-
-func (w *relationships) countBefore(ctx context.Context) (err error) {
-	if w.mode == schema.Merge && !w.job.Shared {
-		w.before, err = w.countTypes(ctx)
-	}
-	return err
-}
-
-// countAfter notices relationships that the write cannot have made.
-func (w *relationships) countAfter(ctx context.Context) error {
-	if !w.unlocked || w.job.DryRun || w.job.share != nil {
-		return nil
-	}
-	after, err := w.countTypes(ctx)
-	others := -w.job.report.RelationshipsCreated - w.job.uncounted
-	for at, count := range after {
-		others += count - w.before[at]
-	}
-	w.job.warnOfOthers(others)
-	return err
-}
-
-func (j *job) warnOfOthers(others int64) {
-	if others > 0 {
-		j.warn("another client created %s of the same type during the load; any that the table holds too may now be there twice: "+
-			"use --shared when others write at the same time", value.Count(others, "relationship"))
-	}
-}
+// presence is what a search has found for an op.
+type presence uint8
 
 const (
-	// storedPerRow bounds the relationships read for each row. Past it, the searches cost less.
-	storedPerRow = 8
-	// hubRows is the number of rows for one target that would make too large an answer.
-	hubRows = 20_000
-	// manyParallel is the number of rows between two nodes from which a search for each costs too much.
-	manyParallel = 64
+	unclear presence = iota // left to the server's own comparison, as where several match
+	noneStored
+	oneStored
 )
 
-// runs cuts ops wherever two neighbours differ, once a run has some length.
-func runs(ops []*op, least int, same func(a, b *op) bool) (parts [][]*op) {
+const (
+	// stepsPerPair is about how many relationships can be read for the cost of starting a search between two nodes.
+	stepsPerPair = 8
+	// earlyOps bounds one search ahead of the batches.
+	earlyOps = 100_000
+)
+
+// lockNodes changes nothing, but takes the lock that MERGE takes before it creates a relationship.
+const lockNodes = "UNWIND $ids AS id MATCH (n) WHERE id(n) = id SET n += {}"
+
+// search sets the presence of a batch's ops. A merge first locks their nodes, so that no
+// other merge can create what was not found. Locks in the order of the ids cannot deadlock.
+func (w *relationships) search(tx *neo.Tx, ops []*op, ids endIDs, careful bool) error {
+	ops = slices.DeleteFunc(slices.Clone(ops), func(o *op) bool { return o.parallel || o.early && !careful })
+	if w.mode == schema.Create || len(ops) == 0 {
+		return nil
+	}
+	if w.mode == schema.Merge && !w.job.DryRun {
+		nodes := make([]int64, 0, 2*len(ops))
+		for _, o := range ops {
+			pair := ids(o)
+			nodes = append(nodes, pair[:]...)
+		}
+		slices.Sort(nodes)
+		if _, err := tx.Rows(lockNodes, map[string]any{"ids": slices.Compact(nodes)}); err != nil {
+			return err
+		}
+	}
+	types, groups := group(ops, func(o *op) int32 { return o.typeSlot })
+	for _, typeSlot := range types {
+		if err := w.searchType(tx, groups[typeSlot], ids); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// runs cuts ops wherever two neighbours differ.
+func runs(ops []*op, same func(a, b *op) bool) (parts [][]*op) {
 	for len(ops) > 0 {
-		n := min(least, len(ops))
+		n := 1
 		for n < len(ops) && same(ops[n-1], ops[n]) {
 			n++
 		}
@@ -94,105 +72,151 @@ func runs(ops []*op, least int, same func(a, b *op) bool) (parts [][]*op) {
 	return parts
 }
 
-// findStored sets the ids of the ops, which are in key order, where that is cheap.
-func (w *relationships) findStored(ctx context.Context, ops []*op) error {
-	if w.mode == schema.Create {
-		return nil
+func sameTarget(a, b *op) bool { return a.nodes[target] == b.nodes[target] }
+func samePair(a, b *op) bool   { return a.nodes == b.nodes && a.typeSlot == b.typeSlot }
+
+// searchType reads all that arrives at a target, unless a search from each source costs less, as it does at a hub.
+// It judges by the table, so it gives the first way up if far more is stored.
+func (w *relationships) searchType(tx *neo.Tx, ops []*op, ids endIDs) error {
+	var targets, pairs [][]*op
+	var budget int
+	for _, arriving := range runs(ops, sameTarget) {
+		degree, cost := arriving[0].nodes[target].degree, 0
+		bySource := runs(arriving, samePair)
+		for _, pair := range bySource {
+			cost += stepsPerPair + int(min(degree, pair[0].nodes[source].degree))
+		}
+		if int(degree) < cost && len(arriving) < len(bySource)*stepsPerPair {
+			targets = append(targets, arriving)
+			budget += cost
+		} else {
+			pairs = append(pairs, bySource...)
+		}
 	}
-	parts := runs(ops, lookupKeys, func(a, b *op) bool { return a.nodes[target] == b.nodes[target] })
-	var taken atomic.Int64
-	return w.job.parallel(ctx, func(int) (bool, error) {
-		at := int(taken.Add(1)) - 1
-		if at >= len(parts) {
-			return false, nil
-		}
-		types, groups := group(parts[at], func(o *op) int32 { return o.typeSlot })
-		for _, typeSlot := range types {
-			if err := w.findOfType(ctx, groups[typeSlot]); err != nil {
-				return false, err
-			}
-		}
+	complete, err := w.searchAmong(tx, targets, ids, budget)
+	if err != nil {
+		return err
+	}
+	if !complete {
+		pairs = runs(ops, samePair)
+	}
+	_, err = w.searchAmong(tx, pairs, ids, 0)
+	return err
+}
+
+// searchCypher gives the number of relationships that it has read, and those that are wanted.
+func (w *relationships) searchCypher(typeSlot int32, byTarget bool) string {
+	ends, limit := "MATCH (s) WHERE id(s) = $s[i] WITH i, s, t", "SKIP 0"
+	if byTarget {
+		ends, limit = "WITH i, t", "LIMIT $most"
+	}
+	identity := strings.Join(append([]string{"id(s)"}, w.key.stored(w.job.conn, "r")...), ", ")
+	wanted := identity
+	if len(w.key) > 0 {
+		wanted = "[" + identity + "]"
+	}
+	return fmt.Sprintf("%sMATCH (t) WHERE id(t) = $t[i] %s SKIP 0 MATCH (s)-[r%s]->(t) WITH i, s, r %s "+
+		"RETURN count(*), collect(CASE WHEN %s IN $wanted[i] THEN [id(r), i, %s] END)",
+		unwind, ends, neo.Labels(w.typeName(int(typeSlot))), limit, wanted, identity)
+}
+
+// wanted gives what tells an op from the others of its target, as searchCypher spells it.
+func (w *relationships) wanted(o *op, sourceID int64) any {
+	if len(w.key) == 0 {
+		return sourceID
+	}
+	identity := []any{sourceID}
+	_, _, own := w.parts(o)
+	for r := value.Reader(own); len(r) > 0; {
+		identity = append(identity, neo.ToDriver(r.Next()))
+	}
+	return identity
+}
+
+// searchAmong takes groups of ops of one type. With a budget, each group shares
+// its target, and it gives up after so many relationships. Without, each shares both nodes.
+func (w *relationships) searchAmong(tx *neo.Tx, groups [][]*op, ids endIDs, budget int) (complete bool, err error) {
+	if len(groups) == 0 {
 		return true, nil
-	})
+	}
+	var sources, targets []int64
+	var wanted []any
+	for _, ops := range groups {
+		sources = append(sources, ids(ops[0])[source])
+		targets = append(targets, ids(ops[0])[target])
+		wanted = append(wanted, each(ops, func(o *op) any { return w.wanted(o, ids(o)[source]) }))
+	}
+	params := map[string]any{"n": len(groups), "t": targets, "wanted": wanted, "most": budget}
+	if budget == 0 {
+		params["s"] = sources
+	}
+	rows, err := tx.Rows(w.searchCypher(groups[0][0].typeSlot, budget > 0), params)
+	if err != nil || budget > 0 && rows[0][0] == int64(budget) {
+		return false, neo.AgainIfDeleted(err)
+	}
+	w.recognize(slices.Concat(groups...), ids, targets, rows[0][1].([]any))
+	return true, nil
 }
 
-func (w *relationships) findOfType(ctx context.Context, ops []*op) error {
-	if w.isNew(ops[0]) {
-		return nil
-	}
-	pattern := "(s)-[r" + neo.Labels(w.typeName(int(ops[0].typeSlot))) + "]->(t)"
-	if len(ops) >= fewestToWalk && len(ops) < hubRows && (w.before != nil && w.isLarge() || w.mode != schema.Merge) {
-		var targets []int64
-		for i, o := range ops {
-			if i == 0 || o.nodes[target] != ops[i-1].nodes[target] {
-				targets = append(targets, o.nodes[target].id)
-			}
-		}
-		match := "UNWIND $t AS id MATCH (t) WHERE id(t) = id WITH t SKIP 0 MATCH " + pattern
-		if complete, err := w.findAmong(ctx, ops, match, map[string]any{"t": targets}, storedPerRow*len(ops)); complete || err != nil {
-			return err
-		}
-	}
-	for _, parallel := range runs(ops, 1, func(a, b *op) bool { return a.nodes == b.nodes }) {
-		if len(parallel) >= manyParallel {
-			ids := windowIDs(parallel[0])
-			match := "MATCH (s) WHERE id(s) = $s MATCH (t) WHERE id(t) = $t WITH s, t SKIP 0 MATCH " + pattern
-			if _, err := w.findAmong(ctx, parallel, match, map[string]any{"s": ids[source], "t": ids[target]}, 0); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// findAmong looks for the ops among the relationships that match gives. With a limit, it
-// takes them in one record, and leaves the ops unknown if it reaches it.
-func (w *relationships) findAmong(ctx context.Context, ops []*op, match string, params map[string]any, limit int) (complete bool, err error) {
+// recognize gives the ops what searchCypher has found.
+func (w *relationships) recognize(ops []*op, ids endIDs, targets []int64, found []any) {
 	type identity struct {
 		nodes [2]int64
 		own   string
 	}
-	wanted := make(map[identity]*op, len(ops))
+	byIdentity := make(map[identity]*op, len(ops))
 	for _, o := range ops {
 		_, _, own := w.parts(o)
-		wanted[identity{windowIDs(o), string(own)}] = o
-	}
-	row := "[" + strings.Join(append([]string{"id(r), id(s), id(t)"}, w.key.stored(w.job.conn, "r")...), ", ") + "]"
-	cypher := fmt.Sprintf("%s RETURN [%s]", match, row)
-	if params["most"] = limit; limit > 0 {
-		cypher = fmt.Sprintf("%s WITH s, r, t LIMIT $most RETURN collect(%s)", match, row)
-	}
-	err = w.job.conn.Read(ctx, func(tx *neo.Tx) error {
-		for _, o := range ops {
-			o.known, o.id = true, missing
+		id := identity{ids(o), string(own)}
+		o.presence = noneStored
+		if twin := byIdentity[id]; twin != nil { // two refs can lead to one node
+			o.presence, twin.presence = unclear, unclear
 		}
-		complete = true
-		result, err := tx.Run(cypher, params)
-		if err != nil {
-			return err
-		}
-		_, err = result.Each(func(record []any) error {
-			complete = limit == 0 || len(record[0].([]any)) < limit
-			for _, found := range record[0].([]any) {
-				stored := found.([]any)
-				own, exact := fromStored(nil, stored[3:])
-				if !exact {
-					return errHostZone
-				}
-				if o := wanted[identity{[2]int64{stored[1].(int64), stored[2].(int64)}, string(own)}]; o != nil {
-					// What is stored twice is left to the search, which finds both.
-					o.known, o.id = o.id == missing, stored[0].(int64)
-				}
+		byIdentity[id] = o
+	}
+	for _, row := range found {
+		stored := row.([]any)
+		own, exact := fromStored(nil, stored[3:])
+		o := byIdentity[identity{[2]int64{stored[2].(int64), targets[stored[1].(int64)]}, string(own)}]
+		switch {
+		case o == nil || !exact: // the driver may have shifted a local datetime
+			for _, o := range ops {
+				o.presence = unclear
 			}
-			return nil
-		})
-		if neo.Is(err, "EntityNotFound") { // another client deleted it just now
-			return neo.Again(err)
+			return
+		case o.presence == noneStored:
+			o.presence, o.id = oneStored, stored[0].(int64)
+		default:
+			o.presence = unclear
 		}
-		return err
-	})
-	for _, o := range ops {
-		o.known = o.known && complete
 	}
-	return complete, err
+}
+
+// searchEarly finds the stored ones among more parallel relationships than a batch holds, each of which would read them all.
+// The batch proves that they are still there.
+func (w *relationships) searchEarly(ctx context.Context, ops []*op) error {
+	for _, pair := range runs(ops, samePair) {
+		if len(pair) <= w.job.BatchSize || w.mode == schema.Create {
+			continue
+		}
+		pair = slices.DeleteFunc(slices.Clone(pair), func(o *op) bool { return o.parallel })
+		for part := range slices.Chunk(pair, earlyOps) {
+			err := w.job.conn.Read(ctx, func(tx *neo.Tx) error {
+				_, err := w.searchAmong(tx, [][]*op{part}, windowIDs, 0)
+				if neo.TooLarge(err) {
+					return neo.Final(err)
+				}
+				return err
+			})
+			if neo.TooLarge(err) {
+				return nil // the batches search on their own
+			} else if err != nil {
+				return err
+			}
+			for _, o := range part {
+				o.early = o.presence == oneStored
+			}
+		}
+	}
+	return nil
 }

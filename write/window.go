@@ -17,8 +17,9 @@ import (
 type link struct {
 	nodes    [2]*node
 	typeSlot int32
-	// known tells that id is set, to the entity's internal id or to missing.
-	known bool
+	presence presence
+	// early is set on a relationship that was found ahead of its batch.
+	early bool
 	id    int64
 }
 
@@ -86,10 +87,9 @@ func (w *relationships) writeWindow(ctx context.Context, ops []*op, sides [2][]*
 	if err := j.stop(nil); err != nil {
 		return err
 	}
-	if err := w.findStored(ctx, ops); err != nil {
+	if err := w.searchEarly(ctx, ops); err != nil {
 		return err
 	}
-	w.unlocked = w.unlocked || slices.ContainsFunc(ops, w.isNew)
 	plan := newSchedule(ops, slices.Concat(sides[:]...), j.BatchSize, j.capacity.Cores)
 	p := &pass{queue: w.queue, apply: w.apply, blame: w.properties.blame, isBadRow: refusesRow}
 	return j.parallel(ctx, func(worker int) (bool, error) {

@@ -42,8 +42,9 @@ type Options struct {
 
 	// DryRun checks every row, looks up the keys and fills the report's Plan. It changes nothing.
 	DryRun bool
-	// Shared is for a database in which other clients merge the same
-	// relationships at the same time. It looks for each one under a lock, which is slower.
+	// Shared has no effect.
+	//
+	// Deprecated: every merge is safe beside other merges.
 	Shared bool
 
 	// Workers is the number of transactions at once. Unless set it suits the server's cores and distance, and is 1 for Query.
