@@ -18,6 +18,8 @@ type Layout struct {
 	Warnings []string
 	// Markers are those that a sync keeps on the graph, which a comparison looks past.
 	Markers []Marker
+	// FromSQL is set on an export of a SQL database. In a merge its rows govern, as the database's own do.
+	FromSQL bool
 }
 
 // Marker is a label on nodes, and a property on them and on relationships that holds their id in another graph.

@@ -44,6 +44,9 @@ type Fault struct {
 	Message string `json:"message"`
 }
 
+// ErrRefused marks a job that would mix with other data or with another run. Nothing was written.
+var ErrRefused = errors.New("refused")
+
 // ErrTakenOver ends a run whose job another run has claimed.
 var ErrTakenOver = errors.New("another run of this job has taken over")
 
@@ -57,6 +60,8 @@ type Job struct {
 	// Resume goes on with that run, which has the same fingerprint. Otherwise it is forgotten.
 	Resume bool
 	Mapping
+	// FromSQL is set where all the rows are those of a SQL database.
+	FromSQL bool
 	// Before and After are statements in the target's own language.
 	Before, After []string
 

@@ -165,17 +165,12 @@ func (p *Pipeline) isPartial(name string) bool {
 	return slices.ContainsFunc(append(p.upstream(name), name), func(name string) bool { return p.Tables[name].Incremental.Column != "" })
 }
 
-// doubles tells whether to write a step twice would make entities twice.
+// doubles tells a step that creates, or that may have rows with no key.
 func doubles(s graph.Step) bool {
-	return s.Mode() == schema.Create || s.Nodes != nil && s.Nodes.Ref != "" || s.Nodes == nil && s.Relationships.KeepParallel
-}
-
-// isFromRow tells that the source node is a row of the table, as with a foreign key. That row then tells all its relationships.
-func (p *Pipeline) isFromRow(table string, end schema.Endpoint) bool {
-	return slices.ContainsFunc(p.Nodes, func(n graph.Nodes) bool {
-		return n.Table == table && !n.Distinct && slices.Contains(n.Labels, end.Label) &&
-			slices.EqualFunc(n.Key, end.Key, func(a, b schema.KeyPart) bool { return a.Column == b.Column })
-	})
+	if n := s.Nodes; n != nil && (n.Ref != "" || n.Mode == schema.Merge && len(n.Key) == 0) {
+		return true
+	}
+	return s.Mode() == schema.Create || s.Nodes == nil && s.Relationships.KeepParallel
 }
 
 func (p *Pipeline) checkStep(f *faults, s graph.Step) {
@@ -189,9 +184,10 @@ func (p *Pipeline) checkStep(f *faults, s graph.Step) {
 	if r == nil {
 		return
 	}
-	if r.Replace == schema.ReplaceSource && p.isPartial(s.Table) && !p.isFromRow(r.Table, r.Source) {
+	owner, replaces := map[schema.Replace]schema.Endpoint{schema.ReplaceSource: r.Source, schema.ReplaceTarget: r.Target}[r.Replace]
+	if replaces && p.isPartial(s.Table) && p.nodesAt(r.Table, owner) == nil {
 		f.add(s.Path+".replace", "table %s is incremental, so this would delete the relationships of its older rows: "+
-			"it is safe only where an entry of nodes makes the source from the same table and key", s.Table)
+			"it is safe only where an entry of nodes makes the %s from the same table and key", s.Table, r.Replace)
 	}
 	byRef := r.Source.Ref+r.Target.Ref != ""
 	if byRef && p.file != "" && !slices.ContainsFunc(p.Nodes, func(n graph.Nodes) bool { return n.Ref != "" }) {

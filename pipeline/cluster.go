@@ -44,6 +44,7 @@ func inParallel(ctx context.Context, n int, work func(ctx context.Context, i int
 func (r *run) spread(ctx context.Context, s *stage, atOnce int, progress func(tasks int, rows int64)) (all []*outcome, failed *task, err error) {
 	w, name := r.work, "stage-"+rand.Text()
 	s.Version, s.Layout, s.Outline = version, w.Layout, r.outline()
+	s.Merge = r.transfer != nil && r.transfer.Merge
 	s.Rejects, s.MaxRejects, s.BatchSize = r.opts.Rejects != "", r.opts.MaxRejects, r.opts.BatchSize
 	for i := range s.Tasks {
 		s.Tasks[i].Name = cmp.Or(s.Tasks[i].Name, fmt.Sprint(name, "-", i))

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/cypherframe/cypherframe/graph"
@@ -14,7 +13,7 @@ import (
 type Transfer struct {
 	From, To graph.Location
 	graph.Selection
-	// Merge lets the target have data. Nodes are then matched by the source's uniqueness constraints.
+	// Merge lets the target have data. Nodes are then matched by the source's uniqueness constraints, or by content.
 	Merge bool
 
 	markers []graph.Marker // those of the source, once it is described
@@ -67,6 +66,9 @@ func (t *Transfer) describe(ctx context.Context, source graph.Source, p *Pipelin
 	if t.Merge {
 		p.merge()
 	}
+	if t.Merge && layout.FromSQL && p.loadsGraph() {
+		p.Mapping = p.governed(func(Table) bool { return true }).Mapping
+	}
 	return nil
 }
 
@@ -76,13 +78,10 @@ func (p *Pipeline) merge() {
 		n := &p.Nodes[i]
 		if n.Mode != schema.Create {
 			continue
-		} else if n.Ref == "" && len(n.Key) == 0 {
-			p.Warnings = append(p.Warnings, fmt.Sprintf("the rows of table %s cannot be matched for lack of a key: each is created", n.Table))
-			continue
 		}
 		n.Mode = schema.Merge
 		at := slices.IndexFunc(p.Constraints, func(c schema.Constraint) bool { return c.Unique() && slices.Contains(n.Labels, c.Label) })
-		if at < 0 || len(n.Key) > 0 {
+		if at < 0 || len(n.Key) > 0 || n.Ref == "" {
 			continue
 		}
 		c := p.Constraints[at]

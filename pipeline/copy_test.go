@@ -134,7 +134,9 @@ func TestAMergeTellsRelationshipsApartByTheirConstraint(t *testing.T) {
 	to.Raw(t, "CREATE (a:P {id: 1})-[:PAID {no: 1, sum: 10}]->(b:P {id: 2}), (a)-[:PAID {no: 2, sum: 0}]->(b)")
 	job := transfer(from.URL, to.URL)
 	job.Merge = true
-	Says(t, Must(pipeline.Copy(t.Context(), job, options(t))).Warnings, "table PAID: 1 row cannot be matched")
+	for range 2 {
+		Must(pipeline.Copy(t.Context(), job, options(t)))
+	}
 	to.Has(t, "MATCH ()-[r]->() RETURN r.no, r.sum ORDER BY r.sum", row{1, 10}, row{2, 20}, row{3, 30}, row{nil, 40})
 }
 
@@ -151,10 +153,9 @@ func TestACopyRefusesATargetWithDataUnlessItMerges(t *testing.T) {
 	Equal(t, to.Dump(t), before)
 
 	job.Merge = true
-	warnings := Must(pipeline.Copy(t.Context(), job, options(t))).Warnings
-	Says(t, warnings, "table Person: 1 row cannot be matched")
-	Says(t, warnings, "table Movie: 1 row cannot be matched")
-	Says(t, warnings, "table KNOWS: 2 rows cannot be matched")
+	for range 2 {
+		Equal(t, Must(pipeline.Copy(t.Context(), job, options(t))).Warnings, nil)
+	}
 	from.Raw(t, "MATCH (p:Person {id: 1}) SET p.own = true CREATE (:Other)")
 	Equal(t, to.Dump(t), from.Dump(t))
 }

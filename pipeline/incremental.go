@@ -40,47 +40,6 @@ func (i Incremental) overlap() (span time.Duration, number int64, err error) {
 	return span, 0, nil
 }
 
-// catchingUp gives a copy in which a changed row of a database says all there is to its entity:
-// a null erases, and its relationships take the place of the stored ones. What the mapping says wins.
-func (p *Pipeline) catchingUp() *Pipeline {
-	follows := func(table string) bool {
-		return slices.ContainsFunc(append(p.upstream(table), table), func(name string) bool {
-			t := p.Tables[name]
-			return t.Incremental.Column != "" && t.Relation+t.Query != ""
-		})
-	}
-	out := *p
-	out.Nodes, out.Relationships = slices.Clone(p.Nodes), slices.Clone(p.Relationships)
-	for _, s := range out.Steps() {
-		if s.Mode() != schema.Merge || !follows(s.Table) {
-			continue
-		} else if s.Nodes != nil {
-			s.Nodes.Nulls = cmp.Or(s.Nodes.Nulls, schema.RemoveOnNull)
-			continue
-		}
-		r := s.Relationships
-		r.Nulls = cmp.Or(r.Nulls, schema.RemoveOnNull)
-		// Two entries of one type and source would delete each other's relationships.
-		shared := slices.ContainsFunc(out.Steps(), func(other graph.Step) bool {
-			o := other.Relationships
-			return o != nil && o != r && cmp.Or(o.Type, r.Type) == r.Type && cmp.Or(o.Source.Label, r.Source.Label) == r.Source.Label
-		})
-		why := "the entry has no type of its own: give it one"
-		switch fromRow := p.isFromRow(r.Table, r.Source); {
-		case r.Replace != "" || r.Target.Ref != "" || !fromRow && !p.isFromRow(r.Table, r.Target):
-			continue
-		case !fromRow:
-			why = "the row is their target: make it their source"
-		case r.Type != "" && !shared:
-			r.Replace = schema.ReplaceSource
-			continue
-		}
-		out.Warnings = append(slices.Clip(out.Warnings), fmt.Sprintf("a changed row of table %s adds to its %s relationships, and keeps the old ones, "+
-			"because %s, or add replace: none", s.Table, s, why))
-	}
-	return &out
-}
-
 // purpose is a checksum of where a table's rows come from and of all that is made of them.
 // The ledger keeps it with the watermark, which holds for nothing else.
 func (r *run) purpose(t *table) string {

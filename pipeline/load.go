@@ -17,9 +17,6 @@ import (
 
 // load hands the tables, which are ready and checked, to the target and the outputs.
 func (r *run) load(ctx context.Context) error {
-	if r.opts.DryRun {
-		return r.rehearse(ctx)
-	}
 	fingerprint, err := r.fingerprint()
 	if err != nil {
 		return err
@@ -28,32 +25,32 @@ func (r *run) load(ctx context.Context) error {
 	if resume && fingerprint != r.status.Unfinished {
 		return r.changed("the input or the mapping")
 	}
-	r.nameRejects()
-	if err := r.checkRejects(); err != nil {
-		return err
-	}
-	r.work.Fingerprint, r.work.Doubles = fingerprint, !r.isRepeatable()
-	if err := errors.Join(r.work.save(ctx), r.writeOutputs(ctx), r.keepDropped(ctx)); err != nil || r.target == nil {
-		return err
-	}
 	job := &graph.Job{
 		Name: r.Name, Fingerprint: fingerprint, Unfinished: r.status.Unfinished, Resume: resume,
-		Mapping: r.withoutHollow(), Before: r.Before, After: r.After,
+		Mapping: r.withoutHollow(), FromSQL: len(r.Steps()) > 0 && r.allSQL(), Before: r.Before, After: r.After,
 		Workers: r.opts.Workers, BatchSize: r.opts.BatchSize, MaxRejects: r.opts.MaxRejects, WorkDir: r.work.scratch,
-		Open: func(ctx context.Context, table string) (*frame.Stream, error) { return r.tables[table].open(ctx) },
-		Begun: func() error {
-			r.work.Begun = true
-			return r.work.save(ctx)
-		},
+		Open:     func(ctx context.Context, table string) (*frame.Stream, error) { return r.tables[table].open(ctx) },
 		Ended:    r.ended,
 		Progress: r.progress,
 		Warn:     func(text string) { r.warn("%s", text) },
 		Made:     func(text string) { r.note("made the " + text) },
-		Complete: func() (map[string]string, error) {
-			watermarks, finished := r.watermarks(), r.report
-			r.work.Finished = &finished
-			return watermarks, r.work.save(ctx)
-		},
+	}
+	if r.opts.DryRun {
+		return r.rehearse(ctx, job)
+	}
+	r.nameRejects()
+	r.work.Fingerprint, r.work.Doubles = fingerprint, !r.isRepeatable()
+	if err := errors.Join(r.work.save(ctx), r.writeOutputs(ctx), r.keepDropped(ctx)); err != nil || r.target == nil {
+		return err
+	}
+	job.Begun = func() error {
+		r.work.Begun = true
+		return r.work.save(ctx)
+	}
+	job.Complete = func() (map[string]string, error) {
+		watermarks, finished := r.watermarks(), r.report
+		r.work.Finished = &finished
+		return watermarks, r.work.save(ctx)
 	}
 	if r.opts.Rejects != "" {
 		job.Rejects = func(ctx context.Context, s graph.Step, rows *frame.Stream) error {
@@ -69,9 +66,9 @@ func (r *run) load(ctx context.Context) error {
 	return r.work.explain(r.target.Load(cluster.With(ctx, r.spreader()), job))
 }
 
-// withoutHollow leaves out the entries that have neither rows nor columns.
+// withoutHollow gives the mapping as a target takes it, without the entries that have neither rows nor columns.
 func (r *run) withoutHollow() graph.Mapping {
-	m := r.Mapping
+	m := r.governed(r.governs).Mapping
 	m.Nodes = slices.DeleteFunc(slices.Clone(m.Nodes), func(n graph.Nodes) bool { return r.tables[n.Table].hollow })
 	m.Relationships = slices.DeleteFunc(slices.Clone(m.Relationships), func(rel graph.Relationships) bool { return r.tables[rel.Table].hollow })
 	for i := range m.Relationships {
@@ -218,22 +215,20 @@ func (r *run) eachElement(ctx context.Context, verb string, s graph.Step, each f
 	})
 }
 
-// rehearse puts every row through the mapping.
-func (r *run) rehearse(ctx context.Context) error {
-	m := r.withoutHollow()
-	for _, s := range m.Steps() {
-		var unmatched int64
-		report, err := r.eachElement(ctx, "checking", s, func(e *write.Element) error {
-			if s.Nodes != nil && s.Mode() == "merge" && len(e.Key) == 0 {
-				unmatched++
-			}
-			return nil
-		})
+// Rehearse is as in cluster.Rehearser.
+func (t ownedTarget) Rehearse(ctx context.Context, job *graph.Job) error {
+	return t.Target.(cluster.Rehearser).Rehearse(ctx, job)
+}
+
+// rehearse puts every row through the mapping, unless the target has a dry run of its own.
+func (r *run) rehearse(ctx context.Context, job *graph.Job) error {
+	if target, ok := r.target.(cluster.Rehearser); ok {
+		return r.work.explain(target.Rehearse(ctx, job))
+	}
+	for _, s := range job.Steps() {
+		report, err := r.eachElement(ctx, "checking", s, func(*write.Element) error { return nil })
 		if report == nil {
 			return err
-		}
-		if unmatched > 0 {
-			report.Warnings = append(report.Warnings, value.Count(unmatched, "row")+" cannot be matched for lack of a key: each would be created")
 		}
 		if r.ended(s, report); err != nil {
 			return fmt.Errorf("table %s, as %s: %w", s.Table, s, err)

@@ -42,7 +42,7 @@ relationships:
 	Fails(t, err, "4 faults", "distinct goes with merge mode", `spring gives the property "__type__"`, "no parents", "need a type")
 }
 
-func TestACatchUpWarnsWhereItCannotMoveARelationship(t *testing.T) {
+func TestACatchUpFromNeo4jMovesRelationships(t *testing.T) {
 	g := testgraph.Whole(t, testgraph.Neo4j5)
 	p := newProject(t, g.URL, "job.yaml", `
 version: 1
@@ -55,8 +55,7 @@ relationships:
   - {table: t, type: R, source: {label: A, key: id}, target: {label: A, key: {id: b}}}
   - {table: t, type: BACK, source: {label: A, key: {id: a}}, target: {label: A, key: id}}
 `)
-	warnings := p.mustRun().Warnings
-	Says(t, warnings, "[:R] relationships, and keeps the old ones, because the entry has no type of its own")
-	Says(t, warnings, "[:BACK] relationships, and keeps the old ones, because the row is their target")
+	g.Raw(t, "CREATE (a:A {id: 1})-[:R]->(b:A {id: 3})-[:BACK]->(a)")
+	Equal(t, p.mustRun().Warnings, nil)
 	g.Has(t, "MATCH ()-[r]->() RETURN count(r)", row{6})
 }

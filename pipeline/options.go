@@ -19,7 +19,7 @@ type Options struct {
 	Resume bool
 	// Restart forgets such a run. What it wrote stays.
 	Restart bool
-	// DryRun reads the tables and checks the mapping and every row. It changes nothing, and looks up no key.
+	// DryRun reads the tables and checks the mapping and every row. It looks up keys and ends, and changes nothing.
 	DryRun bool
 
 	// Rejects, if set, is a folder for the bad rows of each table, and lets the job go on past them.
@@ -37,7 +37,7 @@ type Options struct {
 }
 
 // ErrRefused marks a job that would mix with other data or with another run. Nothing was written.
-var ErrRefused = errors.New("refused")
+var ErrRefused = graph.ErrRefused
 
 func refuse(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrRefused, fmt.Sprintf(format, args...))

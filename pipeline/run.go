@@ -49,7 +49,7 @@ func (p *Pipeline) Run(ctx context.Context, opts Options) (*Report, error) {
 func (r *run) begin() error {
 	r.start, r.sources = time.Now(), map[graph.Location]graph.Source{}
 	r.checked, r.keyTypes = map[string]bool{}, map[string][]keyType{}
-	r.Pipeline = r.catchingUp()
+	r.Pipeline = r.governed(isCatchingUp)
 	r.report.Job, r.report.DryRun, r.faults = r.Name, r.opts.DryRun, r.check()
 	return r.opts.check()
 }
@@ -168,6 +168,7 @@ func (r *run) openTarget(ctx context.Context) error {
 			return err
 		}
 	}
+	r.checkGoverned()
 	for _, name := range r.tableNames() {
 		if r.Tables[name].Incremental.Column != "" && r.status.Watermarks == nil {
 			r.faults.add(tablePath(name)+".incremental", "this needs a target that keeps a watermark, such as Neo4j")

@@ -28,6 +28,7 @@ import (
 type stage struct {
 	Version int    `json:"version"`
 	Layout  string `json:"layout,omitempty"`
+	Merge   bool   `json:"merge,omitempty"`
 	Outline string `json:"outline,omitempty"`
 	// Snapshots are those to read each table from.
 	Snapshots map[string]string  `json:"snapshots,omitempty"`
@@ -134,7 +135,7 @@ func openStage(ctx context.Context, p *Pipeline, opts Options, name string) (clu
 	case s.file.Version > version:
 		return nil, fmt.Errorf("%w: %w", cluster.ErrRetry, limit.Newer("the job", s.file.Version, version))
 	case s.file.Layout != "":
-		r.transfer, r.work.Layout = &Transfer{From: p.From, To: p.To}, s.file.Layout
+		r.transfer, r.work.Layout = &Transfer{From: p.From, To: p.To, Merge: s.file.Merge}, s.file.Layout
 		r.Pipeline = r.transfer.pipeline()
 	}
 	if err := r.begin(); err != nil {

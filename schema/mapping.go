@@ -35,7 +35,8 @@ type Replace string
 // The zero value is ReplaceNone.
 const (
 	ReplaceNone   Replace = "none"
-	ReplaceSource Replace = "source" // each source node's relationships of the type that are not in the table
+	ReplaceSource Replace = "source" // each source node's others of the type, to the target's label
+	ReplaceTarget Replace = "target" // each target node's others of the type, from the source's label
 )
 
 // Spring adds what Spring Data Neo4j expects to find on an entity.
@@ -113,10 +114,11 @@ type RelationshipMapping struct {
 	// Key tells apart the relationships of one type between the same two nodes. Without it, Merge keeps one.
 	Key  Key  `json:"key"`
 	Mode Mode `json:"mode" jsonschema:"enum=merge,enum=create,enum=update,enum=delete"`
-	// KeepParallel makes Merge create the rows that nothing tells apart, or whose key is null, instead of folding or rejecting them.
+	// KeepParallel makes Merge keep the rows that nothing tells apart, or whose key is null, instead of folding
+	// or rejecting them. A pipeline matches them by their content, and a single write creates them.
 	KeepParallel bool      `json:"keep_parallel"`
 	Endpoints    Endpoints `json:"endpoints" jsonschema:"enum=match,enum=merge"`
-	Replace      Replace   `json:"replace" jsonschema:"enum=none,enum=source"`
+	Replace      Replace   `json:"replace" jsonschema:"enum=none,enum=source,enum=target"`
 	// Optional filters out the rows with a null in the key of an end, which are otherwise bad rows. Replace still counts them.
 	Optional bool `json:"optional"`
 

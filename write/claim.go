@@ -79,14 +79,15 @@ func (l *load) forget(ctx context.Context) error {
 	if err := l.setFingerprint(ctx, forgotten); err != nil {
 		return err
 	}
-	if err := l.purge(ctx, "batch", "step"); err != nil {
+	if err := l.purge(ctx, "batch", "step", matchedNodes, matchedLinks); err != nil {
 		return err
 	}
 	return l.setFingerprint(ctx, l.Fingerprint)
 }
 
 func (l *load) setFingerprint(ctx context.Context, fingerprint string) error {
-	return l.owned(ctx, entryByID+"SET entry.fingerprint = $fingerprint", map[string]any{"id": l.entry, "fingerprint": fingerprint})
+	return l.owned(ctx, entryByID+"SET entry.fingerprint = $fingerprint, entry.history = $history",
+		map[string]any{"id": l.entry, "fingerprint": fingerprint, "history": l.history.String()})
 }
 
 // begin commits its claim and then looks for another. Of two runs, at least one sees the other, and yields.
@@ -99,7 +100,9 @@ func (l *load) begin(ctx context.Context) error {
 	}
 	err := l.conn.Write(ctx, func(tx *neo.Tx) (err error) {
 		if err = withdraw(tx); err == nil { // the claim of an attempt that went unanswered
-			l.entry, err = addEntry(tx, "job", map[string]any{"name": l.Name, "owner": l.owner, "fingerprint": l.Fingerprint})
+			l.entry, err = addEntry(tx, "job", map[string]any{
+				"name": l.Name, "owner": l.owner, "fingerprint": l.Fingerprint, "history": l.history.String(),
+			})
 		}
 		return err
 	})
@@ -218,7 +221,7 @@ func Cleanup(ctx context.Context, db *bolt.DB, jobs ...string) (found []string, 
 					map[string]any{"name": name, "forgotten": forgotten})
 				return neo.AgainIfDeleted(err)
 			})
-			for _, kinds := range [][]string{{"worker"}, {"batch", "step", "watermark"}, {"job"}} {
+			for _, kinds := range [][]string{{"worker"}, {"batch", "step", matchedNodes, matchedLinks, "watermark"}, {"job"}} {
 				if err == nil {
 					err = l.purge(ctx, kinds...)
 				}

@@ -116,7 +116,7 @@ func (j *job) account(p *pass, ops []*op, misses []miss, counters neo.Counters) 
 			if o.several {
 				j.Several++
 			}
-			if o.unmatched() {
+			if o.parallel && j.step == nil { // a pipeline has matched it by content
 				j.Unmatched++
 			}
 		}

@@ -91,6 +91,8 @@ func (j *job) constrain(ctx context.Context, f *finder, creates bool) error {
 		return nil
 	case j.Constraints == RequireConstraints:
 		return fmt.Errorf("%s has no uniqueness constraint that this user can see: run %s, or use --constraints create", f, constraint)
+	case f.empty && f.future != nil: // earlier steps may make them
+		return nil
 	case f.empty && !creates:
 		j.warn("no %s node has the key (%s)", f.label, strings.Join(f.key.properties(), ", "))
 		return nil

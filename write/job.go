@@ -40,7 +40,7 @@ type job struct {
 	conn     *neo.Conn
 	capacity neo.Capacity
 	table    *table
-	sorters  []*spill.Sorter
+	scratch  scratch
 	queues   int
 	ledger   *ledger
 	// step is set where the write is one of a pipeline's.
@@ -61,7 +61,7 @@ type oddities struct {
 	// Several counts the ops that matched more than one relationship.
 	Several int64 `json:"several"`
 	// Unmatched counts the ops that a merge has created for lack of a key.
-	Unmatched int64 `json:"unmatched"`
+	Unmatched int64 `json:"-"`
 	// Unwanted counts the filtered rows that the mapping has left out.
 	Unwanted int64 `json:"unwanted"`
 }
@@ -102,6 +102,7 @@ func (j *job) plan(rows *frame.Stream, plan func(*job) (writer, error)) (w write
 	if err := choose("constraints", &j.Constraints, CreateConstraints, RequireConstraints, NoConstraints); err != nil {
 		return nil, err
 	}
+	j.scratch.dir = j.WorkDir
 	if j.table, err = newTable(j.conn, rows, j.Cast); err != nil {
 		return nil, err
 	}
@@ -126,16 +127,9 @@ func choose[S ~string](name string, setting *S, choices ...S) error {
 	return nil
 }
 
-func (j *job) newSorter(limit int) *spill.Sorter {
-	j.sorters = append(j.sorters, spill.NewSorter(j.WorkDir, limit))
-	return j.sorters[len(j.sorters)-1]
-}
+func (j *job) newSorter(limit int) *spill.Sorter { return j.scratch.sized(limit) }
 
-func (j *job) closeSorters() {
-	for _, sorter := range j.sorters {
-		_ = sorter.Close() // scratch space
-	}
-}
+func (j *job) closeSorters() { j.scratch.close() }
 
 // read passes every row to add.
 func (j *job) read(ctx context.Context, rows *frame.Stream, add func(row int64) error) (err error) {

@@ -14,9 +14,10 @@ import (
 // The ledger is all our state in a database: nodes with one label, a version and a kind.
 //
 //	worker     token, worker, number, name   the last transaction of one worker of one write; for a share, with its step
-//	job        name, owner, fingerprint      a pipeline's run that has not completed
+//	job        name, owner, fingerprint      a pipeline's run that has not completed, with its history
 //	batch      name, step, queue, places     the rows of one of its transactions, and their refs
 //	step       name, step, report            a write or a statement that it has completed
+//	matched …  name, step, queue, places     rows that it has matched by content, and their refs
 //	watermark  name, table, value            how far a completed run has read a table
 //
 // Package cdc has the kinds sync and capture, and the outbox.

@@ -210,7 +210,7 @@ func (w *relationships) describe() {
 		}
 	}
 	if w.replacer != nil {
-		statements = append(statements, deleteStale)
+		statements = append(statements, deleteProved)
 	}
 	w.job.note(func(r *graph.Report) {
 		for _, cypher := range statements {

@@ -24,6 +24,9 @@ type finder struct {
 	byRef bool
 	index *spill.Index
 
+	// future, in a dry run, turns what is found into what would be found once the earlier steps are written.
+	future func(keys [][]byte, ids found) error
+
 	// These are set by prepare.
 	empty   bool // no stored node had the key
 	unique  bool // a constraint holds
@@ -91,6 +94,18 @@ func (f *finder) find(tx *neo.Tx, keys [][]byte) (found, error) {
 		return f.confirm(tx, keys)
 	}
 	ids := found(slices.Repeat([]int64{missing}, len(keys)))
+	if f.future == nil {
+		return f.findStored(tx, keys, ids)
+	}
+	if !f.empty {
+		if _, err := f.findStored(tx, keys, ids); err != nil {
+			return nil, err
+		}
+	}
+	return ids, f.future(keys, ids)
+}
+
+func (f *finder) findStored(tx *neo.Tx, keys [][]byte, ids found) (found, error) {
 	if lists, err := f.walk(tx, keys); err != nil {
 		return nil, err
 	} else if lists != nil {

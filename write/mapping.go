@@ -48,6 +48,8 @@ func tokenColumn(t *table, name, purpose string, lists bool) (*input, error) {
 }
 
 func newNodes(j *job, m schema.NodeMapping) (_ *nodes, err error) {
+	// A key that is only forgotten must not pass for a merge by content.
+	keyless := m.Mode == schema.Merge && j.step != nil && !m.Distinct
 	if m.Distinct && m.Columns == nil {
 		m.Columns = []string{}
 	}
@@ -80,7 +82,7 @@ func newNodes(j *job, m schema.NodeMapping) (_ *nodes, err error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case len(k) == 0 && m.Mode != schema.Create && m.Ref == "":
+	case len(k) == 0 && m.Mode != schema.Create && m.Ref == "" && !keyless:
 		return nil, fmt.Errorf("to %s nodes, name their key with --key, or use --mode create; the columns are %s", m.Mode, value.List(column.Names(j.table.schema)))
 	case k.isElementID() && creates(m.Mode):
 		return nil, errors.New("the server chooses element ids, so they are a key only in update and delete: to store them, write --key NAME=<elementId>")
@@ -140,12 +142,14 @@ func newRelationships(j *job, m schema.RelationshipMapping) (_ writer, err error
 		return nil, errors.New("relationships need either a type or a column of types")
 	case m.Endpoints == schema.MergeEndpoints && !creates(m.Mode):
 		return nil, fmt.Errorf("endpoints cannot be merged in %s mode", m.Mode)
-	case m.Replace != "" && (m.Replace != schema.ReplaceSource || m.Mode != schema.Merge):
-		return nil, errors.New("--replace takes only source, and only in merge mode")
+	case m.Replace != "" && (m.Replace != schema.ReplaceSource && m.Replace != schema.ReplaceTarget || m.Mode != schema.Merge):
+		return nil, errors.New("--replace takes only source or target, and only in merge mode")
 	case m.Source.Ref+m.Target.Ref != "" && j.step == nil:
 		return nil, errRefAlone
-	case m.Source.Ref+m.Target.Ref != "" && (m.Replace != "" || m.Endpoints == schema.MergeEndpoints):
-		return nil, errors.New("an end that is found by a ref can be neither merged nor replaced: give it a label and a key")
+	case m.Source.Ref+m.Target.Ref != "" && m.Endpoints == schema.MergeEndpoints:
+		return nil, errors.New("an end that is found by a ref cannot be merged: give it a label and a key")
+	case m.Replace == schema.ReplaceSource && m.Target.Ref != "", m.Replace == schema.ReplaceTarget && m.Source.Ref != "":
+		return nil, errors.New("replace needs the label of the other end: give that a label and a key, and no ref")
 	case m.KeepParallel && (m.Mode != schema.Merge || m.Replace != ""):
 		return nil, errors.New("keep_parallel goes with merge mode, and not with replace")
 	}
@@ -177,8 +181,11 @@ func newRelationships(j *job, m schema.RelationshipMapping) (_ writer, err error
 	}
 	if m.Replace != "" && j.table.schema.HasField(column.RejectRow) {
 		j.warn("--replace is left out, because a rejects file holds only some of a node's relationships: load the whole corrected table to replace")
+	} else if m.Replace != "" && j.step != nil { // the job replaces, once all its entries are written
+		w.replaces = m.Replace
 	} else if m.Replace != "" {
-		w.replacer = &replacer{relationships: w, kept: j.newSorter(sorterBytes / 2)}
+		w.replacer = newReplacer(&j.scratch, j.conn, j.DryRun)
+		w.replacer.join(w, m.Replace)
 	}
 	if !w.key.isElementID() {
 		return w, nil

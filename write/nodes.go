@@ -50,7 +50,7 @@ func (w *nodes) encode(row int64) (err error) {
 	if w.seen != nil && (err == nil && w.seen.keys[string(q.key)] || err != nil && w.key.hasNull()) {
 		return errFiltered
 	}
-	if w.ref != nil && w.mode == schema.Merge && (err != nil || len(w.key) == 0) {
+	if w.mode == schema.Merge && (w.ref != nil && err != nil || len(w.key) == 0) {
 		q.key, err = w.key.loose(q.key[:0], row)
 	}
 	if err != nil {
@@ -106,7 +106,7 @@ func (w *nodes) send(ctx context.Context) error {
 	switch {
 	case w.seen != nil:
 		w.queue.twin = func(_, _ *op) { j.filter() }
-	case w.mode != schema.Create:
+	case w.mode != schema.Create && (w.queue.preliminary || !j.step.restarted()):
 		w.queue.twin = fold
 	case w.unique || len(w.key) > 0 && j.DryRun && j.Constraints == CreateConstraints:
 		w.queue.twin = func(first, later *op) {
@@ -142,7 +142,7 @@ func (w *nodes) serialize(ctx context.Context) error {
 
 // sort looks the keys up, and tells the ops that need a new node from those that have one, whose id it notes.
 func (w *nodes) sort(tx *neo.Tx, ops []*op) (absent, present []*op, misses []miss, err error) {
-	if w.ref != nil {
+	if w.ref != nil || len(w.key) == 0 && w.mode == schema.Merge {
 		if absent, ops = splitLoose(ops); len(ops) == 0 {
 			return absent, nil, nil, nil
 		}

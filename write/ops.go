@@ -131,7 +131,7 @@ func (q *queue) take(count, size, overhead int) (ops []*op, err error) {
 		if o == nil {
 			return ops, err
 		}
-		if q.job.step.skips(q, o) {
+		if q.job.step.skips(q, o) || q.job.step.isStored(q, o) {
 			continue
 		}
 		ops, size = append(ops, o), size-o.size()-overhead

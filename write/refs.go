@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/cypherframe/cypherframe/graph"
@@ -35,7 +36,13 @@ const (
 	looseMark = 0xff
 )
 
-var errRefAlone = errors.New("a ref links the tables of a pipeline: a single write needs a key")
+var (
+	errRefAlone     = errors.New("a ref links the tables of a pipeline: a single write needs a key")
+	errForeignStamp = errors.New("a stored node has the property " + stampProperty + ", which is kept for cypherframe's own use")
+	errDamaged      = errors.New("the ledger is damaged: run cleanup, and start the job again")
+)
+
+func newSalt() int64 { return rand.Int64N(stampMask) }
 
 func (w *nodes) planRef(name string, excluded []string) (err error) {
 	if name == "" {
@@ -92,9 +99,6 @@ func splitLoose(ops []*op) (loose, keyed []*op) {
 	return groups[true], groups[false]
 }
 
-// unmatched tells an op that a merge creates for lack of a key.
-func (o *op) unmatched() bool { return o.parallel || isLoose(o) }
-
 // eachNode runs a statement that gives each op its node, as n, and passes on a value of that node.
 func eachNode(tx *neo.Tx, cypher, expression string, params map[string]any, ops []*op, note func(*op, any)) error {
 	rows, err := tx.Rows(cypher+" RETURN collect(i), collect("+expression+")", params)
@@ -117,7 +121,7 @@ func (w *nodes) stamp(tx *neo.Tx, ops []*op, misses []miss) error {
 	cypher := fmt.Sprintf("%sMATCH (n) WHERE id(n) = $ids[i] SET n.%s = coalesce(n.%[2]s, $stamps[i])", unwind, stampProperty)
 	err := eachNode(tx, cypher, "coalesce(n."+stampProperty+", false)", params, ops, func(o *op, stamp any) { o.refs.stamp, o.refs.stamped = stamp.(int64) })
 	if err == nil && slices.ContainsFunc(ops, func(o *op) bool { return !o.refs.stamped }) {
-		return fmt.Errorf("a stored node has the property %s, which is kept for cypherframe's own use", stampProperty)
+		return errForeignStamp
 	}
 	return err
 }
@@ -152,7 +156,7 @@ func unpackRefs(packed []byte, each func(name []byte, id, stamp int64) error) er
 		}
 		shared, rest := numbers[2], numbers[3]
 		if shared < 0 || shared > int64(len(name)) || rest < 0 || rest > int64(len(packed)) || shared+rest == 0 {
-			return errors.New("the ledger is damaged: run cleanup, and start the job again")
+			return errDamaged
 		}
 		id, stamp, name, packed = id+numbers[0], stamp+numbers[1], append(name[:shared], packed[:rest]...), packed[rest:]
 		if err := each(name, id, stamp); err != nil {
@@ -174,11 +178,9 @@ func (l *load) refIndex(ctx context.Context) (*spill.Index, error) {
 		if err != nil {
 			return err
 		}
-		var place []byte
 		_, err = result.Each(func(row []any) error {
 			return unpackRefs(row[0].([]byte), func(name []byte, id, stamp int64) error {
-				place = binary.AppendUvarint(binary.AppendUvarint(place[:0], uint64(id)), uint64(stamp))
-				return sorter.Add(name, place)
+				return sorter.Add(name, uvarints(id, stamp))
 			})
 		})
 		if err != nil {
@@ -253,7 +255,7 @@ func refFault(k key, encoded value.Reader, id int64) graph.Reject {
 
 // unstamp takes the stamps of one batch off their nodes, and deletes its entry.
 func unstamp(tx *neo.Tx, name string, entry any) error {
-	const ours = entryByID + "AND entry.name = $name AND entry.kind = 'batch' "
+	const ours = entryByID + "AND entry.name = $name AND entry.refs IS NOT NULL "
 	params := map[string]any{"id": entry, "name": name}
 	rows, err := tx.Rows(ours+"RETURN entry.refs", params)
 	if err != nil || len(rows) == 0 {

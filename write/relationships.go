@@ -28,7 +28,11 @@ type relationships struct {
 	typeSlot   int
 	ends       [2]end
 	optional   bool
-	replacer   *replacer
+	// replacer is set on a single write that replaces, and replaces on such a step of a pipeline.
+	replacer *replacer
+	replaces schema.Replace
+	// endsOnly keeps a dry run from looking for the relationships themselves.
+	endsOnly bool
 }
 
 // end is one side of the mapping.
@@ -63,14 +67,18 @@ func (w *relationships) encodeEnd(side int) (err error) {
 	return err
 }
 
-func (w *relationships) add(row int64) error {
+func (w *relationships) encodeRow(row int64) error {
 	if err := w.encodeEnd(source); err != nil {
 		return err
 	}
-	bad := w.encode(row)
+	return w.encode(row)
+}
+
+func (w *relationships) add(row int64) error {
+	bad := w.encodeRow(row)
 	if w.replacer != nil {
-		// Even a bad row counts: it spares its source.
-		if err := w.replacer.add(row, w.ends[source].current, bad == nil); err != nil {
+		// Even a bad row counts: it spares its node.
+		if err := w.replacer.entries[0].note(bad); err != nil {
 			return err
 		}
 	}
@@ -164,7 +172,7 @@ func (w *relationships) write(ctx context.Context) error {
 	if w.replacer == nil {
 		return nil
 	}
-	return w.replacer.write(ctx)
+	return w.replace(ctx)
 }
 
 func (w *relationships) serialize(ctx context.Context) error {

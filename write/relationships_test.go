@@ -107,6 +107,24 @@ func TestReplaceSource(t *testing.T) {
 	})
 }
 
+func TestReplaceTargetKeepsToItsLabelsAndKeys(t *testing.T) {
+	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
+		addPeople(t, g, 3)
+		m := knows(g, "")
+		m.Key = key("w")
+		relationships(t, g, table("a b w", row{0, 1, 1}, row{0, 1, 2}, row{2, 1, 1}, row{0, 2, 1}), m, plain)
+		g.Raw(t, "MATCH (b:P@ {id: 1}) CREATE (:Q@)-[:K@]->(b)-[:K@]->(:Q@)")
+		rows := func() *frame.Stream { return table("a b w", row{0, 1, 2}, row{1, 1, 3}) }
+		m.Replace = schema.ReplaceTarget
+		Equal(t, relationships(t, g, rows(), m, write.Options{DryRun: true}).Plan.Replaced, 2)
+		Equal(t, relationships(t, g, rows(), m, write.Options{BatchSize: 1}).RelationshipsDeleted, 2)
+		m.Replace = schema.ReplaceSource
+		Equal(t, relationships(t, g, rows(), m, plain).RelationshipsDeleted, 1)
+		g.Has(t, "MATCH (a)-[r:K@]->(b) RETURN a.id, b.id, r.w ORDER BY a.id, b.id",
+			row{0, 1, 2}, row{1, 1, 3}, row{1, nil, nil}, row{nil, 1, nil})
+	})
+}
+
 func TestTheGraphIsTheSameWithAnyNumberOfWorkers(t *testing.T) {
 	const n = 200
 	random := rand.New(rand.NewPCG(1, 2))

@@ -109,7 +109,7 @@ func (r *rendering) addKey(k key) {
 
 func (w *nodes) renderer() func(row int64) (*Element, error) {
 	r := w.properties.render(w.key)
-	w.job.table.unqueued = w.seen == nil && w.ref == nil
+	w.job.table.unqueued = w.seen == nil && w.ref == nil && len(w.key) > 0
 	if w.label != "" {
 		r.tokens = append([]string{w.label}, w.labels...)
 	}
@@ -144,10 +144,7 @@ func (w *relationships) renderer() func(row int64) (*Element, error) {
 		r.begin()
 		ends[source].begin()
 		ends[target].begin()
-		if err := w.encodeEnd(source); err != nil {
-			return nil, err
-		}
-		if err := w.encode(row); err != nil {
+		if err := w.encodeRow(row); err != nil {
 			return nil, err
 		}
 		for side := range w.ends {

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -13,150 +13,322 @@ import (
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/spill"
 	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/schema"
 )
 
-// replacer deletes, after the write, the relationships of each source node that the table does not hold.
+// replacer deletes, after the rows are written, the relationships that no row holds. It takes the rows of one
+// write, or of all the entries of a job that share a type. It looks only at the owners, which are the nodes
+// at the end that an entry replaces, and at their relationships of its type to its other label.
 type replacer struct {
-	*relationships
-	// kept holds each row's op key, by source.
-	kept *spill.Sorter
+	*scratch
+	conn    *neo.Conn
+	batch   int
+	dryRun  bool
+	entries []*replacing
+	// links holds the rows and then the stored relationships, by type and ends.
+	links *spill.Sorter
+	// owners holds their keys, by entry and type.
+	owners *spill.Sorter
+	// verdicts holds, by owner, whatever spares it and then its stale relationships.
+	verdicts *spill.Sorter
+	// commit runs the deletes of one entry.
+	commit func(ctx context.Context, entry int, count int64, work func(*neo.Tx) error) error
+	// spared counts the owners at each end that keep stale relationships because of a bad row.
+	spared [2]int64
 }
 
-// outgoing is what the table says of one source node.
-type outgoing struct {
-	key   []byte
-	ops   map[string]bool
-	types []int
-	// spared is set by a bad row: without it, the table's picture of the node is incomplete.
-	spared bool
+// replacing is one entry.
+type replacing struct {
+	rowEnds
+	// side is that of the owners, or noSide where the rows are only kept.
+	side int
 }
 
-func (r *replacer) add(row int64, sourceKey []byte, good bool) error {
-	entry := binary.AppendUvarint(nil, uint64(row))
-	if good {
-		entry = append(entry, r.queue.key...)
-	}
-	return r.kept.Add(sourceKey, entry)
+const noSide = -1
+
+var replacedSides = map[schema.Replace]int{
+	"": noSide, schema.ReplaceNone: noSide, schema.ReplaceSource: source, schema.ReplaceTarget: target,
 }
 
-func (r *replacer) write(ctx context.Context) error {
-	j := r.job
-	next, err := r.kept.Sorted()
-	if err != nil {
-		return err
-	}
-	var batch []*outgoing
-	var rows int
-	var spared int64
-	for {
-		key, entry, err := next()
-		if err != nil && err != io.EOF { //nolint:errorlint // a cut file wraps it
-			return err
-		}
-		if err != nil || len(batch) == 0 || !bytes.Equal(key, batch[len(batch)-1].key) {
-			if err != nil || rows >= j.BatchSize {
-				whole := slices.DeleteFunc(batch, func(o *outgoing) bool { return o.spared })
-				spared += int64(len(batch) - len(whole))
-				if err := r.commit(ctx, whole); err != nil {
-					return fmt.Errorf("all rows are written, but some old relationships are left; run the write again: %w", err)
-				}
-				batch, rows = nil, 0
-			}
-			if err != nil {
-				break
-			}
-			batch = append(batch, &outgoing{key: key, ops: map[string]bool{}})
-		}
-		r.note(batch[len(batch)-1], entry)
-		rows++
-	}
-	if spared > 0 {
-		j.warn("%s kept all old relationships, because of rejected rows", value.Count(spared, "source node"))
-	}
-	return nil
+// What became of a row.
+const (
+	goodRow = iota
+	nullRow
+	badRow
+)
+
+func newReplacer(space *scratch, conn *neo.Conn, dryRun bool) *replacer {
+	r := &replacer{scratch: space, conn: conn, dryRun: dryRun}
+	r.links, r.owners, r.verdicts = r.sorter(), r.sorter(), r.sorter()
+	return r
 }
 
-func (r *replacer) note(node *outgoing, entry value.Reader) {
-	if r.job.rejects.has(int64(entry.Count())) {
-		node.spared = true
-		return
-	}
-	typeSlot := r.typeSlot
-	if len(entry) > 0 { // or its target is null
-		node.ops[string(entry)] = true
-		_, typeSlot, _ = r.parts(&op{key: entry})
-	}
-	if !slices.Contains(node.types, typeSlot) {
-		node.types = append(node.types, typeSlot)
-	}
+func (r *replacer) join(w *relationships, replace schema.Replace) *replacing {
+	e := &replacing{rowEnds{w, r.sorter()}, replacedSides[replace]}
+	r.entries = append(r.entries, e)
+	return e
 }
 
-func (r *replacer) commit(ctx context.Context, batch []*outgoing) error {
-	if len(batch) == 0 {
-		return nil
+// note keeps the current row, for which encoding has given why.
+func (e *replacing) note(why error) error {
+	w := e.w
+	if why == nil {
+		_, typeSlot, own := w.parts(&op{key: w.queue.key})
+		return e.add(append(pack(nil, goodRow, int64(typeSlot)), own...))
 	}
-	keys := make([][]byte, len(batch))
-	byType := map[int][]int{}
-	for i, node := range batch {
-		keys[i] = node.key
-		for _, typeSlot := range node.types {
-			byType[typeSlot] = append(byType[typeSlot], i)
+	for side := range w.ends {
+		if w.encodeEnd(side) != nil {
+			w.ends[side].current = nil
 		}
 	}
-	transact := r.job.conn.Write
-	if r.job.DryRun {
-		transact = r.job.conn.Read
+	if errors.Is(why, errFiltered) {
+		return e.add(pack(nil, nullRow, int64(w.typeSlot)))
 	}
-	var stale []any
-	err := transact(ctx, r.job.ledger.once(0, func(tx *neo.Tx) error {
-		ids, err := r.ends[source].find(tx, keys)
-		stale = nil
-		for typeSlot, members := range byType {
-			if err == nil {
-				stale, err = r.appendStale(stale, tx, typeSlot, members, batch, ids)
+	return e.add(pack(nil, badRow, int64(w.typeSlot)))
+}
+
+func linkKey(typeName string, from, to int64) []byte {
+	return pack(value.Append(nil, typeName), from, to)
+}
+
+// spare leaves an owner as it is: without one of its rows, the table's picture of it is incomplete.
+func (r *replacer) spare(side int, id int64) error {
+	return r.verdicts.Add(append(pack(nil, int64(side), id), 0), nil)
+}
+
+// gather finds the nodes of the latest entry's rows.
+func (r *replacer) gather(ctx context.Context, refs *spill.Index) error {
+	at := len(r.entries) - 1
+	e := r.entries[at]
+	return e.each(ctx, refs, func(ends [2]*node, data value.Reader) error {
+		state, typeSlot := unpack(&data), unpack(&data)
+		known := state != badRow || e.w.typeColumn == nil
+		if known && e.side != noSide && ends[e.side].id >= 0 && ends[e.side].id != unborn {
+			owner := append(pack(nil, int64(at), typeSlot), ends[e.side].key...)
+			if err := r.owners.Add(owner, nil); err != nil {
+				return err
 			}
 		}
-		if err == nil && len(stale) > 0 && !r.job.DryRun {
-			_, err = tx.Rows(deleteStale, map[string]any{"stale": stale})
+		if state == nullRow {
+			return nil
 		}
-		return err
-	}))
-	r.job.note(func(report *graph.Report) {
-		if r.job.DryRun {
-			report.Plan.Replaced += int64(len(stale))
-		} else if err == nil {
-			report.RelationshipsDeleted += int64(len(stale))
+		if state == badRow || min(ends[source].id, ends[target].id) < 0 {
+			return errors.Join(r.spare(source, ends[source].id), r.spare(target, ends[target].id))
 		}
+		key := linkKey(e.w.typeName(int(typeSlot)), ends[source].id, ends[target].id)
+		return r.links.Add(append(key, 0), append(pack(nil, int64(at)), data...))
 	})
+}
+
+// sweep comes once every entry is gathered.
+func (r *replacer) sweep(ctx context.Context) error {
+	var group, last []byte
+	var keys [][]byte
+	err := eachSorted(r.owners, func(owner, _ value.Reader) error {
+		const groupBytes = 16
+		if bytes.Equal(owner, last) {
+			return nil
+		}
+		if len(keys) == lookupKeys || !bytes.Equal(owner[:groupBytes], group) {
+			if err := r.readStored(ctx, group, keys); err != nil {
+				return err
+			}
+			group, keys = owner[:groupBytes], nil
+		}
+		keys, last = append(keys, owner[groupBytes:]), owner
+		return nil
+	})
+	if err == nil {
+		err = r.readStored(ctx, group, keys)
+	}
+	if err == nil {
+		err = r.judge()
+	}
+	if err == nil {
+		err = r.deleteStale(ctx)
+	}
 	return err
 }
 
-const deleteStale = "MATCH ()-[r]->() WHERE id(r) IN $stale DELETE r"
-
-// appendStale handles one type, for the members of the batch that have rows of it.
-func (r *replacer) appendStale(stale []any, tx *neo.Tx, typeSlot int, members []int, batch []*outgoing, ids []int64) ([]any, error) {
-	to := r.ends[target]
-	result, err := tx.Run(fmt.Sprintf("UNWIND $members AS i MATCH (s) WHERE id(s) = $ids[i] MATCH (s)-[r%s]->(t) "+
-		"RETURN i, collect([id(r), t%s, [%s], [%s]])", neo.Labels(r.typeName(typeSlot)), neo.Labels(to.label),
-		strings.Join(to.key.stored(to.conn, "t"), ", "), strings.Join(r.key.stored(to.conn, "r"), ", ")),
-		map[string]any{"members": members, "ids": ids})
-	if err != nil {
-		return nil, err
+// readStored adds the relationships of some owners. A second attempt adds them again, which judge allows for.
+func (r *replacer) readStored(ctx context.Context, group value.Reader, keys [][]byte) error {
+	if len(keys) == 0 {
+		return nil
 	}
-	_, err = result.Each(func(row []any) error {
-		node := batch[row[0].(int64)]
-		for _, found := range row[1].([]any) {
-			stored := found.([]any)
-			key, exactTarget := fromStored(nil, stored[2].([]any))
-			key, exactOwn := fromStored(binary.AppendUvarint(append(key, node.key...), uint64(typeSlot)), stored[3].([]any))
-			if !exactTarget || !exactOwn {
+	at, typeSlot := unpack(&group), unpack(&group)
+	e := r.entries[at]
+	typeName, other, owner := e.w.typeName(int(typeSlot)), [2]string{"t", "s"}[e.side], e.w.ends[e.side]
+	var own []string
+	for _, entry := range r.entries {
+		own = append(own, entry.w.key.stored(r.conn, "r")...)
+	}
+	// Without the barriers the planner may start from all the nodes of the other label.
+	cypher := fmt.Sprintf("UNWIND $ids AS id MATCH (%[1]s) WHERE id(%[1]s) = id WITH %[1]s SKIP 0 "+
+		"MATCH (s)-[r%s]->(t) WITH s, r, t SKIP 0 WHERE %s%s RETURN id(r), id(s), id(t), [%s]",
+		[2]string{"s", "t"}[e.side], neo.Labels(typeName), other, neo.Labels(e.w.ends[1-e.side].label),
+		strings.Join(own, ", "))
+	return r.conn.Read(ctx, func(tx *neo.Tx) error {
+		ids, err := owner.find(tx, keys)
+		if err == nil && owner.byRef && r.dryRun { // no node has a stamp
+			err = owner.recall(keys, func(i int, id, _ int64) { ids[i] = id })
+		}
+		if err != nil {
+			return err
+		}
+		ids = slices.DeleteFunc(ids, func(id int64) bool { return id < 0 || id == unborn })
+		result, err := tx.Run(cypher, map[string]any{"ids": []int64(ids)})
+		if err != nil {
+			return err
+		}
+		_, err = result.Each(func(row []any) error {
+			data, exact := fromStored(pack(nil, at, row[0].(int64)), row[3].([]any))
+			if !exact {
 				return errHostZone
 			}
-			if stored[1] != true || !node.ops[string(key)] {
-				stale = append(stale, stored[0])
+			return r.links.Add(append(linkKey(typeName, row[1].(int64), row[2].(int64)), 1), data)
+		})
+		return neo.AgainIfDeleted(err)
+	})
+}
+
+// heldRow is a row among those of one type between two nodes.
+type heldRow struct {
+	entry int
+	key   string
+}
+
+// judge compares the rows and the stored relationships of each type and pair of nodes.
+func (r *replacer) judge() error {
+	var pair value.Reader
+	rows, seen := map[heldRow]bool{}, map[int64]bool{}
+	ends := func() [2]int64 {
+		ids := pair[len(pair)-16:]
+		return [2]int64{unpack(&ids), unpack(&ids)}
+	}
+	// A row that is not stored by now is one that the server has refused.
+	spareRefused := func() (err error) {
+		for row, stored := range rows {
+			if side := r.entries[row.entry].side; !stored && side != noSide && !r.dryRun {
+				err = errors.Join(err, r.spare(side, ends()[side]))
+			}
+		}
+		return err
+	}
+	err := eachSorted(r.links, func(key, data value.Reader) error {
+		if !bytes.Equal(key[:len(key)-1], pair) {
+			if err := spareRefused(); err != nil {
+				return err
+			}
+			pair, rows, seen = key[:len(key)-1], map[heldRow]bool{}, map[int64]bool{}
+		}
+		entry := unpack(&data)
+		if key[len(key)-1] == 0 {
+			if len(data) > 0 && data[0] == looseMark {
+				data = nil
+			}
+			rows[heldRow{int(entry), string(data)}] = false
+			return nil
+		}
+		id := unpack(&data)
+		kept := seen[id]
+		seen[id] = true
+		for at, e := range r.entries {
+			for _, row := range [2]heldRow{{at, string(data.Skip(len(e.w.key)))}, {at, ""}} {
+				if _, held := rows[row]; held {
+					rows[row], kept = true, true
+				}
+			}
+		}
+		if kept {
+			return nil
+		}
+		side := r.entries[entry].side
+		return r.verdicts.Add(append(pack(nil, int64(side), ends()[side]), 1), append(pack(nil, entry, id), pair...))
+	})
+	return errors.Join(err, spareRefused())
+}
+
+// deleteProved checks the type and the ends, because ids are reused after a delete.
+const deleteProved = unwind + "MATCH (s)-[r]->(t) WHERE id(r) = $r[i] WITH i, s, r, t SKIP 0 " +
+	"WHERE type(r) = $types[i] AND id(s) = $s[i] AND id(t) = $t[i] DELETE r"
+
+func (r *replacer) deleteStale(ctx context.Context) error {
+	batches := make([][]value.Reader, len(r.entries))
+	flush := func(entry int) error {
+		var ids, from, to []int64
+		var types []any
+		for _, stale := range batches[entry] {
+			ids, types = append(ids, unpack(&stale)), append(types, stale.Next())
+			from, to = append(from, unpack(&stale)), append(to, unpack(&stale))
+		}
+		batches[entry] = nil
+		if len(ids) == 0 {
+			return nil
+		}
+		return r.commit(ctx, entry, int64(len(ids)), func(tx *neo.Tx) error {
+			_, err := tx.Rows(deleteProved, map[string]any{"n": len(ids), "r": ids, "types": types, "s": from, "t": to})
+			return neo.AgainIfDeleted(err)
+		})
+	}
+	var spared, counted []byte
+	err := eachSorted(r.verdicts, func(key, data value.Reader) error {
+		switch owner := key[:len(key)-1]; {
+		case key[len(key)-1] == 0:
+			spared = owner
+		case bytes.Equal(owner, counted):
+		case bytes.Equal(owner, spared):
+			r.spared[binary.BigEndian.Uint64(owner)]++
+			counted = owner
+		default:
+			entry := int(unpack(&data))
+			batches[entry] = append(batches[entry], data)
+			if len(batches[entry]) >= r.batch {
+				return flush(entry)
 			}
 		}
 		return nil
 	})
-	return stale, err
+	for entry := 0; entry < len(batches) && err == nil; entry++ {
+		err = flush(entry)
+	}
+	return err
+}
+
+func (r *replacer) warnings() (warnings []string) {
+	for side, count := range r.spared {
+		if count > 0 {
+			owners := value.Count(count, sideNames[side]+" node")
+			warnings = append(warnings, owners+" kept all old relationships, because of rejected rows")
+		}
+	}
+	return warnings
+}
+
+// replace is for a single write, which has noted its rows as it read them.
+func (w *relationships) replace(ctx context.Context) error {
+	j, r := w.job, w.replacer
+	r.batch = j.BatchSize
+	r.commit = func(ctx context.Context, _ int, count int64, work func(*neo.Tx) error) error {
+		if j.DryRun {
+			j.note(func(report *graph.Report) { report.Plan.Replaced += count })
+			return nil
+		}
+		err := j.conn.Write(ctx, work)
+		if err == nil {
+			j.note(func(report *graph.Report) { report.RelationshipsDeleted += count })
+		}
+		return err
+	}
+	if j.DryRun && w.ends[source].merger != nil {
+		w.ends[source].future, w.ends[target].future = allMerged, allMerged
+	}
+	err := r.gather(ctx, nil)
+	if err == nil {
+		err = r.sweep(ctx)
+	}
+	if err != nil && !j.DryRun {
+		return fmt.Errorf("all rows are written, but some old relationships are left; run the write again: %w", err)
+	}
+	j.note(func(report *graph.Report) { report.Warnings = append(report.Warnings, r.warnings()...) })
+	return err
 }

@@ -54,7 +54,7 @@ func (l *load) machines(ctx context.Context, s graph.Step) (int, error) {
 		return 1, nil
 	} else if err := w.(interface{ serialize(context.Context) error }).serialize(ctx); err != nil || j.Workers == 1 {
 		return 1, err
-	} else if r, ok := w.(*relationships); s.Relationships != nil && (!ok || r.replacer != nil || r.ends[source].merger != nil || r.ends[target].merger != nil) {
+	} else if r, ok := w.(*relationships); s.Relationships != nil && (!ok || r.ends[source].merger != nil || r.ends[target].merger != nil) {
 		return 1, nil // these name no ends, or need all the rows of a node
 	}
 	begun, err := l.conn.Rows(ctx, anyEntry+"WHERE entry.name = $name AND entry.kind = 'batch' AND entry.step = $step RETURN 1 LIMIT 1", map[string]any{"name": l.Name, "step": s.Path})
@@ -116,7 +116,7 @@ func (l *load) spread(ctx context.Context, s graph.Step, machines int) (*graph.R
 
 func (j *job) addShare(part *shareReport) {
 	all := func(r *graph.Report, c *oddities) []*int64 {
-		return append(serverCounts(r), &r.Written, &r.Folded, &r.Filtered, &r.Rejected, &r.Unknown, &r.Resumed, &c.Several, &c.Unmatched, &c.Unwanted)
+		return append(serverCounts(r), &r.Written, &r.Folded, &r.Filtered, &r.Rejected, &r.Unknown, &r.Resumed, &c.Several, &c.Unwanted)
 	}
 	r := &j.report
 	for i, count := range all(&part.Report, &part.Counts) {
@@ -143,6 +143,10 @@ func (d database) LoadPart(ctx context.Context, job *graph.Job, part string) (re
 		return "", err
 	}
 	defer l.close()
+	if err := l.recallHistory(ctx); err != nil {
+		return "", err
+	}
+	steps = l.Steps()
 	j := l.newJob(steps[at], own.path())
 	j.Progress = func(p graph.Progress) {
 		if p.Step == "writing" {

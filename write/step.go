@@ -24,6 +24,8 @@ type step struct {
 	// done holds the places that earlier runs committed, by queue, and earlier their counts.
 	done    map[int]*spill.Bits
 	earlier graph.Report
+	// matches holds the lists of rows that a match by content has made.
+	matches [2]spill.Bits
 }
 
 // open fences the write, and learns what is done.
@@ -31,7 +33,13 @@ func (s *step) open(ctx context.Context, j *job) (err error) {
 	if s == nil {
 		return nil
 	}
-	if j.ledger, err = newLedger(ctx, j.conn, s.load, j.Workers); err != nil || !s.load.Resume {
+	if !j.DryRun {
+		j.ledger, err = newLedger(ctx, j.conn, s.load, j.Workers)
+	}
+	if err == nil && !j.DryRun {
+		err = s.recallMatches(ctx)
+	}
+	if err != nil || !s.load.Resume {
 		return err
 	}
 	return j.conn.Read(ctx, func(tx *neo.Tx) error {
@@ -72,9 +80,6 @@ func (s *step) skips(q *queue, o *op) bool {
 	if !q.preliminary {
 		q.job.note(func(r *graph.Report) {
 			r.Written, r.Folded, r.Resumed = r.Written+1, r.Folded+o.rowCount()-1, r.Resumed+o.rowCount()
-			if o.unmatched() {
-				q.job.Unmatched++
-			}
 		})
 	}
 	return true

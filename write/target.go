@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"regexp"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
@@ -40,10 +39,19 @@ type load struct {
 	// share is set on a machine that writes one.
 	share *share
 	// Spread is set where the job runs on many machines.
-	Spread *cluster.Spread
+	Spread  *cluster.Spread
+	history history
+	// keyless holds the matches of the nodes that have no key.
+	keyless *keyless
+	// In a dry run, future holds what the steps would do to the nodes that later ones look up.
+	dryRun bool
+	future *spill.Index
 }
 
 func (l *load) close() {
+	if l.keyless != nil {
+		l.keyless.space.close()
+	}
 	if l.index != nil {
 		_ = l.index.Close() // scratch space
 	}
@@ -61,7 +69,7 @@ func (d database) Check(ctx context.Context, job *graph.Job) (faults []graph.Fau
 			}
 		}
 	}
-	return faults, nil
+	return append(faults, deletesMatches(job)...), nil
 }
 
 // Load is as in graph.Target.
@@ -72,11 +80,20 @@ func (d database) Load(ctx context.Context, job *graph.Job) (err error) {
 			return err
 		}
 	}
-	if err := l.claim(ctx); err != nil {
+	defer l.close()
+	err = l.recallHistory(ctx)
+	// A refusal leaves no trace, unless statements or an earlier run may still change the nodes.
+	if err == nil && len(l.Before) == 0 && !l.Resume {
+		l.keyless, err = l.matchNodes(ctx)
+	}
+	if err == nil {
+		err = l.claim(ctx)
+	}
+	if err != nil {
 		return err
 	}
 	defer func() {
-		if l.close(); err != nil {
+		if err != nil {
 			l.leave(ctx)
 		}
 	}()
@@ -84,9 +101,11 @@ func (d database) Load(ctx context.Context, job *graph.Job) (err error) {
 		func(context.Context) error { return l.Begun() },
 		l.recall,
 		func(ctx context.Context) error { return l.statements(ctx, "before", l.Before) },
+		l.recount,
+		l.keepNodes,
 		l.constraints,
 		l.steps,
-		func(ctx context.Context) error { return l.purge(ctx, "batch") },
+		func(ctx context.Context) error { return l.purge(ctx, "batch", matchedNodes, matchedLinks) },
 		l.indexes,
 		func(ctx context.Context) error { return l.statements(ctx, "after", l.After) },
 	} {
@@ -136,30 +155,62 @@ func (l *load) mark(ctx context.Context, path, report string, work func(*neo.Tx)
 	})
 }
 
+// steps tells of them all at the end, since what replace deletes counts for the entries that ask for it.
 func (l *load) steps(ctx context.Context) error {
-	for _, s := range l.Steps() {
-		report := &graph.Report{}
-		if earlier, done := l.completed[s.Path]; done {
-			if err := json.Unmarshal([]byte(earlier), report); err != nil {
-				return fmt.Errorf("the ledger is damaged: run cleanup, and start the job again: %w", err)
+	var reports []*graph.Report
+	deleted := map[string]int64{}
+	defer func() {
+		for i, s := range l.Steps()[:len(reports)] {
+			if !l.dryRun {
+				reports[i].RelationshipsDeleted += deleted[s.Path]
+			} else if deleted[s.Path] > 0 {
+				reports[i].Plan = &graph.Plan{Replaced: deleted[s.Path]}
 			}
-			report.Resumed = report.Written + report.Folded
-			l.Ended(s, report)
-			continue
+			l.Ended(s, reports[i])
 		}
-		report, err := l.write(ctx, s)
-		if l.Ended(s, report); err != nil {
-			return fmt.Errorf("table %s, as %s: %w", s.Table, s, err)
-		}
-		text, _ := json.Marshal(report) // it holds only text and finite numbers
-		if err := l.mark(ctx, s.Path, string(text), l.dismiss); err != nil {
+	}()
+	pools, err := l.stalePools(ctx)
+	if err != nil {
+		return err
+	}
+	for _, s := range l.Steps() {
+		report, err := l.step(ctx, s)
+		reports = append(reports, report)
+		if err != nil {
 			return err
 		}
 	}
-	return nil
+	return l.replace(ctx, pools, deleted)
+}
+
+func (l *load) step(ctx context.Context, s graph.Step) (*graph.Report, error) {
+	if earlier, done := l.completed[s.Path]; done {
+		report := &graph.Report{}
+		if err := json.Unmarshal([]byte(earlier), report); err != nil {
+			return report, fmt.Errorf("%w: %w", errDamaged, err)
+		}
+		report.Resumed = report.Written + report.Folded
+		return report, nil
+	}
+	write := l.write
+	if l.dryRun {
+		write = l.rehearse
+	}
+	report, err := write(ctx, s)
+	if err != nil {
+		return report, fmt.Errorf("table %s, as %s: %w", s.Table, s, err)
+	}
+	if l.dryRun {
+		return report, nil
+	}
+	text, _ := json.Marshal(report) // it holds only text and finite numbers
+	return report, l.mark(ctx, s.Path, string(text), l.dismiss)
 }
 
 func (l *load) write(ctx context.Context, s graph.Step) (*graph.Report, error) {
+	if err := l.matchLinks(ctx, s); err != nil {
+		return &graph.Report{}, err
+	}
 	machines, err := l.machines(ctx, s)
 	if err != nil {
 		return &graph.Report{}, err
@@ -170,7 +221,7 @@ func (l *load) write(ctx context.Context, s graph.Step) (*graph.Report, error) {
 }
 
 func (l *load) newJob(s graph.Step, path string) *job {
-	j := &job{conn: l.conn, share: l.share, step: &step{load: l, path: path, salt: rand.Int64N(stampMask)}, Options: Options{
+	j := &job{conn: l.conn, share: l.share, step: &step{load: l, path: path, salt: newSalt()}, Options: Options{
 		Workers: l.Workers, BatchSize: l.BatchSize, MaxRejects: l.MaxRejects, WorkDir: l.WorkDir,
 		Progress: func(p graph.Progress) { l.progress(p.Step+" "+s.String(), p.Done, p.Total) },
 	}}
@@ -236,7 +287,7 @@ func (l *load) statement(ctx context.Context, path, cypher string) error {
 		return err
 	}
 	_, err = l.conn.Exec(ctx, neo4j.AccessModeWrite, cypher, nil)
-	if err != nil && (!l.Resume || !neo.Is(err, "EquivalentSchemaRuleAlreadyExists")) {
+	if err != nil && (l.Unfinished == "" || !neo.Is(err, "EquivalentSchemaRuleAlreadyExists")) {
 		return err
 	}
 	if err = l.mark(ctx, path, "", nil); errors.Is(err, graph.ErrTakenOver) {

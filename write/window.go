@@ -84,7 +84,7 @@ func (w *relationships) writeWindow(ctx context.Context, ops []*op, sides [2][]*
 		}
 		return lacks
 	})
-	if err := j.stop(nil); err != nil {
+	if err := j.stop(nil); err != nil || w.endsOnly {
 		return err
 	}
 	if err := w.searchEarly(ctx, ops); err != nil {

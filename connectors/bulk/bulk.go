@@ -96,6 +96,13 @@ func (f folder) Load(ctx context.Context, job *graph.Job) error {
 	return os.Remove(f.path(names.Incomplete))
 }
 
+// Rehearse is as in cluster.Rehearser.
+func (f folder) Rehearse(ctx context.Context, job *graph.Job) error {
+	l := newLoad(f, job)
+	defer l.close()
+	return l.rehearse(ctx)
+}
+
 // ours matches all that a run writes.
 var ours = regexp.MustCompile(`^((nodes|relationships)-[\w@-]+\.csv|import\.args|schema(-enterprise)?\.cypher|\.cypherframe-\w+\.tmp)$`)
 

@@ -22,6 +22,7 @@ import (
 type load struct {
 	folder
 	*graph.Job
+	dryRun bool
 	// nodes and relationships are in the order of a load, and so of their numbers.
 	nodes, relationships []*part
 	keys                 keys
@@ -163,6 +164,22 @@ func (l *load) run(ctx context.Context) error {
 	}
 	l.account(time.Since(start))
 	return l.finish(ctx)
+}
+
+// rehearse finds the bad rows, and writes no file.
+func (l *load) rehearse(ctx context.Context) error {
+	l.dryRun = true
+	for _, phase := range []func(context.Context) error{l.stageAll, l.link, l.reject} {
+		if err := phase(ctx); err != nil {
+			return err
+		}
+	}
+	for _, p := range l.parts() {
+		if !p.ofEnds {
+			l.Ended(p.step, p.report)
+		}
+	}
+	return nil
 }
 
 // link settles the nodes, finds the ends of the relationships, and settles those.

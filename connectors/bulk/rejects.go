@@ -123,7 +123,7 @@ func (l *load) reject(ctx context.Context) error {
 		} else if clean { // the caller still hears that there are none
 			rows = rows.Head(0)
 		}
-		opts, s := write.Options{MaxRejects: l.MaxRejects, WorkDir: l.WorkDir}, l.newStager(p)
+		opts, s := write.Options{MaxRejects: l.MaxRejects, WorkDir: l.WorkDir, DryRun: l.dryRun}, l.newStager(p)
 		if l.Rejects != nil {
 			opts.Rejects = func(ctx context.Context, rows *frame.Stream) error { return l.Rejects(ctx, p.step, rows) }
 		}

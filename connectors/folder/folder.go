@@ -72,6 +72,7 @@ type manifest struct {
 	Version int               `json:"version" jsonschema:"required"`
 	Tables  map[string]stored `json:"tables"`
 	graph.Mapping
+	FromSQL bool `json:"from_sql"`
 }
 
 // stored is the file of one table.
@@ -133,7 +134,7 @@ func destructive(m *graph.Mapping) (faults []graph.Fault) {
 	for _, s := range m.Steps() {
 		erases := s.Nodes != nil && s.Nodes.Nulls == schema.RemoveOnNull
 		if r := s.Relationships; r != nil {
-			erases = r.Nulls == schema.RemoveOnNull || r.Replace == schema.ReplaceSource
+			erases = r.Nulls == schema.RemoveOnNull || r.Replace != "" && r.Replace != schema.ReplaceNone
 		}
 		if erases || s.Mode() == schema.Delete {
 			faults = append(faults, graph.Fault{Path: s.Path, Message: "an export folder holds no mapping that deletes, replaces or removes"})

@@ -57,7 +57,7 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 	if err := s.decode(manifestName, s.text, &own); err != nil {
 		return nil, err
 	}
-	layout := &graph.Layout{Tables: map[string]graph.Table{}, Mapping: own.Mapping}
+	layout := &graph.Layout{Tables: map[string]graph.Table{}, Mapping: own.Mapping, FromSQL: own.FromSQL}
 	var properties []string
 	for name := range own.Tables {
 		if layout.Tables[name] = (graph.Table{Relation: name}); len(part.ExcludeProperties) == 0 {

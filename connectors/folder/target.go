@@ -24,6 +24,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/column"
 	names "github.com/cypherframe/cypherframe/internal/folder"
 	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/write"
 )
 
 // checkpoint is the content of the marker, which stands in the folder until graph.yaml is written.
@@ -125,14 +126,35 @@ func (f *folder) Load(ctx context.Context, job *graph.Job) error {
 		err = group.Wait()
 	}
 	for _, s := range job.Steps() {
-		if table, done := e.state.Tables[s.Table]; done {
-			job.Ended(s, &graph.Report{Read: table.Rows, Written: table.Rows, Resumed: earlier[s.Table].Rows, Seconds: seconds[s.Table]})
+		table, done := e.state.Tables[s.Table]
+		if !done {
+			continue
 		}
+		report := &graph.Report{Read: table.Rows, Seconds: seconds[s.Table]}
+		if err == nil {
+			report.Filtered, err = e.filtered(ctx, s)
+		}
+		report.Written = report.Read - report.Filtered
+		report.Resumed = min(earlier[s.Table].Rows, report.Written)
+		job.Ended(s, report)
 	}
 	if err != nil {
 		return err
 	}
 	return e.finish(ctx)
+}
+
+// filtered counts the rows that are in the file, but make no relationship, as with a null foreign key.
+func (e *export) filtered(ctx context.Context, s graph.Step) (int64, error) {
+	if s.Relationships == nil || !s.Relationships.Optional {
+		return 0, nil
+	}
+	rows, err := e.Open(ctx, s.Table)
+	if err != nil {
+		return 0, err
+	}
+	report, err := write.Render(ctx, rows, s, write.Options{DryRun: true}, func(*write.Element) error { return nil })
+	return report.Filtered, err
 }
 
 func (e *export) claim(ctx context.Context, files []string) error {
@@ -238,7 +260,8 @@ func (e *export) finish(ctx context.Context) error {
 	if err := e.hold(ctx); err != nil {
 		return err
 	}
-	if err := e.save(ctx, manifestName, manifest{Version: version, Tables: e.state.Tables, Mapping: e.Mapping}); err != nil {
+	whole := manifest{Version: version, FromSQL: e.FromSQL, Tables: e.state.Tables, Mapping: e.Mapping}
+	if err := e.save(ctx, manifestName, whole); err != nil {
 		return err
 	}
 	if _, err := e.Complete(); err != nil {

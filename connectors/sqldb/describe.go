@@ -152,6 +152,10 @@ func (m *mapper) narrow(part graph.Selection) error {
 	for _, t := range m.chosen {
 		spec, read := m.Tables[t.relation]
 		node := slices.IndexFunc(m.Nodes, func(n graph.Nodes) bool { return n.Table == t.relation })
+		excluded := func(name string) bool { return slices.Contains(spec.Exclude, name) }
+		if node >= 0 && t.key() == nil && slices.ContainsFunc(columns(t.nullableKey()), excluded) {
+			m.Nodes[node].Key = nil
+		}
 		for i, name := range columns(t.fields) {
 			f := t.fields[i]
 			switch {

@@ -64,7 +64,7 @@ func (m *mapper) table(t *table) graph.Table {
 	for _, k := range m.links(t) {
 		more = append(more, k.lookUps...)
 	}
-	if t.key() == nil && !m.joins[t] && len(m.links(t)) > 0 {
+	if m.needsRef(t) {
 		more = append(more, column.ID)
 	}
 	if len(more) > 0 {
@@ -110,14 +110,33 @@ func (m *mapper) parentOf(k *foreignKey) schema.Endpoint {
 	return schema.Endpoint{Label: m.labels[k.parent], Key: keyOf(k.targets, from)}
 }
 
+// needsRef tells a table with no key whose rows have relationships, or of which some have a key.
+func (m *mapper) needsRef(t *table) bool {
+	return t.key() == nil && !m.joins[t] && (len(m.links(t)) > 0 || t.nullableKey() != nil)
+}
+
+// nullableKey gives unique columns, which identify the rows that have no null in them.
+func (t *table) nullableKey() []*field {
+	for _, x := range t.indexes {
+		if x.identifies() && !slices.ContainsFunc(x.fields, func(f *field) bool { return f.isDecimal() }) {
+			return x.fields
+		}
+	}
+	return nil
+}
+
 func (m *mapper) addNodes(t *table) {
 	nodes := graph.Nodes{Table: t.relation, NodeMapping: schema.NodeMapping{Labels: []string{m.labels[t]}, Key: keyOf(t.key(), columns(t.key()))}}
 	own, links := schema.Endpoint{Label: m.labels[t], Key: nodes.Key}, m.links(t)
 	if nodes.Key == nil {
-		if nodes.Mode = schema.Create; len(links) > 0 {
-			nodes.Ref, own = column.ID, schema.Endpoint{Ref: column.ID}
+		nodes.Mode = schema.Merge // by content
+		m.warn("table %s has no key, so a later run cannot tell a changed row from a new one", t.relation)
+	}
+	if m.needsRef(t) {
+		nodes.Ref, own = column.ID, schema.Endpoint{Ref: column.ID}
+		for _, f := range t.nullableKey() {
+			nodes.Key = append(nodes.Key, schema.KeyPart{Property: f.name, Column: column.Escape(f.name)})
 		}
-		m.warn("table %s has no key, so each row is a new node, also when the job is run again", t.relation)
 	}
 	for _, k := range distinct(t.foreign) {
 		if !slices.Contains(links, k) {
@@ -130,7 +149,7 @@ func (m *mapper) addNodes(t *table) {
 		}
 		m.Relationships = append(m.Relationships, graph.Relationships{Table: t.relation, RelationshipMapping: schema.RelationshipMapping{
 			Type: m.types[t].first(k.types(m.labels[k.parent])...), Source: own, Target: m.parentOf(k),
-			Mode: nodes.Mode, Optional: hasNulls(k.fields), Columns: []string{},
+			Optional: hasNulls(k.fields), Columns: []string{},
 		}})
 	}
 	var dropped []*field
@@ -171,8 +190,8 @@ func (m *mapper) addJoin(t *table) {
 		Type: m.types[links[0].parent].first(cmp.Or(shout(words(t.name)), t.name)), Source: m.parentOf(links[0]), Target: m.parentOf(links[1]),
 	}}
 	if t.key() == nil { // equal rows are parallel relationships
-		r.Mode = schema.Create
-		m.warn("table %s has no key, so each row is a new relationship, also when the job is run again", t.relation)
+		r.KeepParallel = true
+		m.warn("table %s has no key, so a later run cannot tell a changed row from a new one", t.relation)
 	}
 	ends := slices.Concat(links[0].fields, links[1].fields)
 	for _, k := range links {

@@ -56,7 +56,8 @@ func (c console) writeRelationships() *cobra.Command {
 	addEndpointFlags(flags, &m.Target, "target")
 	keyFlag(flags, &m.Key, "key", "what tells apart those between the same two nodes")
 	choiceFlag(flags, &m.Endpoints, "endpoints", "`HOW` to find the two nodes (default match)", schema.MatchEndpoints, schema.MergeEndpoints)
-	choiceFlag(flags, &m.Replace, "replace", "delete the other relationships of the type at this `END`", schema.ReplaceSource)
+	choiceFlag(flags, &m.Replace, "replace", "delete the other relationships of the type at this `END`",
+		schema.ReplaceSource, schema.ReplaceTarget)
 	flags.Bool("shared", false, "has no effect: every merge is safe beside other merges")
 	cobra.CheckErr(flags.MarkHidden("shared"))
 	addPropertyFlags(flags, &shared, &opts)

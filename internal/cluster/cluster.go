@@ -61,6 +61,13 @@ type Divisible interface {
 	LoadPart(ctx context.Context, job *graph.Job, part string) (result string, err error)
 }
 
+// Rehearser is a graph.Target that has a dry run of its own.
+type Rehearser interface {
+	// Rehearse reports on each step as Load would, and changes nothing. It goes on past bad rows.
+	// The job has neither Begun, Rejects nor Complete.
+	Rehearse(ctx context.Context, job *graph.Job) error
+}
+
 // Spread lets a target hand parts of a load to other machines.
 type Spread struct {
 	// Machines tells about how many there are.

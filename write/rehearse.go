@@ -1,0 +1,292 @@
+package write
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/spill"
+	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// This file is the dry run of a job. Each step looks up its keys as a write's own dry
+// run does, among the stored nodes and those that the steps before it would leave.
+
+// unborn stands for the id of a node that would be made.
+const unborn = math.MaxInt64
+
+// allMerged is the future of ends that a write merges.
+func allMerged(_ [][]byte, ids found) error {
+	for i, id := range ids {
+		if id == missing {
+			ids[i] = unborn
+		}
+	}
+	return nil
+}
+
+// Rehearse is as in cluster.Rehearser.
+func (d database) Rehearse(ctx context.Context, job *graph.Job) error {
+	l := &load{Job: job, conn: d.conn, completed: map[string]string{}, dryRun: true}
+	defer l.close()
+	err := l.recallHistory(ctx)
+	if err == nil && l.Resume {
+		err = l.recall(ctx)
+	} else if err == nil {
+		l.keyless, err = l.matchNodes(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	if len(l.Before) > 0 {
+		l.Warn("a dry run leaves out the statements in before, so it does not see the nodes that they make or delete")
+	}
+	space := &scratch{dir: l.WorkDir}
+	defer space.close()
+	if err := l.imagine(ctx, space); err != nil {
+		return err
+	}
+	return l.steps(ctx)
+}
+
+// lookUp is a label and the properties by which some step finds its nodes.
+type lookUp struct {
+	label      string
+	properties []string
+}
+
+func (f *finder) lookUp() lookUp { return lookUp{f.label, f.key.properties()} }
+
+func (u lookUp) equal(other lookUp) bool {
+	return u.label == other.label && slices.Equal(u.properties, other.properties)
+}
+
+// prefix starts the names of its nodes, which end in their keys.
+func (u lookUp) prefix() []byte {
+	return value.Append(value.Append(nil, u.label), value.Strings(u.properties))
+}
+
+// name gives nil for a node that it would not find.
+func (u lookUp) name(e *Element) []byte {
+	if !slices.Contains(e.Tokens, u.label) {
+		return nil
+	}
+	name := u.prefix()
+	for _, property := range u.properties {
+		at := slices.IndexFunc(e.Properties, func(p Property) bool { return p.Name == property && p.Value != nil })
+		if at < 0 {
+			return nil
+		}
+		name = value.AppendKey(name, e.Properties[at].Value)
+	}
+	return name
+}
+
+func finders(planned writer) (all []*finder) {
+	switch w := planned.(type) {
+	case *nodes:
+		all = []*finder{w.finder}
+	case *relationships:
+		all = []*finder{w.ends[source].finder, w.ends[target].finder}
+	}
+	return slices.DeleteFunc(all, func(f *finder) bool { return f.byRef || len(f.key) == 0 || f.key.isElementID() })
+}
+
+// What a step does to a node.
+const (
+	wouldMerge = iota
+	wouldCreate
+	wouldDelete
+)
+
+// imagine notes what each step would do to the nodes that a later one looks up, and the refs that it would give.
+func (l *load) imagine(ctx context.Context, space *scratch) error {
+	steps := l.Steps()
+	wanted := make([][]lookUp, len(steps)+1)
+	for at, s := range slices.Backward(steps) {
+		wanted[at] = slices.Clone(wanted[at+1])
+		err := l.scan(ctx, s, func(w writer) func(int64) error {
+			for _, f := range finders(w) {
+				if !slices.ContainsFunc(wanted[at], f.lookUp().equal) {
+					wanted[at] = append(wanted[at], f.lookUp())
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	names, refs := space.sorter(), space.sorter()
+	for at, s := range steps {
+		if s.Nodes == nil && s.Relationships.Endpoints != schema.MergeEndpoints {
+			continue
+		}
+		lookUps := wanted[at+1]
+		if s.Nodes == nil { // replace comes last, and looks them up again
+			lookUps = wanted[at]
+		}
+		err := l.scan(ctx, s, func(w writer) func(int64) error {
+			render := w.(renderer).renderer()
+			return func(row int64) error {
+				e, err := render(row)
+				if err != nil {
+					return err
+				}
+				e.Row = row
+				if s.Nodes != nil {
+					return imagineNode(names, refs, lookUps, at, s.Mode(), e)
+				}
+				return errors.Join(imagineNode(names, refs, lookUps, at, schema.Merge, e.Source),
+					imagineNode(names, refs, lookUps, at, schema.Merge, e.Target))
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	var err error
+	l.index, err = space.index(refs)
+	if err != nil {
+		return err
+	}
+	// Two nodes make a key ambiguous, so no more of one step are kept.
+	few := space.sorter()
+	var last [2][]byte
+	var count int
+	err = eachSorted(names, func(name, deed value.Reader) error {
+		if !bytes.Equal(name, last[0]) || !bytes.Equal(deed[:8], last[1][:8]) {
+			count = 0
+		} else if count == 2 || bytes.Equal(deed, last[1]) {
+			return nil
+		}
+		count++
+		last = [2][]byte{name, deed}
+		return few.Add(name, deed)
+	})
+	if err == nil {
+		l.future, err = space.index(few)
+	}
+	return err
+}
+
+func imagineNode(names, refs *spill.Sorter, wanted []lookUp, step int, mode schema.Mode, e *Element) error {
+	own, name := lookUp{}, pack(nil, int64(step), e.Row)
+	if len(e.Key) > 0 {
+		own = lookUp{e.Tokens[0], e.Key}
+		name = own.name(e)
+	}
+	identity := int64(xxh3.Hash(name) >> 1)
+	for _, u := range wanted {
+		name, deed := u.name(e), int64(wouldMerge)
+		switch {
+		case name == nil || mode == schema.Update && u.equal(own):
+			continue
+		case mode == schema.Delete:
+			deed = wouldDelete
+		case mode == schema.Create && !u.equal(own):
+			deed = wouldCreate
+		}
+		if err := names.Add(name, pack(nil, int64(step), deed, identity)); err != nil {
+			return err
+		}
+	}
+	if e.Ref == nil {
+		return nil
+	}
+	return refs.Add(value.AppendKey(nil, e.Ref), uvarints(identity, 0))
+}
+
+// foresee lets a dry run's writer see the nodes as the steps before some step would leave them.
+func (l *load) foresee(w writer, before int) {
+	if !l.dryRun {
+		return
+	}
+	for _, f := range finders(w) {
+		prefix := f.lookUp().prefix()
+		f.future = func(keys [][]byte, ids found) error {
+			names := make([][]byte, len(keys))
+			for i, key := range keys {
+				names[i] = slices.Concat(prefix, key)
+			}
+			return l.future.Find(names, func(i int, deeds []byte) { ids[i] = outcome(ids[i], deeds, int64(before)) })
+		}
+	}
+}
+
+// outcome gives what a look-up would find in place of id. A merge is taken to be of the stored node, if there is one.
+func outcome(id int64, deeds value.Reader, before int64) int64 {
+	made := int64(missing)
+	for len(deeds) > 0 {
+		step, deed, identity := unpack(&deeds), unpack(&deeds), unpack(&deeds)
+		switch {
+		case step >= before:
+			return id
+		case deed == wouldDelete:
+			id, made = missing, missing
+		case id == missing:
+			id, made = unborn, identity
+		case made == missing && deed == wouldMerge:
+			made = identity
+		case made != identity:
+			id = ambiguous
+		}
+	}
+	return id
+}
+
+// storedRefs stands in for the job's refs where a dry run counts what replace would delete.
+func (l *load) storedRefs(ctx context.Context, space *scratch, table string) (*spill.Index, error) {
+	refs := space.sorter()
+	for _, s := range l.Steps()[:len(l.Nodes)] {
+		if s.Table != table {
+			continue
+		}
+		err := l.findRefs(ctx, space, s, func(ref []byte, id int64) error { return refs.Add(ref, uvarints(id, 0)) })
+		if err != nil {
+			return nil, err
+		}
+	}
+	return space.index(refs)
+}
+
+// rehearse is the dry run of one step.
+func (l *load) rehearse(ctx context.Context, s graph.Step) (*graph.Report, error) {
+	rows, err := l.Open(ctx, s.Table)
+	if err != nil {
+		return &graph.Report{}, err
+	}
+	steps := l.Steps()
+	at := slices.IndexFunc(steps, func(other graph.Step) bool { return other.Path == s.Path })
+	j := l.newJob(s, s.Path)
+	j.DryRun = true
+	report, err := j.run(ctx, rows, func(j *job) (writer, error) {
+		planned, err := planStep(j, s)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", s.Path, err)
+		}
+		l.foresee(planned, at)
+		if w, ok := planned.(*relationships); ok {
+			// An update can be checked only against relationships that are stored now.
+			w.endsOnly = s.Mode() != schema.Update || w.ends[source].byRef || w.ends[target].byRef ||
+				slices.ContainsFunc(steps[len(l.Nodes):at], func(other graph.Step) bool {
+					return creates(other.Mode()) && sharesType(other, s)
+				})
+		}
+		return planned, nil
+	})
+	report.Plan = nil
+	return report, err
+}
+
+func sharesType(a, b graph.Step) bool {
+	first, second := a.Relationships.Type, b.Relationships.Type
+	return first == second || first == "" || second == ""
+}

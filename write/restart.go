@@ -1,0 +1,142 @@
+package write
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// This file keeps a job that starts again from creating what its unfinished run has created.
+
+// history is what a job's entry in the ledger keeps across restarts.
+type history struct {
+	// Counts holds what the target had before the first run, for each pattern of an entry that creates.
+	Counts map[string]int64 `json:"counts"`
+	// Merged holds the paths of those entries that this run merges.
+	Merged []string `json:"merged,omitempty"`
+}
+
+func (h history) String() string {
+	text, _ := json.Marshal(h) // it holds only text and numbers
+	return string(text)
+}
+
+// pattern gives a step's first label or its type, in a form whose count the server keeps.
+func pattern(s graph.Step) string {
+	tokens := func(name string) string {
+		if name == "" {
+			return ""
+		}
+		return neo.Labels(name)
+	}
+	if s.Nodes != nil {
+		return "(n" + tokens(cmp.Or(s.Nodes.Labels...)) + ")"
+	}
+	return "()-[n" + tokens(s.Relationships.Type) + "]->()"
+}
+
+// count gives the stored entities that could be a step's.
+func (l *load) count(ctx context.Context, s graph.Step) (int64, error) {
+	cypher := "MATCH " + pattern(s) + " RETURN count(n)"
+	if s.Nodes != nil && len(s.Nodes.Labels) == 0 {
+		cypher = "CALL { " + cypher + " AS nodes } CALL { " + anyEntry + "RETURN count(entry) AS ours } RETURN nodes - ours"
+	}
+	rows, err := l.conn.Rows(ctx, cypher, nil)
+	if err != nil {
+		return 0, err
+	}
+	return rows[0][0].(int64), nil
+}
+
+// recallHistory decides, before any write, which entries merge in place of creating.
+// One may where its label or type was new to the target, so that all that it matches is the job's own.
+func (l *load) recallHistory(ctx context.Context) error {
+	rows, err := l.conn.Rows(ctx, anyEntry+"WHERE entry.name = $name AND entry.kind = 'job' RETURN entry.history",
+		map[string]any{"name": l.Name})
+	if err != nil {
+		return err
+	}
+	l.history = history{Counts: map[string]int64{}}
+	if len(rows) > 0 && rows[0][0] != nil && json.Unmarshal([]byte(fmt.Sprint(rows[0][0])), &l.history) != nil {
+		return errDamaged
+	}
+	if !l.Resume {
+		l.history.Merged = nil
+	}
+	for _, s := range l.Steps() {
+		if l.Resume || s.Mode() != schema.Create {
+			continue
+		}
+		now, err := l.count(ctx, s)
+		switch before, counted := l.history.Counts[pattern(s)]; {
+		case err != nil:
+			return err
+		case l.Unfinished == "" || now == 0 || counted && now == before:
+			l.history.Counts[pattern(s)] = now
+		case counted && before == 0:
+			l.history.Merged = append(l.history.Merged, s.Path)
+		default:
+			return fmt.Errorf("%w: table %s is written as %s in create mode, and what the unfinished run may have "+
+				"created cannot be told from what the target had before: go on with --resume, or give the entry "+
+				"mode: merge; to create every row once more, run cleanup with --job %s first",
+				graph.ErrRefused, s.Table, s, l.Name)
+		}
+	}
+	l.mergeInstead()
+	return nil
+}
+
+// recount follows the statements that come first, which may have emptied the target for a reload.
+func (l *load) recount(ctx context.Context) error {
+	if len(l.Before) == 0 || len(l.history.Counts) == 0 {
+		return nil
+	}
+	for _, prefix := range []string{"nodes.", "relationships."} {
+		begun, err := l.begun(ctx, prefix)
+		if err != nil || begun {
+			return err
+		}
+	}
+	for _, s := range l.Steps() {
+		if l.history.Counts[pattern(s)] == 0 {
+			continue
+		}
+		now, err := l.count(ctx, s)
+		if err != nil {
+			return err
+		}
+		l.history.Counts[pattern(s)] = now
+	}
+	return l.setFingerprint(ctx, l.Fingerprint)
+}
+
+// mergeInstead changes a copy of the job.
+func (l *load) mergeInstead() {
+	own := *l.Job
+	own.Nodes, own.Relationships = slices.Clone(own.Nodes), slices.Clone(own.Relationships)
+	l.Job = &own
+	for _, s := range l.Steps() {
+		switch {
+		case !slices.Contains(l.history.Merged, s.Path):
+		case s.Nodes != nil:
+			s.Nodes.Mode, s.Nodes.Nulls = schema.Merge, schema.RemoveOnNull
+		default:
+			r := s.Relationships
+			r.Mode, r.KeepParallel = schema.Merge, true
+			if r.Endpoints != schema.MergeEndpoints { // whose nodes are not the job's own
+				r.Nulls = schema.RemoveOnNull
+			}
+		}
+	}
+}
+
+// restarted tells a step that merges in place of creating.
+func (s *step) restarted() bool {
+	return s != nil && s.load != nil && slices.Contains(s.load.history.Merged, s.entryPath())
+}
