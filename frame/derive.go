@@ -25,6 +25,16 @@ func (s *Stream) Cast(types map[string]string) (*Stream, error) {
 	if err != nil {
 		return s.refuse(err)
 	}
+	if dates := column.NewDateSurvey(s.arrow, casts); dates != nil {
+		s, err = s.surveyed(dates.Add)
+		if err != nil {
+			return nil, err
+		}
+		err = dates.Settle()
+		if err != nil {
+			return s.refuse(err)
+		}
+	}
 	return s.replace(slices.Sorted(maps.Keys(casts)), func(at int, name string) ([]output, error) {
 		t := casts[name]
 		s.warnings = slices.DeleteFunc(s.Warnings(), func(warning string) bool { return column.TellsOfCompanion(warning, name) })

@@ -3,7 +3,6 @@ package frame
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -90,11 +89,7 @@ func (p *projection) stream(inMemory bool) (*Stream, error) {
 	if err != nil || !slices.ContainsFunc(p.outputs, output.open) {
 		return s, err
 	}
-	room := 32 << 20
-	if inMemory {
-		room = math.MaxInt
-	}
-	kept := spill.NewRecords("", room)
+	kept := newQueue(inMemory)
 	if err := errors.Join(p.keep(kept), p.from.Close()); err != nil {
 		return nil, errors.Join(err, kept.Close())
 	}

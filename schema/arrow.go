@@ -33,6 +33,9 @@ func (c Column) ArrowField() arrow.Field {
 		field.Type = integer
 	case KindFloat:
 		field.Type = float
+		if t.Narrow {
+			field.Type = arrow.PrimitiveTypes.Float32
+		}
 	case KindString:
 		field.Type = arrow.BinaryTypes.String
 	case KindBytes:

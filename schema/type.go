@@ -2,10 +2,7 @@
 // Go values that stand for them, and the mappings from tables to a graph.
 package schema
 
-import (
-	"fmt"
-	"strings"
-)
+import "fmt"
 
 // Kind is a Neo4j type, without its details.
 type Kind uint8
@@ -37,7 +34,7 @@ var kindNames = [...]string{
 // kindAliases are the spellings of Neo4j's importer and of Gremlin CSV files.
 var kindAliases = map[string]Kind{
 	"bool": KindBoolean, "int": KindInteger, "long": KindInteger, "short": KindInteger, "byte": KindInteger,
-	"double": KindFloat, "text": KindString, "char": KindString,
+	"double": KindFloat, "float64": KindFloat, narrowFloat: KindFloat, "text": KindString, "char": KindString,
 }
 
 func (k Kind) String() string {
@@ -58,39 +55,19 @@ type Type struct {
 	Elem *Type
 	// Fields are a map's entries. They are nil where the keys differ from row to row.
 	Fields []Column
+
+	// The rest is set only in a declared type: see ParseType.
+
+	// Form is how cells spell a date or a time, such as "dmy", "ms" or "excel".
+	Form string
+	// Separator stands between a list's items in a text. Empty is a semicolon.
+	Separator string
+	// Narrow is set for floats of 32 bits.
+	Narrow bool
 }
 
 // Column is a name with a type.
 type Column struct {
 	Name string
 	Type Type
-}
-
-// String gives the name that ParseType takes, such as "integer" or "string[]".
-func (t Type) String() string {
-	if t.Kind == KindList && t.Elem != nil {
-		return t.Elem.String() + "[]"
-	}
-	return t.Kind.String()
-}
-
-// ParseType reads a declared type in any letter case: boolean, integer, float,
-// string, bytes, date, localtime, time, localdatetime, datetime, duration or
-// point, followed by [] for a list. It also takes int, long, double and bool.
-func ParseType(name string) (Type, error) {
-	base, isList := strings.CutSuffix(strings.ToLower(strings.TrimSpace(name)), "[]")
-	declarable := kindNames[KindBoolean:KindList]
-	kind := kindAliases[base]
-	for i, known := range declarable {
-		if base == known {
-			kind = KindBoolean + Kind(i)
-		}
-	}
-	switch {
-	case kind == KindNull:
-		return Type{}, fmt.Errorf("unknown type %q: use %s, followed by [] for a list", name, strings.Join(declarable, ", "))
-	case isList:
-		return Type{Kind: KindList, Elem: &Type{Kind: kind}}, nil
-	}
-	return Type{Kind: kind}, nil
 }

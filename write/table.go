@@ -51,6 +51,9 @@ func newTable(conn *neo.Conn, rows *frame.Stream, cast map[string]string) (*tabl
 	if err != nil {
 		return nil, err
 	}
+	if err := settleDates(rows, casts, ""); err != nil {
+		return nil, err
+	}
 	for at, c := range rows.Columns() {
 		in := &input{Column: c, table: t}
 		marks := t.schema.Field(at).Metadata

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/cypherframe/cypherframe/internal/column"
@@ -97,11 +98,19 @@ func (p *profile) decide(e evidence) (verdict, error) {
 	if p.declared.Kind == schema.KindNull {
 		return p.infer(e), nil
 	}
+	var parted []string
+	if hint := value.OtherSeparator(p.parted.text, p.declared); hint != "" && !p.listed {
+		parted = []string{fmt.Sprintf("column %q: no cell has a semicolon, so %s would be one item: %s", p.name, p.parted, hint)}
+	}
+	// A heading such as name:string[] is the importer's, and does mean semicolons.
+	if parted != nil && p.cast {
+		return verdict{}, errors.New(parted[0])
+	}
 	c := p.choose(familyOf(p.declared), e)
 	if c.doubt != "" {
 		return verdict{}, fmt.Errorf("column %q: %s", p.name, c.doubt)
 	}
-	v := verdict{as: p.declared, reading: c.reading, census: &p.values, warnings: p.assumptions(c)}
+	v := verdict{as: p.declared, reading: c.reading, census: &p.values, warnings: append(parted, p.assumptions(c)...)}
 	bad := p.invalid[c.reading]
 	v.keepsInvalid = bad.seen
 	switch {
@@ -114,7 +123,7 @@ func (p *profile) decide(e evidence) (verdict, error) {
 		return v, nil
 	}
 	return v, fmt.Errorf("%s, column %q: %s is not a valid %s%s: correct the cell, name it with --null if it stands for no value, or declare another type with --cast",
-		bad.place, p.name, value.Brief(bad.text), typeName(p.declared), c.clashWith(bad))
+		bad.place, p.name, value.Brief(bad.text), typeName(p.declared), c.clashWith(bad)+value.Advice(bad.text, p.declared))
 }
 
 var readingNotes = [readingCount]string{

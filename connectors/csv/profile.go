@@ -58,6 +58,8 @@ type profile struct {
 
 	invalid [readingCount]witness // not of the declared type
 	misread [readingCount]witness // the same, though value.Cast would take it
+	listed  bool                  // a cell is a JSON array, or has a semicolon
+	parted  witness               // a cell of a list looks as if it had another separator
 }
 
 func (p *profile) add(text string, at place) {
@@ -208,13 +210,19 @@ func (p *profile) observeClock(text string, at place) readings {
 
 // validate tries a cell as the declared type. Which reading counts is known only after the last cell.
 func (p *profile) validate(text string, at place) {
+	if p.declared.Kind == schema.KindList && !p.listed {
+		p.listed = value.ShowsList(text)
+		if value.OtherSeparator(text, p.declared) != "" {
+			p.parted.note(text, at)
+		}
+	}
 	family := familyOf(p.declared)
 	switch {
 	case family.single():
 	case p.declared.Kind != schema.KindList:
 		p.observe(text, at)
 	default:
-		items, _ := listItems(text)
+		items, _ := value.Items(text, p.declared.Separator)
 		for _, item := range items {
 			if item, ok := item.(string); ok && strings.TrimSpace(item) != "" {
 				p.observe(strings.TrimSpace(item), at)

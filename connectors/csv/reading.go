@@ -63,13 +63,29 @@ func familyOf(t schema.Type) readings {
 	switch t.Kind {
 	case schema.KindInteger, schema.KindFloat:
 		return numbers
-	case schema.KindDate, schema.KindLocalDateTime, schema.KindDateTime:
-		return dates
+	case schema.KindDate, schema.KindLocalDateTime, schema.KindDateTime, schema.KindLocalTime:
+		switch {
+		case value.Counted(t):
+			return numbers
+		case t.Form == "" && t.Kind != schema.KindLocalTime:
+			return dates
+		}
 	case schema.KindList:
 		return familyOf(*t.Elem)
 	}
 	return asWritten.set()
 }
+
+// orders names the readings of dates as package value does.
+var orders = [readingCount]string{dayFirst: "dmy", monthFirst: "mdy", yearFirst: "ymd"}
+
+const longestDate = value.LongestDate
+
+func isoDate(text string, r reading) (iso string, shortYear bool) {
+	return value.ISODate(text, orders[r])
+}
+
+func isISO(text string) bool { return value.IsISO(text) }
 
 // parse gives the value of a cell's text, which is not null.
 func parse(text string, t schema.Type, r reading) (any, bool) {
@@ -77,47 +93,24 @@ func parse(text string, t schema.Type, r reading) (any, bool) {
 		return text, true
 	}
 	text = strings.TrimSpace(text)
-	switch t.Kind {
-	case schema.KindInteger, schema.KindFloat:
+	if t.Kind == schema.KindList {
+		return parseList(text, t, r)
+	}
+	if r <= decimalComma {
 		if number, form := readNumber(text, r); form != noNumber {
 			text = number
-		} else if r == decimalComma && strings.Contains(text, ".") {
+		} else if r == decimalComma && strings.Contains(text, ".") && !(value.Counted(t) && isISO(text)) {
 			return nil, false
 		}
-	case schema.KindDate:
-		text, _ = isoDate(text, r)
-		if day, clock, ok := strings.Cut(strings.Replace(text, "T", " ", 1), " "); ok {
-			// Spreadsheets add midnight to a date.
-			if v, ok := value.Parse(clock, schema.KindLocalTime); ok && v == schema.LocalTime(0) {
-				text = day
-			}
-		}
-	case schema.KindLocalDateTime, schema.KindDateTime:
-		text, _ = isoDate(text, r)
-	case schema.KindLocalTime, schema.KindTime:
-		text = isoClock(text)
-	case schema.KindList:
-		return parseList(text, *t.Elem, r)
+	} else if t.Form == "" {
+		t.Form = orders[r]
 	}
-	return value.Parse(text, t.Kind)
+	return value.ParseAs(text, t)
 }
 
-// listItems takes a JSON array, or items between semicolons.
-func listItems(text string) ([]any, bool) {
-	if strings.HasPrefix(text, "[") {
-		v, err := value.ParseJSON(text)
-		items, ok := v.([]any)
-		return items, ok && err == nil
-	}
-	var items []any
-	for item := range strings.SplitSeq(text, ";") {
-		items = append(items, item)
-	}
-	return items, true
-}
-
-func parseList(text string, elem schema.Type, r reading) (any, bool) {
-	items, ok := listItems(text)
+func parseList(text string, t schema.Type, r reading) (any, bool) {
+	elem := *t.Elem
+	items, ok := value.Items(text, t.Separator)
 	if elem.Kind == schema.KindNull {
 		return items, ok && !slices.ContainsFunc(items, func(item any) bool { return item != nil })
 	}

@@ -77,6 +77,8 @@ func presentAppender(b array.Builder, t schema.Type) func(any) {
 			}
 			b.Append(f)
 		}
+	case *array.Float32Builder:
+		return func(v any) { b.Append(float32(v.(float64))) }
 	case *array.StringBuilder:
 		return func(v any) { b.Append(value.Text(v)) }
 	case *array.BinaryBuilder:

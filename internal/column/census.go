@@ -192,7 +192,7 @@ func (c *Census) Type() schema.Type {
 	if c.whyText() != "" {
 		return schema.Type{Kind: schema.KindString}
 	}
-	t := schema.Type{Kind: c.declared.Kind, Nanos: c.nanos}
+	t := schema.Type{Kind: c.declared.Kind, Nanos: c.nanos, Narrow: c.declared.Narrow}
 	if kinds := c.Kinds(); len(kinds) == 1 {
 		t.Kind = kinds[0]
 	}

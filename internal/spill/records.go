@@ -73,3 +73,22 @@ func (r *Records) Close() error {
 	r.queue = nil
 	return r.file.Close()
 }
+
+// Fill adds the records that next gives before a bare io.EOF, and shows each to see.
+func (r *Records) Fill(next func() (arrow.Record, error), see func(arrow.Record) error) error {
+	for {
+		record, err := next()
+		if err == io.EOF { //nolint:errorlint // a cut file wraps it
+			return nil
+		}
+		if err == nil {
+			err = see(record)
+		}
+		if err == nil {
+			err = r.Add(record)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}

@@ -1,25 +1,30 @@
-package csv
+package value
 
 import (
 	"strings"
 	"time"
+
+	"github.com/cypherframe/cypherframe/schema"
 )
 
-// longestDate bounds the work spent on a cell of prose.
-const longestDate = 100
+// DateOrders are the orders that ISODate takes.
+var DateOrders = [...]string{"dmy", "mdy", "ymd"}
 
-// isoDate respells a date, with its time if it has one, as ISO 8601 under one
-// order of day and month. It does not check the calendar: value.ParseDateTime does.
+// LongestDate bounds the work spent on a cell of prose.
+const LongestDate = 100
+
+// ISODate respells a date, with its time if it has one, as ISO 8601 under one
+// order of day and month, or none. It does not check the calendar: ParseDateTime does.
 // It gives an empty text for what is no date, and tells whether the century is assumed.
-func isoDate(text string, order reading) (iso string, shortYear bool) {
-	if len(text) < len("1/1/24") || len(text) > longestDate {
+func ISODate(text string, order string) (iso string, shortYear bool) {
+	if len(text) < len("1/1/24") || len(text) > LongestDate {
 		return "", false
 	}
-	if isISO(text) {
+	if IsISO(text) {
 		if n := len(time.DateOnly); len(text) > n && text[n] == ' ' {
-			return text[:n+1] + isoClock(strings.TrimLeft(text[n:], " ")), false
+			return text[:n+1] + ISOClock(strings.TrimLeft(text[n:], " ")), false
 		}
-		return isoClock(text), false
+		return ISOClock(text), false
 	}
 	a, firstMark, rest := datePart(text)
 	if digitRun(a) == 0 && monthNumber(a) == "" {
@@ -31,7 +36,7 @@ func isoDate(text string, order reading) (iso string, shortYear bool) {
 	switch numeric := digitRun(a) > 0 && digitRun(b) > 0; {
 	case digitRun(a) == 0:
 		month, day, year = monthNumber(a), b, c
-	case !numeric && (len(a) == 4 || len(c) == 2 && order == yearFirst):
+	case !numeric && (len(a) == 4 || len(c) == 2 && order == "ymd"):
 		year, month, day = a, monthNumber(b), c
 	case !numeric:
 		day, month, year = a, monthNumber(b), c
@@ -39,9 +44,11 @@ func isoDate(text string, order reading) (iso string, shortYear bool) {
 		return "", false
 	case firstMark == "." && len(a) < 4 && len(c) < 4 && len(a)+len(b)+len(c) < 6: // a version, such as 1.2.10
 		return "", false
-	case len(a) == 4 || order == yearFirst:
+	case len(a) == 4 || order == "ymd":
 		year, month, day = a, b, c
-	case order == dayFirst:
+	case order == "":
+		return "", false
+	case order == "dmy":
 		day, month, year = a, b, c
 	default:
 		month, day, year = a, b, c
@@ -56,12 +63,13 @@ func isoDate(text string, order reading) (iso string, shortYear bool) {
 		return "", false
 	}
 	if clock != "" {
-		iso += " " + isoClock(strings.TrimLeft(clock, ", T"))
+		iso += " " + ISOClock(strings.TrimLeft(clock, ", T"))
 	}
 	return iso, shortYear
 }
 
-func isISO(text string) bool {
+// IsISO tells whether a text starts as an ISO 8601 date does, which reads the same in every order.
+func IsISO(text string) bool {
 	return len(text) >= len(time.DateOnly) &&
 		(text[0] == '+' || text[0] == '-' || text[4] == '-' && text[7] == '-' && digitRun(text) == 4 && digitRun(text[8:]) == 2)
 }
@@ -98,8 +106,8 @@ func twoDigits(number string) string {
 	return number
 }
 
-// isoClock respells a decimal comma, a closing UTC or GMT, and the hours of AM and PM.
-func isoClock(text string) string {
+// ISOClock respells a decimal comma, a closing UTC or GMT, and the hours of AM and PM.
+func ISOClock(text string) string {
 	text = strings.Replace(text, ",", ".", 1)
 	zone := ""
 	if strings.HasSuffix(text, " UTC") || strings.HasSuffix(text, " GMT") {
@@ -115,4 +123,38 @@ func isoClock(text string) string {
 		return text
 	}
 	return hour.Format("15:") + rest + zone
+}
+
+func digitRun(text string) int {
+	n := 0
+	for n < len(text) && text[n]-'0' <= 9 {
+		n++
+	}
+	return n
+}
+
+// ParseTemporal is Parse for dates and times as people spell them, such as 25.03.2024, March 25, 2024 and 1:05 PM.
+// Without one of DateOrders, it takes only the dates that name their month or start with their year, in four digits.
+func ParseTemporal(text string, kind schema.Kind, order string) (any, bool) {
+	text = strings.TrimSpace(text)
+	if kind == schema.KindLocalTime || kind == schema.KindTime {
+		return Parse(ISOClock(text), kind)
+	}
+	iso, shortYear := ISODate(text, order)
+	if shortYear && order == "" {
+		return nil, false
+	}
+	if at := strings.IndexAny(iso, "T "); at >= 0 && kind == schema.KindDate {
+		// Spreadsheets add midnight to a date.
+		clock, ok := parseClock(iso[at+1:])
+		if ok && clock == 0 {
+			iso = iso[:at]
+		}
+	}
+	return Parse(iso, kind)
+}
+
+// Dated tells whether the values of a kind have a day.
+func Dated(kind schema.Kind) bool {
+	return kind == schema.KindDate || kind == schema.KindLocalDateTime || kind == schema.KindDateTime
 }

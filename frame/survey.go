@@ -1,0 +1,29 @@
+package frame
+
+import (
+	"errors"
+	"math"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/cypherframe/cypherframe/internal/spill"
+)
+
+// newQueue holds records for a second pass, in a file unless they will be collected anyway.
+func newQueue(inMemory bool) *spill.Records {
+	if inMemory {
+		return spill.NewRecords("", math.MaxInt)
+	}
+	return spill.NewRecords("", 32<<20)
+}
+
+// surveyed shows every record to see, and then gives the same rows again.
+func (s *Stream) surveyed(see func(arrow.Record) error) (*Stream, error) {
+	p, kept := s.producer(), newQueue(s.inMemory)
+	err := errors.Join(kept.Fill(p.Next, see), p.Close())
+	if err != nil {
+		return nil, errors.Join(err, kept.Close())
+	}
+	p.Next, p.Close = kept.Next, kept.Close
+	return &Stream{header: s.header, source: p, inMemory: s.inMemory}, nil
+}
