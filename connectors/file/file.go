@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/cypherframe/cypherframe/connectors/csv"
+	"github.com/cypherframe/cypherframe/connectors/internal/lake"
 	"github.com/cypherframe/cypherframe/connectors/ipc"
 	"github.com/cypherframe/cypherframe/connectors/jsonl"
 	"github.com/cypherframe/cypherframe/connectors/parquet"
@@ -55,6 +56,9 @@ var ErrFormat = errors.New("does not tell its format")
 func Detect(ctx context.Context, files storage.FileSystem, name string) (Format, error) {
 	files, name = storage.Locate(files, name)
 	names, err := files.List(ctx, name)
+	if lake.Is(err) {
+		return Parquet, nil
+	}
 	if err != nil {
 		return "", err
 	}

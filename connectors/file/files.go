@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/cypherframe/cypherframe/connectors/csv"
+	"github.com/cypherframe/cypherframe/connectors/internal/lake"
 	"github.com/cypherframe/cypherframe/connectors/jsonl"
 	"github.com/cypherframe/cypherframe/connectors/parquet"
 	"github.com/cypherframe/cypherframe/connectors/storage"
@@ -49,18 +50,25 @@ func (f Files) options(ctx context.Context, t graph.Table) (opts ReadOptions, er
 	return opts, err
 }
 
-// Pieces gives one piece, with a checksum of every byte.
+// Pieces gives one piece, with a checksum of every byte. For a Delta Lake table its position is the version,
+// so that all its readers see the same rows, whatever is committed meanwhile.
 func (f Files) Pieces(ctx context.Context, t graph.Table) ([]graph.Piece, error) {
 	opts, err := f.options(ctx, t)
 	if err != nil {
 		return nil, err
 	}
 	files, name := storage.Locate(f.Storage, t.File)
-	names, err := files.List(ctx, name)
+	names, table, err := lake.List(ctx, files, name, func(checkpoint string) (*frame.Stream, error) {
+		return parquet.Open(ctx, checkpoint, parquet.ReadOptions{Storage: files})
+	})
 	if err != nil {
 		return nil, err
 	}
 	var sums []string
+	var version string
+	if table != nil {
+		sums, version = []string{table.Checksum}, table.Version
+	}
 	for _, part := range names {
 		opened, err := files.Open(ctx, part)
 		if err != nil {
@@ -73,7 +81,7 @@ func (f Files) Pieces(ctx context.Context, t graph.Table) ([]graph.Piece, error)
 		sums = append(sums, partitionsOf(part)+sum)
 	}
 	inPlace := opts.Format == Parquet && len(t.Cast) == 0
-	return []graph.Piece{{Checksum: content.Sum(sums...), InPlace: inPlace, Divisible: inPlace}}, nil
+	return []graph.Piece{{Position: version, Checksum: content.Sum(sums...), InPlace: inPlace, Divisible: inPlace}}, nil
 }
 
 // partitionsOf gives the folders in a name that add a column. The rest of it may change with the working folder.
@@ -88,6 +96,9 @@ func partitionsOf(name string) (folders string) {
 
 // Read is as in graph.Source.
 func (f Files) Read(ctx context.Context, t graph.Table, piece graph.Piece) (*frame.Stream, error) {
+	if piece.Position != "" {
+		f.Storage = lake.At(cmp.Or[storage.FileSystem](f.Storage, storage.Schemes{}), piece.Position)
+	}
 	opts, err := f.options(ctx, t)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/cypherframe/cypherframe/connectors/internal/lake"
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/column"
@@ -25,22 +26,29 @@ type ReadOptions struct {
 
 // Open streams a file, a folder of parts or a glob as one table. Folders such as
 // year=2024 within it add a column. It reads every footer first, so a file that is
-// not Parquet, or parts whose types conflict, fail here.
+// not Parquet, or parts whose types conflict, fail here. The folder of a Delta Lake
+// table gives its current version.
 //
 // Once ctx is cancelled, so is the stream.
 func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, error) {
 	from := source{ctx: ctx, wanted: wantedOf(opts.Columns)}
 	from.files, name = storage.Locate(opts.Storage, name)
-	paths, err := from.files.List(ctx, name)
+	paths, table, err := lake.List(ctx, from.files, name, func(checkpoint string) (*frame.Stream, error) {
+		return Open(ctx, checkpoint, ReadOptions{Storage: from.files})
+	})
 	if err != nil {
 		return nil, err
+	}
+	all := newUnion()
+	if table != nil {
+		from.declared = all.declare(table)
 	}
 
 	// A part is opened again for its rows: a table can have more of them than
 	// a process has open files, or memory for their footers.
 	s := &scanner{source: from, paths: paths}
 	producer := frame.Producer{Next: s.next, Close: s.close, Narrow: func(columns []string) { s.wanted = wantedOf(columns) }}
-	all, having, groups := newUnion(), map[string]int{}, make([][]int64, len(paths))
+	having, groups := map[string]int{}, make([][]int64, len(paths))
 	for i, path := range paths {
 		p, err := from.open(path)
 		if err != nil {
@@ -65,15 +73,20 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 	if opts.Parts > 0 {
 		producer.Rows = s.narrow(groups, opts.Part, opts.Parts, producer.Rows)
 	}
+	var partitions []folder.Partition
+	if table != nil {
+		partitions = table.Partitions
+	} else {
+		partitions = folder.Partitions(name, paths)
+	}
 	s.partitions = map[string]folder.Partition{}
-	for _, p := range folder.Partitions(name, paths) {
-		if having[p.Name] >= len(paths) {
-			continue
-		} else if having[p.Name] > 0 {
+	for _, p := range partitions {
+		if having[p.Name] == 0 {
+			s.partitions[p.Name] = p
+			all.column(p.Name).field = p.ArrowField()
+		} else if having[p.Name] < len(paths) {
 			return nil, fmt.Errorf("read %s: %q is a column in some files, and for others only in the name of their folder: read them apart", name, p.Name)
 		}
-		s.partitions[p.Name] = p
-		all.names, all.columns[p.Name] = append(all.names, p.Name), &unitedColumn{field: p.ArrowField()}
 	}
 
 	names, err := project(all.names, opts.Columns)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -33,6 +34,8 @@ type source struct {
 	ctx    context.Context
 	files  storage.FileSystem
 	wanted map[string]bool // empty for all the columns
+
+	declared declared
 }
 
 func (s source) open(name string) (*part, error) {
@@ -44,14 +47,14 @@ func (s source) open(name string) (*part, error) {
 		return nil, err
 	}
 	p := &part{ctx: s.ctx, name: name, file: file, columns: map[string]*node{}}
-	if err := p.describe(s.wanted); err != nil {
+	if err := p.describe(s); err != nil {
 		return nil, errors.Join(fmt.Errorf("read %s: %w", name, err), file.Close())
 	}
 	return p, nil
 }
 
 // describe fills in what the footer tells.
-func (p *part) describe(wanted map[string]bool) (err error) {
+func (p *part) describe(s source) (err error) {
 	defer guard(&err, damage)
 	data, err := footerBytes(p.file)
 	if err != nil {
@@ -71,16 +74,29 @@ func (p *part) describe(wanted map[string]bool) (err error) {
 	}
 	p.metadata = hints.Metadata
 	for _, e := range root.children {
+		h := hints.Named(e.Name)
+		field, listed := s.declared[strings.ToLower(e.Name)]
+		if listed {
+			e.Name = field.Name
+		} else if s.declared != nil {
+			continue // such as the ids by which a writer tracks rows
+		}
 		p.names = append(p.names, e.Name)
-		if len(wanted) > 0 && !wanted[e.Name] {
+		if len(s.wanted) > 0 && !s.wanted[e.Name] {
 			continue
 		}
 		if len(p.columns) == limit.Columns {
 			return fmt.Errorf("it has more than %s: choose some with --columns", value.Count(limit.Columns, "column"))
 		}
-		if err := p.addColumn(e, hints.Named(e.Name)); err != nil {
+		if err := p.addColumn(e, h); err != nil {
 			return fmt.Errorf("column %q: %w", e.Name, err)
 		}
+		if n := p.columns[e.Name]; listed {
+			n.field = conform(n.field, field)
+		}
+	}
+	if s.declared != nil {
+		p.metadata = arrow.Metadata{} // it tells of one write, not of the table
 	}
 	return nil
 }

@@ -23,15 +23,18 @@ type unitedColumn struct {
 
 func newUnion() *union { return &union{columns: map[string]*unitedColumn{}} }
 
+// column gives the column of a name, and starts one if need be.
+func (u *union) column(name string) *unitedColumn {
+	if u.columns[name] == nil {
+		u.names, u.columns[name] = append(u.names, name), &unitedColumn{field: arrow.Field{Type: arrow.Null}}
+	}
+	return u.columns[name]
+}
+
 func (u *union) add(p *part) error {
 	u.metadata = mergeMetadata(u.metadata, p.metadata)
 	for _, name := range p.names {
-		c := u.columns[name]
-		if c == nil {
-			c = &unitedColumn{field: arrow.Field{Type: arrow.Null}}
-			u.names, u.columns[name] = append(u.names, name), c
-		}
-		n := p.columns[name]
+		c, n := u.column(name), p.columns[name]
 		if n == nil {
 			continue
 		}

@@ -71,6 +71,9 @@ func (f *files) checkInput(ctx context.Context, name string) error {
 	located, name := storage.Locate(&f.streams, name)
 	if f.inputFormat != "" {
 		_, err := located.List(ctx, name)
+		if f.inputFormat == file.Parquet && errors.As(err, new(*folder.Delta)) {
+			return nil
+		}
 		return err
 	}
 	err := file.ErrFormat

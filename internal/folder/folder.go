@@ -45,13 +45,22 @@ func Root(glob string) (root string, patterns []string) {
 
 // List gives, in order, the files that the patterns match below root, or without any all its
 // files. It goes down into folders named as KEY=VALUE. The pattern ** matches any depth.
+// The files of a lake table are an error, which for one Delta Lake table is a *Delta.
 func List(name, root string, patterns []string, read Reader) ([]string, error) {
-	w := walk{name: name, read: read}
-	if err := w.visit(root, patterns); err != nil {
+	w := walk{name: name, root: root, read: read, lakes: true}
+	files, err := w.list(patterns)
+	if table, ok := errors.AsType[*Delta](err); ok {
+		table.patterns = patterns
+	}
+	return files, err
+}
+
+func (w *walk) list(patterns []string) ([]string, error) {
+	if err := w.visit(w.root, patterns); err != nil {
 		return nil, err
 	}
 	if len(w.files) == 0 {
-		return nil, fmt.Errorf("no file matches %s: %w", name, fs.ErrNotExist)
+		return nil, fmt.Errorf("no file matches %s: %w", w.name, fs.ErrNotExist)
 	}
 	slices.Sort(w.files)
 	return slices.Compact(w.files), nil
@@ -59,7 +68,9 @@ func List(name, root string, patterns []string, read Reader) ([]string, error) {
 
 type walk struct {
 	name  string
+	root  string
 	read  Reader
+	lakes bool // whether to look out for lake tables
 	files []string
 }
 
@@ -68,9 +79,25 @@ const maxDepth = 64
 
 func (w *walk) visit(folder string, patterns []string) error {
 	entries, err := w.read(folder)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	// A glob may be after other files that lie in a lake table's folder.
+	whole, before := patterns == nil, len(w.files)
+	if w.lakes && whole && len(entries) > 0 {
+		err = w.check(folder, entries)
+	}
+	if err == nil {
+		err = w.match(folder, entries, patterns)
+	}
+	if err == nil && w.lakes && !whole && holdsData(w.files[before:]) {
+		err = w.check(folder, entries)
+	}
+	return err
+}
+
+func (w *walk) match(folder string, entries []Entry, patterns []string) error {
+	switch {
 	case strings.Count(folder, "/") > maxDepth:
 		return fmt.Errorf("%s goes more than %d folders deep: look for a link that loops", w.name, maxDepth)
 	case len(patterns) == 0 || len(patterns) == 1 && patterns[0] == "**":

@@ -37,17 +37,22 @@ func Lists(input string, file fs.FileInfo) bool {
 	})
 }
 
-// wouldList lists a tree that has nothing but the file.
 func wouldList(root string, patterns []string, file string) bool {
-	_, err := List(root, root, patterns, func(folder string) ([]Entry, error) {
+	return listAlone(root, patterns, file) == nil
+}
+
+// listAlone lists a tree that has nothing but the file.
+func listAlone(root string, patterns []string, file string) error {
+	w := walk{name: root, root: root, read: func(folder string) ([]Entry, error) {
 		below, within := strings.CutPrefix(file, folder)
 		if !within {
 			return nil, nil
 		}
 		name, _, more := strings.Cut(below, "/")
 		return []Entry{{Name: name, Folder: more}}, nil
-	})
-	return err == nil
+	}}
+	_, err := w.list(patterns)
+	return err
 }
 
 // resolved gives a path from the root, with slashes, and with no link in the part of it that exists.

@@ -121,8 +121,16 @@ func code(err error) string {
 
 var (
 	errNoBucket = errors.New("the bucket does not exist: check its name, or create it")
-	errDenied   = errors.New("access is denied: check the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and their rights")
+	errDenied   = denied{}
 )
+
+type denied struct{}
+
+func (denied) Error() string {
+	return "access is denied: check the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and their rights"
+}
+
+func (denied) Unwrap() error { return fs.ErrPermission }
 
 // plain says what to do about the store's answer.
 func plain(err error) error {
