@@ -42,9 +42,8 @@ func (c Counts) total() int64 { return c.Created + c.Updated + c.Deleted }
 // Events counts all that were applied.
 func (r Report) Events() int64 { return r.Nodes.total() + r.Relationships.total() }
 
-func (r *Report) add(b *Batch, rejected int) {
+func (r *Report) add(b *Batch) {
 	r.Phase, r.CaughtUp, r.Outage, r.LagSeconds = b.Phase, b.CaughtUp, "", 0
-	r.Rejected += int64(rejected)
 	for i, e := range b.Events {
 		counts := &r.Nodes
 		if e.Type != "" {

@@ -53,8 +53,8 @@ type Session struct {
 	Source, Sink string
 	// Position is what the sink's Open gave.
 	Position string
-	// NoCopy and Repair are as in Options. Repair is cleared once the sink has a position that says so.
-	NoCopy, Repair bool
+	// Once, NoCopy and Repair are as in Options. Repair is cleared once the sink has a position that says so.
+	Once, NoCopy, Repair bool
 	// Held is the sink, if it is a Holder, unless its Open sets another. The source may use it after a batch with no events.
 	Held Holder
 	// Mender is the sink, if it is one. The same holds.

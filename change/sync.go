@@ -60,13 +60,14 @@ type run struct {
 	position string
 	current  *Batch
 	applied  chan error
+	told     told
 
 	mu     sync.Mutex // guards the report, and the calls of Progress and Warn
 	report Report
 }
 
 func (r *run) follow(ctx context.Context) (err error) {
-	session := &Session{Source: r.from.Name(), Sink: r.to.Name(), NoCopy: r.NoCopy, Repair: r.Repair, Warn: r.warn}
+	session := &Session{Source: r.from.Name(), Sink: r.to.Name(), Once: r.Once, NoCopy: r.NoCopy, Repair: r.Repair, Warn: r.warn}
 	session.Held, _ = r.to.(Holder)
 	session.Mender, _ = r.to.(Mender)
 	session.Deliver = func(b *Batch) error { return r.deliver(ctx, b) }
@@ -128,16 +129,19 @@ func (r *run) wait() (b *Batch, err error) {
 }
 
 func (r *run) apply(ctx context.Context, whole *Batch) error {
-	b, rejects, rejected := *whole, whole.Rejects, 0
+	b, rejects := *whole, whole.Rejects
 	for idle := len(b.Events) == 0 && b.Rules == nil && b.Position == r.position; !idle; {
 		if len(rejects) > 0 && r.Rejects == nil {
 			return Rejects(rejects)
-		} else if len(rejects) > 0 {
-			if err := r.Rejects(ctx, rejects); err != nil {
-				return fmt.Errorf("set aside %s: %w", rejects[0], err)
-			}
 		}
-		rejected += len(rejects)
+		fresh, marks := r.told.fresh(rejects)
+		if len(fresh) > 0 {
+			if err := r.Rejects(ctx, fresh); err != nil {
+				return fmt.Errorf("set aside %s: %w", fresh[0], err)
+			}
+			r.update(func(report *Report) { report.Rejected += int64(len(fresh)) })
+		}
+		r.told.add(marks)
 		err := r.to.Apply(ctx, &b)
 		if err == nil {
 			break
@@ -152,7 +156,10 @@ func (r *run) apply(ctx context.Context, whole *Batch) error {
 		}
 	}
 	r.position = b.Position
-	r.update(func(report *Report) { report.add(&b, rejected) })
+	if b.CaughtUp {
+		r.told.endRound()
+	}
+	r.update(func(report *Report) { report.add(&b) })
 	return nil
 }
 

@@ -103,3 +103,34 @@ func TestARejectIsSetAsideBeforeThePositionPassesIt(t *testing.T) {
 	report := Must(change.Sync(t.Context(), &numbers{limit: 3}, to, change.Options{Once: true, Rejects: func(context.Context, []change.Reject) error { return nil }}))
 	Equal(t, fmt.Sprint(to.ids, report.Rejected), "131")
 }
+
+// rounds is a comparison that finds the same node each time, and a second one from its third round on.
+type rounds struct{ numbers }
+
+func (*rounds) Follow(_ context.Context, session *change.Session) (err error) {
+	for i := 0; i < 5 && err == nil; i++ {
+		events := []*change.Event{{Op: change.Created, ID: "1", After: &change.Image{}}}
+		if i >= 2 {
+			events[0].Op, events[0].Before = change.Updated, &change.Image{}
+			events = append(events, &change.Event{Op: change.Created, ID: "2", After: &change.Image{}})
+		}
+		err = session.Deliver(&change.Batch{Events: events, Phase: change.Copying, CaughtUp: true})
+	}
+	return err
+}
+
+func TestARejectThatEachRoundFindsIsReportedOnce(t *testing.T) {
+	to := &memory{fault: func(b *change.Batch) error {
+		if len(b.Events) > 0 {
+			return change.Rejects{b.Events[0].Reject("it is unwanted")}
+		}
+		return nil
+	}}
+	told := ""
+	keep := func(_ context.Context, all []change.Reject) error {
+		told += all[0].Event.ID
+		return nil
+	}
+	report := Must(change.Sync(t.Context(), &rounds{}, to, change.Options{Rejects: keep}))
+	Equal(t, fmt.Sprint(told, " ", report.Rejected), "12 2")
+}

@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"bufio"
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"os"
 
@@ -9,9 +12,13 @@ import (
 	"github.com/cypherframe/cypherframe/internal/value"
 )
 
-// appendRejects adds a line of JSON to a file for each event that a sync sets aside.
+// appendRejects adds a line of JSON to a file for each event that a sync sets aside, unless an earlier run has.
 func appendRejects(name string) func(context.Context, []change.Reject) error {
+	var earlier map[[sha256.Size]byte]bool
 	return func(_ context.Context, rejects []change.Reject) error {
+		if earlier == nil {
+			earlier = readRejects(name)
+		}
 		var lines []byte
 		for _, r := range rejects {
 			line := map[string]any{"cause": r.Cause}
@@ -25,7 +32,10 @@ func appendRejects(name string) func(context.Context, []change.Reject) error {
 					line["type"], line["source_id"], line["target_id"] = e.Type, e.Source.ID, e.Target.ID
 				}
 			}
-			lines = append(append(lines, value.Text(line)...), '\n')
+			spelled := []byte(value.Text(line))
+			if !earlier[rejectKey(spelled)] {
+				lines = append(append(lines, spelled...), '\n')
+			}
 		}
 		file, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
 		if err != nil {
@@ -34,6 +44,42 @@ func appendRejects(name string) func(context.Context, []change.Reject) error {
 		_, err = file.Write(lines)
 		return errors.Join(err, file.Sync(), file.Close())
 	}
+}
+
+// readRejects gives the keys of a file's lines. What it cannot read is at worst added again.
+func readRejects(name string) map[[sha256.Size]byte]bool {
+	keys := map[[sha256.Size]byte]bool{}
+	info, err := os.Stat(name)
+	if err != nil || !info.Mode().IsRegular() { // a pipe would never end
+		return keys
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return keys
+	}
+	defer func() { _ = file.Close() }() // nothing was written
+	for lines := bufio.NewReader(file); ; {
+		line, err := lines.ReadBytes('\n')
+		if err != nil {
+			return keys
+		}
+		keys[rejectKey(line)] = true
+	}
+}
+
+// rejectKey leaves out what may differ when a comparison finds the same entity again.
+func rejectKey(line []byte) [sha256.Size]byte {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(line, &fields) != nil {
+		return sha256.Sum256(line)
+	}
+	if after := string(fields["after"]); after != "" && after != "null" {
+		delete(fields, "operation")
+		delete(fields, "before")
+		delete(fields, "cause")
+	}
+	kept, _ := json.Marshal(fields) // they have just been read as JSON
+	return sha256.Sum256(kept)
 }
 
 func imageJSON(image *change.Image) any {
