@@ -166,13 +166,13 @@ func TestConstraintsThatARestartHasLeftHalfMade(t *testing.T) {
 	from, to, folder := testgraph.Whole(t, testgraph.Neo4j4), testgraph.Whole(t, testgraph.Neo4j2026), t.TempDir()
 	from.Raw(t, "CREATE CONSTRAINT ports FOR (p:Port) REQUIRE p.code IS UNIQUE")
 	from.Raw(t, "CREATE (:Port {code: 1})")
-	for _, rule := range []string{"ports FOR (n:Port) REQUIRE n.code", "FOR (n:SourceEvent) REQUIRE n.sourceId", "FOR (n:Ship) REQUIRE n.id"} {
+	for _, rule := range []string{"ports FOR (n:Port) REQUIRE n.code", "FOR (n:_CypherframeSync) REQUIRE n._cypherframeSyncId", "FOR (n:Ship) REQUIRE n.id"} {
 		session := to.DB.Driver().NewSession(t.Context(), neo4j.SessionConfig{})
 		Must(Must(Must(session.BeginTransaction(t.Context())).Run(t.Context(), "CREATE CONSTRAINT "+rule+" IS UNIQUE", nil)).Consume(t.Context()))
 	}
 	Services(t, "kill", testgraph.Neo4j2026)
 	Services(t, "start", testgraph.Neo4j2026)
-	const indexes = "SHOW INDEXES YIELD labelsOrTypes AS labels, owningConstraint WHERE labels[0] IN ['Port', 'Ship', 'SourceEvent'] RETURN count(*), count(owningConstraint)"
+	const indexes = "SHOW INDEXES YIELD labelsOrTypes AS labels, owningConstraint WHERE labels[0] IN ['Port', 'Ship', '_CypherframeSync'] RETURN count(*), count(owningConstraint)"
 	to.Has(t, indexes, []any{3, 0})
 
 	shell(t, to, folder, "cypherframe sync --once --capture diff "+from.URL+" "+to.URL)

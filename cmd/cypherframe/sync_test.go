@@ -154,6 +154,16 @@ func TestSyncWaitsForItsSource(t *testing.T) {
 	from.Has(t, "MATCH (row:_Change) RETURN row")
 }
 
+func TestDiffAddsARejectToItsFileOnce(t *testing.T) {
+	from, to, folder := testgraph.Whole(t, testgraph.Neo4j5), testgraph.Whole(t, testgraph.Neo4j2026), t.TempDir()
+	from.Raw(t, "CREATE (:Doc {ref: 1})-[:CITES]->(:Doc)")
+	for range 3 {
+		run := "cypherframe sync --once --id-property ref --rejects bad.jsonl " + from.URL + " " + to.URL
+		Says(t, []string{shell(t, from, folder, run+" || echo code $?")}, "1 rejected", "code 3")
+	}
+	Equal(t, strings.Count(string(Must(os.ReadFile(filepath.Join(folder, "bad.jsonl")))), "\n"), 1)
+}
+
 func TestSyncSetsAsideWhatItCannotApply(t *testing.T) {
 	from, to, folder := testsync.Source(t), testgraph.Whole(t, testgraph.Neo4j4), t.TempDir()
 	run := "cypherframe sync --once --strategy schema --capture trigger " + from.URL + " " + to.URL

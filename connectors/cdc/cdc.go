@@ -35,7 +35,7 @@ func (d database) classify(err error) error {
 	case err == nil || errors.Is(err, change.ErrUnavailable) || errors.As(err, new(foreign)):
 		return err
 	case neo.TooLarge(err):
-		return fmt.Errorf("%s lacks the memory for a batch: lower --batch-size or, for one large transaction, give the server more: %w", d.Address, err)
+		return fmt.Errorf("%s lacks the memory for a batch: lower --batch-size, or give the server more: %w", d.Address, err)
 	}
 	return d.Outage(err)
 }

@@ -45,6 +45,10 @@ func Cleanup(ctx context.Context, db *bolt.DB, markers ...graph.Marker) (removed
 		}
 	}
 	if err == nil {
+		_, err = d.Exec(ctx, neo4j.AccessModeWrite,
+			"MATCH (part:"+neo.LedgerLabel+" {kind: 'sync part'}) CALL { WITH part DELETE part } IN TRANSACTIONS OF 8 ROWS", nil)
+	}
+	if err == nil {
 		_, err = d.write(ctx, matchEntries+"DETACH DELETE entry", nil)
 	}
 	return removed, err

@@ -49,7 +49,14 @@ func (s *sink) claim(ctx context.Context) (position string, _ error) {
 		return "", err
 	}
 	existed := s.exists
-	s.exists, s.others, s.marker = false, []string{}, s.Marker
+	s.exists, s.others = false, []string{}
+	if s.Strategy == SourceID {
+		s.Marker, err = s.chooseMarker(ctx, rows)
+		if err != nil {
+			return "", err
+		}
+	}
+	s.marker = s.Marker
 	for _, row := range rows {
 		found := object(row[1])
 		marker := markerOf(found)
@@ -177,10 +184,10 @@ func (s *sink) markerItems() string {
 	return ", entry.label = " + neo.Literal(s.marker.Label) + ", entry.property = " + neo.Literal(s.marker.Property)
 }
 
-// hold puts a position, and the marker, in a transaction. It fails unless this run owns the entry.
-func (s *sink) hold(tx *neo.Tx, position string) error {
+// hold puts the marker, and a position if there is one, in a transaction. It fails unless this run owns the entry.
+func (s *sink) hold(tx *neo.Tx, position *string) error {
 	rows, err := tx.Rows("MATCH (entry) WHERE id(entry) = $id WITH entry SKIP 0 WHERE entry:"+neo.LedgerLabel+" AND entry.kind = 'sync' "+
-		"SET entry.position = $position"+s.markerItems()+" WITH entry RETURN entry.owner", map[string]any{"id": s.id, "position": position})
+		"SET entry.position = coalesce($position, entry.position)"+s.markerItems()+" WITH entry RETURN entry.owner", map[string]any{"id": s.id, "position": position})
 	if err == nil && (len(rows) == 0 || rows[0][0] != s.owner) {
 		return errTakenOver
 	}

@@ -27,6 +27,8 @@ type follower struct {
 
 // feed is a log of changes. It keeps its place in the follower's position.
 type feed interface {
+	// inspect checks that it can be opened. It changes nothing.
+	inspect(ctx context.Context) error
 	// open checks that nothing is missing since the position, unless that is to be reset.
 	open(ctx context.Context) error
 	// adopt starts from the oldest change that there is.
@@ -39,16 +41,22 @@ type feed interface {
 
 func (f *follower) follow(ctx context.Context) (err error) {
 	first, before := f.session.Position == "", f.Capture
-	f.Capture = cmp.Or(f.source.Capture, before, Native)
+	f.Capture = cmp.Or(f.source.Capture, before)
+	if f.Capture == "" {
+		f.Capture, err = f.choose(ctx)
+		if err != nil {
+			return err
+		}
+	}
 	switch {
-	case f.session.Repair:
-		f.Step, f.Repair = resetting, true
-	case first:
-		f.Step = resetting
+	case f.session.Repair, before == Diff && f.Capture != Diff, f.Adopt && !f.session.NoCopy:
+		f.Step, f.Repair, f.Adopt = resetting, true, false
+	case first || f.Step == resetting && !f.Repair:
+		f.Step, f.Adopt = resetting, f.session.NoCopy
 	case before != f.Capture && f.Capture != Diff:
 		return fmt.Errorf("%s was kept in step by --capture %s: to change that, %s", f.session.Sink, before, f.repairAdvice())
 	}
-	if (f.Repair || f.Capture == Diff) && f.session.Held == nil && f.session.Mender == nil {
+	if (f.Repair || f.Capture == Diff) && !f.comparable() {
 		return fmt.Errorf("%s cannot be compared with the source, as --repair and --capture diff must: that takes the source-id strategy, or one topic with all events", f.session.Sink)
 	} else if err := f.readRules(ctx); err != nil {
 		return err
@@ -63,14 +71,21 @@ func (f *follower) follow(ctx context.Context) (err error) {
 	case Native:
 		log = &native{follower: f}
 	}
-	if err = log.open(ctx); err == nil && first && f.session.NoCopy && !f.Repair {
-		f.Step, err = replaying, log.adopt(ctx)
+	err = log.inspect(ctx)
+	if f.Capture == Native && errors.As(err, new(unfit)) {
+		return fmt.Errorf("%w%s", err, f.otherCaptures())
+	}
+	if err == nil { // a sink that refuses does so now, before anything is installed in the source
+		err = f.send(&change.Batch{})
 	}
 	if err == nil {
-		err = f.send(&change.Batch{})
+		err = log.open(ctx)
 	}
 	for err == nil {
 		err = f.step(ctx, log)
+		if errors.Is(err, errPaused) {
+			err = f.recoverPause()
+		}
 	}
 	return err
 }
@@ -78,6 +93,10 @@ func (f *follower) follow(ctx context.Context) (err error) {
 func (f *follower) step(ctx context.Context, log feed) (err error) {
 	switch f.Step {
 	case resetting:
+		if f.Adopt {
+			err = log.adopt(ctx)
+			break
+		}
 		if err = log.reset(ctx); err != nil {
 			return err
 		}
@@ -101,7 +120,7 @@ func (f *follower) step(ctx context.Context, log feed) (err error) {
 	if err != nil {
 		return err
 	}
-	f.Step, f.After, f.Repair = replaying, nil, false
+	f.Step, f.After, f.Repair, f.Adopt = replaying, nil, false, false
 	return f.send(&change.Batch{})
 }
 
@@ -180,6 +199,9 @@ func (f *follower) phase() change.Phase {
 	case following:
 		return change.Following
 	case replaying, settling:
+		return change.Replaying
+	}
+	if f.Adopt {
 		return change.Replaying
 	}
 	return change.Copying

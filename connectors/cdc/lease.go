@@ -3,6 +3,7 @@ package cdc
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 
 	"github.com/cypherframe/cypherframe/internal/neo"
@@ -14,29 +15,31 @@ func (o *outbox) lost(why string) error {
 	return fmt.Errorf("changes of %s are lost, since %s: %s", o.Address, why, o.repairAdvice())
 }
 
-const (
-	whyWiped   = "its outbox has been deleted, or edited"
-	whyStopped = "its trigger has been dropped, paused or switched off"
-)
+const whyWiped = "its outbox has been deleted, or edited"
 
-func (o *outbox) open(ctx context.Context) error {
+func (o *outbox) inspect(ctx context.Context) error {
 	state, err := o.capture(ctx)
 	if err != nil {
 		return err
 	} else if other := text(state["follower"]); other != "" && other != o.session.Sink && state["id"] != o.Outbox {
 		return fmt.Errorf("the outbox of %s has one follower, which is %s: for several, sync to a Kafka topic, and from that to each; to end that one, run cleanup on the source", o.Address, other)
 	}
-	heard, err := o.probe(ctx)
-	switch o.running = heard && state["live"] == true; {
-	case err != nil:
-		return err
-	case o.Step != resetting && state == nil:
+	o.state = state
+	if o.Step == resetting && state["live"] != true {
+		return o.canInstall(ctx)
+	}
+	return nil
+}
+
+func (o *outbox) open(ctx context.Context) error {
+	if o.Step != resetting && o.state == nil {
 		return o.lost(whyWiped)
-	case !heard && state["live"] == true:
-		if err := o.mark(ctx); err != nil {
-			return err
-		} else if o.Step != resetting {
-			return o.lost(whyStopped)
+	}
+	if o.state["live"] == true {
+		_, err := o.hear(ctx, o.session.Warn)
+		o.running = err == nil
+		if err != nil && (o.Step != resetting || !errors.Is(err, errStopped)) {
+			return o.explainStop(err)
 		}
 	}
 	if !o.running && o.Step == resetting {
@@ -45,15 +48,16 @@ func (o *outbox) open(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := o.lease(ctx, text(state["follower"])); err != nil || o.Step == resetting {
+	if err := o.lease(ctx, text(o.state["follower"])); err != nil || o.Step == resetting {
 		return err
 	}
 	return o.resume(ctx)
 }
 
-// mark keeps a loss in view, even if the trigger comes back.
-func (o *outbox) mark(ctx context.Context) error {
-	_, err := o.own("outbox").write(ctx, matchCapture+"SET capture.broken = true", nil)
+func (o *outbox) explainStop(err error) error {
+	if errors.Is(err, errStopped) {
+		return o.lost(errStopped.Error())
+	}
 	return err
 }
 
@@ -62,7 +66,7 @@ func (o *outbox) lease(ctx context.Context, follower string) error {
 	if o.owner == "" {
 		o.owner = rand.Text()
 	}
-	rows, err := o.own("outbox").write(ctx, matchCapture+"SET capture.lock = $owner WITH capture "+
+	rows, err := o.own("outbox").write(ctx, matchCapture+"SET capture.lock = $owner, "+countOwn+" WITH capture "+
 		"WHERE coalesce(capture.follower, '') IN [$before, $follower] AND (NOT $again OR coalesce(capture.owner, $owner) = $owner) "+
 		"SET capture.follower = $follower, capture.owner = $owner RETURN 1",
 		map[string]any{"owner": o.owner, "before": follower, "follower": o.session.Sink, "again": o.leased})
@@ -115,7 +119,7 @@ func (o *outbox) check(state map[string]any) error {
 
 // hold locks the capture node for a transaction, and checks it.
 func (o *outbox) hold(tx *neo.Tx, pruned int64) error {
-	rows, err := tx.Rows(matchCapture+"SET capture.lock = $lock WITH capture SET capture.pruned = CASE WHEN $pruned > capture.pruned THEN $pruned ELSE capture.pruned END RETURN properties(capture)",
+	rows, err := tx.Rows(matchCapture+"SET capture.lock = $lock, "+countOwn+" WITH capture SET capture.pruned = CASE WHEN $pruned > capture.pruned THEN $pruned ELSE capture.pruned END RETURN properties(capture)",
 		map[string]any{"lock": rand.Text(), "pruned": pruned})
 	if err != nil {
 		return neo.AgainIfDeleted(err)

@@ -15,16 +15,24 @@ import (
 
 // This file reads what a batch touches into the model.
 
-// each runs a statement that unwinds $rows, unless there are none.
+// each runs a statement that unwinds $rows, a few at a time: the server takes in a whole message before it counts memory.
 func (m *model) each(rows []any, cypher string, fn func(row []any) error) error {
-	if len(rows) == 0 {
-		return nil
+	const mostBytes = 4 << 20
+	for len(rows) > 0 {
+		n := 0
+		for bytes := 0; n < len(rows) && bytes < mostBytes; n++ {
+			bytes += value.Size(rows[n])
+		}
+		result, err := m.tx.Run(cypher, map[string]any{"rows": rows[:n]})
+		if err == nil {
+			_, err = result.Each(fn)
+		}
+		if err != nil {
+			return err
+		}
+		rows = rows[n:]
 	}
-	result, err := m.tx.Run(cypher, map[string]any{"rows": rows})
-	if err == nil {
-		_, err = result.Each(fn)
-	}
-	return err
+	return nil
 }
 
 // fetch gives fn the items for each match. They come in one record, since the driver's cost is for each.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/internal/cdcrow"
 	"github.com/cypherframe/cypherframe/connectors/internal/scan"
@@ -17,48 +19,118 @@ import (
 // native is the feed of db.cdc. Its cursor stands for all changes up to one.
 type native struct {
 	*follower
-	page *scan.Pager
+	page    *scan.Pager
+	history *history
 }
 
-func (n *native) call(ctx context.Context, cypher string, params map[string]any) ([][]any, error) {
-	rows, err := n.procedure(ctx, cypher, params)
+// everything is the selectors that leave nothing out.
+var everything = []any{}
+
+// read runs calls of db.cdc in one transaction, and so on one member of a cluster.
+func (n *native) read(ctx context.Context, calls func(*neo.Tx) error) error {
+	err := n.Read(ctx, calls)
 	switch {
+	case neo.Is(err, "ProcedureNotFound") && n.isAura():
+		return unfit{fmt.Errorf("%s has no db.cdc, which only Aura's higher tiers have", n.Address)}
 	case neo.Is(err, "ProcedureNotFound"):
-		return nil, fmt.Errorf("%s has no db.cdc, which is a part of Enterprise 5.17 and later: use --capture diff, which compares the graphs in rounds, or --capture trigger; %s", n.Address, triggerCost)
+		return unfit{fmt.Errorf("%s has no db.cdc, which is a part of Enterprise 5.17 and later", n.Address)}
 	case neo.Is(err, "ChangeDataCapture.Disabled"):
-		return nil, n.needFull()
+		return n.needFull()
+	case neo.Is(err, "Forbidden"):
+		return unfit{fmt.Errorf("this user may not read the changes of %s: an administrator must run "+
+			"GRANT EXECUTE PROCEDURE db.cdc.* ON DBMS TO role and "+
+			"GRANT EXECUTE BOOSTED PROCEDURE db.cdc.query ON DBMS TO role, for one of the user's roles", n.Address)}
 	case neo.Is(err, "ChangeDataCapture.InvalidIdentifier", "ChangeDataCapture.ScanFailure"):
-		return nil, fmt.Errorf("changes of %s are lost, since its log has been pruned, or it was restored or paused: %s: %w", n.Address, n.repairAdvice(), err)
+		return fmt.Errorf("changes of %s are lost, since its log has been pruned, or it was restored or paused: %s: %w", n.Address, n.repairAdvice(), err)
 	}
-	return rows, err
+	return err
 }
 
 // needFull is because a replay mends what it has displaced from whole images.
 func (n *native) needFull() error {
-	return fmt.Errorf("%s does not log whole changes: run ALTER DATABASE %s SET OPTION txLogEnrichment 'FULL' or, on Aura, set its CDC mode to Full", n.Address, neo.Quote(n.Settings().Database))
+	const advice = "run ALTER DATABASE %s SET OPTION txLogEnrichment 'FULL' or, on Aura, set its CDC mode to Full"
+	return unfit{fmt.Errorf("%s does not log whole changes: "+advice, n.Address, neo.Quote(n.Settings().Database))}
 }
 
-func (n *native) cursor(ctx context.Context, which string) (string, error) {
-	rows, err := n.call(ctx, "CALL db.cdc."+which+"() YIELD id RETURN id", nil)
+func (n *native) cursorIn(tx *neo.Tx, which string) (string, error) {
+	rows, err := n.procedure(tx, "CALL db.cdc."+which+"() YIELD id RETURN id", nil)
 	if err != nil || len(rows) == 0 {
 		return "", err
 	}
 	return text(rows[0][0]), nil
 }
 
-func (n *native) open(ctx context.Context) error {
-	n.page = scan.NewPager(n.BatchSize)
-	if _, err := n.cursor(ctx, "current"); err != nil {
+func (n *native) cursor(ctx context.Context, which string) (cursor string, _ error) {
+	err := n.read(ctx, func(tx *neo.Tx) (err error) {
+		cursor, err = n.cursorIn(tx, which)
+		return err
+	})
+	return cursor, err
+}
+
+// query gives a page of changes, and the cursor after them. With none, that keeps up with the log, which is pruned.
+func (n *native) query(ctx context.Context, after string, selectors []any, most int) (rows [][]any, next string, _ error) {
+	const cypher = "CALL db.cdc.query($after, $selectors) YIELD id, txId, metadata, event " +
+		"RETURN id, txId, metadata, event LIMIT $most"
+	err := n.read(ctx, func(tx *neo.Tx) (err error) {
+		next, err = n.cursorIn(tx, "current")
+		if err != nil {
+			return err
+		}
+		rows, err = n.procedure(tx, cypher, map[string]any{"after": after, "selectors": selectors, "most": most})
+		return err
+	})
+	if len(rows) > 0 {
+		next = text(rows[len(rows)-1][0])
+	}
+	return rows, next, err
+}
+
+// checkMode spares a copy that the first update would stop. Where the server does not tell, that update does.
+func (n *native) checkMode(ctx context.Context) error {
+	var rows [][]any
+	_ = n.system().Read(ctx, func(tx *neo.Tx) (err error) {
+		rows, err = n.procedure(tx, "SHOW DATABASES YIELD name, options WHERE name = $name RETURN options",
+			map[string]any{"name": n.Settings().Database})
+		return err
+	})
+	if len(rows) > 0 && strings.EqualFold(text(object(rows[0][0])["txLogEnrichment"]), "DIFF") {
+		return n.needFull()
+	}
+	return nil
+}
+
+func (n *native) inspect(ctx context.Context) error {
+	// Later reads wait for this one's bookmark, so no member that lags takes the position for one that it has lost.
+	_, err := n.Exec(ctx, neo4j.AccessModeWrite, "MATCH (n) RETURN 1 LIMIT 1", nil)
+	if err != nil {
+		return err
+	}
+	current, err := n.cursor(ctx, "current")
+	if err != nil {
+		return err
+	}
+	_, _, err = n.query(ctx, current, everything, 1) // it needs a privilege that the cursor does not
+	if err != nil {
+		return err
+	}
+	err = n.checkMode(ctx)
+	if err != nil {
 		return err
 	}
 	// No documentation promises this, and the copy and the events must agree.
 	rows, err := n.Rows(ctx, "MATCH (e) RETURN id(e), elementId(e) LIMIT 1 UNION ALL MATCH ()-[e]->() RETURN id(e), elementId(e) LIMIT 1", nil)
 	for _, row := range rows {
 		if !strings.HasSuffix(text(row[1]), fmt.Sprint(":", row[0])) {
-			return fmt.Errorf("the element ids of %s do not end in its internal ids: use --capture diff", n.Address)
+			return unfit{fmt.Errorf("the element ids of %s do not end in its internal ids", n.Address)}
 		}
 	}
 	return err
+}
+
+func (n *native) open(context.Context) error {
+	n.page = scan.NewPager(n.BatchSize)
+	return nil
 }
 
 func (n *native) adopt(ctx context.Context) (err error) {
@@ -73,35 +145,33 @@ func (n *native) reset(ctx context.Context) (err error) {
 }
 
 func (n *native) next(ctx context.Context) (*change.Batch, error) {
-	current, err := n.cursor(ctx, "current")
-	if err != nil {
-		return nil, err
-	}
+	after := n.Cursor
 	rows, caughtUp, err := n.transactions(ctx)
 	if err != nil {
 		return nil, err
 	}
 	b := &change.Batch{CaughtUp: caughtUp}
-	if n.Cursor = current; len(rows) > 0 { // with none, it keeps up with the log, which is pruned in time
-		n.Cursor = text(rows[len(rows)-1][0])
-	}
 	for _, row := range rows {
 		if err := n.add(b, row); err != nil {
 			return nil, err
 		}
 	}
 	n.page.Learn(b.Events)
-	return b, nil
+	return b, n.completeEnds(ctx, after, b)
 }
 
-// transactions leaves the one in which a full page ends for the next batch, unless it is the only one.
+// transactions moves the cursor. It leaves the one in which a full page ends for the next batch, unless it is the only one.
 func (n *native) transactions(ctx context.Context) (rows [][]any, caughtUp bool, _ error) {
-	for after := n.Cursor; len(rows) <= limit.Events; after = text(rows[len(rows)-1][0]) {
-		page, err := n.call(ctx, "CALL db.cdc.query($after) YIELD id, txId, metadata, event RETURN id, txId, metadata, event LIMIT $most", map[string]any{"after": after, "most": n.page.Rows})
-		if rows = append(rows, page...); err != nil || len(page) < n.page.Rows {
+	for len(rows) <= limit.Events {
+		page, next, err := n.query(ctx, n.Cursor, everything, n.page.Rows)
+		rows, n.Cursor = append(rows, page...), next
+		if err != nil || len(page) < n.page.Rows {
 			return rows, true, err
-		} else if last := rows[len(rows)-1][1]; rows[0][1] != last {
-			return rows[:slices.IndexFunc(rows, func(row []any) bool { return row[1] == last })], false, nil
+		}
+		if last := rows[len(rows)-1][1]; rows[0][1] != last {
+			rows = rows[:slices.IndexFunc(rows, func(row []any) bool { return row[1] == last })]
+			n.Cursor = text(rows[len(rows)-1][0])
+			return rows, false, nil
 		}
 	}
 	return nil, false, fmt.Errorf("a transaction of %s has more than %s: %s", n.Address, value.Count(limit.Events, "change"), n.repairAdvice())

@@ -21,6 +21,8 @@ type transaction [2]int64
 
 type outbox struct {
 	*follower
+	// state is the capture node as this session has found it.
+	state map[string]any
 	// running is set if the trigger was there before this session.
 	running bool
 	page    *scan.Pager
@@ -39,6 +41,10 @@ func (o *outbox) reset(ctx context.Context) error {
 		err = errTakenOver
 	}
 	o.Outbox, o.Batch, o.Pruned, o.Applied, o.Moves = id, 0, 0, nil, nil
+	o.page, o.probed = nil, time.Time{}
+	if err == nil {
+		err = o.explainStop(o.startAudits(ctx, o.session.Warn))
+	}
 	var last int64
 	if err == nil {
 		last, err = o.last(ctx)
@@ -69,21 +75,19 @@ func (o *outbox) last(ctx context.Context) (int64, error) {
 	return integer(rows[0][0]), o.check(object(rows[0][1]))
 }
 
-// watch makes sure that the trigger still runs, and knows the keys.
+// watch makes sure that the trigger has run, and knows the keys.
 func (o *outbox) watch(ctx context.Context) error {
-	_, err := o.own("outbox").write(ctx, matchCapture+"WHERE capture.keys <> $keys SET capture.keys = $keys", map[string]any{"keys": o.rules.keyProperties})
+	_, err := o.own("outbox").write(ctx, matchCapture+"WHERE capture.keys <> $keys SET capture.keys = $keys, "+countOwn, map[string]any{"keys": o.rules.keyProperties})
 	if err != nil {
 		return err
 	}
-	heard, err := o.probe(ctx)
-	if o.probed = time.Now(); err != nil || heard {
-		return err
-	} else if _, err := o.last(ctx); err != nil {
-		return err
-	} else if err := o.mark(ctx); err != nil {
+	_, err = o.last(ctx) // the audit is the owner's, and needs a whole outbox
+	if err != nil {
 		return err
 	}
-	return o.lost(whyStopped)
+	err = o.audit(ctx, o.session.Warn)
+	o.probed = time.Now()
+	return o.explainStop(err)
 }
 
 func (o *outbox) next(ctx context.Context) (*change.Batch, error) {
@@ -121,7 +125,7 @@ func (o *outbox) next(ctx context.Context) (*change.Batch, error) {
 			b.CaughtUp = false
 			break
 		}
-		b.Events, taken = append(b.Events, g.ordered()...), append(taken, g.id)
+		b.Events, taken = append(b.Events, ordered(g.events)...), append(taken, g.id)
 	}
 	for _, e := range b.Events {
 		o.moves.mend(e, o.rules.keyProperties)
@@ -166,7 +170,10 @@ func (o *outbox) prune(ctx context.Context, number int64, all []transaction) (er
 			if err := o.hold(tx, number); err != nil {
 				return err
 			}
-			_, err := tx.Rows("UNWIND $pairs AS pair "+matchRows+"WHERE row._seq = pair[0] AND row._tx = pair[1] WITH row LIMIT $most DETACH DELETE row", map[string]any{"pairs": pairs, "most": most})
+			_, err := tx.Rows("UNWIND $pairs AS pair "+matchRows+"WHERE row._seq = pair[0] AND row._tx = pair[1] "+
+				"WITH row LIMIT $most WITH row, "+share+" AS share DETACH DELETE row WITH sum(share) AS pruned "+
+				matchCapture+"SET capture.accounted = capture.accounted + pruned",
+				map[string]any{"pairs": pairs, "most": most})
 			more = tx.Counters.NodesDeleted == most
 			return neo.AgainIfDeleted(err)
 		})

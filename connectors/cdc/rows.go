@@ -94,7 +94,7 @@ func eventOf(row map[string]any) (_ *change.Event, ok bool) {
 }
 
 // ordered suits a sink that takes events one by one: what frees a key comes before what takes it, and a relationship lives within its ends' lives.
-func (g *group) ordered() []*change.Event {
+func ordered(events []*change.Event) []*change.Event {
 	rank := func(e *change.Event) int {
 		own := slices.Index([]change.Op{change.Deleted, change.Updated, change.Created}, e.Op)
 		if e.Type == "" {
@@ -102,23 +102,23 @@ func (g *group) ordered() []*change.Event {
 		}
 		return 4 * own
 	}
-	slices.SortStableFunc(g.events, func(a, b *change.Event) int { return cmp.Compare(rank(a), rank(b)) })
-	if first := g.events[0]; first.Type == "" || first.Op != change.Deleted {
-		return g.events
+	slices.SortStableFunc(events, func(a, b *change.Event) int { return cmp.Compare(rank(a), rank(b)) })
+	if first := events[0]; first.Type == "" || first.Op != change.Deleted {
+		return events
 	}
 	// The trigger cannot read an end that is deleted too, and reads any other as it is afterwards.
 	before := map[string]*change.Image{}
-	for _, e := range g.events {
+	for _, e := range events {
 		if e.Type == "" && e.Before != nil {
 			before[e.ID] = e.Before
 		}
 	}
-	for _, e := range g.events {
+	for _, e := range events {
 		for _, end := range []*change.End{&e.Source, &e.Target} {
 			if image := before[end.ID]; image != nil && e.Op == change.Deleted {
 				end.Image = *image
 			}
 		}
 	}
-	return g.events
+	return events
 }

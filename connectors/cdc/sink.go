@@ -7,14 +7,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sort"
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/connectors/internal/scan"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/neo"
-	"github.com/cypherframe/cypherframe/internal/value"
 	"github.com/cypherframe/cypherframe/schema"
 	"github.com/cypherframe/cypherframe/write"
 )
@@ -33,7 +31,8 @@ const (
 // SinkOptions may all be left out.
 type SinkOptions struct {
 	Strategy Strategy
-	// Marker is that of SourceID. Its label is SourceEvent and its property sourceId, unless set.
+	// Marker is that of SourceID. Unless set, it is the one that the database has been given or stamped with,
+	// or else the label _CypherframeSync and the property _cypherframeSyncId.
 	Marker graph.Marker
 	// Merge lets the database have other data, or other sources with the same marker.
 	Merge bool
@@ -48,6 +47,10 @@ type sink struct {
 	db      *bolt.DB
 	session *change.Session
 	entry
+	// given is the marker as the user has named it.
+	given graph.Marker
+	// ahead counts the events that parts have applied past the position.
+	ahead map[fingerprint]int
 
 	// unique are the database's own uniqueness constraints, and known all the rules that need not be made again.
 	unique []schema.Constraint
@@ -60,7 +63,7 @@ type sink struct {
 
 // NewSink applies events to a database, a batch and its position in each transaction.
 func NewSink(db *bolt.DB, opts SinkOptions) (change.Sink, error) {
-	s := &sink{database: newDatabase(db), SinkOptions: opts, db: db}
+	s := &sink{database: newDatabase(db), SinkOptions: opts, db: db, given: opts.Marker}
 	switch s.Strategy = cmp.Or(opts.Strategy, SourceID); {
 	case s.Strategy == Schema && opts.Marker != graph.Marker{}:
 		return nil, errors.New("the schema strategy keeps no marker, so it takes no id label or property")
@@ -71,10 +74,6 @@ func NewSink(db *bolt.DB, opts SinkOptions) (change.Sink, error) {
 	}
 	s.Marker = usual(opts.Marker)
 	return holder{s}, errors.Join(neo.CheckName(s.Marker.Label), neo.CheckName(s.Marker.Property))
-}
-
-func usual(m graph.Marker) graph.Marker {
-	return graph.Marker{Label: cmp.Or(m.Label, "SourceEvent"), Property: cmp.Or(m.Property, "sourceId")}
 }
 
 func (s *sink) Name() string { return s.Address }
@@ -88,38 +87,47 @@ func (s *sink) Open(ctx context.Context, session *change.Session) (string, error
 	if err == nil {
 		err = s.readCatalog(ctx)
 	}
+	if err == nil {
+		err = s.readParts(ctx)
+	}
 	return position, s.classify(err)
 }
 
 func (s *sink) Apply(ctx context.Context, b *change.Batch) error {
 	err := s.prepare(ctx, b)
 	if err == nil {
-		err = s.attempt(ctx, b, true)
-	}
-	if refusesData(err) {
-		err = s.blame(ctx, b, err)
+		err = s.applyAll(ctx, b)
 	}
 	return s.classify(err)
 }
 
-var errRehearsal = errors.New("it was only a rehearsal")
-
-func (s *sink) attempt(ctx context.Context, b *change.Batch, commit bool) error {
+func (s *sink) attempt(ctx context.Context, p part) error {
+	var position *string
+	if p.last {
+		position = &p.Position
+	}
 	var m *model
-	err := s.Write(ctx, func(tx *neo.Tx) error {
+	var recorded []byte
+	err := s.Write(ctx, func(tx *neo.Tx) (err error) {
+		tx.Divisible = len(p.Events) > 1 && !p.patient
 		if tx.Unsure {
 			return neo.Final(errors.New("the position will tell"))
-		} else if err := s.hold(tx, b.Position); err != nil {
+		} else if err := s.hold(tx, position); err != nil {
 			return err
 		}
-		m = s.newModel(tx, b)
-		if err := m.play(); err != nil {
-			return neo.AgainIfDeleted(err)
-		} else if err := m.store(); err != nil || commit {
-			return neo.AgainIfDeleted(err)
+		m = s.newModel(tx, &p.Batch)
+		err = m.play()
+		if err == nil {
+			err = m.store()
 		}
-		return errRehearsal
+		if err == nil && !p.last {
+			recorded, err = s.record(tx, p.Events)
+		}
+		return neo.AgainIfDeleted(err)
 	})
+	if err == nil && !p.last {
+		s.remember(recorded)
+	}
 	if err == nil && m.drift != "" && !s.drifted {
 		s.drifted = true
 		s.session.Warn(s.Address + " was not as an event expected: " + m.drift + "; verify finds what differs")
@@ -128,38 +136,8 @@ func (s *sink) attempt(ctx context.Context, b *change.Batch, commit bool) error 
 }
 
 func refusesData(err error) bool {
-	return neo.Is(err, "ConstraintValidationFailed", "ConstraintViolation", "TypeError", "ExecutionFailed", "IndexEntryConflict")
-}
-
-// blame finds the first source transaction that the server refuses, in transactions that it rolls back.
-func (s *sink) blame(ctx context.Context, b *change.Batch, refusal error) (err error) {
-	// A constraint may be new, or another sync may have just made the same node.
-	if err = s.readCatalog(ctx); err == nil {
-		err = s.attempt(ctx, b, true)
-	}
-	if !refusesData(err) {
-		return err
-	}
-	units, part := transactions(b), *b
-	err = nil
-	at := sort.Search(len(units), func(i int) bool {
-		part.Events = slices.Concat(units[:i+1]...)
-		failure := s.attempt(ctx, &part, false)
-		if refusesData(failure) {
-			refusal = failure
-		} else if !errors.Is(failure, errRehearsal) {
-			err = cmp.Or(err, failure)
-		}
-		return refusesData(failure)
-	})
-	if err != nil || at == len(units) { // some constraints are checked only by a commit
-		return cmp.Or(err, fmt.Errorf("%s refuses a batch of %s: %w", s.Address, value.Count(len(b.Events), "event"), refusal))
-	}
-	var rejects change.Rejects
-	for _, e := range units[at] {
-		rejects = append(rejects, e.Reject("the target refuses its transaction: %v; if the source has dropped a constraint, drop that in the target too", refusal))
-	}
-	return rejects
+	return neo.Is(err, "ConstraintValidationFailed", "ConstraintViolation", "TypeError", "ExecutionFailed", "IndexEntryConflict",
+		"TransactionHookFailed")
 }
 
 // transactions takes each event of a copy for one.

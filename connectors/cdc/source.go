@@ -33,7 +33,8 @@ const triggerCost = "the trigger makes a small write take about 1.6 times as lon
 
 // SourceOptions may all be left out.
 type SourceOptions struct {
-	// Capture is, unless set, that of the sink's position, or Native.
+	// Capture is, unless set, that of the sink's position. The first time, it is Trigger if StartTrigger has run,
+	// or else Native where that can work, or else Diff.
 	Capture Capture
 	// BatchSize is about the most events in a batch. It is 5,000 unless set.
 	BatchSize int
@@ -49,7 +50,7 @@ type source struct {
 	owner  string
 	leased bool
 	// procedure runs a call of db.cdc.
-	procedure func(ctx context.Context, cypher string, params map[string]any) ([][]any, error)
+	procedure func(tx *neo.Tx, cypher string, params map[string]any) ([][]any, error)
 }
 
 // NewSource gives a database's graph, and then its changes. It changes nothing until it is followed.
@@ -59,7 +60,7 @@ func NewSource(ctx context.Context, db *bolt.DB, opts SourceOptions) (_ change.S
 	}
 	opts.BatchSize = cmp.Or(max(opts.BatchSize, 0), 5000)
 	s := &source{database: newDatabase(db), SourceOptions: opts}
-	s.procedure = s.Rows
+	s.procedure = (*neo.Tx).Rows
 	if s.name, err = s.Graph.Name(ctx); err != nil {
 		return nil, err
 	}
@@ -86,8 +87,10 @@ type position struct {
 	Capture Capture `json:"capture"`
 	Step    string  `json:"step"`
 	// Repair is set where the sink may hold anything.
-	Repair bool        `json:"repair,omitempty"`
-	After  *scan.Place `json:"after,omitempty"`
+	Repair bool `json:"repair,omitempty"`
+	// Adopt is set where it holds the graph already, until capture has started.
+	Adopt bool        `json:"adopt,omitempty"`
+	After *scan.Place `json:"after,omitempty"`
 
 	// Cursor is that of db.cdc.
 	Cursor string `json:"cursor,omitempty"`
@@ -113,8 +116,10 @@ func (s *source) Follow(ctx context.Context, session *change.Session) error {
 	return s.classify(f.follow(ctx))
 }
 
+func (f *follower) comparable() bool { return f.session.Held != nil || f.session.Mender != nil }
+
 func (f *follower) repairAdvice() string {
-	if f.session.Held == nil && f.session.Mender == nil {
+	if !f.comparable() {
 		return "run cleanup on the source, and sync to a new target, since this one cannot be compared with it"
 	}
 	return "run sync with --repair, which compares the graphs, mends the target and goes on"

@@ -125,8 +125,9 @@ func (m *model) createNodes(labels string, all []*entity) error {
 		rows[i] = properties(n)
 	}
 	return m.each(rows, "UNWIND $rows AS row CREATE (e"+labels+") SET e = row RETURN collect(id(e))", func(row []any) error {
-		for i, id := range row[0].([]any) {
-			all[i].id = integer(id)
+		for _, id := range row[0].([]any) {
+			all[0].id = integer(id)
+			all = all[1:]
 		}
 		return nil
 	})

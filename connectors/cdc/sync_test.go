@@ -227,7 +227,7 @@ func TestRepairMendsEveryKindOfDrift(t *testing.T) {
 		"MATCH (p {code: 3}) DETACH DELETE p",
 		"MATCH (p {code: 4}) SET p.n = 1.0, p:Extra CREATE (p)-[:STRAY]->(:Port {code: 3}), (p)-[:STRAY]->(p)",
 		"MATCH (p {code: 5})-[r:TOWS]->() CREATE (p)-[twin:TOWS]->(p) SET twin = properties(r), twin.extra = 1",
-		"MATCH (p {code: 6}) REMOVE p.sourceId",
+		"MATCH (p {code: 6}) REMOVE p._cypherframeSyncId",
 	} {
 		p.to.Raw(t, drift)
 	}
@@ -251,14 +251,14 @@ func TestAdoptingASeededTarget(t *testing.T) {
 	_, err := p.try(change.Options{})
 	Fails(t, err, "has data", "--no-copy")
 	_, err = p.try(change.Options{NoCopy: true})
-	Fails(t, err, "SET n:`SourceEvent`, n.`sourceId` = toString(id(n))")
+	Fails(t, err, "SET n:`_CypherframeSync`, n.`_cypherframeSyncId` = toString(id(n))")
 	_, err = p.try(change.Options{Repair: true})
 	Fails(t, err, "stamp them")
 
 	ids := p.from.Raw(t, "MATCH (a)-[r]->(b) RETURN [e IN [a, r, b] | toString(id(e))]")[0][0]
 	p.to.Raw(t, "MATCH (a)-[r]->(b) SET a:SourceEvent, b:SourceEvent, a.sourceId = $ids[0], r.sourceId = $ids[1], b.sourceId = $ids[2]", "ids", ids)
 	p.from.Raw(t, "MATCH ()-[r]->() SET r.h = 1")
-	p.capture.BatchSize = 1
+	p.capture = cdc.SourceOptions{BatchSize: 1} // it finds the trigger, and the names of the stamp
 	report := p.sync(change.Options{NoCopy: true})
 	Equal(t, report.Warnings, nil)
 	Equal(t, [...]int64{report.Copied, report.Events()}, [...]int64{0, 4})
@@ -299,7 +299,7 @@ func TestWhatAStrategyCannotTakeIsReported(t *testing.T) {
 
 func TestMarkersOfOtherNames(t *testing.T) {
 	p := newPair(t)
-	p.capture.Capture = cdc.Diff
+	p.capture.Capture, p.apply.Marker.Property = cdc.Diff, "sourceId"
 	p.from.Raw(t, "CREATE (n:Doc {sourceId: 'crm'})-[:CITES {sourceId: 7}]->(n)")
 	_, err := p.try(change.Options{})
 	Fails(t, err, `its own property "sourceId" would be lost`, "--id-property")
@@ -323,10 +323,41 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 	p.from, p.to = p.to, p.from
 	_, err := p.try(change.Options{})
 	Fails(t, err, "lacks APOC", "apoc.trigger.enabled=true", "unrestricted")
-	p.capture.Capture = ""
+	p.capture.Capture = cdc.Native
 	_, err = p.try(change.Options{})
-	Fails(t, err, "has no db.cdc", "--capture trigger", "the trigger makes a small write")
+	Fails(t, err, "has no db.cdc", "--capture diff", "--capture trigger", "the trigger makes a small write")
 	Equal(t, slices.Concat(p.from.Dump(t), p.to.Dump(t)), nil)
+}
+
+func TestTheDefaultCaptureWorksAndChangesNothing(t *testing.T) {
+	p := newPair(t)
+	p.capture.Capture, p.apply.Strategy = "", cdc.Schema
+	p.from.Raw(t, "CREATE (:Port)")
+	_, err := p.try(change.Options{})
+	Fails(t, err, "has no db.cdc", "--capture trigger", "changes the source")
+	p.apply.Strategy = ""
+	Says(t, p.sync(change.Options{}).Warnings, "uses --capture diff", "--capture trigger")
+	p.from.Has(t, "MATCH (n:_Cypherframe) RETURN n")
+
+	p.capture.Capture = cdc.Trigger
+	p.from.Raw(t, "MATCH (p:Port) SET p.n = 1")
+	Equal(t, p.sync(change.Options{}).Nodes, change.Counts{Updated: 1})
+}
+
+func TestARefusedTargetLeavesTheSourceAsItWas(t *testing.T) {
+	p := newPair(t)
+	p.from.Raw(t, "CREATE (:Port)")
+	p.to.Raw(t, "CREATE (:Other)")
+	p.apply = cdc.SinkOptions{Strategy: cdc.Schema, Merge: true}
+	_, err := p.try(change.Options{})
+	Fails(t, err, "only into an empty database")
+	for _, opts := range []change.Options{{}, {NoCopy: true}} {
+		from, to := p.ends()
+		_, err = testsync.Once(t, from, spy{Sink: to, before: func(*change.Batch) error { return errCrash }}, opts)
+		Fails(t, err, "crash")
+	}
+	p.from.Has(t, "MATCH (n:_Cypherframe) RETURN n")
+	p.from.Has(t, "CALL apoc.trigger.list() YIELD name RETURN name")
 }
 
 func TestAConstraintThatTheSourceHasDropped(t *testing.T) {
@@ -350,7 +381,8 @@ func TestAConstraintThatTheSourceHasDropped(t *testing.T) {
 
 func TestAUsersOwnMarkerLabelIsRefused(t *testing.T) {
 	p := newPair(t)
-	p.from.Raw(t, "CREATE (:SourceEvent)")
+	p.apply.Marker.Label = "Copied"
+	p.from.Raw(t, "CREATE (:Copied)")
 	_, err := p.try(change.Options{})
 	Fails(t, err, "another --id-label")
 }

@@ -27,6 +27,7 @@ import (
 //	broken            set once changes may be missing
 //	follower, owner   the sink, and the run, that have the lease
 //	pruned            the number of the last batch that is gone
+//	system, accounted what shows that the trigger has not paused: see pause.go
 
 //go:embed trigger.cypher
 var trigger string
@@ -93,16 +94,26 @@ func (d database) capture(ctx context.Context) (map[string]any, error) {
 	return state, nil
 }
 
-// install is safe to repeat. It returns once every later commit is noted.
-func (d database) install(ctx context.Context, keys []string, warn func(string)) error {
-	// A trigger that does not compile would fail every write of the application's.
+// takesTrigger goes by the version. A trigger that does not compile would fail every write of the application's.
+func (d database) takesTrigger() bool {
 	var major, minor int
-	if _, _ = fmt.Sscanf(d.Version(), "%d.%d", &major, &minor); major < 5 || major == 5 && minor < 24 {
+	_, _ = fmt.Sscanf(d.Version(), "%d.%d", &major, &minor)
+	return major > 5 || major == 5 && minor >= 24
+}
+
+// canInstall changes nothing.
+func (d database) canInstall(ctx context.Context) error {
+	if !d.takesTrigger() {
 		return fmt.Errorf("the trigger needs Neo4j 5.24 or later, and %s is %s: use --capture diff", d.Address, d.Version())
 	}
-	_, err := d.system().write(ctx, "CALL apoc.trigger.install($database, $name, $statement, {phase: 'before'})",
-		map[string]any{"database": d.Settings().Database, "name": triggerName, "statement": trigger})
+	_, err := d.triggers(ctx)
+	return d.explainAPOC(err)
+}
+
+func (d database) explainAPOC(err error) error {
 	switch {
+	case d.isAura() && neo.Is(err, "ProcedureNotFound", "ProcedureRegistrationFailed", "Forbidden"):
+		return fmt.Errorf("%s is on Aura, which has no triggers: leave out --capture, for one that works", d.Address)
 	case neo.Is(err, "ProcedureNotFound"):
 		return fmt.Errorf("%s lacks APOC: copy the apoc jar from its labs folder to its plugins folder, %s", d.Address, apocSettings)
 	case neo.Is(err, "ProcedureRegistrationFailed") || err != nil && strings.Contains(err.Error(), "apoc.trigger.enabled"):
@@ -111,6 +122,20 @@ func (d database) install(ctx context.Context, keys []string, warn func(string))
 		return fmt.Errorf("only an administrator may install the trigger: %w", err)
 	case err != nil:
 		return fmt.Errorf("install the trigger: %w", err)
+	}
+	return nil
+}
+
+// install is safe to repeat. It returns once every later commit is noted.
+func (d database) install(ctx context.Context, keys []string, warn func(string)) error {
+	err := d.canInstall(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = d.system().write(ctx, "CALL apoc.trigger.install($database, $name, $statement, {phase: 'before'})",
+		map[string]any{"database": d.Settings().Database, "name": triggerName, "statement": trigger})
+	if err != nil {
+		return d.explainAPOC(err)
 	}
 	own := d.own("outbox")
 	if _, err = own.write(ctx, neo.CreateIndex(outboxIndex), nil); err == nil {
@@ -127,7 +152,10 @@ func (d database) install(ctx context.Context, keys []string, warn func(string))
 		err = retry.Sleep(ctx, time.Second)
 	}
 	if err == nil {
-		_, err = own.write(ctx, matchCapture+"SET capture.live = true", nil)
+		err = d.startAudits(ctx, warn)
+	}
+	if err == nil {
+		_, err = own.write(ctx, matchCapture+"SET capture.live = true, "+countOwn, nil)
 	}
 	return err
 }
@@ -135,7 +163,7 @@ func (d database) install(ctx context.Context, keys []string, warn func(string))
 // probe tells whether the trigger runs. A read after it sees all of any commit that has begun to show.
 func (d database) probe(ctx context.Context) (heard bool, _ error) {
 	token := rand.Text()
-	if _, err := d.own("probe").write(ctx, matchCapture+"SET capture.probe = $token", map[string]any{"token": token}); err != nil {
+	if _, err := d.own("probe").write(ctx, matchCapture+"SET capture.probe = $token, "+countOwn, map[string]any{"token": token}); err != nil {
 		return false, err
 	}
 	// Another run may have probed since.

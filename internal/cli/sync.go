@@ -54,7 +54,7 @@ Their logins are CYPHERFRAME_FROM_USER, CYPHERFRAME_FROM_PASSWORD, and the same 
 With --capture trigger and no TO, it only starts capture, for a target that is to be seeded from a dump.
 It goes on from where it was, waits out outages, and stops cleanly on SIGTERM or Ctrl-C.`
 	flags := command.Flags()
-	choiceFlag(flags, &s.capture.Capture, "capture", "the `WAY` to learn of changes (default cdc, or that of the last run)", cdc.Trigger, cdc.Native, cdc.Diff)
+	choiceFlag(flags, &s.capture.Capture, "capture", "the `WAY` to learn of changes (default that of the last run, or else cdc where it can work, or else diff)", cdc.Trigger, cdc.Native, cdc.Diff)
 	flags.BoolVar(&s.opts.Once, "once", false, "stop when the target has caught up")
 	flags.BoolVar(&s.opts.NoCopy, "no-copy", false, "adopt a target that was seeded from a dump")
 	flags.BoolVar(&s.opts.Repair, "repair", false, "first compare the graphs, and mend the target")
@@ -92,8 +92,8 @@ It goes on from where it was, waits out outages, and stops cleanly on SIGTERM or
 }
 
 func markerFlags(command *cobra.Command, m *graph.Marker) {
-	command.Flags().StringVar(&m.Label, "id-label", "", "the `LABEL` that marks the target's nodes (default SourceEvent)")
-	command.Flags().StringVar(&m.Property, "id-property", "", "the property `NAME` that holds their ids in the source (default sourceId)")
+	command.Flags().StringVar(&m.Label, "id-label", "", "the `LABEL` that marks the target's nodes (default _CypherframeSync)")
+	command.Flags().StringVar(&m.Property, "id-property", "", "the property `NAME` that holds their ids in the source (default _cypherframeSyncId)")
 }
 
 // checkFlags refuses those that would have no effect.

@@ -1,0 +1,59 @@
+package cdc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// This file picks the capture, where neither the user nor an earlier run has. It changes nothing in the source.
+
+// unfit is the error of a source on which a capture cannot start.
+type unfit struct{ error }
+
+func (u unfit) Unwrap() error { return u.error }
+
+func (d database) isAura() bool { return strings.HasSuffix(d.Version(), "-aura") }
+
+// choose takes the trigger only if the user has started it.
+func (f *follower) choose(ctx context.Context) (Capture, error) {
+	state, err := f.capture(ctx)
+	if err != nil {
+		return "", err
+	}
+	if other := text(state["follower"]); state["live"] == true && (other == "" || other == f.session.Sink) {
+		return Trigger, nil
+	}
+	err = (&native{follower: f}).inspect(ctx)
+	why, ok := errors.AsType[unfit](err)
+	if !ok {
+		return Native, err
+	}
+	if !f.comparable() {
+		return "", fmt.Errorf("%w%s", why, f.otherCaptures())
+	}
+	f.session.Warn(fmt.Sprintf("this sync uses --capture diff, which reads both graphs in each round, since %v%s",
+		why, f.offerTrigger()))
+	return Diff, nil
+}
+
+// otherCaptures continues a message about db.cdc with what else can work.
+func (f *follower) otherCaptures() string {
+	switch {
+	case f.comparable():
+		return "; --capture diff, which compares the graphs in rounds, needs nothing" + f.offerTrigger()
+	case f.isAura():
+		return "; the only other way on Aura is --capture diff, " + diffNeeds
+	}
+	return f.offerTrigger()
+}
+
+const diffNeeds = "which takes Neo4j with the source-id strategy, a search server, or one topic with all events"
+
+func (f *follower) offerTrigger() string {
+	if f.isAura() || !f.takesTrigger() {
+		return ""
+	}
+	return "; --capture trigger follows each transaction, but changes the source: " + triggerCost
+}

@@ -1,0 +1,64 @@
+package cdc
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/neo"
+)
+
+// This file names the marker of SourceID, where the user has not.
+
+var (
+	// ownMarker has names that no user's graph has.
+	ownMarker = graph.Marker{Label: "_CypherframeSync", Property: "_cypherframeSyncId"}
+	// streamsMarker is that of Neo4j Streams and the Connector for Kafka.
+	streamsMarker = graph.Marker{Label: "SourceEvent", Property: "sourceId"}
+)
+
+func fill(m, from graph.Marker) graph.Marker {
+	return graph.Marker{Label: cmp.Or(m.Label, from.Label), Property: cmp.Or(m.Property, from.Property)}
+}
+
+// usual keeps each pair of names together.
+func usual(m graph.Marker) graph.Marker {
+	if m.Label == streamsMarker.Label || m.Property == streamsMarker.Property {
+		return fill(m, streamsMarker)
+	}
+	return fill(m, ownMarker)
+}
+
+// chooseMarker completes the user's names from what the database has. It takes the id and properties of each entry.
+func (s *sink) chooseMarker(ctx context.Context, entries [][]any) (graph.Marker, error) {
+	for _, entry := range entries {
+		found := object(entry[1])
+		if found["source"] == s.session.Source && found["strategy"] == string(SourceID) {
+			return fill(s.given, markerOf(found)), nil
+		}
+	}
+	own, streams := usual(s.given), fill(s.given, streamsMarker)
+	for _, entry := range entries { // a second topic of the same graph must find the first one's nodes
+		other := markerOf(object(entry[1]))
+		if other.Label == own.Label || other.Label == streams.Label {
+			return fill(s.given, other), nil
+		}
+	}
+	if !s.session.NoCopy && !s.session.Repair {
+		return own, nil
+	}
+	for _, m := range []graph.Marker{own, streams} {
+		// A stamp is on every node, so a label that only some have is the user's own, unless there is other data.
+		marked := "n" + neo.Labels(m.Label) + " AND n." + neo.Quote(m.Property) + " IS NOT NULL"
+		stamped, err := s.any(ctx, "MATCH (n) WHERE "+marked)
+		if err == nil && stamped && m != own && !s.Merge {
+			var lacking bool
+			lacking, err = s.any(ctx, "MATCH (n) WHERE "+free+" AND NOT ("+marked+")")
+			stamped = !lacking
+		}
+		if err != nil || stamped {
+			return m, err
+		}
+	}
+	return own, nil
+}
