@@ -184,6 +184,7 @@ func TestABatchThatUnpacksPastTheLimitIsRefused(t *testing.T) {
 
 func TestATopicThatLacksEventsIsRefused(t *testing.T) {
 	c := newConsumer(t, cdc.SourceID)
+	kafka.ShortenTopicWait(t)
 	_, err := c.try()
 	Fails(t, err, "has no topic "+c.topic.Name)
 	c.topic.Create("", 2, nil)

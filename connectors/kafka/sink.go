@@ -117,7 +117,15 @@ func (s *Sink) Open(ctx context.Context, session *change.Session) (position stri
 		return "", err
 	}
 	s.unclaimed = false
-	return s.claim(ctx)
+	position, err = s.claim(ctx)
+	if err != nil || position == "" {
+		return position, err
+	}
+	first, _, err := s.cluster.bounds(ctx, s.client, s.cluster.topic, 0)
+	if first > 0 { // it has dropped records, so a source must not count on a comparison
+		session.Held = nil
+	}
+	return position, err
 }
 
 // claim fences out every earlier run, and gives the position.
@@ -160,18 +168,29 @@ func (s *Sink) position(ctx context.Context) (string, error) {
 	return last.Position, err
 }
 
+// ensureTopics makes none if one is refused. The notes come first, since they tell a consumer to wait for the copy.
 func (s *Sink) ensureTopics(ctx context.Context) (err error) {
-	limits := map[string]int{}
+	events := map[string]*string{"cleanup.policy": new("delete")}
 	for _, topic := range s.eventTopics() {
-		if limits[topic], err = s.cluster.ensure(ctx, s.client, topic, 1, map[string]*string{"cleanup.policy": new("delete")}); err != nil {
+		_, err = s.cluster.inspect(ctx, s.client, topic, 1, events)
+		if err != nil {
 			return err
 		}
 	}
+	limits := map[string]int{}
 	settings := map[string]*string{"cleanup.policy": new("compact"), "segment.bytes": new("33554432"), "segment.ms": new("3600000")}
-	if limits[s.notes()], err = s.cluster.ensure(ctx, s.client, s.notes(), 2, settings); err == nil {
-		s.limits = limits
+	limits[s.notes()], err = s.cluster.ensure(ctx, s.client, s.notes(), 2, settings)
+	if err != nil {
+		return err
 	}
-	return err
+	for _, topic := range s.eventTopics() {
+		limits[topic], err = s.cluster.ensure(ctx, s.client, topic, 1, events)
+		if err != nil {
+			return err
+		}
+	}
+	s.limits = limits
+	return nil
 }
 
 func (s *Sink) chosen(labels []string) bool {

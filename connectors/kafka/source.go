@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/cypherframe/cypherframe/change"
@@ -35,6 +36,8 @@ type SourceOptions struct {
 type source struct {
 	*cluster
 	SourceOptions
+	// missed is when the topic was first found to be missing.
+	missed time.Time
 }
 
 // NewSource gives the events of a topic, whose records must all be in one partition. It joins no group: the sink keeps the offset.
@@ -46,7 +49,7 @@ func NewSource(ctx context.Context, at graph.Location, opts SourceOptions) (chan
 	if err != nil {
 		return nil, err
 	}
-	return &source{c, opts}, nil
+	return &source{cluster: c, SourceOptions: opts}, nil
 }
 
 func (s *source) Name() string { return s.name() }
@@ -98,11 +101,9 @@ func (c *consumer) open(ctx context.Context) error {
 		return err
 	}
 	defer admin.Close()
-	detail, err := c.describe(ctx, admin, c.topic)
+	detail, err := c.awaitTopic(ctx, admin)
 	if err != nil {
 		return err
-	} else if detail == nil {
-		return fmt.Errorf("%s has no topic %s: names are case-sensitive, and a sync to it must start first", c.address, c.topic)
 	} else if err := c.checkPartitions(ctx, admin, len(detail.Partitions)); err != nil {
 		return err
 	}
@@ -132,6 +133,29 @@ func (c *consumer) open(ctx context.Context) error {
 	}
 	c.client, err = c.reader(c.topic, 0, c.Offset)
 	return err
+}
+
+// topicWait is how long a run that is to stop by itself waits for its topic.
+var topicWait = time.Minute
+
+// awaitTopic takes a topic that has not been made yet for an outage, so that a producer may start later.
+func (c *consumer) awaitTopic(ctx context.Context, admin *kgo.Client) (*kadm.TopicDetail, error) {
+	detail, err := c.describe(ctx, admin, c.topic)
+	if err != nil || detail != nil {
+		return detail, err
+	}
+	if c.missed.IsZero() {
+		c.missed = time.Now()
+	}
+	missing := fmt.Sprintf("%s has no topic %s", c.address, c.topic)
+	switch {
+	case c.session.Position != "":
+		return nil, fmt.Errorf("%s, which %s has followed: sync a new one to an empty target", missing, c.session.Sink)
+	case c.session.Once && time.Since(c.missed) >= topicWait:
+		return nil, errors.New(missing + ": names are case-sensitive, and a sync to it makes it")
+	}
+	c.session.Warn(missing + " yet, so this waits for it: names are case-sensitive")
+	return nil, fmt.Errorf("the topic %s is %w", c.topic, change.ErrUnavailable)
 }
 
 // checkPartitions lets a topic have more than one, so long as the others have never had a record.

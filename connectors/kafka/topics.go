@@ -1,9 +1,11 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strconv"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -38,15 +40,38 @@ const largestBatch = 256 << 20
 
 // ensure makes a topic unless it is there, and gives the most bytes that a record may have.
 func (c *cluster) ensure(ctx context.Context, client *kgo.Client, topic string, partitions int32, settings map[string]*string) (limit int, _ error) {
-	detail, err := c.describe(ctx, client, topic)
+	limit, err := c.inspect(ctx, client, topic, partitions, settings)
+	if err != nil || limit > 0 {
+		return limit, err
+	}
+	tuned := maps.Clone(settings)
+	tuned["max.message.bytes"] = new(strconv.Itoa(largestRecord))
+	err = c.create(ctx, client, topic, partitions, tuned)
+	if !errors.Is(err, kerr.PolicyViolation) && !errors.Is(err, kerr.InvalidConfig) {
+		return largestRecord, err
+	}
+	// A hosted broker has its own bounds on the sizes of records and segments.
+	maps.DeleteFunc(tuned, func(name string, _ *string) bool { return name != "cleanup.policy" })
+	err = c.create(ctx, client, topic, partitions, tuned)
 	if err != nil {
 		return 0, err
-	} else if detail == nil {
-		return largestRecord, c.create(ctx, client, topic, partitions, settings)
+	}
+	limit, err = c.inspect(ctx, client, topic, partitions, settings)
+	return cmp.Or(limit, usualRecord), err
+}
+
+// usualRecord is the limit of a topic that does not tell its own.
+const usualRecord = 1 << 20
+
+// inspect is ensure that makes nothing. It gives 0 for a topic that is not there.
+func (c *cluster) inspect(ctx context.Context, client *kgo.Client, topic string, partitions int32, settings map[string]*string) (limit int, _ error) {
+	detail, err := c.describe(ctx, client, topic)
+	if err != nil || detail == nil {
+		return 0, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	limit = 1 << 20 // unless we may ask
+	limit = usualRecord
 	found, _ := kadm.NewClient(client).DescribeTopicConfigs(ctx, topic)
 	for _, resource := range found {
 		for _, setting := range resource.Configs {
@@ -67,7 +92,6 @@ func (c *cluster) ensure(ctx context.Context, client *kgo.Client, topic string, 
 func (c *cluster) create(ctx context.Context, client *kgo.Client, topic string, partitions int32, settings map[string]*string) error {
 	limited, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	settings["max.message.bytes"] = new(strconv.Itoa(largestRecord))
 	if _, err := kadm.NewClient(client).CreateTopic(limited, partitions, -1, settings, topic); err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
 		return fmt.Errorf("make the topic %s: %w", topic, c.explain(err))
 	}
