@@ -127,8 +127,9 @@ func (f *Frame) cells(from, to int) [][]string {
 }
 
 func cellText(v any) string {
-	text := value.Text(v)
-	if most := 8 * wideCell; len(text) > most {
+	const most = 8 * wideCell
+	text := value.Text(value.Clip(v, most))
+	if len(text) > most {
 		text = strings.ToValidUTF8(text[:most], "") + ellipsis
 	}
 	if value.KindOf(v) == schema.KindString && (text == "" || text == "null" || text != strings.TrimSpace(text)) {

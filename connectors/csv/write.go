@@ -133,6 +133,9 @@ func (w *writer) writeRows(ctx context.Context, out io.Writer, record arrow.Reco
 			if v == nil {
 				continue
 			}
+			if len(line)+value.LeastText(v) >= maxRowBytes {
+				return w.longRow()
+			}
 			c := &w.columns[i]
 			if !w.rejects && !validText(v) {
 				return fmt.Errorf("%s: row %d, column %q: %s is not valid UTF-8: correct it, or write Parquet instead", w.name, w.rows, c.name, value.Brief(v))
@@ -147,7 +150,7 @@ func (w *writer) writeRows(ctx context.Context, out io.Writer, record arrow.Reco
 			null = false
 		}
 		if w.nullRows = w.nullRows || null; len(line) >= maxRowBytes {
-			return fmt.Errorf("%s: row %d is longer than the limit of %d MiB: write Parquet instead", w.name, w.rows, maxRowBytes>>20)
+			return w.longRow()
 		}
 		line = append(line, '\n')
 		if _, err := out.Write(line); err != nil {
@@ -155,6 +158,10 @@ func (w *writer) writeRows(ctx context.Context, out io.Writer, record arrow.Reco
 		}
 	}
 	return nil
+}
+
+func (w *writer) longRow() error {
+	return fmt.Errorf("%s: row %d is longer than the limit of %d MiB: write Parquet instead", w.name, w.rows, maxRowBytes>>20)
 }
 
 // validText looks inside lists and maps too, since JSON would replace their bad bytes in silence.

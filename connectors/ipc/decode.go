@@ -32,31 +32,38 @@ func guard(err *error) {
 	}
 }
 
-// bestRatio is about the most that zstd can compress.
-const bestRatio = 1 << 15
-
 // bounded refuses a batch that is too large, or that only damage asks for. Running out of memory cannot be recovered from.
 type bounded struct {
 	memory.Allocator
 	// used counts the bytes of the current batch, in a file of that size.
-	used, size int64
+	used, most, size int64
+	// last counts those of the batch before, which Arrow's reader holds until it has the next.
+	last int64
+	// repeats is what is left of limit.Repeated.
+	repeats int64
 }
 
-var errHugeBatch = fmt.Errorf("a batch unpacks to more than %d GiB: write the file again with smaller batches", limit.Unpacked>>30)
+func (b *bounded) hugeBatch() error {
+	if b.used <= b.most && b.tooLarge() {
+		return limit.NoRoom()
+	}
+	return fmt.Errorf("a batch or a row unpacks to more than %d MiB, the limit for a file of its size: write it again with "+
+		"smaller batches and cells, %s", b.most>>20, limit.RaiseUnpacked)
+}
 
 func (b *bounded) Allocate(size int) []byte { return b.Reallocate(size, nil) }
 
 func (b *bounded) Reallocate(size int, old []byte) []byte {
-	if size < 0 || int64(size) > bestRatio*b.size {
+	if size < 0 || int64(size) > limit.BestRatio*b.size {
 		panic(fmt.Sprintf("a buffer of %d bytes", size))
 	} else if b.used += int64(size - len(old)); b.tooLarge() {
-		panic(errHugeBatch)
+		panic(b.hugeBatch())
 	}
+	limit.Sweep(int64(size))
 	return b.Allocator.Reallocate(size, old)
 }
 
-// tooLarge spares what the file itself holds, since that is no surprise.
-func (b *bounded) tooLarge() bool { return b.used > limit.Unpacked+2*b.size }
+func (b *bounded) tooLarge() bool { return b.used > b.most || b.used+b.last > limit.Room() }
 
 func bytesAt(file storage.File, offset, n int64) ([]byte, error) {
 	if offset < 0 || n < 0 || offset+n > file.Size() {
@@ -80,6 +87,7 @@ func decode(file storage.File) (_ *arrow.Schema, _ func() (arrow.Record, error),
 		return nil, nil, content.Mislabelled("Arrow", head)
 	}
 	open, allocator := openStream, &bounded{Allocator: column.Memory, size: file.Size()}
+	allocator.most, allocator.repeats = limit.Unpacked(file.Size()), limit.Repeated(file.Size())
 	if bytes.HasPrefix(head, ipc.Magic) {
 		open = openFile
 	}
@@ -90,9 +98,9 @@ func decode(file storage.File) (_ *arrow.Schema, _ func() (arrow.Record, error),
 	return plainSchema(reader.Schema()), func() (record arrow.Record, err error) {
 		defer func() {
 			if allocator.tooLarge() {
-				err = errHugeBatch
+				err = allocator.hugeBatch()
 			}
-			allocator.used = 0
+			allocator.used, allocator.last = 0, allocator.used
 		}()
 		defer guard(&err)
 		if record, err = reader.Read(); err != nil {
@@ -105,6 +113,9 @@ func decode(file storage.File) (_ *arrow.Schema, _ func() (arrow.Record, error),
 			if int64(a.Len()) != record.NumRows() || !sound(a) {
 				return nil, damaged(fmt.Sprintf("column %q points outside its data", record.ColumnName(at)))
 			}
+		}
+		if err := allocator.admit(record); err != nil {
+			return nil, err
 		}
 		return plainRecord(record)
 	}, nil

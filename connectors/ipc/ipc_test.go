@@ -119,5 +119,5 @@ func TestAFilePastALimitIsRefused(t *testing.T) {
 	Must(rand.NewChaCha8([32]byte{}).Read(noise[:1<<19]))
 	size := func(n uint64) []byte { return append(binary.LittleEndian.AppendUint64(nil, n), "\x28\xb5\x2f\xfd"...) }
 	err := store(Must(frame.FromRows([]string{"b"}, [][]any{{noise}})).Records()[0], func(data []byte) []byte { return bytes.Replace(data, size(1<<20+1), size(5<<30), 1) })
-	Fails(t, err, "a batch unpacks to more than 4 GiB")
+	Fails(t, err, "a batch or a row unpacks to more than 336 MiB")
 }

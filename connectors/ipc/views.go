@@ -88,6 +88,13 @@ func plain(a arrow.Array) (arrow.Array, error) {
 
 func copied(a arrow.Array, t arrow.DataType, add func(*array.BinaryBuilder, int)) arrow.Array {
 	b := array.NewBinaryBuilder(column.Memory, t.(arrow.BinaryDataType))
+	size := 0
+	for row := range a.Len() {
+		if a.IsValid(row) {
+			size += a.(array.ViewLike).ValueHeader(row).Len()
+		}
+	}
+	b.ReserveData(size)
 	for row := range a.Len() {
 		if a.IsNull(row) {
 			b.AppendNull()

@@ -77,7 +77,7 @@ func add(w batchWriter, schema *arrow.Schema, record arrow.Record) error {
 	if err != nil {
 		return err
 	}
-	step := int64(1<<30/(column.Widest(record.Columns()...)+1) + 1)
+	step := int64(64<<20/(column.Widest(record.Columns()...)+1) + 1)
 	for from := int64(0); from < record.NumRows() && err == nil; from += step {
 		batch := record.NewSlice(from, min(from+step, record.NumRows()))
 		arrays := make([]arrow.Array, batch.NumCols())

@@ -98,18 +98,26 @@ func (w *writer) write(ctx context.Context, out io.Writer, record arrow.Record) 
 		}
 		line = append(line[:0], '{')
 		for _, s := range sources {
-			if line, err = w.appendCell(line, s, s.get(row)); err != nil {
+			v := s.get(row)
+			if len(line)+value.LeastText(v) >= maxRowBytes {
+				return w.longRow()
+			}
+			if line, err = w.appendCell(line, s, v); err != nil {
 				return fmt.Errorf("%s: row %d, column %q: the text is not valid UTF-8: correct it, or write Parquet instead", w.name, w.rows, s.name)
 			}
 		}
 		if len(line) >= maxRowBytes {
-			return fmt.Errorf("%s: row %d is longer than the limit of %d MiB: write Parquet instead", w.name, w.rows, maxRowBytes>>20)
+			return w.longRow()
 		}
 		if _, err := out.Write(append(line, '}', '\n')); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (w *writer) longRow() error {
+	return fmt.Errorf("%s: row %d is longer than the limit of %d MiB: write Parquet instead", w.name, w.rows, maxRowBytes>>20)
 }
 
 func (w *writer) appendCell(line []byte, s source, v any) ([]byte, error) {

@@ -13,6 +13,8 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/cypherframe/cypherframe/internal/limit"
 )
 
 // Pages are small, since writers and readers hold one for every column.
@@ -36,6 +38,8 @@ type chunkWriter struct {
 	plainBytes     int // of the finished pages, had they no dictionary
 	packed, raw    int64
 	dictionaryPage int64 // its size
+	// need is the most that a reader counts for one of its pages, with the rows that it takes from that.
+	need int64
 }
 
 // size tells what the chunk takes before compression, here or in a reader.
@@ -138,10 +142,32 @@ func (c *chunkWriter) encodePage(s *scratch) (err error) {
 	default:
 		c.statistics.add(c.leaf, c.plain)
 	}
-	s.body = append(s.body, content...)
-	page, err := c.pack(s, format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(header)}, s.body)
+	var body []byte
+	if len(content) > frameBytes { // it has room for the levels, and is not copied
+		body = slices.Insert(content, 0, s.body...)
+	} else {
+		s.body = append(s.body, content...)
+		body = s.body
+	}
+	c.noteNeed(len(body), count, indexed)
+	page, err := c.pack(s, format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(header)}, body)
 	c.pages = append(c.pages, page)
 	return err
+}
+
+// noteNeed follows the reader's budget, for the pages that a large row makes.
+func (c *chunkWriter) noteNeed(body, count int, indexed bool) {
+	need := body + len(c.def) + len(c.rep)
+	if c.leaf.physical == format.ByteArray {
+		need += 4 * count
+	}
+	if c.leaf.rep > 0 {
+		need += len(c.def) * (max(physicalTypes[c.leaf.physical].width, 4) + limit.Item)
+	}
+	if c.leaf.physical == format.ByteArray && (indexed || len(c.plain) <= frameBytes+2*pageBytes) {
+		need += len(c.plain)
+	}
+	c.need = max(c.need, int64(need))
 }
 
 // pack gives a page as it is in the file.

@@ -2,11 +2,12 @@ package parquet
 
 import (
 	"bytes"
-	"fmt"
+	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/internal/limit"
 )
 
 // batch is what one leaf holds for some whole rows.
@@ -24,11 +25,12 @@ type cursor struct {
 	widest       int // no row in the page takes more bytes in a frame
 	entrySize    int // what even a null takes there
 	batch        batch
+	held         int64                       // what the batch counts as in the budget
 	last         struct{ offsets, data int } // the sizes of the last batch, which the next is likely to have
 }
 
-func newCursor(file storage.File, group rowGroup, n *node, readAhead int64) *cursor {
-	c := &cursor{pages: newPageReader(file, group.Chunks[n.leaf.chunk].Chunk, n, readAhead), entrySize: max(n.leaf.width, 4)}
+func newCursor(file storage.File, group rowGroup, n *node, readAhead int64, shared *budget) *cursor {
+	c := &cursor{pages: newPageReader(file, group.Chunks[n.leaf.chunk].Chunk, n, readAhead, shared), entrySize: max(n.leaf.width, 4)}
 	if t, ok := n.field.Type.(arrow.FixedWidthDataType); ok {
 		c.entrySize = max(t.Bytes(), 1)
 	}
@@ -74,6 +76,22 @@ func nextRow(rep []uint8, from int) int {
 	return len(rep)
 }
 
+// nextIsLarge tells whether the next row's values, as far as they are in this page, fill a frame alone.
+func (c *cursor) nextIsLarge() bool {
+	p, end := &c.pages, c.entry+1
+	if p.node.rep > 0 {
+		end = nextRow(p.rep, end)
+	}
+	count := p.present(c.entry, end)
+	switch {
+	case p.node.leaf.width > 0:
+		return count*p.node.leaf.width > frameBytes
+	case !p.indexed:
+		return p.values.offsets[c.value+count]-p.values.offsets[c.value] > frameBytes
+	}
+	return count == 1 && p.pending == nil && len(p.dictionary.at(int(p.indices[c.value]), 0)) > frameBytes
+}
+
 // take adds rows that start in the current page. The last may run on into later ones.
 func (c *cursor) take(rows int) error {
 	for {
@@ -90,21 +108,32 @@ func (c *cursor) take(rows int) error {
 		if c.pages.node.rep == 0 || end < c.pages.entries || c.pages.left == 0 {
 			return nil
 		}
+		// What the batch shares with this page outlasts it.
+		if err := c.pages.budget.hold(&c.held, max(int64(len(c.batch.values.data))-c.held, 0)); err != nil {
+			return err
+		}
 		if err := c.turn(); err != nil {
 			return err
 		}
 	}
 }
 
-var errHugeRow = fmt.Errorf("a row holds more than %d GiB in one column: spread it over several rows", largestPage>>30)
-
 // copy adds the page's entries up to end.
 func (c *cursor) copy(end int) error {
-	p, b, width := &c.pages, &c.batch, c.pages.node.leaf.width
+	p, b := &c.pages, &c.batch
 	from := c.value
 	c.value += p.present(c.entry, end)
-	c.reserve(c.value > from)
+	size := c.entrySize
+	if p.node.rep > 0 {
+		size += limit.Item
+	}
+	if err := p.budget.hold(&c.held, int64(end-c.entry)*int64(size)); err != nil {
+		return err
+	}
 	b.entries += end - c.entry
+	if b.entries > largestPage/8 {
+		return errHugeRow
+	}
 	if p.node.def > 0 {
 		b.def = append(b.def, p.def[c.entry:end]...)
 	}
@@ -112,41 +141,84 @@ func (c *cursor) copy(end int) error {
 		b.rep = append(b.rep, p.rep[c.entry:end]...)
 	}
 	c.entry = end
-	data, offsets := b.values.data, b.values.offsets
+	width := p.node.leaf.width
+	if b.values.offsets == nil && width == 0 {
+		b.values.offsets = make([]uint32, 1, max(c.last.offsets, 1))
+	}
 	switch {
 	case p.indexed:
-		for _, i := range p.indices[from:c.value] {
-			if data = append(data, p.dictionary.at(int(i), width)...); width == 0 {
-				offsets = append(offsets, uint32(len(data)))
-			}
-			if len(data) > largestPage {
-				return errHugeRow
-			}
-		}
+		return c.copyIndexed(from)
 	case width > 0:
-		data = append(data, p.values.data[from*width:c.value*width]...)
-	default:
-		source := p.values.offsets[from : c.value+1]
-		for _, offset := range source[1:] {
-			offsets = append(offsets, offset-source[0]+uint32(len(data)))
+		return c.add(p.values.data[from*width : c.value*width])
+	}
+	source, offsets, start := p.values.offsets[from:c.value+1], b.values.offsets, uint32(len(b.values.data))
+	for _, offset := range source[1:] {
+		offsets = append(offsets, offset-source[0]+start)
+	}
+	b.values.offsets = offsets
+	return c.add(p.values.data[source[0]:source[len(source)-1]])
+}
+
+func (c *cursor) copyIndexed(from int) error {
+	p, v, width := &c.pages, &c.batch.values, c.pages.node.leaf.width
+	indices, err := p.nextIndices(from, c.value)
+	if err != nil {
+		return err
+	}
+	size := len(indices) * width
+	if width == 0 {
+		offsets, bounds := v.offsets, p.dictionary.offsets
+		for _, i := range indices {
+			size += int(bounds[i+1] - bounds[i])
+			offsets = append(offsets, uint32(len(v.data)+size))
 		}
-		data = append(data, p.values.data[source[0]:source[len(source)-1]]...)
+		v.offsets = offsets
 	}
-	if b.values = (values{data, offsets}); len(data) > largestPage || b.entries > largestPage/8 {
-		return errHugeRow
+	if len(indices) == 1 {
+		return c.add(p.dictionary.at(int(indices[0]), width))
 	}
+	if err := c.grow(size); err != nil {
+		return err
+	}
+	data := v.data
+	for _, i := range indices {
+		data = append(data, p.dictionary.at(int(i), width)...)
+	}
+	v.data = data
 	return nil
 }
 
-// reserve makes room for a batch like the last, but for its bytes only once it has a value.
-func (c *cursor) reserve(hasValues bool) {
+// add appends bytes of the page or the dictionary. Those that fill a frame alone are not copied: the frame shares them.
+func (c *cursor) add(data []byte) error {
 	v := &c.batch.values
-	if v.data == nil && hasValues {
-		v.data = make([]byte, 0, c.last.data+c.last.data/16)
+	if len(data) > frameBytes && len(v.data) == 0 && c.pages.node.leaf.convert == nil { // which may change them
+		v.data = slices.Clip(data)
+		c.pages.budget.shared += int64(len(data))
+		return c.pages.budget.hold(&c.held, 0)
 	}
-	if v.offsets == nil && c.pages.node.leaf.width == 0 {
-		v.offsets = make([]uint32, 1, max(c.last.offsets, 1))
+	err := c.grow(len(data))
+	if err == nil {
+		v.data = append(v.data, data...)
 	}
+	return err
+}
+
+// grow makes room for more bytes, and at first for a batch like the last.
+func (c *cursor) grow(size int) error {
+	v := &c.batch.values
+	if len(v.data)+size > largestPage {
+		return errHugeRow
+	}
+	if c.pages.node.leaf.width == 0 { // the others count by their entries
+		if err := c.pages.budget.hold(&c.held, int64(size)); err != nil {
+			return err
+		}
+	}
+	if v.data == nil && size > 0 && c.last.data <= frameBytes {
+		size = max(size, c.last.data+c.last.data/16)
+	}
+	v.data = slices.Grow(v.data, size)
+	return nil
 }
 
 // size gives the bytes that the batch takes in a frame.
@@ -161,6 +233,8 @@ func (c *cursor) size() int {
 func (c *cursor) flush() batch {
 	b := c.batch
 	c.last.offsets, c.last.data = len(b.values.offsets), len(b.values.data)
+	c.pages.budget.release(&c.held)
+	c.pages.budget.shared = 0
 	c.batch = batch{def: b.def[:0], rep: b.rep[:0]}
 	return b
 }

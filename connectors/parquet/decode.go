@@ -47,7 +47,11 @@ var valueEncodings = map[format.Encoding]encoding.Encoding{
 }
 
 // decodeValues gives n values. It may overwrite data, and the result may share its memory.
-func decodeValues(l *leaf, code format.Encoding, data []byte, n int, offsets []uint32) (v values, err error) {
+// It calls reserve before it takes any other.
+func decodeValues(l *leaf, code format.Encoding, data []byte, n int, offsets []uint32, reserve func(int64) error) (v values, err error) {
+	if err := reserve(decodedSize(l, code, len(data), n)); err != nil {
+		return v, err
+	}
 	e := valueEncodings[code]
 	data = slices.Clip(data) // the decoders read up to the capacity
 	switch {
@@ -56,7 +60,7 @@ func decodeValues(l *leaf, code format.Encoding, data []byte, n int, offsets []u
 	case code == format.DeltaLengthByteArray && l.physical == format.ByteArray:
 		return decodeLengths(data, n)
 	case code == format.DeltaByteArray && (l.physical == format.ByteArray || l.physical == format.FixedLenByteArray):
-		return decodePrefixed(data, n, l.width)
+		return decodePrefixed(data, n, l.width, reserve)
 	case e == nil:
 		return v, fmt.Errorf("it has the encoding %d, which cannot be read: write the file again with plain encoding", code)
 	case code == format.DeltaBinaryPacked:
@@ -67,6 +71,8 @@ func decodeValues(l *leaf, code format.Encoding, data []byte, n int, offsets []u
 	switch {
 	case l.physical == format.Boolean:
 		v.data, err = decodeBooleans(code, data, n)
+	case l.physical == format.ByteArray && code == format.Plain:
+		return decodeByteArrays(data, n, offsets)
 	case l.physical == format.ByteArray:
 		v.data, v.offsets, err = e.DecodeByteArray(data, data, offsets)
 	case code == format.Plain:
@@ -91,17 +97,53 @@ func decodeValues(l *leaf, code format.Encoding, data []byte, n int, offsets []u
 	return v, nil
 }
 
+// decodedSize bounds what decoding takes beside the page, but for shared prefixes.
+func decodedSize(l *leaf, code format.Encoding, pageSize, n int) int64 {
+	switch {
+	case l.physical == format.Boolean:
+		return int64(n)
+	case code == format.Plain && l.width > 0:
+		return 0
+	case code == format.Plain:
+		return 4 * int64(n)
+	case code == format.DeltaBinaryPacked:
+		return int64(n) * int64(l.width)
+	case code == format.ByteStreamSplit:
+		return int64(pageSize)
+	}
+	return int64(pageSize) + 16*int64(n)
+}
+
+// decodeByteArrays moves n values over their lengths. The library's decoder would go on to the end of the page.
+func decodeByteArrays(data []byte, n int, offsets []uint32) (values, error) {
+	if n > len(data)/4 {
+		return values{}, errShortPage
+	}
+	offsets = slices.Grow(offsets[:0], n+1)[:n+1]
+	offsets[0] = 0
+	rest, end := data, 0
+	for i := range n {
+		one, after, err := cutSized(rest)
+		if err != nil {
+			return values{}, err
+		}
+		end += copy(data[end:], one)
+		offsets[i+1], rest = uint32(end), after
+	}
+	return values{data[:end], offsets}, nil
+}
+
 func asBytes[T int32 | int64 | float32 | float64](numbers []T, err error) ([]byte, error) {
 	return arrow.GetBytes(numbers), err
 }
 
 func decodeBooleans(code format.Encoding, data []byte, n int) ([]byte, error) {
 	if code == format.RLE {
-		runs, _, err := cutSized(data)
+		flags, _, err := cutSized(data)
 		if err != nil {
 			return nil, err
 		}
-		return decodeLevels(nil, code, runs, 1, n)
+		return decodeLevels(nil, code, flags, 1, n)
 	}
 	if code != format.Plain || len(data)*8 < n {
 		return nil, errShortPage
@@ -142,17 +184,22 @@ func decodeIndices(buffer []int32, data []byte, n int) ([]int32, error) {
 	if n == 0 {
 		return buffer[:0], nil
 	}
-	if len(data) == 0 {
-		return nil, errShortPage
-	}
-	runs, err := runsOf(data[1:], int(data[0]), n)
+	all, err := indexRuns(data, n)
 	if err == nil {
-		buffer, err = (&rle.Encoding{BitWidth: int(data[0])}).DecodeInt32(buffer, runs)
+		buffer, err = (&rle.Encoding{BitWidth: all.width}).DecodeInt32(slices.Grow(buffer[:0], n), all.data)
 	}
 	if err != nil {
 		return nil, errShortPage
 	}
 	return buffer[:n], nil
+}
+
+func indexRuns(data []byte, n int) (*runs, error) {
+	if len(data) == 0 || data[0] > 32 {
+		return nil, errShortPage
+	}
+	checked, err := runsOf(data[1:], int(data[0]), n)
+	return &runs{data: checked, width: int(data[0])}, err
 }
 
 // runsOf gives the runs that hold the first n values of run-length encoded data.
@@ -169,7 +216,7 @@ func runsOf(data []byte, width, n int) ([]byte, error) {
 		if header&1 == 1 {
 			count, length, needed = count*8, count*width, (min(count*8, n)*width+7)/8
 		}
-		if count == 0 || end+size+needed > len(data) {
+		if count == 0 || count > n+8*padding || end+size+needed > len(data) {
 			return nil, errShortPage
 		}
 		end, n = end+size+length, n-count

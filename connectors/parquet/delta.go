@@ -50,7 +50,7 @@ func decodeLengths(data []byte, n int) (v values, err error) {
 
 // decodePrefixed reads byte arrays that each start with some of the one before.
 // The library's own decoder allocates for the second count, that of the suffixes, unchecked.
-func decodePrefixed(data []byte, n, width int) (v values, err error) {
+func decodePrefixed(data []byte, n, width int, reserve func(int64) error) (v values, err error) {
 	numbers, rest, err := cutDeltas(data, n)
 	if err != nil {
 		return v, err
@@ -63,7 +63,14 @@ func decodePrefixed(data []byte, n, width int) (v values, err error) {
 	if err != nil {
 		return v, err
 	}
-	v.offsets = make([]uint32, 1, n+1)
+	size := int64(len(suffixes.data))
+	for _, prefix := range prefixes {
+		size += int64(max(prefix, 0))
+	}
+	if err := reserve(size); err != nil {
+		return v, err
+	}
+	v.data, v.offsets = make([]byte, 0, size), make([]uint32, 1, n+1)
 	var last []byte
 	for i, prefix := range prefixes {
 		if prefix < 0 || int(prefix) > len(last) {
@@ -72,9 +79,6 @@ func decodePrefixed(data []byte, n, width int) (v values, err error) {
 		v.data = append(append(v.data, last[:prefix]...), suffixes.at(i, 0)...)
 		if last = v.data[v.offsets[i]:]; width > 0 && len(last) != width {
 			return v, damaged("a value has %d bytes instead of %d", len(last), width)
-		}
-		if len(v.data) > largestPage {
-			return v, errHugePage
 		}
 		v.offsets = append(v.offsets, uint32(len(v.data)))
 	}

@@ -48,8 +48,10 @@ func (p *part) int96Type(n *node, h hint) (arrow.DataType, error) {
 
 // scanInt96 tells whether any value needs nanoseconds, and whether any is beyond their range.
 func (p *part) scanInt96(n *node) (fine, far bool, err error) {
+	shared := newBudget(p.file.Size())
 	for _, group := range p.footer.Groups {
-		c := newCursor(p.file, group, n, maxReadAhead)
+		shared.held = 0
+		c := newCursor(p.file, group, n, maxReadAhead, shared)
 		for left := group.Rows; left > 0 && err == nil; {
 			if err = p.ctx.Err(); err == nil {
 				err = c.load()
@@ -57,7 +59,7 @@ func (p *part) scanInt96(n *node) (fine, far bool, err error) {
 			if err != nil {
 				break
 			}
-			rows := int(min(left, int64(c.rows)))
+			rows := int(min(left, int64(c.rows), frameRows))
 			left -= int64(rows)
 			err = c.take(rows)
 			for v := c.flush().values.data; len(v) > 0; v = v[12:] {

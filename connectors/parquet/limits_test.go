@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
@@ -16,6 +17,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/cypherframe/cypherframe/connectors/parquet"
+	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/testenv"
 )
 
@@ -49,8 +51,9 @@ func TestAFilePastALimitIsRefusedBeforeItTakesMemory(t *testing.T) {
 	one := make([]byte, 8)
 	for want, data := range map[string][]byte{
 		"a page unpacks to more than 1 GiB": claiming(1, format.Zstd, packed, 1<<30+1, 1),
-		"with smaller pages":                claiming(1, format.Uncompressed, one, 8, 1<<30),
-		"together unpack to more than 4":    claiming(5, format.Uncompressed, one, 1<<30, 1),
+		"with smaller pages":                claiming(1, format.Brotli, one, 900e6, 1),
+		"unpack to more than 320 MiB":       claiming(5, format.Uncompressed, one, 100<<20, 1),
+		"holds fewer values":                claiming(1, format.Uncompressed, one, 8, 1<<30),
 		"not valid GZIP":                    claiming(1, format.Gzip, bytes.Repeat(member.Bytes(), 2000), 8, 1),
 		"not valid ZSTD":                    claiming(1, format.Zstd, bytes.Repeat(packed, 2000), 8, 1),
 		"more than 50,000 columns":          claiming(50_001, format.Uncompressed, one, 8, 1),
@@ -74,4 +77,24 @@ func TestAHugeFooterIsNotRead(t *testing.T) {
 	testenv.OK(t, file.Close())
 	_, err := collect(t, name, parquet.ReadOptions{})
 	testenv.Fails(t, err, "footer is larger than 512 MiB")
+}
+
+func TestAFileThatCouldNotBeReadIsNotWritten(t *testing.T) {
+	name, cell := filepath.Join(t.TempDir(), "t.parquet"), strings.Repeat("x", 170<<20)
+	rows := testenv.Must(frame.FromRows([]string{"a", "b"}, [][]any{{cell, cell}}))
+	testenv.Fails(t, parquet.Write(t.Context(), name, rows.Stream(), parquet.WriteOptions{}), "could not be read again")
+}
+
+func TestALargeCellIsNotCopied(t *testing.T) {
+	const size = 40 << 20
+	name := filepath.Join(t.TempDir(), "t.parquet")
+	cells := [][]any{{"a"}, {strings.Repeat("x", size)}, {nil}, {strings.Repeat("y", size)}, {"b"}}
+	rows := testenv.Must(frame.FromRows([]string{"a"}, cells))
+	testenv.OK(t, parquet.Write(t.Context(), name, rows.Stream(), parquet.WriteOptions{}))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	back := testenv.Must(collect(t, name, parquet.ReadOptions{}))
+	runtime.ReadMemStats(&after)
+	testenv.Equal(t, after.TotalAlloc-before.TotalAlloc < 5*size/2, true)
+	testenv.Equal(t, slices.Equal(testenv.Must(back.Values("a")), slices.Concat(cells...)), true)
 }

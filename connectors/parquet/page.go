@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"bytes"
-	"fmt"
 	"hash/crc32"
 	"math/bits"
 	"slices"
@@ -21,6 +20,8 @@ type page struct {
 	// indexed is set where the values are those of the dictionary at indices.
 	indexed bool
 	indices []int32
+	// pending, if set, gives the indices as they are needed.
+	pending *runs
 	longest int // no byte array in the page is longer
 }
 
@@ -41,40 +42,41 @@ type pageReader struct {
 	dictionarySize    int
 	dictionaryLongest int
 
-	// held counts the bytes of the pages that all the readers of a row group have open. The next two are this one's.
-	held                     *int64
+	budget                   *budget
 	heldData, heldDictionary int64
 }
 
-// largestPage is the most bytes in one, packed or not. An entry counts as 8.
-const largestPage = 1 << 30
-
-var (
-	errHugePage  = fmt.Errorf("a page unpacks to more than %d GiB: write the file again with smaller pages, or smaller rows", largestPage>>30)
-	errHugePages = fmt.Errorf("the pages of all columns together unpack to more than %d GiB: choose some with --columns", limit.Unpacked>>30)
-)
-
-// admit goes by a page's header, before any memory is spent on it.
+// admit goes by a page's header, before any memory is spent on it. It lets go of the last page.
 func (r *pageReader) admit(h format.PageHeader) error {
-	entries := max(h.DataPageHeader.V.NumValues, h.DataPageHeaderV2.V.NumValues, h.DictionaryPageHeader.V.NumValues)
-	size, own := max(int64(h.CompressedPageSize), int64(h.UncompressedPageSize), 8*int64(entries), 0), &r.heldData
+	own := &r.heldData
 	if h.Type == format.DictionaryPage {
-		own = &r.heldDictionary
+		own, r.dictionary = &r.heldDictionary, values{}
 	}
-	if *r.held, *own = *r.held+size-*own, size; size > largestPage {
-		return errHugePage
-	} else if *r.held > limit.Unpacked {
-		return errHugePages
+	if r.heldData > frameBytes { // which a frame may share
+		r.page, r.plain = page{}, nil
 	}
-	return nil
+	r.values.data, r.pending = nil, nil
+	r.budget.release(&r.heldData)
+	r.budget.release(own)
+	packed, plain := int64(max(h.CompressedPageSize, 0)), int64(max(h.UncompressedPageSize, 0))
+	if r.chunk.Codec == format.Uncompressed {
+		return r.budget.unpack(own, max(packed, plain))
+	}
+	if err := r.budget.unpack(own, plain); err != nil {
+		return err
+	}
+	// The packed bytes are let go before the next column's are read.
+	var passing int64
+	defer r.budget.release(&passing)
+	return r.budget.unpack(&passing, packed)
 }
 
-func newPageReader(file storage.File, c chunk, n *node, readAhead int64) pageReader {
+func newPageReader(file storage.File, c chunk, n *node, readAhead int64, shared *budget) pageReader {
 	start := c.Data
 	if c.Dictionary > 0 && (c.Dictionary < start || start == 0) {
 		start = c.Dictionary
 	}
-	return pageReader{node: n, chunk: c, file: file, readAhead: readAhead, held: new(int64), offset: start, end: start + c.Size, left: c.Entries}
+	return pageReader{node: n, chunk: c, file: file, readAhead: readAhead, budget: shared, offset: start, end: start + c.Size, left: c.Entries}
 }
 
 // peek gives at least n bytes. They may pass the end of the chunk, whose size old versions of parquet-mr understate.
@@ -180,7 +182,9 @@ func (r *pageReader) dictionaryPage(h format.DictionaryPageHeader, data []byte, 
 	if data, err = decompress(r.chunk.Codec, nil, data, size); err != nil {
 		return err
 	}
-	r.dictionary, err = decodeValues(r.node.leaf, format.Plain, data, int(h.NumValues), nil)
+	r.dictionary, err = decodeValues(r.node.leaf, format.Plain, data, int(h.NumValues), nil, func(size int64) error {
+		return r.budget.unpack(&r.heldDictionary, size)
+	})
 	r.dictionarySize, r.dictionaryLongest = int(h.NumValues), r.dictionary.longest()
 	return err
 }
@@ -230,6 +234,9 @@ func (r *pageReader) levels(entries int32, repCode format.Encoding, rep []byte, 
 		return damaged("the column has more values than the footer counts")
 	}
 	r.entries, r.left = int(entries), r.left-int64(entries)
+	if err := r.reserve(int64(entries) * int64(min(r.node.rep, 1)+min(r.node.def, 1))); err != nil {
+		return err
+	}
 	if r.node.rep > 0 {
 		r.rep, err = decodeLevels(r.rep, repCode, rep, r.node.rep, r.entries)
 	}
@@ -247,20 +254,51 @@ func (r *pageReader) present(from, to int) int {
 	return bytes.Count(r.def[from:to], []byte{r.node.def})
 }
 
+// reserve asks for more memory for the current page.
+func (r *pageReader) reserve(size int64) error { return r.budget.unpack(&r.heldData, size) }
+
 func (r *pageReader) content(code format.Encoding, data []byte) (err error) {
 	n := r.present(0, r.entries)
 	r.indexed = code == format.RLEDictionary || code == format.PlainDictionary //nolint:staticcheck // old files have it
 	if !r.indexed {
-		r.values, err = decodeValues(r.node.leaf, code, data, n, r.values.offsets)
+		r.values, err = decodeValues(r.node.leaf, code, data, n, r.values.offsets, r.reserve)
 		r.longest = r.values.longest()
 		return err
 	}
-	r.indices, err = decodeIndices(r.indices, data, n)
 	r.longest = r.dictionaryLongest
+	large := r.longest > limit.LargeValue
+	if int64(n) > r.readAhead/4 && !large {
+		r.pending, err = indexRuns(data, n)
+		return err
+	}
+	if err := r.reserve(4 * int64(n)); err != nil {
+		return err
+	}
+	r.indices, err = decodeIndices(r.indices, data, n)
+	if err == nil {
+		err = r.checkIndices()
+	}
+	if err != nil || !large {
+		return err
+	}
+	return r.budget.repeat(r.dictionary, r.indices)
+}
+
+func (r *pageReader) checkIndices() error {
 	for _, i := range r.indices {
 		if i < 0 || int(i) >= r.dictionarySize {
 			return damaged("a page points outside its dictionary")
 		}
 	}
-	return err
+	return nil
+}
+
+// nextIndices gives those of the page's values from one number to another. It must be asked in order.
+func (r *pageReader) nextIndices(from, to int) ([]int32, error) {
+	if r.pending == nil {
+		return r.indices[from:to], nil
+	}
+	r.indices = slices.Grow(r.indices[:0], to-from)[:to-from]
+	r.pending.read(r.indices)
+	return r.indices, r.checkIndices()
 }

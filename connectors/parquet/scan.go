@@ -30,6 +30,7 @@ type scanner struct {
 	spans [][2]int
 
 	part   *part
+	budget *budget
 	groups []rowGroup // those still to start
 
 	left    int64 // rows in the current row group
@@ -86,6 +87,7 @@ func (s *scanner) advance() (err error) {
 	if s.part.checksum != s.checksums[0] {
 		return fmt.Errorf("read %s: the file has changed since it was opened: read it again", s.part.name)
 	}
+	s.budget = newBudget(s.part.file.Size())
 	s.paths, s.checksums, s.groups = s.paths[1:], s.checksums[1:], s.part.footer.Groups
 	if s.spans != nil {
 		s.groups, s.spans = s.groups[s.spans[0][0]:s.spans[0][1]], s.spans[1:]
@@ -114,6 +116,7 @@ func (s *scanner) narrow(groups [][]int64, part, parts int, total int64) (rows i
 
 func (s *scanner) start(group rowGroup) {
 	s.left, s.cursors, s.lacking = group.Rows, nil, 0
+	s.budget.held = 0
 	for _, field := range s.schema.Fields() {
 		n := s.part.columns[field.Name]
 		if n == nil {
@@ -121,12 +124,11 @@ func (s *scanner) start(group rowGroup) {
 			continue
 		}
 		for _, l := range n.leaves() {
-			s.cursors = append(s.cursors, namedCursor{newCursor(s.part.file, group, l, 0), field.Name})
+			s.cursors = append(s.cursors, namedCursor{newCursor(s.part.file, group, l, 0, s.budget), field.Name})
 		}
 	}
-	held := new(int64)
 	for _, c := range s.cursors {
-		c.pages.readAhead, c.pages.held = int64(min(maxReadAhead, frameBytes/len(s.cursors)+1)), held
+		c.pages.readAhead = int64(min(maxReadAhead, frameBytes/len(s.cursors)+1))
 	}
 }
 
@@ -144,7 +146,7 @@ func (s *scanner) each(fn func(*cursor) error) error {
 // fill gathers a frame's rows in the cursors. It takes them in steps that fit
 // even if each row is as wide as the widest in its page.
 func (s *scanner) fill() (rows int, err error) {
-	for size := 0; s.left > 0 && rows < frameRows; {
+	for size := 0; s.left > 0 && rows < frameRows && size < frameBytes; {
 		if err := s.each((*cursor).load); err != nil {
 			return 0, err
 		}
@@ -154,6 +156,9 @@ func (s *scanner) fill() (rows int, err error) {
 		}
 		if size > frameBytes/2 && size+widest > frameBytes {
 			break
+		}
+		if rows > 0 && widest > frameBytes && slices.ContainsFunc(s.cursors, namedCursor.nextIsLarge) {
+			break // in a frame of its own, it need not be copied
 		}
 		step = max(1, min(step, (frameBytes-size)/widest))
 		if err := s.each(func(c *cursor) error { return c.take(step) }); err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
 
 	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/limit"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -202,6 +203,10 @@ func byteArrays[T string | []byte](c *chunkWriter, value func(int) T) encoder {
 		plain := c.plain
 		for more := true; more; more = from < to && len(plain) < pageBytes {
 			v := value(from)
+			if len(v) > frameBytes {
+				limit.Sweep(int64(len(v)))
+				plain = slices.Grow(plain, len(v)+pageBytes) // with room for the page's levels
+			}
 			plain = append(binary.LittleEndian.AppendUint32(plain, uint32(len(v))), v...)
 			from++
 		}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/internal/limit"
 )
 
 const (
@@ -76,6 +77,8 @@ type writer struct {
 
 	out    *bufio.Writer // which keeps its first error for Flush
 	offset int64
+	// need is the most that a reader holds for any row group.
+	need int64
 }
 
 func newWriter(name string, rows *frame.Stream, opts WriteOptions) (*writer, error) {
@@ -136,6 +139,7 @@ func (w *writer) more() (bool, error) {
 // write makes one file, of all the rows or of a part's share.
 func (w *writer) write(ctx context.Context, out io.Writer) error {
 	w.out, w.offset, w.footer.RowGroups, w.footer.NumRows = bufio.NewWriterSize(out, 64<<10), 0, nil, 0
+	w.need = 0
 	w.put([]byte(magic))
 	more, err := w.more()
 	for more && err == nil && !w.full() {
@@ -154,6 +158,10 @@ func (w *writer) write(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	w.put(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))
+	if most := limit.Unpacked(w.offset); w.need > most {
+		return fmt.Errorf("write %s: a row unpacks to more than %d MiB, so the file could not be read again: spread it over "+
+			"several rows, write it without compression, %s", w.name, most>>20, limit.RaiseUnpacked)
+	}
 	return w.out.Flush()
 }
 
@@ -228,7 +236,9 @@ func (w *writer) endGroup() error {
 		return err
 	}
 	group := format.RowGroup{NumRows: int64(w.rows), FileOffset: w.offset, Ordinal: int16(min(len(w.footer.RowGroups), math.MaxInt16))}
+	var need int64
 	for _, c := range w.chunks {
+		need += c.need
 		meta := c.metadata(w.offset)
 		for _, page := range c.pages {
 			w.put(page)
@@ -238,6 +248,7 @@ func (w *writer) endGroup() error {
 		group.TotalCompressedSize += meta.TotalCompressedSize
 		*c = chunkWriter{leaf: c.leaf, codec: c.codec}
 	}
+	w.need = max(w.need, need)
 	w.footer.RowGroups = append(w.footer.RowGroups, group)
 	w.footer.NumRows += group.NumRows
 	w.rows = 0

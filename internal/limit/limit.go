@@ -8,8 +8,6 @@ const (
 	Value = 256 << 20
 	// Columns is the most that are read from a Parquet or Arrow file.
 	Columns = 50_000
-	// Unpacked is the most bytes of such a file that are in memory at once.
-	Unpacked int64 = 4 << 30
 	// Events is the most in one transaction of a sync, which is held in memory whole.
 	Events = 1_000_000
 )

@@ -150,8 +150,15 @@ func Check(v any) error {
 
 // Storable tells why Neo4j cannot keep a value in a property, or would change it.
 func Storable(v any) error {
-	if Size(v) > limit.Value {
+	size := Size(v)
+	if size > limit.Value {
 		return fmt.Errorf("the value takes more than %d MiB: keep it in a file, and store the file's name", limit.Value>>20)
+	}
+	// On its way to the server a value is copied several times, and several are on their way at once.
+	const copies, small = 16, 24 << 20
+	if size > small && int64(size) > limit.Room()/copies {
+		return fmt.Errorf("the value takes more than %d MiB, which is too much under the cap on this process's memory: "+
+			"raise the cap, or keep the value in a file", max(limit.Room()/copies, small)>>20)
 	}
 	list, _ := v.([]any)
 	for _, item := range list {

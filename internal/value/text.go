@@ -107,7 +107,7 @@ func jsonText(v any) string {
 // Brief spells v for a message: short, with strings quoted, and safe on a terminal.
 func Brief(v any) string {
 	const most = 60
-	text := Text(v)
+	text := Text(Clip(v, most))
 	if len(text) > most {
 		text = strings.ToValidUTF8(text[:most], "") + "…"
 	}
@@ -115,6 +115,54 @@ func Brief(v any) string {
 		return strconv.Quote(text)
 	}
 	return Printable(text)
+}
+
+// Clip gives a value whose text starts with the same bytes, up to the most, and is longer than that only if v's is.
+// A huge value is then never spelled whole.
+func Clip(v any, most int) any {
+	most += utf8.UTFMax
+	return clip(v, &most)
+}
+
+func clip(v any, room *int) any {
+	most := max(*room, 0)
+	*room--
+	switch v := v.(type) {
+	case string:
+		*room -= len(v)
+		return v[:min(len(v), most)]
+	case []byte:
+		*room -= len(v)
+		return v[:min(len(v), most)]
+	case []any:
+		kept := []any{}
+		for i := 0; i < len(v) && *room >= 0; i++ {
+			kept = append(kept, clip(v[i], room))
+		}
+		return kept
+	case map[string]any:
+		return mapEntries(v, func(item any) any { return Clip(item, most) })
+	}
+	return v
+}
+
+// LeastText gives a length that the text of v has at least, without spelling it.
+func LeastText(v any) (size int) {
+	switch v := v.(type) {
+	case string:
+		return len(v)
+	case []byte:
+		return len(v)
+	case []any:
+		for _, item := range v {
+			size += 1 + LeastText(item)
+		}
+	case map[string]any:
+		for _, item := range v {
+			size += LeastText(item)
+		}
+	}
+	return size
 }
 
 // Printable escapes what a terminal would act on instead of showing.

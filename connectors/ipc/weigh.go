@@ -1,0 +1,113 @@
+package ipc
+
+import (
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/limit"
+)
+
+// This file bounds what a batch stands for. Dictionaries and views repeat bytes, and nulls have none.
+
+// scale gives the bytes in some rows of an array, had each its own. It may stop counting past the limit.
+type scale func(from, to int) int64
+
+// admit refuses a sound batch that would take too much once its values are used.
+func (b *bounded) admit(record arrow.Record) error {
+	if int64(column.Size(record)) > b.most { // dictionaries stay from earlier batches
+		return b.hugeBatch()
+	}
+	var scales []scale
+	var copied []bool
+	tight := (1+limit.RowCopies)*b.used+b.last > limit.Room()
+	for _, a := range record.Columns() {
+		isView := !arrow.TypeEqual(plainType(a.DataType()), a.DataType())
+		_, isNested := a.DataType().(arrow.NestedType)
+		if id := a.DataType().ID(); tight || isView || isNested || id == arrow.DICTIONARY || id == arrow.EXTENSION {
+			scales, copied = append(scales, b.scaleOf(a)), append(copied, isView && id != arrow.DICTIONARY)
+		}
+	}
+	for row := 0; row < int(record.NumRows()) && len(scales) > 0; row++ {
+		var total int64
+		for i, weigh := range scales {
+			size := weigh(row, row+1)
+			total += size
+			if copied[i] {
+				b.used += size
+			}
+			if total > b.most || b.tooLarge() {
+				return b.hugeBatch()
+			}
+		}
+		if b.used+max(b.last+total, limit.RowCopies*total) > limit.Room() {
+			return limit.NoRoom()
+		}
+		if total > limit.LargeValue {
+			b.repeats -= total
+		}
+		if b.repeats < 0 {
+			return limit.ErrRepeated
+		}
+	}
+	return nil
+}
+
+func (b *bounded) scaleOf(a arrow.Array) scale {
+	switch a := a.(type) {
+	case array.ExtensionArray:
+		return b.scaleOf(a.Storage())
+	case *array.Dictionary:
+		entries := b.scaleOf(a.Dictionary())
+		b.countCopy(a.Dictionary(), entries)
+		return b.rowByRow(a, func(row int) int64 {
+			at := a.GetValueIndex(row)
+			return entries(at, at+1)
+		})
+	case *array.Struct:
+		fields := make([]scale, a.NumField())
+		for i := range fields {
+			fields[i] = b.scaleOf(a.Field(i))
+		}
+		return func(from, to int) (size int64) {
+			for _, field := range fields {
+				size += field(from, to)
+			}
+			return size
+		}
+	case array.ListLike:
+		items := b.scaleOf(a.ListValues())
+		return b.rowByRow(a, func(row int) int64 {
+			start, end := a.ValueOffsets(row)
+			if end-start > b.most/limit.Item {
+				return b.most + 1
+			}
+			return (end-start)*limit.Item + items(int(start), int(end))
+		})
+	case interface{ ValueLen(int) int }:
+		return b.rowByRow(a.(arrow.Array), func(row int) int64 { return int64(a.ValueLen(row)) })
+	}
+	width := 0
+	if t, ok := a.DataType().(arrow.FixedWidthDataType); ok {
+		width = t.Bytes()
+	}
+	return func(from, to int) int64 { return int64(to-from) * int64(width) }
+}
+
+// countCopy is for the entries of a dictionary, which are copied once if they are views, used or not.
+func (b *bounded) countCopy(entries arrow.Array, weigh scale) {
+	if !arrow.TypeEqual(plainType(entries.DataType()), entries.DataType()) {
+		b.used += weigh(0, entries.Len())
+	}
+}
+
+func (b *bounded) rowByRow(a arrow.Array, weigh func(row int) int64) scale {
+	return func(from, to int) (size int64) {
+		for row := from; row < to && size <= b.most; row++ {
+			if a.IsValid(row) {
+				size += weigh(row)
+			}
+		}
+		return size
+	}
+}
