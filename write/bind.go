@@ -80,16 +80,23 @@ func (p *properties) bind(params map[string]any, part portion, ops []*op) string
 // update gives the Cypher that changes a stored entity, and adds its parameters.
 func (p *properties) update(params map[string]any, variable string, ops []*op) string {
 	set := "SET " + variable + " += " + p.bind(params, changes, ops)
-	if !slices.ContainsFunc(p.slots, func(s slot) bool { return s.erase }) {
+	if !slices.ContainsFunc(p.slots, func(s slot) bool { return s.erase && !s.once }) {
 		return set
 	}
 	params["erase"] = each(ops, func(o *op) any {
 		nulls := map[string]any{}
-		changes.each(o, func(at int, _ any) {
-			if p.slots[at].erase {
-				nulls[p.slots[at].name] = nil
+		for name := range p.constants {
+			if s := &p.slots[p.slotOf[slotName{name: name}]]; s.erase && changes.has(s) {
+				nulls[name] = nil
 			}
-		})
+		}
+		for r := value.Reader(o.set); len(r) > 0; {
+			if s := &p.slots[r.Count()]; !s.erase {
+				r.Skip(1)
+			} else if neo.HasTwin(r.Next()) {
+				nulls[s.name] = nil
+			}
+		}
 		return nulls
 	})
 	return "SET " + variable + " += $erase[i] " + set

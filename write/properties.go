@@ -176,9 +176,11 @@ func (p *properties) complete(s selection) error {
 		if err != nil {
 			return fmt.Errorf("constant %q: %w", name, err)
 		}
-		if _, err := p.declare(name, ""); err != nil {
+		at, err := p.declare(name, "")
+		if err != nil {
 			return err
 		}
+		p.slots[at].erase = neo.HasTwin(v)
 		p.constants[name] = neo.ToDriver(v)
 	}
 	p.createOnly = s.createOnly

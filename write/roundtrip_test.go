@@ -121,3 +121,23 @@ func TestOddNamesAreStoredAsTyped(t *testing.T) {
 		}
 	})
 }
+
+func TestEachZeroIsStoredOverTheOther(t *testing.T) {
+	negative := math.Copysign(0, -1)
+	values := func(zero float64) row {
+		point := schema.Point{SRID: schema.Cartesian3D, X: 1, Y: 2, Z: zero}
+		return row{zero, row{1.5, zero}, point, row{point}}
+	}
+	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
+		for _, zero := range []float64{negative, 0, negative} {
+			rows := func() *frame.Stream { return table("id a b f l p lp", append(row{1, 1, 1}, values(zero)...)) }
+			m, k := people(g, ""), knows(g, "")
+			m.Constants = map[string]any{"c": zero}
+			k.Constants = m.Constants
+			nodes(t, g, rows(), m, plain).gives(counts{Written: 1})
+			relationships(t, g, rows(), k, plain).gives(counts{Written: 1})
+			want := append(values(zero), zero)
+			g.Has(t, "MATCH (n:P@)-[r]->() UNWIND [n, r] AS e RETURN e.f, e.l, e.p, e.lp, e.c", want, want)
+		}
+	})
+}

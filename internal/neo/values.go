@@ -3,7 +3,6 @@ package neo
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -63,11 +62,16 @@ func inRepeatedHour(v any) bool {
 }
 
 // HasTwin tells whether the server takes another value for v, and so would not store v over it. That is
-// so for -0.0, and for both instants that a wall clock shows in the hour that repeats when the clocks go back.
+// so for 0.0 and -0.0, and for both instants that a wall clock shows in the hour that repeats when the clocks go back.
+// It compares a list of floats by their bits.
 func HasTwin(v any) bool {
 	switch v := v.(type) {
 	case float64:
-		return v == 0 && math.Signbit(v)
+		return v == 0
+	case schema.Point: // Neo4j 4.4 mistakes it only in a list
+		return v.X == 0 || v.Y == 0 || v.HasZ() && v.Z == 0
+	case []any:
+		return len(v) > 0 && value.KindOf(v[0]) != schema.KindFloat && slices.ContainsFunc(v, HasTwin)
 	case time.Time:
 		_, offset := v.Zone()
 		_, after := v.Add(24 * time.Hour).Zone()

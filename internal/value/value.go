@@ -62,6 +62,9 @@ func Same(a, b any) bool {
 	case float64:
 		b, ok := b.(float64)
 		return ok && (math.Float64bits(a) == math.Float64bits(b) || math.IsNaN(a) && math.IsNaN(b))
+	case schema.Point:
+		b, ok := b.(schema.Point)
+		return ok && a.SRID == b.SRID && Same(a.X, b.X) && Same(a.Y, b.Y) && Same(a.Z, b.Z)
 	case []byte:
 		b, ok := b.([]byte)
 		return ok && bytes.Equal(a, b)
