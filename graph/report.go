@@ -11,11 +11,13 @@ import (
 )
 
 // Report accounts for every row that a write has read, even if it failed:
-// Read is the sum of the six counts after it.
+// Read is the sum of the seven counts after it.
 type Report struct {
 	Read int64 `json:"read"`
 	// Written rows were committed.
 	Written int64 `json:"written"`
+	// Sent rows were committed too, by a user's statement whose shape hides whether it found anything for them.
+	Sent int64 `json:"sent,omitempty"`
 	// Folded rows were committed as part of an earlier row with the same key.
 	Folded int64 `json:"folded"`
 	// Filtered rows had nothing to do, such as a delete of what is not there, or an optional relationship with a null end.
@@ -25,7 +27,7 @@ type Report struct {
 	NotAttempted int64 `json:"not_attempted"`
 	// Unknown rows were in a commit that the server never answered.
 	Unknown int64 `json:"unknown"`
-	// Resumed counts those of the written and folded rows that an earlier run of the job had committed.
+	// Resumed counts those of the written, sent and folded rows that an earlier run of the job had committed.
 	Resumed int64 `json:"resumed,omitempty"`
 
 	// These four are the server's counts, from the commits that it confirmed.
@@ -107,7 +109,8 @@ type count struct {
 func (r *Report) counts() []count {
 	return slices.DeleteFunc([]count{
 		{"rows read", r.Read, true},
-		{"  written", r.Written, true},
+		{"  written", r.Written, r.Sent == 0},
+		{"  sent", r.Sent, false},
 		{"  folded into another", r.Folded, false},
 		{"  filtered out", r.Filtered, false},
 		{"  rejected", r.Rejected, true},
@@ -126,8 +129,8 @@ func (r *Report) outcome() (lines []string) {
 		lines = append(lines, "made "+value.Printable(key)+" unique")
 	}
 	took := draw.Took(r.Seconds)
-	if r.Written >= 1000 && r.Seconds > 0 {
-		took += ", " + value.Count(int64(float64(r.Written+r.Folded)/r.Seconds), "row") + " a second"
+	if r.Written+r.Sent >= 1000 && r.Seconds > 0 {
+		took += ", " + value.Count(int64(float64(r.Written+r.Sent+r.Folded)/r.Seconds), "row") + " a second"
 	}
 	return append(lines, took)
 }

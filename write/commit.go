@@ -23,6 +23,9 @@ type pass struct {
 	*queue
 }
 
+// errUndo comes with misses that may have changed something. The batch is rolled back, and sent again without them.
+var errUndo = errors.New("the batch has bad rows")
+
 // parallel calls step on each worker until it has no more to do, or the job
 // stops. Batches under way are left to end, so that their outcome is known.
 func (j *job) parallel(ctx context.Context, step func(worker int) (more bool, err error)) error {
@@ -60,7 +63,10 @@ func (j *job) commit(ctx context.Context, worker int, p *pass, ops []*op, carefu
 	var misses []miss
 	var counters neo.Counters
 	err := j.conn.Write(ctx, j.ledger.once(worker, func(tx *neo.Tx) (err error) {
-		tx.Divisible = len(ops) > 1
+		tx.Divisible = len(ops) > 1 || j.starved.Load()
+		if tx.Repeated {
+			j.note(func(r *graph.Report) { j.progress("trying a batch again", r.Written+r.Folded, r.Read) })
+		}
 		misses, err = p.apply(tx, ops, careful || tx.Unsure)
 		if counters = tx.Counters; err == nil {
 			err = j.step.record(tx, p.queue, ops, misses)
@@ -75,14 +81,26 @@ func (j *job) commit(ctx context.Context, worker int, p *pass, ops []*op, carefu
 	case err == nil:
 		j.account(p, ops, misses, counters)
 		return nil
+	case errors.Is(err, errUndo):
+		for _, m := range misses {
+			j.miss(m)
+		}
+		ops = without(ops, misses)
+		if err := j.stop(nil); err != nil || len(ops) == 0 {
+			return err
+		}
+		return j.commit(ctx, worker, p, ops, careful)
 	case errors.Is(err, neo.ErrUnknownOutcome) && (j.ledger != nil || !p.isBadRow(err)):
 		j.note(func(r *graph.Report) { r.Unknown += p.finishedRows(ops) })
 		return err
 	case !p.isBadRow(err) && !neo.TooLarge(err):
 		return err
-	case !careful: // the fault may be a shortcut's
+	case !careful && !neo.TooLarge(err): // the fault may be a shortcut's
 		return j.commit(ctx, worker, p, ops, true)
 	case len(ops) == 1:
+		if neo.TooLarge(err) {
+			j.starved.Store(true)
+		}
 		bad := graph.Reject{Column: p.blame(err.Error()), Cause: serverCause(err)}
 		if rows := ops[0].rowCount(); rows > 1 {
 			bad.Cause = fmt.Sprintf("%d rows for one entity, from row %d on, were refused together: %s", rows, ops[0].row, bad.Cause)
@@ -116,7 +134,7 @@ func (j *job) account(p *pass, ops []*op, misses []miss, counters neo.Counters) 
 			if o.several {
 				j.Several++
 			}
-			if o.parallel && j.step == nil { // a pipeline has matched it by content
+			if o.parallel && j.rerun != nil { // a pipeline has matched it by content
 				j.Unmatched++
 			}
 		}

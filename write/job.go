@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cypherframe/cypherframe/connectors/bolt"
@@ -43,10 +44,17 @@ type job struct {
 	scratch  scratch
 	queues   int
 	ledger   *ledger
-	// step is set where the write is one of a pipeline's.
+	// step is set where the write is one of a pipeline's, and once rerun has claimed a job for it.
 	step *step
+	// rerun is set on a single write that is not safe to repeat.
+	rerun *rerun
 	// share is set where other machines write the rest of the table.
 	share *share
+
+	// unproven is set where a row that is committed may have found nothing to apply to.
+	unproven bool
+	// starved is set once a single op has lacked memory for the whole retry time. No other waits for it again.
+	starved atomic.Bool
 
 	mu      sync.Mutex // guards the rest
 	report  graph.Report
@@ -81,23 +89,37 @@ func (j *job) run(ctx context.Context, rows *frame.Stream, plan func(*job) (writ
 	if err != nil {
 		return &j.report, errors.Join(fmt.Errorf("%w: %w", ErrMapping, err), rows.Close())
 	}
+	if err := j.rerun.list(ctx); err != nil {
+		return &j.report, errors.Join(j.finish(ctx, err), rows.Close())
+	}
 	var asking sync.WaitGroup
 	asking.Go(func() { j.capacity = j.conn.Capacity(ctx) })
 	err = j.read(ctx, rows, w.add)
 	if asking.Wait(); err == nil && j.report.Read > j.report.Rejected {
 		j.Workers = cmp.Or(j.Workers, j.capacity.Workers)
-		if err = j.step.open(ctx, j); err == nil {
-			err = w.write(ctx)
-		}
+		err = j.write(ctx, w)
 	}
-	err = j.finish(ctx, err)
+	err = j.rerun.close(context.WithoutCancel(ctx), j.finish(ctx, err))
 	j.report.Seconds = time.Since(start).Seconds()
 	return &j.report, err
+}
+
+func (j *job) write(ctx context.Context, w writer) error {
+	if err := j.rerun.claim(ctx); err != nil {
+		return err
+	}
+	if err := j.step.open(ctx, j); err != nil {
+		return err
+	}
+	return w.write(ctx)
 }
 
 func (j *job) plan(rows *frame.Stream, plan func(*job) (writer, error)) (w writer, err error) {
 	if j.Workers < 0 || j.Workers > mostWorkers || j.BatchSize < 0 || j.MaxRejects < 0 {
 		return nil, fmt.Errorf("workers must be 1 to %d, and the batch size and the most rejects cannot be negative", mostWorkers)
+	}
+	if j.Resume && j.Restart {
+		return nil, errors.New("give only one of resume and restart")
 	}
 	if err := choose("constraints", &j.Constraints, CreateConstraints, RequireConstraints, NoConstraints); err != nil {
 		return nil, err
@@ -231,7 +253,11 @@ func (j *job) conclude() {
 	if j.Unmatched > 0 {
 		j.warn("%s cannot be matched for lack of a key: each was created, beside any that the target had", value.Count(j.Unmatched, "row"))
 	}
-	if r.Filtered > j.Unwanted {
+	if j.unproven && r.Written > 0 {
+		r.Sent, r.Written = r.Written, 0
+		j.warn("the statement's shape hides whether it found something for each row, so they count as sent")
+	}
+	if r.Filtered > j.Unwanted && !j.AllowUnmatched {
 		j.warn("%s matched nothing to delete", value.Count(r.Filtered-j.Unwanted, "row"))
 	}
 }

@@ -20,6 +20,7 @@ import (
 //	matched …  name, step, queue, places     rows that it has matched by content, and their refs
 //	watermark  name, table, value            how far a completed run has read a table
 //
+// A single write that is not safe to repeat is a job too: see rerun.
 // Package cdc has the kinds sync and capture, and the outbox.
 const (
 	anyEntry = "MATCH (entry:" + neo.LedgerLabel + ") "
@@ -119,6 +120,13 @@ func (l *ledger) once(worker int, work func(*neo.Tx) error) func(*neo.Tx) error 
 		tx.Unsure, tx.Counters = false, neo.Counters{}
 		return work(tx)
 	}
+}
+
+func (l *ledger) transactions() (count int64) {
+	for i := 0; l != nil && i < len(l.numbers); i++ {
+		count += l.numbers[i]
+	}
+	return count
 }
 
 func (l *ledger) remove(ctx context.Context) error {

@@ -100,6 +100,9 @@ func newNodes(j *job, m schema.NodeMapping) (_ *nodes, err error) {
 	if m.Mode == schema.Delete {
 		return w, nil
 	}
+	if m.Mode == schema.Create {
+		j.guard(w.queue, w.properties, m, "nodes", w.label)
+	}
 	if m.LabelColumn != "" {
 		if w.labelColumn, err = tokenColumn(j.table, m.LabelColumn, "labels", true); err != nil {
 			return nil, err
@@ -161,6 +164,9 @@ func newRelationships(j *job, m schema.RelationshipMapping) (_ writer, err error
 		return nil, err
 	}
 	w.properties = newProperties(j.table, "", w.key, chosen.nulls)
+	if m.Mode == schema.Create || m.KeepParallel {
+		j.guard(w.queue, w.properties, m, "relationships", m.Type, m.Source.Label, m.Target.Label)
+	}
 	if m.TypeColumn != "" {
 		w.typeColumn, err = tokenColumn(j.table, m.TypeColumn, "type", false)
 	} else {

@@ -125,7 +125,14 @@ func (w *nodes) send(ctx context.Context) error {
 		return err
 	}
 	p := &pass{queue: w.queue, apply: w.apply, blame: w.properties.blame, isBadRow: refusesRow}
-	return j.drain(ctx, w.queue, func(worker int, ops []*op) error { return j.commit(ctx, worker, p, ops, false) })
+	return j.drain(ctx, w.queue, func(worker int, ops []*op) error {
+		if w.detach {
+			if err := w.unlink(ctx, worker, ops); err != nil {
+				return err
+			}
+		}
+		return j.commit(ctx, worker, p, ops, false)
+	})
 }
 
 // serialize goes down to one worker where several would get in each other's way.

@@ -71,6 +71,9 @@ func (q *queue) push(row int64) error {
 	b := binary.AppendUvarint(binary.AppendUvarint(q.buffer[:0], uint64(row)), uint64(len(q.once)))
 	b = append(binary.AppendUvarint(b, uint64(len(q.ref))), q.ref...)
 	q.buffer = append(append(b, q.once...), q.set...)
+	if err := q.job.rerun.add(q, row); err != nil {
+		return err
+	}
 	return q.sorter.Add(q.key, q.buffer)
 }
 
@@ -94,6 +97,9 @@ func (q *queue) pull() (_ *op, err error) {
 			continue
 		}
 		o := &op{key: key, row: row, place: q.pulled - 1, pairs: pairs{once: r[ref : ref+split], set: r[ref+split:]}}
+		if q.job.rerun != nil { // a corrected row must not move the others
+			o.place = row
+		}
 		if ref > 0 {
 			o.refs = &refs{names: r[:ref:ref]}
 		}

@@ -10,9 +10,9 @@ import (
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 
+	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/column"
 	"github.com/cypherframe/cypherframe/internal/neo"
-	"github.com/cypherframe/cypherframe/internal/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -21,13 +21,20 @@ type statement struct {
 	job        *job
 	queue      *queue
 	properties *properties
-	cypher     string
+	// options is the text before the statement that chooses its dialect or runtime, and text the rest.
+	options, text string
+
+	// cypher is what runs. If traced, it returns the positions of the rows that have reached its end.
+	cypher string
+	traced bool
+	// probe, if set, returns those for which the statement's first clauses find something.
+	probe string
 }
 
 var (
 	queryOptions = regexp.MustCompile(`(?i)^\s*CYPHER(\s+\d+)?(\s+\w+\s*=\s*\w+)*\s`)
 	// rowField matches row.name, and also strings and comments, so that what is inside them is passed over.
-	rowField = regexp.MustCompile("(?s)'(?:[^'\\\\]|\\\\.)*'|\"(?:[^\"\\\\]|\\\\.)*\"|//[^\n]*|/\\*.*?\\*/|`[^`]*`|" +
+	rowField = regexp.MustCompile("(?s)" + quoted + "|" +
 		"(?:^|[^\\pL\\pN_.$])row\\.([\\pL_][\\pL\\pN_]*|(?:`[^`]*`)+)")
 )
 
@@ -50,9 +57,10 @@ func newStatement(j *job, cypher string) (*statement, error) {
 	options := queryOptions.FindString(cypher)
 	w := &statement{
 		job: j, queue: newQueue(j, sorterBytes), properties: newProperties(j.table, "", nil, schema.RemoveOnNull),
-		cypher: options + "UNWIND $rows AS row\n" + cypher[len(options):],
+		options: options, text: cypher[len(options):], cypher: options + "UNWIND $rows AS row\n" + cypher[len(options):],
 	}
 	w.properties.whole = true
+	j.guard(w.queue, w.properties, nil, "query", strings.Join(strings.Fields(cypher), " "))
 	for _, in := range j.table.inputs {
 		if !column.IsCompanion(in.Name) && !isRejectColumn(in.Name) {
 			in.uses = []string{"row." + neo.Quote(in.Name)}
@@ -67,46 +75,159 @@ func (w *statement) add(row int64) error {
 	if err := w.properties.encode(&w.queue.pairs, row); err != nil {
 		return err
 	}
-	w.queue.key = value.Append(w.queue.key[:0], row)
-	return w.queue.push(row)
+	return w.queue.push(row) // with no key, the rows keep their order
+}
+
+func (w *statement) explain(ctx context.Context, cypher string) (summary neo4j.ResultSummary, err error) {
+	err = w.job.conn.Write(ctx, func(tx *neo.Tx) (err error) {
+		summary, err = tx.Explain(cypher, map[string]any{"rows": []any{}})
+		return err
+	})
+	return summary, err
+}
+
+// compile gives no plan where a rewritten statement is empty, or the server does not take it.
+func (w *statement) compile(ctx context.Context, rewritten string) (neo4j.Plan, error) {
+	if rewritten == "" {
+		return nil, nil
+	}
+	summary, err := w.explain(ctx, w.options+rewritten)
+	if neo.Is(err, "SyntaxError", "SemanticError") {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return summary.Plan(), nil
+}
+
+// prepare chooses how to learn which rows the statement finds nothing for.
+func (w *statement) prepare(ctx context.Context) error {
+	s := newClauses(w.text)
+	plan, err := w.compile(ctx, s.traced())
+	if err != nil {
+		return err
+	}
+	w.traced = plan != nil && !aggregates(plan)
+	if w.traced {
+		w.cypher = w.options + s.traced()
+	}
+	w.job.unproven = !w.traced || s.conditional()
+	if w.traced && !w.job.DryRun {
+		return nil
+	}
+	plan, err = w.compile(ctx, s.probe())
+	if plan != nil {
+		w.probe = w.options + s.probe()
+	}
+	return err
 }
 
 func (w *statement) write(ctx context.Context) error {
 	j := w.job
-	var summary neo4j.ResultSummary
-	err := j.conn.Write(ctx, func(tx *neo.Tx) (err error) {
-		summary, err = tx.Explain(w.cypher, map[string]any{"rows": []any{}})
-		return err
-	})
+	summary, err := w.explain(ctx, w.cypher)
 	if err != nil {
 		return fmt.Errorf("the statement, which follows UNWIND $rows AS row: %w", err)
 	}
 	if summary.StatementType() == neo4j.StatementTypeReadOnly {
 		return fmt.Errorf("%w: the statement changes nothing", ErrMapping)
 	}
-	if j.DryRun {
-		j.report.Plan.Cypher = []string{w.cypher}
-		return nil
-	}
-	if err := j.openLedger(ctx); err != nil {
+	if err := w.prepare(ctx); err != nil {
 		return err
 	}
-	p := &pass{queue: w.queue, apply: w.apply, blame: w.properties.blame, isBadRow: func(err error) bool {
-		// The statement has compiled, so a syntax error is now about text in a row, such as a date.
-		return refusesRow(err) || neo.Is(err, "SyntaxError", "SemanticError", "ArithmeticError", "ProcedureCallFailed")
-	}}
+	if j.DryRun {
+		return w.dryRun(ctx)
+	}
+	p := &pass{queue: w.queue, apply: w.apply, blame: w.properties.blame, isBadRow: failsOnRow}
 	return j.drain(ctx, w.queue, func(worker int, ops []*op) error { return j.commit(ctx, worker, p, ops, true) })
 }
 
-func (w *statement) apply(tx *neo.Tx, ops []*op, _ bool) ([]miss, error) {
+// failsOnRow is for a statement that has compiled, in which a syntax error is about text in a row, such as a date.
+func failsOnRow(err error) bool {
+	return refusesRow(err) || neo.Is(err, "SyntaxError", "SemanticError", "ArithmeticError", "ProcedureCallFailed")
+}
+
+func (w *statement) dryRun(ctx context.Context) error {
+	j := w.job
+	j.report.Plan.Cypher = []string{w.cypher}
+	if w.probe == "" {
+		return nil
+	}
+	return j.drain(ctx, w.queue, func(_ int, ops []*op) error {
+		var misses []miss
+		err := j.conn.Read(ctx, func(tx *neo.Tx) (err error) {
+			misses, err = w.unmatched(tx, w.probe, w.params(ops), ops)
+			return err
+		})
+		for _, m := range misses {
+			j.miss(m)
+		}
+		if failsOnRow(err) {
+			j.warn("a row of the batch from row %d on would be refused: %s", ops[0].row, serverCause(err))
+			return nil
+		}
+		return err
+	})
+}
+
+func (w *statement) params(ops []*op) map[string]any {
 	params := map[string]any{}
 	w.properties.bindMaps(params, portion{param: "rows", set: true}, ops)
+	return params
+}
+
+// unmatched runs a statement that returns positions, and gives the ops that they leave out.
+func (w *statement) unmatched(tx *neo.Tx, cypher string, params map[string]any, ops []*op) ([]miss, error) {
+	result, err := tx.RunAsIs(cypher, params)
+	if err != nil {
+		return nil, err
+	}
+	found := make([]bool, len(ops))
+	_, err = result.Each(func(row []any) error {
+		for _, i := range row[0].([]any) {
+			found[i.(int64)] = true
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	var bad graph.Reject
+	if !w.job.AllowUnmatched {
+		bad.Cause = "the statement matched nothing for this row: if it filters on purpose, add --allow-unmatched"
+	}
+	var misses []miss
+	for i, o := range ops {
+		if !found[i] {
+			misses = append(misses, miss{o, bad})
+		}
+	}
+	return misses, nil
+}
+
+func (w *statement) apply(tx *neo.Tx, ops []*op, _ bool) ([]miss, error) {
+	misses, err := w.run(tx, ops)
+	if neo.Is(err, "EntityNotFound") && tx.Repeated {
+		return nil, neo.Final(fmt.Errorf("the statement uses what has been deleted: %s", err.Error()))
+	}
+	return misses, err
+}
+
+func (w *statement) run(tx *neo.Tx, ops []*op) (misses []miss, err error) {
+	params := w.params(ops)
+	if w.traced {
+		misses, err = w.unmatched(tx, w.cypher, params, ops)
+	} else if w.probe != "" {
+		misses, err = w.unmatched(tx, w.probe, params, ops)
+	}
+	if len(misses) > 0 && !w.job.AllowUnmatched {
+		return misses, errUndo
+	}
+	if err != nil || w.traced {
+		return misses, err
+	}
 	result, err := tx.RunAsIs(w.cypher, params)
 	if err == nil {
 		_, err = result.Each(func([]any) error { return nil })
 	}
-	if neo.Is(err, "EntityNotFound") && tx.Repeated {
-		return nil, neo.Final(fmt.Errorf("the statement uses what has been deleted: %s", err.Error()))
-	}
-	return nil, err
+	return misses, err
 }

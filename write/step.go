@@ -12,7 +12,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/value"
 )
 
-// step is the checkpoint of one write of a pipeline. Each transaction records the
+// step is the checkpoint of one write of a job. Each transaction records the
 // places of its ops in their queue, which depend on nothing but the table and the
 // mapping. A bad row is not recorded, so a resumed run meets and reports it again.
 // The methods do nothing on a nil step.
@@ -24,6 +24,8 @@ type step struct {
 	// done holds the places that earlier runs committed, by queue, and earlier their counts.
 	done    map[int]*spill.Bits
 	earlier graph.Report
+	// filtered holds those of the places that a statement has left out on purpose.
+	filtered spill.Bits
 	// matches holds the lists of rows that a match by content has made.
 	matches [2]spill.Bits
 }
@@ -44,7 +46,8 @@ func (s *step) open(ctx context.Context, j *job) (err error) {
 	}
 	return j.conn.Read(ctx, func(tx *neo.Tx) error {
 		s.done, s.earlier = map[int]*spill.Bits{}, graph.Report{}
-		result, err := tx.Run(anyEntry+"WHERE entry.name = $name AND entry.kind = 'batch' AND entry.step = $step RETURN entry.queue, entry.places, entry.counts",
+		result, err := tx.Run(anyEntry+"WHERE entry.name = $name AND entry.kind = 'batch' AND entry.step = $step "+
+			"RETURN entry.queue, entry.places, entry.counts, entry.filtered",
 			map[string]any{"name": s.load.Name, "step": s.path})
 		if err != nil {
 			return err
@@ -53,6 +56,9 @@ func (s *step) open(ctx context.Context, j *job) (err error) {
 			number := int(row[0].(int64))
 			s.done[number] = cmp.Or(s.done[number], &spill.Bits{})
 			addRuns(s.done[number], row[1].([]byte))
+			if runs, ok := row[3].([]byte); ok {
+				addRuns(&s.filtered, runs)
+			}
 			for i, count := range serverCounts(&s.earlier) {
 				*count += row[2].([]any)[i].(int64)
 			}
@@ -77,7 +83,9 @@ func (s *step) skips(q *queue, o *op) bool {
 	if s == nil || s.done[q.number] == nil || !s.done[q.number].Has(o.place) {
 		return false
 	}
-	if !q.preliminary {
+	if s.filtered.Has(o.place) {
+		q.job.filter()
+	} else if !q.preliminary {
 		q.job.note(func(r *graph.Report) {
 			r.Written, r.Folded, r.Resumed = r.Written+1, r.Folded+o.rowCount()-1, r.Resumed+o.rowCount()
 		})
@@ -90,6 +98,18 @@ func (s *step) record(tx *neo.Tx, q *queue, ops []*op, misses []miss) error {
 	if s == nil {
 		return nil
 	}
+	rerun := q.job.rerun
+	if rerun != nil && q != rerun.queue { // merged ends are safe to repeat
+		return nil
+	}
+	// A statement may have written something for a row before it filtered it.
+	var filtered []int64
+	if rerun != nil && len(misses) > 0 && misses[0].Cause == "" {
+		for _, m := range misses {
+			filtered = append(filtered, m.op.place)
+		}
+		misses = nil
+	}
 	if ops = without(ops, misses); len(ops) == 0 {
 		return nil
 	}
@@ -101,6 +121,10 @@ func (s *step) record(tx *neo.Tx, q *queue, ops []*op, misses []miss) error {
 	if ops[0].refs != nil {
 		entry["refs"] = packRefs(ops)
 	}
+	if filtered != nil {
+		entry["filtered"] = runsOf(filtered)
+	}
+	rerun.describe(entry, ops)
 	_, err := addEntry(tx, "batch", entry)
 	return err
 }
@@ -135,14 +159,17 @@ func runsOf(places []int64) (runs []byte) {
 	return runs
 }
 
-func addRuns(set *spill.Bits, runs value.Reader) {
+// addRuns gives the number of places.
+func addRuns(set *spill.Bits, runs value.Reader) (count int64) {
 	for place := int64(0); len(runs) > 0; {
 		gap, n := runs.Count(), 1
 		if gap&1 == 1 {
 			n = runs.Count()
 		}
+		count += int64(n)
 		for place += int64(gap >> 1); n > 0; place, n = place+1, n-1 {
 			set.Add(place)
 		}
 	}
+	return count
 }

@@ -42,6 +42,11 @@ type Options struct {
 
 	// DryRun checks every row, looks up the keys and fills the report's Plan. It changes nothing.
 	DryRun bool
+	// A Query, or a write in create mode, fails with graph.ErrRefused if an unfinished run has committed some of its rows.
+	// Resume then writes only the others, and Restart writes them all. Other writes are safe to repeat, and need neither.
+	Resume, Restart bool
+	// AllowUnmatched is for a Query that filters on purpose. A row that it matches nothing for is then filtered, not bad.
+	AllowUnmatched bool
 	// Shared has no effect.
 	//
 	// Deprecated: every merge is safe beside other merges.
@@ -71,7 +76,7 @@ func Relationships(ctx context.Context, db *bolt.DB, rows *frame.Stream, m schem
 
 // Query runs a statement for each row, which it sees as the map `row`. It closes the stream.
 //
-// A row counts as written once its transaction commits, even if the statement matched nothing for it.
+// A row that it matches nothing for is a bad row. Where the statement's shape hides that, the rows count as sent.
 func Query(ctx context.Context, db *bolt.DB, rows *frame.Stream, cypher string, opts Options) (*graph.Report, error) {
 	return run(ctx, db, rows, opts, func(j *job) (writer, error) { return newStatement(j, cypher) })
 }

@@ -71,7 +71,7 @@ type outcome struct {
 func ended(t *testing.T, report *graph.Report, err error) outcome {
 	t.Helper()
 	r := report
-	Equal(t, r.Written+r.Folded+r.Filtered+r.Rejected+r.NotAttempted+r.Unknown, r.Read)
+	Equal(t, r.Written+r.Sent+r.Folded+r.Filtered+r.Rejected+r.NotAttempted+r.Unknown, r.Read)
 	Equal(t, min(r.Written, r.Folded, r.Filtered, r.Rejected, r.NotAttempted, r.Unknown) >= 0, true)
 	return outcome{report, t, err}
 }
@@ -94,10 +94,10 @@ func query(t *testing.T, g *testgraph.Graph, rows *frame.Stream, cypher string, 
 	return ended(t, report, err)
 }
 
-type counts struct{ Written, Folded, Filtered, Rejected, NotAttempted, Unknown int64 }
+type counts struct{ Written, Sent, Folded, Filtered, Rejected, NotAttempted, Unknown int64 }
 
 func (o outcome) counts() counts {
-	return counts{o.Written, o.Folded, o.Filtered, o.Rejected, o.NotAttempted, o.Unknown}
+	return counts{o.Written, o.Sent, o.Folded, o.Filtered, o.Rejected, o.NotAttempted, o.Unknown}
 }
 
 func (o outcome) gives(want counts) outcome {

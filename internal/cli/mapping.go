@@ -76,6 +76,8 @@ func (c console) writeQuery() *cobra.Command {
 		Example: "  cypherframe write query scores.csv 'MATCH (p:Person {id: row.id}) SET p.score = row.score'",
 	}
 	var opts write.Options
+	command.Flags().BoolVar(&opts.AllowUnmatched, "allow-unmatched", false,
+		"the statement filters on purpose: a row that it matches nothing for is no bad row")
 	return c.writer(command, &opts, func(ctx context.Context, db *bolt.DB, rows *frame.Stream, args []string) (*graph.Report, error) {
 		return write.Query(ctx, db, rows, args[1], opts)
 	})

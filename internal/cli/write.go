@@ -35,6 +35,9 @@ func (c console) writer(command *cobra.Command, opts *write.Options, start func(
 	l, flags := &load{console: c, opts: opts, start: start}, command.Flags()
 	castFlag(flags, &opts.Cast)
 	flags.BoolVar(&opts.DryRun, "dry-run", false, "check every row, show the plan, and change nothing")
+	flags.BoolVar(&opts.Resume, "resume", false, "go on with a query or a create that did not complete")
+	flags.BoolVar(&opts.Restart, "restart", false, "forget such a run, and write every row")
+	command.MarkFlagsMutuallyExclusive("resume", "restart")
 	rejects := flags.String("rejects", "", "put bad rows in this `FILE`, and go on")
 	countFlag(flags, &opts.MaxRejects, "max-rejects", "with --rejects, stop after more than `N` bad rows")
 	flags.BoolVar(&l.asJSON, "json", false, "print the report as one JSON object")
@@ -115,7 +118,7 @@ func (l *load) mayReplace(ctx context.Context) bool {
 
 // conclude tells what became of the rows, whether or not the write has failed.
 func (l *load) conclude(report *graph.Report, err error) error {
-	begun := report != nil && !errors.Is(err, write.ErrMapping)
+	begun := report != nil && !errors.Is(err, write.ErrMapping) && !errors.Is(err, graph.ErrRefused)
 	report = cmp.Or(report, &graph.Report{})
 	l.warn(report.Warnings)
 	_, stopped := errors.AsType[graph.Reject](err)

@@ -1,0 +1,48 @@
+package write
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/neo"
+)
+
+const deleteSomeLinks = "UNWIND $ids AS id MATCH (n) WHERE id(n) = id WITH n SKIP 0 " +
+	"MATCH (n)-[r]-() WITH DISTINCT r LIMIT $most DELETE r"
+
+// unlink deletes the relationships of a batch's nodes, in transactions
+// of a bounded size. DETACH DELETE would hold all those of a hub in memory.
+func (w *nodes) unlink(ctx context.Context, worker int, ops []*op) error {
+	j := w.job
+	keys := each(ops, func(o *op) []byte { return o.key })
+	for most := 2 * defaultBatchRows; ; {
+		var deleted int
+		err := j.conn.Write(ctx, j.ledger.once(worker, func(tx *neo.Tx) error {
+			tx.Divisible = most > 1
+			ids, err := w.find(tx, keys)
+			if err != nil {
+				return err
+			}
+			ids = slices.DeleteFunc(ids, func(id int64) bool { return id < 0 })
+			_, err = tx.Rows(deleteSomeLinks, map[string]any{"ids": []int64(ids), "most": most})
+			deleted = tx.Counters.RelationshipsDeleted
+			return neo.AgainIfDeleted(err)
+		}))
+		if neo.TooLarge(err) && most > 1 {
+			most /= 2
+			continue
+		}
+		if err != nil {
+			return fmt.Errorf("delete the relationships of the nodes: %w", err)
+		}
+		j.note(func(r *graph.Report) {
+			r.RelationshipsDeleted += int64(deleted)
+			j.progress("deleting relationships", r.RelationshipsDeleted, 0)
+		})
+		if deleted < most {
+			return nil
+		}
+	}
+}

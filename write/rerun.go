@@ -1,0 +1,323 @@
+package write
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc64"
+	"io"
+	"time"
+
+	"github.com/cypherframe/cypherframe/connectors/bolt"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/content"
+	"github.com/cypherframe/cypherframe/internal/limit"
+	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/retry"
+	"github.com/cypherframe/cypherframe/internal/spill"
+	"github.com/cypherframe/cypherframe/internal/value"
+)
+
+// rerun keeps a single write that is not safe to repeat from doubling what an unfinished run has committed.
+//
+// Such a write is a job of one step, whose checkpoints name rows by their numbers, and hold checksums of them.
+// So it can be resumed after a bad row was corrected, and a write of other rows is not held up.
+// The methods do nothing on a nil rerun.
+type rerun struct {
+	job   *job
+	queue *queue
+	// subject starts the name of every run with the same statement, label or type.
+	subject    string
+	mapping    string
+	properties *properties
+
+	// others names the unfinished runs. If there are any, sums has the number and the checksum of each row.
+	others []string
+	sums   *spill.File
+}
+
+const (
+	// samplesPerBatch is the number of rows by which a batch is known in a table that has changed.
+	samplesPerBatch = 16
+	// stillTime is how long a run may commit nothing before it counts as killed.
+	stillTime = 5 * time.Second
+	sumsBytes = 4 << 20
+)
+
+// guard marks a single write as not safe to repeat. A pipeline has its own job.
+func (j *job) guard(q *queue, p *properties, mapping any, subject ...string) {
+	if j.step == nil {
+		name := fmt.Sprintf("write-%.12s-", content.Sum(subject...))
+		j.rerun = &rerun{job: j, queue: q, properties: p, subject: name, mapping: fmt.Sprint(mapping)}
+		j.rerun.sums = spill.NewFile(j.WorkDir, sumsBytes)
+	}
+}
+
+// fingerprint stands for all that gives an encoded row its meaning.
+func (r *rerun) fingerprint() string {
+	texts := []string{r.mapping, fmt.Sprint(r.job.table.uses())}
+	for _, s := range r.properties.slots {
+		texts = append(texts, s.name)
+	}
+	return content.Sum(texts...)
+}
+
+// list finds the unfinished runs, before the table is read.
+func (r *rerun) list(ctx context.Context) error {
+	if r == nil {
+		return nil
+	}
+	rows, err := r.job.conn.Rows(ctx,
+		anyEntry+"WHERE entry.name STARTS WITH $subject AND entry.kind = 'job' RETURN entry.name, entry.version",
+		map[string]any{"subject": r.subject})
+	for _, row := range rows {
+		if row[1] != int64(neo.LedgerVersion) {
+			return limit.Newer(fmt.Sprintf("the ledger of job %q", row[0]), row[1], neo.LedgerVersion)
+		}
+		r.others = append(r.others, row[0].(string))
+	}
+	return err
+}
+
+var crcTable = crc64.MakeTable(crc64.ECMA)
+
+func rowSum(key []byte, p pairs) int64 {
+	sum := crc64.Checksum(key, crcTable)
+	sum = crc64.Update(sum, crcTable, p.once)
+	return int64(crc64.Update(sum, crcTable, p.set))
+}
+
+// placed makes a row's checksum depend on its number. Those of many rows are added up.
+func placed(sum, row int64) int64 { return (sum ^ row) * (2*row + 1) }
+
+// add notes the row that a queue is encoding.
+func (r *rerun) add(q *queue, row int64) error {
+	if r == nil || q != r.queue || len(r.others) == 0 {
+		return nil
+	}
+	entry := binary.BigEndian.AppendUint64(make([]byte, 0, 16), uint64(row))
+	_, err := r.sums.Write(binary.BigEndian.AppendUint64(entry, uint64(rowSum(q.key, q.pairs))))
+	return err
+}
+
+// describe adds to the checkpoint of a batch.
+func (r *rerun) describe(entry map[string]any, ops []*op) {
+	if r == nil {
+		return
+	}
+	var total int64
+	var samples []int64
+	for i, o := range ops {
+		sum := rowSum(o.key, o.pairs)
+		total += placed(sum, o.row)
+		if i%(len(ops)/samplesPerBatch+1) == 0 {
+			samples = append(samples, sum)
+		}
+	}
+	entry["sum"], entry["samples"], entry["read"] = total, samples, r.job.report.Read
+}
+
+// unfinished is what the ledger says of another run, beside this write's table.
+type unfinished struct {
+	name, fingerprint string
+	stopped           bool
+	batches           int
+	// rows counts what it has committed.
+	rows int64
+	// related is set if the table seems to have some of those rows, and same if it has them all, in their places.
+	related, same bool
+}
+
+// compare gives an empty fingerprint if the run has completed.
+func (r *rerun) compare(ctx context.Context, name string) (u unfinished, err error) {
+	var done spill.Bits
+	var samples map[int64]bool
+	var total, read int64
+	err = r.job.conn.Read(ctx, func(tx *neo.Tx) error {
+		u, done, samples, total = unfinished{name: name}, nil, map[int64]bool{}, 0
+		result, err := tx.Run(anyEntry+"WHERE entry.name = $name RETURN properties(entry)", map[string]any{"name": name})
+		if err != nil {
+			return err
+		}
+		_, err = result.Each(func(row []any) error {
+			entry := row[0].(map[string]any)
+			if entry["kind"] == "job" {
+				u.fingerprint, u.stopped = fmt.Sprint(entry["fingerprint"]), entry["stopped"] == true
+			}
+			if list, ok := entry["samples"].([]any); ok {
+				u.batches++
+				u.rows += addRuns(&done, entry["places"].([]byte))
+				total += entry["sum"].(int64)
+				read = entry["read"].(int64)
+				for _, sum := range list {
+					samples[sum.(int64)] = true
+				}
+			}
+			return nil
+		})
+		return neo.AgainIfDeleted(err)
+	})
+	if err != nil || u.batches == 0 || u.fingerprint == "" || u.fingerprint == forgotten {
+		return unfinished{}, err
+	}
+	var found int64
+	err = r.eachSum(func(row, sum int64) {
+		u.related = u.related || samples[sum]
+		if done.Has(row) {
+			found++
+			total -= placed(sum, row)
+		}
+	})
+	remapped := u.fingerprint != r.fingerprint()
+	u.same = !remapped && found == u.rows && total == 0
+	// Another mapping gives other checksums, and leaves only the length to know the table by.
+	u.related = u.related || remapped && read == r.job.report.Read
+	return u, err
+}
+
+func (r *rerun) eachSum(fn func(row, sum int64)) error {
+	section, err := r.sums.Section(0, r.sums.Size())
+	if err != nil {
+		return err
+	}
+	reader, entry := bufio.NewReader(section), make([]byte, 16)
+	for range r.sums.Size() / 16 {
+		if _, err := io.ReadFull(reader, entry); err != nil {
+			return err
+		}
+		fn(int64(binary.BigEndian.Uint64(entry)), int64(binary.BigEndian.Uint64(entry[8:])))
+	}
+	return nil
+}
+
+// await lets a run with the same rows end first, if it is still going.
+func (r *rerun) await(ctx context.Context, u unfinished) (unfinished, error) {
+	const state = anyEntry + "WHERE entry.name = $name " +
+		"RETURN count(CASE WHEN entry.kind = 'job' AND coalesce(NOT entry.stopped, true) THEN 1 END), count(entry)"
+	var entries any
+	for moved := time.Now(); time.Since(moved) < stillTime; {
+		r.job.progress("waiting for an earlier run", 0, 0)
+		rows, err := r.job.conn.Rows(ctx, state, map[string]any{"name": u.name})
+		if err != nil {
+			return u, err
+		}
+		if rows[0][0] == int64(0) {
+			break
+		}
+		if rows[0][1] != entries {
+			entries, moved = rows[0][1], time.Now()
+		}
+		if err := retry.Sleep(ctx, 100*time.Millisecond); err != nil {
+			return u, err
+		}
+	}
+	return r.compare(ctx, u.name)
+}
+
+func (u unfinished) refusal() error {
+	way := "add --resume to write the rest, or --restart to write every row again"
+	if !u.same {
+		way = "it cannot be resumed, because those rows or their mapping have changed: " +
+			"give it the same input with --resume, or add --restart to write every row of this one"
+	}
+	return fmt.Errorf("%w: an earlier run of this write (job %s) did not complete, and has committed %s, "+
+		"which would be written twice; %s", graph.ErrRefused, u.name, value.Count(u.rows, "row"), way)
+}
+
+// choose gives the run to resume, if any.
+func (r *rerun) choose(ctx context.Context) (chosen unfinished, _ error) {
+	j := r.job
+	for _, name := range r.others {
+		u, err := r.compare(ctx, name)
+		if err == nil && u.related && !u.stopped && !j.Resume && !j.Restart {
+			u, err = r.await(ctx, u)
+		}
+		switch {
+		case err != nil:
+		case !u.related && u.stopped:
+			j.warn("an earlier write of other rows stopped after %s: cleanup URL --job %s forgets it",
+				value.Count(u.rows, "row"), name)
+		case !u.related || j.Restart && j.DryRun:
+		case j.Restart:
+			_, err = Cleanup(ctx, (*bolt.DB)(j.conn), name)
+		case j.Resume && u.same && chosen.name == "":
+			chosen = u
+		case !j.Resume || !u.same:
+			err = u.refusal()
+		}
+		if err != nil {
+			return chosen, err
+		}
+	}
+	if j.Resume && chosen.name == "" {
+		j.warn("there is nothing to resume, so the write starts from the beginning")
+	}
+	return chosen, nil
+}
+
+// claim makes the write a job, and gives it its step.
+func (r *rerun) claim(ctx context.Context) error {
+	if r == nil {
+		return nil
+	}
+	j := r.job
+	earlier, err := r.choose(ctx)
+	if err != nil || j.DryRun {
+		return err
+	}
+	l := &load{conn: j.conn, Job: &graph.Job{Name: r.subject + rand.Text()[:8], Fingerprint: r.fingerprint()}}
+	if earlier.same {
+		l.Name, l.Unfinished, l.Resume = earlier.name, earlier.fingerprint, true
+	}
+	if err := l.claim(ctx); err != nil {
+		return err
+	}
+	j.step = &step{load: l, path: "rows"}
+	if !l.Resume {
+		return nil
+	}
+	// Until the claim, that run may have gone on, with a table of its own.
+	now, err := r.compare(ctx, l.Name)
+	if err == nil && !now.same {
+		return now.refusal()
+	}
+	return err
+}
+
+// close forgets the job, unless it has failed and may have committed something. It gives the failure back.
+func (r *rerun) close(ctx context.Context, failure error) error {
+	if r == nil {
+		return failure
+	}
+	_ = r.sums.Close() // scratch space
+	j, report := r.job, &r.job.report
+	switch {
+	case j.step == nil:
+	case errors.Is(failure, graph.ErrTakenOver):
+		return fmt.Errorf("%w, or the write's nodes with the label %s were deleted", failure, neo.LedgerLabel)
+	case failure != nil && (j.step.load.Resume || report.Written+report.Sent+report.Filtered+report.Unknown > 0):
+		j.step.load.leave(ctx)
+		j.warn("the write did not complete: to go on from here, run it again with --resume")
+	default:
+		if err := r.forget(ctx, j.step.load); err != nil && !errors.Is(err, graph.ErrTakenOver) {
+			j.warn("the checkpoints are left in the database, and cleanup URL --job %s deletes them: %v", j.step.load.Name, err)
+		}
+	}
+	return failure
+}
+
+func (r *rerun) forget(ctx context.Context, l *load) error {
+	const mostAtOnce = 100
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	if l.Resume || r.job.ledger.transactions() > mostAtOnce {
+		l.Fingerprint = forgotten
+		if err := l.forget(ctx); err != nil {
+			return err
+		}
+	}
+	return l.complete(ctx, nil)
+}
