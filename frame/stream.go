@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/cypherframe/cypherframe/schema"
 )
 
 // Stream is a table that arrives frame by frame, so that its size does not
@@ -29,6 +31,8 @@ type Producer struct {
 	Close func() error
 	// Narrow, if set, is told which columns will be used. The others may then hold nulls in place of their values.
 	Narrow func(columns []string)
+	// AsKeys, if set, does the work of Stream.AsKeys. It is for text whose types were inferred.
+	AsKeys func(kinds map[string]schema.Kind) (*Stream, error)
 	// Rows is the number of rows, or 0 if that is not known.
 	Rows     int64
 	Warnings []string
@@ -130,6 +134,16 @@ func (s *Stream) Collect() (*Frame, error) {
 		return nil, err
 	}
 	return newFrame(s.header, records...), nil
+}
+
+// AsKeys takes the place of a stream that has not been read. Where its types were inferred from text, the named columns
+// are then never floats, and have the given kind if their cells allow that. Any other stream is given back as it is.
+func (s *Stream) AsKeys(kinds map[string]schema.Kind) (*Stream, error) {
+	if s == nil || s.err != nil || s.source.AsKeys == nil || len(kinds) == 0 {
+		return s, nil
+	}
+	typed, err := s.source.AsKeys(kinds)
+	return typed, errors.Join(err, s.Close())
 }
 
 // Rows gives the number of rows in the whole stream, or 0 if that is not known.

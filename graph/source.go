@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/schema"
 )
 
 // Source gives a graph as tables, in pieces, and a mapping. The pipeline does
@@ -85,6 +86,8 @@ type Table struct {
 	Cast map[string]string `json:"cast"`
 	FileOptions
 
+	// Keys names the columns that hold keys, as Stream.AsKeys takes them.
+	Keys map[string]schema.Kind `json:"-"`
 	// Watermark names the column of an incremental table.
 	Watermark string `json:"-"`
 	// Since, if set, lets the source leave out rows that the pipeline would drop.

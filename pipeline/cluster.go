@@ -119,7 +119,7 @@ func (r *run) spreadReads(ctx context.Context, tables []*table) (earlier, later 
 			since = value.Tagged(t.Since.Value)
 		}
 		for i := range t.pieces {
-			s.Tasks = append(s.Tasks, task{Kind: reading, Table: t.name, Name: t.pieceName(i), Piece: t.pieces[i], Since: since})
+			s.Tasks = append(s.Tasks, task{Kind: reading, Table: t.name, Name: t.pieceName(i), Piece: t.pieces[i], Since: since, Keys: t.Keys})
 		}
 		if source, ok := t.source.(cluster.Frozen); ok {
 			if s.Snapshots[t.name] = source.Snapshot(); source.Snapshot() == "" {

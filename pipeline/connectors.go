@@ -12,6 +12,8 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/cluster"
+	"github.com/cypherframe/cypherframe/internal/keys"
+	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/value"
 	"github.com/cypherframe/cypherframe/read"
 	"github.com/cypherframe/cypherframe/write"
@@ -61,6 +63,13 @@ type (
 		db *bolt.DB
 	}
 )
+
+func (s ownedSource) storedKeys(ctx context.Context) keys.Stored {
+	return keys.In(ctx, (*neo.Conn)(s.db))
+}
+func (t ownedTarget) storedKeys(ctx context.Context) keys.Stored {
+	return keys.In(ctx, (*neo.Conn)(t.db))
+}
 
 func (s ownedSource) Close() error { return errors.Join(s.Source.Close(), s.db.Close()) }
 func (t ownedTarget) Close() error { return t.db.Close() }

@@ -10,13 +10,14 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/cluster"
+	"github.com/cypherframe/cypherframe/internal/column"
 	"github.com/cypherframe/cypherframe/internal/folder"
 	"github.com/cypherframe/cypherframe/internal/value"
 	"github.com/cypherframe/cypherframe/write"
 )
 
 // load hands the tables, which are ready and checked, to the target and the outputs.
-func (r *run) load(ctx context.Context) error {
+func (r *run) load(ctx context.Context) (err error) {
 	fingerprint, err := r.fingerprint()
 	if err != nil {
 		return err
@@ -39,6 +40,10 @@ func (r *run) load(ctx context.Context) error {
 		return r.rehearse(ctx, job)
 	}
 	r.nameRejects()
+	if err := r.checkRejects(); err != nil {
+		return err
+	}
+	defer func() { err = afterWriting(err, r.work.Begun || len(r.report.Steps) > 0) }()
 	r.work.Fingerprint, r.work.Doubles = fingerprint, !r.isRepeatable()
 	if err := errors.Join(r.work.save(ctx), r.writeOutputs(ctx), r.keepDropped(ctx)); err != nil || r.target == nil {
 		return err
@@ -64,6 +69,14 @@ func (r *run) load(ctx context.Context) error {
 		return err
 	}
 	return r.work.explain(r.target.Load(cluster.With(ctx, r.spreader()), job))
+}
+
+// afterWriting keeps only the text of an error whose kind would promise that nothing has changed.
+func afterWriting(err error, written bool) error {
+	if written && (errors.Is(err, write.ErrMapping) || errors.Is(err, column.ErrMissing) || errors.As(err, new(Faults))) {
+		return errors.New(inFileTerms.Replace(err.Error()))
+	}
+	return err
 }
 
 // withoutHollow gives the mapping as a target takes it, without the entries that have neither rows nor columns.

@@ -32,9 +32,8 @@ type run struct {
 	// rejects names the file of each step.
 	rejects map[string]string
 	tables  map[string]*table
-	// checked holds the entries that have met their columns, and keyTypes what their keys are.
-	checked  map[string]bool
-	keyTypes map[string][]keyType
+	// checked holds the entries that have met their columns.
+	checked map[string]bool
 
 	mu     sync.Mutex // guards the rest, and the calls of Progress
 	faults faults
@@ -48,7 +47,7 @@ func (p *Pipeline) Run(ctx context.Context, opts Options) (*Report, error) {
 
 func (r *run) begin() error {
 	r.start, r.sources = time.Now(), map[graph.Location]graph.Source{}
-	r.checked, r.keyTypes = map[string]bool{}, map[string][]keyType{}
+	r.checked = map[string]bool{}
 	r.Pipeline = r.governed(isCatchingUp)
 	r.report.Job, r.report.DryRun, r.faults = r.Name, r.opts.DryRun, r.check()
 	return r.opts.check()

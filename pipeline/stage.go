@@ -19,6 +19,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/retry"
 	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/schema"
 	"github.com/cypherframe/cypherframe/write"
 )
 
@@ -67,11 +68,12 @@ type task struct {
 	Kind  string `json:"kind"`
 	Table string `json:"table"`
 	// Name is that of its outcome's file.
-	Name     string      `json:"name"`
-	Piece    graph.Piece `json:"piece,omitzero"`
-	Since    string      `json:"since,omitempty"`
-	Part     int         `json:"part,omitempty"`
-	Position string      `json:"position,omitempty"`
+	Name     string                 `json:"name"`
+	Piece    graph.Piece            `json:"piece,omitzero"`
+	Since    string                 `json:"since,omitempty"`
+	Keys     map[string]schema.Kind `json:"keys,omitempty"`
+	Part     int                    `json:"part,omitempty"`
+	Position string                 `json:"position,omitempty"`
 }
 
 type outcome struct {
@@ -190,6 +192,7 @@ func (s *openedStage) do(ctx context.Context, task task, o *outcome, progress fu
 	}
 	switch task.Kind {
 	case reading:
+		t.Keys = task.Keys
 		if since, _ := value.ParseTagged(task.Since); task.Since != "" {
 			t.Since = &graph.Since{Column: t.Incremental.Column, Value: since}
 		}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/apache/arrow/go/v17/arrow"
+
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/column"
@@ -29,6 +31,7 @@ type table struct {
 	// The rest are set once it is ready.
 	open     func(context.Context) (*frame.Stream, error)
 	checksum string
+	schema   *arrow.Schema
 	// shared is set where another machine can open it too.
 	shared *shared
 	// watermark is the one to keep if the run succeeds.
@@ -80,6 +83,11 @@ func (r *run) needed() (tables []*table) {
 // prepare reads the files first, and a server only if no fault has shown by then.
 func (r *run) prepare(ctx context.Context) error {
 	tables := r.needed()
+	r.markKeys(tables)
+	stored, err := r.storedKeys(ctx)
+	if err != nil {
+		return err
+	}
 	for _, remote := range []bool{false, true} {
 		var wave []*table
 		for _, t := range tables {
@@ -112,7 +120,13 @@ func (r *run) prepare(ctx context.Context) error {
 				return err
 			}
 		}
+		if err := r.agreeOnKeys(ctx, tables, stored); err != nil {
+			return err
+		}
 		r.checkColumns(ctx)
+		if err := r.checkKeyTypes(ctx, stored); err != nil {
+			return err
+		}
 	}
 	if err := context.Cause(ctx); err != nil || len(r.faults) > 0 {
 		return cmp.Or(err, r.explain(r.faults))

@@ -25,6 +25,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/content"
 	"github.com/cypherframe/cypherframe/internal/folder"
 	"github.com/cypherframe/cypherframe/internal/limit"
+	"github.com/cypherframe/cypherframe/schema"
 )
 
 // work is a job's work folder. It holds the checkpoint, and an Arrow file and a note for each piece.
@@ -57,6 +58,8 @@ type checkpoint struct {
 	Moment  string `json:"moment,omitempty"`
 	Settled bool   `json:"settled,omitempty"`
 	Changed bool   `json:"changed,omitempty"`
+	// Keys has, by table and column, the kinds that the keys of files are read as.
+	Keys map[string]map[string]schema.Kind `json:"keys,omitempty"`
 	// Mended has the bare tables of a source that changed, once they have been put right.
 	Mended map[string]mended `json:"mended,omitempty"`
 	// Warnings are those of the work that a resumed run does not repeat.

@@ -1,0 +1,223 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/keys"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// This file gives each key one type in all the tables of a job, and in its target.
+
+func keysOf(s graph.Step, columns *arrow.Schema) []keys.Use {
+	t := keys.Table{Name: s.Table}
+	if columns != nil {
+		t.Has = columns.HasField
+	}
+	if s.Nodes != nil {
+		return t.OfNodes(s.Nodes.NodeMapping)
+	}
+	return t.OfRelationships(s.Relationships.RelationshipMapping)
+}
+
+// origins follows a column back through the steps, to the columns of files that it may come from.
+func (r *run) origins(c keys.Column) (found []keys.Column) {
+	t := r.tables[c.Table]
+	if t == nil {
+		return nil
+	}
+	for _, step := range slices.Backward(t.Steps) {
+		if step.Cast[c.Name]+step.Derive[c.Name] != "" {
+			return found
+		}
+		for _, other := range (Table{Steps: []Step{step}}).inputs() {
+			found = append(found, r.origins(keys.Column{Table: other, Name: c.Name})...)
+		}
+		for old, name := range step.Rename {
+			if name == c.Name {
+				c.Name = old
+				break
+			}
+		}
+	}
+	if t.Of != "" {
+		return append(found, r.origins(keys.Column{Table: t.Of, Name: c.Name})...)
+	} else if t.File != "" {
+		found = append(found, c)
+	}
+	return found
+}
+
+// markKeys tells each file which of its columns are keys, and of which kinds. It gives the tables that are to be made anew.
+func (r *run) markKeys(tables []*table) (stale []*table) {
+	marked := map[string]map[string]schema.Kind{}
+	for _, s := range r.Steps() {
+		for _, use := range keysOf(s, nil) {
+			for _, c := range r.origins(use.Column) {
+				if marked[c.Table] == nil {
+					marked[c.Table] = map[string]schema.Kind{}
+				}
+				marked[c.Table][c.Name] = r.work.Keys[c.Table][c.Name]
+			}
+		}
+	}
+	for _, t := range tables {
+		// The names of its files tell the kinds that went into them.
+		name := t.name
+		for _, source := range append(r.upstream(t.name), t.name) {
+			if kinds := r.work.Keys[source]; len(kinds) > 0 {
+				name += fmt.Sprint(kinds)
+			}
+		}
+		if name != t.name && t.file != tableFile(name) {
+			t.file, stale = tableFile(name), append(stale, t)
+		}
+		t.Keys = marked[t.name]
+	}
+	return stale
+}
+
+// agreeOnKeys reads files again where their keys differ in type from other tables', or from the stored ones.
+func (r *run) agreeOnKeys(ctx context.Context, tables []*table, stored keys.Stored) error {
+	wishes := keys.Wishes{}
+	// A load that has begun keeps the kinds that it began with.
+	for r.work.Fingerprint == "" && r.transfer == nil {
+		var uses []keys.Use
+		for _, s := range r.Steps() {
+			if t := r.tables[s.Table]; t != nil && t.open != nil && !r.faults.within(s.Path) {
+				uses = append(uses, keysOf(s, t.columns(ctx))...)
+			}
+		}
+		changed, err := wishes.Agree(uses, r.kinds(ctx), stored)
+		if err != nil {
+			return err
+		}
+		for _, c := range changed {
+			r.wish(c, wishes[c])
+		}
+		stale := r.markKeys(tables)
+		if len(stale) == 0 {
+			return nil
+		}
+		if err := r.remake(ctx, stale); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) wish(c keys.Column, kind schema.Kind) {
+	for _, origin := range r.origins(c) {
+		if r.tables[origin.Table].inPlace() { // Parquet has its own types
+			continue
+		}
+		if r.work.Keys == nil {
+			r.work.Keys = map[string]map[string]schema.Kind{}
+		}
+		own := map[string]schema.Kind{origin.Name: kind}
+		for name, earlier := range r.work.Keys[origin.Table] {
+			if name != origin.Name || earlier == schema.KindString {
+				own[name] = earlier
+			}
+		}
+		r.work.Keys[origin.Table] = own
+	}
+}
+
+func (r *run) remake(ctx context.Context, stale []*table) error {
+	for _, t := range stale {
+		t.open, t.schema = nil, nil
+		r.report.Notes = slices.DeleteFunc(r.report.Notes, func(note string) bool { return strings.HasPrefix(note, "table "+t.name+" made ") })
+		for _, s := range r.uses(t.name) {
+			delete(r.checked, s.Path)
+		}
+	}
+	files := slices.DeleteFunc(slices.Clone(stale), func(t *table) bool { return t.File == "" || t.pieces == nil })
+	if err := r.extract(ctx, files); err != nil {
+		return err
+	}
+	for _, t := range stale {
+		if err := r.finish(ctx, t); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// columns gives those of a table that is ready, or none if it does not open. The check of its columns tells why.
+func (t *table) columns(ctx context.Context) *arrow.Schema {
+	if t.schema == nil {
+		t.schema = arrow.NewSchema(nil, nil)
+		if rows, err := t.open(ctx); err == nil {
+			t.schema = rows.ArrowSchema()
+			_ = rows.Close() // nothing was read
+		}
+	}
+	return t.schema
+}
+
+func (r *run) kinds(ctx context.Context) keys.Kinds {
+	return func(c keys.Column) schema.Kind { return keys.KindIn(r.tables[c.Table].columns(ctx), c.Name) }
+}
+
+// keyed is a source or a target that has keys already.
+type keyed interface {
+	storedKeys(context.Context) keys.Stored
+}
+
+// storedKeys asks the target. A comparison, which has none, reads it as a source.
+func (r *run) storedKeys(ctx context.Context) (_ keys.Stored, err error) {
+	var target any = r.target
+	if r.verifying && r.transfer == nil && len(r.faults) == 0 {
+		if target, err = r.connect(ctx, r.To); err != nil {
+			return nil, err
+		}
+	}
+	if store, ok := target.(keyed); ok {
+		return store.storedKeys(ctx), nil
+	}
+	return func(keys.Key, schema.Kind) (schema.Kind, error) { return schema.KindNull, nil }, nil
+}
+
+// checkKeyTypes finds, before any write, a column whose keys could match neither the stored ones nor the job's others.
+func (r *run) checkKeyTypes(ctx context.Context, stored keys.Stored) error {
+	kinds, earlier := r.kinds(ctx), map[keys.Key][]keys.Column{}
+	for _, s := range r.Steps() {
+		t := r.tables[s.Table]
+		if t == nil || t.open == nil || t.hollow || r.faults.within(s.Path) {
+			continue
+		}
+		for _, use := range keysOf(s, t.columns(ctx)) {
+			own := kinds(use.Column)
+			if own == schema.KindNull || use.Key.Label == "" && (use.Key.Type == "" || s.Mode() == schema.Create) {
+				continue
+			}
+			others := earlier[use.Key]
+			earlier[use.Key] = append(others, use.Column)
+			want, whose := schema.KindNull, "the target has"
+			if len(r.Before) == 0 && !r.verifying { // statements may change what is stored
+				var err error
+				if want, err = stored(use.Key, own); err != nil {
+					return err
+				}
+			}
+			// A graph that is copied may have keys of both types.
+			alike := func(other keys.Column) bool { return keys.Alike(kinds(other), own) }
+			if want == schema.KindNull && len(others) > 0 && !slices.ContainsFunc(others, alike) && (r.transfer == nil || use.End != "") {
+				want, whose = kinds(others[0]), "table "+others[0].Table+" gives"
+			}
+			if want != schema.KindNull && !keys.Alike(own, want) {
+				r.faults.add(strings.TrimSuffix(s.Path+"."+use.End, "."),
+					"column %q is %s, but %s %s as %s, so no key would match: add cast: {%[1]s: %[5]s} to table %[6]s",
+					use.Column.Name, own, whose, use.Key, want, s.Table)
+			}
+		}
+	}
+	return nil
+}
