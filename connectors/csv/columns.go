@@ -14,6 +14,8 @@ type columnReader struct {
 	verdict
 	name string
 	at   int
+	// surplus is set for the column of the rows with too many cells, whose at may be -1.
+	surplus bool
 	// unified has the column's field, and that of a companion if it needs one.
 	unified  *column.Unified
 	builder  *column.Builder // nil where there is a companion
@@ -44,6 +46,14 @@ func (c *columnReader) fields() []arrow.Field {
 		fields[0] = column.Marked(fields[0], column.DeclaredKey, c.as.String())
 	}
 	return fields
+}
+
+// cellOf finds the column's cell in the current row.
+func (c *columnReader) cellOf(rows *rowReader) cell {
+	if c.surplus && (c.at < 0 || rows.surplus != "") {
+		return cell{text: rows.surplus}
+	}
+	return rows.cells[c.at]
 }
 
 // add tells whether the cell is one that the first pass can have seen.

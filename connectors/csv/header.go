@@ -1,8 +1,10 @@
 package csv
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -14,6 +16,8 @@ type heading struct {
 	suffix string
 	// guarded is set where an apostrophe stands before each cell that looks like a formula.
 	guarded bool
+	// ignored is set for a column that Neo4j's importer would leave out.
+	ignored bool
 }
 
 // anyType is a suffix that declares nothing. Write needs one for a column, or a list, that has no values.
@@ -40,7 +44,12 @@ func parseHeading(c cell) heading {
 	suffix, guarded := strings.CutPrefix(text[at+1:], guardMark)
 	t, typed := parseSuffix(suffix)
 	if at < 0 || !typed {
-		return heading{name: strings.TrimSpace(text)}
+		h := heading{name: strings.TrimSpace(text)}
+		h.ignored = strings.HasSuffix(h.name, ":IGNORE")
+		if strings.HasSuffix(h.name, ":LABEL") { // the importer's, with semicolons between the labels
+			h.suffix = "string[]"
+		}
+		return h
 	}
 	h := heading{name: text[:at], suffix: typeName(t), guarded: guarded}
 	if !c.quoted {
@@ -61,30 +70,72 @@ type header struct {
 	overquoted bool
 	// literal is set where every name is typed and in quotes: Write's sign that an empty row is a row of nulls.
 	literal bool
+	// ours is set where a type is spelled as Write spells it, so the file follows Write's rules for quotes and nulls.
+	ours       bool
+	quotedName bool
+	// renamed tells of the names that stood twice.
+	renamed []string
 }
 
-func parseHeader(cells []cell, line int, delimiter rune) (header, error) {
+// parseHeader takes the style from the first row, and the names too, unless the layout has others.
+func parseHeader(cells []cell, line int, l layout) (header, error) {
+	h, names := header{}, l.names
+	switch {
+	case names != nil:
+	case l.headless:
+		names = make([]cell, len(cells))
+	default:
+		names = slices.Clone(cells[:extent(cells)])
+		if l.remarked && !names[0].quoted {
+			names[0].text = strings.TrimPrefix(names[0].text, remarkMark)
+		}
+	}
+	for _, c := range names {
+		h.headings = append(h.headings, parseHeading(c))
+	}
+	h.renameTwins()
 	cells = cells[:extent(cells)]
-	h := header{padded: len(cells) > 1}
-	quoted, typed := true, true
-	seen := make(map[string]int, len(cells))
+	h.padded = len(cells) > 1
+	delimiter, _ := utf8.DecodeRuneInString(l.delimiter)
+	quoted, typed := true, !l.headless
 	for i, c := range cells {
 		if !c.quoted && strings.ContainsRune(c.text, 0) {
 			return h, errorAt(line, i+1, "the header holds a NUL byte: if the file is text, name its encoding, as in --encoding utf-16le")
 		}
 		heading := parseHeading(c)
-		if first, ok := seen[heading.name]; ok && heading.named() {
-			return h, errorAt(line, 0, "columns %d and %d are both named %q: rename one, or name the header's line with --header-line", first+1, i+1, heading.name)
-		} else if heading.named() {
-			seen[heading.name] = i
-		}
-		h.headings = append(h.headings, heading)
 		h.padded = h.padded && (i == 0 || !c.quoted && strings.HasPrefix(c.text, " "))
 		h.overquoted = h.overquoted || !heading.needsQuotes(delimiter)
+		h.ours = h.ours || !l.headless && heading.suffix != "" && strings.HasSuffix(c.text, heading.suffix)
+		h.quotedName = h.quotedName || !l.headless && c.quoted
 		quoted, typed = quoted && c.quoted, typed && heading.suffix != ""
 	}
 	h.overquoted, h.literal = h.overquoted && quoted, typed && quoted
 	return h, nil
+}
+
+// renameTwins numbers the later columns of one name: id, id_2, id_3.
+func (h *header) renameTwins() {
+	taken, last := make(map[string]bool, len(h.headings)), map[string]int{}
+	for _, heading := range h.headings {
+		taken[heading.name] = true
+	}
+	for i := range h.headings {
+		heading := &h.headings[i]
+		name := heading.name
+		if !heading.named() || heading.ignored {
+			continue
+		}
+		if last[name] == 0 {
+			last[name] = 1
+			continue
+		}
+		for taken[heading.name] {
+			last[name]++
+			heading.name = fmt.Sprintf("%s_%d", name, last[name])
+		}
+		taken[heading.name] = true
+		h.renamed = append(h.renamed, fmt.Sprintf("column %d is named %q too, so it is called %q", i+1, name, heading.name))
+	}
 }
 
 func (h heading) named() bool { return h != heading{} }
@@ -104,7 +155,15 @@ func (h heading) sameColumn(other heading) bool {
 }
 
 // comment tells whether the heading is more like a remark above a table than like a name.
-func (h heading) comment() bool { return h.suffix == "" && strings.HasPrefix(h.name, "# ") }
+func (h heading) comment() bool { return h.suffix == "" && strings.HasPrefix(h.name, remarkMark) }
+
+func (h header) columnNames() []string {
+	names := make([]string, len(h.headings))
+	for i, heading := range h.headings {
+		names[i] = heading.name
+	}
+	return names
+}
 
 func (h header) has(name string) bool {
 	return slices.ContainsFunc(h.headings, func(h heading) bool { return h.name == name })
@@ -114,7 +173,8 @@ func (h header) has(name string) bool {
 func (h heading) needsQuotes(delimiter rune) bool {
 	text := h.String()
 	return needsQuotes(text, delimiter) || h.name != strings.TrimSpace(h.name) ||
-		strings.ContainsAny(text, delimiters+"\x00\uFEFF") || strings.HasPrefix(strings.ToLower(text), sepPrefix)
+		strings.ContainsAny(text, delimiters+"\x00\uFEFF") || strings.HasPrefix(strings.ToLower(text), sepPrefix) ||
+		strings.HasPrefix(text, remarkMark) || strings.Contains(text, doubleColon)
 }
 
 func needsQuotes(text string, delimiter rune) bool {
@@ -123,7 +183,7 @@ func needsQuotes(text string, delimiter rune) bool {
 			return true
 		}
 	}
-	return text == "" || len(strings.TrimSpace(text)) != len(text)
+	return text == "" || text == nullWord || text == nullEscape || len(strings.TrimSpace(text)) != len(text)
 }
 
 func blank(c cell) bool { return strings.TrimSpace(c.text) == "" }

@@ -181,6 +181,8 @@ func (p *profile) infer(e evidence) verdict {
 			familyNouns[family], p.misfits[r], r.clashWith(p.misfits[r]))
 	case p.phones == p.cells && !forms[fraction]:
 		return staysText("its cells could be phone numbers or have thousands separators: declare string or integer with --cast")
+	case family == numbers && p.codeDoubt(c, e) != "":
+		return staysText("%s", p.codeDoubt(c, e))
 	case p.local.seen && p.zoned.seen:
 		return staysText("%s has a time zone and %s has none: declare a type with --cast, which takes UTC where there is none", p.zoned, p.local)
 	}

@@ -19,6 +19,8 @@ const (
 	// delimiters are those that are detected. In a tie the first wins, as it is the least likely inside a cell.
 	delimiters = "\t;|,"
 	sepPrefix  = "sep="
+	// doubleColon is MovieLens's separator.
+	doubleColon = "::"
 
 	sampleRows   = 100
 	sampleBytes  = 1 << 20
@@ -27,60 +29,177 @@ const (
 
 // layout is where the table is in a file.
 type layout struct {
-	delimiter rune
-	skip      int    // the lines to pass over before the header
+	delimiter string
+	quotes    string
+	skip      int    // the lines to pass over before the first row
 	title     string // the first of them, if they were taken for a title
+	remarked  bool   // they are comments
+	// numeric is set where spaces were taken for the delimiter because all cells are numbers.
+	numeric bool
+	// headless is set where the first row is data, and names where the options give the headings.
+	headless bool
+	names    []cell
+	// firstRow is what the sample shows of a row that no option has declared.
+	firstRow rowKind
+}
+
+// finder searches a file for its layout.
+type finder struct {
+	*settings
+	ctx   context.Context
+	file  storage.File
+	usual string
+}
+
+// candidate is a layout, with the first rows that it gives.
+type candidate struct {
+	layout
+	rows  []sampleRow
+	score float64
 }
 
 // findLayout gives io.EOF for a file with no text.
-func findLayout(ctx context.Context, file storage.File, name string, s *settings) (layout, error) {
-	best := layout{delimiter: s.Delimiter}
-	lines, err := newScanner(ctx, file, s.encoding, ',')
+func findLayout(ctx context.Context, file storage.File, name string, given *settings) (layout, error) {
+	s := *given
+	f := &finder{settings: &s, ctx: ctx, file: file, usual: string(usualDelimiter(name, s.Decimal))}
+	lines, err := newScanner(ctx, file, s.encoding, layout{delimiter: ","})
 	if err != nil {
-		return best, err
+		return layout{}, err
 	}
 	first, err := lines.nextLine()
 	if err != nil {
-		return best, err
+		return layout{}, err
 	}
+	skip := 0
 	if declared, ok := sepLine(first); ok {
-		best.skip, best.delimiter = 1, cmp.Or(s.Delimiter, declared)
+		skip, s.delimiter = 1, cmp.Or(s.delimiter, string(declared))
 	}
 	// A rejects file is read with the options of its input, whose layout it need not share.
-	before, _, rejects := strings.Cut(first, column.RejectRow)
-	if last, _ := utf8.DecodeLastRuneInString(strings.TrimSuffix(before, `"`)); rejects && strings.ContainsRune(delimiters, last) {
-		best.delimiter = last
-	}
-	fixed := s.HeaderLine > 0 && !rejects
-	if fixed {
-		best.skip = max(best.skip, s.HeaderLine-1)
-	}
-	candidates := string(best.delimiter)
-	if best.delimiter == 0 {
-		candidates, best.delimiter = delimiters, usualDelimiter(name, s.Decimal)
-	}
-	skip, bestScore := best.skip, 0.0
-	for _, delimiter := range candidates {
-		candidate := layout{delimiter: delimiter, skip: skip}
-		rows, broken, err := candidate.sample(ctx, file, s)
-		if errors.Is(err, io.EOF) && fixed {
-			return best, fmt.Errorf("--header-line is %d, but the file has no text from there on", s.HeaderLine)
+	if before, _, rejects := strings.Cut(first, column.RejectRow); rejects {
+		s.HeaderLine, s.NoHeader, s.names, s.Quotes = 1, false, nil, doubledQuotes
+		if last, _ := utf8.DecodeLastRuneInString(strings.TrimSuffix(before, `"`)); strings.ContainsRune(delimiters, last) {
+			s.delimiter = string(last)
 		}
+	}
+	best, err := f.find(skip)
+	if err != nil {
+		return layout{}, err
+	}
+	return f.settleHeader(best)
+}
+
+func (f *finder) find(skip int) (candidate, error) {
+	if f.HeaderLine > 0 {
+		best, err := f.detect(max(skip, f.HeaderLine-1))
+		if errors.Is(err, io.EOF) {
+			err = fmt.Errorf("--header-line is %d, but the file has no text from there on", f.HeaderLine)
+		}
+		return best, err
+	}
+	remarks, err := f.findRemarks(skip)
+	switch {
+	case err != nil:
+		return candidate{}, err
+	case remarks != nil:
+		return f.belowRemarks(remarks)
+	}
+	return f.detect(skip)
+}
+
+// detect finds the delimiter and the title of the text below some lines.
+func (f *finder) detect(skip int) (candidate, error) {
+	tried := append(strings.Split(delimiters, ""), doubleColon, value.Spaces)
+	if f.delimiter == " " {
+		tried = []string{f.delimiter, value.Spaces}
+	} else if f.delimiter != "" {
+		tried = []string{f.delimiter}
+	}
+	var best candidate
+	for _, delimiter := range tried {
+		c, err := f.try(layout{delimiter: delimiter, quotes: f.Quotes, skip: skip})
 		if err != nil {
-			return best, err
+			return c, err
 		}
-		if len(rows) == 0 {
-			continue
-		}
-		if top := titleRows(rows); top > 0 && !fixed {
-			candidate.skip, candidate.title = rows[top].line-1, value.Brief(rows[0].text(delimiter))
-			rows = rows[top:]
-		}
-		if score := candidate.score(rows, broken); score > bestScore {
-			best, bestScore = candidate, score
+		// The genres of a film, between bars, may be as regular as its row.
+		films := delimiter == doubleColon && c.score > 0 && isNumber(c.rows[0].cells[0].text)
+		if films || c.score > best.score || best.score == 0 && delimiter == cmp.Or(f.delimiter, f.usual) {
+			best = c
 		}
 	}
 	return best, nil
+}
+
+func (f *finder) try(l layout) (candidate, error) {
+	rows, broken, err := l.sample(f.ctx, f.file, f.settings)
+	c := candidate{layout: l, rows: rows}
+	if err != nil || len(rows) == 0 {
+		return c, err
+	}
+	guessed := f.delimiter == "" && (l.delimiter == doubleColon || l.delimiter == value.Spaces)
+	if top := titleRows(rows); top > 0 && f.HeaderLine == 0 && !f.headless() && !guessed {
+		c.skip, c.title, c.rows = rows[top].line-1, value.Brief(rows[0].text(l.delimiter)), rows[top:]
+	}
+	c.score = c.rate(broken)
+	switch {
+	case !guessed:
+	case l.delimiter == value.Spaces && c.score == 1 && f.allNumbers(rows):
+		c.numeric = true
+	case l.delimiter == value.Spaces, len(rows) == 1 && !isNumber(rows[0].cells[0].text), !c.regular():
+		c.score = 0
+	}
+	return c, nil
+}
+
+// regular tells whether most rows are as long as the first.
+func (c candidate) regular() bool {
+	return 2*count(c.rows, func(r sampleRow) bool { return len(r.cells) == len(c.rows[0].cells) }) > len(c.rows)
+}
+
+// allNumbers passes over the first row, which may be a header, unless it is the only one.
+func (f *finder) allNumbers(rows []sampleRow) bool {
+	if slices.ContainsFunc(rows[0].cells, func(c cell) bool { return strings.ContainsAny(c.text, ";|,") }) {
+		return false
+	}
+	return !declares(rows[0]) && !slices.ContainsFunc(rows[min(1, len(rows)-1):], func(r sampleRow) bool {
+		return slices.ContainsFunc(r.cells, func(c cell) bool { return !bareNumber(c) && !slices.Contains(f.Null, c.text) })
+	})
+}
+
+func bareNumber(c cell) bool {
+	number, form := readNumber(c.text, decimalPoint)
+	return form != noNumber && len(number) == len(c.text) && !c.quoted
+}
+
+// settleHeader decides whether the first row is a header, and stops where it may be data that nothing names.
+func (f *finder) settleHeader(c candidate) (layout, error) {
+	c.headless, c.names, c.firstRow = f.headless(), f.names, namesRow
+	if len(c.rows) == 0 {
+		return c.layout, nil
+	}
+	first := c.rows[0]
+	switch {
+	case c.names != nil:
+		misfit := func(r sampleRow) bool { return len(r.cells) < len(c.names) || extent(r.cells) > len(c.names) }
+		if 2*count(c.rows, misfit) > len(c.rows) && misfit(first) {
+			return c.layout, errorAt(first.line, 0, "the row has %s, for %s: name every column, or check --delimiter",
+				value.Count(len(first.cells), "cell"), value.Count(len(c.names), "name"))
+		}
+		sameName := func(a, b cell) bool { return parseHeading(a).name == parseHeading(b).name }
+		repeats := slices.EqualFunc(first.cells[:extent(first.cells)], c.names, sameName)
+		c.headless = c.headless && (f.NoHeader || !repeats)
+	case !c.headless && f.HeaderLine == 0:
+		c.firstRow = weigh(c.rows)
+	}
+	if c.firstRow != valuesRow {
+		return c.layout, nil
+	}
+	// Such files seldom have a header, and never one of numbers.
+	edges := c.remarked && count(first.cells, bareNumber) == len(first.cells)
+	if c.headless = edges || c.numeric || c.delimiter == doubleColon; c.headless {
+		return c.layout, nil
+	}
+	return c.layout, errorAt(first.line, 0, "the row %s looks like those below it, and not like a header: "+headerHint,
+		value.Brief(first.text(c.delimiter)), first.line)
 }
 
 // sepLine reads Excel's "sep=;", which a spreadsheet may have padded with more delimiters.
@@ -90,7 +209,7 @@ func sepLine(line string) (rune, bool) {
 	return delimiter, ok && delimiter != 0 && strings.Trim(rest, string(delimiter)) == "" && checkMarks(delimiter, 0) == nil
 }
 
-// toHeader makes the header a new scanner's row, or gives io.EOF.
+// toHeader makes the first row a new scanner's row, or gives io.EOF.
 func (l layout) toHeader(rows *scanner) (err error) {
 	for i := 0; i < l.skip && err == nil; i++ {
 		_, err = rows.nextLine()
@@ -106,17 +225,20 @@ type sampleRow struct {
 	cells []cell
 }
 
-func (r sampleRow) text(delimiter rune) string {
+func (r sampleRow) text(delimiter string) string {
+	if delimiter == value.Spaces {
+		delimiter = " "
+	}
 	texts := make([]string, extent(r.cells))
 	for i := range texts {
 		texts[i] = r.cells[i].text
 	}
-	return strings.Join(texts, string(delimiter))
+	return strings.Join(texts, delimiter)
 }
 
 // sample gives the first rows that hold something, and tells whether a syntax error ended them.
 func (l layout) sample(ctx context.Context, file storage.File, s *settings) (sample []sampleRow, broken bool, err error) {
-	rows, err := newScanner(ctx, file, s.encoding, l.delimiter)
+	rows, err := newScanner(ctx, file, s.encoding, l)
 	if err != nil {
 		return nil, false, err
 	}
@@ -136,9 +258,9 @@ func (l layout) sample(ctx context.Context, file storage.File, s *settings) (sam
 	return sample, broken, err
 }
 
-// score tells how well the rows make a table of several columns: about the share that are as long as the header.
-func (l layout) score(rows []sampleRow, broken bool) float64 {
-	names := rows[0].cells
+// rate tells how well the rows make a table of several columns: about the share that are as long as the header.
+func (c candidate) rate(broken bool) float64 {
+	rows, names := c.rows, c.rows[0].cells
 	if len(names) < 2 {
 		return 0
 	}
@@ -149,7 +271,7 @@ func (l layout) score(rows []sampleRow, broken bool) float64 {
 	if broken {
 		score *= 0.9
 	}
-	if l.title != "" {
+	if c.title != "" {
 		score *= 0.99
 	}
 	return score
@@ -166,9 +288,6 @@ func titleRows(rows []sampleRow) int {
 	}
 	titles, names, body := rows[:top], rows[top], rows[top+1:]
 	most := func(test func(sampleRow) bool) bool { return 2*count(body, test) > len(body) }
-	declares := func(r sampleRow) bool {
-		return slices.ContainsFunc(r.cells, func(c cell) bool { return parseHeading(c).suffix != "" })
-	}
 	switch {
 	case top == 0 || holdsValue(names) || slices.ContainsFunc(titles, declares):
 		return 0
@@ -185,6 +304,10 @@ func titleRows(rows []sampleRow) int {
 		return top
 	}
 	return 0
+}
+
+func declares(r sampleRow) bool {
+	return slices.ContainsFunc(r.cells, func(c cell) bool { return parseHeading(c).suffix != "" })
 }
 
 // holdsValue tells whether a cell of the row is a number, a date or the like, as names seldom are.

@@ -5,7 +5,9 @@
 package csv
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -15,6 +17,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -24,6 +27,11 @@ type ReadOptions struct {
 	Storage storage.FileSystem
 	// Delimiter separates cells. Zero detects a comma, semicolon, tab or bar.
 	Delimiter rune
+	// Separator takes the place of Delimiter: several signs, such as "::", or "spaces" for any run of spaces and tabs.
+	Separator string
+	// Quotes is how a quote stands in a quoted cell: "double" or "backslash". With "none", no cell is quoted.
+	// Empty takes it from the file, where that shows it.
+	Quotes string
 	// Decimal is '.' or ','. Zero takes it from the numbers, where they show it.
 	Decimal rune
 	// DateOrder is "dmy", "mdy" or "ymd". Empty takes it from the dates, where they show it.
@@ -32,6 +40,12 @@ type ReadOptions struct {
 	Encoding string
 	// HeaderLine is the line that holds the column names, from 1. Zero finds it.
 	HeaderLine int
+	// NoHeader makes the first row data. The columns are called column1, column2 and so on.
+	NoHeader bool
+	// Names are the headings of a file that has none. With HeaderLine, they replace those on that line.
+	Names []string
+	// HeaderFile is a file whose first row gives the Names.
+	HeaderFile string
 	// Null lists what stands for null besides an empty cell, such as "NA".
 	Null []string
 	// Cast declares types by column name, as schema.ParseType takes them. It overrides the header.
@@ -62,6 +76,9 @@ type settings struct {
 	forced   readings // the readings that Decimal and DateOrder choose
 	encoding encoding.Encoding
 	casts    map[string]schema.Type
+	// delimiter is Delimiter or Separator, and names are Names or those in HeaderFile.
+	delimiter string
+	names     []cell
 }
 
 var dateOrders = map[string]reading{"dmy": dayFirst, "mdy": monthFirst, "ymd": yearFirst}
@@ -69,6 +86,9 @@ var dateOrders = map[string]reading{"dmy": dayFirst, "mdy": monthFirst, "ymd": y
 func (o ReadOptions) check() (*settings, error) {
 	s := &settings{ReadOptions: o, encoding: encoding.Nop}
 	if err := checkMarks(o.Delimiter, o.Decimal); err != nil {
+		return nil, err
+	}
+	if err := s.checkShape(); err != nil {
 		return nil, err
 	}
 	switch o.Decimal {
@@ -98,6 +118,39 @@ func (o ReadOptions) check() (*settings, error) {
 	s.casts, err = column.ParseCasts(o.Cast, nil)
 	return s, err
 }
+
+func (s *settings) checkShape() error {
+	switch {
+	case !slices.Contains([]string{"", doubledQuotes, backslashQuotes, noQuotes}, s.Quotes):
+		return fmt.Errorf("--quotes is %q: use double, backslash or none", s.Quotes)
+	case s.NoHeader && s.HeaderLine > 0:
+		return errors.New("--no-header and --header-line contradict each other: give one")
+	case len(s.Names) > 0 && s.HeaderFile != "":
+		return errors.New("--names and --header-file both name the columns: give one")
+	case len(s.Names) > maxColumns:
+		return fmt.Errorf("--names has more than the limit of %s", value.Count(maxColumns, "name"))
+	case s.Separator != "" && s.Delimiter != 0:
+		return errors.New("the options Delimiter and Separator both say what parts the cells: give one")
+	}
+	for _, name := range s.Names {
+		s.names = append(s.names, cell{text: name})
+	}
+	character := s.Delimiter
+	if s.Separator != "" {
+		var err error
+		character, s.delimiter, err = value.Delimiter(s.Separator)
+		if err != nil {
+			return fmt.Errorf("--delimiter cannot be %q: %w", s.Separator, err)
+		}
+	}
+	if character != 0 {
+		s.delimiter = string(character)
+	}
+	return checkMarks(character, 0)
+}
+
+// headless tells whether the options say that the first row is data.
+func (s *settings) headless() bool { return s.NoHeader || s.names != nil && s.HeaderLine == 0 }
 
 func checkMarks(delimiter, decimal rune) error {
 	if !utf8.ValidRune(delimiter) || strings.ContainsRune("\"\r\n\uFEFF\uFFFD", delimiter) {

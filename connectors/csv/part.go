@@ -2,7 +2,9 @@ package csv
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -24,7 +26,9 @@ type part struct {
 	rejects    bool
 	// quotesAll is set where every cell is in quotes, so that "" is the only way to write null.
 	quotesAll bool
-	rows      int64
+	// nullWord is set where NULL stands for null.
+	nullWord bool
+	rows     int64
 }
 
 // rowReader gives the rows of a part that hold data, with a cell for each column.
@@ -32,6 +36,11 @@ type rowReader struct {
 	*scanner
 	part  *part
 	nulls []string
+	// keepsLong is set where a row with too many cells is given as nulls, with its text in surplus.
+	keepsLong bool
+	surplus   string
+	// pending is set while the scanner is on a first row that is data.
+	pending bool
 
 	// onlyQuotes is set where the row holds nothing but "", which makes it an empty row if the part quotes all.
 	onlyQuotes bool
@@ -53,25 +62,37 @@ func (c *lineCount) add(other lineCount) {
 
 // openRows reads the header into the part. It gives io.EOF if there is none.
 func (p *part) openRows(ctx context.Context, file storage.File, s *settings) (*rowReader, error) {
-	rows, err := newScanner(ctx, file, s.encoding, p.delimiter)
+	rows, err := newScanner(ctx, file, s.encoding, p.layout)
 	if err == nil {
 		err = p.toHeader(rows)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if p.header, err = parseHeader(rows.cells, rows.line, p.delimiter); err != nil {
+	if p.header, err = parseHeader(rows.cells, rows.line, p.layout); err != nil {
 		return nil, err
 	}
 	p.headerLine, p.rejects = rows.line, p.has(column.RejectRow)
-	return &rowReader{scanner: rows, part: p, nulls: s.Null}, nil
+	return &rowReader{scanner: rows, part: p, nulls: s.Null, pending: p.headless}, nil
+}
+
+// reopen is openRows for a file that has been surveyed.
+func (p *part) reopen(ctx context.Context, file storage.File, s *settings) (*rowReader, error) {
+	headings := p.headings
+	rows, err := p.openRows(ctx, file, s)
+	if file.Size() != p.size || errors.Is(err, io.EOF) || err == nil && !slices.Equal(headings, p.headings) {
+		return nil, errChanged
+	}
+	return rows, err
 }
 
 // next moves to the next row, or gives io.EOF. A null is the zero cell.
 func (r *rowReader) next() error {
 	width := len(r.part.headings)
 	for {
-		if err := r.scanner.next(); err != nil {
+		if r.pending {
+			r.pending = false
+		} else if err := r.scanner.next(); err != nil {
 			return err
 		}
 		if !r.empty() || r.part.literal && len(r.cells) == width && !r.cells[0].quoted {
@@ -82,13 +103,15 @@ func (r *rowReader) next() error {
 		}
 	}
 	r.skipped.add(r.gap)
-	r.gap = lineCount{}
+	r.gap, r.surplus = lineCount{}, ""
+	if r.lines > r.line && r.swallowsRows() {
+		return errorAt(r.line, 0, "a quote opens here and closes on line %d, but the lines look like rows of their own: "+
+			"if they are, add --quotes none; if they are one row, add --quotes double", r.lines)
+	}
 	if len(r.cells) > width {
-		if n := extent(r.cells); n > width {
-			return errorAt(r.line, 0, "the row has %s, the last being %s, and the header names %s: put a cell that holds %q in quotes, name every column, or check --delimiter and --header-line",
-				value.Count(n, "cell"), value.Brief(r.cells[n-1].text), value.Count(width, "column"), r.part.delimiter)
+		if err := r.cut(width); err != nil {
+			return err
 		}
-		r.cells = r.cells[:width]
 	}
 	for i := range r.cells {
 		c := &r.cells[i]
@@ -96,7 +119,7 @@ func (r *rowReader) next() error {
 		if r.part.padded && !c.quoted {
 			c.text = strings.TrimSpace(c.text)
 		}
-		if c.text == "" && r.part.quotesAll || len(r.nulls) > 0 && r.spellsNull(c.text) {
+		if c.text == "" && r.part.quotesAll || len(r.nulls) > 0 && r.spellsNull(c.text) || r.part.dumpsNull(c) {
 			*c = cell{}
 		} else if r.part.headings[i].guarded {
 			c.text = unguard(c.text)
@@ -109,6 +132,32 @@ func (r *rowReader) next() error {
 		r.cells = append(r.cells, make([]cell, missing)...)
 	}
 	return nil
+}
+
+// cut deals with a row that goes on past the last column.
+func (r *rowReader) cut(width int) error {
+	n, cells := extent(r.cells), r.cells
+	r.cells = cells[:width]
+	switch {
+	case n <= width:
+		return nil
+	case r.keepsLong && !r.part.numeric: // no cell can be trusted to be in its column
+		r.surplus = r.raw
+		clear(r.cells)
+		return nil
+	}
+	hint := fmt.Sprintf("put a cell that holds %q in quotes, name every column, or check --delimiter and --header-line", r.delimiter)
+	if r.delimiter == " " && !r.runs {
+		hint += "; --delimiter spaces takes a run of them for one"
+	} else if r.otherQuotes == backslashQuotes {
+		hint += r.suspect(r.raw)
+	}
+	return errorAt(r.line, 0, "the row has %s, the last being %s, and the table has %s: %s",
+		value.Count(n, "cell"), value.Brief(cells[n-1].text), value.Count(width, "column"), hint)
+}
+
+func (p *part) dumpsNull(c *cell) bool {
+	return (c.text == nullEscape || p.nullWord && c.text == nullWord) && !c.quoted && !p.ours
 }
 
 func (r *rowReader) spellsNull(text string) bool {
@@ -132,7 +181,21 @@ func (r *rowReader) empty() bool {
 func (r *rowReader) warnings() []string {
 	var warnings []string
 	p := r.part
-	if p.title != "" {
+	header := place{p.name, p.headerLine}
+	for _, note := range p.renamed {
+		warnings = append(warnings, fmt.Sprintf("%s: %s", header, note))
+	}
+	switch p.firstRow {
+	case valuesRow:
+		warnings = append(warnings, fmt.Sprintf("%s is read as data, and the columns are called column1, column2 and so on: "+
+			"name them with --names", header))
+	case yearsRow:
+		warnings = append(warnings, fmt.Sprintf("%s is read as a header of years: "+headerHint, header, header.line))
+	}
+	if p.title != "" && p.headless {
+		warnings = append(warnings, fmt.Sprintf("%s is the first row, and the text above it, such as %s, is skipped as a comment",
+			header, p.title))
+	} else if p.title != "" {
 		warnings = append(warnings, fmt.Sprintf("%s is read as the header, and the text above it, from %s on, is skipped as a title: if that is wrong, name the header's line with --header-line",
 			place{p.name, p.skip + 1}, p.title))
 	}

@@ -34,6 +34,9 @@ type profile struct {
 
 	cells  int64 // those that hold more than spaces
 	blanks bool  // a cell is "", or only spaces
+	// nullWords counts the cells that say NULL, which are held back until the whole table has been seen.
+	nullWords     int64
+	firstNullWord witness
 
 	fits     [readingCount]int64
 	fitsAny  [readingCount]int64 // by the first reading of each family
@@ -45,8 +48,10 @@ type profile struct {
 
 	forms     [decimalComma + 1][code + 1]bool
 	inexact   [decimalComma + 1]witness // a number that a float would change
-	phones    int64                     // numbers that look like one
-	amount    witness                   // a number with a unit
+	codes     [decimalComma + 1]codeSigns
+	twins     string  // why the zeros at the end of its numbers count
+	phones    int64   // numbers that look like one
+	amount    witness // a number with a unit
 	unit      string
 	prose     bool // a cell is neither a value nor a number with that unit
 	shortYear witness
@@ -78,11 +83,21 @@ func (p *profile) add(text string, at place) {
 	}
 }
 
-// looksTyped tells whether a column of just this text would be inferred as something else.
-func looksTyped(text string) bool {
+func (p *profile) undeclared() bool { return p.declared.Kind == schema.KindNull }
+
+// looksTyped tells whether a text is a number, a date or the like.
+func looksTyped(text string) bool { return familyOfText(text) != 0 }
+
+// familyOfText gives 0 for mere text. Codes such as 007 count as numbers.
+func familyOfText(text string) readings {
 	var p profile
 	p.add(text, place{})
-	return p.fits != [readingCount]int64{}
+	for r := range readingCount {
+		if p.fits[r] > 0 || r == decimalPoint && p.forms[r][code] {
+			return r.family()
+		}
+	}
+	return 0
 }
 
 // observe finds the readings that a text fits.
@@ -121,6 +136,11 @@ func (p *profile) observeAmount(text string, at place) {
 }
 
 func (p *profile) observeNumber(text string, at place) (fit readings) {
+	// Most numbers are a few digits, of which nothing more is to be learned.
+	if len(text) < 10 && digitRun(text) == len(text) && text[0] != '0' {
+		p.forms[decimalPoint][wholeNumber], p.forms[decimalComma][wholeNumber] = true, true
+		return numbers
+	}
 	var spelled [decimalComma + 1]string
 	for r := range numbers.all() {
 		number, form := readNumber(text, r)
@@ -129,6 +149,7 @@ func (p *profile) observeNumber(text string, at place) (fit readings) {
 			continue
 		}
 		spelled[r], fit = number, fit|r.set()
+		p.codes[r].add(text, number, form, at)
 		if !p.inexact[r].seen && changesAsFloat(number, form) {
 			p.inexact[r].note(text, at)
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -28,28 +27,33 @@ const (
 // row count and warnings are final, and again as the stream is read.
 func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, error) {
 	opts.Storage, name = storage.Locate(opts.Storage, name)
-	settings, err := opts.check()
+	checked, err := opts.check()
 	if err != nil {
 		return nil, err
 	}
-	files, err := settings.Storage.List(ctx, name)
+	files, err := checked.Storage.List(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	s := &survey{settings: settings}
-	for _, file := range files {
-		if err := s.add(ctx, file); err != nil {
+	if opts.HeaderFile != "" {
+		if err := checked.readNames(ctx); err != nil {
 			return nil, err
 		}
+	}
+	run := func(with *settings) (*survey, error) { return surveyFiles(ctx, files, with) }
+	s, err := run(checked)
+	s, err = s.withOtherQuotes(err, run)
+	if err != nil {
+		return nil, err
 	}
 	if len(s.parts) == 0 {
 		return nil, fmt.Errorf("%s is empty: a table needs at least a line of column names", value.Printable(name))
 	}
-	columns, err := s.decide()
+	columns, err := s.decide(ctx)
 	if err != nil {
 		return nil, err
 	}
-	t := &table{ctx: ctx, settings: settings, parts: s.parts, columns: columns, schema: schemaOf(columns)}
+	t := &table{ctx: ctx, settings: s.settings, parts: s.parts, columns: columns, schema: schemaOf(columns)}
 	producer := frame.Producer{Schema: t.schema, Next: t.next, Close: t.closeFile, Warnings: s.warnings}
 	producer.Warnings = append(producer.Warnings, folder.Unread(name, files, column.Names(t.schema))...)
 	for _, p := range s.parts {
@@ -110,7 +114,7 @@ func (t *table) addRow(p *part) error {
 		return err
 	}
 	for _, c := range t.columns {
-		if !c.add(t.rows.cells[c.at]) {
+		if !c.add(c.cellOf(t.rows)) {
 			return errChanged
 		}
 	}
@@ -124,11 +128,7 @@ func (t *table) openFile(p *part) error {
 		return err
 	}
 	t.file, t.read = file, 0
-	headings := p.headings
-	t.rows, err = p.openRows(t.ctx, file, t.settings)
-	if file.Size() != p.size || errors.Is(err, io.EOF) || err == nil && !slices.Equal(headings, p.headings) {
-		return errChanged
-	}
+	t.rows, err = p.reopen(t.ctx, file, t.settings)
 	return err
 }
 

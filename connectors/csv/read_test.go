@@ -88,11 +88,9 @@ func TestRows(t *testing.T) {
 		"colon in a name":    {"dc:title,id:ID\nx,y\n", `dc:title:string "x" | id:ID:string "y"`, ""},
 		"short row":          {"a,b\n1,2\n3\n", `a:integer 1 3 | b:integer 2 null`, "line 3: the row has fewer cells"},
 		"no name":            {",b\n0,x\n", `column1:integer 0 | b:string "x"`, "column 1 has no name"},
-		"no header":          {"1,x\n2,y\n", `1:integer 2 | x:string "y"`, "looks like a row of values"},
 		"total":              {"a,b\nx,1\nTOTAL,1\n", `a:string "x" "TOTAL" | b:integer 1 1`, "line 3: the last row looks like a total"},
 		"total is not last":  {"a,b\nx,1\nsum,1\ny,2\n", `a:string "x" "sum" "y" | b:integer 1 1 2`, ""},
 		"one column, title":  {"Staff\n\nname\nBo\n", `Staff:string "name" "Bo"`, "--header-line"},
-		"one column, remark": {"# Staff\nname\nBo\n", `# Staff:string "name" "Bo"`, "--header-line"},
 	} {
 		t.Run(name, func(t *testing.T) { check(t, mustRead(t, c.text, csv.ReadOptions{}), c.want, c.warning) })
 	}
@@ -113,7 +111,9 @@ func TestBadInput(t *testing.T) {
 		"long row":         {text: "a,b\n\"x\ny\",2\n1,2,3\n", want: []string{"t.csv, line 4", "3 cells", "--delimiter"}},
 		"open quote":       {text: "a,b\n1,\"x\n2,y\n", want: []string{"t.csv, line 2, column 2", "never closed"}},
 		"text after quote": {text: "a,b\n\"x\"y,2\n", want: []string{"line 2, column 1", "closing quote"}},
-		"same name":        {text: "a,b,a:int\n", want: []string{"line 1", `columns 1 and 3 are both named "a"`}},
+		"quotes":           {opts: csv.ReadOptions{Quotes: "single"}, want: []string{"--quotes"}},
+		"separator":        {opts: csv.ReadOptions{Separator: "pipe"}, want: []string{"--delimiter"}},
+		"header and none":  {opts: csv.ReadOptions{NoHeader: true, HeaderLine: 1}, want: []string{"--no-header"}},
 		"not UTF-8":        {text: "a,b\n1,Zo\xeb\n", want: []string{"line 2, column 2", "--encoding"}},
 		"wrong encoding":   {text: "a,b\n1,\x81\n", opts: csv.ReadOptions{Encoding: "shift_jis"}, want: []string{"line 2, column 2", "--encoding"}},
 		"unmarked UTF-16":  {text: "a\x00,\x00b\x00\n\x00", want: []string{"--encoding utf-16le"}},

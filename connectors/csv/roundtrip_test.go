@@ -28,7 +28,7 @@ func init() {
 var fragments = []string{
 	"", " ", "\t", "\n", "\r", ",", ";", "|", `"`, "'", "=", "+", "-", "@", ":", ".", "# ", "\x00", "\uFEFF", "\uFFFD", "\u00A0", "é", "x",
 	"0", "1", "007", "1.5", "1,5", "1.234", "1,234", "1.000.000", "NaN", "true", "2024-01-02", "01/02/2024", "25/12/2024", "9:30",
-	"$", ":int", ":'string", "sep=", "[1]",
+	"$", ":int", ":'string", "sep=", "[1]", "NULL", `\N`, `\`, "#", "::", "a", "1 2", "1.50", "1E4", "101,102", ":LABEL", ":IGNORE",
 }
 
 func texts() *rapid.Generator[string] {
@@ -122,10 +122,13 @@ func FuzzOpen(f *testing.F) {
 		"a:int[]\tb:point\n1;2\t{x:1,y:2}\n", "\"a:any\",\"b:'string\"\n,\n,'=1\n", "\"a\",\"b\"\n\"\",\"\"\n", gzipped("a\n1\n"),
 		"a,<exact.a>\n2024-01-01T00:00Z,\n2024-01-01 1:00 PM+01:00,x\n", "d:date,t:time,p:duration\n\"Jan 2, 2024\",9:30Z,-P1DT0.5S\n",
 		"a:any[],b:bytes,c:datetime[]\n[null],AQ==,2024-01-01;2024-01-01T00:00[Europe/Oslo]\n",
+		"# a\n# b\tc\n0\t1\n", "#x\n 0  1\n2 3 \n", "1::a::b|c\n", "a,a\nNULL,\\N\n1,\"\\\"\"\n", "a\tb\n\"1\t2\n1.1\t1.10\t3\n",
 	} {
 		f.Add([]byte(seed), byte(0))
 	}
 	options := []csv.ReadOptions{{}, {KeepInvalid: true}, {Decimal: ',', DateOrder: "ymd", Null: []string{"x"}}, {Delimiter: ' ', HeaderLine: 2}}
+	options = append(options, csv.ReadOptions{NoHeader: true, KeepInvalid: true}, csv.ReadOptions{Quotes: "backslash"},
+		csv.ReadOptions{Separator: "spaces", Names: []string{"a", "b:int"}})
 	f.Fuzz(func(t *testing.T, text []byte, choice byte) {
 		opts := options[int(choice)%len(options)]
 		got, err := read(t, string(text), opts)

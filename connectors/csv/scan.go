@@ -36,7 +36,11 @@ type scanner struct {
 	decoded   bool // U+FFFD stands for bytes that the encoding lacks
 	sampling  bool // such bytes pass, since their column is not yet known
 	delimiter string
+	runs      bool      // the delimiter is any run of spaces and tabs
 	stops     [256]bool // the bytes that may end an unquoted cell
+	quotes    string
+	// otherQuotes is a quoting that some cell suggests.
+	otherQuotes string
 
 	block []byte
 	text  string // read, and not yet scanned
@@ -46,17 +50,21 @@ type scanner struct {
 	cells []cell // the last row
 	line  int    // where it starts
 	size  int    // its bytes
+	raw   string // its text
 }
 
 // errPartial tells that a row goes on past the text read so far.
 var errPartial = errors.New("partial row")
 
-func newScanner(ctx context.Context, file storage.File, from encoding.Encoding, delimiter rune) (*scanner, error) {
+func newScanner(ctx context.Context, file storage.File, from encoding.Encoding, l layout) (*scanner, error) {
 	source, err := content.OpenText(file, from)
 	if err != nil {
 		return nil, err
 	}
-	s := &scanner{ctx: ctx, source: source, decoded: from != encoding.Nop, delimiter: string(delimiter)}
+	s := &scanner{ctx: ctx, source: source, decoded: from != encoding.Nop, delimiter: l.delimiter, quotes: l.quotes}
+	if l.delimiter == value.Spaces {
+		s.delimiter, s.runs, s.stops['\t'] = " ", true, true
+	}
 	s.stops['\r'], s.stops['\n'], s.stops[s.delimiter[0]] = true, true, true
 	return s, nil
 }
@@ -142,6 +150,9 @@ func (s *scanner) next() error {
 func (s *scanner) split() error {
 	s.cells, s.line = s.cells[:0], s.lines+1
 	text, at, lines := s.text, 0, 1
+	if s.runs {
+		at = pastSpaces(text, at)
+	}
 	for {
 		c, end, err := s.cellAt(at)
 		if err != nil {
@@ -153,7 +164,13 @@ func (s *scanner) split() error {
 		if s.cells = append(s.cells, c); len(s.cells) > maxColumns {
 			return errorAt(s.line, 0, "the row has more than the limit of %s: check --delimiter and the file's line ends", value.Count(maxColumns, "cell"))
 		}
-		if end < len(text) && text[end] == s.delimiter[0] {
+		if s.runs {
+			end = pastSpaces(text, end)
+			if end < len(text) && !s.stops[text[end]] {
+				at = end
+				continue
+			}
+		} else if end < len(text) && text[end] == s.delimiter[0] {
 			at = end + len(s.delimiter)
 			continue
 		}
@@ -163,10 +180,14 @@ func (s *scanner) split() error {
 		if err := s.checkText(text[:end]); err != nil {
 			return err
 		}
-		s.size = end + lineEnd(text[end:])
+		s.raw, s.size = text[:end], end+lineEnd(text[end:])
 		s.text, s.lines = text[s.size:], s.lines+lines
 		return nil
 	}
+}
+
+func pastSpaces(text string, at int) int {
+	return len(text) - len(strings.TrimLeft(text[at:], " \t"))
 }
 
 func (s *scanner) garbled(text string) bool {
@@ -188,7 +209,8 @@ func (s *scanner) checkText(row string) error {
 // cellEnd finds the next delimiter or line end.
 func (s *scanner) cellEnd(at int) int {
 	for text := s.text; at < len(text); at++ {
-		if c := text[at]; s.stops[c] && (c < utf8.RuneSelf || strings.HasPrefix(text[at:], s.delimiter)) {
+		c := text[at]
+		if s.stops[c] && (len(s.delimiter) == 1 || c == '\r' || c == '\n' || strings.HasPrefix(text[at:], s.delimiter)) {
 			break
 		}
 	}
@@ -200,45 +222,46 @@ func (s *scanner) cellAt(start int) (c cell, end int, err error) {
 	for open < len(text) && text[open] == ' ' && !s.stops[' '] {
 		open++
 	}
-	if open == len(text) || text[open] != '"' {
+	if open == len(text) || text[open] != '"' || s.quotes == noQuotes {
 		end = s.cellEnd(open)
 		return cell{text: text[start:end]}, end, nil
 	}
-	closing, doubled := closingQuote(text, open+1)
+	find := closingQuote
+	if s.quotes == backslashQuotes {
+		find = unescapedQuote
+	}
+	closing, escaped := find(text, open+1)
 	if closing < 0 && s.ended {
 		return c, 0, errorAt(s.line+countLines(text[:open]), len(s.cells)+1,
-			`a quote opens here and is never closed: close it, or write a quote inside a cell as "" and put the cell in quotes`)
+			`a quote opens here and is never closed: close it, or write a quote inside a cell as "" and put the cell in quotes%s`,
+			s.suspect(text[open:s.cellEnd(open)]))
 	}
 	if closing >= 0 {
 		end = s.cellEnd(closing + 1)
+	}
+	if closing < 0 && len(text) > maxRowBytes {
+		s.suspect(text[open:s.cellEnd(open)])
 	}
 	if closing < 0 || end == len(text) && !s.ended {
 		return c, 0, errPartial
 	}
 	c = cell{text: text[open+1 : closing], quoted: true}
-	switch {
-	case strings.TrimLeft(text[closing+1:end], " ") == "":
-		if doubled {
+	if strings.TrimLeft(text[closing+1:end], " ") == "" {
+		if text[closing-1] == '\\' {
+			s.suspect(text[open:end])
+		}
+		if escaped && s.quotes == backslashQuotes {
+			c.text = backslashEscapes.Replace(c.text)
+		} else if escaped {
 			c.text = strings.ReplaceAll(c.text, `""`, `"`)
 		}
 		return c, end, nil
-	case s.delimiter == "\t" && s.cellEnd(open) == end: // many TSV files quote nothing
+	}
+	hint := s.suspect(text[open:end])
+	if s.oftenBare() && s.cellEnd(open) == end && text[closing-1] != '\\' {
 		return cell{text: text[start:end]}, end, nil
 	}
 	return c, 0, errorAt(s.line+countLines(text[:open]), len(s.cells)+1,
-		`text follows the closing quote in %s: look for a quote that is never closed, write a quote inside a cell as "", or check --delimiter`, value.Brief(text[open:end]))
-}
-
-// closingQuote finds the first quote that is not doubled, or gives -1.
-func closingQuote(text string, at int) (closing int, doubled bool) {
-	for {
-		n := strings.IndexByte(text[at:], '"')
-		if n < 0 {
-			return -1, doubled
-		}
-		if at += n + 1; at == len(text) || text[at] != '"' {
-			return at - 1, doubled
-		}
-		at, doubled = at+1, true
-	}
+		`text follows the closing quote in %s: look for a quote that is never closed, write a quote inside a cell as "", or check --delimiter%s`,
+		value.Brief(text[open:end]), hint)
 }

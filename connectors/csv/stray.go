@@ -33,7 +33,8 @@ func (s *strayRows) add(p *part, cells []cell, line int) {
 
 func (s *strayRows) warnings(p *part, opts *settings) (warnings []string) {
 	// With one column, a title is as wide as the table.
-	if h := p.headings[0]; len(p.headings) == 1 && opts.HeaderLine == 0 && (h.comment() || s.setApart && h.suffix == "") {
+	guessed := opts.HeaderLine == 0 && !p.headless
+	if h := p.headings[0]; len(p.headings) == 1 && guessed && (h.comment() || s.setApart && h.suffix == "") {
 		warnings = append(warnings, fmt.Sprintf("%s is read as the header, though it may be a title: if it is one, name the header's line with --header-line",
 			place{p.name, p.headerLine}))
 	}

@@ -1,15 +1,17 @@
 package csv
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"unicode/utf8"
 
+	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/internal/column"
 	"github.com/cypherframe/cypherframe/internal/value"
-	"github.com/cypherframe/cypherframe/schema"
 )
 
 // survey is the first pass: it looks at every cell, and keeps none.
@@ -18,6 +20,40 @@ type survey struct {
 	parts    []*part
 	profiles []profile
 	warnings []string
+	// long and short count the rows with too many cells and too few.
+	long, short int
+	otherQuotes string
+}
+
+// surveyFiles gives what it has learned even if it fails.
+func surveyFiles(ctx context.Context, files []string, settings *settings) (*survey, error) {
+	s := &survey{settings: settings}
+	for _, file := range files {
+		if err := s.add(ctx, file); err != nil {
+			return s, err
+		}
+	}
+	return s, nil
+}
+
+// readNames takes the headings from the first row of HeaderFile.
+func (s *settings) readNames(ctx context.Context) error {
+	files, name := storage.Locate(s.Storage, s.HeaderFile)
+	file, err := files.Open(ctx, name)
+	if err != nil {
+		return fmt.Errorf("--header-file: %w", err)
+	}
+	f := &finder{settings: &settings{encoding: s.encoding, delimiter: s.delimiter}, ctx: ctx, file: file, usual: ","}
+	f.HeaderLine, f.Quotes = 1, s.Quotes
+	found, err := f.detect(0)
+	if err == nil && len(found.rows) > 0 {
+		cells := found.rows[0].cells
+		s.names = cells[:extent(cells)]
+	}
+	if err == nil && (s.names == nil || !utf8.ValidString(found.rows[0].text(""))) || errors.Is(err, io.EOF) {
+		err = errors.New("--header-file needs a first row of column names, in the encoding of the table")
+	}
+	return inFile(name, errors.Join(err, file.Close()))
 }
 
 // add surveys a file. It passes over one with no text, as Spark leaves those among its parts.
@@ -36,6 +72,10 @@ func (s *survey) add(ctx context.Context, name string) error {
 	}
 	if err == nil {
 		err = s.addRows(p, rows)
+		s.short += rows.short.n
+		if rows.otherQuotes == backslashQuotes || !p.quotedName && !p.ours {
+			s.otherQuotes = cmp.Or(s.otherQuotes, rows.otherQuotes)
+		}
 	}
 	if errors.Is(err, io.EOF) {
 		err = nil
@@ -86,23 +126,42 @@ func (s *survey) addRows(p *part, rows *rowReader) error {
 	empties := make([]bool, len(s.profiles))
 	var emptyRows int64
 	strays := strayRows{body: rows.lines + 1}
+	var echoes *echoes
+	if p.firstRow == eitherRow {
+		echoes = newEchoes(p.columnNames())
+	}
 	var err error
 	for ; ; p.rows++ {
 		if err = rows.next(); err != nil {
 			break
 		}
+		if rows.surplus != "" {
+			s.long++
+			continue
+		}
 		at := place{p.name, rows.line}
 		strays.add(p, rows.cells, rows.line)
 		for i, c := range rows.cells {
-			if c.text != "" {
-				s.profiles[i].add(c.text, at)
-			} else if c.quoted {
-				empties[i] = true
+			switch profile := &s.profiles[i]; {
+			case c.text == "":
+				empties[i] = empties[i] || c.quoted
+			case p.numeric && !bareNumber(c):
+				return errorAt(at.line, i+1, "%s is no number, unlike the cells above it: if spaces part the columns, "+
+					"add --delimiter spaces; if the file has one column, add --delimiter comma", value.Brief(c.text))
+			case c.text == nullWord && !c.quoted && !p.ours:
+				profile.nullWords++
+				profile.firstNullWord.note(c.text, at)
+			default:
+				profile.add(c.text, at)
+				echoes.add(c.text, at)
 			}
 		}
 		if rows.onlyQuotes {
 			emptyRows++
 		}
+	}
+	if errors.Is(err, io.EOF) && echoes.many() {
+		return echoes.doubt(p.headerLine)
 	}
 	if p.quotesAll = p.overquoted && !rows.unquoted; p.quotesAll {
 		p.rows -= emptyRows
@@ -115,14 +174,15 @@ func (s *survey) addRows(p *part, rows *rowReader) error {
 }
 
 // decide settles the columns to read, in order.
-func (s *survey) decide() ([]*columnReader, error) {
+func (s *survey) decide(ctx context.Context) ([]*columnReader, error) {
 	first := s.parts[0]
 	header := place{first.name, first.headerLine}
 	e := evidence{forced: s.forced, commas: true, rejects: true, keepInvalid: s.KeepInvalid}
 	for _, p := range s.parts {
-		e.commas = e.commas && (p.delimiter == ',' || len(p.headings) == 1)
+		e.commas = e.commas && (p.delimiter == "," || p.numeric || len(p.headings) == 1)
 		e.rejects = e.rejects && p.rejects
 	}
+	s.settleNullWord()
 	dropped := map[string]bool{}
 	for i := range s.profiles {
 		p := &s.profiles[i]
@@ -130,15 +190,23 @@ func (s *survey) decide() ([]*columnReader, error) {
 		// A companion would undo a cast. That of a rejects file was made after the same cast.
 		dropped[column.Companion(p.name)] = p.cast && !e.rejects
 	}
+	if err := s.findTwins(ctx, e); err != nil {
+		return nil, err
+	}
 	var columns []*columnReader
-	typed, typedNames := 0, 0
 	for i := range s.profiles {
 		p := &s.profiles[i]
 		named := first.headings[i].named()
-		if dropped[p.name] || !named && p.cells == 0 {
+		// With no header, only a last empty column is no more than a closing delimiter.
+		if dropped[p.name] || !named && p.cells == 0 && (!first.headless || i == len(s.profiles)-1) {
 			continue
 		}
-		if !named {
+		if first.headings[i].ignored && !p.cast {
+			s.warnings = append(s.warnings, fmt.Sprintf("column %q is left out, as Neo4j's importer would: "+
+				"to read it, declare its type with --cast", p.name))
+			continue
+		}
+		if !named && !first.headless {
 			s.warnings = append(s.warnings, fmt.Sprintf("%s: column %d has no name, so it is called %q", header, i+1, p.name))
 		}
 		v, err := p.decide(e)
@@ -146,18 +214,27 @@ func (s *survey) decide() ([]*columnReader, error) {
 			return nil, err
 		}
 		s.warnings = append(s.warnings, v.warnings...)
-		if p.declared.Kind == schema.KindNull && v.census != nil {
-			typed++
-			if looksTyped(p.name) {
-				typedNames++
-			}
-		}
 		c := newColumnReader(p.name, i, v)
 		s.warnings = append(s.warnings, c.unified.Warnings...)
 		columns = append(columns, c)
 	}
-	if typed > 0 && typedNames == typed {
-		s.warnings = append(s.warnings, fmt.Sprintf("%s is read as the header, though it looks like a row of values: if it is one, add a line of column names above it", header))
+	if len(columns) == 0 {
+		return nil, fmt.Errorf("%s: every column is left out: declare the type of one with --cast", header)
 	}
-	return columns, nil
+	return s.withSurplus(columns), nil
+}
+
+// withSurplus adds the column for the rows with too many cells, if there are any. A rejects file may have it already.
+func (s *survey) withSurplus(columns []*columnReader) []*columnReader {
+	if s.long == 0 {
+		return columns
+	}
+	c := newColumnReader(column.RejectCells, -1, verdict{as: textType})
+	c.surplus = true
+	at := slices.IndexFunc(columns, func(other *columnReader) bool { return other.name == c.name })
+	if at < 0 {
+		return append(columns, c)
+	}
+	c.at, columns[at] = columns[at].at, c
+	return columns
 }

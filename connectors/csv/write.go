@@ -74,6 +74,9 @@ type writer struct {
 	rejects  bool
 	rows     int64
 	nullRows bool
+	// echoes and misleads tell where Open would doubt the file's shape, which a type in the header settles.
+	echoes   *echoes
+	misleads bool
 }
 
 type columnWriter struct {
@@ -93,7 +96,7 @@ func newWriter(name string, rows *frame.Stream, opts WriteOptions) (*writer, err
 	if len(columns) == 0 || len(columns) > maxColumns {
 		return nil, fmt.Errorf("%s: the table has %s, and a CSV file takes 1 to %s: write Parquet instead", w.name, value.Count(len(columns), "column"), value.Count(maxColumns, ""))
 	}
-	w.columns = make([]columnWriter, len(columns))
+	w.columns, w.echoes = make([]columnWriter, len(columns)), newEchoes(column.Names(rows.ArrowSchema()))
 	for i, from := range columns {
 		if !utf8.ValidString(from.Name) {
 			return nil, fmt.Errorf("%s: the column name %q is not valid UTF-8: rename it", w.name, from.Name)
@@ -142,6 +145,7 @@ func (w *writer) writeRows(ctx context.Context, out io.Writer, record arrow.Reco
 			}
 			text := w.spell(c, v)
 			c.add(text, place{})
+			w.watch(text)
 			if w.Spreadsheet && needsGuard(text) {
 				text, c.guarded = guardMark+text, true
 			}
@@ -162,6 +166,19 @@ func (w *writer) writeRows(ctx context.Context, out io.Writer, record arrow.Reco
 
 func (w *writer) longRow() error {
 	return fmt.Errorf("%s: row %d is longer than the limit of %d MiB: write Parquet instead", w.name, w.rows, maxRowBytes>>20)
+}
+
+// watch notes a cell that Open could take for a sign of another shape.
+func (w *writer) watch(text string) {
+	w.echoes.add(text, place{})
+	switch {
+	case w.misleads:
+	case len(w.columns) == 1:
+		first, _, several := strings.Cut(text, " ")
+		w.misleads = several && isNumber(first) && strings.Contains(w.columns[0].name, " ")
+	case w.Delimiter == '\t':
+		w.misleads = strings.Contains(text, "\t") && strings.ContainsAny(text, "\r\n")
+	}
 }
 
 // validText looks inside lists and maps too, since JSON would replace their bad bytes in silence.
@@ -209,6 +226,8 @@ func (w *writer) needsType(c *columnWriter) bool {
 	bare := heading{name: c.name}
 	switch {
 	case !bare.named() || parseHeading(cell{text: c.name}) != bare || looksTyped(c.name):
+		return true
+	case c == &w.columns[0] && (w.misleads || w.echoes.many()):
 		return true
 	case len(w.columns) == 1 && (bare.comment() || c.blanks):
 		return true

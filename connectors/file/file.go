@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/cypherframe/cypherframe/connectors/csv"
@@ -39,6 +40,9 @@ var extensions = map[string]Format{
 	".jsonl": JSONL, ".ndjson": JSONL, ".json": JSONL,
 	".arrow": Arrow, ".arrows": Arrow, ".feather": Arrow, ".ipc": Arrow,
 }
+
+// oftenText are the extensions that data sets give to delimited text, and other programs to anything.
+var oftenText = []string{".dat", ".data", ".edges", ".tbl"}
 
 // FormatOf gives the format that a name's extension tells, or "".
 func FormatOf(name string) Format {
@@ -72,6 +76,9 @@ func Detect(ctx context.Context, files storage.FileSystem, name string) (Format,
 	head, _ := io.ReadAll(io.NewSectionReader(first, 0, 8)) // what cannot be read tells nothing
 	if found := Format(content.Binary(head)); found != "" {
 		return found, first.Close()
+	}
+	if slices.Contains(oftenText, filepath.Ext(strings.TrimSuffix(strings.ToLower(names[0]), ".gz"))) {
+		return CSV, first.Close()
 	}
 	return "", errors.Join(fmt.Errorf("the extension of %s %w", names[0], ErrFormat), first.Close())
 }
@@ -111,6 +118,9 @@ func Open(ctx context.Context, name string, opts ReadOptions) (rows *frame.Strea
 	}
 	if err != nil || len(opts.Columns) == 0 {
 		return rows, err
+	}
+	if rows.ArrowSchema().HasField(column.RejectCells) && !slices.Contains(opts.Columns, column.RejectCells) {
+		opts.Columns = append(slices.Clip(opts.Columns), column.RejectCells) // or a bad row would pass for nulls
 	}
 	return rows.Select(opts.Columns...)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/folder"
+	"github.com/cypherframe/cypherframe/internal/value"
 )
 
 const tableFormat file.Format = "table"
@@ -47,11 +48,19 @@ func (c console) files(flags *pflag.FlagSet) *files {
 
 func (f *files) addInputFlags(flags *pflag.FlagSet) {
 	choiceFlag(flags, &f.inputFormat, "input-format", "the file's `FORMAT`, if its extension does not tell", file.Parquet, file.CSV, file.JSONL, file.Arrow)
-	characterFlag(flags, &f.text.Delimiter, "delimiter", "CSV: the `CHARACTER` between cells (default detected)")
+	const between = "CSV: the `CHARACTER` between cells, signs such as ::, or spaces (default detected)"
+	flags.Func("delimiter", between, func(text string) (err error) {
+		f.text.Delimiter, f.text.Separator, err = value.Delimiter(text)
+		return err
+	})
+	choiceFlag(flags, &f.text.Quotes, "quotes", "CSV: the `STYLE` of quotes in a cell", "double", "backslash", "none")
 	characterFlag(flags, &f.text.Decimal, "decimal", "CSV: the decimal `MARK`, point or comma (default detected)")
 	choiceFlag(flags, &f.text.DateOrder, "date-order", "CSV: the `ORDER` in dates such as 01/02/2024", "dmy", "mdy", "ymd")
 	flags.StringVar(&f.text.Encoding, "encoding", "", "CSV: the text's `ENCODING`, such as windows-1252 (default utf-8)")
 	countFlag(flags, &f.text.HeaderLine, "header-line", "CSV: the `LINE` that has the column names (default detected)")
+	flags.BoolVar(&f.text.NoHeader, "no-header", false, "CSV: the first row is data")
+	listFlag(flags, &f.text.Names, "names", "CSV: the names `A,B` of the columns of a file with no header")
+	flags.StringVar(&f.text.HeaderFile, "header-file", "", "CSV: take those names from the first row of this `FILE`")
 	flags.StringArrayVar(&f.text.Null, "null", nil, "CSV: `TEXT` that means null, such as NA; repeat for more")
 }
 

@@ -33,6 +33,8 @@ const (
 	RejectRow    = "<reject.row>"
 	RejectColumn = "<reject.column>"
 	RejectCause  = "<reject.cause>"
+	// RejectCells holds the text of a row that has more cells than its file has columns. A writer rejects such a row.
+	RejectCells = "<reject.cells>"
 )
 
 // The prefixes of a relationship table's property columns.

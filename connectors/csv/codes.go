@@ -1,0 +1,174 @@
+package csv
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// This file tells codes from the numbers that they look like.
+
+const (
+	// codeDecimals is the most digits that a code such as 250.00 has after its point.
+	codeDecimals = 4
+	// maxSpellings bounds the numbers of a table that are compared for twins.
+	maxSpellings = 1 << 18
+)
+
+// codeSigns is what the numbers of a column, under one decimal mark, show of being codes.
+type codeSigns struct {
+	lettered witness // 12E3, as a program would not write a float
+	list     witness // 101,102
+	amount   bool    // thousands are grouped as no list is, as in 12,500 or 120,000
+	fraction bool    // a cell is a float beyond doubt
+	measure  bool    // one is negative, has an exponent, or has many decimals
+	// fewest is the least number of decimals, and padded the most of a cell that ends in 0.
+	fewest, padded int
+}
+
+// add takes a cell, and what readNumber made of it.
+func (c *codeSigns) add(text, number string, form numberForm, at place) {
+	switch {
+	case form == fraction:
+		c.addFraction(text, number, at)
+	case form != wholeNumber || len(number) == len(text):
+	case likeList(text):
+		c.list.note(text, at)
+	default:
+		c.amount = true
+	}
+}
+
+func (c *codeSigns) addFraction(text, number string, at place) {
+	point := strings.IndexByte(number, '.')
+	if point < 0 && !strings.ContainsAny(number, "+-") {
+		c.lettered.note(text, at)
+		return
+	}
+	c.fraction = true
+	decimals := len(number) - point - 1
+	if c.measure || point < 0 || number[0] == '-' || decimals > codeDecimals || digitRun(number[point+1:]) < decimals {
+		c.measure = true
+		return
+	}
+	if c.fewest == 0 || decimals < c.fewest {
+		c.fewest = decimals
+	}
+	if number[len(number)-1] == '0' {
+		c.padded = max(c.padded, decimals)
+	}
+}
+
+// likeList tells whether a number with thousands separators could as well be ids of three digits.
+func likeList(text string) bool {
+	if len(text)%4 != 3 || text[3] == '\'' {
+		return false
+	}
+	for at := 0; at < len(text); at += 4 {
+		if digitRun(text[at:]) != 3 || text[at] == '0' {
+			return false
+		}
+	}
+	return true
+}
+
+// mayHaveTwins is false for prices, whose decimals are all as many, and for floats, which are not padded.
+func (c *codeSigns) mayHaveTwins() bool { return !c.measure && c.fewest < c.padded }
+
+// codeDoubt tells why a column of numbers may hold codes, or is empty.
+func (p *profile) codeDoubt(c choice, e evidence) string {
+	signs := &p.codes[c.reading]
+	lists := signs
+	if c.borrowed && signs.fraction { // other columns do not show that 101,102 is one number
+		lists = &p.codes[decimalPoint]
+	}
+	switch {
+	case p.twins != "":
+		return p.twins + ": declare string or float with --cast"
+	case signs.lettered.seen && !signs.fraction:
+		return fmt.Sprintf("%s could be a code or have an exponent: declare string or float with --cast", signs.lettered)
+	case lists.list.seen && !lists.amount && !lists.fraction && e.forced&numbers == 0:
+		return fmt.Sprintf("%s could be a list or one number: declare string or a list with --cast, or %s",
+			lists.list, decimalHint)
+	}
+	return ""
+}
+
+// spellings remembers how each number of a column was first written.
+type spellings map[spellingKey]string
+
+type spellingKey struct {
+	column int
+	number string // with no zeros at its end
+}
+
+// add tells why a cell shows that the zeros at the end of its column's numbers count, or gives nothing.
+func (s spellings) add(column int, number string, at place) string {
+	whole, decimals, ok := strings.Cut(number, ".")
+	if !ok {
+		return ""
+	}
+	key := spellingKey{column, strings.TrimRight(number, "0")}
+	first, met := s[key]
+	switch {
+	case met && first != number:
+		return fmt.Sprintf("%q and %q (%s) would be one number", first, number, at)
+	case met:
+		return ""
+	case len(s) == maxSpellings:
+		return "some of its numbers end in a zero that others lack, as 1.10 beside 1.1 would"
+	case decimals == "10" && s[spellingKey{column, whole + ".9"}] == whole+".9",
+		decimals == "9" && s[spellingKey{column, whole + ".1"}] == whole+".10":
+		return fmt.Sprintf("%q and %q (%s) look like versions", whole+".9", whole+".10", at)
+	}
+	number = strings.Clone(number)
+	s[spellingKey{column, number[:len(key.number)]}] = number
+	return ""
+}
+
+// findTwins looks for 1.10 beside 1.1. That takes another pass, which few files need.
+func (s *survey) findTwins(ctx context.Context, e evidence) error {
+	suspects := map[int]reading{}
+	for i := range s.profiles {
+		p := &s.profiles[i]
+		r := p.choose(numbers, e).reading
+		if p.undeclared() && p.fits[r] == p.cells && p.codes[r].mayHaveTwins() {
+			suspects[i] = r
+		}
+	}
+	seen := spellings{}
+	for _, p := range s.parts {
+		if len(suspects) == 0 {
+			break
+		}
+		file, err := s.Storage.Open(ctx, p.name)
+		if err != nil {
+			return err
+		}
+		rows, err := p.reopen(ctx, file, s.settings)
+		for err == nil && len(suspects) > 0 {
+			if err = rows.next(); err == nil {
+				s.compareRow(rows, suspects, seen)
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			err = nil
+		}
+		if err := errors.Join(err, file.Close()); err != nil {
+			return inFile(p.name, err)
+		}
+	}
+	return nil
+}
+
+func (s *survey) compareRow(rows *rowReader, suspects map[int]reading, seen spellings) {
+	for i, r := range suspects {
+		number, _ := readNumber(strings.TrimSpace(rows.cells[i].text), r)
+		s.profiles[i].twins = seen.add(i, number, place{rows.part.name, rows.line})
+		if s.profiles[i].twins != "" {
+			delete(suspects, i)
+		}
+	}
+}

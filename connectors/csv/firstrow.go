@@ -1,0 +1,151 @@
+package csv
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cypherframe/cypherframe/internal/value"
+)
+
+// This file tells a header from a first row of data.
+
+// rowKind is what the rows below it show of a first row.
+type rowKind uint8
+
+const (
+	eitherRow rowKind = iota
+	namesRow
+	valuesRow
+	// yearsRow is a name and then years, above other numbers.
+	yearsRow
+)
+
+const headerHint = "if it is data, add --no-header or name the columns with --names; " +
+	"if it is the header, add --header-line %d"
+
+// noValues are neither names nor values.
+var noValues = []string{"", nullEscape, nullWord, "null", "NA", "N/A", "n/a", "-", "?"}
+
+// weigh compares the first row with the columns of values below it.
+func weigh(rows []sampleRow) rowKind {
+	const enough = 20
+	first, body := rows[0], rows[1:min(len(rows), enough)]
+	if declares(first) {
+		return namesRow
+	}
+	if len(body) == 0 && holdsValue(first) {
+		return valuesRow
+	}
+	values, years := 0, 0
+	for i, c := range first.cells {
+		if slices.Contains(noValues, strings.TrimSpace(c.text)) {
+			continue
+		}
+		family, example := familyBelow(body, i)
+		switch {
+		case family == 0:
+		case family != familyOfText(c.text) || c.quoted && !example.quoted && isYear(c.text):
+			return namesRow
+		case isYear(c.text) && !isYear(example.text):
+			years++
+		default:
+			values++
+		}
+	}
+	switch {
+	case values == 0 && years > 1 && !looksTyped(first.cells[0].text):
+		return yearsRow
+	case values+years > 0:
+		return valuesRow
+	}
+	return eitherRow
+}
+
+// familyBelow gives the family of most cells in a column, and one of them. It gives 0 for text.
+func familyBelow(rows []sampleRow, column int) (most readings, example cell) {
+	cells, counts := 0, map[readings]int{}
+	for _, r := range rows {
+		if column >= len(r.cells) || slices.Contains(noValues, strings.TrimSpace(r.cells[column].text)) {
+			continue
+		}
+		family := familyOfText(r.cells[column].text)
+		cells++
+		counts[family]++
+		if counts[family] > counts[most] {
+			most, example = family, r.cells[column]
+		}
+	}
+	if 2*counts[most] <= cells {
+		return 0, cell{}
+	}
+	return most, example
+}
+
+func isYear(text string) bool {
+	return len(text) == 4 && digitRun(text) == 4 && text >= "1900" && text <= "2100"
+}
+
+// usualNames head so many tables that a row with one of them is a header.
+var usualNames = strings.Fields("id name type key value label text word title from to source target src dst " +
+	"start end parent child subject predicate object column field description")
+
+// echoes finds the names of a header among the cells below it, where the first row of an edge list recurs.
+// A name that ends in digits is echoed by any cell that differs from it only in those, as P001 is by P002.
+type echoes struct {
+	starts [256]bool
+	heard  map[stem]bool
+	names  int
+	n      int
+	first  witness
+}
+
+type stem struct {
+	text     string
+	numbered bool
+}
+
+func stemOf(text string) stem {
+	end := len(text)
+	for end > 0 && text[end-1]-'0' <= 9 {
+		end--
+	}
+	return stem{text[:end], end < len(text)}
+}
+
+// newEchoes gives nil where the names leave no doubt.
+func newEchoes(names []string) *echoes {
+	e := &echoes{heard: map[stem]bool{}}
+	for _, name := range names {
+		if slices.Contains(usualNames, strings.ToLower(name)) {
+			return nil
+		}
+		if s := stemOf(name); s.text != "" {
+			e.starts[name[0]], e.heard[s] = true, false
+		}
+	}
+	if len(names) < 2 {
+		return nil
+	}
+	e.names = len(e.heard)
+	return e
+}
+
+func (e *echoes) add(text string, at place) {
+	if e == nil || text == "" || !e.starts[text[0]] {
+		return
+	}
+	s := stemOf(text)
+	if heard, named := e.heard[s]; named && !heard {
+		e.heard[stem{strings.Clone(s.text), s.numbered}] = true
+		e.n++
+		e.first.note(text, at)
+	}
+}
+
+// many tells whether half of the names have been heard.
+func (e *echoes) many() bool { return e != nil && e.n > 0 && 2*e.n >= e.names }
+
+func (e *echoes) doubt(line int) error {
+	return errorAt(line, 0, "the row may be data, since its names recur as values, such as %s on line %d: "+headerHint,
+		value.Brief(e.first.text), e.first.line, line)
+}

@@ -1,0 +1,82 @@
+package csv
+
+import "strings"
+
+// The values of ReadOptions.Quotes.
+const (
+	doubledQuotes   = "double"
+	backslashQuotes = "backslash"
+	noQuotes        = "none"
+)
+
+var backslashEscapes = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
+
+// closingQuote finds the first quote that is not doubled, or gives -1.
+func closingQuote(text string, at int) (closing int, doubled bool) {
+	for {
+		n := strings.IndexByte(text[at:], '"')
+		if n < 0 {
+			return -1, doubled
+		}
+		if at += n + 1; at == len(text) || text[at] != '"' {
+			return at - 1, doubled
+		}
+		at, doubled = at+1, true
+	}
+}
+
+// unescapedQuote finds the first quote that no backslash escapes, or gives -1.
+func unescapedQuote(text string, at int) (closing int, escaped bool) {
+	for ; at < len(text); at++ {
+		switch text[at] {
+		case '"':
+			return at, escaped
+		case '\\':
+			at, escaped = at+1, true
+		}
+	}
+	return -1, escaped
+}
+
+// suspect notes which other quoting would explain a cell that is not well formed, and gives the hint to it.
+func (s *scanner) suspect(text string) (hint string) {
+	switch {
+	case s.quotes != backslashQuotes && strings.Contains(text, `\"`):
+		s.otherQuotes = backslashQuotes
+		return "; if a backslash escapes quotes, add --quotes backslash"
+	case s.oftenBare():
+		s.otherQuotes = noQuotes
+	}
+	return "; if quotes are only text, add --quotes none"
+}
+
+// oftenBare is true for the delimiters whose files often quote nothing.
+func (s *scanner) oftenBare() bool { return s.delimiter == "\t" || s.delimiter == doubleColon }
+
+// swallowsRows tells whether a row of several lines would be as many whole rows if its quotes were only text.
+func (r *rowReader) swallowsRows() bool {
+	between := len(r.part.headings) - 1
+	if r.quotes != "" || !r.oftenBare() || r.part.ours || r.part.quotedName || between == 0 {
+		return false
+	}
+	first, last := r.raw[:strings.IndexAny(r.raw, "\r\n")], r.raw[strings.LastIndexAny(r.raw, "\r\n"):]
+	return strings.Count(first, r.delimiter) == between && strings.Count(last, r.delimiter) == between
+}
+
+// withOtherQuotes surveys the table again where its quotes did not fit, and gives the survey that reads it better.
+func (s *survey) withOtherQuotes(failure error, run func(*settings) (*survey, error)) (*survey, error) {
+	fits := failure == nil && (s.otherQuotes == backslashQuotes && s.long == 0)
+	if s.Quotes != "" || s.otherQuotes == "" || fits || failure != nil && !isLineError(failure) {
+		return s, failure
+	}
+	other := *s.settings
+	other.Quotes = s.otherQuotes
+	again, err := run(&other)
+	switch {
+	case err != nil:
+	case other.Quotes == backslashQuotes && (failure != nil || again.long < s.long),
+		other.Quotes == noQuotes && again.long <= s.long && again.short <= s.short:
+		return again, nil
+	}
+	return s, failure
+}

@@ -1,0 +1,106 @@
+package csv
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/cypherframe/cypherframe/internal/value"
+)
+
+// remarkMark starts a line that is most likely a comment. With no space after the #, it is most likely a row.
+const remarkMark = "# "
+
+// remarks are the lines at the top of a file that start with #. Each is given as the number of lines before it.
+type remarks struct {
+	first, last int
+	// tight is the first with no space after its #, or -1.
+	tight int
+	texts map[int]string // of those three
+}
+
+// findRemarks gives nil if there are none, or nothing else.
+func (f *finder) findRemarks(skip int) (*remarks, error) {
+	lines, err := newScanner(f.ctx, f.file, f.encoding, layout{delimiter: ","})
+	if err != nil {
+		return nil, err
+	}
+	var r *remarks
+	for at := 0; ; at++ {
+		line, err := lines.nextLine()
+		switch {
+		case errors.Is(err, io.EOF) || isLineError(err):
+			return nil, nil
+		case err != nil:
+			return nil, err
+		case at < skip || strings.TrimSpace(line) == "":
+			continue
+		case line[0] != '#':
+			return r, nil
+		case r == nil:
+			r = &remarks{first: at, tight: -1, texts: map[int]string{}}
+		case r.last != r.first && r.last != r.tight:
+			delete(r.texts, r.last)
+		}
+		r.last, r.texts[at] = at, line
+		if r.tight < 0 && !strings.HasPrefix(strings.TrimLeft(line, "#")+" ", " ") {
+			r.tight = at
+		}
+	}
+}
+
+// belowRemarks finds the table in a file that starts with comments, or with rows that look like them.
+func (f *finder) belowRemarks(r *remarks) (candidate, error) {
+	below, err := f.detect(r.last + 1)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return below, err
+	}
+	top, err := f.detect(r.first)
+	if err != nil || len(below.rows) == 0 || len(top.rows) > 0 && top.title == "" && declares(top.rows[0]) {
+		return top, err
+	}
+	below.remarked = true
+	if below.numeric {
+		return below, nil
+	}
+	for _, at := range []int{r.first, r.tight, r.last} {
+		if at < 0 {
+			continue
+		}
+		c, err := f.detect(at)
+		if err != nil {
+			return c, err
+		}
+		if f.startsTable(c, r.texts[at]) {
+			c.remarked = at > r.first
+			return c, nil
+		}
+	}
+	switch {
+	case below.score == 0 && (top.score > 0 || !strings.HasPrefix(r.texts[r.first], remarkMark)) && top.regular():
+		return top, nil
+	case r.tight >= 0 && below.title == "":
+		below.title = value.Brief(r.texts[r.tight])
+	}
+	return below, nil
+}
+
+// startsTable tells whether a line that starts with # is the first row of a table, as #id,name and #ff0000,red are.
+func (f *finder) startsTable(c candidate, line string) bool {
+	if c.score == 0 || c.title != "" {
+		return false
+	}
+	first, body := c.rows[0], c.rows[1:]
+	if !strings.HasPrefix(line, remarkMark) {
+		return 2*count(body, func(r sampleRow) bool { return extent(r.cells) > len(first.cells) }) <= len(body)
+	}
+	if f.headless() || len(body) == 0 || !c.regular() || len(body[0].cells) != len(first.cells) {
+		return false
+	}
+	spaced := func(r sampleRow) bool {
+		return slices.ContainsFunc(r.cells, func(c cell) bool { return !c.quoted && strings.HasPrefix(c.text, " ") })
+	}
+	prose := spaced(first) && !spaced(body[0])
+	return !prose && (holdsValue(body[0]) || weigh(body) != namesRow)
+}
