@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -49,46 +48,11 @@ func (g *groups) count(at int, name string) (*Frame, error) {
 	return g.each(name, schema.KindInteger, func(group int) any { return counts[group] })
 }
 
-// total adds integers in 128 bits, and floats with what rounding has dropped, so that the order of the rows hardly matters.
-type total struct {
-	count          int64
-	high           int64
-	low            uint64
-	float, dropped float64
-}
-
-func (t *total) addInteger(n int64) {
-	var carry uint64
-	t.low, carry = bits.Add64(t.low, uint64(n), 0)
-	t.high += n>>63 + int64(carry)
-	t.count++
-}
-
-func (t *total) addFloat(f float64) {
-	sum := t.float + f
-	back := sum - t.float
-	t.dropped += (t.float - (sum - back)) + (f - back)
-	t.float = sum
-	t.count++
-}
-
-func (t *total) fitsInteger() bool { return t.high == int64(t.low)>>63 }
-
-func (t *total) asFloat() float64 {
-	switch {
-	case !t.fitsInteger():
-		return math.Ldexp(float64(t.high), 64) + float64(t.low)
-	case math.IsNaN(t.dropped): // beside an infinity
-		return t.float
-	}
-	return float64(int64(t.low)) + t.float + t.dropped
-}
-
-func (g *groups) totals(at int) ([]total, error) {
+func (g *groups) totals(at int) ([]value.Total, error) {
 	if t := g.columns[at].Type; !numeric(t) && t.Kind != schema.KindNull {
 		return nil, fmt.Errorf("the column is %s: cast it to integer or float", t)
 	}
-	totals, a := make([]total, len(g.first)), g.record.Column(at)
+	totals, a := make([]value.Total, len(g.first)), g.record.Column(at)
 	integers, _ := a.(*array.Int64)
 	floats, _ := a.(*array.Float64)
 	get := column.Get(g.arrow.Field(at), a)
@@ -96,15 +60,15 @@ func (g *groups) totals(at int) ([]total, error) {
 		switch {
 		case group == column.None:
 		case integers != nil:
-			totals[group].addInteger(integers.Value(row))
+			totals[group].AddInteger(integers.Value(row))
 		case floats != nil:
-			totals[group].addFloat(floats.Value(row))
+			totals[group].AddFloat(floats.Value(row))
 		default:
 			switch v := get(row).(type) {
 			case int64:
-				totals[group].addInteger(v)
+				totals[group].AddInteger(v)
 			case float64:
-				totals[group].addFloat(v)
+				totals[group].AddFloat(v)
 			default:
 				return nil, fmt.Errorf("row %d: %w", row+1, value.Check(v))
 			}
@@ -118,18 +82,21 @@ func (g *groups) sum(at int, name string) (*Frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(totals, func(t total) bool { return !t.fitsInteger() }) {
-		return nil, errors.New("it is too large for an integer: cast the column to float")
+	for _, t := range totals {
+		if _, fits := t.Integer(); !fits {
+			return nil, errors.New("it is too large for an integer: cast the column to float")
+		}
 	}
 	kind := g.columns[at].Type.Kind
 	return g.each(name, kind, func(group int) any {
 		switch t := totals[group]; {
-		case t.count == 0:
+		case t.Count == 0:
 			return nil
 		case kind == schema.KindInteger:
-			return int64(t.low)
+			n, _ := t.Integer()
+			return n
 		default:
-			return t.asFloat()
+			return t.Float()
 		}
 	})
 }
@@ -140,8 +107,8 @@ func (g *groups) mean(at int, name string) (*Frame, error) {
 		return nil, err
 	}
 	return g.each(name, schema.KindFloat, func(group int) any {
-		if t := totals[group]; t.count > 0 {
-			return t.asFloat() / float64(t.count)
+		if t := totals[group]; t.Count > 0 {
+			return t.Float() / float64(t.Count)
 		}
 		return nil
 	})

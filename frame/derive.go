@@ -86,6 +86,9 @@ func (f *Frame) Derive(name, expression string) (*Frame, error) {
 // Derive is as in Frame.
 func (s *Stream) Derive(name, source string) (*Stream, error) {
 	e, err := expression.Compile(source, s.arrow)
+	if err == nil {
+		s, err = s.summedUp(e)
+	}
 	if err != nil {
 		return s.refuse(err)
 	}

@@ -49,16 +49,16 @@ func describe(record arrow.Record, at int, c schema.Column) map[string]any {
 		return facts
 	}
 	number := func(i int) float64 { return asFloat(get(int(sorted[i]))) }
-	var sum, squares total
+	var sum, squares value.Total
 	for i := range n {
-		sum.addFloat(number(i))
+		sum.AddFloat(number(i))
 	}
-	mean := sum.asFloat() / float64(n)
+	mean := sum.Float() / float64(n)
 	for i := range n {
-		squares.addFloat(math.Pow(number(i)-mean, 2))
+		squares.AddFloat(math.Pow(number(i)-mean, 2))
 	}
 	if facts["median"], facts["mean"] = number((n-1)/2)/2+number(n/2)/2, mean; n > 1 {
-		facts["std"] = math.Sqrt(squares.asFloat() / float64(n-1))
+		facts["std"] = math.Sqrt(squares.Float() / float64(n-1))
 	}
 	return facts
 }

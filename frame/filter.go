@@ -48,6 +48,9 @@ func (s *Stream) Filter(condition string) (*Stream, error) {
 	if err == nil {
 		err = e.Condition()
 	}
+	if err == nil {
+		s, err = s.summedUp(e)
+	}
 	if err != nil {
 		return s.refuse(err)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/cypherframe/cypherframe/internal/expression"
 	"github.com/cypherframe/cypherframe/internal/spill"
 )
 
@@ -26,4 +27,13 @@ func (s *Stream) surveyed(see func(arrow.Record) error) (*Stream, error) {
 	}
 	p.Next, p.Close = kept.Next, kept.Close
 	return &Stream{header: s.header, source: p, inMemory: s.inMemory}, nil
+}
+
+// summedUp works out max(x) and its kin for an expression, and gives the same rows again. The caller closes them.
+func (s *Stream) summedUp(e *expression.Expression) (*Stream, error) {
+	err := e.Survey(func(see func(arrow.Record) error) (err error) {
+		s, err = s.surveyed(see)
+		return err
+	})
+	return s, err
 }

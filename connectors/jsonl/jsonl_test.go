@@ -1,8 +1,10 @@
 package jsonl_test
 
 import (
+	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -75,7 +77,7 @@ func TestBadFilesNameTheLine(t *testing.T) {
 		"line 1: the file ends within a row":      `[{"a": 1}`,
 		`line 3: an object has the key "a" twice`: "\n\n" + `{"a": 1, "a": 2}`,
 		"line 2: the text is not UTF-8":           "{}\n{\"a\": \"\xe9\"}",
-		"line 2: it is not valid JSON":            "{\"a\": 1}\n{\"a\": NaN}",
+		"line 2: it is not valid JSON":            "{\"a\": 1}\n{\"a\": None}",
 		"line 1: a row must be an object":         "[[1, 2]]",
 		"nested more than":                        `{"a": ` + strings.Repeat("[", 1000),
 		"longer than the limit":                   `{"a": "` + strings.Repeat("x", 20<<20),
@@ -84,5 +86,20 @@ func TestBadFilesNameTheLine(t *testing.T) {
 	} {
 		_, err := load(t, text)
 		Fails(t, err, "t.jsonl", want)
+	}
+}
+
+func TestNumbersAsPythonWritesThem(t *testing.T) {
+	// Enough rows that a word lies across two reads.
+	const row, rows = `{"x":NaN,"l":[Infinity, -Infinity,0,-1],"s":"\"NaN\\","n":0}` + "\n", 20_000
+	f := Must(load(t, strings.Repeat(row, rows)))
+	for name, want := range map[string]any{
+		"x": math.NaN(), "l": []any{math.Inf(1), math.Inf(-1), 0.0, -1.0}, "s": `"NaN\`, "n": int64(0),
+	} {
+		Same(t, Must(f.Values(name)), slices.Repeat([]any{want}, rows))
+	}
+	for _, text := range []string{`{"x":1NaN}`, `{"x":NaN1}`, `{NaN:1}`, `{"x":Inf}`, `{"x":-NaN}`} {
+		_, err := load(t, text)
+		Fails(t, err, "line 1")
 	}
 }

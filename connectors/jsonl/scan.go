@@ -26,7 +26,7 @@ type entry struct {
 // bytes that are not UTF-8, and keeps one of two equal keys, in silence.
 type scanner struct {
 	file    storage.File
-	source  io.Reader
+	source  nonFinite
 	decoder *jsontext.Decoder
 	// read counts the bytes given to the decoder, and start is where the last row ended.
 	read, start int64
@@ -40,7 +40,7 @@ var errLong = fmt.Errorf("the row is longer than the limit of %d MiB: give each 
 
 func newScanner(file storage.File) (_ *scanner, err error) {
 	s := &scanner{file: file}
-	s.source, err = content.OpenText(file, encoding.Nop)
+	s.source.source, err = content.OpenText(file, encoding.Nop)
 	s.decoder = jsontext.NewDecoder(s)
 	return s, err
 }
@@ -100,6 +100,9 @@ func (s *scanner) value() (any, error) {
 	case '"':
 		return token.String(), nil
 	case '0':
+		if f, ok := s.source.standsFor(s.decoder.InputOffset()); ok {
+			return f, nil
+		}
 		v := value.JSONNumber(token.String())
 		if invalid, ok := v.(value.Invalid); ok {
 			if v = invalid.Text; s.huge == "" {
@@ -136,8 +139,8 @@ func (s *scanner) explain(err error) error {
 			err = fmt.Errorf("an object has the key %q twice: remove one", bad.JSONPointer.LastToken())
 		case strings.Contains(err.Error(), "UTF-8"):
 			err = errors.New("the text is not UTF-8, as JSON must be: save it as that")
-		case strings.Contains(err.Error(), "'N' at start"), strings.Contains(err.Error(), "'I' at start"):
-			err = errors.New("it is not valid JSON, which has no NaN, Infinity or None: write null, or a string")
+		case strings.Contains(err.Error(), "'N' at start"):
+			err = errors.New("it is not valid JSON, which has no None or NULL: write null")
 		default:
 			err = fmt.Errorf("it is not valid JSON: %w", err)
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cypherframe/cypherframe/connectors/file"
+	"github.com/cypherframe/cypherframe/internal/column"
 )
 
 func (c console) show() *cobra.Command {
@@ -36,7 +37,7 @@ func (c console) show() *cobra.Command {
 			rows, files.maxRows = rows.Head(limit), cmp.Or(files.maxRows, limit)
 		}
 		if err == nil && len(files.text.Cast) > 0 && files.inputFormat != file.CSV { // CSV casts as it reads
-			rows, err = rows.Cast(files.text.Cast)
+			rows, err = rows.Cast(column.OrderCasts(files.text.Cast, files.text.DateOrder))
 		}
 		if err != nil {
 			return err

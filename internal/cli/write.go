@@ -69,6 +69,9 @@ func (l *load) run(ctx context.Context, args []string) (report *graph.Report, er
 		if names := column.Nested(rows.Columns()); len(names) > 0 && l.files.outputFormat == file.CSV {
 			return errors.Join(usagef("a CSV file of rejects would turn %s into text: end its name in .parquet", value.List(names)), rows.Close())
 		}
+		if l.files.inputFormat != file.CSV { // whose reader has heeded the order
+			l.opts.Cast = column.OrderCasts(l.opts.Cast, l.files.text.DateOrder)
+		}
 		meter := l.meter()
 		defer meter.clear()
 		l.opts.Progress, l.opts.WorkDir = meter.show, l.files.workDir

@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -51,6 +52,9 @@ func Decode(text []byte, into any, lookup func(name string) (string, bool)) (Lin
 		return nil, nil, &Fault{Message: "the file is empty"}
 	}
 	if err == nil {
+		if fault := pastedSpace(&root); fault != nil {
+			return nil, nil, fault
+		}
 		if err = reader.Decode(&second); err == nil && second.Content[0].Tag != "!!null" {
 			return nil, nil, &Fault{Line: second.Line, Message: "a second document starts here: a file holds one"}
 		}
@@ -61,11 +65,11 @@ func Decode(text []byte, into any, lookup func(name string) (string, bool)) (Lin
 		if m := syntaxLine.FindStringSubmatch(err.Error()); m != nil {
 			fault.Line, _ = strconv.Atoi(m[1]) // the parser knows no line for some
 		}
-		return nil, nil, fault
+		return nil, nil, cmp.Or(pasted(text), fault)
 	}
 	d := &decoder{lookup: lookup, lines: Lines{}}
 	if root.Content[0].Kind != yaml.MappingNode {
-		return nil, nil, &Fault{Line: root.Line, Message: "the file must hold keys with values, such as version: 1"}
+		return nil, nil, cmp.Or(pasted(text), &Fault{Line: root.Line, Message: "the file must hold keys with values, such as version: 1"})
 	}
 	d.decode(root.Content[0], reflect.ValueOf(into).Elem(), "", field{})
 	if d.values > mostValues {

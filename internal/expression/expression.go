@@ -37,22 +37,27 @@ type Expression struct {
 	used    map[string]*input
 	instant schema.Kind // what a time.Time in a result stands for
 	kernels kernel
+	// aggregates has the calls that summing takes, by their place in the source. One that is over a list is nil.
+	aggregates map[int]*aggregate
+	// within is set where the expression is only the argument of that call.
+	within *ast.BuiltinNode
 
 	program *vm.Program
 	machine vm.VM
 	row     int
 }
 
-// input is a column that the expression names.
+// input is a column that the expression names, or an aggregate.
 type input struct {
 	schema.Column
-	at  int
-	get column.Getter
+	at        int
+	get       column.Getter
+	aggregate *aggregate
 }
 
 // Compile checks an expression against the columns of a table.
 func Compile(source string, table *arrow.Schema) (*Expression, error) {
-	e := &Expression{source: source, table: table, used: map[string]*input{}}
+	e := &Expression{source: source, table: table, used: map[string]*input{}, aggregates: map[int]*aggregate{}}
 	if err := e.compile(); err != nil {
 		return nil, e.explain(err)
 	}
@@ -67,8 +72,8 @@ func (e *Expression) compile() error {
 	env := types.Map{}
 	for name, in := range e.used {
 		env[name] = typeOf(in.Type)
-		e.instant = max(e.instant, instantIn(in.Type))
 	}
+	e.instant = e.widest(tree.Node)
 	config := conf.CreateNew()
 	expr.Env(env)(config)
 	result, err := checker.Check(tree, config)
@@ -76,6 +81,9 @@ func (e *Expression) compile() error {
 		return err
 	}
 	e.Type = e.resultType(result)
+	if n, ok := tree.Node.(*ast.BuiltinNode); ok && n.Name == "date" {
+		e.Type.Kind = schema.KindDate // unless the values show a time
+	}
 	ast.Walk(&tree.Node, visit(func(node *ast.Node) {
 		// The checker takes the type of these from one argument, and another may be a float.
 		if n, ok := (*node).(*ast.BuiltinNode); ok && slices.Contains([]string{"max", "min", "sum", "reduce"}, n.Name) && cmp.Or(e.Type.Elem, &e.Type).Kind == schema.KindInteger {
@@ -130,10 +138,16 @@ func (e *Expression) parse() (*parser.Tree, error) {
 			}
 		}
 	}))
+	if e.within != nil {
+		tree.Node = argumentAt(tree.Node, e.within.Location().From)
+	}
+	if err := e.liftAggregates(&tree.Node, declared); err != nil {
+		return nil, err
+	}
 	ast.Walk(&tree.Node, visit(func(node *ast.Node) {
 		n, ok := (*node).(*ast.IdentifierNode)
 		switch {
-		case !ok || err != nil:
+		case !ok || err != nil || e.used[n.Value] != nil && e.used[n.Value].aggregate != nil:
 		case callees[n]:
 			err = &file.Error{Location: n.Location(), Message: fmt.Sprintf("there is no function %q", n.Value)}
 		case e.table.HasField(n.Value):
@@ -174,7 +188,7 @@ func dotted(node ast.Node) (string, bool) {
 
 // input gives the column that a node is, or nil.
 func (e *Expression) input(node ast.Node) *input {
-	if n, ok := node.(*ast.IdentifierNode); ok {
+	if n, ok := node.(*ast.IdentifierNode); ok && e.used[n.Value] != nil && e.used[n.Value].aggregate == nil {
 		return e.used[n.Value]
 	}
 	return nil
@@ -218,15 +232,19 @@ var (
 	}
 )
 
-// On gives the results for the rows of a record. They are valid until the next call.
+// On gives the results for the rows of a record. They are valid until the next call. Survey comes first.
 func (e *Expression) On(record arrow.Record) func(row int) (any, error) {
 	for _, in := range e.used {
-		in.get = column.Zoned(record, in.at)
+		if in.aggregate == nil {
+			in.get = column.Zoned(record, in.at)
+		} else {
+			in.get = func(int) any { return in.aggregate.result }
+		}
 	}
 	return func(row int) (v any, err error) {
 		e.row = row
 		if v, err = e.machine.Run(e.program, nil); err == nil {
-			v, err = e.result(v)
+			v, err = result(v, e.instant)
 		}
 		if err != nil {
 			return nil, e.explain(err)

@@ -6,8 +6,11 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
+	"unicode/utf8"
 
+	"github.com/expr-lang/expr/builtin"
 	"github.com/expr-lang/expr/vm/runtime"
 )
 
@@ -29,7 +32,11 @@ func isNull(v any) bool { return v == nil }
 
 func in(sides ...any) (any, error) {
 	found := runtime.In(sides[0], sides[1])
-	if list, _ := sides[1].([]any); !found && slices.ContainsFunc(list, isNull) {
+	list, _ := sides[1].([]any)
+	if _, ok := sides[0].(time.Time); ok && list != nil {
+		found = slices.ContainsFunc(list, func(item any) bool { return runtime.Equal(byClock(sides[0], item)) })
+	}
+	if !found && slices.ContainsFunc(list, isNull) {
 		return nil, nil
 	}
 	return found, nil
@@ -43,6 +50,7 @@ var (
 func arithmetic(operator string) function {
 	apply := map[string]func(a, b any) any{"+": runtime.Add, "-": runtime.Subtract, "*": runtime.Multiply}[operator]
 	return func(sides ...any) (any, error) {
+		sides[0], sides[1] = inOneZone(sides[0], sides[1])
 		result, fault := apply(sides[0], sides[1]), errOverflow
 		switch n := result.(type) {
 		case time.Duration:
@@ -114,6 +122,9 @@ func sum(operands ...any) (total any, err error) {
 }
 
 func member(operands ...any) (any, error) {
+	if text, ok := operands[0].(string); ok {
+		return member(strings.Split(text, ""), operands[1]) // a character, and not a byte
+	}
 	list := reflect.ValueOf(operands[0])
 	if at, ok := operands[1].(int); ok && list.Kind() == reflect.Slice && (at >= list.Len() || at < -list.Len()) {
 		return nil, nil
@@ -127,4 +138,29 @@ func slice(operands ...any) (any, error) {
 		return string(runtime.Slice([]rune(text), operands[1], operands[2]).([]rune)), nil
 	}
 	return runtime.Slice(operands[0], operands[1], operands[2]), nil
+}
+
+// replaced has the functions that would count bytes, or give every date a time and a zone.
+var replaced = map[string]function{
+	"date": date, "indexOf": position(strings.Index), "lastIndexOf": position(strings.LastIndex),
+	"get": func(operands ...any) (any, error) {
+		if _, ok := operands[0].(string); ok {
+			return member(operands...)
+		}
+		return builtin.Builtins[builtin.Index["get"]].Func(operands...)
+	},
+	"first": func(operands ...any) (any, error) { return member(operands[0], 0) },
+	"last":  func(operands ...any) (any, error) { return member(operands[0], -1) },
+}
+
+// position counts characters, as len and slices do.
+func position(find func(text, part string) int) function {
+	return func(operands ...any) (any, error) {
+		text := operands[0].(string)
+		at := find(text, operands[1].(string))
+		if at < 0 {
+			return at, nil
+		}
+		return utf8.RuneCountInString(text[:at]), nil
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/expr-lang/expr/conf"
 
 	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/schema"
 )
 
 // nullRules rewrites a tree from the leaves up, so that a null gives null instead of an error or a made-up answer.
@@ -28,7 +29,7 @@ var choosers = []string{"all", "any", "one", "none", "filter", "count", "find", 
 func (r *nullRules) Visit(node *ast.Node) {
 	switch n := (*node).(type) {
 	case *ast.IdentifierNode:
-		if in := r.input(n); in != nil {
+		if in := r.used[n.Value]; in != nil {
 			ast.Patch(node, r.call(func(...any) (any, error) { return operand(in.get(r.row)) }))
 			r.cells[*node] = in
 		}
@@ -49,6 +50,12 @@ func (r *nullRules) Visit(node *ast.Node) {
 		from, to := cmp.Or[ast.Node](n.From, &ast.IntegerNode{}), cmp.Or[ast.Node](n.To, &ast.IntegerNode{Value: math.MaxInt32})
 		ast.Patch(node, r.call(orNull(slice), n.Node, from, to))
 	case *ast.CallNode:
+		if callee, ok := n.Callee.(*ast.MemberNode); ok {
+			if name, ok := callee.Property.(*ast.StringNode); ok && timeMethods[name.Value] != nil {
+				ast.Patch(node, r.call(orNull(method(name.Value)), append([]ast.Node{callee.Node}, n.Arguments...)...))
+				return
+			}
+		}
 		operands := pointers(n.Arguments)
 		if method, ok := n.Callee.(*ast.MemberNode); ok {
 			operands = append(operands, &method.Node)
@@ -65,6 +72,14 @@ var guards = map[string]function{
 }
 
 func (r *nullRules) builtin(node *ast.Node, n *ast.BuiltinNode) {
+	if summing(n) != nil {
+		n.Arguments[0] = r.call(listOnly(n.Name), n.Arguments[0])
+		n.Arguments[0].SetLocation(n.Location())
+	}
+	if fn := replaced[n.Name]; fn != nil {
+		ast.Patch(node, r.call(orNull(fn), n.Arguments...))
+		return
+	}
 	for i, argument := range n.Arguments {
 		if p, ok := argument.(*ast.PredicateNode); ok && slices.Contains(choosers, n.Name) {
 			p.Node = holds(p.Node)
@@ -76,7 +91,7 @@ func (r *nullRules) builtin(node *ast.Node, n *ast.BuiltinNode) {
 	switch n.Name {
 	case "string": // as a cast spells it
 		ast.Patch(node, r.call(orNull(func(operands ...any) (any, error) {
-			v, err := r.result(operands[0])
+			v, err := result(operands[0], schema.KindNull)
 			return value.Text(v), err
 		}), n.Arguments...))
 	case "sum":
@@ -101,10 +116,12 @@ func (r *nullRules) binary(node *ast.Node, n *ast.BinaryNode) {
 	case "==", "!=":
 		tested := comparedWithNil(n)
 		if tested == nil {
-			r.strict(node, &n.Left, &n.Right)
+			ast.Patch(node, r.call(orNull(comparison(n.Operator)), n.Left, n.Right))
 		} else if in := r.cells[tested]; in != nil { // even a cell that no operator can take is not null
 			ast.Patch(node, r.call(func(...any) (any, error) { return (in.get(r.row) == nil) == (n.Operator == "=="), nil }))
 		}
+	case "<", "<=", ">", ">=":
+		ast.Patch(node, r.call(orNull(comparison(n.Operator)), n.Left, n.Right))
 	case "in":
 		ast.Patch(node, r.call(orNull(in), n.Left, n.Right))
 	case "+", "-", "*":

@@ -3,6 +3,7 @@ package expression
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/expr-lang/expr/types"
@@ -66,9 +67,9 @@ func operand(v any) (_ any, err error) {
 	case value.Invalid:
 		return value.FromGo(v)
 	case schema.Date:
-		return v.Time(), nil
+		return v.Time().In(asDate), nil
 	case schema.LocalDateTime:
-		return v.Time(), nil
+		return v.Time().In(asLocal), nil
 	case schema.LocalTime, schema.Time:
 		return value.Text(v), nil
 	case schema.Duration:
@@ -105,25 +106,26 @@ func within(v any, convert func(any) (any, error)) (_ any, err error) {
 	return v, err
 }
 
-func (e *Expression) result(v any) (_ any, err error) {
-	if v, err = value.FromGo(v); err != nil || e.instant == schema.KindNull || e.instant == schema.KindDateTime {
-		return v, err
+// result converts back. Its instants are at least of the given kind.
+func result(v any, instant schema.Kind) (any, error) {
+	v, err := instantsAs(v, instant)
+	if err != nil {
+		return nil, err
 	}
-	return e.local(v)
+	return value.FromGo(v)
 }
 
-// local takes the zone off the instants that were made from dates or local datetimes.
-func (e *Expression) local(v any) (any, error) {
-	t, ok := v.(time.Time)
-	switch _, offset := t.Zone(); {
-	case !ok:
-		return within(v, e.local)
-	case offset != 0:
-		return nil, fmt.Errorf("%s has an offset, and the column has none: cast it to datetime first", value.Text(t))
-	case e.instant == schema.KindLocalDateTime:
-		return schema.LocalDateTimeOf(t), nil
-	case schema.LocalTimeOf(t) != 0:
-		return nil, fmt.Errorf("%s is not a date: cast the column to localdatetime first", schema.LocalDateTimeOf(t))
+// instantsAs copies lists and maps, which a variable may share.
+func instantsAs(v any, instant schema.Kind) (any, error) {
+	switch typed := v.(type) {
+	case time.Time:
+		return instantAs(typed, instant)
+	case []any:
+		v = slices.Clone(typed)
+	case map[string]any:
+		v = maps.Clone(typed)
+	default:
+		return v, nil
 	}
-	return schema.DateOf(t), nil
+	return within(v, func(item any) (any, error) { return instantsAs(item, instant) })
 }

@@ -14,28 +14,7 @@ import (
 )
 
 // ToDriver gives the driver's form of a value. It reuses lists and maps.
-func ToDriver(v any) any { return value.Rewrite(v, scalarToDriver) }
-
-func scalarToDriver(v any) any {
-	switch v := v.(type) {
-	case schema.Date:
-		return dbtype.Date(v.Time())
-	case schema.LocalTime:
-		return dbtype.LocalTime(time.Unix(0, int64(v)).UTC())
-	case schema.Time:
-		return dbtype.Time(time.Date(1970, 1, 1, 0, 0, 0, 0, value.Offset(v.Offset)).Add(time.Duration(v.Clock)))
-	case schema.LocalDateTime:
-		return dbtype.LocalDateTime(v.Time())
-	case schema.Duration:
-		return dbtype.Duration{Months: v.Months, Days: v.Days, Seconds: v.Seconds, Nanos: v.Nanos}
-	case schema.Point:
-		if v.HasZ() {
-			return dbtype.Point3D{SpatialRefId: uint32(v.SRID), X: v.X, Y: v.Y, Z: v.Z}
-		}
-		return dbtype.Point2D{SpatialRefId: uint32(v.SRID), X: v.X, Y: v.Y}
-	}
-	return v
-}
+func ToDriver(v any) any { return value.Rewrite(v, value.ToDriver) }
 
 // Check tells why v cannot be sent to this server as it is. A nil Conn stands for the latest.
 func (c *Conn) Check(v any) error {
@@ -80,17 +59,13 @@ func HasTwin(v any) bool {
 	return false
 }
 
-// Params gives the driver's form of a user's parameters, in a new map. The driver's own types pass as they are.
+// Params gives the driver's form of a user's parameters, in a new map.
 func (c *Conn) Params(params map[string]any) (map[string]any, error) {
 	out := make(map[string]any, len(params))
 	for name, param := range params {
 		v, err := value.FromGo(param)
 		if err != nil {
-			if v, _ = new(Decoder).scalar(param); v == nil {
-				return nil, fmt.Errorf("parameter $%s: %w", name, err)
-			}
-			out[name] = param
-			continue
+			return nil, fmt.Errorf("parameter $%s: %w", name, err)
 		}
 		if err := c.Check(v); err != nil {
 			return nil, fmt.Errorf("parameter $%s: %w", name, err)
@@ -162,26 +137,15 @@ func (d *Decoder) entity(properties, out map[string]any) (_ any, err error) {
 
 func (d *Decoder) scalar(v any) (any, error) {
 	switch v := v.(type) {
-	case dbtype.Date:
-		return schema.Date(v.Time().Unix() / 86400), nil
-	case dbtype.LocalTime:
-		return schema.LocalTimeOf(v.Time()), nil
-	case dbtype.Time:
-		_, offset := v.Time().Zone()
-		return schema.Time{Clock: schema.LocalTimeOf(v.Time()), Offset: offset}, nil
 	case dbtype.LocalDateTime:
 		if doubtful(v.Time()) {
 			d.Doubts++
 		}
-		return schema.LocalDateTimeOf(v.Time()), nil
-	case dbtype.Duration:
-		return value.Duration(v.Months, v.Days, v.Seconds, int64(v.Nanos)), nil
-	case dbtype.Point2D:
-		return schema.Point{SRID: int(v.SpatialRefId), X: v.X, Y: v.Y}, nil
-	case dbtype.Point3D:
-		return schema.Point{SRID: int(v.SpatialRefId), X: v.X, Y: v.Y, Z: v.Z}, nil
 	case *dbtype.InvalidValue:
 		return nil, fmt.Errorf("the driver cannot decode the value (%w): leave it out with --columns, or convert it in a query with toString()", v.Err)
+	}
+	if converted := value.FromDriver(v); converted != nil {
+		return converted, nil
 	}
 	return nil, fmt.Errorf("the driver gave a value of the unknown type %T", v)
 }

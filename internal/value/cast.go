@@ -1,8 +1,10 @@
 package value
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -26,8 +28,14 @@ func Cast(v any, t schema.Type) (any, error) {
 		return nil, nil
 	}
 	if text, ok := v.(string); ok && t.Kind == schema.KindList {
-		if parsed, err := ParseJSON(text); err == nil && KindOf(parsed) == schema.KindList {
-			v = parsed
+		if hint := OtherSeparator(text, t); hint != "" {
+			return nil, fmt.Errorf("%s has no semicolon, so it would be one item: %s", Brief(text), hint)
+		}
+		if strings.TrimSpace(text) == "" {
+			return nil, nil
+		}
+		if items, ok := Items(text, t.Separator); ok {
+			v = items
 		}
 	}
 	if list, ok := v.([]any); ok && t.Kind == schema.KindList {
@@ -40,13 +48,14 @@ func Cast(v any, t schema.Type) (any, error) {
 		}
 		return out, nil
 	}
-	if out, ok := castScalar(v, t.Kind); ok {
+	if out, ok := castAs(v, t); ok {
 		return out, nil
 	}
-	if _, ok := v.(string); ok {
-		return nil, fmt.Errorf("%s is not a valid %s (such as %s)", Brief(v), t, examples[t.Kind])
+	if text, ok := v.(string); ok {
+		advice := cmp.Or(Advice(text, t), orderAdvice(text, t))
+		return nil, fmt.Errorf("%s is not a valid %s (such as %s)%s", Brief(v), t, examples[t.Kind], advice)
 	}
-	return nil, fmt.Errorf("the %s %s has no exact value as %s", KindOf(v), Brief(v), t)
+	return nil, fmt.Errorf("the %s %s has no exact value as %s%s", KindOf(v), Brief(v), t, Advice(Text(v), t))
 }
 
 func castScalar(v any, to schema.Kind) (any, bool) {

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -53,10 +54,8 @@ func Advice(text string, t schema.Type) string {
 	if hint := OtherSeparator(text, t); hint != "" {
 		return ": " + hint
 	}
-	if t.Elem != nil {
-		t = *t.Elem
-	}
-	_, number := Parse(text, schema.KindFloat)
+	t = *cmp.Or(t.Elem, &t)
+	_, number := Parse(strings.Replace(text, ",", ".", 1), schema.KindFloat)
 	switch {
 	case !Dated(t.Kind):
 	case number && Counted(t):

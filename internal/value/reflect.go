@@ -20,7 +20,7 @@ import (
 const maxDepth = 100
 
 // FromGo turns an ordinary Go value into a value: any number, a pointer, a slice,
-// a map with string keys, a struct, a time.Duration, or what can spell itself as text.
+// a map with string keys, a struct, a time.Duration, a value of the Neo4j driver, or what can spell itself as text.
 func FromGo(v any) (any, error) { return fromGo(v, 0) }
 
 func fromGo(v any, depth int) (any, error) {
@@ -38,6 +38,9 @@ func fromGo(v any, depth int) (any, error) {
 		return Duration(0, 0, 0, int64(v)), nil
 	case time.Time:
 		return portable(v), nil
+	}
+	if converted := FromDriver(v); converted != nil {
+		return converted, nil
 	}
 	r := reflect.ValueOf(v)
 	speller, spells := v.(encoding.TextMarshaler)
@@ -159,6 +162,7 @@ func TypeOf(t reflect.Type) schema.Type {
 		t = t.Elem()
 	}
 	switch {
+	case t.Kind() == reflect.Struct && FromDriver(reflect.Zero(t).Interface()) != nil:
 	case t.Kind() == reflect.Struct && t.PkgPath() != "time" && t.PkgPath() != reflect.TypeFor[schema.Point]().PkgPath() && !t.Implements(marshaler):
 		return schema.Type{Kind: schema.KindMap}
 	case t.Kind() == reflect.Slice && t.Elem() != reflect.TypeFor[byte]() && !t.Implements(marshaler):
@@ -188,6 +192,10 @@ func ToGo(v any, target reflect.Value) error {
 		return nil
 	}
 	if r := reflect.ValueOf(v); r.Type().AssignableTo(t) {
+		target.Set(r)
+		return nil
+	}
+	if r := reflect.ValueOf(ToDriver(v)); r.Type() == t {
 		target.Set(r)
 		return nil
 	}

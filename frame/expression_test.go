@@ -1,0 +1,98 @@
+package frame_test
+
+import (
+	"math"
+	"testing"
+	"time"
+
+	"github.com/cypherframe/cypherframe/frame"
+	. "github.com/cypherframe/cypherframe/internal/testenv"
+	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+func spelledColumn(f *frame.Frame, name string) string {
+	at := f.ArrowSchema().FieldIndices(name)[0]
+	return f.Columns()[at].Type.String() + " " + value.Text(Must(f.Values(name)))
+}
+
+func TestAggregatesAreOverTheColumn(t *testing.T) {
+	part := func(rows ...[]any) *frame.Frame {
+		return Must(frame.FromRows([]string{"x", "f", "s", "d", "l"}, rows))
+	}
+	first := part([]any{1, -2.5, "b", schema.Date(2), []int{1, 5}}, []any{nil, nil, nil, nil, nil})
+	second := part([]any{8, math.NaN(), "a", schema.Date(0), []int{2}}, []any{3, -0.5, "c", schema.Date(1), []int{7, 3}})
+	for source, want := range map[string]string{
+		"x == max(x)":                 "boolean [false,null,true,false]",
+		"x - mean(x)":                 "float [-3.0,null,4.0,-1.0]",
+		"min(x)":                      "integer [1,1,1,1]",
+		"x | median()":                "float [3.0,3.0,3.0,3.0]",
+		"median(x > 1 ? x : nil)":     "float [5.5,5.5,5.5,5.5]",
+		"median(f)":                   "float [-0.5,-0.5,-0.5,-0.5]",
+		"[min(f), max(f)][0]":         "float [-2.5,-2.5,-2.5,-2.5]",
+		"sum(x * 2) + max(`x`)":       "integer [32,32,32,32]",
+		"max(abs(x - mean(x)))":       "float [4.0,4.0,4.0,4.0]",
+		"max(s)":                      `string ["c","c","c","c"]`,
+		"min(d)":                      `date ["1970-01-01","1970-01-01","1970-01-01","1970-01-01"]`,
+		"max(l)":                      "integer [5,null,2,7]",
+		"max(x, 2)":                   "integer [2,null,8,3]",
+		"max(len(l))":                 "integer [2,2,2,2]",
+		"count(l, # > min(x))":        "integer [1,null,1,2]",
+		"max(x > 9 ? x : nil) == nil": "boolean [true,true,true,true]",
+	} {
+		t.Run(source, func(t *testing.T) {
+			Equal(t, spelledColumn(Must(Must(first.Concat(second)).Derive("y", source)), "y"), want)
+			rows := Must(Must(first.Stream().Concat(second.Stream())).Derive("y", source))
+			Equal(t, spelledColumn(Must(rows.Collect()), "y"), want)
+		})
+	}
+	kept := Must(Must(Must(first.Stream().Concat(second.Stream())).Filter("x == max(x)")).Collect())
+	Equal(t, spelledColumn(kept, "x"), "integer [8]")
+	Equal(t, Must(first.Head(0).Filter("x > median(x)")).Len(), 0)
+	for source, want := range map[string]string{
+		"let y = x; max(y)": "of one value", "map(l, min(#))": "of one value", "mean(s)": "no mean of string",
+		"sum(x * 0 + 9223372036854775807)": "too large",
+	} {
+		Fails(t, failure(second.Derive("y", source)), want)
+	}
+	mixed := Must(frame.FromRows([]string{"m"}, [][]any{{10}, {9.5}}))
+	Fails(t, failure(mixed.Derive("y", "max(m)")), "cast the column")
+}
+
+func TestTextAndTimesInExpressions(t *testing.T) {
+	berlin := Must(time.LoadLocation("Europe/Berlin"))
+	f := Must(frame.FromMaps([]map[string]any{{
+		"s": "São Paulo, BR", "iso": "2024-03-25", "t": time.Date(2024, 3, 31, 0, 30, 0, 0, berlin),
+		"d": schema.Date(19807), "end": schema.Date(2932896),
+	}}))
+	for source, want := range map[string]string{
+		"s[:indexOf(s, ',')]": `string ["São Paulo"]`, "lastIndexOf(s, 'o')": "integer [8]", "indexOf(s, 'x')": "integer [-1]",
+		"get(fromJSON(toJSON(s)), 1) + fromJSON(toJSON(s))[2]": `string ["ão"]`, "len(s)": "integer [13]",
+
+		"date(iso)": `date ["2024-03-25"]`, "[date(iso)]": `date[] [["2024-03-25"]]`,
+		"string(date(iso))":                `string ["2024-03-25"]`,
+		"date('25.03.2024', '02.01.2006')": `date ["2024-03-25"]`,
+		"date(iso + ' 10:00:00')":          `localdatetime ["2024-03-25T10:00:00"]`,
+		"date(iso + 'T10:00:00+02:00')":    `datetime ["2024-03-25T10:00:00+02:00"]`,
+		"date(t)":                          `date ["2024-03-31"]`,
+		"t > d ? d : end":                  `date ["2024-03-25"]`,
+		"t < d ? t : d":                    `datetime ["2024-03-25T00:00:00Z"]`,
+
+		"d.ISOWeek()": "integer [13]", "t.Truncate(duration('24h')).Hour()": "integer [0]",
+		"duration('90m').Truncate(duration('1h')).Hours()": "float [1.0]",
+		"t.Sub(date('2024-03-31')).Minutes()":              "float [30.0]",
+
+		"t >= date('2024-03-31')": "boolean [true]", "t.Before(date('2024-03-31'))": "boolean [false]",
+		"t in [date('2024-03-31 00:30:00')]": "boolean [true]", "t < date('2024-03-31T00:00:00Z')": "boolean [true]",
+	} {
+		t.Run(source, func(t *testing.T) {
+			Equal(t, spelledColumn(Must(f.Derive("y", source)), "y"), want)
+		})
+	}
+	for source, want := range map[string]string{
+		"end.Sub(date('2000-01-01'))": "290 years", "end.UnixNano()": "UnixMicro", "t.Zone()": "several results",
+		"d.Date()": "Date", "t.Clock()": "Clock",
+	} {
+		Fails(t, failure(f.Derive("y", source)), want)
+	}
+}

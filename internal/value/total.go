@@ -1,0 +1,46 @@
+package value
+
+import (
+	"math"
+	"math/bits"
+)
+
+// Total adds integers in 128 bits, and floats with what rounding has dropped, so that the order of the rows hardly matters.
+type Total struct {
+	Count          int64
+	high           int64
+	low            uint64
+	float, dropped float64
+}
+
+// AddInteger adds n.
+func (t *Total) AddInteger(n int64) {
+	var carry uint64
+	t.low, carry = bits.Add64(t.low, uint64(n), 0)
+	t.high += n>>63 + int64(carry)
+	t.Count++
+}
+
+// AddFloat adds f.
+func (t *Total) AddFloat(f float64) {
+	sum := t.float + f
+	back := sum - t.float
+	t.dropped += (t.float - (sum - back)) + (f - back)
+	t.float = sum
+	t.Count++
+}
+
+// Integer gives the sum of the integers, if it fits.
+func (t *Total) Integer() (int64, bool) { return int64(t.low), t.high == int64(t.low)>>63 }
+
+// Float gives the sum of all numbers.
+func (t *Total) Float() float64 {
+	_, fits := t.Integer()
+	switch {
+	case !fits:
+		return math.Ldexp(float64(t.high), 64) + float64(t.low) + t.float
+	case math.IsNaN(t.dropped): // beside an infinity
+		return t.float
+	}
+	return float64(int64(t.low)) + t.float + t.dropped
+}
