@@ -187,6 +187,36 @@ func TestIcebergAndHudiAreRefused(t *testing.T) {
 	}
 }
 
+func TestPandasIndexBecomesItsColumn(t *testing.T) {
+	dir := t.TempDir()
+	Python(t, "testdata/lake.py", "indexes", dir)
+	for _, extension := range []string{".parquet", ".arrow"} {
+		read := func(name string) *frame.Frame {
+			return Must(Must(file.Open(t.Context(), dir+"/"+name+extension, file.ReadOptions{})).Collect())
+		}
+		for name, want := range map[string]string{
+			"named": "v[100 110] id[10 11]", "falling": "v[90 70 50 30 10] id[9 7 5 3 1]", "number": "v[0 10] 7[0 1]",
+			"default": "v[0 10]", "column": "v[10 20]", "stale": "v[110 120 130]",
+			"chunk?": "v[0 10 20 30] __index_level_0__[0 1 2 3]", "mixed?": "v[10 20 70 80 50] id[1 2 7 8 5]",
+		} {
+			var got []string
+			for _, c := range read(name).Columns() {
+				got = append(got, c.Name+cells(read(name), c.Name))
+			}
+			Equal(t, strings.Join(got, " "), want)
+		}
+		Says(t, read("stale").Warnings(), `lost its pandas index "id"`)
+
+		// The index must not come back for rows in another order.
+		sorted := Must(Must(read("falling").Sort("v")).Drop("id"))
+		OK(t, file.Write(t.Context(), dir+"/sorted"+extension, sorted.Stream(), file.WriteOptions{}))
+		Equal(t, len(read("sorted").Columns()), 1)
+	}
+	table := graph.Table{File: dir + "/falling.parquet", Columns: []string{"id"}}
+	last := Must(file.Files{}.Read(t.Context(), table, graph.Piece{Part: 1, Parts: 2}))
+	Equal(t, cells(Must(last.Collect()), "id"), "[1]")
+}
+
 func FuzzDeltaLog(f *testing.F) {
 	nested := `{"name":"m","type":{"type":"map","keyType":"date","valueType":{"type":"array","elementType":"float"}}}`
 	f.Add(metaData(idField+`,`+nested+`,{"name":"p","type":"decimal(5,2)"}`, `,"partitionColumns":["p"]`) +

@@ -7,13 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/column"
 	"github.com/cypherframe/cypherframe/internal/folder"
+	"github.com/cypherframe/cypherframe/internal/pandas"
 )
 
 // ReadOptions are the options of Open.
@@ -29,7 +32,7 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 	if err != nil {
 		return nil, err
 	}
-	parts := make([]*frame.Stream, len(paths))
+	opened, indexes := make([]*part, len(paths)), map[string]bool{}
 	for i, path := range paths {
 		p := &part{ctx: ctx, files: files, name: path}
 		if err := p.open(); err != nil {
@@ -40,9 +43,23 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 				return nil, err
 			}
 		}
+		entry, _ := p.schema.Metadata().GetValue(pandas.Key)
+		opened[i], p.index = p, pandas.Parse(entry, column.Names(p.schema))
+		if p.index.Tells() {
+			indexes[p.index.Name] = true
+		}
+	}
+	parts := make([]*frame.Stream, len(paths))
+	for i, p := range opened {
 		producer := frame.Producer{Schema: p.schema, Next: p.next, Close: p.close}
+		if p.index != nil && indexes[p.index.Name] {
+			producer, err = p.indexed()
+			if err != nil {
+				return nil, err
+			}
+		}
 		if i == 0 {
-			producer.Warnings = folder.Unread(name, paths, column.Names(p.schema))
+			producer.Warnings = append(producer.Warnings, folder.Unread(name, paths, column.Names(p.schema))...)
 		}
 		if parts[i], err = frame.NewStream(producer); err != nil {
 			return nil, p.explain(err)
@@ -60,6 +77,7 @@ type part struct {
 	files  storage.FileSystem
 	name   string
 	schema *arrow.Schema
+	index  *pandas.Index // a column that is only in the metadata
 
 	file   storage.File
 	read   func() (arrow.Record, error)
@@ -77,6 +95,37 @@ func (p *part) open() (err error) {
 		return errors.Join(p.explain(err), p.close())
 	}
 	return nil
+}
+
+// indexed adds the part's index to its columns. Only a first pass tells whether the index is for these rows.
+func (p *part) indexed() (frame.Producer, error) {
+	var rows int64
+	record, err := p.next()
+	for ; err == nil; record, err = p.next() {
+		rows += record.NumRows()
+	}
+	if err != io.EOF { //nolint:errorlint // only a bare io.EOF is the end
+		return frame.Producer{}, errors.Join(err, p.close())
+	}
+	index, warnings := p.index.Fit(p.name, rows)
+	fields, metadata := p.schema.Fields(), pandas.Without(p.schema.Metadata())
+	if index != nil {
+		fields = append(fields, index.Field())
+	}
+	whole, first := arrow.NewSchema(fields, &metadata), int64(0)
+	next := func() (arrow.Record, error) {
+		record, err := p.next()
+		if err != nil {
+			return nil, err
+		}
+		columns := slices.Clip(record.Columns())
+		if index != nil {
+			columns = append(columns, index.Array(first, record.NumRows()))
+		}
+		first += record.NumRows()
+		return array.NewRecord(whole, columns, record.NumRows()), nil
+	}
+	return frame.Producer{Schema: whole, Next: next, Close: p.close, Warnings: warnings}, p.close()
 }
 
 func (p *part) explain(err error) error { return fmt.Errorf("read %s: %w", p.name, err) }

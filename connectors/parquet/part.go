@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/internal/limit"
+	"github.com/cypherframe/cypherframe/internal/pandas"
 	"github.com/cypherframe/cypherframe/internal/value"
 )
 
@@ -24,6 +26,7 @@ type part struct {
 
 	names     []string         // of all its columns
 	columns   map[string]*node // those that are wanted
+	index     *pandas.Index    // a column that is only in the metadata
 	metadata  arrow.Metadata
 	warnings  []string
 	cutsNanos bool // the column being laid out has INT96 values that no unit holds
@@ -97,8 +100,23 @@ func (p *part) describe(s source) (err error) {
 	}
 	if s.declared != nil {
 		p.metadata = arrow.Metadata{} // it tells of one write, not of the table
+	} else {
+		p.findIndex()
 	}
 	return nil
+}
+
+func (p *part) findIndex() {
+	entry, _ := p.metadata.GetValue(pandas.Key)
+	index := pandas.Parse(cmp.Or(p.footer.lookup(pandas.Key), entry), p.names)
+	if index.Tells() {
+		p.metadata = pandas.Without(p.metadata)
+	}
+	index, warnings := index.Fit(p.name, p.footer.Rows)
+	p.index, p.warnings = index, append(p.warnings, warnings...)
+	if index.Tells() {
+		p.names = append(p.names, index.Name)
+	}
 }
 
 func (p *part) warn(format string, args ...any) {

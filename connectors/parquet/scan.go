@@ -32,6 +32,7 @@ type scanner struct {
 	part   *part
 	budget *budget
 	groups []rowGroup // those still to start
+	row    int64      // the part's next
 
 	left    int64 // rows in the current row group
 	cursors []namedCursor
@@ -89,7 +90,11 @@ func (s *scanner) advance() (err error) {
 	}
 	s.budget = newBudget(s.part.file.Size())
 	s.paths, s.checksums, s.groups = s.paths[1:], s.checksums[1:], s.part.footer.Groups
+	s.row = 0
 	if s.spans != nil {
+		for _, skipped := range s.groups[:s.spans[0][0]] {
+			s.row += skipped.Rows
+		}
 		s.groups, s.spans = s.groups[s.spans[0][0]:s.spans[0][1]], s.spans[1:]
 	}
 	return nil
@@ -193,11 +198,16 @@ func (s *scanner) record() (_ arrow.Record, err error) {
 			arrays[i] = column.Build(p.Type, slices.Repeat([]any{p.Values[s.part.name]}, rows))
 			continue
 		}
+		if index := s.part.index; index != nil && index.Name == field.Name && field.Type.ID() == arrow.INT64 {
+			arrays[i] = index.Array(s.row, int64(rows))
+			continue
+		}
 		data, err := all.assemble(s.part.columns[field.Name], field.Type, rows)
 		if err != nil {
 			return nil, err
 		}
 		arrays[i] = array.MakeFromData(data)
 	}
+	s.row += int64(rows)
 	return array.NewRecord(s.schema, arrays, int64(rows)), nil
 }

@@ -35,6 +35,9 @@ func (u *union) add(p *part) error {
 	u.metadata = mergeMetadata(u.metadata, p.metadata)
 	for _, name := range p.names {
 		c, n := u.column(name), p.columns[name]
+		if p.index.Tells() && p.index.Name == name {
+			n = &node{field: p.index.Field()}
+		}
 		if n == nil {
 			continue
 		}
