@@ -69,6 +69,10 @@ linters:
           deny:
             - {pkg: github.com/twmb/, desc: only kafka compiles the client}
             - {pkg: github.com/cypherframe/cypherframe/connectors/kafka, desc: whoever wants Kafka passes it in}
+        excel:
+          files: ["!**/connectors/xlsx/*", "!$test"]
+          deny:
+            - {pkg: github.com/xuri/, desc: only xlsx compiles excelize}
         temporal:
           files: ["!**/internal/worker/*", "!$test"]
           deny:

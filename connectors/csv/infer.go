@@ -150,6 +150,9 @@ func (p *profile) infer(e evidence) verdict {
 	if p.cells == 0 && !p.blanks {
 		return verdict{}
 	}
+	if p.own.n > 0 {
+		return p.ownType()
+	}
 	family := numbers
 	for _, other := range []readings{dates, booleans, clocks} {
 		if p.fitsAny[other.first()] > p.fitsAny[family.first()] {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/content"
 	"github.com/cypherframe/cypherframe/internal/value"
 )
 
@@ -41,6 +42,8 @@ type layout struct {
 	names    []cell
 	// firstRow is what the sample shows of a row that no option has declared.
 	firstRow rowKind
+	// open is set where a sheet's header is certain, so that columns with no name may follow its last.
+	open bool
 }
 
 // finder searches a file for its layout.
@@ -62,6 +65,9 @@ type candidate struct {
 func findLayout(ctx context.Context, file storage.File, name string, given *settings) (layout, error) {
 	s := *given
 	f := &finder{settings: &s, ctx: ctx, file: file, usual: string(usualDelimiter(name, s.Decimal))}
+	if grid, ok := file.(content.Grid); ok {
+		return f.findInGrid(grid)
+	}
 	lines, err := newScanner(ctx, file, s.encoding, layout{delimiter: ","})
 	if err != nil {
 		return layout{}, err
@@ -211,7 +217,7 @@ func sepLine(line string) (rune, bool) {
 
 // toHeader makes the first row a new scanner's row, or gives io.EOF.
 func (l layout) toHeader(rows *scanner) (err error) {
-	for i := 0; i < l.skip && err == nil; i++ {
+	for i := 0; i < l.skip && err == nil && rows.grid == nil; i++ {
 		_, err = rows.nextLine()
 	}
 	for err == nil && extent(rows.cells) == 0 {

@@ -69,7 +69,12 @@ func (p *part) openRows(ctx context.Context, file storage.File, s *settings) (*r
 	if err != nil {
 		return nil, err
 	}
-	if p.header, err = parseHeader(rows.cells, rows.line, p.layout); err != nil {
+	if rows.grid != nil {
+		p.header, err = gridHeader(rows, p.layout)
+	} else {
+		p.header, err = parseHeader(rows.cells, rows.line, p.layout)
+	}
+	if err != nil {
 		return nil, err
 	}
 	p.headerLine, p.rejects = rows.line, p.has(column.RejectRow)
@@ -94,6 +99,8 @@ func (r *rowReader) next() error {
 			r.pending = false
 		} else if err := r.scanner.next(); err != nil {
 			return err
+		} else if r.grid != nil && r.grid.gap > 0 {
+			r.gap.add(lineCount{r.grid.gap, r.line - r.grid.gap})
 		}
 		if !r.empty() || r.part.literal && len(r.cells) == width && !r.cells[0].quoted {
 			break
@@ -143,11 +150,16 @@ func (r *rowReader) cut(width int) error {
 		return nil
 	case r.keepsLong && !r.part.numeric: // no cell can be trusted to be in its column
 		r.surplus = r.raw
+		if r.grid != nil {
+			r.surplus = rowText(cells[:n])
+		}
 		clear(r.cells)
 		return nil
 	}
 	hint := fmt.Sprintf("put a cell that holds %q in quotes, name every column, or check --delimiter and --header-line", r.delimiter)
-	if r.delimiter == " " && !r.runs {
+	if r.grid != nil {
+		hint = "name every column, or name the header's row with --header-line, which also reads columns with no name"
+	} else if r.delimiter == " " && !r.runs {
 		hint += "; --delimiter spaces takes a run of them for one"
 	} else if r.otherQuotes == backslashQuotes {
 		hint += r.suspect(r.raw)

@@ -38,6 +38,8 @@ type profile struct {
 	nullWords     int64
 	firstNullWord witness
 
+	own ownCells
+
 	fits     [readingCount]int64
 	fitsAny  [readingCount]int64 // by the first reading of each family
 	misfits  [readingCount]witness

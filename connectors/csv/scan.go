@@ -25,6 +25,7 @@ const (
 type cell struct {
 	text   string
 	quoted bool
+	kind   content.CellKind
 }
 
 // scanner splits text into rows. encoding/csv cannot serve: it does not tell
@@ -33,8 +34,9 @@ type cell struct {
 type scanner struct {
 	ctx       context.Context
 	source    io.Reader
-	decoded   bool // U+FFFD stands for bytes that the encoding lacks
-	sampling  bool // such bytes pass, since their column is not yet known
+	grid      *gridRows // in place of a source
+	decoded   bool      // U+FFFD stands for bytes that the encoding lacks
+	sampling  bool      // such bytes pass, since their column is not yet known
 	delimiter string
 	runs      bool      // the delimiter is any run of spaces and tabs
 	stops     [256]bool // the bytes that may end an unquoted cell
@@ -57,6 +59,9 @@ type scanner struct {
 var errPartial = errors.New("partial row")
 
 func newScanner(ctx context.Context, file storage.File, from encoding.Encoding, l layout) (*scanner, error) {
+	if grid, ok := file.(content.Grid); ok {
+		return &scanner{ctx: ctx, grid: &gridRows{next: grid.Rows(), types: grid.Types(), skip: l.skip}}, nil
+	}
 	source, err := content.OpenText(file, from)
 	if err != nil {
 		return nil, err
@@ -130,6 +135,9 @@ func countLines(text string) int {
 
 // next moves to the next row, or gives io.EOF. A blank line is a row of one empty cell.
 func (s *scanner) next() error {
+	if s.grid != nil {
+		return s.nextInGrid()
+	}
 	for {
 		if s.ended && s.text == "" {
 			return io.EOF

@@ -152,7 +152,7 @@ func (s *survey) addRows(p *part, rows *rowReader) error {
 				profile.nullWords++
 				profile.firstNullWord.note(c.text, at)
 			default:
-				profile.add(c.text, at)
+				profile.addCell(c, at)
 				echoes.add(c.text, at)
 			}
 		}

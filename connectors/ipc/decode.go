@@ -84,7 +84,7 @@ func decode(file storage.File) (_ *arrow.Schema, _ func() (arrow.Record, error),
 	case len(head) == 0:
 		return nil, nil, errors.New("it is empty: look at the program that wrote it")
 	case content.Binary(head) != "arrow":
-		return nil, nil, content.Mislabelled("Arrow", head)
+		return nil, nil, content.Mislabelled("Arrow", file)
 	}
 	open, allocator := openStream, &bounded{Allocator: column.Memory, size: file.Size()}
 	allocator.most, allocator.repeats = limit.Unpacked(file.Size()), limit.Repeated(file.Size())

@@ -96,7 +96,7 @@ func footerBytes(file storage.File) ([]byte, error) {
 	if len(head) >= 4 && string(head[:4]) == magic {
 		return nil, errors.New("the file is cut short, or still being written: it has no footer; write or copy it again")
 	}
-	return nil, content.Mislabelled("a Parquet file", head)
+	return nil, content.Mislabelled("a Parquet file", file)
 }
 
 func parseFooter(data []byte) (*footer, error) {

@@ -35,11 +35,16 @@ func (m Mistaken) Error() string {
 }
 
 // Mislabelled is the error for a file that is not what it was taken for.
-func Mislabelled(wanted string, head []byte) error {
-	if format := Binary(head); format != "" {
+func Mislabelled(wanted string, file File) error {
+	source, format, err := open(file)
+	if err != nil {
+		return err
+	}
+	if format != "" {
 		return Mistaken{wanted, format}
 	}
-	return fmt.Errorf("it is not %s, as it starts with %q: give it the extension of its format", wanted, head[:min(len(head), 16)])
+	head, _ := source.Peek(16) // open has read it
+	return fmt.Errorf("it is not %s, as it starts with %q: if it is text, give --input-format csv or jsonl", wanted, head)
 }
 
 // Identify names a file's binary format, or none for what may be text. It fails on a kind that is known, and not read.

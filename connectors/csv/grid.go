@@ -1,0 +1,130 @@
+package csv
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/content"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// This file has what differs for a sheet, whose cells come split and typed. Its rows count as lines.
+
+// gridRows stands in for a scanner's text.
+type gridRows struct {
+	next  func() (int, []content.Cell, error)
+	types map[string]string
+	// skip is the number of rows to pass over, and gap the empty ones above the last.
+	skip, gap int
+}
+
+func (s *scanner) nextInGrid() error {
+	number, cells, err := s.grid.next()
+	for err == nil && number <= s.grid.skip {
+		number, cells, err = s.grid.next()
+	}
+	if err != nil {
+		return err
+	}
+	s.grid.gap = number - s.lines - 1
+	s.cells, s.line, s.lines, s.size = s.cells[:0], number, number, 0
+	for _, from := range cells {
+		c := cell{text: from.Text, kind: from.Kind}
+		// People paste dumps into sheets, and clear a cell with a space. What we wrote is meant as it stands.
+		c.quoted = c.kind == content.TextCell && (len(s.grid.types) > 0 || !blank(c) && c.text != nullWord && c.text != nullEscape)
+		s.cells, s.size = append(s.cells, c), s.size+len(c.text)
+	}
+	return s.ctx.Err()
+}
+
+// findInGrid finds the header of a sheet.
+func (f *finder) findInGrid(grid content.Grid) (layout, error) {
+	l := layout{delimiter: ",", quotes: doubledQuotes}
+	rows, _, err := l.sample(f.ctx, f.file, f.settings)
+	if err != nil {
+		return l, err
+	}
+	if slices.ContainsFunc(rows[0].cells, func(c cell) bool { return c.text == column.RejectRow }) {
+		f.HeaderLine, f.NoHeader, f.names = rows[0].line, false, nil
+	}
+	if _, ours := grid.Types()[rows[0].cells[0].text]; ours && f.HeaderLine == 0 && !f.headless() {
+		f.HeaderLine = rows[0].line
+	}
+	l.skip, l.open = max(f.HeaderLine-1, 0), f.HeaderLine > 0
+	c, err := f.try(l)
+	if errors.Is(err, io.EOF) {
+		err = fmt.Errorf("--header-line is %d, but the sheet has nothing from there on", f.HeaderLine)
+	}
+	if err != nil {
+		return l, err
+	}
+	return f.settleHeader(c)
+}
+
+// gridHeader is parseHeader for a sheet, which has no style of quotes or spaces.
+func gridHeader(rows *scanner, l layout) (header, error) {
+	h, err := parseHeader(rows.cells, rows.line, l)
+	h.padded, h.overquoted, h.literal, h.ours = false, false, false, len(rows.grid.types) > 0
+	if err != nil || l.headless || l.names != nil {
+		return h, err
+	}
+	if l.open {
+		h.headings = append(h.headings, make([]heading, len(rows.cells)-len(h.headings))...)
+	}
+	for i, c := range rows.cells[:len(h.headings)] {
+		t, declared := parseSuffix(rows.grid.types[c.text])
+		if !declared || !c.quoted || slices.ContainsFunc(rows.cells[:i], func(twin cell) bool { return twin.text == c.text }) {
+			continue
+		}
+		h.headings[i] = heading{name: c.text}
+		if t.Kind != schema.KindNull || c.text == "" {
+			h.headings[i].suffix = typeName(t)
+		}
+	}
+	return h, nil
+}
+
+// rowText spells a sheet's row as a line of CSV.
+func rowText(cells []cell) string {
+	texts := make([]string, len(cells))
+	for i, c := range cells {
+		texts[i] = string(appendCell(nil, c.text, c.text != "" && needsQuotes(c.text, ',')))
+	}
+	return strings.Join(texts, ",")
+}
+
+// ownCells counts the cells of a column that are text or durations by their own type, whatever they look like.
+type ownCells struct {
+	n, durations int64
+	first        witness
+}
+
+func (p *profile) addCell(c cell, at place) {
+	if c.kind == content.PlainCell || !p.undeclared() || blank(c) {
+		p.add(c.text, at)
+		return
+	}
+	p.cells++
+	p.own.n++
+	p.own.first.note(c.text, at)
+	if c.kind == content.DurationCell {
+		p.own.durations++
+	}
+}
+
+// ownType is the verdict on a column that has such cells.
+func (p *profile) ownType() verdict {
+	if p.own.durations == p.cells {
+		return verdict{as: schema.Type{Kind: schema.KindDuration}}
+	}
+	v := verdict{as: textType}
+	if p.own.n-p.own.durations < p.cells {
+		v.warnings = []string{fmt.Sprintf("column %q stays text, because %s is of another type than some of its cells: "+
+			"name what stands for no value with --null, or declare a type with --cast", p.name, p.own.first)}
+	}
+	return v
+}

@@ -1,0 +1,75 @@
+package xlsx
+
+import (
+	"encoding/binary"
+	"errors"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/cypherframe/cypherframe/internal/spill"
+)
+
+// sharedTexts are those that cells name by their number. They are as many as the rows, so they may go to disk.
+type sharedTexts struct {
+	files [2]*spill.File
+	// bounds has the offsets between the texts, in eight bytes each.
+	texts, bounds *io.SectionReader
+}
+
+func (s *sharedTexts) close() error { return errors.Join(s.files[0].Close(), s.files[1].Close()) }
+
+func (b *book) readShared() error {
+	texts, bounds := spill.NewFile(b.opts.WorkDir, 2*inMemory), spill.NewFile(b.opts.WorkDir, inMemory)
+	b.shared = &sharedTexts{files: [2]*spill.File{texts, bounds}}
+	p, err := b.open(target(b.links, "sharedStrings"), maxUnpacked)
+	if err != nil {
+		return err
+	}
+	add := func(text string) error {
+		if _, err := io.WriteString(texts, text); err != nil {
+			return err
+		}
+		return binary.Write(bounds, binary.LittleEndian, texts.Size())
+	}
+	for err = add(""); err == nil; {
+		var name string
+		if name, _, err = p.next(); name != "si" {
+			continue
+		}
+		var c rawCell
+		if c, err = p.cell(nil); err == nil {
+			err = add(c.text)
+		}
+	}
+	if err != io.EOF { //nolint:errorlint // only a bare one is the end
+		return err
+	}
+	if b.shared.texts, err = texts.Section(0, texts.Size()); err != nil {
+		return err
+	}
+	b.shared.bounds, err = bounds.Section(0, bounds.Size())
+	return err
+}
+
+func (b *book) sharedText(number string) (string, error) {
+	if b.shared == nil {
+		if err := b.readShared(); err != nil {
+			return "", err
+		}
+	}
+	n, err := strconv.ParseInt(strings.TrimSpace(number), 10, 64)
+	if err != nil || n < 0 || n >= b.shared.bounds.Size()/8-1 {
+		return "", damaged("there is no shared text %.20q", number)
+	}
+	var pair [16]byte
+	if _, err := b.shared.bounds.ReadAt(pair[:], 8*n); err != nil {
+		return "", err
+	}
+	start, end := binary.LittleEndian.Uint64(pair[:]), binary.LittleEndian.Uint64(pair[8:])
+	text := make([]byte, end-start)
+	if len(text) > 0 {
+		_, err = b.shared.texts.ReadAt(text, int64(start))
+	}
+	return string(text), err
+}
