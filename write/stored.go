@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/value"
@@ -104,33 +103,39 @@ func (w *relationships) searchType(tx *neo.Tx, ops []*op, ids endIDs) error {
 	return err
 }
 
-// searchCypher gives the number of relationships that it has read, and those that are wanted.
+// searchCypher gives the number of relationships that it has read, and those that may be wanted.
+// It tests each part of the key on its own, because the server hashes only a list of plain values.
 func (w *relationships) searchCypher(typeSlot int32, byTarget bool) string {
-	ends, limit := "MATCH (s) WHERE id(s) = $s[i] WITH i, s, t", "SKIP 0"
+	ends, limit, wanted := "MATCH (s) WHERE id(s) = $s[i] WITH i, s, t", "SKIP 0", "true"
 	if byTarget {
-		ends, limit = "WITH i, t", "LIMIT $most"
+		ends, limit, wanted = "WITH i, t", "LIMIT $most", "id(s) IN $s[i]"
 	}
-	identity := strings.Join(append([]string{"id(s)"}, w.key.stored(w.job.conn, "r")...), ", ")
-	wanted := identity
-	if len(w.key) > 0 {
-		wanted = "[" + identity + "]"
+	found := "id(r), i, id(s)"
+	for part, stored := range w.key.stored(w.job.conn, "r") {
+		wanted += fmt.Sprintf(" AND %s IN $k%d[i]", stored, part)
+		found += ", " + stored
 	}
 	return fmt.Sprintf("%sMATCH (t) WHERE id(t) = $t[i] %s SKIP 0 MATCH (s)-[r%s]->(t) WITH i, s, r %s "+
-		"RETURN count(*), collect(CASE WHEN %s IN $wanted[i] THEN [id(r), i, %s] END)",
-		unwind, ends, neo.Labels(w.typeName(int(typeSlot))), limit, wanted, identity)
+		"RETURN count(*), collect(CASE WHEN %s THEN [%s] END)",
+		unwind, ends, neo.Labels(w.typeName(int(typeSlot))), limit, wanted, found)
 }
 
-// wanted gives what tells an op from the others of its target, as searchCypher spells it.
-func (w *relationships) wanted(o *op, sourceID int64) any {
-	if len(w.key) == 0 {
-		return sourceID
+// addKeys adds the parts of each group's keys to the parameters.
+func (w *relationships) addKeys(params map[string]any, groups [][]*op) {
+	lists := make([][][]any, len(w.key))
+	for part := range lists {
+		lists[part] = make([][]any, len(groups))
+		params[fmt.Sprint("k", part)] = lists[part]
 	}
-	identity := []any{sourceID}
-	_, _, own := w.parts(o)
-	for r := value.Reader(own); len(r) > 0; {
-		identity = append(identity, neo.ToDriver(r.Next()))
+	for i := 0; i < len(groups) && len(w.key) > 0; i++ {
+		for _, o := range groups[i] {
+			_, _, own := w.parts(o)
+			r := value.Reader(own)
+			for part := range lists {
+				lists[part][i] = append(lists[part][i], neo.ToDriver(r.Next()))
+			}
+		}
 	}
-	return identity
 }
 
 // searchAmong takes groups of ops of one type. With a budget, each group shares
@@ -139,17 +144,18 @@ func (w *relationships) searchAmong(tx *neo.Tx, groups [][]*op, ids endIDs, budg
 	if len(groups) == 0 {
 		return true, nil
 	}
-	var sources, targets []int64
-	var wanted []any
+	var sources []any
+	var targets []int64
 	for _, ops := range groups {
-		sources = append(sources, ids(ops[0])[source])
 		targets = append(targets, ids(ops[0])[target])
-		wanted = append(wanted, each(ops, func(o *op) any { return w.wanted(o, ids(o)[source]) }))
+		if budget > 0 {
+			sources = append(sources, each(ops, func(o *op) int64 { return ids(o)[source] }))
+		} else {
+			sources = append(sources, ids(ops[0])[source])
+		}
 	}
-	params := map[string]any{"n": len(groups), "t": targets, "wanted": wanted, "most": budget}
-	if budget == 0 {
-		params["s"] = sources
-	}
+	params := map[string]any{"n": len(groups), "s": sources, "t": targets, "most": budget}
+	w.addKeys(params, groups)
 	rows, err := tx.Rows(w.searchCypher(groups[0][0].typeSlot, budget > 0), params)
 	if err != nil || budget > 0 && rows[0][0] == int64(budget) {
 		return false, neo.AgainIfDeleted(err)
@@ -179,11 +185,12 @@ func (w *relationships) recognize(ops []*op, ids endIDs, targets []int64, found 
 		own, exact := fromStored(nil, stored[3:])
 		o := byIdentity[identity{[2]int64{stored[2].(int64), targets[stored[1].(int64)]}, string(own)}]
 		switch {
-		case o == nil || !exact: // the driver may have shifted a local datetime
+		case !exact: // the driver may have shifted a local datetime
 			for _, o := range ops {
 				o.presence = unclear
 			}
 			return
+		case o == nil:
 		case o.presence == noneStored:
 			o.presence, o.id = oneStored, stored[0].(int64)
 		default:
