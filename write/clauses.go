@@ -21,7 +21,8 @@ const (
 )
 
 // token also takes in what shows a word to be a name: a dot, a colon, a dollar sign, or AS.
-var token = regexp.MustCompile(`(?is)` + quoted + `|(?:[.:$]\s*|\b(?:AS|STARTS|ENDS)\s+)?[\pL\pN_]+[.:]?|\S`)
+var token = regexp.MustCompile(`(?is)` + quoted +
+	`|(?:[.:$]\s*|\b(?:AS|STARTS|ENDS)\s+)?[\pL\pN_]+(?:[.:][\pL\pN_]+)*|\S`)
 
 // word is a token outside all brackets, in capitals, with its place in the statement.
 type word struct {
@@ -54,7 +55,7 @@ func newClauses(cypher string) clauses {
 	s = s.before(s.index(";"))
 	s.joined = s.has("UNION")
 	if at := s.index("RETURN"); at >= 0 {
-		s.joined = s.joined || clauses{words: s.words[at:]}.has("NEXT", "WHEN", "ELSE")
+		s.joined = s.joined || clauses{words: s.words[at:]}.has("NEXT")
 		return s.before(at)
 	}
 	if at := s.index("FINISH"); at == len(s.words)-1 {

@@ -9,6 +9,12 @@ import (
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
 
+// These bound the relationships that one transaction deletes.
+const (
+	mostLinks   = 10_000
+	fewestLinks = 100
+)
+
 const deleteSomeLinks = "UNWIND $ids AS id MATCH (n) WHERE id(n) = id WITH n SKIP 0 " +
 	"MATCH (n)-[r]-() WITH DISTINCT r LIMIT $most DELETE r"
 
@@ -17,10 +23,10 @@ const deleteSomeLinks = "UNWIND $ids AS id MATCH (n) WHERE id(n) = id WITH n SKI
 func (w *nodes) unlink(ctx context.Context, worker int, ops []*op) error {
 	j := w.job
 	keys := each(ops, func(o *op) []byte { return o.key })
-	for most := 2 * defaultBatchRows; ; {
+	for most := mostLinks; ; {
 		var deleted int
 		err := j.conn.Write(ctx, j.ledger.once(worker, func(tx *neo.Tx) error {
-			tx.Divisible = most > 1
+			tx.Divisible = most > fewestLinks
 			ids, err := w.find(tx, keys)
 			if err != nil {
 				return err
@@ -30,7 +36,7 @@ func (w *nodes) unlink(ctx context.Context, worker int, ops []*op) error {
 			deleted = tx.Counters.RelationshipsDeleted
 			return neo.AgainIfDeleted(err)
 		}))
-		if neo.TooLarge(err) && most > 1 {
+		if neo.TooLarge(err) && most > fewestLinks {
 			most /= 2
 			continue
 		}

@@ -25,7 +25,7 @@ func TestARowThatAStatementFindsNothingFor(t *testing.T) {
 		logs   int
 	}{
 		{findPerson + "CREATE (:Log@) // RETURN p", written, 2},
-		{findPerson + "CREATE (l:Log@ {with: 'WITH x'}) RETURN count(l) AS n, 1;", written, 2},
+		{findPerson + "CREATE (l:Log@ {with: 'WITH x'}) SET l.call = 1 RETURN count(l) AS n, 1;", written, 2},
 		{"CREATE (l:Log@) with l, row.id AS id match (p:P@ {id: id}) WHERE 'ab' STARTS WITH 'a' SET l.x = 1", written, 2},
 		{"WITH * WHERE row.id < 9 CREATE (l:Log@) SET l = row", written, 2},
 		{"MATCH (p:P@) WHERE p.id >= row.id CREATE (:Log@)", written, 3},
