@@ -40,6 +40,7 @@ func TestOneSpellingOfACastWorksEverywhere(t *testing.T) {
 	for _, c := range [][]string{
 		{`[["Drama","War"],["[a]","b"],["x"]]`, "string[|]", "Drama|War", "[a]|b", `["x"]`},
 		{`[["a","b"],["c"]]`, "string[]", "a;b", "c"},
+		{`[["a","b"]]`, "string[::]", "a::b"},
 		{`[["a|b"]]`, "string[;]", "a|b"},
 		{`[["a","b,c"]]`, "string[, ]", "a, b,c"},
 		{`[[101,102],[103,104,105]]`, "integer[comma]", "101,102", "103,104,105"},

@@ -1,8 +1,18 @@
 package csv
 
-import "strings"
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
 
-// A spreadsheet runs a cell that starts like a formula, in quotes or not. Write can put
+	"github.com/cypherframe/cypherframe/internal/value"
+)
+
+// A spreadsheet runs a cell that starts like a formula, in quotes or not. Write puts
 // an apostrophe before such a cell, and another before the type in its column's
 // heading. Open removes apostrophes only under such a heading, so other files keep theirs.
 const guardMark = "'"
@@ -17,6 +27,26 @@ func needsGuard(text string) bool {
 	return text[0] != '-' || !isNumber(text)
 }
 
+// harmless matches a phone number, an offset, a date before or after four digits of years, a rule, and a mention.
+var harmless = regexp.MustCompile(`^(?:\+[\d\pZ().,/:-]+(?i:(?:x|ext\.?) ?\d+)?|-\d\d:\d\d|` +
+	`[+-]\d{4,9}-\d\d-\d\d(?:T[\d:.Z+-]+)?|-+|\++|@[\pL\pN_][^(|=+]*)$`)
+
+// runs tells whether a spreadsheet would run a text. Each such text needs a guard.
+func runs(text string) bool {
+	if !needsGuard(text) || strings.HasPrefix(text, guardMark) {
+		return false
+	}
+	text = strings.TrimLeft(text, " \t\r\n")
+	switch {
+	case len(text) < 2 || !strings.ContainsRune("=+-@", rune(text[0])):
+		return false
+	case text[0] == '=':
+		return true
+	}
+	amount := unitOf(text) != "" && !strings.ContainsAny(text[1:], "(|=+!")
+	return !isNumber(text) && !amount && !harmless.MatchString(text)
+}
+
 func guard(text string) string {
 	if needsGuard(text) {
 		return guardMark + text
@@ -29,4 +59,68 @@ func unguard(text string) string {
 		return rest
 	}
 	return text
+}
+
+// guards tells whether the options want an apostrophe before a text.
+func (w *writer) guards(text string) bool {
+	switch {
+	case w.Verbatim:
+		return false
+	case w.Spreadsheet:
+		return needsGuard(text)
+	}
+	return runs(text)
+}
+
+// noteGuard marks a column for a text that gets an apostrophe. A plain heading has no room for the mark.
+func (w *writer) noteGuard(c *columnWriter, text string) error {
+	if c.guarded {
+		return nil
+	}
+	where := fmt.Sprintf("row %d, column %q", w.rows, c.name)
+	if w.rows == 0 {
+		where = "the header"
+	}
+	if w.PlainHeadings {
+		return fmt.Errorf("%s: %s: a spreadsheet would run %s as a formula: leave out --plain-headings, "+
+			"so that it is written behind an apostrophe, or add --verbatim to write it as it is",
+			w.name, where, value.Brief(text))
+	}
+	c.guarded = true
+	if !w.Spreadsheet {
+		w.warnings = append(w.warnings, fmt.Sprintf("column %q has text that a spreadsheet would run, such as %s: "+
+			"it is written behind an apostrophe, which only cypherframe removes; --verbatim writes it as it is",
+			c.name, value.Brief(text)))
+	}
+	return nil
+}
+
+// lookalike is a cell such as '=1, which needs one more apostrophe only if its column turns out to be guarded.
+type lookalike struct{ Offset, Column int64 }
+
+// copyBody copies the rows, with those apostrophes.
+func (w *writer) copyBody(out io.Writer, body io.Reader) error {
+	section, err := w.lookalikes.Section(0, w.lookalikes.Size())
+	if err != nil {
+		return err
+	}
+	places, buffered := bufio.NewReader(section), bufio.NewWriter(out)
+	for copied := int64(0); ; {
+		var next lookalike
+		err := binary.Read(places, binary.BigEndian, &next)
+		switch {
+		case errors.Is(err, io.EOF):
+			_, err = io.Copy(buffered, body)
+			return errors.Join(err, buffered.Flush())
+		case err != nil:
+			return err
+		case !w.columns[next.Column].guarded:
+			continue
+		}
+		if _, err := io.CopyN(buffered, body, next.Offset-copied); err != nil {
+			return err
+		}
+		copied = next.Offset
+		_, _ = buffered.WriteString(guardMark) // Flush repeats an error
+	}
 }

@@ -40,7 +40,11 @@ func parseSuffix(suffix string) (schema.Type, bool) {
 
 func parseHeading(c cell) heading {
 	text := strings.Clone(c.text)
-	at := strings.LastIndexByte(text, ':')
+	end := len(text)
+	if strings.HasSuffix(text, "]") { // a list's separator may be a colon
+		end = max(strings.LastIndexByte(text, '['), 0)
+	}
+	at := strings.LastIndexByte(text[:end], ':')
 	suffix, guarded := strings.CutPrefix(text[at+1:], guardMark)
 	t, typed := parseSuffix(suffix)
 	if at < 0 || !typed {

@@ -63,9 +63,15 @@ type WriteOptions struct {
 	Delimiter rune
 	// Decimal is '.' or ','. Zero is '.'.
 	Decimal rune
-	// Spreadsheet puts an apostrophe before text that a spreadsheet would run as a
-	// formula. Open removes it; other programs do not. A rejects file always has this.
+	// Verbatim writes text that a spreadsheet would run as it is. Otherwise it
+	// gets an apostrophe, which Open removes and other programs do not.
+	Verbatim bool
+	// Spreadsheet gives that apostrophe to phone numbers and @name too. A rejects file always has this.
 	Spreadsheet bool
+	// PlainHeadings leaves out every :type. Text that would need an apostrophe is then an error, unless Verbatim is set.
+	PlainHeadings bool
+	// Warn, if set, is told of each column that has been given apostrophes unasked.
+	Warn func(text string)
 	// WorkDir holds the rows until the header is known. Empty is the system's temporary folder.
 	WorkDir string
 }

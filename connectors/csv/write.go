@@ -2,6 +2,7 @@ package csv
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -32,6 +33,9 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 	if err := checkMarks(opts.Delimiter, opts.Decimal); err != nil {
 		return err
 	}
+	if opts.Verbatim && opts.Spreadsheet {
+		return errors.New("--verbatim and --spreadsheet contradict each other: give one")
+	}
 	opts.Storage, name = storage.Locate(opts.Storage, name)
 	if opts.Delimiter == 0 {
 		opts.Delimiter = usualDelimiter(name, opts.Decimal)
@@ -42,7 +46,13 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 	}
 	// The header depends on every cell, and the target may be a pipe.
 	body := spill.NewFile(opts.WorkDir, spoolBytes)
-	defer func() { err = errors.Join(err, body.Close()) }()
+	w.lookalikes = spill.NewFile(opts.WorkDir, 1<<20)
+	defer func() {
+		err = errors.Join(err, body.Close(), w.lookalikes.Close())
+		for i := 0; i < len(w.warnings) && err == nil && opts.Warn != nil; i++ {
+			opts.Warn(w.warnings[i])
+		}
+	}()
 	return storage.WriteFile(ctx, opts.Storage, name, func(out io.Writer) error {
 		err := rows.Each(func(f *frame.Frame) error {
 			for _, record := range f.Records() {
@@ -60,8 +70,10 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 			return err
 		}
 		return content.WriteText(out, name, func(text io.Writer) error {
-			_, err := io.Copy(text, io.MultiReader(strings.NewReader(w.header()), spooled))
-			return err
+			if _, err := io.WriteString(text, w.header()); err != nil {
+				return err
+			}
+			return w.copyBody(text, spooled)
 		})
 	})
 }
@@ -77,6 +89,9 @@ type writer struct {
 	// echoes and misleads tell where Open would doubt the file's shape, which a type in the header settles.
 	echoes   *echoes
 	misleads bool
+
+	lookalikes *spill.File
+	warnings   []string
 }
 
 type columnWriter struct {
@@ -112,10 +127,17 @@ func newWriter(name string, rows *frame.Stream, opts WriteOptions) (*writer, err
 		w.rejects = w.rejects || from.Name == column.RejectRow
 	}
 	w.Spreadsheet = w.Spreadsheet || w.rejects
+	for i := range w.columns {
+		if c := &w.columns[i]; w.guards(c.name) {
+			if err := w.noteGuard(c, c.name); err != nil {
+				return nil, err
+			}
+		}
+	}
 	return w, nil
 }
 
-func (w *writer) writeRows(ctx context.Context, out io.Writer, record arrow.Record) error {
+func (w *writer) writeRows(ctx context.Context, out *spill.File, record arrow.Record) error {
 	getters := make([]column.Getter, len(w.columns))
 	for i := range getters {
 		getters[i] = column.Get(record.Schema().Field(i), record.Column(i))
@@ -146,15 +168,30 @@ func (w *writer) writeRows(ctx context.Context, out io.Writer, record arrow.Reco
 			text := w.spell(c, v)
 			c.add(text, place{})
 			w.watch(text)
-			if w.Spreadsheet && needsGuard(text) {
-				text, c.guarded = guardMark+text, true
-			}
 			// With one column, no header shows the delimiter, and a cell must not suggest one.
-			line = appendCell(line, text, needsQuotes(text, w.Delimiter) || len(getters) == 1 && strings.ContainsAny(text, delimiters))
+			quote := needsQuotes(text, w.Delimiter) || len(getters) == 1 && strings.ContainsAny(text, delimiters)
+			var err error
+			if w.guards(text) {
+				err = w.noteGuard(c, text)
+				text = guardMark + text
+			} else if unguard(text) != text {
+				at := lookalike{Offset: out.Size() + int64(len(line)), Column: int64(i)}
+				if quote {
+					at.Offset++
+				}
+				err = binary.Write(w.lookalikes, binary.BigEndian, at)
+			}
+			if err != nil {
+				return err
+			}
+			line = appendCell(line, text, quote || w.Delimiter == '\'' && strings.HasPrefix(text, guardMark))
 			null = false
 		}
 		if w.nullRows = w.nullRows || null; len(line) >= maxRowBytes {
 			return w.longRow()
+		}
+		if len(line) == 0 && w.PlainHeadings {
+			line = append(line, `""`...) // most readers skip an empty line
 		}
 		line = append(line, '\n')
 		if _, err := out.Write(line); err != nil {
@@ -251,7 +288,11 @@ func (w *writer) header() string {
 			line = utf8.AppendRune(line, w.Delimiter)
 		}
 		c := &w.columns[i]
-		h := heading{name: c.name, guarded: c.guarded || w.Spreadsheet && needsGuard(c.name)}
+		h := heading{name: c.name, guarded: c.guarded}
+		if w.PlainHeadings {
+			line = appendCell(line, c.name, h.needsQuotes(w.Delimiter))
+			continue
+		}
 		if h.guarded || w.nullRows || w.needsType(c) {
 			h.suffix = typeName(c.want)
 		}

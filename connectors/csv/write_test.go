@@ -48,7 +48,7 @@ func TestWrittenText(t *testing.T) {
 			want: "a:'string,'=b:'integer,c\n'=1+1,1,'tis\n''@x,-2,-\n'tis,3,a=b\n",
 			opts: csv.WriteOptions{Spreadsheet: true},
 		},
-		"formulas as they are": {names: []string{"a"}, rows: [][]any{{"=1+1"}}, want: "a\n=1+1\n"},
+		"formulas as they are": {names: []string{"a"}, rows: [][]any{{"=1+1"}}, opts: csv.WriteOptions{Verbatim: true}, want: "a\n=1+1\n"},
 		"row of nulls": {
 			names: []string{"a", "b"}, rows: [][]any{{1, nil}, {nil, nil}},
 			want: "\"a:integer\",\"b:any\"\n1,\n,\n",

@@ -164,6 +164,9 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 			opts.Warn(fmt.Sprintf("CSV holds %s as JSON text, which reads back as string: Parquet keeps the types", value.List(names)))
 		}
 		opts.CSV.Storage, opts.CSV.WorkDir = opts.Storage, opts.WorkDir
+		if opts.Warn != nil {
+			opts.CSV.Warn = opts.Warn
+		}
 		return csv.Write(ctx, name, rows, opts.CSV)
 	case "":
 		return errors.Join(checkName(shown), rows.Close())

@@ -55,7 +55,7 @@ func (f *files) addInputFlags(flags *pflag.FlagSet) {
 	})
 	choiceFlag(flags, &f.text.Quotes, "quotes", "CSV: the `STYLE` of quotes in a cell", "double", "backslash", "none")
 	characterFlag(flags, &f.text.Decimal, "decimal", "CSV: the decimal `MARK`, point or comma (default detected)")
-	choiceFlag(flags, &f.text.DateOrder, "date-order", "CSV: the `ORDER` in dates such as 01/02/2024", "dmy", "mdy", "ymd")
+	choiceFlag(flags, &f.text.DateOrder, "date-order", "the `ORDER` in dates such as 01/02/2024", "dmy", "mdy", "ymd")
 	flags.StringVar(&f.text.Encoding, "encoding", "", "CSV: the text's `ENCODING`, such as windows-1252 (default utf-8)")
 	countFlag(flags, &f.text.HeaderLine, "header-line", "CSV: the `LINE` that has the column names (default detected)")
 	flags.BoolVar(&f.text.NoHeader, "no-header", false, "CSV: the first row is data")
@@ -71,7 +71,9 @@ func (f *files) addOutputFlags(flags *pflag.FlagSet) {
 	countFlag(flags, &f.partMB, "part-mb", "Parquet: make the output a folder of files of about `N` megabytes")
 	characterFlag(flags, &f.outputText.Delimiter, "output-delimiter", "CSV: the `CHARACTER` to put between cells")
 	characterFlag(flags, &f.outputText.Decimal, "output-decimal", "CSV: the decimal `MARK` to write")
-	flags.BoolVar(&f.outputText.Spreadsheet, "spreadsheet", false, "CSV: keep a spreadsheet from running text as a formula")
+	flags.BoolVar(&f.outputText.Spreadsheet, "spreadsheet", false, "CSV: put an apostrophe before phone numbers and @name too, as before formulas")
+	flags.BoolVar(&f.outputText.Verbatim, "verbatim", false, "CSV: put no apostrophe before text that a spreadsheet would run")
+	flags.BoolVar(&f.outputText.PlainHeadings, "plain-headings", false, "CSV: put no :type after the column names")
 	countFlag(flags, &f.maxRows, "max-rows", "table: show at most `N` rows, half from each end (default 20, or the limit)")
 }
 
