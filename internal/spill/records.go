@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 
 	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/limit"
 )
 
 // Records is a queue of Arrow records, each with a schema of its own.
@@ -57,6 +58,7 @@ func (r *Records) Next() (arrow.Record, error) {
 	if first.record != nil {
 		return first.record, nil
 	}
+	limit.Sweep(first.size)
 	section, err := r.file.Section(first.offset, first.size)
 	if err != nil {
 		return nil, err
