@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/jsonl"
 	"github.com/cypherframe/cypherframe/connectors/parquet"
 	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/connectors/xlsx"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/column"
 	"github.com/cypherframe/cypherframe/internal/content"
@@ -32,6 +32,7 @@ const (
 	CSV     Format = "csv"
 	JSONL   Format = "jsonl"
 	Arrow   Format = "arrow"
+	XLSX    Format = "xlsx"
 )
 
 var extensions = map[string]Format{
@@ -39,6 +40,7 @@ var extensions = map[string]Format{
 	".csv": CSV, ".tsv": CSV, ".tab": CSV, ".psv": CSV, ".txt": CSV,
 	".jsonl": JSONL, ".ndjson": JSONL, ".json": JSONL,
 	".arrow": Arrow, ".arrows": Arrow, ".feather": Arrow, ".ipc": Arrow,
+	".xlsx": XLSX, ".xlsm": XLSX,
 }
 
 // oftenText are the extensions that data sets give to delimited text, and other programs to anything.
@@ -46,19 +48,27 @@ var oftenText = []string{".dat", ".data", ".edges", ".tbl"}
 
 // FormatOf gives the format that a name's extension tells, or "".
 func FormatOf(name string) Format {
-	name, packed := strings.CutSuffix(strings.ToLower(name), ".gz")
-	if found := extensions[filepath.Ext(name)]; found == CSV || found == JSONL || !packed {
+	name, packing := content.Unpacked(strings.ToLower(name))
+	if found := extensions[filepath.Ext(name)]; found.text() || packing == "" {
 		return found
 	}
 	return ""
 }
+
+func (f Format) text() bool { return f == CSV || f == JSONL }
 
 // ErrFormat marks a file whose format nothing tells.
 var ErrFormat = errors.New("does not tell its format")
 
 // Detect gives the format of a file, or of the first in a folder or a glob, by its extension or else its first bytes.
 func Detect(ctx context.Context, files storage.FileSystem, name string) (Format, error) {
-	files, name = storage.Locate(files, name)
+	return ReadOptions{Storage: files}.Detect(ctx, name)
+}
+
+// Detect is the function of that name, for the file in a zip that Member chooses.
+func (o ReadOptions) Detect(ctx context.Context, name string) (Format, error) {
+	files, name := storage.Locate(o.Storage, name)
+	files = inZips(files, o.Member)
 	names, err := files.List(ctx, name)
 	if lake.Is(err) {
 		return Parquet, nil
@@ -73,14 +83,17 @@ func Detect(ctx context.Context, files storage.FileSystem, name string) (Format,
 	if err != nil {
 		return "", err
 	}
-	head, _ := io.ReadAll(io.NewSectionReader(first, 0, 8)) // what cannot be read tells nothing
-	if found := Format(content.Binary(head)); found != "" {
-		return found, first.Close()
+	found, err := content.Identify(first)
+	inner, _ := content.Unpacked(strings.ToLower(names[0]))
+	switch {
+	case err != nil:
+		err = fmt.Errorf("%s: %w", value.Printable(names[0]), err)
+	case found == "" && slices.Contains(oftenText, filepath.Ext(inner)):
+		found = string(CSV)
+	case found == "":
+		err = fmt.Errorf("the extension of %s %w", names[0], ErrFormat)
 	}
-	if slices.Contains(oftenText, filepath.Ext(strings.TrimSuffix(strings.ToLower(names[0]), ".gz"))) {
-		return CSV, first.Close()
-	}
-	return "", errors.Join(fmt.Errorf("the extension of %s %w", names[0], ErrFormat), first.Close())
+	return Format(found), errors.Join(err, first.Close())
 }
 
 // ReadOptions are the options of Open.
@@ -91,7 +104,11 @@ type ReadOptions struct {
 	Format Format
 	// Columns, if set, are the only ones to give, in this order.
 	Columns []string
-	// CSV is for that format. Its Storage is ignored.
+	// Member names the file to read in a zip, or is a glob for the parts of one table. Empty is its only table.
+	Member string
+	// Sheet is the name of a workbook's sheet, or its number from 1. Empty is the only one that has data.
+	Sheet string
+	// CSV is for that format, and for a sheet. Its Storage is ignored.
 	CSV     csv.ReadOptions
 	WorkDir string
 }
@@ -99,20 +116,27 @@ type ReadOptions struct {
 // Open streams a file, a folder of parts or a glob as one table.
 func Open(ctx context.Context, name string, opts ReadOptions) (rows *frame.Stream, err error) {
 	if opts.Format == "" {
-		if opts.Format, err = Detect(ctx, opts.Storage, name); err != nil {
+		if opts.Format, err = opts.Detect(ctx, name); err != nil {
 			return nil, err
 		}
 	}
+	files, shown := storage.Locate(opts.Storage, name)
+	workbook := xlsx.ReadOptions{Storage: opts.Storage, Sheet: opts.Sheet, Table: opts.CSV, WorkDir: opts.WorkDir}
 	switch opts.Format {
 	case Parquet:
 		return parquet.Open(ctx, name, parquet.ReadOptions{Storage: opts.Storage, Columns: opts.Columns})
 	case Arrow:
 		rows, err = ipc.Open(ctx, name, ipc.ReadOptions{Storage: opts.Storage})
 	case JSONL:
-		rows, err = jsonl.Open(ctx, name, jsonl.ReadOptions{Storage: opts.Storage, WorkDir: opts.WorkDir})
+		rows, err = jsonl.Open(ctx, shown, jsonl.ReadOptions{Storage: inZips(files, opts.Member), WorkDir: opts.WorkDir})
 	case CSV:
-		opts.CSV.Storage = opts.Storage
-		rows, err = csv.Open(ctx, name, opts.CSV)
+		opts.CSV.Storage = inZips(files, opts.Member)
+		rows, err = csv.Open(ctx, shown, opts.CSV)
+		if other, _ := errors.AsType[content.Mistaken](err); other.Format == content.Workbook {
+			rows, err = xlsx.Open(ctx, name, workbook)
+		}
+	case XLSX:
+		rows, err = xlsx.Open(ctx, name, workbook)
 	default:
 		err = unknown(opts.Format)
 	}
@@ -126,7 +150,7 @@ func Open(ctx context.Context, name string, opts ReadOptions) (rows *frame.Strea
 }
 
 func unknown(f Format) error {
-	return fmt.Errorf("there is no format %q: use parquet, csv, jsonl or arrow", f)
+	return fmt.Errorf("there is no format %q: use parquet, csv, jsonl, arrow or xlsx", f)
 }
 
 // WriteOptions are the options of Write. In those of each format, Storage and WorkDir are ignored.
@@ -139,6 +163,7 @@ type WriteOptions struct {
 	CSV     csv.WriteOptions
 	JSONL   jsonl.WriteOptions
 	Arrow   ipc.WriteOptions
+	XLSX    xlsx.WriteOptions
 	WorkDir string
 	// Warn, if set, is told what the format cannot hold as it is.
 	Warn func(text string)
@@ -147,7 +172,11 @@ type WriteOptions struct {
 // Write stores the rows, and closes the stream. The file appears only once it is whole.
 func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptions) error {
 	_, shown := storage.Locate(nil, name)
-	switch format := cmp.Or(opts.Format, FormatOf(shown)); format {
+	format := cmp.Or(opts.Format, FormatOf(shown))
+	if err := checkOutput(shown, format); err != nil {
+		return errors.Join(err, rows.Close())
+	}
+	switch format {
 	case Parquet:
 		opts.Parquet.Storage = opts.Storage
 		return parquet.Write(ctx, name, rows, opts.Parquet)
@@ -168,16 +197,23 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 			opts.CSV.Warn = opts.Warn
 		}
 		return csv.Write(ctx, name, rows, opts.CSV)
-	case "":
-		return errors.Join(checkName(shown), rows.Close())
+	case XLSX:
+		opts.XLSX.Storage, opts.XLSX.WorkDir = opts.Storage, opts.WorkDir
+		if opts.Warn != nil {
+			opts.XLSX.Warn = opts.Warn
+		}
+		return xlsx.Write(ctx, name, rows, opts.XLSX)
 	default:
 		return errors.Join(unknown(format), rows.Close())
 	}
 }
 
-func checkName(name string) error {
-	if FormatOf(name) == "" {
-		return fmt.Errorf("the extension of %s %w: end the name in .parquet, .csv, .tsv, .jsonl or .arrow", name, ErrFormat)
+func checkName(name string) error { return checkOutput(name, FormatOf(name)) }
+
+func checkOutput(name string, format Format) error {
+	if format == "" {
+		const endings = ".parquet, .csv, .tsv, .jsonl, .arrow or .xlsx"
+		return fmt.Errorf("the extension of %s %w: end the name in %s", name, ErrFormat, endings)
 	}
-	return nil
+	return content.CheckName(name, format.text())
 }

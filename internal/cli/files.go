@@ -17,7 +17,9 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/jsonl"
 	"github.com/cypherframe/cypherframe/connectors/parquet"
 	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/connectors/xlsx"
 	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/internal/content"
 	"github.com/cypherframe/cypherframe/internal/folder"
 	"github.com/cypherframe/cypherframe/internal/value"
 )
@@ -28,6 +30,8 @@ const tableFormat file.Format = "table"
 type files struct {
 	streams
 	inputFormat file.Format
+	member      string
+	sheet       string
 	text        csv.ReadOptions
 	columns     []string
 
@@ -47,7 +51,10 @@ func (c console) files(flags *pflag.FlagSet) *files {
 }
 
 func (f *files) addInputFlags(flags *pflag.FlagSet) {
-	choiceFlag(flags, &f.inputFormat, "input-format", "the file's `FORMAT`, if its extension does not tell", file.Parquet, file.CSV, file.JSONL, file.Arrow)
+	choiceFlag(flags, &f.inputFormat, "input-format", "the file's `FORMAT`, if its extension does not tell",
+		file.Parquet, file.CSV, file.JSONL, file.Arrow, file.XLSX)
+	flags.StringVar(&f.member, "member", "", "zip: the `FILE` in it to read, or a glob (default its only table)")
+	flags.StringVar(&f.sheet, "sheet", "", "Excel: the `SHEET` to read, by name or number (default the only one with data)")
 	const between = "CSV: the `CHARACTER` between cells, signs such as ::, or spaces (default detected)"
 	flags.Func("delimiter", between, func(text string) (err error) {
 		f.text.Delimiter, f.text.Separator, err = value.Delimiter(text)
@@ -66,7 +73,8 @@ func (f *files) addInputFlags(flags *pflag.FlagSet) {
 
 func (f *files) addOutputFlags(flags *pflag.FlagSet) {
 	flags.StringVarP(&f.output, "output", "o", standard, "the `FILE` to write")
-	choiceFlag(flags, &f.outputFormat, "format", "the output's `FORMAT`, if its extension does not tell", file.Parquet, file.CSV, file.JSONL, file.Arrow, tableFormat)
+	choiceFlag(flags, &f.outputFormat, "format", "the output's `FORMAT`, if its extension does not tell",
+		file.Parquet, file.CSV, file.JSONL, file.Arrow, file.XLSX, tableFormat)
 	flags.StringVar(&f.outputTyped.Compression, "compression", "", "Parquet: the `CODEC` (default zstd)")
 	countFlag(flags, &f.partMB, "part-mb", "Parquet: make the output a folder of files of about `N` megabytes")
 	characterFlag(flags, &f.outputText.Delimiter, "output-delimiter", "CSV: the `CHARACTER` to put between cells")
@@ -89,19 +97,22 @@ func (f *files) checkInput(ctx context.Context, name string) error {
 	}
 	err := file.ErrFormat
 	if typing, _ := f.in.(io.Writer); name != standard || terminalWidth(typing) == 0 {
-		f.inputFormat, err = file.Detect(ctx, located, name)
+		f.inputFormat, err = file.ReadOptions{Storage: located, Member: f.member}.Detect(ctx, name)
 	}
 	switch {
 	case !errors.Is(err, file.ErrFormat):
 		return err
 	case name == standard:
-		return usagef("standard input is not Parquet or Arrow, and has no extension: give --input-format csv or jsonl")
+		return usagef("standard input is not Parquet, Arrow or a workbook, and has no extension: give --input-format csv or jsonl")
 	}
 	return usagef("%v: give --input-format csv or jsonl", err)
 }
 
 func (f *files) open(ctx context.Context, name string) (*frame.Stream, error) {
-	return file.Open(ctx, name, file.ReadOptions{Storage: &f.streams, Format: f.inputFormat, Columns: f.columns, CSV: f.text, WorkDir: f.workDir})
+	return file.Open(ctx, name, file.ReadOptions{
+		Storage: &f.streams, Format: f.inputFormat, Member: f.member, Sheet: f.sheet,
+		Columns: f.columns, CSV: f.text, WorkDir: f.workDir,
+	})
 }
 
 // checkOutput settles the format, and finds out before any long work that the file can be made.
@@ -111,18 +122,28 @@ func (f *files) checkOutput(ctx context.Context) error {
 	case f.partMB > 0:
 		return f.checkFolder(ctx, name)
 	case name == standard:
-		if f.outputFormat = cmp.Or(f.outputFormat, tableFormat); (f.outputFormat == file.Parquet || f.outputFormat == file.Arrow) && terminalWidth(f.out) > 0 {
+		f.outputFormat = cmp.Or(f.outputFormat, tableFormat)
+		if !f.writesText() && terminalWidth(f.out) > 0 {
 			return usagef("%s is not text: give -o FILE, or pipe the output", f.outputFormat)
 		}
 		return nil
 	case f.outputFormat == "":
-		return usagef("the extension of %s does not tell its format: end the name in .parquet, .csv, .tsv, .jsonl or .arrow", name)
+		return usagef("the extension of %s does not tell its format: end the name in .parquet, .csv, .tsv, .jsonl, .arrow or .xlsx", name)
+	}
+	if err := content.CheckName(name, f.writesText()); err != nil {
+		return usagef("%v", err)
 	}
 	trial, err := f.Create(ctx, f.output)
 	if err != nil {
 		return err
 	}
 	return trial.Abort()
+}
+
+func (f *files) castsAsItReads() bool { return f.inputFormat == file.CSV || f.inputFormat == file.XLSX }
+
+func (f *files) writesText() bool {
+	return f.outputFormat == file.CSV || f.outputFormat == file.JSONL || f.outputFormat == tableFormat
 }
 
 func (f *files) checkFolder(ctx context.Context, name string) error {
@@ -180,6 +201,7 @@ func (f *files) save(ctx context.Context, rows *frame.Stream) error {
 		return file.Write(ctx, f.output, rows, file.WriteOptions{
 			Storage: &f.streams, Format: f.outputFormat, WorkDir: f.workDir, Warn: func(text string) { f.warn([]string{text}) },
 			Parquet: f.outputTyped, CSV: f.outputText, JSONL: jsonl.WriteOptions{Exact: f.exact}, Arrow: ipc.WriteOptions{Stream: f.output == standard},
+			XLSX: xlsx.WriteOptions{Sheet: f.sheet}, // so that a rejects file loads with the flags of its input
 		})
 	}
 	opts := frame.TextOptions{Rows: cmp.Or(f.maxRows, 20), Width: -1}
@@ -191,7 +213,10 @@ func (f *files) save(ctx context.Context, rows *frame.Stream) error {
 		return err
 	}
 	return storage.WriteFile(ctx, &f.streams, f.output, func(w io.Writer) error {
-		_, err := fmt.Fprintln(w, text)
-		return err
+		_, name := storage.Locate(nil, f.output)
+		return content.WriteText(w, name, func(w io.Writer) error {
+			_, err := fmt.Fprintln(w, text)
+			return err
+		})
 	})
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cypherframe/cypherframe/connectors/file"
 	"github.com/cypherframe/cypherframe/internal/column"
 )
 
@@ -36,7 +35,7 @@ func (c console) show() *cobra.Command {
 		if err == nil && limit > 0 {
 			rows, files.maxRows = rows.Head(limit), cmp.Or(files.maxRows, limit)
 		}
-		if err == nil && len(files.text.Cast) > 0 && files.inputFormat != file.CSV { // CSV casts as it reads
+		if err == nil && len(files.text.Cast) > 0 && !files.castsAsItReads() {
 			rows, err = rows.Cast(column.OrderCasts(files.text.Cast, files.text.DateOrder))
 		}
 		if err != nil {

@@ -66,10 +66,11 @@ func (l *load) run(ctx context.Context, args []string) (report *graph.Report, er
 		if err != nil {
 			return err
 		}
-		if names := column.Nested(rows.Columns()); len(names) > 0 && l.files.outputFormat == file.CSV {
-			return errors.Join(usagef("a CSV file of rejects would turn %s into text: end its name in .parquet", value.List(names)), rows.Close())
+		flat := l.files.outputFormat == file.CSV || l.files.outputFormat == file.XLSX
+		if names := column.Nested(rows.Columns()); len(names) > 0 && flat {
+			return errors.Join(usagef("a CSV file or a workbook of rejects would turn %s into text: end its name in .parquet", value.List(names)), rows.Close())
 		}
-		if l.files.inputFormat != file.CSV { // whose reader has heeded the order
+		if !l.files.castsAsItReads() { // such a reader has heeded the order
 			l.opts.Cast = column.OrderCasts(l.opts.Cast, l.files.text.DateOrder)
 		}
 		meter := l.meter()

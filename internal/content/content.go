@@ -32,6 +32,11 @@ func OpenText(file File, from encoding.Encoding) (io.Reader, error) {
 	if format != "" {
 		return nil, Mistaken{Wanted: "text", Format: format}
 	}
+	if from == encoding.Nop {
+		if err := noise(source); err != nil {
+			return nil, err
+		}
+	}
 	return transform.NewReader(source, unicode.BOMOverride(from.NewDecoder())), nil
 }
 

@@ -107,6 +107,7 @@ func TestOtherKindsAreNamed(t *testing.T) {
 		"zip is encrypted":         string(locked),
 		"not text: unpack it":      zipOf("t.parquet", "PAR1\x15"),
 		"--member":                 zipOf("a.csv", table, "b.dat", table),
+		"nor of a known format":    strings.Repeat("\x01\x99\xf3a", 9),
 		"holds no table":           zipOf(),
 	} {
 		_, err := read(strings.NewReader(data))

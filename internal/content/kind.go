@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 )
 
 // headBytes is enough to tell every format.
@@ -49,8 +50,30 @@ func Mislabelled(wanted string, file File) error {
 
 // Identify names a file's binary format, or none for what may be text. It fails on a kind that is known, and not read.
 func Identify(file File) (string, error) {
-	_, format, err := open(file)
+	source, format, err := open(file)
+	if source != nil && err == nil {
+		err = noise(source)
+	}
 	return format, err
+}
+
+// noise fails where the first bytes are spread as in packed data, and not as in text of an unknown encoding.
+func noise(source *bufio.Reader) error {
+	head, _ := source.Peek(headBytes) // open has read it
+	controls, high := 0, 0
+	for _, b := range head {
+		if b >= utf8.RuneSelf {
+			high++
+		} else if b < ' ' && !strings.ContainsRune("\x00\t\n\r", rune(b)) {
+			controls++
+		}
+	}
+	marked := bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff"))
+	if marked || 25*controls <= len(head) || 4*high < len(head) || len(bytes.ToValidUTF8(head, nil)) > len(head)-utf8.UTFMax {
+		return nil
+	}
+	return errors.New("it is neither UTF-8 text nor of a known format, and may be damaged: " +
+		"get a new copy, or save it as CSV in UTF-8")
 }
 
 // open gives the name of a binary format, or else the unpacked content.

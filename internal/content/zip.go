@@ -3,6 +3,7 @@ package content
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"compress/bzip2"
 	"errors"
 	"fmt"
@@ -44,6 +45,7 @@ func OpenZip(file File) (*Zip, error) {
 	for _, f := range archive.File {
 		f.Name = strings.ReplaceAll(f.Name, `\`, "/")
 	}
+	source.bytes = nil // many archives may wait for their turn
 	return &Zip{archive.File, source}, nil
 }
 
@@ -148,34 +150,43 @@ func listFiles(files []*zip.File) string {
 }
 
 // Member is a zip of which one file has been chosen. OpenText reads that one.
-type Member interface {
+type Member struct {
 	File
-	// Chosen gives the pattern for Members, and the file's place among them.
-	Chosen() (pattern string, index int)
+	archive *Zip
+	chosen  *zip.File
+	closer  io.Closer
+}
+
+// Member chooses a file, in the archive's file that has been opened anew. Close it before the next is chosen.
+func (z *Zip) Member(chosen *zip.File, file File, closer io.Closer) Member {
+	z.source.file = file
+	return Member{file, z, chosen, closer}
+}
+
+// Close closes the archive's file.
+func (m Member) Close() error {
+	m.archive.source.bytes = nil
+	return m.closer.Close()
 }
 
 // openMember gives the format of a document, or else the content of the archive's table.
-func openMember(file File) (io.Reader, string, error) {
-	archive, err := OpenZip(file)
-	if err != nil {
-		return nil, "", err
-	} else if archive == nil {
-		return nil, "", ErrDamaged
+func openMember(file File) (text io.Reader, format string, err error) {
+	if m, ok := file.(Member); ok {
+		text, err = m.archive.Open(m.chosen)
+		return text, "", err
 	}
-	if format, err := archive.Document(); format != "" || err != nil {
+	archive, err := OpenZip(file)
+	if archive == nil {
+		return nil, "", cmp.Or(err, ErrDamaged)
+	}
+	if format, err = archive.Document(); format != "" || err != nil {
 		return nil, format, err
 	}
-	pattern, index := "", 0
-	if member, ok := file.(Member); ok {
-		pattern, index = member.Chosen()
-	}
-	members, err := archive.Members(pattern)
+	members, err := archive.Members("")
 	if err != nil {
 		return nil, "", err
-	} else if index >= len(members) {
-		return nil, "", ErrDamaged
 	}
-	text, err := archive.Open(members[index])
+	text, err = archive.Open(members[0])
 	return text, "", err
 }
 
