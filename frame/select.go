@@ -27,7 +27,17 @@ func (s *Stream) Select(names ...string) (*Stream, error) {
 		}
 		outputs = append(outputs, carried...)
 	}
-	return s.narrow(outputs)
+	selected, err := s.narrow(outputs)
+	if err == nil && s.source.AsKeys != nil {
+		selected.source.AsKeys = func(kinds map[string]schema.Kind) (*Stream, error) {
+			typed, err := s.AsKeys(kinds)
+			if err != nil {
+				return nil, err
+			}
+			return typed.Select(names...)
+		}
+	}
+	return selected, err
 }
 
 // Drop leaves out the named columns, each with its companion.

@@ -14,6 +14,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/keys"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -66,11 +67,19 @@ var ErrMapping = errors.New("invalid mapping")
 
 // Nodes writes a node for each row. It closes the stream.
 func Nodes(ctx context.Context, db *bolt.DB, rows *frame.Stream, m schema.NodeMapping, opts Options) (*graph.Report, error) {
+	rows, err := withKeys(ctx, db, rows, opts.Cast, func(t keys.Table) []keys.Use { return t.OfNodes(m) })
+	if err != nil {
+		return &graph.Report{}, err
+	}
 	return run(ctx, db, rows, opts, func(j *job) (writer, error) { return newNodes(j, m) })
 }
 
 // Relationships writes a relationship for each row. It closes the stream.
 func Relationships(ctx context.Context, db *bolt.DB, rows *frame.Stream, m schema.RelationshipMapping, opts Options) (*graph.Report, error) {
+	rows, err := withKeys(ctx, db, rows, opts.Cast, func(t keys.Table) []keys.Use { return t.OfRelationships(m) })
+	if err != nil {
+		return &graph.Report{}, err
+	}
 	return run(ctx, db, rows, opts, func(j *job) (writer, error) { return newRelationships(j, m) })
 }
 

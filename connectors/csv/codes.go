@@ -24,6 +24,8 @@ type codeSigns struct {
 	amount   bool    // thousands are grouped as no list is, as in 12,500 or 120,000
 	fraction bool    // a cell is a float beyond doubt
 	measure  bool    // one is negative, has an exponent, or has many decimals
+	// notWhole is set by a fraction that is not an integer and .0.
+	notWhole bool
 	// fewest is the least number of decimals, and padded the most of a cell that ends in 0.
 	fewest, padded int
 }
@@ -43,6 +45,7 @@ func (c *codeSigns) add(text, number string, form numberForm, at place) {
 
 func (c *codeSigns) addFraction(text, number string, at place) {
 	point := strings.IndexByte(number, '.')
+	c.notWhole = c.notWhole || !strings.HasSuffix(number, ".0") || point > 18
 	if point < 0 && !strings.ContainsAny(number, "+-") {
 		c.lettered.note(text, at)
 		return

@@ -1,6 +1,8 @@
 package csv
 
 import (
+	"strings"
+
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
@@ -12,8 +14,10 @@ import (
 // columnReader turns the cells of a column into arrays.
 type columnReader struct {
 	verdict
-	name string
-	at   int
+	// inferred is set on a key, to the verdict that it had before.
+	inferred *verdict
+	name     string
+	at       int
 	// surplus is set for the column of the rows with too many cells, whose at may be -1.
 	surplus bool
 	// unified has the column's field, and that of a companion if it needs one.
@@ -61,9 +65,11 @@ func (c *columnReader) add(cell cell) bool {
 	var v any
 	switch kind := c.as.Kind; {
 	case cell.text == "" && !cell.quoted:
-	case kind == schema.KindString:
+	case kind == schema.KindString && !c.trims:
 		v = cell.text
 	case blank(cell) && (kind != schema.KindBytes || cell.text != ""):
+	case c.trims:
+		v = strings.TrimSpace(cell.text)
 	default:
 		var ok bool
 		if v, ok = parse(cell.text, c.as, c.reading); !ok && !c.keepsInvalid {

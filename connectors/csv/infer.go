@@ -29,7 +29,9 @@ type verdict struct {
 	census *column.Census
 	// keepsInvalid is set where the column comes as text, for a writer to cast.
 	keepsInvalid bool
-	warnings     []string
+	// trims is set for text that would have been of another type.
+	trims    bool
+	warnings []string
 }
 
 var textType = schema.Type{Kind: schema.KindString}

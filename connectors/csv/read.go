@@ -53,13 +53,8 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 	if err != nil {
 		return nil, err
 	}
-	t := &table{ctx: ctx, settings: s.settings, parts: s.parts, columns: columns, schema: schemaOf(columns)}
-	producer := frame.Producer{Schema: t.schema, Next: t.next, Close: t.closeFile, Warnings: s.warnings}
-	producer.Warnings = append(producer.Warnings, folder.Unread(name, files, column.Names(t.schema))...)
-	for _, p := range s.parts {
-		producer.Rows += p.rows
-	}
-	return frame.NewStream(producer)
+	t := table{ctx: ctx, settings: s.settings, parts: s.parts, columns: columns}
+	return t.stream(s.profiles, append(s.warnings, folder.Unread(name, files, column.Names(schemaOf(columns)))...))
 }
 
 // table is the second pass.

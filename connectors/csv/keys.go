@@ -1,0 +1,60 @@
+package csv
+
+import (
+	"slices"
+
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// This file reads the columns that hold keys. The survey has all that it takes, so no cell is looked at again.
+
+// stream gives the rows. Its keys can be named until it is read.
+func (t table) stream(profiles []profile, warnings []string) (*frame.Stream, error) {
+	t.schema = schemaOf(t.columns)
+	reading := t
+	producer := frame.Producer{Schema: t.schema, Next: reading.next, Close: reading.closeFile, Warnings: warnings}
+	for _, p := range t.parts {
+		producer.Rows += p.rows
+	}
+	producer.AsKeys = func(kinds map[string]schema.Kind) (*frame.Stream, error) {
+		keyed, rest := t, slices.Clone(warnings)
+		keyed.columns = slices.Clone(t.columns)
+		for i, c := range t.columns {
+			kind, isKey := kinds[c.name]
+			if !isKey || c.surplus || !profiles[c.at].undeclared() {
+				continue
+			}
+			inferred := c.verdict
+			if c.inferred != nil {
+				inferred = *c.inferred
+			}
+			v := profiles[c.at].asKey(inferred, kind)
+			keyed.columns[i] = newColumnReader(c.name, c.at, v)
+			keyed.columns[i].inferred = &inferred
+			rest = slices.DeleteFunc(rest, func(warning string) bool { return slices.Contains(c.warnings, warning) })
+			rest = append(rest, v.warnings...)
+		}
+		return keyed.stream(profiles, rest)
+	}
+	return frame.NewStream(producer)
+}
+
+// asKey revises what inference has made of a column. As a float, 1.10 would be the key 1.1.
+func (p *profile) asKey(v verdict, wish schema.Kind) verdict {
+	// The spaces around a number are no part of it.
+	text := verdict{as: textType, trims: v.as.Kind != schema.KindString}
+	switch {
+	case v.as.Kind == schema.KindNull:
+		return v
+	case wish == schema.KindString, p.twins != "":
+		return text
+	case v.as.Kind != schema.KindFloat, wish == schema.KindFloat:
+		return v
+	case !p.codes[v.reading].notWhole && !p.forms[v.reading][notFinite] &&
+		(wish == schema.KindInteger || !p.forms[v.reading][wholeNumber]):
+		// pandas writes integers so where their column has a null.
+		return verdict{as: schema.Type{Kind: schema.KindInteger}, reading: v.reading, warnings: v.warnings}
+	}
+	return text
+}
