@@ -27,7 +27,7 @@ import (
 func TestMain(m *testing.M) { Main(m) }
 
 // formats are file extensions.
-var formats = []string{"parquet", "csv", "tsv.gz", "jsonl", "arrow", "arrows"}
+var formats = []string{"parquet", "csv", "tsv.gz", "csv.zip", "jsonl", "jsonl.xz", "arrow", "arrows", "xlsx"}
 
 // place is a connector, and a location that it opens.
 type place struct {

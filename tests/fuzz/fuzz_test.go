@@ -64,6 +64,8 @@ func FuzzArrow(f *testing.F) {
 	files(f, "arrow", file.WriteOptions{}, file.WriteOptions{Arrow: ipc.WriteOptions{Stream: true}})
 }
 
+func FuzzWorkbook(f *testing.F) { files(f, "xlsx", file.WriteOptions{}) }
+
 func FuzzJSONLines(f *testing.F) {
 	files(f, "jsonl", file.WriteOptions{}, file.WriteOptions{JSONL: jsonl.WriteOptions{Exact: true}})
 }
