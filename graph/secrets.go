@@ -30,6 +30,6 @@ func (t Table) MarshalJSON() ([]byte, error) { return json.Marshal(t.shown()) }
 
 func (t Table) shown() any {
 	type fields Table
-	t.File = address.Shown(t.File)
+	t.File, t.HeaderFile = address.Shown(t.File), address.Shown(t.HeaderFile)
 	return fields(t)
 }

@@ -98,7 +98,7 @@ type Table struct {
 type FileOptions struct {
 	// Format overrides the file's extension.
 	Format string `json:"format" jsonschema:"enum=parquet,enum=csv,enum=jsonl,enum=arrow"`
-	// Delimiter is one character, or tab, comma, semicolon, bar or space.
+	// Delimiter is one character, signs such as ::, or tab, comma, semicolon, bar, space or spaces.
 	Delimiter string `json:"delimiter"`
 	// Decimal is point or comma.
 	Decimal   string `json:"decimal"`
@@ -106,6 +106,12 @@ type FileOptions struct {
 	Encoding  string `json:"encoding"`
 	// HeaderLine is the line that has the names of the columns, from 1.
 	HeaderLine int `json:"header_line"`
+	// NoHeader makes the first row data. Names, or the first row of HeaderFile, name the columns of such a file.
+	NoHeader   bool     `json:"no_header"`
+	Names      []string `json:"names"`
+	HeaderFile string   `json:"header_file" file:"env"`
+	// Quotes is how a quote stands in a quoted cell.
+	Quotes string `json:"quotes" jsonschema:"enum=double,enum=backslash,enum=none"`
 	// Null lists what stands for null besides an empty cell.
 	Null []string `json:"null"`
 }

@@ -32,6 +32,7 @@ func (r *run) public() *Pipeline {
 	public := r.withLocations(func(at graph.Location, _ string) graph.Location { return graph.Location{URL: identify(at)} })
 	for name, t := range public.Tables {
 		t.File, t.Output = identify(graph.Location{URL: t.File}), ""
+		t.HeaderFile = identify(graph.Location{URL: t.HeaderFile})
 		public.Tables[name] = t
 	}
 	return public

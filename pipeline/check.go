@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -96,7 +97,7 @@ func (p *Pipeline) checkTable(f *faults, name string) {
 		"from": local && t.From.URL != "", "where": (local || kind == "query") && t.Where != "", "params": local && len(t.Params) > 0,
 		"bare": t.Bare && kind != "nodes" && kind != "relationships", "source or target": kind != "relationships" && len(t.Source)+len(t.Target) > 0,
 		"columns or cast": kind == "table" && len(t.Columns)+len(t.Cast) > 0,
-		"file options":    kind != "file" && t.Format+t.Delimiter+t.Decimal+t.DateOrder+t.Encoding+strings.Join(t.Null, "") != "",
+		"file options":    kind != "file" && !reflect.ValueOf(t.FileOptions).IsZero(),
 	}) {
 		f.add(path, "a table that has %s takes no %s; its steps can filter, select and cast", kind, key)
 	}

@@ -121,7 +121,7 @@ func (p *Pipeline) anchor(folder string) {
 	}
 	anchor(&p.From.URL, &p.From.CAFile, &p.To.URL, &p.To.CAFile)
 	for name, t := range p.Tables {
-		anchor(&t.File, &t.Output, &t.From.URL, &t.From.CAFile)
+		anchor(&t.File, &t.HeaderFile, &t.Output, &t.From.URL, &t.From.CAFile)
 		p.Tables[name] = t
 	}
 }

@@ -97,6 +97,9 @@ func (s Step) apply(rows *frame.Stream, open func(table string) (*frame.Stream, 
 	var others []*frame.Stream
 	for _, name := range s.tables() {
 		other, err := open(name)
+		if err == nil {
+			other, err = withoutSurplus(other) // its own entries reject those rows
+		}
 		if err != nil {
 			for _, opened := range append(others, rows) {
 				err = errors.Join(err, opened.Close())

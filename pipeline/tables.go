@@ -44,6 +44,8 @@ type table struct {
 	whole func(context.Context) (*frame.Stream, error)
 	// hollow is set if it has no rows, and for that reason none of its columns.
 	hollow bool
+	// surplus is set where some rows have too many cells.
+	surplus bool
 }
 
 func tableFile(name string) string { return content.Sum(name)[:16] }
@@ -189,6 +191,9 @@ func (r *run) finish(ctx context.Context, t *table) error {
 			open = func(ctx context.Context) (*frame.Stream, error) { return r.work.chain(ctx, filesOf(t.notes), u) }
 		}
 	}
+	if err == nil {
+		err = r.checkSurplus(ctx, t, open)
+	}
 	if err != nil {
 		return r.blame(ctx, tablePath(t.name), err)
 	}
@@ -210,7 +215,11 @@ func (r *run) pass(t *table, warnings []string) {
 
 // transform keeps the result of a table's steps, which might give another the next time.
 func (r *run) transform(ctx context.Context, t *table, open func(context.Context) (*frame.Stream, error)) error {
-	notes, err := r.spreadSteps(ctx, t, open)
+	var notes []kept
+	var err error
+	if !t.surplus {
+		notes, err = r.spreadSteps(ctx, t, open)
+	}
 	if err != nil {
 		return err
 	} else if notes == nil {
@@ -256,7 +265,14 @@ func (r *run) transformWhole(ctx context.Context, t *table, open func(context.Co
 				return nil, err
 			}
 		}
+		rows, err = withoutSurplus(rows)
+		if err != nil {
+			return nil, err
+		}
 		rows, path, err = t.apply(rows, func(name string) (*frame.Stream, error) { return r.tables[name].open(ctx) })
+		if err == nil && t.surplus {
+			return withSurplus(ctx, rows, open)
+		}
 		return rows, err
 	})
 	return note, path, err

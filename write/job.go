@@ -176,7 +176,7 @@ func (j *job) read(ctx context.Context, rows *frame.Stream, add func(row int64) 
 				if len(j.table.ignored) > 0 {
 					j.report.Warnings = append(j.report.Warnings, j.table.lostLabels()...)
 				}
-				if err := add(row); err != nil {
+				if err := j.table.offer(row, add); err != nil {
 					if err := j.setAside(row, err); err != nil {
 						return err
 					}

@@ -21,6 +21,8 @@ type table struct {
 	schema *arrow.Schema
 	inputs []*input
 	row    int
+	// surplus has the text of the rows whose cells fit no columns, if the table has any.
+	surplus *input
 	// unqueued is set where nothing needs the bytes of a key.
 	unqueued bool
 	// ignored holds the columns of labels that the mapping does not use, until a row shows that this loses one.
@@ -66,6 +68,9 @@ func newTable(conn *neo.Conn, rows *frame.Stream, cast map[string]string) (*tabl
 			in.Type = declared
 		}
 		in.stringified = marks.FindKey(column.StringifiedKey) >= 0 && !in.cast
+		if c.Name == column.RejectCells {
+			t.surplus = in
+		}
 		t.inputs = append(t.inputs, in)
 	}
 	return t, nil
@@ -89,10 +94,24 @@ func (t *table) load(record arrow.Record) {
 	}
 }
 
+// offer passes the current row to add, unless its reader has found it bad.
+func (t *table) offer(row int64, add func(row int64) error) error {
+	if t.surplus == nil {
+		return add(row)
+	}
+	text := t.surplus.get(t.row)
+	if text == nil || text == "" {
+		return add(row)
+	}
+	return graph.Reject{Cause: fmt.Sprintf("%s has more cells than the table has columns: put a cell that holds "+
+		"the delimiter in quotes; in a rejects file, move the cells from %s to their columns",
+		value.Brief(text), column.RejectCells)}
+}
+
 // used names the columns that the write looks at.
 func (t *table) used() (names []string) {
 	for _, in := range t.inputs {
-		if len(in.uses) > 0 || slices.ContainsFunc(t.ignored, func(watched ignoredLabels) bool { return watched.input == in }) {
+		if len(in.uses) > 0 || in == t.surplus || slices.ContainsFunc(t.ignored, func(watched ignoredLabels) bool { return watched.input == in }) {
 			names = append(names, in.Name)
 		}
 	}

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -36,7 +37,7 @@ func weigh(rows []sampleRow) rowKind {
 	if len(body) == 0 && holdsValue(first) {
 		return valuesRow
 	}
-	values, years := 0, 0
+	values, years, names, leads := 0, 0, 0, false
 	for i, c := range first.cells {
 		if slices.Contains(noValues, strings.TrimSpace(c.text)) {
 			continue
@@ -44,15 +45,19 @@ func weigh(rows []sampleRow) rowKind {
 		family, example := familyBelow(body, i)
 		switch {
 		case family == 0:
-		case family != familyOfText(c.text) || c.quoted && !example.quoted && isYear(c.text):
+		case c.quoted && !example.quoted && isYear(c.text):
 			return namesRow
+		case family != kindOf(c.text):
+			names++
 		case isYear(c.text) && !isYear(example.text):
 			years++
 		default:
-			values++
+			values, leads = values+1, leads || i == 0
 		}
 	}
 	switch {
+	case names > 0 && (!leads || names > values): // a header seldom starts with a value
+		return namesRow
 	case values == 0 && years > 1 && !looksTyped(first.cells[0].text):
 		return yearsRow
 	case values+years > 0:
@@ -68,7 +73,7 @@ func familyBelow(rows []sampleRow, column int) (most readings, example cell) {
 		if column >= len(r.cells) || slices.Contains(noValues, strings.TrimSpace(r.cells[column].text)) {
 			continue
 		}
-		family := familyOfText(r.cells[column].text)
+		family := kindOf(r.cells[column].text)
 		cells++
 		counts[family]++
 		if counts[family] > counts[most] {
@@ -79,6 +84,18 @@ func familyBelow(rows []sampleRow, column int) (most readings, example cell) {
 		return 0, cell{}
 	}
 	return most, example
+}
+
+// unlikeName matches a web or mail address, a UUID, and numbers between spaces.
+var unlikeName = regexp.MustCompile(`^(https?://|[^ @]+@[^ @]+\.\pL+$|[[:xdigit:]]{8}-[[:xdigit:]-]{27}$|\d+ +\d+\b)`)
+
+// kindOf is familyOfText, with one more family for the text that is no name.
+func kindOf(text string) readings {
+	family := familyOfText(text)
+	if family == 0 && unlikeName.MatchString(text) {
+		return asWritten.set()
+	}
+	return family
 }
 
 func isYear(text string) bool {

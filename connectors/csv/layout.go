@@ -193,6 +193,10 @@ func (f *finder) settleHeader(c candidate) (layout, error) {
 		sameName := func(a, b cell) bool { return parseHeading(a).name == parseHeading(b).name }
 		repeats := slices.EqualFunc(first.cells[:extent(first.cells)], c.names, sameName)
 		c.headless = c.headless && (f.NoHeader || !repeats)
+		if c.headless && !f.NoHeader && !holdsValue(first) && weigh(c.rows) == namesRow {
+			return c.layout, errorAt(first.line, 0, "the row %s looks like a header: to replace it by the names, "+
+				"add --header-line %d; if it is data, add --no-header", value.Brief(first.text(c.delimiter)), first.line)
+		}
 	case !c.headless && f.HeaderLine == 0:
 		c.firstRow = weigh(c.rows)
 	}

@@ -52,6 +52,7 @@ type ReadOptions struct {
 	Cast map[string]string
 	// KeepInvalid gives a declared column that has invalid cells as text, marked
 	// with its type, so that a Neo4j writer rejects only the rows of those cells.
+	// A row with too many cells comes as nulls and its text, in the column <reject.cells>, and is rejected too.
 	KeepInvalid bool
 }
 

@@ -78,7 +78,7 @@ func (p *part) openRows(ctx context.Context, file storage.File, s *settings) (*r
 		return nil, err
 	}
 	p.headerLine, p.rejects = rows.line, p.has(column.RejectRow)
-	return &rowReader{scanner: rows, part: p, nulls: s.Null, pending: p.headless}, nil
+	return &rowReader{scanner: rows, part: p, nulls: s.Null, keepsLong: s.KeepInvalid, pending: p.headless}, nil
 }
 
 // reopen is openRows for a file that has been surveyed.

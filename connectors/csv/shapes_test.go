@@ -83,6 +83,7 @@ func TestFirstRowMayBeData(t *testing.T) {
 	for _, text := range []string{
 		"1,x\n2,y\n", "1,x\n", "007,x\n008,y\n", "196\t242\n186\t302\n", "2024-01-01,x\n2024-01-02,y\n", "1,1\n1,2\n",
 		"2B,410,\\N,\n2B,411,7,Y\n", "ann,1990,1995\nbo,1985,1999\n", "\"1\",\"x\"\n\"2\",\"y\"\n", "5\n6\n",
+		"1,ann,unknown\n2,bo,5\n", "a@x.org,Ann\nb@x.org,Bo\n", "0 1 {}\n1 2 {}\n",
 		"ann,bo\nbo,cy\ncy,ann\n", "ann,bo\nbo,cy\n", "P001,P002\nP003,P004\n", "ann,knows,bo\ncy,knows,ann\n",
 		"ann,bo\n" + strings.Repeat("cy,dee\n", 500) + "dee,ann\n",
 	} {
@@ -105,6 +106,9 @@ func TestHeaderFile(t *testing.T) {
 
 	_, err = csv.Open(t.Context(), "wide", csv.ReadOptions{Storage: files, HeaderFile: "head"})
 	testenv.Fails(t, err, "wide, line 1", "3 cells, for 2 names")
+	files["other"] = "a|b\n1|x\n"
+	_, err = csv.Open(t.Context(), "other", csv.ReadOptions{Storage: files, HeaderFile: "head"})
+	testenv.Fails(t, err, "looks like a header", "--header-line 1")
 	for _, header := range []string{"empty", "absent"} {
 		_, err = csv.Open(t.Context(), "1", csv.ReadOptions{Storage: files, HeaderFile: header})
 		testenv.Fails(t, err, "--header-file")
@@ -170,6 +174,7 @@ func TestQuotes(t *testing.T) {
 		"two lines":    {text: "id\ttext\n1\t\"a\nb\"\n", want: `id:integer 1 | text:string "a\nb"`},
 		"Spark":        {text: `id,text` + "\n" + `1,"say \"hi\", \\ go"` + "\n", want: `id:integer 1 | text:string "say \"hi\", \\ go"`},
 		"Spark, tabs":  {text: "id\ttext\n" + `1	"\"hi\""` + "\n", want: `id:integer 1 | text:string "\"hi\""`},
+		"Spark, long":  {text: "id,text\n" + `1,"5\", wide"`, want: `id:integer 1 | text:string "5\", wide"`, opts: csv.ReadOptions{KeepInvalid: true}},
 		"a folder":     {text: "path,n\n" + `"C:\a\\b\",1`, want: `path:string "C:\\a\\\\b\\" | n:integer 1`},
 	})
 	_, err := read(t, stop, csv.ReadOptions{})
@@ -189,6 +194,15 @@ func TestNullsOfDumps(t *testing.T) {
 		"not shown": {text: "id,name\n1,NULL\n2,Bo\n", want: `id:integer 1 2 | name:string "NULL" "Bo"`, warning: "--null NULL"},
 		"escape":    {text: "n,s\n\\N,\\N\n2,\"\\N\"\n", want: `n:integer null 2 | s:string null "\\N"`},
 	})
+}
+
+func TestRowWithTooManyCells(t *testing.T) {
+	opts := csv.ReadOptions{KeepInvalid: true}
+	const want = `id:integer 1 null | zip:integer 150 null | <reject.cells>:string null "2,Rua A, 5,\"x\""`
+	f := mustRead(t, "id,zip\n1,150\n2,Rua A, 5,\"x\"\n", opts)
+	check(t, f, want, "")
+	check(t, mustRead(t, written(t, f, csv.WriteOptions{})+"3,4,5,6\n", opts),
+		`id:integer 1 null null | zip:integer 150 null null | <reject.cells>:string null "2,Rua A, 5,\"x\"" "3,4,5,6"`, "")
 }
 
 // These are files as version 1 wrote them.
@@ -215,6 +229,7 @@ func TestTextLikeAShapeReadsBack(t *testing.T) {
 		{[]string{"007", "b"}, [][]any{{1, "x"}}},
 		{[]string{"a b"}, [][]any{{"1 2"}, {"3 4"}}},
 		{[]string{"a b"}, nil},
+		{[]string{"https://a"}, [][]any{{"https://b"}}},
 		{[]string{"a::b"}, [][]any{{"c::d"}}},
 		{[]string{":LABEL", "a:IGNORE"}, [][]any{{"a;b", "x"}}},
 		{[]string{"id", "text"}, [][]any{{1, "Stop\n2\tno"}}},

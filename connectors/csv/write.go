@@ -262,7 +262,7 @@ func appendCell(line []byte, text string, quote bool) []byte {
 func (w *writer) needsType(c *columnWriter) bool {
 	bare := heading{name: c.name}
 	switch {
-	case !bare.named() || parseHeading(cell{text: c.name}) != bare || looksTyped(c.name):
+	case !bare.named() || parseHeading(cell{text: c.name}) != bare || kindOf(c.name) != 0:
 		return true
 	case c == &w.columns[0] && (w.misleads || w.echoes.many()):
 		return true

@@ -36,11 +36,10 @@ func (Files) Describe(context.Context, graph.Selection) (*graph.Layout, error) {
 func (f Files) options(ctx context.Context, t graph.Table) (opts ReadOptions, err error) {
 	opts = ReadOptions{Storage: f.Storage, Format: Format(t.Format), Columns: t.Columns, WorkDir: f.WorkDir, CSV: csv.ReadOptions{
 		DateOrder: t.DateOrder, Encoding: t.Encoding, HeaderLine: t.HeaderLine, Null: t.Null, Cast: t.Cast, KeepInvalid: true,
+		Separator: t.Delimiter, Quotes: t.Quotes, NoHeader: t.NoHeader, Names: t.Names, HeaderFile: t.HeaderFile,
 	}}
-	for character, text := range map[*rune]string{&opts.CSV.Delimiter: t.Delimiter, &opts.CSV.Decimal: t.Decimal} {
-		if text != "" && err == nil {
-			*character, err = value.Character(text)
-		}
+	if t.Decimal != "" {
+		opts.CSV.Decimal, err = value.Character(t.Decimal)
 	}
 	if opts.Format == "" && err == nil {
 		if opts.Format, err = Detect(ctx, f.Storage, t.File); errors.Is(err, ErrFormat) {
@@ -69,7 +68,11 @@ func (f Files) Pieces(ctx context.Context, t graph.Table) ([]graph.Piece, error)
 	if table != nil {
 		sums, version = []string{table.Checksum}, table.Version
 	}
+	if t.HeaderFile != "" {
+		names = append(names, t.HeaderFile)
+	}
 	for _, part := range names {
+		files, part := storage.Locate(files, part)
 		opened, err := files.Open(ctx, part)
 		if err != nil {
 			return nil, err
