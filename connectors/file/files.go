@@ -109,6 +109,9 @@ func (f Files) Read(ctx context.Context, t graph.Table, piece graph.Piece) (*fra
 		return parquet.Open(ctx, t.File, parquet.ReadOptions{Storage: f.Storage, Columns: t.Columns, Part: piece.Part, Parts: piece.Parts})
 	}
 	rows, err := Open(ctx, t.File, opts)
+	if err == nil {
+		rows, err = rows.AsKeys(t.Keys)
+	}
 	if err != nil || len(t.Cast) == 0 || opts.Format == CSV { // CSV casts as it reads
 		return rows, err
 	}
