@@ -94,10 +94,14 @@ type Table struct {
 	Since *Since `json:"-"`
 }
 
-// FileOptions settle what a file leaves open. All but the first are for CSV.
+// FileOptions settle what a file leaves open. Those from Delimiter on are for CSV, and most hold for a sheet too.
 type FileOptions struct {
 	// Format overrides the file's extension.
-	Format string `json:"format" jsonschema:"enum=parquet,enum=csv,enum=jsonl,enum=arrow"`
+	Format string `json:"format" jsonschema:"enum=parquet,enum=csv,enum=jsonl,enum=arrow,enum=xlsx"`
+	// Member names the file to read in a zip, or is a glob for the parts of one table.
+	Member string `json:"member"`
+	// Sheet is the name of a workbook's sheet, or its number from 1.
+	Sheet string `json:"sheet"`
 	// Delimiter is one character, signs such as ::, or tab, comma, semicolon, bar, space or spaces.
 	Delimiter string `json:"delimiter"`
 	// Decimal is point or comma.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/cypherframe/cypherframe/internal/column"
@@ -35,7 +36,8 @@ func (s *scanner) nextInGrid() error {
 	for _, from := range cells {
 		c := cell{text: from.Text, kind: from.Kind}
 		// People paste dumps into sheets, and clear a cell with a space. What we wrote is meant as it stands.
-		c.quoted = c.kind == content.TextCell && (len(s.grid.types) > 0 || !blank(c) && c.text != nullWord && c.text != nullEscape)
+		mayBeNull := blank(c) || c.text == nullWord || c.text == nullEscape
+		c.quoted = c.kind == content.TextCell && (len(s.grid.types) > 0 || !mayBeNull)
 		s.cells, s.size = append(s.cells, c), s.size+len(c.text)
 	}
 	return s.ctx.Err()
@@ -75,11 +77,13 @@ func gridHeader(rows *scanner, l layout) (header, error) {
 	if l.open {
 		h.headings = append(h.headings, make([]heading, len(rows.cells)-len(h.headings))...)
 	}
+	seen := map[string]bool{}
 	for i, c := range rows.cells[:len(h.headings)] {
 		t, declared := parseSuffix(rows.grid.types[c.text])
-		if !declared || !c.quoted || slices.ContainsFunc(rows.cells[:i], func(twin cell) bool { return twin.text == c.text }) {
+		if !declared || !c.quoted || seen[c.text] {
 			continue
 		}
+		seen[c.text] = true
 		h.headings[i] = heading{name: c.text}
 		if t.Kind != schema.KindNull || c.text == "" {
 			h.headings[i].suffix = typeName(t)
@@ -99,8 +103,8 @@ func rowText(cells []cell) string {
 
 // ownCells counts the cells of a column that are text or durations by their own type, whatever they look like.
 type ownCells struct {
-	n, durations int64
-	first        witness
+	n, durations, integers int64
+	first                  witness
 }
 
 func (p *profile) addCell(c cell, at place) {
@@ -113,7 +117,14 @@ func (p *profile) addCell(c cell, at place) {
 	p.own.first.note(c.text, at)
 	if c.kind == content.DurationCell {
 		p.own.durations++
+	} else if n, err := strconv.ParseInt(c.text, 10, 64); err == nil && strconv.FormatInt(n, 10) == c.text {
+		p.own.integers++
 	}
+}
+
+// integersAsText tells whether a column would be integer, if some of its numbers were not stored as text.
+func (p *profile) integersAsText() bool {
+	return p.own.n > 0 && p.own.integers+p.fits[decimalPoint] == p.cells && !p.forms[decimalPoint][fraction]
 }
 
 // ownType is the verdict on a column that has such cells.

@@ -49,6 +49,8 @@ func (p *profile) asKey(v verdict, wish schema.Kind) verdict {
 		return v
 	case wish == schema.KindString, p.twins != "":
 		return text
+	case wish == schema.KindInteger && p.integersAsText():
+		return verdict{as: schema.Type{Kind: schema.KindInteger}}
 	case v.as.Kind != schema.KindFloat, wish == schema.KindFloat:
 		return v
 	case !p.codes[v.reading].notWhole && !p.forms[v.reading][notFinite] &&

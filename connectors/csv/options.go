@@ -17,6 +17,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/content"
 	"github.com/cypherframe/cypherframe/internal/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -171,8 +172,9 @@ func checkMarks(delimiter, decimal rune) error {
 
 // usualDelimiter is the one for a file whose content shows none.
 func usualDelimiter(name string, decimal rune) rune {
+	name, _ = content.Unpacked(strings.ToLower(name))
 	switch {
-	case strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".tsv"):
+	case strings.HasSuffix(name, ".tsv"):
 		return '\t'
 	case decimal == ',':
 		return ';'

@@ -23,7 +23,7 @@ import (
 const spoolBytes = 16 << 20
 
 // Write saves the rows so that Open restores their values and types, and closes
-// the stream. A name that ends in .tsv gets tabs, and one that ends in .gz is
+// the stream. A name that ends in .tsv gets tabs, and one that ends in .gz or the like is
 // compressed. A column's name gets a :type only where inference would not do.
 func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptions) (err error) {
 	if rows == nil {
@@ -162,7 +162,7 @@ func (w *writer) writeRows(ctx context.Context, out *spill.File, record arrow.Re
 				return w.longRow()
 			}
 			c := &w.columns[i]
-			if !w.rejects && !validText(v) {
+			if !w.rejects && !value.ValidText(v) {
 				return fmt.Errorf("%s: row %d, column %q: %s is not valid UTF-8: correct it, or write Parquet instead", w.name, w.rows, c.name, value.Brief(v))
 			}
 			text := w.spell(c, v)
@@ -216,23 +216,6 @@ func (w *writer) watch(text string) {
 	case w.Delimiter == '\t':
 		w.misleads = strings.Contains(text, "\t") && strings.ContainsAny(text, "\r\n")
 	}
-}
-
-// validText looks inside lists and maps too, since JSON would replace their bad bytes in silence.
-func validText(v any) bool {
-	switch v := v.(type) {
-	case string:
-		return utf8.ValidString(v)
-	case []any:
-		return count(v, validText) == len(v)
-	case map[string]any:
-		for key, item := range v {
-			if !validText(key) || !validText(item) {
-				return false
-			}
-		}
-	}
-	return true
 }
 
 func (w *writer) spell(c *columnWriter, v any) string {

@@ -41,8 +41,9 @@ func (f Files) options(ctx context.Context, t graph.Table) (opts ReadOptions, er
 	if t.Decimal != "" {
 		opts.CSV.Decimal, err = value.Character(t.Decimal)
 	}
+	opts.Member, opts.Sheet = t.Member, t.Sheet
 	if opts.Format == "" && err == nil {
-		if opts.Format, err = Detect(ctx, f.Storage, t.File); errors.Is(err, ErrFormat) {
+		if opts.Format, err = opts.Detect(ctx, t.File); errors.Is(err, ErrFormat) {
 			err = fmt.Errorf("%w: add format: csv or format: jsonl", err)
 		}
 	}
@@ -112,7 +113,7 @@ func (f Files) Read(ctx context.Context, t graph.Table, piece graph.Piece) (*fra
 	if err == nil {
 		rows, err = rows.AsKeys(t.Keys)
 	}
-	if err != nil || len(t.Cast) == 0 || opts.Format == CSV { // CSV casts as it reads
+	if err != nil || len(t.Cast) == 0 || opts.Format == CSV || opts.Format == XLSX { // they cast as they read
 		return rows, err
 	}
 	return rows.Cast(t.Cast)

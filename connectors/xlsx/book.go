@@ -1,6 +1,7 @@
 package xlsx
 
 import (
+	"archive/zip"
 	"context"
 	"encoding/json"
 	"errors"
@@ -27,6 +28,8 @@ type book struct {
 	ctx     context.Context
 	opts    ReadOptions
 	archive *content.Zip
+	opened  map[*zip.File]bool
+	room    int64 // what the other parts may unpack to
 
 	Sheets     []sheet `xml:"sheets>sheet"`
 	Properties struct {
@@ -71,7 +74,7 @@ func openBook(ctx context.Context, file storage.File, opts ReadOptions) (*book, 
 	case format != content.Workbook:
 		return nil, content.Mistaken{Wanted: "a workbook", Format: format}
 	}
-	b := &book{ctx: ctx, opts: opts}
+	b := &book{ctx: ctx, opts: opts, opened: map[*zip.File]bool{}, room: maxHeld + maxRatio*file.Size()}
 	if b.archive, err = content.OpenZip(file); err != nil {
 		return nil, err
 	}
@@ -137,7 +140,7 @@ func (b *book) findSheets() error {
 	if len(b.Sheets) > most {
 		return pastLimit("the workbook", value.Count(most, "sheet"))
 	}
-	byID := map[string]link{}
+	byID, taken := map[string]link{}, map[string]bool{}
 	for _, l := range b.links {
 		byID[l.ID] = l
 	}
@@ -146,9 +149,13 @@ func (b *book) findSheets() error {
 		if !ok && s.Link != "" {
 			return damaged("the sheet %q is missing", s.Name)
 		}
-		if path.Base(l.Type) == "worksheet" {
-			b.Sheets[i].part = l.Target
+		if path.Base(l.Type) != "worksheet" {
+			continue
 		}
+		if taken[strings.ToLower(l.Target)] {
+			return damaged("the sheet %q has the cells of another", s.Name)
+		}
+		b.Sheets[i].part, taken[strings.ToLower(l.Target)] = l.Target, true
 	}
 	return nil
 }

@@ -40,6 +40,8 @@ var (
 	literals = regexp.MustCompile(`"[^"]*"|[\\_*].`)
 	brackets = regexp.MustCompile(`\[[^\]]*\]|general|g/\pL+|standard`)
 	elapsed  = regexp.MustCompile(`\[(h+|m+|s+)\]`)
+	fraction = regexp.MustCompile(`s[.,]0+`)
+	digit    = regexp.MustCompile(`[0#]`)
 	padded   = regexp.MustCompile(`^[^.,%?/e@0]*0[^.,%?/e@]*0[^.,%?/e@]*$`)
 )
 
@@ -50,9 +52,12 @@ func parseFormat(code string) format {
 		return format{elapsed: true}
 	}
 	bare = brackets.ReplaceAllString(bare, "")
-	f := format{clock: strings.ContainsAny(bare, "hs")}
-	f.day = strings.ContainsAny(bare, "dy") || strings.Contains(bare, "m") && !f.clock
-	if !f.day && !f.clock && len(code) <= longest && padded.MatchString(bare) {
+	var f format
+	switch {
+	case !digit.MatchString(fraction.ReplaceAllString(bare, "s")): // programs leave the unit in 0.00 USD unquoted
+		f.clock = strings.ContainsAny(bare, "hs")
+		f.day = strings.ContainsAny(bare, "dy") || strings.Contains(bare, "m") && !f.clock
+	case len(code) <= longest && padded.MatchString(bare) && !strings.ContainsAny(bare, "dmyhs"):
 		f.padding = code
 	}
 	return f

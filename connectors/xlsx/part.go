@@ -24,7 +24,7 @@ const (
 	maxUnpacked = 4 << 30
 	// maxHeld bounds what is in memory whole: a row, a text, or a part such as the styles.
 	maxHeld = 16 << 20
-	// maxRatio is far above that of real sheets, which is 10 to 30. It holds for parts past maxHeld.
+	// maxRatio is far above that of real sheets, which is 10 to 30. A workbook may take maxHeld beyond it.
 	maxRatio = 300
 )
 
@@ -55,8 +55,12 @@ func (b *book) open(name string, most uint64) (*part, error) {
 		return nil, damaged("the workbook lacks its part %q", name)
 	case f.UncompressedSize64 > most:
 		return nil, pastLimit(strconv.Quote(name), value.Count(int64(most>>20), "")+" MiB unpacked")
-	case f.UncompressedSize64 > maxHeld && f.UncompressedSize64/maxRatio > f.CompressedSize64:
-		return nil, pastLimit(strconv.Quote(name), fmt.Sprintf("%d times its packed size", maxRatio))
+	case !b.opened[f]:
+		b.opened[f] = true
+		b.room -= int64(f.UncompressedSize64)
+	}
+	if b.room < 0 {
+		return nil, pastLimit("the workbook, unpacked,", fmt.Sprintf("%d times its packed size", maxRatio))
 	}
 	source, err := b.archive.Open(f)
 	if err != nil {

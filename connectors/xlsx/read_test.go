@@ -2,6 +2,7 @@ package xlsx_test
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -44,6 +45,7 @@ func TestNumberFormats(t *testing.T) {
 		{`#,##0.00 "days"`, "2.5", "float 2.5"},
 		{`[Red]0\h`, "2", "integer 2"},
 		{`0.00E+00`, "20", "integer 20"},
+		{`#,##0.00 USD`, "45376", "integer 45376"},
 		{`0%`, "0.25", "float 0.25"},
 		{`_-* #,##0\ [$kr-414]_-`, "7", "integer 7"},
 		{`00000\-0000`, "12345678", "string 01234-5678"},
@@ -111,6 +113,14 @@ func TestShapesAsInCSV(t *testing.T) {
 	SameTable(t, got, table("n|x|day", []any{7, 1.234, schema.DateOf(march25)}, []any{8, 1.5, nil}))
 }
 
+func TestKeysTakeTheStoredType(t *testing.T) {
+	name := t.TempDir() + "/t.xlsx"
+	OK(t, os.WriteFile(name, sheet("a|b|c", "1|1|1", "'2|2|'02").bytes(), 0o600))
+	kinds := map[string]schema.Kind{"a": schema.KindInteger, "b": schema.KindString, "c": schema.KindInteger}
+	keyed := Must(Must(Must(xlsx.Open(t.Context(), name, none)).AsKeys(kinds)).AsKeys(kinds))
+	SameTable(t, Must(keyed.Collect()), table("a|b|c", []any{1, "1", "1"}, []any{2, "2", "02"}))
+}
+
 func TestNoSheetIsLeftOutInSilence(t *testing.T) {
 	b := book{sheets: []string{rows("a", "1"), `<row><c s="1"/></row>`, rows("b", "2")}}
 	_, err := b.read(t, none)
@@ -138,7 +148,7 @@ func TestDamageAndLimits(t *testing.T) {
 		rows("a") + `<row r="1"/>`:                          "comes after",
 		rows("a", `<c r="B2"/><c r="A2"/>`):                 "out of place",
 		rows("a") + `<row r="1048577"/>`:                    "limit of 1,048,576 rows",
-		strings.Repeat(" ", 17<<20):                         "times its packed size",
+		strings.Repeat(" ", 64<<20):                         "times its packed size",
 		rows(`<c r="XFD1"><v>1</v></c>`) + corners.String(): "the area",
 	} {
 		_, err := book{sheets: []string{text}}.read(t, none)
