@@ -50,7 +50,11 @@ func (c *codeSigns) addFraction(text, number string, at place) {
 		c.lettered.note(text, at)
 		return
 	}
-	c.fraction = true
+	if whole, rest, ok := strings.Cut(text, ","); ok && likeID(whole) && likeID(rest) {
+		c.list.note(text, at)
+	} else {
+		c.fraction = true
+	}
 	decimals := len(number) - point - 1
 	if c.measure || point < 0 || number[0] == '-' || decimals > codeDecimals || digitRun(number[point+1:]) < decimals {
 		c.measure = true
@@ -64,13 +68,15 @@ func (c *codeSigns) addFraction(text, number string, at place) {
 	}
 }
 
+func likeID(text string) bool { return len(text) >= 3 && digitRun(text) == len(text) && text[0] != '0' }
+
 // likeList tells whether a number with thousands separators could as well be ids of three digits.
 func likeList(text string) bool {
 	if len(text)%4 != 3 || text[3] == '\'' {
 		return false
 	}
 	for at := 0; at < len(text); at += 4 {
-		if digitRun(text[at:]) != 3 || text[at] == '0' {
+		if !likeID(text[at : at+3]) {
 			return false
 		}
 	}
@@ -83,18 +89,14 @@ func (c *codeSigns) mayHaveTwins() bool { return !c.measure && c.fewest < c.padd
 // codeDoubt tells why a column of numbers may hold codes, or is empty.
 func (p *profile) codeDoubt(c choice, e evidence) string {
 	signs := &p.codes[c.reading]
-	lists := signs
-	if c.borrowed && signs.fraction { // other columns do not show that 101,102 is one number
-		lists = &p.codes[decimalPoint]
-	}
 	switch {
 	case p.twins != "":
 		return p.twins + ": declare string or float with --cast"
 	case signs.lettered.seen && !signs.fraction:
 		return fmt.Sprintf("%s could be a code or have an exponent: declare string or float with --cast", signs.lettered)
-	case lists.list.seen && !lists.amount && !lists.fraction && e.forced&numbers == 0:
-		return fmt.Sprintf("%s could be a list or one number: declare string or a list with --cast, or %s",
-			lists.list, decimalHint)
+	case signs.list.seen && !signs.amount && !signs.fraction && e.forced&numbers == 0:
+		return fmt.Sprintf("%s could be a list or one number: declare string or a list such as integer[,] with --cast, or %s",
+			signs.list, decimalHint)
 	}
 	return ""
 }

@@ -33,6 +33,7 @@ func TestCodesStayCodes(t *testing.T) {
 		"wells":           {text: "n\n12E3\n1E4\n77\n", want: `n:string "12E3" "1E4" "77"`, warning: "--cast"},
 		"exponents":       {text: "n,m\n1e-05,1E4\n1E+04,1.5e-3\n", want: `n:float 0.00001 10000.0 | m:float 10000.0 0.0015`},
 		"ids":             {text: "n\n\"101,102\"\n\"103,104,105\"\n106\n", want: `n:string "101,102" "103,104,105" "106"`, warning: "--cast"},
+		"pairs of ids":    {text: "n\n\"1001,1002\"\n7\n", want: `n:string "1001,1002" "7"`, warning: "integer[,]"},
 		"ids by spaces":   {text: "n,m\n101 102,x\n7,y\n", want: `n:string "101 102" "7" | m:string "x" "y"`, warning: "a list"},
 		"ids by a float":  {text: "n,m\n\"101,102\",0.5\n", want: `n:string "101,102" | m:float 0.5`, warning: "a list"},
 		"ids by a comma":  {text: "n;m\n101,102;0,5\n", want: `n:string "101,102" | m:float 0.5`, warning: "a list"},
