@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/cypherframe/cypherframe/connectors/bulk"
+	"github.com/cypherframe/cypherframe/graph"
 	. "github.com/cypherframe/cypherframe/internal/testenv"
 	"github.com/cypherframe/cypherframe/internal/testgraph"
 	"github.com/cypherframe/cypherframe/pipeline"
@@ -237,4 +238,19 @@ relationships:
 	p.opts.DryRun = false
 	Equal(t, rejected(p.mustRun()), foreseen)
 	Equal(t, foreseen[3], []int64{2, 3})
+}
+
+func TestAClusterStartsAgainAndReplaces(t *testing.T) {
+	g := testgraph.Whole(t, testgraph.Neo4j5)
+	m := newMachines(t, g)
+	m.text = strings.Replace(m.text, "type: KNOWS,", "type: KNOWS, replace: target,", 1)
+	ctx, stop := context.WithCancel(t.Context())
+	opts := pipeline.Options{Rejects: m.folder + "/rejects", Progress: when("writing [:MET]", 400, stop)}
+	Fails(t, failure(m.parse().Run(ctx, m.options(opts))), "canceled")
+	g.Raw(t, "MATCH (n:Note) WITH n LIMIT 300 DELETE n")
+	g.Raw(t, "MATCH (n:Person {id: 6}) CREATE (n)-[:KNOWS]->(n)")
+	opts.Restart, opts.Progress = true, nil
+	report := Must(m.run(opts))
+	Equal(t, []int64{report.Steps[1].NodesCreated, report.Steps[2].RelationshipsDeleted}, []int64{300, 1})
+	Equal(t, Must(m.parse().Verify(t.Context(), graph.Selection{}, m.options(pipeline.Options{}))).Same(), true)
 }

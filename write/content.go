@@ -263,7 +263,8 @@ func deletesMatches(job *graph.Job) (faults []graph.Fault) {
 		if s.Nodes == nil {
 			matched = slices.IndexFunc(steps, func(other graph.Step) bool { return alike(other) && byContent(other) })
 		}
-		if slices.ContainsFunc(steps[matched:at], func(other graph.Step) bool { return alike(other) && other.Mode() == schema.Delete }) {
+		deletes := func(other graph.Step) bool { return alike(other) && other.Mode() == schema.Delete }
+		if slices.ContainsFunc(steps[matched:at], deletes) {
 			faults = append(faults, graph.Fault{Path: s.Path, Message: "its rows are matched by content before " +
 				"an earlier entry deletes such entities: use mode: create, or delete in a job of its own"})
 		}

@@ -223,6 +223,14 @@ func (k *keyless) pair(class, row []byte, id int64) error {
 	return k.pairs.Add(row[:rowBytes], slices.Concat(pack(nil, id), class, row[rowBytes:]))
 }
 
+// addRef tells the relationships of a row where to find it, if it has a ref.
+func addRef(refs *spill.Sorter, row []byte, number, class int64) error {
+	if len(row) == rowBytes {
+		return nil
+	}
+	return refs.Add(row[rowBytes:], uvarints(number, class))
+}
+
 // pairClasses settles each class that has one row and one stored node, and leaves the others that have both as twins.
 func (k *keyless) pairClasses(ctx context.Context, sorters [2]*spill.Sorter) error {
 	refs := k.space.sorter()
@@ -237,7 +245,7 @@ func (k *keyless) pairClasses(ctx context.Context, sorters [2]*spill.Sorter) err
 			return k.addTwins(refs, twinClass, class, first)
 		}
 		id := unpack(&first[inGraph])
-		return errors.Join(k.pair(class, first[inTable], id), refs.Add(first[inTable][rowBytes:], uvarints(id, 0)))
+		return errors.Join(k.pair(class, first[inTable], id), addRef(refs, first[inTable], id, 0))
 	}
 	err := zip(sorters, func(key value.Reader, data [2]value.Reader) (err error) {
 		if !bytes.Equal(key, class) {
@@ -264,7 +272,7 @@ func (k *keyless) pairClasses(ctx context.Context, sorters [2]*spill.Sorter) err
 	return k.pairTwins(ctx, refs)
 }
 
-var errMatchChanged = errors.New("another client has changed a node that a row was matched with: run the job again with --resume")
+var errMatchChanged = errors.New("another client has changed a node that equalled a row: go on with --resume")
 
 // keepNodes comes before the first row is written.
 func (l *load) keepNodes(ctx context.Context) (err error) {
@@ -320,7 +328,8 @@ func (k *keyless) keep(ctx context.Context) error {
 		id := unpack(&data)
 		if ref := data[classBytes:]; len(ref) > 0 {
 			salt++
-			named = append(named, &op{key: data[:classBytes], link: link{id: id}, refs: &refs{names: ref, stamp: salt & stampMask}})
+			own := &refs{names: ref, stamp: salt & stampMask}
+			named = append(named, &op{key: data[:classBytes], link: link{id: id}, refs: own})
 		}
 		return nil
 	})

@@ -15,8 +15,8 @@ import (
 // This file matches parallel relationships by their content, once the nodes are written.
 
 // scanLinks passes on each good row of a step of relationships, with its nodes and the digest of its properties.
-func (l *load) scanLinks(ctx context.Context, space *scratch, s graph.Step, refs *spill.Index, known map[string]compared,
-	fn func(ends [2]*node, row linkRow) error,
+func (l *load) scanLinks(ctx context.Context, space *scratch, s graph.Step, refs *spill.Index,
+	known map[string]compared, fn func(ends [2]*node, row linkRow) error,
 ) error {
 	var found *rowEnds
 	err := l.scan(ctx, s, func(planned writer) func(int64) error {
@@ -150,7 +150,7 @@ func (l *load) matchPool(ctx context.Context, pool []graph.Step) error {
 	return err
 }
 
-// sortLinks fills each entry's lists. It counts the rows that are created beside a stored relationship that equals none.
+// sortLinks fills each entry's lists. It counts the rows that are created beside a stored one that equals none.
 func sortLinks(sorters [2]*spill.Sorter, lists [][2]spill.Bits) (beside int64, _ error) {
 	// group is the relationships of one type between two nodes.
 	type group struct {

@@ -51,8 +51,7 @@ func (k *keyless) addTwins(refs *spill.Sorter, number int64, class []byte, data 
 	if row := data[inTable]; row != nil {
 		k.twinCount++
 		m := member{class: number, number: k.twinCount, data: slices.Concat(class, row)}
-		err = errors.Join(k.twins[inTable].Add(pack(nil, m.number), m.encode()),
-			refs.Add(row[rowBytes:], uvarints(m.number, m.class)))
+		err = errors.Join(k.twins[inTable].Add(pack(nil, m.number), m.encode()), addRef(refs, row, m.number, m.class))
 	}
 	if id := data[inGraph]; id != nil && err == nil {
 		m := member{class: number, number: unpack(&id), data: class}
@@ -78,7 +77,9 @@ func addEdges(to *spill.Sorter, typeName string, d digest, ends [2]*node) error 
 
 // tableEdges leaves out the relationships to new nodes, which no stored twin can have.
 // It gives the content of each type, and the labels that its entries join.
-func (k *keyless) tableEdges(ctx context.Context, refs, edges *spill.Sorter) (map[string]compared, map[string][]string, error) {
+func (k *keyless) tableEdges(ctx context.Context, refs, edges *spill.Sorter) (
+	map[string]compared, map[string][]string, error,
+) {
 	for _, s := range k.Steps()[:len(k.Nodes)] {
 		err := k.findRefs(ctx, &k.space, s, func(ref []byte, id int64) error { return refs.Add(ref, uvarints(id, 0)) })
 		if err != nil {
@@ -147,7 +148,8 @@ func (k *keyless) pairTwins(ctx context.Context, refs *spill.Sorter) error {
 	if err != nil {
 		return err
 	}
-	t := &tangle{keyless: k, file: spill.NewFile(k.WorkDir, sorterBytes/4), plain: k.space.sorters(), rest: k.space.sorters()}
+	t := &tangle{keyless: k, plain: k.space.sorters(), rest: k.space.sorters()}
+	t.file = spill.NewFile(k.WorkDir, sorterBytes/4)
 	k.space.open = append(k.space.open, t.file)
 	for side := range edges {
 		if err := t.sign(side, edges[side]); err != nil {
