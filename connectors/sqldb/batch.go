@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"bytes"
 	"strconv"
 	"time"
 	"unicode/utf8"
@@ -60,6 +61,9 @@ func (l *lane) addDirectly(cell any) (size int, ok bool) {
 	text, spelled := cell.([]byte)
 	switch b := l.builder.(type) {
 	case *array.StringBuilder:
+		if l.padded {
+			text = bytes.TrimRight(text, " ")
+		}
 		if ok = spelled && utf8.Valid(text); ok {
 			b.BinaryBuilder.Append(text)
 		}

@@ -55,6 +55,10 @@ type foreignKey struct {
 	// parentNames are empty where the primary key is meant.
 	parentSchema, parentName string
 	parentNames              []string
+	// partitions has the ids of those that declare the key, if it is not the table's own and some lack it.
+	partitions []string
+	// obstacle says why a key that has a parent is no relationship.
+	obstacle string
 
 	// These are set by link. The parent is nil if the key can be no relationship, and its columns are in the order of their index.
 	linked  bool

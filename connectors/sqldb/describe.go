@@ -42,6 +42,10 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 	if err := m.choose(all, part.Tables); err != nil {
 		return nil, err
 	}
+	err = s.probe(ctx, m)
+	if err != nil {
+		return nil, err
+	}
 	for _, t := range m.chosen {
 		if m.joins[t], err = s.isJoin(ctx, t, m); err != nil {
 			return nil, fmt.Errorf("read table %s: %w", t.relation, err)
@@ -91,6 +95,31 @@ func (m *mapper) choose(all []*table, wanted []string) error {
 	return nil
 }
 
+// probe asks the rows what the catalog cannot tell: which indexes and foreign keys will hold in the graph.
+func (s *source) probe(ctx context.Context, m *mapper) error {
+	for _, check := range []func(context.Context, *table, *mapper) error{s.checkSizes, s.checkLinks} {
+		for _, t := range m.chosen {
+			err := check(ctx, t, m)
+			if err != nil {
+				return fmt.Errorf("read table %s: %w", t.relation, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (s *source) checkLinks(ctx context.Context, t *table, m *mapper) (err error) {
+	for _, k := range m.links(t) {
+		oversize := func(x *index) bool { return x.odd == tooLong && sameSet(x.fields, k.targets) }
+		if slices.ContainsFunc(k.parent.indexes, oversize) {
+			k.obstacle = "has a key that is too long to look up"
+		} else if k.partitions != nil && err == nil {
+			k.obstacle, err = s.checkPartitions(ctx, t, k)
+		}
+	}
+	return err
+}
+
 // isJoin tells a table that does nothing but link two rows.
 func (s *source) isJoin(ctx context.Context, t *table, m *mapper) (join bool, err error) {
 	keys := m.links(t)
@@ -135,7 +164,9 @@ func distinct(keys []*foreignKey) (once []*foreignKey) {
 
 // links gives the foreign keys that become relationships.
 func (m *mapper) links(t *table) []*foreignKey {
-	return slices.DeleteFunc(distinct(t.foreign), func(k *foreignKey) bool { return !slices.Contains(m.chosen, k.parent) })
+	return slices.DeleteFunc(distinct(t.foreign), func(k *foreignKey) bool {
+		return !slices.Contains(m.chosen, k.parent) || k.obstacle != ""
+	})
 }
 
 // narrow applies the rest of a selection. A column that links rows is still read.

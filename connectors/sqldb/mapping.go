@@ -140,7 +140,7 @@ func (m *mapper) addNodes(t *table) {
 	}
 	for _, k := range distinct(t.foreign) {
 		if !slices.Contains(links, k) {
-			why := "is not copied"
+			why := cmp.Or(k.obstacle, "is not copied")
 			if k.parent == nil {
 				why = "is missing, or has no unique key on the columns that it names"
 			}

@@ -14,13 +14,14 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/address"
+	"github.com/cypherframe/cypherframe/schema"
 )
 
 // mySQL is also MariaDB.
 type mySQL struct{ config *mysql.Config }
 
 // Without a space after them, two dashes are two minus signs.
-var mySQLSyntax = &syntax{quoteMark: "`", sessions: mySQLSessions, tokens: tokens(`'(?:[^'\\]|\\.)*'?`, `"(?:[^"\\]|\\.)*"?`, backticks, `(?:#|--[ \t\r])[^\n]*`)}
+var mySQLSyntax = &syntax{size: mySQLSize, quoteMark: "`", sessions: mySQLSessions, tokens: tokens(`'(?:[^'\\]|\\.)*'?`, `"(?:[^"\\]|\\.)*"?`, backticks, `(?:#|--[ \t\r])[^\n]*`)}
 
 func (mySQL) syntax() *syntax { return mySQLSyntax }
 
@@ -124,8 +125,8 @@ func (mySQL) schemas(ctx context.Context, c conn) (home string, whole, all []str
 
 const (
 	mySQLTables = `SELECT table_name, table_type, table_rows, engine FROM information_schema.tables WHERE table_schema = ? AND table_type <> 'SEQUENCE'`
-	mySQLFields = `SELECT table_name, column_name, data_type, column_type, numeric_precision, numeric_scale, is_nullable, collation_name
-		FROM information_schema.columns WHERE table_schema = ? ORDER BY table_name, ordinal_position`
+	mySQLFields = `SELECT table_name, column_name, data_type, column_type, numeric_precision, numeric_scale, is_nullable, collation_name,
+		character_maximum_length FROM information_schema.columns WHERE table_schema = ? ORDER BY table_name, ordinal_position`
 	mySQLIndexes = `SELECT s.table_name, index_name, s.column_name, non_unique, index_type, sub_part, CASE WHEN sub_part IS NOT NULL THEN (SELECT MAX(character_octet_length)
 			FROM information_schema.columns c WHERE c.table_schema = s.table_schema AND c.table_name = s.table_name AND c.column_name = s.column_name) END
 		FROM information_schema.statistics s WHERE s.table_schema = ? ORDER BY s.table_name, index_name, seq_in_index`
@@ -133,8 +134,12 @@ const (
 		FROM information_schema.key_column_usage WHERE table_schema = ? AND referenced_table_name IS NOT NULL ORDER BY table_name, constraint_name, ordinal_position`
 )
 
-// longestKey is about the most bytes that an index of Neo4j takes.
-const longestKey = 8000
+func mySQLSize(f *field, ref string) string {
+	if f.kind == schema.KindBytes {
+		return "LENGTH(" + ref + ")"
+	}
+	return "LENGTH(CONVERT(" + ref + " USING utf8mb4))"
+}
 
 func (mySQL) tables(ctx context.Context, c conn, schema string) (tables []*table, _ error) {
 	rows, err := texts(ctx, c, mySQLTables, schema)
@@ -154,6 +159,7 @@ func (mySQL) tables(ctx context.Context, c conn, schema string) (tables []*table
 			if row[2] == "tinyint(1)" {
 				f.sqlType = booleanType
 			}
+			f.short = row[7] != "" && number(row[7]) <= shortText
 			// Most collations ignore letter case, and nearly all the others spaces at the end.
 			if row[6] != "" && !strings.HasSuffix(row[6], "_0900_bin") && !strings.HasSuffix(row[6], "_nopad_bin") {
 				f.family = ""

@@ -27,7 +27,9 @@ var geometries = []string{"geometry", "point", "linestring", "polygon", "multipo
 func mySQLType(name string, precision, scale int) sqlType {
 	t := textType
 	switch name {
-	case "char", "varchar", "null":
+	case "varchar", "null":
+	case "char": // which is padded only under the mode PAD_CHAR_TO_FULL_LENGTH
+		t = paddedType()
 	case "tinytext", "text", "mediumtext", "longtext", "json", "enum", "uuid", "inet4", "inet6":
 		t.ordered = false // it sorts by something else than it compares by
 	case "tinyint", "smallint", "mediumint", "int", "bigint", "year":

@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/schema"
 )
 
 type postgres struct {
@@ -24,7 +25,7 @@ type postgres struct {
 
 // Words are tokens, so that the end of one is not taken for the start of E'…' or $tag$.
 var postgresSyntax = &syntax{
-	quoteMark: `"`, numbered: true, rowValues: true, more: postgresMore, sessions: postgresSessions,
+	quoteMark: `"`, numbered: true, rowValues: true, more: postgresMore, sessions: postgresSessions, size: postgresSize,
 	tokens: tokens(`[eE]'(?:[^'\\]|\\.|''|'\s*\n\s*')*'?`, `[\pL_][\pL\w$]*`, `\$(?:[\pL_][\pL\w]*)?\$`, `/\*`, `--[^\r\n]*`),
 }
 
@@ -44,6 +45,19 @@ func postgresMore(token, after string) (length int) {
 		}
 	}
 	return length
+}
+
+func postgresSize(f *field, ref string) string {
+	text := "octet_length(convert_to(" + ref + "::text, 'UTF8'))"
+	switch {
+	case f.kind == schema.KindBytes:
+		return "octet_length(" + ref + ")"
+	case f.elem == nil:
+		return text
+	case f.elem.kind == schema.KindInteger || f.elem.kind == schema.KindFloat:
+		return "8 * cardinality(" + ref + ")"
+	}
+	return text + " + 8 * cardinality(" + ref + ")"
 }
 
 func (*postgres) syntax() *syntax { return postgresSyntax }
@@ -238,5 +252,6 @@ func (p *postgres) tables(ctx context.Context, c conn, schema string) (tables []
 			x.add(t.field(row[1]))
 		}),
 		gather(ctx, c, tables, postgresKeys, schema, func(t *table, row []string) { t.refer(row[0], row[1], row[2], row[3], row[4]) }),
+		gather(ctx, c, tables, postgresPartitionKeys, schema, (*table).referByPartitions),
 	)
 }

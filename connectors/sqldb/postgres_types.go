@@ -45,7 +45,7 @@ func (p *postgres) typeOf(oid uint32, modifier int) sqlType {
 		return textType
 	case "b":
 		scalar := postgresScalar(t.name, modifier)
-		scalar.verbatim = true
+		scalar.verbatim = !scalar.padded
 		return scalar
 	default:
 		return unknownType(t.name)
@@ -55,11 +55,16 @@ func (p *postgres) typeOf(oid uint32, modifier int) sqlType {
 func postgresScalar(name string, modifier int) sqlType {
 	t := textType
 	switch name {
-	case "text", "varchar", "name", "char":
-	case "bpchar", "citext", "json", "jsonb", "xml", "inet", "cidr", "bit", "varbit":
+	case "text", "name", "char":
+	case "varchar":
+		t.short = modifier > 0 && modifier <= shortText
+	case "bpchar":
+		t = paddedType()
+		t.family, t.short = "", modifier > 0 && modifier <= shortText
+	case "citext", "json", "jsonb", "xml", "inet", "cidr", "bit", "varbit":
 		t.family = ""
 	case "uuid", "macaddr", "macaddr8":
-		t.family = name
+		t.family, t.short = name, true
 	case "int2", "int4", "int8", "oid":
 		t = integerType
 	case "float4", "float8":

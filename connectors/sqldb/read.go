@@ -130,12 +130,9 @@ func (s *source) ofTable(ctx context.Context, spec graph.Table, low, high []any)
 	if err != nil {
 		return nil, err
 	}
-	own, more := columns(t.fields), []string{}
+	own, more := columns(t.fields), []string{column.ID}
 	for _, k := range t.foreign {
 		more = append(more, k.lookUps...)
-	}
-	if t.key() == nil {
-		more = append(more, column.ID)
 	}
 	chosen, err := selected(spec, own, more)
 	if err != nil {

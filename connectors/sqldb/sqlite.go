@@ -20,7 +20,7 @@ import (
 type sqLite struct{ driver.Connector }
 
 // A plus takes a column's declared type away, by which the driver would parse dates, and SQLite would convert what it is compared with.
-var sqLiteSyntax = &syntax{quoteMark: `"`, rowValues: true, loose: true, plain: "+", tokens: tokens(backticks, `\[[^\]]*\]?`, `--[^\n]*`)}
+var sqLiteSyntax = &syntax{size: sqLiteSize, quoteMark: `"`, rowValues: true, loose: true, plain: "+", tokens: tokens(backticks, `\[[^\]]*\]?`, `--[^\n]*`)}
 
 func (sqLite) syntax() *syntax { return sqLiteSyntax }
 
@@ -47,6 +47,8 @@ func (s sqLite) connect(ctx context.Context) (conn, error) {
 	c, err := s.Connect(ctx)
 	return driverConn{c, func(rows driver.Rows, i int) sqlType { return sqLiteType(typeName(rows, i)) }, nil}, err
 }
+
+func sqLiteSize(_ *field, ref string) string { return "length(CAST(" + ref + " AS BLOB))" }
 
 func (sqLite) begin(ctx context.Context, conns []conn) (bool, error) {
 	// The snapshot is taken at the first read.

@@ -24,6 +24,8 @@ type syntax struct {
 	tokens *regexp.Regexp
 	// more, if set, gives the length of the rest of a token whose end no pattern can find.
 	more func(token, after string) int
+	// size spells about the bytes that a column's value takes in an index of Neo4j.
+	size func(f *field, ref string) string
 	// sessions is for a database that has a server.
 	sessions sessions
 }

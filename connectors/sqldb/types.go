@@ -2,6 +2,7 @@ package sqldb
 
 import (
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/cypherframe/cypherframe/internal/value"
@@ -23,6 +24,10 @@ type sqlType struct {
 	// verbatim is set where a cast to string gives the database's own text.
 	verbatim bool
 	decimal  bool
+	// padded is set on char(n), whose spaces at the end mean nothing to the database.
+	padded bool
+	// short is set on text whose type keeps it far from the most that an index holds.
+	short bool
 	// unknown is the name of a type that is read as text for lack of a better.
 	unknown string
 	// selectAs wraps a column's name in a query.
@@ -54,6 +59,14 @@ var (
 	bytesType   = sqlType{kind: schema.KindBytes, decode: decodeBytes, family: "bytes", ordered: true}
 	booleanType = sqlType{kind: schema.KindBoolean, decode: decodeBoolean, family: "boolean"}
 )
+
+// paddedType is char(n). A cast to text drops its padding in the database too.
+func paddedType() sqlType {
+	t := textType
+	t.padded = true
+	t.decode = func(cell any) (any, string) { return decodeText(strings.TrimRight(textOf(cell), " ")) }
+	return t
+}
 
 func unknownType(name string) sqlType {
 	return sqlType{kind: schema.KindString, decode: decodeText, unknown: name}

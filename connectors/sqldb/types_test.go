@@ -50,7 +50,7 @@ var columnsOf = map[string][]typed{
 		{"numeric(3, -2)", "1200", row{1200}, ""},
 		{"money", "1234.5", row{"1234.50"}, ""},
 		{"text", `'' | E'é\n😀'`, row{"", "é\n😀"}, ""},
-		{"char(3)", "'a'", row{"a  "}, ""},
+		{"char(3)", "'a'", row{"a"}, ""},
 		{"bytea", `'' | '\x00ff'`, row{[]byte{}, []byte{0, 255}}, ""},
 		{"uuid", "'A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11'", row{"a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"}, ""},
 		{"jsonb", `'{"a": [1, 2.50]}'`, row{`{"a": [1, 2.50]}`}, ""},
