@@ -165,6 +165,22 @@ func (r *run) writeOutputs(ctx context.Context) error {
 	return nil
 }
 
+// csvFiles is a graph.Files that takes options for CSV, as that of package file does.
+type csvFiles interface {
+	WriteCSV(ctx context.Context, name string, rows *frame.Stream, verbatim, plainHeadings bool) ([]string, error)
+}
+
+func (r *run) writeOutput(ctx context.Context, t *table, rows *frame.Stream) (warnings []string, err error) {
+	if !t.Verbatim && !t.PlainHeadings {
+		return r.opts.Files.Write(ctx, t.Output, rows)
+	}
+	files, ok := r.opts.Files.(csvFiles)
+	if !ok {
+		return nil, errors.Join(errors.New("verbatim and plain_headings need file.Files in Options.Files"), rows.Close())
+	}
+	return files.WriteCSV(ctx, t.Output, rows, t.Verbatim, t.PlainHeadings)
+}
+
 // output writes a table's file, and gives its rows and its warnings.
 func (r *run) output(ctx context.Context, t *table, progress func(done, total int64)) (note kept, _ error) {
 	rows, err := t.open(ctx)
@@ -175,7 +191,7 @@ func (r *run) output(ctx context.Context, t *table, progress func(done, total in
 	for _, warning := range rows.Warnings() {
 		note.Warnings = append(note.Warnings, fmt.Sprintf("table %s: %s", t.name, warning))
 	}
-	warnings, err := r.opts.Files.Write(ctx, t.Output, rows.Observe(func(n int) {
+	warnings, err := r.writeOutput(ctx, t, rows.Observe(func(n int) {
 		note.Rows += int64(n)
 		progress(note.Rows, total)
 	}))

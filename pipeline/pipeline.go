@@ -61,6 +61,9 @@ type Table struct {
 	Steps []Step `json:"steps"`
 	// Output is a file to write the table to.
 	Output string `json:"output" file:"env"`
+	// Verbatim and PlainHeadings are as in csv.WriteOptions, for an output in that format.
+	Verbatim      bool `json:"verbatim"`
+	PlainHeadings bool `json:"plain_headings"`
 }
 
 // Incremental names a column whose value grows whenever a row is added or changed.

@@ -11,8 +11,8 @@ import (
 
 // String gives the fields, with each address without its login and its query.
 func (t Table) String() string {
-	return fmt.Sprintf("{Table:%v Of:%s From:%v Incremental:%+v Steps:%+v Output:%s}",
-		t.Table, t.Of, t.From, t.Incremental, t.Steps, address.Shown(t.Output))
+	return fmt.Sprintf("{Table:%v Of:%s From:%v Incremental:%+v Steps:%+v Output:%s Verbatim:%t PlainHeadings:%t}",
+		t.Table, t.Of, t.From, t.Incremental, t.Steps, address.Shown(t.Output), t.Verbatim, t.PlainHeadings)
 }
 
 // GoString keeps those out of %#v.

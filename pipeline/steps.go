@@ -2,11 +2,14 @@ package pipeline
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 
 	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/expression"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -81,7 +84,29 @@ func (s Step) check() error {
 
 // needsAll is false where each row's result depends on that row alone.
 func (s Step) needsAll() bool {
+	casts, _ := column.ParseCasts(s.Cast, nil) // check has seen them
+	if expression.MaySumUp(s.source()) || slices.ContainsFunc(slices.Collect(maps.Values(casts)), column.NeedsOrder) {
+		return true
+	}
 	return s.Head > 0 || s.Concat != nil || s.Sort != nil || s.Distinct != nil || s.Group != nil
+}
+
+// source gives the step's expression, if it has one.
+func (s Step) source() string {
+	for _, source := range s.Derive {
+		return source
+	}
+	return s.Filter
+}
+
+// checkPartial refuses an aggregate on a table of new rows. Only the columns' types tell one from a function of a list.
+func (s Step) checkPartial(rows *frame.Stream) error {
+	e, _ := expression.Compile(s.source(), rows.ArrowSchema()) // apply reports a fault
+	if e == nil || e.SumsUp() == "" {
+		return nil
+	}
+	return fmt.Errorf("the table holds only new rows, so %s would give a wrong result: "+
+		"work it out in the source's query, or leave out incremental", e.SumsUp())
 }
 
 // tables names the others that the step reads.
@@ -108,8 +133,8 @@ func (s Step) apply(rows *frame.Stream, open func(table string) (*frame.Stream, 
 		}
 		others = append(others, other)
 	}
-	for name, expression := range s.Derive {
-		return rows.Derive(name, expression)
+	for name, source := range s.Derive {
+		return rows.Derive(name, source)
 	}
 	switch {
 	case s.Select != nil:

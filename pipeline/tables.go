@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -27,6 +28,8 @@ type table struct {
 	source graph.Source
 	pieces []graph.Piece
 	notes  []kept
+	// partial is set if it holds only new rows.
+	partial bool
 
 	// The rest are set once it is ready.
 	open     func(context.Context) (*frame.Stream, error)
@@ -58,7 +61,7 @@ func (r *run) needed() (tables []*table) {
 	var add func(name string)
 	add = func(name string) {
 		if spec, known := r.Tables[name]; known && r.tables[name] == nil {
-			t := &table{Table: spec, name: name, file: tableFile(name)}
+			t := &table{Table: spec, name: name, file: tableFile(name), partial: r.isPartial(name)}
 			r.tables[name], t.Watermark = t, spec.Incremental.Column
 			for _, input := range spec.inputs() {
 				add(input)
@@ -281,6 +284,11 @@ func (r *run) transformWhole(ctx context.Context, t *table, open func(context.Co
 // apply runs the steps, and gives the place of one that fails.
 func (t *table) apply(rows *frame.Stream, open func(table string) (*frame.Stream, error)) (_ *frame.Stream, path string, err error) {
 	for i, step := range t.Steps {
+		if t.partial {
+			if err := step.checkPartial(rows); err != nil {
+				return nil, fmt.Sprint(".steps.", i), errors.Join(err, rows.Close())
+			}
+		}
 		if rows, err = step.apply(rows, open); err != nil {
 			return nil, fmt.Sprint(".steps.", i), err
 		}

@@ -125,7 +125,7 @@ func (j *job) plan(rows *frame.Stream, plan func(*job) (writer, error)) (w write
 		return nil, err
 	}
 	j.scratch.dir = j.WorkDir
-	if j.table, err = newTable(j.conn, rows, j.Cast); err != nil {
+	if j.table, err = newTable(j.conn, rows, j.Cast, j.WorkDir); err != nil {
 		return nil, err
 	}
 	if w, err = plan(j); err != nil {

@@ -47,13 +47,13 @@ type input struct {
 	get  column.Getter
 }
 
-func newTable(conn *neo.Conn, rows *frame.Stream, cast map[string]string) (*table, error) {
+func newTable(conn *neo.Conn, rows *frame.Stream, cast map[string]string, workDir string) (*table, error) {
 	t := &table{conn: conn, schema: rows.ArrowSchema()}
 	casts, err := column.ParseCasts(cast, column.Names(t.schema))
 	if err != nil {
 		return nil, err
 	}
-	if err := settleDates(rows, casts, ""); err != nil {
+	if err := settleDates(rows, casts, workDir); err != nil {
 		return nil, err
 	}
 	for at, c := range rows.Columns() {

@@ -97,3 +97,10 @@ func TestACastThatFailsNamesTheOneThatWorks(t *testing.T) {
 		}
 	}
 }
+
+func TestASeparatorInAHeadingIsNotTheDelimiter(t *testing.T) {
+	for _, separator := range []string{"|", ";"} {
+		f := mustRead(t, "id,v:string["+separator+"]\n1,a"+separator+"b\n", csv.ReadOptions{})
+		Same(t, Must(f.Values("v")), []any{[]any{"a", "b"}})
+	}
+}

@@ -271,7 +271,7 @@ func (l layout) sample(ctx context.Context, file storage.File, s *settings) (sam
 // rate tells how well the rows make a table of several columns: about the share that are as long as the header.
 func (c candidate) rate(broken bool) float64 {
 	rows, names := c.rows, c.rows[0].cells
-	if len(names) < 2 {
+	if len(names) < 2 || slices.ContainsFunc(names, cutAtSeparator) {
 		return 0
 	}
 	score := float64(count(rows, func(r sampleRow) bool { return len(r.cells) == len(names) })) / float64(len(rows))
@@ -285,6 +285,11 @@ func (c candidate) rate(broken bool) float64 {
 		score *= 0.99
 	}
 	return score
+}
+
+// cutAtSeparator tells whether a cell is the start of a heading such as genres:string[|].
+func cutAtSeparator(c cell) bool {
+	return !c.quoted && strings.HasSuffix(c.text, "[") && parseHeading(cell{text: c.text + "]"}).suffix != ""
 }
 
 // titleRows counts the rows above the header. It takes rows for a title only where

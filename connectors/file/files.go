@@ -15,6 +15,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/column"
 	"github.com/cypherframe/cypherframe/internal/content"
 	"github.com/cypherframe/cypherframe/internal/value"
 )
@@ -116,11 +117,18 @@ func (f Files) Read(ctx context.Context, t graph.Table, piece graph.Piece) (*fra
 	if err != nil || len(t.Cast) == 0 || opts.Format == CSV || opts.Format == XLSX { // they cast as they read
 		return rows, err
 	}
-	return rows.Cast(t.Cast)
+	return rows.Cast(column.OrderCasts(t.Cast, t.DateOrder))
 }
 
 // Write is as in graph.Files. It makes the file's folder.
 func (f Files) Write(ctx context.Context, name string, rows *frame.Stream) (warnings []string, err error) {
+	return f.WriteCSV(ctx, name, rows, false, false)
+}
+
+// WriteCSV is Write, with two of csv.WriteOptions for a file in that format.
+func (f Files) WriteCSV(
+	ctx context.Context, name string, rows *frame.Stream, verbatim, plainHeadings bool,
+) (warnings []string, err error) {
 	if at := strings.LastIndexAny(name, `/\`); at > 0 {
 		files, folder := storage.Locate(f.Storage, name[:at])
 		if err := files.MakeFolder(ctx, folder); err != nil {
@@ -129,6 +137,7 @@ func (f Files) Write(ctx context.Context, name string, rows *frame.Stream) (warn
 	}
 	err = Write(ctx, name, rows, WriteOptions{
 		Storage: f.Storage, WorkDir: f.WorkDir, JSONL: jsonl.WriteOptions{Exact: true},
+		CSV:  csv.WriteOptions{Verbatim: verbatim, PlainHeadings: plainHeadings},
 		Warn: func(text string) { warnings = append(warnings, text) },
 	})
 	return warnings, err
