@@ -109,7 +109,8 @@ var usualNames = strings.Fields("id name type key value label text word title fr
 // echoes finds the names of a header among the cells below it, where the first row of an edge list recurs.
 // A name that ends in digits is echoed by any cell that differs from it only in those, as P001 is by P002.
 type echoes struct {
-	starts [256]bool
+	// starts spares most cells the map: for each first byte, it has a bit for the length of each stem.
+	starts [256]uint64
 	heard  map[stem]bool
 	names  int
 	n      int
@@ -120,6 +121,8 @@ type stem struct {
 	text     string
 	numbered bool
 }
+
+func (s stem) bit() uint64 { return 1 << (len(s.text) % 64) }
 
 func stemOf(text string) stem {
 	end := len(text)
@@ -137,7 +140,8 @@ func newEchoes(names []string) *echoes {
 			return nil
 		}
 		if s := stemOf(name); s.text != "" {
-			e.starts[name[0]], e.heard[s] = true, false
+			e.starts[name[0]] |= s.bit()
+			e.heard[s] = false
 		}
 	}
 	if len(names) < 2 {
@@ -148,10 +152,13 @@ func newEchoes(names []string) *echoes {
 }
 
 func (e *echoes) add(text string, at place) {
-	if e == nil || text == "" || !e.starts[text[0]] {
+	if e == nil || text == "" || e.starts[text[0]] == 0 {
 		return
 	}
 	s := stemOf(text)
+	if e.starts[text[0]]&s.bit() == 0 {
+		return
+	}
 	if heard, named := e.heard[s]; named && !heard {
 		e.heard[stem{strings.Clone(s.text), s.numbered}] = true
 		e.n++
