@@ -95,8 +95,15 @@ func (o *outbox) next(ctx context.Context) (*change.Batch, error) {
 	if o.page == nil {
 		o.page, o.moves = scan.NewPager(o.BatchSize), restoreMoves(o.Moves)
 	}
-	// The replay must not end before a commit that the copy has seen a part of.
-	if time.Since(o.probed) > between || o.Step == replaying {
+	due := time.Since(o.probed) > between
+	if !due && o.Step == replaying { // the replay must not end before a commit that the copy has seen a part of
+		heard, err := o.probe(ctx)
+		if err != nil {
+			return nil, err
+		}
+		due = !heard
+	}
+	if due {
 		if err := o.watch(ctx); err != nil {
 			return nil, err
 		}
