@@ -16,7 +16,8 @@ func TestDetachAHubThatNoTransactionCanHold(t *testing.T) {
 	for range rounds {
 		g.Raw(t, "MATCH (a:P@ {id: 0}), (b:P@ {id: 1}) UNWIND range(1, $n) AS i CREATE (a)-[:K@]->(b)", "n", each)
 	}
-	g.Raw(t, "MATCH (a:P@ {id: 0}), (b:P@ {id: 1}), (c:P@ {id: 2}) CREATE (a)-[:K@]->(a), (c)-[:K@]->(a), (b)-[:K@]->(c)")
+	g.Raw(t, "MATCH (a:P@ {id: 0}), (b:P@ {id: 1}), (c:P@ {id: 2}) "+
+		"CREATE (a)-[:K@]->(a), (c)-[:K@]->(a), (b)-[:K@]->(c)")
 	m := people(g, schema.Delete)
 	m.Detach = true
 	o := nodes(t, g, table("id", row{0}, row{7}), m, plain).gives(counts{Written: 1, Filtered: 1})

@@ -138,7 +138,8 @@ func (r *rerun) compare(ctx context.Context, name string) (u unfinished, err err
 	var total, read int64
 	err = r.job.conn.Read(ctx, func(tx *neo.Tx) error {
 		u, done, samples, total = unfinished{name: name}, nil, map[int64]bool{}, 0
-		result, err := tx.Run(anyEntry+"WHERE entry.name = $name RETURN properties(entry)", map[string]any{"name": name})
+		params := map[string]any{"name": name}
+		result, err := tx.Run(anyEntry+"WHERE entry.name = $name RETURN properties(entry)", params)
 		if err != nil {
 			return err
 		}
@@ -303,7 +304,8 @@ func (r *rerun) close(ctx context.Context, failure error) error {
 		j.warn("the write did not complete: to go on from here, run it again with --resume")
 	default:
 		if err := r.forget(ctx, j.step.load); err != nil && !errors.Is(err, graph.ErrTakenOver) {
-			j.warn("the checkpoints are left in the database, and cleanup URL --job %s deletes them: %v", j.step.load.Name, err)
+			j.warn("the checkpoints are left in the database, and cleanup URL --job %s deletes them: %v",
+				j.step.load.Name, err)
 		}
 	}
 	return failure

@@ -112,7 +112,8 @@ func TestAWriteThatVanishedInACommitIsResumed(t *testing.T) {
 		}
 		return testgraph.Pass
 	})
-	m, opts := schema.NodeMapping{Labels: g.Labels("Log@"), Mode: schema.Create}, write.Options{BatchSize: 10, Workers: 1}
+	m := schema.NodeMapping{Labels: g.Labels("Log@"), Mode: schema.Create}
+	opts := write.Options{BatchSize: 10, Workers: 1}
 	nodes(t, gone, numbered(0, 50), m, opts).fails("did not say")
 	nodes(t, g, numbered(0, 50), m, plain).fails("committed 20 rows")
 	nodes(t, g, numbered(0, 50), m, write.Options{Resume: true}).gives(counts{Written: 50})
@@ -126,7 +127,8 @@ func TestTheSameStatementRunsInManyGoroutines(t *testing.T) {
 	for i := range failures {
 		writes.Go(func() {
 			for range 2 {
-				_, err := write.Query(t.Context(), g.DB, numbered(0, 6), g.Name("CREATE (:Log@)"), write.Options{BatchSize: 2})
+				opts := write.Options{BatchSize: 2}
+				_, err := write.Query(t.Context(), g.DB, numbered(0, 6), g.Name("CREATE (:Log@)"), opts)
 				failures[i] = errors.Join(failures[i], err)
 			}
 		})

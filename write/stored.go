@@ -199,8 +199,8 @@ func (w *relationships) recognize(ops []*op, ids endIDs, targets []int64, found 
 	}
 }
 
-// searchEarly finds the stored ones among more parallel relationships than a batch holds, each of which would read them all.
-// The batch proves that they are still there.
+// searchEarly finds the stored ones among more parallel relationships than a batch holds,
+// since each batch would read them all. The batch proves that they are still there.
 func (w *relationships) searchEarly(ctx context.Context, ops []*op) error {
 	for _, pair := range runs(ops, samePair) {
 		if len(pair) <= w.job.BatchSize || w.mode == schema.Create {
