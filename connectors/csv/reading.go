@@ -99,7 +99,7 @@ func parse(text string, t schema.Type, r reading) (any, bool) {
 	if r <= decimalComma {
 		if number, form := readNumber(text, r); form != noNumber {
 			text = number
-		} else if r == decimalComma && strings.Contains(text, ".") && !(value.Counted(t) && isISO(text)) {
+		} else if r == decimalComma && strings.Contains(text, ".") && (!value.Counted(t) || !isISO(text)) {
 			return nil, false
 		}
 	} else if t.Form == "" {
