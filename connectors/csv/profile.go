@@ -138,6 +138,11 @@ func (p *profile) observeAmount(text string, at place) {
 }
 
 func (p *profile) observeNumber(text string, at place) (fit readings) {
+	// No number starts with a letter, but for Infinity and NaN.
+	if c := text[0] | 0x20; c-'a' < 26 && c != 'i' && c != 'n' {
+		p.forms[decimalPoint][noNumber], p.forms[decimalComma][noNumber] = true, true
+		return 0
+	}
 	// Most numbers are a few digits, of which nothing more is to be learned.
 	if len(text) < 10 && digitRun(text) == len(text) && text[0] != '0' {
 		p.forms[decimalPoint][wholeNumber], p.forms[decimalComma][wholeNumber] = true, true
