@@ -65,10 +65,10 @@ func (p *packing) open(packed io.Reader) (io.Reader, error) {
 	}
 	return readerFunc(func(into []byte) (int, error) {
 		n, err := decoder.Read(into)
-		if err == io.EOF && !strings.HasSuffix(source.last, p.last) { //nolint:errorlint // only a bare one is the end
+		if err == io.EOF && !strings.HasSuffix(source.last, p.last) {
 			err = io.ErrUnexpectedEOF
 		}
-		if err == nil || err == io.EOF { //nolint:errorlint // as above
+		if err == nil || err == io.EOF {
 			return n, err
 		}
 		return n, blame(err, source.err)

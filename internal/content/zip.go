@@ -72,7 +72,7 @@ func (z *Zip) Open(f *zip.File) (io.Reader, error) {
 	}
 	return readerFunc(func(into []byte) (int, error) {
 		n, err := member.Read(into)
-		if err == nil || err == io.EOF { //nolint:errorlint // only a bare one is the end
+		if err == nil || err == io.EOF {
 			return n, err
 		}
 		return n, blame(err, z.source.err)
