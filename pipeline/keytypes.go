@@ -208,6 +208,9 @@ func (r *run) checkKeyTypes(ctx context.Context, stored keys.Stored) error {
 				}
 			}
 			// A graph that is copied may have keys of both types.
+			if r.transfer != nil && !keys.Alike(own, want) && r.gives(ctx, use.Key, want) && r.gives(ctx, use.Key, own) {
+				continue
+			}
 			alike := func(other keys.Column) bool { return keys.Alike(kinds(other), own) }
 			if want == schema.KindNull && len(others) > 0 && !slices.ContainsFunc(others, alike) && (r.transfer == nil || use.End != "") {
 				want, whose = kinds(others[0]), "table "+others[0].Table+" gives"
@@ -220,4 +223,15 @@ func (r *run) checkKeyTypes(ctx context.Context, stored keys.Stored) error {
 		}
 	}
 	return nil
+}
+
+// gives tells that some table has entities whose own key is of a kind.
+func (r *run) gives(ctx context.Context, key keys.Key, kind schema.Kind) bool {
+	fits := func(use keys.Use) bool {
+		return use.Key == key && use.End == "" && keys.Alike(r.kinds(ctx)(use.Column), kind)
+	}
+	return kind != schema.KindNull && slices.ContainsFunc(r.Steps(), func(s graph.Step) bool {
+		t := r.tables[s.Table]
+		return t != nil && t.open != nil && slices.ContainsFunc(keysOf(s, t.columns(ctx)), fits)
+	})
 }

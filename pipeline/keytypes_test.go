@@ -70,3 +70,17 @@ func TestAKeyThatCannotMatchIsFoundBeforeAnyWrite(t *testing.T) {
 	p.put("job.yaml", g.Name(linkedFiles), "nodes.csv", "id\n30\n", "links.csv", "a,b\n12,30\n")
 	p.mustRun()
 }
+
+func TestACopiedGraphMayGiveAKeyATypeInEachTable(t *testing.T) {
+	const numbers = "CREATE (:P {id: 1})-[:K]->(:P {id: 2})"
+	g := testgraph.Whole(t, testgraph.Neo4j5)
+	export, want := exported(t, g, uniquePeople, numbers, "CREATE (:P:Q {id: '1'})-[:K]->(:P:R {id: date('2020-01-01')})")
+	for _, stored := range []string{nothing, numbers} {
+		g.Raw(t, "MATCH (n) DETACH DELETE n")
+		g.Raw(t, stored)
+		for range 2 {
+			OK(t, failure(pipeline.Copy(t.Context(), merging(export, g.URL), options(t))))
+			Equal(t, g.Dump(t), want)
+		}
+	}
+}

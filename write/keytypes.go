@@ -1,6 +1,7 @@
 package write
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/column"
 	"github.com/cypherframe/cypherframe/internal/keys"
 	"github.com/cypherframe/cypherframe/internal/neo"
@@ -73,4 +75,25 @@ func checkEnds(uses []keys.Use, kinds keys.Kinds, stored keys.Stored) error {
 			ErrMapping, other.Name, kinds(other), use.Column.Name, own, use.Key)
 	}
 	return nil
+}
+
+// toCompare gives a step's own key, to be compared with the stored ones, unless another entry has that key too.
+// A copied graph may give it a type in each table, and the pipeline has compared them all before any write.
+func (s *step) toCompare(own key) []key {
+	if s == nil || len(s.load.Before) > 0 { // statements may have changed what is stored
+		return []key{own}
+	}
+	name := func(entry graph.Step) string {
+		if n := entry.Nodes; n != nil {
+			return fmt.Sprintf("(%q) %q", cmp.Or(n.Labels...), keyProperties(n.Key))
+		}
+		return fmt.Sprintf("[%q] %q", entry.Relationships.Type, keyProperties(entry.Relationships.Key))
+	}
+	steps := s.load.Steps()
+	at := slices.IndexFunc(steps, func(entry graph.Step) bool { return entry.Path == s.entryPath() })
+	shares := func(other graph.Step) bool { return other != steps[at] && name(other) == name(steps[at]) }
+	if at >= 0 && slices.ContainsFunc(steps, shares) {
+		return nil
+	}
+	return []key{own}
 }

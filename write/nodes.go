@@ -90,7 +90,7 @@ func (w *nodes) addLabels() error {
 
 func (w *nodes) write(ctx context.Context) error {
 	if len(w.key) > 0 {
-		if err := w.inspect(ctx, w.key); err != nil {
+		if err := w.inspect(ctx, w.job.step.toCompare(w.key)...); err != nil {
 			return err
 		}
 		if err := w.job.constrain(ctx, w.finder, creates(w.mode)); err != nil {

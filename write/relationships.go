@@ -207,7 +207,7 @@ func (w *relationships) prepareEnds(ctx context.Context) error {
 	for at, s := range w.properties.slots {
 		if s.token && len(w.key) > 0 && w.mode != schema.Create {
 			own := &finder{conn: w.job.conn, label: w.typeName(at), key: w.key, relationship: true}
-			if err := own.inspect(ctx, w.key); err != nil {
+			if err := own.inspect(ctx, w.job.step.toCompare(w.key)...); err != nil {
 				return err
 			}
 		}
