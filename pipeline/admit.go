@@ -95,6 +95,18 @@ func (r *run) admit(ctx context.Context) (finished bool, _ error) {
 	return false, nil
 }
 
+// admitAgain follows the read, during which another copy may have filled a database that was empty.
+func (r *run) admitAgain(ctx context.Context) error {
+	if r.transfer == nil || r.transfer.Merge || r.status.Watermarks == nil || r.status.Unfinished != "" {
+		return nil
+	}
+	now, err := r.target.Status(ctx, r.Name)
+	if err == nil && now.HasData {
+		return refuse("%s has got data while the source was read: copy to an empty database, or add --merge", r.To)
+	}
+	return err
+}
+
 func (w *work) fresh(plan string) checkpoint {
 	c := checkpoint{Version: version, Plan: plan, Pieces: map[string][]graph.Piece{}, Kept: map[string]kept{}}
 	if w.cluster != nil {

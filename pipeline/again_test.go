@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/cypherframe/cypherframe/connectors/bulk"
@@ -253,4 +254,42 @@ func TestAClusterStartsAgainAndReplaces(t *testing.T) {
 	report := Must(m.run(opts))
 	Equal(t, []int64{report.Steps[1].NodesCreated, report.Steps[2].RelationshipsDeleted}, []int64{300, 1})
 	Equal(t, Must(m.parse().Verify(t.Context(), graph.Selection{}, m.options(pipeline.Options{}))).Same(), true)
+}
+
+func TestACopyThatAnotherOvertakesDoublesNothing(t *testing.T) {
+	g := testgraph.Whole(t, testgraph.Neo4j5)
+	export, want := exported(t, g, uniquePeople, alike)
+	var once sync.Once
+	opts := options(t)
+	opts.Progress = func(graph.Progress) { once.Do(func() { mustCopy(t, export, g.URL) }) }
+	Fails(t, failure(pipeline.Copy(t.Context(), transfer(export, g.URL), opts)), "has got data", "--merge")
+	Equal(t, g.Dump(t), want)
+
+	// The merge has found no Ring to match by then.
+	g.Raw(t, "MATCH (n:Ring) DETACH DELETE n")
+	opts.Progress = when("matching nodes", 0, func() {
+		OK(t, failure(pipeline.Copy(t.Context(), merging(export, g.URL), options(t))))
+	})
+	OK(t, failure(pipeline.Copy(t.Context(), merging(export, g.URL), opts)))
+	Equal(t, g.Dump(t), want)
+}
+
+func TestTwoJobsDoNotMatchOneTypeByContentAtOnce(t *testing.T) {
+	const job = `
+version: 1
+name: first
+to: ${TO}
+tables: {t: {file: t.csv}}
+nodes: {table: t, labels: P, key: id}
+relationships: {table: t, type: K, source: {label: P, key: id}, target: {label: P, key: id}, keep_parallel: true}
+`
+	g := testgraph.Whole(t, testgraph.Neo4j5)
+	first := newProject(t, g.URL, "t.csv", "id\n1\n1\n", "job.yaml", job)
+	second := newProject(t, g.URL, "t.csv", "id\n1\n1\n", "job.yaml", strings.Replace(job, "first", "second", 1))
+	var overlapping error
+	first.opts.Progress = when("writing [:K]", 0, func() { overlapping = failure(second.run()) })
+	first.mustRun()
+	Fails(t, overlapping, `job "first" has not completed`, "cleanup with --job first")
+	second.mustRun()
+	g.Has(t, "MATCH ()-[r]->() RETURN count(r)", row{2})
 }

@@ -43,6 +43,9 @@ func (r *run) load(ctx context.Context) (err error) {
 	if err := r.checkRejects(); err != nil {
 		return err
 	}
+	if err := r.admitAgain(ctx); err != nil {
+		return err
+	}
 	defer func() { err = afterWriting(err, r.work.Begun || len(r.report.Steps) > 0) }()
 	r.work.Fingerprint, r.work.Doubles = fingerprint, !r.isRepeatable()
 	if err := errors.Join(r.work.save(ctx), r.writeOutputs(ctx), r.keepDropped(ctx)); err != nil || r.target == nil {

@@ -1,6 +1,7 @@
 package write
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -109,18 +110,19 @@ func (l *load) begin(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var yields bool
+	var yields error
 	err = l.conn.Write(ctx, func(tx *neo.Tx) error { // a reader may lag
-		rows, err := tx.Rows(ours+"AND entry.owner <> $owner RETURN 1", params)
-		if yields = yields || len(rows) > 0; yields {
+		rows, err := tx.Rows(anyEntry+"WHERE entry.kind = 'job' AND entry.owner <> $owner "+
+			"RETURN entry.name, entry.history", params)
+		for _, row := range rows {
+			yields = cmp.Or(yields, l.clash(row[0], row[1]))
+		}
+		if yields != nil {
 			return withdraw(tx)
 		}
 		return neo.AgainIfDeleted(err)
 	})
-	if yields {
-		return errRace
-	}
-	return err
+	return cmp.Or(yields, err)
 }
 
 // hold locks the job for a transaction, and fails unless this run owns it. A cleanup, which has no owner, needs no lock.

@@ -31,6 +31,8 @@ type keyless struct {
 	// twins holds, by side, the members of the classes that content alone does not settle. See member.
 	twins     [2]*spill.Sorter
 	twinCount int64
+	// counts holds the stored nodes that each step could match, as they were counted before the match.
+	counts []int64
 }
 
 // shape is the nodes that have one set of labels.
@@ -107,22 +109,30 @@ func (s *shape) hasCreateOnly() bool {
 	return len(s.step.Nodes.CreateOnly) > 0 || s.step.Nodes.Spring.Version != ""
 }
 
+// countMatchable gives, for each step of nodes, the stored ones that it could match by content.
+func (l *load) countMatchable(ctx context.Context) (counts []int64, err error) {
+	counts = make([]int64, len(l.Nodes))
+	for at, s := range l.Steps()[:len(l.Nodes)] {
+		if byContent(s) && err == nil {
+			counts[at], err = l.count(ctx, s)
+		}
+	}
+	return counts, err
+}
+
 // matchNodes changes nothing. Keep then makes the matches count.
 func (l *load) matchNodes(ctx context.Context) (*keyless, error) {
+	counts, err := l.countMatchable(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var steps []graph.Step
-	for _, s := range l.Steps()[:len(l.Nodes)] {
-		if !byContent(s) {
-			continue
-		}
-		stored, err := l.count(ctx, s)
-		if err != nil {
-			return nil, err
-		}
-		if stored > 0 {
+	for at, s := range l.Steps()[:len(l.Nodes)] {
+		if counts[at] > 0 {
 			steps = append(steps, s)
 		}
 	}
-	k := &keyless{load: l, space: scratch{dir: l.WorkDir}, shapeOf: map[string]*shape{}}
+	k := &keyless{load: l, space: scratch{dir: l.WorkDir}, shapeOf: map[string]*shape{}, counts: counts}
 	k.pairs, k.twins = k.space.sorter(), k.space.sorters()
 	if len(steps) == 0 {
 		return k, nil
@@ -275,8 +285,13 @@ func (k *keyless) pairClasses(ctx context.Context, sorters [2]*spill.Sorter) err
 var errMatchChanged = errors.New("another client has changed a node that equalled a row: go on with --resume")
 
 // keepNodes comes before the first row is written.
-func (l *load) keepNodes(ctx context.Context) (err error) {
-	if l.keyless != nil && l.Unfinished != "" { // that run may have gone on until this one took over
+func (l *load) keepNodes(ctx context.Context) error {
+	counts, err := l.countMatchable(ctx)
+	if err != nil {
+		return err
+	}
+	// Another run may have gone on until this one took over, or have completed before the claim.
+	if l.keyless != nil && (l.Unfinished != "" || !slices.Equal(counts, l.keyless.counts)) {
 		l.keyless.space.close()
 		l.keyless = nil
 	}

@@ -20,6 +20,8 @@ type history struct {
 	Counts map[string]int64 `json:"counts"`
 	// Merged holds the paths of those entries that this run merges.
 	Merged []string `json:"merged,omitempty"`
+	// Keyless holds the patterns of the entries that it matches by content alone.
+	Keyless []string `json:"keyless,omitempty"`
 }
 
 func (h history) String() string {
@@ -89,6 +91,7 @@ func (l *load) recallHistory(ctx context.Context) error {
 		}
 	}
 	l.mergeInstead()
+	l.history.Keyless = l.keylessPatterns()
 	return nil
 }
 

@@ -1,0 +1,39 @@
+package write
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/cypherframe/cypherframe/graph"
+)
+
+// This file keeps apart the jobs that match the same entities by content. Each settles what is
+// missing before it writes, and no lock can hold that for so long, so both would create it.
+
+// keylessPatterns gives the labels and types that the job matches by content alone.
+func (l *load) keylessPatterns() (patterns []string) {
+	for _, s := range l.Steps() {
+		if byContent(s) && (s.Nodes == nil || len(s.Nodes.Key) == 0) {
+			patterns = append(patterns, pattern(s))
+		}
+	}
+	return patterns
+}
+
+// clash tells why the job cannot begin beside an unfinished one, which is given as in the ledger.
+func (l *load) clash(name, stored any) error {
+	if name == l.Name {
+		return errRace
+	}
+	var other history
+	_ = json.Unmarshal([]byte(fmt.Sprint(stored)), &other) // a job that has none matches nothing
+	for _, own := range l.history.Keyless {
+		if slices.Contains(other.Keyless, own) {
+			return fmt.Errorf("%w: job %q has not completed, and it too matches %s by content, so the two could "+
+				"double what has no key: let it end, or resume it, or run cleanup with --job %[2]s",
+				graph.ErrRefused, name, own)
+		}
+	}
+	return nil
+}
