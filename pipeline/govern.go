@@ -2,12 +2,16 @@ package pipeline
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/value"
 	"github.com/cypherframe/cypherframe/schema"
+	"github.com/cypherframe/cypherframe/write"
 )
 
 // This file lets a row of a database say all there is to its entity: a null erases, and the
@@ -151,15 +155,64 @@ func (r *run) checkGoverned() {
 		if other := p.rival(s); other != "" {
 			doubt = "table " + other + " has the same type and ends, and gives only its new rows: give each a type of its own"
 		}
-		const message = "a changed row of table %s cannot replace its old %s relationships, because %s, or add replace: none"
-		switch {
-		case doubt == "" || r.faults.within(s.Path):
-		case r.status.HasData:
-			r.faults.add(s.Path, message, s.Table, s, doubt)
-		default:
-			r.warn("the next run will be refused: "+message, s.Table, s, doubt)
-		}
+		r.noteDoubt(s, doubt)
 	}
+}
+
+func (r *run) noteDoubt(s graph.Step, doubt string) {
+	const message = "a changed row of table %s cannot replace its old %s relationships, because %s, or add replace: none"
+	// A run that is resumed was admitted, and the data may be its own.
+	resumed := r.opts.Resume && r.status.Unfinished != ""
+	switch {
+	case doubt == "" || r.faults.within(s.Path):
+	case r.status.HasData && !resumed:
+		r.faults.add(s.Path, message, s.Table, s, doubt)
+	default:
+		r.warn("the next run will be refused: "+message, s.Table, s, doubt)
+	}
+}
+
+// checkOwners finds the entries that replace by default, although their rows show that they are no foreign key.
+// In a table of one day's visits, the user is not the row, and the visits of earlier days must stay.
+func (r *run) checkOwners(ctx context.Context) {
+	if r.transfer != nil || r.verifying || len(r.faults) > 0 {
+		return
+	}
+	given := r.Steps()
+	for at, s := range r.governed(r.governs).Steps() {
+		if s.Nodes != nil || s.Relationships.Replace == given[at].Relationships.Replace || !r.fansOut(ctx, s) {
+			continue
+		}
+		r.noteDoubt(s, fmt.Sprintf("one %s node has several rows, with different ends: if the table always has "+
+			"all of a node's rows, say replace: %[1]s", s.Relationships.Replace))
+	}
+}
+
+// fansOut tells that, among a step's first rows, one node at the end that it replaces has two other ends.
+func (r *run) fansOut(ctx context.Context, s graph.Step) (found bool) {
+	const sampleRows = 100_000
+	spell := func(end *write.Element) string {
+		key := value.AppendKey(nil, end.Ref)
+		for _, p := range end.Properties[:len(end.Key)] {
+			key = value.AppendKey(key, p.Value)
+		}
+		return string(key)
+	}
+	rows, err := r.tables[s.Table].open(ctx)
+	if err != nil {
+		return false // the load tells why
+	}
+	others := map[string]string{}
+	_, _ = write.Render(ctx, rows.Head(sampleRows), s, write.Options{DryRun: true}, func(e *write.Element) error {
+		own, other := spell(e.Source), spell(e.Target)
+		if s.Relationships.Replace == schema.ReplaceTarget {
+			own, other = other, own
+		}
+		found = found || others[own] != "" && others[own] != other
+		others[own] = other
+		return nil
+	})
+	return found
 }
 
 // rival names an incremental table whose older relationships a step's replace would take for stale ones.

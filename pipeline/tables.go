@@ -133,6 +133,7 @@ func (r *run) prepare(ctx context.Context) error {
 			return err
 		}
 	}
+	r.checkOwners(ctx)
 	if err := context.Cause(ctx); err != nil || len(r.faults) > 0 {
 		return cmp.Or(err, r.explain(r.faults))
 	}

@@ -156,6 +156,40 @@ func TestAnEntryThatCannotReplaceSafelyIsRefused(t *testing.T) {
 	}
 }
 
+func TestRowsThatAreNoForeignKeyDeleteNothingUnasked(t *testing.T) {
+	const daily = `
+version: 1
+from: ${FROM}
+to: ${TO}
+tables: {pages: {relation: pages}, today: {query: SELECT * FROM visits}}
+nodes:
+  - {table: pages, labels: Page, key: id}
+  - {table: today, labels: User, key: who, columns: []}
+relationships:
+  - {table: today, type: SAW, source: {label: User, key: who}, target: {label: Page, key: {id: page}}}
+`
+	db, g, opts := again(t, `CREATE TABLE pages (id INTEGER PRIMARY KEY); INSERT INTO pages VALUES (1), (2), (3), (4);
+		CREATE TABLE visits (who INTEGER, page INTEGER); INSERT INTO visits VALUES (7, 1), (7, 2)`)
+	job, first := parse(t, daily, db, g), opts
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	first.Progress = func(p graph.Progress) {
+		if p.Step == "writing (:User)" {
+			stop()
+		}
+	}
+	_, err := job.Run(ctx, first)
+	Fails(t, err, "canceled")
+	first.Resume, first.Progress = true, nil
+	Says(t, Must(job.Run(t.Context(), first)).Warnings, "the next run will be refused", "several rows")
+
+	db.Run("UPDATE visits SET page = page + 2")
+	_, err = job.Run(t.Context(), opts)
+	Fails(t, err, "several rows", "replace: source", "replace: none")
+	Must(parse(t, strings.Replace(daily, "type: SAW,", "type: SAW, replace: none,", 1), db, g).Run(t.Context(), opts))
+	g.Has(t, "MATCH ()-[r:SAW]->() RETURN count(r)", row{4})
+}
+
 const keyless = `
 CREATE TABLE people (id INTEGER PRIMARY KEY);
 CREATE TABLE tags (text TEXT);
