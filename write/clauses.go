@@ -64,6 +64,27 @@ func newClauses(cypher string) clauses {
 	return s
 }
 
+// labelsIn gives the labels and types that a statement names outside maps and subqueries, in order.
+func labelsIn(cypher string) (labels []string) {
+	depth, last := 0, ""
+	for _, text := range token.FindAllString(cypher, -1) {
+		_, names, labelled := strings.Cut(text, ":")
+		switch {
+		case text == "{":
+			depth++
+		case text == "}":
+			depth--
+		case depth > 0 || strings.ContainsAny(text[:1], `'"/`):
+		case last == ":":
+			labels = append(labels, strings.Trim(text, "`"))
+		case labelled && names != "" && text[0] != '`':
+			labels = append(labels, strings.Split(strings.TrimSpace(names), ":")...)
+		}
+		last = text
+	}
+	return slices.Compact(slices.Sorted(slices.Values(labels)))
+}
+
 func (s clauses) index(texts ...string) int {
 	return slices.IndexFunc(s.words, func(w word) bool { return slices.Contains(texts, w.text) })
 }
@@ -95,8 +116,16 @@ func (s clauses) traced() string {
 	return numberedRows + out.String() + s.text[copied:] + returnPositions
 }
 
+// searchInValue matches COLLECT { and the start of a pattern comprehension, among tokens that spaces part.
+var searchInValue = regexp.MustCompile(`(?i) COLLECT \{ | \[ (\S+ = )?\( `)
+
 // conditional tells that a row can reach the end although nothing was found for it.
-func (s clauses) conditional() bool { return s.has("OPTIONAL", "FOREACH") }
+func (s clauses) conditional() bool {
+	tokens := slices.DeleteFunc(token.FindAllString(s.text, -1), func(t string) bool {
+		return strings.ContainsAny(t[:1], `'"/`)
+	})
+	return s.has("OPTIONAL", "FOREACH") || searchInValue.MatchString(strings.Join(tokens, " "))
+}
 
 // probe gives a statement that runs only the MATCH clauses at the start, or "" if there are none.
 func (s clauses) probe() string {

@@ -2,6 +2,7 @@ package write
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/binary"
@@ -9,6 +10,7 @@ import (
 	"fmt"
 	"hash/crc64"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/cypherframe/cypherframe/connectors/bolt"
@@ -29,8 +31,9 @@ import (
 type rerun struct {
 	job   *job
 	queue *queue
-	// subject starts the name of every run with the same statement, label or type.
+	// subject starts the name of every run with the same labels or types, and edition follows it for one statement.
 	subject    string
+	edition    string
 	mapping    string
 	properties *properties
 
@@ -53,6 +56,15 @@ func (j *job) guard(q *queue, p *properties, mapping any, subject ...string) {
 		name := fmt.Sprintf("write-%.12s-", content.Sum(subject...))
 		j.rerun = &rerun{job: j, queue: q, properties: p, subject: name, mapping: fmt.Sprint(mapping)}
 		j.rerun.sums = spill.NewFile(j.WorkDir, sumsBytes)
+	}
+}
+
+// guardStatement knows a statement by its labels and types, so that one which was mended after it failed is noticed.
+func (j *job) guardStatement(q *queue, p *properties, cypher string) {
+	text := strings.Join(strings.Fields(cypher), " ")
+	j.guard(q, p, text, "query", cmp.Or(strings.Join(labelsIn(cypher), ":"), text))
+	if j.rerun != nil {
+		j.rerun.edition = fmt.Sprintf("%.8s-", content.Sum(text))
 	}
 }
 
@@ -123,8 +135,9 @@ func (r *rerun) describe(entry map[string]any, ops []*op) {
 // unfinished is what the ledger says of another run, beside this write's table.
 type unfinished struct {
 	name, fingerprint string
-	stopped           bool
-	batches           int
+	// edited is set if it ran another statement.
+	stopped, edited bool
+	batches         int
 	// rows counts what it has committed.
 	rows int64
 	// related is set if the table seems to have some of those rows, and same if it has them all, in their places.
@@ -172,10 +185,11 @@ func (r *rerun) compare(ctx context.Context, name string) (u unfinished, err err
 			total -= placed(sum, row)
 		}
 	})
+	u.edited = !strings.HasPrefix(name, r.subject+r.edition)
 	remapped := u.fingerprint != r.fingerprint()
 	u.same = !remapped && found == u.rows && total == 0
 	// Another mapping gives other checksums, and leaves only the length to know the table by.
-	u.related = u.related || remapped && read == r.job.report.Read
+	u.related = u.related || remapped && !u.edited && read == r.job.report.Read
 	return u, err
 }
 
@@ -220,7 +234,10 @@ func (r *rerun) await(ctx context.Context, u unfinished) (unfinished, error) {
 
 func (u unfinished) refusal() error {
 	way := "add --resume to write the rest, or --restart to write every row again"
-	if !u.same {
+	if u.edited {
+		way = "it ran another statement: run that one with --resume, and --rejects if need be, " +
+			"or add --restart to write every row with this one"
+	} else if !u.same {
 		way = "it cannot be resumed, because those rows or their mapping have changed: " +
 			"give it the same input with --resume, or add --restart to write every row of this one"
 	}
@@ -233,6 +250,10 @@ func (r *rerun) choose(ctx context.Context) (chosen unfinished, _ error) {
 	j := r.job
 	for _, name := range r.others {
 		u, err := r.compare(ctx, name)
+		// Another statement may be going on beside this one, or be meant for other rows.
+		if err == nil && u.edited && (!u.related || !u.stopped && !j.Resume) {
+			continue
+		}
 		if err == nil && u.related && !u.stopped && !j.Resume && !j.Restart {
 			u, err = r.await(ctx, u)
 		}
@@ -269,7 +290,8 @@ func (r *rerun) claim(ctx context.Context) error {
 	if err != nil || j.DryRun {
 		return err
 	}
-	l := &load{conn: j.conn, Job: &graph.Job{Name: r.subject + rand.Text()[:8], Fingerprint: r.fingerprint()}}
+	name := r.subject + r.edition + rand.Text()[:8]
+	l := &load{conn: j.conn, Job: &graph.Job{Name: name, Fingerprint: r.fingerprint()}}
 	if earlier.same {
 		l.Name, l.Unfinished, l.Resume = earlier.name, earlier.fingerprint, true
 	}

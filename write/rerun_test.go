@@ -84,6 +84,21 @@ func TestACorrectedTableGoesOnAndAChangedOneIsRefused(t *testing.T) {
 	g.Has(t, "MATCH (l:Log@) RETURN count(l)", row{10})
 }
 
+func TestAStatementThatWasMendedAfterItFailedIsRefused(t *testing.T) {
+	const failing = "CREATE (:Log@ {id: row.id, share: 10 / row.parts})"
+	const mended = "CREATE (l:`Log@` {id: row.id}) SET l.share = CASE WHEN row.parts > 0 THEN 10 / row.parts END"
+	g := testgraph.On(t, testgraph.Neo4j5)
+	rows := func() *frame.Stream { return table("id parts", row{1, 1}, row{2, 1}, row{3, 0}) }
+	query(t, g, rows(), failing, plain).fails("row 3")
+	for _, opts := range []write.Options{plain, {Resume: true}} {
+		query(t, g, rows(), mended, opts).fails("committed 2 rows", "another statement", "--restart")
+	}
+	query(t, g, rows(), "CREATE (:Other@)", plain).gives(counts{Written: 3})
+	g.Has(t, "MATCH (l:Log@) DELETE l RETURN count(*)", row{2})
+	query(t, g, rows(), mended, write.Options{Restart: true}).gives(counts{Written: 3})
+	query(t, g, rows(), mended, plain).gives(counts{Written: 3})
+}
+
 func TestAResumedStatementKeepsWhatItFiltered(t *testing.T) {
 	const cypher = "CREATE (l:Log@) WITH l, row WHERE row.id % 2 = 0 SET l.even = true"
 	g := testgraph.On(t, testgraph.Neo4j5)

@@ -60,7 +60,7 @@ func newStatement(j *job, cypher string) (*statement, error) {
 		options: options, text: cypher[len(options):], cypher: options + "UNWIND $rows AS row\n" + cypher[len(options):],
 	}
 	w.properties.whole = true
-	j.guard(w.queue, w.properties, nil, "query", strings.Join(strings.Fields(cypher), " "))
+	j.guardStatement(w.queue, w.properties, cypher)
 	for _, in := range j.table.inputs {
 		if !column.IsCompanion(in.Name) && !isRejectColumn(in.Name) {
 			in.uses = []string{"row." + neo.Quote(in.Name)}

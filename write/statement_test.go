@@ -34,6 +34,8 @@ func TestARowThatAStatementFindsNothingFor(t *testing.T) {
 		{findPerson + "WITH DISTINCT 1 AS one CREATE (:Log@)", sent, 1},
 		{findPerson + "OPTIONAL MATCH (p)-->(q) CREATE (:Log@)", sent, 2},
 		{"OPTIONAL " + findPerson + "SET p.seen = true", counts{Sent: 3}, 0},
+		{"WITH head([(p:P@ {id: row.id})-->() | p]) AS p SET p.seen = true", counts{Sent: 3}, 0},
+		{findPerson + "CREATE (:Log@ {text: 'a [ ( b collect { c'})", written, 2},
 		{"CALL { WITH row " + findPerson + "CREATE (:Log@) }", counts{Sent: 3}, 2},
 		{"WITH row.id % 2 AS odd, count(*) AS n CREATE (:Log@)", counts{Sent: 3}, 2},
 	}
