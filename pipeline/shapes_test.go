@@ -49,3 +49,20 @@ nodes:
 	p.put("job.yaml", "version: 1\ntables:\n  a: {file: a.csv, output: out.csv}\n")
 	Fails(t, failure(p.run()), "tables.a", "more cells", "Rua A")
 }
+
+func TestARowWithTooManyCellsKeepsItsOldRelationship(t *testing.T) {
+	g := testgraph.On(t, testgraph.Neo4j5)
+	p := newProject(t, g.URL, "a.csv", "a,b,note\n1,2,x\n1,3,y\n1,4,z\n", "job.yaml", g.Name(`
+version: 1
+to: ${TO}
+tables: {a: {file: a.csv}}
+relationships:
+  - {table: a, type: K@, source: {label: P@, key: {id: a}}, target: {label: P@, key: {id: b}},
+     endpoints: merge, replace: source}
+`))
+	p.mustRun()
+	p.put("a.csv", "a,b,note\n1,2,x\n1,3,y, and more\n1,4,z\n")
+	p.opts.Rejects = p.path("rejects")
+	Says(t, p.mustRun().Warnings, "1 source node kept all old relationships")
+	g.Has(t, "MATCH ()-[r:K@]->() RETURN count(r)", row{3})
+}

@@ -35,6 +35,8 @@ type replacer struct {
 	commit func(ctx context.Context, entry int, count int64, work func(*neo.Tx) error) error
 	// spared counts the owners at each end that keep stale relationships because of a bad row.
 	spared [2]int64
+	// sparesAll is set by a row that could not be split into its cells, and so may be any owner's.
+	sparesAll bool
 }
 
 // replacing is one entry.
@@ -42,6 +44,8 @@ type replacing struct {
 	rowEnds
 	// side is that of the owners, or noSide where the rows are only kept.
 	side int
+	// noted counts its rows, but for those that their reader has found bad.
+	noted int64
 }
 
 const noSide = -1
@@ -64,7 +68,7 @@ func newReplacer(space *scratch, conn *neo.Conn, dryRun bool) *replacer {
 }
 
 func (r *replacer) join(w *relationships, replace schema.Replace) *replacing {
-	e := &replacing{rowEnds{w, r.sorter()}, replacedSides[replace]}
+	e := &replacing{rowEnds: rowEnds{w, r.sorter()}, side: replacedSides[replace]}
 	r.entries = append(r.entries, e)
 	return e
 }
@@ -72,6 +76,7 @@ func (r *replacer) join(w *relationships, replace schema.Replace) *replacing {
 // note keeps the current row, for which encoding has given why.
 func (e *replacing) note(why error) error {
 	w := e.w
+	e.noted++
 	if why == nil {
 		_, typeSlot, own := w.parts(&op{key: w.queue.key})
 		return e.add(append(pack(nil, goodRow, int64(typeSlot)), own...))
@@ -100,6 +105,7 @@ func (r *replacer) spare(side int, id int64) error {
 func (r *replacer) gather(ctx context.Context, refs *spill.Index) error {
 	at := len(r.entries) - 1
 	e := r.entries[at]
+	r.sparesAll = r.sparesAll || e.noted < e.w.job.report.Read
 	return e.each(ctx, refs, func(ends [2]*node, data value.Reader) error {
 		state, typeSlot := unpack(&data), unpack(&data)
 		known := state != badRow || e.w.typeColumn == nil
@@ -276,7 +282,7 @@ func (r *replacer) deleteStale(ctx context.Context) error {
 		case key[len(key)-1] == 0:
 			spared = owner
 		case bytes.Equal(owner, counted):
-		case bytes.Equal(owner, spared):
+		case bytes.Equal(owner, spared) || r.sparesAll:
 			r.spared[binary.BigEndian.Uint64(owner)]++
 			counted = owner
 		default:
