@@ -121,6 +121,9 @@ func Open(ctx context.Context, name string, opts ReadOptions) (rows *frame.Strea
 		}
 	}
 	files, shown := storage.Locate(opts.Storage, name)
+	if err := opts.checkMember(shown); err != nil {
+		return nil, err
+	}
 	workbook := xlsx.ReadOptions{Storage: opts.Storage, Sheet: opts.Sheet, Table: opts.CSV, WorkDir: opts.WorkDir}
 	switch opts.Format {
 	case Parquet:

@@ -20,6 +20,7 @@ func TestMembersOfAZip(t *testing.T) {
 	archive, folder := zip.NewWriter(&packed), t.TempDir()
 	for name, text := range map[string]string{
 		"d/a.csv": "n\n1\n", "d/b.csv": "n\n2\n", "e/b.csv": "n\n3\n", "c.jsonl": `{"n":4}`, "__MACOSX/d/._a.csv": "x",
+		"w.xlsx": "", "p.parquet": "",
 	} {
 		Must(io.WriteString(Must(archive.Create(name)), text))
 	}
@@ -40,6 +41,10 @@ func TestMembersOfAZip(t *testing.T) {
 		for _, member := range []string{"", "b.csv", "none.csv"} {
 			_, err := read(member)
 			Fails(t, err, "t.zip", "--member", "e/b.csv")
+		}
+		for _, member := range []string{"w.xlsx", "p.parquet"} {
+			_, err := read(member)
+			Fails(t, err, member, "unpack it")
 		}
 	}
 }
