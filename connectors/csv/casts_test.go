@@ -57,6 +57,7 @@ func TestOneSpellingOfACastWorksEverywhere(t *testing.T) {
 		{`["2024-02-01","2024-03-25"]`, "date", "01.02.2024", "25.03.2024"},
 		{`["2024-01-02","2024-03-25","2024-03-25"]`, "date", "1/2/2024", "3/25/2024", "March 25, 2024"},
 		{`[["2024-02-01","2024-03-25"]]`, "date[]", "01.02.2024;25.03.2024"},
+		{`["2024-03-25"]`, "date", "20240325"},
 		{`["2024-01-02"]`, "date(mdy)", "01/02/24"},
 		{`["2024-03-25T13:05:00"]`, "localdatetime", "25-Mar-2024 1:05 PM"},
 	} {
@@ -77,6 +78,7 @@ func TestACastThatFailsNamesTheOneThatWorks(t *testing.T) {
 		{"string[|]", "string[]", "Comedy", "Drama|War"},
 		{"integer[,]", "integer[]", "103,104,105"},
 		{"datetime(ms)", "datetime", "1262531431499"},
+		{"not a valid date", "date", "20122024"},
 		{"check the unit", "datetime(s)", "1262531431499"},
 		{"check the unit", "date(excel)", "60"},
 		{"--date-order", "date", "01/02/2024"},
@@ -96,6 +98,14 @@ func TestACastThatFailsNamesTheOneThatWorks(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAnIntegerCanSpellADate(t *testing.T) {
+	f := Must(frame.FromColumns([]string{"v"}, []int{20240325}))
+	_, err := f.Cast(map[string]string{"v": "date"})
+	Fails(t, err, "date(ymd)")
+	f = Must(f.Cast(map[string]string{"v": "date(ymd)"}))
+	Equal(t, value.Text(Must(f.Values("v"))), `["2024-03-25"]`)
 }
 
 func TestASeparatorInAHeadingIsNotTheDelimiter(t *testing.T) {

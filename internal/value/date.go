@@ -140,6 +140,10 @@ func ParseTemporal(text string, kind schema.Kind, order string) (any, bool) {
 	if kind == schema.KindLocalTime || kind == schema.KindTime {
 		return Parse(ISOClock(text), kind)
 	}
+	// No date of our time reads so with its year last, since there is no month 19 or 20.
+	if len(text) == len("20240325") && digitRun(text) == len(text) && text >= "18" && text < "22" {
+		text = text[:4] + "-" + text[4:6] + "-" + text[6:]
+	}
 	iso, shortYear := ISODate(text, order)
 	if shortYear && order == "" {
 		return nil, false

@@ -36,7 +36,7 @@ func castAs(v any, t schema.Type) (any, bool) {
 	case string:
 		return ParseAs(v, t)
 	case int64, float64:
-		if t.Narrow || Counted(t) {
+		if t.Narrow || Counted(t) || t.Form == "ymd" {
 			return ParseAs(Text(v), t)
 		}
 	}
@@ -56,8 +56,11 @@ func Advice(text string, t schema.Type) string {
 	}
 	t = *cmp.Or(t.Elem, &t)
 	_, number := Parse(strings.Replace(text, ",", ".", 1), schema.KindFloat)
+	_, compact := ParseTemporal(text, schema.KindDate, "ymd")
 	switch {
 	case !Dated(t.Kind):
+	case number && compact:
+		return fmt.Sprintf(": if it is a year, a month and a day, declare %s(ymd)", t.Kind)
 	case number && Counted(t):
 		return ": it gives no day of the years 1 to 9999, so check the unit, which is s, ms, us, ns, excel or excel1904"
 	case number:
