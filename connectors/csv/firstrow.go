@@ -3,6 +3,7 @@ package csv
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/cypherframe/cypherframe/internal/value"
@@ -27,11 +28,13 @@ const headerHint = "if it is data, add --no-header or name the columns with --na
 // noValues are neither names nor values.
 var noValues = []string{"", nullEscape, nullWord, "null", "NA", "N/A", "n/a", "-", "?"}
 
+// weighedRows is how many rows, with the first, tell what that one is.
+const weighedRows = 20
+
 // weigh compares the first row with the columns of values below it.
 func weigh(rows []sampleRow) rowKind {
-	const enough = 20
-	first, body := rows[0], rows[1:min(len(rows), enough)]
-	if declares(first) {
+	first, body := rows[0], rows[1:min(len(rows), weighedRows)]
+	if declares(first) || numbered(first, body) {
 		return namesRow
 	}
 	if len(body) == 0 && holdsValue(first) {
@@ -60,10 +63,64 @@ func weigh(rows []sampleRow) rowKind {
 		return namesRow
 	case values == 0 && years > 1 && !looksTyped(first.cells[0].text):
 		return yearsRow
-	case values+years > 0:
+	case values+years > 0, leadsCodes(first, body):
 		return valuesRow
 	}
 	return eitherRow
+}
+
+// numbered tells the header that pandas gives columns with no names: nothing above the index, and then 0, 1, 2.
+func numbered(first sampleRow, body []sampleRow) bool {
+	for i, c := range first.cells[1:] {
+		if c.text != strconv.Itoa(i) {
+			return false
+		}
+	}
+	unindexed := func(r sampleRow) bool { return blank(r.cells[0]) }
+	return len(first.cells) > 2 && unindexed(first) && len(body) > 0 && !slices.ContainsFunc(body, unindexed)
+}
+
+// codeLike matches short codes, such as those of countries and airports.
+var codeLike = regexp.MustCompile(`^[A-Z0-9]{2,8}$`)
+
+// leadsCodes tells whether a row of text has a code above each column of codes, as long as those, and no usual name.
+func leadsCodes(first sampleRow, body []sampleRow) (leads bool) {
+	const fewest = 8
+	if len(body) < fewest || inCapitals(first) && !inCapitals(body[0]) {
+		return false
+	}
+	for i, c := range first.cells {
+		length, codes := codesBelow(body, i)
+		switch {
+		case usualName(c.text):
+			return false
+		case codes < fewest || slices.Contains(noValues, c.text):
+		case len(c.text) != length || !codeLike.MatchString(c.text):
+			return false
+		default:
+			leads = true
+		}
+	}
+	return leads
+}
+
+func inCapitals(r sampleRow) bool {
+	return !slices.ContainsFunc(r.cells, func(c cell) bool { return c.text != strings.ToUpper(c.text) })
+}
+
+// codesBelow counts the cells of a column, if all are codes of one length.
+func codesBelow(rows []sampleRow, column int) (length, codes int) {
+	for _, r := range rows {
+		if column >= len(r.cells) || slices.Contains(noValues, r.cells[column].text) {
+			continue
+		}
+		text := r.cells[column].text
+		if !codeLike.MatchString(text) || codes > 0 && len(text) != length {
+			return 0, 0
+		}
+		length, codes = len(text), codes+1
+	}
+	return length, codes
 }
 
 // familyBelow gives the family of most cells in a column, and one of them. It gives 0 for text.
@@ -104,7 +161,9 @@ func isYear(text string) bool {
 
 // usualNames head so many tables that a row with one of them is a header.
 var usualNames = strings.Fields("id name type key value label text word title from to source target src dst " +
-	"start end parent child subject predicate object column field description")
+	"start end parent child subject predicate object column field description code iso sku country state city")
+
+func usualName(text string) bool { return slices.Contains(usualNames, strings.ToLower(text)) }
 
 // echoes finds the names of a header among the cells below it, where the first row of an edge list recurs.
 // A name that ends in digits is echoed by any cell that differs from it only in those, as P001 is by P002.
@@ -136,7 +195,7 @@ func stemOf(text string) stem {
 func newEchoes(names []string) *echoes {
 	e := &echoes{heard: map[stem]bool{}}
 	for _, name := range names {
-		if slices.Contains(usualNames, strings.ToLower(name)) {
+		if usualName(name) {
 			return nil
 		}
 		if s := stemOf(name); s.text != "" {

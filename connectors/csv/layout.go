@@ -304,7 +304,7 @@ func titleRows(rows []sampleRow) int {
 	titles, names, body := rows[:top], rows[top], rows[top+1:]
 	most := func(test func(sampleRow) bool) bool { return 2*count(body, test) > len(body) }
 	switch {
-	case top == 0 || holdsValue(names) || slices.ContainsFunc(titles, declares):
+	case top == 0 || holdsValue(names) && !headsYears(rows[top:]) || slices.ContainsFunc(titles, declares):
 		return 0
 	case declares(names):
 		return top
@@ -319,6 +319,15 @@ func titleRows(rows []sampleRow) int {
 		return top
 	}
 	return 0
+}
+
+// headsYears tells whether the first row is a header, though some of its names are years.
+func headsYears(rows []sampleRow) bool {
+	if slices.ContainsFunc(rows[0].cells, func(c cell) bool { return looksTyped(c.text) && !isYear(c.text) }) {
+		return false
+	}
+	kind := weigh(rows)
+	return kind == namesRow || kind == yearsRow
 }
 
 func declares(r sampleRow) bool {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cypherframe/cypherframe/internal/content"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -41,8 +42,12 @@ func (s *survey) settleNullWord() {
 		if proven || p.nullWords == 0 {
 			continue
 		}
+		word := cell{text: nullWord}
+		if p.own.n > 0 {
+			word.kind = content.TextCell // like the sheet's other text
+		}
 		for range p.nullWords {
-			p.add(nullWord, p.firstNullWord.place)
+			p.addCell(word, p.firstNullWord.place)
 		}
 		if !warned {
 			const format = "column %q holds %s, which stays text: if it stands for no value, add --null NULL"

@@ -1,6 +1,9 @@
 package csv
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // The values of ReadOptions.Quotes.
 const (
@@ -48,6 +51,21 @@ func (s *scanner) suspect(text string) (hint string) {
 		s.otherQuotes = noQuotes
 	}
 	return "; if quotes are only text, add --quotes none"
+}
+
+func (s *scanner) noteLooseQuote() {
+	if !s.loose && s.oftenBare() && strings.Contains(s.raw, `"`) {
+		s.loose = slices.ContainsFunc(s.cells, func(c cell) bool { return !c.quoted && strings.Contains(c.text, `"`) })
+	}
+}
+
+// suggestedQuotes gives another quoting that the rows so far suggest, if any.
+// A program that put "Hi" in quotes would not have left those of say "hi" as they are.
+func (s *scanner) suggestedQuotes() string {
+	if s.otherQuotes == "" && s.loose && s.enclosed && !s.escaped {
+		return noQuotes
+	}
+	return s.otherQuotes
 }
 
 // oftenBare is true for the delimiters whose files often quote nothing.

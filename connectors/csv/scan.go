@@ -43,6 +43,8 @@ type scanner struct {
 	quotes    string
 	// otherQuotes is a quoting that some cell suggests.
 	otherQuotes string
+	// These tell of a cell in quotes, of one with an escaped quote, and of a quote in a cell that is in none.
+	enclosed, escaped, loose bool
 
 	block []byte
 	text  string // read, and not yet scanned
@@ -190,6 +192,7 @@ func (s *scanner) split() error {
 		}
 		s.raw, s.size = text[:end], end+lineEnd(text[end:])
 		s.text, s.lines = text[s.size:], s.lines+lines
+		s.noteLooseQuote()
 		return nil
 	}
 }
@@ -258,6 +261,7 @@ func (s *scanner) cellAt(start int) (c cell, end int, err error) {
 		if text[closing-1] == '\\' {
 			s.suspect(text[open:end])
 		}
+		s.enclosed, s.escaped = true, s.escaped || escaped
 		if escaped && s.quotes == backslashQuotes {
 			c.text = backslashEscapes.Replace(c.text)
 		} else if escaped {

@@ -2,6 +2,7 @@ package csv_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -70,6 +71,8 @@ func TestNoHeader(t *testing.T) {
 		"declared header": {text: "1,x\n2,y\n", opts: csv.ReadOptions{HeaderLine: 1}, want: `1:integer 2 | x:string "y"`},
 		"years":           {text: "land,2023,2024\nNO,5,6\n", want: `land:string "NO" | 2023:integer 5 | 2024:integer 6`, warning: "--no-header"},
 		"days":            {text: "land,2024-01-01\nNO,5\n", want: `land:string "NO" | 2024-01-01:integer 5`},
+		"from pandas":     {text: ",0,1\n0,5,6\n", want: `column1:integer 0 | 0:integer 5 | 1:integer 6`, warning: "no name"},
+		"title and years": {text: "Sales\n\nid,2023\n1,5\n", want: `id:integer 1 | 2023:integer 5`, warning: "a title"},
 		"usual names":     {text: "name,kind\nname,x\n", want: `name:string "name" | kind:string "x"`},
 		"over numbers":    {text: "term,n\nterm,1\n", want: `term:string "term" | n:integer 1`},
 		"films": {
@@ -87,6 +90,7 @@ func TestFirstRowMayBeData(t *testing.T) {
 		"1,ann,unknown\n2,bo,5\n", "a@x.org,Ann\nb@x.org,Bo\n", "0 1 {}\n1 2 {}\n",
 		"ann,bo\nbo,cy\ncy,ann\n", "ann,bo\nbo,cy\n", "P001,P002\nP003,P004\n", "ann,knows,bo\ncy,knows,ann\n",
 		"ann,bo\n" + strings.Repeat("cy,dee\n", 500) + "dee,ann\n",
+		"Nord 262,ND2,N262\n" + planes, "\"Nord, 262\",\"ND2\",\"\"\n" + planes,
 	} {
 		_, err := read(t, text, csv.ReadOptions{})
 		testenv.Fails(t, err, "t.csv, line 1", "--no-header", "--header-line 1")
@@ -94,6 +98,14 @@ func TestFirstRowMayBeData(t *testing.T) {
 		if f := mustRead(t, text, csv.ReadOptions{NoHeader: true}); f.Len() != rows {
 			t.Errorf("%.40q has %d rows, want %d", text, f.Len(), rows)
 		}
+	}
+}
+
+var planes = strings.Repeat("Caravelle,CRV,S210\nConcorde,SSC,\\N\n", 10)
+
+func TestHeaderAboveCodes(t *testing.T) {
+	for _, header := range []string{"Plane,IATA,ICAO", "Plane,Abr,Long", "PLANE,ABR,LONG", "Plane,ISO,LONG"} {
+		testenv.Equal(t, mustRead(t, header+"\n"+planes, csv.ReadOptions{}).Len(), 20)
 	}
 }
 
@@ -172,6 +184,8 @@ func TestQuotes(t *testing.T) {
 		"never closed": {text: "id\ttext\n1\t\"Stop\n2\tx\n", want: `id:integer 1 2 | text:string "\"Stop" "x"`},
 		"opened twice": {text: "id\ttext\n1\t\"a\n2\t\"b\n", want: `id:integer 1 2 | text:string "\"a" "\"b"`},
 		"all as text":  {text: "id\ttext\n1\t\"Hi\"\n2\t\"a\" b\n", want: `id:integer 1 2 | text:string "\"Hi\"" "\"a\" b"`},
+		"one loose":    {text: "id\ttext\n1\t\"Hi\"\n2\ta \"b\"\n", want: `id:integer 1 2 | text:string "\"Hi\"" "a \"b\""`},
+		"clipboard":    {text: "id\ttext\n1\t\"a\nb\"\n2\t5\"\n", want: `id:integer 1 2 | text:string "a\nb" "5\""`},
 		"two lines":    {text: "id\ttext\n1\t\"a\nb\"\n", want: `id:integer 1 | text:string "a\nb"`},
 		"Spark":        {text: `id,text` + "\n" + `1,"say \"hi\", \\ go"` + "\n", want: `id:integer 1 | text:string "say \"hi\", \\ go"`},
 		"Spark, tabs":  {text: "id\ttext\n" + `1	"\"hi\""` + "\n", want: `id:integer 1 | text:string "\"hi\""`},
@@ -227,6 +241,7 @@ func TestTextLikeAShapeReadsBack(t *testing.T) {
 		{[]string{"# a", "b"}, [][]any{{"# c", "x"}, {"d", "y"}}},
 		{[]string{"ann", "bo"}, [][]any{{"bo", "cy"}}},
 		{[]string{"p1", "p2"}, [][]any{{"p3", "p4"}}},
+		{[]string{"Plane", "ABR"}, slices.Repeat([][]any{{"Concorde", "SSC"}}, 10)},
 		{[]string{"007", "b"}, [][]any{{1, "x"}}},
 		{[]string{"a b"}, [][]any{{"1 2"}, {"3 4"}}},
 		{[]string{"a b"}, nil},

@@ -74,7 +74,7 @@ func (s *survey) add(ctx context.Context, name string) error {
 		err = s.addRows(p, rows)
 		s.short += rows.short.n
 		if rows.otherQuotes == backslashQuotes || !p.quotedName && !p.ours {
-			s.otherQuotes = cmp.Or(s.otherQuotes, rows.otherQuotes)
+			s.otherQuotes = cmp.Or(s.otherQuotes, rows.suggestedQuotes())
 		}
 	}
 	if errors.Is(err, io.EOF) {

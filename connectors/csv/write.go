@@ -86,7 +86,8 @@ type writer struct {
 	rejects  bool
 	rows     int64
 	nullRows bool
-	// echoes and misleads tell where Open would doubt the file's shape, which a type in the header settles.
+	// These tell where Open would doubt the file's shape, which a type in the header settles.
+	top      []sampleRow // the names, and the first rows
 	echoes   *echoes
 	misleads bool
 
@@ -112,7 +113,9 @@ func newWriter(name string, rows *frame.Stream, opts WriteOptions) (*writer, err
 		return nil, fmt.Errorf("%s: the table has %s, and a CSV file takes 1 to %s: write Parquet instead", w.name, value.Count(len(columns), "column"), value.Count(maxColumns, ""))
 	}
 	w.columns, w.echoes = make([]columnWriter, len(columns)), newEchoes(column.Names(rows.ArrowSchema()))
+	w.top = []sampleRow{{}}
 	for i, from := range columns {
+		w.top[0].cells = append(w.top[0].cells, cell{text: from.Name})
 		if !utf8.ValidString(from.Name) {
 			return nil, fmt.Errorf("%s: the column name %q is not valid UTF-8: rename it", w.name, from.Name)
 		}
@@ -150,6 +153,10 @@ func (w *writer) writeRows(ctx context.Context, out *spill.File, record arrow.Re
 		w.rows++
 		line = line[:0]
 		null := true
+		var sample []cell
+		if len(w.top) < weighedRows && out.Size() <= sampleBytes {
+			sample = make([]cell, len(getters))
+		}
 		for i, get := range getters {
 			if i > 0 {
 				line = utf8.AppendRune(line, w.Delimiter)
@@ -168,6 +175,9 @@ func (w *writer) writeRows(ctx context.Context, out *spill.File, record arrow.Re
 			text := w.spell(c, v)
 			c.add(text, place{})
 			w.watch(text)
+			if sample != nil {
+				sample[i].text = strings.Clone(text)
+			}
 			// With one column, no header shows the delimiter, and a cell must not suggest one.
 			quote := needsQuotes(text, w.Delimiter) || len(getters) == 1 && strings.ContainsAny(text, delimiters)
 			var err error
@@ -186,6 +196,9 @@ func (w *writer) writeRows(ctx context.Context, out *spill.File, record arrow.Re
 			}
 			line = appendCell(line, text, quote || w.Delimiter == '\'' && strings.HasPrefix(text, guardMark))
 			null = false
+		}
+		if extent(sample) > 0 {
+			w.top = append(w.top, sampleRow{cells: sample})
 		}
 		if w.nullRows = w.nullRows || null; len(line) >= maxRowBytes {
 			return w.longRow()
@@ -247,7 +260,7 @@ func (w *writer) needsType(c *columnWriter) bool {
 	switch {
 	case !bare.named() || parseHeading(cell{text: c.name}) != bare || kindOf(c.name) != 0:
 		return true
-	case c == &w.columns[0] && (w.misleads || w.echoes.many()):
+	case c == &w.columns[0] && (w.misleads || w.echoes.many() || leadsCodes(w.top[0], w.top[1:])):
 		return true
 	case len(w.columns) == 1 && (bare.comment() || c.blanks):
 		return true

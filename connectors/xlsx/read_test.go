@@ -81,6 +81,7 @@ func TestCells(t *testing.T) {
 	nulls := table("id|n", []any{1, 5}, []any{2, nil})
 	SameTable(t, Must(failed.read(t, with(csv.ReadOptions{Null: []string{"#N/A"}}))), nulls)
 	SameTable(t, Must(sheet("id|n", "1|5", "2|NULL").read(t, none)), nulls)
+	Equal(t, len(Must(sheet("id|s", "1|x", "2|NULL").read(t, none)).Warnings()), 1) // the word is text, as x is
 
 	for _, stored := range []string{"", "<v/>", "<v>0</v>"} {
 		b := sheet("id|n", "1|5", "2|<c><f>A3*2</f>"+stored+"</c>")
