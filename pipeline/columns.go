@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/cypherframe/cypherframe/internal/column"
 	"github.com/cypherframe/cypherframe/schema"
@@ -33,7 +32,7 @@ func (r *run) checkColumns(ctx context.Context) {
 			t.hollow = true
 			_ = rows.Close() // nothing was read
 		} else if _, err := write.Render(ctx, rows.Head(0), s, write.Options{DryRun: true}, func(*write.Element) error { return nil }); err != nil {
-			r.faults.add(s.Path, "%s", inFileTerms.Replace(err.Error()))
+			r.faults.add(s.Path, "%s", mappingFlags.Replace(err.Error()))
 		}
 	}
 }
@@ -42,13 +41,6 @@ func (r *run) checkColumns(ctx context.Context) {
 func (t *table) isHollow(rows int64) bool {
 	return rows == 0 && (t.Nodes != nil || t.Relationships != "") && !t.Bare && len(t.Columns) == 0 && !slices.ContainsFunc(t.notes, func(note kept) bool { return note.Rows > 0 })
 }
-
-// inFileTerms rewords the advice of package write, which names flags.
-var inFileTerms = strings.NewReplacer(
-	"with --key, or use --mode create", "with key, or use mode: create", "give --source and --source-key", "give both", "give --target and --target-key", "give both",
-	"--endpoints merge", "endpoints: merge", "with --property", "in properties", "--detach goes with --mode delete", "detach goes with mode: delete", "--replace", "replace",
-	"; a key is written property=column", "; a key is written {property: column}",
-)
 
 // keyProperties names the properties of a key, as a write does.
 func keyProperties(key schema.Key, prefix string) (names []string) {

@@ -32,7 +32,9 @@ func (p *Pipeline) explain(faults []graph.Fault) error {
 	var out Faults
 	for _, f := range faults {
 		path, _, _ := strings.Cut(f.Path, lineMark)
-		out = append(out, graph.Fault{File: p.file, Line: p.lines.Of(f.Path), Path: strings.TrimSuffix(path, "."), Message: f.Message})
+		f.File, f.Line, f.Path = p.file, p.lines.Of(f.Path), strings.TrimSuffix(path, ".")
+		f.Message = inTableTerms(f.Message)
+		out = append(out, f)
 	}
 	if len(out) == 0 {
 		return nil

@@ -77,7 +77,7 @@ func (r *run) load(ctx context.Context) (err error) {
 // afterWriting keeps only the text of an error whose kind would promise that nothing has changed.
 func afterWriting(err error, written bool) error {
 	if written && (errors.Is(err, write.ErrMapping) || errors.Is(err, column.ErrMissing) || errors.As(err, new(Faults))) {
-		return errors.New(inFileTerms.Replace(err.Error()))
+		return errors.New(mappingFlags.Replace(err.Error()))
 	}
 	return err
 }

@@ -68,7 +68,7 @@ func (r *run) run(ctx context.Context) (_ *Report, err error) {
 		for i := 0; i < len(r.report.Steps) && !asked; i++ { // a cluster has resumed it
 			r.report.Steps[i].Resumed = 0
 		}
-		r.report.Seconds = time.Since(r.start).Seconds()
+		r.report.Seconds, err = time.Since(r.start).Seconds(), reword(err)
 	}()
 	if err := r.begin(); err != nil {
 		return &r.report, err
@@ -216,7 +216,7 @@ func (r *run) describe(ctx context.Context) error {
 func (r *run) warn(format string, args ...any) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if text := fmt.Sprintf(format, args...); !slices.Contains(r.report.Warnings, text) {
+	if text := inTableTerms(fmt.Sprintf(format, args...)); !slices.Contains(r.report.Warnings, text) {
 		r.report.Warnings = append(r.report.Warnings, text)
 	}
 }
