@@ -95,7 +95,7 @@ to: ${TO}
 before:
   - CREATE (:Log)
 tables:
-  customers: {file: customers.csv}
+  customers: {file: customers.csv, cast: {id: integer}}
   orders: {file: orders.jsonl, cast: {customer_id: string}}
   gone: {file: gone.csv}
   loop: {table: loop}
