@@ -31,8 +31,8 @@ func TestAKeyHasOneTypeInAllFilesAndInTheGraph(t *testing.T) {
 	}{
 		"a code among the nodes": {"", "id\n007\n12\n30\n", "a,b\n12,30\n", row{"12", "30"}},
 		"a code at one end":      {"", "id\n007\n12\n", "a,b\n007,12\n", row{"007", "12"}},
-		"stored text":            {"CREATE (:N@ {id: '007'}), (:N@ {id: '12'})", "id\n30\n", "a,b\n12,30\n", row{"12", "30"}},
-		"stored floats":          {"CREATE (:N@ {id: 1.5})", "id\n2.5\n", "a,b\n1.5,2.5\n", row{1.5, 2.5}},
+		"stored text":            {"CREATE (:N@ {id: '007'}), (:N@ {id: '12'})", "id\n12\n30\n", "a,b\n12,30\n", row{"12", "30"}},
+		"stored floats":          {"CREATE (:N@ {id: 1.5})", "id\n1.5\n2.5\n", "a,b\n1.5,2.5\n", row{1.5, 2.5}},
 		"sections":               {"", "id\n1.1\n1.2\n1.10\n", "a,b\n1.10,1.2\n", row{"1.10", "1.2"}},
 		"ids from pandas":        {"", "id\n1\n2\n", "a,b\n1.0,2.0\n", row{1, 2}},
 		"text as it is typed":    {"", "id\nx\n25.03.2024\n1 000\n", "a,b\n25.03.2024,1 000\n", row{"25.03.2024", "1 000"}},
