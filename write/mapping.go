@@ -185,11 +185,13 @@ func newRelationships(j *job, m schema.RelationshipMapping) (_ writer, err error
 			return nil, err
 		}
 	}
-	if m.Replace != "" && j.table.schema.HasField(column.RejectRow) {
+	switch {
+	case m.Replace == "":
+	case j.table.schema.HasField(column.RejectRow):
 		j.warn("--replace is left out, because a rejects file holds only some of a node's relationships: load the whole corrected table to replace")
-	} else if m.Replace != "" && j.step != nil { // the job replaces, once all its entries are written
+	case j.step != nil: // the job replaces, once all its entries are written
 		w.replaces = m.Replace
-	} else if m.Replace != "" {
+	default:
 		w.replacer = newReplacer(&j.scratch, j.conn, j.DryRun)
 		w.replacer.join(w, m.Replace)
 	}

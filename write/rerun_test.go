@@ -15,8 +15,8 @@ import (
 	"github.com/cypherframe/cypherframe/write"
 )
 
-func numbered(from, n int) *frame.Stream {
-	return generate("id a b", n, func(i int) row { return row{from + i*7%n, i % 5, i % 3} })
+func numbered(n int) *frame.Stream {
+	return generate("id a b", n, func(i int) row { return row{i * 7 % n, i % 5, i % 3} })
 }
 
 // interrupted gives a context that ends once the options have seen some batches written.
@@ -38,13 +38,13 @@ func TestAnUnfinishedWriteIsRefusedOrResumed(t *testing.T) {
 		links.Endpoints = schema.MergeEndpoints
 		for made, run := range map[string]func(context.Context, write.Options) (*graph.Report, error){
 			"(e:Log@)": func(ctx context.Context, opts write.Options) (*graph.Report, error) {
-				return write.Nodes(ctx, g.DB, numbered(0, n), logs, opts)
+				return write.Nodes(ctx, g.DB, numbered(n), logs, opts)
 			},
 			"()-[e:K@]->()": func(ctx context.Context, opts write.Options) (*graph.Report, error) {
-				return write.Relationships(ctx, g.DB, numbered(0, n), links, opts)
+				return write.Relationships(ctx, g.DB, numbered(n), links, opts)
 			},
 			"(e:Own@)": func(ctx context.Context, opts write.Options) (*graph.Report, error) {
-				return write.Query(ctx, g.DB, numbered(0, n), g.Name("CREATE (:Own@ {id: row.id})"), opts)
+				return write.Query(ctx, g.DB, numbered(n), g.Name("CREATE (:Own@ {id: row.id})"), opts)
 			},
 		} {
 			count := "MATCH " + made + " RETURN count(e), count(DISTINCT e.id)"
@@ -104,10 +104,10 @@ func TestAResumedStatementKeepsWhatItFiltered(t *testing.T) {
 	g := testgraph.On(t, testgraph.Neo4j5)
 	ctx, opts := interrupted(t)
 	opts.AllowUnmatched = true
-	_, err := write.Query(ctx, g.DB, numbered(0, 100), g.Name(cypher), opts)
+	_, err := write.Query(ctx, g.DB, numbered(100), g.Name(cypher), opts)
 	Equal(t, errors.Is(err, context.Canceled), true)
 	opts = write.Options{AllowUnmatched: true, Resume: true}
-	query(t, g, numbered(0, 100), cypher, opts).gives(counts{Written: 50, Filtered: 50})
+	query(t, g, numbered(100), cypher, opts).gives(counts{Written: 50, Filtered: 50})
 	g.Has(t, "MATCH (l:Log@) RETURN count(l), count(l.even)", row{100, 50})
 }
 
@@ -129,9 +129,9 @@ func TestAWriteThatVanishedInACommitIsResumed(t *testing.T) {
 	})
 	m := schema.NodeMapping{Labels: g.Labels("Log@"), Mode: schema.Create}
 	opts := write.Options{BatchSize: 10, Workers: 1}
-	nodes(t, gone, numbered(0, 50), m, opts).fails("did not say")
-	nodes(t, g, numbered(0, 50), m, plain).fails("committed 20 rows")
-	nodes(t, g, numbered(0, 50), m, write.Options{Resume: true}).gives(counts{Written: 50})
+	nodes(t, gone, numbered(50), m, opts).fails("did not say")
+	nodes(t, g, numbered(50), m, plain).fails("committed 20 rows")
+	nodes(t, g, numbered(50), m, write.Options{Resume: true}).gives(counts{Written: 50})
 	g.Has(t, "MATCH (l:Log@) RETURN count(l), count(DISTINCT l.id)", row{50, 50})
 }
 
@@ -143,7 +143,7 @@ func TestTheSameStatementRunsInManyGoroutines(t *testing.T) {
 		writes.Go(func() {
 			for range 2 {
 				opts := write.Options{BatchSize: 2}
-				_, err := write.Query(t.Context(), g.DB, numbered(0, 6), g.Name("CREATE (:Log@)"), opts)
+				_, err := write.Query(t.Context(), g.DB, numbered(6), g.Name("CREATE (:Log@)"), opts)
 				failures[i] = errors.Join(failures[i], err)
 			}
 		})

@@ -157,11 +157,12 @@ func (r *rowReader) cut(width int) error {
 		return nil
 	}
 	hint := fmt.Sprintf("put a cell that holds %q in quotes, name every column, or check --delimiter and --header-line", r.delimiter)
-	if r.grid != nil {
+	switch {
+	case r.grid != nil:
 		hint = "name every column, or name the header's row with --header-line, which also reads columns with no name"
-	} else if r.delimiter == " " && !r.runs {
+	case r.delimiter == " " && !r.runs:
 		hint += "; --delimiter spaces takes a run of them for one"
-	} else if r.otherQuotes == backslashQuotes {
+	case r.otherQuotes == backslashQuotes:
 		hint += r.suspect(r.raw)
 	}
 	return errorAt(r.line, 0, "the row has %s, the last being %s, and the table has %s: %s",
