@@ -181,6 +181,8 @@ func TestLabelsThatBecomeOneKeepTheirElementsApart(t *testing.T) {
 		fmt.Sprintf(vertices, "b", "7.0d"): `of "a" and one of "b" have the id 7`,
 		fmt.Sprintf(vertices, "a", "7.0d"): `two elements of "a" have the id 7`,
 		fmt.Sprintf(vertices, "b", "8L"):   "",
+		fmt.Sprintf(vertices, "b", "'x'") + ".as('x').addE('a').to('x').property(T.id, 3)" +
+			".select('x').addE('b').to('x').property(T.id, 'e')": "",
 		"g.addV('c').as('c').addE('a').to('c').property(T.id, 3).select('c').addE('b').to('c').property(T.id, 3L)": "the id 3",
 	} {
 		t.Run(script, func(t *testing.T) {
