@@ -68,15 +68,20 @@ func latencyJobs(s *server, scale float64) (jobs []job) {
 	return jobs
 }
 
-// hostedJobs read relationships directly, and through a proxy that spreads their ids as Enterprise's block format does.
+// hostedJobs read relationships directly, and through a proxy that can spread their ids as Enterprise's block format does.
 func hostedJobs(s *server, scale float64) (jobs []job) {
-	hosted := testgraph.NewHosted(ctx, s.url, testgraph.Faults{})
+	dense := testgraph.NewHosted(ctx, s.url, testgraph.Faults{})
+	dense.DenseIDs.Store(true)
+	spread := testgraph.NewHosted(ctx, s.url, testgraph.Faults{})
 	for _, factor := range []float64{1, 10} {
 		t := mainTasks(s, factor*scale, ours)[2]
 		t.grown = factor > 1
-		j, spread := t.among(0, ours), t.contestant(ours, hosted.URL)
-		spread.name += ", spread ids"
-		j.contestants = append(j.contestants, spread)
+		j := t.among(0, ours)
+		for i, proxy := range []*testgraph.Hosted{dense, spread} {
+			c := t.contestant(ours, proxy.URL)
+			c.name += [...]string{", proxy, dense ids", ", proxy, spread ids"}[i]
+			j.contestants = append(j.contestants, c)
+		}
 		jobs = append(jobs, j)
 	}
 	return jobs

@@ -186,7 +186,10 @@ func (s *scan) tokenTests() (conditions []string) {
 // keeps the planner from trading the seek by id for a scan of a label or an index.
 func (s *scan) packs(listed bool, l *layout) string {
 	match := fmt.Sprintf("MATCH %s WHERE id(%s) IN range(_pack[0], _pack[1])", s.bare, s.parts[0].variable)
-	if listed {
+	switch {
+	case listed && len(s.OrderBy) == 0:
+		match = fmt.Sprintf("MATCH %s WHERE id(%s) IN _pack", s.bare, s.parts[0].variable)
+	case listed: // slower, but it keeps the order
 		match = fmt.Sprintf("UNWIND _pack AS _id MATCH %s WHERE id(%s) = _id", s.bare, s.parts[0].variable)
 	}
 	var variables []string

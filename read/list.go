@@ -1,7 +1,6 @@
 package read
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +19,6 @@ const (
 	// seeksPerRecord is the cost of a record to the driver, in seeks of an id by the server.
 	seeksPerRecord = 16
 	listMemory     = 8 << 20
-	sortMemory     = 32 << 20
 )
 
 // inRecords ends a statement that has lists of ids in _ids.
@@ -29,8 +27,7 @@ const inRecords = " UNWIND range(0, size(_ids) - 1, 65536) AS _at RETURN _ids[_a
 func collected(match string) string { return match + " WITH collect(_id) AS _ids" + inRecords }
 
 // eachID runs a statement whose records are lists of ids. It calls restart before each attempt.
-func (s *scan) eachID(ctx context.Context, cypher string, restart func() error, each func(key []byte) error) error {
-	var key []byte
+func (s *scan) eachID(ctx context.Context, cypher string, restart func() error, each func(id int64) error) error {
 	return s.conn.Read(ctx, func(tx *neo.Tx) error {
 		tx.Divisible = true
 		if err := restart(); err != nil {
@@ -42,8 +39,7 @@ func (s *scan) eachID(ctx context.Context, cypher string, restart func() error, 
 		}
 		_, err = result.Each(func(row []any) error {
 			for _, id := range row[0].([]any) {
-				key = spill.AppendInt(key[:0], id.(int64))
-				if err := each(key); err != nil {
+				if err := each(id.(int64)); err != nil {
 					return err
 				}
 			}
@@ -56,48 +52,35 @@ func (s *scan) eachID(ctx context.Context, cypher string, restart func() error, 
 // listInOrder keeps the server's order.
 func (s *scan) listInOrder(ctx context.Context, match string, list *spill.File) error {
 	restart := func() error { return list.Truncate(0) }
-	return s.eachID(ctx, collected(match), restart, func(key []byte) error {
-		_, err := list.Write(key)
+	return s.eachID(ctx, collected(match), restart, func(id int64) error {
+		_, err := list.Write(spill.AppendInt(nil, id))
 		return err
 	})
 }
 
 // listSorted adds the ids of about so many rows to a list, in ascending order, each once.
 func (s *scan) listSorted(ctx context.Context, match string, rows int64, list io.Writer) error {
-	sorter := spill.NewSorter(s.WorkDir, sortMemory)
-	defer func() { _ = sorter.Close() }() // scratch space
-	restart := func() error {
-		err := sorter.Close()
-		sorter = spill.NewSorter(s.WorkDir, sortMemory)
-		return err
-	}
-	add := func(key []byte) error { return sorter.Add(key, nil) }
+	sorted := spill.NewInts(s.WorkDir, listMemory)
+	defer func() { _ = sorted.Close() }() // scratch space
 
 	// A record for each id is slow, but needs no memory on the server.
 	singly := match + " RETURN [_id]"
 	packed, err := s.packedIDs(ctx, match, rows)
 	if err == nil && packed != "" {
-		err = s.eachID(ctx, packed, restart, add)
+		err = s.eachID(ctx, packed, sorted.Close, sorted.Add)
 	}
 	if err == nil && packed == "" || neo.TooLarge(err) {
-		err = s.eachID(ctx, singly, restart, add)
+		err = s.eachID(ctx, singly, sorted.Close, sorted.Add)
 	}
 	if err != nil {
 		return err
 	}
-	next, err := sorter.Sorted()
-	var key, last []byte
-	for err == nil {
-		key, _, err = next()
-		if err == nil && !bytes.Equal(key, last) {
-			last = key
-			_, err = list.Write(key)
-		}
-	}
-	if err != io.EOF { //nolint:errorlint // a cut file wraps it
+	var key []byte
+	return sorted.Each(func(id int64) error {
+		key = spill.AppendInt(key[:0], id)
+		_, err := list.Write(key)
 		return err
-	}
-	return nil
+	})
 }
 
 // packedIDs gives a statement with many ids in each record, or "" if none is worth it. Cypher cannot cut a result

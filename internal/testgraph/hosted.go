@@ -25,6 +25,8 @@ type Hosted struct {
 	// SilentRouter has the first member ignore requests for the routing table, and Unanswered counts those.
 	SilentRouter atomic.Bool
 	Unanswered   atomic.Int64
+	// DenseIDs leaves the statements as they are, to show what the proxy itself costs.
+	DenseIDs atomic.Bool
 	// GraphType shows each constraint as a part of one.
 	GraphType atomic.Bool
 	// RouteSeconds is how long a table holds, below 128.
@@ -97,6 +99,9 @@ func (c *hostedConn) request(m Message) Message {
 		}
 		if c.writing && c.member != c.leader() {
 			return c.refuse()
+		}
+		if c.DenseIDs.Load() {
+			return m
 		}
 		cypher, rest := cutText(m.body()[2:])
 		return chunked([]byte{0xb3, tagRun}, text(asHosted(cypher)), rest)
