@@ -26,6 +26,11 @@ type Source interface {
 type Live interface {
 	// Moment gives a text that stays the same only while the source does.
 	Moment(ctx context.Context) (string, error)
+}
+
+// Rereader is a Live source that can be read by id, so that a job can put right what has changed during its read.
+type Rereader interface {
+	Live
 	// Labels calls each with every node's id and labels or, unless ids is nil, with those of them that exist.
 	Labels(ctx context.Context, ids []int64, each func(id int64, labels []string) error) error
 	// Reread gives the rows of a bare table that have these ids now.

@@ -40,7 +40,7 @@ func Neo4j(config func(graph.Location) bolt.Config, opts read.SourceOptions) gra
 		Source: func(ctx context.Context, at graph.Location) (graph.Source, error) {
 			db, err := open(ctx, at)
 			source := read.Source(db, opts)
-			return ownedSource{source, source.(graph.Live), db}, err
+			return ownedSource{source, source.(graph.Rereader), db}, err
 		},
 		Target: func(ctx context.Context, at graph.Location) (graph.Target, error) {
 			db, err := open(ctx, at)
@@ -54,7 +54,7 @@ func Neo4j(config func(graph.Location) bolt.Config, opts read.SourceOptions) gra
 type (
 	ownedSource struct {
 		graph.Source
-		graph.Live
+		graph.Rereader
 		db *bolt.DB
 	}
 	ownedTarget struct {

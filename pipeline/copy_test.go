@@ -199,7 +199,7 @@ func TestAFolderThatIsIncompleteOrAlteredIsRefused(t *testing.T) {
 // meddling calls a function before each read of a piece.
 type meddling struct {
 	graph.Source
-	graph.Live
+	graph.Rereader
 	before func(graph.Table) error
 }
 
@@ -214,7 +214,7 @@ func meddle(opts pipeline.Options, before func(graph.Table) error) pipeline.Opti
 	neo4j := opts.Connectors["bolt"]
 	opts.Connectors = map[string]graph.Connector{"": opts.Connectors[""], "bolt": {Target: neo4j.Target, Source: func(ctx context.Context, at graph.Location) (graph.Source, error) {
 		source, err := neo4j.Source(ctx, at)
-		return meddling{source, source.(graph.Live), before}, err
+		return meddling{source, source.(graph.Rereader), before}, err
 	}}}
 	return opts
 }

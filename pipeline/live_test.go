@@ -19,13 +19,13 @@ import (
 // restless calls a function before each read by id.
 type restless struct {
 	graph.Source
-	graph.Live
+	graph.Rereader
 	before func(graph.Table)
 }
 
 func (r restless) Reread(ctx context.Context, table graph.Table, ids []int64) (*frame.Stream, error) {
 	r.before(table)
-	return r.Live.Reread(ctx, table, ids)
+	return r.Rereader.Reread(ctx, table, ids)
 }
 
 // disturbed runs statements before the first piece, before the first of relationships, and before each read by id.
@@ -42,7 +42,7 @@ func disturbed(t *testing.T, g *testgraph.Graph, first, between, again string) p
 	open := connector.Source
 	connector.Source = func(ctx context.Context, at graph.Location) (graph.Source, error) {
 		source, err := open(ctx, at)
-		return restless{source, source.(graph.Live), func(graph.Table) { g.Raw(t, again) }}, err
+		return restless{source, source.(graph.Rereader), func(graph.Table) { g.Raw(t, again) }}, err
 	}
 	opts.Connectors["bolt"] = connector
 	return opts

@@ -40,7 +40,7 @@ type mended struct {
 
 type mending struct {
 	*run
-	live graph.Live
+	live graph.Rereader
 	// byLabels has the table of each set of labels that has been met, or nil if it has none.
 	byLabels map[string]*table
 	// nodes are the tables of nodes, of which the last few may be new.
@@ -76,7 +76,11 @@ func (r *run) mend(ctx context.Context, tables []*table) (added []*table, _ erro
 		r.work.Settled = true
 		return nil, r.work.save(ctx)
 	}
-	m := newMending(r, live, tables)
+	rereader, ok := live.(graph.Rereader)
+	if !ok {
+		return nil, r.settleChanged(ctx)
+	}
+	m := newMending(r, rereader, tables)
 	if err := m.mendNodes(ctx); err != nil {
 		return nil, err
 	}
@@ -95,7 +99,7 @@ func labelSet(labels []string) string {
 	return fmt.Sprintf("%q", slices.Sorted(slices.Values(labels)))
 }
 
-func newMending(r *run, live graph.Live, tables []*table) *mending {
+func newMending(r *run, live graph.Rereader, tables []*table) *mending {
 	m := &mending{
 		run: r, live: live, byLabels: map[string]*table{}, changed: map[int64]marks{},
 		identifying: map[*table][]string{}, results: map[*table]*mended{},
@@ -308,8 +312,13 @@ func (m *mending) conclude(ctx context.Context) (added []*table, _ error) {
 			return nil, err
 		}
 	}
-	m.work.Settled, m.work.Changed = true, m.hasLiveRefs()
-	return added, m.remember(ctx, fmt.Sprintf("%s was written to while it was read: Neo4j gives no snapshot, so the tables may mix moments", m.From))
+	return added, m.settleChanged(ctx)
+}
+
+// settleChanged has the ends of relationships checked, and tells why.
+func (r *run) settleChanged(ctx context.Context) error {
+	r.work.Settled, r.work.Changed = true, r.hasLiveRefs()
+	return r.remember(ctx, fmt.Sprintf("%s was written to while it was read: Neo4j gives no snapshot, so the tables may mix moments", r.From))
 }
 
 // adopt adds a table to a copy, with the entry that its source would have described.

@@ -11,7 +11,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/spill"
 )
 
-// This file makes a database a graph.Live.
+// This file makes a database a graph.Rereader.
 
 func (d database) Moment(ctx context.Context) (string, error) { return d.conn.Moment(ctx) }
 
