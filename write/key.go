@@ -10,6 +10,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/limit"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/value"
 	"github.com/cypherframe/cypherframe/schema"
@@ -91,6 +92,8 @@ func (k key) encode(b []byte) (_ []byte, err error) {
 			return nil, p.bad("the key is null")
 		case kind == schema.KindMap || hasNaN(p.current):
 			return nil, p.bad("%s cannot be a key", value.Brief(p.current))
+		case value.Size(p.current) > limit.LargeValue: // a sort holds one of each of its runs
+			return nil, p.bad("the key takes more than %d MiB: use a hash of it, or another column", limit.LargeValue>>20)
 		case k.isElementID():
 			p.current = value.Text(p.current) // on Neo4j 4.4 it looks like a number
 		}

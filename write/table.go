@@ -10,6 +10,7 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/limit"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/value"
 	"github.com/cypherframe/cypherframe/schema"
@@ -21,6 +22,8 @@ type table struct {
 	schema *arrow.Schema
 	inputs []*input
 	row    int
+	// taken counts the bytes that the mapping has taken from that row.
+	taken int64
 	// surplus has the text of the rows whose cells fit no columns, if the table has any.
 	surplus *input
 	// unqueued is set where nothing needs the bytes of a key.
@@ -96,6 +99,7 @@ func (t *table) load(record arrow.Record) {
 
 // offer passes the current row to add, unless its reader has found it bad.
 func (t *table) offer(row int64, add func(row int64) error) error {
+	t.taken = 0
 	if t.surplus == nil {
 		return add(row)
 	}
@@ -177,6 +181,10 @@ func (in *input) value() (v any, err error) {
 	}
 	if err != nil {
 		return nil, in.bad("%v", err)
+	}
+	in.table.taken += int64(value.Size(v))
+	if in.table.taken > limit.Sendable() {
+		return nil, in.bad("%v", limit.NotSendable("row"))
 	}
 	return v, nil
 }

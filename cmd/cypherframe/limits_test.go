@@ -9,17 +9,38 @@ import (
 	"testing"
 
 	. "github.com/cypherframe/cypherframe/internal/testenv"
+	"github.com/cypherframe/cypherframe/internal/testgraph"
 )
+
+const memoryCap = "ulimit -v 2000000; "
+
+// useLargeRows takes files that the reader lets pass.
+func useLargeRows(t *testing.T, folder string) {
+	g := testgraph.On(t, testgraph.Neo4j5)
+	for command, cause := range map[string]string{
+		"write nodes wide.parquet --label Swollen --key id --dry-run": "the row takes more than",
+		"write nodes wide.parquet --label Swollen --key c0 --dry-run": "the key takes more than",
+		"write query long.parquet 'RETURN row.c0' --dry-run":          "the row takes more than",
+		"show long.parquet --cast 'c0=string[x]'":                     "would be a list of more than",
+		"show long.parquet -o out.xlsx":                               "32,767 characters",
+	} {
+		Says(t, []string{shell(t, g, folder, memoryCap+"! cypherframe "+command)}, cause)
+	}
+}
 
 func TestASwollenFileIsReadOrRefusedUnderACap(t *testing.T) {
 	folder := t.TempDir()
 	Python(t, "testdata/swollen.py", folder)
 	script := `exec cypherframe show "$0" -o "$1"`
 	// The race detector reserves terabytes.
-	if runtime.GOOS == "linux" && exec.Command("sh", "-c", "ulimit -v 2000000; cypherframe --help").Run() == nil {
-		script = "ulimit -v 2000000; " + script
+	if runtime.GOOS == "linux" && exec.Command("sh", "-c", memoryCap+"cypherframe --help").Run() == nil {
+		script = memoryCap + script
+		t.Run("used", func(t *testing.T) { useLargeRows(t, filepath.Join(folder, "used")) })
 	}
 	for _, entry := range Must(os.ReadDir(folder)) {
+		if entry.IsDir() {
+			continue
+		}
 		name := entry.Name()
 		out, err := exec.Command("sh", "-c", script, filepath.Join(folder, name), filepath.Join(t.TempDir(), "out.parquet")).CombinedOutput()
 		if strings.HasPrefix(name, "good-") {

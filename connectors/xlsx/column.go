@@ -92,9 +92,10 @@ func checkText(text string) error {
 	if !utf8.ValidString(text) {
 		return notText(text)
 	}
-	if len(text) > excelize.TotalCellChars && len(utf16.Encode([]rune(text))) > excelize.TotalCellChars {
+	const most = excelize.TotalCellChars
+	if len(text) > utf8.UTFMax*most || len(text) > most && len(utf16.Encode([]rune(text))) > most {
 		return fmt.Errorf("the text is longer than the %s that a cell takes: %s",
-			value.Count(excelize.TotalCellChars, "character"), instead)
+			value.Count(most, "character"), instead)
 	}
 	return nil
 }

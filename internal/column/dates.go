@@ -80,7 +80,7 @@ func (s *DateSurvey) Add(record arrow.Record) error {
 		get, t := Exact(record, c.at), s.casts[c.name]
 		for row := range int(record.NumRows()) {
 			v := get(row)
-			if text, ok := v.(string); ok && t.Kind == schema.KindList {
+			if text, ok := v.(string); ok && t.Kind == schema.KindList && value.CheckItems(text, t.Separator) == nil {
 				v, _ = value.Items(text, t.Separator)
 			}
 			c.add(v)

@@ -33,6 +33,16 @@ var Room = sync.OnceValue(func() int64 {
 	return room
 })
 
+// Sendable gives the most bytes in a row for Neo4j that such a cap allows.
+// On its way to the server a row is copied several times, and several are on their way at once.
+func Sendable() int64 { return max(Room()/16, 24<<20) }
+
+// NotSendable refuses a value or a row that goes past that.
+func NotSendable(what string) error {
+	return fmt.Errorf("the %s takes more than %d MiB, which is too much under the cap on this process's memory: "+
+		"raise the cap, or keep large values in files", what, Sendable()>>20)
+}
+
 // number gives 0 if the file, or the number in it, is missing.
 func number(file, pattern string) int64 {
 	text, _ := os.ReadFile(file)

@@ -34,6 +34,9 @@ func Cast(v any, t schema.Type) (any, error) {
 		if strings.TrimSpace(text) == "" {
 			return nil, nil
 		}
+		if err := CheckItems(text, t.Separator); err != nil {
+			return nil, err
+		}
 		if items, ok := Items(text, t.Separator); ok {
 			v = items
 		}
@@ -163,11 +166,8 @@ func Storable(v any) error {
 	if size > limit.Value {
 		return fmt.Errorf("the value takes more than %d MiB: keep it in a file, and store the file's name", limit.Value>>20)
 	}
-	// On its way to the server a value is copied several times, and several are on their way at once.
-	const copies, small = 16, 24 << 20
-	if size > small && int64(size) > limit.Room()/copies {
-		return fmt.Errorf("the value takes more than %d MiB, which is too much under the cap on this process's memory: "+
-			"raise the cap, or keep the value in a file", max(limit.Room()/copies, small)>>20)
+	if int64(size) > limit.Sendable() {
+		return limit.NotSendable("value")
 	}
 	list, _ := v.([]any)
 	for _, item := range list {

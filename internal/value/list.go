@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/cypherframe/cypherframe/internal/limit"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -24,6 +25,23 @@ func Items(text, separator string) ([]any, bool) {
 		return Strings(strings.Fields(text)), true
 	}
 	return Strings(strings.Split(text, cmp.Or(separator, ";"))), true
+}
+
+// CheckItems refuses a text of more items than memory may hold. One byte of a packed file can stand for thousands.
+func CheckItems(text, separator string) error {
+	const boxed, inUse = 24, 128 // the bytes of an item
+	most := int(min(limit.Value/boxed, limit.Room()/inUse))
+	if len(text) < most {
+		return nil
+	}
+	count := strings.Count(text, cmp.Or(separator, ";"))
+	if strings.HasPrefix(strings.TrimSpace(text), "[") {
+		count = max(count, strings.Count(text, ","))
+	}
+	if count < most {
+		return nil
+	}
+	return fmt.Errorf("%s would be a list of more than %s: keep it as text", Brief(text), Count(most, "item"))
 }
 
 // ShowsList tells whether a text is a list in one of the two forms that need no named separator.
