@@ -70,7 +70,8 @@ var (
 		regexp.MustCompile(`(?s)^(?:[^/:]*/{2,})?[^/:(]*(:.+@)`), // me:pw@host, //me:pw@host, neo4j:/me:pw@host
 		regexp.MustCompile(`(?s)^[^/:]*/[^/:(]*(:[^/]+@)`),       // neo4j/me:pw@host
 		regexp.MustCompile(`(?is)(?:^|[\s;?&])(?:(?:ssl)?password|pwd|accountkey)\s*(=.+)`),
-		regexp.MustCompile(`(?s)\.\w+\?[\w-]+(=.+)`), // host/a.csv?signature=...
+		regexp.MustCompile(`(?s)\.\w+\?[\w-]+(=.+)`),                              // host/a.csv?signature=...
+		regexp.MustCompile(`(?s)^(?://)?[\w-]+[.:][^?]*\?[\w-]+(=[^/]+$|=.*&.*)`), // host.org/export?token=...
 	}
 )
 

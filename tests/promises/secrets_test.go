@@ -100,6 +100,7 @@ var strays = []string{
 	"htps://me:PW@HOST/f.csv", "s3://me:PW/PW@bucket/f.csv", "jdbc:mysql://me:PW@HOST/db",
 	"me:PW@tcp(HOST)/db", "sqlite://me:PW@HOST", "bulk://me:PW@HOST", "bulk:neo4j://me:PW@HOST",
 	"host=HOST password=PW port=1", "Server=HOST;Pwd=PW;Port:1", "HOST/f.csv?signature=PW",
+	"HOST/export?token=PW", "HOST/export?token=PW/PW&format=csv",
 }
 
 func TestNoStructShowsASecret(t *testing.T) {
