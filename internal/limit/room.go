@@ -13,7 +13,7 @@ import (
 // This file keeps large allocations within a cap on the process, since Go cannot recover from running out of memory.
 
 // RowCopies is how many of a large row its user may well make.
-const RowCopies = 3
+const RowCopies = 4
 
 // Room gives the bytes that a reader and the user of its rows may take together. Only Linux tells of a cap.
 var Room = sync.OnceValue(func() int64 {
