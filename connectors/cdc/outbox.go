@@ -85,6 +85,10 @@ func (o *outbox) watch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	err = o.checkRestart(ctx)
+	if err != nil {
+		return err
+	}
 	err = o.audit(ctx, o.session.Warn)
 	o.probed = time.Now()
 	return o.explainStop(err)

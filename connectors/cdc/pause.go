@@ -16,8 +16,10 @@ import (
 // APOC keeps no history. But it commits each stop, start, drop and install in the system database, so there has been
 // no pause while that has no new transaction. Other administration commits there too, so the database's own
 // transactions are also counted: none is missing if each is in the outbox, or has been pruned from it, or is ours.
-// The capture node keeps both numbers:
+// A server that runs without APOC for a while leaves no trace there, so the same count follows a restart.
+// The capture node keeps these numbers:
 //
+//	started     when the server had started, at the last audit
 //	system      the latest transaction of the system database at which the trigger had missed nothing
 //	accounted   how many of this database's transactions need no row in the outbox
 
@@ -32,7 +34,7 @@ const rounding = 0.01
 
 var (
 	errStopped = errors.New("its trigger has been dropped, paused or switched off")
-	errPaused  = errors.New("its trigger may have been paused, or dropped and installed again")
+	errPaused  = errors.New("its trigger may have been paused, dropped or switched off for a while")
 )
 
 // audit gives errStopped unless the trigger runs, and errPaused unless it has missed nothing since the last audit.
@@ -58,6 +60,8 @@ func (d database) audit(ctx context.Context, warn func(string)) error {
 		warn("the bookmarks of " + d.Address + " have an unknown form, so a brief pause of its trigger goes unseen")
 	case watched && system != known:
 		err = d.acquit(ctx, known, system)
+	case !watched:
+		_, err = d.running(ctx)
 	}
 	if err != nil || watched && system == known && harmless == 0 {
 		return err
@@ -70,7 +74,7 @@ func (d database) audit(ctx context.Context, warn func(string)) error {
 
 // startAudits takes the trigger to have missed nothing so far.
 func (d database) startAudits(ctx context.Context, warn func(string)) error {
-	_, err := d.own("outbox").write(ctx, matchCapture+"SET capture.system = null, capture.accounted = 0", nil)
+	_, err := d.own("outbox").write(ctx, matchCapture+"SET capture += {system: null, started: null, accounted: 0}", nil)
 	if err != nil {
 		return err
 	}
@@ -92,7 +96,7 @@ func (d database) hear(ctx context.Context, warn func(string)) (map[string]any, 
 	if err != nil {
 		return nil, err
 	}
-	active, err := d.active(ctx)
+	active, err := d.running(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -112,23 +116,58 @@ func (d database) triggers(ctx context.Context) ([][]any, error) {
 		map[string]any{"database": d.Settings().Database})
 }
 
-// active tells whether the system database has the trigger as running. It is false where we may not ask.
-func (d database) active(ctx context.Context) (bool, error) {
+// running gives errStopped unless the system database has the trigger as running, which APOC heeds only after a while.
+// It is false where we may not ask.
+func (d database) running(ctx context.Context) (bool, error) {
 	rows, err := d.triggers(ctx)
-	if err != nil && (neo.Code(err) == "" || neo.Transient(err)) {
-		return false, err
+	if err != nil {
+		return false, unlessRefused(err)
 	}
 	for _, row := range rows {
-		if row[0] == triggerName {
-			return row[1] == false, nil
+		if row[0] == triggerName && row[1] == false {
+			return true, nil
 		}
 	}
-	return false, nil
+	return false, errStopped
+}
+
+func unlessRefused(err error) error {
+	if neo.Code(err) == "" || neo.Transient(err) {
+		return err
+	}
+	return nil
+}
+
+// checkRestart gives errPaused if the server has been restarted since the last run, and has transactions with no rows.
+// During a run, the probes tell whether APOC is there.
+func (o *outbox) checkRestart(ctx context.Context) error {
+	rows, err := o.own("outbox").write(ctx, "CALL dbms.queryJmx('java.lang:type=Runtime') YIELD attributes "+
+		matchCapture+"RETURN attributes.StartTime.value, capture.started, capture.system", nil)
+	if err != nil || len(rows) == 0 {
+		return unlessRefused(err)
+	}
+	started, known, watched := rows[0][0], rows[0][1], rows[0][2] != nil
+	if started != known && known != nil && watched && !o.watching {
+		low, _, err := o.unexplained(ctx, math.MaxInt64)
+		if err != nil {
+			return err
+		}
+		if low >= 1-rounding {
+			return errPaused
+		}
+	}
+	o.watching = true
+	if started == known {
+		return nil
+	}
+	_, err = o.own("outbox").write(ctx, matchCapture+"SET capture.started = $started, "+countOwn,
+		map[string]any{"started": started})
+	return err
 }
 
 // acquit gives errPaused unless the system database's new transactions have done no harm.
 func (d database) acquit(ctx context.Context, known, system int64) error {
-	active, err := d.active(ctx)
+	active, err := d.running(ctx)
 	if err != nil {
 		return err
 	}

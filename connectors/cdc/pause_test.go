@@ -48,6 +48,28 @@ func TestAPauseThatHasEndedIsMended(t *testing.T) {
 	}
 }
 
+func TestAServerThatHasRunWithoutAPOCIsMended(t *testing.T) {
+	p := newPair(t)
+	p.from.Raw(t, "CREATE (:Port {n: 0})")
+	p.sync(change.Options{})
+	// The trigger passes over these transactions, as it does over ours.
+	unheard := (*neo.Conn)(p.from.DB).With(func(s *neo.Settings) { s.Purpose = "outbox" })
+	commit := func(cypher string) {
+		OK(t, unheard.Write(t.Context(), func(tx *neo.Tx) error {
+			_, err := tx.Rows(cypher, nil)
+			return err
+		}))
+	}
+	const restart = "MATCH (c:_Capture) SET c.started = c.started - 1, c.accounted = c.accounted + 1"
+	commit(restart)
+	p.from.Raw(t, "MATCH (p:Port) SET p.n = 1")
+	Equal(t, p.sync(change.Options{}).Warnings, nil)
+	commit(restart)
+	commit("MATCH (p:Port) SET p.n = 2")
+	Says(t, p.sync(change.Options{}).Warnings, "may have been paused")
+	Equal(t, p.sync(change.Options{}).Warnings, nil)
+}
+
 func TestAPauseBetweenTwoProbesIsMended(t *testing.T) {
 	p := newPair(t)
 	p.from.Raw(t, "CREATE (:Port {n: 0})")

@@ -49,6 +49,8 @@ type source struct {
 	// owner is this run's name in the outbox's lease, and leased is set once it has had that.
 	owner  string
 	leased bool
+	// watching is set once this run has made sure that the trigger has missed nothing before it.
+	watching bool
 	// procedure runs a call of db.cdc.
 	procedure func(tx *neo.Tx, cypher string, params map[string]any) ([][]any, error)
 }

@@ -27,7 +27,7 @@ import (
 //	broken            set once changes may be missing
 //	follower, owner   the sink, and the run, that have the lease
 //	pruned            the number of the last batch that is gone
-//	system, accounted what shows that the trigger has not paused: see pause.go
+//	system, accounted what shows, with started, that the trigger has not paused: see pause.go
 
 //go:embed trigger.cypher
 var trigger string
