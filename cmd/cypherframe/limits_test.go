@@ -22,7 +22,8 @@ func useLargeRows(t *testing.T, folder string) {
 		"write nodes wide.parquet --label Swollen --key c0 --dry-run": "the key takes more than",
 		"write query long.parquet 'RETURN row.c0' --dry-run":          "the row takes more than",
 		"show long.parquet --cast 'c0=string[x]'":                     "would be a list of more than",
-		"show long.parquet -o out.xlsx":                               "32,767 characters",
+		"show many.parquet":             "the cap on this process's memory",
+		"show long.parquet -o out.xlsx": "32,767 characters",
 	} {
 		Says(t, []string{shell(t, g, folder, memoryCap+"! cypherframe "+command)}, cause)
 	}

@@ -18,8 +18,8 @@ var (
 type budget struct {
 	// held counts the open pages of all columns, and what the frame in the making has copied from them.
 	held, most int64
-	// shared counts what that frame has of them without a copy.
-	shared int64
+	// shared counts what that frame has of them without a copy, and copied its other byte arrays.
+	shared, copied int64
 	// These are what is left, for the whole file, for pages larger than a frame, and for large values of dictionaries.
 	largePages, repeats int64
 }
@@ -40,7 +40,11 @@ func (b *budget) hold(own *int64, size int64) error {
 		return fmt.Errorf("its pages and one row unpack to more than %d MiB, the limit for a file of its size: choose fewer "+
 			"--columns, write it again with smaller pages and cells, %s", b.most>>20, limit.RaiseUnpacked)
 	}
-	if b.held+limit.RowCopies*b.shared > limit.Room() {
+	row := b.shared
+	if b.copied > 2*frameBytes { // only a large row makes such a frame
+		row += b.copied
+	}
+	if b.held+limit.RowCopies*row > limit.Room() {
 		return limit.NoRoom()
 	}
 	limit.Sweep(size)

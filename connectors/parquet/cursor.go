@@ -210,6 +210,7 @@ func (c *cursor) grow(size int) error {
 		return errHugeRow
 	}
 	if c.pages.node.leaf.width == 0 { // the others count by their entries
+		c.pages.budget.copied += int64(size)
 		if err := c.pages.budget.hold(&c.held, int64(size)); err != nil {
 			return err
 		}
@@ -234,7 +235,7 @@ func (c *cursor) flush() batch {
 	b := c.batch
 	c.last.offsets, c.last.data = len(b.values.offsets), len(b.values.data)
 	c.pages.budget.release(&c.held)
-	c.pages.budget.shared = 0
+	c.pages.budget.shared, c.pages.budget.copied = 0, 0
 	c.batch = batch{def: b.def[:0], rep: b.rep[:0]}
 	return b
 }
