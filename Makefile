@@ -1,5 +1,5 @@
 SERVICES := scripts/services.sh
-TEST_SERVERS := neo4j-5 neo4j-4 neo4j-2026 s3 postgres mysql mariadb gremlin kafka opensearch temporal
+TEST_SERVERS := neo4j-5 neo4j-4 neo4j-2026 neo4j-small s3 postgres mysql mariadb gremlin kafka opensearch temporal
 BENCH_SERVERS := bench bench-source mysql postgres gremlin kafka opensearch temporal
 
 # One setting for every target, so that they share the build cache.
@@ -26,7 +26,7 @@ quick: toolchain
 	$(GO_TEST) -short ./schema ./frame ./change ./connectors/csv ./connectors/ipc ./connectors/jsonl ./connectors/search/internal/... ./internal/retry ./internal/spill ./internal/value
 
 faults: toolchain
-	$(SERVICES) start python neo4j-small $(TEST_SERVERS)
+	$(SERVICES) start python $(TEST_SERVERS)
 	$(GO_TEST) -run $(FAULTS) ./...
 
 # It needs a C compiler. For every package: make race RACE=./...

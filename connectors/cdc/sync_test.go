@@ -74,6 +74,11 @@ func TestEventsHaveWholeImages(t *testing.T) {
 	from, to := p.ends()
 	Must(testsync.Once(t, from, spy{Sink: to, before: func(b *change.Batch) error {
 		for _, e := range b.Events {
+			for _, image := range []*change.Image{e.Before, e.After} {
+				if image != nil {
+					slices.Sort(image.Labels) // the server's order is that in which it first met them
+				}
+			}
 			got = append(got, fmt.Sprint(e.Op, " ", e.Type, " ", e.Before, e.After, e.Source.Properties["code"], " ", e.Target.Labels, e.Target.Properties["code"]))
 		}
 		return nil
@@ -81,7 +86,7 @@ func TestEventsHaveWholeImages(t *testing.T) {
 	Equal(t, got, []string{
 		"deleted SAILS &{[] map[h:1]} <nil>a [Port]b",
 		"deleted  &{[Port] map[code:b]} <nil> <nil> [] <nil>",
-		"updated  &{[Port Old] map[code:a gone:2 n:1]} &{[Port New] map[added:[] code:b n:1]} <nil> [] <nil>",
+		"updated  &{[Old Port] map[code:a gone:2 n:1]} &{[New Port] map[added:[] code:b n:1]} <nil> [] <nil>",
 		"created  <nil> &{[Buoy] map[]} <nil> [] <nil>",
 		"created TOWS <nil> &{[] map[]}b [Buoy] <nil>",
 	})
