@@ -3,6 +3,7 @@ package csv
 import (
 	"slices"
 
+	"github.com/cypherframe/cypherframe/connectors/internal/partition"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -14,7 +15,9 @@ func (t table) stream(profiles []profile, warnings []string) (*frame.Stream, err
 	t.schema = schemaOf(t.columns)
 	reading := t
 	producer := frame.Producer{Schema: t.schema, Next: reading.next, Close: reading.closeFile, Warnings: warnings}
+	var files []partition.File
 	for _, p := range t.parts {
+		files = append(files, partition.File{Name: p.name, Rows: p.rows})
 		producer.Rows += p.rows
 	}
 	producer.AsKeys = func(kinds map[string]schema.Kind) (*frame.Stream, error) {
@@ -37,7 +40,7 @@ func (t table) stream(profiles []profile, warnings []string) (*frame.Stream, err
 		}
 		return keyed.stream(profiles, rest)
 	}
-	return frame.NewStream(producer)
+	return frame.NewStream(partition.Add(producer, t.partitions, files))
 }
 
 // asKey revises what inference has made of a column. As a float, 1.10 would be the key 1.1.

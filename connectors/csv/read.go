@@ -10,7 +10,6 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
-	"github.com/cypherframe/cypherframe/internal/column"
 	"github.com/cypherframe/cypherframe/internal/folder"
 	"github.com/cypherframe/cypherframe/internal/value"
 )
@@ -53,17 +52,18 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 	if err != nil {
 		return nil, err
 	}
-	t := table{ctx: ctx, settings: s.settings, parts: s.parts, columns: columns}
-	return t.stream(s.profiles, append(s.warnings, folder.Unread(name, files, column.Names(schemaOf(columns)))...))
+	t := table{ctx: ctx, settings: s.settings, parts: s.parts, columns: columns, partitions: folder.Partitions(name, files)}
+	return t.stream(s.profiles, s.warnings)
 }
 
 // table is the second pass.
 type table struct {
-	ctx      context.Context
-	settings *settings
-	parts    []*part // those not yet read to their end
-	columns  []*columnReader
-	schema   *arrow.Schema
+	ctx        context.Context
+	settings   *settings
+	parts      []*part // those not yet read to their end
+	columns    []*columnReader
+	schema     *arrow.Schema
+	partitions []folder.Partition
 
 	file storage.File // that of parts[0], once it is open
 	rows *rowReader

@@ -187,6 +187,28 @@ func TestIcebergAndHudiAreRefused(t *testing.T) {
 	}
 }
 
+func TestTheOutputOfASparkStreamIsRefused(t *testing.T) {
+	dir := tree(t, map[string]string{"_spark_metadata/0": "v1", "a.parquet": "a"})
+	_, err := file.Open(t.Context(), dir, file.ReadOptions{})
+	Fails(t, err, "Spark stream", "export it")
+}
+
+func TestEveryFormatHasTheColumnsOfItsFolders(t *testing.T) {
+	for _, extension := range []string{".csv", ".jsonl", ".arrow", ".xlsx", ".parquet"} {
+		dir := t.TempDir()
+		for name, ids := range map[string][]int{"year=2023/a": {1, 2}, "year=2024/a": {3}, "year=2024/b": {4, 5}, "year=2025/a": {6}} {
+			var rows []map[string]any
+			for _, id := range ids {
+				rows = append(rows, map[string]any{"id": id})
+			}
+			Must(file.Files{}.Write(t.Context(), dir+"/"+name+extension, Must(frame.FromMaps(rows)).Stream()))
+		}
+		got := Must(Must(file.Open(t.Context(), dir, file.ReadOptions{})).Collect())
+		Same(t, []any{extension, Must(got.Values("id")), Must(got.Values("year"))},
+			[]any{extension, []int{1, 2, 3, 4, 5, 6}, []int{2023, 2023, 2024, 2024, 2024, 2025}})
+	}
+}
+
 func TestPandasIndexBecomesItsColumn(t *testing.T) {
 	dir := t.TempDir()
 	Python(t, "testdata/lake.py", "indexes", dir)

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
+	"github.com/cypherframe/cypherframe/connectors/internal/partition"
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/column"
@@ -49,6 +50,7 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 			indexes[p.index.Name] = true
 		}
 	}
+	partitions := folder.Partitions(name, paths)
 	parts := make([]*frame.Stream, len(paths))
 	for i, p := range opened {
 		producer := frame.Producer{Schema: p.schema, Next: p.next, Close: p.close}
@@ -58,9 +60,7 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 				return nil, err
 			}
 		}
-		if i == 0 {
-			producer.Warnings = append(producer.Warnings, folder.Unread(name, paths, column.Names(p.schema))...)
-		}
+		producer = partition.Add(producer, partitions, []partition.File{{Name: paths[i]}})
 		if parts[i], err = frame.NewStream(producer); err != nil {
 			return nil, p.explain(err)
 		}

@@ -9,6 +9,9 @@ import (
 	"io"
 	"slices"
 
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/cypherframe/cypherframe/connectors/internal/partition"
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/column"
@@ -34,14 +37,21 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 		return nil, err
 	}
 	t := &table{batch: infer.NewBatch(nil), exact: map[string]bool{}}
-	return infer.Table{
+	var read []partition.File
+	rows, err := infer.Table{
 		Exact: true, WorkDir: opts.WorkDir,
 		Names: func() []string { return nil },
 		Chunks: func(ctx context.Context, emit func(column.Chunk) error) error {
 			for _, path := range paths {
-				if err := t.read(ctx, files, path, emit); err != nil {
+				count := -int64(t.batch.Rows())
+				err := t.read(ctx, files, path, func(chunk column.Chunk) error {
+					count += chunk.Record.NumRows()
+					return emit(chunk)
+				})
+				if err != nil {
 					return err
 				}
+				read = append(read, partition.File{Name: path, Rows: count + int64(t.batch.Rows())})
 			}
 			return emit(t.batch.Chunk())
 		},
@@ -54,9 +64,22 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 					tally.Column(name).Widen()
 				}
 			}
-			return names, append(t.warnings, folder.Unread(name, paths, names)...), nil
+			return names, t.warnings, nil
 		},
 	}.Stream(ctx)
+	partitions := folder.Partitions(name, paths)
+	if err != nil || len(partitions) == 0 {
+		return rows, err
+	}
+	producer := frame.Producer{Schema: rows.ArrowSchema(), Rows: rows.Rows(), Warnings: rows.Warnings(), Close: rows.Close}
+	producer.Next = func() (arrow.Record, error) {
+		f, err := rows.Next()
+		if err != nil {
+			return nil, err
+		}
+		return f.Records()[0], nil // a stream's frame has one
+	}
+	return frame.NewStream(partition.Add(producer, partitions, read))
 }
 
 type table struct {

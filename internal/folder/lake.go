@@ -76,6 +76,10 @@ func (w *walk) lake(folder string, entries []Entry) error {
 	if slices.ContainsFunc(entries, ofHudi) {
 		return unread(folder, "a Hudi", "hudi")
 	}
+	if slices.Contains(entries, Entry{Name: "_spark_metadata", Folder: true}) {
+		return fmt.Errorf("%s is the output of a Spark stream, whose files also hold the rows of batches that failed: "+
+			"export it, as with spark.read.parquet(TABLE).write.parquet(FOLDER)%w", folder, ErrLayout)
+	}
 	if slices.Contains(entries, Entry{Name: "metadata", Folder: true}) {
 		return w.iceberg(folder)
 	}

@@ -1,7 +1,6 @@
 package folder
 
 import (
-	"fmt"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -69,15 +68,4 @@ func (p *Partition) infer() {
 		}
 	}
 	p.Type.Kind = schema.KindString
-}
-
-// Unread warns of the partitions, for a format that does not read them.
-func Unread(name string, files, columns []string) (warnings []string) {
-	for _, p := range Partitions(name, files) {
-		if slices.Contains(columns, p.Name) {
-			continue
-		}
-		warnings = append(warnings, fmt.Sprintf("%q is only in the names of folders, and is not read as a column: only Parquet folders are", p.Name))
-	}
-	return warnings
 }
