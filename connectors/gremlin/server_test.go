@@ -134,11 +134,15 @@ func TestPagingTakesAnyIDs(t *testing.T) {
 func TestAPartitionKeyOnTheRealServer(t *testing.T) {
 	server, g := testgremlin.New(t, "g"), testgraph.Whole(t, testgraph.Neo4j5)
 	server.Run("g.addV('a').property('pk', 1).as('x').addV('b').addE('to').from('x').iterate()", nil)
-	report, err := pipeline.Copy(t.Context(), transfer(server.URL+"?partition_key=/pk", g.URL), options(t, gremlin.Options{}))
-	OK(t, err)
-	Says(t, report.Warnings, "table b", "created")
-	g.Has(t, "MATCH (a:a)-[:to]->(b:b) RETURN a.pk, b.CosmosId IS NOT NULL", row{1, true})
-	_, err = pipeline.Plan(t.Context(), transfer(server.URL+"?partition_key=PK", ""), options(t, gremlin.Options{}))
+	job := transfer(server.URL+"?partition_key=/pk", g.URL)
+	// The vertex that lacks a part of the key is matched by its content.
+	for _, job.Merge = range []bool{false, true} {
+		_, err := pipeline.Copy(t.Context(), job, options(t, gremlin.Options{}))
+		OK(t, err)
+		g.Has(t, "MATCH (a:a)-[:to]->(b:b) RETURN a.pk, b.CosmosId IS NOT NULL", row{1, true})
+		g.Has(t, "MATCH (n) RETURN count(n)", row{2})
+	}
+	_, err := pipeline.Plan(t.Context(), transfer(server.URL+"?partition_key=PK", ""), options(t, gremlin.Options{}))
 	Fails(t, err, `no vertex has the property "PK"`)
 }
 
