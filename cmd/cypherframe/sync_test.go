@@ -110,6 +110,11 @@ func TestSyncThroughKillsAndOutages(t *testing.T) {
 					syncs[len(syncs)-1].await("/health", "ok")
 				}
 			}
+			t.Cleanup(func() {
+				for i := 0; i < len(syncs) && t.Failed(); i++ {
+					t.Logf("sync %d has said:\n%s", i, syncs[i].output())
+				}
+			})
 			kill := func(times int) {
 				for range times {
 					at := random.IntN(len(syncs))

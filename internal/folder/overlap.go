@@ -60,7 +60,7 @@ func resolved(path string) string {
 	target, err := filepath.EvalSymlinks(path)
 	if err == nil {
 		path = target
-	} else if above := filepath.Dir(path); above != path {
+	} else if above := filepath.Dir(strings.TrimSuffix(path, "/")); above != path {
 		return strings.TrimSuffix(resolved(above), "/") + "/" + filepath.Base(path)
 	}
 	if !filepath.IsAbs(path) {
