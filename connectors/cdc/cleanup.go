@@ -68,12 +68,25 @@ func (d database) strip(ctx context.Context, m graph.Marker) error {
 			steps = append(steps, "DROP INDEX "+neo.Quote(x.Name)+" IF EXISTS")
 		}
 	}
-	label, property := neo.Labels(m.Label), "e."+neo.Quote(m.Property)
-	steps = append(steps,
-		"MATCH ("+label+")-[e]->() CALL { WITH e REMOVE "+property+" } IN TRANSACTIONS OF 5000 ROWS",
-		"MATCH (e"+label+") CALL { WITH e REMOVE e"+label+", "+property+" } IN TRANSACTIONS OF 5000 ROWS")
 	for i := 0; i < len(steps) && err == nil; i++ {
 		_, err = d.Exec(ctx, neo4j.AccessModeWrite, steps[i], nil)
 	}
+	label, property := neo.Labels(m.Label), "e."+neo.Quote(m.Property)
+	if err == nil {
+		err = d.inTransactions(ctx, "MATCH ("+label+")-[e]->() CALL { WITH e REMOVE "+property+" }")
+	}
+	if err == nil {
+		err = d.inTransactions(ctx, "MATCH (e"+label+") CALL { WITH e REMOVE e"+label+", "+property+" }")
+	}
 	return err
+}
+
+// inTransactions runs a statement that is safe to repeat, in smaller transactions if the server lacks memory.
+func (d database) inTransactions(ctx context.Context, cypher string) error {
+	for rows := 5000; ; rows /= 10 {
+		_, err := d.Exec(ctx, neo4j.AccessModeWrite, fmt.Sprintf("%s IN TRANSACTIONS OF %d ROWS", cypher, rows), nil)
+		if !neo.TooLarge(err) || rows < 10 {
+			return err
+		}
+	}
 }

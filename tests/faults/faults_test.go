@@ -228,7 +228,7 @@ func TestEveryJobThroughEveryFault(t *testing.T) {
 				})
 				r.again = nil
 				r.prepare()
-				// A sync keeps a batch whole, since that may be one transaction of the source.
+				// A sync may fail, since it cannot divide every change.
 				r.check(ending{survives: !r.patient, code: 1, message: `db\.memory\.transaction\.max`}, want)
 			})
 		})
