@@ -72,6 +72,7 @@ var (
 		regexp.MustCompile(`(?is)(?:^|[\s;?&])(?:(?:ssl)?password|pwd|accountkey)\s*(=.+)`),
 		regexp.MustCompile(`(?s)\.\w+\?[\w-]+(=.+)`),                              // host/a.csv?signature=...
 		regexp.MustCompile(`(?s)^(?://)?[\w-]+[.:][^?]*\?[\w-]+(=[^/]+$|=.*&.*)`), // host.org/export?token=...
+		regexp.MustCompile(`(?is)\?[\w-]*(?:token|secret|key|signature)(=.+)`),    // the same, on a host with no dot
 	}
 )
 
