@@ -23,14 +23,14 @@ test: toolchain
 
 # The packages that compile quickly, and of their tests those that need no server.
 quick: toolchain
-	$(GO_TEST) -short ./schema ./frame ./change ./connectors/csv ./connectors/ipc ./connectors/jsonl ./connectors/search/internal/... ./internal/retry ./internal/spill ./internal/value
+	$(GO_TEST) -short ./schema ./frame ./change ./connectors/csv ./connectors/ipc ./connectors/jsonl ./connectors/search/internal/... ./internal/base/retry ./internal/base/spill ./internal/base/value
 
 faults: toolchain
 	$(SERVICES) start python $(TEST_SERVERS)
 	$(GO_TEST) -run $(FAULTS) ./...
 
 # It needs a C compiler. For every package: make race RACE=./...
-RACE ?= ./read ./write ./change ./internal/retry ./internal/spill
+RACE ?= ./read ./write ./change ./internal/base/retry ./internal/base/spill
 race: toolchain
 	$(SERVICES) start python $(TEST_SERVERS)
 	CGO_ENABLED=1 $(GO_TEST) -race $(RACE)

@@ -4,8 +4,8 @@ import (
 	"log"
 	"os"
 
-	"github.com/cypherframe/cypherframe/internal/testgremlin"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/tests/kit/testgremlin"
 )
 
 // gremlinGraph has GUIDs for ids, as Cosmos DB makes them.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/read"
 )
 

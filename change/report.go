@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cypherframe/cypherframe/internal/draw"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/draw"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // Report tells what a run has applied, and how far behind it is.

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cypherframe/cypherframe/internal/limit"
-	"github.com/cypherframe/cypherframe/internal/retry"
+	"github.com/cypherframe/cypherframe/internal/base/limit"
+	"github.com/cypherframe/cypherframe/internal/base/retry"
 )
 
 // Options may all be left out.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/cypherframe/cypherframe/change"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 func TestMain(m *testing.M) { Main(m) }

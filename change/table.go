@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/cypherframe/cypherframe/frame"
-	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/infer"
-	"github.com/cypherframe/cypherframe/internal/value"
 )
 
 var (

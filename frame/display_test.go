@@ -11,8 +11,8 @@ import (
 
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/draw"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
+	"github.com/cypherframe/cypherframe/internal/base/draw"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 const hostile = `<script>"&'` + "\x00\x1b\xff\uffff"

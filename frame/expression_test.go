@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/cypherframe/cypherframe/frame"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 func spelledColumn(f *frame.Frame, name string) string {

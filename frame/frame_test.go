@@ -12,8 +12,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/cypherframe/cypherframe/frame"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
 	"github.com/cypherframe/cypherframe/schema"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 func TestMain(m *testing.M) { Main(m) }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/cypherframe/cypherframe/internal/expression"
-	"github.com/cypherframe/cypherframe/internal/spill"
+	"github.com/cypherframe/cypherframe/internal/base/expression"
+	"github.com/cypherframe/cypherframe/internal/base/spill"
 )
 
 // newQueue holds records for a second pass, in a file unless they will be collected anyway.

@@ -9,8 +9,8 @@ import (
 	"unicode"
 
 	"github.com/cypherframe/cypherframe/frame"
-	"github.com/cypherframe/cypherframe/internal/draw"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/draw"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // Diagram draws a box for each label, and an arrow for each type between two of them. A node

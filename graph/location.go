@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/cypherframe/cypherframe/internal/address"
+	"github.com/cypherframe/cypherframe/internal/base/address"
 )
 
 // Location is where a graph is. What the URL carries wins over the other fields.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/cypherframe/cypherframe/internal/draw"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/draw"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // Report accounts for every row that a write has read, even if it failed:

@@ -11,9 +11,9 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/bulk"
 	"github.com/cypherframe/cypherframe/graph"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
-	"github.com/cypherframe/cypherframe/internal/testgraph"
 	"github.com/cypherframe/cypherframe/pipeline"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
+	"github.com/cypherframe/cypherframe/tests/kit/testgraph"
 	"github.com/cypherframe/cypherframe/write"
 )
 

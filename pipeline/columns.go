@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/schema"
 	"github.com/cypherframe/cypherframe/write"
 )

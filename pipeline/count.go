@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // checkCounts compares the rows that were read with what a source counts, if it can.

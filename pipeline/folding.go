@@ -5,8 +5,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/cypherframe/cypherframe/internal/spill"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/spill"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
 	"github.com/cypherframe/cypherframe/write"
 )

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/cypherframe/cypherframe/internal/testenv"
-	"github.com/cypherframe/cypherframe/internal/testgraph"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
+	"github.com/cypherframe/cypherframe/tests/kit/testgraph"
 )
 
 func TestAnIncrementalTableLoadsWhatIsNew(t *testing.T) {

@@ -9,10 +9,10 @@ import (
 
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/cluster"
-	"github.com/cypherframe/cypherframe/internal/column"
-	"github.com/cypherframe/cypherframe/internal/folder"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/files/glob"
 	"github.com/cypherframe/cypherframe/write"
 )
 
@@ -105,7 +105,7 @@ func (p *Pipeline) uses(table string) []graph.Step {
 
 // nameRejects names each step's file for its table and, if that has several uses, for the label or the type.
 func (r *run) nameRejects() {
-	m, taken, uses := r.withoutHollow(), folder.Names{}, map[string]int{}
+	m, taken, uses := r.withoutHollow(), glob.Names{}, map[string]int{}
 	for _, s := range r.Steps() {
 		uses[s.Table]++
 	}

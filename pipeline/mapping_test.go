@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/cypherframe/cypherframe/internal/testenv"
-	"github.com/cypherframe/cypherframe/internal/testgraph"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
+	"github.com/cypherframe/cypherframe/tests/kit/testgraph"
 )
 
 func TestDistinctValuesBeyondWhatIsRemembered(t *testing.T) {

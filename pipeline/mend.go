@@ -13,11 +13,11 @@ import (
 
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/column"
-	"github.com/cypherframe/cypherframe/internal/document"
-	"github.com/cypherframe/cypherframe/internal/folder"
-	"github.com/cypherframe/cypherframe/internal/spill"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/document"
+	"github.com/cypherframe/cypherframe/internal/base/spill"
+	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/files/glob"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -282,7 +282,7 @@ func (m *mending) findChanged(sorter *spill.Sorter) (stale map[*table]bool, _ er
 
 // conclude makes the results the tables' own, and keeps them for a resumed run.
 func (m *mending) conclude(ctx context.Context) (added []*table, _ error) {
-	names := folder.Names{}
+	names := glob.Names{}
 	for _, name := range m.tableNames() {
 		names.Take(name)
 	}
@@ -356,7 +356,7 @@ func (r *run) apply(ctx context.Context, t *table, result mended) error {
 	r.warn("table %s lacks %s, since %s: stop the source's writers for a whole copy", t.name, value.Count(count, "row"), cause)
 	step := StepReport{Table: t.name, As: "in doubt", Report: &graph.Report{Read: count, Rejected: count}}
 	if r.opts.Rejects != "" && len(result.Doubtful) > 0 && !r.opts.DryRun && !r.verifying {
-		step.RejectsFile = strings.TrimRight(r.opts.Rejects, "/") + "/" + folder.Names{}.Take(t.name) + ".doubt.rejects.parquet"
+		step.RejectsFile = strings.TrimRight(r.opts.Rejects, "/") + "/" + glob.Names{}.Take(t.name) + ".doubt.rejects.parquet"
 		u, err := r.unify(ctx, &table{name: t.name, notes: result.Doubtful})
 		if err != nil {
 			return err

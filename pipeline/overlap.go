@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/folder"
+	"github.com/cypherframe/cypherframe/internal/files/glob"
 )
 
 // This file keeps a job from writing over what it reads.
@@ -29,13 +29,13 @@ func (p *Pipeline) inputOf(t Table) string {
 // checkOverlap adds a fault for each input that a table's output would harm.
 func (p *Pipeline) checkOverlap(f *faults, name string) {
 	output := p.Tables[name].Output
-	if p.file != "" && folder.Holds(p.file, output) {
+	if p.file != "" && glob.Holds(p.file, output) {
 		f.add(tablePath(name)+".output", "this would replace the pipeline file")
 	}
 	seen := map[string]bool{"": true}
 	for _, reader := range p.tableNames() {
 		input := p.inputOf(p.Tables[reader])
-		if !seen[input] && folder.Holds(input, output) {
+		if !seen[input] && glob.Holds(input, output) {
 			f.add(tablePath(name)+".output", "this would replace or add to the input of table %s", reader)
 		}
 		seen[input] = true
@@ -52,7 +52,7 @@ func (r *run) checkRejects() error {
 		input := r.Tables[reader].File
 		for _, s := range r.Steps() {
 			name := r.rejectsFile(s, "")
-			if !seen[input] && (folder.Holds(input, name) || folder.Holds(input, r.rejectsFile(s, ".changed"))) {
+			if !seen[input] && (glob.Holds(input, name) || glob.Holds(input, r.rejectsFile(s, ".changed"))) {
 				return misplaced("the bad rows would go to %s in %s, which would replace or add to the input of table %s: "+
 					"give --rejects another folder", path.Base(name), graph.Location{URL: r.opts.Rejects}, reader)
 			}

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/draw"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/draw"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // Report tells what a job did, together with the runs that it has resumed.

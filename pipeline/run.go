@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/content"
-	"github.com/cypherframe/cypherframe/internal/document"
+	"github.com/cypherframe/cypherframe/internal/base/document"
+	"github.com/cypherframe/cypherframe/internal/files/content"
 )
 
 // run is one attempt at a job.

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/cypherframe/cypherframe/internal/address"
+	"github.com/cypherframe/cypherframe/internal/base/address"
 )
 
 // This file keeps secrets out of what fmt, slog and encoding/json make of a table.

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/cypherframe/cypherframe/connectors/parquet"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
-	"github.com/cypherframe/cypherframe/internal/testgraph"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
+	"github.com/cypherframe/cypherframe/tests/kit/testgraph"
 )
 
 func TestATableTakesItsHeaderFromElsewhere(t *testing.T) {

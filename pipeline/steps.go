@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/cypherframe/cypherframe/frame"
-	"github.com/cypherframe/cypherframe/internal/column"
-	"github.com/cypherframe/cypherframe/internal/expression"
+	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/expression"
 	"github.com/cypherframe/cypherframe/schema"
 )
 

@@ -21,10 +21,10 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/limit"
 	"github.com/cypherframe/cypherframe/internal/cluster"
-	"github.com/cypherframe/cypherframe/internal/content"
-	"github.com/cypherframe/cypherframe/internal/folder"
-	"github.com/cypherframe/cypherframe/internal/limit"
+	"github.com/cypherframe/cypherframe/internal/files/content"
+	"github.com/cypherframe/cypherframe/internal/files/glob"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -120,7 +120,7 @@ func openWork(ctx context.Context, opts Options, name, identity string) (_ *work
 		w.path, err = os.MkdirTemp(opts.WorkDir, "cypherframe-")
 		return w, err
 	}
-	w.path = filepath.Join(opts.WorkDir, fmt.Sprintf("cypherframe-%s-%.16s", folder.Names{}.Take(name), identity))
+	w.path = filepath.Join(opts.WorkDir, fmt.Sprintf("cypherframe-%s-%.16s", glob.Names{}.Take(name), identity))
 	if err := os.Mkdir(w.path, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, fmt.Errorf("make the work folder: %w", err)
 	}

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/base/column"
 )
 
 // The driver's cost is per record, so each record carries a pack of rows, sized by recent ones.

@@ -8,7 +8,7 @@ import (
 	"sort"
 	"sync"
 
-	"github.com/cypherframe/cypherframe/internal/spill"
+	"github.com/cypherframe/cypherframe/internal/base/spill"
 )
 
 // This file cuts a table into pieces of even size. A piece is a range of ids, so any process can read it.

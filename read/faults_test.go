@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/cypherframe/cypherframe/connectors/bolt"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
-	"github.com/cypherframe/cypherframe/internal/testgraph"
 	"github.com/cypherframe/cypherframe/read"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
+	"github.com/cypherframe/cypherframe/tests/kit/testgraph"
 )
 
 // cutEvery ends a connection at every nth record.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/neo"
-	"github.com/cypherframe/cypherframe/internal/spill"
 )
 
 // ids is what a scan has yet to read: a range of internal ids, or a list of them.

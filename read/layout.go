@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/infer"
 	"github.com/cypherframe/cypherframe/internal/neo"
 )

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/neo"
-	"github.com/cypherframe/cypherframe/internal/spill"
 )
 
 // This file lists the ids of a scan, in one pass. Nothing is assumed of their spread: in Enterprise's

@@ -12,8 +12,8 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/column"
-	"github.com/cypherframe/cypherframe/internal/folder"
+	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/files/glob"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -45,7 +45,7 @@ func (d database) Close() error { return d.lists.close() }
 
 // Describe gives a table for each set of labels, and one for each type.
 func (d database) Describe(ctx context.Context, part graph.Selection) (*graph.Layout, error) {
-	layout, names := &graph.Layout{Tables: map[string]graph.Table{}}, folder.Names{}
+	layout, names := &graph.Layout{Tables: map[string]graph.Table{}}, glob.Names{}
 	sets, err := d.labelSets(ctx)
 	if err != nil {
 		return nil, err

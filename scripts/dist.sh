@@ -9,7 +9,7 @@ for platform; do
 	name=cypherframe-$version-${platform/\//-}
 	mkdir -p "dist/$name/examples"
 	CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} go build -trimpath -o "dist/$name/" \
-		-ldflags "-s -w -X github.com/cypherframe/cypherframe/internal/cli.version=$version" ./cmd/cypherframe
+		-ldflags "-s -w -X github.com/cypherframe/cypherframe/cmd/cypherframe/internal/cli.version=$version" ./cmd/cypherframe
 	cp -r LICENSE README.md docs "dist/$name"
 	cp -r examples/{demo,search,spring} "dist/$name/examples"
 	if [[ $platform == windows/* ]]; then

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cypherframe/cypherframe/internal/base/retry"
 	"github.com/cypherframe/cypherframe/internal/neo"
-	"github.com/cypherframe/cypherframe/internal/retry"
 )
 
 // This file waits for indexes. A constraint takes two commits, of which the first is its index. If the client or the

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/spill"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/spill"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // op is all that a write does to one entity. No two ops touch the same entity, so their order does not matter.

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/spill"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
-	"github.com/cypherframe/cypherframe/internal/spill"
-	"github.com/cypherframe/cypherframe/internal/value"
 )
 
 // This file matches parallel relationships by their content, once the nodes are written.

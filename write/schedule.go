@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/cypherframe/cypherframe/internal/spill"
+	"github.com/cypherframe/cypherframe/internal/base/spill"
 )
 
 // schedule hands out batches so that no two under way share a node. Nodes are

@@ -3,7 +3,7 @@ package write
 import (
 	"testing"
 
-	. "github.com/cypherframe/cypherframe/internal/testenv"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 func TestTheSharesOfARoundHaveNoBucketInCommon(t *testing.T) {

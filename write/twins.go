@@ -12,10 +12,10 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/spill"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
-	"github.com/cypherframe/cypherframe/internal/spill"
 	"github.com/cypherframe/cypherframe/internal/twins"
-	"github.com/cypherframe/cypherframe/internal/value"
 )
 
 // This file tells equal nodes apart by their relationships. Those whose relationships are the same on

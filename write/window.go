@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/neo"
-	"github.com/cypherframe/cypherframe/internal/spill"
 	"github.com/cypherframe/cypherframe/schema"
 )
 

@@ -10,12 +10,12 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/cypherframe/cypherframe/internal/testenv"
-	"github.com/cypherframe/cypherframe/internal/testgraph"
-	"github.com/cypherframe/cypherframe/internal/testgremlin"
-	"github.com/cypherframe/cypherframe/internal/testsql"
-	"github.com/cypherframe/cypherframe/internal/testsync"
 	"github.com/cypherframe/cypherframe/pipeline"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
+	"github.com/cypherframe/cypherframe/tests/kit/testgraph"
+	"github.com/cypherframe/cypherframe/tests/kit/testgremlin"
+	"github.com/cypherframe/cypherframe/tests/kit/testsql"
+	"github.com/cypherframe/cypherframe/tests/kit/testsync"
 )
 
 // blocks gives the fenced blocks of a language, by page.

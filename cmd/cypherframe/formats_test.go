@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	. "github.com/cypherframe/cypherframe/internal/testenv"
-	"github.com/cypherframe/cypherframe/internal/testgraph"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
+	"github.com/cypherframe/cypherframe/tests/kit/testgraph"
 )
 
 const everyType = `UNWIND range(1, 3) AS id RETURN id, 'a text too long to be inline' AS text, 0.5 AS float, date('2024-02-29') AS day, ['a', 'b'] AS tags,

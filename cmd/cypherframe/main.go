@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/cypherframe/cypherframe/internal/cli"
+	"github.com/cypherframe/cypherframe/cmd/cypherframe/internal/cli"
 )
 
 func main() { os.Exit(cli.Main()) }

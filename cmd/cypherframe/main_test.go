@@ -8,8 +8,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/cypherframe/cypherframe/internal/testenv"
-	"github.com/cypherframe/cypherframe/internal/testgraph"
+	"github.com/cypherframe/cypherframe/tests/kit/testenv"
+	"github.com/cypherframe/cypherframe/tests/kit/testgraph"
 )
 
 // TestMain puts the test binary on the PATH, as the command.

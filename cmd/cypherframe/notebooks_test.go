@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
-	. "github.com/cypherframe/cypherframe/internal/testenv"
-	"github.com/cypherframe/cypherframe/internal/testgraph"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
+	"github.com/cypherframe/cypherframe/tests/kit/testgraph"
 )
 
 const module = "github.com/cypherframe/cypherframe/"
@@ -121,7 +121,7 @@ func TestNotebooksRunAsPlainGo(t *testing.T) {
 func TestGophernotesCanImportEveryPackage(t *testing.T) {
 	checked := 0
 	for _, p := range Must(packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes}, module+"...")) {
-		if p.Name == "main" || strings.Contains(p.PkgPath, "/internal/") {
+		if p.Name == "main" || strings.Contains(p.PkgPath, "/internal/") || strings.Contains(p.PkgPath, "/tests/") {
 			continue
 		}
 		Equal(t, len(p.Errors), 0)

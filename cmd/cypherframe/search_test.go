@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/cypherframe/cypherframe/internal/testenv"
-	"github.com/cypherframe/cypherframe/internal/testsync"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
+	"github.com/cypherframe/cypherframe/tests/kit/testsync"
 )
 
 func TestAirRoutesCanBeSearched(t *testing.T) {

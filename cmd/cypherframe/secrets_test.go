@@ -15,10 +15,10 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/cypherframe/cypherframe/internal/testenv"
-	"github.com/cypherframe/cypherframe/internal/testgraph"
-	"github.com/cypherframe/cypherframe/internal/testgremlin"
-	"github.com/cypherframe/cypherframe/internal/testsql"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
+	"github.com/cypherframe/cypherframe/tests/kit/testgraph"
+	"github.com/cypherframe/cypherframe/tests/kit/testgremlin"
+	"github.com/cypherframe/cypherframe/tests/kit/testsql"
 )
 
 // Both ends of each password are this, so that a part of one shows too.

@@ -18,9 +18,9 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/graph"
-	names "github.com/cypherframe/cypherframe/internal/folder"
-	"github.com/cypherframe/cypherframe/internal/limit"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/limit"
+	"github.com/cypherframe/cypherframe/internal/base/value"
+	names "github.com/cypherframe/cypherframe/internal/files/glob"
 	"github.com/cypherframe/cypherframe/schema"
 )
 

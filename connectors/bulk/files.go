@@ -15,8 +15,8 @@ import (
 	"sync/atomic"
 
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/content"
-	names "github.com/cypherframe/cypherframe/internal/folder"
+	"github.com/cypherframe/cypherframe/internal/files/content"
+	names "github.com/cypherframe/cypherframe/internal/files/glob"
 )
 
 // This file writes the CSV files. A column has one type, so a part whose properties have several gets a file for each choice of them.

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/cypherframe/cypherframe/internal/spill"
+	"github.com/cypherframe/cypherframe/internal/base/spill"
 )
 
 // folding is one round of making one record of those that share a key.

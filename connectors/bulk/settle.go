@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/cypherframe/cypherframe/internal/spill"
+	"github.com/cypherframe/cypherframe/internal/base/spill"
 )
 
 // This file finds the records that share a key.

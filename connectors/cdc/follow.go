@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/cypherframe/cypherframe/change"
-	"github.com/cypherframe/cypherframe/internal/retry"
+	"github.com/cypherframe/cypherframe/internal/base/retry"
 )
 
 // follower is one session of a source. Its position is that of the last batch that it has delivered.

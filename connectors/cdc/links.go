@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/cypherframe/cypherframe/change"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // This file finds the relationship of an event among those between its ends.

@@ -6,7 +6,7 @@ import (
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/cdc"
 	"github.com/cypherframe/cypherframe/graph"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 func TestAUsersOwnSourceIDIsKept(t *testing.T) {

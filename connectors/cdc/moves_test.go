@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/cypherframe/cypherframe/change"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 func TestAnEndGetsTheKeyThatTheSinkHas(t *testing.T) {

@@ -11,9 +11,9 @@ import (
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/internal/cdcrow"
 	"github.com/cypherframe/cypherframe/connectors/internal/scan"
-	"github.com/cypherframe/cypherframe/internal/limit"
+	"github.com/cypherframe/cypherframe/internal/base/limit"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
-	"github.com/cypherframe/cypherframe/internal/value"
 )
 
 // native is the feed of db.cdc. Its cursor stands for all changes up to one.

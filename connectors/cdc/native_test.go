@@ -16,10 +16,10 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/connectors/cdc"
 	"github.com/cypherframe/cypherframe/internal/neo"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
-	"github.com/cypherframe/cypherframe/internal/testgraph"
-	"github.com/cypherframe/cypherframe/internal/testsync"
 	"github.com/cypherframe/cypherframe/schema"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
+	"github.com/cypherframe/cypherframe/tests/kit/testgraph"
+	"github.com/cypherframe/cypherframe/tests/kit/testsync"
 )
 
 // db.cdc needs Enterprise, so a mock gives its rows, in the shapes of the documentation. The copy and the target are real.

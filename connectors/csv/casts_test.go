@@ -8,8 +8,8 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/csv"
 	"github.com/cypherframe/cypherframe/frame"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/value"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 // casting gives the same cells under one type in three ways: by a cast, by a heading, and in a frame.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/csv"
 	"github.com/cypherframe/cypherframe/frame"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 func TestOnlyCellsThatWouldRunGetAnApostrophe(t *testing.T) {

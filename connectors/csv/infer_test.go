@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/cypherframe/cypherframe/connectors/csv"
-	"github.com/cypherframe/cypherframe/internal/column"
-	"github.com/cypherframe/cypherframe/internal/testenv"
+	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 // oneColumn makes a file of cells that are given between bars.

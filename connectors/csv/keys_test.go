@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/cypherframe/cypherframe/connectors/csv"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
 	"github.com/cypherframe/cypherframe/schema"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 func TestAKeyIsNeverAFloatAndTakesTheKindThatItsCellsAllow(t *testing.T) {

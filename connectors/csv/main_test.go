@@ -13,8 +13,8 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/csv"
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
-	"github.com/cypherframe/cypherframe/internal/testenv"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

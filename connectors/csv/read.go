@@ -10,8 +10,8 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
-	"github.com/cypherframe/cypherframe/internal/folder"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/files/glob"
 )
 
 const (
@@ -52,7 +52,7 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 	if err != nil {
 		return nil, err
 	}
-	t := table{ctx: ctx, settings: s.settings, parts: s.parts, columns: columns, partitions: folder.Partitions(name, files)}
+	t := table{ctx: ctx, settings: s.settings, parts: s.parts, columns: columns, partitions: glob.Partitions(name, files)}
 	return t.stream(s.profiles, s.warnings)
 }
 
@@ -63,7 +63,7 @@ type table struct {
 	parts      []*part // those not yet read to their end
 	columns    []*columnReader
 	schema     *arrow.Schema
-	partitions []folder.Partition
+	partitions []glob.Partition
 
 	file storage.File // that of parts[0], once it is open
 	rows *rowReader

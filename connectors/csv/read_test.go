@@ -13,7 +13,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/csv"
 	"github.com/cypherframe/cypherframe/frame"
-	"github.com/cypherframe/cypherframe/internal/testenv"
+	"github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 func TestWaysToSaveOneTable(t *testing.T) {

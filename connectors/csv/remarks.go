@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // remarkMark starts a line that is most likely a comment. With no space after the #, it is most likely a row.

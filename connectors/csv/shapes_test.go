@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/cypherframe/cypherframe/connectors/csv"
-	"github.com/cypherframe/cypherframe/internal/testenv"
+	"github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 type shape struct {

@@ -10,8 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
-	"github.com/cypherframe/cypherframe/internal/column"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // survey is the first pass: it looks at every cell, and keeps none.

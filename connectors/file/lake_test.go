@@ -14,7 +14,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/storage/s3"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 func sortedRows(t *testing.T, files storage.FileSystem, name string) *frame.Frame {

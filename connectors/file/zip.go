@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
-	"github.com/cypherframe/cypherframe/internal/content"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/files/content"
 )
 
 // zips lists each zip as its chosen files, under names such as data.zip/people.csv.

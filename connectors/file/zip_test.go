@@ -12,7 +12,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/file"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 func TestMembersOfAZip(t *testing.T) {

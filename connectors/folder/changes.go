@@ -13,9 +13,9 @@ import (
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/parquet"
 	"github.com/cypherframe/cypherframe/connectors/storage"
-	names "github.com/cypherframe/cypherframe/internal/folder"
-	"github.com/cypherframe/cypherframe/internal/limit"
-	"github.com/cypherframe/cypherframe/internal/remote"
+	"github.com/cypherframe/cypherframe/internal/base/limit"
+	names "github.com/cypherframe/cypherframe/internal/files/glob"
+	"github.com/cypherframe/cypherframe/internal/files/remote"
 )
 
 const (

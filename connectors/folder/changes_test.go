@@ -12,7 +12,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/folder"
 	"github.com/cypherframe/cypherframe/connectors/parquet"
 	"github.com/cypherframe/cypherframe/connectors/storage"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 // failing refuses to create one file, by its number.

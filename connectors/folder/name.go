@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"regexp"
 
-	names "github.com/cypherframe/cypherframe/internal/folder"
+	names "github.com/cypherframe/cypherframe/internal/files/glob"
 )
 
 // fileEnding finds the formats in which a user may expect a graph or a table. Any other ending can be a folder's.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/folder"
 	"github.com/cypherframe/cypherframe/graph"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 func TestAnExportOnTheWebKeepsItsLoginAndQuery(t *testing.T) {

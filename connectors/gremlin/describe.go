@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/column"
-	"github.com/cypherframe/cypherframe/internal/folder"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/files/glob"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -18,7 +18,7 @@ import (
 type mapper struct {
 	*source
 	graph.Layout
-	names    folder.Names
+	names    glob.Names
 	excluded []string
 	// dropped are the new names of the properties that were left out.
 	dropped []string
@@ -30,7 +30,7 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 	if err != nil {
 		return nil, err
 	}
-	m := &mapper{source: s, Layout: graph.Layout{Tables: map[string]graph.Table{}, Warnings: slices.Clone(s.mappings.warnings)}, names: folder.Names{}, excluded: part.ExcludeProperties}
+	m := &mapper{source: s, Layout: graph.Layout{Tables: map[string]graph.Table{}, Warnings: slices.Clone(s.mappings.warnings)}, names: glob.Names{}, excluded: part.ExcludeProperties}
 	if found, err := s.anyHas(ctx, s.IDProperty); err != nil {
 		return nil, err
 	} else if found && !s.mappings.moves(s.IDProperty) {

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/cypherframe/cypherframe/graph"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 func TestWhereAnAccountIs(t *testing.T) {

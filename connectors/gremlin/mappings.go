@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cypherframe/cypherframe/internal/document"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/document"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // mappings is the file of the CosmosToNeo4j tool.

@@ -8,9 +8,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/cypherframe/cypherframe/connectors/gremlin"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
-	"github.com/cypherframe/cypherframe/internal/testgraph"
 	"github.com/cypherframe/cypherframe/pipeline"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
+	"github.com/cypherframe/cypherframe/tests/kit/testgraph"
 )
 
 func TestAMappingsFile(t *testing.T) {

@@ -21,7 +21,7 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/cypherframe/cypherframe/graph"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 func serve(t *testing.T, secure bool, handle func(context.Context, *websocket.Conn)) *httptest.Server {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cypherframe/cypherframe/internal/column"
+	"github.com/cypherframe/cypherframe/internal/base/column"
 )
 
 // This file asks whether the graph has the names that a user has typed.

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 const askForKey = "add ?partition_key=NAME to the URL"

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // reply is one message of an answer.

@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // This file cuts a label into ranges of ids. The bounds are ids that the server has given, so any alphabet will do, and

@@ -10,8 +10,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/cypherframe/cypherframe/internal/spill"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/spill"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // This file finds ids that the source tells apart and Neo4j does not, where no one page holds both.

@@ -13,11 +13,11 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
-	"github.com/cypherframe/cypherframe/internal/column"
-	"github.com/cypherframe/cypherframe/internal/content"
-	"github.com/cypherframe/cypherframe/internal/flat"
-	"github.com/cypherframe/cypherframe/internal/limit"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/limit"
+	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/files/arrowschema"
+	"github.com/cypherframe/cypherframe/internal/files/content"
 )
 
 // This file stands between a damaged file and Arrow's readers, which trust their input.
@@ -139,7 +139,7 @@ func openFile(file storage.File, allocator ipc.Option) (batches, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkSchema(flat.FromFooter(footer)); err != nil {
+	if err := checkSchema(arrowschema.FromFooter(footer)); err != nil {
 		return nil, err
 	}
 	return ipc.NewFileReader(io.NewSectionReader(file, 0, file.Size()), allocator, ipc.WithEnsureNativeEndian(true))
@@ -154,7 +154,7 @@ func openStream(file storage.File, allocator ipc.Option) (batches, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkSchema(flat.FromMessage(message)); err != nil {
+	if err := checkSchema(arrowschema.FromMessage(message)); err != nil {
 		return nil, err
 	}
 	source := content.Buffered(file)
@@ -162,7 +162,7 @@ func openStream(file storage.File, allocator ipc.Option) (batches, error) {
 }
 
 // checkSchema names the column whose type Arrow v17 does not know.
-func checkSchema(root flat.Field, err error) error {
+func checkSchema(root arrowschema.Field, err error) error {
 	if err != nil {
 		return damaged(err)
 	} else if len(root.Children) > limit.Columns {
@@ -176,9 +176,9 @@ func checkSchema(root flat.Field, err error) error {
 	return nil
 }
 
-func unknownType(f flat.Field) (name string) {
+func unknownType(f arrowschema.Field) (name string) {
 	const lastKind = 26
-	if f.Kind == flat.Decimal && f.Bits < 128 {
+	if f.Kind == arrowschema.Decimal && f.Bits < 128 {
 		return fmt.Sprintf("decimal%d", f.Bits)
 	} else if f.Kind > lastKind {
 		return fmt.Sprintf("number %d", f.Kind)

@@ -18,7 +18,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/ipc"
 	"github.com/cypherframe/cypherframe/frame"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 func TestMain(m *testing.M) { Main(m) }

@@ -15,9 +15,9 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/internal/partition"
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
-	"github.com/cypherframe/cypherframe/internal/column"
-	"github.com/cypherframe/cypherframe/internal/folder"
-	"github.com/cypherframe/cypherframe/internal/pandas"
+	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/files/glob"
+	"github.com/cypherframe/cypherframe/internal/files/pandas"
 )
 
 // ReadOptions are the options of Open.
@@ -50,7 +50,7 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 			indexes[p.index.Name] = true
 		}
 	}
-	partitions := folder.Partitions(name, paths)
+	partitions := glob.Partitions(name, paths)
 	parts := make([]*frame.Stream, len(paths))
 	for i, p := range opened {
 		producer := frame.Producer{Schema: p.schema, Next: p.next, Close: p.close}

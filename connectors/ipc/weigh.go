@@ -4,8 +4,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
-	"github.com/cypherframe/cypherframe/internal/column"
-	"github.com/cypherframe/cypherframe/internal/limit"
+	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/limit"
 )
 
 // This file bounds what a batch stands for. Dictionaries and views repeat bytes, and nulls have none.

@@ -14,10 +14,10 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/internal/partition"
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
-	"github.com/cypherframe/cypherframe/internal/column"
-	"github.com/cypherframe/cypherframe/internal/folder"
+	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/files/glob"
 	"github.com/cypherframe/cypherframe/internal/infer"
-	"github.com/cypherframe/cypherframe/internal/value"
 )
 
 // ReadOptions are the options of Open.
@@ -67,7 +67,7 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 			return names, t.warnings, nil
 		},
 	}.Stream(ctx)
-	partitions := folder.Partitions(name, paths)
+	partitions := glob.Partitions(name, paths)
 	if err != nil || len(partitions) == 0 {
 		return rows, err
 	}

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
-	"github.com/cypherframe/cypherframe/internal/content"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/files/content"
 )
 
 const maxRowBytes, maxDepth = 16 << 20, 50

@@ -8,9 +8,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/cypherframe/cypherframe/change"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 func roundTrip(t T, e *change.Event) {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/cdc"
 	"github.com/cypherframe/cypherframe/connectors/kafka"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 // The Streams plugin and the connector cannot run here, so these records follow their source code.

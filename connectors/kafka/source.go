@@ -12,9 +12,9 @@ import (
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/limit"
-	"github.com/cypherframe/cypherframe/internal/retry"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/limit"
+	"github.com/cypherframe/cypherframe/internal/base/retry"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // Coordinates tells how a Streams plugin has written geographic points. Its events do not.

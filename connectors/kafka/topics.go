@@ -12,7 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/cypherframe/cypherframe/internal/retry"
+	"github.com/cypherframe/cypherframe/internal/base/retry"
 )
 
 // This file looks up, makes and reads topics.

@@ -3,7 +3,7 @@ package parquet
 import (
 	"fmt"
 
-	"github.com/cypherframe/cypherframe/internal/limit"
+	"github.com/cypherframe/cypherframe/internal/base/limit"
 )
 
 // largestPage is the most bytes in one, packed or not, and in one column of a frame.

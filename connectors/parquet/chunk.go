@@ -14,7 +14,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/cypherframe/cypherframe/internal/limit"
+	"github.com/cypherframe/cypherframe/internal/base/limit"
 )
 
 // Pages are small, since writers and readers hold one for every column.

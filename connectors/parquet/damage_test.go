@@ -11,7 +11,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/parquet"
 	"github.com/cypherframe/cypherframe/frame"
-	"github.com/cypherframe/cypherframe/internal/testenv"
+	"github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 func encoded(t *testing.T, f *frame.Frame) []byte {

@@ -8,7 +8,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 
-	"github.com/cypherframe/cypherframe/internal/flat"
+	"github.com/cypherframe/cypherframe/internal/files/arrowschema"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -25,13 +25,13 @@ func encodeArrowSchema(s *arrow.Schema) (string, error) {
 }
 
 // hint is one field of the stored Arrow schema.
-type hint = flat.Field
+type hint = arrowschema.Field
 
-// hintKinds are the values of flat.Field.Kind that can stand behind each kind of column.
+// hintKinds are the values of arrowschema.Field.Kind that can stand behind each kind of column.
 var hintKinds = map[schema.Kind][]byte{
 	schema.KindNull: {1}, schema.KindBoolean: {6}, schema.KindInteger: {2}, schema.KindFloat: {3},
 	schema.KindString: {5, 7, 15, 20, 24}, schema.KindBytes: {4, 15, 19, 23}, schema.KindDate: {8}, schema.KindLocalTime: {9},
-	schema.KindLocalDateTime: {flat.Timestamp}, schema.KindDateTime: {flat.Timestamp}, schema.KindDuration: {13, flat.Duration},
+	schema.KindLocalDateTime: {arrowschema.Timestamp}, schema.KindDateTime: {arrowschema.Timestamp}, schema.KindDuration: {13, arrowschema.Duration},
 	schema.KindTime: {13}, schema.KindPoint: {13}, schema.KindMap: {13, 17}, schema.KindList: {12, 16, 21, 25, 26},
 }
 
@@ -40,7 +40,7 @@ func hinted(field arrow.Field, h hint) arrow.Field {
 	if t, ok := field.Type.(*arrow.TimestampType); ok && t.TimeZone != "" && h.Zone != "" {
 		field.Type = &arrow.TimestampType{Unit: t.Unit, TimeZone: h.Zone}
 	}
-	if h.Kind == flat.Duration && field.Type.ID() == arrow.INT64 {
+	if h.Kind == arrowschema.Duration && field.Type.ID() == arrow.INT64 {
 		field.Type = &arrow.DurationType{Unit: h.Unit}
 	}
 	if c, err := schema.ColumnOf(field); err == nil && slices.Contains(hintKinds[c.Type.Kind], h.Kind) {
@@ -57,5 +57,5 @@ func decodeArrowSchema(text string) (hint, error) {
 	}
 	// Before the message come a marker, except in old files, and a length.
 	data = bytes.TrimPrefix(data, []byte{0xff, 0xff, 0xff, 0xff})
-	return flat.FromMessage(data[min(len(data), 4):])
+	return arrowschema.FromMessage(data[min(len(data), 4):])
 }

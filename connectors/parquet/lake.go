@@ -6,7 +6,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/cypherframe/cypherframe/connectors/internal/lake"
-	"github.com/cypherframe/cypherframe/internal/folder"
+	"github.com/cypherframe/cypherframe/internal/files/glob"
 )
 
 // declared has the columns that a Delta Lake table keeps in its files, by their names in lower case,
@@ -17,7 +17,7 @@ type declared map[string]arrow.Field
 func (u *union) declare(table *lake.Table) declared {
 	stored := declared{}
 	for _, field := range table.Fields {
-		*u.column(field.Name) = unitedColumn{field: field, origin: folder.DeltaLog}
+		*u.column(field.Name) = unitedColumn{field: field, origin: glob.DeltaLog}
 		stored[strings.ToLower(field.Name)] = field
 	}
 	for _, p := range table.Partitions {

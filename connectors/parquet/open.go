@@ -10,8 +10,8 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/internal/lake"
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
-	"github.com/cypherframe/cypherframe/internal/column"
-	"github.com/cypherframe/cypherframe/internal/folder"
+	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/files/glob"
 )
 
 // ReadOptions are the options of Open.
@@ -73,13 +73,13 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 	if opts.Parts > 0 {
 		producer.Rows = s.narrow(groups, opts.Part, opts.Parts, producer.Rows)
 	}
-	var partitions []folder.Partition
+	var partitions []glob.Partition
 	if table != nil {
 		partitions = table.Partitions
 	} else {
-		partitions = folder.Partitions(name, paths)
+		partitions = glob.Partitions(name, paths)
 	}
-	s.partitions = map[string]folder.Partition{}
+	s.partitions = map[string]glob.Partition{}
 	for _, p := range partitions {
 		if having[p.Name] == 0 {
 			s.partitions[p.Name] = p

@@ -8,7 +8,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/cypherframe/cypherframe/internal/testenv"
+	"github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 // oldFile holds a repeated integer as the first writers stored it, which none does today: the levels

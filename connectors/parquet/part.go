@@ -11,9 +11,9 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
-	"github.com/cypherframe/cypherframe/internal/limit"
-	"github.com/cypherframe/cypherframe/internal/pandas"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/limit"
+	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/files/pandas"
 )
 
 // part is one open file of a table.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
-	"github.com/cypherframe/cypherframe/internal/folder"
+	"github.com/cypherframe/cypherframe/internal/files/glob"
 )
 
 // writeParts fills a new folder. Our readers refuse it while it has its marker,
@@ -25,7 +25,7 @@ func (w *writer) writeParts(ctx context.Context, files storage.FileSystem) error
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	marker := root + folder.Incomplete
+	marker := root + glob.Incomplete
 	if err := storage.WriteFile(ctx, files, marker, func(io.Writer) error { return nil }); err != nil {
 		return err
 	}

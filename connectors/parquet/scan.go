@@ -8,8 +8,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
-	"github.com/cypherframe/cypherframe/internal/column"
-	"github.com/cypherframe/cypherframe/internal/folder"
+	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/files/glob"
 )
 
 const (
@@ -25,7 +25,7 @@ type scanner struct {
 	schema     *arrow.Schema
 	paths      []string // of the parts still to open
 	checksums  []uint32 // that their footers had at first
-	partitions map[string]folder.Partition
+	partitions map[string]glob.Partition
 	// spans, if set, has the first row group to read of each path, and the one after the last.
 	spans [][2]int
 

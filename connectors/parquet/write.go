@@ -19,7 +19,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
-	"github.com/cypherframe/cypherframe/internal/limit"
+	"github.com/cypherframe/cypherframe/internal/base/limit"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/parquet"
 	"github.com/cypherframe/cypherframe/frame"
-	"github.com/cypherframe/cypherframe/internal/testenv"
+	"github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 // repeat streams a record until before, which is told how many have gone, gives an error.

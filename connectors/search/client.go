@@ -19,9 +19,9 @@ import (
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/address"
-	"github.com/cypherframe/cypherframe/internal/retry"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/address"
+	"github.com/cypherframe/cypherframe/internal/base/retry"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // client speaks what Elasticsearch and OpenSearch have in common. The official ones each refuse the other's server.

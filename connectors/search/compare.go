@@ -12,9 +12,9 @@ import (
 	"slices"
 
 	"github.com/cypherframe/cypherframe/change"
+	"github.com/cypherframe/cypherframe/internal/base/spill"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
-	"github.com/cypherframe/cypherframe/internal/spill"
-	"github.com/cypherframe/cypherframe/internal/value"
 )
 
 // This file compares the documents that a graph makes with those on the server.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/search/internal/spel"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // This file makes the documents of an entity.

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/cypherframe/cypherframe/connectors/search/internal/spel"
-	"github.com/cypherframe/cypherframe/internal/document"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/document"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // This file reads and compiles the mapping file.

@@ -13,8 +13,8 @@ import (
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/internal/scan"
 	"github.com/cypherframe/cypherframe/connectors/search/internal/spel"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
-	"github.com/cypherframe/cypherframe/internal/value"
 )
 
 // This file asks the graph for what an event does not tell.

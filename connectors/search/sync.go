@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/cypherframe/cypherframe/change"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
-	"github.com/cypherframe/cypherframe/internal/value"
 )
 
 // This file makes a change.Sink.

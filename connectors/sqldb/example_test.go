@@ -11,8 +11,8 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/file"
 	"github.com/cypherframe/cypherframe/connectors/sqldb"
 	"github.com/cypherframe/cypherframe/graph"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
 	"github.com/cypherframe/cypherframe/pipeline"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 func ExampleConnector() {

@@ -14,9 +14,9 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/sqldb"
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/retry"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
-	"github.com/cypherframe/cypherframe/internal/testsql"
+	"github.com/cypherframe/cypherframe/internal/base/retry"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
+	"github.com/cypherframe/cypherframe/tests/kit/testsql"
 )
 
 // sticking passes on every connection, but on the first only so many more of the server's bytes, once that is set.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/address"
+	"github.com/cypherframe/cypherframe/internal/base/address"
 )
 
 // serverURL gives a location's URL, with what it leaves open taken from the other fields.

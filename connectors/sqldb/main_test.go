@@ -12,11 +12,11 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/file"
 	"github.com/cypherframe/cypherframe/connectors/sqldb"
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/column"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
-	"github.com/cypherframe/cypherframe/internal/testgraph"
-	"github.com/cypherframe/cypherframe/internal/testsql"
+	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/pipeline"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
+	"github.com/cypherframe/cypherframe/tests/kit/testgraph"
+	"github.com/cypherframe/cypherframe/tests/kit/testsql"
 )
 
 func TestMain(m *testing.M) {

@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // This file cuts a table into ranges of its key. A piece has the keys above one bound, up to and with the

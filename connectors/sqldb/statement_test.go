@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cypherframe/cypherframe/internal/testenv"
+	"github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 // Whatever a text, a name or a comment holds, it stays as it is, and the parameters around it are found.

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cypherframe/cypherframe/internal/address"
-	"github.com/cypherframe/cypherframe/internal/remote"
-	"github.com/cypherframe/cypherframe/internal/spill"
+	"github.com/cypherframe/cypherframe/internal/base/address"
+	"github.com/cypherframe/cypherframe/internal/base/spill"
+	"github.com/cypherframe/cypherframe/internal/files/remote"
 )
 
 // HTTP reads files from the web, by ranges. From a server without those, it downloads the file

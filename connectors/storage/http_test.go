@@ -12,7 +12,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/csv"
 	"github.com/cypherframe/cypherframe/connectors/storage"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 func serve(t *testing.T, handler http.HandlerFunc) (storage.HTTP, string) {

@@ -9,8 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/cypherframe/cypherframe/internal/address"
-	"github.com/cypherframe/cypherframe/internal/folder"
+	"github.com/cypherframe/cypherframe/internal/base/address"
+	"github.com/cypherframe/cypherframe/internal/files/glob"
 )
 
 // Local is this machine's file system.
@@ -76,7 +76,7 @@ func (Local) List(_ context.Context, name string) ([]string, error) {
 	if err := checkPath(name); err != nil {
 		return nil, err
 	}
-	return folder.ListLocal(name)
+	return glob.ListLocal(name)
 }
 
 // MakeFolder also makes the folders above it.

@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/cypherframe/cypherframe/internal/address"
+	"github.com/cypherframe/cypherframe/internal/base/address"
 )
 
 // Schemes picks a file system by the scheme in a name, such as "s3" in s3://bucket/key.

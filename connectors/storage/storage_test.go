@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 func TestMain(m *testing.M) { Main(m) }

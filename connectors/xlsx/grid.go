@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"io"
 
-	"github.com/cypherframe/cypherframe/internal/content"
+	"github.com/cypherframe/cypherframe/internal/files/content"
 )
 
 // grid is a content.Grid, and a storage.File. Its bytes have, for each cell that holds something,

@@ -9,9 +9,9 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/csv"
 	"github.com/cypherframe/cypherframe/connectors/xlsx"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 var (

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cypherframe/cypherframe/internal/spill"
+	"github.com/cypherframe/cypherframe/internal/base/spill"
 )
 
 // sharedTexts are those that cells name by their number. They are as many as the rows, so they may go to disk.

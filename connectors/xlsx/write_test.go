@@ -13,8 +13,8 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/xlsx"
 	"github.com/cypherframe/cypherframe/frame"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
 	"github.com/cypherframe/cypherframe/schema"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 func TestOpenpyxlReadsWhatIsWritten(t *testing.T) {

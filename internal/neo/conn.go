@@ -18,7 +18,7 @@ import (
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 
-	"github.com/cypherframe/cypherframe/internal/retry"
+	"github.com/cypherframe/cypherframe/internal/base/retry"
 )
 
 // LedgerLabel marks the nodes that hold our own state in a database.

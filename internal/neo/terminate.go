@@ -7,7 +7,7 @@ import (
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 
-	"github.com/cypherframe/cypherframe/internal/retry"
+	"github.com/cypherframe/cypherframe/internal/base/retry"
 )
 
 // This file ends transactions that nobody is waiting for. The server keeps their locks for as long as it takes their connections to be alive.

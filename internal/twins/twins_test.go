@@ -4,8 +4,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	. "github.com/cypherframe/cypherframe/internal/testenv"
 	"github.com/cypherframe/cypherframe/internal/twins"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 // shape is a graph of equal nodes. A link to a negative number leads to a node that both graphs know.

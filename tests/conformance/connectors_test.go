@@ -15,13 +15,13 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/search"
 	"github.com/cypherframe/cypherframe/connectors/sqldb"
 	"github.com/cypherframe/cypherframe/graph"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
-	"github.com/cypherframe/cypherframe/internal/testgraph"
-	"github.com/cypherframe/cypherframe/internal/testgremlin"
-	"github.com/cypherframe/cypherframe/internal/testsql"
-	"github.com/cypherframe/cypherframe/internal/testsync"
 	"github.com/cypherframe/cypherframe/pipeline"
 	"github.com/cypherframe/cypherframe/read"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
+	"github.com/cypherframe/cypherframe/tests/kit/testgraph"
+	"github.com/cypherframe/cypherframe/tests/kit/testgremlin"
+	"github.com/cypherframe/cypherframe/tests/kit/testsql"
+	"github.com/cypherframe/cypherframe/tests/kit/testsync"
 )
 
 func TestMain(m *testing.M) { Main(m) }

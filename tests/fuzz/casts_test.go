@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/cypherframe/cypherframe/frame"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
 	"github.com/cypherframe/cypherframe/schema"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 // A declared type must come back from its own name, and a cast must not change its own result.

@@ -25,8 +25,8 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/storage/s3"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
 	"github.com/cypherframe/cypherframe/pipeline"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 const secret = "Xq7"
@@ -49,7 +49,7 @@ func TestEveryStructWithASecretIsKnown(t *testing.T) {
 		for _, name := range p.Types.Scope().Names() {
 			object := p.Types.Scope().Lookup(name)
 			_, isType := object.(*types.TypeName)
-			if isType && object.Exported() && !strings.Contains(p.PkgPath, "/internal/") && holdsSecret(p.Name+"."+name, object.Type()) {
+			if isType && object.Exported() && !isPrivate(p.PkgPath) && holdsSecret(p.Name+"."+name, object.Type()) {
 				found = append(found, p.Name+"."+name)
 			}
 		}

@@ -19,12 +19,12 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/folder"
 	"github.com/cypherframe/cypherframe/connectors/sqldb"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
-	"github.com/cypherframe/cypherframe/internal/testgraph"
-	"github.com/cypherframe/cypherframe/internal/testsync"
-	"github.com/cypherframe/cypherframe/internal/value"
 	"github.com/cypherframe/cypherframe/pipeline"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
+	"github.com/cypherframe/cypherframe/tests/kit/testgraph"
+	"github.com/cypherframe/cypherframe/tests/kit/testsync"
 )
 
 // format is one kind of stored data. Both functions get a folder of their own.
@@ -45,7 +45,7 @@ var versionMark = regexp.MustCompile(`(\bversion\\?"?: ?(?:\{"integer":")?)1\b`)
 func TestStoredDataKeepsOpening(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(formats)) {
 		f, latest := formats[name], filepath.Join(Root(), "tests/promises/testdata", version, name)
-		if _, err := os.Stat(latest); err != nil && *record {
+		if _, err := os.Stat(latest); err != nil && *Record {
 			t.Run(name+"/store", func(t *testing.T) {
 				folder := t.TempDir()
 				f.store(t, folder)

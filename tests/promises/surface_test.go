@@ -4,71 +4,19 @@
 package promises
 
 import (
-	"flag"
 	"fmt"
 	"go/types"
-	"os"
 	"reflect"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 	"golang.org/x/tools/go/packages"
 
-	"github.com/cypherframe/cypherframe/internal/cli"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
-var record = flag.Bool("record", false, "add new names, flags and samples to testdata")
-
 func TestMain(m *testing.M) { Main(m) }
-
-// keeps compares today's lines with a record, which only grows.
-func keeps(t *testing.T, name string, today []string) {
-	text, _ := os.ReadFile(name) // it is missing before the first record
-	recorded := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' })
-	for _, line := range recorded {
-		if !slices.Contains(today, line) {
-			t.Errorf("this is promised, but has changed or gone: %s", line)
-		}
-	}
-	fresh := slices.DeleteFunc(today, func(line string) bool { return slices.Contains(recorded, line) })
-	if *record && !t.Failed() {
-		OK(t, os.WriteFile(name, []byte(strings.Join(slices.Sorted(slices.Values(append(recorded, fresh...))), "\n")+"\n"), 0o644))
-	} else if len(fresh) > 0 {
-		t.Errorf("to promise these for good, run go test ./tests/promises -record:\n%s", strings.Join(fresh, "\n"))
-	}
-}
-
-func TestCommandsAndFlags(t *testing.T) {
-	var lines []string
-	var walk func(*cobra.Command)
-	walk = func(c *cobra.Command) {
-		if lines = append(lines, c.CommandPath()); c.Example == "" && !strings.Contains(c.CommandPath(), "completion") {
-			t.Errorf("the help of %s has no example", c.CommandPath())
-		}
-		c.Flags().VisitAll(func(f *pflag.Flag) {
-			takes := " VALUE"
-			if f.NoOptDefVal != "" {
-				takes = ""
-			}
-			if lines = append(lines, c.CommandPath()+" --"+f.Name+takes); f.Shorthand != "" {
-				lines = append(lines, c.CommandPath()+" -"+f.Shorthand+takes)
-			}
-		})
-		for _, sub := range c.Commands() {
-			walk(sub)
-		}
-	}
-	root := cli.Root()
-	root.InitDefaultVersionFlag()
-	root.InitDefaultCompletionCmd()
-	walk(root)
-	keeps(t, "testdata/commands.txt", lines)
-}
 
 var publicPackages = []string{"./change", "./connectors/...", "./frame", "./graph", "./pipeline", "./read", "./schema", "./write"}
 
@@ -77,7 +25,7 @@ func TestPublicAPI(t *testing.T) {
 	const module = "github.com/cypherframe/cypherframe/"
 	var lines []string
 	for _, p := range Must(packages.Load(&packages.Config{Dir: Root(), Mode: packages.NeedName | packages.NeedTypes}, publicPackages...)) {
-		if Equal(t, len(p.Errors), 0); strings.Contains(p.PkgPath, "/internal/") {
+		if Equal(t, len(p.Errors), 0); isPrivate(p.PkgPath) {
 			continue
 		}
 		for _, name := range p.Types.Scope().Names() {
@@ -90,7 +38,7 @@ func TestPublicAPI(t *testing.T) {
 			}
 		}
 	}
-	keeps(t, "testdata/api.txt", lines)
+	KeepsPromises(t, "testdata/api.txt", lines)
 }
 
 // The names of parameters and results are no part of the promise.
@@ -136,4 +84,9 @@ func features(object types.Object) (lines []string) {
 		}
 	}
 	return lines
+}
+
+// isPrivate tells a package that no user's program imports.
+func isPrivate(path string) bool {
+	return strings.Contains(path, "/internal/") || strings.Contains(path, "/tests/")
 }

@@ -14,16 +14,16 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
-	"github.com/cypherframe/cypherframe/internal/content"
-	"github.com/cypherframe/cypherframe/internal/folder"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/files/content"
+	"github.com/cypherframe/cypherframe/internal/files/glob"
 )
 
 // Table is one version of a Delta Lake table.
 type Table struct {
 	Version    string
 	Fields     []arrow.Field
-	Partitions []folder.Partition
+	Partitions []glob.Partition
 	// Checksum stands for what the log adds to the files: the schema and the values of the partitions.
 	Checksum string
 }
@@ -32,16 +32,16 @@ type Table struct {
 type Opener func(name string) (*frame.Stream, error)
 
 // Is tells whether an error of List means that the name stands for a Delta Lake table, or a part of one.
-func Is(err error) bool { return errors.As(err, new(*folder.Delta)) }
+func Is(err error) bool { return errors.As(err, new(*glob.Delta)) }
 
 // List is that of the file system. For a Delta Lake table it gives the current files, oldest first, and the table.
 func List(ctx context.Context, files storage.FileSystem, name string, open Opener) ([]string, *Table, error) {
 	paths, err := files.List(ctx, name)
-	found, ok := errors.AsType[*folder.Delta](err)
+	found, ok := errors.AsType[*glob.Delta](err)
 	if !ok {
 		return paths, nil, err
 	}
-	r := replay{ctx: ctx, files: files, open: open, log: found.Root + folder.DeltaLog + "/", live: map[fileID]*file{}}
+	r := replay{ctx: ctx, files: files, open: open, log: found.Root + glob.DeltaLog + "/", live: map[fileID]*file{}}
 	var table *Table
 	err = r.run(found.Log)
 	if err == nil {
@@ -63,13 +63,13 @@ type pinned struct {
 
 func (p pinned) List(ctx context.Context, name string) ([]string, error) {
 	paths, err := p.FileSystem.List(ctx, name)
-	found, ok := errors.AsType[*folder.Delta](err)
+	found, ok := errors.AsType[*glob.Delta](err)
 	if !ok {
 		return paths, err
 	}
 	last, _ := strconv.ParseInt(p.version, 10, 64)
 	kept := false
-	found.Log = slices.DeleteFunc(found.Log, func(e folder.Entry) bool {
+	found.Log = slices.DeleteFunc(found.Log, func(e glob.Entry) bool {
 		entry, ok := parseName(e.Name)
 		kept = kept || ok && entry.version == last
 		return entry.version > last
@@ -82,7 +82,7 @@ func (p pinned) List(ctx context.Context, name string) ([]string, error) {
 }
 
 func unsupported(feature string) error {
-	return fmt.Errorf("it uses %s, which cypherframe does not read: "+folder.Exported, feature, "delta")
+	return fmt.Errorf("it uses %s, which cypherframe does not read: "+glob.Exported, feature, "delta")
 }
 
 var errElsewhere = unsupported("files outside its folder, as a shallow clone does")
@@ -96,7 +96,7 @@ var harmless = []string{
 
 func (r *replay) checkFeatures() error {
 	if r.protocol == nil || r.metadata == nil {
-		return errors.New("its log lacks the protocol or the schema: copy the table again, with all of " + folder.DeltaLog)
+		return errors.New("its log lacks the protocol or the schema: copy the table again, with all of " + glob.DeltaLog)
 	}
 	if r.protocol.MinReaderVersion > 3 {
 		return unsupported(fmt.Sprintf("version %d of the protocol for readers", r.protocol.MinReaderVersion))
@@ -117,7 +117,7 @@ func (r *replay) checkFeatures() error {
 }
 
 // selected gives the live files that a name stands for. A checkpoint loses the order of commits, but not the times.
-func (r *replay) selected(found *folder.Delta) (files []*file, _ error) {
+func (r *replay) selected(found *glob.Delta) (files []*file, _ error) {
 	for _, f := range r.live {
 		switch {
 		case elsewhere(f.Path):
@@ -136,7 +136,7 @@ func (r *replay) selected(found *folder.Delta) (files []*file, _ error) {
 	return files, nil
 }
 
-func (r *replay) table(found *folder.Delta) (paths []string, _ *Table, _ error) {
+func (r *replay) table(found *glob.Delta) (paths []string, _ *Table, _ error) {
 	err := r.checkFeatures()
 	if err != nil {
 		return nil, nil, err

@@ -17,8 +17,8 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
-	"github.com/cypherframe/cypherframe/internal/column"
-	"github.com/cypherframe/cypherframe/internal/folder"
+	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/files/glob"
 )
 
 // action is a line of a commit, or a row of a checkpoint. The other kinds do not change what a reader sees.
@@ -96,7 +96,7 @@ type replay struct {
 }
 
 // run reads the last checkpoint that has all its parts, and the commits after it.
-func (r *replay) run(log []folder.Entry) error {
+func (r *replay) run(log []glob.Entry) error {
 	names, start, last := map[entry][]string{}, entry{version: -1}, int64(-1)
 	for _, found := range log {
 		e, ok := parseName(found.Name)
@@ -109,13 +109,13 @@ func (r *replay) run(log []folder.Entry) error {
 		}
 	}
 	if last < 0 {
-		return fmt.Errorf("%s has no commit: wait for its writer, or copy the table again", folder.DeltaLog)
+		return fmt.Errorf("%s has no commit: wait for its writer, or copy the table again", glob.DeltaLog)
 	}
 	err := r.checkpoint(names[start][:start.parts])
 	for r.version = start.version; r.version < last && err == nil; r.version++ {
 		commit := names[entry{version: r.version + 1}]
 		if commit == nil {
-			return fmt.Errorf("its log lacks version %d: copy the table again, with all of %s", r.version+1, folder.DeltaLog)
+			return fmt.Errorf("its log lacks version %d: copy the table again, with all of %s", r.version+1, glob.DeltaLog)
 		}
 		err = r.read(commit[0], r.apply)
 	}

@@ -13,9 +13,9 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/cypherframe/cypherframe/internal/folder"
-	"github.com/cypherframe/cypherframe/internal/limit"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/limit"
+	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/files/glob"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -115,7 +115,7 @@ func parseType(declared any, field string, depth int) (arrow.DataType, error) {
 }
 
 // partition takes a column's values from the log. The names of folders are only a custom.
-func partition(name string, fields []arrow.Field, root string, files []*file) (p folder.Partition, err error) {
+func partition(name string, fields []arrow.Field, root string, files []*file) (p glob.Partition, err error) {
 	at := slices.IndexFunc(fields, func(f arrow.Field) bool { return strings.EqualFold(f.Name, name) })
 	if at < 0 || arrow.IsNested(fields[at].Type.ID()) {
 		return p, errSchema

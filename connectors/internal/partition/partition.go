@@ -8,8 +8,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/cypherframe/cypherframe/frame"
-	"github.com/cypherframe/cypherframe/internal/column"
-	"github.com/cypherframe/cypherframe/internal/folder"
+	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/files/glob"
 )
 
 // File is a file, and the number of rows that it gives. That of the last is not used.
@@ -19,8 +19,8 @@ type File struct {
 }
 
 // Add takes a producer of the files' rows, in turn. A column that they have themselves is left as it is.
-func Add(p frame.Producer, partitions []folder.Partition, files []File) frame.Producer {
-	partitions = slices.DeleteFunc(slices.Clone(partitions), func(c folder.Partition) bool { return p.Schema.HasField(c.Name) })
+func Add(p frame.Producer, partitions []glob.Partition, files []File) frame.Producer {
+	partitions = slices.DeleteFunc(slices.Clone(partitions), func(c glob.Partition) bool { return p.Schema.HasField(c.Name) })
 	if len(partitions) == 0 {
 		return p
 	}

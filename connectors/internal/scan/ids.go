@@ -6,7 +6,7 @@ import (
 	"io"
 	"math"
 
-	"github.com/cypherframe/cypherframe/internal/spill"
+	"github.com/cypherframe/cypherframe/internal/base/spill"
 )
 
 // This file finds the ids of the entities that a statement calls e.

@@ -2,7 +2,7 @@ package scan
 
 import (
 	"github.com/cypherframe/cypherframe/change"
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // BatchBytes is about the most memory for the events of a page or a batch.

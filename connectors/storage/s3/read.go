@@ -12,8 +12,8 @@ import (
 	"github.com/xitongsys/parquet-go-source/s3v2"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
-	"github.com/cypherframe/cypherframe/internal/folder"
-	"github.com/cypherframe/cypherframe/internal/remote"
+	"github.com/cypherframe/cypherframe/internal/files/glob"
+	"github.com/cypherframe/cypherframe/internal/files/remote"
 )
 
 // Open reads an object by ranges. If the object is replaced meanwhile, the next read fails.
@@ -77,19 +77,19 @@ func (s *Store) List(ctx context.Context, name string) ([]string, error) {
 	} else if cause := plain(err); !errors.Is(cause, fs.ErrNotExist) && !errors.Is(cause, errDenied) {
 		return nil, failed("open", o, err)
 	}
-	root, patterns := folder.Root(name)
+	root, patterns := glob.Root(name)
 	if patterns != nil { // a folder's own name may have a wildcard
 		if entries, _ := s.entries(ctx, object{o.bucket, strings.TrimSuffix(o.key, "/") + "/"}); len(entries) > 0 {
 			root, patterns = strings.TrimSuffix(name, "/")+"/", nil
 		}
 	}
-	return folder.List(name, root, patterns, func(name string) ([]folder.Entry, error) {
+	return glob.List(name, root, patterns, func(name string) ([]glob.Entry, error) {
 		inner, _ := parse(name) // it starts as the first name does
 		return s.entries(ctx, inner)
 	})
 }
 
-func (s *Store) entries(ctx context.Context, o object) (entries []folder.Entry, _ error) {
+func (s *Store) entries(ctx context.Context, o object) (entries []glob.Entry, _ error) {
 	pages := s3.NewListObjectsV2Paginator(s.client, &s3.ListObjectsV2Input{Bucket: &o.bucket, Prefix: &o.key, Delimiter: aws.String("/")})
 	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
@@ -98,11 +98,11 @@ func (s *Store) entries(ctx context.Context, o object) (entries []folder.Entry, 
 		}
 		for _, file := range page.Contents {
 			if name := strings.TrimPrefix(aws.ToString(file.Key), o.key); name != "" { // that one marks the folder
-				entries = append(entries, folder.Entry{Name: name})
+				entries = append(entries, glob.Entry{Name: name})
 			}
 		}
 		for _, inner := range page.CommonPrefixes {
-			entries = append(entries, folder.Entry{Name: strings.TrimSuffix(strings.TrimPrefix(aws.ToString(inner.Prefix), o.key), "/"), Folder: true})
+			entries = append(entries, glob.Entry{Name: strings.TrimSuffix(strings.TrimPrefix(aws.ToString(inner.Prefix), o.key), "/"), Folder: true})
 		}
 	}
 	return entries, nil

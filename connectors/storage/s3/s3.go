@@ -22,8 +22,8 @@ import (
 	"github.com/aws/smithy-go/logging"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
-	"github.com/cypherframe/cypherframe/internal/address"
-	"github.com/cypherframe/cypherframe/internal/remote"
+	"github.com/cypherframe/cypherframe/internal/base/address"
+	"github.com/cypherframe/cypherframe/internal/files/remote"
 )
 
 // Config says where the store is, and who asks.

@@ -22,7 +22,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/connectors/storage/s3"
 	"github.com/cypherframe/cypherframe/frame"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 	"golang.org/x/sync/errgroup"
 )
 

@@ -7,7 +7,7 @@ import (
 	"math"
 	"math/big"
 
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // This file has the operators, by Spring's rules: integers divide as such, and null is less than any value.

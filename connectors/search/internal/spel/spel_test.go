@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/cypherframe/cypherframe/connectors/search/internal/spel"
-	. "github.com/cypherframe/cypherframe/internal/testenv"
 	"github.com/cypherframe/cypherframe/schema"
+	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 var ada = &spel.Entity{ID: "7", Labels: []string{"User", "Admin"}, Hidden: []string{"pin"}, Properties: map[string]any{

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cypherframe/cypherframe/internal/value"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // This file has formatTime, whose patterns are those of Java's SimpleDateFormat in the United States.

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+
+	"github.com/cypherframe/cypherframe/internal/base/address"
+	"github.com/cypherframe/cypherframe/internal/base/value"
+)
+
+// console is the command's standard streams.
+type console struct {
+	in       io.Reader
+	out, err io.Writer
+}
+
+// hide masks every password, and knows those on the command line.
+func hide(text string) string { return address.Mask(text, os.Args...) }
+
+// errorText is for a report in JSON.
+func errorText(err error) string {
+	if err == nil {
+		return ""
+	}
+	return hide(err.Error())
+}
+
+// say writes to standard error what is safe to show: no password in a URL, and nothing that a terminal would act on.
+func (c console) say(format string, args ...any) {
+	for line := range strings.Lines(hide(fmt.Sprintf(format, args...))) {
+		_, _ = fmt.Fprintln(c.err, value.Printable(strings.TrimRight(line, "\r\n"))) // there is nowhere else to tell
+	}
+}
+
+func (c console) warn(warnings []string) {
+	for _, warning := range warnings {
+		c.say("warning: %s", warning)
+	}
+}
+
+// print gives a result on standard output.
+func (c console) print(result any, asJSON bool) error {
+	if !asJSON {
+		_, err := fmt.Fprintln(c.out, result)
+		return err
+	}
+	encoder := json.NewEncoder(c.out)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(result)
+}
+
+// report prints the account of a job: with --json, always, and with its error; otherwise if it is worth showing.
+func (c console) report(report any, failure string, asJSON, worthShowing bool) error {
+	if !asJSON && !worthShowing {
+		return nil
+	} else if !asJSON || failure == "" {
+		return c.print(report, asJSON)
+	}
+	// Two objects become one, so that the report's keys keep their order.
+	var own, more strings.Builder
+	if err := errors.Join(console{out: &own}.print(report, true), console{out: &more}.print(map[string]string{"error": failure}, true)); err != nil {
+		return err
+	}
+	_, err := io.WriteString(c.out, strings.TrimSuffix(own.String(), "}\n")+","+more.String()[1:])
+	return err
+}
+
+// closedOutput tells that the reader of standard output has gone, as head does once it has enough.
+func closedOutput(err error) bool {
+	failed, ok := errors.AsType[*fs.PathError](err)
+	return ok && failed.Path == os.Stdout.Name() && errors.Is(failed, syscall.EPIPE)
+}

@@ -1,0 +1,182 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/cypherframe/cypherframe/connectors/file"
+	"github.com/cypherframe/cypherframe/connectors/gremlin"
+	"github.com/cypherframe/cypherframe/connectors/sqldb"
+	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/document"
+	"github.com/cypherframe/cypherframe/pipeline"
+)
+
+// job is what the commands for whole graphs share.
+type job struct {
+	console
+	opts     pipeline.Options
+	transfer pipeline.Transfer
+	server   server
+	sql      sqldb.Options
+	gremlin  gremlin.Options
+	temporal temporalFlags
+	noWait   bool
+	mappings string
+	asJSON   bool
+}
+
+const locations = `
+
+FROM and TO are each a neo4j:// or bolt:// URL, a folder, or an s3:// folder.
+FROM may also be postgres://, mysql://, mariadb://, sqlite:FILE,
+gremlin://HOST:PORT or cosmos://ACCOUNT/DATABASE/GRAPH.
+TO may also be bulk:FOLDER (not in verify), for the files of Neo4j's offline importer or,
+from Neo4j, opensearch://HOST:PORT or elasticsearch://HOST:PORT.
+Their logins are CYPHERFRAME_FROM_USER, CYPHERFRAME_FROM_PASSWORD, and the same with TO.
+The NEO4J_ variables serve only the server in NEO4J_URI, which is localhost unless set.`
+
+func (j *job) addSelectionFlags(command *cobra.Command) {
+	flags := command.Flags()
+	command.PreRunE = func(_ *cobra.Command, args []string) error {
+		switch fromGremlin := len(args) == 2 && kindOf(args[0]) == gremlinKind; {
+		case toSearch(args):
+			return checkSearchFlags(command, args)
+		case flags.Changed("repair"):
+			return errors.New("--repair goes with a TO that is a search server: to mend a graph, use sync --repair")
+		case flags.Changed("mappings") && !fromGremlin:
+			return errors.New("--mappings goes with a FROM that is gremlin:// or cosmos://, or a TO that is a search server")
+		case flags.Changed("id-property") && !fromGremlin:
+			return errors.New("--id-property goes with a FROM that is gremlin:// or cosmos://")
+		case flags.Changed("decimals") && len(args) == 2 && !slices.ContainsFunc(args, isSQL):
+			return errors.New("--decimals goes with a FROM that is a SQL database: elsewhere, cast the columns in a pipeline file")
+		}
+		return nil
+	}
+	listFlag(flags, &j.transfer.Tables, "tables", "only the SQL tables or views `A,B`, each a name, SCHEMA.NAME or a glob")
+	flags.Func("decimals", "make SQL decimals exact text or float, by `KIND` (default text)", func(kind string) error {
+		if j.sql.FloatDecimals = strings.EqualFold(kind, "float"); !j.sql.FloatDecimals && !strings.EqualFold(kind, "text") {
+			return errors.New("give text or float")
+		}
+		return nil
+	})
+	flags.StringVar(&j.mappings, "mappings", "", "the JSON `FILE` of the CosmosToNeo4j tool, or that of GraphAware's for a search index")
+	flags.StringVar(&j.gremlin.IDProperty, "id-property", "", "keep the ids of vertices and edges in the property `NAME` (default CosmosId)")
+	listFlag(flags, &j.transfer.Labels, "labels", "only the nodes with any of the labels `A,B`, and the relationships among them")
+	listFlag(flags, &j.transfer.Types, "types", "only the relationships of the types `A,B`")
+	listFlag(flags, &j.transfer.ExcludeProperties, "exclude-properties", "leave out the properties `A,B`")
+}
+
+func (j *job) addMergeFlag(flags *pflag.FlagSet) {
+	flags.BoolVar(&j.transfer.Merge, "merge", false, "let the target have data, and match nodes by the source's uniqueness constraints")
+}
+
+func (j *job) addReadFlags(flags *pflag.FlagSet) {
+	flags.BoolVar(&j.asJSON, "json", false, "print the report as one JSON object")
+	countFlag(flags, &j.opts.ReadWorkers, "read-workers", "read `N` pieces at once (default 4, or 256 with --temporal)")
+	flags.StringVar(&j.opts.WorkDir, "work-dir", "", "the `FOLDER` for the tables on their way (default the system's temporary one)")
+	j.server.addTimeFlags(flags)
+}
+
+func (j *job) addRunFlags(command *cobra.Command) {
+	flags := command.Flags()
+	flags.BoolVar(&j.opts.Resume, "resume", false, "go on with a run that did not complete")
+	flags.BoolVar(&j.opts.Restart, "restart", false, "forget a run that did not complete; what it wrote stays")
+	flags.BoolVar(&j.opts.DryRun, "dry-run", false, "read and check everything, and change nothing")
+	flags.StringVar(&j.opts.Rejects, "rejects", "", "put each table's bad rows in this `FOLDER`, and go on")
+	countFlag(flags, &j.opts.MaxRejects, "max-rejects", "with --rejects, stop after more than `N` bad rows in a table")
+	countFlag(flags, &j.opts.Workers, "workers", "run `N` transactions at once (default 2 to 8, by the server's cores)")
+	countFlag(flags, &j.opts.BatchSize, "batch-size", "at most `N` rows in a transaction (default 5000)")
+	j.addReadFlags(flags)
+	flags.StringVar(&j.temporal.address, "temporal", "", "hand the job to the workers of Temporal at `HOST:PORT`; --work-dir is then a folder that all share")
+	j.temporal.addQueueFlag(flags)
+	flags.BoolVar(&j.noWait, "no-wait", false, "with --temporal, print the job's id and do not wait")
+	command.MarkFlagsMutuallyExclusive("resume", "restart")
+}
+
+func (j *job) checkRunFlags(flags *pflag.FlagSet) error {
+	switch remote := flags.Changed("temporal"); {
+	case j.opts.MaxRejects > 0 && j.opts.Rejects == "":
+		return usagef("--max-rejects needs --rejects FOLDER, where the bad rows go")
+	case max(j.opts.Workers, j.opts.ReadWorkers) > 64:
+		return usagef("--workers and --read-workers take 1 to 64")
+	case remote && j.opts.WorkDir == "":
+		return usagef("--temporal needs --work-dir: an s3:// folder, or one that all machines have under the same path")
+	case !remote && (j.noWait || flags.Changed("task-queue")):
+		return usagef("--no-wait and --task-queue go with --temporal")
+	case !remote && (graph.Location{URL: j.opts.WorkDir}).Scheme() != "":
+		return usagef("without --temporal, --work-dir is a folder on this machine")
+	}
+	return nil
+}
+
+func (j *job) wire(store storage.FileSystem, connections int) {
+	j.opts.Connectors, j.opts.Files = j.connectors(store, connections), file.Files{Storage: store, WorkDir: j.opts.WorkDir}
+}
+
+// start completes the options. The caller clears the meter before it prints.
+func (j *job) start(args []string) *meter {
+	budget(writingMemory)
+	meter := j.meter()
+	j.wire(everyStorage(), j.opts.ReadWorkers)
+	j.opts.Progress = meter.show
+	if len(args) == 2 {
+		j.transfer.From, j.transfer.To = withLogin(graph.Location{URL: args[0]}, "FROM"), withLogin(graph.Location{URL: args[1]}, "TO")
+	}
+	return meter
+}
+
+// text gives a pipeline file's name for messages, and its content.
+func (j *job) text(name string) (shown string, _ []byte, _ error) {
+	in, shown := j.in, "pipeline"
+	if name != standard {
+		opened, err := os.Open(name)
+		if err != nil {
+			return "", nil, err
+		}
+		defer func() { _ = opened.Close() }() // it was only read
+		in, shown = opened, name
+	}
+	text, err := io.ReadAll(io.LimitReader(in, document.MaxBytes+1))
+	if err != nil {
+		return "", nil, fmt.Errorf("%w: give a pipeline file, or two locations", err)
+	}
+	return shown, text, nil
+}
+
+// parse gives a pipeline that has faults too, since to run it finds the rest of them.
+func (j *job) parse(name string) (*pipeline.Pipeline, error) {
+	shown, text, err := j.text(name)
+	if err != nil {
+		return nil, err
+	}
+	p, err := pipeline.Parse(shown, text, os.LookupEnv)
+	if p == nil {
+		return nil, err
+	}
+	p.From, p.To = withLogin(p.From, "FROM"), withLogin(p.To, "TO")
+	return p, nil
+}
+
+// run does a job here, or submits it.
+func (j *job) run(command *cobra.Command, args []string, describe func(args []string) (*submission, error), work func() (*pipeline.Report, error)) error {
+	if command.Flags().Changed("temporal") {
+		s, err := describe(args)
+		if err != nil {
+			return err
+		}
+		return j.submit(command.Context(), s)
+	}
+	meter := j.start(args)
+	report, err := work()
+	meter.clear()
+	return j.conclude(newOutcome(report, err))
+}

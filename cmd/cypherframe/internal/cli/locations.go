@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"strings"
+
+	"github.com/cypherframe/cypherframe/connectors/bolt"
+	"github.com/cypherframe/cypherframe/connectors/bulk"
+	"github.com/cypherframe/cypherframe/connectors/folder"
+	"github.com/cypherframe/cypherframe/connectors/gremlin"
+	"github.com/cypherframe/cypherframe/connectors/sqldb"
+	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/address"
+	"github.com/cypherframe/cypherframe/pipeline"
+	"github.com/cypherframe/cypherframe/read"
+)
+
+// This file finds the connectors and the logins of FROM and TO.
+
+func (j *job) connectors(store storage.FileSystem, connections int) map[string]graph.Connector {
+	j.sql.Workers, j.sql.ConnectTimeout, j.sql.WorkDir = connections, j.server.given.ConnectTimeout, j.opts.WorkDir
+	folders, neo4j, sql := folder.Connector(store), pipeline.Neo4j(j.server.neo4j, read.SourceOptions{WorkDir: j.opts.WorkDir}), sqldb.Connector(j.sql)
+	j.gremlin.Workers, j.gremlin.WorkDir, j.gremlin.RetryTime = connections, j.opts.WorkDir, j.server.given.RetryTime
+	j.gremlin.MappingsFile, j.gremlin.ConnectTimeout, j.gremlin.TransactionTimeout = j.mappings, j.server.given.ConnectTimeout, j.server.given.TransactionTimeout
+	gremlins := graph.Connector{Source: func(ctx context.Context, at graph.Location) (graph.Source, error) {
+		budget(gremlinMemory)
+		return gremlin.Connector(j.gremlin).Source(ctx, at)
+	}}
+	paths := graph.Connector{Target: folders.Target, Source: func(ctx context.Context, at graph.Location) (graph.Source, error) {
+		if isSQLite(at.URL) {
+			return sql.Source(ctx, at)
+		}
+		return folders.Source(ctx, at)
+	}}
+	return map[string]graph.Connector{
+		"": paths, "s3": folders, "https": folders, "http": folders, "neo4j": neo4j, "bolt": neo4j,
+		"postgres": sql, "postgresql": sql, "mysql": sql, "mariadb": sql, "sqlite": sql, "bulk": bulk.Connector(),
+		"gremlin": gremlins, "cosmos": gremlins,
+	}
+}
+
+// The kinds of location that commands treat in a way of their own.
+const (
+	neo4jKind   = "Neo4j"
+	kafkaKind   = "Kafka"
+	folderKind  = "a folder"
+	searchKind  = "a search server"
+	gremlinKind = "a Gremlin server"
+	sqlKind     = "a SQL database"
+)
+
+func kindOf(location string) string {
+	scheme, _, _ := strings.Cut(graph.Location{URL: location}.Scheme(), "+")
+	return map[string]string{
+		"neo4j": neo4jKind, "bolt": neo4jKind, "kafka": kafkaKind, "": folderKind, "s3": folderKind,
+		"opensearch": searchKind, "elasticsearch": searchKind, "gremlin": gremlinKind, "cosmos": gremlinKind,
+		"postgres": sqlKind, "postgresql": sqlKind, "mysql": sqlKind, "mariadb": sqlKind, "sqlite": sqlKind,
+	}[scheme]
+}
+
+func isSQL(location string) bool { return kindOf(location) == sqlKind || isSQLite(location) }
+
+func isSQLite(path string) bool {
+	const mark = "SQLite format 3\x00"
+	file, err := storage.Local{}.Open(context.Background(), path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	head := make([]byte, len(mark))
+	_, err = file.ReadAt(head, 0)
+	return err == nil && string(head) == mark
+}
+
+// withLogin fills in what a location leaves open from the variables of its role, FROM or TO.
+func withLogin(at graph.Location, role string) graph.Location {
+	if _, local := at.Path(); local || at.Scheme() == "s3" || strings.HasPrefix(at.Scheme(), "http") {
+		return at
+	}
+	for name, setting := range map[string]*string{"USER": &at.User, "PASSWORD": &at.Password, "DATABASE": &at.Database, "CA_FILE": &at.CAFile} {
+		*setting = cmp.Or(*setting, os.Getenv("CYPHERFRAME_"+role+"_"+name))
+	}
+	at.Database = cmp.Or(at.Database, ownConfig(at).Database) // it is a part of a job's identity
+	return at
+}
+
+// ownConfig gives the NEO4J_ variables for the host and port in NEO4J_URI, or its default, and nothing for any other.
+func ownConfig(at graph.Location) bolt.Config {
+	c := bolt.ConfigFromEnv()
+	own, _ := address.Parse(cmp.Or(c.URL, address.DefaultNeo4j))
+	other, _ := address.Parse(at.URL)
+	if !own.Is("neo4j", "bolt") || !other.Is("neo4j", "bolt") || !strings.EqualFold(own.HostPort("7687"), other.HostPort("7687")) {
+		return bolt.Config{}
+	}
+	c.User, c.Password = own.Login(c.User, c.Password)
+	if c.Database = own.Name(c.Database); at.Password != "" {
+		c.BearerToken, c.KerberosTicket = "", ""
+	}
+	return c
+}
+
+// neo4j gives the settings for one location.
+func (s *server) neo4j(at graph.Location) bolt.Config {
+	c := ownConfig(at)
+	c.ConnectTimeout, c.TransactionTimeout, c.RetryTime = s.given.ConnectTimeout, s.given.TransactionTimeout, s.given.RetryTime
+	return c
+}
+
+// open connects to a location.
+func (s *server) open(ctx context.Context, at graph.Location) (*bolt.DB, error) {
+	c := s.neo4j(at)
+	c.URL, c.User, c.Password = at.URL, cmp.Or(at.User, c.User), cmp.Or(at.Password, c.Password)
+	c.Database, c.CAFile = at.Database, cmp.Or(at.CAFile, c.CAFile)
+	return bolt.Open(ctx, c)
+}

@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"os"
+
+	"github.com/cypherframe/cypherframe/change"
+	"github.com/cypherframe/cypherframe/internal/base/value"
+)
+
+// appendRejects adds a line of JSON to a file for each event that a sync sets aside, unless an earlier run has.
+func appendRejects(name string) func(context.Context, []change.Reject) error {
+	var earlier map[[sha256.Size]byte]bool
+	return func(_ context.Context, rejects []change.Reject) error {
+		if earlier == nil {
+			earlier = readRejects(name)
+		}
+		var lines []byte
+		for _, r := range rejects {
+			line := map[string]any{"cause": r.Cause}
+			if r.Origin != nil {
+				line["origin"] = r.Origin.String()
+			}
+			if e := r.Event; e != nil {
+				line["operation"], line["id"], line["transaction"] = string(e.Op), e.ID, e.Transaction
+				line["before"], line["after"] = imageJSON(e.Before), imageJSON(e.After)
+				if e.Type != "" {
+					line["type"], line["source_id"], line["target_id"] = e.Type, e.Source.ID, e.Target.ID
+				}
+			}
+			spelled := []byte(value.Text(line))
+			if !earlier[rejectKey(spelled)] {
+				lines = append(append(lines, spelled...), '\n')
+			}
+		}
+		file, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+		if err != nil {
+			return err
+		}
+		_, err = file.Write(lines)
+		return errors.Join(err, file.Sync(), file.Close())
+	}
+}
+
+// readRejects gives the keys of a file's lines. What it cannot read is at worst added again.
+func readRejects(name string) map[[sha256.Size]byte]bool {
+	keys := map[[sha256.Size]byte]bool{}
+	info, err := os.Stat(name)
+	if err != nil || !info.Mode().IsRegular() { // a pipe would never end
+		return keys
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return keys
+	}
+	defer func() { _ = file.Close() }() // nothing was written
+	for lines := bufio.NewReader(file); ; {
+		line, err := lines.ReadBytes('\n')
+		if err != nil {
+			return keys
+		}
+		keys[rejectKey(line)] = true
+	}
+}
+
+// rejectKey leaves out what may differ when a comparison finds the same entity again.
+func rejectKey(line []byte) [sha256.Size]byte {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(line, &fields) != nil {
+		return sha256.Sum256(line)
+	}
+	if after := string(fields["after"]); after != "" && after != "null" {
+		delete(fields, "operation")
+		delete(fields, "before")
+		delete(fields, "cause")
+	}
+	kept, _ := json.Marshal(fields) // they have just been read as JSON
+	return sha256.Sum256(kept)
+}
+
+func imageJSON(image *change.Image) any {
+	if image == nil {
+		return nil
+	}
+	labels, _ := value.FromGo(image.Labels) // they are text
+	return map[string]any{"labels": labels, "properties": image.Properties}
+}

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/cypherframe/cypherframe/change"
+	"github.com/cypherframe/cypherframe/internal/base/value"
+)
+
+// status shows how a sync stands: in a line now and then, and over HTTP.
+type status struct {
+	console
+	mu       sync.Mutex
+	report   change.Report
+	caughtUp time.Time
+	// shown is the report of the last line, which was at a time.
+	shown change.Report
+	at    time.Time
+}
+
+func (s *status) update(r change.Report) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.report = r; r.CaughtUp {
+		s.caughtUp = time.Now()
+	}
+	due := time.Since(s.at) > betweenLines
+	switch {
+	case r.Outage != "" && (s.shown.Outage == "" || due):
+		s.say("waiting: %s", r.Outage)
+	case r.Outage == "" && (s.shown.Outage != "" || r.Phase == change.Following && r.CaughtUp && s.shown.Phase != r.Phase || due && (r.Events() != s.shown.Events() || r.LagSeconds != s.shown.LagSeconds)):
+		if r.Phase == change.Copying {
+			s.say("%s: %s", r.Phase, value.Count(r.Events(), "event"))
+		} else {
+			s.say("%s: %s, %.2f s behind", r.Phase, value.Count(r.Events(), "event"), r.LagSeconds)
+		}
+	default:
+		return
+	}
+	s.shown, s.at = r, time.Now()
+}
+
+func (s *status) registry() *prometheus.Registry {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	locked := func(get func() float64) func() float64 {
+		return func() float64 {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			return get()
+		}
+	}
+	counter := func(name, help string, labels prometheus.Labels, count *int64) {
+		opts := prometheus.CounterOpts{Namespace: "cypherframe_sync", Name: name, Help: help, ConstLabels: labels}
+		registry.MustRegister(prometheus.NewCounterFunc(opts, locked(func() float64 { return float64(*count) })))
+	}
+	gauge := func(name, help string, get func() float64) {
+		registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Namespace: "cypherframe_sync", Name: name, Help: help}, locked(get)))
+	}
+	r, truth := &s.report, map[bool]float64{true: 1}
+	for entity, counts := range map[string]*change.Counts{"node": &r.Nodes, "relationship": &r.Relationships} {
+		for op, count := range map[change.Op]*int64{change.Created: &counts.Created, change.Updated: &counts.Updated, change.Deleted: &counts.Deleted} {
+			counter("events_total", "Events applied.", prometheus.Labels{"entity": entity, "operation": string(op)}, count)
+		}
+	}
+	counter("transactions_total", "Source transactions applied.", nil, &r.Transactions)
+	counter("rejected_total", "Events and records set aside.", nil, &r.Rejected)
+	gauge("lag_seconds", "Age of the last batch's oldest transaction when it was applied.", func() float64 { return r.LagSeconds })
+	gauge("since_caught_up_seconds", "Time since the target last had all that the source had.", func() float64 { return time.Since(s.caughtUp).Seconds() })
+	gauge("following", "1 once the copy and its replay have passed.", func() float64 { return truth[r.Phase == change.Following] })
+	gauge("up", "0 during an outage of either end.", func() float64 { return truth[r.Outage == ""] })
+	return registry
+}
+
+func (s *status) serve(ctx context.Context, address string) (stop func(), _ error) {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, usagef("--metrics takes HOST:PORT, such as 127.0.0.1:9464, or 0.0.0.0:9464 for other machines too")
+	} else if host == "" {
+		host = "127.0.0.1"
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(host, port))
+	if err != nil {
+		return nil, fmt.Errorf("serve the metrics: %w", err)
+	}
+	routes := http.NewServeMux()
+	routes.Handle("GET /metrics", promhttp.HandlerFor(s.registry(), promhttp.HandlerOpts{}))
+	routes.HandleFunc("GET /health", func(w http.ResponseWriter, _ *http.Request) {
+		s.mu.Lock()
+		outage := s.report.Outage
+		if s.mu.Unlock(); outage != "" {
+			http.Error(w, "waiting out an outage", http.StatusServiceUnavailable)
+			return
+		}
+		_, _ = fmt.Fprintln(w, "ok") // the client has gone
+	})
+	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}
+	go func() { _ = server.Serve(listener) }() // it ends with Close
+	s.say("serving http://%s/metrics", listener.Addr())
+	return func() { _ = server.Close() }, nil
+}

@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/cypherframe/cypherframe/cmd/cypherframe/internal/temporal"
+	"github.com/cypherframe/cypherframe/internal/base/value"
+)
+
+// This file has the way to Temporal, and the command job.
+
+// temporalFlags holds the flags that say which Temporal to use.
+type temporalFlags struct{ address, queue string }
+
+const temporalSettings = `
+
+TEMPORAL_NAMESPACE, TEMPORAL_API_KEY, TEMPORAL_TLS and the other settings of Temporal's own tools apply.`
+
+func (c *temporalFlags) addAddressFlag(flags *pflag.FlagSet) {
+	flags.StringVar(&c.address, "temporal", "", "Temporal's `HOST:PORT` (default $TEMPORAL_ADDRESS, or localhost:7233)")
+}
+
+func (c *temporalFlags) addQueueFlag(flags *pflag.FlagSet) {
+	flags.StringVar(&c.queue, "task-queue", "cypherframe", "the `NAME` of the workers' queue on Temporal")
+}
+
+func (c *temporalFlags) dial(ctx context.Context) (*temporal.Client, error) {
+	return temporal.Dial(ctx, c.address, c.queue)
+}
+
+func (c console) jobs() *cobra.Command {
+	j := &job{console: c}
+	subcommand := func(use, short string, args int, run func(context.Context, *temporal.Client, []string) error) *cobra.Command {
+		command := &cobra.Command{Use: use, Short: short, Long: short + "." + temporalSettings, Args: takes(args, args)}
+		command.Example = "  cypherframe job " + strings.Replace(use, "ID", "copy-1f2e3d4c", 1) + " --temporal temporal:7233"
+		j.temporal.addAddressFlag(command.Flags())
+		command.RunE = func(command *cobra.Command, args []string) error {
+			client, err := j.temporal.dial(command.Context())
+			if err != nil {
+				return err
+			}
+			defer client.Close()
+			return run(command.Context(), client, args)
+		}
+		return command
+	}
+	list := subcommand("list", "Show the latest jobs", 0, func(ctx context.Context, client *temporal.Client, _ []string) error {
+		all, err := client.List(ctx)
+		if err != nil {
+			return err
+		} else if j.asJSON {
+			return c.print(map[string]any{"jobs": append([]temporal.Status{}, all...)}, true)
+		}
+		var out strings.Builder
+		table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+		_, _ = fmt.Fprint(table, "id\tstate\tstarted\tqueue\tto") // it writes to memory
+		for _, s := range all {
+			_, _ = fmt.Fprintf(table, "\n%s\t%s\t%s\t%s\t%s", value.Printable(s.ID), s.State, s.Started.Format(time.RFC3339), value.Printable(s.Queue), value.Printable(s.To))
+		}
+		_ = table.Flush()
+		return c.print(out.String(), false)
+	})
+	attach := subcommand("attach ID", "Follow a job, and print its report", 1, func(ctx context.Context, client *temporal.Client, args []string) error {
+		return j.attach(ctx, client, args[0])
+	})
+	cancel := subcommand("cancel ID", "Stop a job, which --resume can go on with", 1, func(ctx context.Context, client *temporal.Client, args []string) error {
+		if err := client.Cancel(ctx, args[0]); err != nil {
+			return err
+		}
+		return c.print("asked the job to stop: job attach shows its report", false)
+	})
+	for _, command := range []*cobra.Command{list, attach} {
+		command.Flags().BoolVar(&j.asJSON, "json", false, "print one JSON object")
+	}
+	return group("job", "List, follow and cancel the jobs on Temporal", list, attach, cancel)
+}

@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cypherframe/cypherframe/cmd/cypherframe/internal/temporal"
+	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/internal/cluster"
+	"github.com/cypherframe/cypherframe/pipeline"
+)
+
+// machine is the command worker.
+type machine struct {
+	console
+	store   storage.FileSystem
+	tasks   int
+	workDir string
+}
+
+func (c console) worker() *cobra.Command {
+	command := &cobra.Command{
+		Use: "worker", Short: "Do the pieces of jobs that run on Temporal", Args: takes(0, 0),
+		Example: "  CYPHERFRAME_TO_PASSWORD=… cypherframe worker --temporal temporal:7233",
+	}
+	command.Long = command.Short + ".\n\nIts own variables give the passwords of every job. SIGTERM hands its work to the others." + temporalSettings
+	m, flags := &machine{console: c, store: everyStorage()}, &temporalFlags{}
+	flags.addAddressFlag(command.Flags())
+	flags.addQueueFlag(command.Flags())
+	countFlag(command.Flags(), &m.tasks, "tasks", "run `N` tasks at once (default 4)")
+	command.Flags().StringVar(&m.workDir, "work-dir", "", "the `FOLDER` for this machine's temporary files (default the system's)")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		budget(writingMemory)
+		client, err := flags.dial(command.Context())
+		if err != nil {
+			return err
+		}
+		defer client.Close()
+		m.tasks = cmp.Or(m.tasks, 4)
+		return client.Serve(command.Context(), temporal.Work{
+			Lead: m.lead, Open: m.open, Hide: hide, Log: c.say, Tasks: m.tasks,
+			Passes: func(err error) bool { return errors.Is(err, cluster.ErrRetry) || errors.As(err, new(*net.OpError)) },
+		}, func() { c.say("waiting for work on the queue %s", flags.queue) })
+	}
+	return command
+}
+
+// prepare gives a job with this machine's logins.
+func (m *machine) prepare(s *submission, connections int) (*job, *pipeline.Pipeline, error) {
+	j := s.Settings.job()
+	j.opts.WorkDir = m.workDir
+	j.wire(m.store, connections)
+	p, err := s.parse(os.LookupEnv)
+	if err == nil {
+		p.From, p.To = withLogin(p.From, "FROM"), withLogin(p.To, "TO")
+	}
+	return j, p, err
+}
+
+var errJobFailed = errors.New("the job has failed: job attach tells why")
+
+func (m *machine) lead(ctx context.Context, job temporal.Job, lead *temporal.Lead) error {
+	s, err := loadSubmission(ctx, m.store, job.File)
+	if err != nil {
+		return err
+	}
+	if s.Outcome == nil { // or an earlier attempt has come this far
+		report, err := m.run(ctx, s, lead)
+		if cause := context.Cause(ctx); err != nil && errors.Is(cause, temporal.ErrCancelled) {
+			err = cause
+		} else if err != nil && cause != nil {
+			return cause
+		}
+		s.Outcome = newOutcome(report, err)
+		if err := s.save(context.WithoutCancel(ctx), m.store, job.File, temporal.Held); err != nil {
+			return fmt.Errorf("%w: store the report: %w", cluster.ErrRetry, err)
+		}
+	}
+	if s.Outcome.Error != "" {
+		return errJobFailed
+	}
+	return nil
+}
+
+func (m *machine) run(ctx context.Context, s *submission, lead *temporal.Lead) (*pipeline.Report, error) {
+	j, p, err := m.prepare(s, s.Settings.ReadWorkers)
+	if err != nil {
+		return &pipeline.Report{}, err
+	}
+	ctx = cluster.With(ctx, &cluster.Cluster{Folder: s.Folder, Storage: m.store, Held: temporal.Held, Run: lead.Run, Machines: lead.Machines, Spread: lead.Spread})
+	if j.opts.Progress = lead.Progress; s.Copy == nil {
+		return p.Run(ctx, j.opts)
+	}
+	j.transfer.From, j.transfer.To, j.transfer.Selection = p.From, p.To, *s.Copy
+	return pipeline.Copy(ctx, j.transfer, j.opts)
+}
+
+func (m *machine) open(ctx context.Context, job temporal.Job, stage string) (cluster.Stage, error) {
+	s, err := loadSubmission(ctx, m.store, job.File)
+	if err != nil {
+		return nil, err
+	}
+	j, p, err := m.prepare(s, min(m.tasks, cmp.Or(s.Settings.ReadWorkers, m.tasks)))
+	if err != nil {
+		return nil, err
+	}
+	return cluster.OpenStage(cluster.With(ctx, &cluster.Cluster{Folder: s.Folder, Storage: m.store, Held: temporal.Held}), p, j.opts, stage)
+}

@@ -1,0 +1,131 @@
+package column
+
+import (
+	"math"
+	"time"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// Keys numbers the different keys of a table from 0, in the order in which they first appear.
+// 1 equals 1.0, NaN equals NaN, null equals null, and datetimes are equal if their instants are.
+type Keys struct {
+	columns []*numbering
+	// pairs[i] numbers the keys up to column i+1, by the number up to column i and that of the cell.
+	pairs []map[[2]int32]int32
+}
+
+// NewKeys starts the numbering of keys of so many columns, which is at least one.
+func NewKeys(columns int) *Keys {
+	k := &Keys{}
+	for range columns {
+		k.columns = append(k.columns, &numbering{texts: map[string]int32{}, others: map[any]int32{}})
+		k.pairs = append(k.pairs, map[[2]int32]int32{})
+	}
+	return k
+}
+
+// Add gives the number of each row's key, which is in the columns at those positions.
+func (k *Keys) Add(record arrow.Record, at []int) []int32 { return k.number(record, at, true) }
+
+// Find is Add with None for a key that is new, or has a null.
+func (k *Keys) Find(record arrow.Record, at []int) []int32 { return k.number(record, at, false) }
+
+// Len counts the different keys.
+func (k *Keys) Len() int {
+	if len(k.columns) == 1 {
+		return int(k.columns[0].count)
+	}
+	return len(k.pairs[len(k.columns)-2])
+}
+
+func (k *Keys) number(record arrow.Record, at []int, add bool) []int32 {
+	numbers := k.columns[0].number(record, at[0], add)
+	for i, c := range k.columns[1:] {
+		count := int32(len(k.pairs[i]))
+		for row, cell := range c.number(record, at[i+1], add) {
+			numbers[row] = look(k.pairs[i], [2]int32{numbers[row], cell}, &count, add)
+		}
+	}
+	return numbers
+}
+
+// numbering is for one column. The commonest types have maps of their own, which are faster.
+type numbering struct {
+	integers integerTable
+	texts    map[string]int32
+	others   map[any]int32
+	count    int32
+}
+
+func look[K comparable](known map[K]int32, key K, count *int32, add bool) int32 {
+	number, found := known[key]
+	switch {
+	case found:
+		return number
+	case !add:
+		return None
+	}
+	known[key] = *count
+	*count++
+	return *count - 1
+}
+
+func (n *numbering) number(record arrow.Record, at int, add bool) []int32 {
+	numbers := make([]int32, record.NumRows())
+	a, get := record.Column(at), Exact(record, at)
+	plain := !record.Schema().HasField(Companion(record.ColumnName(at)))
+	integers, _ := a.(*array.Int64)
+	texts, _ := a.(*array.String)
+	for row := range numbers {
+		switch {
+		case plain && integers != nil && integers.IsValid(row):
+			numbers[row] = n.integers.look(integers.Value(row), &n.count, add)
+		case plain && texts != nil && texts.IsValid(row):
+			numbers[row] = look(n.texts, texts.Value(row), &n.count, add)
+		default:
+			numbers[row] = n.any(canonical(get(row)), add)
+		}
+	}
+	return numbers
+}
+
+func (n *numbering) any(v any, add bool) int32 {
+	type spelled string
+	switch key := v.(type) {
+	case nil:
+		if !add {
+			return None
+		}
+	case int64:
+		return n.integers.look(key, &n.count, add)
+	case string:
+		return look(n.texts, key, &n.count, add)
+	case float64:
+		if math.IsNaN(key) {
+			v = spelled("NaN")
+		}
+	case []byte, []any, map[string]any, schema.Point:
+		v = spelled(value.Tagged(v))
+	}
+	return look(n.others, v, &n.count, add)
+}
+
+// canonical gives one form to values that are equal. It changes lists and maps in place.
+func canonical(v any) any { return value.Rewrite(v, canonicalScalar) }
+
+func canonicalScalar(v any) any {
+	switch v := v.(type) {
+	case float64:
+		if n, ok := value.Whole(v); ok {
+			return n
+		}
+	case time.Time:
+		return v.UTC()
+	}
+	return v
+}

@@ -1,0 +1,262 @@
+// Package expression runs expr-lang expressions on the rows of a table, with nulls as in SQL.
+package expression
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/checker"
+	"github.com/expr-lang/expr/compiler"
+	"github.com/expr-lang/expr/conf"
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/parser"
+	"github.com/expr-lang/expr/types"
+	"github.com/expr-lang/expr/vm"
+
+	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// Expression is compiled for one table, and serves one goroutine.
+type Expression struct {
+	// Type is that of the results, or of KindNull if only they can tell.
+	Type schema.Type
+	// Column is the name of the column that is the whole expression, if one is.
+	Column string
+
+	source  string
+	table   *arrow.Schema
+	used    map[string]*input
+	instant schema.Kind // what a time.Time in a result stands for
+	kernels kernel
+	// aggregates has the calls that summing takes, by their place in the source. One that is over a list is nil.
+	aggregates map[int]*aggregate
+	// within is set where the expression is only the argument of that call.
+	within *ast.BuiltinNode
+
+	program *vm.Program
+	machine vm.VM
+	row     int
+}
+
+// input is a column that the expression names, or an aggregate.
+type input struct {
+	schema.Column
+	at        int
+	get       column.Getter
+	aggregate *aggregate
+}
+
+// Compile checks an expression against the columns of a table.
+func Compile(source string, table *arrow.Schema) (*Expression, error) {
+	e := &Expression{source: source, table: table, used: map[string]*input{}, aggregates: map[int]*aggregate{}}
+	if err := e.compile(); err != nil {
+		return nil, e.explain(err)
+	}
+	return e, nil
+}
+
+func (e *Expression) compile() error {
+	tree, err := e.parse()
+	if err != nil {
+		return err
+	}
+	env := types.Map{}
+	for name, in := range e.used {
+		env[name] = typeOf(in.Type)
+	}
+	e.instant = e.widest(tree.Node)
+	config := conf.CreateNew()
+	expr.Env(env)(config)
+	result, err := checker.Check(tree, config)
+	if err != nil {
+		return err
+	}
+	e.Type = e.resultType(result)
+	if n, ok := tree.Node.(*ast.BuiltinNode); ok && n.Name == "date" {
+		e.Type.Kind = schema.KindDate // unless the values show a time
+	}
+	ast.Walk(&tree.Node, visit(func(node *ast.Node) {
+		// The checker takes the type of these from one argument, and another may be a float.
+		if n, ok := (*node).(*ast.BuiltinNode); ok && slices.Contains([]string{"max", "min", "sum", "reduce"}, n.Name) && cmp.Or(e.Type.Elem, &e.Type).Kind == schema.KindInteger {
+			e.Type = schema.Type{}
+		}
+	}))
+	if in := e.input(tree.Node); in != nil {
+		e.Column, e.Type = in.Name, in.Type
+	}
+	e.kernels = e.vectorize(tree.Node)
+
+	// The checker has left types on that tree, for which the compiler would choose code that takes no nil.
+	if tree, err = e.parse(); err != nil {
+		return err
+	}
+	config = conf.CreateNew()
+	ast.Walk(&tree.Node, &nullRules{Expression: e, config: config, cells: map[ast.Node]*input{}})
+	e.program, err = compiler.Compile(tree, config)
+	return err
+}
+
+// visit makes a visitor of a function.
+type visit func(node *ast.Node)
+
+func (v visit) Visit(node *ast.Node) { v(node) }
+
+// parse gives a tree in which each column is one identifier, however it was spelled.
+func (e *Expression) parse() (*parser.Tree, error) {
+	if strings.TrimSpace(e.source) == "" {
+		return nil, errors.New("it is empty")
+	}
+	tree, err := parser.Parse(e.source)
+	if err != nil {
+		return nil, err
+	}
+	runes := []rune(e.source)
+	declared, callees := map[string]bool{}, map[ast.Node]bool{}
+	ast.Walk(&tree.Node, visit(func(node *ast.Node) {
+		switch n := (*node).(type) {
+		case *ast.VariableDeclaratorNode:
+			declared[n.Name] = true
+		case *ast.CallNode:
+			callees[n.Callee] = true
+		case *ast.StringNode:
+			if from := n.Location().From; from < len(runes) && runes[from] == '`' {
+				ast.Patch(node, &ast.IdentifierNode{Value: n.Value})
+			}
+		case *ast.MemberNode:
+			name, ok := dotted(n)
+			if name, direct := strings.CutPrefix(name, "$env."); ok && (direct || e.table.HasField(name)) {
+				ast.Patch(node, &ast.IdentifierNode{Value: name})
+			}
+		}
+	}))
+	if e.within != nil {
+		tree.Node = argumentAt(tree.Node, e.within.Location().From)
+	}
+	if err := e.liftAggregates(&tree.Node, declared); err != nil {
+		return nil, err
+	}
+	ast.Walk(&tree.Node, visit(func(node *ast.Node) {
+		n, ok := (*node).(*ast.IdentifierNode)
+		switch {
+		case !ok || err != nil || e.used[n.Value] != nil && e.used[n.Value].aggregate != nil:
+		case callees[n]:
+			err = &file.Error{Location: n.Location(), Message: fmt.Sprintf("there is no function %q", n.Value)}
+		case e.table.HasField(n.Value):
+			at := e.table.FieldIndices(n.Value)[0]
+			c, _ := schema.ColumnOf(e.table.Field(at)) // a frame has checked its columns
+			e.used[n.Value] = &input{Column: c, at: at}
+		case strings.EqualFold(n.Value, "null"):
+			ast.Patch(node, &ast.NilNode{})
+		case !declared[n.Value]:
+			err = column.Missing(spelling(runes, n), column.Names(e.table))
+		}
+	}))
+	return tree, err
+}
+
+// spelling gives an unknown name with the dotted parts that follow it.
+func spelling(source []rune, n *ast.IdentifierNode) string {
+	rest := string(source[min(n.Location().From, len(source)):])
+	if !strings.HasPrefix(rest, n.Value+".") {
+		return n.Value
+	}
+	return strings.FieldsFunc(rest, func(r rune) bool { return strings.ContainsRune(" \t\n()[]{},+-*/%<>=!?:&|", r) })[0]
+}
+
+// dotted spells a chain of members, such as source.name.
+func dotted(node ast.Node) (string, bool) {
+	switch n := node.(type) {
+	case *ast.IdentifierNode:
+		return n.Value, true
+	case *ast.MemberNode:
+		if property, ok := n.Property.(*ast.StringNode); ok && !n.Method {
+			before, ok := dotted(n.Node)
+			return before + "." + property.Value, ok
+		}
+	}
+	return "", false
+}
+
+// input gives the column that a node is, or nil.
+func (e *Expression) input(node ast.Node) *input {
+	if n, ok := node.(*ast.IdentifierNode); ok && e.used[n.Value] != nil && e.used[n.Value].aggregate == nil {
+		return e.used[n.Value]
+	}
+	return nil
+}
+
+func (e *Expression) resultType(t reflect.Type) schema.Type {
+	if t == nil {
+		return schema.Type{}
+	}
+	result := value.TypeOf(t)
+	if instantIn(result) != schema.KindNull && e.instant != schema.KindNull {
+		inner := &result
+		for inner.Elem != nil {
+			inner = inner.Elem
+		}
+		inner.Kind = e.instant
+	}
+	return result
+}
+
+// explain puts an error on one line, with the expression and the place in it.
+func (e *Expression) explain(err error) error {
+	at, ok := errors.AsType[*file.Error](err)
+	if !ok {
+		return fmt.Errorf("expression %s: %w", value.Brief(e.source), err)
+	}
+	message := typeWords.Replace(at.Message)
+	for phrase, advice := range hints {
+		if strings.Contains(message, phrase) {
+			message += ": " + advice
+		}
+	}
+	return fmt.Errorf("expression %s, at character %d: %s", value.Brief(e.source), at.From+1, message)
+}
+
+var (
+	typeWords = strings.NewReplacer("float64", "float", "time.Time", "date or datetime", "time.Duration", "duration", "interface {}", "any")
+	hints     = map[string]string{
+		`Operator("=")`:    "compare with ==",
+		"mismatched types": `cast the column, or convert a value with int(), float(), string() or date("2024-12-31")`,
+	}
+)
+
+// On gives the results for the rows of a record. They are valid until the next call. Survey comes first.
+func (e *Expression) On(record arrow.Record) func(row int) (any, error) {
+	for _, in := range e.used {
+		if in.aggregate == nil {
+			in.get = column.Zoned(record, in.at)
+		} else {
+			in.get = func(int) any { return in.aggregate.result }
+		}
+	}
+	return func(row int) (v any, err error) {
+		e.row = row
+		if v, err = e.machine.Run(e.program, nil); err == nil {
+			v, err = result(v, e.instant)
+		}
+		if err != nil {
+			return nil, e.explain(err)
+		}
+		return v, nil
+	}
+}
+
+// Condition tells why the expression cannot choose rows.
+func (e *Expression) Condition() error {
+	if !slices.Contains([]schema.Kind{schema.KindBoolean, schema.KindNull}, e.Type.Kind) {
+		return e.explain(fmt.Errorf("it gives %s, and a condition must give true or false", e.Type))
+	}
+	return nil
+}

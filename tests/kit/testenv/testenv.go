@@ -1,0 +1,111 @@
+// Package testenv finds the servers, programs and data that tests need.
+// Where one is missing a test skips, except under CI=true, where it fails.
+package testenv
+
+import (
+	"crypto/rand"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+// Root gives the folder of the module.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..", "..")
+}
+
+// Script gives the path of a file in scripts/.
+func Script(name string) string { return filepath.Join(Root(), "scripts", name) }
+
+// InCI tells that nothing may be missing.
+func InCI() bool { return os.Getenv("CI") == "true" }
+
+// Missing ends a test that lacks something.
+func Missing(t testing.TB, format string, args ...any) {
+	t.Helper()
+	if InCI() {
+		t.Fatalf(format, args...)
+	}
+	t.Skipf(format, args...)
+}
+
+// Services runs scripts/services.sh and gives its output.
+func Services(t testing.TB, args ...string) string {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it needs a server")
+	}
+	out, err := exec.Command(Script("services.sh"), args...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("services.sh %v: %v\n%s", args, err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+// Data gives the path of a public data set, which is kept beside the checkout.
+func Data(t testing.TB, name string) string {
+	t.Helper()
+	path := filepath.Join(Root(), "..", "shared", "data", name)
+	if _, err := os.Stat(path); err != nil {
+		Missing(t, "the public data set %s is not in ../shared/data", name)
+	}
+	return path
+}
+
+// Python runs a script in the environment that has pyarrow, DuckDB, pandas and Polars, and gives its output.
+func Python(t testing.TB, args ...string) string {
+	t.Helper()
+	python := Services(t, "path", "python")
+	if _, err := os.Stat(python); err != nil {
+		Missing(t, "Python's test packages are not installed: run scripts/services.sh install python")
+	}
+	var stderr strings.Builder
+	command := exec.Command(python, args...)
+	command.Stderr = &stderr
+	out, err := command.Output()
+	if err != nil {
+		t.Fatalf("python %v: %v\n%s%s", args, err, out, &stderr)
+	}
+	return string(out)
+}
+
+// S3 points the AWS variables at the test store, and at nothing else, and gives a new folder in it.
+func S3(t *testing.T) (endpoint, folder string) {
+	t.Helper()
+	if !strings.Contains(Services(t, "status", "s3"), "running") {
+		Missing(t, "the S3 store is not running: run make test, or scripts/services.sh start s3")
+	}
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
+			t.Setenv(name, "")
+		}
+	}
+	endpoint = Services(t, "url", "s3")
+	for name, setting := range map[string]string{
+		"AWS_ENDPOINT_URL": endpoint, "AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test-secret",
+		"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
+	} {
+		t.Setenv(name, setting)
+	}
+	return endpoint, "s3://lake/" + rand.Text()[:8]
+}
+
+// Temporal gives the address of the dev server, and keeps the user's own settings for Temporal out of the test.
+func Temporal(t *testing.T) string {
+	t.Helper()
+	if !strings.Contains(Services(t, "status", "temporal"), "running") {
+		Missing(t, "Temporal is not running: run make test, or scripts/services.sh start temporal")
+	}
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "TEMPORAL_") {
+			t.Setenv(name, "")
+			OK(t, os.Unsetenv(name))
+		}
+	}
+	t.Setenv("TEMPORAL_CONFIG_FILE", os.DevNull)
+	return Services(t, "url", "temporal")
+}

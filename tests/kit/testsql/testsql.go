@@ -1,0 +1,110 @@
+// Package testsql gives each test a database of its own, on the real servers of scripts/services.sh or in SQLite.
+package testsql
+
+import (
+	"crypto/rand"
+	"database/sql"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	_ "modernc.org/sqlite" // the driver
+
+	"github.com/cypherframe/cypherframe/tests/kit/testenv"
+)
+
+// The kinds of database.
+const (
+	Postgres = "postgres"
+	MySQL    = "mysql"
+	MariaDB  = "mariadb"
+	SQLite   = "sqlite"
+)
+
+// DB is one test's database.
+type DB struct {
+	// Kind is MySQL for MariaDB too, which Server tells apart.
+	Kind, Server, Name, URL string
+	t                       testing.TB
+	server                  *url.URL
+	program                 string
+}
+
+// Each runs a test on an empty database of every kind.
+func Each(t *testing.T, test func(*testing.T, *DB)) {
+	for _, kind := range []string{Postgres, MySQL, MariaDB, SQLite} {
+		t.Run(kind, func(t *testing.T) { test(t, New(t, kind)) })
+	}
+}
+
+// New makes an empty database, and drops it after the test.
+func New(t testing.TB, kind string) *DB {
+	t.Helper()
+	db := &DB{Kind: strings.Replace(kind, MariaDB, MySQL, 1), Server: kind, t: t}
+	if kind == SQLite {
+		db.Name = filepath.Join(t.TempDir(), "a #1?.db")
+		db.URL = "sqlite:" + db.Name
+		return db
+	}
+	if !strings.Contains(testenv.Services(t, "status", kind), "running") {
+		testenv.Missing(t, "%s is not running: run make test, or scripts/services.sh start %[1]s", kind)
+	}
+	if db.server, db.program = testenv.Must(url.Parse(testenv.Services(t, "url", kind))), kind; kind != MariaDB {
+		db.program = testenv.Services(t, "path", kind) + map[string]string{Postgres: "/psql", MySQL: "/mysql"}[kind]
+	}
+	db.Name = "test_" + strings.ToLower(rand.Text()[:8])
+	db.URL = db.server.String() + "/" + db.Name
+	db.Create()
+	t.Cleanup(func() {
+		db.client("", map[string]string{Postgres: "DROP DATABASE " + db.Name + " WITH (FORCE)", MySQL: "DROP DATABASE " + db.Name}[db.Kind])
+	})
+	return db
+}
+
+// Create makes the database again, on a server that has lost it in a restart.
+func (db *DB) Create() { db.client("", "CREATE DATABASE "+db.Name) }
+
+// Run runs statements in the database's own client. Double quotes are for names, even in MySQL.
+func (db *DB) Run(script string) {
+	db.t.Helper()
+	if db.Kind != SQLite {
+		db.client(db.Name, script)
+		return
+	}
+	file := testenv.Must(sql.Open("sqlite", (&url.URL{Scheme: "file", Path: db.Name}).String()))
+	_, err := file.Exec(script)
+	testenv.OK(db.t, err)
+	testenv.OK(db.t, file.Close())
+}
+
+func (db *DB) client(name, script string) {
+	db.t.Helper()
+	host, port, user := db.server.Hostname(), db.server.Port(), db.server.User.Username()
+	command := exec.Command(db.program, "-Xq", "-v", "ON_ERROR_STOP=1", "-h", host, "-p", port, "-U", user, "-d", name)
+	if db.Kind == MySQL {
+		command = exec.Command(db.program, "--no-defaults", "-h", host, "-P", port, "-u", user, "--database="+name, "--default-character-set=utf8mb4",
+			"--init-command=SET sql_mode = 'ANSI_QUOTES,NO_BACKSLASH_ESCAPES,ALLOW_INVALID_DATES'")
+	}
+	password, _ := db.server.User.Password()
+	command.Env, command.Stdin = []string{"PGPASSWORD=" + password, "PGCLIENTENCODING=UTF8", "MYSQL_PWD=" + password}, strings.NewReader(script)
+	if out, err := command.CombinedOutput(); err != nil {
+		db.t.Fatalf("%s: %v\n%s", db.Kind, err, out)
+	}
+}
+
+// Chinook fills the database with Luis Rocha's sample of a music shop.
+func (db *DB) Chinook() *DB {
+	db.t.Helper()
+	file := map[string]string{Postgres: "PostgreSql.sql", MySQL: "MySql.sql", SQLite: "Sqlite.sqlite"}[db.Kind]
+	content := testenv.Must(os.ReadFile(testenv.Data(db.t, "chinook/Chinook_"+file)))
+	if db.Kind == SQLite {
+		testenv.OK(db.t, os.WriteFile(db.Name, content, 0o644))
+		return db
+	}
+	// What comes before the first table makes a database of its own.
+	db.Run(string(content[strings.Index(string(content), "CREATE TABLE"):]))
+	return db
+}
