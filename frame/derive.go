@@ -78,7 +78,7 @@ func (s *Stream) FillNull(values map[string]any) (*Stream, error) {
 }
 
 // Derive adds a column, or replaces the one of that name, with the results of an expr-lang
-// expression such as "price * count". docs/frames.md has the rules.
+// expression such as "price * count". docs/guides/frames.md has the rules.
 func (f *Frame) Derive(name, expression string) (*Frame, error) {
 	return f.through(func(s *Stream) (*Stream, error) { return s.Derive(name, expression) })
 }

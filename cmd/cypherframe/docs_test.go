@@ -18,11 +18,16 @@ import (
 	"github.com/cypherframe/cypherframe/tests/kit/testsync"
 )
 
+// docPages lists the Markdown files in docs and its folders.
+func docPages() []string {
+	return slices.Concat(Must(filepath.Glob(Root()+"/docs/*.md")), Must(filepath.Glob(Root()+"/docs/*/*.md")))
+}
+
 // blocks gives the fenced blocks of a language, by page.
 func blocks(language string) map[string][]string {
 	fence := regexp.MustCompile("(?s)```" + language + "\n(.*?)```")
 	found := map[string][]string{}
-	for _, page := range append(Must(filepath.Glob(Root()+"/docs/*.md")), Root()+"/README.md") {
+	for _, page := range append(docPages(), Root()+"/README.md") {
 		for _, m := range fence.FindAllStringSubmatch(string(Must(os.ReadFile(page))), -1) {
 			found[filepath.Base(page)] = append(found[filepath.Base(page)], m[1])
 		}
@@ -110,7 +115,11 @@ func TestThePictureInTheReadmeIsRealOutput(t *testing.T) {
 
 func TestLinksInDocsLeadSomewhere(t *testing.T) {
 	link, heading, punctuation := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`), regexp.MustCompile(`(?m)^#+ (.*)`), regexp.MustCompile(`[^\w -]`)
-	for _, page := range slices.Concat(Must(filepath.Glob(Root()+"/*.md")), Must(filepath.Glob(Root()+"/*/*.md"))) {
+	var pages []string
+	for _, pattern := range []string{"/*.md", "/*/*.md", "/docs/*/*.md"} {
+		pages = append(pages, Must(filepath.Glob(Root()+pattern))...)
+	}
+	for _, page := range pages {
 		for _, m := range link.FindAllStringSubmatch(string(Must(os.ReadFile(page))), -1) {
 			target := filepath.Join(filepath.Dir(page), cmp.Or(m[1], filepath.Base(page)))
 			_, err := os.Stat(target)

@@ -1,7 +1,7 @@
 // Package bulk writes a graph as the files of Neo4j's offline importer, neo4j-admin database import full.
 //
 // It folds rows with one key, and sets aside dangling relationships, as a load
-// into an empty database would, so the importer has nothing to skip. docs/bulk.md has the format.
+// into an empty database would, so the importer has nothing to skip. docs/guides/bulk.md has the format.
 package bulk
 
 import (

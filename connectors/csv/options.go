@@ -1,7 +1,7 @@
 // Package csv reads and writes delimited text: CSV, TSV and their relatives.
 //
 // Types are inferred from every cell, and what could mean two things is never
-// guessed. What Write writes, Open restores. The rules are in docs/csv.md.
+// guessed. What Write writes, Open restores. The rules are in docs/reference/csv.md.
 package csv
 
 import (

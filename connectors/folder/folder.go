@@ -1,7 +1,7 @@
 // Package folder keeps a whole graph as a folder of Parquet files and their mapping, graph.yaml.
 //
 // That file is data: it can hold no statement, no variable, no path outside
-// the folder and no mapping that deletes. docs/copying.md has the format.
+// the folder and no mapping that deletes. docs/guides/copying.md has the format.
 package folder
 
 import (

@@ -1,6 +1,6 @@
 // Package gremlin reads Azure Cosmos DB's Gremlin API, or a Gremlin Server, as a graph.
 //
-// Each vertex label and each edge label is a table. It only reads. docs/gremlin.md has the rules.
+// Each vertex label and each edge label is a table. It only reads. docs/guides/gremlin.md has the rules.
 package gremlin
 
 import (

@@ -1,4 +1,4 @@
-// Package kafka carries change events through a Kafka topic. docs/kafka.md has the rules.
+// Package kafka carries change events through a Kafka topic. docs/guides/kafka.md has the rules.
 //
 // It writes the JSON of Neo4j Streams. It reads that, and the CDC JSON of the Neo4j Connector for Kafka.
 package kafka

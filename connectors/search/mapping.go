@@ -91,7 +91,7 @@ func readMapping(name string, warn func(string)) (*mapping, error) {
 	case err != nil:
 		return nil, faults{err}
 	case len(unknown) > 0: // it may be a misspelt blacklist
-		return nil, faults{errors.New(unknown[0] + ": mend or remove it; docs/search.md lists the keys")}
+		return nil, faults{errors.New(unknown[0] + ": mend or remove it; docs/guides/search.md lists the keys")}
 	case len(file.Nodes)+len(file.Relationships) == 0:
 		return nil, faults{fmt.Errorf("%s has no node_mappings and no relationship_mappings, so it would index nothing", name)}
 	case d.Key != "" && d.ArticleKey != "" && d.Key != d.ArticleKey:

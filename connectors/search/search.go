@@ -1,4 +1,4 @@
-// Package search keeps a graph in Elasticsearch or OpenSearch, by a mapping file of GraphAware's module. docs/search.md has the rules.
+// Package search keeps a graph in Elasticsearch or OpenSearch, by a mapping file of GraphAware's module. docs/guides/search.md has the rules.
 package search
 
 import (

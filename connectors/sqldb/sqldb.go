@@ -1,7 +1,7 @@
 // Package sqldb reads PostgreSQL, MySQL, MariaDB and SQLite as a graph.
 //
 // Tables become labels, primary keys become keys, foreign keys and join tables
-// become relationships. It only reads. docs/sql.md has the rules.
+// become relationships. It only reads. docs/guides/sql.md has the rules.
 package sqldb
 
 import (

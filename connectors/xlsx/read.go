@@ -1,5 +1,5 @@
 // Package xlsx reads and writes Excel workbooks. A sheet is a table, whose cells keep their own types.
-// The rules are in docs/excel.md.
+// The rules are in docs/reference/excel.md.
 package xlsx
 
 import (

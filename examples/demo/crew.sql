@@ -1,4 +1,4 @@
--- A small SQLite database, for docs/sql.md.
+-- A small SQLite database, for docs/guides/sql.md.
 CREATE TABLE ships (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, launched DATE, price DECIMAL(10, 2));
 CREATE TABLE sailors (id INTEGER PRIMARY KEY, name TEXT NOT NULL, reports_to INTEGER REFERENCES sailors);
 CREATE TABLE sails_on (sailor_id INTEGER REFERENCES sailors, ship_id INTEGER REFERENCES ships, role TEXT, PRIMARY KEY (sailor_id, ship_id));

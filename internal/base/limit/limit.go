@@ -1,4 +1,4 @@
-// Package limit has the limits that several packages keep to. docs/limits.md lists them all.
+// Package limit has the limits that several packages keep to. docs/reference/limits.md lists them all.
 package limit
 
 import "fmt"

@@ -46,7 +46,7 @@ func respell(source string) (_ string, err error) {
 			}
 			return strings.TrimRight(t, "lLdDfF")
 		case t == "T" || t == "new" || t == "#" || t == "@":
-			err = errors.New("it calls Java, which a mapping cannot: docs/search.md lists the functions")
+			err = errors.New("it calls Java, which a mapping cannot: docs/guides/search.md lists the functions")
 		case t == "`" || t == "//" || t == "/*":
 			err = errUnsupported
 		case words[strings.ToLower(t)] != "":

@@ -135,7 +135,7 @@ func (c *translator) apply(fn function, nodes ...ast.Node) (ast.Node, error) {
 	return c.call(fn, args...), err
 }
 
-var errUnsupported = errors.New("it has a construct that a mapping cannot use: docs/search.md lists the functions and operators")
+var errUnsupported = errors.New("it has a construct that a mapping cannot use: docs/guides/search.md lists the functions and operators")
 
 func (c *translator) translate(n ast.Node) (ast.Node, error) {
 	if receiver, name, args, ok := callOf(n); ok {
