@@ -3,9 +3,16 @@
 // and the two seams of a pipeline, Source and Target.
 package graph
 
+// The steps that most jobs have. A job may have others, and may add the name of a table.
+const (
+	StepReading  = "reading"
+	StepChecking = "checking"
+	StepWriting  = "writing"
+)
+
 // Progress tells how far a job is. A job calls its callback from one goroutine at a time, and waits for it.
 type Progress struct {
-	// Step is what the job is doing, such as "reading" or "writing".
+	// Step is what the job is doing, such as StepReading or StepWriting.
 	Step string
 	// Done counts the step's rows so far.
 	Done int64

@@ -55,7 +55,29 @@ type Reject struct {
 	// Column is empty if the cause lies in no one column.
 	Column string `json:"column,omitempty"`
 	Cause  string `json:"cause"`
+	// Kind and Err are for code, as Cause is for people. Neither is stored, so a row that was rejected by an earlier
+	// run or on another machine has only its Cause.
+	Kind RejectKind `json:"-"`
+	Err  error      `json:"-"`
 }
+
+// RejectKind tells what is wrong with a row.
+type RejectKind string
+
+// The kinds of bad row.
+const (
+	// RejectInvalid is a row with a value that cannot be read, converted or stored, or with no key.
+	RejectInvalid RejectKind = "invalid"
+	// RejectUnmatched is a row that does not find the one node or relationship that it needs.
+	RejectUnmatched RejectKind = "unmatched"
+	// RejectConflict is a row that clashes with another row, or with what is stored.
+	RejectConflict RejectKind = "conflict"
+	// RejectServer is a row that the server has refused.
+	RejectServer RejectKind = "server"
+)
+
+// Unwrap gives Err.
+func (r Reject) Unwrap() error { return r.Err }
 
 func (r Reject) Error() string {
 	if r.Column == "" {

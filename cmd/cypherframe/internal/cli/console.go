@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -28,12 +30,12 @@ func errorText(err error) string {
 	if err == nil {
 		return ""
 	}
-	return hide(err.Error())
+	return hide(respell(err.Error()))
 }
 
 // say writes to standard error what is safe to show: no password in a URL, and nothing that a terminal would act on.
 func (c console) say(format string, args ...any) {
-	for line := range strings.Lines(hide(fmt.Sprintf(format, args...))) {
+	for line := range strings.Lines(hide(respell(fmt.Sprintf(format, args...)))) {
 		_, _ = fmt.Fprintln(c.err, value.Printable(strings.TrimRight(line, "\r\n"))) // there is nowhere else to tell
 	}
 }
@@ -50,24 +52,41 @@ func (c console) print(result any, asJSON bool) error {
 		_, err := fmt.Fprintln(c.out, result)
 		return err
 	}
-	encoder := json.NewEncoder(c.out)
+	encoded, err := encodeJSON(result)
+	if err != nil {
+		return err
+	}
+	_, err = c.out.Write(encoded)
+	return err
+}
+
+// encodeJSON gives one line.
+func encodeJSON(v any) ([]byte, error) {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(result)
+	err := encoder.Encode(v)
+	return line.Bytes(), err
 }
 
 // report prints the account of a job: with --json, always, and with its error; otherwise if it is worth showing.
 func (c console) report(report any, failure string, asJSON, worthShowing bool) error {
-	if !asJSON && !worthShowing {
-		return nil
-	} else if !asJSON || failure == "" {
-		return c.print(report, asJSON)
+	if !asJSON {
+		if !worthShowing {
+			return nil
+		}
+		return c.print(respell(fmt.Sprint(report)), false)
 	}
-	// Two objects become one, so that the report's keys keep their order.
-	var own, more strings.Builder
-	if err := errors.Join(console{out: &own}.print(report, true), console{out: &more}.print(map[string]string{"error": failure}, true)); err != nil {
+	encoded, err := encodeJSON(report)
+	if err != nil {
 		return err
 	}
-	_, err := io.WriteString(c.out, strings.TrimSuffix(own.String(), "}\n")+","+more.String()[1:])
+	if failure != "" {
+		// Two objects become one, so that the report's keys keep their order.
+		more, _ := encodeJSON(map[string]string{"error": failure}) // strings cannot fail
+		encoded = slices.Concat(bytes.TrimSuffix(encoded, []byte("}\n")), []byte(","), more[1:])
+	}
+	_, err = c.out.Write(respellJSON(encoded))
 	return err
 }
 

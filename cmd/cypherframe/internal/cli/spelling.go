@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/cypherframe/cypherframe/internal/base/diag"
+)
+
+// optionFlags gives the flag for each option that the library's messages name. A verb formats the value.
+var optionFlags = map[diag.Option]string{
+	diag.Resume:            "--resume",
+	diag.Restart:           "--restart",
+	diag.Rejects:           "--rejects",
+	diag.WorkDir:           "--work-dir",
+	diag.Cast:              "--cast '%v'",
+	diag.Constraints:       "--constraints %v",
+	diag.AllowUnmatched:    "--allow-unmatched",
+	diag.ReadWorkers:       "--read-workers %v",
+	diag.Cluster:           "--temporal",
+	diag.Job:               "--job %v",
+	diag.Merge:             "--merge",
+	diag.Tables:            "--tables '%v'",
+	diag.Labels:            "--labels %v",
+	diag.Types:             "--types %v",
+	diag.ExcludeProperties: "--exclude-properties",
+
+	diag.Key:             "--key %v",
+	diag.Mode:            "--mode %v",
+	diag.Detach:          "--detach",
+	diag.LabelColumn:     "--label-column '%v'",
+	diag.Properties:      "--property %v",
+	diag.Type:            "--type",
+	diag.RelationshipKey: "--key %v",
+	diag.Endpoints:       "--endpoints %v",
+	diag.Replace:         "--replace %v",
+	diag.SourceLabel:     "--source",
+	diag.SourceKey:       "--source-key",
+	diag.TargetLabel:     "--target",
+	diag.TargetKey:       "--target-key",
+
+	diag.Exact:        "--exact",
+	diag.QueryCast:    "--cast '%v'",
+	diag.QueryColumns: "--columns",
+	diag.CAFile:       "--ca-file",
+
+	diag.InputFormat: "--input-format %v",
+	diag.Columns:     "--columns",
+	diag.Member:      "--member '%v'",
+	diag.Sheet:       "--sheet",
+	diag.ReadCast:    "--cast '%v'",
+	diag.Delimiter:   "--delimiter %v",
+	diag.Separator:   "--delimiter %v",
+	diag.Quotes:      "--quotes %v",
+	diag.Decimal:     "--decimal %q",
+	diag.DateOrder:   "--date-order %v",
+	diag.Encoding:    "--encoding %v",
+	diag.HeaderLine:  "--header-line %v",
+	diag.NoHeader:    "--no-header",
+	diag.Names:       "--names",
+	diag.HeaderFile:  "--header-file",
+	diag.Null:        "--null %v",
+
+	diag.OutputFormat:  "--format %v",
+	diag.WriteExact:    "--exact",
+	diag.Verbatim:      "--verbatim",
+	diag.Spreadsheet:   "--spreadsheet",
+	diag.PlainHeadings: "--plain-headings",
+
+	diag.NoCopy:         "--no-copy",
+	diag.Repair:         "--repair",
+	diag.Capture:        "--capture %v",
+	diag.BatchSize:      "--batch-size",
+	diag.Coordinates:    "--coordinates %v",
+	diag.Strategy:       "--strategy %v",
+	diag.SinkMerge:      "--merge",
+	diag.MarkerLabel:    "--id-label %q",
+	diag.MarkerProperty: "--id-property %q",
+	diag.SinkLabels:     "--labels %v",
+	diag.SinkTypes:      "--types %v",
+	diag.Routes:         "--route %v",
+
+	diag.FloatDecimals: "--decimals float",
+	diag.IDProperty:    "--id-property",
+	diag.MappingsFile:  "--mappings",
+	diag.VerifyRepair:  "--repair",
+}
+
+// asFlag spells a setting for the command line, or gives "" if it is none of ours.
+func asFlag(s diag.Setting) string {
+	format := optionFlags[s.Option]
+	flag, _, _ := strings.Cut(format, " ")
+	switch {
+	case !strings.Contains(format, "%"):
+		return format
+	case s.Value == nil:
+		return flag
+	case s.Key != "":
+		return fmt.Sprintf(format, fmt.Sprint(s.Key, "=", s.Value))
+	}
+	return fmt.Sprintf(format, s.Value)
+}
+
+// respell puts flags in the place of the library's options.
+func respell(text string) string { return diag.Respell(text, asFlag) }
+
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// respellJSON respells each string of a JSON text, and keeps the order of its keys.
+func respellJSON(encoded []byte) []byte {
+	return jsonString.ReplaceAllFunc(encoded, func(literal []byte) []byte {
+		var text string
+		if json.Unmarshal(literal, &text) != nil || respell(text) == text {
+			return literal
+		}
+		respelled, _ := encodeJSON(respell(text)) // a string cannot fail
+		return bytes.TrimSpace(respelled)
+	})
+}
