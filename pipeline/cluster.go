@@ -225,9 +225,6 @@ func (r *run) spreadOutputs(ctx context.Context, tables []*table) error {
 
 // spreader is for the target.
 func (r *run) spreader() *cluster.Spread {
-	if r.work.cluster == nil {
-		return nil
-	}
 	var rejects []kept
 	return &cluster.Spread{
 		Machines: r.work.cluster.Machines,

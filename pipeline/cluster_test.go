@@ -49,17 +49,18 @@ func (m *machines) options(opts pipeline.Options) pipeline.Options {
 func (m *machines) run(opts pipeline.Options) (*pipeline.Report, error) {
 	opts = m.options(opts)
 	c := &cluster.Cluster{Folder: filepath.Join(m.folder, "shared"), Storage: storage.Local{}, Run: "one", Machines: func(context.Context) int { return 3 }, Held: func(context.Context) error { return nil }}
+	opts.Cluster = c
 	c.Spread = func(ctx context.Context, name string, tasks, _ int, _ func(int, int64)) error {
 		if m.stages = append(m.stages, tasks); m.before != nil {
 			if err := m.before(len(m.stages)); err != nil {
 				return err
 			}
 		}
-		stage := Must(cluster.OpenStage(ctx, m.parse(), opts, name))
+		stage := Must(m.parse().OpenStage(ctx, opts, name))
 		m.t.Cleanup(func() { _ = stage.Close() })
 		var group errgroup.Group
 		for task := range tasks {
-			do := func() error { return stage.Do(m.t.Context(), task, func(int64) {}) }
+			do := func() error { return stage.Do(m.t.Context(), task, func(int64) {}, c.Held) }
 			m.late = append(m.late, do)
 			group.Go(func() (err error) {
 				var twin sync.WaitGroup
@@ -71,7 +72,7 @@ func (m *machines) run(opts pipeline.Options) (*pipeline.Report, error) {
 		}
 		return group.Wait()
 	}
-	return m.parse().Run(cluster.With(m.t.Context(), c), opts)
+	return m.parse().Run(m.t.Context(), opts)
 }
 
 func sameReports(t *testing.T, got, want *pipeline.Report) {

@@ -71,7 +71,10 @@ func (r *run) load(ctx context.Context) (err error) {
 	if err := r.work.held(ctx); err != nil {
 		return err
 	}
-	return r.work.explain(r.target.Load(cluster.With(ctx, r.spreader()), job))
+	if target, ok := r.target.(cluster.Divisible); ok && r.work.cluster != nil {
+		return r.work.explain(target.LoadSpread(ctx, job, r.spreader()))
+	}
+	return r.work.explain(r.target.Load(ctx, job))
 }
 
 // afterWriting keeps only the text of an error whose kind would promise that nothing has changed.

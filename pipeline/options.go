@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/cluster"
 )
 
 // Options say how to run a job. All but Files may be left out.
@@ -34,6 +35,9 @@ type Options struct {
 	// WorkDir holds the job's work folder. It is the system's temporary folder unless set.
 	WorkDir  string
 	Progress func(graph.Progress)
+
+	// Cluster is how the command's worker passes its scheduler, whose type is internal. Other callers leave it nil.
+	Cluster any
 }
 
 // ErrRefused marks a job that would mix with other data or with another run. Nothing was written.
@@ -43,8 +47,15 @@ func refuse(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrRefused, fmt.Sprintf(format, args...))
 }
 
+func (o Options) cluster() *cluster.Cluster {
+	c, _ := o.Cluster.(*cluster.Cluster)
+	return c
+}
+
 func (o Options) check() error {
 	switch {
+	case o.Cluster != nil && o.cluster() == nil:
+		return errors.New("the option Cluster is only for the command's worker: leave it nil")
 	case o.Files == nil:
 		return errors.New("a job needs the option Files: pass file.Files{}")
 	case o.Resume && o.Restart:

@@ -111,7 +111,14 @@ func mayPass(ctx context.Context, err error) error {
 	return err
 }
 
-// openedStage is a cluster.Stage.
+// Stage is some tasks of a job on many machines, as one machine sees them. Only the command's worker uses it.
+type Stage interface {
+	// Do runs one task, and tells of its rows so far. It may be called from several goroutines.
+	// Held must fail once the task has been given to another machine.
+	Do(ctx context.Context, task int, progress func(rows int64), held func(context.Context) error) error
+	Close() error
+}
+
 type openedStage struct {
 	name string
 	file stage
@@ -119,16 +126,14 @@ type openedStage struct {
 	mu   sync.Mutex // guards the run's sources and its target
 }
 
-func init() {
-	cluster.OpenStage = func(ctx context.Context, p, opts any, name string) (cluster.Stage, error) {
-		return openStage(ctx, p.(*Pipeline), opts.(Options), name)
+// OpenStage is for the command's worker, and needs Options.Cluster. For a copy, the pipeline has only From and To.
+func (p *Pipeline) OpenStage(ctx context.Context, opts Options, name string) (Stage, error) {
+	if opts.cluster() == nil {
+		return nil, errors.New("a stage needs the option Cluster")
 	}
-}
-
-func openStage(ctx context.Context, p *Pipeline, opts Options, name string) (cluster.Stage, error) {
 	s := &openedStage{name: name, run: &run{Pipeline: p, opts: opts}}
 	r := s.run
-	r.work = sharedWork(cluster.From[cluster.Cluster](ctx), opts)
+	r.work = sharedWork(opts.cluster(), opts)
 	switch found, err := r.work.load(ctx, name+".json", &s.file); {
 	case err != nil:
 		return nil, mayPass(ctx, err)
@@ -159,7 +164,7 @@ func (s *openedStage) Close() error {
 	return nil
 }
 
-func (s *openedStage) Do(ctx context.Context, number int, progress func(rows int64)) error {
+func (s *openedStage) Do(ctx context.Context, number int, progress func(rows int64), held func(context.Context) error) error {
 	if number < 0 || number >= len(s.file.Tasks) || s.run.tables[s.file.Tasks[number].Table] == nil {
 		return fmt.Errorf("the stage has no task %d", number)
 	}
@@ -175,7 +180,7 @@ func (s *openedStage) Do(ctx context.Context, number int, progress func(rows int
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)
-	if lost := s.run.work.store(ctx, task.Name+".json", o); lost != nil {
+	if lost := s.run.work.storeIf(ctx, task.Name+".json", o, held); lost != nil {
 		if o.Kept.File != "" {
 			_ = s.run.opts.Files.Remove(ctx, s.run.work.table(o.Kept.File).File) // scratch space
 		}

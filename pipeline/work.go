@@ -99,7 +99,7 @@ func sharedWork(c *cluster.Cluster, opts Options) *work {
 
 // openWork finds a job's folder by its identity, and locks it. Without an identity, it makes one to throw away.
 func openWork(ctx context.Context, opts Options, name, identity string) (_ *work, err error) {
-	if c := cluster.From[cluster.Cluster](ctx); c != nil && identity != "" {
+	if c := opts.cluster(); c != nil && identity != "" {
 		w := sharedWork(c, opts)
 		if err := w.storage.MakeFolder(ctx, w.path); err != nil {
 			return nil, fmt.Errorf("make the work folder: %w", err)
@@ -171,11 +171,16 @@ func (w *work) held(ctx context.Context) error {
 }
 
 func (w *work) store(ctx context.Context, name string, content any) error {
+	return w.storeIf(ctx, name, content, w.held)
+}
+
+// storeIf asks held just before the file appears.
+func (w *work) storeIf(ctx context.Context, name string, content any, held func(context.Context) error) error {
 	return w.explain(storage.WriteFile(ctx, w.storage, w.path+"/"+name, func(out io.Writer) error {
 		if err := json.NewEncoder(out).Encode(content); err != nil {
 			return err
 		}
-		return w.held(ctx)
+		return held(ctx)
 	}))
 }
 

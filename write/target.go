@@ -73,8 +73,11 @@ func (d database) Check(ctx context.Context, job *graph.Job) (faults []graph.Fau
 }
 
 // Load is as in graph.Target.
-func (d database) Load(ctx context.Context, job *graph.Job) (err error) {
-	l := &load{Job: job, conn: d.conn, completed: map[string]string{}, Spread: cluster.From[cluster.Spread](ctx)}
+func (d database) Load(ctx context.Context, job *graph.Job) error { return d.LoadSpread(ctx, job, nil) }
+
+// LoadSpread is as in cluster.Divisible.
+func (d database) LoadSpread(ctx context.Context, job *graph.Job, spread *cluster.Spread) (err error) {
+	l := &load{Job: job, conn: d.conn, completed: map[string]string{}, Spread: spread}
 	if l.Spread != nil {
 		if l.conn, err = tagged(ctx, d.conn, job.Name, ""); err != nil {
 			return err

@@ -82,8 +82,11 @@ type export struct {
 }
 
 // Load is as in graph.Target.
-func (f *folder) Load(ctx context.Context, job *graph.Job) error {
-	e := &export{folder: f, Job: job, Spread: cluster.From[cluster.Spread](ctx)}
+func (f *folder) Load(ctx context.Context, job *graph.Job) error { return f.LoadSpread(ctx, job, nil) }
+
+// LoadSpread is as in cluster.Divisible.
+func (f *folder) LoadSpread(ctx context.Context, job *graph.Job, spread *cluster.Spread) error {
+	e := &export{folder: f, Job: job, Spread: spread}
 	files, taken := map[string]string{}, names.Names{}
 	for _, s := range job.Steps() {
 		if files[s.Table] == "" {

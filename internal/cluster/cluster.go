@@ -1,11 +1,10 @@
 // Package cluster is how a job's work is handed to other machines. The pipeline, its targets and the
-// command's workers share it. It travels in the context, which keeps it out of the public API.
+// command's workers share it. A Cluster comes in pipeline.Options.
 package cluster
 
 import (
 	"context"
 	"errors"
-	"io"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/graph"
@@ -24,7 +23,7 @@ type Cluster struct {
 	// Spread has each task of a stage done by OpenStage and Do, at most so many at once, unless that is 0. It repeats a
 	// task whose machine is lost or whose error is ErrRetry. After any other, it cancels the rest, waits for them, and fails.
 	Spread func(ctx context.Context, stage string, tasks, atOnce int, progress func(tasks int, rows int64)) error
-	// Held fails once the run or the task of that context has been given to another machine.
+	// Held fails once the run has been given to another machine.
 	Held func(context.Context) error
 }
 
@@ -34,17 +33,6 @@ var (
 	// ErrTask is the error of a task that has failed for good. Its reason, which may show data, goes to the run by way of the work folder.
 	ErrTask = errors.New("a task has failed")
 )
-
-// Stage is one machine's hold on some tasks. It keeps the connections that they share.
-type Stage interface {
-	// Do runs one task, and tells of its rows so far. It may be called from several goroutines. After ErrRetry, open the stage anew.
-	Do(ctx context.Context, task int, progress func(rows int64)) error
-	io.Closer
-}
-
-// OpenStage is set by package pipeline, which imports this one. It takes the *pipeline.Pipeline as this machine parses it
-// or, for a copy, one with only From and To, and the pipeline.Options. Of the context's cluster, it needs Folder, Storage and Held.
-var OpenStage func(ctx context.Context, pipeline, options any, name string) (Stage, error)
 
 // Frozen is a graph.Source that gives all its pieces as of one moment.
 type Frozen interface {
@@ -56,6 +44,8 @@ type Frozen interface {
 
 // Divisible is a graph.Target that uses a Spread.
 type Divisible interface {
+	// LoadSpread is Load for a job on many machines, or on one if spread is nil.
+	LoadSpread(ctx context.Context, job *graph.Job, spread *Spread) error
 	// LoadPart runs on another machine, whose job has Name, Mapping, Open, Rejects, Warn, Progress and the options. It may be called again
 	// for one part, even while an earlier call is under way. Its result counts even with an error.
 	LoadPart(ctx context.Context, job *graph.Job, part string) (result string, err error)
@@ -77,17 +67,4 @@ type Spread struct {
 	Run func(ctx context.Context, tables, parts []string, atOnce int, progress func(rows int64)) (results []string, err error)
 	// Gather takes the place of the job's Rejects, for the rows that parts have rejected since its last call.
 	Gather func(ctx context.Context, step graph.Step) error
-}
-
-type key[T any] struct{}
-
-// With gives a context that carries a cluster for a job, or a spread for a load.
-func With[T Cluster | Spread](ctx context.Context, v *T) context.Context {
-	return context.WithValue(ctx, key[T]{}, v)
-}
-
-// From gives what the context carries, or nil on one machine.
-func From[T Cluster | Spread](ctx context.Context) *T {
-	v, _ := ctx.Value(key[T]{}).(*T)
-	return v
 }

@@ -217,17 +217,21 @@ var formats = map[string]format{
 			c.Spread = func(_ context.Context, stage string, _, _ int, _ func(int, int64)) error {
 				return errors.Join(os.Rename(dir+"/"+stage+".json", dir+"/stage.json"), errors.New("stop here"))
 			}
-			_, err := pipeline.Copy(cluster.With(t.Context(), c), pipeline.Transfer{From: ports(t, "."), To: at("out")}, options(t))
+			opts := options(t)
+			opts.Cluster = c
+			_, err := pipeline.Copy(t.Context(), pipeline.Transfer{From: ports(t, "."), To: at("out")}, opts)
 			Fails(t, err, "stop here")
 		},
 		open: func(t *testing.T, dir string) error {
 			p := &pipeline.Pipeline{From: ports(t, t.TempDir()), To: at("out")}
-			stage, err := cluster.OpenStage(cluster.With(t.Context(), shared(dir)), p, options(t), "stage")
+			opts := options(t)
+			opts.Cluster = shared(dir)
+			stage, err := p.OpenStage(t.Context(), opts, "stage")
 			if err != nil {
 				return err
 			}
 			var rows int64
-			OK(t, errors.Join(stage.Do(t.Context(), 0, func(n int64) { rows = n }), stage.Close()))
+			OK(t, errors.Join(stage.Do(t.Context(), 0, func(n int64) { rows = n }, context.Cause), stage.Close()))
 			Equal(t, rows, 2)
 			return nil
 		},

@@ -78,7 +78,7 @@ func (m *machine) lead(ctx context.Context, job temporal.Job, lead *temporal.Lea
 			return cause
 		}
 		s.Outcome = newOutcome(report, err)
-		if err := s.save(context.WithoutCancel(ctx), m.store, job.File, temporal.Held); err != nil {
+		if err := s.save(context.WithoutCancel(ctx), m.store, job.File, lead.Held); err != nil {
 			return fmt.Errorf("%w: store the report: %w", cluster.ErrRetry, err)
 		}
 	}
@@ -93,7 +93,10 @@ func (m *machine) run(ctx context.Context, s *submission, lead *temporal.Lead) (
 	if err != nil {
 		return &pipeline.Report{}, err
 	}
-	ctx = cluster.With(ctx, &cluster.Cluster{Folder: s.Folder, Storage: m.store, Held: temporal.Held, Run: lead.Run, Machines: lead.Machines, Spread: lead.Spread})
+	j.opts.Cluster = &cluster.Cluster{
+		Folder: s.Folder, Storage: m.store,
+		Held: lead.Held, Run: lead.Run, Machines: lead.Machines, Spread: lead.Spread,
+	}
 	if j.opts.Progress = lead.Progress; s.Copy == nil {
 		return p.Run(ctx, j.opts)
 	}
@@ -101,7 +104,7 @@ func (m *machine) run(ctx context.Context, s *submission, lead *temporal.Lead) (
 	return pipeline.Copy(ctx, j.transfer, j.opts)
 }
 
-func (m *machine) open(ctx context.Context, job temporal.Job, stage string) (cluster.Stage, error) {
+func (m *machine) open(ctx context.Context, job temporal.Job, stage string) (pipeline.Stage, error) {
 	s, err := loadSubmission(ctx, m.store, job.File)
 	if err != nil {
 		return nil, err
@@ -110,5 +113,6 @@ func (m *machine) open(ctx context.Context, job temporal.Job, stage string) (clu
 	if err != nil {
 		return nil, err
 	}
-	return cluster.OpenStage(cluster.With(ctx, &cluster.Cluster{Folder: s.Folder, Storage: m.store, Held: temporal.Held}), p, j.opts, stage)
+	j.opts.Cluster = &cluster.Cluster{Folder: s.Folder, Storage: m.store}
+	return p.OpenStage(ctx, j.opts, stage)
 }

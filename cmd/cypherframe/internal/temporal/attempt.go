@@ -34,14 +34,12 @@ var (
 	errStopping = errors.New("its worker is stopping")
 )
 
-type attemptKey struct{}
-
 // attend runs work, whose context ends when the activity is cancelled or given away, or the worker stops.
 func (c *Client) attend(ctx context.Context, work func(context.Context, *attempt) error) error {
 	a := &attempt{Client: c, token: activity.GetInfo(ctx).TaskToken}
 	stopping := activity.GetWorkerStopChannel(ctx)
 	beating, end := context.WithCancel(context.WithoutCancel(ctx))
-	ctx, a.stop = context.WithCancelCause(context.WithValue(ctx, attemptKey{}, a))
+	ctx, a.stop = context.WithCancelCause(ctx)
 	var beats sync.WaitGroup
 	defer beats.Wait()
 	defer end()
@@ -94,12 +92,8 @@ func (a *attempt) heartbeat(ctx context.Context) error {
 	return err
 }
 
-// Held fails unless the activity of a context is still this worker's. A failure ends it.
-func Held(ctx context.Context) error {
-	a, ok := ctx.Value(attemptKey{}).(*attempt)
-	if !ok {
-		return errReplaced
-	}
+// Held fails unless the activity is still this worker's. A failure ends it.
+func (a *attempt) Held(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx)
 	err := retry.Do(ctx, silence, isOutage, func() error { return a.heartbeat(ctx) })
 	if err != nil {

@@ -34,7 +34,7 @@ func (l *Lead) Machines(ctx context.Context) int {
 
 // endStage ends what an earlier lead has left.
 func (l *Lead) endStage(ctx context.Context) error {
-	if err := Held(ctx); err != nil {
+	if err := l.Held(ctx); err != nil {
 		return err
 	}
 	return l.terminate(ctx, stageID(l.ID))

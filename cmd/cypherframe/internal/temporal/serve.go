@@ -11,14 +11,14 @@ import (
 	sdk "go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/cypherframe/cypherframe/internal/cluster"
+	"github.com/cypherframe/cypherframe/pipeline"
 )
 
 // Work is what a worker does. The errors of its functions go into history.
 type Work struct {
 	// Lead runs a job to its end.
 	Lead func(ctx context.Context, job Job, lead *Lead) error
-	Open func(ctx context.Context, job Job, stage string) (cluster.Stage, error)
+	Open func(ctx context.Context, job Job, stage string) (pipeline.Stage, error)
 	// Passes tells the errors that are worth another attempt, and Hide takes the secrets out of one's text.
 	Passes func(error) bool
 	Hide   func(string) string
@@ -110,13 +110,13 @@ func (s *server) task(ctx context.Context, t task) error {
 		if stage.err != nil {
 			return stage.err
 		}
-		return stage.Do(ctx, t.Number, func(rows int64) { a.report(rows) })
+		return stage.Do(ctx, t.Number, func(rows int64) { a.report(rows) }, a.Held)
 	})
 }
 
 // opened is a stage that tasks on this worker share.
 type opened struct {
-	cluster.Stage
+	pipeline.Stage
 	once sync.Once
 	err  error
 	// users counts those that have it now, and uses all.

@@ -32,7 +32,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/cluster"
+	"github.com/cypherframe/cypherframe/pipeline"
 	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
@@ -42,15 +42,20 @@ var (
 	longStage = flag.Int("tasks", tasksInHistory+5, "the tasks of TestAHistoryStaysSmall")
 )
 
-type doer func(ctx context.Context, task int) error
+type holdCheck = func(context.Context) error
 
-func (d doer) Do(ctx context.Context, task int, _ func(int64)) error { return d(ctx, task) }
-func (doer) Close() error                                            { return nil }
+type doer func(ctx context.Context, task int, held holdCheck) error
+
+func (d doer) Do(ctx context.Context, task int, _ func(int64), held holdCheck) error {
+	return d(ctx, task, held)
+}
+
+func (doer) Close() error { return nil }
 
 var errPassing = errors.New("passing")
 
 // runStages runs a job of one stage on the real server, and gives the histories of both, oldest first.
-func runStages(t *testing.T, tasks int, do func(ctx context.Context, c *Client, id string, task int) error) (histories []*historypb.History, failure error) {
+func runStages(t *testing.T, tasks int, do func(ctx context.Context, c *Client, id string, task int, held holdCheck) error) (histories []*historypb.History, failure error) {
 	id := "test-" + rand.Text()[:8]
 	c := Must(Dial(t.Context(), Temporal(t), id))
 	defer c.Close()
@@ -63,8 +68,10 @@ func runStages(t *testing.T, tasks int, do func(ctx context.Context, c *Client, 
 			Lead: func(ctx context.Context, _ Job, lead *Lead) error {
 				return lead.Spread(ctx, "stage", tasks, 20, func(int, int64) {})
 			},
-			Open: func(context.Context, Job, string) (cluster.Stage, error) {
-				return doer(func(ctx context.Context, task int) error { return do(ctx, c, id, task) }), nil
+			Open: func(context.Context, Job, string) (pipeline.Stage, error) {
+				return doer(func(ctx context.Context, task int, held holdCheck) error {
+					return do(ctx, c, id, task, held)
+				}), nil
 			},
 			Passes: func(err error) bool { return errors.Is(err, errPassing) }, Hide: func(text string) string { return text }, Log: func(string, ...any) {}, Tasks: 20,
 		}, func() {})
@@ -100,7 +107,7 @@ func keep(t *testing.T, name string, histories []*historypb.History) {
 // A longer stage only has more histories, each like the first of this one.
 func TestAHistoryStaysSmall(t *testing.T) {
 	var done sync.Map
-	histories, failure := runStages(t, *longStage, func(_ context.Context, _ *Client, _ string, task int) error {
+	histories, failure := runStages(t, *longStage, func(_ context.Context, _ *Client, _ string, task int, _ holdCheck) error {
 		done.Store(task, true)
 		return nil
 	})
@@ -119,7 +126,7 @@ func TestAHistoryStaysSmall(t *testing.T) {
 func TestOnlyWhatMayPassIsRepeated(t *testing.T) {
 	var mu sync.Mutex
 	attempts, fault := map[int]int{}, errPassing
-	do := func(_ context.Context, _ *Client, _ string, task int) error {
+	do := func(_ context.Context, _ *Client, _ string, task int, _ holdCheck) error {
 		mu.Lock()
 		defer mu.Unlock()
 		if attempts[task]++; task == 1 && attempts[task] == 1 {
@@ -140,10 +147,10 @@ func TestOnlyWhatMayPassIsRepeated(t *testing.T) {
 }
 
 func TestCancel(t *testing.T) {
-	histories, failure := runStages(t, 1, func(ctx context.Context, c *Client, id string, _ int) error {
+	histories, failure := runStages(t, 1, func(ctx context.Context, c *Client, id string, _ int, held holdCheck) error {
 		OK(t, c.Cancel(ctx, id))
 		<-ctx.Done()
-		return errors.Join(ctx.Err(), Held(ctx))
+		return errors.Join(ctx.Err(), held(ctx))
 	})
 	Equal(t, errors.Is(failure, ErrCancelled), true)
 	keep(t, "cancelled", histories)
