@@ -1,4 +1,5 @@
-// Package conformance holds every connector to the contract of its role. A new one adds a line here for each role that it has.
+// Package conformance holds every connector to the contract of its role. A new one adds a line here
+// for each role that it has.
 package conformance
 
 import (
@@ -54,7 +55,8 @@ var sources = map[string]func(*testing.T) place{
 	"gremlin": func(t *testing.T) place {
 		testgraph.Whole(t, testgraph.Neo4j5) // the command's tests use this graph too
 		server := testgremlin.New(t, "other")
-		server.Run("a = g.addV('Port').property('n', 1).next(); (2..60).each { g.addV('Port').property('n', it).addE('HUB').to(a).iterate() }; null", nil)
+		server.Run("a = g.addV('Port').property('n', 1).next(); (2..60).each { g.addV('Port').property('n', "+
+			"it).addE('HUB').to(a).iterate() }; null", nil)
 		return place{gremlin.Connector(gremlin.Options{PieceRows: 20}), graph.Location{URL: server.URL}}
 	},
 }
@@ -100,7 +102,9 @@ var feeds = map[string]func(*testing.T) (open func() change.Source, happen func(
 	"kafka": func(t *testing.T) (func() change.Source, func(*testsync.Memory)) {
 		topic := testsync.NewTopic(t)
 		sink := closing(t, Must(kafka.NewSink(t.Context(), topic.Location, kafka.SinkOptions{})))
-		return func() change.Source { return Must(kafka.NewSource(t.Context(), topic.Location, kafka.SourceOptions{})) },
+		return func() change.Source {
+				return Must(kafka.NewSource(t.Context(), topic.Location, kafka.SourceOptions{}))
+			},
 			func(batch *testsync.Memory) { Must(testsync.Once(t, batch, sink, change.Options{})) }
 	},
 }
@@ -109,7 +113,9 @@ var neo4j = pipeline.Neo4j(nil, read.SourceOptions{})
 
 func sql(kind string) func(*testing.T) place {
 	return func(t *testing.T) place {
-		db, script := testsql.New(t, kind), `CREATE TABLE port (n int PRIMARY KEY, hub int, FOREIGN KEY (hub) REFERENCES port (n)); INSERT INTO port VALUES (1, NULL)`
+		db := testsql.New(t, kind)
+		script := `CREATE TABLE port (n int PRIMARY KEY, hub int, FOREIGN KEY (hub) REFERENCES port (n)); ` +
+			`INSERT INTO port VALUES (1, NULL)`
 		for n := 2; n <= ports; n++ {
 			script += fmt.Sprintf(", (%d, 1)", n)
 		}
@@ -121,13 +127,15 @@ func sql(kind string) func(*testing.T) place {
 func capture(way cdc.Capture) func(*testing.T) (func() change.Source, func(*testsync.Memory)) {
 	return func(t *testing.T) (func() change.Source, func(*testsync.Memory)) {
 		g := testsync.Source(t)
-		return func() change.Source { return Must(cdc.NewSource(t.Context(), g.DB, cdc.SourceOptions{Capture: way})) }, func(batch *testsync.Memory) {
-			if batch.Position == "first" {
-				g.Raw(t, "CREATE (:Port {name: 'Alder'})-[:FERRY]->(:Port {name: 'Brisk'})")
-			} else {
-				g.Raw(t, "MATCH (p:Port {name: 'Alder'}) SET p.name = 'Elder'")
+		return func() change.Source {
+				return Must(cdc.NewSource(t.Context(), g.DB, cdc.SourceOptions{Capture: way}))
+			}, func(batch *testsync.Memory) {
+				if batch.Position == "first" {
+					g.Raw(t, "CREATE (:Port {name: 'Alder'})-[:FERRY]->(:Port {name: 'Brisk'})")
+				} else {
+					g.Raw(t, "MATCH (p:Port {name: 'Alder'}) SET p.name = 'Elder'")
+				}
 			}
-		}
 	}
 }
 

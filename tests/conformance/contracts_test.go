@@ -59,12 +59,15 @@ func transfer(ctx context.Context, from, to place, opts pipeline.Options) (*pipe
 
 func TestFormats(t *testing.T) {
 	table := Must(frame.FromRows([]string{"n", "text", "x", "ok", "day", "list"}, [][]any{
-		{1, "a,\"b\"\n\u00e5", 0.1, true, schema.Date(1), []int{1, 2}}, {nil, "", 2.0, nil, nil, nil}, {-1 << 63, nil, nil, false, schema.Date(-1), []int{3}},
+		{1, "a,\"b\"\n\u00e5", 0.1, true, schema.Date(1), []int{1, 2}}, {nil, "", 2.0, nil, nil, nil},
+		{-1 << 63, nil, nil, false, schema.Date(-1), []int{3}},
 	}))
 	for _, extension := range formats {
 		t.Run(extension, func(t *testing.T) {
-			dir, ctx := t.TempDir(), t.Context()
-			name, exact := dir+"/t."+extension, file.WriteOptions{JSONL: jsonl.WriteOptions{Exact: true}}
+			dir := t.TempDir()
+			ctx := t.Context()
+			name := dir + "/t." + extension
+			exact := file.WriteOptions{JSONL: jsonl.WriteOptions{Exact: true}}
 			_, err := file.Open(ctx, name, file.ReadOptions{})
 			Equal(t, errors.Is(err, fs.ErrNotExist), true)
 			Fails(t, err, name)
@@ -72,13 +75,16 @@ func TestFormats(t *testing.T) {
 			// A write that fails leaves the old file, and nothing else.
 			OK(t, file.Write(ctx, name, table.Stream(), exact))
 			broken := errors.New("broken")
-			failing := Must(frame.NewStream(frame.Producer{Schema: table.ArrowSchema(), Next: func() (arrow.Record, error) { return nil, broken }}))
+			failing := Must(frame.NewStream(frame.Producer{
+				Schema: table.ArrowSchema(), Next: func() (arrow.Record, error) { return nil, broken },
+			}))
 			Equal(t, errors.Is(file.Write(ctx, name, failing, exact), broken), true)
 			Equal(t, errors.Is(file.Write(cancelled(t), name, table.Head(1).Stream(), exact), context.Canceled), true)
 			Equal(t, len(Must(os.ReadDir(dir))), 1)
 			got := Must(Must(file.Open(ctx, name, file.ReadOptions{})).Collect())
 			SameTable(t, Must(got.Select("n", "text", "x", "ok", "list")), Must(table.Drop("day")))
-			SameTable(t, Must(Must(file.Open(ctx, name, file.ReadOptions{Columns: []string{"x", "n"}})).Collect()), Must(table.Select("x", "n")))
+			SameTable(t, Must(Must(file.Open(ctx, name, file.ReadOptions{Columns: []string{"x", "n"}})).Collect()),
+				Must(table.Select("x", "n")))
 			_, err = file.Open(ctx, name, file.ReadOptions{Columns: []string{"nothing"}})
 			Fails(t, err, `"nothing"`)
 		})
@@ -87,19 +93,23 @@ func TestFormats(t *testing.T) {
 
 func TestSources(t *testing.T) {
 	each(t, sources, func(t *testing.T, fill func(*testing.T) place) {
-		p, ctx := fill(t), t.Context()
-		first, second := closing(t, Must(p.Source(ctx, p.at))), closing(t, Must(p.Source(ctx, p.at)))
+		p := fill(t)
+		ctx := t.Context()
+		first := closing(t, Must(p.Source(ctx, p.at)))
+		second := closing(t, Must(p.Source(ctx, p.at)))
 		layout := Must(first.Describe(ctx, graph.Selection{}))
 		Equal(t, Must(second.Describe(ctx, graph.Selection{})), layout)
 		Equal(t, [2]int{len(layout.Nodes), len(layout.Relationships)}, [2]int{1, 1})
 
-		// Pieces hold each row once, go through a checkpoint with no secret, and are read by another process, side by side.
+		// Pieces hold each row once, go through a checkpoint with no secret, and are read by
+		// another process, side by side.
 		table := layout.Tables[layout.Nodes[0].Table]
 		stored := Must(json.Marshal(Must(first.Pieces(ctx, table))))
 		Equal(t, regexp.MustCompile("test-password|secret").Match(stored), false)
 		var pieces []graph.Piece
 		OK(t, json.Unmarshal(stored, &pieces))
-		found, group := make([][]any, len(pieces)), errgroup.Group{}
+		found := make([][]any, len(pieces))
+		group := errgroup.Group{}
 		for i, piece := range pieces {
 			group.Go(func() (err error) {
 				found[i], err = numbers(second.Read(ctx, table, piece))
@@ -107,16 +117,20 @@ func TestSources(t *testing.T) {
 			})
 		}
 		OK(t, group.Wait())
-		all := slices.SortedFunc(slices.Values(slices.Concat(found...)), func(a, b any) int { return cmp.Compare(a.(int64), b.(int64)) })
+		all := slices.SortedFunc(slices.Values(slices.Concat(found...)), func(a, b any) int {
+			return cmp.Compare(a.(int64), b.(int64))
+		})
 		Same(t, all, column.Values(func(i int) any { return i + 1 }, ports))
 		_, err := numbers(second.Read(cancelled(t), table, pieces[0]))
 		Equal(t, errors.Is(err, context.Canceled), true)
 
-		export, opts := targets["folder"](t), options(t)
+		export := targets["folder"](t)
+		opts := options(t)
 		report := Must(transfer(ctx, p, export, opts))
 		Equal(t, [2]int64{report.Steps[0].Written, report.Rejected()}, [2]int64{ports, 0})
 		both := between(p, export, &opts)
-		Says(t, []string{Must(pipeline.Verify(ctx, both, opts)).String()}, "no difference in 60 nodes and 59 relationships")
+		Says(t, []string{Must(pipeline.Verify(ctx, both, opts)).String()},
+			"no difference in 60 nodes and 59 relationships")
 	})
 }
 
@@ -141,7 +155,10 @@ func (s stopping) Load(ctx context.Context, job *graph.Job) error {
 
 func TestTargets(t *testing.T) {
 	each(t, targets, func(t *testing.T, empty func(*testing.T) place) {
-		from, to, ctx, opts := sources["sqlite"](t), empty(t), t.Context(), options(t)
+		from := sources["sqlite"](t)
+		to := empty(t)
+		ctx := t.Context()
+		opts := options(t)
 		status := func() [2]bool {
 			s := Must(closing(t, Must(to.Target(ctx, to.at))).Status(ctx, "copy"))
 			return [2]bool{s.HasData, s.Unfinished != ""}
@@ -179,7 +196,8 @@ func TestTargets(t *testing.T) {
 
 func TestSinks(t *testing.T) {
 	each(t, sinks, func(t *testing.T, empty func(*testing.T) func() change.Sink) {
-		open, ctx := empty(t), t.Context()
+		open := empty(t)
+		ctx := t.Context()
 		session := func(sink change.Sink) *change.Session {
 			return &change.Session{Source: "memory", Sink: sink.Name(), Warn: func(string) {}}
 		}
@@ -191,7 +209,8 @@ func TestSinks(t *testing.T) {
 		batch := func(m *testsync.Memory) *change.Batch {
 			return &change.Batch{Events: m.Events, Position: m.Position, Phase: change.Following, CaughtUp: true}
 		}
-		twin, earlier := start(""), start("")
+		twin := start("")
+		earlier := start("")
 		OK(t, earlier.Apply(ctx, batch(testsync.Ports())))
 		Fails(t, twin.Apply(ctx, batch(testsync.Ports())))
 		later := start("first")
@@ -209,7 +228,8 @@ func TestFeeds(t *testing.T) {
 		open, happen := empty(t)
 		to := testgraph.Whole(t, testgraph.Neo4j4)
 		events := func() int64 {
-			return Must(testsync.Once(t, open(), Must(cdc.NewSink(to.DB, cdc.SinkOptions{})), change.Options{})).Events()
+			return Must(testsync.Once(t, open(), Must(cdc.NewSink(to.DB, cdc.SinkOptions{})), change.Options{})).
+				Events()
 		}
 		happen(testsync.Ports())
 		Equal(t, [2]int64{events(), events()}, [2]int64{3, 0})

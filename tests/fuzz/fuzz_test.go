@@ -1,5 +1,6 @@
-// Package fuzz has the fuzzers of the parsers that a user's input reaches through the public API. Those of CSV, Kafka records, Gremlin
-// replies, search expressions and SQL parameters are beside their code. A plain test run tries the seeds, and the findings in testdata.
+// Package fuzz has the fuzzers of the parsers that a user's input reaches through the public API. Those of CSV, Kafka
+// records, Gremlin replies, search expressions and SQL parameters are beside their code. A plain test run tries the
+// seeds, and the findings in testdata.
 package fuzz
 
 import (
@@ -28,7 +29,8 @@ import (
 
 func table() *frame.Frame {
 	return Must(frame.FromRows([]string{"n", "s", "x", "day", "list", "map"}, [][]any{
-		{1, "a", 0.5, schema.Date(1), []int{1, 2}, map[string]any{"k": true}}, {nil, "a", nil, nil, []int{}, nil}, {3, "é", 2.0, schema.Date(2), nil, map[string]any{"k": nil}},
+		{1, "a", 0.5, schema.Date(1), []int{1, 2}, map[string]any{"k": true}}, {nil, "a", nil, nil, []int{}, nil},
+		{3, "é", 2.0, schema.Date(2), nil, map[string]any{"k": nil}},
 	}))
 }
 
@@ -57,7 +59,8 @@ func files(f *testing.F, extension string, seeds ...file.WriteOptions) {
 }
 
 func FuzzParquet(f *testing.F) {
-	files(f, "parquet", file.WriteOptions{}, file.WriteOptions{Parquet: parquet.WriteOptions{Compression: "none"}}, file.WriteOptions{Parquet: parquet.WriteOptions{Compression: "gzip"}})
+	files(f, "parquet", file.WriteOptions{}, file.WriteOptions{Parquet: parquet.WriteOptions{Compression: "none"}},
+		file.WriteOptions{Parquet: parquet.WriteOptions{Compression: "gzip"}})
 }
 
 func FuzzArrow(f *testing.F) {
@@ -74,7 +77,8 @@ func FuzzJSONLines(f *testing.F) {
 func FuzzPipeline(f *testing.F) {
 	f.Add(Must(os.ReadFile(Root() + "/examples/demo/islands.yaml")))
 	f.Add(Must(os.ReadFile(Root() + "/examples/spring/jobs.yaml")))
-	f.Add([]byte(`{version: 1, to: {url: "${A:-b}"}, from: x, tables: {t: &t {query: q, params: {d: !duration P1D}, steps: [{sort: a}, {fill_null: {a: 1}}]}, u: {<<: *t}}, nodes: {table: t, labels: A, key: {a: b}}}`))
+	f.Add([]byte(`{version: 1, to: {url: "${A:-b}"}, from: x, tables: {t: &t {query: q, params: {d: !duration P1D}, ` +
+		`steps: [{sort: a}, {fill_null: {a: 1}}]}, u: {<<: *t}}, nodes: {table: t, labels: A, key: {a: b}}}`))
 	lookup := func(string) (string, bool) { return "neo4j://host", true }
 	f.Fuzz(func(t *testing.T, text []byte) {
 		p, err := pipeline.Parse("p.yaml", text, lookup)
@@ -84,7 +88,8 @@ func FuzzPipeline(f *testing.F) {
 		}
 		printed, err := p.YAML()
 		if err != nil {
-			Equal(t, strings.Contains(err.Error(), "valid URL") || strings.Contains(err.Error(), "a login or a query"), true)
+			Equal(t, strings.Contains(err.Error(), "valid URL") ||
+				strings.Contains(err.Error(), "a login or a query"), true)
 			return
 		}
 		again, err := pipeline.Parse("p.yaml", printed, lookup)
@@ -111,7 +116,10 @@ func FuzzMappingFiles(f *testing.F) {
 }
 
 func FuzzFilter(f *testing.F) {
-	for _, seed := range []string{`n > 1 && s == "a" || !(x <= 2)`, `n in list ? map.k : day < date("2020-01-01")`, `(n ?? 0) % 2 + x / 0 == len(s)`, `s matches "a+" and any(list, # > n)`} {
+	for _, seed := range []string{
+		`n > 1 && s == "a" || !(x <= 2)`, `n in list ? map.k : day < date("2020-01-01")`,
+		`(n ?? 0) % 2 + x / 0 == len(s)`, `s matches "a+" and any(list, # > n)`,
+	} {
 		f.Add(seed)
 	}
 	rows := table()
@@ -120,7 +128,8 @@ func FuzzFilter(f *testing.F) {
 		kept, err := rows.Filter(expression)
 		derived, failed := rows.Derive("v", expression)
 		if err == nil && failed == nil {
-			Equal(t, kept.Len(), len(slices.DeleteFunc(Must(derived.Values("v")), func(v any) bool { return v != true })))
+			Equal(t, kept.Len(),
+				len(slices.DeleteFunc(Must(derived.Values("v")), func(v any) bool { return v != true })))
 		}
 	})
 }
@@ -128,7 +137,8 @@ func FuzzFilter(f *testing.F) {
 // A text that is a value of some type must come back from that value's own text, and from its exact form.
 func FuzzValue(f *testing.F) {
 	for _, seed := range []string{
-		"true", "-1e3", "AQ==", "2024-01-02", "07:15:00.5+01:00", "2024-01-02T03:04+01:00[Europe/Oslo]", "P1Y2M3W4DT5H6M7.8S", "point({x: 1, y: 2})",
+		"true", "-1e3", "AQ==", "2024-01-02", "07:15:00.5+01:00", "2024-01-02T03:04+01:00[Europe/Oslo]",
+		"P1Y2M3W4DT5H6M7.8S", "point({x: 1, y: 2})",
 		`[1, {"a": null}]`, "list<integer>", value.Tagged([]any{schema.Date(1), 1.0}),
 	} {
 		f.Add(seed)
@@ -164,7 +174,10 @@ func FuzzURL(f *testing.F) {
 	f.Fuzz(func(t *testing.T, middle string) {
 		at := graph.Location{URL: "neo4j://user:Xq7" + middle + "Xq7@host/db"}
 		plan, err := (&pipeline.Pipeline{From: at}).YAML()
-		for _, shown := range []string{at.String(), fmt.Sprint(string(plan), err), bolt.Config{URL: at.URL}.String(), address.Mask("at "+at.URL, at.URL)} {
+		for _, shown := range []string{
+			at.String(), fmt.Sprint(string(plan), err), bolt.Config{URL: at.URL}.String(),
+			address.Mask("at "+at.URL, at.URL),
+		} {
 			if strings.Contains(shown, "Xq7") {
 				t.Fatal(shown)
 			}

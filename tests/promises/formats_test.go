@@ -28,15 +28,19 @@ import (
 )
 
 // everything has each type of value, a mixed column, several labels and none, and parallel relationships.
-const everything = `CREATE (a:Port:Big {id: 1, mixed: 1, name: 'Å', ok: true, depth: 0.5, tags: ['a', 'b'], day: date('1702-05-01'), clock: localtime('07:15'),
-	zoned: time('07:15+01:00'), local: localdatetime('2024-03-31T02:30'), at: datetime('2024-01-01T00:00:00.000000001[Europe/Oslo]'),
+const everything = `CREATE (a:Port:Big {id: 1, mixed: 1, name: 'Å', ok: true, depth: 0.5, tags: ['a', 'b'],
+	day: date('1702-05-01'), clock: localtime('07:15'), zoned: time('07:15+01:00'),
+	local: localdatetime('2024-03-31T02:30'), at: datetime('2024-01-01T00:00:00.000000001[Europe/Oslo]'),
 	takes: duration('P1M2DT3.5S'), place: point({latitude: 60, longitude: 5})}),
-	(b:Port:Big {id: 2, mixed: 'one', at: datetime('2024-01-01T00:00-05:00')}), (c), (a)-[:FERRY {n: 1}]->(b), (a)-[:FERRY {n: 1}]->(b), (c)-[:LOOP]->(c)`
+	(b:Port:Big {id: 2, mixed: 'one', at: datetime('2024-01-01T00:00-05:00')}), (c),
+	(a)-[:FERRY {n: 1}]->(b), (a)-[:FERRY {n: 1}]->(b), (c)-[:LOOP]->(c)`
 
 // numbers creates nodes, so that a batch that a resumed run sent again would show.
 func numbers(g *testgraph.Graph) *pipeline.Pipeline {
-	return Must(pipeline.Parse("numbers.yaml", []byte(`{version: 1, from: "${DB}", to: "${DB}", nodes: [{table: t, labels: [Number], mode: create}],
-		tables: {t: {query: "UNWIND range(1, 6) AS n RETURN n"}}}`), func(string) (string, bool) { return g.URL, true }))
+	return Must(pipeline.Parse("numbers.yaml",
+		[]byte(`{version: 1, from: "${DB}", to: "${DB}", nodes: [{table: t, labels: [Number], mode: create}],
+		tables: {t: {query: "UNWIND range(1, 6) AS n RETURN n"}}}`),
+		func(string) (string, bool) { return g.URL, true }))
 }
 
 // growing loads only the numbers from its watermark on.
@@ -72,7 +76,8 @@ func unfinished(scheme, step string) format {
 	run := func(t *testing.T, dir string, resume bool) error {
 		opts := options(t)
 		ctx := t.Context()
-		if opts.Resume = resume; !resume {
+		opts.Resume = resume
+		if !resume {
 			ctx = interrupt(t, &opts, step)
 		}
 		report, err := pipeline.Copy(ctx, pipeline.Transfer{From: ports(t, t.TempDir()), To: at(scheme + dir)}, opts)
@@ -116,7 +121,8 @@ func kafkaSink(t *testing.T, topic *testsync.Topic) *kafka.Sink {
 }
 
 func follow(t *testing.T, g *testgraph.Graph, sink *testsync.Memory) error {
-	_, err := testsync.Once(t, Must(cdc.NewSource(t.Context(), g.DB, cdc.SourceOptions{Capture: cdc.Trigger})), sink, change.Options{})
+	_, err := testsync.Once(t, Must(cdc.NewSource(t.Context(), g.DB, cdc.SourceOptions{Capture: cdc.Trigger})), sink,
+		change.Options{})
 	return err
 }
 
@@ -138,7 +144,8 @@ var formats = map[string]format{
 			_, err := pipeline.Copy(t.Context(), pipeline.Transfer{From: at(dir), To: at(g.URL)}, options(t))
 			if err == nil {
 				Equal(t, g.Dump(t), want)
-				g.Has(t, "SHOW INDEXES YIELD name, type WHERE type <> 'LOOKUP' RETURN name ORDER BY name", []any{"ferry"}, []any{"port"})
+				g.Has(t, "SHOW INDEXES YIELD name, type WHERE type <> 'LOOKUP' RETURN name ORDER BY name",
+					[]any{"ferry"}, []any{"port"})
 			}
 			return err
 		},
@@ -154,10 +161,12 @@ var formats = map[string]format{
 		},
 		open: func(t *testing.T, dir string) error {
 			g := testgraph.Whole(t, testgraph.Neo4j5)
-			p, err := pipeline.Parse(dir+"/islands.yaml", []byte(load(dir+"/islands.yaml")), func(string) (string, bool) { return g.URL, true })
+			p, err := pipeline.Parse(dir+"/islands.yaml", []byte(load(dir+"/islands.yaml")),
+				func(string) (string, bool) { return g.URL, true })
 			if err == nil {
 				Must(p.Run(t.Context(), options(t)))
-				g.Has(t, "MATCH (n:DemoIsland) OPTIONAL MATCH (n)-[f:DEMO_FERRY]->() RETURN count(DISTINCT n), count(f)", []any{5, 5})
+				g.Has(t, "MATCH (n:DemoIsland) OPTIONAL MATCH (n)-[f:DEMO_FERRY]->() "+
+					"RETURN count(DISTINCT n), count(f)", []any{5, 5})
 			}
 			return err
 		},
@@ -182,7 +191,8 @@ var formats = map[string]format{
 	"checkpoint": {
 		versioned: []string{"work/job.json", "graph.jsonl"},
 		store: func(t *testing.T, dir string) {
-			g, opts := testgraph.Whole(t, testgraph.Neo4j4), options(t)
+			g := testgraph.Whole(t, testgraph.Neo4j4)
+			opts := options(t)
 			// The fifth row breaks this.
 			g.Raw(t, "CREATE CONSTRAINT FOR (n:Number) REQUIRE n.n IS UNIQUE")
 			g.Raw(t, "CREATE (:Number {n: 5, other: true})")
@@ -193,7 +203,8 @@ var formats = map[string]format{
 			saveNodes(t, g, "MATCH (n) WHERE n.other IS NULL", dir+"/graph.jsonl")
 		},
 		open: func(t *testing.T, dir string) error {
-			g, opts := testgraph.Whole(t, testgraph.Neo4j4), options(t)
+			g := testgraph.Whole(t, testgraph.Neo4j4)
+			opts := options(t)
 			// The folder's name depends on the user, and a finished run leaves it.
 			Must(numbers(g).Run(t.Context(), opts))
 			work := Must(filepath.Glob(opts.WorkDir + "/*"))[0]
@@ -250,7 +261,8 @@ var formats = map[string]format{
 			save(t, dir+"/events.txt", strings.Join(sink.Lines(), "\n"))
 		},
 		open: func(t *testing.T, dir string) error {
-			g, sink := testsync.Source(t), &testsync.Memory{Position: load(dir + "/position.json")}
+			g := testsync.Source(t)
+			sink := &testsync.Memory{Position: load(dir + "/position.json")}
 			restoreNodes(t, g, dir+"/outbox.jsonl")
 			g.Raw(t, "MATCH (c:_Capture) REMOVE c.live") // the trigger is no part of the sample
 			if _, err := cdc.StartTrigger(t.Context(), g.DB); err != nil {
@@ -288,7 +300,8 @@ var formats = map[string]format{
 		open: func(t *testing.T, dir string) error {
 			err := goesOn(t, folder.NewSink(nil, dir))
 			if err == nil {
-				Same(t, Must(Must(Must(parquet.Open(t.Context(), dir, parquet.ReadOptions{})).Collect()).Values("after.name")), []any{"Alder", "Brisk", nil, "Elder"})
+				Same(t, Must(Must(Must(parquet.Open(t.Context(), dir, parquet.ReadOptions{})).Collect()).
+					Values("after.name")), []any{"Alder", "Brisk", nil, "Elder"})
 			}
 			return err
 		},
@@ -299,7 +312,8 @@ var formats = map[string]format{
 			server, sink := searchSink(t)
 			Must(testsync.Once(t, testsync.Ports(), sink, change.Options{}))
 			server.Do("POST", "/cypherframe-state/_refresh", "")
-			save(t, dir+"/state.json", server.Do("GET", "/cypherframe-state/_search?filter_path=hits.hits._id,hits.hits._source", ""))
+			save(t, dir+"/state.json",
+				server.Do("GET", "/cypherframe-state/_search?filter_path=hits.hits._id,hits.hits._source", ""))
 		},
 		open: func(t *testing.T, dir string) error {
 			server, sink := searchSink(t)
@@ -309,7 +323,8 @@ var formats = map[string]format{
 			OK(t, json.Unmarshal([]byte(load(dir+"/state.json")), &found))
 			server.Do("PUT", "/cypherframe-state", `{"mappings": {"enabled": false}}`)
 			for _, hit := range found.Hits.Hits {
-				server.Do("PUT", "/cypherframe-state/_doc/"+strings.Trim(string(hit["_id"]), `"`)+"?refresh", string(hit["_source"]))
+				server.Do("PUT", "/cypherframe-state/_doc/"+strings.Trim(string(hit["_id"]), `"`)+"?refresh",
+					string(hit["_source"]))
 			}
 			return goesOn(t, sink)
 		},
@@ -317,12 +332,15 @@ var formats = map[string]format{
 	"topic": {
 		versioned: []string{"events.jsonl", "notes.jsonl", "position.json"},
 		store: func(t *testing.T, dir string) {
-			topic, sink := testsync.NewTopic(t), &testsync.Memory{}
+			topic := testsync.NewTopic(t)
+			sink := &testsync.Memory{}
 			Must(testsync.Once(t, testsync.Ports(), kafkaSink(t, topic), change.Options{}))
-			Must(testsync.Once(t, Must(kafka.NewSource(t.Context(), topic.Location, kafka.SourceOptions{})), sink, change.Options{}))
+			Must(testsync.Once(t, Must(kafka.NewSource(t.Context(), topic.Location, kafka.SourceOptions{})), sink,
+				change.Options{}))
 			saveRecords(t, topic.Records(""), dir+"/events.jsonl")
 			saveRecords(t, topic.Records(".cypherframe"), dir+"/notes.jsonl")
-			save(t, dir+"/position.json", regexp.MustCompile(`"topic":"[^"]*","offset":\d+`).ReplaceAllString(sink.Position, `"topic":"ID","offset":1`))
+			save(t, dir+"/position.json", regexp.MustCompile(`"topic":"[^"]*","offset":\d+`).ReplaceAllString(
+				sink.Position, `"topic":"ID","offset":1`))
 		},
 		open: func(t *testing.T, dir string) error {
 			topic := testsync.NewTopic(t)
@@ -333,7 +351,8 @@ var formats = map[string]format{
 			}
 			id := Must(topic.Admin.ListTopics(t.Context(), topic.Name))[topic.Name].ID
 			sink := &testsync.Memory{Position: strings.Replace(load(dir+"/position.json"), "ID", id.String(), 1)}
-			_, err := testsync.Once(t, Must(kafka.NewSource(t.Context(), topic.Location, kafka.SourceOptions{})), sink, change.Options{})
+			_, err := testsync.Once(t, Must(kafka.NewSource(t.Context(), topic.Location, kafka.SourceOptions{})),
+				sink, change.Options{})
 			if err == nil {
 				Equal(t, sink.Lines(), append(testsync.Ports().Lines()[1:], testsync.Renaming().Lines()...))
 			}
@@ -343,5 +362,11 @@ var formats = map[string]format{
 }
 
 func shared(dir string) *cluster.Cluster {
-	return &cluster.Cluster{Folder: dir, Storage: storage.Local{}, Run: "one", Held: context.Cause, Machines: func(context.Context) int { return 2 }}
+	return &cluster.Cluster{
+		Folder:   dir,
+		Storage:  storage.Local{},
+		Run:      "one",
+		Held:     context.Cause,
+		Machines: func(context.Context) int { return 2 },
+	}
 }

@@ -69,7 +69,8 @@ func holdsSecret(name string, t types.Type) bool {
 	for f := range fields.Fields() {
 		text := strings.HasSuffix(f.Type().Underlying().String(), "string") || f.Type().String() == "[]byte"
 		telling := secretField.MatchString(f.Name()) || f.Exported() && addressField.MatchString(f.Name())
-		if text && telling && !slices.Contains(harmless, name+"."+f.Name()) || f.Embedded() && holdsSecret(name, f.Type()) {
+		if text && telling && !slices.Contains(harmless, name+"."+f.Name()) ||
+			f.Embedded() && holdsSecret(name, f.Type()) {
 			return true
 		}
 	}
@@ -146,7 +147,8 @@ func TestJSONKeepsWhatIsNoSecret(t *testing.T) {
 
 func TestNoErrorShowsTheSecretOfAStrayAddress(t *testing.T) {
 	t.Chdir(t.TempDir())
-	ctx, server := t.Context(), httptest.NewServer(http.NotFoundHandler())
+	ctx := t.Context()
+	server := httptest.NewServer(http.NotFoundHandler())
 	defer server.Close()
 	opts := pipeline.Options{Files: file.Files{}, WorkDir: t.TempDir(), Connectors: map[string]graph.Connector{
 		"": folder.Connector(nil), "sqlite": sqldb.Connector(sqldb.Options{}), "bulk": bulk.Connector(),

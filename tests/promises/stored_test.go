@@ -91,12 +91,15 @@ func saveNodes(t *testing.T, g *testgraph.Graph, match, name string) {
 	save(t, name, text)
 }
 
-// restoreNodes gives the nodes rising ids, which a server that reuses ids would not. An index gives equal values in that order.
+// restoreNodes gives the nodes rising ids, which a server that reuses ids would not. An index gives
+// equal values in that order.
 func restoreNodes(t *testing.T, g *testgraph.Graph, name string) {
 	lines := slices.Collect(strings.Lines(load(name)))
-	for i, row := range g.Raw(t, fmt.Sprintf("UNWIND range(1, %d) AS i CREATE (n) RETURN id(n) AS id ORDER BY id", len(lines))) {
+	for i, row := range g.Raw(t,
+		fmt.Sprintf("UNWIND range(1, %d) AS i CREATE (n) RETURN id(n) AS id ORDER BY id", len(lines))) {
 		node := Must(value.ParseTagged(lines[i])).([]any)
-		OK(t, g.DB.Exec(t.Context(), "MATCH (n) WHERE id(n) = $id SET n = $properties, n"+neo.Labels(neo.Strings(node[0])...), map[string]any{"id": row[0], "properties": node[1]}))
+		OK(t, g.DB.Exec(t.Context(), "MATCH (n) WHERE id(n) = $id SET n = $properties, n"+
+			neo.Labels(neo.Strings(node[0])...), map[string]any{"id": row[0], "properties": node[1]}))
 	}
 }
 
@@ -121,12 +124,15 @@ func saveRecords(t *testing.T, all []*kgo.Record, name string) {
 
 func restoreRecords(t *testing.T, topic *testsync.Topic, suffix string, partitions int32, policy, name string) {
 	topic.Create(suffix, partitions, map[string]*string{"cleanup.policy": &policy})
-	client := Must(kgo.NewClient(kgo.SeedBrokers(Must(url.Parse(topic.URL)).Host), kgo.RecordPartitioner(kgo.ManualPartitioner())))
+	client := Must(kgo.NewClient(kgo.SeedBrokers(Must(url.Parse(topic.URL)).Host),
+		kgo.RecordPartitioner(kgo.ManualPartitioner())))
 	defer client.Close()
 	for line := range strings.Lines(load(name)) {
 		var kept kafkaRecord
 		OK(t, json.Unmarshal([]byte(line), &kept))
-		r := &kgo.Record{Topic: topic.Name + suffix, Partition: kept.Partition, Key: []byte(kept.Key), Value: []byte(kept.Value)}
+		r := &kgo.Record{
+			Topic: topic.Name + suffix, Partition: kept.Partition, Key: []byte(kept.Key), Value: []byte(kept.Value),
+		}
 		if kept.Header != "" {
 			r.Headers = []kgo.RecordHeader{{Key: "cypherframe", Value: []byte(kept.Header)}}
 		}

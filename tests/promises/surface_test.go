@@ -18,20 +18,25 @@ import (
 
 func TestMain(m *testing.M) { Main(m) }
 
-var publicPackages = []string{"./change", "./connectors/...", "./frame", "./graph", "./pipeline", "./read", "./schema", "./write"}
+var publicPackages = []string{
+	"./change", "./connectors/...", "./frame", "./graph", "./pipeline", "./read", "./schema", "./write",
+}
 
 // The keys of files and of JSON reports are in the tags of the fields.
 func TestPublicAPI(t *testing.T) {
 	const module = "github.com/cypherframe/cypherframe/"
 	var lines []string
-	for _, p := range Must(packages.Load(&packages.Config{Dir: Root(), Mode: packages.NeedName | packages.NeedTypes}, publicPackages...)) {
-		if Equal(t, len(p.Errors), 0); isPrivate(p.PkgPath) {
+	for _, p := range Must(packages.Load(&packages.Config{Dir: Root(), Mode: packages.NeedName | packages.NeedTypes},
+		publicPackages...)) {
+		Equal(t, len(p.Errors), 0)
+		if isPrivate(p.PkgPath) {
 			continue
 		}
 		for _, name := range p.Types.Scope().Names() {
 			if object := p.Types.Scope().Lookup(name); object.Exported() {
 				for _, line := range features(object) {
-					if lines = append(lines, strings.ReplaceAll(p.PkgPath+": "+line, module, "")); strings.Contains(line, "/internal/") {
+					lines = append(lines, strings.ReplaceAll(p.PkgPath+": "+line, module, ""))
+					if strings.Contains(line, "/internal/") {
 						t.Errorf("a user cannot name an internal type: %s", line)
 					}
 				}
@@ -44,10 +49,12 @@ func TestPublicAPI(t *testing.T) {
 // The names of parameters and results are no part of the promise.
 var parameterName, onlyResult = regexp.MustCompile(`(\(|, )[a-z_#]\w* `), regexp.MustCompile(`\) \(([^(),]+)\)`)
 
-// features gives a line for each thing that a program may rely on. An interface is one line, since a new method breaks its implementations.
+// features gives a line for each thing that a program may rely on. An interface is one line, since
+// a new method breaks its implementations.
 func features(object types.Object) (lines []string) {
 	spell := func(t types.Type) string {
-		return onlyResult.ReplaceAllString(parameterName.ReplaceAllString(types.TypeString(t, types.RelativeTo(object.Pkg())), "$1"), ") $1")
+		return onlyResult.ReplaceAllString(
+			parameterName.ReplaceAllString(types.TypeString(t, types.RelativeTo(object.Pkg())), "$1"), ") $1")
 	}
 	name := object.Name()
 	switch object := object.(type) {
@@ -80,7 +87,8 @@ func features(object types.Object) (lines []string) {
 			if types.NewMethodSet(object.Type()).Lookup(object.Pkg(), method.Obj().Name()) != nil {
 				receiver = name
 			}
-			lines = append(lines, fmt.Sprintf("method (%s) %s%s", receiver, method.Obj().Name(), strings.TrimPrefix(spell(method.Type()), "func")))
+			lines = append(lines, fmt.Sprintf("method (%s) %s%s", receiver, method.Obj().Name(),
+				strings.TrimPrefix(spell(method.Type()), "func")))
 		}
 	}
 	return lines

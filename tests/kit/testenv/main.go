@@ -2,13 +2,12 @@ package testenv
 
 import (
 	"flag"
-	"testing"
 
 	"go.uber.org/goleak"
 )
 
 // Main runs a package's tests with a fixed seed, unless a flag gives another, and fails if a goroutine outlives them.
-func Main(m *testing.M) {
+func Main(m goleak.TestingM) {
 	for name, setting := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, setting); err != nil {
 			panic(err)

@@ -22,7 +22,8 @@ func KeepsPromises(t *testing.T, name string, today []string) {
 	}
 	fresh := slices.DeleteFunc(today, func(line string) bool { return slices.Contains(recorded, line) })
 	if *Record && !t.Failed() {
-		OK(t, os.WriteFile(name, []byte(strings.Join(slices.Sorted(slices.Values(append(recorded, fresh...))), "\n")+"\n"), 0o644))
+		OK(t, os.WriteFile(name,
+			[]byte(strings.Join(slices.Sorted(slices.Values(append(recorded, fresh...))), "\n")+"\n"), 0o644))
 	} else if len(fresh) > 0 {
 		t.Errorf("to promise these for good, run this test with -record:\n%s", strings.Join(fresh, "\n"))
 	}

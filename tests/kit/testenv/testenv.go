@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -33,17 +34,28 @@ func Missing(t testing.TB, format string, args ...any) {
 	t.Skipf(format, args...)
 }
 
+// answers holds the addresses and paths that the script has given, which never change.
+var answers sync.Map
+
 // Services runs scripts/services.sh and gives its output.
 func Services(t testing.TB, args ...string) string {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("it needs a server")
 	}
+	question := strings.Join(args, " ")
+	if answer, ok := answers.Load(question); ok {
+		return answer.(string)
+	}
 	out, err := exec.Command(Script("services.sh"), args...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("services.sh %v: %v\n%s", args, err, out)
 	}
-	return strings.TrimSpace(string(out))
+	answer := strings.TrimSpace(string(out))
+	if args[0] == "url" || args[0] == "path" {
+		answers.Store(question, answer)
+	}
+	return answer
 }
 
 // Data gives the path of a public data set, which is kept beside the checkout.

@@ -60,7 +60,9 @@ func Value(t *rapid.T, kind schema.Kind) any {
 	case schema.KindInteger:
 		return among("integer", math.MinInt64, math.MaxInt64, 0, 1, math.MinInt64, math.MaxInt64, 1<<53+1)
 	case schema.KindFloat:
-		special := []float64{math.NaN(), math.Inf(1), math.Inf(-1), math.Copysign(0, -1), 1, math.SmallestNonzeroFloat64}
+		special := []float64{
+			math.NaN(), math.Inf(1), math.Inf(-1), math.Copysign(0, -1), 1, math.SmallestNonzeroFloat64,
+		}
 		return rapid.OneOf(rapid.SampledFrom(special), rapid.Float64()).Draw(t, "float")
 	case schema.KindString:
 		special := []string{"", "null", "1", "1.0", "007", "[]", " a ", "a,\"b\"\r\n", "=1+1", "2024-01-01", "\x00"}
@@ -76,9 +78,11 @@ func Value(t *rapid.T, kind schema.Kind) any {
 	case schema.KindLocalDateTime:
 		return schema.LocalDateTime{Seconds: instant(), Nanos: nanos()}
 	case schema.KindDateTime:
-		if zone := rapid.SampledFrom([]string{"", "", "UTC", "Europe/Berlin", "America/New_York"}).Draw(t, "zone"); zone != "" {
+		if zone := rapid.SampledFrom([]string{"", "", "UTC", "Europe/Berlin", "America/New_York"}).Draw(t,
+			"zone"); zone != "" {
 			// Java and Go may disagree about the zones of other years.
-			return time.Unix(among("seconds", year1971, year2037, skippedInBerlin, year9999-86400), int64(nanos())).In(Must(value.Location(zone)))
+			return time.Unix(among("seconds", year1971, year2037, skippedInBerlin, year9999-86400), int64(nanos())).
+				In(Must(value.Location(zone)))
 		}
 		return time.Unix(instant(), int64(nanos())).In(value.Offset(offset()))
 	case schema.KindDuration:
@@ -86,8 +90,9 @@ func Value(t *rapid.T, kind schema.Kind) any {
 		return schema.Duration{Months: part("months"), Days: part("days"), Seconds: part("seconds"), Nanos: nanos()}
 	}
 	p := schema.Point{
-		SRID: rapid.SampledFrom([]int{schema.WGS84, schema.WGS84Height, schema.Cartesian, schema.Cartesian3D}).Draw(t, "srid"),
-		X:    rapid.Float64Range(-180, 180).Draw(t, "x"), Y: rapid.Float64Range(-90, 90).Draw(t, "y"),
+		SRID: rapid.SampledFrom([]int{schema.WGS84, schema.WGS84Height, schema.Cartesian, schema.Cartesian3D}).Draw(t,
+			"srid"),
+		X: rapid.Float64Range(-180, 180).Draw(t, "x"), Y: rapid.Float64Range(-90, 90).Draw(t, "y"),
 	}
 	if p.HasZ() {
 		p.Z = rapid.Float64Range(-1e6, 1e6).Draw(t, "z")

@@ -42,7 +42,8 @@ func (g *Graph) Dump(t testenv.T) (lines []string) {
 		lines = append(lines, nodes[row[0]])
 	}
 	for _, row := range g.Raw(t, "MATCH (s)-[r]->(t) RETURN id(s), id(t), type(r), "+fmt.Sprintf(dumped, "r")) {
-		lines = append(lines, fmt.Sprint(nodes[row[0]], " -", row[2], properties(row[3]), "-> ", nodes[row[1]], " loop: ", row[0] == row[1]))
+		lines = append(lines, fmt.Sprint(nodes[row[0]], " -", row[2], properties(row[3]), "-> ", nodes[row[1]],
+			" loop: ", row[0] == row[1]))
 	}
 	slices.Sort(lines)
 	return lines

@@ -9,13 +9,8 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"flag"
 	"net/url"
-	"os"
-	"os/exec"
-	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -47,23 +42,6 @@ type Graph struct {
 	claimed []string
 }
 
-// Main is testenv.Main for a package whose examples connect to NEO4J_URI, which it points at a test server.
-func Main(m *testing.M) {
-	address := strings.TrimSpace(string(testenv.Must(exec.Command(testenv.Script("services.sh"), "url", Neo4j5).Output())))
-	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "NEO4J_") {
-			_ = os.Unsetenv(name)
-		}
-	}
-	share(false)
-	_ = os.Setenv("NEO4J_URI", address+"/"+database)
-	db, err := bolt.Open(context.Background(), bolt.ConfigFromEnv())
-	if _ = db.Close(); err != nil && !testenv.InCI() || slices.Contains(os.Args, "-test.short=true") {
-		_ = flag.Set("test.skip", "^Example")
-	}
-	testenv.Main(m)
-}
-
 // Each runs a test on every supported version of Neo4j.
 func Each(t *testing.T, test func(*testing.T, *Graph)) {
 	for _, server := range []string{Neo4j5, Neo4j4, Neo4j2026} {
@@ -71,20 +49,15 @@ func Each(t *testing.T, test func(*testing.T, *Graph)) {
 	}
 }
 
-var urls sync.Map
-
 // On starts an empty graph on one server, and deletes it after the test.
 func On(t testing.TB, server string) *Graph {
 	t.Helper()
-	address, known := urls.Load(server)
-	if !known {
-		address = testenv.Services(t, "url", server)
-		urls.Store(server, address)
-	}
-	share(false)
-	g := &Graph{URL: address.(string), Server: server, suffix: "_" + rand.Text()[:8]}
+	address := testenv.Services(t, "url", server)
+	t.Cleanup(servers().acquire(false))
+	g := &Graph{URL: address, Server: server, suffix: "_" + rand.Text()[:8]}
 	var err error
-	if g.DB, err = bolt.Open(t.Context(), bolt.Config{URL: g.URL, ConnectTimeout: time.Minute}); errors.Is(err, bolt.ErrAddress) {
+	g.DB, err = bolt.Open(t.Context(), bolt.Config{URL: g.URL, ConnectTimeout: time.Minute})
+	if errors.Is(err, bolt.ErrAddress) {
 		testenv.Missing(t, "%s is not running: run make test, or scripts/services.sh start %[1]s", server)
 	}
 	testenv.OK(t, err)
@@ -147,13 +120,16 @@ func (g *Graph) Claim(t testenv.T, labels ...string) {
 func (g *Graph) Clear(t testenv.T) {
 	t.Helper()
 	for _, kind := range []string{"CONSTRAINT", "INDEX"} {
-		for _, row := range g.Raw(t, "SHOW "+kind+" YIELD name, labelsOrTypes WHERE labelsOrTypes[0] ENDS WITH '@' OR labelsOrTypes[0] IN $claimed RETURN name", "claimed", g.claimed) {
+		for _, row := range g.Raw(t, "SHOW "+kind+" YIELD name, labelsOrTypes WHERE labelsOrTypes[0] ENDS "+
+			"WITH '@' OR labelsOrTypes[0] IN $claimed RETURN name", "claimed", g.claimed) {
 			g.Raw(t, "DROP "+kind+" "+neo.Quote(row[0].(string)))
 		}
 	}
-	for _, row := range g.Raw(t, "CALL db.labels() YIELD label WHERE label ENDS WITH '@' OR label IN $claimed RETURN label", "claimed", g.claimed) {
+	for _, row := range g.Raw(t, "CALL db.labels() YIELD label WHERE label ENDS WITH '@' OR label IN $claimed "+
+		"RETURN label", "claimed", g.claimed) {
 		for deleted := true; deleted; {
-			deleted = g.Raw(t, "MATCH (n"+neo.Labels(row[0].(string))+") WITH n LIMIT 20000 DETACH DELETE n RETURN count(*)")[0][0] != int64(0)
+			deleted = g.Raw(t, "MATCH (n"+neo.Labels(row[0].(string))+") WITH n LIMIT 20000 DETACH DELETE n "+
+				"RETURN count(*)")[0][0] != int64(0)
 		}
 	}
 }

@@ -128,7 +128,8 @@ func (c *hostedConn) answer(m Message) Message {
 	const server, table = "\x86server", "\xa1\x82rt"
 	switch {
 	case m.is(tagFailure) && m.Has(notLeader):
-		syntax, leader := text("Neo.ClientError.Statement.SyntaxError"), text("Neo.ClientError.Cluster.NotALeader")
+		syntax := text("Neo.ClientError.Statement.SyntaxError")
+		leader := text("Neo.ClientError.Cluster.NotALeader")
 		return chunked(bytes.Replace(m.body(), syntax, leader, 1))
 	case c.GraphType.Load() && m.IsRecord():
 		return chunked(bytes.Replace(m.body(), text("undesignated"), text("dependent"), 1))
@@ -144,7 +145,8 @@ func (c *hostedConn) answer(m Message) Message {
 
 func (c *hostedConn) routes() Message {
 	role := func(name string, members ...string) []byte {
-		entry := slices.Concat([]byte{0xa2}, text("role"), text(name), text("addresses"), []byte{0x90 + byte(len(members))})
+		entry := slices.Concat([]byte{0xa2}, text("role"), text(name), text("addresses"),
+			[]byte{0x90 + byte(len(members))})
 		for _, member := range members {
 			entry = append(entry, text(member)...)
 		}
@@ -152,7 +154,8 @@ func (c *hostedConn) routes() Message {
 	}
 	leader := c.leader()
 	followers := slices.Delete(slices.Clone(c.members), leader, leader+1)
-	return chunked([]byte{0xb1, tagSuccess, 0xa1}, text("rt"), []byte{0xa3}, text("ttl"), []byte{byte(c.RouteSeconds.Load())},
+	return chunked([]byte{0xb1, tagSuccess, 0xa1}, text("rt"), []byte{0xa3}, text("ttl"),
+		[]byte{byte(c.RouteSeconds.Load())},
 		text("db"), text(database), text("servers"), []byte{0x93},
 		role("WRITE", c.members[leader]), role("READ", followers...), role("ROUTE", c.members...))
 }
@@ -162,7 +165,8 @@ var relationshipVariable = regexp.MustCompile(`-\[(\w+)`)
 // asHosted rewrites a statement so that each id of a relationship is 2^60 or 6·2^60, plus a slot, plus the real one.
 func asHosted(cypher string) string {
 	const (
-		spread   = "((1 + 5 * (id(%[1]s) %% 2)) * 1152921504606846976 + (id(%[1]s) %% 7) * 2251799813685248 + id(%[1]s))"
+		spread = "((1 + 5 * (id(%[1]s) %% 2)) * 1152921504606846976 + (id(%[1]s) %% 7) * 2251799813685248 " +
+			"+ id(%[1]s))"
 		unspread = "CASE WHEN %[1]s >= 1152921504606846976 THEN %[1]s %% 2251799813685248 ELSE -1 END"
 		// operand is a name, a parameter, an item of one, or a call without nested ones.
 		operand = `[$\w.]+(?:\[\w+\]|\([^()]*\))*`
@@ -183,7 +187,8 @@ func asHosted(cypher string) string {
 			case "=":
 				return "id(" + match[1] + ") = " + fmt.Sprintf(unspread, match[3])
 			case "IN":
-				return "id(" + match[1] + ") IN [_spread IN " + match[3] + " | " + fmt.Sprintf(unspread, "_spread") + "]"
+				return "id(" + match[1] + ") IN [_spread IN " + match[3] + " | " +
+					fmt.Sprintf(unspread, "_spread") + "]"
 			default:
 				return fmt.Sprintf(spread, match[1])
 			}

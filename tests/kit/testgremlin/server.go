@@ -41,7 +41,8 @@ func (s *Server) Run(script string, bindings map[string]any) {
 // AirRoutes loads the small graph of that data set.
 func (s *Server) AirRoutes() *Server {
 	s.t.Helper()
-	s.Run("g.io(file).with(IO.reader, IO.graphml).read().iterate()", map[string]any{"file": testenv.Data(s.t, "air-routes/small.graphml")})
+	s.Run("g.io(file).with(IO.reader, IO.graphml).read().iterate()",
+		map[string]any{"file": testenv.Data(s.t, "air-routes/small.graphml")})
 	return s
 }
 
@@ -55,7 +56,10 @@ func Run(ctx context.Context, location, script string, bindings map[string]any) 
 	defer func() { _ = conn.CloseNow() }()
 	conn.SetReadLimit(-1)
 	send := func(op string, args map[string]any) error {
-		return conn.Write(ctx, websocket.MessageText, testenv.Must(json.Marshal(map[string]any{"requestId": "00000000-0000-4000-8000-000000000000", "op": op, "processor": "", "args": args})))
+		return conn.Write(ctx, websocket.MessageText,
+			testenv.Must(json.Marshal(map[string]any{
+				"requestId": "00000000-0000-4000-8000-000000000000", "op": op, "processor": "", "args": args,
+			})))
 	}
 	args := map[string]any{"gremlin": script, "aliases": map[string]string{"g": at.Path[1:]}}
 	if bindings != nil {
@@ -72,13 +76,16 @@ func Run(ctx context.Context, location, script string, bindings map[string]any) 
 		if _, message, err = conn.Read(ctx); err != nil {
 			break
 		}
-		switch err = json.Unmarshal(message, &reply); reply.Status.Code {
+		err = json.Unmarshal(message, &reply)
+		switch reply.Status.Code {
 		case 200, 204:
 			return nil
 		case 206:
 		case 407:
 			password, _ := at.User.Password()
-			err = send("authentication", map[string]any{"sasl": base64.StdEncoding.EncodeToString([]byte("\x00" + at.User.Username() + "\x00" + password))})
+			err = send("authentication", map[string]any{
+				"sasl": base64.StdEncoding.EncodeToString([]byte("\x00" + at.User.Username() + "\x00" + password)),
+			})
 		default:
 			err = errors.Join(err, errors.New(reply.Status.Message))
 		}

@@ -52,14 +52,18 @@ func New(t testing.TB, kind string) *DB {
 	if !strings.Contains(testenv.Services(t, "status", kind), "running") {
 		testenv.Missing(t, "%s is not running: run make test, or scripts/services.sh start %[1]s", kind)
 	}
-	if db.server, db.program = testenv.Must(url.Parse(testenv.Services(t, "url", kind))), kind; kind != MariaDB {
+	db.server = testenv.Must(url.Parse(testenv.Services(t, "url", kind)))
+	db.program = kind
+	if kind != MariaDB {
 		db.program = testenv.Services(t, "path", kind) + map[string]string{Postgres: "/psql", MySQL: "/mysql"}[kind]
 	}
 	db.Name = "test_" + strings.ToLower(rand.Text()[:8])
 	db.URL = db.server.String() + "/" + db.Name
 	db.Create()
 	t.Cleanup(func() {
-		db.client("", map[string]string{Postgres: "DROP DATABASE " + db.Name + " WITH (FORCE)", MySQL: "DROP DATABASE " + db.Name}[db.Kind])
+		db.client("", map[string]string{
+			Postgres: "DROP DATABASE " + db.Name + " WITH (FORCE)", MySQL: "DROP DATABASE " + db.Name,
+		}[db.Kind])
 	})
 	return db
 }
@@ -82,14 +86,18 @@ func (db *DB) Run(script string) {
 
 func (db *DB) client(name, script string) {
 	db.t.Helper()
-	host, port, user := db.server.Hostname(), db.server.Port(), db.server.User.Username()
+	host := db.server.Hostname()
+	port := db.server.Port()
+	user := db.server.User.Username()
 	command := exec.Command(db.program, "-Xq", "-v", "ON_ERROR_STOP=1", "-h", host, "-p", port, "-U", user, "-d", name)
 	if db.Kind == MySQL {
-		command = exec.Command(db.program, "--no-defaults", "-h", host, "-P", port, "-u", user, "--database="+name, "--default-character-set=utf8mb4",
+		command = exec.Command(db.program, "--no-defaults", "-h", host, "-P", port, "-u", user, "--database="+name,
+			"--default-character-set=utf8mb4",
 			"--init-command=SET sql_mode = 'ANSI_QUOTES,NO_BACKSLASH_ESCAPES,ALLOW_INVALID_DATES'")
 	}
 	password, _ := db.server.User.Password()
-	command.Env, command.Stdin = []string{"PGPASSWORD=" + password, "PGCLIENTENCODING=UTF8", "MYSQL_PWD=" + password}, strings.NewReader(script)
+	command.Env = []string{"PGPASSWORD=" + password, "PGCLIENTENCODING=UTF8", "MYSQL_PWD=" + password}
+	command.Stdin = strings.NewReader(script)
 	if out, err := command.CombinedOutput(); err != nil {
 		db.t.Fatalf("%s: %v\n%s", db.Kind, err, out)
 	}

@@ -33,7 +33,8 @@ func (m *Memory) Open(context.Context, *change.Session) (string, error) { return
 
 // Apply is as in change.Sink.
 func (m *Memory) Apply(_ context.Context, b *change.Batch) error {
-	m.Events, m.Position = append(m.Events, b.Events...), b.Position
+	m.Events = append(m.Events, b.Events...)
+	m.Position = b.Position
 	return nil
 }
 
@@ -54,15 +55,26 @@ func (m *Memory) Lines() (lines []string) {
 // Ports gives a batch that creates two nodes and a relationship between them.
 func Ports() *Memory {
 	port := func(id string, properties map[string]any) *change.Event {
-		return &change.Event{Op: change.Created, ID: id, After: &change.Image{Labels: []string{"Port"}, Properties: properties}}
+		return &change.Event{
+			Op: change.Created, ID: id, After: &change.Image{Labels: []string{"Port"}, Properties: properties},
+		}
 	}
 	end := change.Image{Labels: []string{"Port"}}
 	m := &Memory{Position: "first", Events: []*change.Event{
-		port("1", map[string]any{"name": "Alder", "founded": schema.Date(9000)}), port("2", map[string]any{"name": "Brisk", "depth": 7.0}),
-		{Op: change.Created, ID: "1", Type: "FERRY", Source: change.End{ID: "1", Image: end}, Target: change.End{ID: "2", Image: end}, After: &change.Image{Properties: map[string]any{"n": int64(1)}}},
+		port("1", map[string]any{"name": "Alder", "founded": schema.Date(9000)}),
+		port("2", map[string]any{"name": "Brisk", "depth": 7.0}),
+		{
+			Op:     change.Created,
+			ID:     "1",
+			Type:   "FERRY",
+			Source: change.End{ID: "1", Image: end},
+			Target: change.End{ID: "2", Image: end},
+			After:  &change.Image{Properties: map[string]any{"n": int64(1)}},
+		},
 	}}
 	for _, e := range m.Events {
-		e.Transaction, e.Time = 1, time.Unix(1_700_000_000, 0)
+		e.Transaction = 1
+		e.Time = time.Unix(1_700_000_000, 0)
 	}
 	return m
 }
@@ -70,6 +82,20 @@ func Ports() *Memory {
 // Renaming gives the batch after that, which updates the first node.
 func Renaming() *Memory {
 	before := Ports().Events[0].After
-	after := &change.Image{Labels: before.Labels, Properties: map[string]any{"name": "Elder", "founded": schema.Date(9000)}}
-	return &Memory{Position: "second", Events: []*change.Event{{Op: change.Updated, ID: "1", Before: before, After: after, Transaction: 2, Time: time.Unix(1_700_000_001, 0)}}}
+	after := &change.Image{
+		Labels: before.Labels, Properties: map[string]any{"name": "Elder", "founded": schema.Date(9000)},
+	}
+	return &Memory{
+		Position: "second",
+		Events: []*change.Event{
+			{
+				Op:          change.Updated,
+				ID:          "1",
+				Before:      before,
+				After:       after,
+				Transaction: 2,
+				Time:        time.Unix(1_700_000_001, 0),
+			},
+		},
+	}
 }

@@ -52,7 +52,8 @@ func (s *Search) Do(method, path, body string) string {
 // Find gives the source of each document that a query finds, by INDEX/ID. An empty query finds all.
 func (s *Search) Find(query string) map[string]string {
 	s.t.Helper()
-	if s.Do("POST", "/_refresh", ""); query == "" {
+	s.Do("POST", "/_refresh", "")
+	if query == "" {
 		query = `{"match_all": {}}`
 	}
 	var answer struct {
@@ -83,12 +84,15 @@ func MappingFile(t testing.TB, text string) string {
 func WorkloadMapping(t testing.TB, ends bool) string {
 	tows := `{"condition": "isType('TOWS')", "index": "tows", "properties": {"from": "getStartNodeGraphId()"}}`
 	if ends {
-		tows += `, {"condition": "isType('TOWS') && getEndNode().hasLabel('Small')", "index": "'tows-' + getStartNode().getProperty('n', 0) % 2", "properties": {"from": "getStartNode().getProperty('code')"}}`
+		tows += `, {"condition": "isType('TOWS') && getEndNode().hasLabel('Small')", "index": "'tows-' + ` +
+			`getStartNode().getProperty('n', 0) % 2", "properties": {"from": "getStartNode().getProperty('code')"}}`
 	}
 	return MappingFile(t, `{
-		"defaults": {"key_property": "code", "nodes_index": "ports", "blacklisted_node_properties": ["v", "w"], "blacklisted_relationship_properties": ["v"]},
+		"defaults": {"key_property": "code", "nodes_index": "ports",
+			"blacklisted_node_properties": ["v", "w"], "blacklisted_relationship_properties": ["v"]},
 		"node_mappings": [
-			{"condition": "hasLabel('Port')", "type": "port", "properties": {"shown": "'=' + getProperty('v', '')", "labels": "getLabels()"}},
+			{"condition": "hasLabel('Port')", "type": "port",
+				"properties": {"shown": "'=' + getProperty('v', '')", "labels": "getLabels()"}},
 			{"condition": "hasLabel('Port') && hasLabel('Small')", "type": "small"},
 			{"condition": "hasLabel('Port') && hasLabel('Big')", "index": "'big-' + getProperty('n', 0) % 3"}
 		],

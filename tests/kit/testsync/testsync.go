@@ -66,7 +66,8 @@ func NewTopic(t testing.TB) *Topic {
 	}
 	topic := &Topic{Name: "test-" + rand.Text()[:8], t: t}
 	topic.URL = Services(t, "url", "kafka") + "/" + topic.Name
-	topic.client = Must(kgo.NewClient(topic.seed(), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.AllowAutoTopicCreation(), kgo.MetadataMinAge(50*time.Millisecond)))
+	topic.client = Must(kgo.NewClient(topic.seed(), kgo.RecordPartitioner(kgo.ManualPartitioner()),
+		kgo.AllowAutoTopicCreation(), kgo.MetadataMinAge(50*time.Millisecond)))
 	topic.Admin = kadm.NewClient(topic.client)
 	t.Cleanup(func() {
 		defer topic.client.Close()
@@ -105,12 +106,14 @@ func (topic *Topic) Send(partition int32, texts ...string) {
 // Records gives the committed ones of the topic whose name is this one's and a suffix.
 func (topic *Topic) Records(suffix string) (all []*kgo.Record) {
 	ctx, name := topic.t.Context(), topic.Name+suffix
-	reader := Must(kgo.NewClient(topic.seed(), kgo.ConsumeTopics(name), kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords()))
+	reader := Must(kgo.NewClient(topic.seed(), kgo.ConsumeTopics(name), kgo.FetchIsolationLevel(kgo.ReadCommitted()),
+		kgo.KeepControlRecords()))
 	defer reader.Close()
 	end, _ := Must(kadm.NewClient(reader).ListEndOffsets(ctx, name)).Lookup(name, 0)
 	for next := int64(0); next < end.Offset; {
 		for r := range reader.PollFetches(ctx).RecordsAll() {
-			if next = r.Offset + 1; !r.Attrs.IsControl() {
+			next = r.Offset + 1
+			if !r.Attrs.IsControl() {
 				all = append(all, r)
 			}
 		}

@@ -16,9 +16,11 @@ import (
 )
 
 // values has one of each type, and some that the server takes for equal.
-const values = `[1, 1.0, 0.0, -0.0, 0.0/0, 9007199254740993, 'a', '2024-01-01', true, [], [1, 2], [1.0, 2.0], ['x'], date('2024-02-29'), [date('+12345-01-01')],
-	localtime('09:30'), time('09:30+02:00'), localdatetime('2024-03-31T02:30'), datetime('2024-03-05T09:30[Europe/Oslo]'), datetime('2024-03-05T09:30:00.000000001Z'),
-	duration('P1M-2DT3.5S'), point({latitude: 59.9, longitude: 10.7}), [point({x: 1, y: 2, z: 3})], $bytes, null, null, null][$v % 27]`
+const values = `[1, 1.0, 0.0, -0.0, 0.0/0, 9007199254740993, 'a', '2024-01-01', true, [], [1, 2], [1.0, 2.0], ['x'],
+	date('2024-02-29'), [date('+12345-01-01')], localtime('09:30'), time('09:30+02:00'),
+	localdatetime('2024-03-31T02:30'), datetime('2024-03-05T09:30[Europe/Oslo]'),
+	datetime('2024-03-05T09:30:00.000000001Z'), duration('P1M-2DT3.5S'), point({latitude: 59.9, longitude: 10.7}),
+	[point({x: 1, y: 2, z: 3})], $bytes, null, null, null][$v % 27]`
 
 // keyed touch only nodes that a constraint identifies. The few keys make ids and keys come back.
 var keyed = []string{
@@ -28,11 +30,14 @@ var keyed = []string{
 	"MATCH (p:Port {code: $a}) SET p.code = $b",
 	"MATCH (p:Port {code: $a}), (q:Port {code: $b}) WHERE p <> q SET p.code = -1 - $a SET q.code = $a SET p.code = $b",
 	"MATCH (p:Port {code: $a}) DETACH DELETE p",
-	"MATCH (p:Port {code: $a}) DETACH DELETE p WITH count(*) AS gone MATCH (q:Port {code: $b}) CREATE (:Port {code: $a, again: true})-[:SAILS]->(q)",
+	"MATCH (p:Port {code: $a}) DETACH DELETE p WITH count(*) AS gone MATCH (q:Port {code: $b}) " +
+		"CREATE (:Port {code: $a, again: true})-[:SAILS]->(q)",
 	"MATCH (p:Port {code: $a}) SET p:Big:`Free port` REMOVE p:Small",
 	"MATCH (p:Port {code: $a}) SET p:Small REMOVE p:Big",
-	"MATCH (p:Port {code: $a}), (q:Port {code: $b}) CREATE (p)-[:SAILS {v: " + values + "}]->(q), (p)-[:SAILS]->(q), (p)-[:SAILS]->(q)",
-	"MATCH (p:Port {code: $a}), (q:Port {code: $b}) CREATE (p)-[:TOWS {n: $v, code: randomUUID()}]->(q), (q)-[:SAILS]->(q)",
+	"MATCH (p:Port {code: $a}), (q:Port {code: $b}) CREATE (p)-[:SAILS {v: " + values +
+		"}]->(q), (p)-[:SAILS]->(q), (p)-[:SAILS]->(q)",
+	"MATCH (p:Port {code: $a}), (q:Port {code: $b}) CREATE (p)-[:TOWS {n: $v, code: randomUUID()}]->(q), " +
+		"(q)-[:SAILS]->(q)",
 	"MATCH (:Port {code: $a})-[r]->() WITH r LIMIT 2 SET r.v = " + values,
 	"MATCH (:Port {code: $a})-[r]-() WITH r LIMIT 1 DELETE r",
 }
@@ -59,18 +64,24 @@ func Write(t testing.TB, g *testgraph.Graph, all bool, pause time.Duration) *Wor
 	}
 	stopped, stop := context.WithCancel(context.Background())
 	var writers sync.WaitGroup
-	w := &Workload{Stop: func() { stop(); writers.Wait() }}
+	w := &Workload{Stop: func() {
+		stop()
+		writers.Wait()
+	}}
 	t.Cleanup(w.Stop)
 	for seed := range uint64(4) {
 		writers.Go(func() {
 			const codes = 60
 			for random := rand.New(rand.NewPCG(seed, 1)); stopped.Err() == nil; time.Sleep(pause) {
 				cypher := statements[random.IntN(len(statements))]
-				params := map[string]any{"a": random.IntN(codes), "b": random.IntN(codes), "v": random.IntN(1000), "bytes": []byte{0, 255}}
+				params := map[string]any{
+					"a": random.IntN(codes), "b": random.IntN(codes), "v": random.IntN(1000), "bytes": []byte{0, 255},
+				}
 				_, err := (*neo.Conn)(g.DB).Exec(context.Background(), neo4j.AccessModeWrite, cypher, params)
 				if err == nil {
 					w.Commits.Add(1)
-				} else if !neo.Is(err, "DeadlockDetected", "ConstraintValidationFailed", "EntityNotFound") { // the writers get in each other's way
+					// The writers get in each other's way.
+				} else if !neo.Is(err, "DeadlockDetected", "ConstraintValidationFailed", "EntityNotFound") {
 					t.Errorf("%s: %v", cypher, err)
 				}
 			}
