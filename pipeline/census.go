@@ -12,8 +12,8 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/schema"
-	"github.com/cypherframe/cypherframe/write"
 )
 
 // This file works out, on disk, the graph that tables and a mapping make.
@@ -187,8 +187,8 @@ func (c *census) addRelationship(side int, e *entity, source, target []byte) err
 }
 
 // render passes on the rows of a step, and warns of the bad ones.
-func (r *run) render(ctx context.Context, s graph.Step, each func(*write.Element) error) error {
-	report, err := r.eachElement(ctx, "comparing", s, func(e *write.Element) error {
+func (r *run) render(ctx context.Context, s graph.Step, each func(*mapping.Element) error) error {
+	report, err := r.eachElement(ctx, "comparing", s, func(e *mapping.Element) error {
 		if slices.Contains(e.Key, column.ElementID) || e.Source != nil && slices.Contains(slices.Concat(e.Source.Key, e.Target.Key), column.ElementID) {
 			return fmt.Errorf("%s finds entities by their element ids, which a comparison ignores", s.Path)
 		}
@@ -206,7 +206,7 @@ func (r *run) render(ctx context.Context, s graph.Step, each func(*write.Element
 func (c *census) addNodes(ctx context.Context, side int, r *run) error {
 	keyed := folding{spill.NewSorter(c.dir, censusBytes)}
 	defer func() { _ = keyed.Close() }() // scratch space
-	add := func(mode schema.Mode, e *write.Element) error {
+	add := func(mode schema.Mode, e *mapping.Element) error {
 		var refs [][]byte
 		if e.Ref != nil {
 			refs = append(refs, refName(e.Ref))
@@ -220,9 +220,9 @@ func (c *census) addNodes(ctx context.Context, side int, r *run) error {
 	for _, s := range m.Steps() {
 		var err error
 		if s.Nodes != nil {
-			err = r.render(ctx, s, func(e *write.Element) error { return add(s.Mode(), e) })
+			err = r.render(ctx, s, func(e *mapping.Element) error { return add(s.Mode(), e) })
 		} else if s.Relationships.Endpoints == schema.MergeEndpoints {
-			err = r.render(ctx, s, func(e *write.Element) error {
+			err = r.render(ctx, s, func(e *mapping.Element) error {
 				if err := add(schema.Merge, e.Source); err != nil {
 					return err
 				}
@@ -251,7 +251,7 @@ func (c *census) addRelationships(ctx context.Context, side int, r *run) error {
 	m := r.withoutHollow()
 	for _, s := range m.Steps()[len(m.Nodes):] {
 		var dangling, first int64
-		err := r.render(ctx, s, func(e *write.Element) error {
+		err := r.render(ctx, s, func(e *mapping.Element) error {
 			var ends [2][]byte
 			err := nodes.Find([][]byte{endName(e.Source), endName(e.Target)}, func(i int, found []byte) {
 				if bytes.Count(found, found[:endBytes]) == len(found)/endBytes { // all are one node
@@ -284,7 +284,7 @@ func (c *census) addRelationships(ctx context.Context, side int, r *run) error {
 	})
 }
 
-func endName(end *write.Element) []byte {
+func endName(end *mapping.Element) []byte {
 	if end.Ref != nil {
 		return refName(end.Ref)
 	}

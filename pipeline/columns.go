@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/schema"
-	"github.com/cypherframe/cypherframe/write"
 )
 
 // This file checks the mapping against the columns of the tables.
@@ -31,7 +31,7 @@ func (r *run) checkColumns(ctx context.Context) {
 		if t.isHollow(rows.Rows()) {
 			t.hollow = true
 			_ = rows.Close() // nothing was read
-		} else if _, err := write.Render(ctx, rows.Head(0), s, write.Options{DryRun: true}, func(*write.Element) error { return nil }); err != nil {
+		} else if _, err := mapping.Render(ctx, rows.Head(0), s, mapping.Options{DryRun: true}, func(*mapping.Element) error { return nil }); err != nil {
 			r.faults.add(s.Path, "%s", mappingFlags.Replace(err.Error()))
 		}
 	}

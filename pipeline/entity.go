@@ -10,7 +10,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/cypherframe/cypherframe/internal/base/value"
-	"github.com/cypherframe/cypherframe/write"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 )
 
 // entity is the content of a node or a relationship.
@@ -19,7 +19,7 @@ type entity struct {
 	properties map[string]any
 }
 
-func newEntity(e *write.Element) *entity {
+func newEntity(e *mapping.Element) *entity {
 	made := &entity{properties: make(map[string]any, len(e.Properties))}
 	for _, p := range e.Properties {
 		made.properties[p.Name] = p.Value
@@ -29,7 +29,7 @@ func newEntity(e *write.Element) *entity {
 }
 
 // chosen gives the properties that only a new entity gets, or the others.
-func chosen(e *write.Element, createOnly bool) map[string]any {
+func chosen(e *mapping.Element, createOnly bool) map[string]any {
 	properties := map[string]any{}
 	for _, p := range e.Properties {
 		if p.CreateOnly == createOnly {
@@ -40,7 +40,7 @@ func chosen(e *write.Element, createOnly bool) map[string]any {
 }
 
 // keyName gives equal bytes for the elements of one label or type, and one key.
-func keyName(e *write.Element) []byte { return newNodeKey(e.Tokens[0], e.Key).of(chosen(e, true)) }
+func keyName(e *mapping.Element) []byte { return newNodeKey(e.Tokens[0], e.Key).of(chosen(e, true)) }
 
 func (e *entity) apply(tokens []string, set map[string]any) {
 	e.tokens = append(e.tokens, tokens...)

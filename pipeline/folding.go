@@ -7,14 +7,14 @@ import (
 
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/schema"
-	"github.com/cypherframe/cypherframe/write"
 )
 
 // folding applies the rows that have one key in their order, as a write does.
 type folding struct{ *spill.Sorter }
 
-func (f folding) add(key []byte, mode schema.Mode, e *write.Element, extra []byte) error {
+func (f folding) add(key []byte, mode schema.Mode, e *mapping.Element, extra []byte) error {
 	first, then := &entity{e.Tokens, chosen(e, true)}, &entity{properties: chosen(e, false)}
 	return f.Add(key, slices.Concat([]byte(mode[:1]), first.encode(), then.encode(), extra))
 }

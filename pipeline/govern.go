@@ -10,8 +10,8 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/schema"
-	"github.com/cypherframe/cypherframe/write"
 )
 
 // This file lets a row of a database say all there is to its entity: a null erases, and the
@@ -191,7 +191,7 @@ func (r *run) checkOwners(ctx context.Context) {
 // fansOut tells that, among a step's first rows, one node at the end that it replaces has two other ends.
 func (r *run) fansOut(ctx context.Context, s graph.Step) (found bool) {
 	const sampleRows = 100_000
-	spell := func(end *write.Element) string {
+	spell := func(end *mapping.Element) string {
 		key := value.AppendKey(nil, end.Ref)
 		for _, p := range end.Properties[:len(end.Key)] {
 			key = value.AppendKey(key, p.Value)
@@ -203,7 +203,7 @@ func (r *run) fansOut(ctx context.Context, s graph.Step) (found bool) {
 		return false // the load tells why
 	}
 	others := map[string]string{}
-	_, _ = write.Render(ctx, rows.Head(sampleRows), s, write.Options{DryRun: true}, func(e *write.Element) error {
+	_, _ = mapping.Render(ctx, rows.Head(sampleRows), s, mapping.Options{DryRun: true}, func(e *mapping.Element) error {
 		own, other := spell(e.Source), spell(e.Target)
 		if s.Relationships.Replace == schema.ReplaceTarget {
 			own, other = other, own

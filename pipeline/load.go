@@ -13,6 +13,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/cluster"
 	"github.com/cypherframe/cypherframe/internal/files/glob"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/write"
 )
 
@@ -236,13 +237,13 @@ func (r *run) keepDropped(ctx context.Context) error {
 }
 
 // eachElement puts a step's rows through its mapping, and shows progress under a verb. The report is nil if the table does not open.
-func (r *run) eachElement(ctx context.Context, verb string, s graph.Step, each func(*write.Element) error) (*graph.Report, error) {
+func (r *run) eachElement(ctx context.Context, verb string, s graph.Step, each func(*mapping.Element) error) (*graph.Report, error) {
 	rows, err := r.tables[s.Table].open(ctx)
 	if err != nil {
 		return nil, err
 	}
 	total := rows.Rows()
-	return write.Render(ctx, rows, s, write.Options{DryRun: true}, func(e *write.Element) error {
+	return mapping.Render(ctx, rows, s, mapping.Options{DryRun: true}, func(e *mapping.Element) error {
 		if e.Row%(1<<14) == 0 {
 			r.progress(graph.Progress{Step: verb + " " + s.String(), Done: e.Row, Total: total})
 		}
@@ -261,7 +262,7 @@ func (r *run) rehearse(ctx context.Context, job *graph.Job) error {
 		return r.work.explain(target.Rehearse(ctx, job))
 	}
 	for _, s := range job.Steps() {
-		report, err := r.eachElement(ctx, "checking", s, func(*write.Element) error { return nil })
+		report, err := r.eachElement(ctx, "checking", s, func(*mapping.Element) error { return nil })
 		if report == nil {
 			return err
 		}

@@ -18,7 +18,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/files/content"
-	"github.com/cypherframe/cypherframe/write"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 )
 
 // This file joins relationships to their nodes before a load. That finds those
@@ -91,10 +91,10 @@ func (j *refJoin) add(ctx context.Context, step int) error {
 		return err
 	}
 	var key, entry []byte
-	_, err = write.Render(ctx, rows, j.steps[step], write.Options{DryRun: true}, func(e *write.Element) (err error) {
-		kind, ends := byte(endOfRow), []*write.Element{e.Source, e.Target}
+	_, err = mapping.Render(ctx, rows, j.steps[step], mapping.Options{DryRun: true}, func(e *mapping.Element) (err error) {
+		kind, ends := byte(endOfRow), []*mapping.Element{e.Source, e.Target}
 		if e.Source == nil {
-			kind, ends = ofNode, []*write.Element{e}
+			kind, ends = ofNode, []*mapping.Element{e}
 		}
 		entry = binary.AppendUvarint(binary.AppendUvarint(append(entry[:0], kind), uint64(step)), uint64(e.Row))
 		for _, end := range ends {

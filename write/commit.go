@@ -32,7 +32,7 @@ func (j *job) parallel(ctx context.Context, step func(worker int) (more bool, er
 	var workers sync.WaitGroup
 	for worker := range j.Workers {
 		workers.Go(func() {
-			for more, err := true, error(nil); j.stop(err) == nil && more; {
+			for more, err := true, error(nil); j.Stop(err) == nil && more; {
 				if err = context.Cause(ctx); err == nil {
 					more, err = step(worker)
 				}
@@ -40,7 +40,7 @@ func (j *job) parallel(ctx context.Context, step func(worker int) (more bool, er
 		})
 	}
 	workers.Wait()
-	return j.stop(nil)
+	return j.Stop(nil)
 }
 
 // drain hands the batches of a queue to the workers.
@@ -65,7 +65,7 @@ func (j *job) commit(ctx context.Context, worker int, p *pass, ops []*op, carefu
 	err := j.conn.Write(ctx, j.ledger.once(worker, func(tx *neo.Tx) (err error) {
 		tx.Divisible = len(ops) > 1 || j.starved.Load()
 		if tx.Repeated {
-			j.note(func(r *graph.Report) { j.progress("trying a batch again", r.Written+r.Folded, r.Read) })
+			j.Note(func(r *graph.Report) { j.progress("trying a batch again", r.Written+r.Folded, r.Read) })
 		}
 		misses, err = p.apply(tx, ops, careful || tx.Unsure)
 		if counters = tx.Counters; err == nil {
@@ -86,12 +86,12 @@ func (j *job) commit(ctx context.Context, worker int, p *pass, ops []*op, carefu
 			j.miss(m)
 		}
 		ops = without(ops, misses)
-		if err := j.stop(nil); err != nil || len(ops) == 0 {
+		if err := j.Stop(nil); err != nil || len(ops) == 0 {
 			return err
 		}
 		return j.commit(ctx, worker, p, ops, careful)
 	case errors.Is(err, neo.ErrUnknownOutcome) && (j.ledger != nil || !p.isBadRow(err)):
-		j.note(func(r *graph.Report) { r.Unknown += p.finishedRows(ops) })
+		j.Note(func(r *graph.Report) { r.Unknown += p.finishedRows(ops) })
 		return err
 	case !p.isBadRow(err) && !neo.TooLarge(err):
 		return err
@@ -105,8 +105,8 @@ func (j *job) commit(ctx context.Context, worker int, p *pass, ops []*op, carefu
 		if rows := ops[0].rowCount(); rows > 1 {
 			bad.Cause = fmt.Sprintf("%d rows for one entity, from row %d on, were refused together: %s", rows, ops[0].row, bad.Cause)
 		}
-		j.reject(bad, ops[0].rows()...)
-		return j.stop(nil)
+		j.Reject(bad, ops[0].rows()...)
+		return j.Stop(nil)
 	}
 	if err := j.commit(ctx, worker, p, ops[:len(ops)/2], true); err != nil {
 		return err
@@ -129,7 +129,7 @@ func (j *job) account(p *pass, ops []*op, misses []miss, counters neo.Counters) 
 		rows -= m.op.rowCount()
 		j.miss(m)
 	}
-	j.note(func(r *graph.Report) {
+	j.Note(func(r *graph.Report) {
 		for _, o := range ops {
 			if o.several {
 				j.Several++
@@ -152,9 +152,9 @@ func (j *job) account(p *pass, ops []*op, misses []miss, counters neo.Counters) 
 
 func (j *job) miss(m miss) {
 	if m.Cause != "" {
-		j.reject(m.Reject, m.op.rows()...)
+		j.Reject(m.Reject, m.op.rows()...)
 	} else {
-		j.note(func(r *graph.Report) { r.Filtered += m.op.rowCount() })
+		j.Note(func(r *graph.Report) { r.Filtered += m.op.rowCount() })
 	}
 }
 

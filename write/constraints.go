@@ -9,19 +9,20 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
 
 func (f *finder) String() string {
-	return fmt.Sprintf("%s(%s)", f.label, strings.Join(f.key.properties(), ", "))
+	return fmt.Sprintf("%s(%s)", f.label, strings.Join(f.key.Properties(), ", "))
 }
 
 // inspect learns whether any node has the key, and checks that the keys of the table could match the stored ones.
-func (f *finder) inspect(ctx context.Context, keys ...key) error {
-	if f.key.isElementID() {
+func (f *finder) inspect(ctx context.Context, keys ...mapping.Key) error {
+	if f.key.IsElementID() {
 		return nil
 	}
-	stored := f.key.stored(f.conn, "n")
+	stored := storedKey(f.key, f.conn, "n")
 	rows, err := f.conn.Rows(ctx, fmt.Sprintf("MATCH %s WHERE %s IS NOT NULL RETURN %s LIMIT 1",
 		f.pattern(true), strings.Join(stored, " IS NOT NULL AND "), strings.Join(stored, ", ")), nil)
 	if f.empty = len(rows) == 0; f.empty {
@@ -41,14 +42,14 @@ func (f *finder) inspect(ctx context.Context, keys ...key) error {
 	return nil
 }
 
-func (f *finder) checkType(ctx context.Context, part *keyPart, stored string, example any) error {
+func (f *finder) checkType(ctx context.Context, part *mapping.KeyPart, stored string, example any) error {
 	family := func(v any) string {
 		if list, ok := v.([]any); ok && len(list) > 0 {
 			v = list[0]
 		}
 		return strings.Replace(value.KindOf(v).String(), "float", "integer", 1)
 	}
-	samples := slices.DeleteFunc(slices.Clone(part.samples[:]), func(v any) bool { return v == nil })
+	samples := slices.DeleteFunc(slices.Clone(part.Samples[:]), func(v any) bool { return v == nil })
 	if len(samples) == 0 || slices.ContainsFunc(samples, func(v any) bool { return family(v) == family(example) }) {
 		return nil
 	}
@@ -64,24 +65,24 @@ func (f *finder) checkType(ctx context.Context, part *keyPart, stored string, ex
 		cast = value.KindOf(list[0]).String() + "[]"
 	}
 	return fmt.Errorf("%w: column %q holds %s values such as %s, but %s.%s is stored as %s, such as %s, so no key would match: add --cast '%s=%s'",
-		ErrMapping, part.Name, value.KindOf(samples[0]), value.Brief(samples[0]), f.label, part.property, cast, value.Brief(example), part.Name, cast)
+		ErrMapping, part.Name, value.KindOf(samples[0]), value.Brief(samples[0]), f.label, part.Property, cast, value.Brief(example), part.Name, cast)
 }
 
 // constrain gives the key a uniqueness constraint or, failing that, an index, and
 // says what their lack means for the load. Where nodes are only looked up and none has the key, it makes nothing.
 func (j *job) constrain(ctx context.Context, f *finder, creates bool) error {
-	if f.key.isElementID() {
+	if f.key.IsElementID() {
 		f.unique, f.indexed = true, true
 		return nil
 	}
 	plan := func(format string, args ...any) {
 		if j.DryRun {
-			j.note(func(r *graph.Report) { r.Plan.Constraints = append(r.Plan.Constraints, fmt.Sprintf(format, args...)) })
+			j.Note(func(r *graph.Report) { r.Plan.Constraints = append(r.Plan.Constraints, fmt.Sprintf(format, args...)) })
 		}
 	}
 	obstacle := f.survey(ctx)
 	target := fmt.Sprintf("IF NOT EXISTS FOR %s", f.pattern(true))
-	properties := "(" + strings.Join(f.key.stored(f.conn, "n"), ", ") + ")"
+	properties := "(" + strings.Join(storedKey(f.key, f.conn, "n"), ", ") + ")"
 	constraint := "CREATE CONSTRAINT " + target + " REQUIRE " + properties + " IS UNIQUE"
 	switch {
 	case obstacle != nil && !neo.Is(obstacle, "Forbidden"):
@@ -94,7 +95,7 @@ func (j *job) constrain(ctx context.Context, f *finder, creates bool) error {
 	case f.empty && f.future != nil: // earlier steps may make them
 		return nil
 	case f.empty && !creates:
-		j.warn("no %s node has the key (%s)", f.label, strings.Join(f.key.properties(), ", "))
+		j.warn("no %s node has the key (%s)", f.label, strings.Join(f.key.Properties(), ", "))
 		return nil
 	case j.Constraints == NoConstraints:
 		plan("%s gets no constraint", f)
@@ -106,7 +107,7 @@ func (j *job) constrain(ctx context.Context, f *finder, creates bool) error {
 	default:
 		if obstacle = f.makeUnique(ctx, constraint); obstacle == nil {
 			f.unique, f.indexed = true, true
-			j.note(func(r *graph.Report) { r.ConstraintsCreated = append(r.ConstraintsCreated, f.String()) })
+			j.Note(func(r *graph.Report) { r.ConstraintsCreated = append(r.ConstraintsCreated, f.String()) })
 			return nil
 		}
 		if neo.Is(obstacle, "ConstraintCreationFailed") {
@@ -125,7 +126,7 @@ func (j *job) constrain(ctx context.Context, f *finder, creates bool) error {
 		j.warn("%s cannot get a uniqueness constraint (%v). The load goes on: a row whose key matches several nodes is a bad row, "+
 			"and another client that writes at the same time can make duplicates", f, obstacle)
 	}
-	if !f.indexed && (j.report.Read > int64(j.BatchSize) || obstacle != nil) {
+	if !f.indexed && (j.Report.Read > int64(j.BatchSize) || obstacle != nil) {
 		j.warn("%s has no index, so each batch scans the whole label, which is slow if it is large", f)
 	}
 	return nil
@@ -156,7 +157,7 @@ const isUniqueness = "(type CONTAINS 'UNIQUENESS' OR type CONTAINS 'KEY')"
 // survey finds the constraint and the index of the key, and waits for an index that is still being built.
 func (f *finder) survey(ctx context.Context) error {
 	const ours = " WHERE entityType = 'NODE' AND labelsOrTypes = [$label] AND all(p IN properties WHERE p IN $key) AND "
-	params := map[string]any{"label": f.label, "key": f.key.properties()}
+	params := map[string]any{"label": f.label, "key": f.key.Properties()}
 	// A constraint on a part of the key makes the whole key unique too.
 	constraints, err := f.conn.Rows(ctx, "SHOW CONSTRAINTS YIELD type, entityType, labelsOrTypes, properties"+ours+isUniqueness+" RETURN type", params)
 	if err != nil {
@@ -191,15 +192,15 @@ func (f *finder) survey(ctx context.Context) error {
 // avoidRaces goes down to one worker where two rows could claim one value of a uniqueness
 // constraint, so that the same row wins each time. Distinct is the key that no two ops share, if any.
 func (j *job) avoidRaces(ctx context.Context, p *properties, labels, distinct []string) error {
-	if j.Workers == 1 || j.DryRun || j.report.Read < int64(j.BatchSize) {
+	if j.Workers == 1 || j.DryRun || j.Report.Read < int64(j.BatchSize) {
 		return nil
 	}
 	var written []string
-	for _, s := range p.slots {
-		if s.token {
-			labels = append(labels, s.name)
+	for _, s := range p.Slots {
+		if s.Token {
+			labels = append(labels, s.Name)
 		} else {
-			written = append(written, s.name)
+			written = append(written, s.Name)
 		}
 	}
 	rivals, err := j.conn.Rows(ctx, "SHOW CONSTRAINTS YIELD type, labelsOrTypes, properties WHERE "+isUniqueness+" AND labelsOrTypes[0] IN $labels "+

@@ -15,6 +15,7 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -41,9 +42,9 @@ type compared map[string]bool
 
 // learn takes the names that a writer has met, but for those that a stored entity may have changed since.
 func (c compared) learn(p *properties) {
-	for _, s := range p.slots {
-		if !s.token && s.name != stampProperty && !slices.Contains(p.createOnly, s.name) {
-			c[s.name] = true
+	for _, s := range p.Slots {
+		if !s.Token && s.Name != stampProperty && !slices.Contains(p.CreateOnly, s.Name) {
+			c[s.Name] = true
 		}
 	}
 }
@@ -67,9 +68,9 @@ func (d *digest) add(name string, v any) {
 
 func (d digest) appendTo(b []byte) []byte { return pack(b, int64(d[0]), int64(d[1])) }
 
-func digestOfRow(e *Element, p *properties) (d digest) {
+func digestOfRow(e *mapping.Element, p *properties) (d digest) {
 	for _, property := range e.Properties {
-		if !slices.Contains(p.createOnly, property.Name) {
+		if !slices.Contains(p.CreateOnly, property.Name) {
 			d.add(property.Name, property.Value)
 		}
 	}
@@ -234,7 +235,7 @@ func (s *step) isStored(q *queue, o *op) bool {
 	if !s.matches[equalRows].Has(o.row) {
 		return false
 	}
-	q.job.note(func(r *graph.Report) { r.Written++ })
+	q.job.Note(func(r *graph.Report) { r.Written++ })
 	return true
 }
 

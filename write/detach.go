@@ -43,7 +43,7 @@ func (w *nodes) unlink(ctx context.Context, worker int, ops []*op) error {
 		if err != nil {
 			return fmt.Errorf("delete the relationships of the nodes: %w", err)
 		}
-		j.note(func(r *graph.Report) {
+		j.Note(func(r *graph.Report) {
 			r.RelationshipsDeleted += int64(deleted)
 			j.progress("deleting relationships", r.RelationshipsDeleted, 0)
 		})

@@ -12,6 +12,7 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -35,7 +36,7 @@ func (l *load) scan(ctx context.Context, s graph.Step, start func(writer) func(r
 	if add == nil {
 		return rows.Close()
 	}
-	return j.read(ctx, rows, add)
+	return j.Read(ctx, rows, add, j.setAside)
 }
 
 // scratch holds the sorters and indexes of one task.
@@ -105,7 +106,7 @@ func unpack(r *value.Reader) int64 {
 
 // prepare readies a finder outside a write, and makes nothing.
 func (f *finder) prepare(ctx context.Context) error {
-	if f.key.isElementID() {
+	if f.key.IsElementID() {
 		f.indexed = true
 		return nil
 	}
@@ -128,7 +129,7 @@ type rowEnds struct {
 
 // add takes the keys from the current row. One that is empty names no node.
 func (r *rowEnds) add(data []byte) error {
-	from, to := r.w.ends[source].current, r.w.ends[target].current
+	from, to := r.w.Ends[source].Row.Key, r.w.Ends[target].Row.Key
 	sizes := binary.AppendUvarint(nil, uint64(len(to)))
 	return r.sorter.Add(slices.Concat(to, from), append(sizes, data...))
 }
@@ -216,17 +217,17 @@ func (l *load) findRefs(ctx context.Context, space *scratch, s graph.Step, fn fu
 	err := l.scan(ctx, s, func(planned writer) func(int64) error {
 		w = planned.(*nodes)
 		return func(row int64) error {
-			err := w.encode(row)
-			if err != nil || isLoose(&op{key: w.queue.key}) {
+			err := w.Encode(row)
+			if err != nil || mapping.HasNoKey(w.Row.Key) {
 				return err
 			}
-			return rows.Add(w.queue.key, w.queue.ref)
+			return rows.Add(w.Row.Key, w.Row.Ref)
 		}
 	})
-	if err == nil && len(w.key) > 0 {
+	if err == nil && len(w.Key) > 0 {
 		err = w.prepare(ctx)
 	}
-	if err != nil || len(w.key) == 0 || w.empty {
+	if err != nil || len(w.Key) == 0 || w.empty {
 		return errors.Join(err, rows.Close())
 	}
 	var keys, refs [][]byte

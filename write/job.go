@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,8 +12,8 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
 
@@ -27,20 +26,18 @@ const (
 
 // writer is what differs between nodes, relationships and a user's statement.
 type writer interface {
-	// add checks the table's current row and keeps it. A bad row gives a graph.Reject, and one to leave out errFiltered.
+	// add checks the table's current row and keeps it. A bad row gives a graph.Reject, and one to leave out mapping.ErrFiltered.
 	add(row int64) error
 	// write sends what was kept. In a dry run it only looks.
 	write(ctx context.Context) error
 }
-
-var errFiltered = errors.New("the mapping leaves the row out")
 
 // job is one write.
 type job struct {
 	Options
 	conn     *neo.Conn
 	capacity neo.Capacity
-	table    *table
+	table    *mapping.Table
 	scratch  scratch
 	queues   int
 	ledger   *ledger
@@ -56,12 +53,9 @@ type job struct {
 	// starved is set once a single op has lacked memory for the whole retry time. No other waits for it again.
 	starved atomic.Bool
 
-	mu      sync.Mutex // guards the rest
-	report  graph.Report
-	rejects rejects
+	mapping.Tally
+	// oddities change only inside Note.
 	oddities
-	// failure is the reason to start no more batches.
-	failure error
 }
 
 // oddities are the counts behind a write's warnings.
@@ -84,24 +78,24 @@ func run(ctx context.Context, db *bolt.DB, rows *frame.Stream, opts Options, pla
 func (j *job) run(ctx context.Context, rows *frame.Stream, plan func(*job) (writer, error)) (*graph.Report, error) {
 	start := time.Now()
 	defer j.closeSorters()
-	j.report.Warnings = rows.Warnings()
+	j.Report.Warnings = rows.Warnings()
 	w, err := j.plan(rows, plan)
 	if err != nil {
-		return &j.report, errors.Join(fmt.Errorf("%w: %w", ErrMapping, err), rows.Close())
+		return &j.Report, errors.Join(fmt.Errorf("%w: %w", ErrMapping, err), rows.Close())
 	}
 	if err := j.rerun.list(ctx); err != nil {
-		return &j.report, errors.Join(j.finish(ctx, err), rows.Close())
+		return &j.Report, errors.Join(j.finish(ctx, err), rows.Close())
 	}
 	var asking sync.WaitGroup
 	asking.Go(func() { j.capacity = j.conn.Capacity(ctx) })
-	err = j.read(ctx, rows, w.add)
-	if asking.Wait(); err == nil && j.report.Read > j.report.Rejected {
+	err = j.Read(ctx, rows, w.add, j.setAside)
+	if asking.Wait(); err == nil && j.Report.Read > j.Report.Rejected {
 		j.Workers = cmp.Or(j.Workers, j.capacity.Workers)
 		err = j.write(ctx, w)
 	}
 	err = j.rerun.close(context.WithoutCancel(ctx), j.finish(ctx, err))
-	j.report.Seconds = time.Since(start).Seconds()
-	return &j.report, err
+	j.Report.Seconds = time.Since(start).Seconds()
+	return &j.Report, err
 }
 
 func (j *job) write(ctx context.Context, w writer) error {
@@ -121,71 +115,32 @@ func (j *job) plan(rows *frame.Stream, plan func(*job) (writer, error)) (w write
 	if j.Resume && j.Restart {
 		return nil, errors.New("give only one of resume and restart")
 	}
-	if err := choose("constraints", &j.Constraints, CreateConstraints, RequireConstraints, NoConstraints); err != nil {
+	if err := mapping.Choose("constraints", &j.Constraints, CreateConstraints, RequireConstraints, NoConstraints); err != nil {
 		return nil, err
 	}
 	j.scratch.dir = j.WorkDir
-	if j.table, err = newTable(j.conn, rows, j.Cast, j.WorkDir); err != nil {
+	j.table, err = j.Open(rows, mapping.Options{
+		Cast: j.Cast, Rejects: j.Rejects, MaxRejects: j.MaxRejects, DryRun: j.DryRun, WorkDir: j.WorkDir,
+		Check:    j.conn.Check,
+		Progress: func(done, total int64) { j.progress("checking", done, total) },
+	})
+	if err != nil {
 		return nil, err
 	}
 	if w, err = plan(j); err != nil {
 		return nil, err
 	}
 	j.BatchSize = cmp.Or(j.BatchSize, defaultBatchRows)
-	j.report.Warnings = append(j.report.Warnings, j.table.warnings()...)
+	j.Report.Warnings = append(j.Report.Warnings, j.table.Warnings()...)
 	if j.DryRun {
-		j.report.Plan = &graph.Plan{Columns: j.table.uses()}
-	} else if j.Rejects != nil {
-		j.rejects.keep(j)
+		j.Report.Plan = &graph.Plan{Columns: j.table.Uses()}
 	}
 	return w, nil
 }
 
-// choose checks a setting against its choices, of which the first is the default.
-func choose[S ~string](name string, setting *S, choices ...S) error {
-	if *setting = cmp.Or(*setting, choices[0]); !slices.Contains(choices, *setting) {
-		return fmt.Errorf("%s must be one of %q, not %q", name, choices, *setting)
-	}
-	return nil
-}
-
-func (j *job) newSorter(limit int) *spill.Sorter { return j.scratch.sized(limit) }
-
-func (j *job) closeSorters() { j.scratch.close() }
-
-// read passes every row to add.
-func (j *job) read(ctx context.Context, rows *frame.Stream, add func(row int64) error) (err error) {
-	if j.rejects.input == nil { // a rejects file has all the columns
-		if rows, err = rows.Select(j.table.used()...); err != nil {
-			return err
-		}
-	}
-	return rows.Each(func(f *frame.Frame) error {
-		for _, record := range f.Records() {
-			if ctx.Err() != nil {
-				return context.Cause(ctx)
-			}
-			if err := j.rejects.keepInput(record); err != nil {
-				return err
-			}
-			first := j.report.Read + 1
-			j.report.Read += record.NumRows()
-			j.table.load(record)
-			for j.table.row = 0; j.table.row < int(record.NumRows()); j.table.row++ {
-				row := first + int64(j.table.row)
-				if len(j.table.ignored) > 0 {
-					j.report.Warnings = append(j.report.Warnings, j.table.lostLabels()...)
-				}
-				if err := j.table.offer(row, add); err != nil {
-					if err := j.setAside(row, err); err != nil {
-						return err
-					}
-				}
-			}
-		}
-		j.progress("checking", j.report.Read, rows.Rows())
-		return nil
-	})
+func (j *job) closeSorters() {
+	j.scratch.close()
+	j.Tally.Close()
 }
 
 // setAside gives nil if the write may go on without a row that was not added.
@@ -194,7 +149,7 @@ func (j *job) setAside(row int64, why error) error {
 		return nil
 	}
 	switch bad, isBad := errors.AsType[graph.Reject](why); {
-	case !isBad && !errors.Is(why, errFiltered):
+	case !isBad && !errors.Is(why, mapping.ErrFiltered):
 		return why
 	case !j.share.isFirst() && isBad:
 		if j.share.bad++; j.Rejects == nil || j.MaxRejects > 0 && j.share.bad > j.MaxRejects {
@@ -202,15 +157,15 @@ func (j *job) setAside(row int64, why error) error {
 		}
 	case !j.share.isFirst():
 	case isBad:
-		j.reject(bad, row)
+		j.Reject(bad, row)
 	default:
 		j.filter()
 	}
-	return j.failure
+	return j.Stop(nil)
 }
 
 func (j *job) filter() {
-	j.note(func(r *graph.Report) { r.Filtered, j.Unwanted = r.Filtered+1, j.Unwanted+1 })
+	j.Note(func(r *graph.Report) { r.Filtered, j.Unwanted = r.Filtered+1, j.Unwanted+1 })
 }
 
 func (j *job) progress(step string, done, total int64) {
@@ -219,30 +174,13 @@ func (j *job) progress(step string, done, total int64) {
 	}
 }
 
-// note changes the report, from any goroutine.
-func (j *job) note(change func(*graph.Report)) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	change(&j.report)
-}
-
 func (j *job) warn(format string, args ...any) {
-	j.note(func(r *graph.Report) { r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...)) })
-}
-
-// stop keeps the first failure, if err is one, and gives it.
-func (j *job) stop(err error) error {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.failure == nil {
-		j.failure = err
-	}
-	return j.failure
+	j.Note(func(r *graph.Report) { r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...)) })
 }
 
 // conclude works out what follows from the counts of the whole table.
 func (j *job) conclude() {
-	r := &j.report
+	r := &j.Report
 	r.NotAttempted = r.Read - r.Written - r.Folded - r.Filtered - r.Rejected - r.Unknown
 	if r.Folded > 0 {
 		j.warn("%s had the key of an earlier row: rows with one key were applied in order, to one entity", value.Count(r.Folded, "row"))
@@ -264,18 +202,12 @@ func (j *job) conclude() {
 
 // finish closes the books, whether or not the write has failed.
 func (j *job) finish(ctx context.Context, err error) error {
-	if j.step.addEarlier(&j.report); j.share == nil {
+	if j.step.addEarlier(&j.Report); j.share == nil {
 		j.conclude()
-	}
-	if errors.Is(err, errBadRows) {
-		err = j.rejects.explain(j)
 	}
 	ctx = context.WithoutCancel(ctx)
 	if failed := j.ledger.remove(ctx); failed != nil {
 		j.warn("this write's nodes with the label %s are still in the database, and can be deleted: %v", neo.LedgerLabel, failed)
 	}
-	if failed := j.rejects.deliver(ctx, j, err == nil); failed != nil {
-		return errors.Join(err, fmt.Errorf("keep the rejected rows: %w", failed))
-	}
-	return err
+	return j.Finish(ctx, err)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -199,7 +200,7 @@ func (k *keyless) addRows(ctx context.Context, s graph.Step, rows *spill.Sorter)
 	met := map[string]*shape{}
 	err := k.scan(ctx, s, func(planned writer) func(int64) error {
 		w = planned.(*nodes)
-		render := w.renderer()
+		render := w.Renderer()
 		return func(row int64) error {
 			e, err := render(row)
 			if err != nil {
@@ -216,7 +217,7 @@ func (k *keyless) addRows(ctx context.Context, s graph.Step, rows *spill.Sorter)
 			}
 			own.step, own.strict = &s, own.strict || strict
 			class := digestOfRow(e, w.properties).appendTo(pack(nil, own.number))
-			return rows.Add(class, append(pack(nil, int64(at), row), w.queue.ref...))
+			return rows.Add(class, append(pack(nil, int64(at), row), w.Row.Ref...))
 		}
 	})
 	for _, own := range met {
@@ -343,7 +344,7 @@ func (k *keyless) keep(ctx context.Context) error {
 		id := unpack(&data)
 		if ref := data[classBytes:]; len(ref) > 0 {
 			salt++
-			own := &refs{names: ref, stamp: salt & stampMask}
+			own := &refs{names: ref, stamp: salt & mapping.StampMask}
 			named = append(named, &op{key: data[:classBytes], link: link{id: id}, refs: own})
 		}
 		return nil

@@ -12,6 +12,7 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/keys"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -79,9 +80,9 @@ func checkEnds(uses []keys.Use, kinds keys.Kinds, stored keys.Stored) error {
 
 // toCompare gives a step's own key, to be compared with the stored ones, unless another entry has that key too.
 // A copied graph may give it a type in each table, and the pipeline has compared them all before any write.
-func (s *step) toCompare(own key) []key {
+func (s *step) toCompare(own mapping.Key) []mapping.Key {
 	if s == nil || len(s.load.Before) > 0 { // statements may have changed what is stored
-		return []key{own}
+		return []mapping.Key{own}
 	}
 	name := func(entry graph.Step) string {
 		if n := entry.Nodes; n != nil {
@@ -95,5 +96,5 @@ func (s *step) toCompare(own key) []key {
 	if at >= 0 && slices.ContainsFunc(steps, shares) {
 		return nil
 	}
-	return []key{own}
+	return []mapping.Key{own}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -32,13 +33,13 @@ type form struct {
 func (w *relationships) form(o *op) form {
 	f := form{o.typeSlot, byMatch}
 	switch {
-	case w.mode == schema.Create || o.parallel:
+	case w.Mode == schema.Create || o.parallel:
 		f.method = byCreate
 	case o.presence == oneStored:
 		f.method = byID
-	case w.mode == schema.Merge && o.presence == noneStored:
+	case w.Mode == schema.Merge && o.presence == noneStored:
 		f.method = byCreate
-	case w.mode == schema.Merge:
+	case w.Mode == schema.Merge:
 		f.method = byMerge
 	}
 	return f
@@ -59,12 +60,12 @@ func (w *relationships) match(f form) string {
 	}
 	for side, variable := range [2]string{"s", "t"} {
 		e := w.ends[side]
-		prove(variable, e.label, e.key.stored(e.conn, variable), e.key.given(variable))
+		prove(variable, e.label, storedKey(e.key, e.conn, variable), givenKey(e.key, variable))
 	}
 	cypher, variables := "MATCH (s) WHERE id(s) = $s[i] MATCH (t) WHERE id(t) = $t[i]", "i, s, t"
 	if f.method == byID {
 		cypher, variables = "MATCH (s)-[r]->(t) WHERE id(r) = $r[i]", "i, s, t, r"
-		prove("r", w.typeName(int(f.typeSlot)), w.key.stored(w.job.conn, "r"), w.key.stored(w.job.conn, "$new[i]"))
+		prove("r", w.TypeName(int(f.typeSlot)), storedKey(w.Key, w.job.conn, "r"), storedKey(w.Key, w.job.conn, "$new[i]"))
 	}
 	cypher = fmt.Sprintf("%s%s WITH %s SKIP 0 WHERE %s ", unwind, cypher, variables, strings.Join(proof, " AND "))
 	if f.method == byMatch {
@@ -75,7 +76,7 @@ func (w *relationships) match(f form) string {
 }
 
 func (w *relationships) pattern(f form) string {
-	return fmt.Sprintf("(s)-[r%s%s]->(t)", neo.Labels(w.typeName(int(f.typeSlot))), w.key.pattern(w.key.stored(w.job.conn, "$new[i]")))
+	return fmt.Sprintf("(s)-[r%s%s]->(t)", neo.Labels(w.TypeName(int(f.typeSlot))), keyPattern(w.Key, storedKey(w.Key, w.job.conn, "$new[i]")))
 }
 
 // cypher gives the whole statement, and adds the parameters of its properties.
@@ -83,13 +84,13 @@ func (w *relationships) cypher(params map[string]any, f form, ops []*op) string 
 	var action string
 	switch {
 	case f.method == byCreate:
-		action = fmt.Sprintf("CREATE (s)-[r%s]->(t) SET r += %s", neo.Labels(w.typeName(int(f.typeSlot))), w.properties.bind(params, everything, ops))
-	case w.mode == schema.Delete:
+		action = fmt.Sprintf("CREATE (s)-[r%s]->(t) SET r += %s", neo.Labels(w.TypeName(int(f.typeSlot))), w.properties.bind(params, everything, ops))
+	case w.Mode == schema.Delete:
 		action = "DELETE r"
 	default:
 		action = w.properties.update(params, "r", ops)
 	}
-	if f.method == byMerge && len(w.properties.createOnly) > 0 {
+	if f.method == byMerge && len(w.properties.CreateOnly) > 0 {
 		action = "ON CREATE SET r += $new[i] " + action
 	}
 	if f.method == byMerge {
@@ -108,13 +109,13 @@ func (w *relationships) params(f form, ops []*op, ids endIDs) map[string]any {
 		if w.ends[side].byRef {
 			params[name+"0"] = each(ops, func(o *op) int64 { return o.nodes[side].stamp })
 		} else {
-			w.ends[side].key.params(params, name, len(ops), func(i int) []byte { return ops[i].nodes[side].key })
+			addKeyParams(w.ends[side].key, params, name, len(ops), func(i int) []byte { return ops[i].nodes[side].key })
 		}
 	}
 	if f.method == byID {
 		params["r"] = each(ops, func(o *op) int64 { return o.id })
 	}
-	if f.method != byCreate && len(w.key)+len(w.properties.createOnly) > 0 {
+	if f.method != byCreate && len(w.Key)+len(w.properties.CreateOnly) > 0 {
 		w.properties.bindMaps(params, initial, ops)
 	}
 	return params
@@ -143,7 +144,7 @@ func (w *relationships) apply(tx *neo.Tx, ops []*op, careful bool) (misses []mis
 		return nil, err
 	}
 	ops = slices.DeleteFunc(ops, func(o *op) bool {
-		if creates(w.mode) || o.presence != noneStored {
+		if mapping.Creates(w.Mode) || o.presence != noneStored {
 			return false
 		}
 		misses = append(misses, w.unmatched(o))
@@ -159,7 +160,7 @@ func (w *relationships) apply(tx *neo.Tx, ops []*op, careful bool) (misses []mis
 		if err != nil {
 			return nil, err
 		}
-		if len(others) > 0 && (!careful || creates(w.mode)) {
+		if len(others) > 0 && (!careful || mapping.Creates(w.Mode)) {
 			return nil, errStale
 		}
 		for _, o := range others {
@@ -187,24 +188,24 @@ func (w *relationships) lookUpAgain(tx *neo.Tx, ops []*op) (endIDs, error) {
 }
 
 func (w *relationships) unmatched(o *op) miss {
-	if w.mode == schema.Delete {
+	if w.Mode == schema.Delete {
 		return miss{op: o}
 	}
-	ends, typeSlot, own := w.parts(o)
+	ends, typeSlot, own := w.SplitKey(o.key)
 	with := ""
-	if len(w.key) > 0 {
-		with = " with " + w.key.describe(own)
+	if len(w.Key) > 0 {
+		with = " with " + w.Key.Describe(own)
 	}
-	return miss{o, w.key.reject("there is no %s relationship%s from the node with %s to the one with %s",
-		w.typeName(typeSlot), with, w.ends[source].key.describe(ends[source]), w.ends[target].key.describe(ends[target]))}
+	return miss{o, w.Key.Reject("there is no %s relationship%s from the node with %s to the one with %s",
+		w.TypeName(typeSlot), with, w.ends[source].key.Describe(ends[source]), w.ends[target].key.Describe(ends[target]))}
 }
 
 // describe adds the statements to the plan of a dry run.
 func (w *relationships) describe() {
 	const mostTypes = 5
 	statements := []string{w.ends[source].seek(), w.ends[target].seek()}
-	for at, s := range w.properties.slots {
-		if s.token && len(statements) < 2+mostTypes {
+	for at, s := range w.properties.Slots {
+		if s.Token && len(statements) < 2+mostTypes {
 			f := w.form(&op{link: link{typeSlot: int32(at)}})
 			statements = append(statements, w.cypher(map[string]any{}, f, nil))
 		}
@@ -212,7 +213,7 @@ func (w *relationships) describe() {
 	if w.replacer != nil {
 		statements = append(statements, deleteProved)
 	}
-	w.job.note(func(r *graph.Report) {
+	w.job.Note(func(r *graph.Report) {
 		for _, cypher := range statements {
 			if !slices.Contains(r.Plan.Cypher, cypher) {
 				r.Plan.Cypher = append(r.Plan.Cypher, cypher)
@@ -245,7 +246,7 @@ func (w *relationships) dryRun(ctx context.Context, ops []*op) error {
 		absent = append(absent, others...)
 	}
 	for _, o := range absent {
-		if !creates(w.mode) {
+		if !mapping.Creates(w.Mode) {
 			w.job.miss(w.unmatched(o))
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
 
@@ -16,7 +17,7 @@ import (
 type finder struct {
 	conn  *neo.Conn
 	label string
-	key   key
+	key   mapping.Key
 	// relationship is set where label is a type.
 	relationship bool
 
@@ -56,8 +57,8 @@ func (f *finder) pattern(labelled bool) string {
 
 // seek gives the Cypher that looks up each key on its own.
 func (f *finder) seek() string {
-	match := fmt.Sprintf("MATCH (n%s%s)", neo.Labels(f.label), f.key.pattern(f.key.given("k")))
-	if f.key.isElementID() {
+	match := fmt.Sprintf("MATCH (n%s%s)", neo.Labels(f.label), keyPattern(f.key, givenKey(f.key, "k")))
+	if f.key.IsElementID() {
 		condition := "elementId(n) = $k0[i]"
 		if !f.conn.HasElementIDs() {
 			condition = "id(n) = toInteger($k0[i])"
@@ -69,7 +70,7 @@ func (f *finder) seek() string {
 
 // sweep gives the Cypher that finds all keys in one pass, for a key with no index.
 func (f *finder) sweep() string {
-	stored := f.key.stored(f.conn, "n")
+	stored := storedKey(f.key, f.conn, "n")
 	conditions := make([]string, len(stored))
 	for part, property := range stored {
 		conditions[part] = fmt.Sprintf("%s IN $k%d", property, part)
@@ -78,7 +79,7 @@ func (f *finder) sweep() string {
 }
 
 func (f *finder) returnKeys() string {
-	return "RETURN collect(id(n)), collect(" + strings.Join(f.key.stored(f.conn, "n"), "), collect(") + ")"
+	return "RETURN collect(id(n)), collect(" + strings.Join(storedKey(f.key, f.conn, "n"), "), collect(") + ")"
 }
 
 func (f *finder) cypher() string {
@@ -112,7 +113,7 @@ func (f *finder) findStored(tx *neo.Tx, keys [][]byte, ids found) (found, error)
 		return ids, ids.match(keys, lists)
 	}
 	params := map[string]any{"n": len(keys)}
-	f.key.params(params, "k", len(keys), func(i int) []byte { return keys[i] })
+	addKeyParams(f.key, params, "k", len(keys), func(i int) []byte { return keys[i] })
 	rows, err := tx.Rows(f.cypher(), params)
 	if err != nil {
 		return nil, err
@@ -135,7 +136,7 @@ const (
 // walk reads the index from the least key to the greatest, and gives lists as returnKeys
 // does. It gives nil where the keys have no such range, or too many others lie between them.
 func (f *finder) walk(tx *neo.Tx, keys [][]byte) ([]any, error) {
-	if !f.indexed || len(f.key) > 1 || f.key.isElementID() || len(keys) < fewestToWalk || f.thin.Load() {
+	if !f.indexed || len(f.key) > 1 || f.key.IsElementID() || len(keys) < fewestToWalk || f.thin.Load() {
 		return nil, nil
 	}
 	low, high, ok := value.Range(keys)
@@ -143,7 +144,7 @@ func (f *finder) walk(tx *neo.Tx, keys [][]byte) ([]any, error) {
 		return nil, nil
 	}
 	most := stepsPerSeek * len(keys)
-	rows, err := tx.Rows(fmt.Sprintf("MATCH %s WHERE $low <= %s <= $high WITH n LIMIT $most %s", f.pattern(true), f.key.stored(f.conn, "n")[0], f.returnKeys()),
+	rows, err := tx.Rows(fmt.Sprintf("MATCH %s WHERE $low <= %s <= $high WITH n LIMIT $most %s", f.pattern(true), storedKey(f.key, f.conn, "n")[0], f.returnKeys()),
 		map[string]any{"low": low, "high": high, "most": most})
 	if err != nil {
 		return nil, err
@@ -198,7 +199,7 @@ func (ids found) match(keys [][]byte, lists []any) error {
 }
 
 // fault explains a key that gave no id. The key is the one whose columns the row used.
-func (f *finder) fault(k key, encoded []byte, id int64) graph.Reject {
+func (f *finder) fault(k mapping.Key, encoded []byte, id int64) graph.Reject {
 	if f.byRef {
 		return refFault(k, encoded, id)
 	}
@@ -207,7 +208,7 @@ func (f *finder) fault(k key, encoded []byte, id int64) graph.Reject {
 		noun = "relationship"
 	}
 	if id == ambiguous {
-		return k.reject("more than one %s %s has %s", f.label, noun, k.describe(encoded))
+		return k.Reject("more than one %s %s has %s", f.label, noun, k.Describe(encoded))
 	}
-	return k.reject("no %s %s has %s", f.label, noun, k.describe(encoded))
+	return k.Reject("no %s %s has %s", f.label, noun, k.Describe(encoded))
 }

@@ -10,12 +10,13 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 )
 
 // op is all that a write does to one entity. No two ops touch the same entity, so their order does not matter.
 type op struct {
 	key []byte
-	pairs
+	mapping.Pairs
 	row int64
 	// place is the position of its first row in the queue, by which a checkpoint names it.
 	place int64
@@ -34,7 +35,7 @@ type op struct {
 // opBytes is what an op takes in memory beside its bytes.
 const opBytes = 176
 
-func (o *op) size() int       { return len(o.key) + len(o.once) + len(o.set) }
+func (o *op) size() int       { return len(o.key) + len(o.Once) + len(o.Set) }
 func (o *op) rows() []int64   { return append([]int64{o.row}, o.folded...) }
 func (o *op) rowCount() int64 { return int64(1 + len(o.folded)) }
 
@@ -42,10 +43,6 @@ func (o *op) rowCount() int64 { return int64(1 + len(o.folded)) }
 type queue struct {
 	job    *job
 	sorter *spill.Sorter
-	// key and pairs are the row being encoded.
-	key []byte
-	pairs
-	ref    []byte
 	buffer []byte
 	// number tells the queues of one write apart in the ledger.
 	number int
@@ -63,18 +60,17 @@ type queue struct {
 
 func newQueue(j *job, limit int) *queue {
 	j.queues++
-	return &queue{job: j, sorter: j.newSorter(limit), number: j.queues}
+	return &queue{job: j, sorter: j.scratch.sized(limit), number: j.queues}
 }
 
-// push keeps the row being encoded.
-func (q *queue) push(row int64) error {
-	b := binary.AppendUvarint(binary.AppendUvarint(q.buffer[:0], uint64(row)), uint64(len(q.once)))
-	b = append(binary.AppendUvarint(b, uint64(len(q.ref))), q.ref...)
-	q.buffer = append(append(b, q.once...), q.set...)
-	if err := q.job.rerun.add(q, row); err != nil {
+func (q *queue) push(row int64, e *mapping.Encoded) error {
+	b := binary.AppendUvarint(binary.AppendUvarint(q.buffer[:0], uint64(row)), uint64(len(e.Once)))
+	b = append(binary.AppendUvarint(b, uint64(len(e.Ref))), e.Ref...)
+	q.buffer = append(append(b, e.Once...), e.Set...)
+	if err := q.job.rerun.add(q, row, e); err != nil {
 		return err
 	}
-	return q.sorter.Add(q.key, q.buffer)
+	return q.sorter.Add(e.Key, q.buffer)
 }
 
 // pull gives the next row, or nil. It passes over those rejected since they were pushed.
@@ -93,10 +89,10 @@ func (q *queue) pull() (_ *op, err error) {
 		}
 		r := value.Reader(data)
 		row, split, ref := int64(r.Count()), r.Count(), r.Count()
-		if q.pulled++; q.job.rejects.has(row) {
+		if q.pulled++; q.job.IsRejected(row) {
 			continue
 		}
-		o := &op{key: key, row: row, place: q.pulled - 1, pairs: pairs{once: r[ref : ref+split], set: r[ref+split:]}}
+		o := &op{key: key, row: row, place: q.pulled - 1, Pairs: mapping.Pairs{Once: r[ref : ref+split], Set: r[ref+split:]}}
 		if q.job.rerun != nil { // a corrected row must not move the others
 			o.place = row
 		}
@@ -151,10 +147,10 @@ func fold(first, later *op) {
 	if first.refs != nil {
 		first.refs.names = append(first.refs.names, later.refs.names...)
 	}
-	if len(later.set) > cap(first.set)-len(first.set) {
-		first.set = compact(first.set, later.set)
+	if len(later.Set) > cap(first.Set)-len(first.Set) {
+		first.Set = compact(first.Set, later.Set)
 	}
-	first.set = append(first.set, later.set...)
+	first.Set = append(first.Set, later.Set...)
 }
 
 // compact keeps the last pair of each slot, with room to spare, so that a key with countless rows stays small.

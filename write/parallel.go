@@ -9,6 +9,7 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
 
@@ -25,32 +26,31 @@ func (l *load) scanLinks(ctx context.Context, space *scratch, s graph.Step, refs
 			return nil
 		}
 		found = &rowEnds{w, space.sorter()}
-		render := w.renderer()
-		w.job.table.unqueued = false
+		render := w.Renderer()
 		return func(row int64) error {
 			e, err := render(row)
 			if err != nil {
 				return err
 			}
-			_, typeSlot, own := w.parts(&op{key: w.queue.key})
+			_, typeSlot, own := w.SplitKey(w.Row.Key)
 			return found.add(append(digestOfRow(e, w.properties).appendTo(pack(nil, row, int64(typeSlot))), own...))
 		}
 	})
 	if err != nil || found == nil {
 		return err
 	}
-	for _, slot := range found.w.properties.slots {
-		if slot.token && known[slot.name] == nil {
-			known[slot.name] = compared{}
+	for _, slot := range found.w.properties.Slots {
+		if slot.Token && known[slot.Name] == nil {
+			known[slot.Name] = compared{}
 		}
-		if slot.token {
-			known[slot.name].learn(found.w.properties)
+		if slot.Token {
+			known[slot.Name].learn(found.w.properties)
 		}
 	}
 	return found.each(ctx, refs, func(ends [2]*node, data value.Reader) error {
-		row := linkRow{number: unpack(&data), typeName: found.w.typeName(int(unpack(&data)))}
+		row := linkRow{number: unpack(&data), typeName: found.w.TypeName(int(unpack(&data)))}
 		row.digest = digest{uint64(unpack(&data)), uint64(unpack(&data))}
-		row.keyed = len(data) > 0 && data[0] != looseMark
+		row.keyed = len(data) > 0 && !mapping.HasNoKey(data)
 		if ends[source].id < 0 || ends[target].id < 0 {
 			return nil
 		}

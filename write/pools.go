@@ -95,9 +95,9 @@ func (l *load) replacePool(ctx context.Context, pool []graph.Step, deleted map[s
 				return nil
 			}
 			l.foresee(w, len(l.Steps()))
-			e := r.join(w, w.replaces)
+			e := r.join(w, w.Replace)
 			paths = append(paths, s.Path)
-			return func(row int64) error { return e.note(w.encodeRow(row)) }
+			return func(row int64) error { return e.note(w.Encode(row)) }
 		})
 		if err != nil {
 			return err

@@ -11,8 +11,8 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
-	"github.com/cypherframe/cypherframe/schema"
 )
 
 // This file lets a pipeline's relationships find nodes that have no key. The
@@ -28,71 +28,16 @@ type refs struct {
 	stamped bool
 }
 
-const (
-	stampProperty = neo.StampProperty
-	// stampMask keeps a stamp small enough for one block of a property record.
-	stampMask = 1<<35 - 1
-	// looseMark starts the key of a row that has none. No kind has this number.
-	looseMark = 0xff
-)
+const stampProperty = neo.StampProperty
 
 var (
-	errRefAlone     = errors.New("a ref links the tables of a pipeline: a single write needs a key")
 	errForeignStamp = errors.New("a stored node has the property " + stampProperty + ", which is kept for cypherframe's own use")
 	errDamaged      = errors.New("the ledger is damaged: run cleanup, and start the job again")
 )
 
-func newSalt() int64 { return rand.Int64N(stampMask) }
+func newSalt() int64 { return rand.Int64N(mapping.StampMask) }
 
-func (w *nodes) planRef(name string, excluded []string) (err error) {
-	if name == "" {
-		return nil
-	}
-	if w.job.table.schema.HasField(stampProperty) && !slices.Contains(excluded, stampProperty) {
-		return fmt.Errorf("the property %s is kept for cypherframe's own use: exclude it, or run cleanup where a job has left it", stampProperty)
-	}
-	for _, part := range w.key {
-		part.isKey = false // it is the graph's own, and needs no advice on its type
-	}
-	if w.ref, err = w.job.table.use(name, "ref"); err == nil {
-		w.stampSlot, err = w.properties.declare(stampProperty, name)
-		w.properties.slots[w.stampSlot].once = true
-	}
-	return err
-}
-
-func (w *nodes) stampOf(row int64) int64 { return (w.job.step.salt + row) & stampMask }
-
-func (w *nodes) addRef(row int64) (err error) {
-	if w.ref != nil {
-		w.queue.ref, err = key{{input: w.ref}}.encode(w.queue.ref[:0])
-		w.queue.add(w.stampSlot, true, w.stampOf(row)) // and not to an Element
-	}
-	return err
-}
-
-// lacks tells a key of which no row has a part: a table from Neo4j has no column for a property that all its entities lack.
-func (t *table) lacks(k schema.Key) bool {
-	return slices.ContainsFunc(k, func(part schema.KeyPart) bool { return part.Property != "" && !t.schema.HasField(part.Column) })
-}
-
-// loose gives a key of its own to a row that cannot be matched.
-func (k key) loose(b []byte, row int64) (_ []byte, err error) {
-	for _, p := range k {
-		if p.current, err = p.value(); err != nil {
-			return nil, err
-		}
-		if value.KindOf(p.current) == schema.KindMap {
-			return nil, p.bad("a map cannot be a key")
-		}
-		if err := p.storable(p.current); err != nil {
-			return nil, err
-		}
-	}
-	return value.Append(append(b, looseMark), row), nil
-}
-
-func isLoose(o *op) bool { return len(o.key) > 0 && o.key[0] == looseMark }
+func isLoose(o *op) bool { return mapping.HasNoKey(o.key) }
 
 func splitLoose(ops []*op) (loose, keyed []*op) {
 	_, groups := group(ops, isLoose)
@@ -117,7 +62,7 @@ func (w *nodes) stamp(tx *neo.Tx, ops []*op, misses []miss) error {
 	if len(ops) == 0 {
 		return nil
 	}
-	params := map[string]any{"n": len(ops), "ids": each(ops, func(o *op) int64 { return o.id }), "stamps": each(ops, func(o *op) int64 { return w.stampOf(o.row) })}
+	params := map[string]any{"n": len(ops), "ids": each(ops, func(o *op) int64 { return o.id }), "stamps": each(ops, func(o *op) int64 { return w.StampOf(o.row) })}
 	cypher := fmt.Sprintf("%sMATCH (n) WHERE id(n) = $ids[i] SET n.%s = coalesce(n.%[2]s, $stamps[i])", unwind, stampProperty)
 	err := eachNode(tx, cypher, "coalesce(n."+stampProperty+", false)", params, ops, func(o *op, stamp any) { o.refs.stamp, o.refs.stamped = stamp.(int64) })
 	if err == nil && slices.ContainsFunc(ops, func(o *op) bool { return !o.refs.stamped }) {
@@ -195,19 +140,6 @@ func (l *load) refIndex(ctx context.Context) (*spill.Index, error) {
 	return l.index, err
 }
 
-func (w *relationships) planRefEnd(side int, given schema.Endpoint) error {
-	if given.Label != "" || len(given.Key)+len(given.Properties) > 0 {
-		return fmt.Errorf("the %s has a ref, which needs no label, key or properties", sideNames[side])
-	}
-	in, err := w.job.table.use(given.Ref, sideNames[side]+" ref")
-	e := &w.ends[side]
-	e.key = key{{input: in, property: stampProperty}}
-	if e.finder = w.ends[source].finder; side == source || !e.byRef {
-		e.finder = &finder{conn: w.job.conn, key: e.key, byRef: true}
-	}
-	return err
-}
-
 // recall gives each key the id, or missing or ambiguous, and the stamp that the ledger has for it.
 func (f *finder) recall(keys [][]byte, set func(i int, id, stamp int64)) error {
 	for i := range keys {
@@ -246,11 +178,11 @@ func (f *finder) confirm(tx *neo.Tx, keys [][]byte) (found, error) {
 	return confirmed, nil
 }
 
-func refFault(k key, encoded value.Reader, id int64) graph.Reject {
+func refFault(k mapping.Key, encoded value.Reader, id int64) graph.Reject {
 	if id == ambiguous {
-		return k.reject("more than one node of this job has the ref %s", value.Brief(encoded.Next()))
+		return k.Reject("more than one node of this job has the ref %s", value.Brief(encoded.Next()))
 	}
-	return k.reject("no node of this job has the ref %s, or it has been deleted", value.Brief(encoded.Next()))
+	return k.Reject("no node of this job has the ref %s, or it has been deleted", value.Brief(encoded.Next()))
 }
 
 // unstamp takes the stamps of one batch off their nodes, and deletes its entry.

@@ -13,6 +13,7 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -62,7 +63,7 @@ type lookUp struct {
 	properties []string
 }
 
-func (f *finder) lookUp() lookUp { return lookUp{f.label, f.key.properties()} }
+func (f *finder) lookUp() lookUp { return lookUp{f.label, f.key.Properties()} }
 
 func (u lookUp) equal(other lookUp) bool {
 	return u.label == other.label && slices.Equal(u.properties, other.properties)
@@ -74,13 +75,13 @@ func (u lookUp) prefix() []byte {
 }
 
 // name gives nil for a node that it would not find.
-func (u lookUp) name(e *Element) []byte {
+func (u lookUp) name(e *mapping.Element) []byte {
 	if !slices.Contains(e.Tokens, u.label) {
 		return nil
 	}
 	name := u.prefix()
 	for _, property := range u.properties {
-		at := slices.IndexFunc(e.Properties, func(p Property) bool { return p.Name == property && p.Value != nil })
+		at := slices.IndexFunc(e.Properties, func(p mapping.Property) bool { return p.Name == property && p.Value != nil })
 		if at < 0 {
 			return nil
 		}
@@ -96,7 +97,7 @@ func finders(planned writer) (all []*finder) {
 	case *relationships:
 		all = []*finder{w.ends[source].finder, w.ends[target].finder}
 	}
-	return slices.DeleteFunc(all, func(f *finder) bool { return f.byRef || len(f.key) == 0 || f.key.isElementID() })
+	return slices.DeleteFunc(all, func(f *finder) bool { return f.byRef || len(f.key) == 0 || f.key.IsElementID() })
 }
 
 // What a step does to a node.
@@ -134,13 +135,12 @@ func (l *load) imagine(ctx context.Context, space *scratch) error {
 			lookUps = wanted[at]
 		}
 		err := l.scan(ctx, s, func(w writer) func(int64) error {
-			render := w.(renderer).renderer()
+			render := w.(interface{ Renderer() mapping.Renderer }).Renderer()
 			return func(row int64) error {
 				e, err := render(row)
 				if err != nil {
 					return err
 				}
-				e.Row = row
 				if s.Nodes != nil {
 					return imagineNode(names, refs, lookUps, at, s.Mode(), e)
 				}
@@ -177,7 +177,7 @@ func (l *load) imagine(ctx context.Context, space *scratch) error {
 	return err
 }
 
-func imagineNode(names, refs *spill.Sorter, wanted []lookUp, step int, mode schema.Mode, e *Element) error {
+func imagineNode(names, refs *spill.Sorter, wanted []lookUp, step int, mode schema.Mode, e *mapping.Element) error {
 	own, name := lookUp{}, pack(nil, int64(step), e.Row)
 	if len(e.Key) > 0 {
 		own = lookUp{e.Tokens[0], e.Key}
@@ -277,7 +277,7 @@ func (l *load) rehearse(ctx context.Context, s graph.Step) (*graph.Report, error
 			// An update can be checked only against relationships that are stored now.
 			w.endsOnly = s.Mode() != schema.Update || w.ends[source].byRef || w.ends[target].byRef ||
 				slices.ContainsFunc(steps[len(l.Nodes):at], func(other graph.Step) bool {
-					return creates(other.Mode()) && sharesType(other, s)
+					return mapping.Creates(other.Mode()) && sharesType(other, s)
 				})
 		}
 		return planned, nil

@@ -2,35 +2,27 @@ package write
 
 import (
 	"context"
-	"encoding/binary"
 
-	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
 // The two sides of a relationship.
 const (
-	source = iota
-	target
+	source = mapping.Source
+	target = mapping.Target
 )
-
-var sideNames = [2]string{"source", "target"}
 
 // relationships writes a table in windows. It looks each node of a window up
 // once, and then runs side by side the batches that share no node.
 type relationships struct {
+	*mapping.Relationships
 	job        *job
 	queue      *queue
-	mode       schema.Mode
-	key        key
 	properties *properties
-	typeColumn *input
-	typeSlot   int
 	ends       [2]end
-	optional   bool
-	// replacer is set on a single write that replaces, and replaces on such a step of a pipeline.
+	// replacer is set on a single write that replaces. A pipeline's job replaces once all its entries are written.
 	replacer *replacer
-	replaces schema.Replace
 	// endsOnly keeps a dry run from looking for the relationships themselves.
 	endsOnly bool
 }
@@ -39,43 +31,69 @@ type relationships struct {
 type end struct {
 	*finder
 	// key has this side's columns. The finder's may be those of the other side.
-	key     key
-	current []byte
-	// These are set where endpoints are merged.
-	merger     *nodes
-	properties *properties
-	pairs      pairs
+	key mapping.Key
+	// merger is set where endpoints are merged.
+	merger *nodes
 }
 
-// parts splits the key of an op. The target comes first, because the relationships of a hub are cheaper together.
-func (w *relationships) parts(o *op) (ends [2][]byte, typeSlot int, own []byte) {
-	r := value.Reader(o.key)
-	ends[target] = r.Skip(len(w.ends[target].key))
-	ends[source] = r.Skip(len(w.ends[source].key))
-	typeSlot = r.Count()
-	return ends, typeSlot, r
-}
-
-func (w *relationships) typeName(slot int) string { return w.properties.slots[slot].name }
-
-// encodeEnd gives errFiltered where the end is null and may be.
-func (w *relationships) encodeEnd(side int) (err error) {
-	e := &w.ends[side]
-	if e.current, err = e.key.encode(e.current[:0]); err != nil && w.optional && e.key.hasNull() {
-		return errFiltered
+func newRelationships(j *job, m schema.RelationshipMapping) (writer, error) {
+	bound, err := mapping.BindRelationships(j.table, m, j.step != nil)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	// Checkpoints name queues by their order, so this one comes first even where it goes unused.
+	q := newQueue(j, sorterBytes)
+	if byID := bound.ByID(); byID != nil {
+		f := &finder{conn: j.conn, label: m.Type, key: bound.Key, relationship: true}
+		return newNodeWriter(j, byID, f, sorterBytes), nil
+	}
+	q.apart = m.KeepParallel
+	w := &relationships{Relationships: bound, job: j, queue: q, properties: newProperties(bound.Properties)}
+	if w.Mode == schema.Create || m.KeepParallel {
+		j.guard(q, w.properties, w.Mapping, "relationships", m.Type, m.Source.Label, m.Target.Label)
+	}
+	w.ends[source] = newEnd(j, &w.Ends[source])
+	if w.EndsAlike() {
+		// One queue for both ends, so that a node gets its rows in order whichever end it is.
+		w.ends[target] = w.ends[source]
+		w.ends[target].key = w.Ends[target].Key
+	} else {
+		w.ends[target] = newEnd(j, &w.Ends[target])
+	}
+	if w.Replace != "" && j.step == nil {
+		w.replacer = newReplacer(&j.scratch, j.conn, j.DryRun)
+		w.replacer.join(w, w.Replace)
+	}
+	return w, nil
 }
 
-func (w *relationships) encodeRow(row int64) error {
-	if err := w.encodeEnd(source); err != nil {
+func newEnd(j *job, bound *mapping.End) end {
+	e := end{finder: &finder{conn: j.conn, label: bound.Label, key: bound.Key, byRef: bound.ByRef}, key: bound.Key}
+	if bound.Properties != nil {
+		merged := &mapping.Nodes{Mode: schema.Merge, Label: bound.Label, Key: bound.Key, Properties: bound.Properties}
+		e.merger = newNodeWriter(j, merged, e.finder, sorterBytes/2)
+		e.merger.queue.preliminary = true
+	}
+	return e
+}
+
+func (w *relationships) inShare() bool {
+	return w.job.share.hasPair(w.Ends[source].Row.Key, w.Ends[target].Row.Key)
+}
+
+// encode checks all of a row before any part of it is kept.
+func (w *relationships) encode(row int64) error {
+	if err := w.EncodeEnds(); err != nil {
 		return err
 	}
-	return w.encode(row)
+	if own := w.job.share; own != nil && own.Round > 0 && !w.inShare() { // the first round has checked it
+		return errElsewhere
+	}
+	return w.EncodeRest(row)
 }
 
 func (w *relationships) add(row int64) error {
-	bad := w.encodeRow(row)
+	bad := w.encode(row)
 	if w.replacer != nil {
 		// Even a bad row counts: it spares its node.
 		if err := w.replacer.entries[0].note(bad); err != nil {
@@ -84,58 +102,18 @@ func (w *relationships) add(row int64) error {
 	}
 	if bad != nil {
 		return bad
-	} else if !w.job.share.hasPair(w.ends[source].current, w.ends[target].current) {
+	}
+	if !w.inShare() {
 		return errElsewhere
 	}
 	for side := range w.ends {
-		if e := &w.ends[side]; e.merger != nil {
-			q := e.merger.queue
-			q.key, q.pairs = e.current, e.pairs
-			if err := q.push(row); err != nil {
+		if merger := w.ends[side].merger; merger != nil {
+			if err := merger.queue.push(row, &w.Ends[side].Row); err != nil {
 				return err
 			}
 		}
 	}
-	return w.queue.push(row)
-}
-
-// encode checks all of a row before any part of it is kept.
-func (w *relationships) encode(row int64) (err error) {
-	to, q := &w.ends[target], w.queue
-	if err := w.encodeEnd(target); err != nil {
-		return err
-	}
-	if own := w.job.share; own != nil && own.Round > 0 && !own.hasPair(w.ends[source].current, to.current) { // the first round has checked it
-		return errElsewhere
-	}
-	typeSlot := w.typeSlot
-	if w.typeColumn != nil {
-		cell, err := w.typeColumn.value()
-		if err != nil {
-			return err
-		}
-		if typeSlot, err = w.properties.token(w.typeColumn, cell); err != nil {
-			return err
-		}
-	}
-	q.key = binary.AppendUvarint(append(append(q.key[:0], to.current...), w.ends[source].current...), uint64(typeSlot))
-	pair := q.key
-	if q.key, err = w.key.encode(pair); err != nil && q.apart {
-		q.key, err = w.key.loose(pair, row)
-	}
-	if err != nil {
-		return err
-	}
-	for side := range w.ends {
-		if e := &w.ends[side]; e.merger != nil {
-			e.pairs.reset()
-			if err := e.properties.encode(&e.pairs, 2*row+int64(side)); err != nil {
-				return err
-			}
-		}
-	}
-	q.reset()
-	return w.properties.encode(&q.pairs, row)
+	return w.queue.push(row, &w.Row)
 }
 
 func (w *relationships) write(ctx context.Context) error {
@@ -143,10 +121,10 @@ func (w *relationships) write(ctx context.Context) error {
 	if err := w.prepareEnds(ctx); err != nil {
 		return err
 	}
-	if w.mode != schema.Create {
+	if w.Mode != schema.Create {
 		w.queue.twin = fold
 	}
-	if w.mode == schema.Create || w.mode == schema.Delete {
+	if w.Mode == schema.Create || w.Mode == schema.Delete {
 		if err := j.openLedger(ctx); err != nil {
 			return err
 		}
@@ -176,7 +154,7 @@ func (w *relationships) write(ctx context.Context) error {
 }
 
 func (w *relationships) serialize(ctx context.Context) error {
-	if w.mode == schema.Delete || w.ends[source].byRef {
+	if w.Mode == schema.Delete || w.ends[source].byRef {
 		return nil
 	}
 	return w.job.avoidRaces(ctx, w.properties, nil, nil)
@@ -196,7 +174,7 @@ func (w *relationships) prepareEnds(ctx context.Context) error {
 			}
 			continue
 		}
-		keys := []key{e.key}
+		keys := []mapping.Key{e.key}
 		if len(ends) == 1 {
 			keys = append(keys, w.ends[target].key)
 		}
@@ -204,10 +182,10 @@ func (w *relationships) prepareEnds(ctx context.Context) error {
 			return err
 		}
 	}
-	for at, s := range w.properties.slots {
-		if s.token && len(w.key) > 0 && w.mode != schema.Create {
-			own := &finder{conn: w.job.conn, label: w.typeName(at), key: w.key, relationship: true}
-			if err := own.inspect(ctx, w.job.step.toCompare(w.key)...); err != nil {
+	for at, s := range w.properties.Slots {
+		if s.Token && len(w.Key) > 0 && w.Mode != schema.Create {
+			own := &finder{conn: w.job.conn, label: w.TypeName(at), key: w.Key, relationship: true}
+			if err := own.inspect(ctx, w.job.step.toCompare(w.Key)...); err != nil {
 				return err
 			}
 		}

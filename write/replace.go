@@ -12,6 +12,7 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -78,18 +79,18 @@ func (e *replacing) note(why error) error {
 	w := e.w
 	e.noted++
 	if why == nil {
-		_, typeSlot, own := w.parts(&op{key: w.queue.key})
+		_, typeSlot, own := w.SplitKey(w.Row.Key)
 		return e.add(append(pack(nil, goodRow, int64(typeSlot)), own...))
 	}
 	for side := range w.ends {
-		if w.encodeEnd(side) != nil {
-			w.ends[side].current = nil
+		if w.EncodeEnd(side) != nil {
+			w.Ends[side].Row.Key = nil
 		}
 	}
-	if errors.Is(why, errFiltered) {
-		return e.add(pack(nil, nullRow, int64(w.typeSlot)))
+	if errors.Is(why, mapping.ErrFiltered) {
+		return e.add(pack(nil, nullRow, int64(w.TypeSlot)))
 	}
-	return e.add(pack(nil, badRow, int64(w.typeSlot)))
+	return e.add(pack(nil, badRow, int64(w.TypeSlot)))
 }
 
 func linkKey(typeName string, from, to int64) []byte {
@@ -105,10 +106,10 @@ func (r *replacer) spare(side int, id int64) error {
 func (r *replacer) gather(ctx context.Context, refs *spill.Index) error {
 	at := len(r.entries) - 1
 	e := r.entries[at]
-	r.sparesAll = r.sparesAll || e.noted < e.w.job.report.Read
+	r.sparesAll = r.sparesAll || e.noted < e.w.job.Report.Read
 	return e.each(ctx, refs, func(ends [2]*node, data value.Reader) error {
 		state, typeSlot := unpack(&data), unpack(&data)
-		known := state != badRow || e.w.typeColumn == nil
+		known := state != badRow || e.w.TypeColumn == nil
 		if known && e.side != noSide && ends[e.side].id >= 0 && ends[e.side].id != unborn {
 			owner := append(pack(nil, int64(at), typeSlot), ends[e.side].key...)
 			if err := r.owners.Add(owner, nil); err != nil {
@@ -121,7 +122,7 @@ func (r *replacer) gather(ctx context.Context, refs *spill.Index) error {
 		if state == badRow || min(ends[source].id, ends[target].id) < 0 {
 			return errors.Join(r.spare(source, ends[source].id), r.spare(target, ends[target].id))
 		}
-		key := linkKey(e.w.typeName(int(typeSlot)), ends[source].id, ends[target].id)
+		key := linkKey(e.w.TypeName(int(typeSlot)), ends[source].id, ends[target].id)
 		return r.links.Add(append(key, 0), append(pack(nil, int64(at)), data...))
 	})
 }
@@ -163,10 +164,10 @@ func (r *replacer) readStored(ctx context.Context, group value.Reader, keys [][]
 	}
 	at, typeSlot := unpack(&group), unpack(&group)
 	e := r.entries[at]
-	typeName, other, owner := e.w.typeName(int(typeSlot)), [2]string{"t", "s"}[e.side], e.w.ends[e.side]
+	typeName, other, owner := e.w.TypeName(int(typeSlot)), [2]string{"t", "s"}[e.side], e.w.ends[e.side]
 	var own []string
 	for _, entry := range r.entries {
-		own = append(own, entry.w.key.stored(r.conn, "r")...)
+		own = append(own, storedKey(entry.w.Key, r.conn, "r")...)
 	}
 	// Without the barriers the planner may start from all the nodes of the other label.
 	cypher := fmt.Sprintf("UNWIND $ids AS id MATCH (%[1]s) WHERE id(%[1]s) = id WITH %[1]s SKIP 0 "+
@@ -229,7 +230,7 @@ func (r *replacer) judge() error {
 		}
 		entry := unpack(&data)
 		if key[len(key)-1] == 0 {
-			if len(data) > 0 && data[0] == looseMark {
+			if mapping.HasNoKey(data) {
 				data = nil
 			}
 			rows[heldRow{int(entry), string(data)}] = false
@@ -239,7 +240,7 @@ func (r *replacer) judge() error {
 		kept := seen[id]
 		seen[id] = true
 		for at, e := range r.entries {
-			for _, row := range [2]heldRow{{at, string(data.Skip(len(e.w.key)))}, {at, ""}} {
+			for _, row := range [2]heldRow{{at, string(data.Skip(len(e.w.Key)))}, {at, ""}} {
 				if _, held := rows[row]; held {
 					rows[row], kept = true, true
 				}
@@ -303,7 +304,7 @@ func (r *replacer) deleteStale(ctx context.Context) error {
 func (r *replacer) warnings() (warnings []string) {
 	for side, count := range r.spared {
 		if count > 0 {
-			owners := value.Count(count, sideNames[side]+" node")
+			owners := value.Count(count, mapping.SideNames[side]+" node")
 			warnings = append(warnings, owners+" kept all old relationships, because of rejected rows")
 		}
 	}
@@ -316,12 +317,12 @@ func (w *relationships) replace(ctx context.Context) error {
 	r.batch = j.BatchSize
 	r.commit = func(ctx context.Context, _ int, count int64, work func(*neo.Tx) error) error {
 		if j.DryRun {
-			j.note(func(report *graph.Report) { report.Plan.Replaced += count })
+			j.Note(func(report *graph.Report) { report.Plan.Replaced += count })
 			return nil
 		}
 		err := j.conn.Write(ctx, work)
 		if err == nil {
-			j.note(func(report *graph.Report) { report.RelationshipsDeleted += count })
+			j.Note(func(report *graph.Report) { report.RelationshipsDeleted += count })
 		}
 		return err
 	}
@@ -335,6 +336,6 @@ func (w *relationships) replace(ctx context.Context) error {
 	if err != nil && !j.DryRun {
 		return fmt.Errorf("all rows are written, but some old relationships are left; run the write again: %w", err)
 	}
-	j.note(func(report *graph.Report) { report.Warnings = append(report.Warnings, r.warnings()...) })
+	j.Note(func(report *graph.Report) { report.Warnings = append(report.Warnings, r.warnings()...) })
 	return err
 }

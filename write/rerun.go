@@ -20,6 +20,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/files/content"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
 
@@ -51,10 +52,10 @@ const (
 )
 
 // guard marks a single write as not safe to repeat. A pipeline has its own job.
-func (j *job) guard(q *queue, p *properties, mapping any, subject ...string) {
+func (j *job) guard(q *queue, p *properties, given any, subject ...string) {
 	if j.step == nil {
 		name := fmt.Sprintf("write-%.12s-", content.Sum(subject...))
-		j.rerun = &rerun{job: j, queue: q, properties: p, subject: name, mapping: fmt.Sprint(mapping)}
+		j.rerun = &rerun{job: j, queue: q, properties: p, subject: name, mapping: fmt.Sprint(given)}
 		j.rerun.sums = spill.NewFile(j.WorkDir, sumsBytes)
 	}
 }
@@ -70,9 +71,9 @@ func (j *job) guardStatement(q *queue, p *properties, cypher string) {
 
 // fingerprint stands for all that gives an encoded row its meaning.
 func (r *rerun) fingerprint() string {
-	texts := []string{r.mapping, fmt.Sprint(r.job.table.uses())}
-	for _, s := range r.properties.slots {
-		texts = append(texts, s.name)
+	texts := []string{r.mapping, fmt.Sprint(r.job.table.Uses())}
+	for _, s := range r.properties.Slots {
+		texts = append(texts, s.Name)
 	}
 	return content.Sum(texts...)
 }
@@ -96,22 +97,22 @@ func (r *rerun) list(ctx context.Context) error {
 
 var crcTable = crc64.MakeTable(crc64.ECMA)
 
-func rowSum(key []byte, p pairs) int64 {
+func rowSum(key []byte, p mapping.Pairs) int64 {
 	sum := crc64.Checksum(key, crcTable)
-	sum = crc64.Update(sum, crcTable, p.once)
-	return int64(crc64.Update(sum, crcTable, p.set))
+	sum = crc64.Update(sum, crcTable, p.Once)
+	return int64(crc64.Update(sum, crcTable, p.Set))
 }
 
 // placed makes a row's checksum depend on its number. Those of many rows are added up.
 func placed(sum, row int64) int64 { return (sum ^ row) * (2*row + 1) }
 
 // add notes the row that a queue is encoding.
-func (r *rerun) add(q *queue, row int64) error {
+func (r *rerun) add(q *queue, row int64, e *mapping.Encoded) error {
 	if r == nil || q != r.queue || len(r.others) == 0 {
 		return nil
 	}
 	entry := binary.BigEndian.AppendUint64(make([]byte, 0, 16), uint64(row))
-	_, err := r.sums.Write(binary.BigEndian.AppendUint64(entry, uint64(rowSum(q.key, q.pairs))))
+	_, err := r.sums.Write(binary.BigEndian.AppendUint64(entry, uint64(rowSum(e.Key, e.Pairs))))
 	return err
 }
 
@@ -123,13 +124,13 @@ func (r *rerun) describe(entry map[string]any, ops []*op) {
 	var total int64
 	var samples []int64
 	for i, o := range ops {
-		sum := rowSum(o.key, o.pairs)
+		sum := rowSum(o.key, o.Pairs)
 		total += placed(sum, o.row)
 		if i%(len(ops)/samplesPerBatch+1) == 0 {
 			samples = append(samples, sum)
 		}
 	}
-	entry["sum"], entry["samples"], entry["read"] = total, samples, r.job.report.Read
+	entry["sum"], entry["samples"], entry["read"] = total, samples, r.job.Report.Read
 }
 
 // unfinished is what the ledger says of another run, beside this write's table.
@@ -189,7 +190,7 @@ func (r *rerun) compare(ctx context.Context, name string) (u unfinished, err err
 	remapped := u.fingerprint != r.fingerprint()
 	u.same = !remapped && found == u.rows && total == 0
 	// Another mapping gives other checksums, and leaves only the length to know the table by.
-	u.related = u.related || remapped && !u.edited && read == r.job.report.Read
+	u.related = u.related || remapped && !u.edited && read == r.job.Report.Read
 	return u, err
 }
 
@@ -316,7 +317,7 @@ func (r *rerun) close(ctx context.Context, failure error) error {
 		return failure
 	}
 	_ = r.sums.Close() // scratch space
-	j, report := r.job, &r.job.report
+	j, report := r.job, &r.job.Report
 	switch {
 	case j.step == nil:
 	case errors.Is(failure, graph.ErrTakenOver):

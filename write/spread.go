@@ -12,6 +12,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/files/content"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
 
@@ -48,7 +49,7 @@ func (l *load) machines(ctx context.Context, s graph.Step) (int, error) {
 	j := l.newJob(s, s.Path)
 	j.Rejects, j.Workers = nil, l.writers(ctx)
 	w, err := j.plan(rows, func(j *job) (writer, error) { return planStep(j, s) })
-	j.report.Read = rows.Rows()
+	j.Report.Read = rows.Rows()
 	machines := min(j.Workers, int(rows.Rows()/int64(max(j.BatchSize, 1))/fewestBatches))
 	if err != nil || machines < 2 { // the write tells of the fault
 		return 1, nil
@@ -77,7 +78,7 @@ func (l *load) spread(ctx context.Context, s graph.Step, machines int) (*graph.R
 	if err != nil {
 		return &graph.Report{}, err
 	}
-	r, count := &sum.report, 1
+	r, count := &sum.Report, 1
 	r.Read, err = rows.Rows(), rows.Close()
 	if s.Relationships != nil {
 		count = rounds(machines)
@@ -99,7 +100,7 @@ func (l *load) spread(ctx context.Context, s graph.Step, machines int) (*graph.R
 			sum.addShare(&part)
 		}
 		if l.MaxRejects > 0 && r.Rejected > l.MaxRejects {
-			err = tooMany(l.MaxRejects, r.Rejects[0])
+			err = mapping.TooMany(l.MaxRejects, r.Rejects[0])
 		}
 	}
 	if sum.conclude(); lost {
@@ -118,12 +119,12 @@ func (j *job) addShare(part *shareReport) {
 	all := func(r *graph.Report, c *oddities) []*int64 {
 		return append(serverCounts(r), &r.Written, &r.Folded, &r.Filtered, &r.Rejected, &r.Unknown, &r.Resumed, &c.Several, &c.Unwanted)
 	}
-	r := &j.report
+	r := &j.Report
 	for i, count := range all(&part.Report, &part.Counts) {
 		*all(r, &j.oddities)[i] += *count
 	}
 	r.Rejects = slices.SortedFunc(slices.Values(append(r.Rejects, part.Rejects...)), func(a, b graph.Reject) int { return cmp.Compare(a.Row, b.Row) })
-	r.Rejects = r.Rejects[:min(len(r.Rejects), rejectsInReport)]
+	r.Rejects = r.Rejects[:min(len(r.Rejects), mapping.RejectsInReport)]
 	for list, more := range map[*[]string][]string{&r.Warnings: part.Warnings, &r.ConstraintsCreated: part.ConstraintsCreated} {
 		*list = append(*list, slices.DeleteFunc(more, func(text string) bool { return slices.Contains(*list, text) })...)
 	}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
-	"github.com/cypherframe/cypherframe/schema"
 )
 
 // statement writes rows through a user's Cypher.
@@ -21,6 +21,7 @@ type statement struct {
 	job        *job
 	queue      *queue
 	properties *properties
+	row        mapping.Encoded
 	// options is the text before the statement that chooses its dialect or runtime, and text the rest.
 	options, text string
 
@@ -48,7 +49,7 @@ func newStatement(j *job, cypher string) (*statement, error) {
 		if strings.HasPrefix(name, "`") {
 			name = strings.ReplaceAll(name[1:len(name)-1], "``", "`")
 		}
-		if _, err := column.Find(j.table.schema, name); err != nil && name != "" && !strings.Contains(name, `\`) {
+		if _, err := column.Find(j.table.Schema, name); err != nil && name != "" && !strings.Contains(name, `\`) {
 			return nil, fmt.Errorf("row.%s: %w", m[1], err)
 		}
 	}
@@ -56,26 +57,18 @@ func newStatement(j *job, cypher string) (*statement, error) {
 	j.Workers = cmp.Or(j.Workers, 1)
 	options := queryOptions.FindString(cypher)
 	w := &statement{
-		job: j, queue: newQueue(j, sorterBytes), properties: newProperties(j.table, "", nil, schema.RemoveOnNull),
+		job: j, queue: newQueue(j, sorterBytes), properties: newProperties(mapping.BindRow(j.table)),
 		options: options, text: cypher[len(options):], cypher: options + "UNWIND $rows AS row\n" + cypher[len(options):],
 	}
-	w.properties.whole = true
 	j.guardStatement(w.queue, w.properties, cypher)
-	for _, in := range j.table.inputs {
-		if !column.IsCompanion(in.Name) && !isRejectColumn(in.Name) {
-			in.uses = []string{"row." + neo.Quote(in.Name)}
-			w.properties.columns = append(w.properties.columns, property{input: in, slot: w.properties.slot(slot{slotName: slotName{name: in.Name}, column: in.Name})})
-		}
-	}
 	return w, nil
 }
 
 func (w *statement) add(row int64) error {
-	w.queue.reset()
-	if err := w.properties.encode(&w.queue.pairs, row); err != nil {
+	if err := w.properties.Encode(&w.row.Pairs, row); err != nil {
 		return err
 	}
-	return w.queue.push(row) // with no key, the rows keep their order
+	return w.queue.push(row, &w.row) // with no key, the rows keep their order
 }
 
 func (w *statement) explain(ctx context.Context, cypher string) (summary neo4j.ResultSummary, err error) {
@@ -148,7 +141,7 @@ func failsOnRow(err error) bool {
 
 func (w *statement) dryRun(ctx context.Context) error {
 	j := w.job
-	j.report.Plan.Cypher = []string{w.cypher}
+	j.Report.Plan.Cypher = []string{w.cypher}
 	if w.probe == "" {
 		return nil
 	}

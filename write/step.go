@@ -86,7 +86,7 @@ func (s *step) skips(q *queue, o *op) bool {
 	if s.filtered.Has(o.place) {
 		q.job.filter()
 	} else if !q.preliminary {
-		q.job.note(func(r *graph.Report) {
+		q.job.Note(func(r *graph.Report) {
 			r.Written, r.Folded, r.Resumed = r.Written+1, r.Folded+o.rowCount()-1, r.Resumed+o.rowCount()
 		})
 	}

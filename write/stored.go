@@ -36,10 +36,10 @@ const lockNodes = "UNWIND $ids AS id MATCH (n) WHERE id(n) = id SET n += {}"
 // other merge can create what was not found. Locks in the order of the ids cannot deadlock.
 func (w *relationships) search(tx *neo.Tx, ops []*op, ids endIDs, careful bool) error {
 	ops = slices.DeleteFunc(slices.Clone(ops), func(o *op) bool { return o.parallel || o.early && !careful })
-	if w.mode == schema.Create || len(ops) == 0 {
+	if w.Mode == schema.Create || len(ops) == 0 {
 		return nil
 	}
-	if w.mode == schema.Merge && !w.job.DryRun {
+	if w.Mode == schema.Merge && !w.job.DryRun {
 		nodes := make([]int64, 0, 2*len(ops))
 		for _, o := range ops {
 			pair := ids(o)
@@ -111,25 +111,25 @@ func (w *relationships) searchCypher(typeSlot int32, byTarget bool) string {
 		ends, limit, wanted = "WITH i, t", "LIMIT $most", "id(s) IN $s[i]"
 	}
 	found := "id(r), i, id(s)"
-	for part, stored := range w.key.stored(w.job.conn, "r") {
+	for part, stored := range storedKey(w.Key, w.job.conn, "r") {
 		wanted += fmt.Sprintf(" AND %s IN $k%d[i]", stored, part)
 		found += ", " + stored
 	}
 	return fmt.Sprintf("%sMATCH (t) WHERE id(t) = $t[i] %s SKIP 0 MATCH (s)-[r%s]->(t) WITH i, s, r %s "+
 		"RETURN count(*), collect(CASE WHEN %s THEN [%s] END)",
-		unwind, ends, neo.Labels(w.typeName(int(typeSlot))), limit, wanted, found)
+		unwind, ends, neo.Labels(w.TypeName(int(typeSlot))), limit, wanted, found)
 }
 
 // addKeys adds the parts of each group's keys to the parameters.
 func (w *relationships) addKeys(params map[string]any, groups [][]*op) {
-	lists := make([][][]any, len(w.key))
+	lists := make([][][]any, len(w.Key))
 	for part := range lists {
 		lists[part] = make([][]any, len(groups))
 		params[fmt.Sprint("k", part)] = lists[part]
 	}
-	for i := 0; i < len(groups) && len(w.key) > 0; i++ {
+	for i := 0; i < len(groups) && len(w.Key) > 0; i++ {
 		for _, o := range groups[i] {
-			_, _, own := w.parts(o)
+			_, _, own := w.SplitKey(o.key)
 			r := value.Reader(own)
 			for part := range lists {
 				lists[part][i] = append(lists[part][i], neo.ToDriver(r.Next()))
@@ -172,7 +172,7 @@ func (w *relationships) recognize(ops []*op, ids endIDs, targets []int64, found 
 	}
 	byIdentity := make(map[identity]*op, len(ops))
 	for _, o := range ops {
-		_, _, own := w.parts(o)
+		_, _, own := w.SplitKey(o.key)
 		id := identity{ids(o), string(own)}
 		o.presence = noneStored
 		if twin := byIdentity[id]; twin != nil { // two refs can lead to one node
@@ -203,7 +203,7 @@ func (w *relationships) recognize(ops []*op, ids endIDs, targets []int64, found 
 // since each batch would read them all. The batch proves that they are still there.
 func (w *relationships) searchEarly(ctx context.Context, ops []*op) error {
 	for _, pair := range runs(ops, samePair) {
-		if len(pair) <= w.job.BatchSize || w.mode == schema.Create {
+		if len(pair) <= w.job.BatchSize || w.Mode == schema.Create {
 			continue
 		}
 		pair = slices.DeleteFunc(slices.Clone(pair), func(o *op) bool { return o.parallel })

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -84,7 +85,7 @@ func (w *relationships) writeWindow(ctx context.Context, ops []*op, sides [2][]*
 		}
 		return lacks
 	})
-	if err := j.stop(nil); err != nil || w.endsOnly {
+	if err := j.Stop(nil); err != nil || w.endsOnly {
 		return err
 	}
 	if err := w.searchEarly(ctx, ops); err != nil {
@@ -98,7 +99,7 @@ func (w *relationships) writeWindow(ctx context.Context, ops []*op, sides [2][]*
 			return false, nil
 		}
 		defer release()
-		if err := j.stop(nil); err != nil {
+		if err := j.Stop(nil); err != nil {
 			return false, err
 		}
 		if j.DryRun {
@@ -111,7 +112,7 @@ func (w *relationships) writeWindow(ctx context.Context, ops []*op, sides [2][]*
 // endpoints links the ops to their nodes, and lists those of each side in key
 // order. Where both sides are the same label and key, the source's list holds all.
 func (w *relationships) endpoints(ops iter.Seq[*op]) (sides [2][]*node) {
-	known := [2]map[string]*node{make(map[string]*node, min(w.job.report.Read, windowBytes/opBytes)/2), {}}
+	known := [2]map[string]*node{make(map[string]*node, min(w.job.Report.Read, windowBytes/opBytes)/2), {}}
 	lists := [2]int{source, target}
 	if w.ends[target].finder == w.ends[source].finder {
 		lists[target] = source
@@ -119,8 +120,8 @@ func (w *relationships) endpoints(ops iter.Seq[*op]) (sides [2][]*node) {
 	var last [2]*node
 	var spare []node
 	for o := range ops {
-		keys, typeSlot, own := w.parts(o)
-		o.typeSlot, o.parallel = int32(typeSlot), o.parallel || len(own) > 0 && own[0] == looseMark
+		keys, typeSlot, own := w.SplitKey(o.key)
+		o.typeSlot, o.parallel = int32(typeSlot), o.parallel || mapping.HasNoKey(own)
 		for side, k := range keys {
 			n, list := last[side], lists[side]
 			if n == nil || !bytes.Equal(n.key, k) {
@@ -168,7 +169,7 @@ func (w *relationships) lookUp(ctx context.Context, f *finder, nodes []*node) er
 			}
 			return err
 		})
-		w.job.note(func(r *graph.Report) {
+		w.job.Note(func(r *graph.Report) {
 			if r.Written == 0 {
 				w.job.progress("finding nodes", done.Add(int64(len(part))), int64(len(nodes)))
 			}
@@ -180,7 +181,7 @@ func (w *relationships) lookUp(ctx context.Context, f *finder, nodes []*node) er
 // lacksEnd explains an op that has no node, or several, at one of its ends.
 func (w *relationships) lacksEnd(o *op, ids [2]int64) (miss, bool) {
 	for side, id := range ids {
-		if id == missing && w.mode == schema.Delete {
+		if id == missing && w.Mode == schema.Delete {
 			return miss{op: o}, true
 		}
 		if id < 0 {

@@ -14,8 +14,8 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/schema"
-	"github.com/cypherframe/cypherframe/write"
 )
 
 // key is the properties by which something looks for the entities of a label or a type.
@@ -71,7 +71,7 @@ func (ks *keys) declare(constraints []schema.Constraint) {
 }
 
 // ofStep notes the key of a step's rows, if they have one. Merging holds it if they merge by it, and is never nil.
-func (ks *keys) ofStep(s graph.Step, e *write.Element) (k *key, merging []*key) {
+func (ks *keys) ofStep(s graph.Step, e *mapping.Element) (k *key, merging []*key) {
 	merges := s.Mode() == schema.Merge
 	if s.Nodes != nil {
 		k = ks.add(key{token: e.Tokens[0], given: e.Key, unique: true})
@@ -84,7 +84,7 @@ func (ks *keys) ofStep(s graph.Step, e *write.Element) (k *key, merging []*key) 
 	return k, []*key{k}
 }
 
-func (ks *keys) ofEnd(end *write.Element, merged bool) *key {
+func (ks *keys) ofEnd(end *mapping.Element, merged bool) *key {
 	if end.Ref != nil {
 		return ks.add(key{})
 	}
@@ -178,7 +178,7 @@ func (n *namer) addValue(property, from string, v any) (err error) {
 	return nil
 }
 
-func (n *namer) ofEnd(k *key, end *write.Element) (_ name, err error) {
+func (n *namer) ofEnd(k *key, end *mapping.Element) (_ name, err error) {
 	if n.begin(k.token); end.Ref != nil {
 		err = n.addValue("", "", end.Ref)
 	}

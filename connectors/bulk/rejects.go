@@ -12,8 +12,8 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/schema"
-	"github.com/cypherframe/cypherframe/write"
 )
 
 // cause is why a record is bad. It is put in words once its row is read again.
@@ -52,10 +52,10 @@ func (l *load) markBad(p *part, number int64, why []byte) error {
 }
 
 // blame spells a key's values, and names the column of the first.
-func blame(e *write.Element, key []string) (values, column string) {
+func blame(e *mapping.Element, key []string) (values, column string) {
 	var parts []string
 	for _, name := range key {
-		if at := slices.IndexFunc(e.Properties, func(p write.Property) bool { return p.Name == name }); at >= 0 {
+		if at := slices.IndexFunc(e.Properties, func(p mapping.Property) bool { return p.Name == name }); at >= 0 {
 			if parts = append(parts, name+" = "+value.Brief(e.Properties[at].Value)); column == "" {
 				column = e.Properties[at].Column
 			}
@@ -66,11 +66,11 @@ func blame(e *write.Element, key []string) (values, column string) {
 	return strings.Join(parts, " and "), column
 }
 
-func (l *load) explain(p *part, e *write.Element, why value.Reader) graph.Reject {
+func (l *load) explain(p *part, e *mapping.Element, why value.Reader) graph.Reject {
 	kind, why := why[0], why[1:]
 	key, other := why.Count(), int64(why.Count())
 	if kind == dangling || kind == several {
-		end, howMany := [...]*write.Element{e.Source, e.Target}[key], map[byte]string{dangling: "no", several: "more than one"}[kind]
+		end, howMany := [...]*mapping.Element{e.Source, e.Target}[key], map[byte]string{dangling: "no", several: "more than one"}[kind]
 		if r := p.step.Relationships; end.Ref != nil {
 			return graph.Reject{Column: [...]string{r.Source.Ref, r.Target.Ref}[key], Cause: howMany + " node of this job has the ref " + value.Brief(end.Ref)}
 		}
@@ -123,11 +123,11 @@ func (l *load) reject(ctx context.Context) error {
 		} else if clean { // the caller still hears that there are none
 			rows = rows.Head(0)
 		}
-		opts, s := write.Options{MaxRejects: l.MaxRejects, WorkDir: l.WorkDir, DryRun: l.dryRun}, l.newStager(p)
+		opts, s := mapping.Options{MaxRejects: l.MaxRejects, WorkDir: l.WorkDir, DryRun: l.dryRun}, l.newStager(p)
 		if l.Rejects != nil {
 			opts.Rejects = func(ctx context.Context, rows *frame.Stream) error { return l.Rejects(ctx, p.step, rows) }
 		}
-		report, err := write.Render(ctx, rows, p.step, opts, func(e *write.Element) error {
+		report, err := mapping.Render(ctx, rows, p.step, opts, func(e *mapping.Element) error {
 			if err := s.encode(e); err != nil || !l.bad.Has(p.base+e.Row) {
 				return err
 			}

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/write"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 )
 
 // This file makes a record of each row.
@@ -52,7 +52,7 @@ func (e *encoder) id(c column) int {
 }
 
 // encode appends an element's fields. A value that the format cannot carry gives a graph.Reject.
-func (e *encoder) encode(b []byte, from *write.Element) (_ []byte, err error) {
+func (e *encoder) encode(b []byte, from *mapping.Element) (_ []byte, err error) {
 	for _, name := range from.Tokens {
 		if strings.IndexByte(name, delimiter) >= 0 {
 			return b, graph.Reject{Cause: errDelimiter.Error()}
@@ -107,11 +107,11 @@ func (l *load) newStager(p *part) *stager {
 }
 
 // encode checks all of a row before any of it is kept.
-func (s *stager) encode(e *write.Element) (err error) {
+func (s *stager) encode(e *mapping.Element) (err error) {
 	if s.fields[0], err = s.encoders[0].encode(s.fields[0][:0], e); err != nil || e.Source == nil {
 		return err
 	}
-	for side, end := range [...]*write.Element{e.Source, e.Target} {
+	for side, end := range [...]*mapping.Element{e.Source, e.Target} {
 		if s.merged != nil {
 			if s.fields[1+side], err = s.encoders[1].encode(s.fields[1+side][:0], end); err != nil {
 				return err
@@ -177,7 +177,7 @@ func (s *stager) run(ctx context.Context, passed func(rows int)) error {
 		records.Add(to.bucket, b)
 		to.longest = max(to.longest, len(r.fields))
 	}
-	p.report, err = write.Render(ctx, rows.Observe(passed), p.step, write.Options{DryRun: true}, func(e *write.Element) error {
+	p.report, err = mapping.Render(ctx, rows.Observe(passed), p.step, mapping.Options{DryRun: true}, func(e *mapping.Element) error {
 		if err := s.encode(e); err != nil {
 			return err
 		}

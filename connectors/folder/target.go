@@ -24,7 +24,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/cluster"
 	names "github.com/cypherframe/cypherframe/internal/files/glob"
-	"github.com/cypherframe/cypherframe/write"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 )
 
 // checkpoint is the content of the marker, which stands in the folder until graph.yaml is written.
@@ -156,7 +156,7 @@ func (e *export) filtered(ctx context.Context, s graph.Step) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	report, err := write.Render(ctx, rows, s, write.Options{DryRun: true}, func(*write.Element) error { return nil })
+	report, err := mapping.Render(ctx, rows, s, mapping.Options{DryRun: true}, func(*mapping.Element) error { return nil })
 	return report.Filtered, err
 }
 

@@ -1,4 +1,4 @@
-package write
+package mapping
 
 import (
 	"fmt"
@@ -12,36 +12,38 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
 	"github.com/cypherframe/cypherframe/internal/base/value"
-	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
-// table is the input, with a cursor on one row.
-type table struct {
-	conn   *neo.Conn
-	schema *arrow.Schema
-	inputs []*input
+// Table is the input, with a cursor on one row.
+type Table struct {
+	Schema *arrow.Schema
+	// check tells why the target cannot take a value.
+	check  func(any) error
+	inputs []*Input
 	row    int
 	// taken counts the bytes that the mapping has taken from that row.
 	taken int64
 	// surplus has the text of the rows whose cells fit no columns, if the table has any.
-	surplus *input
-	// unqueued is set where nothing needs the bytes of a key.
-	unqueued bool
+	surplus *Input
+	// skipKeyBytes is set where nothing needs the bytes of a key.
+	skipKeyBytes bool
+	// notes are the warnings of binding.
+	notes []string
 	// ignored holds the columns of labels that the mapping does not use, until a row shows that this loses one.
 	ignored []ignoredLabels
 }
 
 type ignoredLabels struct {
-	*input
+	*Input
 	written []string
 	advice  string
 }
 
-// input is one column of the table.
-type input struct {
+// Input is one column of the table.
+type Input struct {
 	schema.Column
-	table       *table
+	table       *Table
 	cast        bool // to Type
 	stringified bool
 	isKey       bool
@@ -50,24 +52,28 @@ type input struct {
 	get  column.Getter
 }
 
-func newTable(conn *neo.Conn, rows *frame.Stream, cast map[string]string, workDir string) (*table, error) {
-	t := &table{conn: conn, schema: rows.ArrowSchema()}
-	casts, err := column.ParseCasts(cast, column.Names(t.schema))
+func newTable(rows *frame.Stream, opts Options) (*Table, error) {
+	t := &Table{check: opts.Check, Schema: rows.ArrowSchema()}
+	if t.check == nil {
+		t.check = value.Check
+	}
+	casts, err := column.ParseCasts(opts.Cast, column.Names(t.Schema))
 	if err != nil {
 		return nil, err
 	}
-	if err := settleDates(rows, casts, workDir); err != nil {
+	if err := settleDates(rows, casts, opts.WorkDir); err != nil {
 		return nil, err
 	}
 	for at, c := range rows.Columns() {
-		in := &input{Column: c, table: t}
-		marks := t.schema.Field(at).Metadata
+		in := &Input{Column: c, table: t}
+		marks := t.Schema.Field(at).Metadata
 		declared, ok := casts[c.Name]
 		if name, marked := marks.GetValue(column.DeclaredKey); marked && !ok {
 			declared, err = schema.ParseType(name)
 			ok = err == nil
 		}
-		if in.cast = ok; ok {
+		in.cast = ok
+		if ok {
 			in.Type = declared
 		}
 		in.stringified = marks.FindKey(column.StringifiedKey) >= 0 && !in.cast
@@ -80,8 +86,8 @@ func newTable(conn *neo.Conn, rows *frame.Stream, cast map[string]string, workDi
 }
 
 // use finds a column, and notes what it is for.
-func (t *table) use(name, purpose string) (*input, error) {
-	at, err := column.Find(t.schema, name)
+func (t *Table) use(name, purpose string) (*Input, error) {
+	at, err := column.Find(t.Schema, name)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", purpose, err)
 	}
@@ -89,7 +95,7 @@ func (t *table) use(name, purpose string) (*input, error) {
 	return t.inputs[at], nil
 }
 
-func (t *table) load(record arrow.Record) {
+func (t *Table) load(record arrow.Record) {
 	for _, in := range t.inputs {
 		for _, at := range record.Schema().FieldIndices(in.Name) {
 			in.get = column.Exact(record, at)
@@ -98,7 +104,7 @@ func (t *table) load(record arrow.Record) {
 }
 
 // offer passes the current row to add, unless its reader has found it bad.
-func (t *table) offer(row int64, add func(row int64) error) error {
+func (t *Table) offer(row int64, add func(row int64) error) error {
 	t.taken = 0
 	if t.surplus == nil {
 		return add(row)
@@ -113,23 +119,24 @@ func (t *table) offer(row int64, add func(row int64) error) error {
 }
 
 // used names the columns that the write looks at.
-func (t *table) used() (names []string) {
+func (t *Table) used() (names []string) {
 	for _, in := range t.inputs {
-		if len(in.uses) > 0 || in == t.surplus || slices.ContainsFunc(t.ignored, func(watched ignoredLabels) bool { return watched.input == in }) {
+		watched := slices.ContainsFunc(t.ignored, func(labels ignoredLabels) bool { return labels.Input == in })
+		if len(in.uses) > 0 || in == t.surplus || watched {
 			names = append(names, in.Name)
 		}
 	}
 	return names
 }
 
-func (t *table) watchLabels(name string, written []string, advice string) {
-	if at, err := column.Find(t.schema, name); err == nil && len(t.inputs[at].uses) == 0 {
+func (t *Table) watchLabels(name string, written []string, advice string) {
+	if at, err := column.Find(t.Schema, name); err == nil && len(t.inputs[at].uses) == 0 {
 		t.ignored = append(t.ignored, ignoredLabels{t.inputs[at], written, advice})
 	}
 }
 
 // lostLabels warns of each watched column once, in the first row where it has a label that is not written.
-func (t *table) lostLabels() (warnings []string) {
+func (t *Table) lostLabels() (warnings []string) {
 	t.ignored = slices.DeleteFunc(t.ignored, func(in ignoredLabels) bool {
 		labels, _ := in.get(t.row).([]any)
 		for _, label := range labels {
@@ -143,7 +150,8 @@ func (t *table) lostLabels() (warnings []string) {
 	return warnings
 }
 
-func (t *table) uses() []graph.ColumnUse {
+// Uses tells what the mapping does with each column.
+func (t *Table) Uses() []graph.ColumnUse {
 	var uses []graph.ColumnUse
 	for _, in := range t.inputs {
 		use := strings.Join(in.uses, ", ")
@@ -157,7 +165,9 @@ func (t *table) uses() []graph.ColumnUse {
 	return uses
 }
 
-func (t *table) warnings() (warnings []string) {
+// Warnings are those of the bound mapping, and of the columns that it uses.
+func (t *Table) Warnings() []string {
+	warnings := slices.Clone(t.notes)
 	for _, in := range t.inputs {
 		if in.stringified && len(in.uses) > 0 {
 			warnings = append(warnings, fmt.Sprintf("column %q became string when it was read, and is stored as strings: "+
@@ -172,12 +182,13 @@ func (t *table) warnings() (warnings []string) {
 }
 
 // value gives the cell in the current row: restored from its companion, cast, and fit to send.
-func (in *input) value() (v any, err error) {
-	if v = in.get(in.table.row); in.cast {
+func (in *Input) value() (v any, err error) {
+	v = in.get(in.table.row)
+	if in.cast {
 		v, err = value.Cast(v, in.Type)
 	}
 	if err == nil {
-		err = in.table.conn.Check(v)
+		err = in.table.check(v)
 	}
 	if err != nil {
 		return nil, in.bad("%v", err)
@@ -189,14 +200,19 @@ func (in *input) value() (v any, err error) {
 	return v, nil
 }
 
-func (in *input) bad(format string, args ...any) error {
+func (in *Input) bad(format string, args ...any) error {
 	return graph.Reject{Column: in.Name, Cause: fmt.Sprintf(format, args...)}
 }
 
 // storable tells why Neo4j cannot keep v in a property, or would change it.
-func (in *input) storable(v any) error {
+func (in *Input) storable(v any) error {
 	if err := value.Storable(v); err != nil {
 		return in.bad("%v", err)
 	}
 	return nil
+}
+
+// lacks tells a key of which no row has a part: a table from Neo4j has no column for a property that all its entities lack.
+func (t *Table) lacks(k schema.Key) bool {
+	return slices.ContainsFunc(k, func(part schema.KeyPart) bool { return part.Property != "" && !t.Schema.HasField(part.Column) })
 }

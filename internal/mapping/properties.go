@@ -1,4 +1,4 @@
-package write
+package mapping
 
 import (
 	"fmt"
@@ -20,20 +20,20 @@ type selection struct {
 	spring                       schema.Spring
 }
 
-func (s *selection) check(t *table) error {
+func (s *selection) check(t *Table) error {
 	for _, name := range slices.Concat(s.columns, s.exclude) {
-		if _, err := column.Find(t.schema, name); err != nil {
+		if _, err := column.Find(t.Schema, name); err != nil {
 			return err
 		}
 		if column.Reserved(name) && slices.Contains(s.columns, name) {
 			return fmt.Errorf("the column %q is never stored under its own name: give it another with --property", name)
 		}
 	}
-	return choose("nulls", &s.nulls, schema.KeepOnNull, schema.RemoveOnNull)
+	return Choose("nulls", &s.nulls, schema.KeepOnNull, schema.RemoveOnNull)
 }
 
 // rest gives the columns that are stored under their own names. Ask once all other uses are noted.
-func (s *selection) rest(t *table) (inputs []*input) {
+func (s *selection) rest(t *Table) (inputs []*Input) {
 	for _, in := range t.inputs {
 		chosen := slices.Contains(s.columns, in.Name) || s.columns == nil && len(in.uses) == 0
 		if chosen && !column.Reserved(in.Name) && !slices.Contains(s.exclude, in.Name) {
@@ -43,14 +43,16 @@ func (s *selection) rest(t *table) (inputs []*input) {
 	return inputs
 }
 
-// properties turns rows into pairs of a slot and a value, and pairs into maps for the driver.
-type properties struct {
-	table       *table
-	role        string // "", "source " or "target "
-	key         key
-	columns     []property
-	constants   map[string]any
-	createOnly  []string
+// Properties turns rows into pairs of a slot and a value.
+type Properties struct {
+	table   *Table
+	role    string // "", "source " or "target "
+	key     Key
+	columns []property
+	// Constants are in the order of their names, and in no row's pairs.
+	Constants []Property
+	// CreateOnly names the properties, beside the key, that only a new entity gets.
+	CreateOnly  []string
 	removeNulls bool
 	// whole keeps maps, and lists of any kind, for a user's statement.
 	whole bool
@@ -64,66 +66,70 @@ type properties struct {
 
 // dictionary numbers the names, so that a row need not spell them.
 type dictionary struct {
-	slots  []slot
+	Slots  []Slot
 	slotOf map[slotName]int
 }
 
 type property struct {
-	*input
+	*Input
 	slot int
 	// fallback stands in for a null.
 	fallback any
 }
 
-// slot is a property, or a label or type. Slots are added only while the table is read.
-type slot struct {
+// Slot is a property, or a label or type. Slots are added only while the table is read.
+type Slot struct {
 	slotName
-	column string
-	// once is set on a property that only a new entity gets.
-	once bool
-	// erase is set once a value needs the stored one out of the way: see neo.HasTwin.
-	erase bool
+	Column string
+	// Once is set on a property that only a new entity gets.
+	Once bool
+	// Erase is set once a value needs the stored one out of the way: see neo.HasTwin.
+	Erase bool
 	// lastRow notices two columns that flatten to one name.
 	lastRow int64
 }
 
 type slotName struct {
-	name  string
-	token bool
+	Name string
+	// Token is set on a label or a type.
+	Token bool
 }
 
 // mostSlots bounds the names that come from cells. Neo4j keeps each name for ever.
 const mostSlots = 65_000
 
-func newProperties(t *table, role string, k key, nulls schema.Nulls) *properties {
-	empty := &properties{table: t, removeNulls: nulls == schema.RemoveOnNull, dictionary: &dictionary{slotOf: map[slotName]int{}}}
-	return empty.twin(role, k)
+func newProperties(t *Table, role string, k Key, nulls schema.Nulls) *Properties {
+	empty := &Properties{table: t, removeNulls: nulls == schema.RemoveOnNull, dictionary: &dictionary{slotOf: map[slotName]int{}}}
+	return empty.sibling(role, k)
 }
 
-// twin starts the properties of the same nodes from other columns. The key takes the first slots.
-func (p *properties) twin(role string, k key) *properties {
-	twin := &properties{table: p.table, role: role, removeNulls: p.removeNulls, declared: map[string]string{}, dictionary: p.dictionary}
-	if !k.isElementID() {
-		twin.key = k
+// sibling starts the properties of the same nodes from other columns. The key takes the first slots.
+func (p *Properties) sibling(role string, k Key) *Properties {
+	sibling := &Properties{table: p.table, role: role, removeNulls: p.removeNulls, declared: map[string]string{}, dictionary: p.dictionary}
+	if !k.IsElementID() {
+		sibling.key = k
 	}
-	for _, part := range twin.key {
-		twin.declared[part.property] = part.Name
-		twin.slot(slot{slotName: slotName{name: part.property}, column: part.Name, once: true})
+	for _, part := range sibling.key {
+		sibling.declared[part.Property] = part.Name
+		sibling.slot(Slot{slotName: slotName{Name: part.Property}, Column: part.Name, Once: true})
 	}
-	return twin
+	return sibling
 }
 
 // slot gives the number of a name, adding it if it is new.
-func (d *dictionary) slot(s slot) int {
+func (d *dictionary) slot(s Slot) int {
 	if _, ok := d.slotOf[s.slotName]; !ok {
-		d.slotOf[s.slotName] = len(d.slots)
-		d.slots = append(d.slots, s)
+		d.slotOf[s.slotName] = len(d.Slots)
+		d.Slots = append(d.Slots, s)
 	}
 	return d.slotOf[s.slotName]
 }
 
+// SlotOf gives the slot of a property that the mapping names.
+func (d *dictionary) SlotOf(name string) *Slot { return &d.Slots[d.slotOf[slotName{Name: name}]] }
+
 // declare makes the slot of a property that the mapping names. A constant has no column.
-func (p *properties) declare(name, from string) (int, error) {
+func (p *Properties) declare(name, from string) (int, error) {
 	if err := neo.CheckName(name); err != nil {
 		return 0, fmt.Errorf("the property from column %q: %w", from, err)
 	}
@@ -133,11 +139,11 @@ func (p *properties) declare(name, from string) (int, error) {
 		return 0, fmt.Errorf("the %sproperty %q would come from two columns, %q and %q: exclude or rename one", p.role, name, other, from)
 	}
 	p.declared[name] = from
-	return p.slot(slot{slotName: slotName{name: name}, column: from}), nil
+	return p.slot(Slot{slotName: slotName{Name: name}, Column: from}), nil
 }
 
 // store maps a column to a property.
-func (p *properties) store(name, from string) error {
+func (p *Properties) store(name, from string) error {
 	if other, ok := p.declared[name]; ok && other == from {
 		return nil
 	}
@@ -146,11 +152,11 @@ func (p *properties) store(name, from string) error {
 		return err
 	}
 	at, err := p.declare(name, from)
-	p.columns = append(p.columns, property{input: in, slot: at})
+	p.columns = append(p.columns, property{Input: in, slot: at})
 	return err
 }
 
-func (p *properties) rename(renamed map[string]string) error {
+func (p *Properties) rename(renamed map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(renamed)) {
 		if err := p.store(name, renamed[name]); err != nil {
 			return err
@@ -160,17 +166,16 @@ func (p *properties) rename(renamed map[string]string) error {
 }
 
 // complete adds the constants, and marks what is create-only, once all columns are stored.
-func (p *properties) complete(s selection) error {
+func (p *Properties) complete(s selection) error {
 	if err := p.addSpring(&s); err != nil {
 		return err
 	}
-	p.constants = map[string]any{}
 	for _, name := range slices.Sorted(maps.Keys(s.constants)) {
 		v, err := value.FromGo(s.constants[name])
 		if err == nil {
-			err = p.table.conn.Check(v)
+			err = p.table.check(v)
 		}
-		if err == nil && (value.KindOf(v) == schema.KindMap || new(input).storable(v) != nil) {
+		if err == nil && (value.KindOf(v) == schema.KindMap || value.Storable(v) != nil) {
 			err = fmt.Errorf("Neo4j cannot store %s", value.Brief(v))
 		}
 		if err != nil {
@@ -180,22 +185,25 @@ func (p *properties) complete(s selection) error {
 		if err != nil {
 			return err
 		}
-		p.slots[at].erase = neo.HasTwin(v)
-		p.constants[name] = neo.ToDriver(v)
+		p.Slots[at].Erase = neo.HasTwin(v)
+		p.Constants = append(p.Constants, Property{Name: name, Value: v})
 	}
-	p.createOnly = s.createOnly
+	p.CreateOnly = s.createOnly
 	for _, name := range s.createOnly {
-		at, ok := p.slotOf[slotName{name: name}]
+		at, ok := p.slotOf[slotName{Name: name}]
 		if !ok {
 			return fmt.Errorf("create-only: there is no property %q: the properties are %s", name, value.List(slices.Sorted(maps.Keys(p.declared))))
 		}
-		p.slots[at].once = true
+		p.Slots[at].Once = true
+	}
+	for i, constant := range p.Constants {
+		p.Constants[i].CreateOnly = p.SlotOf(constant.Name).Once
 	}
 	return nil
 }
 
 // addSpring spells out what Spring Data expects, as constants and create-only properties.
-func (p *properties) addSpring(s *selection) error {
+func (p *Properties) addSpring(s *selection) error {
 	const aliasProperty = "__type__"
 	added, version := map[string]any{}, s.spring.Version
 	if s.spring.Alias != "" {
@@ -204,7 +212,7 @@ func (p *properties) addSpring(s *selection) error {
 	if version != "" {
 		s.createOnly = append(slices.Clip(s.createOnly), version)
 		// Spring cannot save an entity that lacks it.
-		if at := slices.IndexFunc(p.columns, func(c property) bool { return p.slots[c.slot].name == version }); at >= 0 {
+		if at := slices.IndexFunc(p.columns, func(c property) bool { return p.Slots[c.slot].Name == version }); at >= 0 {
 			p.columns[at].fallback = int64(0)
 		} else {
 			added[version] = 0
@@ -218,4 +226,19 @@ func (p *properties) addSpring(s *selection) error {
 	}
 	s.constants = added
 	return nil
+}
+
+// BindRow binds every column under its own name, with maps and lists kept whole, for a user's statement.
+func BindRow(t *Table) *Properties {
+	p := newProperties(t, "", nil, schema.RemoveOnNull)
+	p.whole = true
+	for _, in := range t.inputs {
+		if column.IsCompanion(in.Name) || isRejectColumn(in.Name) {
+			continue
+		}
+		in.uses = []string{"row." + neo.Quote(in.Name)}
+		at := p.slot(Slot{slotName: slotName{Name: in.Name}, Column: in.Name})
+		p.columns = append(p.columns, property{Input: in, slot: at})
+	}
+	return p
 }

@@ -1,0 +1,131 @@
+package mapping
+
+import (
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// Encoded is one row as bytes. The next row reuses them.
+type Encoded struct {
+	// Key's bytes are equal where the keys are. Ref is encoded likewise.
+	Key, Ref []byte
+	Pairs
+}
+
+// Pairs are lists of a slot and a value. Of rows with one key, the first one's Once counts, and every Set in turn.
+type Pairs struct{ Once, Set []byte }
+
+func (out *Pairs) add(at int, once bool, v any) {
+	list := &out.Set
+	if once {
+		list = &out.Once
+	}
+	*list = value.Append(binary.AppendUvarint(*list, uint64(at)), v)
+}
+
+// put adds the value of a slot, or for a label just the slot.
+func (p *Properties) put(out *Pairs, at int, v any) {
+	switch s, e := &p.Slots[at], p.element; {
+	case e == nil:
+		out.add(at, s.Once, v)
+	case s.Token:
+		e.Tokens = append(e.Tokens, s.Name)
+	default:
+		e.Properties = append(e.Properties, Property{Name: s.Name, Column: s.Column, Value: v, CreateOnly: s.Once})
+	}
+}
+
+// Encode fills out from the current row, whose key has just been encoded.
+func (p *Properties) Encode(out *Pairs, row int64) error {
+	out.Once, out.Set = out.Once[:0], out.Set[:0]
+	for at, part := range p.key {
+		p.put(out, at, part.current)
+		p.Slots[at].lastRow = row
+	}
+	for _, c := range p.columns {
+		v, err := c.value()
+		if v == nil {
+			v = c.fallback
+		}
+		if err == nil {
+			err = p.flatten(out, row, c.Input, c.slot, v, &c.Type)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// flatten adds a value, or each entry of a map under the name column.key.
+func (p *Properties) flatten(out *Pairs, row int64, in *Input, at int, v any, t *schema.Type) error {
+	if v == nil && !p.removeNulls {
+		return nil
+	}
+	entries, isMap := v.(map[string]any)
+	if v == nil && t.Kind == schema.KindMap { // a null struct is null in each field
+		entries, isMap = map[string]any{}, true
+		for _, field := range t.Fields {
+			entries[field.Name] = nil
+		}
+	}
+	if s := &p.Slots[at]; p.whole || !isMap {
+		if s.lastRow == row || s.Column == "" {
+			return in.bad("the property %q would have two values, one of them from a map: exclude or rename a column", s.Name)
+		}
+		s.lastRow = row
+		s.Erase = s.Erase || neo.HasTwin(v)
+		p.put(out, at, v)
+		if p.whole {
+			return nil
+		}
+		return in.storable(v)
+	}
+	types := map[string]schema.Type{}
+	for _, field := range t.Fields {
+		types[field.Name] = field.Type
+	}
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		inner, err := p.slotFromCell(in, slotName{Name: p.Slots[at].Name + "." + name}, p.Slots[at].Once)
+		if err == nil {
+			err = p.flatten(out, row, in, inner, entries[name], new(types[name]))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Properties) slotFromCell(in *Input, name slotName, once bool) (int, error) {
+	if at, ok := p.slotOf[name]; ok {
+		return at, nil
+	}
+	if err := neo.CheckName(name.Name); err != nil {
+		return 0, in.bad("%v", err)
+	}
+	if name.Token && name.Name == neo.LedgerLabel {
+		return 0, in.bad("%s is kept for cypherframe's own nodes", neo.LedgerLabel)
+	}
+	if len(p.Slots) >= mostSlots {
+		return 0, fmt.Errorf("column %q gives more than %s different names: store it as a property, cast to string", in.Name, value.Count(mostSlots, ""))
+	}
+	name.Name = strings.Clone(name.Name) // let go of the frame
+	return p.slot(Slot{slotName: name, Column: in.Name, Once: once}), nil
+}
+
+// token gives the slot of a label or a type in a cell.
+func (p *Properties) token(in *Input, v any) (int, error) {
+	name, ok := v.(string)
+	if !ok {
+		return 0, in.bad("a label or a type must be a string, not %s", value.Brief(v))
+	}
+	return p.slotFromCell(in, slotName{Name: name, Token: true}, false)
+}
