@@ -90,23 +90,27 @@ func chain(streams []*Stream) Producer {
 // united gives the one column for those of a name.
 func united(name string, sources []*Stream) []output {
 	field := arrow.Field{Name: name, Type: arrow.Null}
-	var t schema.Type
 	var differ, exact, stringified bool
 	for _, s := range sources {
 		at := s.arrow.FieldIndices(name)[0]
-		own, ownType := s.arrow.Field(at), s.columns[at].Type
-		exact, stringified = exact || s.hasCompanion(at), stringified || own.Metadata.FindKey(column.StringifiedKey) >= 0
-		if field.Type.ID() == arrow.NULL {
-			field, t = own, ownType
-		}
-		differ = differ || own.Type.ID() != arrow.NULL && (!arrow.TypeEqual(field.Type, own.Type, arrow.CheckMetadata()) || t.Kind != ownType.Kind || t.Zone != ownType.Zone)
+		own := s.arrow.Field(at)
+		exact = exact || s.hasCompanion(at)
+		stringified = stringified || own.Metadata.FindKey(column.StringifiedKey) >= 0
+		var agree bool
+		field, agree = column.MixedIsFloat.Merge(field, own)
+		differ = differ || !agree
 	}
-	if field.Nullable = true; stringified {
+	field.Nullable = true
+	if stringified {
 		field = column.Marked(field, column.StringifiedKey, "true")
+	}
+	policy := column.MixedIsFloat
+	if exact {
+		policy = column.MixedIsString // a companion's integers stay integers
 	}
 	switch {
 	case differ:
-		return []output{{field: field, widen: !exact, cells: func(record arrow.Record) func(int) (any, error) {
+		return []output{{field: field, mixed: policy, cells: func(record arrow.Record) func(int) (any, error) {
 			for _, at := range record.Schema().FieldIndices(name) {
 				return changed(at, func(v any) (any, error) { return v, nil })(record)
 			}

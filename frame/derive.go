@@ -37,7 +37,10 @@ func (s *Stream) Cast(types map[string]string) (*Stream, error) {
 	}
 	return s.replace(slices.Sorted(maps.Keys(casts)), func(at int, name string) ([]output, error) {
 		t := casts[name]
-		s.warnings = slices.DeleteFunc(s.Warnings(), func(warning string) bool { return column.TellsOfCompanion(warning, name) })
+		s.warnings = slices.DeleteFunc(s.Warnings(), func(warning string) bool {
+			loss := column.KeptLoss(warning)
+			return loss.InCompanion && loss.Column == name
+		})
 		return []output{computed(name, t, changed(at, func(v any) (any, error) { return value.Cast(v, t) }))}, nil
 	})
 }
@@ -96,7 +99,7 @@ func (s *Stream) Derive(name, source string) (*Stream, error) {
 		return s.with(name, s.carried(s.arrow.FieldIndices(e.Column)[0], name)...)
 	}
 	o := computed(name, e.Type, e.On)
-	o.widen = true
+	o.mixed = column.MixedIsFloat
 	return s.with(name, o)
 }
 
@@ -111,7 +114,7 @@ func (s *Stream) DeriveFunc(name string, fn func(*Row) (any, error)) (*Stream, e
 		return s.refuse(errNoFunction)
 	}
 	o := computed(name, schema.Type{}, called(fn))
-	o.widen = true
+	o.mixed = column.MixedIsFloat
 	return s.with(name, o)
 }
 

@@ -64,24 +64,24 @@ func newFrame(h header, records ...arrow.Record) *Frame {
 		if record.NumRows() > 0 {
 			f.ends = append(f.ends, f.Len()+int(record.NumRows()))
 			f.records = append(f.records, record)
-			settle(record.Columns()...)
+			warmCaches(record.Columns()...)
 		}
 	}
 	return f
 }
 
-// settle fills in what Arrow's arrays work out on first use, which would race between readers.
-func settle(arrays ...arrow.Array) {
+// warmCaches fills in what Arrow's arrays work out on first use, which would race between readers.
+func warmCaches(arrays ...arrow.Array) {
 	for _, a := range arrays {
 		a.NullN()
 		switch a := a.(type) {
 		case *array.Dictionary:
-			settle(a.Indices(), a.Dictionary())
+			warmCaches(a.Indices(), a.Dictionary())
 		case array.ListLike:
-			settle(a.ListValues())
+			warmCaches(a.ListValues())
 		case *array.Struct:
 			for i := range a.NumField() {
-				settle(a.Field(i))
+				warmCaches(a.Field(i))
 			}
 		}
 	}

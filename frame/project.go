@@ -24,8 +24,8 @@ type output struct {
 	cells cells
 	// declared is what is known of the cells' type. Unless that settles it, the output is open: its values tell.
 	declared schema.Type
-	// widen makes floats of the integers in an open output that has both.
-	widen bool
+	// mixed is for an open output whose values have several types.
+	mixed column.Policy
 }
 
 // cells gives the values for the rows of a record.
@@ -166,11 +166,8 @@ func (p *projection) unified(kept *spill.Records) (*Stream, error) {
 			fields = append(fields, o.field)
 			continue
 		}
-		census := p.tally.Column(o.field.Name)
-		if census.Declare(o.declared); o.widen {
-			census.Widen()
-		}
-		u := p.tally.Unify([]string{o.field.Name}, true)
+		p.tally.Column(o.field.Name).Declare(o.declared)
+		u := o.mixed.Unify(p.tally, o.field.Name)
 		own := u.Schema.Fields()
 		if o.field.Metadata.FindKey(column.StringifiedKey) >= 0 {
 			own[0] = column.Marked(own[0], column.StringifiedKey, "true")

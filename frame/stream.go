@@ -176,26 +176,5 @@ func (s *Stream) producer() Producer {
 	}}
 }
 
-// Observe gives the same stream, for a display of progress. It tells passed
-// the number of rows in each frame, and calls any closed functions at the end.
-func (s *Stream) Observe(passed func(rows int), closed ...func()) *Stream {
-	source := s.producer()
-	source.Close = func() error {
-		for _, fn := range closed {
-			fn()
-		}
-		return s.Close()
-	}
-	next := source.Next
-	source.Next = func() (arrow.Record, error) {
-		record, err := next()
-		if err == nil {
-			passed(int(record.NumRows()))
-		}
-		return record, err
-	}
-	return &Stream{header: s.header, source: source}
-}
-
 // refuse ends an operation that cannot start.
 func (s *Stream) refuse(err error) (*Stream, error) { return nil, errors.Join(err, s.Close()) }

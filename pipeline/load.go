@@ -14,6 +14,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/cluster"
 	"github.com/cypherframe/cypherframe/internal/files/glob"
 	"github.com/cypherframe/cypherframe/internal/mapping"
+	"github.com/cypherframe/cypherframe/internal/streaming"
 	"github.com/cypherframe/cypherframe/write"
 )
 
@@ -198,7 +199,7 @@ func (r *run) output(ctx context.Context, t *table, progress func(done, total in
 	for _, warning := range rows.Warnings() {
 		note.Warnings = append(note.Warnings, fmt.Sprintf("table %s: %s", t.name, warning))
 	}
-	warnings, err := r.writeOutput(ctx, t, rows.Observe(func(n int) {
+	warnings, err := r.writeOutput(ctx, t, streaming.Observe(rows, func(n int) {
 		note.Rows += int64(n)
 		progress(note.Rows, total)
 	}))

@@ -19,6 +19,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/cluster"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/streaming"
 	"github.com/cypherframe/cypherframe/schema"
 	"github.com/cypherframe/cypherframe/write"
 )
@@ -208,7 +209,7 @@ func (s *openedStage) do(ctx context.Context, task task, o *outcome, progress fu
 			if err != nil {
 				return nil, err
 			}
-			rows, _, err = t.apply(rows.Observe(func(n int) { note.Read += int64(n) }), func(name string) (*frame.Stream, error) { return s.open(ctx, name, whole) })
+			rows, _, err = t.apply(streaming.Observe(rows, func(n int) { note.Read += int64(n) }), func(name string) (*frame.Stream, error) { return s.open(ctx, name, whole) })
 			return rows, err
 		})
 	case writing:

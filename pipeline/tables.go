@@ -15,6 +15,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/files/content"
+	"github.com/cypherframe/cypherframe/internal/streaming"
 )
 
 // This file makes each table ready: able to give the same rows any number of times.
@@ -211,7 +212,7 @@ func (r *run) finish(ctx context.Context, t *table) error {
 // pass passes on a table's warnings, but for those of values that a companion column has kept.
 func (r *run) pass(t *table, warnings []string) {
 	for _, warning := range warnings {
-		if t.Output != "" || !column.IsKeptInCompanion(warning) {
+		if t.Output != "" || !column.KeptLoss(warning).InCompanion {
 			r.warn("table %s: %s", t.name, warning)
 		}
 	}
@@ -262,7 +263,7 @@ func (r *run) transformWhole(ctx context.Context, t *table, open func(context.Co
 		if err != nil {
 			return nil, err
 		}
-		rows = rows.Observe(func(n int) { note.Read += int64(n) })
+		rows = streaming.Observe(rows, func(n int) { note.Read += int64(n) })
 		if t.Incremental.Column != "" && !r.verifying {
 			if rows, err = r.onlyNew(t, rows, note); err != nil {
 				path = ".incremental"

@@ -40,11 +40,10 @@ func (u *union) add(s *arrow.Schema) {
 		} else {
 			at = slices.Index(u.names, field.Name) + 1
 		}
-		switch {
-		case !met || known.Type.ID() == arrow.NULL:
+		if !met || known.Type.ID() == arrow.NULL {
 			field.Nullable = true
 			u.fields[field.Name] = field
-		case field.Type.ID() != arrow.NULL && (!arrow.TypeEqual(field.Type, known.Type, arrow.CheckMetadata()) || !field.Metadata.Equal(known.Metadata)):
+		} else if _, agree := column.MixedIsString.Merge(known, field); !agree {
 			u.tally.Column(field.Name)
 		}
 	}
@@ -86,7 +85,7 @@ func (r *run) unify(ctx context.Context, t *table) (*united, error) {
 			return nil, err
 		}
 	}
-	u.rebuilt = u.tally.Unify(u.tally.Names(), true)
+	u.rebuilt = column.MixedIsString.Unify(u.tally, u.tally.Names()...)
 	r.pass(t, slices.Sorted(slices.Values(u.rebuilt.Warnings)))
 	u.schema = u.union.schema(u.rebuilt.Schema)
 	return u, nil

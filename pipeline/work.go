@@ -23,8 +23,10 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
 	"github.com/cypherframe/cypherframe/internal/cluster"
+	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/content"
 	"github.com/cypherframe/cypherframe/internal/files/glob"
+	"github.com/cypherframe/cypherframe/internal/streaming"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -149,7 +151,7 @@ func (w *work) recall(ctx context.Context) error {
 }
 
 func (w *work) load(ctx context.Context, name string, into any) (found bool, err error) {
-	err = storage.ReadFile(ctx, w.storage, w.path+"/"+name, func(in io.Reader) error {
+	err = fileio.ReadFile(ctx, w.storage, w.path+"/"+name, func(in io.Reader) error {
 		text, err := io.ReadAll(in)
 		if err == nil && json.Unmarshal(text, into) != nil {
 			return fmt.Errorf("the work folder %s is damaged: delete it, and run again with --resume", w.path)
@@ -295,7 +297,7 @@ func (w *work) make(ctx context.Context, name string, passed func(rows int), pro
 	}
 	note.File, note.Warnings = name, rows.Warnings()
 	note.Schema = content.Sum(rows.ArrowSchema().String(), rows.ArrowSchema().Fingerprint())[:16]
-	_, err = w.files.Write(ctx, w.table(name).File, rows.Observe(func(n int) {
+	_, err = w.files.Write(ctx, w.table(name).File, streaming.Observe(rows, func(n int) {
 		note.Rows += int64(n)
 		passed(n)
 	}))

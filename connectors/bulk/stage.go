@@ -11,6 +11,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/mapping"
+	"github.com/cypherframe/cypherframe/internal/streaming"
 )
 
 // This file makes a record of each row.
@@ -177,7 +178,7 @@ func (s *stager) run(ctx context.Context, passed func(rows int)) error {
 		records.Add(to.bucket, b)
 		to.longest = max(to.longest, len(r.fields))
 	}
-	p.report, err = mapping.Render(ctx, rows.Observe(passed), p.step, mapping.Options{DryRun: true}, func(e *mapping.Element) error {
+	p.report, err = mapping.Render(ctx, streaming.Observe(rows, passed), p.step, mapping.Options{DryRun: true}, func(e *mapping.Element) error {
 		if err := s.encode(e); err != nil {
 			return err
 		}

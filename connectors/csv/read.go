@@ -11,6 +11,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/glob"
 )
 
@@ -25,7 +26,7 @@ const (
 // table. It goes through the text once for the types, so the stream's columns,
 // row count and warnings are final, and again as the stream is read.
 func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, error) {
-	opts.Storage, name = storage.Locate(opts.Storage, name)
+	opts.Storage, name = fileio.Locate(opts.Storage, name)
 	checked, err := opts.check()
 	if err != nil {
 		return nil, err

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/fileio"
 )
 
 // survey is the first pass: it looks at every cell, and keeps none.
@@ -38,7 +38,7 @@ func surveyFiles(ctx context.Context, files []string, settings *settings) (*surv
 
 // readNames takes the headings from the first row of HeaderFile.
 func (s *settings) readNames(ctx context.Context) error {
-	files, name := storage.Locate(s.Storage, s.HeaderFile)
+	files, name := fileio.Locate(s.Storage, s.HeaderFile)
 	file, err := files.Open(ctx, name)
 	if err != nil {
 		return fmt.Errorf("--header-file: %w", err)

@@ -16,6 +16,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/content"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -36,7 +37,7 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 	if opts.Verbatim && opts.Spreadsheet {
 		return errors.New("--verbatim and --spreadsheet contradict each other: give one")
 	}
-	opts.Storage, name = storage.Locate(opts.Storage, name)
+	opts.Storage, name = fileio.Locate(opts.Storage, name)
 	if opts.Delimiter == 0 {
 		opts.Delimiter = usualDelimiter(name, opts.Decimal)
 	}

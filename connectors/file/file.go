@@ -20,6 +20,7 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/content"
 )
 
@@ -67,7 +68,7 @@ func Detect(ctx context.Context, files storage.FileSystem, name string) (Format,
 
 // Detect is the function of that name, for the file in a zip that Member chooses.
 func (o ReadOptions) Detect(ctx context.Context, name string) (Format, error) {
-	files, name := storage.Locate(o.Storage, name)
+	files, name := fileio.Locate(o.Storage, name)
 	files = inZips(files, o.Member)
 	names, err := files.List(ctx, name)
 	if lake.Is(err) {
@@ -120,7 +121,7 @@ func Open(ctx context.Context, name string, opts ReadOptions) (rows *frame.Strea
 			return nil, err
 		}
 	}
-	files, shown := storage.Locate(opts.Storage, name)
+	files, shown := fileio.Locate(opts.Storage, name)
 	if err := opts.checkMember(shown); err != nil {
 		return nil, err
 	}
@@ -174,7 +175,7 @@ type WriteOptions struct {
 
 // Write stores the rows, and closes the stream. The file appears only once it is whole.
 func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptions) error {
-	_, shown := storage.Locate(nil, name)
+	_, shown := fileio.Locate(nil, name)
 	format := cmp.Or(opts.Format, FormatOf(shown))
 	if err := checkOutput(shown, format); err != nil {
 		return errors.Join(err, rows.Close())

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/csv"
 	"github.com/cypherframe/cypherframe/connectors/internal/lake"
+	"github.com/cypherframe/cypherframe/connectors/internal/parquetfile"
 	"github.com/cypherframe/cypherframe/connectors/jsonl"
 	"github.com/cypherframe/cypherframe/connectors/parquet"
 	"github.com/cypherframe/cypherframe/connectors/storage"
@@ -17,6 +18,7 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/content"
 )
 
@@ -58,7 +60,7 @@ func (f Files) Pieces(ctx context.Context, t graph.Table) ([]graph.Piece, error)
 	if err != nil {
 		return nil, err
 	}
-	files, name := storage.Locate(f.Storage, t.File)
+	files, name := fileio.Locate(f.Storage, t.File)
 	names, table, err := lake.List(ctx, files, name, func(checkpoint string) (*frame.Stream, error) {
 		return parquet.Open(ctx, checkpoint, parquet.ReadOptions{Storage: files})
 	})
@@ -74,7 +76,7 @@ func (f Files) Pieces(ctx context.Context, t graph.Table) ([]graph.Piece, error)
 		names = append(names, t.HeaderFile)
 	}
 	for _, part := range names {
-		files, part := storage.Locate(files, part)
+		files, part := fileio.Locate(files, part)
 		opened, err := files.Open(ctx, part)
 		if err != nil {
 			return nil, err
@@ -108,7 +110,9 @@ func (f Files) Read(ctx context.Context, t graph.Table, piece graph.Piece) (*fra
 	if err != nil {
 		return nil, err
 	} else if piece.Parts > 0 {
-		return parquet.Open(ctx, t.File, parquet.ReadOptions{Storage: f.Storage, Columns: t.Columns, Part: piece.Part, Parts: piece.Parts})
+		return parquetfile.Open(ctx, t.File, parquetfile.ReadOptions{
+			Storage: f.Storage, Columns: t.Columns, Part: piece.Part, Parts: piece.Parts,
+		})
 	}
 	rows, err := Open(ctx, t.File, opts)
 	if err == nil {
@@ -130,7 +134,7 @@ func (f Files) WriteCSV(
 	ctx context.Context, name string, rows *frame.Stream, verbatim, plainHeadings bool,
 ) (warnings []string, err error) {
 	if at := strings.LastIndexAny(name, `/\`); at > 0 {
-		files, folder := storage.Locate(f.Storage, name[:at])
+		files, folder := fileio.Locate(f.Storage, name[:at])
 		if err := files.MakeFolder(ctx, folder); err != nil {
 			return nil, errors.Join(err, rows.Close())
 		}
@@ -145,7 +149,7 @@ func (f Files) WriteCSV(
 
 // CheckName is as in graph.Files.
 func (Files) CheckName(name string) error {
-	_, name = storage.Locate(nil, name)
+	_, name = fileio.Locate(nil, name)
 	return checkName(name)
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/document"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
+	"github.com/cypherframe/cypherframe/internal/fileio"
 	names "github.com/cypherframe/cypherframe/internal/files/glob"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -58,7 +59,7 @@ type folder struct {
 }
 
 func newFolder(files storage.FileSystem, path string) *folder {
-	located, name := storage.Locate(files, path)
+	located, name := fileio.Locate(files, path)
 	return &folder{files: located, root: strings.TrimRight(name, `/\`), fileLike: fileEnding.MatchString(name)}
 }
 
@@ -84,7 +85,7 @@ type stored struct {
 
 // text gives nil if there is no such file.
 func (f *folder) text(ctx context.Context, name string) (text []byte, _ error) {
-	err := storage.ReadFile(ctx, f.files, f.path(name), func(in io.Reader) (err error) {
+	err := fileio.ReadFile(ctx, f.files, f.path(name), func(in io.Reader) (err error) {
 		text, err = io.ReadAll(io.LimitReader(in, document.MaxBytes+1))
 		return err
 	})

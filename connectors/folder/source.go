@@ -8,7 +8,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/cypherframe/cypherframe/connectors/parquet"
+	"github.com/cypherframe/cypherframe/connectors/internal/parquetfile"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
@@ -107,7 +107,9 @@ func (f *folder) checksum(ctx context.Context, name string) (string, error) {
 
 // Read is as in graph.Source.
 func (s *source) Read(ctx context.Context, t graph.Table, piece graph.Piece) (*frame.Stream, error) {
-	rows, err := parquet.Open(ctx, s.path(s.Tables[t.Relation].File), parquet.ReadOptions{Storage: s.files, Columns: t.Columns, Part: piece.Part, Parts: piece.Parts})
+	rows, err := parquetfile.Open(ctx, s.path(s.Tables[t.Relation].File), parquetfile.ReadOptions{
+		Storage: s.files, Columns: t.Columns, Part: piece.Part, Parts: piece.Parts,
+	})
 	if err != nil || len(t.Cast) == 0 {
 		return rows, err
 	}

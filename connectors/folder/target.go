@@ -25,6 +25,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/cluster"
 	names "github.com/cypherframe/cypherframe/internal/files/glob"
 	"github.com/cypherframe/cypherframe/internal/mapping"
+	"github.com/cypherframe/cypherframe/internal/streaming"
 )
 
 // checkpoint is the content of the marker, which stands in the folder until graph.yaml is written.
@@ -248,7 +249,7 @@ func (e *export) write(ctx context.Context, table, file string) (stored, error) 
 	}
 	done := stored{File: file}
 	total := rows.Rows()
-	rows = rows.Observe(func(n int) {
+	rows = streaming.Observe(rows, func(n int) {
 		done.Rows += int64(n)
 		e.Progress(graph.Progress{Step: "writing " + file, Done: done.Rows, Total: total})
 	})

@@ -16,6 +16,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/glob"
 	"github.com/cypherframe/cypherframe/internal/files/pandas"
 )
@@ -28,7 +29,7 @@ type ReadOptions struct {
 
 // Open streams a file in either format, or a folder or glob of them, whose columns are united as in frame.Concat.
 func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, error) {
-	files, name := storage.Locate(opts.Storage, name)
+	files, name := fileio.Locate(opts.Storage, name)
 	paths, err := files.List(ctx, name)
 	if err != nil {
 		return nil, err

@@ -15,6 +15,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/fileio"
 )
 
 // WriteOptions are the options of Write.
@@ -30,7 +31,7 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 	if rows == nil {
 		return errors.New("there are no rows to write: the stream is nil")
 	}
-	files, name := storage.Locate(opts.Storage, name)
+	files, name := fileio.Locate(opts.Storage, name)
 	// The file format has room for one dictionary in a column, and each frame may have its own.
 	fields, metadata := plainFields(rows.ArrowSchema().Fields()...), rows.ArrowSchema().Metadata()
 	for i, field := range fields {

@@ -16,6 +16,7 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/glob"
 	"github.com/cypherframe/cypherframe/internal/infer"
 )
@@ -31,7 +32,7 @@ type ReadOptions struct {
 // Open reads a file, a folder or a glob as one table, with a column for each key that any row has. Integers
 // beside floats become floats. Any other mix becomes string, with a companion and a warning.
 func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, error) {
-	files, name := storage.Locate(opts.Storage, name)
+	files, name := fileio.Locate(opts.Storage, name)
 	paths, err := files.List(ctx, name)
 	if err != nil {
 		return nil, err

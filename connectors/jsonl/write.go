@@ -17,6 +17,7 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/content"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -38,7 +39,7 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 	if rows == nil {
 		return errors.New("there are no rows to write: the stream is nil")
 	}
-	files, name := storage.Locate(opts.Storage, name)
+	files, name := fileio.Locate(opts.Storage, name)
 	w := &writer{WriteOptions: opts, name: value.Printable(name), warned: map[string]bool{}}
 	w.Exact = w.Exact || rows.ArrowSchema().HasField(column.RejectRow)
 	return errors.Join(storage.WriteFile(ctx, files, name, func(file io.Writer) error {

@@ -1,68 +1,46 @@
 // Package parquet reads and writes Parquet files as streams of frames.
-//
-// The metadata, encodings and codecs are those of parquet-go, but the pages are
-// put together here. That library's reader trusts the counts in a damaged page,
-// and fails on some valid files. Its writer keeps large values in memory as
-// statistics, gives bounds that hide a NaN, and is slow on sparse columns.
-//
-// Reading goes footer, layout, page, cursor, assemble; writing goes plan, shred, chunk.
 package parquet
 
 import (
-	"fmt"
+	"context"
 
-	"github.com/apache/arrow/go/v17/arrow"
-
-	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/connectors/internal/parquetfile"
+	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/frame"
 )
 
-const (
-	magic = "PAR1"
-	// maxDepth keeps the levels of nested types within a byte.
-	maxDepth = 250
-	// The names that Parquet prescribes inside lists and maps.
-	elementName, keyName, valueName = "element", "key", "value"
-
-	extensionPrefix = "ARROW:extension:"
-)
-
-// levels place a field among its ancestors, in the terms of Parquet's definition and repetition levels.
-type levels struct {
-	def  uint8 // from this definition level up, the field is not null
-	slot uint8 // from this one up, the list around it has an element, if only a null
-	rep  uint8 // the number of lists around it
+// ReadOptions are the options of Open.
+type ReadOptions struct {
+	// Storage holds the files. Nil takes paths and https://.
+	Storage storage.FileSystem
+	// Columns are the ones to read, in this order, each with its companion if it has one. Empty is all.
+	Columns []string
 }
 
-func (l levels) optional() levels { return levels{l.def + 1, l.slot, l.rep} }
-func (l levels) repeated() levels { return levels{l.def + 1, l.def + 1, l.rep + 1} }
-
-// guard turns a panic into an error. The decoders panic on some damaged input, and Arrow on malformed arrays.
-func guard(err *error, cause string) {
-	if p := recover(); p != nil {
-		*err = fmt.Errorf("%s (%v)", cause, p)
-	}
+// Open streams a file, a folder of parts or a glob as one table. Folders such as
+// year=2024 within it add a column. It reads every footer first, so a file that is
+// not Parquet, or parts whose types conflict, fail here. The folder of a Delta Lake
+// table gives its current version.
+//
+// Once ctx is cancelled, so is the stream.
+func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, error) {
+	return parquetfile.Open(ctx, name, parquetfile.ReadOptions{Storage: opts.Storage, Columns: opts.Columns})
 }
 
-func markUUID(field arrow.Field) arrow.Field {
-	return column.Marked(column.Marked(field, extensionPrefix+"name", "arrow.uuid"), extensionPrefix+"metadata", "")
+// WriteOptions are the options of Write.
+type WriteOptions struct {
+	// Storage holds the file. Nil is this machine's file system.
+	Storage storage.FileSystem
+	// Compression is "zstd", "snappy", "gzip" or "none". Empty is "zstd".
+	Compression string
+	// RowGroupRows is the most rows in a row group; 0 is 1,048,576. A row group also ends at about 32 MB.
+	RowGroupRows int
+	// PartBytes, if set, makes the name a new folder of files. Each ends with the row group that takes it past this size.
+	PartBytes int64
 }
 
-func listOf(elem arrow.Field) arrow.DataType {
-	elem.Name = elementName
-	return arrow.ListOfField(elem)
-}
-
-func mapOf(key, item arrow.Field) arrow.DataType {
-	return arrow.MapOfWithMetadata(key.Type, key.Metadata, item.Type, item.Metadata)
-}
-
-// structOf refuses twin fields, of which a reader would see only one.
-func structOf(fields []arrow.Field) (arrow.DataType, error) {
-	t := arrow.StructOf(fields...)
-	for _, field := range fields {
-		if len(t.FieldIndices(field.Name)) > 1 {
-			return nil, fmt.Errorf("two fields are named %q: rename one", field.Name)
-		}
-	}
-	return t, nil
+// Write stores the rows as one file, and closes the stream. The file appears
+// only once it is whole: after a failure, any file that had the name is unchanged.
+func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptions) error {
+	return parquetfile.Write(ctx, name, rows, parquetfile.WriteOptions(opts))
 }

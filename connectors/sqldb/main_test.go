@@ -63,7 +63,9 @@ func read(t *testing.T, source graph.Source, spec graph.Table) table {
 	for _, piece := range pieces {
 		rows, err := source.Read(t.Context(), spec, piece)
 		OK(t, err)
-		all.warnings = append(all.warnings, slices.DeleteFunc(rows.Warnings(), column.IsKeptInCompanion)...)
+		all.warnings = append(all.warnings, slices.DeleteFunc(rows.Warnings(), func(warning string) bool {
+			return column.KeptLoss(warning).InCompanion
+		})...)
 		for _, record := range Must(rows.Collect()).Records() {
 			for at, name := range column.Names(record.Schema()) {
 				all.columns[name] = append(all.columns[name], column.Values(column.Exact(record, at), int(record.NumRows()))...)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/cypherframe/cypherframe/internal/base/address"
+	"github.com/cypherframe/cypherframe/internal/files/filename"
 	"github.com/cypherframe/cypherframe/internal/files/glob"
 )
 
@@ -42,21 +43,12 @@ func (Local) Open(_ context.Context, name string) (File, error) {
 	return localFile{f, info.Size()}, nil
 }
 
-// misspelled tells whether a name is no file's, but an address with a secret and no proper scheme.
-func misspelled(name string) bool {
-	if !address.Stray(name) {
-		return false
-	}
-	_, err := os.Lstat(name)
-	return err != nil
-}
-
 // checkPath keeps a password out of errors, and out of the names of files.
 func checkPath(name string) error {
-	if schemeOf(name) != "" && address.Shown(name) != name {
+	if filename.Scheme(name) != "" && address.Shown(name) != name {
 		return fmt.Errorf("%s is not a path on this machine", address.Shown(name))
 	}
-	if misspelled(name) {
+	if filename.IsMistypedURL(name) {
 		return fmt.Errorf("%s looks like an address with a secret, but does not start as a URL does, with a scheme "+
 			"and ://, such as neo4j:// or https://; if it is a path, start it with ./", address.Shown(name))
 	}

@@ -2,7 +2,6 @@
 package storage
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -39,16 +38,6 @@ type Writer interface {
 	Commit() error
 	// Abort discards the file. After a Commit it does nothing.
 	Abort() error
-}
-
-// ReadFile lends the content of a file to use.
-func ReadFile(ctx context.Context, files FileSystem, name string, use func(io.Reader) error) error {
-	file, err := files.Open(ctx, name)
-	if err != nil {
-		return err
-	}
-	const most = 8 << 20 // each read of a remote file is a request
-	return errors.Join(use(bufio.NewReaderSize(io.NewSectionReader(file, 0, file.Size()), int(min(file.Size(), most)))), file.Close())
 }
 
 // WriteFile creates a file with what fill writes, and leaves nothing behind if that fails.

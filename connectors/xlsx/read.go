@@ -18,6 +18,7 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/content"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -40,7 +41,7 @@ type ReadOptions struct {
 
 // Open reads a sheet of a workbook, or of each in a folder or a glob, as one table.
 func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, error) {
-	files, name := storage.Locate(opts.Storage, name)
+	files, name := fileio.Locate(opts.Storage, name)
 	// With no mark, the cells' own 1.234 could be taken for thousands.
 	opts.Table.Decimal = cmp.Or(opts.Table.Decimal, '.')
 	s := &sheets{FileSystem: files, opts: opts, kept: spill.NewFile(opts.WorkDir, inMemory), byName: map[string]*grid{}}

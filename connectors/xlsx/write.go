@@ -23,6 +23,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/content"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -51,7 +52,7 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 	if rows == nil {
 		return errors.New("there are no rows to write: the stream is nil")
 	}
-	opts.Storage, name = storage.Locate(opts.Storage, name)
+	opts.Storage, name = fileio.Locate(opts.Storage, name)
 	w := &writer{WriteOptions: opts, kept: spill.NewRecords(opts.WorkDir, inMemory)}
 	defer func() { err = errors.Join(err, rows.Close(), w.kept.Close()) }()
 	if err := content.CheckName(name, false); err != nil {

@@ -18,6 +18,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/glob"
 )
 
@@ -199,7 +200,7 @@ func (r *replay) read(name string, apply func(action) error) error {
 	if !strings.HasSuffix(name, ".json") {
 		return r.readRows(name, decode)
 	}
-	return storage.ReadFile(r.ctx, r.files, r.log+name, func(text io.Reader) error {
+	return fileio.ReadFile(r.ctx, r.files, r.log+name, func(text io.Reader) error {
 		lines := bufio.NewScanner(text)
 		lines.Buffer(nil, longestAction)
 		for lines.Scan() && lines.Err() == nil {

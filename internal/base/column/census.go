@@ -211,15 +211,15 @@ func (c *Census) Type() schema.Type {
 	return t
 }
 
-// Losses tells, a sentence each, what a column of that type and name cannot hold exactly.
-func (c *Census) Losses(name string) []string {
+// Losses tells what a column of that type and name cannot hold exactly.
+func (c *Census) Losses(name string) []Loss {
 	if why := c.whyText(); why != "" {
-		return []string{fmt.Sprintf("column %q has %s, so it became string", name, why)}
+		return []Loss{{Column: name, Reason: why + ", so it became string"}}
 	}
 	if c.manyZones {
-		return []string{fmt.Sprintf("column %q has datetimes that share no time zone, so they are given in UTC", name)}
+		return []Loss{{Column: name, Reason: "datetimes that share no time zone, so they are given in UTC"}}
 	}
-	var losses []string
+	var losses []Loss
 	if c.elem != nil {
 		losses = c.elem.Losses(name)
 	}

@@ -1,10 +1,8 @@
 package column
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -80,16 +78,6 @@ type unifiedColumn struct {
 	companion bool
 }
 
-const keptInCompanion = "; its companion column keeps the exact values"
-
-// TellsOfCompanion tells whether a warning is one that Unify gave with the companion of a column.
-func TellsOfCompanion(warning, name string) bool {
-	return strings.HasPrefix(warning, fmt.Sprintf("column %q has ", name)) && IsKeptInCompanion(warning)
-}
-
-// IsKeptInCompanion is TellsOfCompanion for any column.
-func IsKeptInCompanion(warning string) bool { return strings.HasSuffix(warning, keptInCompanion) }
-
 // Unify settles the types of the named columns. With exact, a column that
 // cannot hold its values gets a companion. Either way it gets a warning.
 func (t Tally) Unify(names []string, exact bool) *Unified {
@@ -100,11 +88,9 @@ func (t Tally) Unify(names []string, exact bool) *Unified {
 		c := unifiedColumn{Column: schema.Column{Name: name, Type: census.Type()}}
 		c.field = c.ArrowField()
 		for _, loss := range census.Losses(name) {
-			if c.companion = exact; exact {
-				u.Warnings = append(u.Warnings, loss+keptInCompanion)
-			} else {
-				u.Warnings = append(u.Warnings, loss+"; --exact keeps the original values, and --cast picks one type")
-			}
+			c.companion = exact
+			loss.InCompanion = exact
+			u.Warnings = append(u.Warnings, loss.String())
 		}
 		switch {
 		case c.companion:

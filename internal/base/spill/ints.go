@@ -1,9 +1,6 @@
 package spill
 
-import (
-	"io"
-	"slices"
-)
+import "slices"
 
 // Ints is a set of integers that gives them in order. Up to its limit it is several times as fast as a Sorter.
 type Ints struct {
@@ -61,19 +58,17 @@ func (s *Ints) eachOnDisk(fn func(int64) error) error {
 	if err := s.flush(); err != nil {
 		return err
 	}
-	next, err := s.sorter.Sorted()
-	var key, last []byte
-	for err == nil {
-		key, _, err = next()
-		if err == nil && !slices.Equal(key, last) {
-			last = key
-			err = fn(Int(key))
+	var last []byte
+	for e, err := range s.sorter.All() {
+		if err == nil && !slices.Equal(e.Key, last) {
+			last = e.Key
+			err = fn(Int(e.Key))
+		}
+		if err != nil {
+			return err
 		}
 	}
-	if err == io.EOF { //nolint:errorlint // a cut file wraps it
-		return nil
-	}
-	return err
+	return nil
 }
 
 // Close empties the set, which may then be used again.

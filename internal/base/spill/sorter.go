@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"iter"
 	"slices"
 )
 
@@ -133,6 +134,26 @@ func (s *Sorter) Sorted() (Next, error) {
 	}
 	heap.Init(&open)
 	return open.next, nil
+}
+
+// Entry is a key and its value, which the caller may keep.
+type Entry struct{ Key, Value []byte }
+
+// All is Sorted for a range loop. An error is the last thing that it yields.
+func (s *Sorter) All() iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		next, err := s.Sorted()
+		for err == nil {
+			var e Entry
+			e.Key, e.Value, err = next()
+			if err == nil && !yield(e, nil) {
+				return
+			}
+		}
+		if err != io.EOF { //nolint:errorlint // a cut file wraps it
+			yield(Entry{}, err)
+		}
+	}
 }
 
 // Close discards everything.

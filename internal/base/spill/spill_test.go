@@ -28,10 +28,10 @@ func TestSorterIsStableInMemoryAndOnDisk(t *testing.T) {
 			OK(t, sorter.Add(key, want[i][1]))
 		}
 		slices.SortStableFunc(want, func(a, b [2][]byte) int { return bytes.Compare(a[0], b[0]) })
-		next, got := Must(sorter.Sorted()), [][2][]byte{}
-		for key, value, err := next(); !errors.Is(err, io.EOF); key, value, err = next() {
+		got := [][2][]byte{}
+		for e, err := range sorter.All() {
 			OK(t, err)
-			got = append(got, [2][]byte{key, value})
+			got = append(got, [2][]byte{e.Key, e.Value})
 		}
 		Equal(t, got, want)
 		OK(t, sorter.Close())

@@ -20,6 +20,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/xlsx"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/content"
 	"github.com/cypherframe/cypherframe/internal/files/glob"
 )
@@ -87,7 +88,7 @@ func (f *files) addOutputFlags(flags *pflag.FlagSet) {
 
 // checkInput settles the format. A folder or a glob has that of its first file.
 func (f *files) checkInput(ctx context.Context, name string) error {
-	located, name := storage.Locate(&f.streams, name)
+	located, name := fileio.Locate(&f.streams, name)
 	if f.inputFormat != "" {
 		_, err := located.List(ctx, name)
 		if f.inputFormat == file.Parquet && errors.As(err, new(*glob.Delta)) {
@@ -117,7 +118,7 @@ func (f *files) open(ctx context.Context, name string) (*frame.Stream, error) {
 
 // checkOutput settles the format, and finds out before any long work that the file can be made.
 func (f *files) checkOutput(ctx context.Context) error {
-	_, name := storage.Locate(nil, f.output)
+	_, name := fileio.Locate(nil, f.output)
 	switch f.outputFormat = cmp.Or(f.outputFormat, file.FormatOf(name)); {
 	case f.partMB > 0:
 		return f.checkFolder(ctx, name)
@@ -213,7 +214,7 @@ func (f *files) save(ctx context.Context, rows *frame.Stream) error {
 		return err
 	}
 	return storage.WriteFile(ctx, &f.streams, f.output, func(w io.Writer) error {
-		_, name := storage.Locate(nil, f.output)
+		_, name := fileio.Locate(nil, f.output)
 		return content.WriteText(w, name, func(w io.Writer) error {
 			_, err := fmt.Fprintln(w, text)
 			return err

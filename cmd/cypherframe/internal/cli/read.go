@@ -11,6 +11,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/streaming"
 	"github.com/cypherframe/cypherframe/read"
 )
 
@@ -110,7 +111,7 @@ func (c console) deliver(ctx context.Context, files *files, rows *frame.Stream, 
 	quiet()
 	c.warn(rows.Warnings())
 	var count int64
-	err := files.save(ctx, rows.Observe(func(n int) { count += int64(n) }, quiet))
+	err := files.save(ctx, streaming.Observe(rows, func(n int) { count += int64(n) }, quiet))
 	if err == nil && files.output != standard {
 		c.say("wrote %s to %s", value.Count(count, "row"), files.output)
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
+	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/content"
 	"github.com/cypherframe/cypherframe/internal/files/glob"
 	"github.com/cypherframe/cypherframe/pipeline"
@@ -128,7 +129,7 @@ func (s *submission) save(ctx context.Context, store storage.FileSystem, name st
 
 func loadSubmission(ctx context.Context, store storage.FileSystem, name string) (*submission, error) {
 	s := new(submission)
-	err := storage.ReadFile(ctx, store, name, func(r io.Reader) error { return json.NewDecoder(r).Decode(s) })
+	err := fileio.ReadFile(ctx, store, name, func(r io.Reader) error { return json.NewDecoder(r).Decode(s) })
 	if s.Version > submissionVersion {
 		return nil, limit.Newer(name, s.Version, submissionVersion)
 	} else if err != nil {

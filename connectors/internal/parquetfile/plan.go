@@ -1,4 +1,4 @@
-package parquet
+package parquetfile
 
 import (
 	"errors"
@@ -12,6 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -100,10 +101,10 @@ func storedType(t arrow.DataType, meaning schema.Type) (arrow.DataType, error) {
 		return storedType(t.ValueType, meaning)
 	case *arrow.MapType:
 		fields, err := storedFields(t.KeyField(), t.ItemField())
-		return mapOf(fields[0], fields[1]), err
+		return column.MapOf(fields[0], fields[1]), err
 	case arrow.ListLikeType:
 		elem, err := storedField(t.ElemField())
-		return listOf(elem), err
+		return column.ListOf(elem), err
 	case *arrow.StructType:
 		if t.NumFields() == 0 { // Parquet has no empty group
 			return arrow.MapOf(arrow.BinaryTypes.String, arrow.Null), nil

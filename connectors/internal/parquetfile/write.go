@@ -1,4 +1,4 @@
-package parquet
+package parquetfile
 
 import (
 	"bufio"
@@ -20,6 +20,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
+	"github.com/cypherframe/cypherframe/internal/fileio"
 )
 
 const (
@@ -33,22 +34,17 @@ const (
 	stepRows, stepBytes = 1 << 14, 4 << 20
 )
 
-// WriteOptions are the options of Write.
+// WriteOptions is parquet.WriteOptions.
 type WriteOptions struct {
-	// Storage holds the file. Nil is this machine's file system.
-	Storage storage.FileSystem
-	// Compression is "zstd", "snappy", "gzip" or "none". Empty is "zstd".
-	Compression string
-	// RowGroupRows is the most rows in a row group; 0 is 1,048,576. A row group also ends at about 32 MB.
+	Storage      storage.FileSystem
+	Compression  string
 	RowGroupRows int
-	// PartBytes, if set, makes the name a new folder of files. Each ends with the row group that takes it past this size.
-	PartBytes int64
+	PartBytes    int64
 }
 
-// Write stores the rows as one file, and closes the stream. The file appears
-// only once it is whole: after a failure, any file that had the name is unchanged.
+// Write is parquet.Write.
 func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptions) error {
-	files, name := storage.Locate(opts.Storage, name)
+	files, name := fileio.Locate(opts.Storage, name)
 	w, err := newWriter(name, rows, opts)
 	switch {
 	case err != nil:

@@ -1,4 +1,4 @@
-package parquet
+package parquetfile
 
 import (
 	"strings"
@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/cypherframe/cypherframe/connectors/internal/lake"
+	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/files/glob"
 )
 
@@ -41,9 +42,9 @@ func conform(field, to arrow.Field) arrow.Field {
 		field.Type = &arrow.TimestampType{Unit: t.Unit, TimeZone: to.Type.(*arrow.TimestampType).TimeZone}
 	case *arrow.MapType:
 		other := to.Type.(*arrow.MapType)
-		field.Type = mapOf(conform(t.KeyField(), other.KeyField()), conform(t.ItemField(), other.ItemField()))
+		field.Type = column.MapOf(conform(t.KeyField(), other.KeyField()), conform(t.ItemField(), other.ItemField()))
 	case *arrow.ListType:
-		field.Type = listOf(conform(t.ElemField(), to.Type.(*arrow.ListType).ElemField()))
+		field.Type = column.ListOf(conform(t.ElemField(), to.Type.(*arrow.ListType).ElemField()))
 	case *arrow.StructType:
 		fields := t.Fields()
 		for i, own := range fields {

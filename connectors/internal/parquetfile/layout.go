@@ -1,4 +1,4 @@
-package parquet
+package parquetfile
 
 import (
 	"errors"
@@ -7,6 +7,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/cypherframe/cypherframe/internal/base/column"
 )
 
 // element is the file's schema as a tree.
@@ -103,7 +105,7 @@ func (p *part) layout(e *element, at levels, h hint) (*node, error) {
 		if err != nil {
 			return nil, err
 		}
-		return newNode(e.Name, listOf(elem.field), at, h, elem), nil
+		return newNode(e.Name, column.ListOf(elem.field), at, h, elem), nil
 	}
 	return p.content(e, at, h)
 }
@@ -157,7 +159,7 @@ func (p *part) listNode(e *element, at levels, h hint) (elem *node, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return newNode(e.Name, listOf(elem.field), at, h, elem), nil
+	return newNode(e.Name, column.ListOf(elem.field), at, h, elem), nil
 }
 
 func (p *part) mapNode(e *element, at levels, h hint) (*node, error) {
@@ -170,7 +172,7 @@ func (p *part) mapNode(e *element, at levels, h hint) (*node, error) {
 		child.field.Name = name
 		entries.children = append(entries.children, child)
 	}
-	t := mapOf(entries.children[0].field, entries.children[1].field)
+	t := column.MapOf(entries.children[0].field, entries.children[1].field)
 	entries.field = t.(*arrow.MapType).ElemField()
 	return newNode(e.Name, t, at, h, entries), nil
 }

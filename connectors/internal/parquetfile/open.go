@@ -1,4 +1,4 @@
-package parquet
+package parquetfile
 
 import (
 	"context"
@@ -11,28 +11,23 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/glob"
 )
 
-// ReadOptions are the options of Open.
+// ReadOptions adds to parquet.ReadOptions.
 type ReadOptions struct {
-	// Storage holds the files. Nil takes paths and https://.
 	Storage storage.FileSystem
-	// Columns are the ones to read, in this order, each with its companion if it has one. Empty is all.
 	Columns []string
-	// Parts, if set, cuts the table into so many runs of whole row groups, some of which may be empty. Part is the one to read, from 0.
+	// Parts, if set, cuts the table into so many runs of whole row groups, some of which may be empty.
+	// Part is the one to read, from 0.
 	Part, Parts int
 }
 
-// Open streams a file, a folder of parts or a glob as one table. Folders such as
-// year=2024 within it add a column. It reads every footer first, so a file that is
-// not Parquet, or parts whose types conflict, fail here. The folder of a Delta Lake
-// table gives its current version.
-//
-// Once ctx is cancelled, so is the stream.
+// Open is parquet.Open.
 func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, error) {
 	from := source{ctx: ctx, wanted: wantedOf(opts.Columns)}
-	from.files, name = storage.Locate(opts.Storage, name)
+	from.files, name = fileio.Locate(opts.Storage, name)
 	paths, table, err := lake.List(ctx, from.files, name, func(checkpoint string) (*frame.Stream, error) {
 		return Open(ctx, checkpoint, ReadOptions{Storage: from.files})
 	})

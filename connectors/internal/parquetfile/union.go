@@ -1,0 +1,62 @@
+package parquetfile
+
+import (
+	"fmt"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/cypherframe/cypherframe/internal/base/column"
+)
+
+// union is the schema of a table, as far as its parts have been added.
+type union struct {
+	names    []string // in the order of their first appearance
+	columns  map[string]*unitedColumn
+	metadata arrow.Metadata
+}
+
+type unitedColumn struct {
+	field  arrow.Field
+	origin string // the last part that changed the field's type
+}
+
+func newUnion() *union { return &union{columns: map[string]*unitedColumn{}} }
+
+// column gives the column of a name, and starts one if need be.
+func (u *union) column(name string) *unitedColumn {
+	if u.columns[name] == nil {
+		u.names, u.columns[name] = append(u.names, name), &unitedColumn{field: arrow.Field{Type: arrow.Null}}
+	}
+	return u.columns[name]
+}
+
+func (u *union) add(p *part) error {
+	u.metadata = column.MergeMetadata(u.metadata, p.metadata)
+	for _, name := range p.names {
+		c, n := u.column(name), p.columns[name]
+		if p.index.Tells() && p.index.Name == name {
+			n = &node{field: p.index.Field()}
+		}
+		if n == nil {
+			continue
+		}
+		merged, ok := column.MixedIsError.Merge(c.field, n.field)
+		if !ok {
+			return fmt.Errorf("column %q is %s in %s, but %s in %s: read the files apart, or give the column one type",
+				name, typeName(c.field), c.origin, typeName(n.field), p.name)
+		}
+		if !arrow.TypeEqual(merged.Type, c.field.Type) {
+			c.origin = p.name
+		}
+		c.field = merged
+	}
+	return nil
+}
+
+// typeName adds the metadata, which is all that tells some types apart.
+func typeName(field arrow.Field) string {
+	if field.HasMetadata() {
+		return fmt.Sprintf("%s %s", field.Type, field.Metadata)
+	}
+	return field.Type.String()
+}
