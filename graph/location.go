@@ -2,7 +2,6 @@ package graph
 
 import (
 	"context"
-	"regexp"
 	"strings"
 
 	"github.com/cypherframe/cypherframe/internal/base/address"
@@ -19,20 +18,8 @@ type Location struct {
 	CAFile string `json:"ca_file" file:"env"`
 }
 
-// lacksColon finds a mistyped URL, which must fail as one, and not name a folder.
-var lacksColon = regexp.MustCompile(`^(?i)((?:neo4j|bolt|postgres|postgresql|mysql|mariadb|gremlin|cosmos|kafka|opensearch|elasticsearch)(?:\+s|\+ssc)?);?//`)
-
 // Scheme gives the start of the URL in lower case, such as "neo4j+s", or "" for a path.
-func (l Location) Scheme() string {
-	if typo := lacksColon.FindStringSubmatch(l.URL); typo != nil {
-		return strings.ToLower(typo[1])
-	}
-	scheme, _, found := strings.Cut(l.URL, ":")
-	if !found || len(scheme) < 2 || strings.ContainsAny(scheme, `/\`) { // one letter is a drive
-		return ""
-	}
-	return strings.ToLower(scheme)
-}
+func (l Location) Scheme() string { return address.Scheme(l.URL) }
 
 // Path gives the file or the folder of a location on this machine: a path alone, or one after sqlite: or bulk:.
 // What looks like an address with a password, such as //user:password@host, is no path.

@@ -2,11 +2,11 @@ package graph
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -100,7 +100,7 @@ type Selection struct {
 // Narrow keeps the entries that a selection asks for. It is for a source that has no quicker way.
 func (l *Layout) Narrow(part Selection) error {
 	if len(part.Tables) > 0 {
-		return errors.New("--tables is for a SQL database: use --labels or --types")
+		return fmt.Errorf("%s is for a SQL database: use %s or %s", diag.Tables, diag.Labels, diag.Types)
 	}
 	part.Labels, part.Types = append([]string(nil), part.Labels...), append([]string(nil), part.Types...) // empty is nil
 	for _, step := range l.Steps() {

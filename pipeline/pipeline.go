@@ -11,7 +11,6 @@ import (
 	_ "embed"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/cypherframe/cypherframe/graph"
@@ -146,32 +145,18 @@ func (p *Pipeline) YAML() ([]byte, error) {
 	return document.Encode(shown, true)
 }
 
-// plainFile finds an address of files with no login and, on the web, no query. The rest of it is a name, and may hold anything.
-var plainFile = regexp.MustCompile(`^(?i:s3://[^/:@]*(/|$)|https?://[^/:@?#]*(:\d+)?(/[^?#]*)?$)`)
-
 // movePassword takes the password out of the URL.
 func movePassword(at graph.Location) (graph.Location, error) {
-	u, ok := address.Parse(at.URL)
-	switch _, local := at.Path(); {
-	case local || plainFile.MatchString(at.URL):
+	if _, local := at.Path(); local {
 		return at, nil
-	case !ok:
-		return at, misplaced("%s is not a valid URL: write %%2F, %%3F, %%23 and %%25 for any / ? # and %% in the password", at)
-	case u.Is("s3", "http", "https") && (u.User != nil || u.RawQuery != ""):
-		return at, misplaced("%s has a login or a query, which must not be stored: write a pipeline file with ${NAME} in their place", at)
 	}
-	if _, has := u.User.Password(); has {
-		at.User, at.Password = u.Login(at.User, "")
-		u.User = nil
-		at.URL = u.String()
+	rest, user, password, err := address.CutPassword(at.URL)
+	if err != nil {
+		return at, misplaced("%s %v", at, err)
 	}
-	if u.Settings.Has("password") || u.Settings.Has("sslpassword") { // as PostgreSQL allows
-		at.Password = cmp.Or(u.Settings.Get("password"), at.Password)
-		u.Settings.Del("password")
-		u.Settings.Del("sslpassword")
-		u.RawQuery = u.Settings.Encode()
-		at.URL = u.String()
-	}
+	at.URL = rest
+	at.User = cmp.Or(user, at.User)
+	at.Password = cmp.Or(password, at.Password)
 	return at, nil
 }
 

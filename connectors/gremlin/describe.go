@@ -9,6 +9,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/files/glob"
 	"github.com/cypherframe/cypherframe/schema"
@@ -34,7 +35,8 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 	if found, err := s.anyHas(ctx, s.IDProperty); err != nil {
 		return nil, err
 	} else if found && !s.mappings.moves(s.IDProperty) {
-		return nil, fmt.Errorf("the graph has a property %q of its own: choose another name for the ids with --id-property", s.IDProperty)
+		return nil, fmt.Errorf("the graph has a property %q of its own: choose another name for the ids with %s",
+			s.IDProperty, diag.IDProperty)
 	}
 	var present []string
 	for _, name := range part.ExcludeProperties {

@@ -164,7 +164,7 @@ func TestWhatCannotBeCopiedIsNamed(t *testing.T) {
 	for script, phrase := range map[string]string{
 		"u = UUID.randomUUID(); g.addV('a').property(T.id, u).addV('a').property(T.id, u.toString())": "in different types",
 		"g.addV('a').property('b', [1, 2] as byte[])":                                                 "such as a byte[]",
-		"g.addV('a').property('CosmosId', 1)":                                                         "--id-property",
+		"g.addV('a').property('CosmosId', 1)":                                                         "Options.IDProperty",
 	} {
 		t.Run(phrase, func(t *testing.T) {
 			server := testgremlin.New(t, "g")

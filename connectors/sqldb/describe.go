@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
@@ -87,7 +88,8 @@ func (m *mapper) choose(all []*table, wanted []string) error {
 		}
 	}
 	if len(views) > 0 {
-		m.warn("views are copied only if they are named, as in --tables '*,%s': left out are %s", views[0], value.List(views))
+		m.warn("views are copied only if they are named, as in %s: left out are %s",
+			diag.Tables.Set("*,"+views[0]), value.List(views))
 	}
 	if len(all) == 0 {
 		return errors.New("the database has no table that this user can see")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -34,7 +35,8 @@ func (m *mapper) add() error {
 	declared := false
 	for _, t := range m.chosen {
 		if _, twice := m.Tables[t.relation]; twice {
-			return fmt.Errorf("two tables are called %s, one of them with a dot in its name: leave out one with --tables", t.relation)
+			return fmt.Errorf("two tables are called %s, one of them with a dot in its name: leave out one with %s",
+				t.relation, diag.Tables)
 		}
 		m.Tables[t.relation], m.types[t] = m.table(t), taken{}
 		declared = declared || len(t.foreign) > 0
@@ -53,7 +55,8 @@ func (m *mapper) add() error {
 		m.warn("no foreign key was found, so the graph has no relationships: run plan, and add them to the file")
 	}
 	if len(m.decimals) > 0 {
-		m.warn("Neo4j has no decimal type, so these columns are exact text; --decimals float makes them summable: %s", value.List(m.decimals))
+		m.warn("Neo4j has no decimal type, so these columns are exact text; %s makes them summable: %s",
+			diag.FloatDecimals, value.List(m.decimals))
 	}
 	return nil
 }

@@ -21,7 +21,7 @@ func TestChinook(t *testing.T) {
 		report, err := pipeline.Copy(t.Context(), copied, opts)
 		OK(t, err)
 		Equal(t, len(report.Warnings), 1)
-		Says(t, report.Warnings, "--decimals float")
+		Says(t, report.Warnings, "Options.FloatDecimals")
 		g.Has(t, "MATCH (n) WITH count(n) AS nodes MATCH ()-[r]->() RETURN nodes, count(r)", row{6892, 24529})
 		g.Has(t, "MATCH (a:Artist)<-[:HAS_ARTIST]-(:Album)<-[:HAS_ALBUM]-(t:Track)<-[:PLAYLIST_TRACK]-(:Playlist) WHERE coalesce(a.name, a.Name) = 'AC/DC' "+
 			"RETURN count(*), collect(DISTINCT coalesce(t.unit_price, t.UnitPrice))", row{37, row{"0.99"}})
@@ -78,7 +78,7 @@ func TestTheRulesOfTheMapping(t *testing.T) {
 		Equal(t, fmt.Sprint(plan.Constraints, plan.Indexes), "[unique constraint on Person(email)] [range index on Book(title)]")
 		Equal(t, len(plan.Warnings), 3)
 		Says(t, plan.Warnings, "table met has no key")
-		Says(t, plan.Warnings, "--tables '*,titles'")
+		Says(t, plan.Warnings, `Selection.Tables = "*,titles"`)
 		Says(t, plan.Warnings, "table wishes has no key")
 		Equal(t, Must(pipeline.Verify(t.Context(), transfer(db, g.URL), opts)).Same(), true)
 	})

@@ -10,6 +10,7 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/infer"
 	"github.com/cypherframe/cypherframe/schema"
@@ -171,7 +172,7 @@ func (s *source) ofTable(ctx context.Context, spec graph.Table, low, high []any)
 	}
 	key := s.refs(t, t.order())
 	if max(len(low), len(high)) > len(key) {
-		return nil, errors.New("the table's key has changed since it was cut into pieces: run again with --restart")
+		return nil, fmt.Errorf("the table's key has changed since it was cut into pieces: run again with %s", diag.Restart)
 	}
 	q.compare(key, ">", low)
 	q.compare(key, "<=", high)

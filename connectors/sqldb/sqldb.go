@@ -9,11 +9,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/address"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/retry"
 )
 
@@ -82,7 +83,7 @@ type source struct {
 }
 
 func newDialect(at graph.Location) (dialect, error) {
-	switch scheme, _, _ := strings.Cut(at.Scheme(), "+"); scheme {
+	switch address.Product(at.URL) {
 	case "postgres", "postgresql":
 		return newPostgres(at)
 	case "mysql", "mariadb":
@@ -118,8 +119,8 @@ func (s *source) start(ctx context.Context) (err error) {
 	if same, err := s.begin(ctx, s.conns); err != nil {
 		return err
 	} else if !same {
-		s.warnings = append(s.warnings, "the database is being written to, and cannot share a snapshot, so the connections see moments "+
-			"a few milliseconds apart: --read-workers 1 reads one moment")
+		s.warnings = append(s.warnings, fmt.Sprintf("the database is being written to, and cannot share a snapshot, "+
+			"so the connections see moments a few milliseconds apart: %s reads one moment", diag.ReadWorkers.Set(1)))
 	}
 	s.idle = make(chan conn, len(s.conns))
 	for _, c := range s.conns {

@@ -16,7 +16,10 @@ func Public(text, database string) string {
 		scheme := schemeWord.FindString(strings.ToLower(strings.TrimSpace(text)))
 		return strings.TrimRight(scheme, ":;/") + "://…"
 	}
-	if u.User, u.RawQuery, u.ForceQuery, u.Fragment = nil, "", false, ""; u.Name("") == "" && database != "" {
+	u.User = nil
+	u.RawQuery, u.Fragment = "", ""
+	u.ForceQuery = false
+	if u.Name("") == "" && database != "" {
 		u.Path = "/" + database
 	}
 	return u.String()
@@ -44,14 +47,6 @@ func Shown(name string) string {
 // Stray tells whether a name that would pass for a path is rather an address with a secret, whose scheme is missing
 // or mistyped. A path that starts with ./ or ../ never is.
 func Stray(name string) bool { return !whole.MatchString(name) && secretIn(name) != "" }
-
-// StrayPassword gives what may be the password of a URL that is not valid, as one with a / in its password is not.
-func StrayPassword(text string) string {
-	if _, ok := parseAny(text); ok && !Stray(text) {
-		return ""
-	}
-	return secretIn(text)
-}
 
 var (
 	schemeWord = regexp.MustCompile(`^[a-z][a-z0-9+.-]*[:;/]`)

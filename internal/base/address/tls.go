@@ -31,7 +31,8 @@ func Trust(caFile string) (*tls.Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the CA file: %w", err)
 	}
-	if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+	config.RootCAs = x509.NewCertPool()
+	if !config.RootCAs.AppendCertsFromPEM(pem) {
 		return nil, fmt.Errorf("the CA file %s holds no certificate in PEM form", caFile)
 	}
 	return config, nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/cdc"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/address"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/write"
 )
@@ -26,7 +27,7 @@ It ends any job or sync that uses the database. An incremental table is then loa
 	command.MarkFlagsMutuallyExclusive("job", "id-label")
 	command.MarkFlagsMutuallyExclusive("job", "id-property")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		if kindOf(args[0]) == searchKind {
+		if address.KindOf(args[0]) == address.Search {
 			return c.cleanupSearch(command, &server, args[0])
 		}
 		db, err := server.open(command.Context(), withLogin(graph.Location{URL: args[0]}, "TO"))

@@ -57,22 +57,22 @@ func Main() int {
 	return console{os.Stdin, os.Stdout, os.Stderr}.run(ctx, os.Args[1:])
 }
 
-// memory is how far the heap may grow between collections, and the size at which the collector starts to work harder.
-type memory struct {
+// gcSettings is how far the heap may grow between collections, and the size at which the collector starts to work harder.
+type gcSettings struct {
 	percent int
 	bytes   int64
 }
 
 var (
-	readingMemory, writingMemory = memory{800, 200 << 20}, memory{800, 450 << 20}
+	readingMemory, writingMemory = gcSettings{800, 200 << 20}, gcSettings{800, 450 << 20}
 	// A Gremlin server is slower than our collector, which then need not rest.
-	gremlinMemory  = memory{200, writingMemory.bytes}
-	syncingMemory  = memory{400, 250 << 20}
-	indexingMemory = memory{400, 230 << 20}
+	gremlinMemory  = gcSettings{200, writingMemory.bytes}
+	syncingMemory  = gcSettings{400, 250 << 20}
+	indexingMemory = gcSettings{400, 230 << 20}
 )
 
 // budget lets the collector rest while the heap is small, unless the user has tuned it.
-func budget(m memory) {
+func budget(m gcSettings) {
 	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(m.percent)
 		debug.SetMemoryLimit(m.bytes)

@@ -125,7 +125,7 @@ func (c console) verify() *cobra.Command {
 			return err
 		}
 		c.warn(found.Warnings)
-		if err = c.print(found, j.asJSON); err == nil && !found.Same() {
+		if err = c.report(found, "", j.asJSON, true); err == nil && !found.Same() {
 			return errRejects
 		}
 		return err

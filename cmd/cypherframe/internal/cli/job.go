@@ -16,6 +16,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/sqldb"
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/address"
 	"github.com/cypherframe/cypherframe/internal/base/document"
 	"github.com/cypherframe/cypherframe/pipeline"
 )
@@ -47,7 +48,7 @@ The NEO4J_ variables serve only the server in NEO4J_URI, which is localhost unle
 func (j *job) addSelectionFlags(command *cobra.Command) {
 	flags := command.Flags()
 	command.PreRunE = func(_ *cobra.Command, args []string) error {
-		switch fromGremlin := len(args) == 2 && kindOf(args[0]) == gremlinKind; {
+		switch fromGremlin := len(args) == 2 && address.KindOf(args[0]) == address.Gremlin; {
 		case toSearch(args):
 			return checkSearchFlags(command, args)
 		case flags.Changed("repair"):
@@ -112,14 +113,15 @@ func (j *job) checkRunFlags(flags *pflag.FlagSet) error {
 		return usagef("--temporal needs --work-dir: an s3:// folder, or one that all machines have under the same path")
 	case !remote && (j.noWait || flags.Changed("task-queue")):
 		return usagef("--no-wait and --task-queue go with --temporal")
-	case !remote && (graph.Location{URL: j.opts.WorkDir}).Scheme() != "":
+	case !remote && address.Scheme(j.opts.WorkDir) != "":
 		return usagef("without --temporal, --work-dir is a folder on this machine")
 	}
 	return nil
 }
 
 func (j *job) wire(store storage.FileSystem, connections int) {
-	j.opts.Connectors, j.opts.Files = j.connectors(store, connections), file.Files{Storage: store, WorkDir: j.opts.WorkDir}
+	j.opts.Connectors = j.connectors(store, connections)
+	j.opts.Files = respellingFiles{file.Files{Storage: store, WorkDir: j.opts.WorkDir}}
 }
 
 // start completes the options. The caller clears the meter before it prints.

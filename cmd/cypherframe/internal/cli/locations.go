@@ -21,47 +21,47 @@ import (
 // This file finds the connectors and the logins of FROM and TO.
 
 func (j *job) connectors(store storage.FileSystem, connections int) map[string]graph.Connector {
-	j.sql.Workers, j.sql.ConnectTimeout, j.sql.WorkDir = connections, j.server.given.ConnectTimeout, j.opts.WorkDir
-	folders, neo4j, sql := folder.Connector(store), pipeline.Neo4j(j.server.neo4j, read.SourceOptions{WorkDir: j.opts.WorkDir}), sqldb.Connector(j.sql)
-	j.gremlin.Workers, j.gremlin.WorkDir, j.gremlin.RetryTime = connections, j.opts.WorkDir, j.server.given.RetryTime
-	j.gremlin.MappingsFile, j.gremlin.ConnectTimeout, j.gremlin.TransactionTimeout = j.mappings, j.server.given.ConnectTimeout, j.server.given.TransactionTimeout
-	gremlins := graph.Connector{Source: func(ctx context.Context, at graph.Location) (graph.Source, error) {
+	given := j.server.given
+	sql := sqldb.Connector(sqldb.Options{
+		FloatDecimals: j.sql.FloatDecimals, Workers: connections,
+		ConnectTimeout: given.ConnectTimeout, WorkDir: j.opts.WorkDir,
+	})
+	gremlins := gremlin.Connector(gremlin.Options{
+		MappingsFile: j.mappings, IDProperty: j.gremlin.IDProperty, Workers: connections, WorkDir: j.opts.WorkDir,
+		ConnectTimeout: given.ConnectTimeout, TransactionTimeout: given.TransactionTimeout, RetryTime: given.RetryTime,
+	})
+	openGremlin := func(ctx context.Context, at graph.Location) (graph.Source, error) {
 		budget(gremlinMemory)
-		return gremlin.Connector(j.gremlin).Source(ctx, at)
-	}}
-	paths := graph.Connector{Target: folders.Target, Source: func(ctx context.Context, at graph.Location) (graph.Source, error) {
+		return gremlins.Source(ctx, at)
+	}
+	folders := folder.Connector(store)
+	openPath := func(ctx context.Context, at graph.Location) (graph.Source, error) {
 		if isSQLite(at.URL) {
 			return sql.Source(ctx, at)
 		}
 		return folders.Source(ctx, at)
-	}}
-	return map[string]graph.Connector{
-		"": paths, "s3": folders, "https": folders, "http": folders, "neo4j": neo4j, "bolt": neo4j,
-		"postgres": sql, "postgresql": sql, "mysql": sql, "mariadb": sql, "sqlite": sql, "bulk": bulk.Connector(),
-		"gremlin": gremlins, "cosmos": gremlins,
 	}
+
+	all := map[string]graph.Connector{}
+	for kind, connector := range map[address.Kind]graph.Connector{
+		address.Neo4j:   pipeline.Neo4j(j.server.neo4j, read.SourceOptions{WorkDir: j.opts.WorkDir}),
+		address.Folder:  folders,
+		address.Web:     folders,
+		address.SQL:     sql,
+		address.Gremlin: {Source: openGremlin},
+		address.Bulk:    bulk.Connector(),
+	} {
+		for _, product := range address.Products(kind) {
+			all[product] = connector
+		}
+	}
+	all[""] = graph.Connector{Source: openPath, Target: folders.Target}
+	return all
 }
 
-// The kinds of location that commands treat in a way of their own.
-const (
-	neo4jKind   = "Neo4j"
-	kafkaKind   = "Kafka"
-	folderKind  = "a folder"
-	searchKind  = "a search server"
-	gremlinKind = "a Gremlin server"
-	sqlKind     = "a SQL database"
-)
-
-func kindOf(location string) string {
-	scheme, _, _ := strings.Cut(graph.Location{URL: location}.Scheme(), "+")
-	return map[string]string{
-		"neo4j": neo4jKind, "bolt": neo4jKind, "kafka": kafkaKind, "": folderKind, "s3": folderKind,
-		"opensearch": searchKind, "elasticsearch": searchKind, "gremlin": gremlinKind, "cosmos": gremlinKind,
-		"postgres": sqlKind, "postgresql": sqlKind, "mysql": sqlKind, "mariadb": sqlKind, "sqlite": sqlKind,
-	}[scheme]
+func isSQL(location string) bool {
+	return address.KindOf(location) == address.SQL || isSQLite(location)
 }
-
-func isSQL(location string) bool { return kindOf(location) == sqlKind || isSQLite(location) }
 
 func isSQLite(path string) bool {
 	const mark = "SQLite format 3\x00"
@@ -77,7 +77,7 @@ func isSQLite(path string) bool {
 
 // withLogin fills in what a location leaves open from the variables of its role, FROM or TO.
 func withLogin(at graph.Location, role string) graph.Location {
-	if _, local := at.Path(); local || at.Scheme() == "s3" || strings.HasPrefix(at.Scheme(), "http") {
+	if _, local := at.Path(); local || at.Scheme() == "s3" || address.KindOf(at.URL) == address.Web {
 		return at
 	}
 	for name, setting := range map[string]*string{"USER": &at.User, "PASSWORD": &at.Password, "DATABASE": &at.Database, "CA_FILE": &at.CAFile} {

@@ -16,6 +16,7 @@ import (
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/search"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/address"
 )
 
 // This file has copy and verify where TO is a search server, which holds documents and not a graph.
@@ -24,15 +25,15 @@ func (s *server) searchOptions() search.Options {
 	return search.Options{APIKey: os.Getenv("CYPHERFRAME_TO_API_KEY"), ConnectTimeout: s.given.ConnectTimeout, RetryTime: s.given.RetryTime}
 }
 
-func toSearch(args []string) bool { return len(args) == 2 && kindOf(args[1]) == searchKind }
+func toSearch(args []string) bool { return len(args) == 2 && address.KindOf(args[1]) == address.Search }
 
 // checkSearchFlags refuses those that would have no effect.
 func checkSearchFlags(command *cobra.Command, args []string) (err error) {
 	if command.Name() == "plan" {
 		return errors.New("a search index has a mapping file, and no pipeline: see copy --mappings")
-	} else if kindOf(args[0]) != neo4jKind {
+	} else if address.KindOf(args[0]) != address.Neo4j {
 		return errors.New("a search index is made from a neo4j:// or bolt:// URL or, by sync, from a topic: copy this graph to Neo4j first")
-	} else if rejects, _ := command.Flags().GetString("rejects"); (graph.Location{URL: rejects}).Scheme() != "" {
+	} else if rejects, _ := command.Flags().GetString("rejects"); address.Scheme(rejects) != "" {
 		return errors.New("with a search index, --rejects is a folder on this machine")
 	}
 	taken := strings.Fields("mappings repair dry-run rejects max-rejects workers json work-dir connect-timeout transaction-timeout retry-time")
@@ -75,7 +76,7 @@ func (j *job) copyToSearch(ctx context.Context, args []string) error {
 			if err := cmp.Or(os.MkdirAll(j.opts.Rejects, 0o777), os.RemoveAll(name)); err != nil {
 				return &search.Report{}, err
 			}
-			opts.Rejects = appendRejects(name)
+			opts.Rejects = respellEvents(appendRejects(name))
 		}
 		return sink.Copy(ctx, opts)
 	})

@@ -2,11 +2,21 @@ package cli
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/cypherframe/cypherframe/change"
+	"github.com/cypherframe/cypherframe/connectors/file"
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
 )
 
@@ -119,4 +129,58 @@ func respellJSON(encoded []byte) []byte {
 		respelled, _ := encodeJSON(respell(text)) // a string cannot fail
 		return bytes.TrimSpace(respelled)
 	})
+}
+
+// respellRows respells the causes in a table of rejected rows. Any other table stays as it is.
+func respellRows(rows *frame.Stream) (*frame.Stream, error) {
+	fields := rows.ArrowSchema()
+	at := fields.FieldIndices(column.RejectCause)
+	if len(at) == 0 || fields.Field(at[0]).Type.ID() != arrow.STRING {
+		return rows, nil
+	}
+	next := func() (arrow.Record, error) {
+		batch, err := rows.Next()
+		if err != nil {
+			return nil, err
+		}
+		record := batch.Records()[0]
+		causes := record.Column(at[0])
+		respelled := array.NewStringBuilder(memory.DefaultAllocator)
+		for i := range causes.Len() {
+			if causes.IsNull(i) {
+				respelled.AppendNull()
+			} else {
+				respelled.Append(respell(causes.ValueStr(i)))
+			}
+		}
+		return record.SetColumn(at[0], respelled.NewArray())
+	}
+	return frame.NewStream(frame.Producer{
+		Schema: fields, Next: next, Close: rows.Close, Rows: rows.Rows(), Warnings: rows.Warnings(),
+	})
+}
+
+// respellingFiles respells the rejects files of a pipeline.
+type respellingFiles struct{ file.Files }
+
+func (f respellingFiles) Write(ctx context.Context, name string, rows *frame.Stream) ([]string, error) {
+	rows, err := respellRows(rows)
+	if err != nil {
+		return nil, err
+	}
+	return f.Files.Write(ctx, name, rows)
+}
+
+// eventRejects takes the events that a target cannot.
+type eventRejects = func(context.Context, []change.Reject) error
+
+// respellEvents respells the causes that keep is given.
+func respellEvents(keep eventRejects) eventRejects {
+	return func(ctx context.Context, rejects []change.Reject) error {
+		rejects = slices.Clone(rejects)
+		for i := range rejects {
+			rejects[i].Cause = respell(rejects[i].Cause)
+		}
+		return keep(ctx, rejects)
+	}
 }

@@ -3,14 +3,18 @@ package cli
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/spf13/cobra"
 
+	"github.com/cypherframe/cypherframe/connectors/file"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
 func hasFlag(command *cobra.Command, name string) bool {
@@ -56,4 +60,15 @@ func TestReportNamesFlags(t *testing.T) {
 	if !strings.HasSuffix(out.String(), fmt.Sprintf(`"warnings":[%q],"error":"failed"}`+"\n", want)) {
 		t.Errorf("the report is %s", &out)
 	}
+}
+
+func TestRejectsFileNamesFlags(t *testing.T) {
+	cause := "add " + string(diag.Detach)
+	name := filepath.Join(t.TempDir(), "bad.jsonl")
+	testenv.OK(t, os.WriteFile(name, fmt.Appendf(nil, `{"own": %q, %q: %[1]q}`+"\n{}", cause, column.RejectCause), 0o644))
+	rows := testenv.Must(file.Open(t.Context(), name, file.ReadOptions{}))
+	testenv.Must(respellingFiles{}.Write(t.Context(), name+".parquet", rows))
+	written := testenv.Must(testenv.Must(file.Open(t.Context(), name+".parquet", file.ReadOptions{})).Collect())
+	testenv.Same(t, testenv.Must(written.Values("own")), []any{cause, nil})
+	testenv.Same(t, testenv.Must(written.Values(column.RejectCause)), []any{"add --detach", nil})
 }

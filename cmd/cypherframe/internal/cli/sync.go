@@ -18,6 +18,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/kafka"
 	"github.com/cypherframe/cypherframe/connectors/search"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/address"
 )
 
 // syncing is the command sync.
@@ -83,7 +84,7 @@ It goes on from where it was, waits out outages, and stops cleanly on SIGTERM or
 		}()
 		if len(args) == 1 {
 			return s.startCapture(command.Context(), args[0])
-		} else if !command.Flags().Changed("interval") && kindOf(args[1]) == folderKind {
+		} else if !command.Flags().Changed("interval") && address.KindOf(args[1]) == address.Folder {
 			s.opts.Interval = 10 * time.Second
 		}
 		return s.run(command.Context(), withLogin(graph.Location{URL: args[0]}, "FROM"), withLogin(graph.Location{URL: args[1]}, "TO"))
@@ -98,25 +99,33 @@ func markerFlags(command *cobra.Command, m *graph.Marker) {
 
 // checkFlags refuses those that would have no effect.
 func (s *syncing) checkFlags(command *cobra.Command, args []string) error {
-	from := kindOf(args[0])
+	from := address.KindOf(args[0])
 	switch {
-	case from != neo4jKind && from != kafkaKind:
+	case from != address.Neo4j && from != address.Kafka:
 		return errors.New("sync follows a neo4j://, bolt:// or kafka:// URL: for other sources, use copy")
 	case len(args) == 1 && s.capture.Capture != cdc.Trigger:
 		return fmt.Errorf("an argument is missing: %s", command.UseLine())
 	case len(args) == 1:
 		return nil
-	case graph.Location{URL: s.rejects}.Scheme() != "":
+	case address.Scheme(s.rejects) != "":
 		return errors.New("--rejects is a file on this machine, since a sync adds to it")
-	case !slices.Contains([]string{neo4jKind, searchKind, folderKind, kafkaKind}, kindOf(args[1])) || from == kafkaKind && kindOf(args[1]) == kafkaKind:
+	case !slices.Contains([]address.Kind{address.Neo4j, address.Search, address.Folder, address.Kafka}, address.KindOf(args[1])) || from == address.Kafka && address.KindOf(args[1]) == address.Kafka:
 		return errors.New("sync writes to Neo4j, to a search server, to a folder or, from Neo4j, to Kafka")
 	}
-	for _, rule := range []struct{ role, kind, names string }{
-		{"FROM", neo4jKind, "capture repair"}, {"FROM", kafkaKind, "coordinates dead-letter"},
-		{"TO", neo4jKind, "strategy id-label id-property merge"}, {"TO", kafkaKind, "labels types route"}, {"TO", searchKind, "mappings"},
+	sides := map[string]address.Kind{"FROM": from, "TO": address.KindOf(args[1])}
+	for _, rule := range []struct {
+		role  string
+		kind  address.Kind
+		names string
+	}{
+		{"FROM", address.Neo4j, "capture repair"},
+		{"FROM", address.Kafka, "coordinates dead-letter"},
+		{"TO", address.Neo4j, "strategy id-label id-property merge"},
+		{"TO", address.Kafka, "labels types route"},
+		{"TO", address.Search, "mappings"},
 	} {
 		for name := range strings.FieldsSeq(rule.names) {
-			if command.Flags().Changed(name) && kindOf(args[map[string]int{"TO": 1}[rule.role]]) != rule.kind {
+			if command.Flags().Changed(name) && sides[rule.role] != rule.kind {
 				return fmt.Errorf("--%s goes with a %s that is %s", name, rule.role, rule.kind)
 			}
 		}
@@ -144,7 +153,7 @@ func (s *syncing) startCapture(ctx context.Context, address string) error {
 }
 
 func (s *syncing) source(ctx context.Context, at graph.Location) (_ change.Source, err error) {
-	if kindOf(at.URL) == neo4jKind {
+	if address.KindOf(at.URL) == address.Neo4j {
 		if s.graph, err = s.connect(ctx, at); err != nil {
 			return nil, err
 		}
@@ -159,10 +168,10 @@ func (s *syncing) source(ctx context.Context, at graph.Location) (_ change.Sourc
 }
 
 func (s *syncing) sink(ctx context.Context, at graph.Location) (change.Sink, error) {
-	switch kindOf(at.URL) {
-	case folderKind:
+	switch address.KindOf(at.URL) {
+	case address.Folder:
 		return folder.NewSink(everyStorage(), absolute(at.URL)), nil
-	case searchKind:
+	case address.Search:
 		opts := s.server.searchOptions()
 		opts.Source, opts.MappingsFile, opts.WorkDir = s.graph, s.mappings, s.capture.WorkDir
 		sink, err := search.NewSink(ctx, at, opts)
@@ -170,7 +179,7 @@ func (s *syncing) sink(ctx context.Context, at graph.Location) (change.Sink, err
 			s.open = append(s.open, sink)
 		}
 		return sink, err
-	case kafkaKind:
+	case address.Kafka:
 		sink, err := kafka.NewSink(ctx, at, s.produce)
 		if err == nil {
 			s.open = append(s.open, sink)
@@ -205,12 +214,16 @@ func (s *syncing) run(ctx context.Context, from, to graph.Location) error {
 	if s.rejects != "" {
 		s.opts.Rejects = appendRejects(s.rejects)
 	}
-	s.opts.Progress, s.opts.Warn = status.update, func(text string) { s.warn([]string{text}) }
+	if s.opts.Rejects != nil {
+		s.opts.Rejects = respellEvents(s.opts.Rejects)
+	}
+	s.opts.Progress = status.update
+	s.opts.Warn = func(text string) { s.warn([]string{text}) }
 	report, err := change.Sync(ctx, source, sink, s.opts)
 	printing := s.report(report, errorText(err), s.asJSON, err == nil || report.Events() > 0)
 	_, stopped := errors.AsType[change.Rejects](err)
 	switch {
-	case stopped && kindOf(from.URL) == kafkaKind:
+	case stopped && address.KindOf(from.URL) == address.Kafka:
 		return fmt.Errorf("%w\nTo set bad records aside and go on, run again with --dead-letter TOPIC", err)
 	case stopped:
 		return fmt.Errorf("%w\nTo set such events aside and go on, run again with --rejects FILE", err)

@@ -13,13 +13,8 @@ import (
 
 // This file makes a submission, and keeps the secrets out of it.
 
-var (
-	// secretInURL finds a password before the host, or the value of a parameter: any on the web, where it may be a signature.
-	secretInURL = regexp.MustCompile(`://[^/?@:]*:([^/?]*)@|(?i:password)=([^&]*)`)
-	secretOnWeb = regexp.MustCompile(`://([^/?@:]*):?([^/?]*)@|[?&][^=&]*=([^&]*)`)
-	// secretName is for the variables of parameters, of which nothing else tells.
-	secretName = regexp.MustCompile(`(?i)password|secret|(^|_)(pass|passwd|pwd|token|credentials?|api_?key)(_|$)`)
-)
+// secretName is for the variables of parameters, of which nothing else tells.
+var secretName = regexp.MustCompile(`(?i)password|secret|(^|_)(pass|passwd|pwd|token|credentials?|api_?key)(_|$)`)
 
 // secretsOf gives "" for a pipeline that has none.
 func secretsOf(p *pipeline.Pipeline) string {
@@ -29,13 +24,8 @@ func secretsOf(p *pipeline.Pipeline) string {
 	}
 	var found []string
 	for _, at := range locations {
-		pattern := secretInURL
-		if found = append(found, at.Password, address.StrayPassword(at.URL)); strings.HasPrefix(at.Scheme(), "http") {
-			pattern = secretOnWeb
-		}
-		for _, groups := range pattern.FindAllStringSubmatch(at.URL, -1) {
-			found = append(found, groups[1:]...)
-		}
+		found = append(found, at.Password)
+		found = append(found, address.Secrets(at.URL)...)
 	}
 	slices.Sort(found)
 	return strings.Join(found, "")

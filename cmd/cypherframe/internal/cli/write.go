@@ -100,7 +100,11 @@ func (l *load) checkRejects(ctx context.Context, input string) error {
 		if rows.Rows() == 0 && f.outputSize(ctx) < 0 {
 			return nil
 		}
-		err := f.save(ctx, rows)
+		rows, err := respellRows(rows)
+		if err != nil {
+			return err
+		}
+		err = f.save(ctx, rows)
 		l.kept = err == nil
 		return err
 	}
