@@ -33,16 +33,16 @@ type Sink interface {
 	Apply(ctx context.Context, batch *Batch) error
 }
 
-// Holder is a Sink that can be compared with its source.
-type Holder interface {
+// Scanner is a Sink that can be compared with its source.
+type Scanner interface {
 	// Scan gives events that would make what the sink holds, in order. A Partial one tells only that its node exists.
 	Scan(ctx context.Context, each func(*Event) error) error
 	// Plain gives an image of the source's as Scan would give it back.
 	Plain(image *Image) *Image
 }
 
-// Mender is a Sink that holds something made from the entities, and so must compare itself with its source.
-type Mender interface {
+// Differ is a Sink that holds something made from the entities, and so must compare itself with its source.
+type Differ interface {
 	// Differences gives the events that its own Apply needs, to match the graph that scan gives. Apply may run meanwhile.
 	Differences(ctx context.Context, scan func(each func(*Event) error) error, emit func(*Event) error) error
 }
@@ -55,10 +55,10 @@ type Session struct {
 	Position string
 	// Once, NoCopy and Repair are as in Options. Repair is cleared once the sink has a position that says so.
 	Once, NoCopy, Repair bool
-	// Held is the sink, if it is a Holder, unless its Open sets another. The source may use it after a batch with no events.
-	Held Holder
-	// Mender is the sink, if it is one. The same holds.
-	Mender Mender
+	// Scanner is the sink, if it is one, unless its Open sets another. The source may use it after a batch with no events.
+	Scanner Scanner
+	// Differ is the sink, if it is one. The same holds.
+	Differ Differ
 	// Deliver starts to apply a batch. It returns once the batch before is done, or this one if it is empty or has caught up.
 	Deliver func(*Batch) error
 	// Warn tells the user something, once.

@@ -68,8 +68,8 @@ type run struct {
 
 func (r *run) follow(ctx context.Context) (err error) {
 	session := &Session{Source: r.from.Name(), Sink: r.to.Name(), Once: r.Once, NoCopy: r.NoCopy, Repair: r.Repair, Warn: r.warn}
-	session.Held, _ = r.to.(Holder)
-	session.Mender, _ = r.to.(Mender)
+	session.Scanner, _ = r.to.(Scanner)
+	session.Differ, _ = r.to.(Differ)
 	session.Deliver = func(b *Batch) error { return r.deliver(ctx, b) }
 	if r.position, err = r.to.Open(ctx, session); err != nil {
 		return err

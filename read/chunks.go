@@ -3,6 +3,7 @@ package read
 import (
 	"context"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -14,60 +15,61 @@ const (
 	firstPackRows = 2
 	mostPackRows  = 128
 	packBytes     = 1 << 20
-	piecePacks    = 128
+	pagePacks     = 128
+	packPatience  = 2 * time.Second
 )
 
-func (s *scan) packRows() int64 {
-	if size := s.rowBytes.Load(); size > 0 {
+func (t *table) packRows() int64 {
+	if size := t.rowBytes.Load(); size > 0 {
 		return min(max(packBytes/size, 1), mostPackRows)
 	}
 	return firstPackRows
 }
 
-// chunks reads pieces side by side, each in a transaction of its own, and emits their rows in order.
-func (s *scan) chunks(ctx context.Context, emit func(column.Chunk) error) error {
+// chunks reads pages side by side, each in a transaction of its own, and emits their rows in order.
+func (t *table) chunks(ctx context.Context, emit func(column.Chunk) error) error {
 	var asking sync.WaitGroup
-	if s.Workers == 0 {
-		asking.Go(func() { s.Workers = s.conn.Capacity(ctx).Workers })
+	if t.Workers == 0 {
+		asking.Go(func() { t.Workers = t.conn.Capacity(ctx).Workers })
 	}
-	found, err := s.findIDs(ctx)
-	defer found.close()
+	found, err := t.findIDs(ctx)
+	defer found.Close()
 	if asking.Wait(); err != nil {
 		return err
 	}
-	emit = counted(s.Progress, found.total, emit)
-	s.layouts.start(s.items, found.total)
-	if len(s.excluded) > 0 { // their nulls would pass for properties that a compact row lacks
-		s.layouts.lessons = 0
+	emit = counted(t.Progress, found.Total, emit)
+	t.layouts.start(t.items, found.Total)
+	if len(t.excluded) > 0 { // their nulls would pass for properties that a compact row lacks
+		t.layouts.layoutsLeft = 0
 	}
-	// A batch keeps its room from piece to piece.
-	idle := make(chan *rows, s.Workers)
-	for range s.Workers {
-		idle <- newRows(s)
+	// A batch keeps its room from page to page.
+	idle := make(chan *rows, t.Workers)
+	for range t.Workers {
+		idle <- newRows(t)
 	}
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	group, ctx := errgroup.WithContext(ctx)
-	// The piece whose rows are being emitted is no longer in the queue.
-	queue := make(chan chan column.Chunk, s.Workers-1)
+	// The page whose rows are being emitted is no longer in the queue.
+	queue := make(chan chan column.Chunk, t.Workers-1)
 	group.Go(func() error {
 		defer close(queue)
-		for found.next <= found.last {
+		for found.More() {
 			out := make(chan column.Chunk, 1)
 			if err := send(ctx, queue, out); err != nil {
 				return err
 			}
-			packs, err := found.take(piecePacks, s.packRows())
+			page, err := found.Take(pagePacks, t.packRows())
 			group.Go(func() error {
 				defer close(out)
 				if err == nil {
 					rows := <-idle
-					err = (&piece{scan: s, rows: rows, packs: packs, listed: found.list != nil, out: out}).read(ctx)
+					err = rows.read(ctx, page, out)
 					idle <- rows
 				}
 				if err != nil {
-					cancel(err) // before the close, so that no later piece is emitted after the gap
+					cancel(err) // before the close, so that no later page is emitted after the gap
 				}
 				return err
 			})
@@ -85,7 +87,7 @@ func (s *scan) chunks(ctx context.Context, emit func(column.Chunk) error) error 
 		}
 	}
 	failure := context.Cause(ctx)
-	_ = group.Wait() // a piece that fails is the cause
+	_ = group.Wait() // a page that fails is the cause
 	return failure
 }
 

@@ -1,23 +1,30 @@
 package read
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"io"
-	"sort"
 	"sync"
 
 	"github.com/cypherframe/cypherframe/internal/base/spill"
+	"github.com/cypherframe/cypherframe/internal/neo/scan"
 )
 
 // This file cuts a table into pieces of even size. A piece is a range of ids, so any process can read it.
+
+// span is the position of a graph.Piece.
+type span struct {
+	scan.Span
+	// Dense is set if every id of a piece is sought, and not only those of a list.
+	Dense bool `json:"dense"`
+	// Part is set if the table has other spans.
+	Part bool `json:"part"`
+}
 
 // lists holds the sorted ids of each scattered table, so that a source lists one once, and not for each piece.
 type lists struct {
 	mu      sync.Mutex
 	file    *spill.File
-	byTable map[string]*io.SectionReader
+	byTable map[string]*scan.List
 }
 
 func (l *lists) close() error {
@@ -31,49 +38,46 @@ func (l *lists) close() error {
 	return file.Close()
 }
 
-// tableName is the same for two scans of the same rows.
-func (s *scan) tableName() string { return fmt.Sprintf("%q %q %#v", s.pattern, s.Where, s.Params) }
+// tableName is the same for two reads of the same rows.
+func (t *table) tableName() string { return fmt.Sprintf("%q %q %#v", t.pattern, t.Where, t.Params) }
 
 // survey measures a table, and lists its ids unless they are all but consecutive. The caller holds the lock.
-func (l *lists) survey(ctx context.Context, s *scan, alwaysList bool) (span, *io.SectionReader, error) {
-	match, err := s.matchIDs()
+func (l *lists) survey(ctx context.Context, t *table, alwaysList bool) (scan.Span, *scan.List, error) {
+	match, err := t.widerMatch(ctx)
 	if err != nil {
-		return span{}, nil, err
+		return scan.Span{}, nil, err
 	}
-	all, match, err := s.measure(ctx, match)
-	// A condition that draws lots is tested only where the ids are listed.
-	if err != nil || all.fills(1.25) && !alwaysList && !s.drawsLots() {
+	all, err := match.Measure(ctx)
+	// A random condition is tested only where the ids are listed.
+	if err != nil || all.Fills(1.25) && !alwaysList && !t.filterIsRandom() {
 		return all, nil, err
 	}
 	if l.file == nil {
-		l.file, l.byTable = spill.NewFile(s.WorkDir, listMemory), map[string]*io.SectionReader{}
+		l.file = scan.NewListFile(t.WorkDir)
+		l.byTable = map[string]*scan.List{}
 	}
-	start := l.file.Size()
-	if err := s.listSorted(ctx, match, all.Rows, l.file); err != nil {
-		return all, nil, err
-	}
-	list, err := l.file.Section(start, l.file.Size()-start)
+	list, err := match.AppendSorted(ctx, all.Rows, l.file)
 	if err == nil {
-		l.byTable[s.tableName()] = list
+		l.byTable[t.tableName()] = list
 	}
 	return all, list, err
 }
 
 // cut gives ranges of equal width where the ids are consecutive, and otherwise cuts their list.
-func (d database) cut(ctx context.Context, s *scan) ([]span, error) {
+func (d database) cut(ctx context.Context, t *table) ([]span, error) {
 	d.lists.mu.Lock()
 	defer d.lists.mu.Unlock()
-	all, list, err := d.lists.survey(ctx, s, false)
+	all, list, err := d.lists.survey(ctx, t, false)
 	if err != nil {
 		return nil, err
 	}
 	units := all.Last - all.First + 1
 	if list != nil {
-		units = list.Size() / idBytes
+		units = list.Len()
 		all.Rows = units
 	}
 	if units == 0 {
-		return []span{{Last: -1, Dense: true}}, nil
+		return []span{{Span: scan.Span{Last: -1}, Dense: true}}, nil
 	}
 	parts := make([]span, (all.Rows-1)/int64(d.PieceRows)+1)
 	count := int64(len(parts))
@@ -82,44 +86,36 @@ func (d database) cut(ctx context.Context, s *scan) ([]span, error) {
 	for i := range count {
 		first, last := start(i), start(i+1)-1
 		if list == nil {
-			parts[i] = span{First: all.First + first, Last: all.First + last, Rows: all.Rows / count, Dense: true}
+			parts[i].Span = scan.Span{First: all.First + first, Last: all.First + last, Rows: all.Rows / count}
+			parts[i].Dense = true
 			continue
 		}
-		var ends [2]int64
-		for end, position := range []int64{first, last} {
-			if err := readIDs(list, position, ends[end:end+1]); err != nil {
-				return nil, err
-			}
+		parts[i].Rows = last - first + 1
+		if parts[i].First, err = list.At(first); err != nil {
+			return nil, err
 		}
-		parts[i] = span{First: ends[0], Last: ends[1], Rows: last - first + 1}
+		if parts[i].Last, err = list.At(last); err != nil {
+			return nil, err
+		}
 	}
 	return parts, nil
 }
 
 // idsOf finds a piece's ids. A process that has not cut the table lists it at its first piece.
-func (d database) idsOf(ctx context.Context, s *scan, part span) (*ids, error) {
+func (d database) idsOf(ctx context.Context, t *table, part span) (*scan.IDs, error) {
 	// Work folders may hold pieces that were taken for dense by an overflow, or despite a random condition.
-	if part.Dense && (part.Last < part.First || part.fills(1<<10) && !s.drawsLots()) {
-		return part.ids(), nil
+	if part.Dense && (part.Last < part.First || part.Fills(1<<10) && !t.filterIsRandom()) {
+		return part.IDs(), nil
 	}
 	d.lists.mu.Lock()
 	defer d.lists.mu.Unlock()
 	var err error
-	list := d.lists.byTable[s.tableName()]
+	list := d.lists.byTable[t.tableName()]
 	if list == nil {
-		_, list, err = d.lists.survey(ctx, s, true)
+		_, list, err = d.lists.survey(ctx, t, true)
 	}
 	if err != nil {
 		return nil, err
 	}
-	search := func(past func(id int64) bool) int64 {
-		return int64(sort.Search(int(list.Size()/idBytes), func(i int) bool {
-			var id [1]int64
-			err = cmp.Or(err, readIDs(list, int64(i), id[:]))
-			return past(id[0])
-		}))
-	}
-	first := search(func(id int64) bool { return id >= part.First })
-	end := search(func(id int64) bool { return id > part.Last })
-	return &ids{total: end - first, next: first, last: end - 1, list: list}, err
+	return list.Within(part.Span)
 }

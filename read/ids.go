@@ -2,148 +2,92 @@ package read
 
 import (
 	"context"
-	"io"
+	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/scan"
 )
 
-// ids is what a scan has yet to read: a range of internal ids, or a list of them.
-// No id is given out twice, so neither is an entity, whatever other clients do meanwhile.
-type ids struct {
-	total      int64 // entities expected
-	next, last int64 // ids in the range, or positions in the list
-	list       io.ReaderAt
-	// owned is the list's file, unless other scans share it.
-	owned *spill.File
-}
-
-const idBytes = 8
-
-// findIDs lists the ids where they must be in order, or are so scattered that to seek all between them would cost more.
-func (s *scan) findIDs(ctx context.Context) (*ids, error) {
-	if s.assigned != nil {
-		return s.assigned, nil
+// findIDs lists the ids if they must be in order or chosen once, and otherwise leaves the choice to the scanner.
+func (t *table) findIDs(ctx context.Context) (*scan.IDs, error) {
+	if t.assigned != nil {
+		return t.assigned, nil
 	}
-	match, err := s.matchIDs()
+	if len(t.OrderBy) > 0 || t.Limit > 0 || t.filterIsRandom() {
+		match, err := t.match()
+		if err != nil {
+			return nil, err
+		}
+		return match.InOrder(ctx)
+	}
+	match, err := t.widerMatch(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if len(s.OrderBy) > 0 || s.Limit > 0 || s.drawsLots() {
-		return s.own(func(list *spill.File) error { return s.listInOrder(ctx, match, list) })
-	}
-	all, match, err := s.measure(ctx, match)
-	if err != nil {
-		return nil, err
-	}
-	if all.cheapToSeek() {
-		return all.ids(), nil
-	}
-	return s.own(func(list *spill.File) error { return s.listSorted(ctx, match, all.Rows, list) })
+	return match.Find(ctx)
 }
 
-// own gives the ids of a new list.
-func (s *scan) own(fill func(*spill.File) error) (*ids, error) {
-	found := &ids{owned: spill.NewFile(s.WorkDir, listMemory)}
-	err := fill(found.owned)
-	if err != nil {
-		return found, err
+// match finds the ids to read, in the user's order and up to the limit.
+func (t *table) match() (scan.Match, error) {
+	keys, err := t.orderKeys()
+	cypher := fmt.Sprintf("MATCH %s%s WITH id(%s) AS _id", t.pattern, t.where(t.Where), t.parts[0].variable)
+	if len(keys) > 0 {
+		cypher += " ORDER BY " + strings.Join(keys, ", ")
 	}
-	found.total = found.owned.Size() / idBytes
-	found.last = found.total - 1
-	found.list, err = found.owned.Section(0, found.owned.Size())
-	return found, err
-}
-
-// span is a range of ids. A graph.Piece holds one.
-type span struct {
-	First int64 `json:"first"`
-	Last  int64 `json:"last"`
-	Rows  int64 `json:"rows"`
-	// Dense is set if every id of a piece is sought, and not only those of a list.
-	Dense bool `json:"dense"`
-	// Part is set if the table has other spans.
-	Part bool `json:"part"`
-}
-
-func (p span) ids() *ids { return &ids{total: p.Rows, next: p.First, last: p.Last} }
-
-// fills tells whether the span has at most so many ids for each row. A range near either end of the integers
-// never does, so that sums within one cannot overflow.
-func (p span) fills(idsPerRow float64) bool {
-	const far = 1 << 61
-	return -far < p.First && p.Last < far && float64(p.Last-p.First+1) <= idsPerRow*float64(p.Rows)
-}
-
-// cheapToSeek tells that it costs less to seek every id than to list those that match.
-func (p span) cheapToSeek() bool {
-	if p.Rows > mostCollected {
-		return p.fills(seeksPerRecord)
+	if t.Limit > 0 {
+		cypher += fmt.Sprintf(" LIMIT %d", t.Limit)
 	}
-	return p.fills(2.5)
+	return scan.Match{Conn: t.conn, Cypher: cypher, Params: t.params, WorkDir: t.WorkDir, InRuns: t.idsInRuns}, err
 }
 
-// measure also gives the match that it has counted, which may be wider.
-func (s *scan) measure(ctx context.Context, match string) (span, string, error) {
-	if wider, err := s.widerMatch(ctx); err != nil {
-		return span{}, "", err
-	} else if wider != "" {
-		match = wider
+// widerMatch leaves out the labels of a relationship's ends where they exclude few.
+// Each page tests them anyway, and to test them here would hold up all workers.
+func (t *table) widerMatch(ctx context.Context) (scan.Match, error) {
+	match, err := t.match()
+	if err != nil || len(t.parts) == 1 || t.Where != "" || len(t.parts[1].tokens)+len(t.parts[2].tokens) == 0 {
+		return match, err
 	}
-	all, err := s.spanOf(ctx, match)
-	return all, match, err
-}
-
-func (s *scan) spanOf(ctx context.Context, match string) (span, error) {
-	rows, err := s.conn.Rows(ctx, match+" RETURN count(*), min(_id), max(_id)", s.params)
-	if err != nil || rows[0][1] == nil {
-		return span{Last: -1}, err
-	}
-	return span{Rows: rows[0][0].(int64), First: rows[0][1].(int64), Last: rows[0][2].(int64)}, nil
-}
-
-// widerMatch leaves out the labels of a relationship's ends where they exclude
-// few. Each piece tests them anyway, and to test them here would hold up all workers.
-func (s *scan) widerMatch(ctx context.Context) (string, error) {
-	if len(s.parts) == 1 || s.Where != "" || len(s.parts[1].tokens)+len(s.parts[2].tokens) == 0 {
-		return "", nil
-	}
-	rel := "-[rel" + neo.Labels(s.parts[0].tokens...) + "]->"
+	rel := "-[rel" + neo.Labels(t.parts[0].tokens...) + "]->"
 	// The server keeps each of these counts.
 	patterns := []string{"()" + rel + "()"}
-	for _, label := range s.parts[1].tokens {
+	for _, label := range t.parts[1].tokens {
 		patterns = append(patterns, "("+neo.Labels(label)+")"+rel+"()")
 	}
-	for _, label := range s.parts[2].tokens {
+	for _, label := range t.parts[2].tokens {
 		patterns = append(patterns, "()"+rel+"("+neo.Labels(label)+")")
 	}
-	counts, err := s.conn.Rows(ctx, "MATCH "+strings.Join(patterns, " RETURN count(rel) AS n UNION ALL MATCH ")+" RETURN count(rel) AS n", nil)
-	if err != nil || slices.ContainsFunc(counts, func(n []any) bool { return n[0].(int64) < counts[0][0].(int64)*3/4 }) {
+	const count = " RETURN count(rel) AS n"
+	counts, err := t.conn.Rows(ctx, "MATCH "+strings.Join(patterns, count+" UNION ALL MATCH ")+count, nil)
+	excludesMany := func(n []any) bool { return n[0].(int64) < counts[0][0].(int64)*3/4 }
+	if err == nil && !slices.ContainsFunc(counts, excludesMany) {
+		match.Cypher = "MATCH " + patterns[0] + " WITH id(rel) AS _id"
+	}
+	return match, err
+}
+
+// idsInRuns is as in scan.Match. Cypher cannot cut a result into runs as it goes,
+// so a large table is gathered by runs of its nodes, or of its relationships' sources.
+func (t *table) idsInRuns(ctx context.Context, rows int64) (string, error) {
+	node, expand := t.parts[0], ""
+	if len(t.parts) > 1 {
+		node = t.parts[1]
+		types := neo.Labels(t.parts[0].tokens...)
+		expand = " MATCH (source)-[rel" + types + "]->(target) WITH source, rel, target SKIP 0"
+	}
+	all := scan.Match{Conn: t.conn, Cypher: "MATCH (n" + neo.Labels(node.tokens...) + ") WITH id(n) AS _id"}
+	nodes, err := all.Measure(ctx)
+	nodes.Rows = rows
+	if err != nil || !nodes.Fills(scan.SeeksPerRecord) {
 		return "", err
 	}
-	return "MATCH " + patterns[0] + " WITH id(rel) AS _id", nil
-}
-
-// take gives up to count packs of size ids: each a list, or the two ends of a range.
-func (found *ids) take(count int, size int64) (packs [][]int64, err error) {
-	for ; len(packs) < count && found.next <= found.last; found.next += size {
-		last := min(found.next+size-1, found.last)
-		pack := []int64{found.next, last}
-		if found.list != nil {
-			pack = make([]int64, last-found.next+1)
-			if err := readIDs(found.list, found.next, pack); err != nil {
-				return nil, err
-			}
-		}
-		packs = append(packs, pack)
-	}
-	return packs, nil
-}
-
-func (found *ids) close() {
-	if found != nil && found.owned != nil {
-		_ = found.owned.Close() // scratch space
-	}
+	const run = 4096
+	// SKIP 0 keeps the planner from trading the seek for a scan.
+	seek := fmt.Sprintf("MATCH (%s) WHERE id(%[1]s) IN range(_first, _first + %d) WITH %[1]s SKIP 0",
+		node.variable, run-1)
+	gather := fmt.Sprintf("%s%s%s RETURN collect(id(%s)) AS _ids",
+		seek, expand, t.where(t.Where, t.tokenTests()...), t.parts[0].variable)
+	return fmt.Sprintf("UNWIND range(%d, %d, %d) AS _first CALL { WITH _first %s }",
+		nodes.First, nodes.Last, run, gather), nil
 }

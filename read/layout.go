@@ -15,18 +15,19 @@ import (
 type layout struct {
 	items []item
 	// with is the clause, if any, that defines what the items refer to.
-	with    string
-	careful bool
+	with string
+	// timesAsText is as in scan.Decoder.
+	timesAsText bool
 }
 
-// layouts chooses among the forms of a scan's rows. The general one has the
+// layouts chooses among the forms of a table's rows. The general one has the
 // properties in a map. Once their names are known, a compact one lists their
 // values, which is a third faster, and their number, which shows a row that has others.
 type layouts struct {
 	mu               sync.Mutex
 	general, compact *layout
-	// lessons is how many more times a compact layout may be made. The server must plan each.
-	lessons int
+	// layoutsLeft is how many more times a compact layout may be made. The server must plan each.
+	layoutsLeft int
 	// names holds the properties met, by item of the general layout.
 	names map[int][]string
 }
@@ -39,7 +40,7 @@ const (
 func (l *layouts) start(items []item, rows int64) {
 	l.general, l.names = &layout{items: items}, map[int][]string{}
 	if rows >= fewestToLearn {
-		l.lessons = 4
+		l.layoutsLeft = 4
 	}
 }
 
@@ -56,21 +57,21 @@ func (l *layouts) choose(fitted bool) *layout {
 	return l.general
 }
 
-// takeCare is for good, once the host's time zone has put a value in doubt.
-func (l *layouts) takeCare() {
+// readTimesAsText holds for the rest of the read, once the host's time zone has put a value in doubt.
+func (l *layouts) readTimesAsText() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.general, l.compact, l.lessons = &layout{items: l.general.items, careful: true}, nil, 0
+	l.general, l.compact, l.layoutsLeft = &layout{items: l.general.items, timesAsText: true}, nil, 0
 }
 
 // learn makes a compact layout from a chunk that came in the general one, unless most of its cells are null.
 func (l *layouts) learn(from *layout, keyed []map[string]*infer.Cells, chunk column.Chunk) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if from != l.general || l.compact != nil || l.lessons == 0 {
+	if from != l.general || l.compact != nil || l.layoutsLeft == 0 {
 		return
 	}
-	l.lessons--
+	l.layoutsLeft--
 	compact := &layout{}
 	var columns, cells int64
 	for i, it := range from.items {

@@ -1,14 +1,13 @@
 package read
 
 import (
-	"bytes"
 	"context"
 
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
-	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/scan"
 )
 
 // This file makes a database a graph.Rereader.
@@ -17,15 +16,15 @@ func (d database) Moment(ctx context.Context) (string, error) { return d.conn.Mo
 
 // Labels goes by id alone, so no change of labels can hide a node from it.
 func (d database) Labels(ctx context.Context, among []int64, each func(id int64, labels []string) error) error {
-	s := nodeScan(d.conn, NodeQuery{WorkDir: d.WorkDir})
-	s.items = []item{{name: column.ID, cypher: "id(n)"}, {name: column.Labels, cypher: "labels(n)"}}
+	t := nodeTable(d.conn, NodeQuery{WorkDir: d.WorkDir})
+	t.items = []item{{name: column.ID, cypher: "id(n)"}, {name: column.Labels, cypher: "labels(n)"}}
 	if among != nil {
-		s.assigned = idsFrom(among)
+		t.assigned = scan.ListOf(among).IDs()
 	}
-	if err := s.check(); err != nil {
+	if err := t.check(); err != nil {
 		return err
 	}
-	return s.chunks(ctx, func(chunk column.Chunk) error {
+	return t.chunks(ctx, func(chunk column.Chunk) error {
 		cells := func(name string) func(int) any {
 			return column.Exact(chunk.Record, chunk.Record.Schema().FieldIndices(name)[0])
 		}
@@ -39,19 +38,11 @@ func (d database) Labels(ctx context.Context, among []int64, each func(id int64,
 	})
 }
 
-func (d database) Reread(ctx context.Context, t graph.Table, among []int64) (*frame.Stream, error) {
-	s, err := d.scan(t)
+func (d database) Reread(ctx context.Context, spec graph.Table, among []int64) (*frame.Stream, error) {
+	t, err := d.open(spec)
 	if err != nil {
 		return nil, err
 	}
-	s.assigned, s.partial = idsFrom(among), true
-	return s.stream(ctx, false)
-}
-
-func idsFrom(all []int64) *ids {
-	var list []byte
-	for _, id := range all {
-		list = spill.AppendInt(list, id)
-	}
-	return &ids{total: int64(len(all)), last: int64(len(all)) - 1, list: bytes.NewReader(list)}
+	t.assigned, t.partial = scan.ListOf(among).IDs(), true
+	return t.stream(ctx, false)
 }

@@ -80,22 +80,22 @@ type CypherQuery struct {
 
 // Nodes reads nodes into memory.
 func Nodes(ctx context.Context, db *bolt.DB, q NodeQuery) (*frame.Frame, error) {
-	return collect(nodeScan((*neo.Conn)(db), q).stream(ctx, true))
+	return collect(nodeTable((*neo.Conn)(db), q).stream(ctx, true))
 }
 
 // StreamNodes reads nodes in bounded memory.
 func StreamNodes(ctx context.Context, db *bolt.DB, q NodeQuery) (*frame.Stream, error) {
-	return nodeScan((*neo.Conn)(db), q).stream(ctx, false)
+	return nodeTable((*neo.Conn)(db), q).stream(ctx, false)
 }
 
 // Relationships reads relationships, with their ends, into memory.
 func Relationships(ctx context.Context, db *bolt.DB, q RelationshipQuery) (*frame.Frame, error) {
-	return collect(relationshipScan((*neo.Conn)(db), q).stream(ctx, true))
+	return collect(relationshipTable((*neo.Conn)(db), q).stream(ctx, true))
 }
 
 // StreamRelationships reads relationships, with their ends, in bounded memory.
 func StreamRelationships(ctx context.Context, db *bolt.DB, q RelationshipQuery) (*frame.Stream, error) {
-	return relationshipScan((*neo.Conn)(db), q).stream(ctx, false)
+	return relationshipTable((*neo.Conn)(db), q).stream(ctx, false)
 }
 
 // Query reads the result of a query into memory.

@@ -1,42 +1,60 @@
 package read
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
-	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/infer"
-	"github.com/cypherframe/cypherframe/internal/neo"
-	"github.com/cypherframe/cypherframe/schema"
+	"github.com/cypherframe/cypherframe/internal/neo/scan"
 )
 
-// rows sorts the values of a scan's packs into columns.
+// rows is the scan.Reader that sorts values into columns.
 type rows struct {
 	*infer.Batch
-	scan    *scan
+	table   *table
 	layout  *layout
-	decoder neo.Decoder
+	decoder scan.Decoder
+	// emit takes each chunk of the page that is being read.
+	emit func(column.Chunk) error
 	// named holds the column of each item that is one column, and keyed those of each map, by property name.
 	named []*infer.Cells
 	keyed []map[string]*infer.Cells
 }
 
-func newRows(s *scan) *rows { return &rows{Batch: infer.NewBatch(s.casts), scan: s} }
+func newRows(t *table) *rows { return &rows{Batch: infer.NewBatch(t.casts), table: t} }
 
-func (r *rows) use(l *layout) {
-	if r.layout == l {
-		return
+// read emits all the rows of a page.
+func (r *rows) read(ctx context.Context, page *scan.Page, out chan<- column.Chunk) error {
+	if ctx.Err() != nil { // the batch may hold the rows of a page that failed
+		return context.Cause(ctx)
 	}
-	r.layout, r.named, r.keyed = l, make([]*infer.Cells, len(l.items)), make([]map[string]*infer.Cells, len(l.items))
-	for i := range r.keyed {
-		r.keyed[i] = map[string]*infer.Cells{}
+	r.emit = func(chunk column.Chunk) error { return send(ctx, out, chunk) }
+	page.Patience = packPatience
+	if err := page.Read(ctx, r.table.conn, r); err != nil || r.Rows() == 0 {
+		return err
 	}
+	return r.emit(r.chunk())
 }
 
-// addPack adds all of a pack or, if it needs another layout, none of it.
-func (r *rows) addPack(pack []any) (fits bool, err error) {
+func (r *rows) Query(refused bool) scan.Query {
+	if l := r.table.layouts.choose(!refused); l != r.layout {
+		r.layout = l
+		r.decoder.TimesAsText = l.timesAsText
+		r.named = make([]*infer.Cells, len(l.items))
+		r.keyed = make([]map[string]*infer.Cells, len(l.items))
+		for i := range r.keyed {
+			r.keyed[i] = map[string]*infer.Cells{}
+		}
+	}
+	return r.table.pageQuery(r.layout)
+}
+
+// Add refuses a pack that needs another layout.
+func (r *rows) Add(pack []any) (fits bool, err error) {
 	before := r.Rows()
-	r.decoder.Doubts, fits = 0, true
+	r.decoder.Doubts = 0
+	fits = true
 	for i := 0; i < len(pack) && fits; i++ {
 		values := pack[i].([]any)
 		if fits, err = r.add(values); err != nil {
@@ -45,13 +63,15 @@ func (r *rows) addPack(pack []any) (fits bool, err error) {
 		r.EndRow()
 	}
 	if r.decoder.Doubts > 0 {
-		r.scan.layouts.takeCare()
+		r.table.layouts.readTimesAsText()
 		fits = false
 	}
 	if !fits {
 		r.Truncate(before)
+	} else if r.Full() {
+		err = r.emit(r.chunk())
 	}
-	return fits, nil
+	return fits, err
 }
 
 func (r *rows) add(values []any) (fits bool, err error) {
@@ -81,16 +101,8 @@ func (r *rows) add(values []any) (fits bool, err error) {
 	return true, err
 }
 
-// addProperties takes a map or, from a careful row, a list of pairs.
 func (r *rows) addProperties(i int, all any) error {
-	properties, isMap := all.(map[string]any)
-	if pairs, _ := all.([]any); !isMap {
-		properties = make(map[string]any, len(pairs))
-		for _, pair := range pairs {
-			properties[pair.([]any)[0].(string)] = pair.([]any)[1]
-		}
-	}
-	for property, v := range properties {
+	for property, v := range scan.Properties(all) {
 		if v == nil { // it is excluded
 			continue
 		}
@@ -113,10 +125,8 @@ func (r *rows) addProperties(i int, all any) error {
 	return nil
 }
 
-func (r *rows) decode(name string, v any) (_ any, err error) {
-	if v, err = r.decoder.Decode(v); err == nil && r.layout.careful {
-		v, err = fromText(v)
-	}
+func (r *rows) decode(name string, v any) (any, error) {
+	v, err := r.decoder.Decode(v)
 	if err != nil {
 		return nil, fmt.Errorf("column %q: %w", name, err)
 	}
@@ -136,33 +146,20 @@ func (r *rows) set(cells **infer.Cells, name string, v any) (err error) {
 	return nil
 }
 
-// fromText restores the local datetimes of a careful row. No property is a map, so a map is one of those.
-func fromText(v any) (any, error) {
-	wrapped, ok := v.(map[string]any)
-	if !ok {
-		return v, nil
-	}
-	t := schema.Type{Kind: schema.KindLocalDateTime}
-	if value.KindOf(wrapped["local"]) == schema.KindList {
-		return value.Cast(wrapped["local"], schema.Type{Kind: schema.KindList, Elem: &t})
-	}
-	return value.Cast(wrapped["local"], t)
-}
-
 // locate names the entity of a row that failed, if the row has its id.
 func (r *rows) locate(values []any, err error) error {
 	for i, it := range r.layout.items {
-		if it.name == r.scan.parts[0].id {
+		if it.name == r.table.parts[0].id {
 			return fmt.Errorf("%s %v, %w", it.name, values[i], err)
 		}
 	}
 	return err
 }
 
-// chunk also tells the scan how large the rows are. The estimate rises at once and falls slowly.
+// chunk also tells the table how large the rows are. The estimate rises at once and falls slowly.
 func (r *rows) chunk() column.Chunk {
-	r.scan.rowBytes.Store(max(int64(r.Bytes()/r.Rows()), r.scan.rowBytes.Load()/2, 1))
+	r.table.rowBytes.Store(max(int64(r.Bytes()/r.Rows()), r.table.rowBytes.Load()/2, 1))
 	chunk := r.Chunk()
-	r.scan.layouts.learn(r.layout, r.keyed, chunk)
+	r.table.layouts.learn(r.layout, r.keyed, chunk)
 	return chunk
 }

@@ -25,7 +25,7 @@ func Schema(ctx context.Context, db *bolt.DB, q SchemaQuery) (_ *graph.Schema, e
 	if conn == nil {
 		return nil, errNoDatabase
 	}
-	var scans []*scan
+	var tables []*table
 	if len(q.Labels)+len(q.Types) == 0 {
 		if q.Labels, err = tokens(ctx, conn, "db.labels"); err != nil {
 			return nil, err
@@ -33,24 +33,24 @@ func Schema(ctx context.Context, db *bolt.DB, q SchemaQuery) (_ *graph.Schema, e
 		if q.Types, err = tokens(ctx, conn, "db.relationshipTypes"); err != nil {
 			return nil, err
 		}
-		scans = append(scans, nodeScan(conn, NodeQuery{Where: "size(labels(n)) = 0"}))
+		tables = append(tables, nodeTable(conn, NodeQuery{Where: "size(labels(n)) = 0"}))
 	}
 	for _, label := range q.Labels {
-		scans = append(scans, nodeScan(conn, NodeQuery{Labels: []string{label}}))
+		tables = append(tables, nodeTable(conn, NodeQuery{Labels: []string{label}}))
 	}
-	for _, t := range q.Types {
-		scans = append(scans, relationshipScan(conn, RelationshipQuery{Type: t}))
+	for _, name := range q.Types {
+		tables = append(tables, relationshipTable(conn, RelationshipQuery{Type: name}))
 	}
 
 	out := &graph.Schema{Labels: []graph.Entity{}, Types: []graph.Entity{}}
 	count := counted(q.Progress, 0, func(column.Chunk) error { return nil })
-	for _, s := range scans {
-		entity, err := s.describe(ctx, count)
+	for _, t := range tables {
+		entity, err := t.describe(ctx, count)
 		switch {
 		case err != nil:
 			return nil, err
-		case len(s.parts) > 1:
-			if entity.Ends, err = s.ends(ctx); err != nil {
+		case len(t.parts) > 1:
+			if entity.Ends, err = t.ends(ctx); err != nil {
 				return nil, err
 			}
 			out.Types = append(out.Types, entity)
@@ -61,14 +61,14 @@ func Schema(ctx context.Context, db *bolt.DB, q SchemaQuery) (_ *graph.Schema, e
 	return out, nil
 }
 
-func (s *scan) describe(ctx context.Context, count func(column.Chunk) error) (graph.Entity, error) {
-	entity := graph.Entity{Name: strings.Join(s.parts[0].tokens, ""), Properties: []graph.Property{}}
-	s.items = []item{{cypher: "properties(" + s.parts[0].variable + ")"}}
-	if err := s.check(); err != nil {
+func (t *table) describe(ctx context.Context, count func(column.Chunk) error) (graph.Entity, error) {
+	entity := graph.Entity{Name: strings.Join(t.parts[0].tokens, ""), Properties: []graph.Property{}}
+	t.items = []item{{cypher: "properties(" + t.parts[0].variable + ")"}}
+	if err := t.check(); err != nil {
 		return entity, err
 	}
 	tally := column.Tally{}
-	err := s.chunks(ctx, func(chunk column.Chunk) error {
+	err := t.chunks(ctx, func(chunk column.Chunk) error {
 		entity.Count += chunk.Record.NumRows()
 		tally.Add(chunk)
 		return count(chunk)
@@ -92,8 +92,8 @@ func typeName(census *column.Census, kind schema.Kind) string {
 	return kind.String()
 }
 
-func (s *scan) ends(ctx context.Context) ([]graph.Ends, error) {
-	rows, err := s.conn.Rows(ctx, "MATCH "+s.pattern+" RETURN labels(source) AS a, labels(target) AS b, count(*) AS n ORDER BY n DESC, a, b", nil)
+func (t *table) ends(ctx context.Context) ([]graph.Ends, error) {
+	rows, err := t.conn.Rows(ctx, "MATCH "+t.pattern+" RETURN labels(source) AS a, labels(target) AS b, count(*) AS n ORDER BY n DESC, a, b", nil)
 	names := func(list any) []string {
 		out := neo.Strings(list)
 		slices.Sort(out)

@@ -147,61 +147,61 @@ func (d database) types(ctx context.Context, labels []string) (types []string, w
 	return types, where, nil
 }
 
-func (d database) scan(t graph.Table) (*scan, error) {
-	var s *scan
+func (d database) open(spec graph.Table) (*table, error) {
+	var t *table
 	switch {
-	case t.Nodes != nil:
-		s = nodeScan(d.conn, NodeQuery{Labels: t.Nodes})
-	case t.Relationships != "":
-		s = relationshipScan(d.conn, RelationshipQuery{Type: t.Relationships, Source: t.Source, Target: t.Target})
+	case spec.Nodes != nil:
+		t = nodeTable(d.conn, NodeQuery{Labels: spec.Nodes})
+	case spec.Relationships != "":
+		t = relationshipTable(d.conn, RelationshipQuery{Type: spec.Relationships, Source: spec.Source, Target: spec.Target})
 	default:
 		return nil, errors.New("a table from Neo4j is nodes, relationships or a query")
 	}
-	s.Params, s.Columns, s.Cast, s.excluded = maps.Clone(t.Params), t.Columns, t.Cast, t.Exclude
-	s.Exact, s.Workers, s.WorkDir = true, 1, d.WorkDir
+	t.Params, t.Columns, t.Cast, t.excluded = maps.Clone(spec.Params), spec.Columns, spec.Cast, spec.Exclude
+	t.Exact, t.Workers, t.WorkDir = true, 1, d.WorkDir
 	var conditions []string
-	if t.Where != "" {
-		conditions = append(conditions, "("+t.Where+"\n)")
+	if spec.Where != "" {
+		conditions = append(conditions, "("+spec.Where+"\n)")
 	}
 	switch {
-	case !t.Bare:
-	case len(t.Columns) > 0:
+	case !spec.Bare:
+	case len(spec.Columns) > 0:
 		return nil, errors.New("a bare table has all its properties: leave some out with exclude")
-	case t.Nodes != nil:
-		s.items = []item{{name: column.ID, cypher: "id(n)"}, s.properties(s.parts[0])}
-		conditions = append(conditions, fmt.Sprint("size(labels(n)) = ", len(t.Nodes)))
+	case spec.Nodes != nil:
+		t.items = []item{{name: column.ID, cypher: "id(n)"}, t.properties(t.parts[0])}
+		conditions = append(conditions, fmt.Sprint("size(labels(n)) = ", len(spec.Nodes)))
 	default:
-		s.items = []item{{name: column.RelID, cypher: "id(rel)"}, {name: column.SourceID, cypher: "id(source)"}, {name: column.TargetID, cypher: "id(target)"}, s.properties(s.parts[0])}
+		t.items = []item{{name: column.RelID, cypher: "id(rel)"}, {name: column.SourceID, cypher: "id(source)"}, {name: column.TargetID, cypher: "id(target)"}, t.properties(t.parts[0])}
 	}
-	if t.Since != nil && t.Cast[t.Since.Column] == "" {
-		it, err := s.column(t.Since.Column, false)
+	if spec.Since != nil && spec.Cast[spec.Since.Column] == "" {
+		it, err := t.column(spec.Since.Column, false)
 		if err != nil {
 			return nil, err
 		}
-		s.Params = map[string]any{"_since": t.Since.Value}
-		maps.Copy(s.Params, t.Params)
+		t.Params = map[string]any{"_since": spec.Since.Value}
+		maps.Copy(t.Params, spec.Params)
 		conditions = append(conditions, "coalesce("+it.cypher+" >= $_since, true)")
 	}
-	s.Where = strings.Join(conditions, " AND ")
-	return s, s.check()
+	t.Where = strings.Join(conditions, " AND ")
+	return t, t.check()
 }
 
 // Pieces cuts a table's ids into ranges that have about as many rows each. A query is one piece.
-func (d database) Pieces(ctx context.Context, t graph.Table) (pieces []graph.Piece, _ error) {
-	if t.Query != "" {
+func (d database) Pieces(ctx context.Context, spec graph.Table) (pieces []graph.Piece, _ error) {
+	if spec.Query != "" {
 		return []graph.Piece{{}}, d.conn.Read(ctx, func(tx *neo.Tx) error {
-			params, err := d.conn.Params(t.Params)
+			params, err := d.conn.Params(spec.Params)
 			if err == nil {
-				_, err = tx.Explain(t.Query, params)
+				_, err = tx.Explain(spec.Query, params)
 			}
 			return err
 		})
 	}
-	s, err := d.scan(t)
+	t, err := d.open(spec)
 	if err != nil {
 		return nil, err
 	}
-	parts, err := d.cut(ctx, s)
+	parts, err := d.cut(ctx, t)
 	for _, part := range parts {
 		part.Part = len(parts) > 1
 		position, _ := json.Marshal(part) // it holds only numbers
@@ -211,15 +211,15 @@ func (d database) Pieces(ctx context.Context, t graph.Table) (pieces []graph.Pie
 }
 
 // Read is as in graph.Source.
-func (d database) Read(ctx context.Context, t graph.Table, piece graph.Piece) (*frame.Stream, error) {
-	if t.Query != "" {
-		rows, err := CypherQuery{Cypher: t.Query, Params: t.Params, Exact: true, Cast: t.Cast, WorkDir: d.WorkDir}.stream(ctx, d.conn, false)
-		if err != nil || len(t.Columns) == 0 {
+func (d database) Read(ctx context.Context, spec graph.Table, piece graph.Piece) (*frame.Stream, error) {
+	if spec.Query != "" {
+		rows, err := CypherQuery{Cypher: spec.Query, Params: spec.Params, Exact: true, Cast: spec.Cast, WorkDir: d.WorkDir}.stream(ctx, d.conn, false)
+		if err != nil || len(spec.Columns) == 0 {
 			return rows, err
 		}
-		return rows.Select(t.Columns...)
+		return rows.Select(spec.Columns...)
 	}
-	s, err := d.scan(t)
+	t, err := d.open(spec)
 	if err != nil {
 		return nil, err
 	}
@@ -227,9 +227,9 @@ func (d database) Read(ctx context.Context, t graph.Table, piece graph.Piece) (*
 	if err := json.Unmarshal([]byte(piece.Position), &part); err != nil {
 		return nil, fmt.Errorf("the piece is not one of Neo4j's: %w", err)
 	}
-	s.partial = part.Part
-	if s.assigned, err = d.idsOf(ctx, s, part); err != nil {
+	t.partial = part.Part
+	if t.assigned, err = d.idsOf(ctx, t, part); err != nil {
 		return nil, err
 	}
-	return s.stream(ctx, false)
+	return t.stream(ctx, false)
 }

@@ -113,7 +113,7 @@ func (p *properties) update(params map[string]any, variable string, ops []*op) s
 		for r := value.Reader(o.Set); len(r) > 0; {
 			if s := &p.Slots[r.Count()]; !s.Erase {
 				r.Skip(1)
-			} else if neo.HasTwin(r.Next()) {
+			} else if neo.NeedsEraseFirst(r.Next()) {
 				nulls[s.Name] = nil
 			}
 		}

@@ -12,16 +12,16 @@ import (
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/bolt"
-	"github.com/cypherframe/cypherframe/connectors/internal/scan"
+	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
 
 // database is what a source and a sink share.
-type database struct{ scan.Graph }
+type database struct{ graphscan.Graph }
 
 func newDatabase(db *bolt.DB) database {
 	// change.Sync waits out anything longer, and tells of it.
-	return database{scan.Of(db)}.with(func(s *neo.Settings) { s.RetryTime = min(s.RetryTime, 3*time.Second) })
+	return database{graphscan.Of(db)}.with(func(s *neo.Settings) { s.RetryTime = min(s.RetryTime, 3*time.Second) })
 }
 
 func (d database) with(settings func(*neo.Settings)) database {

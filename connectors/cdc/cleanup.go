@@ -8,7 +8,7 @@ import (
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 
 	"github.com/cypherframe/cypherframe/connectors/bolt"
-	"github.com/cypherframe/cypherframe/connectors/internal/scan"
+	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
@@ -18,7 +18,7 @@ import (
 // Cleanup removes what syncs have left in a database, and ends any that runs: the trigger and its outbox,
 // and the positions and their markers. It also strips any other markers that are given. It tells what it has removed.
 func Cleanup(ctx context.Context, db *bolt.DB, markers ...graph.Marker) (removed []string, _ error) {
-	d := database{scan.Of(db)}
+	d := database{graphscan.Of(db)}
 	if found, err := d.uninstall(ctx); err != nil {
 		return nil, fmt.Errorf("remove the trigger: %w", err)
 	} else if found {

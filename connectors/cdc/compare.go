@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/cypherframe/cypherframe/change"
-	"github.com/cypherframe/cypherframe/connectors/internal/scan"
+	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
@@ -17,8 +17,8 @@ import (
 // This file sends a sink the whole graph, or the events that would make it the same as the graph.
 
 // batcher sends the events of a scan.
-func (f *follower) batcher() *scan.Batcher {
-	return &scan.Batcher{Events: f.BatchSize, Bytes: scan.BatchBytes, Take: func(events []*change.Event) error {
+func (f *follower) batcher() *graphscan.Batcher {
+	return &graphscan.Batcher{Events: f.BatchSize, Bytes: graphscan.BatchBytes, Take: func(events []*change.Event) error {
 		now := time.Now()
 		for _, e := range events {
 			e.Keys, e.Time = f.rules.keys, now
@@ -27,14 +27,14 @@ func (f *follower) batcher() *scan.Batcher {
 	}}
 }
 
-func (f *follower) scan() scan.Graph {
-	return scan.Graph{Conn: f.Conn, Address: f.Address, WorkDir: f.WorkDir, EndProperties: f.rules.keyProperties}
+func (f *follower) scan() graphscan.Graph {
+	return graphscan.Graph{Conn: f.Conn, Address: f.Address, WorkDir: f.WorkDir, EndProperties: f.rules.keyProperties}
 }
 
 // copyGraph can go on from any place, since the replay covers what has changed behind it.
 func (f *follower) copyGraph(ctx context.Context) error {
 	out := f.batcher()
-	err := f.scan().Each(ctx, f.After, func(e *change.Event, at scan.Place) error {
+	err := f.scan().Each(ctx, f.After, func(e *change.Event, at graphscan.Place) error {
 		f.After = &at
 		return out.Add(e)
 	})
@@ -47,7 +47,7 @@ func (f *follower) copyGraph(ctx context.Context) error {
 // comparison walks the source, and what the sink holds, in one order.
 type comparison struct {
 	*follower
-	out  *scan.Batcher
+	out  *graphscan.Batcher
 	next spill.Next
 	// key and held are the sink's next entity, or nil after the last.
 	key  []byte
@@ -60,8 +60,8 @@ type comparison struct {
 func (f *follower) mend(ctx context.Context) error {
 	out := f.batcher()
 	var own error
-	err := f.session.Mender.Differences(ctx, func(each func(*change.Event) error) error {
-		own = f.scan().Each(ctx, nil, func(e *change.Event, _ scan.Place) error {
+	err := f.session.Differ.Differences(ctx, func(each func(*change.Event) error) error {
+		own = f.scan().Each(ctx, nil, func(e *change.Event, _ graphscan.Place) error {
 			if err := each(e); err != nil {
 				return foreign{err}
 			}
@@ -80,13 +80,13 @@ func (f *follower) mend(ctx context.Context) error {
 const sortBytes = 32 << 20
 
 func (f *follower) compare(ctx context.Context) error {
-	if f.session.Mender != nil {
+	if f.session.Differ != nil {
 		return f.mend(ctx)
 	}
 	held := spill.NewSorter(f.WorkDir, sortBytes)
 	c := &comparison{follower: f, out: f.batcher(), gone: spill.NewSorter(f.WorkDir, sortBytes/4)}
 	defer func() { _, _ = held.Close(), c.gone.Close() }() // scratch space
-	err := f.session.Held.Scan(ctx, func(e *change.Event) error { return held.Add(orderOf(e), pack(e)) })
+	err := f.session.Scanner.Scan(ctx, func(e *change.Event) error { return held.Add(orderOf(e), pack(e)) })
 	if err != nil {
 		return foreign{err}
 	}
@@ -94,7 +94,7 @@ func (f *follower) compare(ctx context.Context) error {
 		err = c.advance()
 	}
 	if err == nil {
-		err = f.scan().Each(ctx, nil, func(e *change.Event, _ scan.Place) error { return c.meet(e) })
+		err = f.scan().Each(ctx, nil, func(e *change.Event, _ graphscan.Place) error { return c.meet(e) })
 	}
 	if err == nil {
 		_, err = c.reach([]byte{2})
@@ -175,7 +175,7 @@ func (c *comparison) meet(e *change.Event) error {
 		if err := c.out.Add(deletion(held)); err != nil {
 			return err
 		}
-	case sameImage(held.After, c.session.Held.Plain(e.After)):
+	case sameImage(held.After, c.session.Scanner.Plain(e.After)):
 		return nil
 	default:
 		e.Op, e.Before = change.Updated, held.After

@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/cypherframe/cypherframe/change"
-	"github.com/cypherframe/cypherframe/connectors/internal/scan"
+	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -89,7 +89,7 @@ func keyless(events []*change.Event, keys []schema.Constraint, fn func(*change.E
 
 // completeEnds takes the batch that follows a cursor.
 func (n *native) completeEnds(ctx context.Context, after string, b *change.Batch) error {
-	if _, marked := n.session.Held.(holder); marked { // that sink goes by ids
+	if _, marked := n.session.Scanner.(holder); marked { // that sink goes by ids
 		return nil
 	}
 	wanted := map[string][]any{}
@@ -128,7 +128,7 @@ func (n *native) lookUp(ctx context.Context, h *history, wanted map[string][]any
 			ids = append(ids, number)
 		}
 	}
-	return n.scan().Nodes(ctx, ids, func(e *change.Event, _ scan.Place) error {
+	return n.scan().Nodes(ctx, ids, func(e *change.Event, _ graphscan.Place) error {
 		wanted[e.ID] = h.valuesOf(e.After)
 		return nil
 	})
@@ -140,7 +140,7 @@ func (n *native) readAhead(ctx context.Context, h *history, wanted map[string][]
 		map[string]any{"select": "n", "operation": "u"},
 		map[string]any{"select": "n", "operation": "d"},
 	}
-	for pager := scan.NewPager(n.BatchSize); ; {
+	for pager := graphscan.NewPager(n.BatchSize); ; {
 		rows, next, err := n.query(ctx, h.cursor, selectors, pager.Rows)
 		if err != nil {
 			return err

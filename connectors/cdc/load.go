@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/cypherframe/cypherframe/change"
-	"github.com/cypherframe/cypherframe/connectors/internal/scan"
+	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
@@ -55,7 +55,7 @@ func (m *model) load(row []any, l link) (n *entity, err error) {
 		return n, nil
 	}
 	n = &entity{id: integer(row[0]), stored: &change.Image{Labels: neo.Strings(row[2])}, link: l}
-	if n.stored.Properties, err = scan.Decode(row[1]); err != nil {
+	if n.stored.Properties, err = graphscan.Decode(row[1]); err != nil {
 		return nil, fmt.Errorf("in the target, %w", err)
 	}
 	m.set(n, n.stored)

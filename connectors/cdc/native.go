@@ -10,7 +10,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/internal/cdcrow"
-	"github.com/cypherframe/cypherframe/connectors/internal/scan"
+	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
@@ -19,7 +19,7 @@ import (
 // native is the feed of db.cdc. Its cursor stands for all changes up to one.
 type native struct {
 	*follower
-	page    *scan.Pager
+	page    *graphscan.Pager
 	history *history
 }
 
@@ -129,7 +129,7 @@ func (n *native) inspect(ctx context.Context) error {
 }
 
 func (n *native) open(context.Context) error {
-	n.page = scan.NewPager(n.BatchSize)
+	n.page = graphscan.NewPager(n.BatchSize)
 	return nil
 }
 
@@ -178,7 +178,7 @@ func (n *native) transactions(ctx context.Context) (rows [][]any, caughtUp bool,
 }
 
 func (n *native) add(b *change.Batch, row []any) error {
-	fields, err := scan.Decode(map[string]any{"txId": row[1], "metadata": row[2], "event": row[3]})
+	fields, err := graphscan.Decode(map[string]any{"txId": row[1], "metadata": row[2], "event": row[3]})
 	var e *change.Event
 	if err == nil {
 		e, err = cdcrow.Event(fields, func(v any) (any, error) { return v, nil })

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/cypherframe/cypherframe/change"
-	"github.com/cypherframe/cypherframe/connectors/internal/scan"
+	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
@@ -25,7 +25,7 @@ type outbox struct {
 	state map[string]any
 	// running is set if the trigger was there before this session.
 	running bool
-	page    *scan.Pager
+	page    *graphscan.Pager
 	moves   *moves
 	probed  time.Time
 	// stuck is a transaction that has lacked rows since a time.
@@ -97,7 +97,7 @@ func (o *outbox) watch(ctx context.Context) error {
 func (o *outbox) next(ctx context.Context) (*change.Batch, error) {
 	const between = 5 * time.Second
 	if o.page == nil {
-		o.page, o.moves = scan.NewPager(o.BatchSize), restoreMoves(o.Moves)
+		o.page, o.moves = graphscan.NewPager(o.BatchSize), restoreMoves(o.Moves)
 	}
 	due := time.Since(o.probed) > between
 	if !due && o.Step == replaying { // the replay must not end before a commit that the copy has seen a part of

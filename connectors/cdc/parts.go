@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/cypherframe/cypherframe/change"
-	"github.com/cypherframe/cypherframe/connectors/internal/scan"
+	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
@@ -34,7 +34,7 @@ const small = 1 << 20
 
 func sizeOf(events []*change.Event) (bytes int) {
 	for _, e := range events {
-		bytes += scan.Size(e)
+		bytes += graphscan.Size(e)
 	}
 	return bytes
 }

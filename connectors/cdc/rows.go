@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/cypherframe/cypherframe/change"
-	"github.com/cypherframe/cypherframe/connectors/internal/scan"
+	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
 
@@ -33,7 +33,7 @@ func (o *outbox) groups(ctx context.Context, cypher string, params map[string]an
 	var byID map[transaction]*group
 	err = o.Stream(ctx, matchRows+cypher, params, func() { all, rows, byID = nil, 0, map[transaction]*group{} }, func(record []any) error {
 		for _, properties := range record[0].([]any) {
-			row, err := scan.Decode(properties)
+			row, err := graphscan.Decode(properties)
 			if err != nil {
 				return fmt.Errorf("a change of %s: %w", o.Address, err)
 			}

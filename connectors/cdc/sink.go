@@ -10,7 +10,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/bolt"
-	"github.com/cypherframe/cypherframe/connectors/internal/scan"
+	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
@@ -171,8 +171,8 @@ func (h holder) Scan(ctx context.Context, each func(*change.Event) error) error 
 	}
 	h.strays = false
 	property := h.Marker.Property
-	marked := scan.Graph{Conn: h.Conn, Address: h.Address, Label: h.Marker.Label, EndProperties: []string{property}}
-	return h.classify(marked.Each(ctx, nil, func(e *change.Event, _ scan.Place) error {
+	marked := graphscan.Graph{Conn: h.Conn, Address: h.Address, Label: h.Marker.Label, EndProperties: []string{property}}
+	return h.classify(marked.Each(ctx, nil, func(e *change.Event, _ graphscan.Place) error {
 		e.ID, e.After = text(e.After.Properties[property]), h.Plain(e.After)
 		e.Source, e.Target = change.End{ID: text(e.Source.Properties[property])}, change.End{ID: text(e.Target.Properties[property])}
 		if e.ID == "" || e.Type != "" && (e.Source.ID == "" || e.Target.ID == "") {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/bolt"
-	"github.com/cypherframe/cypherframe/connectors/internal/scan"
+	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
@@ -91,8 +91,8 @@ type position struct {
 	// Repair is set where the sink may hold anything.
 	Repair bool `json:"repair,omitempty"`
 	// Adopt is set where it holds the graph already, until capture has started.
-	Adopt bool        `json:"adopt,omitempty"`
-	After *scan.Place `json:"after,omitempty"`
+	Adopt bool             `json:"adopt,omitempty"`
+	After *graphscan.Place `json:"after,omitempty"`
 
 	// Cursor is that of db.cdc.
 	Cursor string `json:"cursor,omitempty"`
@@ -118,7 +118,7 @@ func (s *source) Follow(ctx context.Context, session *change.Session) error {
 	return s.classify(f.follow(ctx))
 }
 
-func (f *follower) comparable() bool { return f.session.Held != nil || f.session.Mender != nil }
+func (f *follower) comparable() bool { return f.session.Scanner != nil || f.session.Differ != nil }
 
 func (f *follower) repairAdvice() string {
 	if !f.comparable() {

@@ -101,7 +101,7 @@ func (m *model) edits(n *entity) (first, then map[string]any) {
 			continue
 		}
 		// The server does not store a value over one that it counts as equal.
-		if kind == schema.KindList || kind != value.KindOf(v) && v != nil || neo.HasTwin(old) || neo.HasTwin(v) ||
+		if kind == schema.KindList || kind != value.KindOf(v) && v != nil || neo.NeedsEraseFirst(old) || neo.NeedsEraseFirst(v) ||
 			slices.ContainsFunc(m.unique, func(c schema.Constraint) bool { return slices.Contains(c.Properties, name) }) {
 			first[name] = nil
 		} else if v == nil {

@@ -101,8 +101,8 @@ func (s *Sink) Open(ctx context.Context, session *change.Session) (position stri
 		}
 	}()
 	s.source, s.limits, s.rules, s.warn, s.unseen = session.Source, nil, note{}, session.Warn, nil
-	if session.Held = (holder{s}); s.opts.selection() != "" {
-		session.Held = nil
+	if session.Scanner = (holder{s}); s.opts.selection() != "" {
+		session.Scanner = nil
 	}
 	s.client, err = s.cluster.client(
 		kgo.TransactionalID("cypherframe-"+s.cluster.topic), kgo.TransactionTimeout(2*time.Minute), kgo.RecordPartitioner(kgo.ManualPartitioner()),
@@ -123,7 +123,7 @@ func (s *Sink) Open(ctx context.Context, session *change.Session) (position stri
 	}
 	first, _, err := s.cluster.bounds(ctx, s.client, s.cluster.topic, 0)
 	if first > 0 { // it has dropped records, so a source must not count on a comparison
-		session.Held = nil
+		session.Scanner = nil
 	}
 	return position, err
 }

@@ -49,7 +49,7 @@ type comparison struct {
 	wanted *change.Event
 }
 
-// Differences is as in change.Mender.
+// Differences is as in change.Differ.
 func (s *Sink) Differences(ctx context.Context, scan func(each func(*change.Event) error) error, emit func(*change.Event) error) error {
 	return s.compare(ctx, s.source, scan, s.newTally(nil), emit)
 }

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/cypherframe/cypherframe/change"
-	"github.com/cypherframe/cypherframe/connectors/internal/scan"
+	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 )
 
 // plan folds a batch's events into one item for each document.
@@ -186,7 +186,7 @@ func (p *plan) refreshAround(ctx context.Context, events []*change.Event) error 
 	}
 	p.blame = func(e *change.Event) *change.Event { return cmp.Or(nodes[e.Source.ID], nodes[e.Target.ID], events[0]) }
 	around := func(each func(*change.Event) error) error {
-		return p.graph.Around(ctx, ids, func(e *change.Event, _ scan.Place) error {
+		return p.graph.Around(ctx, ids, func(e *change.Event, _ graphscan.Place) error {
 			e.Op, e.Before, e.Time = change.Updated, e.After, time.Time{}
 			return each(e)
 		})

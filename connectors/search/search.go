@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/cypherframe/cypherframe/connectors/bolt"
-	"github.com/cypherframe/cypherframe/connectors/internal/scan"
+	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/address"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
@@ -48,13 +48,13 @@ func (o Options) shown() any {
 	return fields(o)
 }
 
-// Sink is the indices that one mapping makes on one server. It is a change.Sink and a change.Mender, and serves one job at a time.
+// Sink is the indices that one mapping makes on one server. It is a change.Sink and a change.Differ, and serves one job at a time.
 type Sink struct {
 	opts    Options
 	client  *client
 	mapping *mapping
 	// graph is the source, if its Conn is set.
-	graph scan.Graph
+	graph graphscan.Graph
 
 	warnings *warnings
 	follower
@@ -68,7 +68,7 @@ func NewSink(ctx context.Context, at graph.Location, opts Options) (_ *Sink, err
 	opts.Workers, opts.RetryTime = cmp.Or(max(opts.Workers, 0), 2), cmp.Or(opts.RetryTime, time.Minute)
 	s := &Sink{opts: opts, warnings: &warnings{}, follower: follower{ahead: map[ref]bool{}}}
 	if opts.Source != nil {
-		s.graph = scan.Of(opts.Source)
+		s.graph = graphscan.Of(opts.Source)
 		s.graph.WorkDir = opts.WorkDir
 	}
 	if s.mapping, err = readMapping(opts.MappingsFile, s.warnings.add); err != nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 
 	"github.com/cypherframe/cypherframe/change"
-	"github.com/cypherframe/cypherframe/connectors/internal/scan"
+	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/connectors/search/internal/spel"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
@@ -57,7 +57,7 @@ func (s *Sink) checkSource(ctx context.Context) error {
 type badQuery struct{ error }
 
 func blameQuery(err error) error {
-	if neo.Code(err) != "" && !neo.Is(err, "Unauthorized", "TokenExpired") && !errors.Is(scan.Graph{}.Outage(err), change.ErrUnavailable) {
+	if neo.Code(err) != "" && !neo.Is(err, "Unauthorized", "TokenExpired") && !errors.Is(graphscan.Graph{}.Outage(err), change.ErrUnavailable) {
 		return badQuery{err}
 	}
 	return err
@@ -117,7 +117,7 @@ func (s *Sink) asker(ctx context.Context) asker {
 		} else if err != nil {
 			return nil, unanswered{s.graph.Outage(err)}
 		}
-		decoded, err := scan.Decode(map[string]any{"value": v})
+		decoded, err := graphscan.Decode(map[string]any{"value": v})
 		s.mapping.hide(decoded["value"])
 		return decoded["value"], err
 	}
@@ -157,7 +157,7 @@ func (s *Sink) loadEnds(ctx context.Context, entities []*spel.Entity) error {
 			end.Partial, uses[end.ID] = false, append(uses[end.ID], end)
 		}
 	}
-	return s.graph.Outage(s.graph.Nodes(ctx, ids, func(node *change.Event, _ scan.Place) error {
+	return s.graph.Outage(s.graph.Nodes(ctx, ids, func(node *change.Event, _ graphscan.Place) error {
 		for _, end := range uses[node.ID] {
 			end.Labels, end.Properties = node.After.Labels, node.After.Properties
 		}
@@ -182,7 +182,7 @@ type scanner = func(each func(*change.Event) error) error
 
 // inBatches gives a scan's events to take, some at a time.
 func inBatches(from scanner, take func([]*change.Event) error) error {
-	b := &scan.Batcher{Events: batchEvents, Bytes: scan.BatchBytes / 2, Take: take}
+	b := &graphscan.Batcher{Events: batchEvents, Bytes: graphscan.BatchBytes / 2, Take: take}
 	if err := from(b.Add); err != nil {
 		return err
 	}
@@ -194,7 +194,7 @@ func (s *Sink) whole(ctx context.Context) scanner {
 	g := s.graph
 	g.NoNodes, g.NoRelationships = len(s.mapping.nodes.rules) == 0, len(s.mapping.relationships.rules) == 0
 	return func(each func(*change.Event) error) error {
-		return g.Each(ctx, nil, func(e *change.Event, _ scan.Place) error { return each(e) })
+		return g.Each(ctx, nil, func(e *change.Event, _ graphscan.Place) error { return each(e) })
 	}
 }
 

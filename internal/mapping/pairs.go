@@ -81,7 +81,7 @@ func (p *Properties) flatten(out *Pairs, row int64, in *Input, at int, v any, t 
 			return in.bad("the property %q would have two values, one of them from a map: exclude or rename a column", s.Name)
 		}
 		s.lastRow = row
-		s.Erase = s.Erase || neo.HasTwin(v)
+		s.Erase = s.Erase || neo.NeedsEraseFirst(v)
 		p.put(out, at, v)
 		if p.whole {
 			return nil

@@ -83,7 +83,7 @@ type Slot struct {
 	Column string
 	// Once is set on a property that only a new entity gets.
 	Once bool
-	// Erase is set once a value needs the stored one out of the way: see neo.HasTwin.
+	// Erase is set once a value needs the stored one out of the way: see neo.NeedsEraseFirst.
 	Erase bool
 	// lastRow notices two columns that flatten to one name.
 	lastRow int64
@@ -185,7 +185,7 @@ func (p *Properties) complete(s selection) error {
 		if err != nil {
 			return err
 		}
-		p.Slots[at].Erase = neo.HasTwin(v)
+		p.Slots[at].Erase = neo.NeedsEraseFirst(v)
 		p.Constants = append(p.Constants, Property{Name: name, Value: v})
 	}
 	p.CreateOnly = s.createOnly

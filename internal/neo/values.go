@@ -1,6 +1,7 @@
 package neo
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -40,17 +41,17 @@ func inRepeatedHour(v any) bool {
 	return false
 }
 
-// HasTwin tells whether the server takes another value for v, and so would not store v over it. That is
+// NeedsEraseFirst tells whether the server takes another value for v, and so would not store v over it. That is
 // so for 0.0 and -0.0, and for both instants that a wall clock shows in the hour that repeats when the clocks go back.
 // It compares a list of floats by their bits.
-func HasTwin(v any) bool {
+func NeedsEraseFirst(v any) bool {
 	switch v := v.(type) {
 	case float64:
 		return v == 0
 	case schema.Point: // Neo4j 4.4 mistakes it only in a list
 		return v.X == 0 || v.Y == 0 || v.HasZ() && v.Z == 0
 	case []any:
-		return len(v) > 0 && value.KindOf(v[0]) != schema.KindFloat && slices.ContainsFunc(v, HasTwin)
+		return len(v) > 0 && value.KindOf(v[0]) != schema.KindFloat && slices.ContainsFunc(v, NeedsEraseFirst)
 	case time.Time:
 		_, offset := v.Zone()
 		_, after := v.Add(24 * time.Hour).Zone()
@@ -80,6 +81,8 @@ type Decoder struct {
 	// Doubts counts local datetimes that the driver may have changed. It builds
 	// them in time.Local, which moves the times that a change of clocks skips.
 	Doubts int
+	// Advice, if set, replaces the usual advice on a value that the driver cannot decode.
+	Advice string
 }
 
 // Decode reuses the lists and maps of v. Nodes, relationships and paths become maps.
@@ -97,7 +100,7 @@ func (d *Decoder) Decode(v any) (_ any, err error) {
 	case map[string]any:
 		// A server sends this in place of a value that the protocol in use lacks.
 		if name, ok := typed["originalType"].(string); ok && len(typed) == 2 && typed["reason"] == "UNKNOWN_TYPE" {
-			return nil, fmt.Errorf("the driver cannot decode a %s: leave it out with --columns, or convert it in a query, as with toFloatList(n.embedding)", name)
+			return nil, fmt.Errorf("the driver cannot decode a %s: %s", name, d.advice(", as with toFloatList(n.embedding)"))
 		}
 		for key, item := range typed {
 			if typed[key], err = d.Decode(item); err != nil {
@@ -122,6 +125,10 @@ func (d *Decoder) Decode(v any) (_ any, err error) {
 	return d.scalar(v)
 }
 
+func (d *Decoder) advice(conversion string) string {
+	return cmp.Or(d.Advice, "leave it out with --columns, or convert it in a query"+conversion)
+}
+
 // entity leaves the properties as they are, because a path that visits a node twice shares them.
 func (d *Decoder) entity(properties, out map[string]any) (_ any, err error) {
 	for name, v := range properties {
@@ -142,7 +149,7 @@ func (d *Decoder) scalar(v any) (any, error) {
 			d.Doubts++
 		}
 	case *dbtype.InvalidValue:
-		return nil, fmt.Errorf("the driver cannot decode the value (%w): leave it out with --columns, or convert it in a query with toString()", v.Err)
+		return nil, fmt.Errorf("the driver cannot decode the value (%w): %s", v.Err, d.advice(" with toString()"))
 	}
 	if converted := value.FromDriver(v); converted != nil {
 		return converted, nil

@@ -1,4 +1,4 @@
-package scan
+package graphscan
 
 import (
 	"github.com/cypherframe/cypherframe/change"

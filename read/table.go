@@ -15,14 +15,15 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/infer"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/scan"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
-// scan is a read of nodes or of relationships. The two differ only in their pattern.
-type scan struct {
+// table is a read of nodes or of relationships. The two differ only in their pattern.
+type table struct {
 	NodeQuery
 	conn *neo.Conn
-	// parts are the variables of the pattern. The ids of the first cut the scan into pieces.
+	// parts are the variables of the pattern. The ids of the first cut the table into pages.
 	parts []part
 	// pattern has the labels and the type, and bare has none, which makes the server seek by id.
 	pattern, bare string
@@ -31,7 +32,7 @@ type scan struct {
 	// excluded are the columns that the server need not send.
 	excluded []string
 	// assigned, if set, are the ids to read, and partial tells that the table has others.
-	assigned *ids
+	assigned *scan.IDs
 	partial  bool
 
 	// These are set by check.
@@ -52,20 +53,20 @@ type part struct {
 	id, kind string // the columns of its element id, and of its labels or type
 }
 
-func nodeScan(conn *neo.Conn, q NodeQuery) *scan {
-	return &scan{
+func nodeTable(conn *neo.Conn, q NodeQuery) *table {
+	return &table{
 		NodeQuery: q, conn: conn, sort: column.SortProperties,
 		parts:   []part{{variable: "n", tokens: q.Labels, id: column.ElementID, kind: column.Labels}},
 		pattern: "(n" + neo.Labels(q.Labels...) + ")", bare: "(n)",
 	}
 }
 
-func relationshipScan(conn *neo.Conn, q RelationshipQuery) *scan {
+func relationshipTable(conn *neo.Conn, q RelationshipQuery) *table {
 	var types []string
 	if q.Type != "" {
 		types = []string{q.Type}
 	}
-	return &scan{
+	return &table{
 		NodeQuery: NodeQuery{
 			Where: q.Where, Params: q.Params, Columns: q.Columns, OrderBy: q.OrderBy, Limit: q.Limit,
 			Exact: q.Exact, Cast: q.Cast, Workers: q.Workers, WorkDir: q.WorkDir, Progress: q.Progress,
@@ -83,53 +84,53 @@ func relationshipScan(conn *neo.Conn, q RelationshipQuery) *scan {
 
 var errNoDatabase = errors.New("a read needs a database")
 
-func (s *scan) check() (err error) {
-	if s.conn == nil {
+func (t *table) check() (err error) {
+	if t.conn == nil {
 		return errNoDatabase
 	}
-	if s.Limit < 0 || s.Workers < 0 {
+	if t.Limit < 0 || t.Workers < 0 {
 		return errors.New("the limit and the number of workers cannot be negative")
 	}
-	for _, p := range s.parts {
+	for _, p := range t.parts {
 		for _, token := range p.tokens {
 			if err := neo.CheckName(token); err != nil {
 				return fmt.Errorf("label or type: %w", err)
 			}
 		}
 	}
-	if s.params, err = s.conn.Params(s.Params); err != nil {
+	if t.params, err = t.conn.Params(t.Params); err != nil {
 		return err
 	}
-	if s.items == nil {
-		if s.items, err = s.projection(); err != nil {
+	if t.items == nil {
+		if t.items, err = t.projection(); err != nil {
 			return err
 		}
 	}
-	casts := make(map[string]string, len(s.Cast))
-	for name, declared := range s.Cast {
-		it, err := s.column(name, false)
+	casts := make(map[string]string, len(t.Cast))
+	for name, declared := range t.Cast {
+		it, err := t.column(name, false)
 		if err != nil {
 			return fmt.Errorf("cast: %w", err)
 		}
 		casts[it.name] = declared
 	}
-	s.casts, err = column.ParseCasts(casts, s.chosen())
+	t.casts, err = column.ParseCasts(casts, t.chosen())
 	return err
 }
 
 // chosen names the columns that the user chose, or is nil.
-func (s *scan) chosen() (names []string) {
-	for _, it := range s.items[:len(s.Columns)] {
+func (t *table) chosen() (names []string) {
+	for _, it := range t.items[:len(t.Columns)] {
 		names = append(names, it.name)
 	}
 	return names
 }
 
 // reservedTypes lets an empty result have the same first columns as any other.
-func (s *scan) reservedTypes() map[string]schema.Type {
+func (t *table) reservedTypes() map[string]schema.Type {
 	text := schema.Type{Kind: schema.KindString}
 	types := map[string]schema.Type{}
-	for _, it := range s.items {
+	for _, it := range t.items {
 		switch {
 		case !column.Reserved(it.name):
 		case strings.HasPrefix(it.cypher, "id("):
@@ -143,30 +144,30 @@ func (s *scan) reservedTypes() map[string]schema.Type {
 	return types
 }
 
-func (s *scan) stream(ctx context.Context, inMemory bool) (*frame.Stream, error) {
-	if err := s.check(); err != nil {
+func (t *table) stream(ctx context.Context, inMemory bool) (*frame.Stream, error) {
+	if err := t.check(); err != nil {
 		return nil, err
 	}
 	table := infer.Table{
-		Chunks: s.chunks, Names: s.chosen,
-		Casts: s.reservedTypes(), Exact: s.Exact, InMemory: inMemory, WorkDir: s.WorkDir,
+		Chunks: t.chunks, Names: t.chosen,
+		Casts: t.reservedTypes(), Exact: t.Exact, InMemory: inMemory, WorkDir: t.WorkDir,
 	}
-	maps.Copy(table.Casts, s.casts)
+	maps.Copy(table.Casts, t.casts)
 	var err error
-	if table.Warnings, err = s.unknownProperties(ctx); err != nil {
+	if table.Warnings, err = t.unknownProperties(ctx); err != nil {
 		return nil, err
 	}
 	table.Describe = func(tally column.Tally, rows int64) ([]string, []string, error) {
-		names := s.chosen()
+		names := t.chosen()
 		if names == nil {
 			names = tally.Names()
-			s.sort(names)
+			t.sort(names)
 		}
-		if s.partial {
+		if t.partial {
 			return names, nil, nil // what it lacks may be in another
 		}
 		if rows == 0 {
-			warnings, err := s.unknownTokens(ctx)
+			warnings, err := t.unknownTokens(ctx)
 			return names, warnings, err
 		}
 		var warnings []string
@@ -181,18 +182,18 @@ func (s *scan) stream(ctx context.Context, inMemory bool) (*frame.Stream, error)
 }
 
 // unknownProperties asks the server about the names in a condition, an order, or declared columns. To Cypher a misspelt one is only null.
-func (s *scan) unknownProperties(ctx context.Context) (warnings []string, err error) {
-	uses, err := s.orderKeys()
-	for _, it := range s.items {
-		if _, declared := s.casts[it.name]; declared {
+func (t *table) unknownProperties(ctx context.Context) (warnings []string, err error) {
+	uses, err := t.orderKeys()
+	for _, it := range t.items {
+		if _, declared := t.casts[it.name]; declared {
 			uses = append(uses, it.cypher)
 		}
 	}
-	if err != nil || s.Where == "" && len(uses) == 0 {
+	if err != nil || t.Where == "" && len(uses) == 0 {
 		return nil, err
 	}
-	err = s.conn.Read(ctx, func(tx *neo.Tx) error {
-		summary, err := tx.Explain(fmt.Sprintf("MATCH %s%s RETURN 1 ORDER BY %s", s.pattern, s.where(s.Where), strings.Join(append(uses, "id("+s.parts[0].variable+")"), ", ")), s.params)
+	err = t.conn.Read(ctx, func(tx *neo.Tx) error {
+		summary, err := tx.Explain(fmt.Sprintf("MATCH %s%s RETURN 1 ORDER BY %s", t.pattern, t.where(t.Where), strings.Join(append(uses, "id("+t.parts[0].variable+")"), ", ")), t.params)
 		if err == nil {
 			warnings = misspellings(summary, "PropertyKeyWarning")
 		}
@@ -202,8 +203,8 @@ func (s *scan) unknownProperties(ctx context.Context) (warnings []string, err er
 }
 
 // unknownTokens explains an empty result that a misspelt label or type has caused.
-func (s *scan) unknownTokens(ctx context.Context) (warnings []string, err error) {
-	for _, p := range s.parts {
+func (t *table) unknownTokens(ctx context.Context) (warnings []string, err error) {
+	for _, p := range t.parts {
 		if len(p.tokens) == 0 {
 			continue
 		}
@@ -211,7 +212,7 @@ func (s *scan) unknownTokens(ctx context.Context) (warnings []string, err error)
 		if p.kind == column.RelType {
 			procedure, message = "db.relationshipTypes", "no relationship has the type %q"
 		}
-		known, err := tokens(ctx, s.conn, procedure)
+		known, err := tokens(ctx, t.conn, procedure)
 		if err != nil {
 			return nil, err
 		}

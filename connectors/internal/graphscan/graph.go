@@ -1,0 +1,108 @@
+// Package graphscan reads a graph as the events that would create it, in the order of their ids.
+package graphscan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/cypherframe/cypherframe/change"
+	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/scan"
+)
+
+// Place is an entity in that order.
+type Place struct {
+	Relationship bool  `json:"relationship,omitempty"`
+	ID           int64 `json:"id"`
+}
+
+// Graph is a database. No transaction stays open while a caller works on its events.
+type Graph struct {
+	*neo.Conn
+	// Address names it for users.
+	Address string
+	WorkDir string
+	// Label, if set, keeps only its nodes and the relationships between them.
+	Label string
+	// EndProperties are those to read of a relationship's ends.
+	EndProperties []string
+	// NoNodes and NoRelationships leave those out of Each.
+	NoNodes, NoRelationships bool
+}
+
+// Emit takes the events.
+type Emit func(*change.Event, Place) error
+
+// Each leaves out what is at or before a place, if one is given.
+func (g Graph) Each(ctx context.Context, after *Place, emit Emit) error {
+	for _, relationships := range []bool{false, true} {
+		r := &reader{Graph: g, relationships: relationships}
+		if relationships && g.NoRelationships || !relationships && (g.NoNodes || after != nil && after.Relationship) {
+			continue
+		}
+		pattern, _, filter := r.pattern()
+		var params map[string]any
+		if after != nil && after.Relationship == relationships {
+			filter += " AND id(e) > $after"
+			params = map[string]any{"after": after.ID}
+		}
+		ids, err := g.match("MATCH "+pattern+filter, params).Find(ctx)
+		if err == nil {
+			err = r.read(ctx, ids, emit)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Around gives the relationships of some nodes.
+func (g Graph) Around(ctx context.Context, nodes []int64, emit Emit) error {
+	const around = "UNWIND $nodes AS wanted MATCH (n) WHERE id(n) = wanted WITH n SKIP 0 MATCH (n)-[e]-()"
+	ids, err := g.match(around, map[string]any{"nodes": nodes}).Sorted(ctx, scan.Uncounted)
+	if err != nil {
+		return err
+	}
+	return (&reader{Graph: g, relationships: true}).read(ctx, ids, emit)
+}
+
+// Nodes gives those of some nodes that exist.
+func (g Graph) Nodes(ctx context.Context, ids []int64, emit Emit) error {
+	return (&reader{Graph: g}).read(ctx, scan.ListOf(ids).IDs(), emit)
+}
+
+// match finds the entities that a statement calls e.
+func (g Graph) match(cypher string, params map[string]any) scan.Match {
+	return scan.Match{Conn: g.Conn, Cypher: cypher + " WITH id(e) AS _id", Params: params, WorkDir: g.WorkDir}
+}
+
+// Stream calls each with the rows of a statement, and restart before each attempt.
+func (g Graph) Stream(ctx context.Context, cypher string, params map[string]any, restart func(), each func(row []any) error) error {
+	return g.Read(ctx, func(tx *neo.Tx) error {
+		restart()
+		result, err := tx.Run(cypher, params)
+		if err == nil {
+			_, err = result.Each(each)
+		}
+		return neo.AgainIfDeleted(err)
+	})
+}
+
+// undecodable is the advice for a property that the driver cannot decode.
+const undecodable = "store it as another type"
+
+// Decode gives our values for a map of the driver's that cannot be read again, as a scan's can.
+func Decode(properties any) (map[string]any, error) {
+	decoder := neo.Decoder{Advice: undecodable}
+	v, err := decoder.Decode(properties)
+	if err != nil {
+		return nil, fmt.Errorf("property %w", err)
+	}
+	if decoder.Doubts > 0 {
+		return nil, errors.New("this program's time zone may have shifted a local datetime: set time.Local to time.UTC")
+	}
+	decoded, _ := v.(map[string]any)
+	return decoded, nil
+}
