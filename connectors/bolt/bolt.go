@@ -12,6 +12,7 @@ import (
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j/config"
 
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/retry"
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
@@ -98,7 +99,8 @@ func (c Config) diagnose(scheme, host string, err error) error {
 	advice := "check the host and the port, and that the server is running"
 	switch {
 	case strings.Contains(text, "x509"):
-		advice = "its certificate is not trusted; give its authority with --ca-file or, for a FROM or a TO, in CYPHERFRAME_FROM_CA_FILE or CYPHERFRAME_TO_CA_FILE"
+		advice = "its certificate is not trusted; give its authority with " + string(diag.CAFile) +
+			" or, for a FROM or a TO, in CYPHERFRAME_FROM_CA_FILE or CYPHERFRAME_TO_CA_FILE"
 	case strings.Contains(text, "HTTP"):
 		advice = "that is an HTTP port; Bolt is usually on 7687"
 	case timedOut(text):

@@ -91,7 +91,7 @@ func TestTLS(t *testing.T) {
 	OK(t, with(g, "bolt+s", authority))
 	OK(t, with(g, "neo4j+s", authority))
 	OK(t, with(g, "bolt+ssc", ""))
-	Fails(t, with(g, "bolt+s", ""), "not trusted", "--ca-file")
+	Fails(t, with(g, "bolt+s", ""), "not trusted", "Config.CAFile")
 	Fails(t, with(g, "bolt", authority), "no effect")
 	Fails(t, with(g, "bolt+s", "bolt.go"), "no certificate")
 	Fails(t, with(testgraph.On(t, testgraph.Neo4j4), "bolt+ssc", ""), "use bolt://")

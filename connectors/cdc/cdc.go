@@ -1,7 +1,7 @@
 // Package cdc captures the changes of a Neo4j database, and applies changes to one. docs/guides/sync.md has the rules.
 //
-// In a program whose time.Local has daylight saving, the driver may shift a local datetime. A source stops
-// at such a value, so set time.Local to time.UTC at the start.
+// In a program whose time.Local has daylight saving, the driver may shift a local datetime. A sync stops
+// at a change with such a value, so set time.Local to time.UTC at the start.
 package cdc
 
 import (
@@ -13,7 +13,15 @@ import (
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/neo"
+)
+
+// The settings that messages advise.
+var (
+	useDiff     = diag.Capture.Set(Diff)
+	useTrigger  = diag.Capture.Set(Trigger)
+	useSourceID = diag.Strategy.Set(SourceID)
 )
 
 // database is what a source and a sink share.
@@ -35,7 +43,8 @@ func (d database) classify(err error) error {
 	case err == nil || errors.Is(err, change.ErrUnavailable) || errors.As(err, new(foreign)):
 		return err
 	case neo.TooLarge(err):
-		return fmt.Errorf("%s lacks the memory for a batch: lower --batch-size, or give the server more: %w", d.Address, err)
+		return fmt.Errorf("%s lacks the memory for a batch: lower %s, or give the server more: %w",
+			d.Address, diag.BatchSize, err)
 	}
 	return d.Outage(err)
 }

@@ -33,8 +33,8 @@ func (f *follower) choose(ctx context.Context) (Capture, error) {
 	if !f.comparable() {
 		return "", fmt.Errorf("%w%s", why, f.otherCaptures())
 	}
-	f.session.Warn(fmt.Sprintf("this sync uses --capture diff, which reads both graphs in each round, since %v%s",
-		why, f.offerTrigger()))
+	f.session.Warn(fmt.Sprintf("this sync uses %s, which reads both graphs in each round, since %v%s",
+		useDiff, why, f.offerTrigger()))
 	return Diff, nil
 }
 
@@ -42,9 +42,9 @@ func (f *follower) choose(ctx context.Context) (Capture, error) {
 func (f *follower) otherCaptures() string {
 	switch {
 	case f.comparable():
-		return "; --capture diff, which compares the graphs in rounds, needs nothing" + f.offerTrigger()
+		return fmt.Sprintf("; %s, which compares the graphs in rounds, needs nothing%s", useDiff, f.offerTrigger())
 	case f.isAura():
-		return "; the only other way on Aura is --capture diff, " + diffNeeds
+		return fmt.Sprintf("; the only other way on Aura is %s, %s", useDiff, diffNeeds)
 	}
 	return f.offerTrigger()
 }
@@ -55,5 +55,5 @@ func (f *follower) offerTrigger() string {
 	if f.isAura() || !f.takesTrigger() {
 		return ""
 	}
-	return "; --capture trigger follows each transaction, but changes the source: " + triggerCost
+	return fmt.Sprintf("; %s follows each transaction, but changes the source: %s", useTrigger, triggerCost)
 }

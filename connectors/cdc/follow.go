@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/cypherframe/cypherframe/change"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/retry"
 )
 
@@ -54,10 +55,12 @@ func (f *follower) follow(ctx context.Context) (err error) {
 	case first || f.Step == resetting && !f.Repair:
 		f.Step, f.Adopt = resetting, f.session.NoCopy
 	case before != f.Capture && f.Capture != Diff:
-		return fmt.Errorf("%s was kept in step by --capture %s: to change that, %s", f.session.Sink, before, f.repairAdvice())
+		return fmt.Errorf("%s was kept in step by %s: to change that, %s",
+			f.session.Sink, diag.Capture.Set(before), f.repairAdvice())
 	}
 	if (f.Repair || f.Capture == Diff) && !f.comparable() {
-		return fmt.Errorf("%s cannot be compared with the source, as --repair and --capture diff must: that takes the source-id strategy, or one topic with all events", f.session.Sink)
+		return fmt.Errorf("%s cannot be compared with the source, as %s and %s must: "+
+			"that takes the source-id strategy, or one topic with all events", f.session.Sink, diag.Repair, useDiff)
 	} else if err := f.readRules(ctx); err != nil {
 		return err
 	}

@@ -76,7 +76,7 @@ func (m *model) closest(e *change.Event, all map[string][]*entity) (name string,
 func (m *model) playRelationship(e *change.Event, l link) {
 	r, ok := m.pick(e, l)
 	if !ok {
-		m.reject(e, "its properties identify no one relationship between those nodes: use --strategy source-id")
+		m.reject(e, "its properties identify no one relationship between those nodes: use %s", useSourceID)
 		return
 	}
 	if m.expect(e, r); e.Op == change.Deleted && r.alive() {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
@@ -119,7 +120,7 @@ func (m *model) check(e *change.Event) error {
 	case m.marked() && (e.ID == "" || e.Type != "" && (e.Source.ID == "" || e.Target.ID == "")):
 		return fmt.Errorf("it lacks an id")
 	case !m.marked() && e.Type == "" && e.Op == change.Created && len(m.keys(e.After, "")) == 0, !m.marked() && e.Type == "" && e.Op != change.Created && len(m.keys(e.Before, "")) == 0:
-		return fmt.Errorf("no uniqueness constraint identifies it: add one on the source, or use --strategy source-id")
+		return fmt.Errorf("no uniqueness constraint identifies it: add one on the source, or use %s", useSourceID)
 	}
 	images := []*change.Image{e.Latest(), &e.Source.Image, &e.Target.Image}
 	if e.Type != "" {
@@ -140,9 +141,11 @@ func (m *model) check(e *change.Event) error {
 		}
 	}
 	if own := e.Latest().Properties[m.marker.Property]; m.marked() && own != nil && own != any(e.ID) {
-		return fmt.Errorf("its own property %q would be lost: sync to an empty target, with another --id-property", m.marker.Property)
+		return fmt.Errorf("its own property %q would be lost: sync to an empty target, with another %s",
+			m.marker.Property, diag.MarkerProperty)
 	} else if m.marked() && own == nil && slices.Contains(e.Latest().Labels, m.marker.Label) {
-		return fmt.Errorf("its own label %q would be lost: sync to an empty target, with another --id-label", m.marker.Label)
+		return fmt.Errorf("its own label %q would be lost: sync to an empty target, with another %s",
+			m.marker.Label, diag.MarkerLabel)
 	}
 	return nil
 }
@@ -234,7 +237,7 @@ func (m *model) bind(events []*change.Event) {
 			m.byID[e.ID], taken[n] = n, true
 			fits := func(c schema.Constraint) bool { return keyOf(c, e.After, "") != nil }
 			if e.Op == change.Created && m.Phase == change.Following && !slices.ContainsFunc(e.Keys, fits) && !sameImage(n.now, e.After) {
-				m.reject(e, "the target has another node with its key, which is not unique in the source: use --strategy source-id")
+				m.reject(e, "the target has another node with its key, which is not unique in the source: use %s", useSourceID)
 			}
 		}
 	}
@@ -284,7 +287,8 @@ func (m *model) end(e *change.Event, end *change.End) *entity {
 	n := m.byID[end.ID]
 	if !m.marked() && (n == nil || end.ID == "") {
 		if n = m.find(&end.Image); len(m.keys(&end.Image, "")) == 0 {
-			m.reject(e, "no uniqueness constraint identifies its end, node %s: add one on the source, or use --strategy source-id", value.Printable(end.ID))
+			m.reject(e, "no uniqueness constraint identifies its end, node %s: add one on the source, or use %s",
+				value.Printable(end.ID), useSourceID)
 			return nil
 		}
 	}

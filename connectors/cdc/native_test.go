@@ -153,10 +153,10 @@ func TestWhatDBCDCLacksShowsBeforeTheCopy(t *testing.T) {
 	} {
 		p.capture.Capture = cdc.Native
 		_, err := l.sync(p)
-		Fails(t, err, phrase, "--capture diff")
+		Fails(t, err, phrase, `SourceOptions.Capture = "diff"`)
 		Equal(t, p.to.Dump(t), nil)
 		p.capture.Capture = ""
-		Says(t, Must(l.sync(p)).Warnings, phrase, "uses --capture diff")
+		Says(t, Must(l.sync(p)).Warnings, phrase, `uses SourceOptions.Capture = "diff"`)
 		testsync.InStep(t, p.from, p.to)
 		p.to.Wipe(t)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
 	"github.com/cypherframe/cypherframe/write"
@@ -176,7 +177,7 @@ func (h holder) Scan(ctx context.Context, each func(*change.Event) error) error 
 		e.ID, e.After = text(e.After.Properties[property]), h.Plain(e.After)
 		e.Source, e.Target = change.End{ID: text(e.Source.Properties[property])}, change.End{ID: text(e.Target.Properties[property])}
 		if e.ID == "" || e.Type != "" && (e.Source.ID == "" || e.Target.ID == "") {
-			h.session.Warn(h.Address + " has entities with no " + property + ", which only --repair removes")
+			h.session.Warn(fmt.Sprintf("%s has entities with no %s, which only %s removes", h.Address, property, diag.Repair))
 			return nil
 		}
 		return each(e)

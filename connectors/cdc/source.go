@@ -10,6 +10,7 @@ import (
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
@@ -124,7 +125,7 @@ func (f *follower) repairAdvice() string {
 	if !f.comparable() {
 		return "run cleanup on the source, and sync to a new target, since this one cannot be compared with it"
 	}
-	return "run sync with --repair, which compares the graphs, mends the target and goes on"
+	return "run sync with " + string(diag.Repair) + ", which compares the graphs, mends the target and goes on"
 }
 
 // errTakenOver ends a run whose place a later one has taken.

@@ -146,7 +146,7 @@ func TestALossIsNoticedAndRepaired(t *testing.T) {
 		p.from.Raw(t, "MATCH (p:Port) SET p.later = $n", "n", i)
 		for range 2 {
 			_, err := p.try(change.Options{})
-			Fails(t, err, "are lost", "--repair")
+			Fails(t, err, "are lost", "Options.Repair")
 		}
 		p.sync(change.Options{Repair: true})
 	}
@@ -217,7 +217,7 @@ func TestDiffFromAServerWithNothingInstalled(t *testing.T) {
 
 	p.capture.Capture = cdc.Trigger
 	_, err := p.try(change.Options{Repair: true})
-	Fails(t, err, "needs Neo4j 5.24", "--capture diff")
+	Fails(t, err, "needs Neo4j 5.24", `SourceOptions.Capture = "diff"`)
 }
 
 func TestRepairMendsEveryKindOfDrift(t *testing.T) {
@@ -307,7 +307,7 @@ func TestMarkersOfOtherNames(t *testing.T) {
 	p.capture.Capture, p.apply.Marker.Property = cdc.Diff, "sourceId"
 	p.from.Raw(t, "CREATE (n:Doc {sourceId: 'crm'})-[:CITES {sourceId: 7}]->(n)")
 	_, err := p.try(change.Options{})
-	Fails(t, err, `its own property "sourceId" would be lost`, "--id-property")
+	Fails(t, err, `its own property "sourceId" would be lost`, "Marker.Property")
 	Must(cdc.Cleanup(t.Context(), p.to.DB))
 	p.apply.Marker = graph.Marker{Label: "From `a`", Property: "100% 'id'"}
 	p.sync(change.Options{})
@@ -330,7 +330,7 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 	Fails(t, err, "lacks APOC", "apoc.trigger.enabled=true", "unrestricted")
 	p.capture.Capture = cdc.Native
 	_, err = p.try(change.Options{})
-	Fails(t, err, "has no db.cdc", "--capture diff", "--capture trigger", "the trigger makes a small write")
+	Fails(t, err, "has no db.cdc", `SourceOptions.Capture = "diff"`, `SourceOptions.Capture = "trigger"`, "the trigger makes a small write")
 	Equal(t, slices.Concat(p.from.Dump(t), p.to.Dump(t)), nil)
 }
 
@@ -339,9 +339,9 @@ func TestTheDefaultCaptureWorksAndChangesNothing(t *testing.T) {
 	p.capture.Capture, p.apply.Strategy = "", cdc.Schema
 	p.from.Raw(t, "CREATE (:Port)")
 	_, err := p.try(change.Options{})
-	Fails(t, err, "has no db.cdc", "--capture trigger", "changes the source")
+	Fails(t, err, "has no db.cdc", `SourceOptions.Capture = "trigger"`, "changes the source")
 	p.apply.Strategy = ""
-	Says(t, p.sync(change.Options{}).Warnings, "uses --capture diff", "--capture trigger")
+	Says(t, p.sync(change.Options{}).Warnings, `uses SourceOptions.Capture = "diff"`, `SourceOptions.Capture = "trigger"`)
 	p.from.Has(t, "MATCH (n:_Cypherframe) RETURN n")
 
 	p.capture.Capture = cdc.Trigger
@@ -389,5 +389,5 @@ func TestAUsersOwnMarkerLabelIsRefused(t *testing.T) {
 	p.apply.Marker.Label = "Copied"
 	p.from.Raw(t, "CREATE (:Copied)")
 	_, err := p.try(change.Options{})
-	Fails(t, err, "another --id-label")
+	Fails(t, err, "another Marker.Label")
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/cypherframe/cypherframe/connectors/bolt"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
 	"github.com/cypherframe/cypherframe/internal/base/retry"
 	"github.com/cypherframe/cypherframe/internal/neo"
@@ -41,8 +42,9 @@ const (
 
 var outboxIndex = schema.Index{Name: "_cypherframe_outbox", Labels: []string{neo.OutboxLabel}, Properties: []string{"_seq"}}
 
-const apocSettings = "add dbms.security.procedures.unrestricted=apoc.trigger.* to conf/neo4j.conf, add apoc.trigger.enabled=true and " +
-	"apoc.trigger.refresh=1000 to conf/apoc.conf, and restart it; or use --capture diff, which needs none of that"
+var apocSettings = "add dbms.security.procedures.unrestricted=apoc.trigger.* to conf/neo4j.conf, " +
+	"add apoc.trigger.enabled=true and apoc.trigger.refresh=1000 to conf/apoc.conf, and restart it; " +
+	"or use " + useDiff.String() + ", which needs none of that"
 
 // StartTrigger starts to note a database's changes, for a sync with NoCopy to a target that is seeded from a later dump.
 // Its warnings tell what that costs.
@@ -104,7 +106,7 @@ func (d database) takesTrigger() bool {
 // canInstall changes nothing.
 func (d database) canInstall(ctx context.Context) error {
 	if !d.takesTrigger() {
-		return fmt.Errorf("the trigger needs Neo4j 5.24 or later, and %s is %s: use --capture diff", d.Address, d.Version())
+		return fmt.Errorf("the trigger needs Neo4j 5.24 or later, and %s is %s: use %s", d.Address, d.Version(), useDiff)
 	}
 	_, err := d.triggers(ctx)
 	return d.explainAPOC(err)
@@ -113,7 +115,7 @@ func (d database) canInstall(ctx context.Context) error {
 func (d database) explainAPOC(err error) error {
 	switch {
 	case d.isAura() && neo.Is(err, "ProcedureNotFound", "ProcedureRegistrationFailed", "Forbidden"):
-		return fmt.Errorf("%s is on Aura, which has no triggers: leave out --capture, for one that works", d.Address)
+		return fmt.Errorf("%s is on Aura, which has no triggers: leave out %s, for one that works", d.Address, diag.Capture)
 	case neo.Is(err, "ProcedureNotFound"):
 		return fmt.Errorf("%s lacks APOC: copy the apoc jar from its labs folder to its plugins folder, %s", d.Address, apocSettings)
 	case neo.Is(err, "ProcedureRegistrationFailed") || err != nil && strings.Contains(err.Error(), "apoc.trigger.enabled"):

@@ -120,7 +120,7 @@ func TestSelectionAndRoutes(t *testing.T) {
 	Equal(t, summary(""), []string{"created node ", "created relationship TOWS"})
 	Equal(t, summary("-ships"), []string{"created node ", "created relationship AT", "deleted node "})
 	_, err := testsync.Once(t, Must(cdc.NewSource(t.Context(), g.DB, cdc.SourceOptions{})), sink(t, topic, kafka.SinkOptions{}), change.Options{})
-	Fails(t, err, "was begun with --labels Port,Ship,ship --route AT=")
+	Fails(t, err, `was begun with SinkOptions.Labels = "Port,Ship,ship" SinkOptions.Routes["AT"] =`)
 	g.Has(t, "MATCH (row:_Change) RETURN row")
 
 	Must(topic.Admin.DeleteTopic(t.Context(), topic.Name+"-ships"))
@@ -198,7 +198,7 @@ func TestATopicThatLacksEventsIsRefused(t *testing.T) {
 	Fails(t, err, "changes are lost", "from offset 1 to 1")
 	c.to.Wipe(t)
 	_, err = c.try()
-	Fails(t, err, "dropped its first 2 records", "--no-copy")
+	Fails(t, err, "dropped its first 2 records", "Options.NoCopy")
 	c.NoCopy = true
 	Equal(t, c.consume().Events(), 1)
 	c.topic.Send(1, port(4, "created", "4", "", `{"code": 4}`))

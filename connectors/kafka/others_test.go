@@ -79,7 +79,7 @@ func TestTheTypesOfStreams(t *testing.T) {
 		"text": "2024-03-05", "at": {"crs": "wgs-84", "latitude": 10.5, "longitude": 59.5, "height": null}}`,
 		`"f": "Double", "nan": "Float", "i": "Long", "b": "byte[]", "t": "OffsetTime", "z": "ZonedDateTime", "days": "LocalDate[]", "text": "String", "at": "PointValue"`))
 	_, err := c.try()
-	Fails(t, err, "offset 0", "--coordinates swapped")
+	Fails(t, err, "offset 0", `SourceOptions.Coordinates = "swapped"`)
 	c.read.Coordinates = kafka.Swapped
 	c.consume()
 	c.to.Has(t, "MATCH (n:Port) RETURN n.f, isNaN(n.nan), n.i, n.b, n.t, n.z, n.days = [date('+12345-01-01')], n.text, n.at.latitude",

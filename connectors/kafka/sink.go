@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -26,21 +25,6 @@ type SinkOptions struct {
 	Types []string
 	// Routes gives the topic for a label or a type. An event with no route goes to the location's topic.
 	Routes map[string]string
-}
-
-// selection spells the options as the command takes them.
-func (o SinkOptions) selection() string {
-	var flags []string
-	for name, list := range map[string][]string{"--labels ": o.Labels, "--types ": o.Types} {
-		if len(list) > 0 {
-			flags = append(flags, name+strings.Join(slices.Sorted(slices.Values(list)), ","))
-		}
-	}
-	for name, topic := range o.Routes {
-		flags = append(flags, "--route "+name+"="+topic)
-	}
-	slices.Sort(flags)
-	return strings.Join(flags, " ")
 }
 
 // Sink is a change.Sink that writes each batch and its position in one Kafka transaction.
@@ -149,7 +133,8 @@ func (s *Sink) position(ctx context.Context) (string, error) {
 	if err == nil && last.Source != "" && last.Source != s.source {
 		return "", fmt.Errorf("the topic %s holds the changes of %s: choose another", s.cluster.topic, last.Source)
 	} else if err == nil && last.Source != "" && last.Selection != s.opts.selection() {
-		return "", fmt.Errorf("the topic %s was begun with %s: give the same, or choose another topic", s.cluster.topic, cmp.Or(last.Selection, "no --labels, --types or --route"))
+		return "", fmt.Errorf("the topic %s was begun with %s: give the same, or choose another topic",
+			s.cluster.topic, describeSelection(last.Selection))
 	}
 	if err == nil && s.owner != "" && last.Owner != s.owner && last.Owner != s.earlier {
 		return "", change.ErrTakenOver

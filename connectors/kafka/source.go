@@ -12,6 +12,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
 	"github.com/cypherframe/cypherframe/internal/base/retry"
 	"github.com/cypherframe/cypherframe/internal/base/value"
@@ -82,7 +83,8 @@ type consumer struct {
 
 func (s *source) Follow(ctx context.Context, session *change.Session) error {
 	if session.Repair {
-		return errors.New("a topic cannot be compared with a target: run --repair from the Neo4j source to the topic")
+		return fmt.Errorf("a topic cannot be compared with a target: run %s from the Neo4j source to the topic",
+			diag.Repair)
 	}
 	c := &consumer{source: s, session: session, batch: change.Batch{Phase: change.Following}, heard: time.Now()}
 	err := c.open(ctx)
@@ -129,7 +131,8 @@ func (c *consumer) open(ctx context.Context) error {
 	case c.Offset < first:
 		return fmt.Errorf("changes are lost: the topic %s has dropped the records from offset %d to %d, which %s lacks; raise its retention, and sync again to an empty target", c.topic, c.Offset, first-1, c.session.Sink)
 	case c.session.Position == "" && first > 0 && !c.session.NoCopy:
-		return fmt.Errorf("the topic %s has dropped its first %s: if the target can do without them, add --no-copy", c.topic, value.Count(first, "record"))
+		return fmt.Errorf("the topic %s has dropped its first %s: if the target can do without them, add %s",
+			c.topic, value.Count(first, "record"), diag.NoCopy)
 	}
 	c.client, err = c.reader(c.topic, 0, c.Offset)
 	return err

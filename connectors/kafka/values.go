@@ -8,6 +8,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -169,7 +170,8 @@ func (r reader) point(fields map[string]any) (any, error) {
 		}
 	}
 	if geographic := axes(p.SRID)[0] != "x"; geographic && r.Coordinates == "" {
-		return nil, errors.New("before 4.1.6 the Streams plugin swaps latitude and longitude, and an event has no version: add --coordinates swapped or --coordinates straight")
+		return nil, fmt.Errorf("before 4.1.6 the Streams plugin swaps latitude and longitude, "+
+			"and an event has no version: add %s or %s", diag.Coordinates.Set(Swapped), diag.Coordinates.Set(Straight))
 	} else if geographic && r.Coordinates == Swapped {
 		p.X, p.Y = p.Y, p.X
 	}

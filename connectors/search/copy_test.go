@@ -50,7 +50,7 @@ func TestTheArticlesSpellings(t *testing.T) {
 	Says(t, s.verify(false).Warnings, "events-2016-07-26 was made by an expression")
 	s.opts.MappingsFile = ""
 	_, err := s.sink().Verify(t.Context(), search.VerifyOptions{Repair: true})
-	Fails(t, err, "give --mappings")
+	Fails(t, err, "give Options.MappingsFile")
 }
 
 func TestSeveralMappingsAndQueries(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/connectors/search/internal/spel"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
@@ -25,7 +26,8 @@ var oldParameter = regexp.MustCompile("'(?:[^'\\\\]|\\\\.)*'|\"(?:[^\"\\\\]|\\\\
 // checkSource has the server plan each query.
 func (s *Sink) checkSource(ctx context.Context) error {
 	if s.graph.Conn == nil && s.mapping.ends.Any() {
-		s.warnings.add("from a topic, a change to a node does not refresh the documents of its relationships: verify --repair does")
+		s.warnings.add("from a topic, a change to a node does not refresh the documents of its relationships: " +
+			"verify " + string(diag.VerifyRepair) + " does")
 	}
 	var all faults
 	for _, r := range s.mapping.rules() {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
 )
 
@@ -162,7 +163,8 @@ func (s *Sink) written(ctx context.Context, source string) (all map[*rule][]stri
 		if err := s.client.parseState(h.Source, &found); err != nil || found.Job != s.client.job || found.Source != source && !strings.HasPrefix(found.Source, "topic ") {
 			return err
 		} else if s.mapping.fingerprint == usual && found.Mapping != usual && found.Mapping != "" {
-			return fmt.Errorf("%s is fed by a mapping file, and without one every property would be indexed: give --mappings or, for a second set of indices, end the URL with ?job=NAME", s.Name())
+			return fmt.Errorf("%s is fed by a mapping file, and without one every property would be indexed: "+
+				"give %s or, for a second set of indices, end the URL with ?job=NAME", s.Name(), diag.MappingsFile)
 		}
 		for expression, indices := range found.Indices {
 			indices = slices.DeleteFunc(indices, func(name string) bool { return checkIndex(name) != nil })

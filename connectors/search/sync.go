@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cypherframe/cypherframe/change"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
@@ -72,7 +73,9 @@ func (s *Sink) Open(ctx context.Context, session *change.Session) (position stri
 	case s.writer != nil && (found == nil || found.Owner != owner):
 		return "", errTakenOver
 	case found != nil && found.Position != "" && found.Mapping != s.mapping.fingerprint && !session.Repair && !session.NoCopy:
-		return "", fmt.Errorf("%s has followed this source by another mapping: add --repair to mend the documents, or --no-copy to go on as they are; for a second set of indices, end the URL with ?job=NAME", s.Name())
+		return "", fmt.Errorf("%s has followed this source by another mapping: add %s to mend the documents, "+
+			"or %s to go on as they are; for a second set of indices, end the URL with ?job=NAME",
+			s.Name(), diag.Repair, diag.NoCopy)
 	case found != nil:
 		r.state, r.Owner = *found, owner
 	}

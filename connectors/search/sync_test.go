@@ -77,7 +77,7 @@ func TestDiffAndRepairAndAnotherMapping(t *testing.T) {
 
 	s.opts.MappingsFile = testsync.MappingFile(t, `{"node_mappings": [{"condition": "hasLabel('Country')", "index": "people"}]}`)
 	_, err := s.try(cdc.Trigger, change.Options{})
-	Fails(t, err, "another mapping", "--repair")
+	Fails(t, err, "another mapping", "Options.Repair")
 	Must(s.try(cdc.Trigger, change.Options{Repair: true}))
 	s.finds("", "countries/1", "links/f", "people/1")
 	s.sync()

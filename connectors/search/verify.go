@@ -7,6 +7,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
@@ -48,7 +49,9 @@ func (v *verifier) run(ctx context.Context) error {
 	err = v.compare(ctx, v.record.Source, v.whole(ctx), v.tally, func(e *change.Event) error {
 		if f := e.Origin.(*fix); f.doc != nil && !checked { // both sides have been read
 			if wanted := v.tally.documents(); v.Repair && (wanted == 0 || v.tally.Rejected > wanted) {
-				return fmt.Errorf("the mapping makes %s and rejects %s, so it may be wrong, and nothing is repaired: see verify without --repair", value.Count(wanted, "document"), value.Count(v.tally.Rejected, "element"))
+				return fmt.Errorf("the mapping makes %s and rejects %s, so it may be wrong, "+
+					"and nothing is repaired: see verify without %s",
+					value.Count(wanted, "document"), value.Count(v.tally.Rejected, "element"), diag.VerifyRepair)
 			}
 			now, err := v.graph.Moment(ctx)
 			if checked, v.changed = true, now != before; err != nil {

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cypherframe/cypherframe/change"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 )
 
 // writer is what every job does with its items.
@@ -64,7 +65,8 @@ func (w *writer) prepare(ctx context.Context, items []*item) (_ []*item, err err
 func (w *writer) look(ctx context.Context, index string) (missing bool, _ error) {
 	missing, err := absent(w.client.do(ctx, http.MethodHead, pathOf(index), nil, nil))
 	if w.exists[index] = !missing && err == nil; w.exists[index] && w.fresh {
-		w.warnings.add("some indices were there before the copy: documents that the graph no longer makes stay until verify --repair")
+		w.warnings.add("some indices were there before the copy: " +
+			"documents that the graph no longer makes stay until verify " + string(diag.VerifyRepair))
 	}
 	if err != nil {
 		return false, fmt.Errorf("index %s: %w", index, err)

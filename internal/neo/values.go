@@ -10,6 +10,7 @@ import (
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j/dbtype"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -126,7 +127,7 @@ func (d *Decoder) Decode(v any) (_ any, err error) {
 }
 
 func (d *Decoder) advice(conversion string) string {
-	return cmp.Or(d.Advice, "leave it out with --columns, or convert it in a query"+conversion)
+	return cmp.Or(d.Advice, "leave it out with "+string(diag.QueryColumns)+", or convert it in a query"+conversion)
 }
 
 // entity leaves the properties as they are, because a path that visits a node twice shares them.
