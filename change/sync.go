@@ -60,7 +60,7 @@ type run struct {
 	position string
 	current  *Batch
 	applied  chan error
-	told     told
+	reported reported
 
 	mu     sync.Mutex // guards the report, and the calls of Progress and Warn
 	report Report
@@ -134,14 +134,14 @@ func (r *run) apply(ctx context.Context, whole *Batch) error {
 		if len(rejects) > 0 && r.Rejects == nil {
 			return Rejects(rejects)
 		}
-		fresh, marks := r.told.fresh(rejects)
+		fresh, hashes := r.reported.fresh(rejects)
 		if len(fresh) > 0 {
 			if err := r.Rejects(ctx, fresh); err != nil {
 				return fmt.Errorf("set aside %s: %w", fresh[0], err)
 			}
 			r.update(func(report *Report) { report.Rejected += int64(len(fresh)) })
 		}
-		r.told.add(marks)
+		r.reported.add(hashes)
 		err := r.to.Apply(ctx, &b)
 		if err == nil {
 			break
@@ -157,7 +157,7 @@ func (r *run) apply(ctx context.Context, whole *Batch) error {
 	}
 	r.position = b.Position
 	if b.CaughtUp {
-		r.told.endRound()
+		r.reported.endRound()
 	}
 	r.update(func(report *Report) { report.add(&b) })
 	return nil

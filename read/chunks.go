@@ -37,7 +37,7 @@ func (t *table) chunks(ctx context.Context, emit func(column.Chunk) error) error
 	if asking.Wait(); err != nil {
 		return err
 	}
-	emit = counted(t.Progress, found.Total, emit)
+	emit = withProgress(t.Progress, found.Total, emit)
 	t.layouts.start(t.items, found.Total)
 	if len(t.excluded) > 0 { // their nulls would pass for properties that a compact row lacks
 		t.layouts.layoutsLeft = 0

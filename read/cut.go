@@ -41,8 +41,8 @@ func (l *lists) close() error {
 // tableName is the same for two reads of the same rows.
 func (t *table) tableName() string { return fmt.Sprintf("%q %q %#v", t.pattern, t.Where, t.Params) }
 
-// survey measures a table, and lists its ids unless they are all but consecutive. The caller holds the lock.
-func (l *lists) survey(ctx context.Context, t *table, alwaysList bool) (scan.Span, *scan.List, error) {
+// measure counts a table, and lists its ids unless they are all but consecutive. The caller holds the lock.
+func (l *lists) measure(ctx context.Context, t *table, alwaysList bool) (scan.Span, *scan.List, error) {
 	match, err := t.widerMatch(ctx)
 	if err != nil {
 		return scan.Span{}, nil, err
@@ -67,7 +67,7 @@ func (l *lists) survey(ctx context.Context, t *table, alwaysList bool) (scan.Spa
 func (d database) cut(ctx context.Context, t *table) ([]span, error) {
 	d.lists.mu.Lock()
 	defer d.lists.mu.Unlock()
-	all, list, err := d.lists.survey(ctx, t, false)
+	all, list, err := d.lists.measure(ctx, t, false)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +112,7 @@ func (d database) idsOf(ctx context.Context, t *table, part span) (*scan.IDs, er
 	var err error
 	list := d.lists.byTable[t.tableName()]
 	if list == nil {
-		_, list, err = d.lists.survey(ctx, t, true)
+		_, list, err = d.lists.measure(ctx, t, true)
 	}
 	if err != nil {
 		return nil, err

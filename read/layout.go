@@ -64,8 +64,8 @@ func (l *layouts) readTimesAsText() {
 	l.general, l.compact, l.layoutsLeft = &layout{items: l.general.items, timesAsText: true}, nil, 0
 }
 
-// learn makes a compact layout from a chunk that came in the general one, unless most of its cells are null.
-func (l *layouts) learn(from *layout, keyed []map[string]*infer.Cells, chunk column.Chunk) {
+// learnCompact makes a compact layout from a chunk that came in the general one, unless most of its cells are null.
+func (l *layouts) learnCompact(from *layout, keyed []map[string]*infer.Cells, chunk column.Chunk) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if from != l.general || l.compact != nil || l.layoutsLeft == 0 {

@@ -51,7 +51,7 @@ func (q CypherQuery) stream(ctx context.Context, conn *neo.Conn, inMemory bool) 
 }
 
 func (q *query) chunks(ctx context.Context, emit func(column.Chunk) error) error {
-	emit = counted(q.Progress, 0, emit)
+	emit = withProgress(q.Progress, 0, emit)
 	var rows int64
 	err := q.conn.Read(ctx, func(tx *neo.Tx) error {
 		err := q.run(tx, &rows, emit)
@@ -109,7 +109,7 @@ func (q *query) run(tx *neo.Tx, rows *int64, emit func(column.Chunk) error) erro
 	if err != nil {
 		return err
 	}
-	q.warnings = misspellings(summary, "LabelWarning", "RelationshipTypeWarning", "PropertyKeyWarning")
+	q.warnings = unknownNames(summary, "LabelWarning", "RelationshipTypeWarning", "PropertyKeyWarning")
 	for i, decoder := range decoders {
 		if decoder.Doubts > 0 {
 			q.warnings = append(q.warnings, fmt.Sprintf("column %q has %s next to a change of clocks in this program's time zone, "+
@@ -122,8 +122,8 @@ func (q *query) run(tx *neo.Tx, rows *int64, emit func(column.Chunk) error) erro
 	return emit(batch.Chunk())
 }
 
-// misspellings passes on the server's notes on names that it does not know, and none of its others.
-func misspellings(summary neo4j.ResultSummary, kinds ...string) (warnings []string) {
+// unknownNames passes on the server's notes on names that it does not know, and none of its others.
+func unknownNames(summary neo4j.ResultSummary, kinds ...string) (warnings []string) {
 	for _, note := range summary.Notifications() {
 		if _, unknown, ok := strings.Cut(note.Code(), ".Unknown"); ok && slices.Contains(kinds, unknown) {
 			warnings = append(warnings, note.Description())

@@ -160,6 +160,6 @@ func (r *rows) locate(values []any, err error) error {
 func (r *rows) chunk() column.Chunk {
 	r.table.rowBytes.Store(max(int64(r.Bytes()/r.Rows()), r.table.rowBytes.Load()/2, 1))
 	chunk := r.Chunk()
-	r.table.layouts.learn(r.layout, r.keyed, chunk)
+	r.table.layouts.learnCompact(r.layout, r.keyed, chunk)
 	return chunk
 }

@@ -43,7 +43,7 @@ func Schema(ctx context.Context, db *bolt.DB, q SchemaQuery) (_ *graph.Schema, e
 	}
 
 	out := &graph.Schema{Labels: []graph.Entity{}, Types: []graph.Entity{}}
-	count := counted(q.Progress, 0, func(column.Chunk) error { return nil })
+	count := withProgress(q.Progress, 0, func(column.Chunk) error { return nil })
 	for _, t := range tables {
 		entity, err := t.describe(ctx, count)
 		switch {

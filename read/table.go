@@ -195,7 +195,7 @@ func (t *table) unknownProperties(ctx context.Context) (warnings []string, err e
 	err = t.conn.Read(ctx, func(tx *neo.Tx) error {
 		summary, err := tx.Explain(fmt.Sprintf("MATCH %s%s RETURN 1 ORDER BY %s", t.pattern, t.where(t.Where), strings.Join(append(uses, "id("+t.parts[0].variable+")"), ", ")), t.params)
 		if err == nil {
-			warnings = misspellings(summary, "PropertyKeyWarning")
+			warnings = unknownNames(summary, "PropertyKeyWarning")
 		}
 		return err
 	})
@@ -243,8 +243,8 @@ func tokens(ctx context.Context, conn *neo.Conn, procedure string) ([]string, er
 	return names, err
 }
 
-// counted reports progress as chunks pass.
-func counted(progress func(graph.Progress), total int64, emit func(column.Chunk) error) func(column.Chunk) error {
+// withProgress reports progress as chunks pass.
+func withProgress(progress func(graph.Progress), total int64, emit func(column.Chunk) error) func(column.Chunk) error {
 	if progress == nil {
 		return emit
 	}

@@ -59,8 +59,8 @@ func Open(ctx context.Context, c Config) (*DB, error) {
 		return nil, err
 	}
 	var conn *neo.Conn
-	door := &doorbell{host: u.Host, tls: secure, timeout: c.ConnectTimeout}
-	err = retry.Do(ctx, cmp.Or(c.RetryTime, time.Minute), func(err error) bool { return door.busy(ctx, err) }, func() (err error) {
+	server := &prober{host: u.Host, tls: secure, timeout: c.ConnectTimeout}
+	err = retry.Do(ctx, cmp.Or(c.RetryTime, time.Minute), func(err error) bool { return server.busy(ctx, err) }, func() (err error) {
 		opening, cancel := context.WithTimeout(ctx, c.ConnectTimeout)
 		defer cancel()
 		conn, err = neo.Connect(opening, neo.Settings{

@@ -13,8 +13,8 @@ import (
 
 // This file tells a busy server from a wrong address, when a first connection fails.
 
-// doorbell judges the failures of one Open.
-type doorbell struct {
+// prober judges the failures of one Open.
+type prober struct {
 	host    string
 	tls     *tls.Config
 	timeout time.Duration
@@ -28,7 +28,7 @@ type doorbell struct {
 const hangUpPatience = 3 * time.Second
 
 // busy tells whether a later attempt may succeed. The driver flattens the causes of a failed connection into text.
-func (d *doorbell) busy(ctx context.Context, err error) bool {
+func (d *prober) busy(ctx context.Context, err error) bool {
 	text := err.Error()
 	switch {
 	case neo.Code(err) != "":
@@ -37,10 +37,10 @@ func (d *doorbell) busy(ctx context.Context, err error) bool {
 		d.found = true
 	case d.found:
 	case timedOut(text):
-		accepted, _ := d.ring(ctx, 0)
+		accepted, _ := d.probe(ctx, 0)
 		d.found = accepted
 	case hungUp(text):
-		_, d.found = d.ring(ctx, min(d.timeout, hangUpPatience))
+		_, d.found = d.probe(ctx, min(d.timeout, hangUpPatience))
 		if d.firstHangUp.IsZero() {
 			d.firstHangUp = time.Now()
 		}
@@ -60,8 +60,8 @@ func hungUp(text string) bool {
 // handshake is Bolt's mark, and an offer of the versions 5.0 and 4.4.
 const handshake = "\x60\x60\xb0\x17" + "\x00\x00\x00\x05" + "\x00\x00\x04\x04" + "\x00\x00\x00\x00\x00\x00\x00\x00"
 
-// ring tells whether the address takes a connection and, within the wait, answers as Bolt does. It sends no login.
-func (d *doorbell) ring(ctx context.Context, wait time.Duration) (accepted, bolt bool) {
+// probe tells whether the address takes a connection and, within the wait, answers as Bolt does. It sends no login.
+func (d *prober) probe(ctx context.Context, wait time.Duration) (accepted, bolt bool) {
 	conn, err := (&net.Dialer{Timeout: min(d.timeout, hangUpPatience)}).DialContext(ctx, "tcp", d.host)
 	if err != nil {
 		return false, false

@@ -24,7 +24,7 @@ func DeadLetters(ctx context.Context, at graph.Location, topic string) (func(con
 		return nil, errors.New("the dead letters need a topic of their own")
 	}
 	return func(ctx context.Context, rejects []change.Reject) error {
-		client, err := c.client(kgo.ProducerBatchMaxBytes(4*largestRecord), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.RecordDeliveryTimeout(patience), kgo.AllowIdempotentProduceCancellation())
+		client, err := c.client(kgo.ProducerBatchMaxBytes(4*largestRecord), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.RecordDeliveryTimeout(requestTimeout), kgo.AllowIdempotentProduceCancellation())
 		if err != nil {
 			return err
 		}

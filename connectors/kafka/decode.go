@@ -28,8 +28,8 @@ type message struct {
 	ends, continues bool
 }
 
-// newer is the error of a record that is not bad, and so must not be set aside.
-type newer struct{ error }
+// newerFormat is the error of a record that is not bad, and so must not be set aside.
+type newerFormat struct{ error }
 
 func decode(r *kgo.Record, coordinates Coordinates) (m message, err error) {
 	more := extras{Phase: change.Following}
@@ -40,7 +40,7 @@ func decode(r *kgo.Record, coordinates Coordinates) (m message, err error) {
 	}
 	switch {
 	case more.Version > formatVersion:
-		return m, newer{limit.Newer("the record", more.Version, formatVersion)}
+		return m, newerFormat{limit.Newer("the record", more.Version, formatVersion)}
 	case err != nil || more.Phase != change.Following && more.Phase != change.Copying && more.Phase != change.Replaying:
 		return m, errors.New("the header " + headerName + " is damaged")
 	case r.Value == nil:

@@ -27,8 +27,8 @@ import (
 
 const (
 	urlForm = "write the URL as kafka://HOST:PORT/TOPIC, or with kafka+s for TLS; after a ? it takes sasl=plain, scram-sha-256 or scram-sha-512, and broker=HOST:PORT"
-	// patience is how long a request may take before it counts as an outage.
-	patience = 10 * time.Second
+	// requestTimeout is how long a request may take before it counts as an outage.
+	requestTimeout = 10 * time.Second
 )
 
 // cluster is what a location says, and the id that its brokers give.
@@ -90,7 +90,7 @@ func connect(ctx context.Context, at graph.Location) (*cluster, error) {
 		return nil, err
 	}
 	defer client.Close()
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	metadata, err := kadm.NewClient(client).BrokerMetadata(ctx)
 	advice := "check the host and the port, and whether it needs TLS (kafka+s://) or a login"

@@ -29,19 +29,19 @@ type SinkOptions struct {
 
 // Sink is a change.Sink that writes each batch and its position in one Kafka transaction.
 type Sink struct {
-	// owner names this run, and earlier the one that it has found at its start.
-	owner, earlier string
-	unclaimed      bool
-	cluster        *cluster
-	opts           SinkOptions
-	client         *kgo.Client
-	source         string
-	limits         map[string]int
+	// owner names this run, and previousOwner the one that it has found at its start.
+	owner, previousOwner string
+	unclaimed            bool
+	cluster              *cluster
+	opts                 SinkOptions
+	client               *kgo.Client
+	source               string
+	limits               map[string]int
 	// rules is the last note of them.
 	rules note
 	warn  func(string)
-	// unseen are the labels and types of the options that the copy has not met.
-	unseen []string
+	// unmatched are the labels and types of the options that the copy has not met.
+	unmatched []string
 }
 
 // NewSink checks the address and the login. Its topics are made once there is something to write.
@@ -84,8 +84,8 @@ func (s *Sink) Open(ctx context.Context, session *change.Session) (position stri
 			s.owner = cmp.Or(s.owner, rand.Text())
 		}
 	}()
-	s.source, s.limits, s.rules, s.warn, s.unseen = session.Source, nil, note{}, session.Warn, nil
-	if session.Scanner = (holder{s}); s.opts.selection() != "" {
+	s.source, s.limits, s.rules, s.warn, s.unmatched = session.Source, nil, note{}, session.Warn, nil
+	if session.Scanner = (topicScanner{s}); s.opts.selection() != "" {
 		session.Scanner = nil
 	}
 	s.client, err = s.cluster.client(
@@ -96,7 +96,7 @@ func (s *Sink) Open(ctx context.Context, session *change.Session) (position stri
 		return "", err
 	} else if detail, err := s.cluster.describe(ctx, s.client, s.notes()); err != nil || detail == nil {
 		if s.unclaimed = true; !session.NoCopy {
-			s.unseen = slices.Concat(s.opts.Labels, s.opts.Types, slices.Sorted(maps.Keys(s.opts.Routes)))
+			s.unmatched = slices.Concat(s.opts.Labels, s.opts.Types, slices.Sorted(maps.Keys(s.opts.Routes)))
 		}
 		return "", err
 	}
@@ -118,7 +118,7 @@ func (s *Sink) claim(ctx context.Context) (_ string, err error) {
 	if _, err = s.position(ctx); err != nil {
 		return "", err
 	}
-	limited, cancel := context.WithTimeout(ctx, patience)
+	limited, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	if _, _, err = s.client.ProducerID(limited); err != nil {
 		return "", s.cluster.explain(err)
@@ -136,7 +136,7 @@ func (s *Sink) position(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("the topic %s was begun with %s: give the same, or choose another topic",
 			s.cluster.topic, describeSelection(last.Selection))
 	}
-	if err == nil && s.owner != "" && last.Owner != s.owner && last.Owner != s.earlier {
+	if err == nil && s.owner != "" && last.Owner != s.owner && last.Owner != s.previousOwner {
 		return "", change.ErrTakenOver
 	} else if err == nil && last.Source != "" {
 		for _, topic := range s.eventTopics() {
@@ -148,7 +148,7 @@ func (s *Sink) position(ctx context.Context) (string, error) {
 		}
 	}
 	if s.owner == "" {
-		s.earlier = last.Owner
+		s.previousOwner = last.Owner
 	}
 	return last.Position, err
 }
@@ -184,7 +184,7 @@ func (s *Sink) chosen(labels []string) bool {
 
 // selected gives an event as the chosen part of the graph has it, or nil.
 func (s *Sink) selected(e *change.Event) *change.Event {
-	s.unseen = slices.DeleteFunc(s.unseen, func(name string) bool { return name == e.Type || slices.Contains(e.Latest().Labels, name) })
+	s.unmatched = slices.DeleteFunc(s.unmatched, func(name string) bool { return name == e.Type || slices.Contains(e.Latest().Labels, name) })
 	if e.Type != "" {
 		if len(s.opts.Types) > 0 && !slices.Contains(s.opts.Types, e.Type) || !s.chosen(e.Source.Labels) || !s.chosen(e.Target.Labels) {
 			return nil
@@ -278,8 +278,8 @@ func (s *Sink) Apply(ctx context.Context, b *change.Batch) error {
 		return err
 	}
 	notes, rules := map[int32]note{positionPartition: {Owner: s.owner, Source: s.source, Position: b.Position, Selection: s.opts.selection()}}, s.rules
-	if b.Rules != nil && len(s.unseen) > 0 {
-		s.warn("the copy had nothing with " + value.List(s.unseen) + ": labels and types are case-sensitive")
+	if b.Rules != nil && len(s.unmatched) > 0 {
+		s.warn("the copy had nothing with " + value.List(s.unmatched) + ": labels and types are case-sensitive")
 	}
 	if b.Rules != nil {
 		rules = note{Phase: b.Phase, Rules: *b.Rules}
@@ -307,7 +307,7 @@ func (s *Sink) commit(ctx context.Context, records []*kgo.Record) error {
 	}
 	ctx, giveUp := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer giveUp(nil)
-	silence := time.AfterFunc(patience, func() { giveUp(errors.New("it does not answer")) })
+	silence := time.AfterFunc(requestTimeout, func() { giveUp(errors.New("it does not answer")) })
 	defer silence.Stop()
 	if _, _, err := s.client.ProducerID(ctx); err != nil {
 		return cmp.Or(context.Cause(ctx), err)
@@ -316,7 +316,7 @@ func (s *Sink) commit(ctx context.Context, records []*kgo.Record) error {
 	}
 	for _, r := range records {
 		s.client.Produce(ctx, r, func(_ *kgo.Record, err error) {
-			if silence.Reset(patience); err != nil {
+			if silence.Reset(requestTimeout); err != nil {
 				giveUp(err)
 			}
 		})
@@ -328,12 +328,12 @@ func (s *Sink) commit(ctx context.Context, records []*kgo.Record) error {
 	return err
 }
 
-// holder takes the topic for the graph that its events make.
-type holder struct{ *Sink }
+// topicScanner takes the topic for the graph that its events make.
+type topicScanner struct{ *Sink }
 
-func (holder) Plain(image *change.Image) *change.Image { return image }
+func (topicScanner) Plain(image *change.Image) *change.Image { return image }
 
-func (h holder) Scan(ctx context.Context, each func(*change.Event) error) error {
+func (h topicScanner) Scan(ctx context.Context, each func(*change.Event) error) error {
 	c := h.cluster
 	first, end, err := c.bounds(ctx, h.client, c.topic, 0)
 	if err != nil {

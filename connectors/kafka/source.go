@@ -37,8 +37,8 @@ type SourceOptions struct {
 type source struct {
 	*cluster
 	SourceOptions
-	// missed is when the topic was first found to be missing.
-	missed time.Time
+	// missingSince is when the topic was first found to be missing.
+	missingSince time.Time
 }
 
 // NewSource gives the events of a topic, whose records must all be in one partition. It joins no group: the sink keeps the offset.
@@ -73,9 +73,9 @@ type consumer struct {
 
 	batch change.Batch
 	bytes int
-	// last is the latest event, and heard when it came.
-	last  message
-	heard time.Time
+	// last is the latest event, and lastRecordAt when it came.
+	last         message
+	lastRecordAt time.Time
 	// end is the offset after the last committed record, as of checked.
 	end     int64
 	checked time.Time
@@ -86,7 +86,7 @@ func (s *source) Follow(ctx context.Context, session *change.Session) error {
 		return fmt.Errorf("a topic cannot be compared with a target: run %s from the Neo4j source to the topic",
 			diag.Repair)
 	}
-	c := &consumer{source: s, session: session, batch: change.Batch{Phase: change.Following}, heard: time.Now()}
+	c := &consumer{source: s, session: session, batch: change.Batch{Phase: change.Following}, lastRecordAt: time.Now()}
 	err := c.open(ctx)
 	if c.client != nil {
 		defer c.client.Close()
@@ -147,14 +147,14 @@ func (c *consumer) awaitTopic(ctx context.Context, admin *kgo.Client) (*kadm.Top
 	if err != nil || detail != nil {
 		return detail, err
 	}
-	if c.missed.IsZero() {
-		c.missed = time.Now()
+	if c.missingSince.IsZero() {
+		c.missingSince = time.Now()
 	}
 	missing := fmt.Sprintf("%s has no topic %s", c.address, c.topic)
 	switch {
 	case c.session.Position != "":
 		return nil, fmt.Errorf("%s, which %s has followed: sync a new one to an empty target", missing, c.session.Sink)
-	case c.session.Once && time.Since(c.missed) >= topicWait:
+	case c.session.Once && time.Since(c.missingSince) >= topicWait:
 		return nil, errors.New(missing + ": names are case-sensitive, and a sync to it makes it")
 	}
 	c.session.Warn(missing + " yet, so this waits for it: names are case-sensitive")
@@ -186,23 +186,23 @@ func (c *consumer) poll(ctx context.Context) error {
 	}
 	fetched.EachPartition(func(p kgo.FetchTopicPartition) { c.end = max(c.end, p.LastStableOffset) })
 	for r := range fetched.RecordsAll() {
-		if err := c.take(ctx, r); err != nil {
+		if err := c.addRecord(ctx, r); err != nil {
 			return err
 		}
-		c.Offset, c.heard = r.Offset+1, time.Now()
+		c.Offset, c.lastRecordAt = r.Offset+1, time.Now()
 	}
 	if time.Since(c.checked) > 5*time.Second {
 		if err := c.check(ctx); err != nil {
 			return err
 		}
 	}
-	if c.Offset < c.end || len(c.batch.Events) > 0 && !c.last.ends && time.Since(c.heard) < quietTime {
+	if c.Offset < c.end || len(c.batch.Events) > 0 && !c.last.ends && time.Since(c.lastRecordAt) < quietTime {
 		return nil
 	} else if len(c.batch.Events) > 0 && c.last.continues && len(c.batch.Rejects) == 0 {
 		c.session.Warn("the topic " + c.topic + " has paused within a transaction, which is applied in parts")
 	}
 	if c.Notes != "" {
-		return c.settle(ctx, true)
+		return c.deliverRules(ctx, true)
 	}
 	c.batch.CaughtUp = true
 	return c.flush()
@@ -223,7 +223,7 @@ func (c *consumer) check(ctx context.Context) error {
 	return err
 }
 
-func (c *consumer) take(ctx context.Context, r *kgo.Record) error {
+func (c *consumer) addRecord(ctx context.Context, r *kgo.Record) error {
 	if r.Attrs.IsControl() {
 		return nil
 	}
@@ -231,7 +231,7 @@ func (c *consumer) take(ctx context.Context, r *kgo.Record) error {
 	m, err := decode(r, c.Coordinates)
 	full := len(c.batch.Events)+len(c.batch.Rejects) >= c.BatchSize || c.bytes >= mostBytes
 	switch {
-	case errors.As(err, new(newer)):
+	case errors.As(err, new(newerFormat)):
 		return fmt.Errorf("%s: %w", origin{r}, err)
 	case err != nil:
 		c.batch.Rejects, c.bytes = append(c.batch.Rejects, change.Reject{Origin: origin{r}, Cause: err.Error()}), c.bytes+len(r.Value)
@@ -246,7 +246,7 @@ func (c *consumer) take(ctx context.Context, r *kgo.Record) error {
 	}
 	if err == nil && m.Version > 0 && m.Phase == change.Following && (c.Notes != "" || c.session.Position == "" && c.last.Event == nil) {
 		c.Notes = m.Notes
-		err = c.settle(ctx, false)
+		err = c.deliverRules(ctx, false)
 	} else if m.Phase != change.Following {
 		c.Notes = m.Notes
 	}
@@ -254,8 +254,8 @@ func (c *consumer) take(ctx context.Context, r *kgo.Record) error {
 	return err
 }
 
-// settle gives the rules once the copy and its replay have passed. At the end of the topic, only the notes can tell that.
-func (c *consumer) settle(ctx context.Context, atEnd bool) error {
+// deliverRules gives the rules once the copy and its replay have passed. At the end of the topic, only the notes can tell that.
+func (c *consumer) deliverRules(ctx context.Context, atEnd bool) error {
 	if err := c.flush(); err != nil {
 		return err
 	}
@@ -269,7 +269,7 @@ func (c *consumer) settle(ctx context.Context, atEnd bool) error {
 	case !atEnd:
 		n.Phase = change.Following
 	case n.Phase == "" || n.Phase == change.Copying:
-		if time.Since(c.heard) > patience {
+		if time.Since(c.lastRecordAt) > requestTimeout {
 			c.session.Warn("the copy in the topic " + c.topic + " is not complete: this waits for the sync that writes it")
 		}
 		return retry.Sleep(ctx, quietTime/2)

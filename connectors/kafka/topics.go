@@ -19,7 +19,7 @@ import (
 
 // describe gives nil for a topic that is not there.
 func (c *cluster) describe(ctx context.Context, client *kgo.Client, topic string) (*kadm.TopicDetail, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	all, err := kadm.NewClient(client).ListTopics(ctx, topic)
 	detail := all[topic]
@@ -69,7 +69,7 @@ func (c *cluster) inspect(ctx context.Context, client *kgo.Client, topic string,
 	if err != nil || detail == nil {
 		return 0, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	limit = usualRecord
 	found, _ := kadm.NewClient(client).DescribeTopicConfigs(ctx, topic)
@@ -90,12 +90,12 @@ func (c *cluster) inspect(ctx context.Context, client *kgo.Client, topic string,
 
 // create waits until the topic is served, since a broker hears of it only after the controller has answered.
 func (c *cluster) create(ctx context.Context, client *kgo.Client, topic string, partitions int32, settings map[string]*string) error {
-	limited, cancel := context.WithTimeout(ctx, patience)
+	limited, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	if _, err := kadm.NewClient(client).CreateTopic(limited, partitions, -1, settings, topic); err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
 		return fmt.Errorf("make the topic %s: %w", topic, c.explain(err))
 	}
-	return retry.Do(ctx, patience, kerr.IsRetriable, func() (err error) {
+	return retry.Do(ctx, requestTimeout, kerr.IsRetriable, func() (err error) {
 		for p := int32(0); p < partitions && err == nil; p++ {
 			_, _, err = c.bounds(ctx, client, topic, p)
 		}
@@ -105,7 +105,7 @@ func (c *cluster) create(ctx context.Context, client *kgo.Client, topic string, 
 
 // bounds gives the first offset of a partition, and the one after its last committed record.
 func (c *cluster) bounds(ctx context.Context, client *kgo.Client, topic string, partition int32) (first, end int64, _ error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	admin := kadm.NewClient(client)
 	var found [2]int64
@@ -141,7 +141,7 @@ func (c *cluster) read(ctx context.Context, topic string, partition int32, from,
 	}
 	defer client.Close()
 	for from < end {
-		limited, cancel := context.WithTimeout(ctx, patience)
+		limited, cancel := context.WithTimeout(ctx, requestTimeout)
 		fetched := client.PollFetches(limited)
 		if cancel(); fetched.Err() != nil {
 			return c.explain(fetched.Err())

@@ -13,7 +13,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
-// This file settles the items of bulk requests.
+// This file sends bulk requests, until each item has an outcome.
 
 // item writes a document, or deletes it if it has no body.
 type item struct {
@@ -33,7 +33,7 @@ type item struct {
 type outcome int
 
 const (
-	unsettled  outcome = iota
+	pending    outcome = iota
 	wasAbsent          // done, and there was no such document
 	wasPresent         // done, and there was one
 	superseded         // the server has a later version
@@ -64,7 +64,7 @@ func (c *client) bulk(ctx context.Context, items []*item) error {
 			bytes += items[n].size()
 		}
 		left := items[:n:n]
-		err := retry.Do(ctx, c.patience, transient, func() (err error) {
+		err := retry.Do(ctx, c.retryTime, transient, func() (err error) {
 			left, err = c.post(ctx, left)
 			return err
 		})

@@ -29,8 +29,8 @@ type client struct {
 	http *http.Client
 	// base is the URL without secrets, and address names it for users.
 	base, address, login, job string
-	// patience is how long to retry, and silence is as in retry.Watch.
-	patience, silence time.Duration
+	// retryTime is how long to retry, and silence is as in retry.Watch.
+	retryTime, silence time.Duration
 	// requestBytes is about the most in a bulk request. It falls when the server refuses one as too large.
 	requestBytes atomic.Int64
 	// keepsSource is set once the server has shown that it does not know how to leave vectors out of _source.
@@ -45,7 +45,7 @@ func parse(at graph.Location, opts Options) (*client, error) {
 	if u.Settings.Del("job"); !ok || !u.Is("opensearch", "elasticsearch") || len(u.Settings) > 0 {
 		return nil, errors.New(urlForm)
 	}
-	c := &client{address: u.HostPort("9200") + strings.TrimRight(u.EscapedPath(), "/"), job: job, patience: opts.RetryTime}
+	c := &client{address: u.HostPort("9200") + strings.TrimRight(u.EscapedPath(), "/"), job: job, retryTime: opts.RetryTime}
 	user, password := u.Login(at.User, at.Password)
 	key := strings.TrimSpace(opts.APIKey)
 	if strings.Contains(key, ":") {
@@ -201,7 +201,7 @@ func (c *client) send(ctx context.Context, method, path string, body, into any) 
 
 // do is once, again after an outage.
 func (c *client) do(ctx context.Context, method, path string, body, into any) error {
-	return retry.Do(ctx, c.patience, transient, func() error { return c.once(ctx, method, path, body, into) })
+	return retry.Do(ctx, c.retryTime, transient, func() error { return c.once(ctx, method, path, body, into) })
 }
 
 func pathOf(index string) string { return "/" + url.PathEscape(index) }

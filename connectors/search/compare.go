@@ -19,8 +19,8 @@ import (
 
 // This file compares the documents that a graph makes with those on the server.
 
-// fix is the Origin of an event that stands for one difference, or for a bad entity.
-type fix struct {
+// difference is the Origin of an event that stands for a document to repair, or for a bad entity.
+type difference struct {
 	kind string
 	// doc is what to write, or with no body, what to delete. Version is that of the one on the server.
 	doc     *doc
@@ -33,7 +33,7 @@ type fix struct {
 
 const missing, stale, orphaned = "missing", "stale", "orphaned"
 
-func (f *fix) String() string { return "in a comparison" }
+func (f *difference) String() string { return "in a comparison" }
 
 type comparison struct {
 	*Sink
@@ -59,18 +59,18 @@ func (s *Sink) compare(ctx context.Context, source string, from scanner, t *tall
 	c := &comparison{Sink: s, tally: t, sorter: spill.NewSorter(s.opts.WorkDir, 2*sortBytes), emit: emit, names: map[string]string{}, read: map[string]bool{}}
 	defer func() { _ = c.sorter.Close() }() // scratch space
 	c.vectors = map[string]*vectors{}
-	written, others, err := s.written(ctx, source)
+	written, others, err := s.indicesWritten(ctx, source)
 	for _, index := range slices.Concat(slices.Collect(maps.Values(written))...) {
 		t.index(index)
 	}
 	if err == nil {
-		err = c.hold(ctx, false)
+		err = c.addStored(ctx, false)
 	}
 	if err == nil {
-		err = inBatches(from, func(events []*change.Event) error { return c.want(ctx, events) })
+		err = inBatches(from, func(events []*change.Event) error { return c.addWanted(ctx, events) })
 	}
 	if err == nil { // those that only the graph has told of
-		err = c.hold(ctx, true)
+		err = c.addStored(ctx, true)
 	}
 	for _, index := range others {
 		if err == nil && !c.read[index] && s.client.once(ctx, http.MethodHead, pathOf(index), nil, nil) == nil {
@@ -80,11 +80,11 @@ func (s *Sink) compare(ctx context.Context, source string, from scanner, t *tall
 	if err != nil {
 		return err
 	}
-	return groups(c.sorter, c.meet)
+	return eachWithNext(c.sorter, c.compareDocument)
 }
 
-// hold adds the documents of the indices that have not been read.
-func (c *comparison) hold(ctx context.Context, late bool) error {
+// addStored adds the documents of the indices that have not been read.
+func (c *comparison) addStored(ctx context.Context, late bool) error {
 	for _, index := range slices.Sorted(maps.Keys(c.tally.indices)) {
 		if c.read[index] {
 			continue
@@ -107,8 +107,8 @@ func (c *comparison) hold(ctx context.Context, late bool) error {
 	return nil
 }
 
-// want adds the documents of some entities. Each starts with a null, where one of the server's has its version.
-func (c *comparison) want(ctx context.Context, events []*change.Event) error {
+// addWanted adds the documents of some entities. Each starts with a null, where one of the server's has its version.
+func (c *comparison) addWanted(ctx context.Context, events []*change.Event) error {
 	after, err := c.render(ctx, events)
 	if err != nil {
 		return err
@@ -123,7 +123,7 @@ func (c *comparison) want(ctx context.Context, events []*change.Event) error {
 			}
 		}
 		if after[i].bad != nil {
-			e.Origin = &fix{bad: after[i].bad}
+			e.Origin = &difference{bad: after[i].bad}
 			if err := c.emit(e); err != nil {
 				return err
 			}
@@ -132,14 +132,14 @@ func (c *comparison) want(ctx context.Context, events []*change.Event) error {
 	return nil
 }
 
-func (c *comparison) meet(r ref, packed, next value.Reader) error {
+func (c *comparison) compareDocument(r ref, packed, next value.Reader) error {
 	if version, held := packed.Next().(int64); held {
 		e, late := c.wanted, packed.Next().(bool)
 		if c.wanted = nil; e == nil {
-			return c.emit(&change.Event{Op: change.Deleted, ID: r.String(), Before: &change.Image{}, Origin: &fix{kind: orphaned, doc: &doc{ref: r}, version: version, late: late}})
+			return c.emit(&change.Event{Op: change.Deleted, ID: r.String(), Before: &change.Image{}, Origin: &difference{kind: orphaned, doc: &doc{ref: r}, version: version, late: late}})
 		}
-		f := e.Origin.(*fix)
-		if f.detail = differ(f.doc.body, packed.Next().([]byte), c.vectors[r.index]); f.detail == "" {
+		f := e.Origin.(*difference)
+		if f.detail = firstDifference(f.doc.body, packed.Next().([]byte), c.vectors[r.index]); f.detail == "" {
 			return nil
 		}
 		e.Op, e.Before, f.kind, f.version, f.late = change.Updated, e.After, stale, version, late
@@ -148,20 +148,20 @@ func (c *comparison) meet(r ref, packed, next value.Reader) error {
 	e := unpackEntity(&packed)
 	d := &doc{ref: r, body: packed.Next().([]byte), points: neo.Strings(packed.Next())}
 	d.rules = []*rule{c.mapping.rules()[packed.Next().(int64)]}
-	e.Origin = &fix{kind: missing, doc: d}
+	e.Origin = &difference{kind: missing, doc: d}
 	if next == nil {
 		return c.emit(e)
 	} else if next.Next() == nil {
 		c.tally.index(r.index).Documents--
-		e.Origin = &fix{bad: errors.New(twinReason(r, unpackEntity(&next)))}
+		e.Origin = &difference{bad: errors.New(duplicateReason(r, unpackEntity(&next)))}
 		return c.emit(e)
 	}
 	c.wanted = e
 	return nil
 }
 
-// differ names the first field that differs, or gives "". It shows no value of the server's, which may be a blacklisted one.
-func differ(want, got []byte, rebuilt *vectors) string {
+// firstDifference names the first field that differs, or gives "". It shows no value of the server's, which may be a blacklisted one.
+func firstDifference(want, got []byte, rebuilt *vectors) string {
 	if bytes.Equal(want, got) {
 		return ""
 	}
@@ -174,7 +174,7 @@ func differ(want, got []byte, rebuilt *vectors) string {
 	}
 	if rebuilt != nil {
 		delete(sides[1], "_inference_fields") // the vectors that the server has made of a semantic_text
-		rebuilt.settle("", sides[0], sides[1])
+		rebuilt.normalize("", sides[0], sides[1])
 	}
 	for _, name := range slices.Sorted(maps.Keys(sides[0])) {
 		if v, has := sides[1][name]; !has {

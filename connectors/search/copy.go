@@ -28,8 +28,8 @@ type CopyOptions struct {
 
 // Copy indexes the source's graph. It is safe to repeat, and deletes only what a refused document was to replace. Its report is never nil.
 func (s *Sink) Copy(ctx context.Context, opts CopyOptions) (*Report, error) {
-	c := &copier{CopyOptions: opts, tally: s.newTally(opts.Progress), twins: newTwins(s.opts.WorkDir)}
-	defer c.twins.close()
+	c := &copier{CopyOptions: opts, tally: s.newTally(opts.Progress), duplicates: newDuplicates(s.opts.WorkDir)}
+	defer c.duplicates.close()
 	c.tally.dry = opts.DryRun
 	var err error
 	if c.writer, err = s.start(ctx); err == nil && !opts.DryRun {
@@ -47,21 +47,21 @@ func (s *Sink) start(ctx context.Context) (*writer, error) {
 	if s.graph.Conn == nil {
 		return nil, errors.New("a copy or a comparison needs Options.Source")
 	}
-	s.client.patience = s.opts.RetryTime
+	s.client.retryTime = s.opts.RetryTime
 	source, err := s.graph.Name(ctx)
 	if err != nil {
 		return nil, err
 	}
 	r := s.client.newRecord("copy", source)
 	r.shared, r.Mapping = true, s.mapping.fingerprint
-	_, _, err = s.written(ctx, source) // it checks the mapping
+	_, _, err = s.indicesWritten(ctx, source) // it checks the mapping
 	return s.newWriter(r), err
 }
 
 type copier struct {
 	CopyOptions
 	*writer
-	twins *twins
+	duplicates *duplicates
 	// version rises with each entity, from the time of the start, so that the order of requests does not matter.
 	version int64
 
@@ -75,19 +75,19 @@ func (c *copier) run(ctx context.Context) error {
 	c.version = time.Now().UnixMicro()
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(c.opts.Workers)
-	err := inBatches(c.whole(running), func(events []*change.Event) error {
+	err := inBatches(c.scanGraph(running), func(events []*change.Event) error {
 		after, err := c.render(running, events)
 		if err != nil {
 			return err
 		}
-		items, bad := make([]*item, 0, len(events)), &verdicts{}
+		items, bad := make([]*item, 0, len(events)), &rejections{}
 		for i, e := range events {
 			if c.version++; after[i].bad != nil {
 				bad.add(e, after[i].bad.Error())
 			}
 			for _, d := range after[i].docs {
 				if items = append(items, &item{doc: d, version: c.version, event: e}); err == nil {
-					err = c.twins.add(d.ref, e)
+					err = c.duplicates.add(d.ref, e)
 				}
 			}
 		}
@@ -100,9 +100,9 @@ func (c *copier) run(ctx context.Context) error {
 	return c.finish(ctx)
 }
 
-func (c *copier) store(ctx context.Context, events []*change.Event, after []rendered, items []*item, bad *verdicts) error {
+func (c *copier) store(ctx context.Context, events []*change.Event, after []rendered, items []*item, bad *rejections) error {
 	if !c.DryRun {
-		if err := c.settle(ctx, items, 1, bad); err != nil {
+		if err := c.sendAndPrune(ctx, items, 1, bad); err != nil {
 			return err
 		}
 	}
@@ -149,7 +149,7 @@ func (c *copier) finish(ctx context.Context) error {
 		}
 	}
 	var lost change.Rejects
-	err := c.twins.each(func(r ref, e *change.Event, reason string) (err error) {
+	err := c.duplicates.each(func(r ref, e *change.Event, reason string) (err error) {
 		c.tally.index(r.index).Documents--
 		if lost, c.later = append(lost, e.Reject("%s", reason)), c.later-1; len(lost) == batchEvents {
 			lost, err = nil, c.reject(ctx, lost)

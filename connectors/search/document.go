@@ -80,8 +80,8 @@ func (r *rule) indexOf(e *spel.Entity) (string, error) {
 	return value.Text(v), nil
 }
 
-// places gives the documents without their content. A rule that fails does not hold up the others.
-func (m *mapping) places(e *spel.Entity) (docs []*doc, bad error) {
+// locateDocs gives the documents without their content. A rule that fails does not hold up the others.
+func (m *mapping) locateDocs(e *spel.Entity) (docs []*doc, bad error) {
 	for _, r := range m.side(e.Type != "").rules {
 		index, err := r.indexOf(e)
 		if at := slices.IndexFunc(docs, func(d *doc) bool { return d.index == index }); at >= 0 {
@@ -105,11 +105,11 @@ func (m *mapping) places(e *spel.Entity) (docs []*doc, bad error) {
 	return docs, bad
 }
 
-// asker runs a field's query.
-type asker func(cypher string, e *spel.Entity) (any, error)
+// queryFunc runs a field's query.
+type queryFunc func(cypher string, e *spel.Entity) (any, error)
 
 // fill gives a document its body. Of two rules, the later one's fields win, and the type is a list.
-func (m *mapping) fill(d *doc, e *spel.Entity, ask asker) (err error) {
+func (m *mapping) fill(d *doc, e *spel.Entity, ask queryFunc) (err error) {
 	fields, types := make(map[string]any, len(e.Properties)+4), []any{}
 	for _, r := range d.rules {
 		for _, field := range r.fields {

@@ -82,7 +82,7 @@ func (m *mapping) rules() []*rule { return slices.Concat(m.nodes.rules, m.relati
 
 func readMapping(name string, warn func(string)) (*mapping, error) {
 	if name == "" {
-		return usualMapping(warn), nil
+		return defaultMapping(warn), nil
 	}
 	var file mappingFile
 	unknown, err := document.ReadJSON(name, &file)
@@ -177,11 +177,11 @@ func (c *compiler) expression(place, source string, mayQuery bool) term {
 	return term{source: source, run: e.Run, query: e.Query, ends: e.Ends}
 }
 
-// usual is the fingerprint of no file.
-const usual = "default"
+// defaultFingerprint is the fingerprint of no file.
+const defaultFingerprint = "default"
 
-// usualMapping keeps labels and types apart, since one field has one type in an index.
-func usualMapping(warn func(string)) *mapping {
+// defaultMapping keeps labels and types apart, since one field has one type in an index.
+func defaultMapping(warn func(string)) *mapping {
 	computed := func(name string, get func(*spel.Entity) any) term {
 		return term{name: name, source: name, run: func(e *spel.Entity) (any, error) { return get(e), nil }}
 	}
@@ -200,7 +200,7 @@ func usualMapping(warn func(string)) *mapping {
 		computed("@source", func(e *spel.Entity) any { return e.Start.ID }),
 		computed("@target", func(e *spel.Entity) any { return e.End.ID }),
 	}
-	return &mapping{remaining: true, nodes: side{rules: []*rule{nodes}}, relationships: side{rules: []*rule{relationships}}, fingerprint: usual, warn: warn}
+	return &mapping{remaining: true, nodes: side{rules: []*rule{nodes}}, relationships: side{rules: []*rule{relationships}}, fingerprint: defaultFingerprint, warn: warn}
 }
 
 const (

@@ -18,10 +18,10 @@ type plan struct {
 	sequence int64
 	items    []*item
 	byRef    map[ref]*item
-	// indices are those that the items write to, and twin is an item that has met one of another entity.
-	indices map[*rule][]string
-	twin    *item
-	bad     verdicts
+	// indices are those that the items write to, and duplicate is an item that has met one of another entity.
+	indices   map[*rule][]string
+	duplicate *item
+	bad       rejections
 	// blame, if set, gives the event that answers for another.
 	blame func(*change.Event) *change.Event
 }
@@ -31,7 +31,7 @@ func (p *plan) write(ctx context.Context, events []*change.Event, phase change.P
 	if err != nil {
 		return err
 	}
-	p.items, p.byRef, p.indices, p.twin = nil, make(map[ref]*item, len(events)), map[*rule][]string{}, nil
+	p.items, p.byRef, p.indices, p.duplicate = nil, make(map[ref]*item, len(events)), map[*rule][]string{}, nil
 	for len(events) > 0 {
 		n := 1
 		for n < len(events) && events[n].Transaction == events[0].Transaction {
@@ -40,10 +40,10 @@ func (p *plan) write(ctx context.Context, events []*change.Event, phase change.P
 		p.transaction(events[:n], after[:n])
 		events, after = events[n:], after[n:]
 	}
-	if err := p.writer.settle(ctx, p.items, p.opts.Workers, &p.bad); err != nil {
+	if err := p.writer.sendAndPrune(ctx, p.items, p.opts.Workers, &p.bad); err != nil {
 		return err
 	}
-	return p.review(phase)
+	return p.warnOfDrift(phase)
 }
 
 // transaction removes before it adds, since a key may pass from one entity to another.
@@ -59,7 +59,7 @@ func (p *plan) transaction(events []*change.Event, after []rendered) {
 	for i, e := range events {
 		p.sequence = max(p.sequence+1, e.Time.UnixMicro())
 		docs, bad := after[i].docs, after[i].bad
-		if f, ok := e.Origin.(*fix); ok && f.doc != nil {
+		if f, ok := e.Origin.(*difference); ok && f.doc != nil {
 			docs, p.sequence = []*doc{f.doc}, max(p.sequence, f.version)
 		} else if ok {
 			bad = f.bad
@@ -81,7 +81,7 @@ func (p *plan) transaction(events []*change.Event, after []rendered) {
 
 // before gives the documents that an entity had. Where its nodes decided that, they may be in any index of the rule.
 func (p *plan) before(e *change.Event) (refs []ref) {
-	if _, isFix := e.Origin.(*fix); isFix {
+	if _, isDifference := e.Origin.(*difference); isDifference {
 		return nil
 	}
 	entity := p.mapping.entity(e, e.Before)
@@ -117,30 +117,30 @@ func (p *plan) put(it *item) {
 		return
 	}
 	if earlier.body != nil && it.body != nil && (earlier.event.ID != it.event.ID || earlier.event.Type != it.event.Type) {
-		p.twin = it
+		p.duplicate = it
 	}
 	it.existed, it.version = earlier.existed, max(it.version, earlier.version)
 	*earlier = *it
 }
 
-// review tells of what the server's answers show to be amiss.
-func (p *plan) review(phase change.Phase) error {
-	if p.twin != nil && phase != change.Replaying {
-		p.warnOfTwin(p.twin)
+// warnOfDrift tells of what the server's answers show to be amiss.
+func (p *plan) warnOfDrift(phase change.Phase) error {
+	if p.duplicate != nil && phase != change.Replaying {
+		p.warnOfDuplicate(p.duplicate)
 	}
 	for _, it := range p.items {
-		_, isFix := it.event.Origin.(*fix)
+		_, isDifference := it.event.Origin.(*difference)
 		switch {
-		case phase == change.Copying && !isFix && it.body != nil:
+		case phase == change.Copying && !isDifference && it.body != nil:
 			if p.copied == nil {
-				p.copied = newTwins(p.opts.WorkDir)
+				p.copied = newDuplicates(p.opts.WorkDir)
 			}
 			if err := p.copied.add(it.ref, it.event); err != nil {
 				return err
 			}
 		case phase != change.Following || p.unsure || it.repeated || p.blame != nil || it.event.Type != "" && slices.ContainsFunc(p.mapping.relationships.rules, (*rule).followsEnds):
 		case it.outcome == wasPresent && !it.existed && it.body != nil:
-			p.warnOfTwin(it)
+			p.warnOfDuplicate(it)
 		case it.outcome == wasAbsent && it.existed && it.body != nil:
 			p.warnOnce("gone", fmt.Sprintf("%s, and its document %s was missing", it.event, it.ref))
 		}
@@ -160,14 +160,14 @@ func (s *Sink) warnOfLater(document string) {
 	s.warnOnce("later", fmt.Sprintf("the document %s has a later version than its entity's last change, and stays", document))
 }
 
-func (p *plan) warnOfTwin(it *item) {
+func (p *plan) warnOfDuplicate(it *item) {
 	p.warnOnce("twin", fmt.Sprintf("%s, and its document %s was there already: if another entity has the same key, a change to either may take it from the other", it.event, it.ref))
 }
 
-// warnOnce keeps one kind of surprise from crowding out the others.
+// warnOnce keeps one kind of drift from crowding out the others.
 func (s *Sink) warnOnce(kind, text string) {
-	if !slices.Contains(s.told, kind) {
-		s.told = append(s.told, kind)
+	if !slices.Contains(s.warned, kind) {
+		s.warned = append(s.warned, kind)
 		s.warnings.add(text + "; verify finds all that differs")
 	}
 }

@@ -84,7 +84,7 @@ func (c *client) scroll(ctx context.Context, index string, each func(*hit) error
 	// A page that has been passed on in part is not asked for again, since the first would repeat its hits.
 	turn := func(path string, body map[string]any) (more bool, _ error) {
 		before := s.seen
-		err := retry.Do(ctx, c.patience, func(err error) bool { return transient(err) && s.seen == before }, func() error {
+		err := retry.Do(ctx, c.retryTime, func(err error) bool { return transient(err) && s.seen == before }, func() error {
 			return c.once(ctx, http.MethodPost, path, body, s.read)
 		})
 		return err == nil && s.seen > before && s.shards.Failed == 0 && !s.timedOut, err

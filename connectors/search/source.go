@@ -58,7 +58,7 @@ func (s *Sink) checkSource(ctx context.Context) error {
 // badQuery is the fault of a statement, and not of the server.
 type badQuery struct{ error }
 
-func blameQuery(err error) error {
+func markBadQuery(err error) error {
 	if neo.Code(err) != "" && !neo.Is(err, "Unauthorized", "TokenExpired") && !errors.Is(graphscan.Graph{}.Outage(err), change.ErrUnavailable) {
 		return badQuery{err}
 	}
@@ -69,7 +69,7 @@ func (s *Sink) checkQuery(ctx context.Context, cypher string) error {
 	if s.graph.Conn == nil {
 		return badQuery{errors.New("query() needs the graph, which a topic cannot give: sync from Neo4j")}
 	}
-	return blameQuery(s.graph.Read(ctx, func(tx *neo.Tx) error {
+	return markBadQuery(s.graph.Read(ctx, func(tx *neo.Tx) error {
 		params := map[string]any{"id": 0}
 		if summary, err := tx.Explain(cypher, params); err != nil {
 			return err
@@ -102,22 +102,22 @@ func firstValue(tx *neo.Tx, cypher string, params map[string]any) (first any, _ 
 	return first, neo.AgainIfDeleted(err)
 }
 
-// unanswered is the failure of a server, which makes no entity bad.
-type unanswered struct{ error }
+// serverError is the failure of a server, which makes no entity bad.
+type serverError struct{ error }
 
-func (u unanswered) Unwrap() error { return u.error }
+func (u serverError) Unwrap() error { return u.error }
 
-func (s *Sink) asker(ctx context.Context) asker {
+func (s *Sink) querier(ctx context.Context) queryFunc {
 	return func(cypher string, e *spel.Entity) (v any, err error) {
 		id, _ := strconv.ParseInt(e.ID, 10, 64) // it comes from Neo4j
-		err = blameQuery(s.graph.Read(ctx, func(tx *neo.Tx) (err error) {
+		err = markBadQuery(s.graph.Read(ctx, func(tx *neo.Tx) (err error) {
 			v, err = firstValue(tx, cypher, map[string]any{"id": id})
 			return err
 		}))
 		if errors.As(err, new(badQuery)) {
 			return nil, err
 		} else if err != nil {
-			return nil, unanswered{s.graph.Outage(err)}
+			return nil, serverError{s.graph.Outage(err)}
 		}
 		decoded, err := graphscan.Decode(map[string]any{"value": v})
 		s.mapping.hide(decoded["value"])
@@ -191,8 +191,8 @@ func inBatches(from scanner, take func([]*change.Event) error) error {
 	return b.Flush()
 }
 
-// whole reads what the mapping has rules for.
-func (s *Sink) whole(ctx context.Context) scanner {
+// scanGraph reads what the mapping has rules for.
+func (s *Sink) scanGraph(ctx context.Context) scanner {
 	g := s.graph
 	g.NoNodes, g.NoRelationships = len(s.mapping.nodes.rules) == 0, len(s.mapping.relationships.rules) == 0
 	return func(each func(*change.Event) error) error {
@@ -208,11 +208,11 @@ type rendered struct {
 }
 
 func (s *Sink) render(ctx context.Context, events []*change.Event) ([]rendered, error) {
-	entities, out, ask := make([]*spel.Entity, len(events)), make([]rendered, len(events)), s.asker(ctx)
+	entities, out, ask := make([]*spel.Entity, len(events)), make([]rendered, len(events)), s.querier(ctx)
 	for i, e := range events {
-		if _, isFix := e.Origin.(*fix); e.Partial {
+		if _, isDifference := e.Origin.(*difference); e.Partial {
 			out[i].bad = errors.New("its record has only what has changed: set the source's txLogEnrichment to FULL")
-		} else if e.After != nil && !isFix {
+		} else if e.After != nil && !isDifference {
 			entities[i] = s.mapping.entity(e, e.After)
 		}
 	}
@@ -224,11 +224,11 @@ func (s *Sink) render(ctx context.Context, events []*change.Event) ([]rendered, 
 			continue
 		}
 		var docs []*doc
-		docs, out[i].bad = s.mapping.places(e)
+		docs, out[i].bad = s.mapping.locateDocs(e)
 		for _, d := range docs {
 			if err := s.mapping.fill(d, e, ask); err == nil {
 				out[i].docs = append(out[i].docs, d)
-			} else if failure, ok := errors.AsType[unanswered](err); ok {
+			} else if failure, ok := errors.AsType[serverError](err); ok {
 				return nil, failure.error
 			} else {
 				out[i].bad = err

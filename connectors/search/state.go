@@ -150,8 +150,8 @@ func (s *state) note(items []*item) (changed bool) {
 	return changed
 }
 
-// written gives the indices that the mapping's rules may have written to, for a graph or for any topic, and those of other expressions.
-func (s *Sink) written(ctx context.Context, source string) (all map[*rule][]string, others []string, _ error) {
+// indicesWritten gives the indices that the mapping's rules may have written to, for a graph or for any topic, and those of other expressions.
+func (s *Sink) indicesWritten(ctx context.Context, source string) (all map[*rule][]string, others []string, _ error) {
 	all = map[*rule][]string{}
 	for _, r := range s.mapping.rules() {
 		if r.index.constant {
@@ -162,7 +162,7 @@ func (s *Sink) written(ctx context.Context, source string) (all map[*rule][]stri
 		var found state
 		if err := s.client.parseState(h.Source, &found); err != nil || found.Job != s.client.job || found.Source != source && !strings.HasPrefix(found.Source, "topic ") {
 			return err
-		} else if s.mapping.fingerprint == usual && found.Mapping != usual && found.Mapping != "" {
+		} else if s.mapping.fingerprint == defaultFingerprint && found.Mapping != defaultFingerprint && found.Mapping != "" {
 			return fmt.Errorf("%s is fed by a mapping file, and without one every property would be indexed: "+
 				"give %s or, for a second set of indices, end the URL with ?job=NAME", s.Name(), diag.MappingsFile)
 		}

@@ -30,11 +30,11 @@ type follower struct {
 	// earlier has the indices of each rule, as of the session's start.
 	earlier map[*rule][]string
 	// copied has the documents of the copy, while that lasts.
-	copied *twins
+	copied *duplicates
 	// held is the batch that has been written but for its rejects.
 	held *heldBatch
-	// told are the kinds of surprise that the user knows of.
-	told []string
+	// warned are the kinds of drift that the user knows of.
+	warned []string
 }
 
 // mostAhead is far more than the one batch that an earlier session may have written past its position.
@@ -54,12 +54,12 @@ func (s *Sink) Name() string {
 // Open is as in change.Sink.
 func (s *Sink) Open(ctx context.Context, session *change.Session) (position string, err error) {
 	// change.Sync waits out anything longer, and tells of it.
-	const patience = 3 * time.Second
-	if s.client.patience = patience; s.graph.Conn != nil {
-		s.graph.Conn = s.graph.With(func(settings *neo.Settings) { settings.RetryTime = patience })
+	const retryTime = 3 * time.Second
+	if s.client.retryTime = retryTime; s.graph.Conn != nil {
+		s.graph.Conn = s.graph.With(func(settings *neo.Settings) { settings.RetryTime = retryTime })
 	}
 	s.warnings.follow(session.Warn)
-	if s.earlier, _, err = s.written(ctx, session.Source); err != nil {
+	if s.earlier, _, err = s.indicesWritten(ctx, session.Source); err != nil {
 		return "", err
 	}
 	r := s.client.newRecord("sync", session.Source)

@@ -36,13 +36,13 @@ func (c *client) vectorsOf(ctx context.Context, index string) (*vectors, error) 
 	return found, nil
 }
 
-// settle gives the server's value with each vector that is ours, as near as it can keep it, replaced by ours.
-func (v *vectors) settle(path string, want, got any) any {
+// normalize gives the server's value with each vector that is ours, as near as it can keep it, replaced by ours.
+func (v *vectors) normalize(path string, want, got any) any {
 	switch got := got.(type) {
 	case map[string]any:
 		own, _ := want.(map[string]any)
 		for name, inner := range got {
-			got[name] = v.settle(strings.TrimPrefix(path+"."+name, "."), own[name], inner)
+			got[name] = v.normalize(strings.TrimPrefix(path+"."+name, "."), own[name], inner)
 		}
 	case []any:
 		own, _ := want.([]any)
@@ -50,7 +50,7 @@ func (v *vectors) settle(path string, want, got any) any {
 			return want
 		}
 		for i := range min(len(own), len(got)) {
-			got[i] = v.settle(path, own[i], got[i])
+			got[i] = v.normalize(path, own[i], got[i])
 		}
 	}
 	return got

@@ -46,8 +46,8 @@ func (v *verifier) run(ctx context.Context) error {
 		return err
 	}
 	checked := false
-	err = v.compare(ctx, v.record.Source, v.whole(ctx), v.tally, func(e *change.Event) error {
-		if f := e.Origin.(*fix); f.doc != nil && !checked { // both sides have been read
+	err = v.compare(ctx, v.record.Source, v.scanGraph(ctx), v.tally, func(e *change.Event) error {
+		if f := e.Origin.(*difference); f.doc != nil && !checked { // both sides have been read
 			if wanted := v.tally.documents(); v.Repair && (wanted == 0 || v.tally.Rejected > wanted) {
 				return fmt.Errorf("the mapping makes %s and rejects %s, so it may be wrong, "+
 					"and nothing is repaired: see verify without %s",
@@ -63,7 +63,7 @@ func (v *verifier) run(ctx context.Context) error {
 		return v.take(ctx, e)
 	})
 	if err == nil {
-		err = v.mend(ctx)
+		err = v.repair(ctx)
 	}
 	for name, x := range v.tally.indices {
 		if err == nil && v.Repair && x.differences() > 0 {
@@ -74,7 +74,7 @@ func (v *verifier) run(ctx context.Context) error {
 }
 
 func (v *verifier) take(ctx context.Context, e *change.Event) error {
-	f := e.Origin.(*fix)
+	f := e.Origin.(*difference)
 	if e.Origin = nil; f.doc == nil {
 		v.tally.Rejected++
 		v.tally.example("rejected", e.Reject("%v", f.bad).String())
@@ -102,13 +102,13 @@ func (v *verifier) take(ctx context.Context, e *change.Event) error {
 	if v.items, v.bytes = append(v.items, it), v.bytes+it.size(); v.bytes < 8<<20 {
 		return nil
 	}
-	return v.mend(ctx)
+	return v.repair(ctx)
 }
 
-func (v *verifier) mend(ctx context.Context) error {
+func (v *verifier) repair(ctx context.Context) error {
 	items := v.items
 	v.items, v.bytes = nil, 0
-	if err := v.settle(ctx, items, v.opts.Workers, &verdicts{}); err != nil {
+	if err := v.sendAndPrune(ctx, items, v.opts.Workers, &rejections{}); err != nil {
 		return err
 	}
 	for _, it := range items {

@@ -43,7 +43,7 @@ func (w *writer) prepare(ctx context.Context, items []*item) (_ []*item, err err
 	missing, needed := map[string]bool{}, make([]*item, 0, len(items))
 	for _, it := range items {
 		if !w.exists[it.index] && !missing[it.index] {
-			if missing[it.index], err = w.look(ctx, it.index); err != nil {
+			if missing[it.index], err = w.isMissing(ctx, it.index); err != nil {
 				return nil, err
 			}
 		}
@@ -53,7 +53,7 @@ func (w *writer) prepare(ctx context.Context, items []*item) (_ []*item, err err
 			continue
 		}
 		for _, field := range it.points {
-			if err := w.declare(ctx, it.index, field); err != nil {
+			if err := w.declareGeoPoint(ctx, it.index, field); err != nil {
 				return nil, err
 			}
 		}
@@ -62,7 +62,7 @@ func (w *writer) prepare(ctx context.Context, items []*item) (_ []*item, err err
 	return needed, nil
 }
 
-func (w *writer) look(ctx context.Context, index string) (missing bool, _ error) {
+func (w *writer) isMissing(ctx context.Context, index string) (missing bool, _ error) {
 	missing, err := absent(w.client.do(ctx, http.MethodHead, pathOf(index), nil, nil))
 	if w.exists[index] = !missing && err == nil; w.exists[index] && w.fresh {
 		w.warnings.add("some indices were there before the copy: " +
@@ -76,8 +76,8 @@ func (w *writer) look(ctx context.Context, index string) (missing bool, _ error)
 	return missing, nil
 }
 
-// declare is because the server would take a point for two floats.
-func (w *writer) declare(ctx context.Context, index, field string) error {
+// declareGeoPoint is because the server would take a point for two floats.
+func (w *writer) declareGeoPoint(ctx context.Context, index, field string) error {
 	if w.geographic[ref{index, field}] {
 		return nil
 	}
@@ -97,7 +97,7 @@ func (w *writer) declare(ctx context.Context, index, field string) error {
 	return err
 }
 
-// send settles items that are all for different documents, or have different versions.
+// send gives an outcome to items that are all for different documents, or have different versions.
 func (w *writer) send(ctx context.Context, items []*item, requests int) error {
 	items, err := w.prepare(ctx, items)
 	if err != nil || len(items) == 0 {
@@ -111,13 +111,13 @@ func (w *writer) send(ctx context.Context, items []*item, requests int) error {
 	return group.Wait()
 }
 
-// verdicts are the reasons why events are bad, in the order of their first.
-type verdicts struct {
+// rejections are the reasons why events are bad, in the order of their first.
+type rejections struct {
 	events  []*change.Event
 	reasons map[*change.Event][]string
 }
 
-func (v *verdicts) add(e *change.Event, reason string) {
+func (v *rejections) add(e *change.Event, reason string) {
 	if v.reasons == nil {
 		v.reasons = map[*change.Event][]string{}
 	}
@@ -130,15 +130,15 @@ func (v *verdicts) add(e *change.Event, reason string) {
 	}
 }
 
-func (v *verdicts) rejects(m *mapping) (all change.Rejects) {
+func (v *rejections) rejects(m *mapping) (all change.Rejects) {
 	for _, e := range v.events {
 		all = append(all, m.reject(e, strings.Join(v.reasons[e], "; ")))
 	}
 	return all
 }
 
-// settle sends items, and then deletes what a refused one was to replace, which a fresh load would not have.
-func (w *writer) settle(ctx context.Context, items []*item, requests int, bad *verdicts) error {
+// sendAndPrune sends items, and then deletes what a refused one was to replace, which a fresh load would not have.
+func (w *writer) sendAndPrune(ctx context.Context, items []*item, requests int, bad *rejections) error {
 	if err := w.send(ctx, items, requests); err != nil {
 		return err
 	}

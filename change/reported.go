@@ -7,14 +7,14 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
-// told holds the rejects that a run has reported since it caught up the time before last.
+// reported holds the rejects that a run has handed on since it caught up the time before last.
 // Each round of a comparison finds them again, and so does a batch that an outage has cut short.
-type told struct{ now, before map[mark]bool }
+type reported struct{ now, before map[rejectHash]bool }
 
-type mark [sha256.Size]byte
+type rejectHash [sha256.Size]byte
 
-// markOf leaves out the operation, since a rejected node may come again as an update of an empty one.
-func markOf(r Reject) mark {
+// hashReject leaves out the operation, since a rejected node may come again as an update of an empty one.
+func hashReject(r Reject) rejectHash {
 	var fields []any
 	if r.Origin != nil {
 		fields = append(fields, r.Origin.String())
@@ -30,25 +30,25 @@ func markOf(r Reject) mark {
 	return sha256.Sum256([]byte(value.Tagged(fields)))
 }
 
-// fresh gives the rejects that have not been reported, and the marks of all.
-func (t *told) fresh(all []Reject) (rejects []Reject, marks []mark) {
+// fresh gives the rejects that have not been reported, and the hashes of all.
+func (t *reported) fresh(all []Reject) (rejects []Reject, hashes []rejectHash) {
 	for _, r := range all {
-		own := markOf(r)
-		marks = append(marks, own)
+		own := hashReject(r)
+		hashes = append(hashes, own)
 		if !t.now[own] && !t.before[own] {
 			rejects = append(rejects, r)
 		}
 	}
-	return rejects, marks
+	return rejects, hashes
 }
 
-func (t *told) add(marks []mark) {
+func (t *reported) add(hashes []rejectHash) {
 	if t.now == nil {
-		t.now = map[mark]bool{}
+		t.now = map[rejectHash]bool{}
 	}
-	for _, own := range marks {
+	for _, own := range hashes {
 		t.now[own] = true
 	}
 }
 
-func (t *told) endRound() { t.now, t.before = nil, t.now }
+func (t *reported) endRound() { t.now, t.before = nil, t.now }

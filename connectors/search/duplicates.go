@@ -12,36 +12,40 @@ import (
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
 
-// twins finds the entities whose documents have one name. The last of them keeps it.
-type twins struct{ sorter *spill.Sorter }
+// duplicates finds the entities whose documents have one name. The last of them keeps it.
+type duplicates struct{ sorter *spill.Sorter }
 
 const sortBytes = 16 << 20
 
-func newTwins(workDir string) *twins { return &twins{spill.NewSorter(workDir, sortBytes)} }
+func newDuplicates(workDir string) *duplicates {
+	return &duplicates{spill.NewSorter(workDir, sortBytes)}
+}
 
-func (t *twins) close() {
+func (t *duplicates) close() {
 	if t != nil {
 		_ = t.sorter.Close() // scratch space
 	}
 }
 
-func (t *twins) add(r ref, e *change.Event) error { return t.sorter.Add(r.key(0), packEntity(nil, e)) }
+func (t *duplicates) add(r ref, e *change.Event) error {
+	return t.sorter.Add(r.key(0), packEntity(nil, e))
+}
 
-func (t *twins) each(found func(r ref, lost *change.Event, reason string) error) error {
-	return groups(t.sorter, func(r ref, packed value.Reader, next value.Reader) error {
+func (t *duplicates) each(found func(r ref, lost *change.Event, reason string) error) error {
+	return eachWithNext(t.sorter, func(r ref, packed value.Reader, next value.Reader) error {
 		if next == nil {
 			return nil
 		}
-		return found(r, unpackEntity(&packed), twinReason(r, unpackEntity(&next)))
+		return found(r, unpackEntity(&packed), duplicateReason(r, unpackEntity(&next)))
 	})
 }
 
-func twinReason(r ref, winner *change.Event) string {
+func duplicateReason(r ref, winner *change.Event) string {
 	return fmt.Sprintf("%s %s has the same key, and so has the document %s", map[bool]string{false: "node", true: "relationship"}[winner.Type != ""], winner.ID, r)
 }
 
-// groups gives each of a sorter's values, with the next one if that is for the same document.
-func groups(sorter *spill.Sorter, each func(r ref, packed, next value.Reader) error) error {
+// eachWithNext gives each of a sorter's values, with the next one if that is for the same document.
+func eachWithNext(sorter *spill.Sorter, each func(r ref, packed, next value.Reader) error) error {
 	next, err := sorter.Sorted()
 	if err != nil {
 		return err
