@@ -27,6 +27,7 @@ func cutEvery(n int64, cuts *atomic.Int64) testgraph.Faults {
 }
 
 func TestEachNodeComesOnceDespiteCutsAndOtherClients(t *testing.T) {
+	t.Parallel()
 	const n = 30_000
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		g.Raw(t, "UNWIND range(1, $n) AS i CREATE (:N@ {i: i}) WITH i WHERE i % 10 = 0 CREATE (:N@ {i: -i})", "n", n)
@@ -48,6 +49,7 @@ func TestEachNodeComesOnceDespiteCutsAndOtherClients(t *testing.T) {
 }
 
 func TestQueryRunsOnceAsItIs(t *testing.T) {
+	t.Parallel()
 	const cypher = "UNWIND range(1, 100) AS i RETURN i"
 	g := testgraph.On(t, testgraph.Neo4j5)
 	var cuts, runs atomic.Int64
@@ -66,6 +68,7 @@ func TestQueryRunsOnceAsItIs(t *testing.T) {
 }
 
 func TestReadFailsWhenTheServerStaysAway(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	g.Raw(t, "UNWIND range(1, 3000) AS i CREATE (:N@ {i: i})")
 	pieces := 0
@@ -82,21 +85,26 @@ func TestReadFailsWhenTheServerStaysAway(t *testing.T) {
 }
 
 func TestAPackThatStallsIsReadRowByRow(t *testing.T) {
+	t.Parallel()
 	const n = 2000
 	g := testgraph.On(t, testgraph.Neo4j5)
-	g.Raw(t, "UNWIND range(1, $n) AS i CREATE (:N@ {i: i, text: CASE WHEN 1000 <= i < 1100 THEN 'huge' END})", "n", n)
-	for _, order := range [][]string{nil, {"i"}} {
-		var stalls atomic.Int64
-		db := g.Through(t, testgraph.Faults{Answer: func(m testgraph.Message) testgraph.Action {
-			if m.IsRecord() && bytes.Count(m, []byte("huge")) > 10 {
-				stalls.Add(1)
-				return testgraph.Hold
-			}
-			return testgraph.Pass
-		}}, bolt.Config{})
-		f, err := read.Nodes(t.Context(), db, read.NodeQuery{Labels: g.Labels("N@"), OrderBy: order, Workers: 1})
-		OK(t, err)
-		eachOnce(t, f, n)
-		Equal(t, stalls.Load() > 0, true)
+	g.Raw(t, "UNWIND range(1, $n) AS i "+
+		"CREATE (:N@ {i: i, text: CASE WHEN 1000 <= i < 1100 THEN 'huge' END})", "n", n)
+	for name, order := range map[string][]string{"unordered": nil, "ordered": {"i"}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var stalls atomic.Int64
+			db := g.Through(t, testgraph.Faults{Answer: func(m testgraph.Message) testgraph.Action {
+				if m.IsRecord() && bytes.Count(m, []byte("huge")) > 10 {
+					stalls.Add(1)
+					return testgraph.Hold
+				}
+				return testgraph.Pass
+			}}, bolt.Config{})
+			f, err := read.Nodes(t.Context(), db, read.NodeQuery{Labels: g.Labels("N@"), OrderBy: order, Workers: 1})
+			OK(t, err)
+			eachOnce(t, f, n)
+			Equal(t, stalls.Load() > 0, true)
+		})
 	}
 }

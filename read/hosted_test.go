@@ -21,6 +21,7 @@ func openHosted(t *testing.T, h *testgraph.Hosted, c bolt.Config) *bolt.DB {
 }
 
 func TestPiecesAreEvenAndCostOneListingWhateverTheIDs(t *testing.T) {
+	t.Parallel()
 	const n, pieceRows = 1000, 100
 	for _, server := range []string{testgraph.Neo4j5, testgraph.Neo4j2026} {
 		g := testgraph.On(t, server)
@@ -55,6 +56,7 @@ func TestPiecesAreEvenAndCostOneListingWhateverTheIDs(t *testing.T) {
 }
 
 func TestReadsOutlastASilentRouter(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	g.Raw(t, "CREATE (:N@ {i: 1})")
 	h := g.Hosted(t, testgraph.Faults{})
@@ -72,6 +74,7 @@ func TestReadsOutlastASilentRouter(t *testing.T) {
 	Equal(t, h.Unanswered.Load() > 0, true)
 }
 
+// It runs alone, since it takes the memory that other tests need.
 func TestAQueryThatCannotFitIsTriedOnce(t *testing.T) {
 	g := testgraph.On(t, testgraph.Neo4j5)
 	runs := 0
@@ -89,6 +92,7 @@ func TestAQueryThatCannotFitIsTriedOnce(t *testing.T) {
 }
 
 func TestAConstraintOfAGraphTypeGetsAWarning(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j2026)
 	g.Raw(t, "CREATE CONSTRAINT FOR (n:N@) REQUIRE n.i IS UNIQUE")
 	h := g.Hosted(t, testgraph.Faults{})

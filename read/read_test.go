@@ -47,6 +47,7 @@ func values(t *testing.T, f *frame.Frame, name string, want ...any) {
 }
 
 func TestEveryType(t *testing.T) {
+	t.Parallel()
 	berlin := Must(time.LoadLocation("Europe/Berlin"))
 	cases := []struct {
 		cypher, arrow string
@@ -88,6 +89,7 @@ func TestEveryType(t *testing.T) {
 }
 
 func TestNodes(t *testing.T) {
+	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		g.Raw(t, "CREATE (:P@ {name: 'Ada', born: 1815}), (:P@:Q@ {name: 'Bo', born: 1990, `<labels>`: 'own'}), (:P@ {name: 'Cy'}), (:Q@ {name: 'no'})")
 		f := nodes(t, g, "P@", read.NodeQuery{OrderBy: []string{"name DESC"}})
@@ -116,6 +118,7 @@ func TestNodes(t *testing.T) {
 }
 
 func TestEmptyResultsKeepTheirColumns(t *testing.T) {
+	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		f := nodes(t, g, "Nothing@", read.NodeQuery{Cast: map[string]string{"id": "integer"}})
 		Equal(t, header(f), "<elementId>:string <labels>:string[] id:integer")
@@ -128,6 +131,7 @@ func TestEmptyResultsKeepTheirColumns(t *testing.T) {
 }
 
 func TestRelationships(t *testing.T) {
+	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		g.Raw(t, "CREATE (a:P@ {name: 'Ada'})-[:R@ {w: 1}]->(m:M@ {title: 'X'}), (a)-[:R@ {w: 2}]->(a), (m)-[:R@ {w: 3}]->(a), (a)-[:S@]->(m)")
 		rels := func(q read.RelationshipQuery) *frame.Frame {
@@ -148,6 +152,7 @@ func TestRelationships(t *testing.T) {
 }
 
 func TestQuery(t *testing.T) {
+	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		g.Raw(t, "CREATE (:A@ {x: 1})-[:R@ {w: 2.5}]->(:A@ {y: 'b'})")
 		query := func(cypher string) (*frame.Frame, error) {
@@ -175,12 +180,14 @@ func TestQuery(t *testing.T) {
 }
 
 func TestVectorIsAnError(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j2026)
 	_, err := read.Query(t.Context(), g.DB, read.CypherQuery{Cypher: "CYPHER 25 RETURN vector([1, 2], 2, FLOAT32) AS embedding"})
 	Fails(t, err, `"embedding"`, "VECTOR", "toFloatList")
 }
 
 func TestInferenceSeesEveryValue(t *testing.T) {
+	t.Parallel()
 	const n = 50_000
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		g.Raw(t, "UNWIND range(1, $n) AS i CREATE (:N@ {i: i, mixed: i, at: datetime('2024-01-01T00:00+01:00')})", "n", n)
@@ -220,6 +227,7 @@ func eachOnce(t *testing.T, f *frame.Frame, n int) {
 }
 
 func TestStreamSpillsAndCleansUp(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	q := read.CypherQuery{
 		Cypher: "UNWIND range(1, 5000) AS i RETURN i, $text AS text, [] AS none, null AS nothing, CASE i WHEN 5000 THEN 'x' ELSE i END AS late",
@@ -236,6 +244,7 @@ func TestStreamSpillsAndCleansUp(t *testing.T) {
 }
 
 func TestDeclaredStreamStartsAtOnceAndStops(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	endless := read.CypherQuery{Cypher: "UNWIND range(1, 1000000) AS a UNWIND range(1, 1000000) AS b RETURN b", Cast: map[string]string{"b": "integer"}}
 	s := Must(read.StreamQuery(t.Context(), g.DB, endless))
@@ -249,6 +258,7 @@ func TestDeclaredStreamStartsAtOnceAndStops(t *testing.T) {
 }
 
 func TestSchema(t *testing.T) {
+	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		g.Raw(t, "CREATE (:A@ {x: 1, l: [1]})-[:R@ {w: 1.0}]->(:A@ {x: 'a'})")
 		got, err := read.Schema(t.Context(), g.DB, read.SchemaQuery{Labels: g.Labels("A@"), Types: g.Labels("R@")})

@@ -31,6 +31,7 @@ func open(t *testing.T, c bolt.Config) (*bolt.DB, error) {
 func host(g *testgraph.Graph) string { return Must(url.Parse(g.URL)).Host }
 
 func TestRoutingAndDatabase(t *testing.T) {
+	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		routed := strings.Replace(g.URL, "bolt://", "neo4j://", 1)
 		db, err := open(t, bolt.Config{URL: routed + "/cypherframetest"})
@@ -48,6 +49,7 @@ func TestRoutingAndDatabase(t *testing.T) {
 	})
 }
 
+// It runs alone, since the server locks out a user after a few wrong passwords.
 func TestLogin(t *testing.T) {
 	g := testgraph.On(t, testgraph.Neo4j5)
 	for _, scheme := range []string{"bolt://", "neo4j://"} {
@@ -68,6 +70,7 @@ func TestLogin(t *testing.T) {
 
 // Community accepts neither, so this shows only what is sent, to a server that checks nothing.
 func TestTokensAreSent(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j4)
 	for scheme, c := range map[string]bolt.Config{"bearer": {BearerToken: "the-token"}, "kerberos": {KerberosTicket: "the-token"}} {
 		sent := make(chan bool, 10)
@@ -82,6 +85,7 @@ func TestTokensAreSent(t *testing.T) {
 }
 
 func TestTLS(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	authority := filepath.Join(Services(t, "path", g.Server), "certificates", "ca.crt")
 	with := func(g *testgraph.Graph, scheme, file string) error {
@@ -120,6 +124,7 @@ func TestWrongAddress(t *testing.T) {
 }
 
 func TestABusyServerIsWaitedFor(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	for _, action := range []testgraph.Action{testgraph.Hold, testgraph.Cut} {
 		left := 3
@@ -135,6 +140,7 @@ func TestABusyServerIsWaitedFor(t *testing.T) {
 
 // With an hour to retry, these end only if they are not retried for it.
 func TestWhatIsWrongIsNotWaitedFor(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	closed := Must(net.Listen("tcp", "127.0.0.1:0"))
 	OK(t, closed.Close())
@@ -153,6 +159,7 @@ func TestWhatIsWrongIsNotWaitedFor(t *testing.T) {
 }
 
 func TestInvalidConfig(t *testing.T) {
+	t.Parallel()
 	for _, address := range []string{"127.0.0.1:1", "http://u:s3cret@127.0.0.1:1", "neo4j://u:s3cret/x@127.0.0.1:1", "neo4j://u:1#s3cret@127.0.0.1:1", "neo4j://"} {
 		_, err := open(t, bolt.Config{URL: address})
 		Fails(t, err, "URL", "neo4j://")
@@ -163,6 +170,7 @@ func TestInvalidConfig(t *testing.T) {
 }
 
 func TestOwnDriverStaysOpen(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j4)
 	driver := Must(neo4j.NewDriverWithContext(g.URL, neo4j.NoAuth()))
 	defer func() { OK(t, driver.Close(t.Context())) }()
@@ -174,6 +182,7 @@ func TestOwnDriverStaysOpen(t *testing.T) {
 }
 
 func TestReadsCarryTheBookmarkOfAWrite(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	carried := make(chan bool, 100)
 	db := g.Through(t, testgraph.Faults{Request: func(m testgraph.Message) testgraph.Action {
@@ -189,6 +198,7 @@ func TestReadsCarryTheBookmarkOfAWrite(t *testing.T) {
 }
 
 func TestTransactionTimeout(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	db := Must(open(t, bolt.Config{URL: g.URL, TransactionTimeout: time.Second}))
 	_, err := read.Query(t.Context(), db, read.CypherQuery{Cypher: "UNWIND range(1, 1000000) AS a UNWIND range(1, 1000000) AS b RETURN sum(a % b)"})

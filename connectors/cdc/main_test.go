@@ -31,6 +31,12 @@ type pair struct {
 }
 
 func newPair(t *testing.T) *pair {
+	cdc.SkipInstallGrace(t)
+	return newLivePair(t)
+}
+
+// newLivePair is for a test that writes while the trigger is installed.
+func newLivePair(t *testing.T) *pair {
 	return &pair{t: t, from: testsync.Source(t), to: testgraph.Whole(t, testgraph.Neo4j2026), capture: cdc.SourceOptions{Capture: cdc.Trigger}}
 }
 

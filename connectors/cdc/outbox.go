@@ -33,6 +33,9 @@ type outbox struct {
 	since time.Time
 }
 
+// auditInterval is how often a run makes sure that the trigger has missed nothing.
+var auditInterval = 5 * time.Second
+
 // reset gives the outbox a new id, and empties it of what a scan from now on will see.
 func (o *outbox) reset(ctx context.Context) error {
 	id := rand.Text()
@@ -95,11 +98,10 @@ func (o *outbox) watch(ctx context.Context) error {
 }
 
 func (o *outbox) next(ctx context.Context) (*change.Batch, error) {
-	const between = 5 * time.Second
 	if o.page == nil {
 		o.page, o.moves = graphscan.NewPager(o.BatchSize), restoreMoves(o.Moves)
 	}
-	due := time.Since(o.probed) > between
+	due := time.Since(o.probed) > auditInterval
 	if !due && o.Step == replaying { // the replay must not end before a commit that the copy has seen a part of
 		heard, err := o.probe(ctx)
 		if err != nil {

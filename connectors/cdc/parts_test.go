@@ -43,6 +43,7 @@ func (p *pair) interrupted() bool {
 func TestATransactionTooLargeForTheTargetIsAppliedInParts(t *testing.T) {
 	for _, strategy := range []cdc.Strategy{cdc.SourceID, cdc.Schema} {
 		t.Run(string(strategy), func(t *testing.T) {
+			cdc.SkipInstallGrace(t)
 			p := &pair{t: t, from: testsync.Source(t), to: testgraph.Whole(t, testgraph.Small)}
 			defer func() { // Wipe takes too many at once
 				for range 40 {

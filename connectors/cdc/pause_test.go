@@ -74,6 +74,7 @@ func TestAPauseBetweenTwoProbesIsMended(t *testing.T) {
 	p := newPair(t)
 	p.from.Raw(t, "CREATE (:Port {n: 0})")
 	p.sync(change.Options{})
+	cdc.AuditOften(t)
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	defer stop()
 	from, to := p.ends()

@@ -27,7 +27,7 @@ var errCrash = errors.New("crash")
 func TestALiveCopyWithCrashes(t *testing.T) {
 	for _, strategy := range []cdc.Strategy{cdc.SourceID, cdc.Schema} {
 		t.Run(string(strategy), func(t *testing.T) {
-			p := newPair(t)
+			p := newLivePair(t)
 			p.apply.Strategy, p.capture.BatchSize = strategy, 20
 			writers := testsync.Write(t, p.from, strategy == cdc.SourceID, 20*time.Millisecond)
 			writers.Await(t, 200)

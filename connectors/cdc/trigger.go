@@ -128,6 +128,9 @@ func (d database) explainAPOC(err error) error {
 	return nil
 }
 
+// installGrace lets a commit that slipped past a new trigger end before a copy reads.
+var installGrace = time.Second
+
 // install is safe to repeat. It returns once every later commit is noted.
 func (d database) install(ctx context.Context, keys []string, warn func(string)) error {
 	err := d.canInstall(ctx)
@@ -150,8 +153,8 @@ func (d database) install(ctx context.Context, keys []string, warn func(string))
 	if err == nil {
 		err = d.awaitTrigger(ctx, true, warn)
 	}
-	if err == nil { // a commit that slipped past the trigger must end before a copy reads
-		err = retry.Sleep(ctx, time.Second)
+	if err == nil {
+		err = retry.Sleep(ctx, installGrace)
 	}
 	if err == nil {
 		err = d.startAudits(ctx, warn)

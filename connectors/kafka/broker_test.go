@@ -207,6 +207,7 @@ func TestATopicThatLacksEventsIsRefused(t *testing.T) {
 }
 
 func TestLogins(t *testing.T) {
+	t.Parallel()
 	topic := testsync.NewTopic(t)
 	ca := Services(t, "path", "kafka") + "/certificates/ca.crt"
 	secure := "kafka+s://test:secret@127.0.0.1:19094/" + topic.Name
@@ -236,6 +237,7 @@ func TestLogins(t *testing.T) {
 
 // The controller says that it has made a topic before the broker serves it.
 func TestANewTopicIsAwaited(t *testing.T) {
+	t.Parallel()
 	to, wide := sink(t, testsync.NewTopic(t), kafka.SinkOptions{}), testsync.NewTopic(t)
 	Must(to.Open(t.Context(), &change.Session{Source: "test"}))
 	Must(wide.Admin.CreateTopic(t.Context(), 200, 1, nil, wide.Name)) // keeps the broker behind

@@ -28,6 +28,7 @@ func roundTrip(t T, e *change.Event) {
 }
 
 func TestEveryValueKeepsItsType(t *testing.T) {
+	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		draw := func() *change.Image {
 			image := &change.Image{Labels: []string{"A"}, Properties: map[string]any{}}

@@ -44,6 +44,7 @@ func (p policed) Read(answer []byte) (int, error) {
 }
 
 func TestABrokersPolicyDecidesTheSizeOfRecords(t *testing.T) {
+	t.Parallel()
 	topic := testsync.NewTopic(t)
 	to := sink(t, topic, kafka.SinkOptions{})
 	var refusals atomic.Int32

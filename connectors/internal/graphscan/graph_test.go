@@ -36,6 +36,7 @@ func all(t *testing.T, g *testgraph.Graph, after *graphscan.Place) (events []*ch
 }
 
 func TestALocalTimeThatTheHostsZoneSkipsIsExact(t *testing.T) {
+	t.Parallel()
 	skipped := schema.LocalDateTime{Seconds: 1711852200}
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		g.Raw(t, "WITH localdatetime('2024-03-31T02:30') AS at "+
@@ -50,6 +51,7 @@ func TestALocalTimeThatTheHostsZoneSkipsIsExact(t *testing.T) {
 }
 
 func TestAScanGoesOnFromAnyPlace(t *testing.T) {
+	t.Parallel()
 	for name, gap := range map[string]int{"dense": 0, "sparse": 9} {
 		t.Run(name, func(t *testing.T) {
 			g := testgraph.On(t, testgraph.Neo4j5)
@@ -66,6 +68,7 @@ func TestAScanGoesOnFromAnyPlace(t *testing.T) {
 }
 
 func TestAPageTooLargeForTheServerComesInParts(t *testing.T) {
+	t.Parallel()
 	const n = 70
 	g := testgraph.On(t, testgraph.Small)
 	text := strings.Repeat("x", 300_000)
