@@ -51,7 +51,7 @@ func ExampleStreamQuery() {
 		return nil
 	}))
 	// Output:
-	// column "v" has mixed types (2 integer, 1 string), so it became string; --exact keeps the original values, and --cast picks one type
+	// column "v" has mixed types (2 integer, 1 string), so it became string; NodeQuery.Exact keeps the original values, and NodeQuery.Cast picks one type
 	// 3 rows
 	// <nil>
 }

@@ -199,7 +199,7 @@ func TestInferenceSeesEveryValue(t *testing.T) {
 		odd := Must(f.Values("i"))
 		Same(t, f.Row(slices.Index(odd, any(int64(n-7)))).Value("rare"), true)
 		Equal(t, len(f.Row(slices.Index(odd, any(int64(n-20000)))).Value("<labels>").([]any)), 2)
-		Says(t, f.Warnings(), `"mixed"`, "49,999 integer", "1 float", "--exact")
+		Says(t, f.Warnings(), `"mixed"`, "49,999 integer", "1 float", "NodeQuery.Exact")
 		Says(t, f.Warnings(), `"at"`, "UTC")
 		Equal(t, last, graph.Progress{Step: "reading", Done: n, Total: n})
 		eachOnce(t, f, n)
@@ -240,7 +240,7 @@ func TestStreamSpillsAndCleansUp(t *testing.T) {
 
 	q.WorkDir += "/missing"
 	_, err := read.StreamQuery(t.Context(), g.DB, q)
-	Fails(t, err, "--work-dir")
+	Fails(t, err, "Options.WorkDir")
 }
 
 func TestDeclaredStreamStartsAtOnceAndStops(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 )
 
 // This file tells codes from the numbers that they look like.
@@ -91,12 +93,12 @@ func (p *profile) codeDoubt(c choice, e evidence) string {
 	signs := &p.codes[c.reading]
 	switch {
 	case p.twins != "":
-		return p.twins + ": declare string or float with --cast"
+		return fmt.Sprintf("%s: declare string or float with %s", p.twins, diag.ReadCast)
 	case signs.lettered.seen && !signs.fraction:
-		return fmt.Sprintf("%s could be a code or have an exponent: declare string or float with --cast", signs.lettered)
+		return fmt.Sprintf("%s could be a code or have an exponent: declare string or float with %s", signs.lettered, diag.ReadCast)
 	case signs.list.seen && !signs.amount && !signs.fraction && e.forced&numbers == 0:
-		return fmt.Sprintf("%s could be a list or one number: declare string or a list such as integer[,] with --cast, or %s",
-			signs.list, decimalHint)
+		return fmt.Sprintf("%s could be a list or one number: declare string or a list such as integer[,] with %s, or %s",
+			signs.list, diag.ReadCast, decimalHint)
 	}
 	return ""
 }

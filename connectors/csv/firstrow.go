@@ -1,11 +1,13 @@
 package csv
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
@@ -22,8 +24,10 @@ const (
 	yearsRow
 )
 
-const headerHint = "if it is data, add --no-header or name the columns with --names; " +
-	"if it is the header, add --header-line %d"
+func headerHint(line int) string {
+	return fmt.Sprintf("if it is data, add %s or name the columns with %s; if it is the header, add %s",
+		diag.NoHeader, diag.Names, diag.HeaderLine.Set(line))
+}
 
 // noValues are neither names nor values.
 var noValues = []string{"", nullEscape, nullWord, "null", "NA", "N/A", "n/a", "-", "?"}
@@ -229,6 +233,6 @@ func (e *echoes) add(text string, at place) {
 func (e *echoes) many() bool { return e != nil && e.n > 0 && 2*e.n >= e.names }
 
 func (e *echoes) doubt(line int) error {
-	return errorAt(line, 0, "the row may be data, since its names recur as values, such as %s on line %d: "+headerHint,
-		value.Brief(e.first.text), e.first.line, line)
+	return errorAt(line, 0, "the row may be data, since its names recur as values, such as %s on line %d: %s",
+		value.Brief(e.first.text), e.first.line, headerHint(line))
 }

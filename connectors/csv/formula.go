@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
@@ -82,15 +83,15 @@ func (w *writer) noteGuard(c *columnWriter, text string) error {
 		where = "the header"
 	}
 	if w.PlainHeadings {
-		return fmt.Errorf("%s: %s: a spreadsheet would run %s as a formula: leave out --plain-headings, "+
-			"so that it is written behind an apostrophe, or add --verbatim to write it as it is",
-			w.name, where, value.Brief(text))
+		return fmt.Errorf("%s: %s: a spreadsheet would run %s as a formula: leave out %s, "+
+			"so that it is written behind an apostrophe, or add %s to write it as it is",
+			w.name, where, value.Brief(text), diag.PlainHeadings, diag.Verbatim)
 	}
 	c.guarded = true
 	if !w.Spreadsheet {
 		w.warnings = append(w.warnings, fmt.Sprintf("column %q has text that a spreadsheet would run, such as %s: "+
-			"it is written behind an apostrophe, which only cypherframe removes; --verbatim writes it as it is",
-			c.name, value.Brief(text)))
+			"it is written behind an apostrophe, which only cypherframe removes; %s writes it as it is",
+			c.name, value.Brief(text), diag.Verbatim))
 	}
 	return nil
 }

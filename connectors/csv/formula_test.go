@@ -27,7 +27,7 @@ func TestOnlyCellsThatWouldRunGetAnApostrophe(t *testing.T) {
 			t.Errorf("%q is written as %q, with %q", text, got, warnings)
 		}
 		if runs {
-			Says(t, warnings, `column "note"`, "--verbatim")
+			Says(t, warnings, `column "note"`, "WriteOptions.Verbatim")
 		}
 		checkRoundTrip(t, f, csv.WriteOptions{})
 	}
@@ -47,7 +47,7 @@ func TestVerbatimCellsAndPlainHeadings(t *testing.T) {
 
 	name := filepath.Join(t.TempDir(), "t.csv")
 	for where, f := range map[string]*frame.Frame{`row 2, column "note"`: f, "the header": table(t, []string{"=A1"}, []any{1})} {
-		Fails(t, csv.Write(t.Context(), name, f.Stream(), plain), where, "--plain-headings", "--verbatim")
+		Fails(t, csv.Write(t.Context(), name, f.Stream(), plain), where, "WriteOptions.PlainHeadings", "WriteOptions.Verbatim")
 		_, err := os.Stat(name)
 		Equal(t, os.IsNotExist(err), true)
 	}

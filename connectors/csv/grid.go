@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/files/content"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -59,7 +60,7 @@ func (f *finder) findInGrid(grid content.Grid) (layout, error) {
 	l.skip, l.open = max(f.HeaderLine-1, 0), f.HeaderLine > 0
 	c, err := f.try(l)
 	if errors.Is(err, io.EOF) {
-		err = fmt.Errorf("--header-line is %d, but the sheet has nothing from there on", f.HeaderLine)
+		err = fmt.Errorf("%s is %d, but the sheet has nothing from there on", diag.HeaderLine, f.HeaderLine)
 	}
 	if err != nil {
 		return l, err
@@ -135,7 +136,7 @@ func (p *profile) ownType() verdict {
 	v := verdict{as: textType}
 	if p.own.n-p.own.durations < p.cells {
 		v.warnings = []string{fmt.Sprintf("column %q stays text, because %s is of another type than some of its cells: "+
-			"name what stands for no value with --null, or declare a type with --cast", p.name, p.own.first)}
+			"name what stands for no value with %s, or declare a type with %s", p.name, p.own.first, diag.Null, diag.ReadCast)}
 	}
 	return v
 }

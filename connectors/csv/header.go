@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -104,7 +105,7 @@ func parseHeader(cells []cell, line int, l layout) (header, error) {
 	quoted, typed := true, !l.headless
 	for i, c := range cells {
 		if !c.quoted && strings.ContainsRune(c.text, 0) {
-			return h, errorAt(line, i+1, "the header holds a NUL byte: if the file is text, name its encoding, as in --encoding utf-16le")
+			return h, errorAt(line, i+1, "the header holds a NUL byte: if the file is text, name its encoding, as in %s", diag.Encoding.Set("utf-16le"))
 		}
 		heading := parseHeading(c)
 		h.padded = h.padded && (i == 0 || !c.quoted && strings.HasPrefix(c.text, " "))

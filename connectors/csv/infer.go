@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -59,9 +60,9 @@ type choice struct {
 	borrowed bool
 }
 
-const (
-	dateOrderHint = "name the order with --date-order dmy, mdy or ymd"
-	decimalHint   = `name the decimal mark with --decimal "." or --decimal ","`
+var (
+	dateOrderHint = fmt.Sprintf("name the order with %s, mdy or ymd", diag.DateOrder.Set("dmy"))
+	decimalHint   = fmt.Sprintf("name the decimal mark with %s or %s", diag.Decimal.Set("."), diag.Decimal.Set(","))
 )
 
 // choose picks a reading of a family.
@@ -124,16 +125,21 @@ func (p *profile) decide(e evidence) (verdict, error) {
 	default:
 		return v, nil
 	}
-	return v, fmt.Errorf("%s, column %q: %s is not a valid %s%s: correct the cell, name it with --null if it stands for no value, or declare another type with --cast",
-		bad.place, p.name, value.Brief(bad.text), typeName(p.declared), c.clashWith(bad)+value.Advice(bad.text, p.declared))
+	return v, fmt.Errorf("%s, column %q: %s is not a valid %s%s: correct the cell, name it with %s if it stands for no value, or declare another type with %s",
+		bad.place, p.name, value.Brief(bad.text), typeName(p.declared), c.clashWith(bad)+value.Advice(bad.text, p.declared), diag.Null, diag.ReadCast)
 }
 
+const (
+	seeDecimal   = " (see " + string(diag.Decimal) + ")"
+	seeDateOrder = " (see " + string(diag.DateOrder) + ")"
+)
+
 var readingNotes = [readingCount]string{
-	decimalPoint: "with a decimal point (see --decimal)",
-	decimalComma: "with a decimal comma (see --decimal)",
-	dayFirst:     "with the day first (see --date-order)",
-	monthFirst:   "with the month first (see --date-order)",
-	yearFirst:    "with the year first (see --date-order)",
+	decimalPoint: "with a decimal point" + seeDecimal,
+	decimalComma: "with a decimal comma" + seeDecimal,
+	dayFirst:     "with the day first" + seeDateOrder,
+	monthFirst:   "with the month first" + seeDateOrder,
+	yearFirst:    "with the year first" + seeDateOrder,
 }
 
 // clashWith names the reading, where another would have taken the cell.
@@ -165,7 +171,7 @@ func (p *profile) infer(e evidence) verdict {
 		return verdict{as: textType, warnings: []string{fmt.Sprintf("column %q stays text, because ", p.name) + fmt.Sprintf(format, args...)}}
 	}
 	if p.amount.seen && !p.prose {
-		return staysText("%s has a unit or a currency sign: remove those to get numbers, or declare string with --cast", p.amount)
+		return staysText("%s has a unit or a currency sign: remove those to get numbers, or declare string with %s", p.amount, diag.ReadCast)
 	}
 	if n := p.fitsAny[family.first()]; n == 0 || 2*n < p.cells {
 		return verdict{as: textType}
@@ -182,14 +188,14 @@ func (p *profile) infer(e evidence) verdict {
 	case c.doubt != "":
 		return staysText("%s", c.doubt)
 	case p.misfits[r].seen:
-		return staysText("it holds %s but also %s, which is not one%s: name what stands for no value with --null, or declare a type with --cast",
-			familyNouns[family], p.misfits[r], r.clashWith(p.misfits[r]))
+		return staysText("it holds %s but also %s, which is not one%s: name what stands for no value with %s, or declare a type with %s",
+			familyNouns[family], p.misfits[r], r.clashWith(p.misfits[r]), diag.Null, diag.ReadCast)
 	case p.phones == p.cells && !forms[fraction]:
-		return staysText("its cells could be phone numbers or have thousands separators: declare string or integer with --cast")
+		return staysText("its cells could be phone numbers or have thousands separators: declare string or integer with %s", diag.ReadCast)
 	case family == numbers && p.codeDoubt(c, e) != "":
 		return staysText("%s", p.codeDoubt(c, e))
 	case p.local.seen && p.zoned.seen:
-		return staysText("%s has a time zone and %s has none: declare a type with --cast, which takes UTC where there is none", p.zoned, p.local)
+		return staysText("%s has a time zone and %s has none: declare a type with %s, which takes UTC where there is none", p.zoned, p.local, diag.ReadCast)
 	}
 	v := verdict{reading: r, census: &p.values, warnings: p.assumptions(c)}
 	switch {
@@ -198,7 +204,7 @@ func (p *profile) infer(e evidence) verdict {
 	case family == numbers && !forms[fraction] && !forms[notFinite]:
 		v.as.Kind = schema.KindInteger
 	case family == numbers && p.inexact[r].seen:
-		return staysText("%s has more digits than a float holds: to round it, declare float with --cast", p.inexact[r])
+		return staysText("%s has more digits than a float holds: to round it, declare float with %s", p.inexact[r], diag.ReadCast)
 	case family == numbers:
 		v.as.Kind = schema.KindFloat
 	case family == dates && p.local.seen && !p.clocked:

@@ -29,18 +29,18 @@ func TestStaysText(t *testing.T) {
 		"601 234 567|555 123 456":            "phone numbers",
 		"9007199254740993.0":                 "more digits than a float holds",
 		"12 Main St|A1":                      "",
-		"1|2|NA":                             "--null",
-		"1,234|5,678":                        "--decimal",
-		"1.5|2,5":                            "--decimal",
-		"192.168.100.200":                    "--decimal",
+		"1|2|NA":                             "ReadOptions.Null",
+		"1,234|5,678":                        "ReadOptions.Decimal",
+		"1.5|2,5":                            "ReadOptions.Decimal",
+		"192.168.100.200":                    "ReadOptions.Decimal",
 		"0.5|9007199254740993":               "more digits than a float holds",
 		"0.12345678901234567890123":          "more digits than a float holds",
 		"$5|$1,200.50":                       "currency sign",
 		"5%|7.5%":                            "currency sign",
 		"5 kg|7 kg":                          "unit",
-		"01/02/2024|03/04/2024":              "--date-order",
-		"25/03/2024|03/25/2024":              "--date-order",
-		"25/03/24":                           "--date-order",
+		"01/02/2024|03/04/2024":              "ReadOptions.DateOrder",
+		"25/03/2024|03/25/2024":              "ReadOptions.DateOrder",
+		"25/03/24":                           "ReadOptions.DateOrder",
 		"2024-01-01|2024-02-30":              `"2024-02-30" (t.csv, line 3)`,
 		"2024-01-01T10:00|2024-01-01T10:00Z": "time zone",
 	} {
@@ -93,9 +93,9 @@ func TestTypes(t *testing.T) {
 
 func TestOtherColumnsAsEvidence(t *testing.T) {
 	for _, c := range []struct{ text, want, warning string }{
-		{"a;b\n1.234;x\n", `a:string "1.234" | b:string "x"`, "--decimal"},
+		{"a;b\n1.234;x\n", `a:string "1.234" | b:string "x"`, "ReadOptions.Decimal"},
 		{"a;b\n1.234;0.5\n", `a:float 1.234 | b:float 0.5`, ""},
-		{"a;b\n48.137;0,5\n", `a:string "48.137" | b:float 0.5`, "--decimal"},
+		{"a;b\n48.137;0,5\n", `a:string "48.137" | b:float 0.5`, "ReadOptions.Decimal"},
 		{"a;b\n1,234;0,5\n", `a:float 1.234 | b:float 0.5`, "as in the other columns"},
 		{"a,b\n01/02/2024,25/02/2024\n", `a:date 2024-02-01 | b:date 2024-02-25`, "as in the other columns"},
 	} {
@@ -127,5 +127,5 @@ func TestKeepInvalid(t *testing.T) {
 
 	// A writer's cast would accept this cell, against the option.
 	_, err := read(t, "a;x:float\n1;1.5\n", csv.ReadOptions{KeepInvalid: true, Decimal: ','})
-	testenv.Fails(t, err, "line 2", "--decimal")
+	testenv.Fails(t, err, "line 2", "ReadOptions.Decimal")
 }

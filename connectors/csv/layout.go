@@ -12,6 +12,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/files/content"
 )
@@ -98,7 +99,7 @@ func (f *finder) find(skip int) (candidate, error) {
 	if f.HeaderLine > 0 {
 		best, err := f.detect(max(skip, f.HeaderLine-1))
 		if errors.Is(err, io.EOF) {
-			err = fmt.Errorf("--header-line is %d, but the file has no text from there on", f.HeaderLine)
+			err = fmt.Errorf("%s is %d, but the file has no text from there on", diag.HeaderLine, f.HeaderLine)
 		}
 		return best, err
 	}
@@ -187,15 +188,16 @@ func (f *finder) settleHeader(c candidate) (layout, error) {
 	case c.names != nil:
 		misfit := func(r sampleRow) bool { return len(r.cells) < len(c.names) || extent(r.cells) > len(c.names) }
 		if 2*count(c.rows, misfit) > len(c.rows) && misfit(first) {
-			return c.layout, errorAt(first.line, 0, "the row has %s, for %s: name every column, or check --delimiter",
-				value.Count(len(first.cells), "cell"), value.Count(len(c.names), "name"))
+			return c.layout, errorAt(first.line, 0, "the row has %s, for %s: name every column, or check %s",
+				value.Count(len(first.cells), "cell"), value.Count(len(c.names), "name"), diag.Delimiter)
 		}
 		sameName := func(a, b cell) bool { return parseHeading(a).name == parseHeading(b).name }
 		repeats := slices.EqualFunc(first.cells[:extent(first.cells)], c.names, sameName)
 		c.headless = c.headless && (f.NoHeader || !repeats)
 		if c.headless && !f.NoHeader && !holdsValue(first) && weigh(c.rows) == namesRow {
 			return c.layout, errorAt(first.line, 0, "the row %s looks like a header: to replace it by the names, "+
-				"add --header-line %d; if it is data, add --no-header", value.Brief(first.text(c.delimiter)), first.line)
+				"add %s; if it is data, add %s",
+				value.Brief(first.text(c.delimiter)), diag.HeaderLine.Set(first.line), diag.NoHeader)
 		}
 	case !c.headless && f.HeaderLine == 0:
 		c.firstRow = weigh(c.rows)
@@ -208,8 +210,8 @@ func (f *finder) settleHeader(c candidate) (layout, error) {
 	if c.headless = edges || c.numeric || c.delimiter == doubleColon; c.headless {
 		return c.layout, nil
 	}
-	return c.layout, errorAt(first.line, 0, "the row %s looks like those below it, and not like a header: "+headerHint,
-		value.Brief(first.text(c.delimiter)), first.line)
+	return c.layout, errorAt(first.line, 0, "the row %s looks like those below it, and not like a header: %s",
+		value.Brief(first.text(c.delimiter)), headerHint(first.line))
 }
 
 // sepLine reads Excel's "sep=;", which a spreadsheet may have padded with more delimiters.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/files/content"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -50,8 +51,10 @@ func (s *survey) settleNullWord() {
 			p.addCell(word, p.firstNullWord.place)
 		}
 		if !warned {
-			const format = "column %q holds %s, which stays text: if it stands for no value, add --null NULL"
-			s.warnings, warned = append(s.warnings, fmt.Sprintf(format, p.name, p.firstNullWord)), true
+			warned = true
+			s.warnings = append(s.warnings, fmt.Sprintf(
+				"column %q holds %s, which stays text: if it stands for no value, add %s",
+				p.name, p.firstNullWord, diag.Null.Set(nullWord)))
 		}
 	}
 }

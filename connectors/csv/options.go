@@ -17,6 +17,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/files/content"
 	"github.com/cypherframe/cypherframe/schema"
@@ -108,15 +109,15 @@ func (o ReadOptions) check() (*settings, error) {
 	if order, ok := dateOrders[strings.ToLower(o.DateOrder)]; ok {
 		s.forced |= order.set()
 	} else if o.DateOrder != "" {
-		return nil, fmt.Errorf("--date-order is %q: use dmy, mdy or ymd", o.DateOrder)
+		return nil, fmt.Errorf("%s is %q: use dmy, mdy or ymd", diag.DateOrder, o.DateOrder)
 	}
 	if o.HeaderLine < 0 {
-		return nil, fmt.Errorf("--header-line is %d: the first line is 1", o.HeaderLine)
+		return nil, fmt.Errorf("%s is %d: the first line is 1", diag.HeaderLine, o.HeaderLine)
 	}
 	if o.Encoding != "" {
 		named, err := htmlindex.Get(o.Encoding)
 		if err != nil {
-			return nil, fmt.Errorf("--encoding %q is unknown: use a name such as utf-8, utf-16le, windows-1252 or shift_jis", o.Encoding)
+			return nil, fmt.Errorf("%s %q is unknown: use a name such as utf-8, utf-16le, windows-1252 or shift_jis", diag.Encoding, o.Encoding)
 		}
 		if named != unicode.UTF8 { // whose decoder would replace bad bytes in silence
 			s.encoding = named
@@ -130,13 +131,13 @@ func (o ReadOptions) check() (*settings, error) {
 func (s *settings) checkShape() error {
 	switch {
 	case !slices.Contains([]string{"", doubledQuotes, backslashQuotes, noQuotes}, s.Quotes):
-		return fmt.Errorf("--quotes is %q: use double, backslash or none", s.Quotes)
+		return fmt.Errorf("%s is %q: use double, backslash or none", diag.Quotes, s.Quotes)
 	case s.NoHeader && s.HeaderLine > 0:
-		return errors.New("--no-header and --header-line contradict each other: give one")
+		return fmt.Errorf("%s and %s contradict each other: give one", diag.NoHeader, diag.HeaderLine)
 	case len(s.Names) > 0 && s.HeaderFile != "":
-		return errors.New("--names and --header-file both name the columns: give one")
+		return fmt.Errorf("%s and %s both name the columns: give one", diag.Names, diag.HeaderFile)
 	case len(s.Names) > maxColumns:
-		return fmt.Errorf("--names has more than the limit of %s", value.Count(maxColumns, "name"))
+		return fmt.Errorf("%s has more than the limit of %s", diag.Names, value.Count(maxColumns, "name"))
 	case s.Separator != "" && s.Delimiter != 0:
 		return errors.New("the options Delimiter and Separator both say what parts the cells: give one")
 	}
@@ -148,7 +149,7 @@ func (s *settings) checkShape() error {
 		var err error
 		character, s.delimiter, err = value.Delimiter(s.Separator)
 		if err != nil {
-			return fmt.Errorf("--delimiter cannot be %q: %w", s.Separator, err)
+			return fmt.Errorf("%s cannot be %q: %w", diag.Separator, s.Separator, err)
 		}
 	}
 	if character != 0 {
@@ -162,10 +163,10 @@ func (s *settings) headless() bool { return s.NoHeader || s.names != nil && s.He
 
 func checkMarks(delimiter, decimal rune) error {
 	if !utf8.ValidRune(delimiter) || strings.ContainsRune("\"\r\n\uFEFF\uFFFD", delimiter) {
-		return fmt.Errorf("--delimiter cannot be %q: use a comma, a semicolon, a tab or another single character", delimiter)
+		return fmt.Errorf("%s cannot be %q: use a comma, a semicolon, a tab or another single character", diag.Delimiter, delimiter)
 	}
 	if decimal != 0 && decimal != '.' && decimal != ',' {
-		return fmt.Errorf("--decimal is %q: use a point or a comma", decimal)
+		return fmt.Errorf("%s is %q: use a point or a comma", diag.Decimal, decimal)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
@@ -113,7 +114,7 @@ func (r *rowReader) next() error {
 	r.gap, r.surplus = lineCount{}, ""
 	if r.lines > r.line && r.swallowsRows() {
 		return errorAt(r.line, 0, "a quote opens here and closes on line %d, but the lines look like rows of their own: "+
-			"if they are, add --quotes none; if they are one row, add --quotes double", r.lines)
+			"if they are, add %s; if they are one row, add %s", r.lines, diag.Quotes.Set(noQuotes), diag.Quotes.Set(doubledQuotes))
 	}
 	if len(r.cells) > width {
 		if err := r.cut(width); err != nil {
@@ -156,12 +157,12 @@ func (r *rowReader) cut(width int) error {
 		clear(r.cells)
 		return nil
 	}
-	hint := fmt.Sprintf("put a cell that holds %q in quotes, name every column, or check --delimiter and --header-line", r.delimiter)
+	hint := fmt.Sprintf("put a cell that holds %q in quotes, name every column, or check %s and %s", r.delimiter, diag.Delimiter, diag.HeaderLine)
 	switch {
 	case r.grid != nil:
-		hint = "name every column, or name the header's row with --header-line, which also reads columns with no name"
+		hint = fmt.Sprintf("name every column, or name the header's row with %s, which also reads columns with no name", diag.HeaderLine)
 	case r.delimiter == " " && !r.runs:
-		hint += "; --delimiter spaces takes a run of them for one"
+		hint += fmt.Sprintf("; %s takes a run of them for one", diag.Separator.Set(value.Spaces))
 	case r.otherQuotes == backslashQuotes:
 		hint += r.suspect(r.raw)
 	}
@@ -201,16 +202,16 @@ func (r *rowReader) warnings() []string {
 	switch p.firstRow {
 	case valuesRow:
 		warnings = append(warnings, fmt.Sprintf("%s is read as data, and the columns are called column1, column2 and so on: "+
-			"name them with --names", header))
+			"name them with %s", header, diag.Names))
 	case yearsRow:
-		warnings = append(warnings, fmt.Sprintf("%s is read as a header of years: "+headerHint, header, header.line))
+		warnings = append(warnings, fmt.Sprintf("%s is read as a header of years: %s", header, headerHint(header.line)))
 	}
 	if p.title != "" && p.headless {
 		warnings = append(warnings, fmt.Sprintf("%s is the first row, and the text above it, such as %s, is skipped as a comment",
 			header, p.title))
 	} else if p.title != "" {
-		warnings = append(warnings, fmt.Sprintf("%s is read as the header, and the text above it, from %s on, is skipped as a title: if that is wrong, name the header's line with --header-line",
-			place{p.name, p.skip + 1}, p.title))
+		warnings = append(warnings, fmt.Sprintf("%s is read as the header, and the text above it, from %s on, is skipped as a title: if that is wrong, name the header's line with %s",
+			place{p.name, p.skip + 1}, p.title, diag.HeaderLine))
 	}
 	if r.short.n > 0 {
 		warnings = append(warnings, fmt.Sprintf("%s: the row has fewer cells than the header, and the missing ones are read as null (%s in all)",

@@ -1,8 +1,11 @@
 package csv
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 )
 
 // The values of ReadOptions.Quotes.
@@ -46,11 +49,11 @@ func (s *scanner) suspect(text string) (hint string) {
 	switch {
 	case s.quotes != backslashQuotes && strings.Contains(text, `\"`):
 		s.otherQuotes = backslashQuotes
-		return "; if a backslash escapes quotes, add --quotes backslash"
+		return fmt.Sprintf("; if a backslash escapes quotes, add %s", diag.Quotes.Set(backslashQuotes))
 	case s.oftenBare():
 		s.otherQuotes = noQuotes
 	}
-	return "; if quotes are only text, add --quotes none"
+	return fmt.Sprintf("; if quotes are only text, add %s", diag.Quotes.Set(noQuotes))
 }
 
 func (s *scanner) noteLooseQuote() {

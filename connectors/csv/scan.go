@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/files/content"
 )
@@ -172,7 +173,7 @@ func (s *scanner) split() error {
 			lines += countLines(c.text)
 		}
 		if s.cells = append(s.cells, c); len(s.cells) > maxColumns {
-			return errorAt(s.line, 0, "the row has more than the limit of %s: check --delimiter and the file's line ends", value.Count(maxColumns, "cell"))
+			return errorAt(s.line, 0, "the row has more than the limit of %s: check %s and the file's line ends", value.Count(maxColumns, "cell"), diag.Delimiter)
 		}
 		if s.runs {
 			end = pastSpaces(text, end)
@@ -212,9 +213,9 @@ func (s *scanner) checkText(row string) error {
 	line := s.line + countLines(row[:strings.IndexRune(row, utf8.RuneError)])
 	column := 1 + slices.IndexFunc(s.cells, func(c cell) bool { return s.garbled(c.text) })
 	if s.decoded {
-		return errorAt(line, column, "the text is not in the encoding that --encoding names: name the one that the file was saved in")
+		return errorAt(line, column, "the text is not in the encoding that %s names: name the one that the file was saved in", diag.Encoding)
 	}
-	return errorAt(line, column, "the text is not valid UTF-8: save the file as UTF-8, or name its encoding, as in --encoding windows-1252")
+	return errorAt(line, column, "the text is not valid UTF-8: save the file as UTF-8, or name its encoding, as in %s", diag.Encoding.Set("windows-1252"))
 }
 
 // cellEnd finds the next delimiter or line end.
@@ -274,6 +275,6 @@ func (s *scanner) cellAt(start int) (c cell, end int, err error) {
 		return cell{text: text[start:end]}, end, nil
 	}
 	return c, 0, errorAt(s.line+countLines(text[:open]), len(s.cells)+1,
-		`text follows the closing quote in %s: look for a quote that is never closed, write a quote inside a cell as "", or check --delimiter%s`,
-		value.Brief(text[open:end]), hint)
+		`text follows the closing quote in %s: look for a quote that is never closed, write a quote inside a cell as "", or check %s%s`,
+		value.Brief(text[open:end]), diag.Delimiter, hint)
 }

@@ -24,16 +24,16 @@ func checkShapes(t *testing.T, shapes map[string]shape) {
 func TestCodesStayCodes(t *testing.T) {
 	checkShapes(t, map[string]shape{
 		"twins":           {text: "n\n1.1\n1.10\n", want: `n:string "1.1" "1.10"`, warning: `"1.1" and "1.10" (t.csv, line 3)`},
-		"twins of commas": {text: "n;m\n2,50;1\n2,5;2\n", want: `n:string "2,50" "2,5" | m:integer 1 2`, warning: "--cast"},
+		"twins of commas": {text: "n;m\n2,50;1\n2,5;2\n", want: `n:string "2,50" "2,5" | m:integer 1 2`, warning: "ReadOptions.Cast"},
 		"diagnoses":       {text: "n\n250.00\n250.0\n", want: `n:string "250.00" "250.0"`, warning: "one number"},
 		"versions":        {text: "n\n3.9\n3.10\n", want: `n:string "3.9" "3.10"`, warning: "versions"},
 		"prices":          {text: "n\n1.10\n2.50\n1.10\n0\n0.00\n", want: `n:float 1.1 2.5 1.1 0.0 0.0`},
 		"uneven prices":   {text: "n\n1.10\n2.5\n", want: `n:float 1.1 2.5`},
 		"measures":        {text: "n\n1.10\n1.1\n-0.25\n", want: `n:float 1.1 1.1 -0.25`},
 		"declared":        {text: "n:float\n1.10\n1.1\n", want: `n:float 1.1 1.1`},
-		"wells":           {text: "n\n12E3\n1E4\n77\n", want: `n:string "12E3" "1E4" "77"`, warning: "--cast"},
+		"wells":           {text: "n\n12E3\n1E4\n77\n", want: `n:string "12E3" "1E4" "77"`, warning: "ReadOptions.Cast"},
 		"exponents":       {text: "n,m\n1e-05,1E4\n1E+04,1.5e-3\n", want: `n:float 0.00001 10000.0 | m:float 10000.0 0.0015`},
-		"ids":             {text: "n\n\"101,102\"\n\"103,104,105\"\n106\n", want: `n:string "101,102" "103,104,105" "106"`, warning: "--cast"},
+		"ids":             {text: "n\n\"101,102\"\n\"103,104,105\"\n106\n", want: `n:string "101,102" "103,104,105" "106"`, warning: "ReadOptions.Cast"},
 		"pairs of ids":    {text: "n\n\"1001,1002\"\n7\n", want: `n:string "1001,1002" "7"`, warning: "integer[,]"},
 		"ids by spaces":   {text: "n,m\n101 102,x\n7,y\n", want: `n:string "101 102" "7" | m:string "x" "y"`, warning: "a list"},
 		"ids by a float":  {text: "n,m\n\"101,102\",0.5\n", want: `n:string "101,102" | m:float 0.5`, warning: "a list"},
@@ -69,7 +69,7 @@ func TestNoHeader(t *testing.T) {
 		"names replace":   {text: "a,b\n1,x\n2,y\n", opts: csv.ReadOptions{Names: names.Names, HeaderLine: 1}, want: named},
 		"names and nulls": {text: "\\N,x\n", opts: names, want: `n:string null | s:string "x"`},
 		"declared header": {text: "1,x\n2,y\n", opts: csv.ReadOptions{HeaderLine: 1}, want: `1:integer 2 | x:string "y"`},
-		"years":           {text: "land,2023,2024\nNO,5,6\n", want: `land:string "NO" | 2023:integer 5 | 2024:integer 6`, warning: "--no-header"},
+		"years":           {text: "land,2023,2024\nNO,5,6\n", want: `land:string "NO" | 2023:integer 5 | 2024:integer 6`, warning: "ReadOptions.NoHeader"},
 		"days":            {text: "land,2024-01-01\nNO,5\n", want: `land:string "NO" | 2024-01-01:integer 5`},
 		"from pandas":     {text: ",0,1\n0,5,6\n", want: `column1:integer 0 | 0:integer 5 | 1:integer 6`, warning: "no name"},
 		"title and years": {text: "Sales\n\nid,2023\n1,5\n", want: `id:integer 1 | 2023:integer 5`, warning: "a title"},
@@ -78,7 +78,7 @@ func TestNoHeader(t *testing.T) {
 		"films": {
 			text:    "1::Toy Story::Comedy|Kids\n2::\"Cats\", The::Drama|Music\n",
 			want:    `column1:integer 1 2 | column2:string "Toy Story" "\"Cats\", The" | column3:string "Comedy|Kids" "Drama|Music"`,
-			warning: "--names",
+			warning: "ReadOptions.Names",
 		},
 	})
 }
@@ -93,7 +93,7 @@ func TestFirstRowMayBeData(t *testing.T) {
 		"Nord 262,ND2,N262\n" + planes, "\"Nord, 262\",\"ND2\",\"\"\n" + planes,
 	} {
 		_, err := read(t, text, csv.ReadOptions{})
-		testenv.Fails(t, err, "t.csv, line 1", "--no-header", "--header-line 1")
+		testenv.Fails(t, err, "t.csv, line 1", "ReadOptions.NoHeader", "ReadOptions.HeaderLine = 1")
 		rows := strings.Count(text, "\n")
 		if f := mustRead(t, text, csv.ReadOptions{NoHeader: true}); f.Len() != rows {
 			t.Errorf("%.40q has %d rows, want %d", text, f.Len(), rows)
@@ -121,10 +121,10 @@ func TestHeaderFile(t *testing.T) {
 	testenv.Fails(t, err, "wide, line 1", "3 cells, for 2 names")
 	files["other"] = "a|b\n1|x\n"
 	_, err = csv.Open(t.Context(), "other", csv.ReadOptions{Storage: files, HeaderFile: "head"})
-	testenv.Fails(t, err, "looks like a header", "--header-line 1")
+	testenv.Fails(t, err, "looks like a header", "ReadOptions.HeaderLine = 1")
 	for _, header := range []string{"empty", "absent"} {
 		_, err = csv.Open(t.Context(), "1", csv.ReadOptions{Storage: files, HeaderFile: header})
-		testenv.Fails(t, err, "--header-file")
+		testenv.Fails(t, err, "ReadOptions.HeaderFile")
 	}
 }
 
@@ -132,21 +132,21 @@ func TestSpacesAndComments(t *testing.T) {
 	const edges, people = "column1:integer 0 1 2 | column2:integer 1 2 10", `id:integer 1 | name:string "Bo"`
 	checkShapes(t, map[string]shape{
 		"header":        {text: "a b\n1 200\n2 300\n", want: "a:integer 1 2 | b:integer 200 300"},
-		"comment":       {text: "# a comment\n0 1\n1 2\n2  10\n", want: edges, warning: "--names"},
-		"aligned":       {text: "#edges, all\r\n  0 \t1 \r\n  1  2\r\n\r\n  2 10", want: edges, warning: "--names"},
+		"comment":       {text: "# a comment\n0 1\n1 2\n2  10\n", want: edges, warning: "ReadOptions.Names"},
+		"aligned":       {text: "#edges, all\r\n  0 \t1 \r\n  1  2\r\n\r\n  2 10", want: edges, warning: "ReadOptions.Names"},
 		"named space":   {text: "0 1\n1 2\n2  10\n", want: edges, opts: csv.ReadOptions{Delimiter: ' ', NoHeader: true}},
 		"one space":     {text: "a b c\n1  3\n", want: "a:integer 1 | b:null null | c:integer 3", opts: csv.ReadOptions{Delimiter: ' '}},
 		"named runs":    {text: "id   name\n1  \"Bo\"\n", want: people, opts: csv.ReadOptions{Separator: "spaces"}},
 		"named signs":   {text: "id||name\n1||Bo\n", want: people, opts: csv.ReadOptions{Separator: "||"}},
 		"people":        {text: "full name\nAda Lovelace\n", want: `full name:string "Ada Lovelace"`},
 		"thousands":     {text: "amount\n1 200\n2 300\n", want: "amount:integer 1200 2300"},
-		"tabs":          {text: "# Nodes: 4 Edges: 3\n0\t1\n1\t2\n2\t10\n", want: edges, warning: "--names"},
+		"tabs":          {text: "# Nodes: 4 Edges: 3\n0\t1\n1\t2\n2\t10\n", want: edges, warning: "ReadOptions.Names"},
 		"SNAP":          {text: "# Graph (a, b): x.txt\n# Nodes: 2\n# FromNodeId\tToNodeId\n0\t1\n", want: "FromNodeId:integer 0 | ToNodeId:integer 1"},
 		"above header":  {text: "# made today\n#\n\n## it's \"so\nid,name\n1,Bo\n", want: people},
 		"as wide":       {text: "# from a,b\nid,name\n1,Bo\n", want: people},
 		"prose":         {text: "# today, by Bo\nname,city\nBo,Oslo\n", want: `name:string "Bo" | city:string "Oslo"`},
 		"many":          {text: strings.Repeat("# x\n", 300) + "id,name\n1,Bo\n", want: people},
-		"no space":      {text: "#staff\nid,name\n1,Bo\n", want: people, warning: "--header-line"},
+		"no space":      {text: "#staff\nid,name\n1,Bo\n", want: people, warning: "ReadOptions.HeaderLine"},
 		"one column":    {text: "# Staff\nname\nBo\n", want: `name:string "Bo"`},
 		"tags":          {text: "#tag\n#go\nrust\n", want: `#tag:string "#go" "rust"`},
 		"marked header": {text: "#id,name\n1,Bo\n", want: "#" + people},
@@ -156,7 +156,7 @@ func TestSpacesAndComments(t *testing.T) {
 		"colour first":  {text: "#ff0000,red\n#00ff00,green\nblack,x\n", want: `#ff0000:string "#00ff00" "black" | red:string "green" "x"`},
 	})
 	_, err := read(t, "a b\n"+strings.Repeat("1 2\n", 200)+"Ada Lovelace\n", csv.ReadOptions{})
-	testenv.Fails(t, err, "line 202", "--delimiter spaces")
+	testenv.Fails(t, err, "line 202", `ReadOptions.Separator = "spaces"`)
 }
 
 func TestHeadings(t *testing.T) {
@@ -193,9 +193,9 @@ func TestQuotes(t *testing.T) {
 		"a folder":     {text: "path,n\n" + `"C:\a\\b\",1`, want: `path:string "C:\\a\\\\b\\" | n:integer 1`},
 	})
 	_, err := read(t, stop, csv.ReadOptions{})
-	testenv.Fails(t, err, "line 2", "line 4", "--quotes none", "--quotes double")
+	testenv.Fails(t, err, "line 2", "line 4", `ReadOptions.Quotes = "none"`, `ReadOptions.Quotes = "double"`)
 	_, err = read(t, "id,text\n"+`1,"a \"b\""`, csv.ReadOptions{Quotes: "double"})
-	testenv.Fails(t, err, "line 2", "--quotes backslash")
+	testenv.Fails(t, err, "line 2", `ReadOptions.Quotes = "backslash"`)
 }
 
 func TestNullsOfDumps(t *testing.T) {
@@ -206,7 +206,7 @@ func TestNullsOfDumps(t *testing.T) {
 		},
 		"by a date": {text: "s,d\nNULL,NULL\nx,1996-07-04\n", want: `s:string null "x" | d:date null 1996-07-04`},
 		"by a cast": {text: "n\nNULL\n", want: "n:integer null", opts: csv.ReadOptions{Cast: map[string]string{"n": "int"}}},
-		"not shown": {text: "id,name\n1,NULL\n2,Bo\n", want: `id:integer 1 2 | name:string "NULL" "Bo"`, warning: "--null NULL"},
+		"not shown": {text: "id,name\n1,NULL\n2,Bo\n", want: `id:integer 1 2 | name:string "NULL" "Bo"`, warning: `ReadOptions.Null = "NULL"`},
 		"escape":    {text: "n,s\n\\N,\\N\n2,\"\\N\"\n", want: `n:integer null 2 | s:string null "\\N"`},
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 )
 
 // strayRows looks for rows that may be no data. Nothing proves that, so they are read, with a warning.
@@ -35,8 +37,8 @@ func (s *strayRows) warnings(p *part, opts *settings) (warnings []string) {
 	// With one column, a title is as wide as the table.
 	guessed := opts.HeaderLine == 0 && !p.headless
 	if h := p.headings[0]; len(p.headings) == 1 && guessed && (h.comment() || s.setApart && h.suffix == "") {
-		warnings = append(warnings, fmt.Sprintf("%s is read as the header, though it may be a title: if it is one, name the header's line with --header-line",
-			place{p.name, p.headerLine}))
+		warnings = append(warnings, fmt.Sprintf("%s is read as the header, though it may be a title: if it is one, name the header's line with %s",
+			place{p.name, p.headerLine}, diag.HeaderLine))
 	}
 	if s.total > 0 {
 		warnings = append(warnings, fmt.Sprintf("%s: the last row looks like a total, and is read like the others: if it is one, remove it", place{p.name, s.total}))

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/fileio"
 )
@@ -41,7 +42,7 @@ func (s *settings) readNames(ctx context.Context) error {
 	files, name := fileio.Locate(s.Storage, s.HeaderFile)
 	file, err := files.Open(ctx, name)
 	if err != nil {
-		return fmt.Errorf("--header-file: %w", err)
+		return fmt.Errorf("%s: %w", diag.HeaderFile, err)
 	}
 	f := &finder{settings: &settings{encoding: s.encoding, delimiter: s.delimiter}, ctx: ctx, file: file, usual: ","}
 	f.HeaderLine, f.Quotes = 1, s.Quotes
@@ -51,7 +52,7 @@ func (s *settings) readNames(ctx context.Context) error {
 		s.names = cells[:extent(cells)]
 	}
 	if err == nil && (s.names == nil || !utf8.ValidString(found.rows[0].text(""))) || errors.Is(err, io.EOF) {
-		err = errors.New("--header-file needs a first row of column names, in the encoding of the table")
+		err = fmt.Errorf("%s needs a first row of column names, in the encoding of the table", diag.HeaderFile)
 	}
 	return inFile(name, errors.Join(err, file.Close()))
 }
@@ -147,7 +148,7 @@ func (s *survey) addRows(p *part, rows *rowReader) error {
 				empties[i] = empties[i] || c.quoted
 			case p.numeric && !bareNumber(c):
 				return errorAt(at.line, i+1, "%s is no number, unlike the cells above it: if spaces part the columns, "+
-					"add --delimiter spaces; if the file has one column, add --delimiter comma", value.Brief(c.text))
+					"add %s; if the file has one column, add %s", value.Brief(c.text), diag.Separator.Set(value.Spaces), diag.Separator.Set("comma"))
 			case c.text == nullWord && !c.quoted && !p.ours:
 				profile.nullWords++
 				profile.firstNullWord.note(c.text, at)
@@ -203,7 +204,7 @@ func (s *survey) decide(ctx context.Context) ([]*columnReader, error) {
 		}
 		if first.headings[i].ignored && !p.cast {
 			s.warnings = append(s.warnings, fmt.Sprintf("column %q is left out, as Neo4j's importer would: "+
-				"to read it, declare its type with --cast", p.name))
+				"to read it, declare its type with %s", p.name, diag.ReadCast))
 			continue
 		}
 		if !named && !first.headless {
@@ -219,7 +220,7 @@ func (s *survey) decide(ctx context.Context) ([]*columnReader, error) {
 		columns = append(columns, c)
 	}
 	if len(columns) == 0 {
-		return nil, fmt.Errorf("%s: every column is left out: declare the type of one with --cast", header)
+		return nil, fmt.Errorf("%s: every column is left out: declare the type of one with %s", header, diag.ReadCast)
 	}
 	return s.withSurplus(columns), nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/fileio"
@@ -35,7 +36,7 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 		return err
 	}
 	if opts.Verbatim && opts.Spreadsheet {
-		return errors.New("--verbatim and --spreadsheet contradict each other: give one")
+		return fmt.Errorf("%s and %s contradict each other: give one", diag.Verbatim, diag.Spreadsheet)
 	}
 	opts.Storage, name = fileio.Locate(opts.Storage, name)
 	if opts.Delimiter == 0 {
@@ -278,7 +279,7 @@ func (w *writer) needsType(c *columnWriter) bool {
 func (w *writer) header() string {
 	var line []byte
 	if w.rejects {
-		line = []byte("\uFEFF") // overrides the --encoding of the input, when the file is loaded with the same options
+		line = []byte("\uFEFF") // overrides the Encoding of the input, when the file is loaded with the same options
 	}
 	for i := range w.columns {
 		if i > 0 {

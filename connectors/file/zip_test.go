@@ -40,7 +40,7 @@ func TestMembersOfAZip(t *testing.T) {
 		}
 		for _, member := range []string{"", "b.csv", "none.csv"} {
 			_, err := read(member)
-			Fails(t, err, "t.zip", "--member", "e/b.csv")
+			Fails(t, err, "t.zip", "ReadOptions.Member", "e/b.csv")
 		}
 		for _, member := range []string{"w.xlsx", "p.parquet"} {
 			_, err := read(member)

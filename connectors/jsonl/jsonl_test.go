@@ -46,7 +46,7 @@ func TestALostTypeIsTold(t *testing.T) {
 	OK(t, jsonl.Write(t.Context(), name, f.Stream(), jsonl.WriteOptions{Warn: func(text string) { warnings = append(warnings, text) }}))
 	Equal(t, string(Must(os.ReadFile(name))), `{"day":"1970-01-01","x":1.0}`+"\n"+`{"day":"1970-01-02","x":null}`+"\n")
 	Equal(t, len(warnings), 1)
-	Says(t, warnings, `"day"`, "--exact")
+	Says(t, warnings, `"day"`, "WriteOptions.Exact")
 	Fails(t, jsonl.Write(t.Context(), name, Must(frame.FromRows([]string{"s"}, [][]any{{"\xff"}})).Stream(), jsonl.WriteOptions{}), `row 1, column "s"`, "UTF-8")
 }
 

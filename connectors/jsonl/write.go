@@ -16,6 +16,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/content"
@@ -131,7 +132,7 @@ func (w *writer) appendCell(line []byte, s source, v any) ([]byte, error) {
 		return appendEntry(line, column.Companion(s.name), value.Tagged(v))
 	case foreign && w.Warn != nil && !w.warned[s.name]:
 		w.warned[s.name] = true
-		w.Warn(fmt.Sprintf("column %q has values that JSON has no type for, such as %s, which read back as strings: --exact keeps their types", s.name, value.Brief(v)))
+		w.Warn(fmt.Sprintf("column %q has values that JSON has no type for, such as %s, which read back as strings: %s keeps their types", s.name, value.Brief(v), diag.WriteExact))
 	}
 	return line, nil
 }

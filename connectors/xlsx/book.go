@@ -15,6 +15,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/files/content"
 )
@@ -69,8 +70,8 @@ func openBook(ctx context.Context, file storage.File, opts ReadOptions) (*book, 
 	case file.Size() == 0:
 		return nil, errors.New("it is empty: look at the program that wrote it")
 	case format == "":
-		return nil, errors.New("it is not a workbook: if it is text, give --input-format csv or jsonl; " +
-			"if its folder has several formats, name the files with a glob")
+		return nil, fmt.Errorf("it is not a workbook: if it is text, give %s or jsonl; "+
+			"if its folder has several formats, name the files with a glob", diag.InputFormat.Set("csv"))
 	case format != content.Workbook:
 		return nil, content.Mistaken{Wanted: "a workbook", Format: format}
 	}
@@ -208,10 +209,10 @@ func (b *book) choose(wanted string) (chosen sheet, warnings []string, err error
 	case len(all) == 0:
 		return chosen, nil, errors.New("the workbook is empty: a table needs at least a row of column names")
 	case len(all) > 1 && len(shown) != 1:
-		return chosen, nil, fmt.Errorf("the sheets %s have data: name one with --sheet", listSheets(all))
+		return chosen, nil, fmt.Errorf("the sheets %s have data: name one with %s", listSheets(all), diag.Sheet)
 	case len(all) > 1:
-		warnings = []string{fmt.Sprintf("the sheet %q is read, and not the hidden %s: to read another, name it with --sheet",
-			all[0].Name, listSheets(hidden))}
+		warnings = []string{fmt.Sprintf("the sheet %q is read, and not the hidden %s: to read another, name it with %s",
+			all[0].Name, listSheets(hidden), diag.Sheet)}
 	}
 	return all[0], warnings, nil
 }
@@ -223,7 +224,7 @@ func (b *book) named(wanted string) (sheet, error) {
 	}
 	switch {
 	case at < 0:
-		return sheet{}, fmt.Errorf("--sheet is %q, but the sheets are %s", wanted, listSheets(b.Sheets))
+		return sheet{}, fmt.Errorf("%s is %q, but the sheets are %s", diag.Sheet, wanted, listSheets(b.Sheets))
 	case b.Sheets[at].part == "":
 		return sheet{}, fmt.Errorf("the sheet %q is a chart or a macro: name one that has cells", b.Sheets[at].Name)
 	}

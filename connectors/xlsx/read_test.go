@@ -87,7 +87,7 @@ func TestCells(t *testing.T) {
 		b := sheet("id|n", "1|5", "2|<c><f>A3*2</f>"+stored+"</c>")
 		b.properties = `<calcPr fullCalcOnLoad="1"/>`
 		_, err := b.read(t, none)
-		Fails(t, err, "t.xlsx", `"S1"`, "cell B3", "--null =")
+		Fails(t, err, "t.xlsx", `"S1"`, "cell B3", `ReadOptions.Null = "="`)
 		SameTable(t, Must(b.read(t, with(csv.ReadOptions{Null: []string{"="}}))), nulls)
 	}
 }
@@ -99,12 +99,12 @@ func TestShapesAsInCSV(t *testing.T) {
 
 	bare := sheet("1|2", "2|3")
 	_, err := bare.read(t, none)
-	Fails(t, err, "--no-header")
+	Fails(t, err, "ReadOptions.NoHeader")
 	SameTable(t, Must(bare.read(t, with(csv.ReadOptions{Names: []string{"a", "b"}}))), table("a|b", []any{1, 2}, []any{2, 3}))
 
 	noted := sheet("a|b", "1|2", "3|4|note")
 	_, err = noted.read(t, none)
-	Fails(t, err, "line 3", "--header-line")
+	Fails(t, err, "line 3", "ReadOptions.HeaderLine")
 	got = Must(noted.read(t, with(csv.ReadOptions{HeaderLine: 1})))
 	SameTable(t, got, table("a|b|column3", []any{1, 2, nil}, []any{3, 4, "note"}))
 
@@ -125,7 +125,7 @@ func TestKeysTakeTheStoredType(t *testing.T) {
 func TestNoSheetIsLeftOutInSilence(t *testing.T) {
 	b := book{sheets: []string{rows("a", "1"), `<row><c s="1"/></row>`, rows("b", "2")}}
 	_, err := b.read(t, none)
-	Fails(t, err, "S1", "S3", "--sheet")
+	Fails(t, err, "S1", "S3", "ReadOptions.Sheet")
 	for _, name := range []string{"s3", "3"} {
 		SameTable(t, Must(b.read(t, xlsx.ReadOptions{Sheet: name})), table("b", []any{2}))
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/files/content"
@@ -22,7 +23,7 @@ const (
 	maxMerges = 1_000_000
 	// maxArea bounds the rows that hold something, times the columns between the outermost cells.
 	maxArea = 250_000_000
-	// uncomputed is the text of a formula that has no stored value, for --null.
+	// uncomputed is the text of a formula that has no stored value, by which the option Null can name it.
 	uncomputed = "="
 )
 
@@ -60,8 +61,8 @@ func (r *sheetReader) place() string {
 	return name
 }
 
-const computeIt = "open the workbook in a spreadsheet program and save it, which computes them, " +
-	"or read such cells as null with --null " + uncomputed
+var computeIt = "open the workbook in a spreadsheet program and save it, which computes them, " +
+	"or read such cells as null with " + diag.Null.Set(uncomputed).String()
 
 func (r *sheetReader) read(s sheet) error {
 	p, err := r.book.open(s.part, maxUnpacked)
@@ -210,7 +211,7 @@ func (r *sheetReader) addMerge(area string) error {
 func (r *sheetReader) warnings() (warnings []string) {
 	if f := r.failures; f.n > 0 {
 		warnings = append(warnings, fmt.Sprintf("cell %s holds the error %s, which is read as text (%s in all): "+
-			"correct it, or name it with --null", f.place, value.Brief(f.text), value.Count(f.n, "such cell")))
+			"correct it, or name it with %s", f.place, value.Brief(f.text), value.Count(f.n, "such cell"), diag.Null))
 	}
 	// A title is often merged across the top, and is told of as a title.
 	if at := slices.IndexFunc(r.merges, func(m merge) bool { return m.bottom > 1 }); at >= 0 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -13,7 +14,7 @@ import (
 // MaxColumns bounds the width of a table.
 const MaxColumns = 10_000
 
-var errTooWide = fmt.Errorf("the table has more than %s columns: choose some with --columns or, in JSON Lines, write fewer keys", value.Count(MaxColumns, ""))
+var errTooWide = fmt.Errorf("the table has more than %s columns: choose some with %s or, in JSON Lines, write fewer keys", value.Count(MaxColumns, ""), diag.QueryColumns)
 
 const (
 	batchRows  = 16 << 10

@@ -3,6 +3,7 @@ package parquetfile
 import (
 	"fmt"
 
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
 )
 
@@ -38,7 +39,7 @@ func (b *budget) hold(own *int64, size int64) error {
 	b.held += size
 	if b.held > b.most {
 		return fmt.Errorf("its pages and one row unpack to more than %d MiB, the limit for a file of its size: choose fewer "+
-			"--columns, write it again with smaller pages and cells, %s", b.most>>20, limit.RaiseUnpacked)
+			"%s, write it again with smaller pages and cells, %s", b.most>>20, diag.Columns, limit.RaiseUnpacked)
 	}
 	row := b.shared
 	if b.copied > 2*frameBytes { // only a large row makes such a frame

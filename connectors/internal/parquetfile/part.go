@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/files/pandas"
@@ -89,7 +90,7 @@ func (p *part) describe(s source) (err error) {
 			continue
 		}
 		if len(p.columns) == limit.Columns {
-			return fmt.Errorf("it has more than %s: choose some with --columns", value.Count(limit.Columns, "column"))
+			return fmt.Errorf("it has more than %s: choose some with %s", value.Count(limit.Columns, "column"), diag.Columns)
 		}
 		if err := p.addColumn(e, h); err != nil {
 			return fmt.Errorf("column %q: %w", e.Name, err)

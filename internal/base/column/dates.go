@@ -10,6 +10,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -137,8 +138,8 @@ func (s *DateSurvey) Settle() error {
 			doubt = c.open + " could have the day or the month first"
 		}
 		if doubt != "" {
-			return fmt.Errorf("column %q: %s: name the order with --date-order, or in the cast, as %s or %s",
-				c.name, doubt, withOrder(t, "dmy"), withOrder(t, "mdy"))
+			return fmt.Errorf("column %q: %s: name the order with %s, or in the cast, as %s or %s",
+				c.name, doubt, diag.DateOrder, withOrder(t, "dmy"), withOrder(t, "mdy"))
 		}
 		s.casts[c.name] = withOrder(t, value.DateOrders[best])
 	}

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 )
 
 // Loss is the warning that a column's type cannot hold its values exactly.
@@ -15,16 +17,14 @@ type Loss struct {
 	InCompanion bool
 }
 
-const (
-	keptFormat = "column %q has %s; its companion column keeps the exact values"
-	lostFormat = "column %q has %s; --exact keeps the original values, and --cast picks one type"
-)
+const keptFormat = "column %q has %s; its companion column keeps the exact values"
 
 func (l Loss) String() string {
 	if l.InCompanion {
 		return fmt.Sprintf(keptFormat, l.Column, l.Reason)
 	}
-	return fmt.Sprintf(lostFormat, l.Column, l.Reason)
+	return fmt.Sprintf("column %q has %s; %s keeps the original values, and %s picks one type",
+		l.Column, l.Reason, diag.Exact, diag.QueryCast)
 }
 
 var keptPattern = regexp.MustCompile(`(?s)^` + strings.NewReplacer("%q", `("(?:[^"\\]|\\.)*")`, "%s", "(.*)").Replace(keptFormat) + "$")

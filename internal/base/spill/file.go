@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 )
 
 // File is scratch space: append to it, then read any part. It moves from memory to disk past a limit.
@@ -60,7 +62,7 @@ func (f *File) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("cannot write to the work folder; free some space, or choose another with --work-dir: %w", err)
+	return fmt.Errorf("cannot write to the work folder; free some space, or choose another with %s: %w", diag.WorkDir, err)
 }
 
 // Truncate forgets all but the first bytes.

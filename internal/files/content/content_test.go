@@ -96,19 +96,19 @@ func TestOtherKindsAreNamed(t *testing.T) {
 	locked := []byte(zipOf("t.csv", table))
 	locked[bytes.Index(locked, []byte("PK\x01\x02"))+8] |= 1
 	for cause, data := range map[string]string{
-		"tar archive":              pack("t.gz", tarred.String()),
-		"7z archive":               "7z\xbc\xaf\x27\x1c\x00\x04",
-		"97-2003":                  compound + "W\x00o\x00r\x00k\x00b\x00o\x00o\x00k\x00",
-		"is an encrypted workbook": compound + "E\x00n\x00c\x00r\x00y\x00p\x00t\x00",
-		".xlsb":                    zipOf("[Content_Types].xml", "", "xl/workbook.bin", ""),
-		".ods":                     zipOf("mimetype", "", "content.xml", ""),
-		"--input-format xlsx":      zipOf("xl/workbook.xml", ""),
-		"HTML":                     "\n<HTML><table>",
-		"zip is encrypted":         string(locked),
-		"not text: unpack it":      zipOf("t.parquet", "PAR1\x15"),
-		"--member":                 zipOf("a.csv", table, "b.dat", table),
-		"nor of a known format":    strings.Repeat("\x01\x99\xf3a", 9),
-		"holds no table":           zipOf(),
+		"tar archive":                 pack("t.gz", tarred.String()),
+		"7z archive":                  "7z\xbc\xaf\x27\x1c\x00\x04",
+		"97-2003":                     compound + "W\x00o\x00r\x00k\x00b\x00o\x00o\x00k\x00",
+		"is an encrypted workbook":    compound + "E\x00n\x00c\x00r\x00y\x00p\x00t\x00",
+		".xlsb":                       zipOf("[Content_Types].xml", "", "xl/workbook.bin", ""),
+		".ods":                        zipOf("mimetype", "", "content.xml", ""),
+		`ReadOptions.Format = "xlsx"`: zipOf("xl/workbook.xml", ""),
+		"HTML":                        "\n<HTML><table>",
+		"zip is encrypted":            string(locked),
+		"not text: unpack it":         zipOf("t.parquet", "PAR1\x15"),
+		"ReadOptions.Member":          zipOf("a.csv", table, "b.dat", table),
+		"nor of a known format":       strings.Repeat("\x01\x99\xf3a", 9),
+		"holds no table":              zipOf(),
 	} {
 		_, err := read(strings.NewReader(data))
 		Fails(t, err, cause)

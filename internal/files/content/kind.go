@@ -9,6 +9,8 @@ import (
 	"io"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 )
 
 // headBytes is enough to tell every format.
@@ -32,7 +34,8 @@ func Binary(head []byte) string {
 type Mistaken struct{ Wanted, Format string }
 
 func (m Mistaken) Error() string {
-	return fmt.Sprintf("it is not %s, but %s: end its name in .%[2]s, or give --input-format %[2]s", m.Wanted, m.Format)
+	return fmt.Sprintf("it is not %s, but %s: end its name in .%[2]s, or give %s",
+		m.Wanted, m.Format, diag.InputFormat.Set(m.Format))
 }
 
 // Mislabelled is the error for a file that is not what it was taken for.
@@ -45,7 +48,7 @@ func Mislabelled(wanted string, file File) error {
 		return Mistaken{wanted, format}
 	}
 	head, _ := source.Peek(16) // open has read it
-	return fmt.Errorf("it is not %s, as it starts with %q: if it is text, give --input-format csv or jsonl", wanted, head)
+	return fmt.Errorf("it is not %s, as it starts with %q: if it is text, give %s or jsonl", wanted, head, diag.InputFormat.Set("csv"))
 }
 
 // Identify names a file's binary format, or none for what may be text. It fails on a kind that is known, and not read.

@@ -19,6 +19,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
 	"github.com/ulikunitz/xz/lzma"
+
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 )
 
 // maxWindow bounds a decoder's memory. It takes xz -9 and zstd --long.
@@ -157,7 +159,7 @@ func CheckName(name string, text bool) error {
 	case ending != "" && writers[ending] == nil:
 		return fmt.Errorf("%s: %s files are read, but not written: end the name in .gz, .zst, .xz or .zip", name, ending)
 	case text && own == "."+Workbook:
-		return fmt.Errorf("%s would hold text, and not a workbook: leave out --format, or give another name", name)
+		return fmt.Errorf("%s would hold text, and not a workbook: leave out %s, or give another name", name, diag.OutputFormat)
 	}
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
@@ -129,14 +130,14 @@ func (z *Zip) Members(pattern string) ([]*zip.File, error) {
 		slices.SortStableFunc(matches, func(a, b *zip.File) int { return strings.Compare(a.Name, b.Name) })
 		return matches, nil
 	case len(matches) > 1:
-		return nil, fmt.Errorf("the zip holds %s: give --member the whole name of one", listFiles(matches))
+		return nil, fmt.Errorf("the zip holds %s: give %s the whole name of one", listFiles(matches), diag.Member)
 	case len(tables) == 0:
 		return nil, errors.New("the zip holds no table")
 	case pattern != "":
-		return nil, fmt.Errorf("--member is %q, but the zip holds %s", pattern, listFiles(tables))
+		return nil, fmt.Errorf("%s is %q, but the zip holds %s", diag.Member, pattern, listFiles(tables))
 	case len(tables) > 1:
-		return nil, fmt.Errorf("the zip holds %s: name one with --member, or the parts of one table with a glob, "+
-			"as in --member '*.csv'", listFiles(tables))
+		return nil, fmt.Errorf("the zip holds %s: name one with %s, or the parts of one table with a glob, "+
+			"as in %s", listFiles(tables), diag.Member, diag.Member.Set("*.csv"))
 	}
 	return tables, nil
 }
