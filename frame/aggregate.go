@@ -8,7 +8,6 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
-	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/value"
@@ -146,10 +145,8 @@ func (g *groups) collect(at int, name string) (*Frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	item := g.arrow.Field(at)
-	item.Name = "element"
-	field := arrow.Field{Name: name, Type: arrow.ListOfField(item), Nullable: true}
-	offsets := []*memory.Buffer{nil, memory.NewBufferBytes(arrow.GetBytes(starts))}
+	field := arrow.Field{Name: name, Type: column.ListOf(g.arrow.Field(at)), Nullable: true}
+	offsets := column.Buffers(nil, arrow.GetBytes(starts))
 	lists := array.NewListData(array.NewData(field.Type, len(g.first), offsets, []arrow.ArrayData{items.Data()}, 0, 0))
 	return fromArrays([]arrow.Field{field}, []arrow.Array{lists}, len(g.first), nil)
 }

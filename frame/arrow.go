@@ -79,7 +79,7 @@ func (r *recordReader) Next() bool {
 	f, err := r.stream.Next()
 	if r.record = nil; err == nil {
 		r.record = f.records[0]
-	} else if !ended(err) {
+	} else if !isEOF(err) {
 		r.err = err
 	}
 	return err == nil

@@ -21,7 +21,7 @@ func (f *Frame) Concat(others ...*Frame) (*Frame, error) {
 	for i, other := range others {
 		streams[i] = other.Stream()
 	}
-	return f.through(func(s *Stream) (*Stream, error) { return s.Concat(streams...) })
+	return f.viaStream(func(s *Stream) (*Stream, error) { return s.Concat(streams...) })
 }
 
 // appended does no work for each record, so that a loop can add to a frame.
@@ -46,7 +46,7 @@ func (s *Stream) Concat(others ...*Stream) (*Stream, error) {
 	var names []string
 	sources := map[string][]*Stream{}
 	for _, part := range all {
-		for _, at := range part.principals() {
+		for _, at := range part.mainColumns() {
 			name := part.columns[at].Name
 			if sources[name] = append(sources[name], part); len(sources[name]) == 1 {
 				names = append(names, name)
@@ -61,7 +61,7 @@ func (s *Stream) Concat(others ...*Stream) (*Stream, error) {
 	from.Warnings = distinct(from.Warnings)
 	p := &projection{from: from}
 	for _, name := range names {
-		p.outputs = append(p.outputs, united(name, sources[name])...)
+		p.outputs = append(p.outputs, concatColumn(name, sources[name])...)
 	}
 	return p.stream(s.inMemory)
 }
@@ -71,7 +71,7 @@ func chain(streams []*Stream) Producer {
 	return Producer{
 		Next: func() (arrow.Record, error) {
 			for ; len(streams) > 0; streams = streams[1:] {
-				if record, err := streams[0].producer().Next(); !ended(err) {
+				if record, err := streams[0].producer().Next(); !isEOF(err) {
 					return record, err
 				}
 				_ = streams[0].Close() // its end has closed its source; this marks it as used
@@ -87,8 +87,8 @@ func chain(streams []*Stream) Producer {
 	}
 }
 
-// united gives the one column for those of a name.
-func united(name string, sources []*Stream) []output {
+// concatColumn gives the one column for those of a name.
+func concatColumn(name string, sources []*Stream) []output {
 	field := arrow.Field{Name: name, Type: arrow.Null}
 	var differ, exact, stringified bool
 	for _, s := range sources {
@@ -112,7 +112,7 @@ func united(name string, sources []*Stream) []output {
 	case differ:
 		return []output{{field: field, mixed: policy, cells: func(record arrow.Record) func(int) (any, error) {
 			for _, at := range record.Schema().FieldIndices(name) {
-				return changed(at, func(v any) (any, error) { return v, nil })(record)
+				return mapCells(at, func(v any) (any, error) { return v, nil })(record)
 			}
 			return func(int) (any, error) { return nil, nil }
 		}}}

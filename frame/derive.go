@@ -16,7 +16,7 @@ import (
 
 // Cast gives columns the types that schema.ParseType names. A cell that does not cast is an error, with its row.
 func (f *Frame) Cast(types map[string]string) (*Frame, error) {
-	return f.through(func(s *Stream) (*Stream, error) { return s.Cast(types) })
+	return f.viaStream(func(s *Stream) (*Stream, error) { return s.Cast(types) })
 }
 
 // Cast is as in Frame.
@@ -26,7 +26,7 @@ func (s *Stream) Cast(types map[string]string) (*Stream, error) {
 		return s.refuse(err)
 	}
 	if dates := column.NewDateSurvey(s.arrow, casts); dates != nil {
-		s, err = s.surveyed(dates.Add)
+		s, err = s.prescanned(dates.Add)
 		if err != nil {
 			return nil, err
 		}
@@ -41,13 +41,13 @@ func (s *Stream) Cast(types map[string]string) (*Stream, error) {
 			loss := column.KeptLoss(warning)
 			return loss.InCompanion && loss.Column == name
 		})
-		return []output{computed(name, t, changed(at, func(v any) (any, error) { return value.Cast(v, t) }))}, nil
+		return []output{computed(name, t, mapCells(at, func(v any) (any, error) { return value.Cast(v, t) }))}, nil
 	})
 }
 
 // FillNull puts a value in the place of each null, by column. The value is cast to the column's type.
 func (f *Frame) FillNull(values map[string]any) (*Frame, error) {
-	return f.through(func(s *Stream) (*Stream, error) { return s.FillNull(values) })
+	return f.viaStream(func(s *Stream) (*Stream, error) { return s.FillNull(values) })
 }
 
 // FillNull is as in Frame.
@@ -67,7 +67,7 @@ func (s *Stream) FillNull(values map[string]any) (*Stream, error) {
 		if s.hasCompanion(at) {
 			t = schema.Type{}
 		}
-		o := computed(name, t, changed(at, func(v any) (any, error) {
+		o := computed(name, t, mapCells(at, func(v any) (any, error) {
 			if v == nil {
 				return fill, nil
 			}
@@ -83,14 +83,14 @@ func (s *Stream) FillNull(values map[string]any) (*Stream, error) {
 // Derive adds a column, or replaces the one of that name, with the results of an expr-lang
 // expression such as "price * count". docs/guides/frames.md has the rules.
 func (f *Frame) Derive(name, expression string) (*Frame, error) {
-	return f.through(func(s *Stream) (*Stream, error) { return s.Derive(name, expression) })
+	return f.viaStream(func(s *Stream) (*Stream, error) { return s.Derive(name, expression) })
 }
 
 // Derive is as in Frame.
 func (s *Stream) Derive(name, source string) (*Stream, error) {
 	e, err := expression.Compile(source, s.arrow)
 	if err == nil {
-		s, err = s.summedUp(e)
+		s, err = s.withAggregates(e)
 	}
 	if err != nil {
 		return s.refuse(err)
@@ -105,7 +105,7 @@ func (s *Stream) Derive(name, source string) (*Stream, error) {
 
 // DeriveFunc is Derive with a Go function, whose results decide the column's type. Nil is null.
 func (f *Frame) DeriveFunc(name string, fn func(*Row) (any, error)) (*Frame, error) {
-	return f.through(func(s *Stream) (*Stream, error) { return s.DeriveFunc(name, fn) })
+	return f.viaStream(func(s *Stream) (*Stream, error) { return s.DeriveFunc(name, fn) })
 }
 
 // DeriveFunc is as in Frame.
@@ -113,21 +113,21 @@ func (s *Stream) DeriveFunc(name string, fn func(*Row) (any, error)) (*Stream, e
 	if fn == nil {
 		return s.refuse(errNoFunction)
 	}
-	o := computed(name, schema.Type{}, called(fn))
+	o := computed(name, schema.Type{}, cellsFromFunc(fn))
 	o.mixed = column.MixedIsFloat
 	return s.with(name, o)
 }
 
 var errNoFunction = errors.New("the function is nil")
 
-// called gives a function's results. A fault in its use of the row counts as its error.
-func called(fn func(*Row) (any, error)) cells {
+// cellsFromFunc gives a function's results. A fault in its use of the row counts as its error.
+func cellsFromFunc(fn func(*Row) (any, error)) cells {
 	return func(record arrow.Record) func(int) (any, error) {
 		row := rowsOf(record)
 		return func(at int) (any, error) {
 			r := row(at)
 			v, err := fn(r)
-			if err = r.before(err); err != nil {
+			if err = r.firstError(err); err != nil {
 				return nil, err
 			}
 			return value.FromGo(v)

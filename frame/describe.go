@@ -13,20 +13,20 @@ import (
 // Describe gives a row for each column: its name and type; how many cells have a value, are null, and
 // differ; the least and greatest, as text; and for numbers the median, the mean and the sample's standard deviation.
 func (f *Frame) Describe() (*Frame, error) {
-	record, err := f.whole()
+	record, err := f.singleRecord()
 	if err != nil {
 		return nil, err
 	}
 	names := []string{"column", "type", "values", "nulls", "distinct", "min", "max", "median", "mean", "std"}
-	columns, principals := make([][]any, len(names)), f.principals()
-	for _, at := range principals {
+	columns, mainColumns := make([][]any, len(names)), f.mainColumns()
+	for _, at := range mainColumns {
 		facts := describe(record, at, f.columns[at])
 		for i, name := range names {
 			columns[i] = append(columns[i], facts[name])
 		}
 	}
 	text, float := schema.Type{Kind: schema.KindString}, schema.Type{Kind: schema.KindFloat}
-	return fromValues(names, columns, len(principals), map[string]schema.Type{"min": text, "max": text, "median": float, "mean": float, "std": float})
+	return fromValues(names, columns, len(mainColumns), map[string]schema.Type{"min": text, "max": text, "median": float, "mean": float, "std": float})
 }
 
 func describe(record arrow.Record, at int, c schema.Column) map[string]any {

@@ -22,7 +22,8 @@ func (f *Frame) Head(n int) *Frame {
 func (s *Stream) Head(n int) *Stream {
 	left, p := max(int64(n), 0), s.producer()
 	next := p.Next
-	p.Rows, p.Next = min(p.Rows, left), func() (arrow.Record, error) {
+	p.Rows = min(p.Rows, left)
+	p.Next = func() (arrow.Record, error) {
 		if left == 0 {
 			return nil, io.EOF
 		}
@@ -39,7 +40,7 @@ func (s *Stream) Head(n int) *Stream {
 // Filter keeps the rows for which an expr-lang expression, such as `age > 30 && city == "Oslo"`,
 // is true. As in SQL, a comparison with null is neither true nor false.
 func (f *Frame) Filter(condition string) (*Frame, error) {
-	return f.through(func(s *Stream) (*Stream, error) { return s.Filter(condition) })
+	return f.viaStream(func(s *Stream) (*Stream, error) { return s.Filter(condition) })
 }
 
 // Filter is as in Frame.
@@ -49,12 +50,12 @@ func (s *Stream) Filter(condition string) (*Stream, error) {
 		err = e.Condition()
 	}
 	if err == nil {
-		s, err = s.summedUp(e)
+		s, err = s.withAggregates(e)
 	}
 	if err != nil {
 		return s.refuse(err)
 	}
-	oneByOne := passing(e.On)
+	oneByOne := rowsWhere(e.On)
 	return s.keep(func(record arrow.Record) ([]int32, error) {
 		mask, err := e.Mask(record)
 		if mask == nil && err == nil {
@@ -66,7 +67,7 @@ func (s *Stream) Filter(condition string) (*Stream, error) {
 
 // FilterFunc keeps the rows for which a Go function gives true.
 func (f *Frame) FilterFunc(keep func(*Row) bool) (*Frame, error) {
-	return f.through(func(s *Stream) (*Stream, error) { return s.FilterFunc(keep) })
+	return f.viaStream(func(s *Stream) (*Stream, error) { return s.FilterFunc(keep) })
 }
 
 // FilterFunc is as in Frame.
@@ -74,11 +75,11 @@ func (s *Stream) FilterFunc(keep func(*Row) bool) (*Stream, error) {
 	if keep == nil {
 		return s.refuse(errNoFunction)
 	}
-	return s.keep(passing(called(func(r *Row) (any, error) { return keep(r), nil })))
+	return s.keep(rowsWhere(cellsFromFunc(func(r *Row) (any, error) { return keep(r), nil })))
 }
 
-// passing lists the rows, of one record after another, for which a condition is true.
-func passing(condition cells) func(arrow.Record) ([]int32, error) {
+// rowsWhere lists the rows, of one record after another, for which a condition is true.
+func rowsWhere(condition cells) func(arrow.Record) ([]int32, error) {
 	var seen int64
 	return func(record arrow.Record) (rows []int32, _ error) {
 		test := condition(record)
@@ -102,7 +103,8 @@ func passing(condition cells) func(arrow.Record) ([]int32, error) {
 func (s *Stream) keep(choose func(arrow.Record) ([]int32, error)) (*Stream, error) {
 	p := s.producer()
 	next := p.Next
-	p.Rows, p.Next = 0, func() (arrow.Record, error) {
+	p.Rows = 0
+	p.Next = func() (arrow.Record, error) {
 		record, err := next()
 		if err != nil {
 			return nil, err

@@ -97,8 +97,8 @@ func (f *Frame) Len() int {
 
 var errNoFrame = errors.New("the frame is nil: look at the error that came with it")
 
-// whole gives the rows as one record, for the operations that need all of them at once.
-func (f *Frame) whole() (arrow.Record, error) {
+// singleRecord gives the rows as one record, for the operations that need all of them at once.
+func (f *Frame) singleRecord() (arrow.Record, error) {
 	switch {
 	case f == nil:
 		return nil, errNoFrame
@@ -121,8 +121,8 @@ func (f *Frame) whole() (arrow.Record, error) {
 	return array.NewRecord(f.arrow, arrays, int64(f.Len())), nil
 }
 
-// through runs an operation of streams on the frame.
-func (f *Frame) through(operation func(*Stream) (*Stream, error)) (*Frame, error) {
+// viaStream runs an operation of streams on the frame.
+func (f *Frame) viaStream(operation func(*Stream) (*Stream, error)) (*Frame, error) {
 	if f == nil {
 		return nil, errNoFrame
 	}
@@ -146,15 +146,15 @@ func (h header) find(names ...string) (positions []int, err error) {
 	return positions, nil
 }
 
-// accompanied gives a column's position and, if it has a companion, that one's.
-func (h header) accompanied(at int) []int {
+// withCompanion gives a column's position and, if it has a companion, that one's.
+func (h header) withCompanion(at int) []int {
 	return append([]int{at}, h.arrow.FieldIndices(column.Companion(h.columns[at].Name))...)
 }
 
-func (h header) hasCompanion(at int) bool { return len(h.accompanied(at)) > 1 }
+func (h header) hasCompanion(at int) bool { return len(h.withCompanion(at)) > 1 }
 
-// principals gives the positions of all columns but the companions of others.
-func (h header) principals() (positions []int) {
+// mainColumns gives the positions of all columns but the companions of others.
+func (h header) mainColumns() (positions []int) {
 	companions := map[string]bool{}
 	for _, c := range h.columns {
 		companions[column.Companion(c.Name)] = true

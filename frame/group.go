@@ -69,11 +69,11 @@ func (f *Frame) Group(key []string, aggregates ...Aggregate) (*Frame, error) {
 			used = append(used, a.column)
 		}
 	}
-	f, err := f.Select(distinct(used)...) // so that whole joins no other column
+	f, err := f.Select(distinct(used)...) // so that singleRecord joins no other column
 	if err != nil {
 		return nil, err
 	}
-	record, err := f.whole()
+	record, err := f.singleRecord()
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func (f *Frame) Group(key []string, aggregates ...Aggregate) (*Frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	return beside(parts, len(g.first), f.warnings)
+	return sideBySide(parts, len(g.first), f.warnings)
 }
 
 // groups tells which rows of a record share a key.
@@ -130,7 +130,7 @@ func (g *groups) rows(at int, name string, rows []int32) (*Frame, error) {
 	var arrays []arrow.Array
 	for i, o := range g.carried(at, name) {
 		o.field.Nullable = true
-		fields, arrays = append(fields, o.field), append(arrays, g.record.Column(g.accompanied(at)[i]))
+		fields, arrays = append(fields, o.field), append(arrays, g.record.Column(g.withCompanion(at)[i]))
 	}
 	arrays, err := column.TakeAll(arrays, rows)
 	if err != nil {
@@ -139,12 +139,12 @@ func (g *groups) rows(at int, name string, rows []int32) (*Frame, error) {
 	return fromArrays(fields, arrays, len(rows), nil)
 }
 
-// beside puts frames of one record, or none, side by side.
-func beside(parts []*Frame, rows int, warnings []string) (*Frame, error) {
+// sideBySide puts frames of one record, or none, side by side.
+func sideBySide(parts []*Frame, rows int, warnings []string) (*Frame, error) {
 	var fields []arrow.Field
 	var arrays []arrow.Array
 	for _, part := range parts {
-		record, err := part.whole()
+		record, err := part.singleRecord()
 		if err != nil {
 			return nil, err
 		}

@@ -35,12 +35,12 @@ type JoinOptions struct {
 
 // Join gives the left columns and then the right ones, less the right key. Rows are in the left order, then in the right.
 func (f *Frame) Join(right *Frame, opts JoinOptions) (*Frame, error) {
-	return f.through(func(s *Stream) (*Stream, error) { return s.Join(right, opts) })
+	return f.viaStream(func(s *Stream) (*Stream, error) { return s.Join(right, opts) })
 }
 
 // Join is as in Frame. Only the right side is held in memory.
 func (s *Stream) Join(right *Frame, opts JoinOptions) (*Stream, error) {
-	whole, err := right.whole()
+	whole, err := right.singleRecord()
 	if err != nil {
 		return s.refuse(err)
 	}
@@ -62,7 +62,7 @@ func (s *Stream) Join(right *Frame, opts JoinOptions) (*Stream, error) {
 	}
 
 	fields, layout := s.arrow.Fields(), sequence[int](len(s.columns))
-	for _, at := range right.principals() {
+	for _, at := range right.mainColumns() {
 		name := right.columns[at].Name
 		if slices.Contains(rightKey, at) {
 			continue
@@ -71,7 +71,7 @@ func (s *Stream) Join(right *Frame, opts JoinOptions) (*Stream, error) {
 		}
 		for i, o := range right.carried(at, name) {
 			o.field.Nullable = true
-			fields, layout = append(fields, o.field), append(layout, len(s.columns)+right.accompanied(at)[i])
+			fields, layout = append(fields, o.field), append(layout, len(s.columns)+right.withCompanion(at)[i])
 		}
 	}
 	order, starts := gather(numbers, keys.Len())

@@ -12,7 +12,7 @@ import (
 
 // Explode repeats each row for every item of a list column. A null or an empty list keeps its row, with a null.
 func (f *Frame) Explode(name string) (*Frame, error) {
-	return f.through(func(s *Stream) (*Stream, error) { return s.Explode(name) })
+	return f.viaStream(func(s *Stream) (*Stream, error) { return s.Explode(name) })
 }
 
 // Explode is as in Frame.
@@ -30,7 +30,7 @@ func (s *Stream) Explode(name string) (*Stream, error) {
 		return s.refuse(fmt.Errorf("column %q is %s, and only a list can be exploded", name, t))
 	}
 	fields, layout := s.arrow.Fields(), sequence[int](len(s.columns))
-	for i, replaced := range s.accompanied(at) {
+	for i, replaced := range s.withCompanion(at) {
 		layout[replaced] = len(s.columns) + i
 	}
 	fields[at] = arrow.Field{Name: name, Type: list.Elem(), Metadata: list.ElemField().Metadata, Nullable: true}
@@ -59,7 +59,7 @@ func (s *Stream) Explode(name string) (*Stream, error) {
 // Flatten replaces a column of maps, such as a query's nodes, with a column NAME.KEY for each key.
 // It also splits points, durations and times into their parts.
 func (f *Frame) Flatten(name string) (*Frame, error) {
-	return f.through(func(s *Stream) (*Stream, error) { return s.Flatten(name) })
+	return f.viaStream(func(s *Stream) (*Stream, error) { return s.Flatten(name) })
 }
 
 // Flatten is as in Frame.
@@ -78,7 +78,7 @@ func (s *Stream) Flatten(name string) (*Stream, error) {
 			field.Name, field.Nullable = name+"."+key, true
 			o := output{field: field, array: func(record arrow.Record) (arrow.Array, error) { return part(record.Column(at).(*array.Struct), i) }}
 			if s.hasCompanion(at) && t.Kind == schema.KindMap {
-				o = computed(field.Name, schema.Type{}, changed(at, func(v any) (any, error) {
+				o = computed(field.Name, schema.Type{}, mapCells(at, func(v any) (any, error) {
 					entries, _ := v.(map[string]any)
 					return entries[key], nil
 				}))

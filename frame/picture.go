@@ -25,7 +25,8 @@ const mostBars, mostArrows = 30, 200
 // DrawBars draws a bar for each of the first 30 rows, named by one column and as long as the number
 // in another. If that second name is empty, it draws how often the 30 commonest values occur.
 func (f *Frame) DrawBars(names, numbers string) (Picture, error) {
-	title, err := numbers+" by "+names, error(nil)
+	title := numbers + " by " + names
+	var err error
 	if numbers == "" {
 		title, numbers = "rows by "+names, "rows of "+names
 		if f, err = f.Group([]string{names}, CountRows().As(numbers)); err == nil {
@@ -119,7 +120,7 @@ func (f *Frame) DrawGraph(opts GraphOptions) (Picture, error) {
 	if _, err := f.find(slices.DeleteFunc([]string{opts.Source, opts.Target, opts.Label}, func(name string) bool { return name == "" })...); err != nil {
 		return "", err
 	}
-	s, types := sketch{positions: map[string]int{}}, map[string]bool{}
+	s, types := graphDrawing{positions: map[string]int{}}, map[string]bool{}
 	for row := range f.Len() {
 		cells := f.Row(row).Map()
 		e := draw.Edge{From: s.node(cells, "source", opts.Source), To: s.node(cells, "target", opts.Target)}
@@ -137,13 +138,13 @@ func (f *Frame) DrawGraph(opts GraphOptions) (Picture, error) {
 	return Picture(s.SVG()), nil
 }
 
-type sketch struct {
+type graphDrawing struct {
 	draw.Network
 	positions map[string]int
 }
 
 // node finds or adds the node at one side of a row.
-func (s *sketch) node(cells map[string]any, side, named string) int {
+func (s *graphDrawing) node(cells map[string]any, side, named string) int {
 	var labels []string
 	list, _ := cells["<"+side+".labels>"].([]any)
 	for _, label := range list {

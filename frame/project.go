@@ -37,8 +37,8 @@ func computed(name string, declared schema.Type, from cells) output {
 	return output{field: schema.Column{Name: name, Type: declared}.ArrowField(), declared: declared, cells: from}
 }
 
-// changed gives a column's exact values, each through a function.
-func changed(at int, change func(any) (any, error)) cells {
+// mapCells gives a column's exact values, each through a function.
+func mapCells(at int, change func(any) (any, error)) cells {
 	return func(record arrow.Record) func(int) (any, error) {
 		get := column.Exact(record, at)
 		return func(row int) (any, error) { return change(get(row)) }
@@ -47,7 +47,7 @@ func changed(at int, change func(any) (any, error)) cells {
 
 // carried gives a column as it is, with its companion, under a name.
 func (h header) carried(at int, name string) (outputs []output) {
-	for i, from := range h.accompanied(at) {
+	for i, from := range h.withCompanion(at) {
 		field := h.arrow.Field(from)
 		field.Name = [...]string{name, column.Companion(name)}[i]
 		outputs = append(outputs, output{field: field, array: func(record arrow.Record) (arrow.Array, error) { return record.Column(from), nil }})
@@ -57,7 +57,7 @@ func (h header) carried(at int, name string) (outputs []output) {
 
 // replacing gives all columns, with others in the place of those at some positions.
 func (h header) replacing(others map[int][]output) (outputs []output) {
-	for _, at := range h.principals() {
+	for _, at := range h.mainColumns() {
 		if replacement, ok := others[at]; ok {
 			outputs = append(outputs, replacement...)
 		} else {
@@ -90,7 +90,9 @@ func (p *projection) stream(inMemory bool) (*Stream, error) {
 		return s, err
 	}
 	kept := newQueue(inMemory)
-	if err := errors.Join(p.keep(kept), p.from.Close()); err != nil {
+	p.tally = column.Tally{}
+	err = kept.Fill(p.next, func(arrow.Record) error { return nil })
+	if err := errors.Join(err, p.from.Close()); err != nil {
 		return nil, errors.Join(err, kept.Close())
 	}
 	return p.unified(kept)
@@ -140,21 +142,6 @@ func (p *projection) values(o output, record arrow.Record) (_ []any, err error) 
 		}
 	}
 	return values, nil
-}
-
-func (p *projection) keep(kept *spill.Records) error {
-	p.tally = column.Tally{}
-	for {
-		record, err := p.next()
-		if err == nil {
-			err = kept.Add(record)
-		}
-		if ended(err) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
 }
 
 // unified gives the kept records, with one type for each open output.

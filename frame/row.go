@@ -46,7 +46,7 @@ func (s *Stream) EachRow(fn func(*Row) error) error {
 		for at := range f.Len() {
 			seen++
 			r := row(at)
-			if err := r.before(fn(r)); err != nil {
+			if err := r.firstError(fn(r)); err != nil {
 				return fmt.Errorf("row %d: %w", seen, err)
 			}
 		}
@@ -57,8 +57,8 @@ func (s *Stream) EachRow(fn func(*Row) error) error {
 // Err gives the first fault in the use of the row.
 func (r *Row) Err() error { return r.err }
 
-// before gives the row's fault, which is the likely cause of any other, or else err.
-func (r *Row) before(err error) error {
+// firstError gives the row's fault, which is the likely cause of any other, or else err.
+func (r *Row) firstError(err error) error {
 	if r.err != nil {
 		return r.err
 	}
@@ -72,7 +72,7 @@ func (r *Row) Value(name string) any {
 	}
 	at, err := column.Find(r.record.Schema(), name)
 	if err != nil {
-		r.err = r.before(err)
+		r.err = r.firstError(err)
 		return nil
 	}
 	if r.getters[at] == nil {
@@ -111,7 +111,7 @@ func (r *Row) Time(name string) (time.Time, bool) { return cell[time.Time](r, na
 func cell[T any](r *Row, name string) (T, bool) {
 	v, ok, err := as[T](r.Value(name))
 	if err != nil {
-		r.err = r.before(fmt.Errorf("the cell in %q: %w", name, err))
+		r.err = r.firstError(fmt.Errorf("the cell in %q: %w", name, err))
 	}
 	return v, ok
 }

@@ -10,7 +10,7 @@ import (
 
 // Select gives the named columns, in that order, each with its companion.
 func (f *Frame) Select(names ...string) (*Frame, error) {
-	return f.through(func(s *Stream) (*Stream, error) { return s.Select(names...) })
+	return f.viaStream(func(s *Stream) (*Stream, error) { return s.Select(names...) })
 }
 
 // Select is as in Frame. A Parquet file's other columns are never read.
@@ -42,7 +42,7 @@ func (s *Stream) Select(names ...string) (*Stream, error) {
 
 // Drop leaves out the named columns, each with its companion.
 func (f *Frame) Drop(names ...string) (*Frame, error) {
-	return f.through(func(s *Stream) (*Stream, error) { return s.Drop(names...) })
+	return f.viaStream(func(s *Stream) (*Stream, error) { return s.Drop(names...) })
 }
 
 // Drop is as in Frame.
@@ -78,7 +78,7 @@ func (s *Stream) narrow(outputs []output) (*Stream, error) {
 
 // Rename gives columns other names, from old to new. Their companions follow.
 func (f *Frame) Rename(names map[string]string) (*Frame, error) {
-	return f.through(func(s *Stream) (*Stream, error) { return s.Rename(names) })
+	return f.viaStream(func(s *Stream) (*Stream, error) { return s.Rename(names) })
 }
 
 // Rename is as in Frame.
@@ -89,9 +89,9 @@ func (s *Stream) Rename(names map[string]string) (*Stream, error) {
 // replace projects all columns, with what change gives in the place of each named one.
 func (s *Stream) replace(names []string, change func(at int, name string) ([]output, error)) (*Stream, error) {
 	positions, err := s.find(names...)
-	others, principals := map[int][]output{}, s.principals()
+	others, mainColumns := map[int][]output{}, s.mainColumns()
 	for i := 0; i < len(names) && err == nil; i++ {
-		if others[positions[i]], err = change(positions[i], names[i]); !slices.Contains(principals, positions[i]) {
+		if others[positions[i]], err = change(positions[i], names[i]); !slices.Contains(mainColumns, positions[i]) {
 			err = errCompanion(names[i])
 		}
 	}

@@ -12,7 +12,7 @@ import (
 // Sort orders the rows by columns, each perhaps followed by " desc". Nulls come
 // last, and equal rows keep their order. Strings are in the order of their bytes.
 func (f *Frame) Sort(by ...string) (*Frame, error) {
-	record, err := f.whole()
+	record, err := f.singleRecord()
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func order(rows []int32, record arrow.Record, at int, descending bool) (present 
 
 // Distinct keeps the first of the rows that are equal in the named columns, or in all. A null equals a null.
 func (f *Frame) Distinct(names ...string) (*Frame, error) {
-	record, err := f.whole()
+	record, err := f.singleRecord()
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +70,7 @@ func (f *Frame) Distinct(names ...string) (*Frame, error) {
 		return nil, err
 	}
 	if len(key) == 0 {
-		key = f.principals()
+		key = f.mainColumns()
 	}
 	return f.taken(record, groupsOf(record, key).first)
 }

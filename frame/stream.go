@@ -86,7 +86,7 @@ func (s *Stream) Next() (*Frame, error) {
 			err = errSchema
 		}
 		if err != nil {
-			if closing := s.source.Close(); closing != nil && ended(err) {
+			if closing := s.source.Close(); closing != nil && isEOF(err) {
 				err = closing
 			}
 			s.err = err
@@ -97,8 +97,8 @@ func (s *Stream) Next() (*Frame, error) {
 	return nil, s.err
 }
 
-// ended takes only a bare io.EOF for the end: a lost connection or a cut file may wrap one.
-func ended(err error) bool { return err == io.EOF } //nolint:errorlint // see above
+// isEOF takes only a bare io.EOF for the end: a lost connection or a cut file may wrap one.
+func isEOF(err error) bool { return err == io.EOF } //nolint:errorlint // see above
 
 func sameTypes(a, b *arrow.Schema) bool {
 	return a == b || slices.EqualFunc(a.Fields(), b.Fields(), func(a, b arrow.Field) bool {
@@ -110,7 +110,7 @@ func sameTypes(a, b *arrow.Schema) bool {
 func (s *Stream) Each(fn func(*Frame) error) error {
 	for {
 		f, err := s.Next()
-		if ended(err) {
+		if isEOF(err) {
 			return s.Close()
 		}
 		if err == nil {
@@ -155,7 +155,7 @@ func (s *Stream) Close() error {
 		return nil
 	}
 	open := s.err == nil
-	if open || ended(s.err) {
+	if open || isEOF(s.err) {
 		// Without this, a stream used twice would pass for an empty table.
 		s.err = errClosed
 	}

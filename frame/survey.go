@@ -18,8 +18,8 @@ func newQueue(inMemory bool) *spill.Records {
 	return spill.NewRecords("", 32<<20)
 }
 
-// surveyed shows every record to see, and then gives the same rows again.
-func (s *Stream) surveyed(see func(arrow.Record) error) (*Stream, error) {
+// prescanned shows every record to see, and then gives the same rows again.
+func (s *Stream) prescanned(see func(arrow.Record) error) (*Stream, error) {
 	p, kept := s.producer(), newQueue(s.inMemory)
 	err := errors.Join(kept.Fill(p.Next, see), p.Close())
 	if err != nil {
@@ -29,10 +29,10 @@ func (s *Stream) surveyed(see func(arrow.Record) error) (*Stream, error) {
 	return &Stream{header: s.header, source: p, inMemory: s.inMemory}, nil
 }
 
-// summedUp works out max(x) and its kin for an expression, and gives the same rows again. The caller closes them.
-func (s *Stream) summedUp(e *expression.Expression) (*Stream, error) {
+// withAggregates works out max(x) and the like for an expression, and gives the same rows again. The caller closes them.
+func (s *Stream) withAggregates(e *expression.Expression) (*Stream, error) {
 	err := e.Survey(func(see func(arrow.Record) error) (err error) {
-		s, err = s.surveyed(see)
+		s, err = s.prescanned(see)
 		return err
 	})
 	return s, err

@@ -15,17 +15,17 @@ import (
 const (
 	// codeDecimals is the most digits that a code such as 250.00 has after its point.
 	codeDecimals = 4
-	// maxSpellings bounds the numbers of a table that are compared for twins.
+	// maxSpellings bounds the numbers of a table that are compared, to find 1.10 beside 1.1.
 	maxSpellings = 1 << 18
 )
 
 // codeSigns is what the numbers of a column, under one decimal mark, show of being codes.
 type codeSigns struct {
-	lettered witness // 12E3, as a program would not write a float
-	list     witness // 101,102
-	amount   bool    // thousands are grouped as no list is, as in 12,500 or 120,000
-	fraction bool    // a cell is a float beyond doubt
-	measure  bool    // one is negative, has an exponent, or has many decimals
+	lettered firstCell // 12E3, as a program would not write a float
+	list     firstCell // 101,102
+	amount   bool      // thousands are grouped as no list is, as in 12,500 or 120,000
+	fraction bool      // a cell is a float beyond doubt
+	measure  bool      // one is negative, has an exponent, or has many decimals
 	// notWhole is set by a fraction that is not an integer and .0.
 	notWhole bool
 	// fewest is the least number of decimals, and padded the most of a cell that ends in 0.
@@ -85,15 +85,15 @@ func likeList(text string) bool {
 	return true
 }
 
-// mayHaveTwins is false for prices, whose decimals are all as many, and for floats, which are not padded.
-func (c *codeSigns) mayHaveTwins() bool { return !c.measure && c.fewest < c.padded }
+// mayClash is false for prices, whose decimals are all as many, and for floats, which are not padded.
+func (c *codeSigns) mayClash() bool { return !c.measure && c.fewest < c.padded }
 
 // codeDoubt tells why a column of numbers may hold codes, or is empty.
 func (p *profile) codeDoubt(c choice, e evidence) string {
 	signs := &p.codes[c.reading]
 	switch {
-	case p.twins != "":
-		return fmt.Sprintf("%s: declare string or float with %s", p.twins, diag.ReadCast)
+	case p.zeroClash != "":
+		return fmt.Sprintf("%s: declare string or float with %s", p.zeroClash, diag.ReadCast)
 	case signs.lettered.seen && !signs.fraction:
 		return fmt.Sprintf("%s could be a code or have an exponent: declare string or float with %s", signs.lettered, diag.ReadCast)
 	case signs.list.seen && !signs.amount && !signs.fraction && e.forced&numbers == 0:
@@ -135,13 +135,13 @@ func (s spellings) add(column int, number string, at place) string {
 	return ""
 }
 
-// findTwins looks for 1.10 beside 1.1. That takes another pass, which few files need.
-func (s *survey) findTwins(ctx context.Context, e evidence) error {
+// findZeroClashes looks for 1.10 beside 1.1. That takes another pass, which few files need.
+func (s *survey) findZeroClashes(ctx context.Context, e evidence) error {
 	suspects := map[int]reading{}
 	for i := range s.profiles {
 		p := &s.profiles[i]
 		r := p.choose(numbers, e).reading
-		if p.undeclared() && p.fits[r] == p.cells && p.codes[r].mayHaveTwins() {
+		if p.undeclared() && p.fits[r] == p.cells && p.codes[r].mayClash() {
 			suspects[i] = r
 		}
 	}
@@ -173,8 +173,8 @@ func (s *survey) findTwins(ctx context.Context, e evidence) error {
 func (s *survey) compareRow(rows *rowReader, suspects map[int]reading, seen spellings) {
 	for i, r := range suspects {
 		number, _ := readNumber(strings.TrimSpace(rows.cells[i].text), r)
-		s.profiles[i].twins = seen.add(i, number, place{rows.part.name, rows.line})
-		if s.profiles[i].twins != "" {
+		s.profiles[i].zeroClash = seen.add(i, number, place{rows.part.name, rows.line})
+		if s.profiles[i].zeroClash != "" {
 			delete(suspects, i)
 		}
 	}

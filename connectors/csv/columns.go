@@ -13,9 +13,9 @@ import (
 
 // columnReader turns the cells of a column into arrays.
 type columnReader struct {
-	verdict
-	// inferred is set on a key, to the verdict that it had before.
-	inferred *verdict
+	columnPlan
+	// inferred is set on a key, to the plan that it had before.
+	inferred *columnPlan
 	name     string
 	at       int
 	// surplus is set for the column of the rows with too many cells, whose at may be -1.
@@ -27,8 +27,8 @@ type columnReader struct {
 	replaced bool
 }
 
-func newColumnReader(name string, at int, v verdict) *columnReader {
-	c := &columnReader{verdict: v, name: name, at: at}
+func newColumnReader(name string, at int, v columnPlan) *columnReader {
+	c := &columnReader{columnPlan: v, name: name, at: at}
 	census, t := v.census, v.as
 	if census == nil || v.keepsInvalid {
 		census = &column.Census{}
@@ -72,11 +72,13 @@ func (c *columnReader) add(cell cell) bool {
 		v = strings.TrimSpace(cell.text)
 	default:
 		var ok bool
-		if v, ok = parse(cell.text, c.as, c.reading); !ok && !c.keepsInvalid {
+		v, ok = parse(cell.text, c.as, c.reading)
+		switch {
+		case !ok && !c.keepsInvalid:
 			return false
-		} else if !ok {
+		case !ok:
 			v = cell.text
-		} else if c.keepsInvalid {
+		case c.keepsInvalid:
 			v = value.Text(v)
 		}
 	}

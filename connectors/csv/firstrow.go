@@ -32,12 +32,12 @@ func headerHint(line int) string {
 // noValues are neither names nor values.
 var noValues = []string{"", nullEscape, nullWord, "null", "NA", "N/A", "n/a", "-", "?"}
 
-// weighedRows is how many rows, with the first, tell what that one is.
-const weighedRows = 20
+// classifiedRows is how many rows, with the first, tell what that one is.
+const classifiedRows = 20
 
-// weigh compares the first row with the columns of values below it.
-func weigh(rows []sampleRow) rowKind {
-	first, body := rows[0], rows[1:min(len(rows), weighedRows)]
+// classifyFirstRow compares the first row with the columns of values below it.
+func classifyFirstRow(rows []sampleRow) rowKind {
+	first, body := rows[0], rows[1:min(len(rows), classifiedRows)]
 	if declares(first) || numbered(first, body) {
 		return namesRow
 	}
@@ -67,7 +67,7 @@ func weigh(rows []sampleRow) rowKind {
 		return namesRow
 	case values == 0 && years > 1 && !looksTyped(first.cells[0].text):
 		return yearsRow
-	case values+years > 0, leadsCodes(first, body):
+	case values+years > 0, startsWithCodes(first, body):
 		return valuesRow
 	}
 	return eitherRow
@@ -87,8 +87,8 @@ func numbered(first sampleRow, body []sampleRow) bool {
 // codeLike matches short codes, such as those of countries and airports.
 var codeLike = regexp.MustCompile(`^[A-Z0-9]{2,8}$`)
 
-// leadsCodes tells whether a row of text has a code above each column of codes, as long as those, and no usual name.
-func leadsCodes(first sampleRow, body []sampleRow) (leads bool) {
+// startsWithCodes tells whether a row of text has a code above each column of codes, as long as those, and no usual name.
+func startsWithCodes(first sampleRow, body []sampleRow) (leads bool) {
 	const fewest = 8
 	if len(body) < fewest || inCapitals(first) && !inCapitals(body[0]) {
 		return false
@@ -169,15 +169,15 @@ var usualNames = strings.Fields("id name type key value label text word title fr
 
 func usualName(text string) bool { return slices.Contains(usualNames, strings.ToLower(text)) }
 
-// echoes finds the names of a header among the cells below it, where the first row of an edge list recurs.
-// A name that ends in digits is echoed by any cell that differs from it only in those, as P001 is by P002.
-type echoes struct {
+// recurrences finds the names of a header among the cells below it, where the first row of an edge list recurs.
+// A name that ends in digits recurs in any cell that differs from it only in those, as P001 does in P002.
+type recurrences struct {
 	// starts spares most cells the map: for each first byte, it has a bit for the length of each stem.
-	starts [256]uint64
-	heard  map[stem]bool
-	names  int
-	n      int
-	first  witness
+	starts   [256]uint64
+	recurred map[stem]bool
+	names    int
+	n        int
+	first    firstCell
 }
 
 type stem struct {
@@ -195,26 +195,26 @@ func stemOf(text string) stem {
 	return stem{text[:end], end < len(text)}
 }
 
-// newEchoes gives nil where the names leave no doubt.
-func newEchoes(names []string) *echoes {
-	e := &echoes{heard: map[stem]bool{}}
+// newRecurrences gives nil where the names leave no doubt.
+func newRecurrences(names []string) *recurrences {
+	e := &recurrences{recurred: map[stem]bool{}}
 	for _, name := range names {
 		if usualName(name) {
 			return nil
 		}
 		if s := stemOf(name); s.text != "" {
 			e.starts[name[0]] |= s.bit()
-			e.heard[s] = false
+			e.recurred[s] = false
 		}
 	}
 	if len(names) < 2 {
 		return nil
 	}
-	e.names = len(e.heard)
+	e.names = len(e.recurred)
 	return e
 }
 
-func (e *echoes) add(text string, at place) {
+func (e *recurrences) add(text string, at place) {
 	if e == nil || text == "" || e.starts[text[0]] == 0 {
 		return
 	}
@@ -222,17 +222,17 @@ func (e *echoes) add(text string, at place) {
 	if e.starts[text[0]]&s.bit() == 0 {
 		return
 	}
-	if heard, named := e.heard[s]; named && !heard {
-		e.heard[stem{strings.Clone(s.text), s.numbered}] = true
+	if recurred, named := e.recurred[s]; named && !recurred {
+		e.recurred[stem{strings.Clone(s.text), s.numbered}] = true
 		e.n++
 		e.first.note(text, at)
 	}
 }
 
-// many tells whether half of the names have been heard.
-func (e *echoes) many() bool { return e != nil && e.n > 0 && 2*e.n >= e.names }
+// many tells whether half of the names have recurred.
+func (e *recurrences) many() bool { return e != nil && e.n > 0 && 2*e.n >= e.names }
 
-func (e *echoes) doubt(line int) error {
+func (e *recurrences) doubt(line int) error {
 	return errorAt(line, 0, "the row may be data, since its names recur as values, such as %s on line %d: %s",
 		value.Brief(e.first.text), e.first.line, headerHint(line))
 }

@@ -54,7 +54,7 @@ func (f *finder) findInGrid(grid content.Grid) (layout, error) {
 	if slices.ContainsFunc(rows[0].cells, func(c cell) bool { return c.text == column.RejectRow }) {
 		f.HeaderLine, f.NoHeader, f.names = rows[0].line, false, nil
 	}
-	if _, ours := grid.Types()[rows[0].cells[0].text]; ours && f.HeaderLine == 0 && !f.headless() {
+	if _, writtenByUs := grid.Types()[rows[0].cells[0].text]; writtenByUs && f.HeaderLine == 0 && !f.headless() {
 		f.HeaderLine = rows[0].line
 	}
 	l.skip, l.open = max(f.HeaderLine-1, 0), f.HeaderLine > 0
@@ -65,13 +65,13 @@ func (f *finder) findInGrid(grid content.Grid) (layout, error) {
 	if err != nil {
 		return l, err
 	}
-	return f.settleHeader(c)
+	return f.decideHeader(c)
 }
 
 // gridHeader is parseHeader for a sheet, which has no style of quotes or spaces.
 func gridHeader(rows *scanner, l layout) (header, error) {
 	h, err := parseHeader(rows.cells, rows.line, l)
-	h.padded, h.overquoted, h.literal, h.ours = false, false, false, len(rows.grid.types) > 0
+	h.padded, h.overquoted, h.literal, h.writtenByUs = false, false, false, len(rows.grid.types) > 0
 	if err != nil || l.headless || l.names != nil {
 		return h, err
 	}
@@ -102,10 +102,10 @@ func rowText(cells []cell) string {
 	return strings.Join(texts, ",")
 }
 
-// ownCells counts the cells of a column that are text or durations by their own type, whatever they look like.
-type ownCells struct {
+// typedCells counts the cells of a column that are text or durations by their own type, whatever they look like.
+type typedCells struct {
 	n, durations, integers int64
-	first                  witness
+	first                  firstCell
 }
 
 func (p *profile) addCell(c cell, at place) {
@@ -128,12 +128,12 @@ func (p *profile) integersAsText() bool {
 	return p.own.n > 0 && p.own.integers+p.fits[decimalPoint] == p.cells && !p.forms[decimalPoint][fraction]
 }
 
-// ownType is the verdict on a column that has such cells.
-func (p *profile) ownType() verdict {
+// planForTypedCells is the plan for a column that has such cells.
+func (p *profile) planForTypedCells() columnPlan {
 	if p.own.durations == p.cells {
-		return verdict{as: schema.Type{Kind: schema.KindDuration}}
+		return columnPlan{as: schema.Type{Kind: schema.KindDuration}}
 	}
-	v := verdict{as: textType}
+	v := columnPlan{as: textType}
 	if p.own.n-p.own.durations < p.cells {
 		v.warnings = []string{fmt.Sprintf("column %q stays text, because %s is of another type than some of its cells: "+
 			"name what stands for no value with %s, or declare a type with %s", p.name, p.own.first, diag.Null, diag.ReadCast)}

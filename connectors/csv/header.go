@@ -75,9 +75,9 @@ type header struct {
 	overquoted bool
 	// literal is set where every name is typed and in quotes: Write's sign that an empty row is a row of nulls.
 	literal bool
-	// ours is set where a type is spelled as Write spells it, so the file follows Write's rules for quotes and nulls.
-	ours       bool
-	quotedName bool
+	// writtenByUs is set where a type is spelled as Write spells it, so the file follows Write's rules for quotes and nulls.
+	writtenByUs bool
+	quotedName  bool
 	// renamed tells of the names that stood twice.
 	renamed []string
 }
@@ -91,14 +91,14 @@ func parseHeader(cells []cell, line int, l layout) (header, error) {
 		names = make([]cell, len(cells))
 	default:
 		names = slices.Clone(cells[:extent(cells)])
-		if l.remarked && !names[0].quoted {
-			names[0].text = strings.TrimPrefix(names[0].text, remarkMark)
+		if l.commented && !names[0].quoted {
+			names[0].text = strings.TrimPrefix(names[0].text, commentMark)
 		}
 	}
 	for _, c := range names {
 		h.headings = append(h.headings, parseHeading(c))
 	}
-	h.renameTwins()
+	h.renameDuplicates()
 	cells = cells[:extent(cells)]
 	h.padded = len(cells) > 1
 	delimiter, _ := utf8.DecodeRuneInString(l.delimiter)
@@ -110,7 +110,7 @@ func parseHeader(cells []cell, line int, l layout) (header, error) {
 		heading := parseHeading(c)
 		h.padded = h.padded && (i == 0 || !c.quoted && strings.HasPrefix(c.text, " "))
 		h.overquoted = h.overquoted || !heading.needsQuotes(delimiter)
-		h.ours = h.ours || !l.headless && heading.suffix != "" && strings.HasSuffix(c.text, heading.suffix)
+		h.writtenByUs = h.writtenByUs || !l.headless && heading.suffix != "" && strings.HasSuffix(c.text, heading.suffix)
 		h.quotedName = h.quotedName || !l.headless && c.quoted
 		quoted, typed = quoted && c.quoted, typed && heading.suffix != ""
 	}
@@ -118,8 +118,8 @@ func parseHeader(cells []cell, line int, l layout) (header, error) {
 	return h, nil
 }
 
-// renameTwins numbers the later columns of one name: id, id_2, id_3.
-func (h *header) renameTwins() {
+// renameDuplicates numbers the later columns of one name: id, id_2, id_3.
+func (h *header) renameDuplicates() {
 	taken, last := make(map[string]bool, len(h.headings)), map[string]int{}
 	for _, heading := range h.headings {
 		taken[heading.name] = true
@@ -159,8 +159,8 @@ func (h heading) sameColumn(other heading) bool {
 	return h.name == other.name && h.suffix == other.suffix
 }
 
-// comment tells whether the heading is more like a remark above a table than like a name.
-func (h heading) comment() bool { return h.suffix == "" && strings.HasPrefix(h.name, remarkMark) }
+// comment tells whether the heading is more like a comment above a table than like a name.
+func (h heading) comment() bool { return h.suffix == "" && strings.HasPrefix(h.name, commentMark) }
 
 func (h header) columnNames() []string {
 	names := make([]string, len(h.headings))
@@ -179,7 +179,7 @@ func (h heading) needsQuotes(delimiter rune) bool {
 	text := h.String()
 	return needsQuotes(text, delimiter) || h.name != strings.TrimSpace(h.name) ||
 		strings.ContainsAny(text, delimiters+"\x00\uFEFF") || strings.HasPrefix(strings.ToLower(text), sepPrefix) ||
-		strings.HasPrefix(text, remarkMark) || strings.Contains(text, doubleColon)
+		strings.HasPrefix(text, commentMark) || strings.Contains(text, doubleColon)
 }
 
 func needsQuotes(text string, delimiter rune) bool {

@@ -21,8 +21,8 @@ type evidence struct {
 	keepInvalid bool
 }
 
-// verdict is how to read a column.
-type verdict struct {
+// columnPlan is how to read a column.
+type columnPlan struct {
 	// as is the type that cells are parsed as, and reading the way.
 	as      schema.Type
 	reading reading
@@ -39,7 +39,7 @@ var textType = schema.Type{Kind: schema.KindString}
 
 // proof gives the readings that a column vouches for. One of mixed spellings, or of prose, vouches for none.
 func (p *profile) proof() readings {
-	if p.declared.Kind != schema.KindNull {
+	if !p.undeclared() {
 		return p.proven & familyOf(p.declared)
 	}
 	var proof readings
@@ -70,7 +70,7 @@ func (p *profile) choose(family readings, e evidence) choice {
 	if forced := e.forced & family; forced != 0 {
 		return choice{reading: forced.first()}
 	}
-	own, others, open := p.proven&family, e.proven&family, p.twoWays[family.first()]
+	own, others, open := p.proven&family, e.proven&family, p.ambiguous[family.first()]
 	best := family.first()
 	for r := range family.all() {
 		if p.fits[r] > p.fits[best] {
@@ -79,7 +79,7 @@ func (p *profile) choose(family readings, e evidence) choice {
 	}
 	// A plain column has nothing more doubtful than 1.234, which most files mean as a float.
 	plain := family == numbers && !p.grouping && best == decimalPoint && p.declared.Kind != schema.KindInteger
-	pointExpected := e.commas || p.declared.Kind != schema.KindNull && !p.cast
+	pointExpected := e.commas || !p.undeclared() && !p.cast
 	switch {
 	case family == dates && p.shortYear.seen:
 		return choice{reading: best, doubt: fmt.Sprintf("%s has a year of two digits: %s", p.shortYear, dateOrderHint)}
@@ -97,23 +97,23 @@ func (p *profile) choose(family readings, e evidence) choice {
 	return choice{reading: best, doubt: fmt.Sprintf("%s could have a decimal mark or a thousands separator: %s", open, decimalHint)}
 }
 
-func (p *profile) decide(e evidence) (verdict, error) {
-	if p.declared.Kind == schema.KindNull {
+func (p *profile) decide(e evidence) (columnPlan, error) {
+	if p.undeclared() {
 		return p.infer(e), nil
 	}
-	var parted []string
-	if hint := value.OtherSeparator(p.parted.text, p.declared); hint != "" && !p.listed {
-		parted = []string{fmt.Sprintf("column %q: no cell has a semicolon, so %s would be one item: %s", p.name, p.parted, hint)}
+	var otherSeparator []string
+	if hint := value.OtherSeparator(p.otherSeparator.text, p.declared); hint != "" && !p.listed {
+		otherSeparator = []string{fmt.Sprintf("column %q: no cell has a semicolon, so %s would be one item: %s", p.name, p.otherSeparator, hint)}
 	}
 	// A heading such as name:string[] is the importer's, and does mean semicolons.
-	if parted != nil && p.cast {
-		return verdict{}, errors.New(parted[0])
+	if otherSeparator != nil && p.cast {
+		return columnPlan{}, errors.New(otherSeparator[0])
 	}
 	c := p.choose(familyOf(p.declared), e)
 	if c.doubt != "" {
-		return verdict{}, fmt.Errorf("column %q: %s", p.name, c.doubt)
+		return columnPlan{}, fmt.Errorf("column %q: %s", p.name, c.doubt)
 	}
-	v := verdict{as: p.declared, reading: c.reading, census: &p.values, warnings: append(parted, p.assumptions(c)...)}
+	v := columnPlan{as: p.declared, reading: c.reading, census: &p.values, warnings: append(otherSeparator, p.assumptions(c)...)}
 	bad := p.invalid[c.reading]
 	v.keepsInvalid = bad.seen
 	switch {
@@ -143,7 +143,7 @@ var readingNotes = [readingCount]string{
 }
 
 // clashWith names the reading, where another would have taken the cell.
-func (r reading) clashWith(cell witness) string {
+func (r reading) clashWith(cell firstCell) string {
 	var p profile
 	p.add(cell.text, place{})
 	if readingNotes[r] == "" || p.fits[r] > 0 || p.fitsAny[r.family().first()] == 0 {
@@ -154,12 +154,12 @@ func (r reading) clashWith(cell witness) string {
 
 var familyNouns = map[readings]string{numbers: "numbers", dates: "dates", booleans: "booleans", clocks: "times"}
 
-func (p *profile) infer(e evidence) verdict {
+func (p *profile) infer(e evidence) columnPlan {
 	if p.cells == 0 && !p.blanks {
-		return verdict{}
+		return columnPlan{}
 	}
 	if p.own.n > 0 {
-		return p.ownType()
+		return p.planForTypedCells()
 	}
 	family := numbers
 	for _, other := range []readings{dates, booleans, clocks} {
@@ -167,14 +167,14 @@ func (p *profile) infer(e evidence) verdict {
 			family = other
 		}
 	}
-	staysText := func(format string, args ...any) verdict {
-		return verdict{as: textType, warnings: []string{fmt.Sprintf("column %q stays text, because ", p.name) + fmt.Sprintf(format, args...)}}
+	staysText := func(format string, args ...any) columnPlan {
+		return columnPlan{as: textType, warnings: []string{fmt.Sprintf("column %q stays text, because ", p.name) + fmt.Sprintf(format, args...)}}
 	}
 	if p.amount.seen && !p.prose {
 		return staysText("%s has a unit or a currency sign: remove those to get numbers, or declare string with %s", p.amount, diag.ReadCast)
 	}
 	if n := p.fitsAny[family.first()]; n == 0 || 2*n < p.cells {
-		return verdict{as: textType}
+		return columnPlan{as: textType}
 	}
 	c := p.choose(family, e)
 	r := c.reading
@@ -184,7 +184,7 @@ func (p *profile) infer(e evidence) verdict {
 	}
 	switch {
 	case forms[code] && !forms[fraction] && !forms[noNumber], forms[notFinite] && !forms[fraction] && !forms[wholeNumber]:
-		return verdict{as: textType} // postcodes, ids, or the name Nan
+		return columnPlan{as: textType} // postcodes, ids, or the name Nan
 	case c.doubt != "":
 		return staysText("%s", c.doubt)
 	case p.misfits[r].seen:
@@ -197,7 +197,7 @@ func (p *profile) infer(e evidence) verdict {
 	case p.local.seen && p.zoned.seen:
 		return staysText("%s has a time zone and %s has none: declare a type with %s, which takes UTC where there is none", p.zoned, p.local, diag.ReadCast)
 	}
-	v := verdict{reading: r, census: &p.values, warnings: p.assumptions(c)}
+	v := columnPlan{reading: r, census: &p.values, warnings: p.assumptions(c)}
 	switch {
 	case family == booleans:
 		v.as.Kind = schema.KindBoolean
@@ -207,7 +207,7 @@ func (p *profile) infer(e evidence) verdict {
 		return staysText("%s has more digits than a float holds: to round it, declare float with %s", p.inexact[r], diag.ReadCast)
 	case family == numbers:
 		v.as.Kind = schema.KindFloat
-	case family == dates && p.local.seen && !p.clocked:
+	case family == dates && p.local.seen && !p.hasTime:
 		v.as.Kind, v.census = schema.KindDate, &p.days
 	default:
 		v.as.Kind = p.values.Kinds()[0]
@@ -220,7 +220,7 @@ func (p *profile) assumptions(c choice) (warnings []string) {
 	family := c.family()
 	if c.borrowed {
 		warnings = append(warnings, fmt.Sprintf("column %q could be read in two ways: as in the other columns, %s is read %s",
-			p.name, p.twoWays[family.first()], readingNotes[c.reading]))
+			p.name, p.ambiguous[family.first()], readingNotes[c.reading]))
 	}
 	if family == dates && p.shortYear.seen {
 		warnings = append(warnings, fmt.Sprintf("column %q has years of two digits, such as %s: they are read as 1969 to 2068", p.name, p.shortYear))

@@ -28,7 +28,7 @@ func (t table) stream(profiles []profile, warnings []string) (*frame.Stream, err
 			if !isKey || c.surplus || !profiles[c.at].undeclared() {
 				continue
 			}
-			inferred := c.verdict
+			inferred := c.columnPlan
 			if c.inferred != nil {
 				inferred = *c.inferred
 			}
@@ -44,22 +44,22 @@ func (t table) stream(profiles []profile, warnings []string) (*frame.Stream, err
 }
 
 // asKey revises what inference has made of a column. As a float, 1.10 would be the key 1.1.
-func (p *profile) asKey(v verdict, wish schema.Kind) verdict {
+func (p *profile) asKey(v columnPlan, wish schema.Kind) columnPlan {
 	// The spaces around a number are no part of it.
-	text := verdict{as: textType, trims: v.as.Kind != schema.KindString}
+	text := columnPlan{as: textType, trims: v.as.Kind != schema.KindString}
 	switch {
 	case v.as.Kind == schema.KindNull:
 		return v
-	case wish == schema.KindString, p.twins != "":
+	case wish == schema.KindString, p.zeroClash != "":
 		return text
 	case wish == schema.KindInteger && p.integersAsText():
-		return verdict{as: schema.Type{Kind: schema.KindInteger}}
+		return columnPlan{as: schema.Type{Kind: schema.KindInteger}}
 	case v.as.Kind != schema.KindFloat, wish == schema.KindFloat:
 		return v
 	case !p.codes[v.reading].notWhole && !p.forms[v.reading][notFinite] &&
 		(wish == schema.KindInteger || !p.forms[v.reading][wholeNumber]):
 		// pandas writes integers so where their column has a null.
-		return verdict{as: schema.Type{Kind: schema.KindInteger}, reading: v.reading, warnings: v.warnings}
+		return columnPlan{as: schema.Type{Kind: schema.KindInteger}, reading: v.reading, warnings: v.warnings}
 	}
 	return text
 }

@@ -35,7 +35,7 @@ type layout struct {
 	quotes    string
 	skip      int    // the lines to pass over before the first row
 	title     string // the first of them, if they were taken for a title
-	remarked  bool   // they are comments
+	commented bool   // they are comments
 	// numeric is set where spaces were taken for the delimiter because all cells are numbers.
 	numeric bool
 	// headless is set where the first row is data, and names where the options give the headings.
@@ -92,7 +92,7 @@ func findLayout(ctx context.Context, file storage.File, name string, given *sett
 	if err != nil {
 		return layout{}, err
 	}
-	return f.settleHeader(best)
+	return f.decideHeader(best)
 }
 
 func (f *finder) find(skip int) (candidate, error) {
@@ -103,12 +103,12 @@ func (f *finder) find(skip int) (candidate, error) {
 		}
 		return best, err
 	}
-	remarks, err := f.findRemarks(skip)
+	comments, err := f.findComments(skip)
 	switch {
 	case err != nil:
 		return candidate{}, err
-	case remarks != nil:
-		return f.belowRemarks(remarks)
+	case comments != nil:
+		return f.belowComments(comments)
 	}
 	return f.detect(skip)
 }
@@ -146,7 +146,7 @@ func (f *finder) try(l layout) (candidate, error) {
 	if top := titleRows(rows); top > 0 && f.HeaderLine == 0 && !f.headless() && !guessed {
 		c.skip, c.title, c.rows = rows[top].line-1, value.Brief(rows[0].text(l.delimiter)), rows[top:]
 	}
-	c.score = c.rate(broken)
+	c.score = c.fitScore(broken)
 	switch {
 	case !guessed:
 	case l.delimiter == value.Spaces && c.score == 1 && f.allNumbers(rows):
@@ -177,8 +177,8 @@ func bareNumber(c cell) bool {
 	return form != noNumber && len(number) == len(c.text) && !c.quoted
 }
 
-// settleHeader decides whether the first row is a header, and stops where it may be data that nothing names.
-func (f *finder) settleHeader(c candidate) (layout, error) {
+// decideHeader decides whether the first row is a header, and stops where it may be data that nothing names.
+func (f *finder) decideHeader(c candidate) (layout, error) {
 	c.headless, c.names, c.firstRow = f.headless(), f.names, namesRow
 	if len(c.rows) == 0 {
 		return c.layout, nil
@@ -194,19 +194,19 @@ func (f *finder) settleHeader(c candidate) (layout, error) {
 		sameName := func(a, b cell) bool { return parseHeading(a).name == parseHeading(b).name }
 		repeats := slices.EqualFunc(first.cells[:extent(first.cells)], c.names, sameName)
 		c.headless = c.headless && (f.NoHeader || !repeats)
-		if c.headless && !f.NoHeader && !holdsValue(first) && weigh(c.rows) == namesRow {
+		if c.headless && !f.NoHeader && !holdsValue(first) && classifyFirstRow(c.rows) == namesRow {
 			return c.layout, errorAt(first.line, 0, "the row %s looks like a header: to replace it by the names, "+
 				"add %s; if it is data, add %s",
 				value.Brief(first.text(c.delimiter)), diag.HeaderLine.Set(first.line), diag.NoHeader)
 		}
 	case !c.headless && f.HeaderLine == 0:
-		c.firstRow = weigh(c.rows)
+		c.firstRow = classifyFirstRow(c.rows)
 	}
 	if c.firstRow != valuesRow {
 		return c.layout, nil
 	}
 	// Such files seldom have a header, and never one of numbers.
-	edges := c.remarked && count(first.cells, bareNumber) == len(first.cells)
+	edges := c.commented && count(first.cells, bareNumber) == len(first.cells)
 	if c.headless = edges || c.numeric || c.delimiter == doubleColon; c.headless {
 		return c.layout, nil
 	}
@@ -270,8 +270,8 @@ func (l layout) sample(ctx context.Context, file storage.File, s *settings) (sam
 	return sample, broken, err
 }
 
-// rate tells how well the rows make a table of several columns: about the share that are as long as the header.
-func (c candidate) rate(broken bool) float64 {
+// fitScore tells how well the rows make a table of several columns: about the share that are as long as the header.
+func (c candidate) fitScore(broken bool) float64 {
 	rows, names := c.rows, c.rows[0].cells
 	if len(names) < 2 || slices.ContainsFunc(names, cutAtSeparator) {
 		return 0
@@ -306,7 +306,7 @@ func titleRows(rows []sampleRow) int {
 	titles, names, body := rows[:top], rows[top], rows[top+1:]
 	most := func(test func(sampleRow) bool) bool { return 2*count(body, test) > len(body) }
 	switch {
-	case top == 0 || holdsValue(names) && !headsYears(rows[top:]) || slices.ContainsFunc(titles, declares):
+	case top == 0 || holdsValue(names) && !isHeaderOfYears(rows[top:]) || slices.ContainsFunc(titles, declares):
 		return 0
 	case declares(names):
 		return top
@@ -323,12 +323,12 @@ func titleRows(rows []sampleRow) int {
 	return 0
 }
 
-// headsYears tells whether the first row is a header, though some of its names are years.
-func headsYears(rows []sampleRow) bool {
+// isHeaderOfYears tells whether the first row is a header, though some of its names are years.
+func isHeaderOfYears(rows []sampleRow) bool {
 	if slices.ContainsFunc(rows[0].cells, func(c cell) bool { return looksTyped(c.text) && !isYear(c.text) }) {
 		return false
 	}
-	kind := weigh(rows)
+	kind := classifyFirstRow(rows)
 	return kind == namesRow || kind == yearsRow
 }
 

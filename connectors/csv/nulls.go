@@ -6,7 +6,6 @@ import (
 
 	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/files/content"
-	"github.com/cypherframe/cypherframe/schema"
 )
 
 // Database dumps have two ways to write null. In quotes, or under a header of Write's, both are text.
@@ -21,15 +20,15 @@ func (p *profile) provesNullWord() bool {
 	if p.nullWords == 0 {
 		return false
 	}
-	if p.declared.Kind != schema.KindNull {
+	if !p.undeclared() {
 		_, valid := parse(nullWord, p.declared, familyOf(p.declared).first())
 		return !valid
 	}
 	return p.cells > 0 && slices.Contains(p.fitsAny[:], p.cells)
 }
 
-// settleNullWord decides what the cells that addRows has held back stand for.
-func (s *survey) settleNullWord() {
+// decideNullWord decides what the cells that addRows has held back stand for.
+func (s *survey) decideNullWord() {
 	proven := false
 	for i := range s.profiles {
 		proven = proven || s.profiles[i].provesNullWord()

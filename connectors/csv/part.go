@@ -112,7 +112,7 @@ func (r *rowReader) next() error {
 	}
 	r.skipped.add(r.gap)
 	r.gap, r.surplus = lineCount{}, ""
-	if r.lines > r.line && r.swallowsRows() {
+	if r.lines > r.line && r.quoteSpansRows() {
 		return errorAt(r.line, 0, "a quote opens here and closes on line %d, but the lines look like rows of their own: "+
 			"if they are, add %s; if they are one row, add %s", r.lines, diag.Quotes.Set(noQuotes), diag.Quotes.Set(doubledQuotes))
 	}
@@ -127,7 +127,7 @@ func (r *rowReader) next() error {
 		if r.part.padded && !c.quoted {
 			c.text = strings.TrimSpace(c.text)
 		}
-		if c.text == "" && r.part.quotesAll || len(r.nulls) > 0 && r.spellsNull(c.text) || r.part.dumpsNull(c) {
+		if c.text == "" && r.part.quotesAll || len(r.nulls) > 0 && r.isNamedNull(c.text) || r.part.isDumpNull(c) {
 			*c = cell{}
 		} else if r.part.headings[i].guarded {
 			c.text = unguard(c.text)
@@ -161,20 +161,20 @@ func (r *rowReader) cut(width int) error {
 	switch {
 	case r.grid != nil:
 		hint = fmt.Sprintf("name every column, or name the header's row with %s, which also reads columns with no name", diag.HeaderLine)
-	case r.delimiter == " " && !r.runs:
+	case r.delimiter == " " && !r.spaceRuns:
 		hint += fmt.Sprintf("; %s takes a run of them for one", diag.Separator.Set(value.Spaces))
 	case r.otherQuotes == backslashQuotes:
-		hint += r.suspect(r.raw)
+		hint += r.suspectQuoting(r.raw)
 	}
 	return errorAt(r.line, 0, "the row has %s, the last being %s, and the table has %s: %s",
 		value.Count(n, "cell"), value.Brief(cells[n-1].text), value.Count(width, "column"), hint)
 }
 
-func (p *part) dumpsNull(c *cell) bool {
-	return (c.text == nullEscape || p.nullWord && c.text == nullWord) && !c.quoted && !p.ours
+func (p *part) isDumpNull(c *cell) bool {
+	return (c.text == nullEscape || p.nullWord && c.text == nullWord) && !c.quoted && !p.writtenByUs
 }
 
-func (r *rowReader) spellsNull(text string) bool {
+func (r *rowReader) isNamedNull(text string) bool {
 	trimmed := strings.TrimSpace(text)
 	return slices.Contains(r.nulls, text) || trimmed != "" && slices.Contains(r.nulls, trimmed)
 }

@@ -9,21 +9,21 @@ import (
 	"github.com/cypherframe/cypherframe/schema"
 )
 
-// witness is the first cell that showed something, kept for a message.
-type witness struct {
+// firstCell is the first cell that showed something, kept for a message.
+type firstCell struct {
 	place
 	text string
 	seen bool
 }
 
-func (w *witness) note(text string, at place) {
+func (w *firstCell) note(text string, at place) {
 	if !w.seen {
 		const enough = 100 // for value.Brief
-		*w = witness{at, strings.Clone(text[:min(len(text), enough)]), true}
+		*w = firstCell{at, strings.Clone(text[:min(len(text), enough)]), true}
 	}
 }
 
-func (w witness) String() string { return fmt.Sprintf("%s (%s)", value.Brief(w.text), w.place) }
+func (w firstCell) String() string { return fmt.Sprintf("%s (%s)", value.Brief(w.text), w.place) }
 
 // profile is what the cells of a column have shown, under every reading at once.
 type profile struct {
@@ -36,37 +36,37 @@ type profile struct {
 	blanks bool  // a cell is "", or only spaces
 	// nullWords counts the cells that say NULL, which are held back until the whole table has been seen.
 	nullWords     int64
-	firstNullWord witness
+	firstNullWord firstCell
 
-	own ownCells
+	own typedCells
 
-	fits     [readingCount]int64
-	fitsAny  [readingCount]int64 // by the first reading of each family
-	misfits  [readingCount]witness
-	failed   readings              // those with a misfit
-	proven   readings              // those that were a cell's only one
-	twoWays  [readingCount]witness // by family: a cell that leaves its reading open
-	grouping bool                  // such a number has a comma, or several points
+	fits      [readingCount]int64
+	fitsAny   [readingCount]int64 // by the first reading of each family
+	misfits   [readingCount]firstCell
+	failed    readings                // those with a misfit
+	proven    readings                // those that were a cell's only one
+	ambiguous [readingCount]firstCell // by family: a cell that leaves its reading open
+	grouping  bool                    // such a number has a comma, or several points
 
 	forms     [decimalComma + 1][code + 1]bool
-	inexact   [decimalComma + 1]witness // a number that a float would change
+	inexact   [decimalComma + 1]firstCell // a number that a float would change
 	codes     [decimalComma + 1]codeSigns
-	twins     string  // why the zeros at the end of its numbers count
-	phones    int64   // numbers that look like one
-	amount    witness // a number with a unit
+	zeroClash string    // why the zeros at the end of its numbers count
+	phones    int64     // numbers that look like one
+	amount    firstCell // a number with a unit
 	unit      string
 	prose     bool // a cell is neither a value nor a number with that unit
-	shortYear witness
-	clocked   bool // a date has a time
-	local     witness
-	zoned     witness
+	shortYear firstCell
+	hasTime   bool // a date has a time
+	local     firstCell
+	zoned     firstCell
 	days      column.Census
 	values    column.Census
 
-	invalid [readingCount]witness // not of the declared type
-	misread [readingCount]witness // the same, though value.Cast would take it
-	listed  bool                  // a cell is a JSON array, or has a semicolon
-	parted  witness               // a cell of a list looks as if it had another separator
+	invalid        [readingCount]firstCell // not of the declared type
+	misread        [readingCount]firstCell // the same, though value.Cast would take it
+	listed         bool                    // a cell is a JSON array, or has a semicolon
+	otherSeparator firstCell               // a cell of a list looks as if it had another separator
 }
 
 func (p *profile) add(text string, at place) {
@@ -167,7 +167,7 @@ func (p *profile) observeNumber(text string, at place) (fit readings) {
 	// 192.168.100.200 is no proof of a decimal comma.
 	address := fit == decimalComma.set() && strings.Count(text, ".") == 3 && !strings.Contains(text, ",")
 	if address || fit == numbers && spelled[decimalPoint] != spelled[decimalComma] {
-		p.twoWays[numbers.first()].note(text, at)
+		p.ambiguous[numbers.first()].note(text, at)
 		p.grouping = p.grouping || spelled[decimalPoint] != text
 	} else if fit.single() {
 		p.proven |= fit
@@ -178,18 +178,18 @@ func (p *profile) observeNumber(text string, at place) (fit readings) {
 func (p *profile) observeDate(text string, at place) (fit readings) {
 	var last string
 	for r := range dates.all() {
-		iso, shortYear := isoDate(text, r)
+		iso, shortYear := value.ISODate(text, orders[r])
 		if iso == "" && r == dayFirst && digitRun(text) == 0 {
 			return 0
 		}
 		if iso == "" || iso != last && !p.addMoment(iso, text, at) {
 			continue
 		}
-		if isISO(text) {
+		if value.IsISO(text) {
 			return dates
 		}
 		if fit != 0 && iso != last {
-			p.twoWays[dates.first()].note(text, at)
+			p.ambiguous[dates.first()].note(text, at)
 		}
 		if shortYear {
 			p.shortYear.note(text, at)
@@ -205,14 +205,14 @@ func (p *profile) observeDate(text string, at place) (fit readings) {
 func (p *profile) addMoment(iso, text string, at place) bool {
 	t, zoned, ok := value.ParseDateTime(iso)
 	switch {
-	case !ok || p.declared.Kind != schema.KindNull:
+	case !ok || !p.undeclared():
 	case zoned:
 		p.zoned.note(text, at)
 		p.values.Add(t)
 	default:
 		p.local.note(text, at)
 		p.values.Add(schema.LocalDateTimeOf(t))
-		if p.clocked = p.clocked || strings.Contains(iso, ":"); !p.clocked {
+		if p.hasTime = p.hasTime || strings.Contains(iso, ":"); !p.hasTime {
 			p.days.Add(schema.DateOf(t))
 		}
 	}
@@ -221,7 +221,7 @@ func (p *profile) addMoment(iso, text string, at place) bool {
 
 func (p *profile) observeClock(text string, at place) readings {
 	n := digitRun(text)
-	if n == 0 || len(text) > longestDate || !strings.HasPrefix(text[n:], ":") || p.declared.Kind != schema.KindNull {
+	if n == 0 || len(text) > value.LongestDate || !strings.HasPrefix(text[n:], ":") || !p.undeclared() {
 		return 0
 	}
 	if v, ok := parse(text, schema.Type{Kind: schema.KindLocalTime}, asClock); ok {
@@ -241,7 +241,7 @@ func (p *profile) validate(text string, at place) {
 	if p.declared.Kind == schema.KindList && !p.listed {
 		p.listed = value.ShowsList(text)
 		if value.OtherSeparator(text, p.declared) != "" {
-			p.parted.note(text, at)
+			p.otherSeparator.note(text, at)
 		}
 	}
 	family := familyOf(p.declared)
@@ -257,7 +257,7 @@ func (p *profile) validate(text string, at place) {
 			}
 		}
 	}
-	alike := family == numbers && !strings.ContainsAny(text, ".,") || family == dates && p.declared.Kind != schema.KindList && isISO(text)
+	alike := family == numbers && !strings.ContainsAny(text, ".,") || family == dates && p.declared.Kind != schema.KindList && value.IsISO(text)
 	for r := range family.all() {
 		if p.misread[r].seen {
 			continue

@@ -44,20 +44,20 @@ func unescapedQuote(text string, at int) (closing int, escaped bool) {
 	return -1, escaped
 }
 
-// suspect notes which other quoting would explain a cell that is not well formed, and gives the hint to it.
-func (s *scanner) suspect(text string) (hint string) {
+// suspectQuoting notes which other quoting would explain a cell that is not well formed, and gives the hint to it.
+func (s *scanner) suspectQuoting(text string) (hint string) {
 	switch {
 	case s.quotes != backslashQuotes && strings.Contains(text, `\"`):
 		s.otherQuotes = backslashQuotes
 		return fmt.Sprintf("; if a backslash escapes quotes, add %s", diag.Quotes.Set(backslashQuotes))
-	case s.oftenBare():
+	case s.oftenUnquoted():
 		s.otherQuotes = noQuotes
 	}
 	return fmt.Sprintf("; if quotes are only text, add %s", diag.Quotes.Set(noQuotes))
 }
 
 func (s *scanner) noteLooseQuote() {
-	if !s.loose && s.oftenBare() && strings.Contains(s.raw, `"`) {
+	if !s.loose && s.oftenUnquoted() && strings.Contains(s.raw, `"`) {
 		s.loose = slices.ContainsFunc(s.cells, func(c cell) bool { return !c.quoted && strings.Contains(c.text, `"`) })
 	}
 }
@@ -71,13 +71,13 @@ func (s *scanner) suggestedQuotes() string {
 	return s.otherQuotes
 }
 
-// oftenBare is true for the delimiters whose files often quote nothing.
-func (s *scanner) oftenBare() bool { return s.delimiter == "\t" || s.delimiter == doubleColon }
+// oftenUnquoted is true for the delimiters whose files often quote nothing.
+func (s *scanner) oftenUnquoted() bool { return s.delimiter == "\t" || s.delimiter == doubleColon }
 
-// swallowsRows tells whether a row of several lines would be as many whole rows if its quotes were only text.
-func (r *rowReader) swallowsRows() bool {
+// quoteSpansRows tells whether a row of several lines would be as many whole rows if its quotes were only text.
+func (r *rowReader) quoteSpansRows() bool {
 	between := len(r.part.headings) - 1
-	if r.quotes != "" || !r.oftenBare() || r.part.ours || r.part.quotedName || between == 0 {
+	if r.quotes != "" || !r.oftenUnquoted() || r.part.writtenByUs || r.part.quotedName || between == 0 {
 		return false
 	}
 	first, last := r.raw[:strings.IndexAny(r.raw, "\r\n")], r.raw[strings.LastIndexAny(r.raw, "\r\n"):]

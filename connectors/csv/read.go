@@ -86,7 +86,9 @@ func (t *table) next() (arrow.Record, error) {
 			continue
 		}
 		if errors.Is(err, io.EOF) {
-			if t.parts, err = t.parts[1:], t.closeFile(); t.read != p.rows {
+			t.parts = t.parts[1:]
+			err = t.closeFile()
+			if t.read != p.rows {
 				err = errChanged
 			}
 		}

@@ -79,14 +79,6 @@ func familyOf(t schema.Type) readings {
 // orders names the readings of dates as package value does.
 var orders = [readingCount]string{dayFirst: "dmy", monthFirst: "mdy", yearFirst: "ymd"}
 
-const longestDate = value.LongestDate
-
-func isoDate(text string, r reading) (iso string, shortYear bool) {
-	return value.ISODate(text, orders[r])
-}
-
-func isISO(text string) bool { return value.IsISO(text) }
-
 // parse gives the value of a cell's text, which is not null.
 func parse(text string, t schema.Type, r reading) (any, bool) {
 	if t.Kind == schema.KindString {
@@ -99,7 +91,7 @@ func parse(text string, t schema.Type, r reading) (any, bool) {
 	if r <= decimalComma {
 		if number, form := readNumber(text, r); form != noNumber {
 			text = number
-		} else if r == decimalComma && strings.Contains(text, ".") && (!value.Counted(t) || !isISO(text)) {
+		} else if r == decimalComma && strings.Contains(text, ".") && (!value.Counted(t) || !value.IsISO(text)) {
 			return nil, false
 		}
 	} else if t.Form == "" {

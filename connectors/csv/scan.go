@@ -39,7 +39,7 @@ type scanner struct {
 	decoded   bool      // U+FFFD stands for bytes that the encoding lacks
 	sampling  bool      // such bytes pass, since their column is not yet known
 	delimiter string
-	runs      bool      // the delimiter is any run of spaces and tabs
+	spaceRuns bool      // the delimiter is any run of spaces and tabs
 	stops     [256]bool // the bytes that may end an unquoted cell
 	quotes    string
 	// otherQuotes is a quoting that some cell suggests.
@@ -71,7 +71,7 @@ func newScanner(ctx context.Context, file storage.File, from encoding.Encoding, 
 	}
 	s := &scanner{ctx: ctx, source: source, decoded: from != encoding.Nop, delimiter: l.delimiter, quotes: l.quotes}
 	if l.delimiter == value.Spaces {
-		s.delimiter, s.runs, s.stops['\t'] = " ", true, true
+		s.delimiter, s.spaceRuns, s.stops['\t'] = " ", true, true
 	}
 	s.stops['\r'], s.stops['\n'], s.stops[s.delimiter[0]] = true, true, true
 	return s, nil
@@ -161,7 +161,7 @@ func (s *scanner) next() error {
 func (s *scanner) split() error {
 	s.cells, s.line = s.cells[:0], s.lines+1
 	text, at, lines := s.text, 0, 1
-	if s.runs {
+	if s.spaceRuns {
 		at = pastSpaces(text, at)
 	}
 	for {
@@ -175,7 +175,7 @@ func (s *scanner) split() error {
 		if s.cells = append(s.cells, c); len(s.cells) > maxColumns {
 			return errorAt(s.line, 0, "the row has more than the limit of %s: check %s and the file's line ends", value.Count(maxColumns, "cell"), diag.Delimiter)
 		}
-		if s.runs {
+		if s.spaceRuns {
 			end = pastSpaces(text, end)
 			if end < len(text) && !s.stops[text[end]] {
 				at = end
@@ -202,16 +202,16 @@ func pastSpaces(text string, at int) int {
 	return len(text) - len(strings.TrimLeft(text[at:], " \t"))
 }
 
-func (s *scanner) garbled(text string) bool {
+func (s *scanner) badlyEncoded(text string) bool {
 	return !utf8.ValidString(text) || s.decoded && strings.Contains(text, "\uFFFD")
 }
 
 func (s *scanner) checkText(row string) error {
-	if s.sampling || !s.garbled(row) {
+	if s.sampling || !s.badlyEncoded(row) {
 		return nil
 	}
 	line := s.line + countLines(row[:strings.IndexRune(row, utf8.RuneError)])
-	column := 1 + slices.IndexFunc(s.cells, func(c cell) bool { return s.garbled(c.text) })
+	column := 1 + slices.IndexFunc(s.cells, func(c cell) bool { return s.badlyEncoded(c.text) })
 	if s.decoded {
 		return errorAt(line, column, "the text is not in the encoding that %s names: name the one that the file was saved in", diag.Encoding)
 	}
@@ -246,13 +246,13 @@ func (s *scanner) cellAt(start int) (c cell, end int, err error) {
 	if closing < 0 && s.ended {
 		return c, 0, errorAt(s.line+countLines(text[:open]), len(s.cells)+1,
 			`a quote opens here and is never closed: close it, or write a quote inside a cell as "" and put the cell in quotes%s`,
-			s.suspect(text[open:s.cellEnd(open)]))
+			s.suspectQuoting(text[open:s.cellEnd(open)]))
 	}
 	if closing >= 0 {
 		end = s.cellEnd(closing + 1)
 	}
 	if closing < 0 && len(text) > maxRowBytes {
-		s.suspect(text[open:s.cellEnd(open)])
+		s.suspectQuoting(text[open:s.cellEnd(open)])
 	}
 	if closing < 0 || end == len(text) && !s.ended {
 		return c, 0, errPartial
@@ -260,7 +260,7 @@ func (s *scanner) cellAt(start int) (c cell, end int, err error) {
 	c = cell{text: text[open+1 : closing], quoted: true}
 	if strings.TrimLeft(text[closing+1:end], " ") == "" {
 		if text[closing-1] == '\\' {
-			s.suspect(text[open:end])
+			s.suspectQuoting(text[open:end])
 		}
 		s.enclosed, s.escaped = true, s.escaped || escaped
 		if escaped && s.quotes == backslashQuotes {
@@ -270,8 +270,8 @@ func (s *scanner) cellAt(start int) (c cell, end int, err error) {
 		}
 		return c, end, nil
 	}
-	hint := s.suspect(text[open:end])
-	if s.oftenBare() && s.cellEnd(open) == end && text[closing-1] != '\\' {
+	hint := s.suspectQuoting(text[open:end])
+	if s.oftenUnquoted() && s.cellEnd(open) == end && text[closing-1] != '\\' {
 		return cell{text: text[start:end]}, end, nil
 	}
 	return c, 0, errorAt(s.line+countLines(text[:open]), len(s.cells)+1,

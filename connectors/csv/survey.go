@@ -74,7 +74,7 @@ func (s *survey) add(ctx context.Context, name string) error {
 	if err == nil {
 		err = s.addRows(p, rows)
 		s.short += rows.short.n
-		if rows.otherQuotes == backslashQuotes || !p.quotedName && !p.ours {
+		if rows.otherQuotes == backslashQuotes || !p.quotedName && !p.writtenByUs {
 			s.otherQuotes = cmp.Or(s.otherQuotes, rows.suggestedQuotes())
 		}
 	}
@@ -127,9 +127,9 @@ func (s *survey) addRows(p *part, rows *rowReader) error {
 	empties := make([]bool, len(s.profiles))
 	var emptyRows int64
 	strays := strayRows{body: rows.lines + 1}
-	var echoes *echoes
+	var recurrences *recurrences
 	if p.firstRow == eitherRow {
-		echoes = newEchoes(p.columnNames())
+		recurrences = newRecurrences(p.columnNames())
 	}
 	var err error
 	for ; ; p.rows++ {
@@ -149,20 +149,20 @@ func (s *survey) addRows(p *part, rows *rowReader) error {
 			case p.numeric && !bareNumber(c):
 				return errorAt(at.line, i+1, "%s is no number, unlike the cells above it: if spaces part the columns, "+
 					"add %s; if the file has one column, add %s", value.Brief(c.text), diag.Separator.Set(value.Spaces), diag.Separator.Set("comma"))
-			case c.text == nullWord && !c.quoted && !p.ours:
+			case c.text == nullWord && !c.quoted && !p.writtenByUs:
 				profile.nullWords++
 				profile.firstNullWord.note(c.text, at)
 			default:
 				profile.addCell(c, at)
-				echoes.add(c.text, at)
+				recurrences.add(c.text, at)
 			}
 		}
 		if rows.onlyQuotes {
 			emptyRows++
 		}
 	}
-	if errors.Is(err, io.EOF) && echoes.many() {
-		return echoes.doubt(p.headerLine)
+	if errors.Is(err, io.EOF) && recurrences.many() {
+		return recurrences.doubt(p.headerLine)
 	}
 	if p.quotesAll = p.overquoted && !rows.unquoted; p.quotesAll {
 		p.rows -= emptyRows
@@ -183,7 +183,7 @@ func (s *survey) decide(ctx context.Context) ([]*columnReader, error) {
 		e.commas = e.commas && (p.delimiter == "," || p.numeric || len(p.headings) == 1)
 		e.rejects = e.rejects && p.rejects
 	}
-	s.settleNullWord()
+	s.decideNullWord()
 	dropped := map[string]bool{}
 	for i := range s.profiles {
 		p := &s.profiles[i]
@@ -191,7 +191,7 @@ func (s *survey) decide(ctx context.Context) ([]*columnReader, error) {
 		// A companion would undo a cast. That of a rejects file was made after the same cast.
 		dropped[column.Companion(p.name)] = p.cast && !e.rejects
 	}
-	if err := s.findTwins(ctx, e); err != nil {
+	if err := s.findZeroClashes(ctx, e); err != nil {
 		return nil, err
 	}
 	var columns []*columnReader
@@ -230,7 +230,7 @@ func (s *survey) withSurplus(columns []*columnReader) []*columnReader {
 	if s.long == 0 {
 		return columns
 	}
-	c := newColumnReader(column.RejectCells, -1, verdict{as: textType})
+	c := newColumnReader(column.RejectCells, -1, columnPlan{as: textType})
 	c.surplus = true
 	at := slices.IndexFunc(columns, func(other *columnReader) bool { return other.name == c.name })
 	if at < 0 {

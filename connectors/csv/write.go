@@ -19,6 +19,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/content"
+	"github.com/cypherframe/cypherframe/internal/streaming"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -29,7 +30,7 @@ const spoolBytes = 16 << 20
 // compressed. A column's name gets a :type only where inference would not do.
 func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptions) (err error) {
 	if rows == nil {
-		return errors.New("there are no rows to write: the stream is nil")
+		return streaming.ErrNil
 	}
 	defer func() { err = errors.Join(err, rows.Close()) }()
 	if err := checkMarks(opts.Delimiter, opts.Decimal); err != nil {
@@ -51,19 +52,14 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 	w.lookalikes = spill.NewFile(opts.WorkDir, 1<<20)
 	defer func() {
 		err = errors.Join(err, body.Close(), w.lookalikes.Close())
-		for i := 0; i < len(w.warnings) && err == nil && opts.Warn != nil; i++ {
-			opts.Warn(w.warnings[i])
+		if err == nil && opts.Warn != nil {
+			for _, warning := range w.warnings {
+				opts.Warn(warning)
+			}
 		}
 	}()
 	return storage.WriteFile(ctx, opts.Storage, name, func(out io.Writer) error {
-		err := rows.Each(func(f *frame.Frame) error {
-			for _, record := range f.Records() {
-				if err := w.writeRows(ctx, body, record); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+		err := rows.Each(func(f *frame.Frame) error { return w.writeRows(ctx, body, f.Records()[0]) })
 		if err != nil {
 			return err
 		}
@@ -89,9 +85,9 @@ type writer struct {
 	rows     int64
 	nullRows bool
 	// These tell where Open would doubt the file's shape, which a type in the header settles.
-	top      []sampleRow // the names, and the first rows
-	echoes   *echoes
-	misleads bool
+	top               []sampleRow // the names, and the first rows
+	recurrences       *recurrences
+	misleadsDetection bool
 
 	lookalikes *spill.File
 	warnings   []string
@@ -114,7 +110,7 @@ func newWriter(name string, rows *frame.Stream, opts WriteOptions) (*writer, err
 	if len(columns) == 0 || len(columns) > maxColumns {
 		return nil, fmt.Errorf("%s: the table has %s, and a CSV file takes 1 to %s: write Parquet instead", w.name, value.Count(len(columns), "column"), value.Count(maxColumns, ""))
 	}
-	w.columns, w.echoes = make([]columnWriter, len(columns)), newEchoes(column.Names(rows.ArrowSchema()))
+	w.columns, w.recurrences = make([]columnWriter, len(columns)), newRecurrences(column.Names(rows.ArrowSchema()))
 	w.top = []sampleRow{{}}
 	for i, from := range columns {
 		w.top[0].cells = append(w.top[0].cells, cell{text: from.Name})
@@ -123,8 +119,7 @@ func newWriter(name string, rows *frame.Stream, opts WriteOptions) (*writer, err
 		}
 		c := &w.columns[i]
 		c.name, c.want = from.Name, from.Type
-		mark, _ := rows.ArrowSchema().Field(i).Metadata.GetValue(column.DeclaredKey)
-		if t, err := schema.ParseType(mark); err == nil && from.Type.Kind == schema.KindString {
+		if t, ok := column.Declared(rows.ArrowSchema().Field(i)); ok && from.Type.Kind == schema.KindString {
 			c.want, c.marked = t, true
 		} else if _, ok := parseSuffix(typeName(from.Type)); !ok {
 			c.want = textType // maps and nested lists are JSON text
@@ -143,10 +138,7 @@ func newWriter(name string, rows *frame.Stream, opts WriteOptions) (*writer, err
 }
 
 func (w *writer) writeRows(ctx context.Context, out *spill.File, record arrow.Record) error {
-	getters := make([]column.Getter, len(w.columns))
-	for i := range getters {
-		getters[i] = column.Get(record.Schema().Field(i), record.Column(i))
-	}
+	getters := column.Getters(record)
 	var line []byte
 	for row := range int(record.NumRows()) {
 		if row%1024 == 0 && ctx.Err() != nil {
@@ -156,7 +148,7 @@ func (w *writer) writeRows(ctx context.Context, out *spill.File, record arrow.Re
 		line = line[:0]
 		null := true
 		var sample []cell
-		if len(w.top) < weighedRows && out.Size() <= sampleBytes {
+		if len(w.top) < classifiedRows && out.Size() <= sampleBytes {
 			sample = make([]cell, len(getters))
 		}
 		for i, get := range getters {
@@ -176,7 +168,7 @@ func (w *writer) writeRows(ctx context.Context, out *spill.File, record arrow.Re
 			}
 			text := w.spell(c, v)
 			c.add(text, place{})
-			w.watch(text)
+			w.noteMisleading(text)
 			if sample != nil {
 				sample[i].text = strings.Clone(text)
 			}
@@ -220,16 +212,16 @@ func (w *writer) longRow() error {
 	return fmt.Errorf("%s: row %d is longer than the limit of %d MiB: write Parquet instead", w.name, w.rows, maxRowBytes>>20)
 }
 
-// watch notes a cell that Open could take for a sign of another shape.
-func (w *writer) watch(text string) {
-	w.echoes.add(text, place{})
+// noteMisleading notes a cell that Open could take for a sign of another shape.
+func (w *writer) noteMisleading(text string) {
+	w.recurrences.add(text, place{})
 	switch {
-	case w.misleads:
+	case w.misleadsDetection:
 	case len(w.columns) == 1:
 		first, _, several := strings.Cut(text, " ")
-		w.misleads = several && isNumber(first) && strings.Contains(w.columns[0].name, " ")
+		w.misleadsDetection = several && isNumber(first) && strings.Contains(w.columns[0].name, " ")
 	case w.Delimiter == '\t':
-		w.misleads = strings.Contains(text, "\t") && strings.ContainsAny(text, "\r\n")
+		w.misleadsDetection = strings.Contains(text, "\t") && strings.ContainsAny(text, "\r\n")
 	}
 }
 
@@ -262,7 +254,7 @@ func (w *writer) needsType(c *columnWriter) bool {
 	switch {
 	case !bare.named() || parseHeading(cell{text: c.name}) != bare || kindOf(c.name) != 0:
 		return true
-	case c == &w.columns[0] && (w.misleads || w.echoes.many() || leadsCodes(w.top[0], w.top[1:])):
+	case c == &w.columns[0] && (w.misleadsDetection || w.recurrences.many() || startsWithCodes(w.top[0], w.top[1:])):
 		return true
 	case len(w.columns) == 1 && (bare.comment() || c.blanks):
 		return true

@@ -180,6 +180,9 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 	if err := checkOutput(shown, format); err != nil {
 		return errors.Join(err, rows.Close())
 	}
+	if opts.Warn != nil {
+		opts.JSONL.Warn, opts.CSV.Warn, opts.XLSX.Warn = opts.Warn, opts.Warn, opts.Warn
+	}
 	switch format {
 	case Parquet:
 		opts.Parquet.Storage = opts.Storage
@@ -188,31 +191,21 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 		opts.Arrow.Storage = opts.Storage
 		return ipc.Write(ctx, name, rows, opts.Arrow)
 	case JSONL:
-		if opts.JSONL.Storage = opts.Storage; opts.Warn != nil {
-			opts.JSONL.Warn = opts.Warn
-		}
+		opts.JSONL.Storage = opts.Storage
 		return jsonl.Write(ctx, name, rows, opts.JSONL)
 	case CSV:
 		if names := column.Nested(rows.Columns()); len(names) > 0 && opts.Warn != nil {
 			opts.Warn(fmt.Sprintf("CSV holds %s as JSON text, which reads back as string: Parquet keeps the types", value.List(names)))
 		}
 		opts.CSV.Storage, opts.CSV.WorkDir = opts.Storage, opts.WorkDir
-		if opts.Warn != nil {
-			opts.CSV.Warn = opts.Warn
-		}
 		return csv.Write(ctx, name, rows, opts.CSV)
 	case XLSX:
 		opts.XLSX.Storage, opts.XLSX.WorkDir = opts.Storage, opts.WorkDir
-		if opts.Warn != nil {
-			opts.XLSX.Warn = opts.Warn
-		}
 		return xlsx.Write(ctx, name, rows, opts.XLSX)
 	default:
 		return errors.Join(unknown(format), rows.Close())
 	}
 }
-
-func checkName(name string) error { return checkOutput(name, FormatOf(name)) }
 
 func checkOutput(name string, format Format) error {
 	if format == "" {

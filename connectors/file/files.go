@@ -150,7 +150,7 @@ func (f Files) WriteCSV(
 // CheckName is as in graph.Files.
 func (Files) CheckName(name string) error {
 	_, name = fileio.Locate(nil, name)
-	return checkName(name)
+	return checkOutput(name, FormatOf(name))
 }
 
 // Remove is as in graph.Files.

@@ -26,14 +26,14 @@ var errCut = errors.New("it is cut short, or its writer did not close it: write 
 
 func damaged(cause any) error { return fmt.Errorf("it is damaged (%v)", cause) }
 
-func guard(err *error) {
+func recoverDamage(err *error) {
 	if p := recover(); p != nil {
 		*err = damaged(p)
 	}
 }
 
-// bounded refuses a batch that is too large, or that only damage asks for. Running out of memory cannot be recovered from.
-type bounded struct {
+// boundedAllocator refuses a batch that is too large, or that only damage asks for. Running out of memory cannot be recovered from.
+type boundedAllocator struct {
 	memory.Allocator
 	// used counts the bytes of the current batch, in a file of that size.
 	used, most, size int64
@@ -43,7 +43,7 @@ type bounded struct {
 	repeats int64
 }
 
-func (b *bounded) hugeBatch() error {
+func (b *boundedAllocator) hugeBatch() error {
 	if b.used <= b.most && b.tooLarge() {
 		return limit.NoRoom()
 	}
@@ -51,19 +51,21 @@ func (b *bounded) hugeBatch() error {
 		"smaller batches and cells, %s", b.most>>20, limit.RaiseUnpacked)
 }
 
-func (b *bounded) Allocate(size int) []byte { return b.Reallocate(size, nil) }
+func (b *boundedAllocator) Allocate(size int) []byte { return b.Reallocate(size, nil) }
 
-func (b *bounded) Reallocate(size int, old []byte) []byte {
+func (b *boundedAllocator) Reallocate(size int, old []byte) []byte {
 	if size < 0 || int64(size) > limit.BestRatio*b.size {
 		panic(fmt.Sprintf("a buffer of %d bytes", size))
-	} else if b.used += int64(size - len(old)); b.tooLarge() {
+	}
+	b.used += int64(size - len(old))
+	if b.tooLarge() {
 		panic(b.hugeBatch())
 	}
 	limit.Sweep(int64(size))
 	return b.Allocator.Reallocate(size, old)
 }
 
-func (b *bounded) tooLarge() bool { return b.used > b.most || b.used+b.last > limit.Room() }
+func (b *boundedAllocator) tooLarge() bool { return b.used > b.most || b.used+b.last > limit.Room() }
 
 func bytesAt(file storage.File, offset, n int64) ([]byte, error) {
 	if offset < 0 || n < 0 || offset+n > file.Size() {
@@ -76,7 +78,7 @@ func bytesAt(file storage.File, offset, n int64) ([]byte, error) {
 
 // decode gives a file's schema, and a function that gives its batches and then io.EOF.
 func decode(file storage.File) (_ *arrow.Schema, _ func() (arrow.Record, error), err error) {
-	defer guard(&err)
+	defer recoverDamage(&err)
 	head, err := bytesAt(file, 0, min(file.Size(), 16))
 	switch {
 	case err != nil:
@@ -86,7 +88,7 @@ func decode(file storage.File) (_ *arrow.Schema, _ func() (arrow.Record, error),
 	case content.Binary(head) != "arrow":
 		return nil, nil, content.Mislabelled("Arrow", file)
 	}
-	open, allocator := openStream, &bounded{Allocator: column.Memory, size: file.Size()}
+	open, allocator := openStream, &boundedAllocator{Allocator: column.Memory, size: file.Size()}
 	allocator.most, allocator.repeats = limit.Unpacked(file.Size()), limit.Repeated(file.Size())
 	if bytes.HasPrefix(head, ipc.Magic) {
 		open = openFile
@@ -102,7 +104,7 @@ func decode(file storage.File) (_ *arrow.Schema, _ func() (arrow.Record, error),
 			}
 			allocator.used, allocator.last = 0, allocator.used
 		}()
-		defer guard(&err)
+		defer recoverDamage(&err)
 		if record, err = reader.Read(); err != nil {
 			return nil, err
 		} else if record == nil {
@@ -110,11 +112,11 @@ func decode(file storage.File) (_ *arrow.Schema, _ func() (arrow.Record, error),
 		}
 		record.Retain()
 		for at, a := range record.Columns() {
-			if int64(a.Len()) != record.NumRows() || !sound(a) {
+			if int64(a.Len()) != record.NumRows() || !inBounds(a) {
 				return nil, damaged(fmt.Sprintf("column %q points outside its data", record.ColumnName(at)))
 			}
 		}
-		if err := allocator.admit(record); err != nil {
+		if err := allocator.checkSize(record); err != nil {
 			return nil, err
 		}
 		return plainRecord(record)
@@ -158,7 +160,7 @@ func openStream(file storage.File, allocator ipc.Option) (batches, error) {
 		return nil, err
 	}
 	source := content.Buffered(file)
-	return ipc.NewReaderFromMessageReader(closed{ipc.NewMessageReader(source, allocator), source}, allocator, ipc.WithEnsureNativeEndian(true))
+	return ipc.NewReaderFromMessageReader(strictEnd{ipc.NewMessageReader(source, allocator), source}, allocator, ipc.WithEnsureNativeEndian(true))
 }
 
 // checkSchema names the column whose type Arrow v17 does not know.
@@ -189,13 +191,13 @@ func unknownType(f arrowschema.Field) (name string) {
 	return name
 }
 
-// closed requires a stream's end marker, and nothing after it. Arrow's reader takes a cut between two batches for the end.
-type closed struct {
+// strictEnd requires a stream's end marker, and nothing after it. Arrow's reader takes a cut between two batches for the end.
+type strictEnd struct {
 	ipc.MessageReader
 	source *bufio.Reader
 }
 
-func (c closed) Message() (*ipc.Message, error) {
+func (c strictEnd) Message() (*ipc.Message, error) {
 	message, err := c.MessageReader.Message()
 	switch {
 	case err == io.EOF: //nolint:errorlint // the marker gives a bare one, and a cut a wrapped one

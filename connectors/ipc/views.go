@@ -8,7 +8,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/column"
 )
 
-// This file turns views into their large kin. Arrow v17 has no kernels for views, and its writer panics on some.
+// This file turns views into the large string, binary and list types. Arrow v17 has no kernels for views, and its writer panics on some.
 
 func plainSchema(s *arrow.Schema) *arrow.Schema {
 	metadata := s.Metadata()
@@ -34,7 +34,7 @@ func plainType(t arrow.DataType) arrow.DataType {
 		return arrow.StructOf(plainFields(t.Fields()...)...)
 	case *arrow.MapType:
 		parts := plainFields(t.KeyField(), t.ItemField())
-		return arrow.MapOfWithMetadata(parts[0].Type, parts[0].Metadata, parts[1].Type, parts[1].Metadata)
+		return column.MapOf(parts[0], parts[1])
 	case *arrow.ListType:
 		return arrow.ListOfField(plainFields(t.ElemField())[0])
 	case *arrow.FixedSizeListType:
@@ -48,36 +48,36 @@ func plainType(t arrow.DataType) arrow.DataType {
 func plainRecord(record arrow.Record) (_ arrow.Record, err error) {
 	arrays := make([]arrow.Array, record.NumCols())
 	for at, a := range record.Columns() {
-		if arrays[at], err = plain(a); err != nil {
+		if arrays[at], err = withoutViews(a); err != nil {
 			return nil, err
 		}
 	}
 	return array.NewRecord(plainSchema(record.Schema()), arrays, record.NumRows()), nil
 }
 
-func plain(a arrow.Array) (arrow.Array, error) {
+func withoutViews(a arrow.Array) (arrow.Array, error) {
 	t := plainType(a.DataType())
 	if arrow.TypeEqual(t, a.DataType()) {
 		return a, nil
 	}
 	switch a := a.(type) {
 	case *array.StringView:
-		return copied(a, t, func(b *array.BinaryBuilder, row int) { b.AppendString(a.Value(row)) }), nil
+		return copyViews(a, t, func(b *array.BinaryBuilder, row int) { b.AppendString(a.Value(row)) }), nil
 	case *array.BinaryView:
-		return copied(a, t, func(b *array.BinaryBuilder, row int) { b.Append(a.Value(row)) }), nil
+		return copyViews(a, t, func(b *array.BinaryBuilder, row int) { b.Append(a.Value(row)) }), nil
 	case *array.Dictionary:
-		values, err := plain(a.Dictionary())
+		values, err := withoutViews(a.Dictionary())
 		if err != nil {
 			return nil, err
 		}
 		return array.NewDictionaryArray(t, a.Indices(), values), nil
 	case *array.ListView, *array.LargeListView:
-		return gathered(a.(array.ListLike), t)
+		return compactLists(a.(array.ListLike), t)
 	}
 	data := a.Data()
 	children := make([]arrow.ArrayData, len(data.Children()))
 	for i, child := range data.Children() {
-		inner, err := plain(array.MakeFromData(child))
+		inner, err := withoutViews(array.MakeFromData(child))
 		if err != nil {
 			return nil, err
 		}
@@ -86,7 +86,7 @@ func plain(a arrow.Array) (arrow.Array, error) {
 	return array.MakeFromData(array.NewData(t, data.Len(), data.Buffers(), children, a.NullN(), data.Offset())), nil
 }
 
-func copied(a arrow.Array, t arrow.DataType, add func(*array.BinaryBuilder, int)) arrow.Array {
+func copyViews(a arrow.Array, t arrow.DataType, add func(*array.BinaryBuilder, int)) arrow.Array {
 	b := array.NewBinaryBuilder(column.Memory, t.(arrow.BinaryDataType))
 	size := 0
 	for row := range a.Len() {
@@ -105,8 +105,8 @@ func copied(a arrow.Array, t arrow.DataType, add func(*array.BinaryBuilder, int)
 	return array.MakeFromData(b.NewArray().Data())
 }
 
-// gathered lays the items of a view's lists one after another.
-func gathered(lists array.ListLike, t arrow.DataType) (arrow.Array, error) {
+// compactLists lays the items of a view's lists one after another.
+func compactLists(lists array.ListLike, t arrow.DataType) (arrow.Array, error) {
 	var rows []int32
 	offsets, valid := []int64{0}, array.NewBooleanBuilder(column.Memory)
 	for row := range lists.Len() {
@@ -116,7 +116,7 @@ func gathered(lists array.ListLike, t arrow.DataType) (arrow.Array, error) {
 		}
 		offsets = append(offsets, int64(len(rows)))
 	}
-	items, err := plain(lists.ListValues())
+	items, err := withoutViews(lists.ListValues())
 	if err == nil {
 		items, err = column.Take(items, column.Picks(rows))
 	}

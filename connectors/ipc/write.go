@@ -16,6 +16,7 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/fileio"
+	"github.com/cypherframe/cypherframe/internal/streaming"
 )
 
 // WriteOptions are the options of Write.
@@ -29,7 +30,7 @@ type WriteOptions struct {
 // Write stores the rows without compression, and closes the stream. The file appears only once it is whole.
 func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptions) error {
 	if rows == nil {
-		return errors.New("there are no rows to write: the stream is nil")
+		return streaming.ErrNil
 	}
 	files, name := fileio.Locate(opts.Storage, name)
 	// The file format has room for one dictionary in a column, and each frame may have its own.
@@ -40,8 +41,8 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 		}
 	}
 	schema := arrow.NewSchema(fields, &metadata)
-	return errors.Join(storage.WriteFile(ctx, files, name, func(file io.Writer) (err error) {
-		out := &counted{Writer: bufio.NewWriterSize(file, 64<<10)}
+	err := storage.WriteFile(ctx, files, name, func(file io.Writer) (err error) {
+		out := &countingWriter{Writer: bufio.NewWriterSize(file, 64<<10)}
 		var w batchWriter = ipc.NewWriter(out, ipc.WithSchema(schema), ipc.WithAllocator(column.Memory))
 		if !opts.Stream && !strings.HasSuffix(strings.ToLower(name), ".arrows") {
 			if w, err = ipc.NewFileWriter(out, ipc.WithSchema(schema), ipc.WithAllocator(column.Memory)); err != nil {
@@ -64,7 +65,8 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 			return err
 		}
 		return errors.Join(w.Close(), out.Flush())
-	}), rows.Close())
+	})
+	return errors.Join(err, rows.Close())
 }
 
 type batchWriter interface {
@@ -92,19 +94,19 @@ func add(w batchWriter, schema *arrow.Schema, record arrow.Record) error {
 	return err
 }
 
-// counted has the one Seek that Arrow's file writer makes, which asks for the position.
-type counted struct {
+// countingWriter has the one Seek that Arrow's file writer makes, which asks for the position.
+type countingWriter struct {
 	*bufio.Writer
 	position int64
 }
 
-func (c *counted) Write(p []byte) (int, error) {
+func (c *countingWriter) Write(p []byte) (int, error) {
 	n, err := c.Writer.Write(p)
 	c.position += int64(n)
 	return n, err
 }
 
-func (c *counted) Seek(offset int64, whence int) (int64, error) {
+func (c *countingWriter) Seek(offset int64, whence int) (int64, error) {
 	if offset != 0 || whence != io.SeekCurrent {
 		return 0, errors.ErrUnsupported
 	}

@@ -9,8 +9,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/apache/arrow/go/v17/arrow"
-
 	"github.com/cypherframe/cypherframe/connectors/internal/partition"
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
@@ -19,6 +17,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/glob"
 	"github.com/cypherframe/cypherframe/internal/infer"
+	"github.com/cypherframe/cypherframe/internal/streaming"
 )
 
 // ReadOptions are the options of Open.
@@ -72,15 +71,7 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 	if err != nil || len(partitions) == 0 {
 		return rows, err
 	}
-	producer := frame.Producer{Schema: rows.ArrowSchema(), Rows: rows.Rows(), Warnings: rows.Warnings(), Close: rows.Close}
-	producer.Next = func() (arrow.Record, error) {
-		f, err := rows.Next()
-		if err != nil {
-			return nil, err
-		}
-		return f.Records()[0], nil // a stream's frame has one
-	}
-	return frame.NewStream(partition.Add(producer, partitions, read))
+	return frame.NewStream(partition.Add(streaming.Producer(rows), partitions, read))
 }
 
 type table struct {

@@ -147,13 +147,19 @@ func (s *scanner) explain(err error) error {
 	} else if errors.Is(err, errLong) {
 		err = errLong
 	}
+	return fmt.Errorf("line %d: %w", s.lineAt(offset), err)
+}
+
+// lineAt reads the file again, so that only an error pays for counting lines.
+func (s *scanner) lineAt(offset int64) int {
 	line := 1
-	if again, opening := content.OpenText(s.file, encoding.Nop); opening == nil {
-		for before := bufio.NewReader(io.LimitReader(again, offset)); opening == nil || errors.Is(opening, bufio.ErrBufferFull); {
-			if _, opening = before.ReadSlice('\n'); opening == nil {
-				line++
-			}
+	text, err := content.OpenText(s.file, encoding.Nop)
+	before := bufio.NewReader(io.LimitReader(text, offset))
+	for err == nil || errors.Is(err, bufio.ErrBufferFull) {
+		_, err = before.ReadSlice('\n')
+		if err == nil {
+			line++
 		}
 	}
-	return fmt.Errorf("line %d: %w", line, err)
+	return line
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/content"
+	"github.com/cypherframe/cypherframe/internal/streaming"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -38,12 +39,12 @@ type WriteOptions struct {
 // included, is a string. A name that ends in .gz is compressed. The file appears only once it is whole.
 func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptions) error {
 	if rows == nil {
-		return errors.New("there are no rows to write: the stream is nil")
+		return streaming.ErrNil
 	}
 	files, name := fileio.Locate(opts.Storage, name)
 	w := &writer{WriteOptions: opts, name: value.Printable(name), warned: map[string]bool{}}
 	w.Exact = w.Exact || rows.ArrowSchema().HasField(column.RejectRow)
-	return errors.Join(storage.WriteFile(ctx, files, name, func(file io.Writer) error {
+	err := storage.WriteFile(ctx, files, name, func(file io.Writer) error {
 		return content.WriteText(file, name, func(text io.Writer) error {
 			out := bufio.NewWriterSize(text, 64<<10)
 			err := rows.Each(func(f *frame.Frame) error { return w.write(ctx, out, f.Records()[0]) })
@@ -52,7 +53,8 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 			}
 			return out.Flush()
 		})
-	}), rows.Close())
+	})
+	return errors.Join(err, rows.Close())
 }
 
 type writer struct {
@@ -77,8 +79,7 @@ func sourcesOf(record arrow.Record) (sources []source) {
 		}
 		get := column.Exact(record, at)
 		s := source{name: field.Name, get: get, hasCompanion: record.Schema().HasField(column.Companion(field.Name))}
-		mark, _ := field.Metadata.GetValue(column.DeclaredKey)
-		if t, err := schema.ParseType(mark); err == nil {
+		if t, ok := column.Declared(field); ok {
 			s.get = func(row int) any { // only the invalid cells stay text
 				if v, err := value.Cast(get(row), t); err == nil {
 					return v

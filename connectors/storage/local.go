@@ -31,7 +31,7 @@ func (Local) Open(_ context.Context, name string) (File, error) {
 	}
 	info, err := os.Stat(name)
 	if err != nil {
-		return nil, plain("open", name, err)
+		return nil, pathError("open", name, err)
 	}
 	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("open %s: it is not a regular file; for a pipe, give - and use standard input", name)
@@ -55,8 +55,8 @@ func checkPath(name string) error {
 	return nil
 }
 
-// plain names the user's file in an error, instead of a system call or a temporary file.
-func plain(action, name string, err error) error {
+// pathError names the user's file in an error, instead of a system call or a temporary file.
+func pathError(action, name string, err error) error {
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failed.Err
 	}
@@ -102,7 +102,7 @@ func (Local) Create(_ context.Context, name string) (Writer, error) {
 	temporary := filepath.Join(filepath.Dir(name), ".cypherframe-"+rand.Text()+".tmp")
 	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
-		return nil, plain("create", name, err)
+		return nil, pathError("create", name, err)
 	}
 	if old != nil {
 		_ = f.Chmod(old.Mode().Perm()) // some file systems have no modes
@@ -119,7 +119,7 @@ type localWriter struct {
 func (w *localWriter) Write(p []byte) (int, error) {
 	n, err := w.file.Write(p)
 	if err != nil {
-		err = plain("write", w.name, err)
+		err = pathError("write", w.name, err)
 	}
 	return n, err
 }
@@ -130,7 +130,7 @@ func (w *localWriter) Commit() error {
 		err = os.Rename(w.file.Name(), w.name)
 	}
 	if err != nil {
-		return errors.Join(plain("write", w.name, err), w.Abort())
+		return errors.Join(pathError("write", w.name, err), w.Abort())
 	}
 	w.done = true
 	return nil

@@ -37,8 +37,7 @@ type columnWriter struct {
 func newColumnWriter(at int, from schema.Column, field arrow.Field) columnWriter {
 	c := columnWriter{name: from.Name, kind: from.Type.Kind, declared: from.Type}
 	c.letters, _ = excelize.ColumnNumberToName(at + 1) // their number has been checked
-	mark, _ := field.Metadata.GetValue(column.DeclaredKey)
-	if t, err := schema.ParseType(mark); err == nil && c.kind == schema.KindString {
+	if t, ok := column.Declared(field); ok && c.kind == schema.KindString {
 		c.declared = t
 	} else if _, err := schema.ParseType(from.Type.String()); err != nil && c.kind != schema.KindNull {
 		c.declared = schema.Type{Kind: schema.KindString}
@@ -61,7 +60,7 @@ func serial(v any) (days float64, millis int64, exact bool) {
 	return float64(day) + float64(clock.Milliseconds())/dayMillis, clock.Milliseconds() % 1000, exact
 }
 
-func (c *columnWriter) see(v any) error {
+func (c *columnWriter) observe(v any) error {
 	switch v := v.(type) {
 	case nil:
 		return nil
@@ -95,7 +94,7 @@ func checkText(text string) error {
 	const most = excelize.TotalCellChars
 	if len(text) > utf8.UTFMax*most || len(text) > most && len(utf16.Encode([]rune(text))) > most {
 		return fmt.Errorf("the text is longer than the %s that a cell takes: %s",
-			value.Count(most, "character"), instead)
+			value.Count(most, "character"), otherFormatsHint)
 	}
 	return nil
 }

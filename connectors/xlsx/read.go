@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/apache/arrow/go/v17/arrow"
-
 	"github.com/cypherframe/cypherframe/connectors/csv"
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
@@ -20,6 +18,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/content"
+	"github.com/cypherframe/cypherframe/internal/streaming"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -56,30 +55,24 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 // stream adds the workbooks' warnings to their rows, and frees their cells when the last stream of them is closed.
 func (s *sheets) stream(rows *frame.Stream) (*frame.Stream, error) {
 	s.streams++
-	return frame.NewStream(frame.Producer{
-		Schema: rows.ArrowSchema(), Rows: rows.Rows(), Warnings: slices.Concat(s.warnings, rows.Warnings()),
-		Next: func() (arrow.Record, error) {
-			next, err := rows.Next()
-			if err != nil {
-				return nil, err
-			}
-			return next.Records()[0], nil // a stream's frame has one
-		},
-		AsKeys: func(kinds map[string]schema.Kind) (*frame.Stream, error) {
-			typed, err := rows.AsKeys(kinds)
-			if err != nil {
-				return nil, err
-			}
-			rows = nil // it is closed, or else it is the new stream's
-			return s.stream(typed)
-		},
-		Close: func() error {
-			if s.streams--; s.streams > 0 {
-				return rows.Close()
-			}
-			return errors.Join(rows.Close(), s.kept.Close())
-		},
-	})
+	p := streaming.Producer(rows)
+	p.Warnings = slices.Concat(s.warnings, p.Warnings)
+	p.AsKeys = func(kinds map[string]schema.Kind) (*frame.Stream, error) {
+		typed, err := rows.AsKeys(kinds)
+		if err != nil {
+			return nil, err
+		}
+		rows = nil // it is closed, or else it is the new stream's
+		return s.stream(typed)
+	}
+	p.Close = func() error {
+		s.streams--
+		if s.streams > 0 {
+			return rows.Close()
+		}
+		return errors.Join(rows.Close(), s.kept.Close())
+	}
+	return frame.NewStream(p)
 }
 
 // sheets opens each workbook as the grid of its chosen sheet, which it unpacks once.

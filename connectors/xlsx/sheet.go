@@ -40,17 +40,17 @@ type sheetReader struct {
 	rowBytes    int
 	buffer      []byte
 
-	failures, formulas noted
+	failures, formulas cellCount
 	computed           bool // a formula has another value than 0
 }
 
-// noted counts cells, and keeps the first.
-type noted struct {
+// cellCount counts cells, and keeps the first.
+type cellCount struct {
 	n           int
 	place, text string
 }
 
-func (r *sheetReader) note(into *noted, text string) {
+func (r *sheetReader) note(into *cellCount, text string) {
 	if into.n++; into.n == 1 {
 		into.place, into.text = r.place(), text
 	}
@@ -61,7 +61,7 @@ func (r *sheetReader) place() string {
 	return name
 }
 
-var computeIt = "open the workbook in a spreadsheet program and save it, which computes them, " +
+var computeHint = "open the workbook in a spreadsheet program and save it, which computes them, " +
 	"or read such cells as null with " + diag.Null.Set(uncomputed).String()
 
 func (r *sheetReader) read(s sheet) error {
@@ -85,7 +85,7 @@ func (r *sheetReader) read(s sheet) error {
 		return pastLimit("the area that its cells span", value.Count(maxArea, "cell"))
 	case r.formulas.n > 0 && !r.computed && r.book.Calculation.Pending && !r.nullsFormulas():
 		// XlsxWriter, and so pandas, stores 0 for each, and asks for them to be computed on opening.
-		return fmt.Errorf("cell %s and all other formulas have 0 in place of a value: %s", r.formulas.place, computeIt)
+		return fmt.Errorf("cell %s and all other formulas have 0 in place of a value: %s", r.formulas.place, computeHint)
 	}
 	r.placeholders = !r.computed && r.book.Calculation.Pending
 	slices.SortFunc(r.merges, func(a, b merge) int { return cmp.Compare(a.top, b.top) })
@@ -143,7 +143,7 @@ func (r *sheetReader) addCell(p *part, attributes []xml.Attr) error {
 func (r *sheetReader) convert(raw rawCell) (content.Cell, error) {
 	if raw.formula {
 		if raw.text == "" && (raw.kind != "str" || !raw.stored) && !r.nullsFormulas() {
-			return content.Cell{}, errors.New("its formula has no stored value, as when a program writes formulas: " + computeIt)
+			return content.Cell{}, errors.New("its formula has no stored value, as when a program writes formulas: " + computeHint)
 		}
 		r.note(&r.formulas, "")
 		r.computed = r.computed || raw.text != "0" && raw.text != ""

@@ -25,13 +25,14 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/content"
+	"github.com/cypherframe/cypherframe/internal/streaming"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
 const (
-	firstSheet = "Sheet1"
-	sheetPart  = "xl/worksheets/sheet1.xml"
-	instead    = "write Parquet or CSV instead"
+	firstSheet       = "Sheet1"
+	sheetPart        = "xl/worksheets/sheet1.xml"
+	otherFormatsHint = "write Parquet or CSV instead"
 )
 
 // WriteOptions are the options of Write.
@@ -50,7 +51,7 @@ type WriteOptions struct {
 // change is written as text, and no cell is a formula. A table past Excel's limits is refused.
 func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptions) (err error) {
 	if rows == nil {
-		return errors.New("there are no rows to write: the stream is nil")
+		return streaming.ErrNil
 	}
 	opts.Storage, name = fileio.Locate(opts.Storage, name)
 	w := &writer{WriteOptions: opts, kept: spill.NewRecords(opts.WorkDir, inMemory)}
@@ -79,10 +80,7 @@ type writer struct {
 
 // each calls use with the values of every row.
 func each(ctx context.Context, record arrow.Record, use func([]any) error) error {
-	getters := make([]column.Getter, record.NumCols())
-	for i := range getters {
-		getters[i] = column.Get(record.Schema().Field(i), record.Column(i))
-	}
+	getters := column.Getters(record)
 	values := make([]any, len(getters))
 	for row := range int(record.NumRows()) {
 		for i, get := range getters {
@@ -100,7 +98,7 @@ func (w *writer) survey(ctx context.Context, rows *frame.Stream) error {
 	columns := rows.Columns()
 	if len(columns) == 0 || len(columns) > excelize.MaxColumns {
 		return fmt.Errorf("the table has %s, and a sheet takes 1 to %s: %s",
-			value.Count(len(columns), "column"), value.Count(excelize.MaxColumns, ""), instead)
+			value.Count(len(columns), "column"), value.Count(excelize.MaxColumns, ""), otherFormatsHint)
 	}
 	for i, from := range columns {
 		if err := checkText(from.Name); err != nil {
@@ -109,15 +107,11 @@ func (w *writer) survey(ctx context.Context, rows *frame.Stream) error {
 		w.columns = append(w.columns, newColumnWriter(i, from, rows.ArrowSchema().Field(i)))
 	}
 	err := rows.Each(func(f *frame.Frame) error {
-		for _, record := range f.Records() {
-			if err := each(ctx, record, w.surveyRow); err != nil {
-				return err
-			}
-			if err := w.kept.Add(record); err != nil {
-				return err
-			}
+		record := f.Records()[0]
+		if err := each(ctx, record, w.surveyRow); err != nil {
+			return err
 		}
-		return nil
+		return w.kept.Add(record)
 	})
 	if err != nil || w.Warn == nil {
 		return err
@@ -136,13 +130,13 @@ func (w *writer) survey(ctx context.Context, rows *frame.Stream) error {
 func (w *writer) surveyRow(values []any) error {
 	if w.rows++; w.rows >= excelize.TotalRows {
 		return fmt.Errorf("the table has more than the %s that a sheet takes below its header: %s",
-			value.Count(excelize.TotalRows-1, "row"), instead)
+			value.Count(excelize.TotalRows-1, "row"), otherFormatsHint)
 	}
 	if !slices.ContainsFunc(values, func(v any) bool { return v != nil }) {
 		w.nullRows++
 	}
 	for i, v := range values {
-		if err := w.columns[i].see(v); err != nil {
+		if err := w.columns[i].observe(v); err != nil {
 			return fmt.Errorf("row %d, column %q: %w", w.rows, w.columns[i].name, err)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/files/glob"
@@ -89,7 +90,7 @@ func parseType(declared any, field string, depth int) (arrow.DataType, error) {
 		if err != nil {
 			return nil, err
 		}
-		return arrow.ListOfField(arrow.Field{Name: "element", Type: elem, Nullable: true}), nil
+		return column.ListOf(arrow.Field{Type: elem, Nullable: true}), nil
 	case "map":
 		key, err := parseType(nested["keyType"], field, depth+1)
 		if err != nil {

@@ -7,7 +7,6 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
-	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
 )
@@ -50,17 +49,10 @@ func (b *batch) slots(n *node) slots {
 }
 
 func (s slots) data(t arrow.DataType, children []arrow.ArrayData, contents ...[]byte) arrow.ArrayData {
-	buffers := []*memory.Buffer{nil}
-	if s.valid != nil {
-		buffers[0] = memory.NewBufferBytes(s.valid)
-	}
-	for _, content := range contents {
-		buffers = append(buffers, memory.NewBufferBytes(content))
-	}
-	return array.NewData(t, s.count, buffers, children, s.nulls, 0)
+	return array.NewData(t, s.count, column.Buffers(s.valid, contents...), children, s.nulls, 0)
 }
 
-// assemble builds count rows of a node as type t, which merge gave. A nil node is one that the file lacks.
+// assemble builds count rows of a node as type t, which the union of the parts gave. A nil node is one that the file lacks.
 func (all batches) assemble(n *node, t arrow.DataType, count int) (arrow.ArrayData, error) {
 	if n == nil || n.field.Type.ID() == arrow.NULL {
 		return array.MakeArrayOfNull(column.Memory, t, count).Data(), nil

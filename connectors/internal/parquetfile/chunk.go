@@ -49,7 +49,7 @@ func (c *chunkWriter) size() int {
 
 // addLevels adds n entries without a value.
 func (c *chunkWriter) addLevels(n int, def, first, rep uint8) {
-	c.turnPage(first)
+	c.endPageIfFull(first)
 	c.appendLevels(n, def, first, rep)
 }
 
@@ -76,8 +76,8 @@ func appendRun(levels []uint8, level uint8, n int) []uint8 {
 	return levels
 }
 
-// turnPage ends a full page, if the next entry, whose repetition level is given, starts a row.
-func (c *chunkWriter) turnPage(rep uint8) {
+// endPageIfFull ends a full page, if the next entry, whose repetition level is given, starts a row.
+func (c *chunkWriter) endPageIfFull(rep uint8) {
 	if rep == 0 && (len(c.plain) >= pageBytes || len(c.def) >= pageEntries) {
 		c.endPage()
 	}

@@ -42,7 +42,7 @@ func (c *cursor) load() error {
 	if c.rows > 0 {
 		return nil
 	}
-	if err := c.turn(); err != nil {
+	if err := c.nextPage(); err != nil {
 		return err
 	}
 	if len(c.pages.rep) > 0 && c.pages.rep[0] != 0 {
@@ -51,7 +51,7 @@ func (c *cursor) load() error {
 	return nil
 }
 
-func (c *cursor) turn() error {
+func (c *cursor) nextPage() error {
 	if err := c.pages.next(); err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (c *cursor) take(rows int) error {
 		if err := c.pages.budget.hold(&c.held, max(int64(len(c.batch.values.data))-c.held, 0)); err != nil {
 			return err
 		}
-		if err := c.turn(); err != nil {
+		if err := c.nextPage(); err != nil {
 			return err
 		}
 	}

@@ -18,7 +18,7 @@ type declared map[string]arrow.Field
 func (u *union) declare(table *lake.Table) declared {
 	stored := declared{}
 	for _, field := range table.Fields {
-		*u.column(field.Name) = unitedColumn{field: field, origin: glob.DeltaLog}
+		*u.column(field.Name) = unionColumn{field: field, origin: glob.DeltaLog}
 		stored[strings.ToLower(field.Name)] = field
 	}
 	for _, p := range table.Partitions {

@@ -66,7 +66,7 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 		producer.Warnings = append(producer.Warnings, p.warnings...)
 	}
 	if opts.Parts > 0 {
-		producer.Rows = s.narrow(groups, opts.Part, opts.Parts, producer.Rows)
+		producer.Rows = s.keepShare(groups, opts.Part, opts.Parts, producer.Rows)
 	}
 	var partitions []glob.Partition
 	if table != nil {

@@ -46,8 +46,8 @@ type pageReader struct {
 	heldData, heldDictionary int64
 }
 
-// admit goes by a page's header, before any memory is spent on it. It lets go of the last page.
-func (r *pageReader) admit(h format.PageHeader) error {
+// reservePage goes by a page's header, before any memory is spent on it. It lets go of the last page.
+func (r *pageReader) reservePage(h format.PageHeader) error {
 	own := &r.heldData
 	if h.Type == format.DictionaryPage {
 		own, r.dictionary = &r.heldDictionary, values{}
@@ -128,7 +128,7 @@ func (r *pageReader) next() error {
 	for r.entries = 0; r.entries == 0; {
 		h, err := r.header()
 		if err == nil {
-			err = r.admit(h)
+			err = r.reservePage(h)
 		}
 		if err != nil {
 			return err

@@ -59,7 +59,7 @@ func (s source) open(name string) (*part, error) {
 
 // describe fills in what the footer tells.
 func (p *part) describe(s source) (err error) {
-	defer guard(&err, damage)
+	defer recoverAs(&err, damage)
 	data, err := footerBytes(p.file)
 	if err != nil {
 		return err

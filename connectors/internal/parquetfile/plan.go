@@ -119,14 +119,14 @@ func storedType(t arrow.DataType, meaning schema.Type) (arrow.DataType, error) {
 	case *arrow.Time32Type:
 		return arrow.FixedWidthTypes.Time32ms, nil
 	}
-	if _, ok := t.(arrow.BinaryDataType); ok || t.ID() == arrow.DATE64 || isForeign(t) {
+	if _, ok := t.(arrow.BinaryDataType); ok || t.ID() == arrow.DATE64 || lacksParquetType(t) {
 		return schema.Column{Type: meaning}.ArrowField().Type, nil
 	}
 	return t, nil
 }
 
-// isForeign tells the types that Parquet has no form for. Its own interval lacks signs and nanoseconds.
-func isForeign(t arrow.DataType) bool {
+// lacksParquetType tells the types that Parquet has no form for. Its own interval lacks signs and nanoseconds.
+func lacksParquetType(t arrow.DataType) bool {
 	switch t := t.(type) {
 	case *arrow.MonthIntervalType, *arrow.DayTimeIntervalType, *arrow.MonthDayNanoIntervalType:
 		return true

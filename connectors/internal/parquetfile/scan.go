@@ -100,8 +100,8 @@ func (s *scanner) advance() (err error) {
 	return nil
 }
 
-// narrow keeps the row groups that start in one of some equal runs of the rows, and counts their rows.
-func (s *scanner) narrow(groups [][]int64, part, parts int, total int64) (rows int64) {
+// keepShare keeps the row groups that start in one of some equal runs of the rows, and counts their rows.
+func (s *scanner) keepShare(groups [][]int64, part, parts int, total int64) (rows int64) {
 	paths, checksums, start := s.paths, s.checksums, int64(0)
 	s.paths, s.checksums = nil, nil
 	for i, own := range groups {
@@ -182,7 +182,7 @@ func (s *scanner) fill() (rows int, err error) {
 }
 
 func (s *scanner) record() (_ arrow.Record, err error) {
-	defer guard(&err, damage)
+	defer recoverAs(&err, damage)
 	rows, err := s.fill()
 	if err != nil {
 		return nil, err

@@ -68,7 +68,7 @@ func (c *chunkWriter) nullable(a arrow.Array, at levels, isKey bool, present fun
 
 // present makes the shredder for rows that are not null.
 func (c *chunkWriter) present(a arrow.Array, route []int, at levels) shredder {
-	if isForeign(a.DataType()) {
+	if lacksParquetType(a.DataType()) {
 		field := arrow.Field{Type: a.DataType()}
 		meaning, _ := schema.ColumnOf(field)
 		a = column.Build(meaning.Type, column.Values(column.Get(field, a), a.Len()))
@@ -91,7 +91,7 @@ func (c *chunkWriter) present(a arrow.Array, route []int, at levels) shredder {
 	encode := c.encoder(a)
 	return func(from, to int, first uint8) {
 		for ; from < to; first = at.rep {
-			c.turnPage(first)
+			c.endPageIfFull(first)
 			end := encode(from, to)
 			c.appendLevels(end-from, at.def, first, at.rep)
 			from = end

@@ -25,8 +25,8 @@ type boundedReader struct {
 	size, calls int
 }
 
-// deep looks at the stack now and then, since the decoder does not tell when it enters or leaves a value.
-func (r *boundedReader) deep() error {
+// checkDepth looks at the stack now and then, since the decoder does not tell when it enters or leaves a value.
+func (r *boundedReader) checkDepth() error {
 	if r.calls++; r.calls%4096 == 0 && runtime.Callers(2000, make([]uintptr, 1)) > 0 {
 		return errors.New("it is nested too deep")
 	}
@@ -39,22 +39,22 @@ func (r *boundedReader) ReadList() (thrift.List, error) {
 	if int(list.Size) > min(r.size, longest) {
 		return thrift.List{}, io.ErrUnexpectedEOF
 	}
-	return list, cmp.Or(err, r.deep())
+	return list, cmp.Or(err, r.checkDepth())
 }
 
 func (r *boundedReader) ReadField() (thrift.Field, error) {
 	field, err := r.thriftReader.ReadField()
-	return field, cmp.Or(err, r.deep())
+	return field, cmp.Or(err, r.checkDepth())
 }
 
 func (r *boundedReader) ReadSet() (thrift.Set, error) {
 	set, err := r.thriftReader.ReadSet()
-	return set, cmp.Or(err, r.deep())
+	return set, cmp.Or(err, r.checkDepth())
 }
 
 func (r *boundedReader) ReadMap() (thrift.Map, error) {
 	entries, err := r.thriftReader.ReadMap()
-	return entries, cmp.Or(err, r.deep())
+	return entries, cmp.Or(err, r.checkDepth())
 }
 
 // Discard must move the reader itself, or the decoder loses its place after a field that it skips.

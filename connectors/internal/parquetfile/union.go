@@ -11,21 +11,21 @@ import (
 // union is the schema of a table, as far as its parts have been added.
 type union struct {
 	names    []string // in the order of their first appearance
-	columns  map[string]*unitedColumn
+	columns  map[string]*unionColumn
 	metadata arrow.Metadata
 }
 
-type unitedColumn struct {
+type unionColumn struct {
 	field  arrow.Field
 	origin string // the last part that changed the field's type
 }
 
-func newUnion() *union { return &union{columns: map[string]*unitedColumn{}} }
+func newUnion() *union { return &union{columns: map[string]*unionColumn{}} }
 
 // column gives the column of a name, and starts one if need be.
-func (u *union) column(name string) *unitedColumn {
+func (u *union) column(name string) *unionColumn {
 	if u.columns[name] == nil {
-		u.names, u.columns[name] = append(u.names, name), &unitedColumn{field: arrow.Field{Type: arrow.Null}}
+		u.names, u.columns[name] = append(u.names, name), &unionColumn{field: arrow.Field{Type: arrow.Null}}
 	}
 	return u.columns[name]
 }

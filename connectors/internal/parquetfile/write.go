@@ -212,7 +212,7 @@ func (w *writer) each(workers int, fn func(int, *chunkWriter)) error {
 	for i, c := range w.chunks {
 		group.Go(func() error {
 			func() {
-				defer guard(&c.err, "its Arrow array is malformed")
+				defer recoverAs(&c.err, "its Arrow array is malformed")
 				fn(i, c)
 			}()
 			if c.err != nil {

@@ -35,7 +35,7 @@ func (s *Store) Open(ctx context.Context, name string) (storage.File, error) {
 		if _, err = handle.Seek(offset, io.SeekStart); err == nil {
 			_, err = io.ReadFull(handle, p)
 		}
-		return errors.Join(plain(err), handle.Close())
+		return errors.Join(explain(err), handle.Close())
 	}}, nil
 }
 
@@ -74,7 +74,7 @@ func (s *Store) List(ctx context.Context, name string) ([]string, error) {
 	// Without the right to list, a missing object is denied too. The listing then tells why.
 	if _, err = s.head(ctx, o); err == nil {
 		return []string{name}, nil
-	} else if cause := plain(err); !errors.Is(cause, fs.ErrNotExist) && !errors.Is(cause, errDenied) {
+	} else if cause := explain(err); !errors.Is(cause, fs.ErrNotExist) && !errors.Is(cause, errDenied) {
 		return nil, failed("open", o, err)
 	}
 	root, patterns := glob.Root(name)

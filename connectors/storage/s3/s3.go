@@ -132,8 +132,8 @@ func (denied) Error() string {
 
 func (denied) Unwrap() error { return fs.ErrPermission }
 
-// plain says what to do about the store's answer.
-func plain(err error) error {
+// explain says what to do about the store's answer.
+func explain(err error) error {
 	answer, answered := errors.AsType[*awshttp.ResponseError](err)
 	if answered && answer.Response != nil && answer.Response.Response != nil {
 		switch region := answer.Response.Header.Get("X-Amz-Bucket-Region"); answer.HTTPStatusCode() {
@@ -162,5 +162,5 @@ func failed(action string, o object, err error) error {
 	if err == nil {
 		return nil
 	}
-	return &fs.PathError{Op: action, Path: o.String(), Err: plain(err)}
+	return &fs.PathError{Op: action, Path: o.String(), Err: explain(err)}
 }

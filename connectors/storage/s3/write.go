@@ -35,7 +35,7 @@ func (s *Store) Create(ctx context.Context, name string) (storage.Writer, error)
 		return nil, failed("create", o, err)
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	handle, err := s3v2.NewS3FileWriterWithClient(ctx, tidy{s.client}, o.bucket, o.key, []func(*manager.Uploader){func(u *manager.Uploader) { //nolint:staticcheck // parquet-go-source uploads with it
+	handle, err := s3v2.NewS3FileWriterWithClient(ctx, abortingClient{s.client}, o.bucket, o.key, []func(*manager.Uploader){func(u *manager.Uploader) { //nolint:staticcheck // parquet-go-source uploads with it
 		u.PartSize, u.Concurrency, u.RequestChecksumCalculation = partBytes, partsAtOnce, s.client.Options().RequestChecksumCalculation
 	}})
 	if err != nil {
@@ -45,10 +45,10 @@ func (s *Store) Create(ctx context.Context, name string) (storage.Writer, error)
 	return &upload{object: o, handle: handle, cancel: cancel}, nil
 }
 
-// tidy removes the parts of an upload even though its context is cancelled. Left, they would be paid for and never seen.
-type tidy struct{ *s3.Client }
+// abortingClient removes the parts of an upload even though its context is cancelled. Left, they would be paid for and never seen.
+type abortingClient struct{ *s3.Client }
 
-func (t tidy) AbortMultipartUpload(ctx context.Context, in *s3.AbortMultipartUploadInput, opts ...func(*s3.Options)) (*s3.AbortMultipartUploadOutput, error) {
+func (t abortingClient) AbortMultipartUpload(ctx context.Context, in *s3.AbortMultipartUploadInput, opts ...func(*s3.Options)) (*s3.AbortMultipartUploadOutput, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
 	return t.Client.AbortMultipartUpload(ctx, in, opts...)

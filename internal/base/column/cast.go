@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/apache/arrow/go/v17/arrow"
+
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -30,4 +32,11 @@ func Settled(t schema.Type) bool {
 		return Settled(*t.Elem)
 	}
 	return t.Kind >= schema.KindBoolean && t.Kind <= schema.KindBytes || t.Kind == schema.KindDuration || t.Kind == schema.KindPoint
+}
+
+// Declared gives the type that DeclaredKey marks a field with.
+func Declared(field arrow.Field) (schema.Type, bool) {
+	mark, _ := field.Metadata.GetValue(DeclaredKey)
+	t, err := schema.ParseType(mark)
+	return t, err == nil
 }

@@ -161,8 +161,8 @@ func (c *Census) Kinds() []schema.Kind {
 // Elem gives the census of the lists' elements, or nil.
 func (c *Census) Elem() *Census { return c.elem }
 
-// whyText tells why only a string column holds the values, or is empty.
-func (c *Census) whyText() string {
+// whyString tells why only a string column holds the values, or is empty.
+func (c *Census) whyString() string {
 	kinds := c.Kinds()
 	switch {
 	case len(kinds) > 1:
@@ -180,7 +180,7 @@ func (c *Census) whyText() string {
 	case c.Counts[schema.KindMap] > 0 && len(c.fields) == 0:
 		return "only empty maps"
 	case c.elem != nil:
-		if why := c.elem.whyText(); why != "" {
+		if why := c.elem.whyString(); why != "" {
 			return "lists with " + why
 		}
 	}
@@ -189,7 +189,7 @@ func (c *Census) whyText() string {
 
 // Type gives the column's type.
 func (c *Census) Type() schema.Type {
-	if c.whyText() != "" {
+	if c.whyString() != "" {
 		return schema.Type{Kind: schema.KindString}
 	}
 	t := schema.Type{Kind: c.declared.Kind, Nanos: c.nanos, Narrow: c.declared.Narrow}
@@ -213,7 +213,7 @@ func (c *Census) Type() schema.Type {
 
 // Losses tells what a column of that type and name cannot hold exactly.
 func (c *Census) Losses(name string) []Loss {
-	if why := c.whyText(); why != "" {
+	if why := c.whyString(); why != "" {
 		return []Loss{{Column: name, Reason: why + ", so it became string"}}
 	}
 	if c.manyZones {

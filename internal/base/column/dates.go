@@ -64,7 +64,7 @@ func NewDateSurvey(table *arrow.Schema, casts map[string]schema.Type) *DateSurve
 	s := &DateSurvey{casts: casts}
 	for at, field := range table.Fields() {
 		c, _ := schema.ColumnOf(field) // a stream has checked its columns
-		text := cmp.Or(c.Type.Elem, &c.Type).Kind == schema.KindString
+		text := itemKind(c.Type) == schema.KindString
 		if text && NeedsOrder(casts[c.Name]) && field.Metadata.FindKey(DeclaredKey) < 0 {
 			s.columns = append(s.columns, &dateColumn{name: c.Name, at: at})
 		}

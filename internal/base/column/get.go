@@ -1,7 +1,6 @@
 package column
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"math/big"
@@ -38,6 +37,15 @@ func Get(field arrow.Field, a arrow.Array) Getter {
 	}
 }
 
+// Getters is Get for each column of a record.
+func Getters(record arrow.Record) []Getter {
+	getters := make([]Getter, record.NumCols())
+	for i := range getters {
+		getters[i] = Get(record.Schema().Field(i), record.Column(i))
+	}
+	return getters
+}
+
 // Exact reads a column of a record, restoring the values in its companion, if
 // it has one. A cell that no longer matches its companion was edited, and wins.
 func Exact(record arrow.Record, at int) Getter {
@@ -69,7 +77,7 @@ func Exact(record arrow.Record, at int) Getter {
 // Zoned is Get, but gives each datetime in its own zone, which only a companion may know.
 func Zoned(record arrow.Record, at int) Getter {
 	field := record.Schema().Field(at)
-	if c, _ := schema.ColumnOf(field); cmp.Or(c.Type.Elem, &c.Type).Kind == schema.KindDateTime {
+	if c, _ := schema.ColumnOf(field); itemKind(c.Type) == schema.KindDateTime {
 		return Exact(record, at)
 	}
 	return Get(field, record.Column(at))
@@ -133,7 +141,7 @@ func getPresent(field arrow.Field, t schema.Type, a arrow.Array) Getter {
 	case *array.Uint64:
 		return func(row int) any { return unsigned(a.Value(row)) }
 	case *array.Float16:
-		return func(row int) any { return half(a.Value(row).Uint16()) }
+		return func(row int) any { return float16(a.Value(row).Uint16()) }
 	case *array.Float32:
 		return func(row int) any { return float64(a.Value(row)) }
 	case *array.Float64:
@@ -171,8 +179,8 @@ func unsigned(n uint64) any {
 	return value.Invalid{Text: text, Reason: text + " is too large for a Neo4j integer: cast the column to string"}
 }
 
-// half decodes a 16-bit float. Arrow's own conversion is wrong for subnormal numbers.
-func half(bits uint16) float64 {
+// float16 decodes a 16-bit float. Arrow's own conversion is wrong for subnormal numbers.
+func float16(bits uint16) float64 {
 	exponent, fraction := int(bits>>10&31), float64(bits&1023)
 	f := math.Ldexp(1024+fraction, exponent-25)
 	switch {

@@ -2,6 +2,7 @@
 package column
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -127,10 +128,7 @@ func sortBy(names, prefixes []string) {
 		return len(prefixes)
 	}
 	slices.SortFunc(names, func(a, b string) int {
-		if order := rank(a) - rank(b); order != 0 {
-			return order
-		}
-		return strings.Compare(a, b)
+		return cmp.Or(rank(a)-rank(b), strings.Compare(a, b))
 	})
 }
 

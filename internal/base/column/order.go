@@ -26,7 +26,7 @@ func Ranks(record arrow.Record, at int) (ranks []uint64, null func(row int) bool
 	if err != nil {
 		return nil, nil, err
 	}
-	if kind := cmp.Or(c.Type.Elem, &c.Type).Kind; kind == schema.KindPoint || kind == schema.KindMap || kind == schema.KindList {
+	if kind := itemKind(c.Type); kind == schema.KindPoint || kind == schema.KindMap || kind == schema.KindList {
 		return nil, nil, fmt.Errorf("column %q is %s, which has no order: flatten it, or derive a column that has one", c.Name, c.Type)
 	}
 	ranks = make([]uint64, a.Len())

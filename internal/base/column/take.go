@@ -9,7 +9,6 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
 	"github.com/apache/arrow/go/v17/arrow/compute"
-	"github.com/apache/arrow/go/v17/arrow/memory"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -18,20 +17,20 @@ const None int32 = -1
 
 // Picks makes the argument of Take. It keeps the slice, and puts zero in the place of None.
 func Picks(rows []int32) *array.Int32 {
-	var valid *memory.Buffer
+	var valid []byte
 	nulls := 0
 	if slices.Contains(rows, None) {
-		valid = memory.NewBufferBytes(make([]byte, bitutil.BytesForBits(int64(len(rows)))))
+		valid = make([]byte, bitutil.BytesForBits(int64(len(rows))))
 		for i, row := range rows {
 			if row == None {
 				rows[i] = 0
 				nulls++
 			} else {
-				bitutil.SetBit(valid.Bytes(), i)
+				bitutil.SetBit(valid, i)
 			}
 		}
 	}
-	buffers := []*memory.Buffer{valid, memory.NewBufferBytes(arrow.GetBytes(rows))}
+	buffers := Buffers(valid, arrow.GetBytes(rows))
 	return array.NewInt32Data(array.NewData(arrow.PrimitiveTypes.Int32, len(rows), buffers, nil, nulls, 0))
 }
 
@@ -63,7 +62,7 @@ func Take(a arrow.Array, picks *array.Int32) (arrow.Array, error) {
 	case array.ListLike:
 		return takeLists(a, picks)
 	case array.ViewLike, *array.MonthDayNanoInterval:
-		return takeSixteens(a, picks), nil
+		return takeSixteenBytes(a, picks), nil
 	}
 	return compute.TakeArrayOpts(context.Background(), a, picks, compute.TakeOptions{})
 }

@@ -42,14 +42,23 @@ func validity(a arrow.Array, picks *array.Int32) taken {
 func (t taken) valid(i int) bool { return t.bits == nil || bitutil.BitIsSet(t.bits, i) }
 
 func (t taken) array(children []arrow.ArrayData, contents ...[]byte) arrow.Array {
+	if t.nulls == 0 {
+		t.bits = nil
+	}
+	buffers := Buffers(t.bits, contents...)
+	return array.MakeFromData(array.NewData(t.from.DataType(), t.rows, buffers, children, t.nulls, 0))
+}
+
+// Buffers wraps the bytes of an array, without copying. Its bitmap of valid rows is nil if it has no nulls.
+func Buffers(valid []byte, contents ...[]byte) []*memory.Buffer {
 	buffers := []*memory.Buffer{nil}
-	if t.nulls > 0 {
-		buffers[0] = memory.NewBufferBytes(t.bits)
+	if valid != nil {
+		buffers[0] = memory.NewBufferBytes(valid)
 	}
 	for _, content := range contents {
 		buffers = append(buffers, memory.NewBufferBytes(content))
 	}
-	return array.MakeFromData(array.NewData(t.from.DataType(), t.rows, buffers, children, t.nulls, 0))
+	return buffers
 }
 
 func takeBytes[N int32 | int64](a arrow.Array, picks *array.Int32) (arrow.Array, error) {
@@ -128,8 +137,8 @@ func narrowed(wide []int64) []byte {
 	return arrow.GetBytes(narrow)
 }
 
-// takeSixteens copies 16 bytes for each row. Those of a view point into further buffers, which stay as they are.
-func takeSixteens(a arrow.Array, picks *array.Int32) arrow.Array {
+// takeSixteenBytes copies 16 bytes for each row. Those of a view point into further buffers, which stay as they are.
+func takeSixteenBytes(a arrow.Array, picks *array.Int32) arrow.Array {
 	const width = 16
 	t, buffers := validity(a, picks), a.Data().Buffers()
 	old, contents := buffers[1].Bytes()[width*a.Data().Offset():], [][]byte{make([]byte, width*t.rows)}

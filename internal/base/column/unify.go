@@ -95,7 +95,7 @@ func (t Tally) Unify(names []string, exact bool) *Unified {
 		switch {
 		case c.companion:
 			fields = append(fields, c.field, CompanionField(name))
-		case census.whyText() != "":
+		case census.whyString() != "":
 			fields = append(fields, Marked(c.field, StringifiedKey, "true"))
 		default:
 			fields = append(fields, c.field)

@@ -129,7 +129,7 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, path string, f field) {
 			v.SetMapIndex(reflect.ValueOf(key.Value), element)
 		})
 	case kind == reflect.Interface:
-		if found := d.anything(n, path, f); found != nil {
+		if found := d.anyValue(n, path, f); found != nil {
 			v.Set(reflect.ValueOf(found))
 		}
 	case n.Kind != yaml.ScalarNode:
@@ -272,8 +272,8 @@ func (d *decoder) text(n *yaml.Node, path string, f field) string {
 	})
 }
 
-// anything gives a Neo4j value. A tag such as !duration names a type that YAML lacks.
-func (d *decoder) anything(n *yaml.Node, path string, f field) (v any) {
+// anyValue gives a Neo4j value. A tag such as !duration names a type that YAML lacks.
+func (d *decoder) anyValue(n *yaml.Node, path string, f field) (v any) {
 	switch n.Kind {
 	case yaml.SequenceNode:
 		var list []any

@@ -66,11 +66,11 @@ func (e *encoder) encode(v reflect.Value, f field) *yaml.Node {
 	case kind == reflect.Interface:
 		found, err := value.FromGo(v.Interface())
 		e.err = cmp.Or(e.err, err)
-		return e.anything(found, f)
+		return e.anyValue(found, f)
 	case kind == reflect.Struct:
 		for _, f := range fieldsOf(v.Type()) {
 			item := v.FieldByIndex(f.index)
-			if hollow := (item.Kind() == reflect.Slice || item.Kind() == reflect.Map) && item.Len() == 0; !item.IsZero() && (!hollow || f.empty) {
+			if isEmpty := (item.Kind() == reflect.Slice || item.Kind() == reflect.Map) && item.Len() == 0; !item.IsZero() && (!isEmpty || f.empty) {
 				n.Content = append(n.Content, scalar("", f.key), e.encode(item, f))
 			}
 		}
@@ -110,7 +110,7 @@ func (e *encoder) key(key schema.Key) *yaml.Node {
 	return n
 }
 
-func (e *encoder) anything(v any, f field) *yaml.Node {
+func (e *encoder) anyValue(v any, f field) *yaml.Node {
 	switch v := v.(type) {
 	case nil:
 		return scalar("", "null")
@@ -125,13 +125,13 @@ func (e *encoder) anything(v any, f field) *yaml.Node {
 	case []any:
 		n := collection(yaml.SequenceNode)
 		for _, item := range v {
-			n.Content = append(n.Content, e.anything(item, f))
+			n.Content = append(n.Content, e.anyValue(item, f))
 		}
 		return n
 	case map[string]any:
 		n := collection(yaml.MappingNode)
 		for _, key := range slices.Sorted(maps.Keys(v)) {
-			n.Content = append(n.Content, scalar("!!str", key), e.anything(v[key], f))
+			n.Content = append(n.Content, scalar("!!str", key), e.anyValue(v[key], f))
 		}
 		return n
 	}

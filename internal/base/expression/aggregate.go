@@ -20,7 +20,7 @@ import (
 	"github.com/cypherframe/cypherframe/schema"
 )
 
-// This file works out max(x) and its kin over all the rows of a table.
+// This file works out max(x) and the like over all the rows of a table.
 
 const (
 	mostAggregates = 100
@@ -41,8 +41,8 @@ type aggregate struct {
 	sorter *spill.Sorter
 }
 
-// summing gives the node if it is max(x), min(x), sum(x), mean(x) or median(x), where x may be a list.
-func summing(node ast.Node) *ast.BuiltinNode {
+// aggregateCall gives the node if it is max(x), min(x), sum(x), mean(x) or median(x), where x may be a list.
+func aggregateCall(node ast.Node) *ast.BuiltinNode {
 	n, ok := node.(*ast.BuiltinNode)
 	if ok && len(n.Arguments) == 1 && slices.Contains([]string{"max", "min", "sum", "mean", "median"}, n.Name) {
 		return n
@@ -53,7 +53,7 @@ func summing(node ast.Node) *ast.BuiltinNode {
 // MaySumUp tells whether an expression could need all rows of a table. The columns' types decide whether it does.
 func MaySumUp(source string) bool {
 	tree, err := parser.Parse(source)
-	return err == nil && ast.Find(tree.Node, func(n ast.Node) bool { return summing(n) != nil }) != nil
+	return err == nil && ast.Find(tree.Node, func(n ast.Node) bool { return aggregateCall(n) != nil }) != nil
 }
 
 // SumsUp names a function in the expression that needs all rows of the table, or is empty.
@@ -68,12 +68,12 @@ func (e *Expression) SumsUp() string {
 
 // argumentAt gives the argument of the call at a place in the source.
 func argumentAt(root ast.Node, at int) ast.Node {
-	call := ast.Find(root, func(n ast.Node) bool { return summing(n) != nil && n.Location().From == at })
-	return summing(call).Arguments[0]
+	call := ast.Find(root, func(n ast.Node) bool { return aggregateCall(n) != nil && n.Location().From == at })
+	return aggregateCall(call).Arguments[0]
 }
 
-// closed tells whether a node needs nothing but its row: no variable or # from around it.
-func closed(node ast.Node, declared map[string]bool) bool {
+// usesOnlyRow tells whether a node needs nothing but its row: no variable or # from around it.
+func usesOnlyRow(node ast.Node, declared map[string]bool) bool {
 	free := map[ast.Node]bool{}
 	ast.Walk(&node, visit(func(inner *ast.Node) {
 		switch n := (*inner).(type) {
@@ -97,8 +97,8 @@ func closed(node ast.Node, declared map[string]bool) bool {
 // liftAggregates puts a name in the place of each call that sums up a column, from the inside out.
 func (e *Expression) liftAggregates(root *ast.Node, declared map[string]bool) (err error) {
 	ast.Walk(root, visit(func(node *ast.Node) {
-		n := summing(*node)
-		if n == nil || err != nil || !closed(n.Arguments[0], declared) {
+		n := aggregateCall(*node)
+		if n == nil || err != nil || !usesOnlyRow(n.Arguments[0], declared) {
 			return
 		}
 		at := n.Location().From
@@ -120,7 +120,7 @@ func (e *Expression) newAggregate(n *ast.BuiltinNode) (*aggregate, error) {
 		return nil, &file.Error{Location: n.Location(), Message: fmt.Sprintf(format, args...)}
 	}
 	if len(e.aggregates) >= mostAggregates {
-		return refuse("it has more than %d calls of max and its kin: derive a column for some", mostAggregates)
+		return refuse("it has more than %d calls of max and the like: derive a column for some", mostAggregates)
 	}
 	argument := &Expression{
 		source: e.source, table: e.table, used: map[string]*input{}, aggregates: e.aggregates, within: n,
@@ -318,7 +318,7 @@ func (a *aggregate) middle() error {
 	return nil
 }
 
-// listOnly guards a call of max or its kin that was not known to be over a column.
+// listOnly guards a call of max or the like that was not known to be over a column.
 func listOnly(name string) function {
 	return func(operands ...any) (any, error) {
 		if v := operands[0]; v == nil || reflect.TypeOf(v).Kind() == reflect.Slice {

@@ -62,15 +62,15 @@ func arithmetic(operator string) function {
 			return result, nil
 		}
 		// A float is near the true result, and a wrapped integer is not.
-		if near := apply(roughly(sides[0]), roughly(sides[1])).(float64); math.Abs(near-roughly(result)) > 1<<62 {
+		if near := apply(approximate(sides[0]), approximate(sides[1])).(float64); math.Abs(near-approximate(result)) > 1<<62 {
 			return nil, fault
 		}
 		return result, nil
 	}
 }
 
-// roughly gives a number as a float, and a time or a duration in nanoseconds.
-func roughly(v any) float64 {
+// approximate gives a number as a float, and a time or a duration in nanoseconds.
+func approximate(v any) float64 {
 	switch v := v.(type) {
 	case time.Time:
 		return float64(v.Unix()) * 1e9
@@ -80,16 +80,16 @@ func roughly(v any) float64 {
 	return runtime.ToFloat64(v)
 }
 
-// negatable passes on its operand, unless it is the one integer that has no opposite.
-func negatable(operands ...any) (any, error) {
+// checkNegatable passes on its operand, unless it is the one integer that has no opposite.
+func checkNegatable(operands ...any) (any, error) {
 	if operands[0] == any(math.MinInt) {
 		return nil, errOverflow
 	}
 	return operands[0], nil
 }
 
-// integral passes on its operand, unless it is a float that no integer is near.
-func integral(operands ...any) (any, error) {
+// checkIntegral passes on its operand, unless it is a float that no integer is near.
+func checkIntegral(operands ...any) (any, error) {
 	if f, ok := operands[0].(float64); ok && (math.IsNaN(f) || f < -(1<<63) || f >= 1<<63) {
 		return nil, fmt.Errorf("%v is beyond the integers", f)
 	}

@@ -35,13 +35,13 @@ func (r *nullRules) Visit(node *ast.Node) {
 		}
 	case *ast.UnaryNode:
 		if n.Operator == "-" {
-			n.Node = r.call(negatable, n.Node)
+			n.Node = r.call(checkNegatable, n.Node)
 		}
 		r.strict(node, &n.Node)
 	case *ast.BinaryNode:
 		r.binary(node, n)
 	case *ast.ConditionalNode:
-		n.Cond = holds(n.Cond)
+		n.Cond = nullIsFalse(n.Cond)
 	case *ast.MemberNode:
 		if n.Optional = false; !n.Method {
 			ast.Patch(node, r.call(orNull(member), n.Node, n.Property))
@@ -68,11 +68,11 @@ func (r *nullRules) Visit(node *ast.Node) {
 
 // guards look at the first argument of a function before it does.
 var guards = map[string]function{
-	"abs": negatable, "int": integral, "max": withoutNulls, "min": withoutNulls, "mean": withoutNulls, "median": withoutNulls, "join": withoutNulls,
+	"abs": checkNegatable, "int": checkIntegral, "max": withoutNulls, "min": withoutNulls, "mean": withoutNulls, "median": withoutNulls, "join": withoutNulls,
 }
 
 func (r *nullRules) builtin(node *ast.Node, n *ast.BuiltinNode) {
-	if summing(n) != nil {
+	if aggregateCall(n) != nil {
 		n.Arguments[0] = r.call(listOnly(n.Name), n.Arguments[0])
 		n.Arguments[0].SetLocation(n.Location())
 	}
@@ -82,7 +82,7 @@ func (r *nullRules) builtin(node *ast.Node, n *ast.BuiltinNode) {
 	}
 	for i, argument := range n.Arguments {
 		if p, ok := argument.(*ast.PredicateNode); ok && slices.Contains(choosers, n.Name) {
-			p.Node = holds(p.Node)
+			p.Node = nullIsFalse(p.Node)
 		} else if guard := guards[n.Name]; guard != nil && i == 0 {
 			n.Arguments[0] = r.call(guard, argument)
 			n.Arguments[0].SetLocation(n.Location())
@@ -165,8 +165,8 @@ func is(node ast.Node, constant ast.Node) ast.Node {
 	return &ast.BinaryNode{Operator: "==", Left: node, Right: constant}
 }
 
-// holds makes false of a null condition.
-func holds(condition ast.Node) ast.Node {
+// nullIsFalse makes false of a null condition.
+func nullIsFalse(condition ast.Node) ast.Node {
 	return &ast.BinaryNode{Operator: "??", Left: condition, Right: &ast.BoolNode{}}
 }
 

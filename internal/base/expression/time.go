@@ -28,15 +28,15 @@ func kindOf(t time.Time) schema.Kind {
 	return schema.KindDateTime
 }
 
-// moved gives the time that shows the same wall clock in another location.
-func moved(t time.Time, to *time.Location) time.Time {
+// sameClockIn gives the time that shows the same wall clock in another location.
+func sameClockIn(t time.Time, to *time.Location) time.Time {
 	year, month, day := t.Date()
 	hour, minute, second := t.Clock()
 	return time.Date(year, month, day, hour, minute, second, t.Nanosecond(), to)
 }
 
-// unlike gives two values as times, if just one of them has a zone.
-func unlike(a, b any) (first, second time.Time, ok bool) {
+// mixedZones gives two values as times, if just one of them has a zone.
+func mixedZones(a, b any) (first, second time.Time, ok bool) {
 	first, isTime := a.(time.Time)
 	second, ok = b.(time.Time)
 	zoned := func(t time.Time) bool { return kindOf(t) == schema.KindDateTime }
@@ -45,22 +45,22 @@ func unlike(a, b any) (first, second time.Time, ok bool) {
 
 // byClock lets a datetime meet a date, or a local datetime, by the clock of its own zone.
 func byClock(a, b any) (any, any) {
-	if first, second, ok := unlike(a, b); ok {
-		return moved(first, asLocal), moved(second, asLocal)
+	if first, second, ok := mixedZones(a, b); ok {
+		return sameClockIn(first, asLocal), sameClockIn(second, asLocal)
 	}
 	return a, b
 }
 
 // inOneZone is byClock for a difference, which a change of clocks must not alter.
 func inOneZone(a, b any) (any, any) {
-	first, second, ok := unlike(a, b)
+	first, second, ok := mixedZones(a, b)
 	switch {
 	case !ok:
 		return a, b
 	case kindOf(first) == schema.KindDateTime:
-		return a, moved(second, first.Location())
+		return a, sameClockIn(second, first.Location())
 	}
-	return moved(first, second.Location()), b
+	return sameClockIn(first, second.Location()), b
 }
 
 var tests = map[string]func(a, b any) bool{
@@ -100,7 +100,7 @@ func date(operands ...any) (any, error) {
 	midnight := time.Date(2001, 2, 3, 0, 0, 0, 0, time.UTC)
 	shows := func(other time.Time) bool { return other.Format(layout) != midnight.Format(layout) }
 	switch {
-	case shows(moved(midnight, time.FixedZone("CET", 3600))) || strings.HasSuffix(layout, "Z"):
+	case shows(sameClockIn(midnight, time.FixedZone("CET", 3600))) || strings.HasSuffix(layout, "Z"):
 		return t, nil
 	case shows(midnight.Add(13*time.Hour + time.Minute + time.Second)):
 		return t.In(asLocal), nil
@@ -139,12 +139,12 @@ func several(instead string) function {
 func onClock(round func(time.Time, time.Duration) time.Time) function {
 	return func(operands ...any) (any, error) {
 		t, step := operands[0].(time.Time), operands[1].(time.Duration)
-		clock := moved(t, time.UTC)
+		clock := sameClockIn(t, time.UTC)
 		rounded := round(clock, step)
 		if step <= time.Hour { // which keeps apart the two passes of a repeated hour
 			return t.Add(rounded.Sub(clock)), nil
 		}
-		return moved(rounded, t.Location()), nil
+		return sameClockIn(rounded, t.Location()), nil
 	}
 }
 

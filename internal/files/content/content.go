@@ -33,7 +33,7 @@ func OpenText(file File, from encoding.Encoding) (io.Reader, error) {
 		return nil, Mistaken{Wanted: "text", Format: format}
 	}
 	if from == encoding.Nop {
-		if err := noise(source); err != nil {
+		if err := refuseBinary(source); err != nil {
 			return nil, err
 		}
 	}

@@ -55,13 +55,13 @@ func Mislabelled(wanted string, file File) error {
 func Identify(file File) (string, error) {
 	source, format, err := open(file)
 	if source != nil && err == nil {
-		err = noise(source)
+		err = refuseBinary(source)
 	}
 	return format, err
 }
 
-// noise fails where the first bytes are spread as in packed data, and not as in text of an unknown encoding.
-func noise(source *bufio.Reader) error {
+// refuseBinary fails where the first bytes are spread as in packed data, and not as in text of an unknown encoding.
+func refuseBinary(source *bufio.Reader) error {
 	head, _ := source.Peek(headBytes) // open has read it
 	controls, high := 0, 0
 	for _, b := range head {

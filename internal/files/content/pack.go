@@ -63,7 +63,7 @@ func (p *packing) open(packed io.Reader) (io.Reader, error) {
 	source := &watched{Reader: packed}
 	decoder, err := p.reader(bufio.NewReaderSize(source, 64<<10))
 	if err != nil {
-		return nil, blame(err, source.err)
+		return nil, classifyFailure(err, source.err)
 	}
 	return readerFunc(func(into []byte) (int, error) {
 		n, err := decoder.Read(into)
@@ -73,7 +73,7 @@ func (p *packing) open(packed io.Reader) (io.Reader, error) {
 		if err == nil || err == io.EOF {
 			return n, err
 		}
-		return n, blame(err, source.err)
+		return n, classifyFailure(err, source.err)
 	}), nil
 }
 
@@ -99,8 +99,8 @@ func (w *watched) Read(into []byte) (int, error) {
 	return n, err
 }
 
-// blame tells a decoder's failure from that of the storage below it.
-func blame(err, storage error) error {
+// classifyFailure tells a decoder's failure from that of the storage below it.
+func classifyFailure(err, storage error) error {
 	switch {
 	case storage != nil:
 		return storage

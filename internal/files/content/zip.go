@@ -38,7 +38,7 @@ func OpenZip(file File) (*Zip, error) {
 	source := &window{file: file}
 	archive, err := zip.NewReader(source, file.Size())
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // no name becomes a path
-		return nil, blame(err, source.err)
+		return nil, classifyFailure(err, source.err)
 	}
 	const bzip2Method = 12
 	archive.RegisterDecompressor(bzip2Method, func(r io.Reader) io.ReadCloser { return io.NopCloser(bzip2.NewReader(r)) })
@@ -69,14 +69,14 @@ func (z *Zip) Open(f *zip.File) (io.Reader, error) {
 	if errors.Is(err, zip.ErrAlgorithm) {
 		return nil, fmt.Errorf("the zip is packed by method %d%s", f.Method, unpackIt)
 	} else if err != nil {
-		return nil, blame(err, z.source.err)
+		return nil, classifyFailure(err, z.source.err)
 	}
 	return readerFunc(func(into []byte) (int, error) {
 		n, err := member.Read(into)
 		if err == nil || err == io.EOF {
 			return n, err
 		}
-		return n, blame(err, z.source.err)
+		return n, classifyFailure(err, z.source.err)
 	}), nil
 }
 

@@ -10,28 +10,28 @@ import (
 
 // This file bounds what a batch stands for. Dictionaries and views repeat bytes, and nulls have none.
 
-// scale gives the bytes in some rows of an array, had each its own. It may stop counting past the limit.
-type scale func(from, to int) int64
+// sizer gives the bytes in some rows of an array, had each its own. It may stop counting past the limit.
+type sizer func(from, to int) int64
 
-// admit refuses a sound batch that would take too much once its values are used.
-func (b *bounded) admit(record arrow.Record) error {
+// checkSize refuses a valid batch that would take too much once its values are used.
+func (b *boundedAllocator) checkSize(record arrow.Record) error {
 	if int64(column.Size(record)) > b.most { // dictionaries stay from earlier batches
 		return b.hugeBatch()
 	}
-	var scales []scale
+	var sizers []sizer
 	var copied []bool
 	tight := (1+limit.RowCopies)*b.used+b.last > limit.Room()
 	for _, a := range record.Columns() {
 		isView := !arrow.TypeEqual(plainType(a.DataType()), a.DataType())
 		_, isNested := a.DataType().(arrow.NestedType)
 		if id := a.DataType().ID(); tight || isView || isNested || id == arrow.DICTIONARY || id == arrow.EXTENSION {
-			scales, copied = append(scales, b.scaleOf(a)), append(copied, isView && id != arrow.DICTIONARY)
+			sizers, copied = append(sizers, b.sizerOf(a)), append(copied, isView && id != arrow.DICTIONARY)
 		}
 	}
-	for row := 0; row < int(record.NumRows()) && len(scales) > 0; row++ {
+	for row := 0; row < int(record.NumRows()) && len(sizers) > 0; row++ {
 		var total int64
-		for i, weigh := range scales {
-			size := weigh(row, row+1)
+		for i, sizeOf := range sizers {
+			size := sizeOf(row, row+1)
 			total += size
 			if copied[i] {
 				b.used += size
@@ -53,21 +53,21 @@ func (b *bounded) admit(record arrow.Record) error {
 	return nil
 }
 
-func (b *bounded) scaleOf(a arrow.Array) scale {
+func (b *boundedAllocator) sizerOf(a arrow.Array) sizer {
 	switch a := a.(type) {
 	case array.ExtensionArray:
-		return b.scaleOf(a.Storage())
+		return b.sizerOf(a.Storage())
 	case *array.Dictionary:
-		entries := b.scaleOf(a.Dictionary())
+		entries := b.sizerOf(a.Dictionary())
 		b.countCopy(a.Dictionary(), entries)
 		return b.rowByRow(a, func(row int) int64 {
 			at := a.GetValueIndex(row)
 			return entries(at, at+1)
 		})
 	case *array.Struct:
-		fields := make([]scale, a.NumField())
+		fields := make([]sizer, a.NumField())
 		for i := range fields {
-			fields[i] = b.scaleOf(a.Field(i))
+			fields[i] = b.sizerOf(a.Field(i))
 		}
 		return func(from, to int) (size int64) {
 			for _, field := range fields {
@@ -76,7 +76,7 @@ func (b *bounded) scaleOf(a arrow.Array) scale {
 			return size
 		}
 	case array.ListLike:
-		items := b.scaleOf(a.ListValues())
+		items := b.sizerOf(a.ListValues())
 		return b.rowByRow(a, func(row int) int64 {
 			start, end := a.ValueOffsets(row)
 			if end-start > b.most/limit.Item {
@@ -95,17 +95,17 @@ func (b *bounded) scaleOf(a arrow.Array) scale {
 }
 
 // countCopy is for the entries of a dictionary, which are copied once if they are views, used or not.
-func (b *bounded) countCopy(entries arrow.Array, weigh scale) {
+func (b *boundedAllocator) countCopy(entries arrow.Array, sizeOf sizer) {
 	if !arrow.TypeEqual(plainType(entries.DataType()), entries.DataType()) {
-		b.used += weigh(0, entries.Len())
+		b.used += sizeOf(0, entries.Len())
 	}
 }
 
-func (b *bounded) rowByRow(a arrow.Array, weigh func(row int) int64) scale {
+func (b *boundedAllocator) rowByRow(a arrow.Array, sizeOf func(row int) int64) sizer {
 	return func(from, to int) (size int64) {
 		for row := from; row < to && size <= b.most; row++ {
 			if a.IsValid(row) {
-				size += weigh(row)
+				size += sizeOf(row)
 			}
 		}
 		return size

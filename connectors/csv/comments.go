@@ -9,24 +9,24 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
-// remarkMark starts a line that is most likely a comment. With no space after the #, it is most likely a row.
-const remarkMark = "# "
+// commentMark starts a line that is most likely a comment. With no space after the #, it is most likely a row.
+const commentMark = "# "
 
-// remarks are the lines at the top of a file that start with #. Each is given as the number of lines before it.
-type remarks struct {
+// comments are the lines at the top of a file that start with #. Each is given as the number of lines before it.
+type comments struct {
 	first, last int
 	// tight is the first with no space after its #, or -1.
 	tight int
 	texts map[int]string // of those three
 }
 
-// findRemarks gives nil if there are none, or nothing else.
-func (f *finder) findRemarks(skip int) (*remarks, error) {
+// findComments gives nil if there are none, or nothing else.
+func (f *finder) findComments(skip int) (*comments, error) {
 	lines, err := newScanner(f.ctx, f.file, f.encoding, layout{delimiter: ","})
 	if err != nil {
 		return nil, err
 	}
-	var r *remarks
+	var r *comments
 	for at := 0; ; at++ {
 		line, err := lines.nextLine()
 		switch {
@@ -39,7 +39,7 @@ func (f *finder) findRemarks(skip int) (*remarks, error) {
 		case line[0] != '#':
 			return r, nil
 		case r == nil:
-			r = &remarks{first: at, tight: -1, texts: map[int]string{}}
+			r = &comments{first: at, tight: -1, texts: map[int]string{}}
 		case r.last != r.first && r.last != r.tight:
 			delete(r.texts, r.last)
 		}
@@ -50,8 +50,8 @@ func (f *finder) findRemarks(skip int) (*remarks, error) {
 	}
 }
 
-// belowRemarks finds the table in a file that starts with comments, or with rows that look like them.
-func (f *finder) belowRemarks(r *remarks) (candidate, error) {
+// belowComments finds the table in a file that starts with comments, or with rows that look like them.
+func (f *finder) belowComments(r *comments) (candidate, error) {
 	below, err := f.detect(r.last + 1)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return below, err
@@ -60,7 +60,7 @@ func (f *finder) belowRemarks(r *remarks) (candidate, error) {
 	if err != nil || len(below.rows) == 0 || len(top.rows) > 0 && top.title == "" && declares(top.rows[0]) {
 		return top, err
 	}
-	below.remarked = true
+	below.commented = true
 	if below.numeric {
 		return below, nil
 	}
@@ -73,12 +73,12 @@ func (f *finder) belowRemarks(r *remarks) (candidate, error) {
 			return c, err
 		}
 		if f.startsTable(c, r.texts[at]) {
-			c.remarked = at > r.first
+			c.commented = at > r.first
 			return c, nil
 		}
 	}
 	switch {
-	case below.score == 0 && (top.score > 0 || !strings.HasPrefix(r.texts[r.first], remarkMark)) && top.regular():
+	case below.score == 0 && (top.score > 0 || !strings.HasPrefix(r.texts[r.first], commentMark)) && top.regular():
 		return top, nil
 	case r.tight >= 0 && below.title == "":
 		below.title = value.Brief(r.texts[r.tight])
@@ -92,7 +92,7 @@ func (f *finder) startsTable(c candidate, line string) bool {
 		return false
 	}
 	first, body := c.rows[0], c.rows[1:]
-	if !strings.HasPrefix(line, remarkMark) {
+	if !strings.HasPrefix(line, commentMark) {
 		return 2*count(body, func(r sampleRow) bool { return extent(r.cells) > len(first.cells) }) <= len(body)
 	}
 	if f.headless() || len(body) == 0 || !c.regular() || len(body[0].cells) != len(first.cells) {
@@ -102,5 +102,5 @@ func (f *finder) startsTable(c candidate, line string) bool {
 		return slices.ContainsFunc(r.cells, func(c cell) bool { return !c.quoted && strings.HasPrefix(c.text, " ") })
 	}
 	prose := spaced(first) && !spaced(body[0])
-	return !prose && (holdsValue(body[0]) || weigh(body) != namesRow)
+	return !prose && (holdsValue(body[0]) || classifyFirstRow(body) != namesRow)
 }

@@ -20,8 +20,8 @@ const (
 	magic = "PAR1"
 	// maxDepth keeps the levels of nested types within a byte.
 	maxDepth = 250
-	// The names that Parquet prescribes inside lists and maps.
-	elementName, keyName, valueName = "element", "key", "value"
+	// The names that Parquet prescribes inside maps.
+	keyName, valueName = "key", "value"
 
 	extensionPrefix = "ARROW:extension:"
 )
@@ -36,8 +36,8 @@ type levels struct {
 func (l levels) optional() levels { return levels{l.def + 1, l.slot, l.rep} }
 func (l levels) repeated() levels { return levels{l.def + 1, l.def + 1, l.rep + 1} }
 
-// guard turns a panic into an error. The decoders panic on some damaged input, and Arrow on malformed arrays.
-func guard(err *error, cause string) {
+// recoverAs turns a panic into an error. The decoders panic on some damaged input, and Arrow on malformed arrays.
+func recoverAs(err *error, cause string) {
 	if p := recover(); p != nil {
 		*err = fmt.Errorf("%s (%v)", cause, p)
 	}
@@ -47,7 +47,7 @@ func markUUID(field arrow.Field) arrow.Field {
 	return column.Marked(column.Marked(field, extensionPrefix+"name", "arrow.uuid"), extensionPrefix+"metadata", "")
 }
 
-// structOf refuses twin fields, of which a reader would see only one.
+// structOf refuses two fields of one name, of which a reader would see only one.
 func structOf(fields []arrow.Field) (arrow.DataType, error) {
 	t := arrow.StructOf(fields...)
 	for _, field := range fields {
