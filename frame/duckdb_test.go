@@ -106,6 +106,7 @@ func comparisons() (all []comparison) {
 }
 
 func TestOperationsAgreeWithDuckDB(t *testing.T) {
+	t.Parallel()
 	load := func(folder, name string) *frame.Frame {
 		return Must(Must(parquet.Open(t.Context(), filepath.Join(folder, name+".parquet"), parquet.ReadOptions{})).Collect())
 	}

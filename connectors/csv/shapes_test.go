@@ -44,7 +44,7 @@ func TestCodesStayCodes(t *testing.T) {
 	})
 }
 
-func TestTwinsFarApart(t *testing.T) {
+func TestTrailingZerosThatClashFarApart(t *testing.T) {
 	var between strings.Builder
 	for i := range 20_000 {
 		fmt.Fprintf(&between, "%d.25\n", i)

@@ -210,6 +210,7 @@ func TestEveryFormatHasTheColumnsOfItsFolders(t *testing.T) {
 }
 
 func TestPandasIndexBecomesItsColumn(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	Python(t, "testdata/lake.py", "indexes", dir)
 	for _, extension := range []string{".parquet", ".arrow"} {

@@ -55,7 +55,12 @@ func TestFilesOfAFolderAreUnited(t *testing.T) {
 }
 
 func TestDamageIsAnErrorOrOtherValuesButNeverAPanic(t *testing.T) {
+	t.Parallel()
 	f := sliced(Must(frame.FromRows([]string{"s", "l", "m"}, [][]any{{"a", []int{1}, map[string]any{"k": true}}, {nil, nil, nil}, {"bc", []int{2, 3}, nil}})), 1)
+	step := 1
+	if testing.Short() {
+		step = 23
+	}
 	for _, name := range []string{"t.arrow", "t.arrows"} {
 		name = filepath.Join(t.TempDir(), name)
 		OK(t, ipc.Write(t.Context(), name, f.Stream(), ipc.WriteOptions{}))
@@ -64,7 +69,7 @@ func TestDamageIsAnErrorOrOtherValuesButNeverAPanic(t *testing.T) {
 			OK(t, os.WriteFile(name, data, 0o600))
 			return load(t, name)
 		}
-		for at := range whole {
+		for at := 0; at < len(whole); at += step {
 			_, err := try(whole[:at])
 			Fails(t, err, name)
 			changed := slices.Clone(whole)
@@ -79,6 +84,7 @@ func TestDamageIsAnErrorOrOtherValuesButNeverAPanic(t *testing.T) {
 }
 
 func TestTypesFromPython(t *testing.T) {
+	t.Parallel()
 	folder := t.TempDir()
 	Python(t, "testdata/peers.py", "write", folder)
 	want := Must(load(t, folder+"/plain.arrow"))
@@ -99,6 +105,10 @@ func TestTypesFromPython(t *testing.T) {
 }
 
 func TestAFilePastALimitIsRefused(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it makes large files")
+	}
+	t.Parallel()
 	name := filepath.Join(t.TempDir(), "t.arrows")
 	store := func(record arrow.Record, edit func([]byte) []byte) error {
 		var out bytes.Buffer

@@ -30,6 +30,7 @@ func load(t *testing.T, text string) (*frame.Frame, error) {
 }
 
 func TestExactValuesComeBack(t *testing.T) {
+	t.Parallel()
 	ctx, folder := t.Context(), t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
 		cells, name := Column(t, 6), filepath.Join(folder, rapid.SampledFrom([]string{"t.jsonl", "t.jsonl.gz"}).Draw(t, "name"))
@@ -72,6 +73,7 @@ func TestAnEditWinsOverItsCompanion(t *testing.T) {
 }
 
 func TestBadFilesNameTheLine(t *testing.T) {
+	t.Parallel()
 	for want, text := range map[string]string{
 		"line 2: the file ends within a row":      "{\"a\": 1}\n{\"a\": ",
 		"line 1: the file ends within a row":      `[{"a": 1}`,
@@ -90,8 +92,13 @@ func TestBadFilesNameTheLine(t *testing.T) {
 }
 
 func TestNumbersAsPythonWritesThem(t *testing.T) {
+	t.Parallel()
 	// Enough rows that a word lies across two reads.
-	const row, rows = `{"x":NaN,"l":[Infinity, -Infinity,0,-1],"s":"\"NaN\\","n":0}` + "\n", 20_000
+	const row = `{"x":NaN,"l":[Infinity, -Infinity,0,-1],"s":"\"NaN\\","n":0}` + "\n"
+	rows := 20_000
+	if testing.Short() {
+		rows = 2500
+	}
 	f := Must(load(t, strings.Repeat(row, rows)))
 	for name, want := range map[string]any{
 		"x": math.NaN(), "l": []any{math.Inf(1), math.Inf(-1), 0.0, -1.0}, "s": `"NaN\`, "n": int64(0),

@@ -56,6 +56,7 @@ func TestATruncatedFile(t *testing.T) {
 }
 
 func TestADamagedPageNeverGivesWrongValues(t *testing.T) {
+	t.Parallel()
 	want := fromRows(t, []string{"id", "word", "list"}, []any{1, "a", []any{0.5, nil}}, []any{nil, "a", nil}, []any{3, "a", []any{}})
 	data := encoded(t, want)
 	footer := len(data) - 8 - int(binary.LittleEndian.Uint32(data[len(data)-8:]))
@@ -114,11 +115,16 @@ func readAll(t *testing.T, data []byte) {
 
 // Most writers add no checksums, so their files may give other values, but never a panic.
 func TestDamageAnywhereGivesAnErrorOrATable(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
+	tries := 200
+	if testing.Short() {
+		tries = 20
+	}
 	for _, name := range glob(t, testenv.Data(t, "parquet-testing"), 38) {
 		data := contents(t, name)
 		t.Run(strings.TrimSuffix(filepath.Base(name), ".parquet"), func(t *testing.T) {
-			for range min(200, 200_000/len(data)) {
+			for range min(tries, 1000*tries/len(data)) {
 				damaged := bytes.Clone(data)
 				damaged[random.IntN(len(data))] = byte(random.Uint32())
 				readAll(t, damaged)

@@ -42,6 +42,9 @@ func claiming(columns int, codec format.CompressionCodec, body []byte, size, row
 }
 
 func TestAFilePastALimitIsRefusedBeforeItTakesMemory(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it makes large files")
+	}
 	var member bytes.Buffer
 	zeros, zipper := make([]byte, 1<<20), gzip.NewWriter(&member)
 	testenv.Must(zipper.Write(zeros))
@@ -80,12 +83,19 @@ func TestAHugeFooterIsNotRead(t *testing.T) {
 }
 
 func TestAFileThatCouldNotBeReadIsNotWritten(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it makes large files")
+	}
+	t.Parallel()
 	name, cell := filepath.Join(t.TempDir(), "t.parquet"), strings.Repeat("x", 170<<20)
 	rows := testenv.Must(frame.FromRows([]string{"a", "b"}, [][]any{{cell, cell}}))
 	testenv.Fails(t, parquet.Write(t.Context(), name, rows.Stream(), parquet.WriteOptions{}), "could not be read again")
 }
 
 func TestALargeCellIsNotCopied(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it makes large files")
+	}
 	const size = 40 << 20
 	name := filepath.Join(t.TempDir(), "t.parquet")
 	cells := [][]any{{"a"}, {strings.Repeat("x", size)}, {nil}, {strings.Repeat("y", size)}, {"b"}}

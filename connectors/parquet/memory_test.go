@@ -72,6 +72,9 @@ func liveBytes() int64 {
 
 // Each of these tables takes half as much again as the limit, or more, as Arrow arrays.
 func TestMemoryIsBounded(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it makes large files")
+	}
 	const limit = 48 << 20
 	for _, c := range []struct {
 		shape
@@ -107,6 +110,7 @@ func TestMemoryIsBounded(t *testing.T) {
 }
 
 func TestADictionaryExpandsFrameByFrame(t *testing.T) {
+	t.Parallel()
 	const size, count = 100 << 10, 1000
 	entries := fromRows(t, []string{"v"}, []any{make([]byte, size)}).Records()[0].Column(0)
 	zeros := array.NewInt8Builder(column.Memory)

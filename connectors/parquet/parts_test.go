@@ -16,6 +16,7 @@ import (
 )
 
 func TestPartitionColumns(t *testing.T) {
+	t.Parallel()
 	root := filepath.Join(t.TempDir(), "run=7")
 	testenv.Python(t, "-c", `
 import datetime, sys, duckdb, pyarrow, pyarrow.dataset
@@ -36,6 +37,7 @@ duckdb.from_arrow(table).write_parquet(sys.argv[1] + "/duckdb", partition_by=["y
 }
 
 func TestWriteParts(t *testing.T) {
+	t.Parallel()
 	texts := make([]string, 30_000)
 	for i := range texts {
 		texts[i] = fmt.Sprint("row ", i*i)

@@ -74,6 +74,7 @@ func agreeWithPyarrow(t *testing.T, files []string) {
 }
 
 func TestApacheFiles(t *testing.T) {
+	t.Parallel()
 	folder := testenv.Data(t, "parquet-testing")
 	// pyarrow refuses the first, and overflows on the second.
 	keys, stamps := filepath.Join(folder, "incorrect_map_schema.parquet"), filepath.Join(folder, "int96_from_spark.parquet")
@@ -99,6 +100,7 @@ func TestSparkConnectorFolder(t *testing.T) {
 }
 
 func TestFilesOfPyarrowAndDuckDB(t *testing.T) {
+	t.Parallel()
 	folder := t.TempDir()
 	peers(t, "write", folder)
 	agreeWithPyarrow(t, glob(t, folder, 13))
@@ -108,12 +110,14 @@ func TestFilesOfPyarrowAndDuckDB(t *testing.T) {
 }
 
 func TestIntervalOfDuckDB(t *testing.T) {
+	t.Parallel()
 	name := filepath.Join(t.TempDir(), "span.parquet")
 	duckDB(t, fmt.Sprintf("COPY (SELECT INTERVAL '14 months 3 days 1500 milliseconds' AS v) TO '%s'", name))
 	wantValues(t, load(t, name), "v", schema.Duration{Months: 14, Days: 3, Seconds: 1, Nanos: 5e8})
 }
 
 func TestLegacyTimestampsGetTheUnitThatTheyNeed(t *testing.T) {
+	t.Parallel()
 	folder := t.TempDir()
 	peers(t, "write_int96", folder)
 	at := func(seconds int64, nanos int) any { return schema.LocalDateTime{Seconds: seconds, Nanos: nanos} }
@@ -132,6 +136,7 @@ func TestLegacyTimestampsGetTheUnitThatTheyNeed(t *testing.T) {
 }
 
 func TestPyarrowReadsOurFiles(t *testing.T) {
+	t.Parallel()
 	frames := []*frame.Frame{everyType(t), everyType(t).Head(0), oddNames(t), withMetadata(t), manyPages(t)}
 	for i := range 40 {
 		frames = append(frames, rapid.Custom(tables).Example(i))
@@ -149,6 +154,7 @@ func TestPyarrowReadsOurFiles(t *testing.T) {
 }
 
 func TestDuckDBReadsOurFiles(t *testing.T) {
+	t.Parallel()
 	all := save(t, filepath.Join(t.TempDir(), "all.parquet"), everyType(t))
 	empty := save(t, filepath.Join(t.TempDir(), "empty.parquet"), everyType(t).Head(0))
 	want := map[string][2]string{
@@ -178,6 +184,7 @@ func TestDuckDBReadsOurFiles(t *testing.T) {
 
 // DuckDB skips a row group whose bounds exclude a filter, so wrong bounds would lose rows.
 func TestStatisticsHideNoRow(t *testing.T) {
+	t.Parallel()
 	long := strings.Repeat("z", 200)
 	of := func(values ...any) *frame.Frame {
 		return fromRows(t, []string{"v"}, slices.Collect(slices.Chunk(values, 1))...)

@@ -51,6 +51,7 @@ func tables(t *rapid.T) *frame.Frame {
 }
 
 func TestAnyTableComesBack(t *testing.T) {
+	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		want, files := tables(t), &memory{}
 		testenv.OK(t, parquet.Write(t.Context(), "table", want.Stream(), parquet.WriteOptions{

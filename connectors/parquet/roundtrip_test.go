@@ -70,6 +70,7 @@ func everyType(t *testing.T) *frame.Frame {
 }
 
 func TestEveryNeo4jTypeComesBack(t *testing.T) {
+	t.Parallel()
 	want := everyType(t)
 	for _, compression := range []string{"", "zstd", "Snappy", "gzip", "none"} {
 		for groupRows := range 4 {
@@ -131,6 +132,7 @@ func TestCompanionsRestoreTheirValues(t *testing.T) {
 }
 
 func TestOtherArrowTypesKeepTheirValues(t *testing.T) {
+	t.Parallel()
 	number, text, fixed := arrow.PrimitiveTypes, arrow.BinaryTypes, arrow.FixedWidthTypes
 	const same = ""
 	for _, c := range []struct {

@@ -22,6 +22,7 @@ var (
 func with(opts csv.ReadOptions) xlsx.ReadOptions { return xlsx.ReadOptions{Table: opts} }
 
 func TestReadsWhatOpenpyxlWrites(t *testing.T) {
+	t.Parallel()
 	folder := t.TempDir()
 	Python(t, "testdata/peer.py", "write", folder)
 	want := table("team|n|x|text|zip|ok|day|at|clock|took",
@@ -138,6 +139,7 @@ func TestNoSheetIsLeftOutInSilence(t *testing.T) {
 }
 
 func TestDamageAndLimits(t *testing.T) {
+	t.Parallel()
 	var corners strings.Builder
 	for range 20_000 {
 		corners.WriteString("<row><c><v>1</v></c></row>")

@@ -18,6 +18,7 @@ import (
 )
 
 func TestOpenpyxlReadsWhatIsWritten(t *testing.T) {
+	t.Parallel()
 	name := t.TempDir() + "/t.xlsx"
 	rows := table("n|id|code|=note|x|ok|day|at",
 		[]any{1, 1234567890123456789, "007", "=1+1", 0.30000000000000004, true, schema.DateOf(march25), schema.LocalDateTimeOf(march25)},
@@ -41,6 +42,7 @@ func TestOddTextComesBack(t *testing.T) {
 }
 
 func TestValuesComeBack(t *testing.T) {
+	t.Parallel()
 	name := t.TempDir() + "/t.xlsx"
 	rapid.Check(t, func(r *rapid.T) {
 		kind := schema.Kind(rapid.IntRange(int(schema.KindBoolean), int(schema.KindPoint)).Draw(r, "kind"))
@@ -51,6 +53,7 @@ func TestValuesComeBack(t *testing.T) {
 }
 
 func TestExcelsLimitsAreRefused(t *testing.T) {
+	t.Parallel()
 	wide := make([]string, 16_385)
 	for i := range wide {
 		wide[i] = fmt.Sprint("c", i)
