@@ -19,12 +19,14 @@ import (
 // each makes a column of one value for each group.
 func (g *groups) each(name string, kind schema.Kind, of func(group int) any) (*Frame, error) {
 	c := schema.Column{Name: name, Type: schema.Type{Kind: kind}}
-	return fromArrays([]arrow.Field{c.ArrowField()}, []arrow.Array{column.Build(c.Type, column.Values(of, len(g.first)))}, len(g.first), nil)
+	values := column.Build(c.Type, column.Values(of, len(g.first)))
+	return fromArrays([]arrow.Field{c.ArrowField()}, []arrow.Array{values}, len(g.first), nil)
 }
 
 // present gives the group of each row, or None where the column is null.
 func (g *groups) present(at int) []int32 {
-	of, null := slices.Clone(g.of), column.IsNull(g.record.Column(at))
+	of := slices.Clone(g.of)
+	null := column.IsNull(g.record.Column(at))
 	for row := range of {
 		if null(row) {
 			of[row] = column.None
@@ -51,7 +53,8 @@ func (g *groups) totals(at int) ([]value.Total, error) {
 	if t := g.columns[at].Type; !numeric(t) && t.Kind != schema.KindNull {
 		return nil, fmt.Errorf("the column is %s: cast it to integer or float", t)
 	}
-	totals, a := make([]value.Total, len(g.first)), g.record.Column(at)
+	totals := make([]value.Total, len(g.first))
+	a := g.record.Column(at)
 	integers, _ := a.(*array.Int64)
 	floats, _ := a.(*array.Float64)
 	get := column.Get(g.arrow.Field(at), a)
@@ -122,7 +125,8 @@ func (g *groups) extreme(at int, name string, flip uint64) (*Frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	best, lowest := slices.Repeat([]int32{column.None}, len(g.first)), make([]uint64, len(g.first))
+	best := slices.Repeat([]int32{column.None}, len(g.first))
+	lowest := make([]uint64, len(g.first))
 	for row, group := range g.of {
 		if rank := ranks[row] ^ flip; (best[group] == column.None || rank < lowest[group]) && !null(row) {
 			best[group], lowest[group] = int32(row), rank

@@ -77,7 +77,8 @@ func (r *recordReader) Release() {
 
 func (r *recordReader) Next() bool {
 	f, err := r.stream.Next()
-	if r.record = nil; err == nil {
+	r.record = nil
+	if err == nil {
 		r.record = f.records[0]
 	} else if !isEOF(err) {
 		r.err = err

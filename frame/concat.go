@@ -14,7 +14,8 @@ import (
 // Concat adds the rows of other frames. Columns are matched by name, and are null where a frame lacks
 // them. Integers beside floats become floats; any other mix becomes string, with a companion and a warning.
 func (f *Frame) Concat(others ...*Frame) (*Frame, error) {
-	if f != nil && !slices.ContainsFunc(others, func(other *Frame) bool { return other == nil || !other.arrow.Equal(f.arrow) }) {
+	differs := func(other *Frame) bool { return other == nil || !other.arrow.Equal(f.arrow) }
+	if f != nil && !slices.ContainsFunc(others, differs) {
 		return f.appended(others), nil
 	}
 	streams := make([]*Stream, len(others))
@@ -48,7 +49,8 @@ func (s *Stream) Concat(others ...*Stream) (*Stream, error) {
 	for _, part := range all {
 		for _, at := range part.mainColumns() {
 			name := part.columns[at].Name
-			if sources[name] = append(sources[name], part); len(sources[name]) == 1 {
+			sources[name] = append(sources[name], part)
+			if len(sources[name]) == 1 {
 				names = append(names, name)
 			}
 		}

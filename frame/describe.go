@@ -18,28 +18,39 @@ func (f *Frame) Describe() (*Frame, error) {
 		return nil, err
 	}
 	names := []string{"column", "type", "values", "nulls", "distinct", "min", "max", "median", "mean", "std"}
-	columns, mainColumns := make([][]any, len(names)), f.mainColumns()
+	columns := make([][]any, len(names))
+	mainColumns := f.mainColumns()
 	for _, at := range mainColumns {
 		facts := describe(record, at, f.columns[at])
 		for i, name := range names {
 			columns[i] = append(columns[i], facts[name])
 		}
 	}
-	text, float := schema.Type{Kind: schema.KindString}, schema.Type{Kind: schema.KindFloat}
-	return fromValues(names, columns, len(mainColumns), map[string]schema.Type{"min": text, "max": text, "median": float, "mean": float, "std": float})
+	text := schema.Type{Kind: schema.KindString}
+	float := schema.Type{Kind: schema.KindFloat}
+	return fromValues(names, columns, len(mainColumns),
+		map[string]schema.Type{"min": text, "max": text, "median": float, "mean": float, "std": float})
 }
 
 func describe(record arrow.Record, at int, c schema.Column) map[string]any {
 	rows := int(record.NumRows())
-	nulls, null := 0, column.IsNull(record.Column(at))
+	nulls := 0
+	null := column.IsNull(record.Column(at))
 	for row := range rows {
 		if null(row) {
 			nulls++
 		}
 	}
 	different := len(groupsOf(record, []int{at}).first) - min(nulls, 1)
-	facts := map[string]any{"column": c.Name, "type": c.Type.String(), "values": int64(rows - nulls), "nulls": int64(nulls), "distinct": int64(different)}
-	sorted, get := sequence[int32](rows), column.Zoned(record, at)
+	facts := map[string]any{
+		"column":   c.Name,
+		"type":     c.Type.String(),
+		"values":   int64(rows - nulls),
+		"nulls":    int64(nulls),
+		"distinct": int64(different),
+	}
+	sorted := sequence[int32](rows)
+	get := column.Zoned(record, at)
 	n, err := order(sorted, record, at, false)
 	if err != nil || n == 0 { // such as points, which have no order
 		return facts
@@ -57,7 +68,9 @@ func describe(record arrow.Record, at int, c schema.Column) map[string]any {
 	for i := range n {
 		squares.AddFloat(math.Pow(number(i)-mean, 2))
 	}
-	if facts["median"], facts["mean"] = number((n-1)/2)/2+number(n/2)/2, mean; n > 1 {
+	facts["median"] = number((n-1)/2)/2 + number(n/2)/2
+	facts["mean"] = mean
+	if n > 1 {
 		facts["std"] = math.Sqrt(squares.Float() / float64(n-1))
 	}
 	return facts

@@ -29,7 +29,9 @@ func texts(t *testing.T, markup string) (all []string) {
 		switch token := token.(type) {
 		case xml.StartElement:
 			Equal(t, token.Name.Local == "script", false)
-			Equal(t, slices.ContainsFunc(token.Attr, func(a xml.Attr) bool { return strings.Contains(a.Value, "NaN") || strings.Contains(a.Value, "Inf") }), false)
+			Equal(t, slices.ContainsFunc(token.Attr, func(a xml.Attr) bool {
+				return strings.Contains(a.Value, "NaN") || strings.Contains(a.Value, "Inf")
+			}), false)
 		case xml.CharData:
 			all = append(all, string(token))
 		}
@@ -38,21 +40,34 @@ func texts(t *testing.T, markup string) (all []string) {
 
 func TestTextStaysText(t *testing.T) {
 	f := Must(frame.FromRows([]string{hostile, "n"}, [][]any{{hostile, 1}, {"b", 2}}))
-	entity := graph.Entity{Name: hostile, Count: 1, Properties: []graph.Property{{Name: hostile, Types: map[string]int64{"string": 1}}}, Ends: []graph.Ends{{Source: []string{hostile}, Count: 1}}}
+	entity := graph.Entity{
+		Name:       hostile,
+		Count:      1,
+		Properties: []graph.Property{{Name: hostile, Types: map[string]int64{"string": 1}}},
+		Ends:       []graph.Ends{{Source: []string{hostile}, Count: 1}},
+	}
 	s := &graph.Schema{Labels: []graph.Entity{entity}, Types: []graph.Entity{entity}}
 	for _, markup := range []string{
-		f.HTML(), Must(f.DrawBars(hostile, "n")).SVG(), Must(f.DrawBars(hostile, "")).SVG(), Must(of(hostile, 1).DrawHistogram(hostile)).SVG(),
-		Must(f.DrawGraph(frame.GraphOptions{Source: hostile, Target: "n", Label: hostile})).SVG(), s.HTML(), s.Diagram().SVG(),
-		(&graph.Report{Warnings: []string{hostile}, Rejects: []graph.Reject{{Cause: hostile}}, Plan: &graph.Plan{Cypher: []string{hostile}}}).HTML(),
+		f.HTML(), Must(f.DrawBars(hostile, "n")).SVG(), Must(f.DrawBars(hostile, "")).SVG(),
+		Must(of(hostile, 1).DrawHistogram(hostile)).SVG(),
+		Must(f.DrawGraph(frame.GraphOptions{Source: hostile, Target: "n", Label: hostile})).SVG(), s.HTML(),
+		s.Diagram().SVG(),
+		(&graph.Report{
+			Warnings: []string{hostile},
+			Rejects:  []graph.Reject{{Cause: hostile}},
+			Plan:     &graph.Plan{Cypher: []string{hostile}},
+		}).HTML(),
 	} {
 		Says(t, texts(t, markup), `<script>"&'`)
 	}
 	Equal(t, strings.Contains(s.Mermaid(), "script>") || strings.Count(s.Mermaid(), `"`) != 6, false)
-	Equal(t, []string{(*frame.Frame)(nil).HTML(), (*graph.Report)(nil).HTML(), (*graph.Schema)(nil).HTML()}, []string{"no frame", "no report", "The graph is empty."})
+	Equal(t, []string{(*frame.Frame)(nil).HTML(), (*graph.Report)(nil).HTML(), (*graph.Schema)(nil).HTML()},
+		[]string{"no frame", "no report", "The graph is empty."})
 }
 
 func TestHTMLIsBoundedAndShowsNulls(t *testing.T) {
-	html := of("v", append([]any{nil, "", "null"}, slices.Repeat([]any{strings.Repeat("x", 10_000)}, 1000)...)...).HTML()
+	html := of("v", append([]any{nil, "", "null"}, slices.Repeat([]any{strings.Repeat("x", 10_000)}, 1000)...)...).
+		HTML()
 	Equal(t, len(html) < 10_000, true)
 	shown := slices.DeleteFunc(texts(t, html), func(text string) bool { return strings.TrimSpace(text) == "" })
 	Equal(t, shown[:5], []string{"v", "string", "null", `""`, `"null"`})
@@ -60,14 +75,24 @@ func TestHTMLIsBoundedAndShowsNulls(t *testing.T) {
 }
 
 func TestPicturesOfAwkwardNumbers(t *testing.T) {
-	for _, cells := range [][]any{{}, {nil}, {0.0}, {5.0, 5.0}, {-math.MaxFloat64, math.MaxFloat64}, {5e-324, 1e-323}, {1e18, 1e18 + 128}, {-3.0, math.NaN(), math.Inf(1)}} {
+	for _, cells := range [][]any{
+		{},
+		{nil},
+		{0.0},
+		{5.0, 5.0},
+		{-math.MaxFloat64, math.MaxFloat64},
+		{5e-324, 1e-323},
+		{1e18, 1e18 + 128},
+		{-3.0, math.NaN(), math.Inf(1)},
+	} {
 		f := of("v", cells...)
 		Says(t, texts(t, Must(f.DrawHistogram("v")).SVG()), "rows by v")
 		Says(t, texts(t, Must(f.DrawBars("v", "v")).SVG()), "v by v")
 	}
 	Says(t, texts(t, Must(of("v", 1.0, nil, math.NaN()).DrawHistogram("v")).SVG()), "not shown: 2 rows")
 	Fails(t, failure(of("v", "a").DrawHistogram("v")), "cast it")
-	Fails(t, failure(of("v", make([]any, 201)...).DrawGraph(frame.GraphOptions{Source: "v", Target: "v"})), "Filter or Head")
+	Fails(t, failure(of("v", make([]any, 201)...).DrawGraph(frame.GraphOptions{Source: "v", Target: "v"})),
+		"Filter or Head")
 }
 
 func TestANumberOnAnEdgeIsInTheBinThatStartsThere(t *testing.T) {

@@ -35,7 +35,8 @@ type order struct {
 	Count    int      `frame:"count"`
 }
 
-var orders = must(frame.FromStructs([]order{{"Ada", new(2.5), 4}, {"Bo", new(9.0), 1}, {"Ada", nil, 2}, {"Ada", new(1.0), 3}}))
+var orders = must(
+	frame.FromStructs([]order{{"Ada", new(2.5), 4}, {"Bo", new(9.0), 1}, {"Ada", nil, 2}, {"Ada", new(1.0), 3}}))
 
 func ExampleFrame_Group() {
 	priced := must(orders.Derive("total", "price * count"))
@@ -52,7 +53,9 @@ func ExampleFrame_Group() {
 
 func ExampleFrame_Join() {
 	towns := must(frame.FromColumns([]string{"name", "town"}, []string{"Ada"}, []string{"Alder"}))
-	joined := must(orders.Head(2).Join(towns, frame.JoinOptions{Kind: frame.LeftJoin, On: []string{"customer"}, RightOn: []string{"name"}}))
+	joined := must(orders.Head(2).Join(towns, frame.JoinOptions{
+		Kind: frame.LeftJoin, On: []string{"customer"}, RightOn: []string{"name"},
+	}))
 	fmt.Println(must(joined.Values("town")))
 	// Output: [Alder <nil>]
 }

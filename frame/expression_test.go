@@ -21,7 +21,8 @@ func TestAggregatesAreOverTheColumn(t *testing.T) {
 		return Must(frame.FromRows([]string{"x", "f", "s", "d", "l"}, rows))
 	}
 	first := part([]any{1, -2.5, "b", schema.Date(2), []int{1, 5}}, []any{nil, nil, nil, nil, nil})
-	second := part([]any{8, math.NaN(), "a", schema.Date(0), []int{2}}, []any{3, -0.5, "c", schema.Date(1), []int{7, 3}})
+	second := part([]any{8, math.NaN(), "a", schema.Date(0), []int{2}},
+		[]any{3, -0.5, "c", schema.Date(1), []int{7, 3}})
 	for source, want := range map[string]string{
 		"x == max(x)":                 "boolean [false,null,true,false]",
 		"x - mean(x)":                 "float [-3.0,null,4.0,-1.0]",
@@ -66,7 +67,8 @@ func TestTextAndTimesInExpressions(t *testing.T) {
 		"d": schema.Date(19807), "end": schema.Date(2932896),
 	}}))
 	for source, want := range map[string]string{
-		"s[:indexOf(s, ',')]": `string ["São Paulo"]`, "lastIndexOf(s, 'o')": "integer [8]", "indexOf(s, 'x')": "integer [-1]",
+		"s[:indexOf(s, ',')]": `string ["São Paulo"]`, "lastIndexOf(s, 'o')": "integer [8]",
+		"indexOf(s, 'x')": "integer [-1]",
 		"get(fromJSON(toJSON(s)), 1) + fromJSON(toJSON(s))[2]": `string ["ão"]`, "len(s)": "integer [13]",
 
 		"date(iso)": `date ["2024-03-25"]`, "[date(iso)]": `date[] [["2024-03-25"]]`,

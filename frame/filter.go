@@ -91,7 +91,8 @@ func rowsWhere(condition cells) func(arrow.Record) ([]int32, error) {
 			case err != nil:
 				return nil, fmt.Errorf("row %d: %w", seen, err)
 			case !ok && v != nil:
-				return nil, fmt.Errorf("row %d: the condition gives %s, and must give true or false", seen, value.Brief(v))
+				return nil, fmt.Errorf("row %d: the condition gives %s, and must give true or false", seen,
+					value.Brief(v))
 			case passes:
 				rows = append(rows, int32(row))
 			}

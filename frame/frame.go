@@ -115,7 +115,8 @@ func (f *Frame) singleRecord() (arrow.Record, error) {
 		}
 		var err error
 		if arrays[at], err = array.Concatenate(parts[min(len(f.records), 1):], column.Memory); err != nil {
-			return nil, fmt.Errorf("column %q does not fit in one array, which holds 2 GB: drop it, or take fewer rows: %w", field.Name, err)
+			return nil, fmt.Errorf("column %q does not fit in one array, which holds 2 GB: drop it, "+
+				"or take fewer rows: %w", field.Name, err)
 		}
 	}
 	return array.NewRecord(f.arrow, arrays, int64(f.Len())), nil

@@ -24,11 +24,16 @@ func numbers(n int, closed *int, end error) *frame.Stream {
 	for i := range n {
 		rows = append(rows, []any{i + 1})
 	}
-	all, at := Must(frame.FromRows([]string{"n"}, rows)).Records()[0], int64(0)
+	all := Must(frame.FromRows([]string{"n"}, rows)).Records()[0]
+	at := int64(0)
 	return Must(frame.NewStream(frame.Producer{
-		Schema: all.Schema(), Close: func() error { *closed++; return nil },
+		Schema: all.Schema(), Close: func() error {
+			*closed++
+			return nil
+		},
 		Next: func() (arrow.Record, error) {
-			if at += 3; at-3 >= all.NumRows() {
+			at += 3
+			if at-3 >= all.NumRows() {
 				return nil, end
 			}
 			return all.NewSlice(at-3, min(at, all.NumRows())), nil
@@ -53,7 +58,8 @@ func TestStreamsCloseOnceAndAreReadOnce(t *testing.T) {
 func TestSelectCarriesCompanions(t *testing.T) {
 	f := Must(frame.FromRows([]string{"a", "b"}, [][]any{{1, 1}, {2, "x"}}))
 	Says(t, f.Warnings(), `"b"`, "mixed")
-	Same(t, Must(Must(f.Stream().Select("b")).Collect()).Row(0).Map(), map[string]any{"b": "1", "<exact.b>": `{"integer":"1"}`})
+	Same(t, Must(Must(f.Stream().Select("b")).Collect()).Row(0).Map(),
+		map[string]any{"b": "1", "<exact.b>": `{"integer":"1"}`})
 }
 
 func TestArrowTypesWiden(t *testing.T) {
@@ -61,20 +67,25 @@ func TestArrowTypesWiden(t *testing.T) {
 		{Name: "small", Type: arrow.PrimitiveTypes.Int8},
 		{Name: "single", Type: arrow.PrimitiveTypes.Float32},
 		{Name: "decimal", Type: &arrow.Decimal128Type{Precision: 20, Scale: 2}},
-		{Name: "coded", Type: &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String}},
+		{
+			Name: "coded",
+			Type: &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String},
+		},
 		{Name: "large", Type: arrow.BinaryTypes.LargeString},
 		{Name: "millis", Type: &arrow.TimestampType{Unit: arrow.Millisecond}},
 		{Name: "point", Type: schema.Column{Type: schema.Type{Kind: schema.KindPoint}}.ArrowField().Type},
 	}
 	table := Must(array.TableFromJSON(memory.DefaultAllocator, arrow.NewSchema(fields, nil), []string{
-		`[{"small": -3, "single": 0.5, "decimal": "-0.10", "coded": "c", "large": "l", "millis": -1, "point": {"srid": 7203, "x": 1, "y": 2}}]`,
+		`[{"small": -3, "single": 0.5, "decimal": "-0.10", "coded": "c", "large": "l", "millis": -1, "point": ` +
+			`{"srid": 7203, "x": 1, "y": 2}}]`,
 	}))
 	f := Must(frame.FromTable(table))
 	table.Release()
 	f.Table().Release()
 	Same(t, f.Row(0).Map(), map[string]any{
 		"small": -3, "single": 0.5, "decimal": "-0.10", "coded": "c", "large": "l",
-		"millis": schema.LocalDateTime{Seconds: -1, Nanos: 999e6}, "point": schema.Point{SRID: schema.Cartesian, X: 1, Y: 2},
+		"millis": schema.LocalDateTime{Seconds: -1, Nanos: 999e6},
+		"point":  schema.Point{SRID: schema.Cartesian, X: 1, Y: 2},
 	})
 }
 
@@ -91,7 +102,8 @@ func TestTextIsBounded(t *testing.T) {
 	Equal(t, strings.Join(strings.Fields(text), " "), "n integer ─────── 1 2 3 … 99 100 100 rows (5 shown), 1 column")
 	Equal(t, strings.Count(Must(numbers(100, new(int), io.EOF).Text(frame.TextOptions{Rows: -1})), "\n"), 103)
 
-	wide := Must(frame.FromRows([]string{"名前", "long", "last"}, [][]any{{"", strings.Repeat("x", 1e6), 1}, {nil, "a\tb", 2}}))
+	wide := Must(frame.FromRows([]string{"名前", "long", "last"},
+		[][]any{{"", strings.Repeat("x", 1e6), 1}, {nil, "a\tb", 2}}))
 	Equal(t, wide.Text(frame.TextOptions{Width: 35}), `名前    long
 string  string
 ──────  ────────────────────────

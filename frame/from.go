@@ -17,7 +17,8 @@ import (
 func FromRows(names []string, rows [][]any) (*Frame, error) {
 	for r, row := range rows {
 		if len(row) != len(names) {
-			return nil, fmt.Errorf("row %d has %s for %s", r+1, value.Count(len(row), "value"), value.Count(len(names), "column"))
+			return nil, fmt.Errorf("row %d has %s for %s", r+1, value.Count(len(row), "value"),
+				value.Count(len(names), "column"))
 		}
 	}
 	return fromGo(names, len(rows), nil, func(row, at int) any { return rows[row][at] })
@@ -37,15 +38,21 @@ func FromMaps(rows []map[string]any) (*Frame, error) {
 // FromColumns is FromRows for a slice for each column, such as []string or []*float64.
 func FromColumns(names []string, columns ...any) (*Frame, error) {
 	if len(columns) != len(names) {
-		return nil, fmt.Errorf("there are %s for %s", value.Count(len(columns), "slice"), value.Count(len(names), "name"))
+		return nil, fmt.Errorf("there are %s for %s", value.Count(len(columns), "slice"),
+			value.Count(len(names), "name"))
 	}
-	lists, declared, rows := make([]reflect.Value, len(columns)), map[string]schema.Type{}, 0
+	lists := make([]reflect.Value, len(columns))
+	declared := map[string]schema.Type{}
+	rows := 0
 	for at, name := range names {
-		if lists[at] = reflect.ValueOf(columns[at]); lists[at].Kind() != reflect.Slice {
+		lists[at] = reflect.ValueOf(columns[at])
+		if lists[at].Kind() != reflect.Slice {
 			return nil, fmt.Errorf("column %q is %T: give a slice", name, columns[at])
 		}
-		if rows = lists[0].Len(); lists[at].Len() != rows {
-			return nil, fmt.Errorf("column %q has %s, and %q has %s", name, value.Count(lists[at].Len(), "value"), names[0], value.Count(rows, ""))
+		rows = lists[0].Len()
+		if lists[at].Len() != rows {
+			return nil, fmt.Errorf("column %q has %s, and %q has %s", name, value.Count(lists[at].Len(), "value"),
+				names[0], value.Count(rows, ""))
 		}
 		declared[name] = value.TypeOf(lists[at].Type().Elem())
 	}
@@ -60,7 +67,8 @@ func FromStructs(rows any) (*Frame, error) {
 	if fields == nil {
 		return nil, fmt.Errorf("the rows are %T: give a slice of structs that have exported fields", rows)
 	}
-	names, declared := make([]string, len(fields)), map[string]schema.Type{}
+	names := make([]string, len(fields))
+	declared := map[string]schema.Type{}
 	for at, field := range fields {
 		names[at], declared[field.Name] = field.Name, value.TypeOf(field.Type)
 	}
@@ -69,7 +77,9 @@ func FromStructs(rows any) (*Frame, error) {
 			return nil, fmt.Errorf("row %d is a nil pointer", row+1)
 		}
 	}
-	return fromGo(names, list.Len(), declared, func(row, at int) any { return fields[at].Of(reflect.Indirect(list.Index(row))) })
+	return fromGo(names, list.Len(), declared, func(row, at int) any {
+		return fields[at].Of(reflect.Indirect(list.Index(row)))
+	})
 }
 
 // fieldsOf gives nil for anything but a slice of structs, or of pointers to them.
@@ -87,7 +97,9 @@ func fieldsOf(list reflect.Value) []value.Field {
 	return value.Fields(t)
 }
 
-func fromGo(names []string, rows int, declared map[string]schema.Type, cell func(row, at int) any) (_ *Frame, err error) {
+func fromGo(
+	names []string, rows int, declared map[string]schema.Type, cell func(row, at int) any,
+) (_ *Frame, err error) {
 	columns := make([][]any, len(names))
 	for at, name := range names {
 		columns[at] = make([]any, rows)
@@ -107,7 +119,8 @@ func fromValues(names []string, columns [][]any, rows int, declared map[string]s
 		return nil, err
 	}
 	for name, t := range declared {
-		if t.Kind != schema.KindMap && (t.Elem == nil || t.Elem.Kind != schema.KindMap) { // only values tell a map's keys
+		// Only values tell a map's keys.
+		if t.Kind != schema.KindMap && (t.Elem == nil || t.Elem.Kind != schema.KindMap) {
 			chunk.Censuses[name].Declare(t)
 		}
 	}

@@ -79,7 +79,8 @@ func (f *Frame) Group(key []string, aggregates ...Aggregate) (*Frame, error) {
 	}
 	positions, _ := f.find(key...) // Select has found them
 	g := groupsOf(record, positions)
-	if g.header = f.header; len(key) == 0 {
+	g.header = f.header
+	if len(key) == 0 {
 		g.first = []int32{0}
 	}
 	parts := make([]*Frame, len(key)+len(aggregates))
@@ -130,7 +131,8 @@ func (g *groups) rows(at int, name string, rows []int32) (*Frame, error) {
 	var arrays []arrow.Array
 	for i, o := range g.carried(at, name) {
 		o.field.Nullable = true
-		fields, arrays = append(fields, o.field), append(arrays, g.record.Column(g.withCompanion(at)[i]))
+		fields = append(fields, o.field)
+		arrays = append(arrays, g.record.Column(g.withCompanion(at)[i]))
 	}
 	arrays, err := column.TakeAll(arrays, rows)
 	if err != nil {
@@ -148,7 +150,8 @@ func sideBySide(parts []*Frame, rows int, warnings []string) (*Frame, error) {
 		if err != nil {
 			return nil, err
 		}
-		fields, arrays = append(fields, part.arrow.Fields()...), append(arrays, record.Columns()...)
+		fields = append(fields, part.arrow.Fields()...)
+		arrays = append(arrays, record.Columns()...)
 		warnings = slices.Concat(warnings, part.warnings)
 	}
 	return fromArrays(fields, arrays, rows, distinct(warnings))

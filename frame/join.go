@@ -33,7 +33,8 @@ type JoinOptions struct {
 	Suffix string
 }
 
-// Join gives the left columns and then the right ones, less the right key. Rows are in the left order, then in the right.
+// Join gives the left columns and then the right ones, less the right key. Rows are in the left
+// order, then in the right.
 func (f *Frame) Join(right *Frame, opts JoinOptions) (*Frame, error) {
 	return f.viaStream(func(s *Stream) (*Stream, error) { return s.Join(right, opts) })
 }
@@ -61,7 +62,8 @@ func (s *Stream) Join(right *Frame, opts JoinOptions) (*Stream, error) {
 		})
 	}
 
-	fields, layout := s.arrow.Fields(), sequence[int](len(s.columns))
+	fields := s.arrow.Fields()
+	layout := sequence[int](len(s.columns))
 	for _, at := range right.mainColumns() {
 		name := right.columns[at].Name
 		if slices.Contains(rightKey, at) {
@@ -71,19 +73,23 @@ func (s *Stream) Join(right *Frame, opts JoinOptions) (*Stream, error) {
 		}
 		for i, o := range right.carried(at, name) {
 			o.field.Nullable = true
-			fields, layout = append(fields, o.field), append(layout, len(s.columns)+right.withCompanion(at)[i])
+			fields = append(fields, o.field)
+			layout = append(layout, len(s.columns)+right.withCompanion(at)[i])
 		}
 	}
 	order, starts := gather(numbers, keys.Len())
 	width := column.Widest(whole.Columns()...)
 	return s.pair(fields, layout, right.warnings, func(record arrow.Record) pairing {
 		found := keys.Find(record, leftKey)
-		return pairing{others: whole.Columns(), width: width, order: order, alone: opts.Kind == LeftJoin, span: func(row int) (from, to int32) {
-			if found[row] == column.None {
-				return 0, 0
-			}
-			return starts[found[row]], starts[found[row]+1]
-		}}
+		return pairing{
+			others: whole.Columns(), width: width, order: order, alone: opts.Kind == LeftJoin,
+			span: func(row int) (from, to int32) {
+				if found[row] == column.None {
+					return 0, 0
+				}
+				return starts[found[row]], starts[found[row]+1]
+			},
+		}
 	})
 }
 
@@ -106,11 +112,14 @@ func (o JoinOptions) keys(left, right header) (leftKey, rightKey []int, err erro
 	for i := range leftKey {
 		a, b := left.columns[leftKey[i]], right.columns[rightKey[i]]
 		if !canMatch(a.Type, b.Type) && !left.hasCompanion(leftKey[i]) && !right.hasCompanion(rightKey[i]) {
-			return nil, nil, fmt.Errorf("%q is %s on the left, and %q is %s on the right, so no row could match: cast one of them", a.Name, a.Type, b.Name, b.Type)
+			return nil, nil, fmt.Errorf("%q is %s on the left, and %q is %s on the right, so no row could match: "+
+				"cast one of them", a.Name, a.Type, b.Name, b.Type)
 		}
 		x, isDecimal := left.arrow.Field(leftKey[i]).Type.(arrow.DecimalType)
-		if y, ok := right.arrow.Field(rightKey[i]).Type.(arrow.DecimalType); ok && isDecimal && x.GetScale() != y.GetScale() {
-			return nil, nil, fmt.Errorf("%q and %q are decimals with different numbers of places, and would be compared as text: cast both to float", a.Name, b.Name)
+		y, ok := right.arrow.Field(rightKey[i]).Type.(arrow.DecimalType)
+		if ok && isDecimal && x.GetScale() != y.GetScale() {
+			return nil, nil, fmt.Errorf("%q and %q are decimals with different numbers of places, "+
+				"and would be compared as text: cast both to float", a.Name, b.Name)
 		}
 	}
 	return leftKey, rightKey, nil
@@ -134,7 +143,8 @@ func gather(numbers []int32, count int) (order, starts []int32) {
 	for number := range count {
 		starts[number+1] += starts[number]
 	}
-	order, next := make([]int32, starts[count]), slices.Clone(starts)
+	order = make([]int32, starts[count])
+	next := slices.Clone(starts)
 	for row, number := range numbers {
 		if number != column.None {
 			order[next[number]] = int32(row)

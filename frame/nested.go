@@ -29,7 +29,8 @@ func (s *Stream) Explode(name string) (*Stream, error) {
 	if !ok || t.Kind != schema.KindList {
 		return s.refuse(fmt.Errorf("column %q is %s, and only a list can be exploded", name, t))
 	}
-	fields, layout := s.arrow.Fields(), sequence[int](len(s.columns))
+	fields := s.arrow.Fields()
+	layout := sequence[int](len(s.columns))
 	for i, replaced := range s.withCompanion(at) {
 		layout[replaced] = len(s.columns) + i
 	}
@@ -44,7 +45,8 @@ func (s *Stream) Explode(name string) (*Stream, error) {
 			return int32(start), int32(end)
 		}}
 		if s.hasCompanion(at) {
-			items, get := make([]any, lists.ListValues().Len()), column.Exact(record, at)
+			items := make([]any, lists.ListValues().Len())
+			get := column.Exact(record, at)
 			for row := range lists.Len() {
 				from, to := p.span(row)
 				exact, _ := get(row).([]any)
@@ -69,14 +71,17 @@ func (s *Stream) Flatten(name string) (*Stream, error) {
 		parts, ok := s.arrow.Field(at).Type.(*arrow.StructType)
 		switch {
 		case !ok && t.Kind == schema.KindMap:
-			return nil, fmt.Errorf("the keys of column %q differ from row to row: derive each, as in %[1]s[\"key\"]", name)
+			return nil, fmt.Errorf("the keys of column %q differ from row to row: derive each, as in %[1]s[\"key\"]",
+				name)
 		case !ok:
 			return nil, fmt.Errorf("column %q is %s, which has no parts to flatten", name, t)
 		}
 		for i, field := range parts.Fields() {
 			key := field.Name
 			field.Name, field.Nullable = name+"."+key, true
-			o := output{field: field, array: func(record arrow.Record) (arrow.Array, error) { return part(record.Column(at).(*array.Struct), i) }}
+			o := output{field: field, array: func(record arrow.Record) (arrow.Array, error) {
+				return part(record.Column(at).(*array.Struct), i)
+			}}
 			if s.hasCompanion(at) && t.Kind == schema.KindMap {
 				o = computed(field.Name, schema.Type{}, mapCells(at, func(v any) (any, error) {
 					entries, _ := v.(map[string]any)

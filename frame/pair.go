@@ -40,10 +40,15 @@ type pairs struct {
 	done   int32 // partners of that row
 }
 
-func (s *Stream) pair(fields []arrow.Field, layout []int, warnings []string, start func(arrow.Record) pairing) (*Stream, error) {
+func (s *Stream) pair(
+	fields []arrow.Field, layout []int, warnings []string, start func(arrow.Record) pairing,
+) (*Stream, error) {
 	p := s.producer()
 	all := &pairs{from: p.Next, start: start, schema: arrow.NewSchema(fields, nil), layout: layout}
-	p.Schema, p.Next, p.Rows, p.Warnings = all.schema, all.next, 0, distinct(slices.Concat(p.Warnings, warnings))
+	p.Schema = all.schema
+	p.Next = all.next
+	p.Rows = 0
+	p.Warnings = distinct(slices.Concat(p.Warnings, warnings))
 	return NewStream(p)
 }
 
@@ -83,11 +88,13 @@ func (p *pairs) next() (_ arrow.Record, err error) {
 // fill gives the rows of the next pairs, on each side.
 func (p *pairs) fill() [2][]int32 {
 	rows := int(p.record.NumRows())
-	own, other := make([]int32, 0, min(p.most, rows)), make([]int32, 0, min(p.most, rows))
+	own := make([]int32, 0, min(p.most, rows))
+	other := make([]int32, 0, min(p.most, rows))
 	for ; p.row < rows && len(own) < p.most; p.row, p.done = p.row+1, 0 {
 		from, to := p.span(p.row)
 		if from == to && p.alone {
-			own, other = append(own, int32(p.row)), append(other, column.None)
+			own = append(own, int32(p.row))
+			other = append(other, column.None)
 		}
 		for ; from+p.done < to; p.done++ {
 			if len(own) == p.most {
@@ -97,7 +104,8 @@ func (p *pairs) fill() [2][]int32 {
 			if p.order != nil {
 				partner = p.order[partner]
 			}
-			own, other = append(own, int32(p.row)), append(other, partner)
+			own = append(own, int32(p.row))
+			other = append(other, partner)
 		}
 	}
 	return [2][]int32{own, other}

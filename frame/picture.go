@@ -29,7 +29,8 @@ func (f *Frame) DrawBars(names, numbers string) (Picture, error) {
 	var err error
 	if numbers == "" {
 		title, numbers = "rows by "+names, "rows of "+names
-		if f, err = f.Group([]string{names}, CountRows().As(numbers)); err == nil {
+		f, err = f.Group([]string{names}, CountRows().As(numbers))
+		if err == nil {
 			f, err = f.Sort(numbers + " desc")
 		}
 		if err != nil {
@@ -74,13 +75,15 @@ func (f *Frame) numbers(name string) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, numbers := f.columns[f.arrow.FieldIndices(name)[0]].Type, make([]float64, len(cells))
+	t := f.columns[f.arrow.FieldIndices(name)[0]].Type
+	numbers := make([]float64, len(cells))
 	for i, v := range cells {
 		switch {
 		case v == nil:
 			numbers[i] = math.NaN()
 		case !numeric(t):
-			return nil, fmt.Errorf("column %q is %s: cast it to integer or float, or count its values with DrawBars(%[1]q, \"\")", name, t)
+			return nil, fmt.Errorf(
+				"column %q is %s: cast it to integer or float, or count its values with DrawBars(%[1]q, \"\")", name, t)
 		default:
 			numbers[i] = asFloat(v)
 		}
@@ -113,21 +116,27 @@ func (f *Frame) DrawGraph(opts GraphOptions) (Picture, error) {
 	case f == nil:
 		return "", errNoFrame
 	case f.Len() > mostArrows:
-		return "", fmt.Errorf("the frame has %s, and a picture holds %d: choose some with Filter or Head", value.Count(f.Len(), "row"), mostArrows)
-	case (opts.Source == "" || opts.Target == "") && (!f.arrow.HasField(column.SourceElementID) || !f.arrow.HasField(column.TargetElementID)):
-		return "", fmt.Errorf("name the columns for the Source and the Target, from %s", value.List(column.Names(f.arrow)))
+		return "", fmt.Errorf("the frame has %s, and a picture holds %d: choose some with Filter or Head",
+			value.Count(f.Len(), "row"), mostArrows)
+	case (opts.Source == "" || opts.Target == "") &&
+		(!f.arrow.HasField(column.SourceElementID) || !f.arrow.HasField(column.TargetElementID)):
+		return "", fmt.Errorf("name the columns for the Source and the Target, from %s",
+			value.List(column.Names(f.arrow)))
 	}
-	if _, err := f.find(slices.DeleteFunc([]string{opts.Source, opts.Target, opts.Label}, func(name string) bool { return name == "" })...); err != nil {
+	named := slices.DeleteFunc([]string{opts.Source, opts.Target, opts.Label}, func(s string) bool { return s == "" })
+	if _, err := f.find(named...); err != nil {
 		return "", err
 	}
-	s, types := graphDrawing{positions: map[string]int{}}, map[string]bool{}
+	s := graphDrawing{positions: map[string]int{}}
+	types := map[string]bool{}
 	for row := range f.Len() {
 		cells := f.Row(row).Map()
 		e := draw.Edge{From: s.node(cells, "source", opts.Source), To: s.node(cells, "target", opts.Target)}
 		if label := cells[cmp.Or(opts.Label, column.RelType)]; label != nil {
 			e.Label = cellText(label)
 		}
-		s.Edges, types[e.Label] = append(s.Edges, e), true
+		s.Edges = append(s.Edges, e)
+		types[e.Label] = true
 	}
 	if len(types) == 1 && opts.Label == "" && s.Edges[0].Label != "" { // said once, it leaves the picture clear
 		s.Notes = []string{"arrows: " + s.Edges[0].Label}
@@ -150,7 +159,8 @@ func (s *graphDrawing) node(cells map[string]any, side, named string) int {
 	for _, label := range list {
 		labels = append(labels, value.Text(label))
 	}
-	kind, name := ":"+strings.Join(labels, ":"), cells[named]
+	kind := ":" + strings.Join(labels, ":")
+	name := cells[named]
 	for _, property := range []string{"name", "title", "code", "id"} {
 		if named == "" && name == nil {
 			name = cells[side+"."+property]

@@ -50,7 +50,9 @@ func (h header) carried(at int, name string) (outputs []output) {
 	for i, from := range h.withCompanion(at) {
 		field := h.arrow.Field(from)
 		field.Name = [...]string{name, column.Companion(name)}[i]
-		outputs = append(outputs, output{field: field, array: func(record arrow.Record) (arrow.Array, error) { return record.Column(from), nil }})
+		outputs = append(outputs, output{
+			field: field, array: func(record arrow.Record) (arrow.Array, error) { return record.Column(from), nil },
+		})
 	}
 	return outputs
 }
@@ -84,7 +86,8 @@ func (p *projection) stream(inMemory bool) (*Stream, error) {
 		fields = append(fields, o.field)
 	}
 	result := p.from
-	result.Schema, result.Next = arrow.NewSchema(fields, nil), p.next
+	result.Schema = arrow.NewSchema(fields, nil)
+	result.Next = p.next
 	s, err := NewStream(result)
 	if err != nil || !slices.ContainsFunc(p.outputs, output.open) {
 		return s, err
@@ -120,21 +123,26 @@ func (p *projection) next() (arrow.Record, error) {
 		case o.open():
 			chunk := column.NewChunk([]string{o.field.Name}, [][]any{values}, len(values))
 			p.tally.Add(chunk)
-			fields, arrays = append(fields, chunk.Record.Schema().Fields()...), append(arrays, chunk.Record.Columns()...)
+			fields = append(fields, chunk.Record.Schema().Fields()...)
+			arrays = append(arrays, chunk.Record.Columns()...)
 			continue
 		case o.cells != nil:
 			a = column.Build(o.declared, values)
 		}
-		fields, arrays = append(fields, o.field), append(arrays, a)
+		fields = append(fields, o.field)
+		arrays = append(arrays, a)
 	}
 	p.before += record.NumRows()
 	return array.NewRecord(arrow.NewSchema(fields, nil), arrays, record.NumRows()), nil
 }
 
 func (p *projection) values(o output, record arrow.Record) (_ []any, err error) {
-	values, cell, open := make([]any, record.NumRows()), o.cells(record), o.open()
+	values := make([]any, record.NumRows())
+	cell := o.cells(record)
+	open := o.open()
 	for row := range values {
-		if values[row], err = cell(row); err == nil && !open {
+		values[row], err = cell(row)
+		if err == nil && !open {
 			values[row], err = value.Cast(values[row], o.declared)
 		}
 		if err != nil {
@@ -147,7 +155,8 @@ func (p *projection) values(o output, record arrow.Record) (_ []any, err error) 
 // unified gives the kept records, with one type for each open output.
 func (p *projection) unified(kept *spill.Records) (*Stream, error) {
 	var fields []arrow.Field
-	open, warnings := map[string]*column.Unified{}, slices.Clone(p.from.Warnings)
+	open := map[string]*column.Unified{}
+	warnings := slices.Clone(p.from.Warnings)
 	for _, o := range p.outputs {
 		if !o.open() {
 			fields = append(fields, o.field)
@@ -163,21 +172,24 @@ func (p *projection) unified(kept *spill.Records) (*Stream, error) {
 		warnings = distinct(append(warnings, u.Warnings...))
 	}
 	result := arrow.NewSchema(fields, nil)
-	return NewStream(Producer{Schema: result, Rows: p.before, Warnings: warnings, Close: kept.Close, Next: func() (arrow.Record, error) {
-		record, err := kept.Next()
-		if err != nil {
-			return nil, err
-		}
-		var arrays []arrow.Array
-		for _, o := range p.outputs {
-			if u := open[o.field.Name]; u != nil {
-				arrays = append(arrays, u.Convert(record).Columns()...)
-			} else {
-				arrays = append(arrays, record.Column(record.Schema().FieldIndices(o.field.Name)[0]))
+	return NewStream(Producer{
+		Schema: result, Rows: p.before, Warnings: warnings, Close: kept.Close,
+		Next: func() (arrow.Record, error) {
+			record, err := kept.Next()
+			if err != nil {
+				return nil, err
 			}
-		}
-		return array.NewRecord(result, arrays, record.NumRows()), nil
-	}})
+			var arrays []arrow.Array
+			for _, o := range p.outputs {
+				if u := open[o.field.Name]; u != nil {
+					arrays = append(arrays, u.Convert(record).Columns()...)
+				} else {
+					arrays = append(arrays, record.Column(record.Schema().FieldIndices(o.field.Name)[0]))
+				}
+			}
+			return array.NewRecord(result, arrays, record.NumRows()), nil
+		},
+	})
 }
 
 // distinct leaves out the texts that came earlier.

@@ -56,7 +56,8 @@ func (s *Stream) Drop(names ...string) (*Stream, error) {
 		case slices.Contains(names, c.Name):
 			others[at] = nil
 		case slices.Contains(names, column.Companion(c.Name)):
-			if others[at] = s.carried(at, c.Name)[:1]; c.Type.Kind == schema.KindString {
+			others[at] = s.carried(at, c.Name)[:1]
+			if c.Type.Kind == schema.KindString {
 				others[at][0].field = column.Marked(others[at][0].field, column.StringifiedKey, "true")
 			}
 		}
@@ -83,15 +84,19 @@ func (f *Frame) Rename(names map[string]string) (*Frame, error) {
 
 // Rename is as in Frame.
 func (s *Stream) Rename(names map[string]string) (*Stream, error) {
-	return s.replace(slices.Sorted(maps.Keys(names)), func(at int, name string) ([]output, error) { return s.carried(at, names[name]), nil })
+	return s.replace(slices.Sorted(maps.Keys(names)), func(at int, name string) ([]output, error) {
+		return s.carried(at, names[name]), nil
+	})
 }
 
 // replace projects all columns, with what change gives in the place of each named one.
 func (s *Stream) replace(names []string, change func(at int, name string) ([]output, error)) (*Stream, error) {
 	positions, err := s.find(names...)
-	others, mainColumns := map[int][]output{}, s.mainColumns()
+	others := map[int][]output{}
+	mainColumns := s.mainColumns()
 	for i := 0; i < len(names) && err == nil; i++ {
-		if others[positions[i]], err = change(positions[i], names[i]); !slices.Contains(mainColumns, positions[i]) {
+		others[positions[i]], err = change(positions[i], names[i])
+		if !slices.Contains(mainColumns, positions[i]) {
 			err = errCompanion(names[i])
 		}
 	}

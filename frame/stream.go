@@ -167,13 +167,16 @@ func (s *Stream) Close() error {
 
 // producer gives the stream's records to an operation.
 func (s *Stream) producer() Producer {
-	return Producer{Schema: s.arrow, Rows: s.Rows(), Warnings: s.warnings, Close: s.Close, Next: func() (arrow.Record, error) {
-		f, err := s.Next()
-		if err != nil {
-			return nil, err
-		}
-		return f.records[0], nil
-	}}
+	return Producer{
+		Schema: s.arrow, Rows: s.Rows(), Warnings: s.warnings, Close: s.Close,
+		Next: func() (arrow.Record, error) {
+			f, err := s.Next()
+			if err != nil {
+				return nil, err
+			}
+			return f.records[0], nil
+		},
+	}
 }
 
 // refuse ends an operation that cannot start.

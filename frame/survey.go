@@ -20,7 +20,8 @@ func newQueue(inMemory bool) *spill.Records {
 
 // prescanned shows every record to see, and then gives the same rows again.
 func (s *Stream) prescanned(see func(arrow.Record) error) (*Stream, error) {
-	p, kept := s.producer(), newQueue(s.inMemory)
+	p := s.producer()
+	kept := newQueue(s.inMemory)
 	err := errors.Join(kept.Fill(p.Next, see), p.Close())
 	if err != nil {
 		return nil, errors.Join(err, kept.Close())
@@ -29,7 +30,8 @@ func (s *Stream) prescanned(see func(arrow.Record) error) (*Stream, error) {
 	return &Stream{header: s.header, source: p, inMemory: s.inMemory}, nil
 }
 
-// withAggregates works out max(x) and the like for an expression, and gives the same rows again. The caller closes them.
+// withAggregates works out max(x) and the like for an expression, and gives the same rows again.
+// The caller closes them.
 func (s *Stream) withAggregates(e *expression.Expression) (*Stream, error) {
 	err := e.Survey(func(see func(arrow.Record) error) (err error) {
 		s, err = s.prescanned(see)

@@ -18,7 +18,8 @@ import (
 type TextOptions struct {
 	// Rows is the most rows to show, half from each end. It is 10 unless set.
 	Rows int
-	// Width is the most characters in a line. It is 120 unless set. The columns that do not fit are named below the table.
+	// Width is the most characters in a line. It is 120 unless set. The columns that do not fit are
+	// named below the table.
 	Width int
 }
 
@@ -35,7 +36,8 @@ var widths = &runewidth.Condition{StrictEmojiNeutral: true}
 // String gives the frame as a table of at most ten rows.
 func (f *Frame) String() string { return f.Text(TextOptions{}) }
 
-// Text gives the frame as a table. A null shows as null, and a string that could be taken for one, or for nothing, in quotes.
+// Text gives the frame as a table. A null shows as null, and a string that could be taken for one,
+// or for nothing, in quotes.
 func (f *Frame) Text(opts TextOptions) string {
 	if f == nil {
 		return "no frame"
@@ -68,7 +70,11 @@ func (f *Frame) HTML() string {
 	for i, row := range rows {
 		cells := make([]draw.Cell, shown)
 		for at, text := range row[:shown] {
-			cells[at] = draw.Cell{Text: widths.Truncate(text, wideCell, ellipsis), Number: numeric(f.columns[at].Type), Faint: i == 1 || i > 1 && text == "null"}
+			cells[at] = draw.Cell{
+				Text:   widths.Truncate(text, wideCell, ellipsis),
+				Number: numeric(f.columns[at].Type),
+				Faint:  i == 1 || i > 1 && text == "null",
+			}
 		}
 		if i < 2 {
 			table.Head = append(table.Head, cells)
@@ -99,13 +105,15 @@ func (s *Stream) sample(most int) (rows [][]string, footer string, err error) {
 	if err != nil {
 		return nil, "", err
 	}
-	names, types := make([]string, len(s.columns)), make([]string, len(s.columns))
+	names := make([]string, len(s.columns))
+	types := make([]string, len(s.columns))
 	for at, c := range s.columns {
 		names[at], types[at] = value.Printable(c.Name), c.Type.String()
 	}
 	footer = value.Count(total, "row") + ", " + value.Count(len(s.columns), "column")
 	if shown := len(head) + len(tail); shown < total {
-		footer = value.Count(total, "row") + " (" + value.Count(shown, "") + " shown), " + value.Count(len(s.columns), "column")
+		footer = value.Count(total, "row") + " (" + value.Count(shown, "") + " shown), " +
+			value.Count(len(s.columns), "column")
 		head = append(head, slices.Repeat([]string{ellipsis}, len(s.columns)))
 	}
 	return slices.Concat([][]string{names, types}, head, tail), footer, nil
@@ -177,7 +185,8 @@ func measure(rows [][]string, cell, line int) (sizes []int, fitting int) {
 			size = max(size, min(widths.StringWidth(row[at]), cell))
 		}
 		sizes = append(sizes, size)
-		if used += len(gap) + size; used <= line || line < 0 || at == 0 {
+		used += len(gap) + size
+		if used <= line || line < 0 || at == 0 {
 			fitting++
 		}
 	}

@@ -49,7 +49,8 @@ func typed[T any](f *Frame, name string) (values []T, ok []bool, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	values, ok = make([]T, f.Len()), make([]bool, f.Len())
+	values = make([]T, f.Len())
+	ok = make([]bool, f.Len())
 	i := 0
 	for _, record := range f.records {
 		get := column.Zoned(record, at)
@@ -115,8 +116,10 @@ func (f *Frame) fill(list reflect.Value, field value.Field) error {
 	at, err := column.Find(f.arrow, field.Name)
 	if err != nil {
 		alike := func(c schema.Column) bool { return strings.EqualFold(c.Name, field.Name) }
-		if at = slices.IndexFunc(f.columns, alike); at < 0 || slices.ContainsFunc(f.columns[at+1:], alike) {
-			return fmt.Errorf("%w; a field's tag names its column, as in `frame:\"name\"`, and `frame:\"-\"` leaves it out", err)
+		at = slices.IndexFunc(f.columns, alike)
+		if at < 0 || slices.ContainsFunc(f.columns[at+1:], alike) {
+			return fmt.Errorf("%w; a field's tag names its column, as in `frame:\"name\"`, "+
+				"and `frame:\"-\"` leaves it out", err)
 		}
 	}
 	i := 0

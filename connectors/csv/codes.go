@@ -95,9 +95,11 @@ func (p *profile) codeDoubt(c choice, e evidence) string {
 	case p.zeroClash != "":
 		return fmt.Sprintf("%s: declare string or float with %s", p.zeroClash, diag.ReadCast)
 	case signs.lettered.seen && !signs.fraction:
-		return fmt.Sprintf("%s could be a code or have an exponent: declare string or float with %s", signs.lettered, diag.ReadCast)
+		return fmt.Sprintf("%s could be a code or have an exponent: declare string or float with %s", signs.lettered,
+			diag.ReadCast)
 	case signs.list.seen && !signs.amount && !signs.fraction && e.forced&numbers == 0:
-		return fmt.Sprintf("%s could be a list or one number: declare string or a list such as integer[,] with %s, or %s",
+		return fmt.Sprintf(
+			"%s could be a list or one number: declare string or a list such as integer[,] with %s, or %s",
 			signs.list, diag.ReadCast, decimalHint)
 	}
 	return ""
@@ -156,7 +158,8 @@ func (s *survey) findZeroClashes(ctx context.Context, e evidence) error {
 		}
 		rows, err := p.reopen(ctx, file, s.settings)
 		for err == nil && len(suspects) > 0 {
-			if err = rows.next(); err == nil {
+			err = rows.next()
+			if err == nil {
 				s.compareRow(rows, suspects, seen)
 			}
 		}

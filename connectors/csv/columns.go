@@ -109,7 +109,8 @@ func schemaOf(columns []*columnReader) *arrow.Schema {
 	}
 	var fields []arrow.Field
 	for _, c := range columns {
-		if c.replaced = replaced[c.name]; !c.replaced {
+		c.replaced = replaced[c.name]
+		if !c.replaced {
 			fields = append(fields, c.fields()...)
 		}
 	}
@@ -137,7 +138,8 @@ func recordOf(s *arrow.Schema, columns []*columnReader, rows int) arrow.Record {
 
 // overlay gives the cells of top, and those of bottom where top has none.
 func overlay(top, bottom arrow.Array) arrow.Array {
-	getTop, getBottom := column.Get(arrow.Field{Type: top.DataType()}, top), column.Get(arrow.Field{Type: bottom.DataType()}, bottom)
+	getTop := column.Get(arrow.Field{Type: top.DataType()}, top)
+	getBottom := column.Get(arrow.Field{Type: bottom.DataType()}, bottom)
 	return column.Build(textType, column.Values(func(row int) any {
 		if v := getTop(row); v != nil {
 			return v

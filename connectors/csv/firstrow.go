@@ -44,7 +44,8 @@ func classifyFirstRow(rows []sampleRow) rowKind {
 	if len(body) == 0 && holdsValue(first) {
 		return valuesRow
 	}
-	values, years, names, leads := 0, 0, 0, false
+	var values, years, names int
+	leads := false
 	for i, c := range first.cells {
 		if slices.Contains(noValues, strings.TrimSpace(c.text)) {
 			continue
@@ -87,7 +88,8 @@ func numbered(first sampleRow, body []sampleRow) bool {
 // codeLike matches short codes, such as those of countries and airports.
 var codeLike = regexp.MustCompile(`^[A-Z0-9]{2,8}$`)
 
-// startsWithCodes tells whether a row of text has a code above each column of codes, as long as those, and no usual name.
+// startsWithCodes tells whether a row of text has a code above each column of codes, as long as
+// those, and no usual name.
 func startsWithCodes(first sampleRow, body []sampleRow) (leads bool) {
 	const fewest = 8
 	if len(body) < fewest || inCapitals(first) && !inCapitals(body[0]) {

@@ -105,7 +105,8 @@ func (w *writer) copyBody(out io.Writer, body io.Reader) error {
 	if err != nil {
 		return err
 	}
-	places, buffered := bufio.NewReader(section), bufio.NewWriter(out)
+	places := bufio.NewReader(section)
+	buffered := bufio.NewWriter(out)
 	for copied := int64(0); ; {
 		var next lookalike
 		err := binary.Read(places, binary.BigEndian, &next)

@@ -23,7 +23,8 @@ func TestOnlyCellsThatWouldRunGetAnApostrophe(t *testing.T) {
 		opts := csv.WriteOptions{Warn: func(text string) { warnings = append(warnings, text) }}
 		f := table(t, []string{"id", "note"}, []any{1, text}, []any{2, "plain"})
 		got := written(t, f, opts)
-		if strings.Contains(got, "'"+text[:1]) != runs || strings.Contains(got, ":'") != runs || len(warnings) > 0 != runs {
+		if strings.Contains(got, "'"+text[:1]) != runs || strings.Contains(got, ":'") != runs ||
+			len(warnings) > 0 != runs {
 			t.Errorf("%q is written as %q, with %q", text, got, warnings)
 		}
 		if runs {
@@ -46,8 +47,11 @@ func TestVerbatimCellsAndPlainHeadings(t *testing.T) {
 	Equal(t, written(t, table(t, []string{"zip"}, []any{"10115"}, []any{nil}), plain), "zip\n10115\n\"\"\n")
 
 	name := filepath.Join(t.TempDir(), "t.csv")
-	for where, f := range map[string]*frame.Frame{`row 2, column "note"`: f, "the header": table(t, []string{"=A1"}, []any{1})} {
-		Fails(t, csv.Write(t.Context(), name, f.Stream(), plain), where, "WriteOptions.PlainHeadings", "WriteOptions.Verbatim")
+	for where, f := range map[string]*frame.Frame{
+		`row 2, column "note"`: f, "the header": table(t, []string{"=A1"}, []any{1}),
+	} {
+		Fails(t, csv.Write(t.Context(), name, f.Stream(), plain), where, "WriteOptions.PlainHeadings",
+			"WriteOptions.Verbatim")
 		_, err := os.Stat(name)
 		Equal(t, os.IsNotExist(err), true)
 	}

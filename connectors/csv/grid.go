@@ -71,7 +71,10 @@ func (f *finder) findInGrid(grid content.Grid) (layout, error) {
 // gridHeader is parseHeader for a sheet, which has no style of quotes or spaces.
 func gridHeader(rows *scanner, l layout) (header, error) {
 	h, err := parseHeader(rows.cells, rows.line, l)
-	h.padded, h.overquoted, h.literal, h.writtenByUs = false, false, false, len(rows.grid.types) > 0
+	h.padded = false
+	h.overquoted = false
+	h.literal = false
+	h.writtenByUs = len(rows.grid.types) > 0
 	if err != nil || l.headless || l.names != nil {
 		return h, err
 	}
@@ -135,8 +138,7 @@ func (p *profile) planForTypedCells() columnPlan {
 	}
 	v := columnPlan{as: textType}
 	if p.own.n-p.own.durations < p.cells {
-		v.warnings = []string{fmt.Sprintf("column %q stays text, because %s is of another type than some of its cells: "+
-			"name what stands for no value with %s, or declare a type with %s", p.name, p.own.first, diag.Null, diag.ReadCast)}
+		v = p.staysText("%s is of another type than some of its cells: "+noValueHint, p.own.first)
 	}
 	return v
 }

@@ -75,7 +75,8 @@ type header struct {
 	overquoted bool
 	// literal is set where every name is typed and in quotes: Write's sign that an empty row is a row of nulls.
 	literal bool
-	// writtenByUs is set where a type is spelled as Write spells it, so the file follows Write's rules for quotes and nulls.
+	// writtenByUs is set where a type is spelled as Write spells it, so the file follows Write's
+	// rules for quotes and nulls.
 	writtenByUs bool
 	quotedName  bool
 	// renamed tells of the names that stood twice.
@@ -105,12 +106,14 @@ func parseHeader(cells []cell, line int, l layout) (header, error) {
 	quoted, typed := true, !l.headless
 	for i, c := range cells {
 		if !c.quoted && strings.ContainsRune(c.text, 0) {
-			return h, errorAt(line, i+1, "the header holds a NUL byte: if the file is text, name its encoding, as in %s", diag.Encoding.Set("utf-16le"))
+			return h, errorAt(line, i+1, "the header holds a NUL byte: if the file is text, "+
+				"name its encoding, as in %s", diag.Encoding.Set("utf-16le"))
 		}
 		heading := parseHeading(c)
 		h.padded = h.padded && (i == 0 || !c.quoted && strings.HasPrefix(c.text, " "))
 		h.overquoted = h.overquoted || !heading.needsQuotes(delimiter)
-		h.writtenByUs = h.writtenByUs || !l.headless && heading.suffix != "" && strings.HasSuffix(c.text, heading.suffix)
+		h.writtenByUs = h.writtenByUs ||
+			!l.headless && heading.suffix != "" && strings.HasSuffix(c.text, heading.suffix)
 		h.quotedName = h.quotedName || !l.headless && c.quoted
 		quoted, typed = quoted && c.quoted, typed && heading.suffix != ""
 	}
@@ -120,7 +123,8 @@ func parseHeader(cells []cell, line int, l layout) (header, error) {
 
 // renameDuplicates numbers the later columns of one name: id, id_2, id_3.
 func (h *header) renameDuplicates() {
-	taken, last := make(map[string]bool, len(h.headings)), map[string]int{}
+	taken := make(map[string]bool, len(h.headings))
+	last := map[string]int{}
 	for _, heading := range h.headings {
 		taken[heading.name] = true
 	}
@@ -139,7 +143,8 @@ func (h *header) renameDuplicates() {
 			heading.name = fmt.Sprintf("%s_%d", name, last[name])
 		}
 		taken[heading.name] = true
-		h.renamed = append(h.renamed, fmt.Sprintf("column %d is named %q too, so it is called %q", i+1, name, heading.name))
+		h.renamed = append(h.renamed,
+			fmt.Sprintf("column %d is named %q too, so it is called %q", i+1, name, heading.name))
 	}
 }
 

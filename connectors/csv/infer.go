@@ -92,9 +92,14 @@ func (p *profile) choose(family readings, e evidence) choice {
 	case own == 0 && others.single() && !plain:
 		return choice{reading: others.first(), borrowed: true}
 	case family == dates:
-		return choice{reading: best, doubt: fmt.Sprintf("%s could have the day or the month first: %s", open, dateOrderHint)}
+		return choice{
+			reading: best, doubt: fmt.Sprintf("%s could have the day or the month first: %s", open, dateOrderHint),
+		}
 	}
-	return choice{reading: best, doubt: fmt.Sprintf("%s could have a decimal mark or a thousands separator: %s", open, decimalHint)}
+	return choice{
+		reading: best,
+		doubt:   fmt.Sprintf("%s could have a decimal mark or a thousands separator: %s", open, decimalHint),
+	}
 }
 
 func (p *profile) decide(e evidence) (columnPlan, error) {
@@ -103,7 +108,10 @@ func (p *profile) decide(e evidence) (columnPlan, error) {
 	}
 	var otherSeparator []string
 	if hint := value.OtherSeparator(p.otherSeparator.text, p.declared); hint != "" && !p.listed {
-		otherSeparator = []string{fmt.Sprintf("column %q: no cell has a semicolon, so %s would be one item: %s", p.name, p.otherSeparator, hint)}
+		otherSeparator = []string{
+			fmt.Sprintf("column %q: no cell has a semicolon, so %s would be one item: %s", p.name,
+				p.otherSeparator, hint),
+		}
 	}
 	// A heading such as name:string[] is the importer's, and does mean semicolons.
 	if otherSeparator != nil && p.cast {
@@ -113,7 +121,9 @@ func (p *profile) decide(e evidence) (columnPlan, error) {
 	if c.doubt != "" {
 		return columnPlan{}, fmt.Errorf("column %q: %s", p.name, c.doubt)
 	}
-	v := columnPlan{as: p.declared, reading: c.reading, census: &p.values, warnings: append(otherSeparator, p.assumptions(c)...)}
+	v := columnPlan{
+		as: p.declared, reading: c.reading, census: &p.values, warnings: append(otherSeparator, p.assumptions(c)...),
+	}
 	bad := p.invalid[c.reading]
 	v.keepsInvalid = bad.seen
 	switch {
@@ -125,8 +135,10 @@ func (p *profile) decide(e evidence) (columnPlan, error) {
 	default:
 		return v, nil
 	}
-	return v, fmt.Errorf("%s, column %q: %s is not a valid %s%s: correct the cell, name it with %s if it stands for no value, or declare another type with %s",
-		bad.place, p.name, value.Brief(bad.text), typeName(p.declared), c.clashWith(bad)+value.Advice(bad.text, p.declared), diag.Null, diag.ReadCast)
+	return v, fmt.Errorf("%s, column %q: %s is not a valid %s%s: correct the cell, "+
+		"name it with %s if it stands for no value, or declare another type with %s",
+		bad.place, p.name, value.Brief(bad.text), typeName(p.declared),
+		c.clashWith(bad)+value.Advice(bad.text, p.declared), diag.Null, diag.ReadCast)
 }
 
 const (
@@ -154,6 +166,15 @@ func (r reading) clashWith(cell firstCell) string {
 
 var familyNouns = map[readings]string{numbers: "numbers", dates: "dates", booleans: "booleans", clocks: "times"}
 
+const noValueHint = "name what stands for no value with " + string(diag.Null) +
+	", or declare a type with " + string(diag.ReadCast)
+
+// staysText is the plan for a column that looks typed but is not, with a warning that says why.
+func (p *profile) staysText(format string, args ...any) columnPlan {
+	warning := fmt.Sprintf("column %q stays text, because ", p.name) + fmt.Sprintf(format, args...)
+	return columnPlan{as: textType, warnings: []string{warning}}
+}
+
 func (p *profile) infer(e evidence) columnPlan {
 	if p.cells == 0 && !p.blanks {
 		return columnPlan{}
@@ -167,11 +188,10 @@ func (p *profile) infer(e evidence) columnPlan {
 			family = other
 		}
 	}
-	staysText := func(format string, args ...any) columnPlan {
-		return columnPlan{as: textType, warnings: []string{fmt.Sprintf("column %q stays text, because ", p.name) + fmt.Sprintf(format, args...)}}
-	}
+
 	if p.amount.seen && !p.prose {
-		return staysText("%s has a unit or a currency sign: remove those to get numbers, or declare string with %s", p.amount, diag.ReadCast)
+		return p.staysText("%s has a unit or a currency sign: remove those to get numbers, or declare string with %s",
+			p.amount, diag.ReadCast)
 	}
 	if n := p.fitsAny[family.first()]; n == 0 || 2*n < p.cells {
 		return columnPlan{as: textType}
@@ -183,19 +203,22 @@ func (p *profile) infer(e evidence) columnPlan {
 		forms = p.forms[r]
 	}
 	switch {
-	case forms[code] && !forms[fraction] && !forms[noNumber], forms[notFinite] && !forms[fraction] && !forms[wholeNumber]:
+	case forms[code] && !forms[fraction] && !forms[noNumber],
+		forms[notFinite] && !forms[fraction] && !forms[wholeNumber]:
 		return columnPlan{as: textType} // postcodes, ids, or the name Nan
 	case c.doubt != "":
-		return staysText("%s", c.doubt)
+		return p.staysText("%s", c.doubt)
 	case p.misfits[r].seen:
-		return staysText("it holds %s but also %s, which is not one%s: name what stands for no value with %s, or declare a type with %s",
-			familyNouns[family], p.misfits[r], r.clashWith(p.misfits[r]), diag.Null, diag.ReadCast)
+		return p.staysText("it holds %s but also %s, which is not one%s: "+noValueHint,
+			familyNouns[family], p.misfits[r], r.clashWith(p.misfits[r]))
 	case p.phones == p.cells && !forms[fraction]:
-		return staysText("its cells could be phone numbers or have thousands separators: declare string or integer with %s", diag.ReadCast)
+		return p.staysText("its cells could be phone numbers or have thousands separators: "+
+			"declare string or integer with %s", diag.ReadCast)
 	case family == numbers && p.codeDoubt(c, e) != "":
-		return staysText("%s", p.codeDoubt(c, e))
+		return p.staysText("%s", p.codeDoubt(c, e))
 	case p.local.seen && p.zoned.seen:
-		return staysText("%s has a time zone and %s has none: declare a type with %s, which takes UTC where there is none", p.zoned, p.local, diag.ReadCast)
+		return p.staysText("%s has a time zone and %s has none: declare a type with %s, "+
+			"which takes UTC where there is none", p.zoned, p.local, diag.ReadCast)
 	}
 	v := columnPlan{reading: r, census: &p.values, warnings: p.assumptions(c)}
 	switch {
@@ -204,7 +227,8 @@ func (p *profile) infer(e evidence) columnPlan {
 	case family == numbers && !forms[fraction] && !forms[notFinite]:
 		v.as.Kind = schema.KindInteger
 	case family == numbers && p.inexact[r].seen:
-		return staysText("%s has more digits than a float holds: to round it, declare float with %s", p.inexact[r], diag.ReadCast)
+		return p.staysText("%s has more digits than a float holds: to round it, declare float with %s", p.inexact[r],
+			diag.ReadCast)
 	case family == numbers:
 		v.as.Kind = schema.KindFloat
 	case family == dates && p.local.seen && !p.hasTime:
@@ -219,11 +243,14 @@ func (p *profile) infer(e evidence) columnPlan {
 func (p *profile) assumptions(c choice) (warnings []string) {
 	family := c.family()
 	if c.borrowed {
-		warnings = append(warnings, fmt.Sprintf("column %q could be read in two ways: as in the other columns, %s is read %s",
-			p.name, p.ambiguous[family.first()], readingNotes[c.reading]))
+		warnings = append(warnings,
+			fmt.Sprintf("column %q could be read in two ways: as in the other columns, %s is read %s",
+				p.name, p.ambiguous[family.first()], readingNotes[c.reading]))
 	}
 	if family == dates && p.shortYear.seen {
-		warnings = append(warnings, fmt.Sprintf("column %q has years of two digits, such as %s: they are read as 1969 to 2068", p.name, p.shortYear))
+		warnings = append(warnings,
+			fmt.Sprintf("column %q has years of two digits, such as %s: they are read as 1969 to 2068", p.name,
+				p.shortYear))
 	}
 	return warnings
 }

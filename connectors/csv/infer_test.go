@@ -69,21 +69,38 @@ func TestTypes(t *testing.T) {
 		{heading: "a", cells: "01/02/2024", want: "date 2024-02-01", opts: csv.ReadOptions{DateOrder: "dmy"}},
 		{heading: "a", cells: "01/02/2024", want: "date 2024-01-02", opts: csv.ReadOptions{DateOrder: "mdy"}},
 		{heading: "a", cells: "01/01/2024", want: "date 2024-01-01"},
-		{heading: "a", cells: "2024-01-02|2024-01-02 03:04:05.123456789", want: "localdatetime 2024-01-02T00:00:00 2024-01-02T03:04:05.123456789"},
+		{
+			heading: "a",
+			cells:   "2024-01-02|2024-01-02 03:04:05.123456789",
+			want:    "localdatetime 2024-01-02T00:00:00 2024-01-02T03:04:05.123456789",
+		},
 		{heading: "a", cells: "3/25/2024 12:30 AM", want: "localdatetime 2024-03-25T00:30:00"},
 		{heading: "a", cells: "2024-01-02 03:04:05 UTC", want: "datetime 2024-01-02T03:04:05Z"},
-		{heading: "a", cells: "2024-01-02T03:04+01:00[Europe/Oslo]", want: "datetime 2024-01-02T03:04:00+01:00[Europe/Oslo]"},
+		{
+			heading: "a",
+			cells:   "2024-01-02T03:04+01:00[Europe/Oslo]",
+			want:    "datetime 2024-01-02T03:04:00+01:00[Europe/Oslo]",
+		},
 		{heading: "a", cells: "9:30|1:05 pm", want: "localtime 09:30:00 13:05:00"},
 		{heading: "a", cells: "09:30+02:00", want: "time 09:30:00+02:00"},
 		{heading: "a:int", cells: "007|3.0", want: "integer 7 3"},
 		{heading: "a:string", cells: "1", want: `string "1"`},
-		{heading: "a:int", cells: "007", want: `string "007"`, opts: csv.ReadOptions{Cast: map[string]string{"a": "string"}}},
+		{
+			heading: "a:int",
+			cells:   "007",
+			want:    `string "007"`,
+			opts:    csv.ReadOptions{Cast: map[string]string{"a": "string"}},
+		},
 		{heading: "a:boolean", cells: "Yes|0", want: "boolean true false"},
 		{heading: "a:date", cells: "25.03.2024 00:00", want: "date 2024-03-25"},
 		{heading: "a:int[]", cells: "1;2|[3]|[]", want: "integer[] [1,2] [3] []"},
 		{heading: "a:string[]", cells: `x;y|["x;y"]`, want: `string[] ["x","y"] ["x;y"]`},
 		{heading: "a:duration", cells: "P1Y2DT1H", want: "duration P12M2DT3600S"},
-		{heading: "a:point", cells: "{latitude: 55.6, longitude: 12.6}", want: "point point({srid: 4326, x: 12.6, y: 55.6})"},
+		{
+			heading: "a:point",
+			cells:   "{latitude: 55.6, longitude: 12.6}",
+			want:    "point point({srid: 4326, x: 12.6, y: 55.6})",
+		},
 	} {
 		t.Run(c.heading+" "+c.cells, func(t *testing.T) {
 			check(t, mustRead(t, oneColumn(c.heading, c.cells), c.opts), "a:"+c.want, "")

@@ -79,12 +79,17 @@ func findLayout(ctx context.Context, file storage.File, name string, given *sett
 	}
 	skip := 0
 	if declared, ok := sepLine(first); ok {
-		skip, s.delimiter = 1, cmp.Or(s.delimiter, string(declared))
+		skip = 1
+		s.delimiter = cmp.Or(s.delimiter, string(declared))
 	}
 	// A rejects file is read with the options of its input, whose layout it need not share.
 	if before, _, rejects := strings.Cut(first, column.RejectRow); rejects {
-		s.HeaderLine, s.NoHeader, s.names, s.Quotes = 1, false, nil, doubledQuotes
-		if last, _ := utf8.DecodeLastRuneInString(strings.TrimSuffix(before, `"`)); strings.ContainsRune(delimiters, last) {
+		s.HeaderLine = 1
+		s.NoHeader = false
+		s.names = nil
+		s.Quotes = doubledQuotes
+		last, _ := utf8.DecodeLastRuneInString(strings.TrimSuffix(before, `"`))
+		if strings.ContainsRune(delimiters, last) {
 			s.delimiter = string(last)
 		}
 	}
@@ -168,7 +173,9 @@ func (f *finder) allNumbers(rows []sampleRow) bool {
 		return false
 	}
 	return !declares(rows[0]) && !slices.ContainsFunc(rows[min(1, len(rows)-1):], func(r sampleRow) bool {
-		return slices.ContainsFunc(r.cells, func(c cell) bool { return !bareNumber(c) && !slices.Contains(f.Null, c.text) })
+		return slices.ContainsFunc(r.cells, func(c cell) bool {
+			return !bareNumber(c) && !slices.Contains(f.Null, c.text)
+		})
 	})
 }
 
@@ -179,7 +186,9 @@ func bareNumber(c cell) bool {
 
 // decideHeader decides whether the first row is a header, and stops where it may be data that nothing names.
 func (f *finder) decideHeader(c candidate) (layout, error) {
-	c.headless, c.names, c.firstRow = f.headless(), f.names, namesRow
+	c.headless = f.headless()
+	c.names = f.names
+	c.firstRow = namesRow
 	if len(c.rows) == 0 {
 		return c.layout, nil
 	}
@@ -207,7 +216,8 @@ func (f *finder) decideHeader(c candidate) (layout, error) {
 	}
 	// Such files seldom have a header, and never one of numbers.
 	edges := c.commented && count(first.cells, bareNumber) == len(first.cells)
-	if c.headless = edges || c.numeric || c.delimiter == doubleColon; c.headless {
+	c.headless = edges || c.numeric || c.delimiter == doubleColon
+	if c.headless {
 		return c.layout, nil
 	}
 	return c.layout, errorAt(first.line, 0, "the row %s looks like those below it, and not like a header: %s",
@@ -218,7 +228,8 @@ func (f *finder) decideHeader(c candidate) (layout, error) {
 func sepLine(line string) (rune, bool) {
 	rest, ok := strings.CutPrefix(strings.ToLower(line), sepPrefix)
 	delimiter, _ := utf8.DecodeRuneInString(rest)
-	return delimiter, ok && delimiter != 0 && strings.Trim(rest, string(delimiter)) == "" && checkMarks(delimiter, 0) == nil
+	return delimiter, ok && delimiter != 0 && strings.Trim(rest, string(delimiter)) == "" &&
+		checkMarks(delimiter, 0) == nil
 }
 
 // toHeader makes the first row a new scanner's row, or gives io.EOF.
@@ -249,7 +260,9 @@ func (r sampleRow) text(delimiter string) string {
 }
 
 // sample gives the first rows that hold something, and tells whether a syntax error ended them.
-func (l layout) sample(ctx context.Context, file storage.File, s *settings) (sample []sampleRow, broken bool, err error) {
+func (l layout) sample(
+	ctx context.Context, file storage.File, s *settings,
+) (sample []sampleRow, broken bool, err error) {
 	rows, err := newScanner(ctx, file, s.encoding, l)
 	if err != nil {
 		return nil, false, err
@@ -260,11 +273,13 @@ func (l layout) sample(ctx context.Context, file storage.File, s *settings) (sam
 		if extent(rows.cells) > 0 {
 			sample = append(sample, sampleRow{rows.line, slices.Clone(rows.cells)})
 		}
-		if size += rows.size; len(sample) == sampleRows || size > sampleBytes {
+		size += rows.size
+		if len(sample) == sampleRows || size > sampleBytes {
 			break
 		}
 	}
-	if broken = isLineError(err); broken || errors.Is(err, io.EOF) && len(sample) > 0 {
+	broken = isLineError(err)
+	if broken || errors.Is(err, io.EOF) && len(sample) > 0 {
 		err = nil
 	}
 	return sample, broken, err

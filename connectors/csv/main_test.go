@@ -43,8 +43,11 @@ func (m memory) Create(_ context.Context, name string) (storage.Writer, error) {
 	return &memoryWriter{files: m, name: name}, nil
 }
 
-func (memory) MakeFolder(context.Context, string) error      { return nil }
-func (m memory) Remove(_ context.Context, name string) error { delete(m, name); return nil }
+func (memory) MakeFolder(context.Context, string) error { return nil }
+func (m memory) Remove(_ context.Context, name string) error {
+	delete(m, name)
+	return nil
+}
 
 type memoryWriter struct {
 	bytes.Buffer
@@ -52,8 +55,11 @@ type memoryWriter struct {
 	name  string
 }
 
-func (w *memoryWriter) Commit() error { w.files[w.name] = w.String(); return nil }
-func (*memoryWriter) Abort() error    { return nil }
+func (w *memoryWriter) Commit() error {
+	w.files[w.name] = w.String()
+	return nil
+}
+func (*memoryWriter) Abort() error { return nil }
 
 // tester is what tests and property tests have in common.
 type tester interface {

@@ -41,7 +41,9 @@ func isNumber(text string) bool {
 // unitOf gives the currency sign, percent sign or short unit beside a number, as in $5, 5% and 5 kg, or nothing.
 func unitOf(text string) string {
 	const longestUnit = 4
-	number := strings.TrimFunc(text, func(c rune) bool { return c == '%' || c == '-' || unicode.In(c, unicode.Sc, unicode.Zs) })
+	number := strings.TrimFunc(text, func(c rune) bool {
+		return c == '%' || c == '-' || unicode.In(c, unicode.Sc, unicode.Zs)
+	})
 	if at := strings.LastIndexByte(number, ' '); at > 0 && len(number)-at-1 <= longestUnit && !isNumber(number) {
 		number = number[:at]
 	}
@@ -85,7 +87,8 @@ func readNumber(text string, r reading) (string, numberForm) {
 		if r == decimalComma {
 			text = text[:end] + "." + decimals
 		}
-		form, rest = fraction, decimals[digitRun(decimals):]
+		form = fraction
+		rest = decimals[digitRun(decimals):]
 	} else if whole == "" {
 		return "", noNumber
 	}
@@ -95,7 +98,8 @@ func readNumber(text string, r reading) (string, numberForm) {
 		}
 		form = fraction
 	}
-	if len(whole) > 1 && whole[0] == '0' || form == wholeNumber && (text[0] == '+' || len(whole) > 18 && !inIntegerRange(text)) {
+	if len(whole) > 1 && whole[0] == '0' ||
+		form == wholeNumber && (text[0] == '+' || len(whole) > 18 && !inIntegerRange(text)) {
 		form = code
 	}
 	return text, form
@@ -133,7 +137,8 @@ func inFloatRange(text, mantissa string) bool {
 func changesAsFloat(text string, form numberForm) bool {
 	const alwaysKept, floatDigits = 15, 17
 	if whole, decimals, ok := strings.Cut(text, "."); ok && strings.Trim(decimals, "0") == "" {
-		text, form = strings.TrimPrefix(whole, "+"), wholeNumber // an id that a program gave a .0
+		text = strings.TrimPrefix(whole, "+")
+		form = wholeNumber // an id that a program gave a .0
 	}
 	if len(text) <= alwaysKept || form == fraction && len(text) <= floatDigits+1 {
 		return false

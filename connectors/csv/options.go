@@ -71,7 +71,8 @@ type WriteOptions struct {
 	Verbatim bool
 	// Spreadsheet gives that apostrophe to phone numbers and @name too. A rejects file always has this.
 	Spreadsheet bool
-	// PlainHeadings leaves out every :type. Text that would need an apostrophe is then an error, unless Verbatim is set.
+	// PlainHeadings leaves out every :type. Text that would need an apostrophe is then an error,
+	// unless Verbatim is set.
 	PlainHeadings bool
 	// Warn, if set, is told of each column that has been given apostrophes unasked.
 	Warn func(text string)
@@ -117,7 +118,8 @@ func (o ReadOptions) check() (*settings, error) {
 	if o.Encoding != "" {
 		named, err := htmlindex.Get(o.Encoding)
 		if err != nil {
-			return nil, fmt.Errorf("%s %q is unknown: use a name such as utf-8, utf-16le, windows-1252 or shift_jis", diag.Encoding, o.Encoding)
+			return nil, fmt.Errorf("%s %q is unknown: use a name such as utf-8, utf-16le, windows-1252 or shift_jis",
+				diag.Encoding, o.Encoding)
 		}
 		if named != unicode.UTF8 { // whose decoder would replace bad bytes in silence
 			s.encoding = named
@@ -163,7 +165,8 @@ func (s *settings) headless() bool { return s.NoHeader || s.names != nil && s.He
 
 func checkMarks(delimiter, decimal rune) error {
 	if !utf8.ValidRune(delimiter) || strings.ContainsRune("\"\r\n\uFEFF\uFFFD", delimiter) {
-		return fmt.Errorf("%s cannot be %q: use a comma, a semicolon, a tab or another single character", diag.Delimiter, delimiter)
+		return fmt.Errorf("%s cannot be %q: use a comma, a semicolon, a tab or another single character",
+			diag.Delimiter, delimiter)
 	}
 	if decimal != 0 && decimal != '.' && decimal != ',' {
 		return fmt.Errorf("%s is %q: use a point or a comma", diag.Decimal, decimal)

@@ -113,8 +113,10 @@ func (r *rowReader) next() error {
 	r.skipped.add(r.gap)
 	r.gap, r.surplus = lineCount{}, ""
 	if r.lines > r.line && r.quoteSpansRows() {
-		return errorAt(r.line, 0, "a quote opens here and closes on line %d, but the lines look like rows of their own: "+
-			"if they are, add %s; if they are one row, add %s", r.lines, diag.Quotes.Set(noQuotes), diag.Quotes.Set(doubledQuotes))
+		return errorAt(r.line, 0,
+			"a quote opens here and closes on line %d, but the lines look like rows of their own: "+
+				"if they are, add %s; if they are one row, add %s", r.lines, diag.Quotes.Set(noQuotes),
+			diag.Quotes.Set(doubledQuotes))
 	}
 	if len(r.cells) > width {
 		if err := r.cut(width); err != nil {
@@ -134,7 +136,8 @@ func (r *rowReader) next() error {
 		}
 	}
 	if missing := width - len(r.cells); missing > maxMissing {
-		return errorAt(r.line, 0, "the row has only %s for %s: give it a cell for every column", value.Count(len(r.cells), "cell"), value.Count(width, "column"))
+		return errorAt(r.line, 0, "the row has only %s for %s: give it a cell for every column",
+			value.Count(len(r.cells), "cell"), value.Count(width, "column"))
 	} else if missing > 0 {
 		r.short.add(lineCount{1, r.line})
 		r.cells = append(r.cells, make([]cell, missing)...)
@@ -157,10 +160,12 @@ func (r *rowReader) cut(width int) error {
 		clear(r.cells)
 		return nil
 	}
-	hint := fmt.Sprintf("put a cell that holds %q in quotes, name every column, or check %s and %s", r.delimiter, diag.Delimiter, diag.HeaderLine)
+	hint := fmt.Sprintf("put a cell that holds %q in quotes, name every column, or check %s and %s", r.delimiter,
+		diag.Delimiter, diag.HeaderLine)
 	switch {
 	case r.grid != nil:
-		hint = fmt.Sprintf("name every column, or name the header's row with %s, which also reads columns with no name", diag.HeaderLine)
+		hint = fmt.Sprintf("name every column, or name the header's row with %s, which also reads columns with no name",
+			diag.HeaderLine)
 	case r.delimiter == " " && !r.spaceRuns:
 		hint += fmt.Sprintf("; %s takes a run of them for one", diag.Separator.Set(value.Spaces))
 	case r.otherQuotes == backslashQuotes:
@@ -192,34 +197,33 @@ func (r *rowReader) empty() bool {
 	return !quoted || r.part.quotesAll
 }
 
-func (r *rowReader) warnings() []string {
-	var warnings []string
+func (r *rowReader) warnings() (warnings []string) {
 	p := r.part
-	header := place{p.name, p.headerLine}
+	warn := func(line int, format string, args ...any) {
+		warnings = append(warnings, place{p.name, line}.String()+fmt.Sprintf(format, args...))
+	}
 	for _, note := range p.renamed {
-		warnings = append(warnings, fmt.Sprintf("%s: %s", header, note))
+		warn(p.headerLine, ": %s", note)
 	}
 	switch p.firstRow {
 	case valuesRow:
-		warnings = append(warnings, fmt.Sprintf("%s is read as data, and the columns are called column1, column2 and so on: "+
-			"name them with %s", header, diag.Names))
+		warn(p.headerLine, " is read as data, and the columns are called column1, column2 and so on: "+
+			"name them with %s", diag.Names)
 	case yearsRow:
-		warnings = append(warnings, fmt.Sprintf("%s is read as a header of years: %s", header, headerHint(header.line)))
+		warn(p.headerLine, " is read as a header of years: %s", headerHint(p.headerLine))
 	}
 	if p.title != "" && p.headless {
-		warnings = append(warnings, fmt.Sprintf("%s is the first row, and the text above it, such as %s, is skipped as a comment",
-			header, p.title))
+		warn(p.headerLine, " is the first row, and the text above it, such as %s, is skipped as a comment", p.title)
 	} else if p.title != "" {
-		warnings = append(warnings, fmt.Sprintf("%s is read as the header, and the text above it, from %s on, is skipped as a title: if that is wrong, name the header's line with %s",
-			place{p.name, p.skip + 1}, p.title, diag.HeaderLine))
+		warn(p.skip+1, " is read as the header, and the text above it, from %s on, is skipped as a title: "+
+			"if that is wrong, name the header's line with %s", p.title, diag.HeaderLine)
 	}
 	if r.short.n > 0 {
-		warnings = append(warnings, fmt.Sprintf("%s: the row has fewer cells than the header, and the missing ones are read as null (%s in all)",
-			place{p.name, r.short.first}, value.Count(r.short.n, "such row")))
+		warn(r.short.first, ": the row has fewer cells than the header, and the missing ones are read as null "+
+			"(%s in all)", value.Count(r.short.n, "such row"))
 	}
 	if r.skipped.n > 0 {
-		warnings = append(warnings, fmt.Sprintf("%s: the row is empty, and is skipped (%s in all)",
-			place{p.name, r.skipped.first}, value.Count(r.skipped.n, "such row")))
+		warn(r.skipped.first, ": the row is empty, and is skipped (%s in all)", value.Count(r.skipped.n, "such row"))
 	}
 	return warnings
 }

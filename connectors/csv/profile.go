@@ -212,7 +212,8 @@ func (p *profile) addMoment(iso, text string, at place) bool {
 	default:
 		p.local.note(text, at)
 		p.values.Add(schema.LocalDateTimeOf(t))
-		if p.hasTime = p.hasTime || strings.Contains(iso, ":"); !p.hasTime {
+		p.hasTime = p.hasTime || strings.Contains(iso, ":")
+		if !p.hasTime {
 			p.days.Add(schema.DateOf(t))
 		}
 	}
@@ -257,13 +258,15 @@ func (p *profile) validate(text string, at place) {
 			}
 		}
 	}
-	alike := family == numbers && !strings.ContainsAny(text, ".,") || family == dates && p.declared.Kind != schema.KindList && value.IsISO(text)
+	alike := family == numbers && !strings.ContainsAny(text, ".,") ||
+		family == dates && p.declared.Kind != schema.KindList && value.IsISO(text)
 	for r := range family.all() {
 		if p.misread[r].seen {
 			continue
 		}
 		if v, ok := parse(text, p.declared, r); ok {
-			if p.values.Add(v); alike {
+			p.values.Add(v)
+			if alike {
 				return
 			}
 			continue

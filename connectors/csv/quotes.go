@@ -24,7 +24,8 @@ func closingQuote(text string, at int) (closing int, doubled bool) {
 		if n < 0 {
 			return -1, doubled
 		}
-		if at += n + 1; at == len(text) || text[at] != '"' {
+		at += n + 1
+		if at == len(text) || text[at] != '"' {
 			return at - 1, doubled
 		}
 		at, doubled = at+1, true

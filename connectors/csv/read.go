@@ -53,7 +53,9 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 	if err != nil {
 		return nil, err
 	}
-	t := table{ctx: ctx, settings: s.settings, parts: s.parts, columns: columns, partitions: glob.Partitions(name, files)}
+	t := table{
+		ctx: ctx, settings: s.settings, parts: s.parts, columns: columns, partitions: glob.Partitions(name, files),
+	}
 	return t.stream(s.profiles, s.warnings)
 }
 
@@ -132,7 +134,8 @@ func (t *table) openFile(p *part) error {
 
 func (t *table) closeFile() error {
 	file := t.file
-	if t.file = nil; file == nil {
+	t.file = nil
+	if file == nil {
 		return nil
 	}
 	return file.Close()

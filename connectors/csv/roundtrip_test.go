@@ -26,13 +26,18 @@ func init() {
 }
 
 var fragments = []string{
-	"", " ", "\t", "\n", "\r", ",", ";", "|", `"`, "'", "=", "+", "-", "@", ":", ".", "# ", "\x00", "\uFEFF", "\uFFFD", "\u00A0", "é", "x",
-	"0", "1", "007", "1.5", "1,5", "1.234", "1,234", "1.000.000", "NaN", "true", "2024-01-02", "01/02/2024", "25/12/2024", "9:30",
-	"$", ":int", ":'string", "sep=", "[1]", "NULL", `\N`, `\`, "#", "::", "a", "1 2", "1.50", "1E4", "101,102", ":LABEL", ":IGNORE",
+	"", " ", "\t", "\n", "\r", ",", ";", "|", `"`, "'", "=", "+", "-", "@", ":", ".", "# ", "\x00", "\uFEFF", "\uFFFD",
+	"\u00A0", "é", "x",
+	"0", "1", "007", "1.5", "1,5", "1.234", "1,234", "1.000.000", "NaN", "true", "2024-01-02", "01/02/2024",
+	"25/12/2024", "9:30",
+	"$", ":int", ":'string", "sep=", "[1]", "NULL", `\N`, `\`, "#", "::", "a", "1 2", "1.50", "1E4", "101,102",
+	":LABEL", ":IGNORE",
 }
 
 func texts() *rapid.Generator[string] {
-	glued := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(fragments), 1, 3), func(parts []string) string { return strings.Join(parts, "") })
+	glued := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(fragments), 1, 3), func(parts []string) string {
+		return strings.Join(parts, "")
+	})
 	return rapid.OneOf(glued, glued, rapid.SampledFrom(fragments), rapid.StringN(0, 8, -1))
 }
 
@@ -44,25 +49,38 @@ func scalars() []*rapid.Generator[any] {
 	})
 	offsets := rapid.SampledFrom([]int{0, 3600, -34200, 64800, 3661})
 	return []*rapid.Generator[any]{
-		texts().AsAny(), texts().AsAny(), rapid.Bool().AsAny(), rapid.Int64().AsAny(), rapid.SliceOfN(rapid.Byte(), 0, 6).AsAny(),
+		texts().AsAny(), texts().AsAny(), rapid.Bool().AsAny(), rapid.Int64().AsAny(),
+		rapid.SliceOfN(rapid.Byte(), 0, 6).AsAny(),
 		rapid.Float64().AsAny(),
-		rapid.SampledFrom([]float64{1.234, -12.345, 2, math.NaN(), math.Inf(1), math.Inf(-1), math.Copysign(0, -1)}).AsAny(),
-		rapid.Map(local, schema.DateOf).AsAny(), rapid.Map(local, schema.LocalTimeOf).AsAny(), rapid.Map(local, schema.LocalDateTimeOf).AsAny(),
+		rapid.SampledFrom([]float64{1.234, -12.345, 2, math.NaN(), math.Inf(1), math.Inf(-1), math.Copysign(0, -1)}).
+			AsAny(),
+		rapid.Map(local, schema.DateOf).AsAny(), rapid.Map(local, schema.LocalTimeOf).AsAny(),
+		rapid.Map(local, schema.LocalDateTimeOf).AsAny(),
 		rapid.Custom(func(t *rapid.T) any {
 			return schema.Time{Clock: schema.LocalTimeOf(local.Draw(t, "clock")), Offset: offsets.Draw(t, "offset")}
 		}),
 		rapid.Custom(func(t *rapid.T) any {
-			zone, err := value.Location(rapid.SampledFrom([]string{"", "UTC", "+05:30", "Europe/Oslo", "America/St_Johns"}).Draw(t, "zone"))
+			zone, err := value.Location(
+				rapid.SampledFrom([]string{"", "UTC", "+05:30", "Europe/Oslo", "America/St_Johns"}).Draw(t, "zone"))
 			testenv.OK(t, err)
 			return local.Draw(t, "instant").In(zone)
 		}),
 		rapid.Custom(func(t *rapid.T) any {
 			part := rapid.Int64Range(-1e9, 1e9)
-			return schema.Duration{Months: part.Draw(t, "months"), Days: part.Draw(t, "days"), Seconds: part.Draw(t, "seconds"), Nanos: nanos.Draw(t, "nanos")}
+			return schema.Duration{
+				Months:  part.Draw(t, "months"),
+				Days:    part.Draw(t, "days"),
+				Seconds: part.Draw(t, "seconds"),
+				Nanos:   nanos.Draw(t, "nanos"),
+			}
 		}),
 		rapid.Custom(func(t *rapid.T) any {
 			coordinate := rapid.Float64Range(-90, 90)
-			p := schema.Point{SRID: rapid.SampledFrom([]int{schema.WGS84, schema.Cartesian3D}).Draw(t, "srid"), X: coordinate.Draw(t, "x"), Y: coordinate.Draw(t, "y")}
+			p := schema.Point{
+				SRID: rapid.SampledFrom([]int{schema.WGS84, schema.Cartesian3D}).Draw(t, "srid"),
+				X:    coordinate.Draw(t, "x"),
+				Y:    coordinate.Draw(t, "y"),
+			}
 			if p.HasZ() {
 				p.Z = coordinate.Draw(t, "z")
 			}
@@ -72,9 +90,11 @@ func scalars() []*rapid.Generator[any] {
 }
 
 func drawTable(t *rapid.T) *frame.Frame {
-	names := rapid.SliceOfNDistinct(rapid.OneOf(rapid.SampledFrom([]string{"a", "b", "c"}), texts()), 1, 4, rapid.ID).Draw(t, "names")
+	names := rapid.SliceOfNDistinct(rapid.OneOf(rapid.SampledFrom([]string{"a", "b", "c"}), texts()), 1, 4, rapid.ID).
+		Draw(t, "names")
 	rows := make([][]any, rapid.IntRange(0, 5).Draw(t, "rows"))
-	kinds, null := rapid.SampledFrom(scalars()), rapid.Just[any](nil)
+	kinds := rapid.SampledFrom(scalars())
+	null := rapid.Just[any](nil)
 	for range names {
 		cells := kinds.Draw(t, "kind")
 		switch rapid.IntRange(0, 5).Draw(t, "shape") {
@@ -118,15 +138,21 @@ func TestRoundTrip(t *testing.T) {
 // FuzzOpen checks that any text is refused by Open or read to its end, and then survives a round trip.
 func FuzzOpen(f *testing.F) {
 	for _, seed := range []string{
-		"a,b\n1,x\n,\"\"\n", "Title\r\n\r\na;b\r\n1,5;25.03.2024\r\n", "sep=|\na|b\n\"x\"\"\n\"|1 000\n", "\xff\xfea\x00\n\x001\x00",
-		"a:int[]\tb:point\n1;2\t{x:1,y:2}\n", "\"a:any\",\"b:'string\"\n,\n,'=1\n", "\"a\",\"b\"\n\"\",\"\"\n", gzipped("a\n1\n"),
-		"a,<exact.a>\n2024-01-01T00:00Z,\n2024-01-01 1:00 PM+01:00,x\n", "d:date,t:time,p:duration\n\"Jan 2, 2024\",9:30Z,-P1DT0.5S\n",
+		"a,b\n1,x\n,\"\"\n", "Title\r\n\r\na;b\r\n1,5;25.03.2024\r\n", "sep=|\na|b\n\"x\"\"\n\"|1 000\n",
+		"\xff\xfea\x00\n\x001\x00",
+		"a:int[]\tb:point\n1;2\t{x:1,y:2}\n", "\"a:any\",\"b:'string\"\n,\n,'=1\n", "\"a\",\"b\"\n\"\",\"\"\n",
+		gzipped("a\n1\n"),
+		"a,<exact.a>\n2024-01-01T00:00Z,\n2024-01-01 1:00 PM+01:00,x\n",
+		"d:date,t:time,p:duration\n\"Jan 2, 2024\",9:30Z,-P1DT0.5S\n",
 		"a:any[],b:bytes,c:datetime[]\n[null],AQ==,2024-01-01;2024-01-01T00:00[Europe/Oslo]\n",
-		"# a\n# b\tc\n0\t1\n", "#x\n 0  1\n2 3 \n", "1::a::b|c\n", "a,a\nNULL,\\N\n1,\"\\\"\"\n", "a\tb\n\"1\t2\n1.1\t1.10\t3\n",
+		"# a\n# b\tc\n0\t1\n", "#x\n 0  1\n2 3 \n", "1::a::b|c\n", "a,a\nNULL,\\N\n1,\"\\\"\"\n",
+		"a\tb\n\"1\t2\n1.1\t1.10\t3\n",
 	} {
 		f.Add([]byte(seed), byte(0))
 	}
-	options := []csv.ReadOptions{{}, {KeepInvalid: true}, {Decimal: ',', DateOrder: "ymd", Null: []string{"x"}}, {Delimiter: ' ', HeaderLine: 2}}
+	options := []csv.ReadOptions{
+		{}, {KeepInvalid: true}, {Decimal: ',', DateOrder: "ymd", Null: []string{"x"}}, {Delimiter: ' ', HeaderLine: 2},
+	}
 	options = append(options, csv.ReadOptions{NoHeader: true, KeepInvalid: true}, csv.ReadOptions{Quotes: "backslash"},
 		csv.ReadOptions{Separator: "spaces", Names: []string{"a", "b:int"}})
 	f.Fuzz(func(t *testing.T, text []byte, choice byte) {
@@ -136,7 +162,9 @@ func FuzzOpen(f *testing.F) {
 			testenv.Fails(t, err, "t.csv")
 			return
 		}
-		marked := slices.ContainsFunc(got.ArrowSchema().Fields(), func(field arrow.Field) bool { return field.Metadata.FindKey(column.DeclaredKey) >= 0 })
+		marked := slices.ContainsFunc(got.ArrowSchema().Fields(), func(field arrow.Field) bool {
+			return field.Metadata.FindKey(column.DeclaredKey) >= 0
+		})
 		if !marked {
 			checkRoundTrip(t, got, csv.WriteOptions{})
 		}

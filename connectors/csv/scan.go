@@ -83,14 +83,16 @@ func (s *scanner) fill() error {
 		return err
 	}
 	if len(s.text) > maxRowBytes {
-		return errorAt(s.lines+1, 0, "the row is longer than the limit of %d MiB: look for a quote that is never closed", maxRowBytes>>20)
+		return errorAt(s.lines+1, 0,
+			"the row is longer than the limit of %d MiB: look for a quote that is never closed", maxRowBytes>>20)
 	}
 	size := min(max(2*len(s.text), blockBytes), maxRowBytes+1)
 	s.block = append(slices.Grow(s.block[:0], size), s.text...)
 	for len(s.block) < size && !s.ended {
 		n, err := s.source.Read(s.block[len(s.block):size])
 		s.block = s.block[:len(s.block)+n]
-		if s.ended = errors.Is(err, io.EOF); err != nil && !s.ended {
+		s.ended = errors.Is(err, io.EOF)
+		if err != nil && !s.ended {
 			return content.Explain(err)
 		}
 	}
@@ -172,8 +174,10 @@ func (s *scanner) split() error {
 		if c.quoted {
 			lines += countLines(c.text)
 		}
-		if s.cells = append(s.cells, c); len(s.cells) > maxColumns {
-			return errorAt(s.line, 0, "the row has more than the limit of %s: check %s and the file's line ends", value.Count(maxColumns, "cell"), diag.Delimiter)
+		s.cells = append(s.cells, c)
+		if len(s.cells) > maxColumns {
+			return errorAt(s.line, 0, "the row has more than the limit of %s: check %s and the file's line ends",
+				value.Count(maxColumns, "cell"), diag.Delimiter)
 		}
 		if s.spaceRuns {
 			end = pastSpaces(text, end)
@@ -213,16 +217,19 @@ func (s *scanner) checkText(row string) error {
 	line := s.line + countLines(row[:strings.IndexRune(row, utf8.RuneError)])
 	column := 1 + slices.IndexFunc(s.cells, func(c cell) bool { return s.badlyEncoded(c.text) })
 	if s.decoded {
-		return errorAt(line, column, "the text is not in the encoding that %s names: name the one that the file was saved in", diag.Encoding)
+		return errorAt(line, column,
+			"the text is not in the encoding that %s names: name the one that the file was saved in", diag.Encoding)
 	}
-	return errorAt(line, column, "the text is not valid UTF-8: save the file as UTF-8, or name its encoding, as in %s", diag.Encoding.Set("windows-1252"))
+	return errorAt(line, column, "the text is not valid UTF-8: save the file as UTF-8, or name its encoding, as in %s",
+		diag.Encoding.Set("windows-1252"))
 }
 
 // cellEnd finds the next delimiter or line end.
 func (s *scanner) cellEnd(at int) int {
 	for text := s.text; at < len(text); at++ {
 		c := text[at]
-		if s.stops[c] && (len(s.delimiter) == 1 || c == '\r' || c == '\n' || strings.HasPrefix(text[at:], s.delimiter)) {
+		if s.stops[c] &&
+			(len(s.delimiter) == 1 || c == '\r' || c == '\n' || strings.HasPrefix(text[at:], s.delimiter)) {
 			break
 		}
 	}
@@ -245,7 +252,8 @@ func (s *scanner) cellAt(start int) (c cell, end int, err error) {
 	closing, escaped := find(text, open+1)
 	if closing < 0 && s.ended {
 		return c, 0, errorAt(s.line+countLines(text[:open]), len(s.cells)+1,
-			`a quote opens here and is never closed: close it, or write a quote inside a cell as "" and put the cell in quotes%s`,
+			`a quote opens here and is never closed: close it, or write a quote inside a cell as "" and put `+
+				`the cell in quotes%s`,
 			s.suspectQuoting(text[open:s.cellEnd(open)]))
 	}
 	if closing >= 0 {
@@ -275,6 +283,7 @@ func (s *scanner) cellAt(start int) (c cell, end int, err error) {
 		return cell{text: text[start:end]}, end, nil
 	}
 	return c, 0, errorAt(s.line+countLines(text[:open]), len(s.cells)+1,
-		`text follows the closing quote in %s: look for a quote that is never closed, write a quote inside a cell as "", or check %s%s`,
+		`text follows the closing quote in %s: look for a quote that is never closed, `+
+			`write a quote inside a cell as "", or check %s%s`,
 		value.Brief(text[open:end]), diag.Delimiter, hint)
 }

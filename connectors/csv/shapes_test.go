@@ -23,24 +23,44 @@ func checkShapes(t *testing.T, shapes map[string]shape) {
 
 func TestCodesStayCodes(t *testing.T) {
 	checkShapes(t, map[string]shape{
-		"twins":           {text: "n\n1.1\n1.10\n", want: `n:string "1.1" "1.10"`, warning: `"1.1" and "1.10" (t.csv, line 3)`},
-		"twins of commas": {text: "n;m\n2,50;1\n2,5;2\n", want: `n:string "2,50" "2,5" | m:integer 1 2`, warning: "ReadOptions.Cast"},
-		"diagnoses":       {text: "n\n250.00\n250.0\n", want: `n:string "250.00" "250.0"`, warning: "one number"},
-		"versions":        {text: "n\n3.9\n3.10\n", want: `n:string "3.9" "3.10"`, warning: "versions"},
-		"prices":          {text: "n\n1.10\n2.50\n1.10\n0\n0.00\n", want: `n:float 1.1 2.5 1.1 0.0 0.0`},
-		"uneven prices":   {text: "n\n1.10\n2.5\n", want: `n:float 1.1 2.5`},
-		"measures":        {text: "n\n1.10\n1.1\n-0.25\n", want: `n:float 1.1 1.1 -0.25`},
-		"declared":        {text: "n:float\n1.10\n1.1\n", want: `n:float 1.1 1.1`},
-		"wells":           {text: "n\n12E3\n1E4\n77\n", want: `n:string "12E3" "1E4" "77"`, warning: "ReadOptions.Cast"},
-		"exponents":       {text: "n,m\n1e-05,1E4\n1E+04,1.5e-3\n", want: `n:float 0.00001 10000.0 | m:float 10000.0 0.0015`},
-		"ids":             {text: "n\n\"101,102\"\n\"103,104,105\"\n106\n", want: `n:string "101,102" "103,104,105" "106"`, warning: "ReadOptions.Cast"},
-		"pairs of ids":    {text: "n\n\"1001,1002\"\n7\n", want: `n:string "1001,1002" "7"`, warning: "integer[,]"},
-		"ids by spaces":   {text: "n,m\n101 102,x\n7,y\n", want: `n:string "101 102" "7" | m:string "x" "y"`, warning: "a list"},
-		"ids by a float":  {text: "n,m\n\"101,102\",0.5\n", want: `n:string "101,102" | m:float 0.5`, warning: "a list"},
-		"ids by a comma":  {text: "n;m\n101,102;0,5\n", want: `n:string "101,102" | m:float 0.5`, warning: "a list"},
-		"thousands":       {text: "n\n\"1,234,567\"\n\"12,500\"\n\"101,102\"\n", want: `n:integer 1234567 12500 101102`},
+		"twins": {
+			text: "n\n1.1\n1.10\n", want: `n:string "1.1" "1.10"`, warning: `"1.1" and "1.10" (t.csv, line 3)`,
+		},
+		"twins of commas": {
+			text: "n;m\n2,50;1\n2,5;2\n", want: `n:string "2,50" "2,5" | m:integer 1 2`, warning: "ReadOptions.Cast",
+		},
+		"diagnoses":     {text: "n\n250.00\n250.0\n", want: `n:string "250.00" "250.0"`, warning: "one number"},
+		"versions":      {text: "n\n3.9\n3.10\n", want: `n:string "3.9" "3.10"`, warning: "versions"},
+		"prices":        {text: "n\n1.10\n2.50\n1.10\n0\n0.00\n", want: `n:float 1.1 2.5 1.1 0.0 0.0`},
+		"uneven prices": {text: "n\n1.10\n2.5\n", want: `n:float 1.1 2.5`},
+		"measures":      {text: "n\n1.10\n1.1\n-0.25\n", want: `n:float 1.1 1.1 -0.25`},
+		"declared":      {text: "n:float\n1.10\n1.1\n", want: `n:float 1.1 1.1`},
+		"wells": {
+			text: "n\n12E3\n1E4\n77\n", want: `n:string "12E3" "1E4" "77"`, warning: "ReadOptions.Cast",
+		},
+		"exponents": {
+			text: "n,m\n1e-05,1E4\n1E+04,1.5e-3\n", want: `n:float 0.00001 10000.0 | m:float 10000.0 0.0015`,
+		},
+		"ids": {
+			text:    "n\n\"101,102\"\n\"103,104,105\"\n106\n",
+			want:    `n:string "101,102" "103,104,105" "106"`,
+			warning: "ReadOptions.Cast",
+		},
+		"pairs of ids": {text: "n\n\"1001,1002\"\n7\n", want: `n:string "1001,1002" "7"`, warning: "integer[,]"},
+		"ids by spaces": {
+			text: "n,m\n101 102,x\n7,y\n", want: `n:string "101 102" "7" | m:string "x" "y"`, warning: "a list",
+		},
+		"ids by a float": {
+			text: "n,m\n\"101,102\",0.5\n", want: `n:string "101,102" | m:float 0.5`, warning: "a list",
+		},
+		"ids by a comma": {text: "n;m\n101,102;0,5\n", want: `n:string "101,102" | m:float 0.5`, warning: "a list"},
+		"thousands": {
+			text: "n\n\"1,234,567\"\n\"12,500\"\n\"101,102\"\n", want: `n:integer 1234567 12500 101102`,
+		},
 		"round thousands": {text: "n\n\"120,000,000\"\n", want: `n:integer 120000000`},
-		"named mark":      {text: "n\n\"103,104,105\"\n", want: `n:integer 103104105`, opts: csv.ReadOptions{Decimal: '.'}},
+		"named mark": {
+			text: "n\n\"103,104,105\"\n", want: `n:integer 103104105`, opts: csv.ReadOptions{Decimal: '.'},
+		},
 	})
 }
 
@@ -58,26 +78,46 @@ func TestTrailingZerosThatClashFarApart(t *testing.T) {
 }
 
 func TestNoHeader(t *testing.T) {
-	none, names := csv.ReadOptions{NoHeader: true}, csv.ReadOptions{Names: []string{"n:string", "s"}}
+	none := csv.ReadOptions{NoHeader: true}
+	names := csv.ReadOptions{Names: []string{"n:string", "s"}}
 	const named = `n:string "1" "2" | s:string "x" "y"`
 	checkShapes(t, map[string]shape{
-		"none":            {text: "1,x,\n2,y,\n", opts: none, want: `column1:integer 1 2 | column2:string "x" "y"`},
-		"narrow first":    {text: "ann,,\nbo,,x\n", opts: none, want: `column1:string "ann" "bo" | column2:null null null | column3:string null "x"`},
-		"colours":         {text: "# c\n#f00,red\nblack,x\n", opts: none, want: `column1:string "#f00" "black" | column2:string "red" "x"`},
-		"names":           {text: "1, x\n2, y\n", opts: names, want: named},
-		"names repeated":  {text: "n,s\n1,x\n2,y\n", opts: names, want: named},
-		"names replace":   {text: "a,b\n1,x\n2,y\n", opts: csv.ReadOptions{Names: names.Names, HeaderLine: 1}, want: named},
+		"none": {text: "1,x,\n2,y,\n", opts: none, want: `column1:integer 1 2 | column2:string "x" "y"`},
+		"narrow first": {
+			text: "ann,,\nbo,,x\n",
+			opts: none,
+			want: `column1:string "ann" "bo" | column2:null null null | column3:string null "x"`,
+		},
+		"colours": {
+			text: "# c\n#f00,red\nblack,x\n",
+			opts: none,
+			want: `column1:string "#f00" "black" | column2:string "red" "x"`,
+		},
+		"names":          {text: "1, x\n2, y\n", opts: names, want: named},
+		"names repeated": {text: "n,s\n1,x\n2,y\n", opts: names, want: named},
+		"names replace": {
+			text: "a,b\n1,x\n2,y\n", opts: csv.ReadOptions{Names: names.Names, HeaderLine: 1}, want: named,
+		},
 		"names and nulls": {text: "\\N,x\n", opts: names, want: `n:string null | s:string "x"`},
-		"declared header": {text: "1,x\n2,y\n", opts: csv.ReadOptions{HeaderLine: 1}, want: `1:integer 2 | x:string "y"`},
-		"years":           {text: "land,2023,2024\nNO,5,6\n", want: `land:string "NO" | 2023:integer 5 | 2024:integer 6`, warning: "ReadOptions.NoHeader"},
-		"days":            {text: "land,2024-01-01\nNO,5\n", want: `land:string "NO" | 2024-01-01:integer 5`},
-		"from pandas":     {text: ",0,1\n0,5,6\n", want: `column1:integer 0 | 0:integer 5 | 1:integer 6`, warning: "no name"},
+		"declared header": {
+			text: "1,x\n2,y\n", opts: csv.ReadOptions{HeaderLine: 1}, want: `1:integer 2 | x:string "y"`,
+		},
+		"years": {
+			text:    "land,2023,2024\nNO,5,6\n",
+			want:    `land:string "NO" | 2023:integer 5 | 2024:integer 6`,
+			warning: "ReadOptions.NoHeader",
+		},
+		"days": {text: "land,2024-01-01\nNO,5\n", want: `land:string "NO" | 2024-01-01:integer 5`},
+		"from pandas": {
+			text: ",0,1\n0,5,6\n", want: `column1:integer 0 | 0:integer 5 | 1:integer 6`, warning: "no name",
+		},
 		"title and years": {text: "Sales\n\nid,2023\n1,5\n", want: `id:integer 1 | 2023:integer 5`, warning: "a title"},
 		"usual names":     {text: "name,kind\nname,x\n", want: `name:string "name" | kind:string "x"`},
 		"over numbers":    {text: "term,n\nterm,1\n", want: `term:string "term" | n:integer 1`},
 		"films": {
-			text:    "1::Toy Story::Comedy|Kids\n2::\"Cats\", The::Drama|Music\n",
-			want:    `column1:integer 1 2 | column2:string "Toy Story" "\"Cats\", The" | column3:string "Comedy|Kids" "Drama|Music"`,
+			text: "1::Toy Story::Comedy|Kids\n2::\"Cats\", The::Drama|Music\n",
+			want: `column1:integer 1 2 | column2:string "Toy Story" "\"Cats\", ` +
+				`The" | column3:string "Comedy|Kids" "Drama|Music"`,
 			warning: "ReadOptions.Names",
 		},
 	})
@@ -131,17 +171,28 @@ func TestHeaderFile(t *testing.T) {
 func TestSpacesAndComments(t *testing.T) {
 	const edges, people = "column1:integer 0 1 2 | column2:integer 1 2 10", `id:integer 1 | name:string "Bo"`
 	checkShapes(t, map[string]shape{
-		"header":        {text: "a b\n1 200\n2 300\n", want: "a:integer 1 2 | b:integer 200 300"},
-		"comment":       {text: "# a comment\n0 1\n1 2\n2  10\n", want: edges, warning: "ReadOptions.Names"},
-		"aligned":       {text: "#edges, all\r\n  0 \t1 \r\n  1  2\r\n\r\n  2 10", want: edges, warning: "ReadOptions.Names"},
-		"named space":   {text: "0 1\n1 2\n2  10\n", want: edges, opts: csv.ReadOptions{Delimiter: ' ', NoHeader: true}},
-		"one space":     {text: "a b c\n1  3\n", want: "a:integer 1 | b:null null | c:integer 3", opts: csv.ReadOptions{Delimiter: ' '}},
-		"named runs":    {text: "id   name\n1  \"Bo\"\n", want: people, opts: csv.ReadOptions{Separator: "spaces"}},
-		"named signs":   {text: "id||name\n1||Bo\n", want: people, opts: csv.ReadOptions{Separator: "||"}},
-		"people":        {text: "full name\nAda Lovelace\n", want: `full name:string "Ada Lovelace"`},
-		"thousands":     {text: "amount\n1 200\n2 300\n", want: "amount:integer 1200 2300"},
-		"tabs":          {text: "# Nodes: 4 Edges: 3\n0\t1\n1\t2\n2\t10\n", want: edges, warning: "ReadOptions.Names"},
-		"SNAP":          {text: "# Graph (a, b): x.txt\n# Nodes: 2\n# FromNodeId\tToNodeId\n0\t1\n", want: "FromNodeId:integer 0 | ToNodeId:integer 1"},
+		"header":  {text: "a b\n1 200\n2 300\n", want: "a:integer 1 2 | b:integer 200 300"},
+		"comment": {text: "# a comment\n0 1\n1 2\n2  10\n", want: edges, warning: "ReadOptions.Names"},
+		"aligned": {
+			text: "#edges, all\r\n  0 \t1 \r\n  1  2\r\n\r\n  2 10", want: edges, warning: "ReadOptions.Names",
+		},
+		"named space": {
+			text: "0 1\n1 2\n2  10\n", want: edges, opts: csv.ReadOptions{Delimiter: ' ', NoHeader: true},
+		},
+		"one space": {
+			text: "a b c\n1  3\n",
+			want: "a:integer 1 | b:null null | c:integer 3",
+			opts: csv.ReadOptions{Delimiter: ' '},
+		},
+		"named runs":  {text: "id   name\n1  \"Bo\"\n", want: people, opts: csv.ReadOptions{Separator: "spaces"}},
+		"named signs": {text: "id||name\n1||Bo\n", want: people, opts: csv.ReadOptions{Separator: "||"}},
+		"people":      {text: "full name\nAda Lovelace\n", want: `full name:string "Ada Lovelace"`},
+		"thousands":   {text: "amount\n1 200\n2 300\n", want: "amount:integer 1200 2300"},
+		"tabs":        {text: "# Nodes: 4 Edges: 3\n0\t1\n1\t2\n2\t10\n", want: edges, warning: "ReadOptions.Names"},
+		"SNAP": {
+			text: "# Graph (a, b): x.txt\n# Nodes: 2\n# FromNodeId\tToNodeId\n0\t1\n",
+			want: "FromNodeId:integer 0 | ToNodeId:integer 1",
+		},
 		"above header":  {text: "# made today\n#\n\n## it's \"so\nid,name\n1,Bo\n", want: people},
 		"as wide":       {text: "# from a,b\nid,name\n1,Bo\n", want: people},
 		"prose":         {text: "# today, by Bo\nname,city\nBo,Oslo\n", want: `name:string "Bo" | city:string "Oslo"`},
@@ -152,8 +203,13 @@ func TestSpacesAndComments(t *testing.T) {
 		"marked header": {text: "#id,name\n1,Bo\n", want: "#" + people},
 		"below comment": {text: "# staff\n#id,name\n1,Bo\n", want: "#" + people},
 		"number sign":   {text: "# of items,name\n1,Bo\n", want: `# of items:integer 1 | name:string "Bo"`},
-		"colours":       {text: "hex,name\n#ff0000,red\n# x,y\n", want: `hex:string "#ff0000" "# x" | name:string "red" "y"`},
-		"colour first":  {text: "#ff0000,red\n#00ff00,green\nblack,x\n", want: `#ff0000:string "#00ff00" "black" | red:string "green" "x"`},
+		"colours": {
+			text: "hex,name\n#ff0000,red\n# x,y\n", want: `hex:string "#ff0000" "# x" | name:string "red" "y"`,
+		},
+		"colour first": {
+			text: "#ff0000,red\n#00ff00,green\nblack,x\n",
+			want: `#ff0000:string "#00ff00" "black" | red:string "green" "x"`,
+		},
 	})
 	_, err := read(t, "a b\n"+strings.Repeat("1 2\n", 200)+"Ada Lovelace\n", csv.ReadOptions{})
 	testenv.Fails(t, err, "line 202", `ReadOptions.Separator = "spaces"`)
@@ -166,7 +222,8 @@ func TestHeadings(t *testing.T) {
 			want: "Person.id:integer 1 | Person.id_2:integer 2 | since:integer 2020",
 		},
 		"name taken": {
-			text: "a,a,a_2,a\n1,2,3,4\n", warning: `"a_3"`, opts: csv.ReadOptions{Cast: map[string]string{"a_4": "float"}},
+			text: "a,a,a_2,a\n1,2,3,4\n", warning: `"a_3"`,
+			opts: csv.ReadOptions{Cast: map[string]string{"a_4": "float"}},
 			want: "a:integer 1 | a_3:integer 2 | a_2:integer 3 | a_4:float 4.0",
 		},
 		"importer's": {
@@ -179,18 +236,37 @@ func TestHeadings(t *testing.T) {
 func TestQuotes(t *testing.T) {
 	const stop = "id\ttext\n1\t\"Stop\n2\tplain\n3\tno\"\n"
 	checkShapes(t, map[string]shape{
-		"none":         {text: stop, opts: csv.ReadOptions{Quotes: "none"}, want: `id:integer 1 2 3 | text:string "\"Stop" "plain" "no\""`},
-		"double":       {text: stop, opts: csv.ReadOptions{Quotes: "double"}, want: `id:integer 1 | text:string "Stop\n2\tplain\n3\tno"`},
+		"none": {
+			text: stop,
+			opts: csv.ReadOptions{Quotes: "none"},
+			want: `id:integer 1 2 3 | text:string "\"Stop" "plain" "no\""`,
+		},
+		"double": {
+			text: stop,
+			opts: csv.ReadOptions{Quotes: "double"},
+			want: `id:integer 1 | text:string "Stop\n2\tplain\n3\tno"`,
+		},
 		"never closed": {text: "id\ttext\n1\t\"Stop\n2\tx\n", want: `id:integer 1 2 | text:string "\"Stop" "x"`},
 		"opened twice": {text: "id\ttext\n1\t\"a\n2\t\"b\n", want: `id:integer 1 2 | text:string "\"a" "\"b"`},
-		"all as text":  {text: "id\ttext\n1\t\"Hi\"\n2\t\"a\" b\n", want: `id:integer 1 2 | text:string "\"Hi\"" "\"a\" b"`},
-		"one loose":    {text: "id\ttext\n1\t\"Hi\"\n2\ta \"b\"\n", want: `id:integer 1 2 | text:string "\"Hi\"" "a \"b\""`},
-		"clipboard":    {text: "id\ttext\n1\t\"a\nb\"\n2\t5\"\n", want: `id:integer 1 2 | text:string "a\nb" "5\""`},
-		"two lines":    {text: "id\ttext\n1\t\"a\nb\"\n", want: `id:integer 1 | text:string "a\nb"`},
-		"Spark":        {text: `id,text` + "\n" + `1,"say \"hi\", \\ go"` + "\n", want: `id:integer 1 | text:string "say \"hi\", \\ go"`},
-		"Spark, tabs":  {text: "id\ttext\n" + `1	"\"hi\""` + "\n", want: `id:integer 1 | text:string "\"hi\""`},
-		"Spark, long":  {text: "id,text\n" + `1,"5\", wide"`, want: `id:integer 1 | text:string "5\", wide"`, opts: csv.ReadOptions{KeepInvalid: true}},
-		"a folder":     {text: "path,n\n" + `"C:\a\\b\",1`, want: `path:string "C:\\a\\\\b\\" | n:integer 1`},
+		"all as text": {
+			text: "id\ttext\n1\t\"Hi\"\n2\t\"a\" b\n", want: `id:integer 1 2 | text:string "\"Hi\"" "\"a\" b"`,
+		},
+		"one loose": {
+			text: "id\ttext\n1\t\"Hi\"\n2\ta \"b\"\n", want: `id:integer 1 2 | text:string "\"Hi\"" "a \"b\""`,
+		},
+		"clipboard": {text: "id\ttext\n1\t\"a\nb\"\n2\t5\"\n", want: `id:integer 1 2 | text:string "a\nb" "5\""`},
+		"two lines": {text: "id\ttext\n1\t\"a\nb\"\n", want: `id:integer 1 | text:string "a\nb"`},
+		"Spark": {
+			text: `id,text` + "\n" + `1,"say \"hi\", \\ go"` + "\n",
+			want: `id:integer 1 | text:string "say \"hi\", \\ go"`,
+		},
+		"Spark, tabs": {text: "id\ttext\n" + `1	"\"hi\""` + "\n", want: `id:integer 1 | text:string "\"hi\""`},
+		"Spark, long": {
+			text: "id,text\n" + `1,"5\", wide"`,
+			want: `id:integer 1 | text:string "5\", wide"`,
+			opts: csv.ReadOptions{KeepInvalid: true},
+		},
+		"a folder": {text: "path,n\n" + `"C:\a\\b\",1`, want: `path:string "C:\\a\\\\b\\" | n:integer 1`},
 	})
 	_, err := read(t, stop, csv.ReadOptions{})
 	testenv.Fails(t, err, "line 2", "line 4", `ReadOptions.Quotes = "none"`, `ReadOptions.Quotes = "double"`)
@@ -205,9 +281,15 @@ func TestNullsOfDumps(t *testing.T) {
 			want: `region:string null "NA" | boss:integer null 1 | fax:null null null | name:string "Null" "NULL"`,
 		},
 		"by a date": {text: "s,d\nNULL,NULL\nx,1996-07-04\n", want: `s:string null "x" | d:date null 1996-07-04`},
-		"by a cast": {text: "n\nNULL\n", want: "n:integer null", opts: csv.ReadOptions{Cast: map[string]string{"n": "int"}}},
-		"not shown": {text: "id,name\n1,NULL\n2,Bo\n", want: `id:integer 1 2 | name:string "NULL" "Bo"`, warning: `ReadOptions.Null = "NULL"`},
-		"escape":    {text: "n,s\n\\N,\\N\n2,\"\\N\"\n", want: `n:integer null 2 | s:string null "\\N"`},
+		"by a cast": {
+			text: "n\nNULL\n", want: "n:integer null", opts: csv.ReadOptions{Cast: map[string]string{"n": "int"}},
+		},
+		"not shown": {
+			text:    "id,name\n1,NULL\n2,Bo\n",
+			want:    `id:integer 1 2 | name:string "NULL" "Bo"`,
+			warning: `ReadOptions.Null = "NULL"`,
+		},
+		"escape": {text: "n,s\n\\N,\\N\n2,\"\\N\"\n", want: `n:integer null 2 | s:string null "\\N"`},
 	})
 }
 
@@ -217,7 +299,8 @@ func TestRowWithTooManyCells(t *testing.T) {
 	f := mustRead(t, "id,zip\n1,150\n2,Rua A, 5,\"x\"\n", opts)
 	check(t, f, want, "")
 	check(t, mustRead(t, written(t, f, csv.WriteOptions{})+"3,4,5,6\n", opts),
-		`id:integer 1 null null | zip:integer 150 null null | <reject.cells>:string null "2,Rua A, 5,\"x\"" "3,4,5,6"`, "")
+		`id:integer 1 null null | zip:integer 150 null null | <reject.cells>:string null "2,Rua A, 5,\"x\"" "3,4,5,6"`,
+		"")
 }
 
 // These are files as version 1 wrote them.

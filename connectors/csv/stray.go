@@ -28,7 +28,8 @@ func (s *strayRows) add(p *part, cells []cell, line int) {
 		return
 	}
 	label := strings.TrimSuffix(strings.TrimSpace(cells[at].text), ":")
-	if slices.ContainsFunc(totalWords, func(word string) bool { return len(word) == len(label) && strings.EqualFold(word, label) }) {
+	isLabel := func(word string) bool { return len(word) == len(label) && strings.EqualFold(word, label) }
+	if slices.ContainsFunc(totalWords, isLabel) {
 		s.total = line
 	}
 }
@@ -37,11 +38,14 @@ func (s *strayRows) warnings(p *part, opts *settings) (warnings []string) {
 	// With one column, a title is as wide as the table.
 	guessed := opts.HeaderLine == 0 && !p.headless
 	if h := p.headings[0]; len(p.headings) == 1 && guessed && (h.comment() || s.setApart && h.suffix == "") {
-		warnings = append(warnings, fmt.Sprintf("%s is read as the header, though it may be a title: if it is one, name the header's line with %s",
-			place{p.name, p.headerLine}, diag.HeaderLine))
+		warnings = append(warnings,
+			fmt.Sprintf("%s is read as the header, though it may be a title: if it is one, "+
+				"name the header's line with %s",
+				place{p.name, p.headerLine}, diag.HeaderLine))
 	}
 	if s.total > 0 {
-		warnings = append(warnings, fmt.Sprintf("%s: the last row looks like a total, and is read like the others: if it is one, remove it", place{p.name, s.total}))
+		warnings = append(warnings, fmt.Sprintf("%s: the last row looks like a total, and is read like the others: "+
+			"if it is one, remove it", place{p.name, s.total}))
 	}
 	return warnings
 }

@@ -65,7 +65,8 @@ func (s *survey) add(ctx context.Context, name string) error {
 	}
 	p := &part{name: name, size: file.Size()}
 	var rows *rowReader
-	if p.layout, err = findLayout(ctx, file, name, s.settings); err == nil {
+	p.layout, err = findLayout(ctx, file, name, s.settings)
+	if err == nil {
 		rows, err = p.openRows(ctx, file, s.settings)
 	}
 	if err == nil {
@@ -85,9 +86,11 @@ func (s *survey) add(ctx context.Context, name string) error {
 }
 
 func (s *survey) addHeader(p *part) error {
-	if s.parts = append(s.parts, p); len(s.parts) > 1 {
+	s.parts = append(s.parts, p)
+	if len(s.parts) > 1 {
 		if first := s.parts[0]; !slices.EqualFunc(p.headings, first.headings, heading.sameColumn) {
-			return errorAt(p.headerLine, 0, "the columns are %s, but those of %s are %s: the files of one table need the same header",
+			return errorAt(p.headerLine, 0,
+				"the columns are %s, but those of %s are %s: the files of one table need the same header",
 				listHeadings(p.headings), value.Printable(first.name), listHeadings(first.headings))
 		}
 		return nil
@@ -99,14 +102,16 @@ func (s *survey) addHeader(p *part) error {
 		taken[h.name] = true
 	}
 	for i, h := range p.headings {
-		if names[i] = h.name; !h.named() {
+		names[i] = h.name
+		if !h.named() {
 			for names[i] = fmt.Sprintf("column%d", i+1); taken[names[i]]; {
 				names[i] += "_"
 			}
 		}
 		c := &s.profiles[i]
 		c.name = names[i]
-		if c.declared, c.cast = s.casts[c.name]; !c.cast && h.suffix != "" {
+		c.declared, c.cast = s.casts[c.name]
+		if !c.cast && h.suffix != "" {
 			c.declared, _ = parseSuffix(h.suffix)
 		}
 	}
@@ -148,7 +153,8 @@ func (s *survey) addRows(p *part, rows *rowReader) error {
 				empties[i] = empties[i] || c.quoted
 			case p.numeric && !bareNumber(c):
 				return errorAt(at.line, i+1, "%s is no number, unlike the cells above it: if spaces part the columns, "+
-					"add %s; if the file has one column, add %s", value.Brief(c.text), diag.Separator.Set(value.Spaces), diag.Separator.Set("comma"))
+					"add %s; if the file has one column, add %s", value.Brief(c.text), diag.Separator.Set(value.Spaces),
+					diag.Separator.Set("comma"))
 			case c.text == nullWord && !c.quoted && !p.writtenByUs:
 				profile.nullWords++
 				profile.firstNullWord.note(c.text, at)
@@ -164,7 +170,8 @@ func (s *survey) addRows(p *part, rows *rowReader) error {
 	if errors.Is(err, io.EOF) && recurrences.many() {
 		return recurrences.doubt(p.headerLine)
 	}
-	if p.quotesAll = p.overquoted && !rows.unquoted; p.quotesAll {
+	p.quotesAll = p.overquoted && !rows.unquoted
+	if p.quotesAll {
 		p.rows -= emptyRows
 	}
 	for i, seen := range empties {
@@ -208,7 +215,8 @@ func (s *survey) decide(ctx context.Context) ([]*columnReader, error) {
 			continue
 		}
 		if !named && !first.headless {
-			s.warnings = append(s.warnings, fmt.Sprintf("%s: column %d has no name, so it is called %q", header, i+1, p.name))
+			s.warnings = append(s.warnings,
+				fmt.Sprintf("%s: column %d has no name, so it is called %q", header, i+1, p.name))
 		}
 		v, err := p.decide(e)
 		if err != nil {

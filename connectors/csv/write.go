@@ -108,9 +108,11 @@ func newWriter(name string, rows *frame.Stream, opts WriteOptions) (*writer, err
 	w := &writer{WriteOptions: opts, name: value.Printable(name)}
 	columns := rows.Columns()
 	if len(columns) == 0 || len(columns) > maxColumns {
-		return nil, fmt.Errorf("%s: the table has %s, and a CSV file takes 1 to %s: write Parquet instead", w.name, value.Count(len(columns), "column"), value.Count(maxColumns, ""))
+		return nil, fmt.Errorf("%s: the table has %s, and a CSV file takes 1 to %s: write Parquet instead", w.name,
+			value.Count(len(columns), "column"), value.Count(maxColumns, ""))
 	}
-	w.columns, w.recurrences = make([]columnWriter, len(columns)), newRecurrences(column.Names(rows.ArrowSchema()))
+	w.columns = make([]columnWriter, len(columns))
+	w.recurrences = newRecurrences(column.Names(rows.ArrowSchema()))
 	w.top = []sampleRow{{}}
 	for i, from := range columns {
 		w.top[0].cells = append(w.top[0].cells, cell{text: from.Name})
@@ -164,7 +166,8 @@ func (w *writer) writeRows(ctx context.Context, out *spill.File, record arrow.Re
 			}
 			c := &w.columns[i]
 			if !w.rejects && !value.ValidText(v) {
-				return fmt.Errorf("%s: row %d, column %q: %s is not valid UTF-8: correct it, or write Parquet instead", w.name, w.rows, c.name, value.Brief(v))
+				return fmt.Errorf("%s: row %d, column %q: %s is not valid UTF-8: correct it, or write Parquet instead",
+					w.name, w.rows, c.name, value.Brief(v))
 			}
 			text := w.spell(c, v)
 			c.add(text, place{})
@@ -194,7 +197,8 @@ func (w *writer) writeRows(ctx context.Context, out *spill.File, record arrow.Re
 		if extent(sample) > 0 {
 			w.top = append(w.top, sampleRow{cells: sample})
 		}
-		if w.nullRows = w.nullRows || null; len(line) >= maxRowBytes {
+		w.nullRows = w.nullRows || null
+		if len(line) >= maxRowBytes {
 			return w.longRow()
 		}
 		if len(line) == 0 && w.PlainHeadings {
@@ -209,7 +213,8 @@ func (w *writer) writeRows(ctx context.Context, out *spill.File, record arrow.Re
 }
 
 func (w *writer) longRow() error {
-	return fmt.Errorf("%s: row %d is longer than the limit of %d MiB: write Parquet instead", w.name, w.rows, maxRowBytes>>20)
+	return fmt.Errorf("%s: row %d is longer than the limit of %d MiB: write Parquet instead", w.name, w.rows,
+		maxRowBytes>>20)
 }
 
 // noteMisleading notes a cell that Open could take for a sign of another shape.

@@ -28,8 +28,9 @@ func TestWrittenText(t *testing.T) {
 		want  string
 	}{
 		"no types needed": {
-			names: []string{"n", "x", "s", "d"}, rows: [][]any{{-1, 2.0, "007", schema.Date(0)}, {nil, math.Inf(-1), "", nil}},
-			want: "n,x,s,d\n-1,2.0,007,1970-01-01\n,-Infinity,\"\",\n",
+			names: []string{"n", "x", "s", "d"},
+			rows:  [][]any{{-1, 2.0, "007", schema.Date(0)}, {nil, math.Inf(-1), "", nil}},
+			want:  "n,x,s,d\n-1,2.0,007,1970-01-01\n,-Infinity,\"\",\n",
 		},
 		"text like values": {
 			names: []string{"a", "b", "c"}, rows: [][]any{{"1", "true", "01/02/2024"}},
@@ -48,7 +49,9 @@ func TestWrittenText(t *testing.T) {
 			want: "a:'string,'=b:'integer,c\n'=1+1,1,'tis\n''@x,-2,-\n'tis,3,a=b\n",
 			opts: csv.WriteOptions{Spreadsheet: true},
 		},
-		"formulas as they are": {names: []string{"a"}, rows: [][]any{{"=1+1"}}, opts: csv.WriteOptions{Verbatim: true}, want: "a\n=1+1\n"},
+		"formulas as they are": {
+			names: []string{"a"}, rows: [][]any{{"=1+1"}}, opts: csv.WriteOptions{Verbatim: true}, want: "a\n=1+1\n",
+		},
 		"row of nulls": {
 			names: []string{"a", "b"}, rows: [][]any{{1, nil}, {nil, nil}},
 			want: "\"a:integer\",\"b:any\"\n1,\n,\n",
@@ -76,14 +79,17 @@ func TestEmptyTableKeepsItsTypes(t *testing.T) {
 
 func TestMapsBecomeJSON(t *testing.T) {
 	f := table(t, []string{"m", "l"}, []any{map[string]any{"k": 1}, [][]int{{1}}})
-	check(t, mustRead(t, written(t, f, csv.WriteOptions{}), csv.ReadOptions{}), `m:string "{\"k\":1}" | l:string "[[1]]"`, "")
+	check(t, mustRead(t, written(t, f, csv.WriteOptions{}), csv.ReadOptions{}),
+		`m:string "{\"k\":1}" | l:string "[[1]]"`, "")
 }
 
 func TestNamePicksTabsAndGzip(t *testing.T) {
 	name := filepath.Join(t.TempDir(), "t.TSV.gz")
-	testenv.OK(t, csv.Write(t.Context(), name, table(t, []string{"a", "b"}, []any{1, "x"}).Stream(), csv.WriteOptions{}))
+	testenv.OK(t,
+		csv.Write(t.Context(), name, table(t, []string{"a", "b"}, []any{1, "x"}).Stream(), csv.WriteOptions{}))
 	got, err := os.ReadFile(name)
-	if testenv.OK(t, err); string(got) != gzipped("a\tb\n1\tx\n") {
+	testenv.OK(t, err)
+	if string(got) != gzipped("a\tb\n1\tx\n") {
 		t.Errorf("the file holds %q", got)
 	}
 }
@@ -91,7 +97,9 @@ func TestNamePicksTabsAndGzip(t *testing.T) {
 func TestFailedWriteKeepsTheOldFile(t *testing.T) {
 	good := table(t, []string{"a"}, []any{1})
 	failing := func(cause error) *frame.Stream {
-		rows, err := frame.NewStream(frame.Producer{Schema: good.ArrowSchema(), Next: func() (arrow.Record, error) { return nil, cause }})
+		rows, err := frame.NewStream(frame.Producer{
+			Schema: good.ArrowSchema(), Next: func() (arrow.Record, error) { return nil, cause },
+		})
 		testenv.OK(t, err)
 		return rows
 	}
@@ -115,7 +123,8 @@ func TestFailedWriteKeepsTheOldFile(t *testing.T) {
 
 func beside(t *testing.T, left, right *frame.Frame) *frame.Frame {
 	s := arrow.NewSchema(append(left.ArrowSchema().Fields(), right.ArrowSchema().Fields()...), nil)
-	record := array.NewRecord(s, slices.Concat(left.Records()[0].Columns(), right.Records()[0].Columns()), int64(left.Len()))
+	record := array.NewRecord(s, slices.Concat(left.Records()[0].Columns(), right.Records()[0].Columns()),
+		int64(left.Len()))
 	rows, err := frame.NewStream(frame.Producer{Schema: s, Next: func() (arrow.Record, error) { return record, nil }})
 	testenv.OK(t, err)
 	f, err := rows.Next()
@@ -128,12 +137,15 @@ func TestCorrectedRejectsLoadWithTheSameOptions(t *testing.T) {
 		Delimiter: ';', Decimal: ',', DateOrder: "dmy", Encoding: "windows-1252", HeaderLine: 2,
 		Null: []string{"NA"}, Cast: map[string]string{"price": "float", "day": "date"}, KeepInvalid: true,
 	}
-	input := mustRead(t, "Prices\nname;code;price;day;weight\nZo\xeb;A1;=oops;01/02/24;1,234\nBo;NA;1,234;soon;NA\n", opts)
+	input := mustRead(t, "Prices\nname;code;price;day;weight\nZo\xeb;A1;=oops;01/02/24;1,234\nBo;NA;1,234;soon;NA\n",
+		opts)
 
 	// The Neo4j writer adds its three columns to those of the input, which keep their marks.
-	causes := table(t, []string{column.RejectRow, column.RejectColumn, column.RejectCause}, []any{1, "price", "bad"}, []any{2, "day", "bad"})
+	causes := table(t, []string{column.RejectRow, column.RejectColumn, column.RejectCause}, []any{1, "price", "bad"},
+		[]any{2, "day", "bad"})
 	rejects := beside(t, input, causes)
-	const want = `name:string "Zoë" "Bo" | code:string "11" null | price:float 2500.5 1.234 | day:date 2024-02-01 2024-04-03 | weight:float 1.234 null | `
+	const want = `name:string "Zoë" "Bo" | code:string "11" null | price:float 2500.5 1.234 | day:date 2024-02-01 ` +
+		`2024-04-03 | weight:float 1.234 null | `
 	for _, delimiter := range []rune{';', ','} {
 		text := written(t, rejects, csv.WriteOptions{Delimiter: delimiter, Decimal: opts.Decimal})
 		text = strings.NewReplacer("'=oops", `"2.500,5"`, "soon", "03/04/2024", "A1", "11").Replace(text)

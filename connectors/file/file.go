@@ -132,7 +132,9 @@ func Open(ctx context.Context, name string, opts ReadOptions) (rows *frame.Strea
 	case Arrow:
 		rows, err = ipc.Open(ctx, name, ipc.ReadOptions{Storage: opts.Storage})
 	case JSONL:
-		rows, err = jsonl.Open(ctx, shown, jsonl.ReadOptions{Storage: inZips(files, opts.Member), WorkDir: opts.WorkDir})
+		rows, err = jsonl.Open(ctx, shown, jsonl.ReadOptions{
+			Storage: inZips(files, opts.Member), WorkDir: opts.WorkDir,
+		})
 	case CSV:
 		opts.CSV.Storage = inZips(files, opts.Member)
 		rows, err = csv.Open(ctx, shown, opts.CSV)
@@ -195,7 +197,8 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 		return jsonl.Write(ctx, name, rows, opts.JSONL)
 	case CSV:
 		if names := column.Nested(rows.Columns()); len(names) > 0 && opts.Warn != nil {
-			opts.Warn(fmt.Sprintf("CSV holds %s as JSON text, which reads back as string: Parquet keeps the types", value.List(names)))
+			opts.Warn(fmt.Sprintf("CSV holds %s as JSON text, which reads back as string: Parquet keeps the types",
+				value.List(names)))
 		}
 		opts.CSV.Storage, opts.CSV.WorkDir = opts.Storage, opts.WorkDir
 		return csv.Write(ctx, name, rows, opts.CSV)

@@ -37,16 +37,21 @@ func (Files) Describe(context.Context, graph.Selection) (*graph.Layout, error) {
 }
 
 func (f Files) options(ctx context.Context, t graph.Table) (opts ReadOptions, err error) {
-	opts = ReadOptions{Storage: f.Storage, Format: Format(t.Format), Columns: t.Columns, WorkDir: f.WorkDir, CSV: csv.ReadOptions{
-		DateOrder: t.DateOrder, Encoding: t.Encoding, HeaderLine: t.HeaderLine, Null: t.Null, Cast: t.Cast, KeepInvalid: true,
-		Separator: t.Delimiter, Quotes: t.Quotes, NoHeader: t.NoHeader, Names: t.Names, HeaderFile: t.HeaderFile,
-	}}
+	opts = ReadOptions{
+		Storage: f.Storage, Format: Format(t.Format), Columns: t.Columns, WorkDir: f.WorkDir,
+		Member: t.Member, Sheet: t.Sheet,
+	}
+	opts.CSV = csv.ReadOptions{
+		Separator: t.Delimiter, Quotes: t.Quotes, DateOrder: t.DateOrder, Encoding: t.Encoding,
+		HeaderLine: t.HeaderLine, NoHeader: t.NoHeader, Names: t.Names, HeaderFile: t.HeaderFile,
+		Null: t.Null, Cast: t.Cast, KeepInvalid: true,
+	}
 	if t.Decimal != "" {
 		opts.CSV.Decimal, err = value.Character(t.Decimal)
 	}
-	opts.Member, opts.Sheet = t.Member, t.Sheet
 	if opts.Format == "" && err == nil {
-		if opts.Format, err = opts.Detect(ctx, t.File); errors.Is(err, ErrFormat) {
+		opts.Format, err = opts.Detect(ctx, t.File)
+		if errors.Is(err, ErrFormat) {
 			err = fmt.Errorf("%w: add format: csv or format: jsonl", err)
 		}
 	}
@@ -70,7 +75,8 @@ func (f Files) Pieces(ctx context.Context, t graph.Table) ([]graph.Piece, error)
 	var sums []string
 	var version string
 	if table != nil {
-		sums, version = []string{table.Checksum}, table.Version
+		sums = []string{table.Checksum}
+		version = table.Version
 	}
 	if t.HeaderFile != "" {
 		names = append(names, t.HeaderFile)
@@ -155,7 +161,8 @@ func (Files) CheckName(name string) error {
 
 // Remove is as in graph.Files.
 func (f Files) Remove(ctx context.Context, name string) error {
-	if err := cmp.Or[storage.FileSystem](f.Storage, storage.Schemes{}).Remove(ctx, name); !errors.Is(err, fs.ErrNotExist) {
+	err := cmp.Or[storage.FileSystem](f.Storage, storage.Schemes{}).Remove(ctx, name)
+	if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil

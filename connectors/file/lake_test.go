@@ -41,8 +41,10 @@ func TestDeltaLakeGivesWhatItsOwnReaderDoes(t *testing.T) {
 			})
 		}
 		for name, names := range map[string]string{
-			"years/": "[new n2]", "years/year=2024": "[new]", "years/year=2024/*.parquet": "[new]", "years/*": "[new n2]",
-			"years/**/*.parquet": "[new n2]", "years/year=*3": "[n2]", "plain/part-*": "[new n2]", "checkpoint/year=2023": "[n4]",
+			"years/": "[new n2]", "years/year=2024": "[new]", "years/year=2024/*.parquet": "[new]",
+			"years/*":            "[new n2]",
+			"years/**/*.parquet": "[new n2]", "years/year=*3": "[n2]", "plain/part-*": "[new n2]",
+			"checkpoint/year=2023": "[n4]",
 		} {
 			Equal(t, cells(sortedRows(t, files, root+"/"+name), "name"), names)
 		}
@@ -83,7 +85,8 @@ func tree(t *testing.T, files map[string]string) string {
 		name = filepath.Join(dir, name)
 		OK(t, os.MkdirAll(filepath.Dir(name), 0o700))
 		if strings.HasSuffix(name, ".parquet") {
-			OK(t, file.Write(t.Context(), name, Must(frame.FromColumns([]string{"ID"}, []string{text})).Stream(), file.WriteOptions{}))
+			OK(t, file.Write(t.Context(), name, Must(frame.FromColumns([]string{"ID"}, []string{text})).Stream(),
+				file.WriteOptions{}))
 		} else {
 			OK(t, os.WriteFile(name, []byte(text), 0o600))
 		}
@@ -102,7 +105,8 @@ const idField = `{"name":"id","type":"string"}`
 // twoFiles is a table whose first version has the rows a and b.
 func twoFiles(t *testing.T, more map[string]string) string {
 	more["a.parquet"], more["b.parquet"] = "a", "b"
-	more[commit(0)] = metaData(idField, "") + `{"protocol":{"minReaderVersion":3,"readerFeatures":["deletionVectors","columnMapping"]}}
+	more[commit(0)] = metaData(idField, "") +
+		`{"protocol":{"minReaderVersion":3,"readerFeatures":["deletionVectors","columnMapping"]}}
 		{"add":{"path":"a.parquet"}}
 		{"add":{"path":"%62.parquet"}}`
 	return tree(t, more)
@@ -132,7 +136,8 @@ func TestDeltaLakeRefusesByNameWhatIsNotRead(t *testing.T) {
 	Fails(t, err, "lacks version 1")
 
 	purged := twoFiles(t, map[string]string{
-		commit(1): `{"add":` + vector + "}\n" + `{"remove":{"path":"a.parquet"}}`, commit(2): `{"remove":` + vector + "}",
+		commit(1): `{"add":` + vector + "}\n" + `{"remove":{"path":"a.parquet"}}`,
+		commit(2): `{"remove":` + vector + "}",
 	})
 	Equal(t, cells(sortedRows(t, nil, purged), "id"), "[b]")
 }
@@ -140,7 +145,8 @@ func TestDeltaLakeRefusesByNameWhatIsNotRead(t *testing.T) {
 func TestDeltaLakeCheckpointWithSidecars(t *testing.T) {
 	dir := twoFiles(t, map[string]string{
 		fmt.Sprintf("_delta_log/%020d.checkpoint.80a083e8-7026-4e79-81be-64bd76c43a11.json", 5): metaData(idField, "") +
-			`{"protocol":{"minReaderVersion":3,"readerFeatures":["v2Checkpoint"]}}` + "\n" + `{"sidecar":{"path":"s.parquet"}}`,
+			`{"protocol":{"minReaderVersion":3,"readerFeatures":["v2Checkpoint"]}}` + "\n" +
+			`{"sidecar":{"path":"s.parquet"}}`,
 		"_delta_log/_sidecars/s.parquet": "",
 	})
 	adds := Must(frame.FromRows([]string{"add"}, [][]any{{map[string]any{"path": "b.parquet"}}}))
@@ -196,7 +202,9 @@ func TestTheOutputOfASparkStreamIsRefused(t *testing.T) {
 func TestEveryFormatHasTheColumnsOfItsFolders(t *testing.T) {
 	for _, extension := range []string{".csv", ".jsonl", ".arrow", ".xlsx", ".parquet"} {
 		dir := t.TempDir()
-		for name, ids := range map[string][]int{"year=2023/a": {1, 2}, "year=2024/a": {3}, "year=2024/b": {4, 5}, "year=2025/a": {6}} {
+		for name, ids := range map[string][]int{
+			"year=2023/a": {1, 2}, "year=2024/a": {3}, "year=2024/b": {4, 5}, "year=2025/a": {6},
+		} {
 			var rows []map[string]any
 			for _, id := range ids {
 				rows = append(rows, map[string]any{"id": id})

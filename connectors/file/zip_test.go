@@ -17,7 +17,8 @@ import (
 
 func TestMembersOfAZip(t *testing.T) {
 	var packed bytes.Buffer
-	archive, folder := zip.NewWriter(&packed), t.TempDir()
+	archive := zip.NewWriter(&packed)
+	folder := t.TempDir()
 	for name, text := range map[string]string{
 		"d/a.csv": "n\n1\n", "d/b.csv": "n\n2\n", "e/b.csv": "n\n3\n", "c.jsonl": `{"n":4}`, "__MACOSX/d/._a.csv": "x",
 		"w.xlsx": "", "p.parquet": "",

@@ -39,7 +39,8 @@ func inBounds(a arrow.Array) bool {
 		checkValues(a.Value, rows, a.(arrow.Array))
 	default:
 		values := a.Data().Buffers()[1]
-		return values != nil && 8*values.Len()/a.DataType().(arrow.FixedWidthDataType).BitWidth() >= a.Data().Offset()+rows
+		return values != nil &&
+			8*values.Len()/a.DataType().(arrow.FixedWidthDataType).BitWidth() >= a.Data().Offset()+rows
 	}
 	return true
 }

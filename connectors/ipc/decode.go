@@ -32,7 +32,8 @@ func recoverDamage(err *error) {
 	}
 }
 
-// boundedAllocator refuses a batch that is too large, or that only damage asks for. Running out of memory cannot be recovered from.
+// boundedAllocator refuses a batch that is too large, or that only damage asks for. Running out of
+// memory cannot be recovered from.
 type boundedAllocator struct {
 	memory.Allocator
 	// used counts the bytes of the current batch, in a file of that size.
@@ -47,8 +48,8 @@ func (b *boundedAllocator) hugeBatch() error {
 	if b.used <= b.most && b.tooLarge() {
 		return limit.NoRoom()
 	}
-	return fmt.Errorf("a batch or a row unpacks to more than %d MiB, the limit for a file of its size: write it again with "+
-		"smaller batches and cells, %s", b.most>>20, limit.RaiseUnpacked)
+	return fmt.Errorf("a batch or a row unpacks to more than %d MiB, the limit for a file of its size: "+
+		"write it again with smaller batches and cells, %s", b.most>>20, limit.RaiseUnpacked)
 }
 
 func (b *boundedAllocator) Allocate(size int) []byte { return b.Reallocate(size, nil) }
@@ -88,8 +89,10 @@ func decode(file storage.File) (_ *arrow.Schema, _ func() (arrow.Record, error),
 	case content.Binary(head) != "arrow":
 		return nil, nil, content.Mislabelled("Arrow", file)
 	}
-	open, allocator := openStream, &boundedAllocator{Allocator: column.Memory, size: file.Size()}
-	allocator.most, allocator.repeats = limit.Unpacked(file.Size()), limit.Repeated(file.Size())
+	open := openStream
+	allocator := &boundedAllocator{Allocator: column.Memory, size: file.Size()}
+	allocator.most = limit.Unpacked(file.Size())
+	allocator.repeats = limit.Repeated(file.Size())
 	if bytes.HasPrefix(head, ipc.Magic) {
 		open = openFile
 	}
@@ -160,7 +163,8 @@ func openStream(file storage.File, allocator ipc.Option) (batches, error) {
 		return nil, err
 	}
 	source := content.Buffered(file)
-	return ipc.NewReaderFromMessageReader(strictEnd{ipc.NewMessageReader(source, allocator), source}, allocator, ipc.WithEnsureNativeEndian(true))
+	return ipc.NewReaderFromMessageReader(strictEnd{ipc.NewMessageReader(source, allocator), source}, allocator,
+		ipc.WithEnsureNativeEndian(true))
 }
 
 // checkSchema names the column whose type Arrow v17 does not know.
@@ -172,7 +176,8 @@ func checkSchema(root arrowschema.Field, err error) error {
 	}
 	for _, c := range root.Children {
 		if name := unknownType(c); name != "" {
-			return fmt.Errorf("column %q: the Arrow type %s cannot be read: convert the column where the table is made", c.Name, name)
+			return fmt.Errorf("column %q: the Arrow type %s cannot be read: convert the column where the table is made",
+				c.Name, name)
 		}
 	}
 	return nil
@@ -191,7 +196,8 @@ func unknownType(f arrowschema.Field) (name string) {
 	return name
 }
 
-// strictEnd requires a stream's end marker, and nothing after it. Arrow's reader takes a cut between two batches for the end.
+// strictEnd requires a stream's end marker, and nothing after it. Arrow's reader takes a cut
+// between two batches for the end.
 type strictEnd struct {
 	ipc.MessageReader
 	source *bufio.Reader
@@ -201,7 +207,8 @@ func (c strictEnd) Message() (*ipc.Message, error) {
 	message, err := c.MessageReader.Message()
 	switch {
 	case err == io.EOF: //nolint:errorlint // the marker gives a bare one, and a cut a wrapped one
-		if _, err = c.source.ReadByte(); err == nil {
+		_, err = c.source.ReadByte()
+		if err == nil {
 			return nil, errors.New("more follows the end of its table: give each table a file of its own")
 		}
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):

@@ -13,7 +13,8 @@ import (
 )
 
 func Example() {
-	ctx, folder := context.Background(), Must(os.MkdirTemp("", "example"))
+	ctx := context.Background()
+	folder := Must(os.MkdirTemp("", "example"))
 	defer func() { _ = os.RemoveAll(folder) }()
 	name := filepath.Join(folder, "days.arrow")
 

@@ -34,13 +34,15 @@ func load(t *testing.T, name string) (*frame.Frame, error) {
 // sliced gives the same rows in two records, of which the second does not start where its arrays do.
 func sliced(f *frame.Frame, at int64) *frame.Frame {
 	record := f.Records()[0]
-	return Must(frame.FromTable(array.NewTableFromRecords(f.ArrowSchema(), []arrow.Record{record.NewSlice(0, at), record.NewSlice(at, record.NumRows())})))
+	return Must(frame.FromTable(array.NewTableFromRecords(f.ArrowSchema(),
+		[]arrow.Record{record.NewSlice(0, at), record.NewSlice(at, record.NumRows())})))
 }
 
 func TestTablesComeBack(t *testing.T) {
 	folder := t.TempDir()
 	rapid.Check(t, func(r *rapid.T) {
-		f := sliced(Must(frame.FromColumns([]string{"a", "b"}, Column(r, 11), Column(r, 11))), rapid.Int64Range(1, 10).Draw(r, "cut"))
+		f := sliced(Must(frame.FromColumns([]string{"a", "b"}, Column(r, 11), Column(r, 11))),
+			rapid.Int64Range(1, 10).Draw(r, "cut"))
 		name := filepath.Join(folder, rapid.SampledFrom([]string{"t.arrow", "t.arrows"}).Draw(r, "name"))
 		OK(r, ipc.Write(t.Context(), name, f.Stream(), ipc.WriteOptions{}))
 		SameTable(r, Must(load(t, name)), f)
@@ -49,14 +51,17 @@ func TestTablesComeBack(t *testing.T) {
 
 func TestFilesOfAFolderAreUnited(t *testing.T) {
 	folder := t.TempDir()
-	OK(t, ipc.Write(t.Context(), folder+"/1.arrow", Must(frame.FromRows([]string{"a"}, [][]any{{1}})).Stream(), ipc.WriteOptions{}))
-	OK(t, ipc.Write(t.Context(), folder+"/2.arrows", Must(frame.FromRows([]string{"b", "a"}, [][]any{{"x", 2}})).Stream(), ipc.WriteOptions{}))
+	OK(t, ipc.Write(t.Context(), folder+"/1.arrow", Must(frame.FromRows([]string{"a"}, [][]any{{1}})).Stream(),
+		ipc.WriteOptions{}))
+	OK(t, ipc.Write(t.Context(), folder+"/2.arrows",
+		Must(frame.FromRows([]string{"b", "a"}, [][]any{{"x", 2}})).Stream(), ipc.WriteOptions{}))
 	SameTable(t, Must(load(t, folder)), Must(frame.FromRows([]string{"a", "b"}, [][]any{{1, nil}, {2, "x"}})))
 }
 
 func TestDamageIsAnErrorOrOtherValuesButNeverAPanic(t *testing.T) {
 	t.Parallel()
-	f := sliced(Must(frame.FromRows([]string{"s", "l", "m"}, [][]any{{"a", []int{1}, map[string]any{"k": true}}, {nil, nil, nil}, {"bc", []int{2, 3}, nil}})), 1)
+	f := sliced(Must(frame.FromRows([]string{"s", "l", "m"},
+		[][]any{{"a", []int{1}, map[string]any{"k": true}}, {nil, nil, nil}, {"bc", []int{2, 3}, nil}})), 1)
 	step := 1
 	if testing.Short() {
 		step = 23
@@ -118,7 +123,8 @@ func TestAFilePastALimitIsRefused(t *testing.T) {
 		_, err := load(t, name)
 		return err
 	}
-	fields, arrays := make([]arrow.Field, 50_001), make([]arrow.Array, 50_001)
+	fields := make([]arrow.Field, 50_001)
+	arrays := make([]arrow.Array, 50_001)
 	for i := range fields {
 		fields[i], arrays[i] = arrow.Field{Name: strconv.Itoa(i), Type: arrow.Null}, array.NewNull(1)
 	}
@@ -128,6 +134,8 @@ func TestAFilePastALimitIsRefused(t *testing.T) {
 	noise := make([]byte, 1<<20+1)
 	Must(rand.NewChaCha8([32]byte{}).Read(noise[:1<<19]))
 	size := func(n uint64) []byte { return append(binary.LittleEndian.AppendUint64(nil, n), "\x28\xb5\x2f\xfd"...) }
-	err := store(Must(frame.FromRows([]string{"b"}, [][]any{{noise}})).Records()[0], func(data []byte) []byte { return bytes.Replace(data, size(1<<20+1), size(5<<30), 1) })
+	err := store(Must(frame.FromRows([]string{"b"}, [][]any{{noise}})).Records()[0], func(data []byte) []byte {
+		return bytes.Replace(data, size(1<<20+1), size(5<<30), 1)
+	})
 	Fails(t, err, "a batch or a row unpacks to more than 336 MiB")
 }

@@ -34,7 +34,8 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 	if err != nil {
 		return nil, err
 	}
-	opened, indexes := make([]*part, len(paths)), map[string]bool{}
+	opened := make([]*part, len(paths))
+	indexes := map[string]bool{}
 	for i, path := range paths {
 		p := &part{ctx: ctx, files: files, name: path}
 		if err := p.open(); err != nil {
@@ -109,11 +110,13 @@ func (p *part) indexed() (frame.Producer, error) {
 		return frame.Producer{}, errors.Join(err, p.close())
 	}
 	index, warnings := p.index.Fit(p.name, rows)
-	fields, metadata := p.schema.Fields(), pandas.Without(p.schema.Metadata())
+	fields := p.schema.Fields()
+	metadata := pandas.Without(p.schema.Metadata())
 	if index != nil {
 		fields = append(fields, index.Field())
 	}
-	whole, first := arrow.NewSchema(fields, &metadata), int64(0)
+	whole := arrow.NewSchema(fields, &metadata)
+	first := int64(0)
 	next := func() (arrow.Record, error) {
 		record, err := p.next()
 		if err != nil {
@@ -133,7 +136,8 @@ func (p *part) explain(err error) error { return fmt.Errorf("read %s: %w", p.nam
 
 func (p *part) close() error {
 	file := p.file
-	if p.file, p.read, p.record = nil, nil, nil; file == nil {
+	p.file, p.read, p.record = nil, nil, nil
+	if file == nil {
 		return nil
 	}
 	return file.Close()
@@ -149,7 +153,8 @@ func (p *part) next() (_ arrow.Record, err error) {
 		}
 	}
 	if p.record == nil || p.record.NumRows() == 0 {
-		if p.record, err = p.read(); err == io.EOF { //nolint:errorlint // only a bare io.EOF is the end
+		p.record, err = p.read()
+		if err == io.EOF { //nolint:errorlint // only a bare io.EOF is the end
 			return nil, err
 		} else if err != nil {
 			return nil, p.explain(err)

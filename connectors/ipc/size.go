@@ -25,7 +25,8 @@ func (b *boundedAllocator) checkSize(record arrow.Record) error {
 		isView := !arrow.TypeEqual(plainType(a.DataType()), a.DataType())
 		_, isNested := a.DataType().(arrow.NestedType)
 		if id := a.DataType().ID(); tight || isView || isNested || id == arrow.DICTIONARY || id == arrow.EXTENSION {
-			sizers, copied = append(sizers, b.sizerOf(a)), append(copied, isView && id != arrow.DICTIONARY)
+			sizers = append(sizers, b.sizerOf(a))
+			copied = append(copied, isView && id != arrow.DICTIONARY)
 		}
 	}
 	for row := 0; row < int(record.NumRows()) && len(sizers) > 0; row++ {

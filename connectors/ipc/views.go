@@ -8,7 +8,8 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/column"
 )
 
-// This file turns views into the large string, binary and list types. Arrow v17 has no kernels for views, and its writer panics on some.
+// This file turns views into the large string, binary and list types. Arrow v17 has no kernels for views, and its
+// writer panics on some.
 
 func plainSchema(s *arrow.Schema) *arrow.Schema {
 	metadata := s.Metadata()
@@ -108,7 +109,8 @@ func copyViews(a arrow.Array, t arrow.DataType, add func(*array.BinaryBuilder, i
 // compactLists lays the items of a view's lists one after another.
 func compactLists(lists array.ListLike, t arrow.DataType) (arrow.Array, error) {
 	var rows []int32
-	offsets, valid := []int64{0}, array.NewBooleanBuilder(column.Memory)
+	offsets := []int64{0}
+	valid := array.NewBooleanBuilder(column.Memory)
 	for row := range lists.Len() {
 		valid.Append(lists.IsValid(row))
 		for item, end := lists.ValueOffsets(row); item < end && lists.IsValid(row); item++ {
@@ -124,5 +126,6 @@ func compactLists(lists array.ListLike, t arrow.DataType) (arrow.Array, error) {
 		return nil, err
 	}
 	buffers := []*memory.Buffer{valid.NewArray().Data().Buffers()[1], memory.NewBufferBytes(arrow.GetBytes(offsets))}
-	return array.MakeFromData(array.NewData(t, lists.Len(), buffers, []arrow.ArrayData{items.Data()}, lists.NullN(), 0)), nil
+	data := array.NewData(t, lists.Len(), buffers, []arrow.ArrayData{items.Data()}, lists.NullN(), 0)
+	return array.MakeFromData(data), nil
 }

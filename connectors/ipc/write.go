@@ -34,7 +34,8 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 	}
 	files, name := fileio.Locate(opts.Storage, name)
 	// The file format has room for one dictionary in a column, and each frame may have its own.
-	fields, metadata := plainFields(rows.ArrowSchema().Fields()...), rows.ArrowSchema().Metadata()
+	fields := plainFields(rows.ArrowSchema().Fields()...)
+	metadata := rows.ArrowSchema().Metadata()
 	for i, field := range fields {
 		if coded, ok := field.Type.(*arrow.DictionaryType); ok {
 			fields[i].Type, fields[i].Nullable = coded.ValueType, true
@@ -59,7 +60,8 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 			return nil
 		})
 		if err != nil {
-			// At the other end of a pipe, a cut between two batches would pass for the end. A batch that never comes does not.
+			// At the other end of a pipe, a cut between two batches would pass for the end. A batch
+			// that never comes does not.
 			_, _ = out.Write([]byte("\xff\xff\xff\xff\x08\x00\x00\x00"))
 			_ = out.Flush()
 			return err

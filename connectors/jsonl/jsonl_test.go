@@ -31,9 +31,11 @@ func load(t *testing.T, text string) (*frame.Frame, error) {
 
 func TestExactValuesComeBack(t *testing.T) {
 	t.Parallel()
-	ctx, folder := t.Context(), t.TempDir()
+	ctx := t.Context()
+	folder := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
-		cells, name := Column(t, 6), filepath.Join(folder, rapid.SampledFrom([]string{"t.jsonl", "t.jsonl.gz"}).Draw(t, "name"))
+		cells := Column(t, 6)
+		name := filepath.Join(folder, rapid.SampledFrom([]string{"t.jsonl", "t.jsonl.gz"}).Draw(t, "name"))
 		f := Must(frame.FromColumns([]string{"v"}, cells))
 		OK(t, jsonl.Write(ctx, name, f.Stream(), jsonl.WriteOptions{Exact: true}))
 		back := Must(Must(jsonl.Open(ctx, name, jsonl.ReadOptions{})).Collect())
@@ -42,19 +44,25 @@ func TestExactValuesComeBack(t *testing.T) {
 }
 
 func TestALostTypeIsTold(t *testing.T) {
-	name, warnings := filepath.Join(t.TempDir(), "t.jsonl"), []string{}
+	name := filepath.Join(t.TempDir(), "t.jsonl")
+	warnings := []string{}
 	f := Must(frame.FromRows([]string{"day", "x"}, [][]any{{schema.Date(0), 1.0}, {schema.Date(1), nil}}))
-	OK(t, jsonl.Write(t.Context(), name, f.Stream(), jsonl.WriteOptions{Warn: func(text string) { warnings = append(warnings, text) }}))
+	OK(t, jsonl.Write(t.Context(), name, f.Stream(),
+		jsonl.WriteOptions{Warn: func(text string) { warnings = append(warnings, text) }}))
 	Equal(t, string(Must(os.ReadFile(name))), `{"day":"1970-01-01","x":1.0}`+"\n"+`{"day":"1970-01-02","x":null}`+"\n")
 	Equal(t, len(warnings), 1)
 	Says(t, warnings, `"day"`, "WriteOptions.Exact")
-	Fails(t, jsonl.Write(t.Context(), name, Must(frame.FromRows([]string{"s"}, [][]any{{"\xff"}})).Stream(), jsonl.WriteOptions{}), `row 1, column "s"`, "UTF-8")
+	Fails(t, jsonl.Write(t.Context(), name, Must(frame.FromRows([]string{"s"}, [][]any{{"\xff"}})).Stream(),
+		jsonl.WriteOptions{}), `row 1, column "s"`, "UTF-8")
 }
 
 func TestFilesAsTheyAreSaved(t *testing.T) {
 	want := Must(frame.FromRows([]string{"id", "x", "more"}, [][]any{{1, 1.0, nil}, {1<<53 + 1, 2.5, []string{"é"}}}))
 	a, b := `{"id": 1, "x": 1}`, `{"x": 2.5, "id": 9007199254740993, "more": ["\u00e9"]}`
-	for _, text := range []string{a + "\n" + b + "\n", "\uFEFF\r\n" + a + "\r\n\r\n" + b, "[\n" + a + ",\n" + b + "\n]", strings.ReplaceAll(a+b, ",", ",\n  ")} {
+	for _, text := range []string{
+		a + "\n" + b + "\n", "\uFEFF\r\n" + a + "\r\n\r\n" + b, "[\n" + a + ",\n" + b + "\n]",
+		strings.ReplaceAll(a+b, ",", ",\n  "),
+	} {
 		SameTable(t, Must(load(t, text)), want)
 	}
 }

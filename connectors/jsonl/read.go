@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/cypherframe/cypherframe/connectors/internal/partition"
 	"github.com/cypherframe/cypherframe/connectors/storage"
@@ -56,7 +55,8 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 			return emit(t.batch.Chunk())
 		},
 		Describe: func(tally column.Tally, _ int64) (names, warnings []string, _ error) {
-			if names = t.batch.Names(); len(names) == 0 {
+			names = t.batch.Names()
+			if len(names) == 0 {
 				return nil, nil, fmt.Errorf("%s is empty: a table needs an object with at least one key", name)
 			}
 			for _, name := range names {
@@ -81,7 +81,9 @@ type table struct {
 	warnings []string
 }
 
-func (t *table) read(ctx context.Context, files storage.FileSystem, name string, emit func(column.Chunk) error) (err error) {
+func (t *table) read(
+	ctx context.Context, files storage.FileSystem, name string, emit func(column.Chunk) error,
+) (err error) {
 	file, err := files.Open(ctx, name)
 	if err != nil {
 		return err
@@ -92,7 +94,8 @@ func (t *table) read(ctx context.Context, files storage.FileSystem, name string,
 		return fmt.Errorf("%s: %w", value.Printable(name), err)
 	}
 	for {
-		if err = s.next(); err == nil {
+		err = s.next()
+		if err == nil {
 			err = t.add(s.entries)
 		}
 		if err == io.EOF { //nolint:errorlint // only a bare io.EOF is the end
@@ -107,7 +110,8 @@ func (t *table) read(ctx context.Context, files storage.FileSystem, name string,
 		}
 	}
 	if s.huge != "" {
-		t.warnings = append(t.warnings, fmt.Sprintf("%s has numbers that are too large for Neo4j, such as %s: they became strings", value.Printable(name), value.Brief(s.huge)))
+		t.warnings = append(t.warnings, fmt.Sprintf("%s has numbers that are too large for Neo4j, such as %s: "+
+			"they became strings", value.Printable(name), value.Brief(s.huge)))
 	}
 	return nil
 }
@@ -122,7 +126,10 @@ func (t *table) add(entries []entry) error {
 			tagged[e.key] = e.value
 		}
 	}
-	for _, e := range slices.DeleteFunc(entries, func(e entry) bool { return tagged != nil && column.IsCompanion(e.key) }) {
+	for _, e := range entries {
+		if tagged != nil && column.IsCompanion(e.key) {
+			continue
+		}
 		cells, err := t.batch.Column(e.key)
 		if err != nil {
 			return err

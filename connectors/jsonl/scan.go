@@ -36,7 +36,8 @@ type scanner struct {
 	huge string
 }
 
-var errLong = fmt.Errorf("the row is longer than the limit of %d MiB: give each row an object of its own", maxRowBytes>>20)
+var errLong = fmt.Errorf("the row is longer than the limit of %d MiB: give each row an object of its own",
+	maxRowBytes>>20)
 
 func newScanner(file storage.File) (_ *scanner, err error) {
 	s := &scanner{file: file}
@@ -66,7 +67,8 @@ func (s *scanner) next() error {
 			s.entries = s.entries[:0]
 			return s.members(func(key string, v any) { s.entries = append(s.entries, entry{key, v}) })
 		case kind != ']' && (kind != '[' || s.decoder.StackDepth() > 1):
-			return fmt.Errorf(`a row must be an object, such as {"id": 1}, and this starts with %s`, value.Brief(token.String()))
+			return fmt.Errorf(`a row must be an object, such as {"id": 1}, and this starts with %s`,
+				value.Brief(token.String()))
 		}
 	}
 }
@@ -105,7 +107,8 @@ func (s *scanner) value() (any, error) {
 		}
 		v := value.JSONNumber(token.String())
 		if invalid, ok := v.(value.Invalid); ok {
-			if v = invalid.Text; s.huge == "" {
+			v = invalid.Text
+			if s.huge == "" {
 				s.huge = invalid.Text
 			}
 		}
@@ -132,7 +135,8 @@ func (s *scanner) value() (any, error) {
 func (s *scanner) explain(err error) error {
 	offset := s.decoder.InputOffset()
 	if bad, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		switch offset, err = bad.ByteOffset, bad.Err; {
+		offset, err = bad.ByteOffset, bad.Err
+		switch {
 		case errors.Is(err, io.ErrUnexpectedEOF):
 			err = errors.New("the file ends within a row: it is cut short; get a new copy")
 		case errors.Is(err, jsontext.ErrDuplicateName):

@@ -96,7 +96,8 @@ func (w *writer) write(ctx context.Context, out io.Writer, record arrow.Record) 
 	sources := sourcesOf(record)
 	var line []byte
 	for row := range int(record.NumRows()) {
-		if w.rows++; row%1024 == 0 && ctx.Err() != nil {
+		w.rows++
+		if row%1024 == 0 && ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 		line = append(line[:0], '{')
@@ -106,7 +107,8 @@ func (w *writer) write(ctx context.Context, out io.Writer, record arrow.Record) 
 				return w.longRow()
 			}
 			if line, err = w.appendCell(line, s, v); err != nil {
-				return fmt.Errorf("%s: row %d, column %q: the text is not valid UTF-8: correct it, or write Parquet instead", w.name, w.rows, s.name)
+				return fmt.Errorf("%s: row %d, column %q: the text is not valid UTF-8: correct it, "+
+					"or write Parquet instead", w.name, w.rows, s.name)
 			}
 		}
 		if len(line) >= maxRowBytes {
@@ -120,7 +122,8 @@ func (w *writer) write(ctx context.Context, out io.Writer, record arrow.Record) 
 }
 
 func (w *writer) longRow() error {
-	return fmt.Errorf("%s: row %d is longer than the limit of %d MiB: write Parquet instead", w.name, w.rows, maxRowBytes>>20)
+	return fmt.Errorf("%s: row %d is longer than the limit of %d MiB: write Parquet instead", w.name, w.rows,
+		maxRowBytes>>20)
 }
 
 func (w *writer) appendCell(line []byte, s source, v any) ([]byte, error) {
@@ -129,11 +132,13 @@ func (w *writer) appendCell(line []byte, s source, v any) ([]byte, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case foreign && w.Exact, s.hasCompanion && (foreign || has(v, isInteger)): // Open would make a float of an integer among floats
+	// Open would make a float of an integer among floats.
+	case foreign && w.Exact, s.hasCompanion && (foreign || has(v, isInteger)):
 		return appendEntry(line, column.Companion(s.name), value.Tagged(v))
 	case foreign && w.Warn != nil && !w.warned[s.name]:
 		w.warned[s.name] = true
-		w.Warn(fmt.Sprintf("column %q has values that JSON has no type for, such as %s, which read back as strings: %s keeps their types", s.name, value.Brief(v), diag.WriteExact))
+		w.Warn(fmt.Sprintf("column %q has values that JSON has no type for, such as %s, which read back as strings: "+
+			"%s keeps their types", s.name, value.Brief(v), diag.WriteExact))
 	}
 	return line, nil
 }

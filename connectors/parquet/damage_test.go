@@ -57,7 +57,8 @@ func TestATruncatedFile(t *testing.T) {
 
 func TestADamagedPageNeverGivesWrongValues(t *testing.T) {
 	t.Parallel()
-	want := fromRows(t, []string{"id", "word", "list"}, []any{1, "a", []any{0.5, nil}}, []any{nil, "a", nil}, []any{3, "a", []any{}})
+	want := fromRows(t, []string{"id", "word", "list"}, []any{1, "a", []any{0.5, nil}}, []any{nil, "a", nil},
+		[]any{3, "a", []any{}})
 	data := encoded(t, want)
 	footer := len(data) - 8 - int(binary.LittleEndian.Uint32(data[len(data)-8:]))
 	for bit := range 8 * footer {
@@ -93,7 +94,8 @@ func TestADamagedCountIsNotAllocated(t *testing.T) {
 			testenv.Fails(t, err, "the file is damaged")
 		}
 	}
-	if runtime.ReadMemStats(&after); found == 0 || after.TotalAlloc-before.TotalAlloc > 1<<30 {
+	runtime.ReadMemStats(&after)
+	if found == 0 || after.TotalAlloc-before.TotalAlloc > 1<<30 {
 		t.Errorf("%d damaged counts took %d bytes", found, after.TotalAlloc-before.TotalAlloc)
 	}
 }
@@ -107,7 +109,8 @@ func readAll(t *testing.T, data []byte) {
 	}
 	for _, c := range f.Columns() {
 		values, err := f.Values(c.Name)
-		if testenv.OK(t, err); len(values) != f.Len() {
+		testenv.OK(t, err)
+		if len(values) != f.Len() {
 			t.Fatalf("column %q has %d of %d rows", c.Name, len(values), f.Len())
 		}
 	}

@@ -18,7 +18,8 @@ func must[T any](v T, err error) T {
 }
 
 func ExampleWrite() {
-	ctx, folder := context.Background(), must(os.MkdirTemp("", "ports"))
+	ctx := context.Background()
+	folder := must(os.MkdirTemp("", "ports"))
 	defer func() { _ = os.RemoveAll(folder) }()
 	name := filepath.Join(folder, "ports.parquet")
 
@@ -34,11 +35,13 @@ func ExampleWrite() {
 
 // A folder of parts is one table.
 func ExampleOpen() {
-	ctx, folder := context.Background(), must(os.MkdirTemp("", "ports"))
+	ctx := context.Background()
+	folder := must(os.MkdirTemp("", "ports"))
 	defer func() { _ = os.RemoveAll(folder) }()
 	for i, code := range []string{"OSL", "KEL"} {
 		part := must(frame.FromRows([]string{"id", "code"}, [][]any{{i, code}}))
-		if err := parquet.Write(ctx, filepath.Join(folder, fmt.Sprintf("part-%d.parquet", i)), part.Stream(), parquet.WriteOptions{}); err != nil {
+		if err := parquet.Write(ctx, filepath.Join(folder, fmt.Sprintf("part-%d.parquet", i)), part.Stream(),
+			parquet.WriteOptions{}); err != nil {
 			panic(err)
 		}
 	}

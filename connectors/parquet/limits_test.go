@@ -22,21 +22,30 @@ import (
 )
 
 func framed(body, footer []byte) []byte {
-	return append(binary.LittleEndian.AppendUint32(slices.Concat([]byte("PAR1"), body, footer), uint32(len(footer))), "PAR1"...)
+	return append(binary.LittleEndian.AppendUint32(slices.Concat([]byte("PAR1"), body, footer), uint32(len(footer))),
+		"PAR1"...)
 }
 
 // claiming gives columns of integers that all have one page, whose header makes those claims.
 func claiming(columns int, codec format.CompressionCodec, body []byte, size, rows int32) []byte {
 	marshal := func(v any) []byte { return testenv.Must(thrift.Marshal(new(thrift.CompactProtocol), v)) }
 	page := append(marshal(&format.PageHeader{
-		UncompressedPageSize: size, CompressedPageSize: int32(len(body)), DataPageHeader: thrift.New(format.DataPageHeader{NumValues: rows}),
+		UncompressedPageSize: size, CompressedPageSize: int32(len(body)),
+		DataPageHeader: thrift.New(format.DataPageHeader{NumValues: rows}),
 	}), body...)
-	footer := format.FileMetaData{Schema: []format.SchemaElement{{Name: "root", NumChildren: thrift.New(int32(columns))}}, RowGroups: []format.RowGroup{{NumRows: int64(rows)}}}
+	footer := format.FileMetaData{
+		Schema:    []format.SchemaElement{{Name: "root", NumChildren: thrift.New(int32(columns))}},
+		RowGroups: []format.RowGroup{{NumRows: int64(rows)}},
+	}
 	for i := range columns {
-		footer.Schema = append(footer.Schema, format.SchemaElement{Name: fmt.Sprint("c", i), Type: thrift.New(format.Int64), RepetitionType: thrift.New(format.Required)})
-		footer.RowGroups[0].Columns = append(footer.RowGroups[0].Columns, format.ColumnChunk{MetaData: format.ColumnMetaData{
-			Type: format.Int64, Codec: codec, NumValues: int64(rows), DataPageOffset: 4, TotalCompressedSize: int64(len(page)),
-		}})
+		footer.Schema = append(footer.Schema, format.SchemaElement{
+			Name: fmt.Sprint("c", i), Type: thrift.New(format.Int64), RepetitionType: thrift.New(format.Required),
+		})
+		footer.RowGroups[0].Columns = append(footer.RowGroups[0].Columns,
+			format.ColumnChunk{MetaData: format.ColumnMetaData{
+				Type: format.Int64, Codec: codec, NumValues: int64(rows), DataPageOffset: 4,
+				TotalCompressedSize: int64(len(page)),
+			}})
 	}
 	return framed(page, marshal(&footer))
 }
@@ -46,11 +55,13 @@ func TestAFilePastALimitIsRefusedBeforeItTakesMemory(t *testing.T) {
 		t.Skip("it makes large files")
 	}
 	var member bytes.Buffer
-	zeros, zipper := make([]byte, 1<<20), gzip.NewWriter(&member)
+	zeros := make([]byte, 1<<20)
+	zipper := gzip.NewWriter(&member)
 	testenv.Must(zipper.Write(zeros))
 	testenv.OK(t, zipper.Close())
 	packed := testenv.Must(zstd.NewWriter(nil)).EncodeAll(zeros, nil)
-	// Columns take memory up to the limit on their sum, which would be too much for a test. An uncompressed page takes only what it has.
+	// Columns take memory up to the limit on their sum, which would be too much for a test. An
+	// uncompressed page takes only what it has.
 	one := make([]byte, 8)
 	for want, data := range map[string][]byte{
 		"a page unpacks to more than 1 GiB": claiming(1, format.Zstd, packed, 1<<30+1, 1),
@@ -66,7 +77,8 @@ func TestAFilePastALimitIsRefusedBeforeItTakesMemory(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		_, err := decode(t, data)
 		testenv.Fails(t, err, want)
-		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 200<<20 {
+		runtime.ReadMemStats(&after)
+		if after.TotalAlloc-before.TotalAlloc > 200<<20 {
 			t.Errorf("%s: the refusal took %d MiB", want, (after.TotalAlloc-before.TotalAlloc)>>20)
 		}
 	}
@@ -87,7 +99,8 @@ func TestAFileThatCouldNotBeReadIsNotWritten(t *testing.T) {
 		t.Skip("it makes large files")
 	}
 	t.Parallel()
-	name, cell := filepath.Join(t.TempDir(), "t.parquet"), strings.Repeat("x", 170<<20)
+	name := filepath.Join(t.TempDir(), "t.parquet")
+	cell := strings.Repeat("x", 170<<20)
 	rows := testenv.Must(frame.FromRows([]string{"a", "b"}, [][]any{{cell, cell}}))
 	testenv.Fails(t, parquet.Write(t.Context(), name, rows.Stream(), parquet.WriteOptions{}), "could not be read again")
 }

@@ -127,7 +127,8 @@ func sameValues(t tester, got, want *frame.Frame) {
 // sameFrame also compares the Arrow types and all metadata.
 func sameFrame(t tester, got, want *frame.Frame) {
 	t.Helper()
-	a, b := got.ArrowSchema(), want.ArrowSchema()
+	a := got.ArrowSchema()
+	b := want.ArrowSchema()
 	if !a.Equal(b) || !a.Metadata().Equal(b.Metadata()) {
 		t.Fatalf("got %v\nwant %v", a, b)
 	}

@@ -53,7 +53,8 @@ var (
 func (s shape) record(t tester) arrow.Record {
 	t.Helper()
 	random := rand.New(rand.NewPCG(1, 2))
-	names, rows := make([]string, s.columns), make([][]any, s.rows)
+	names := make([]string, s.columns)
+	rows := make([][]any, s.rows)
 	for c := range names {
 		names[c] = fmt.Sprint("c", c)
 		for r := range rows {
@@ -81,7 +82,8 @@ func TestMemoryIsBounded(t *testing.T) {
 		records int
 	}{{largeShape, 20}, {vectorShape, 12}, {sparseShape, 18}} {
 		t.Run(c.name, func(t *testing.T) {
-			record, name := c.record(t), filepath.Join(t.TempDir(), "table.parquet")
+			record := c.record(t)
+			name := filepath.Join(t.TempDir(), "table.parquet")
 			before := liveBytes()
 			watch := func(doing string) {
 				if held := liveBytes() - before; held > limit {
@@ -110,6 +112,9 @@ func TestMemoryIsBounded(t *testing.T) {
 }
 
 func TestADictionaryExpandsFrameByFrame(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it makes large tables")
+	}
 	t.Parallel()
 	const size, count = 100 << 10, 1000
 	entries := fromRows(t, []string{"v"}, []any{make([]byte, size)}).Records()[0].Column(0)

@@ -33,7 +33,8 @@ func TestPartsAreOneTable(t *testing.T) {
 	folder := parts(t,
 		fromRows(t, []string{"id", "late", "in", "tags"}, []any{1, nil, map[string]any{"a": 1}, []any{}}),
 		fromRows(t, []string{"id"}),
-		fromRows(t, []string{"tags", "new", "in", "late", "id"}, []any{[]any{"x"}, true, map[string]any{"b": "2"}, 0.5, 2}))
+		fromRows(t, []string{"tags", "new", "in", "late", "id"},
+			[]any{[]any{"x"}, true, map[string]any{"b": "2"}, 0.5, 2}))
 	for _, name := range []string{"_SUCCESS", ".part-0.parquet.crc", ".DS_Store"} {
 		testenv.OK(t, os.WriteFile(filepath.Join(folder, name), []byte("no rows here"), 0o600))
 	}
@@ -49,7 +50,8 @@ func TestPartsAreOneTable(t *testing.T) {
 }
 
 func TestAPartMayLackAColumnOfAnyType(t *testing.T) {
-	maps := fromJSON(t, arrow.MapOf(arrow.BinaryTypes.String, arrow.PrimitiveTypes.Int8), `[[{"key": "a", "value": 1}]]`)
+	maps := fromJSON(t, arrow.MapOf(arrow.BinaryTypes.String, arrow.PrimitiveTypes.Int8),
+		`[[{"key": "a", "value": 1}]]`)
 	for _, full := range []*frame.Frame{everyType(t), fromArray(t, maps)} {
 		got := roundTrip(t, load(t, parts(t, full, fromRows(t, []string{"other"}, []any{1}, []any{2}))))
 		for _, c := range full.Columns() {
@@ -65,13 +67,19 @@ func TestNarrowPartsWiden(t *testing.T) {
 	of := func(kind arrow.DataType, json string) *frame.Frame { return fromArray(t, fromJSON(t, kind, json)) }
 	one := func(v any) *frame.Frame { return fromRows(t, []string{"v"}, []any{v}) }
 	for _, frames := range [][]*frame.Frame{
-		{of(number.Int8, "[-1, null]"), of(number.Uint32, "[4294967295]"), of(number.Int16, "[-2]"), of(number.Int32, "[null]"), one(1 << 40)},
+		{
+			of(number.Int8, "[-1, null]"), of(number.Uint32, "[4294967295]"), of(number.Int16, "[-2]"),
+			of(number.Int32, "[null]"), one(1 << 40),
+		},
 		{of(number.Uint8, "[255]"), of(number.Uint16, "[65535]"), of(number.Int32, "[-3]")},
 		{of(number.Float32, "[0.1, null]"), one(0.1)},
 		{of(arrow.ListOf(number.Int32), "[[1, null]]"), one([]any{1 << 40})},
 		{of(fixed.Time32ms, `["01:02:03.004"]`), one(schema.LocalTime(1000)), one(schema.LocalTime(1))},
 		{of(fixed.Duration_s, `["-2s"]`), of(fixed.Duration_ms, `["3ms"]`)},
-		{of(&arrow.Decimal128Type{Precision: 3, Scale: 1}, `["-1.5"]`), of(&arrow.Decimal128Type{Precision: 9, Scale: 1}, `["12345.5"]`)},
+		{
+			of(&arrow.Decimal128Type{Precision: 3, Scale: 1}, `["-1.5"]`),
+			of(&arrow.Decimal128Type{Precision: 9, Scale: 1}, `["12345.5"]`),
+		},
 		{one(time.Unix(-5, 1000).UTC()), one(time.Unix(5, 1).UTC())},
 		{one(schema.Time{Clock: 1}), one(schema.Time{Clock: 1000})},
 	} {
@@ -105,7 +113,8 @@ func TestPartsWhoseTypesConflict(t *testing.T) {
 
 func TestAMarkOnOnePartHoldsForTheTable(t *testing.T) {
 	f := load(t, parts(t, fromRows(t, []string{"text"}, []any{"a"}), withMetadata(t)))
-	if s := f.ArrowSchema(); s.Field(0).Metadata.FindKey(column.StringifiedKey) < 0 || s.Metadata().FindKey("owner") < 0 {
+	if s := f.ArrowSchema(); s.Field(0).Metadata.FindKey(column.StringifiedKey) < 0 ||
+		s.Metadata().FindKey("owner") < 0 {
 		t.Errorf("got %v", s)
 	}
 }
@@ -145,14 +154,16 @@ func TestAFileReplacedAfterOpen(t *testing.T) {
 
 func TestAStreamThatEndsEarlyClosesItsFile(t *testing.T) {
 	files := &memory{}
-	testenv.OK(t, parquet.Write(t.Context(), "table", everyType(t).Stream(), parquet.WriteOptions{Storage: files, RowGroupRows: 1}))
+	testenv.OK(t, parquet.Write(t.Context(), "table", everyType(t).Stream(),
+		parquet.WriteOptions{Storage: files, RowGroupRows: 1}))
 	for _, cancelled := range []bool{false, true} {
 		ctx, cancel := context.WithCancel(t.Context())
 		rows, err := parquet.Open(ctx, "table", parquet.ReadOptions{Storage: files})
 		testenv.OK(t, err)
 		_, err = rows.Next()
 		testenv.OK(t, err)
-		if cancel(); !cancelled {
+		cancel()
+		if !cancelled {
 			testenv.OK(t, rows.Close())
 		} else if _, err := rows.Next(); !errors.Is(err, context.Canceled) {
 			t.Errorf("got %v after a cancellation", err)

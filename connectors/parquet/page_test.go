@@ -27,7 +27,8 @@ func oldFile(rows int64, pages ...[]byte) []byte {
 		chunk = slices.Concat(chunk, marshal(&format.PageHeader{
 			UncompressedPageSize: int32(len(body)), CompressedPageSize: int32(len(body)),
 			DataPageHeader: thrift.New(format.DataPageHeader{
-				NumValues: int32(len(rep)), DefinitionLevelEncoding: format.BitPacked, RepetitionLevelEncoding: format.BitPacked,
+				NumValues: int32(len(rep)), DefinitionLevelEncoding: format.BitPacked,
+				RepetitionLevelEncoding: format.BitPacked,
 			}),
 		}), body)
 	}

@@ -35,7 +35,8 @@ type WriteOptions struct {
 	Compression string
 	// RowGroupRows is the most rows in a row group; 0 is 1,048,576. A row group also ends at about 32 MB.
 	RowGroupRows int
-	// PartBytes, if set, makes the name a new folder of files. Each ends with the row group that takes it past this size.
+	// PartBytes, if set, makes the name a new folder of files. Each ends with the row group that
+	// takes it past this size.
 	PartBytes int64
 }
 

@@ -20,11 +20,14 @@ func TestPartitionColumns(t *testing.T) {
 	root := filepath.Join(t.TempDir(), "run=7")
 	testenv.Python(t, "-c", `
 import datetime, sys, duckdb, pyarrow, pyarrow.dataset
-table = pyarrow.table({"id": [1, 2, 3], "year": [2023, 2024, None], "town": ["a/b=c é", "007", "007"], "day": [datetime.date(2024, 1, 2)] * 3})
-pyarrow.dataset.write_dataset(table, sys.argv[1] + "/pyarrow", format="parquet", partitioning=["year", "town", "day"], partitioning_flavor="hive")
+table = pyarrow.table({"id": [1, 2, 3], "year": [2023, 2024, None], "town": ["a/b=c é", "007", "007"],
+    "day": [datetime.date(2024, 1, 2)] * 3})
+pyarrow.dataset.write_dataset(table, sys.argv[1] + "/pyarrow", format="parquet",
+    partitioning=["year", "town", "day"], partitioning_flavor="hive")
 duckdb.from_arrow(table).write_parquet(sys.argv[1] + "/duckdb", partition_by=["year", "town", "day"])`, root)
 	day := schema.Date(19724)
-	want := fromRows(t, []string{"id", "year", "town", "day"}, []any{1, 2023, "a/b=c é", day}, []any{2, 2024, "007", day}, []any{3, nil, "007", day})
+	want := fromRows(t, []string{"id", "year", "town", "day"}, []any{1, 2023, "a/b=c é", day},
+		[]any{2, 2024, "007", day}, []any{3, nil, "007", day})
 	for _, name := range []string{"pyarrow", "duckdb/", "pyarrow/*", "duckdb/**/*.parquet"} {
 		testenv.SameTable(t, testenv.Must(load(t, root+"/"+name).Sort("id")), want)
 	}
@@ -42,12 +45,14 @@ func TestWriteParts(t *testing.T) {
 	for i := range texts {
 		texts[i] = fmt.Sprint("row ", i*i)
 	}
-	f, folder := testenv.Must(frame.FromColumns([]string{"text"}, texts)), filepath.Join(t.TempDir(), "out")
+	f := testenv.Must(frame.FromColumns([]string{"text"}, texts))
+	folder := filepath.Join(t.TempDir(), "out")
 	opts := parquet.WriteOptions{PartBytes: 40_000, Compression: "none"}
 
 	calls := 0
 	failing := testenv.Must(frame.NewStream(frame.Producer{Schema: f.ArrowSchema(), Next: func() (arrow.Record, error) {
-		if calls++; calls == 1 {
+		calls++
+		if calls == 1 {
 			return f.Records()[0], nil
 		}
 		_, err := parquet.Open(t.Context(), folder, parquet.ReadOptions{})

@@ -53,7 +53,8 @@ func duckDB(t *testing.T, statements ...string) (results [][]string) {
 func glob(t *testing.T, folder string, count int) []string {
 	t.Helper()
 	files, err := filepath.Glob(filepath.Join(folder, "*.parquet"))
-	if testenv.OK(t, err); len(files) != count {
+	testenv.OK(t, err)
+	if len(files) != count {
 		t.Fatalf("%s has %d files, want %d", folder, len(files), count)
 	}
 	return files
@@ -77,8 +78,10 @@ func TestApacheFiles(t *testing.T) {
 	t.Parallel()
 	folder := testenv.Data(t, "parquet-testing")
 	// pyarrow refuses the first, and overflows on the second.
-	keys, stamps := filepath.Join(folder, "incorrect_map_schema.parquet"), filepath.Join(folder, "int96_from_spark.parquet")
-	agreeWithPyarrow(t, slices.DeleteFunc(glob(t, folder, 38), func(file string) bool { return file == keys || file == stamps }))
+	keys := filepath.Join(folder, "incorrect_map_schema.parquet")
+	stamps := filepath.Join(folder, "int96_from_spark.parquet")
+	agreeWithPyarrow(t,
+		slices.DeleteFunc(glob(t, folder, 38), func(file string) bool { return file == keys || file == stamps }))
 
 	wantValues(t, load(t, keys), "my_map", map[string]any{"parent": "another", "name": "report"})
 	at := func(year int, month time.Month, day, hour int) time.Time {
@@ -92,10 +95,13 @@ func TestSparkConnectorFolder(t *testing.T) {
 	ports := load(t, filepath.Join(testenv.Data(t, "spark-connector"), "ports"))
 	for _, f := range []*frame.Frame{ports, roundTrip(t, ports)} {
 		wantValues(t, f, "<labels>", []any{"Port"}, []any{"Port"})
-		wantValues(t, f, "at", schema.Point{SRID: schema.WGS84, X: 10.74, Y: 59.9}, schema.Point{SRID: schema.WGS84, X: 10.14, Y: 54.32})
-		wantValues(t, f, "tide", schema.Duration{Seconds: 44700}, schema.Duration{Months: 1, Days: 2, Seconds: 3, Nanos: 4})
+		wantValues(t, f, "at", schema.Point{SRID: schema.WGS84, X: 10.74, Y: 59.9},
+			schema.Point{SRID: schema.WGS84, X: 10.14, Y: 54.32})
+		wantValues(t, f, "tide", schema.Duration{Seconds: 44700},
+			schema.Duration{Months: 1, Days: 2, Seconds: 3, Nanos: 4})
 		wantValues(t, f, "opens", schema.LocalTime(390*time.Minute), schema.LocalTime(5*time.Hour))
-		wantValues(t, f, "call", schema.Time{Clock: schema.LocalTime(615 * time.Minute), Offset: 7200}, schema.Time{Clock: schema.LocalTime(9 * time.Hour)})
+		wantValues(t, f, "call", schema.Time{Clock: schema.LocalTime(615 * time.Minute), Offset: 7200},
+			schema.Time{Clock: schema.LocalTime(9 * time.Hour)})
 	}
 }
 
@@ -104,7 +110,8 @@ func TestFilesOfPyarrowAndDuckDB(t *testing.T) {
 	folder := t.TempDir()
 	peers(t, "write", folder)
 	agreeWithPyarrow(t, glob(t, folder, 13))
-	if owner, _ := load(t, filepath.Join(folder, "zstd.parquet")).ArrowSchema().Metadata().GetValue("owner"); owner != "harbour office" {
+	if owner, _ := load(t, filepath.Join(folder, "zstd.parquet")).ArrowSchema().Metadata().
+		GetValue("owner"); owner != "harbour office" {
 		t.Errorf("the table's owner is %q", owner)
 	}
 }
@@ -129,7 +136,8 @@ func TestLegacyTimestampsGetTheUnitThatTheyNeed(t *testing.T) {
 	// No Arrow type can make a file with both, so the second value is moved to a later Julian day.
 	name := filepath.Join(folder, "fine.parquet")
 	second := "\x02\x00\x00\x00\x00\x00\x00\x00\x8c\x3d"
-	testenv.OK(t, os.WriteFile(name, bytes.Replace(contents(t, name), []byte(second+"\x25"), []byte(second+"\x35"), 1), 0o600))
+	testenv.OK(t,
+		os.WriteFile(name, bytes.Replace(contents(t, name), []byte(second+"\x25"), []byte(second+"\x35"), 1), 0o600))
 	both := load(t, name)
 	wantValues(t, both, "at", at(0, 0), at(0x100000*86400, 0))
 	testenv.Says(t, both.Warnings(), "cut to microseconds")
@@ -141,7 +149,8 @@ func TestPyarrowReadsOurFiles(t *testing.T) {
 	for i := range 40 {
 		frames = append(frames, rapid.Custom(tables).Example(i))
 	}
-	folder, files := t.TempDir(), make([]string, len(frames))
+	folder := t.TempDir()
+	files := make([]string, len(frames))
 	for i, f := range frames {
 		files[i] = filepath.Join(folder, fmt.Sprint(i))
 		opts := parquet.WriteOptions{Compression: []string{"zstd", "snappy", "gzip", "none"}[i%4]}
@@ -170,10 +179,14 @@ func TestDuckDBReadsOurFiles(t *testing.T) {
 		"localdatetime":    {"TIMESTAMP", "9999-12-31 23:59:59.999999"},
 		"localdatetime ns": {"TIMESTAMP_NS", "1969-01-02 03:04:05.000000006"},
 		"offset":           {"TIMESTAMP WITH TIME ZONE", "9999-12-31 23:59:59.999999+00"},
-		"point":            {"STRUCT(srid INTEGER, x DOUBLE, y DOUBLE, z DOUBLE)", "{'srid': 4326, 'x': 1.0, 'y': 2.0, 'z': NULL}"},
-		"mixed[]":          {"VARCHAR", `[1,"1",1.0]`},
+		"point": {
+			"STRUCT(srid INTEGER, x DOUBLE, y DOUBLE, z DOUBLE)", "{'srid': 4326, 'x': 1.0, 'y': 2.0, 'z': NULL}",
+		},
+		"mixed[]": {"VARCHAR", `[1,"1",1.0]`},
 	}
-	statements := []string{fmt.Sprintf("SELECT count(*) FROM '%s'", empty), fmt.Sprintf("SELECT count(t::TEXT) FROM '%s' t", all)}
+	statements := []string{
+		fmt.Sprintf("SELECT count(*) FROM '%s'", empty), fmt.Sprintf("SELECT count(t::TEXT) FROM '%s' t", all),
+	}
 	results := [][]string{{"0"}, {"4"}}
 	for name, first := range want {
 		statements = append(statements, fmt.Sprintf(`SELECT typeof("%s"), "%[1]s"::TEXT FROM '%s' LIMIT 1`, name, all))
@@ -208,8 +221,10 @@ func TestStatisticsHideNoRow(t *testing.T) {
 		name := save(t, filepath.Join(t.TempDir(), "table.parquet"), c.table)
 		statements = append(statements, fmt.Sprintf("SELECT count(*) FROM '%s' WHERE %s", name, c.filter))
 	}
-	bounded := save(t, filepath.Join(t.TempDir(), "table.parquet"), fromRows(t, []string{"n", "s"}, []any{3, "b"}, []any{-2, "a"}))
-	results := duckDB(t, append(statements, fmt.Sprintf("SELECT stats_min_value, stats_max_value FROM parquet_metadata('%s')", bounded))...)
+	bounded := save(t, filepath.Join(t.TempDir(), "table.parquet"),
+		fromRows(t, []string{"n", "s"}, []any{3, "b"}, []any{-2, "a"}))
+	results := duckDB(t, append(statements,
+		fmt.Sprintf("SELECT stats_min_value, stats_max_value FROM parquet_metadata('%s')", bounded))...)
 	for i, c := range cases {
 		if got := results[i][0]; got != "1" {
 			t.Errorf("%s rows have %s, want 1", got, c.filter)

@@ -29,7 +29,8 @@ func cells(t *rapid.T, depth int) *rapid.Generator[any] {
 	case shape == 0:
 		present = rapid.SliceOfN(cells(t, depth-1), 0, 4).AsAny()
 	case shape == 1:
-		a, b := cells(t, depth-1), cells(t, depth-1)
+		a := cells(t, depth-1)
+		b := cells(t, depth-1)
 		present = rapid.Custom(func(t *rapid.T) any { return map[string]any{"a": a.Draw(t, "a"), "b": b.Draw(t, "b")} })
 	default:
 		present = rapid.OneOf(scalars(t), scalars(t))

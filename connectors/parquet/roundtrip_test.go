@@ -29,7 +29,8 @@ func zone(t tester, name string) *time.Location {
 // everyType has a column for each Neo4j type, with its awkward values, and one for lists of it.
 func everyType(t *testing.T) *frame.Frame {
 	t.Helper()
-	last, fine := time.Date(9999, 12, 31, 23, 59, 59, 999999000, time.UTC), time.Date(1969, 1, 2, 3, 4, 5, 6, time.UTC)
+	last := time.Date(9999, 12, 31, 23, 59, 59, 999999000, time.UTC)
+	fine := time.Date(1969, 1, 2, 3, 4, 5, 6, time.UTC)
 	columns := []struct {
 		name   string
 		values [3]any
@@ -48,7 +49,11 @@ func everyType(t *testing.T) *frame.Frame {
 		{"datetime", [3]any{last}},
 		{"oslo", [3]any{fine.In(zone(t, "Europe/Oslo"))}},
 		{"offset", [3]any{last.In(value.Offset(-12600))}},
-		{"duration", [3]any{schema.Duration{Months: -1, Days: 2, Seconds: math.MinInt64, Nanos: 999999999}, schema.Duration{}}},
+		{
+			"duration", [3]any{
+				schema.Duration{Months: -1, Days: 2, Seconds: math.MinInt64, Nanos: 999999999}, schema.Duration{},
+			},
+		},
 		{"point", [3]any{schema.Point{SRID: schema.WGS84, X: 1, Y: 2}, schema.Point{SRID: schema.Cartesian3D, Z: 3}}},
 		{"map", [3]any{map[string]any{"a.b": 1, "in": map[string]any{"x": []any{}}}, map[string]any{}}},
 		{"map like a point", [3]any{map[string]any{"srid": 1, "x": 1.0, "y": 2.0}}},
@@ -75,7 +80,8 @@ func TestEveryNeo4jTypeComesBack(t *testing.T) {
 	for _, compression := range []string{"", "zstd", "Snappy", "gzip", "none"} {
 		for groupRows := range 4 {
 			name := filepath.Join(t.TempDir(), "table.parquet")
-			testenv.OK(t, parquet.Write(t.Context(), name, want.Stream(), parquet.WriteOptions{Compression: compression, RowGroupRows: groupRows}))
+			testenv.OK(t, parquet.Write(t.Context(), name, want.Stream(),
+				parquet.WriteOptions{Compression: compression, RowGroupRows: groupRows}))
 			sameFrame(t, load(t, name), want)
 		}
 	}
@@ -105,7 +111,8 @@ func TestNamesAndTheirOrderComeBack(t *testing.T) {
 
 func withMetadata(t *testing.T) *frame.Frame {
 	t.Helper()
-	text := column.Marked(schema.Column{Name: "text", Type: schema.Type{Kind: schema.KindString}}.ArrowField(), column.StringifiedKey, "true")
+	text := column.Marked(schema.Column{Name: "text", Type: schema.Type{Kind: schema.KindString}}.ArrowField(),
+		column.StringifiedKey, "true")
 	utc := schema.Type{Kind: schema.KindDateTime, Zone: "UTC"}
 	stamps := schema.Type{Kind: schema.KindList, Elem: &utc}
 	metadata := arrow.MetadataFrom(map[string]string{"owner": "harbour office", "blank": ""})
@@ -162,11 +169,17 @@ func TestOtherArrowTypesKeepTheirValues(t *testing.T) {
 		{fixed.Time32ms, `["00:00:01", "23:59:59.999", null]`, same},
 		{fixed.Timestamp_s, `["1970-01-01T00:00:00", "1901-02-03T04:05:06", null]`, "timestamp[ms, tz=UTC]"},
 		{fixed.Duration_s, `["1s", "-5s", null]`, same},
-		{fixed.MonthDayNanoInterval, `[null, {"months": -1, "days": 2, "nanoseconds": -3}]`, "struct<months: int64, days: int64, seconds: int64, nanoseconds: int32>"},
+		{
+			fixed.MonthDayNanoInterval, `[null, {"months": -1, "days": 2, "nanoseconds": -3}]`,
+			"struct<months: int64, days: int64, seconds: int64, nanoseconds: int32>",
+		},
 		{arrow.LargeListOf(number.Int8), `[[1], [], null, [2, null]]`, "list<element: int8, nullable>"},
 		{arrow.ListViewOf(number.Int8), `[[1], [], null, [2, null]]`, "list<element: int8, nullable>"},
 		{arrow.FixedSizeListOf(2, number.Float32), `[[1, 2], null, [3, null]]`, "list<element: float32, nullable>"},
-		{arrow.MapOf(text.String, number.Int8), `[[], [{"key": "a", "value": 1}, {"key": "b", "value": null}], null]`, same},
+		{
+			arrow.MapOf(text.String, number.Int8),
+			`[[], [{"key": "a", "value": 1}, {"key": "b", "value": null}], null]`, same,
+		},
 		{arrow.StructOf(), `[{}, null, {}]`, "map<utf8, null, items_nullable>"},
 	} {
 		t.Run(c.kind.String(), func(t *testing.T) {

@@ -49,7 +49,8 @@ func TestAFailedWriteLeavesTheOldFile(t *testing.T) {
 				return nil
 			}
 			sameFrame(t, load(t, name), old)
-			if cancel(); errors.Is(cause, lost) {
+			cancel()
+			if errors.Is(cause, lost) {
 				return lost
 			}
 			return nil
@@ -68,7 +69,8 @@ func TestAFailedWriteLeavesTheOldFile(t *testing.T) {
 func TestAFullDisk(t *testing.T) {
 	for _, f := range []*frame.Frame{everyType(t), everyType(t).Head(0)} {
 		files := &memory{full: errors.New("no space left")}
-		if err := parquet.Write(t.Context(), "table", f.Stream(), parquet.WriteOptions{Storage: files}); !errors.Is(err, files.full) || len(files.files) > 0 {
+		if err := parquet.Write(t.Context(), "table", f.Stream(), parquet.WriteOptions{Storage: files}); !errors.Is(err,
+			files.full) || len(files.files) > 0 {
 			t.Errorf("got %v, and %d files", err, len(files.files))
 		}
 	}
@@ -111,8 +113,14 @@ func TestWhatCannotBeWritten(t *testing.T) {
 		{nil, parquet.WriteOptions{}, "the stream is nil"},
 		{plain.Stream(), parquet.WriteOptions{Compression: "lzo"}, "use zstd, snappy, gzip or none"},
 		{plain.Stream(), parquet.WriteOptions{RowGroupRows: -1}, "RowGroupRows is -1"},
-		{fromArray(t, fromJSON(t, arrow.StructOf(twin, twin), "[null]")).Stream(), parquet.WriteOptions{}, `two fields are named "a"`},
-		{fromArray(t, far).Stream(), parquet.WriteOptions{}, `column "v": a value of type timestamp[s, tz=UTC] is beyond`},
+		{
+			fromArray(t, fromJSON(t, arrow.StructOf(twin, twin), "[null]")).Stream(), parquet.WriteOptions{},
+			`two fields are named "a"`,
+		},
+		{
+			fromArray(t, far).Stream(), parquet.WriteOptions{},
+			`column "v": a value of type timestamp[s, tz=UTC] is beyond`,
+		},
 	} {
 		files := &memory{}
 		c.opts.Storage = files

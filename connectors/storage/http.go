@@ -60,12 +60,14 @@ func (h HTTP) get(ctx context.Context, name, bytes string) (answer *http.Respons
 	if err != nil {
 		return nil, errors.New("it is not a valid URL: in a password, write # as %23 and / as %2F")
 	}
-	if request.Header.Set("Accept-Encoding", "identity"); bytes != "" {
+	request.Header.Set("Accept-Encoding", "identity")
+	if bytes != "" {
 		request.Header.Set("Range", bytes)
 	}
 	answer, err = cmp.Or(h.Client, http.DefaultClient).Do(request)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
-		if err = failed.Err; strings.Contains(err.Error(), "Location header") { // which it would quote
+		err = failed.Err
+		if strings.Contains(err.Error(), "Location header") { // which it would quote
 			err = errors.New("the server redirects to an address that is not valid")
 		}
 	}
@@ -92,7 +94,8 @@ func (h HTTP) ranges(name string, first *http.Response) func(context.Context, []
 		defer func() { _ = answer.Body.Close() }() // it was only read
 		start, _, _ := contentRange(answer)
 		switch {
-		case answer.StatusCode == http.StatusOK && offset == 0 && answer.ContentLength == int64(len(p)): // the range is the whole file
+		// The range is the whole file.
+		case answer.StatusCode == http.StatusOK && offset == 0 && answer.ContentLength == int64(len(p)):
 			answer.Header.Set("Content-Range", fmt.Sprintf("bytes 0-0/%d", len(p)))
 		case answer.StatusCode == http.StatusRequestedRangeNotSatisfiable:
 			return remote.ErrChanged
@@ -112,7 +115,9 @@ func (h HTTP) ranges(name string, first *http.Response) func(context.Context, []
 func (h HTTP) download(ctx context.Context, name string) (File, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	stalled := time.AfterFunc(remote.Silence, func() { cancel(fmt.Errorf("the server has sent nothing for %s", remote.Silence)) })
+	stalled := time.AfterFunc(remote.Silence, func() {
+		cancel(fmt.Errorf("the server has sent nothing for %s", remote.Silence))
+	})
 	defer stalled.Stop()
 	answer, err := h.get(ctx, name, "")
 	if err != nil {

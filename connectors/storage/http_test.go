@@ -52,7 +52,8 @@ func TestHTTP(t *testing.T) {
 			http.Error(w, "a page that is longer than the file", http.StatusServiceUnavailable)
 		case r.URL.Path == "/cut-download", r.URL.Path == "/cut-once" && n == 2:
 			w.Header().Set("Content-Length", "8")
-			if w.Header().Set("ETag", `"the text"`); r.URL.Path == "/cut-once" {
+			w.Header().Set("ETag", `"the text"`)
+			if r.URL.Path == "/cut-once" {
 				w.Header().Set("Content-Range", "bytes 0-7/8")
 				w.WriteHeader(http.StatusPartialContent)
 			}
@@ -61,11 +62,15 @@ func TestHTTP(t *testing.T) {
 			ranged(w, r, "the text")
 		}
 	})
-	for path, want := range map[string]string{"/plain": "the text", "/empty": "", "/no-ranges": "the text", "/busy": "the text", "/cut-once": "the text"} {
+	for path, want := range map[string]string{
+		"/plain": "the text", "/empty": "", "/no-ranges": "the text", "/busy": "the text", "/cut-once": "the text",
+	} {
 		requests.Store(0)
 		Equal(t, Must(whole(t, web, address+path)), want)
 	}
-	for path, want := range map[string]string{"/absent": "404", "/changing": "has changed", "/cut-download": "broke off"} {
+	for path, want := range map[string]string{
+		"/absent": "404", "/changing": "has changed", "/cut-download": "broke off",
+	} {
 		_, err := whole(t, web, address+path)
 		Fails(t, err, want)
 	}
@@ -84,7 +89,8 @@ func TestTheSecretsOfAURLAreSentAndNeverShown(t *testing.T) {
 		ranged(w, r, "a,b\n1,2\n1,2,3\n")
 	})
 	for query, want := range map[string]string{"?token=s3cret": "line 3", "?wrong=s3cret": "403"} {
-		_, err := csv.Open(t.Context(), strings.Replace(address, "//", "//u:s3cret@", 1)+"/t.csv"+query, csv.ReadOptions{Storage: web})
+		_, err := csv.Open(t.Context(), strings.Replace(address, "//", "//u:s3cret@", 1)+"/t.csv"+query,
+			csv.ReadOptions{Storage: web})
 		Fails(t, err, address+"/t.csv", want)
 		Equal(t, strings.Contains(err.Error(), "s3cret"), false)
 	}

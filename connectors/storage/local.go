@@ -97,7 +97,8 @@ func (Local) Create(_ context.Context, name string) (Writer, error) {
 	}
 	old, err := os.Stat(name)
 	if err == nil && !old.Mode().IsRegular() {
-		return nil, fmt.Errorf("create %s: it exists and is not a regular file; for a pipe, give - and use standard output", name)
+		return nil, fmt.Errorf("create %s: it exists and is not a regular file; for a pipe, "+
+			"give - and use standard output", name)
 	}
 	temporary := filepath.Join(filepath.Dir(name), ".cypherframe-"+rand.Text()+".tmp")
 	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)

@@ -46,7 +46,8 @@ func WriteFile(ctx context.Context, files FileSystem, name string, fill func(io.
 	if err != nil {
 		return err
 	}
-	if err = fill(w); err == nil {
+	err = fill(w)
+	if err == nil {
 		err = ctx.Err()
 	}
 	if err != nil {

@@ -238,11 +238,13 @@ func (b *book) hasData(s sheet) (bool, error) {
 	p, err := b.open(s.part, maxUnpacked)
 	for err == nil {
 		var name string
-		if name, _, err = p.next(); name != "c" {
+		name, _, err = p.next()
+		if name != "c" {
 			continue
 		}
 		var c rawCell
-		if c, err = p.cell(nil); err == nil && (c.text != "" || c.formula) {
+		c, err = p.cell(nil)
+		if err == nil && (c.text != "" || c.formula) {
 			return true, nil
 		}
 	}

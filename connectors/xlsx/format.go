@@ -139,7 +139,8 @@ func (b *book) pad(n int64, code string) (string, error) {
 		return strings.Repeat("0", max(len(code)-len(digits), 0)) + digits, nil
 	}
 	if b.scratch == nil {
-		b.scratch, b.styles = excelize.NewFile(), map[string]int{}
+		b.scratch = excelize.NewFile()
+		b.styles = map[string]int{}
 	}
 	style, known := b.styles[code]
 	if !known {

@@ -60,7 +60,8 @@ type span struct {
 func (r *gridReader) advance() {
 	var numbers [4]uint64
 	for i := range numbers {
-		if numbers[i], r.err = binary.ReadUvarint(r.source); r.err != nil {
+		numbers[i], r.err = binary.ReadUvarint(r.source)
+		if r.err != nil {
 			return
 		}
 	}

@@ -27,10 +27,12 @@ type book struct {
 func (b book) bytes() []byte {
 	const link = `<Relationship Id="%s" Type="http://x/%s" Target="%s"/>`
 	parts := map[string]string{
-		"_rels/.rels":          "<Relationships>" + fmt.Sprintf(link, "a", "officeDocument", "xl/workbook.xml") + "</Relationships>",
+		"_rels/.rels": "<Relationships>" + fmt.Sprintf(link, "a", "officeDocument", "xl/workbook.xml") +
+			"</Relationships>",
 		"xl/sharedStrings.xml": "<sst>" + b.shared + "</sst>",
 	}
-	links := fmt.Sprintf(link, "a", "styles", "/xl/styles.xml") + fmt.Sprintf(link, "b", "sharedStrings", "sharedStrings.xml")
+	links := fmt.Sprintf(link, "a", "styles", "/xl/styles.xml") +
+		fmt.Sprintf(link, "b", "sharedStrings", "sharedStrings.xml")
 	var sheets, formats, styles string
 	for i, text := range b.sheets {
 		name := fmt.Sprint("S", i+1)
@@ -45,7 +47,8 @@ func (b book) bytes() []byte {
 	}
 	parts["xl/workbook.xml"] = "<workbook>" + b.properties + "<sheets>" + sheets + "</sheets></workbook>"
 	parts["xl/_rels/workbook.xml.rels"] = "<Relationships>" + links + "</Relationships>"
-	parts["xl/styles.xml"] = "<styleSheet><numFmts>" + formats + "</numFmts><cellXfs><xf/>" + styles + "</cellXfs></styleSheet>"
+	parts["xl/styles.xml"] = "<styleSheet><numFmts>" + formats + "</numFmts><cellXfs><xf/>" + styles +
+		"</cellXfs></styleSheet>"
 	var out bytes.Buffer
 	archive := zip.NewWriter(&out)
 	for name, text := range parts {

@@ -101,7 +101,8 @@ func (b *book) decode(name string, into any) error {
 	if err != nil {
 		return err
 	}
-	if err = p.Decode(into); err == nil {
+	err = p.Decode(into)
+	if err == nil {
 		_, err = io.Copy(io.Discard, p)
 	}
 	return p.explain(err)
@@ -131,7 +132,8 @@ func (p *part) next() (name string, attributes []xml.Attr, err error) {
 			return "", nil, err
 		}
 		if start, ok := token.(xml.StartElement); ok {
-			if name = start.Name.Local; name != "c" {
+			name = start.Name.Local
+			if name != "c" {
 				p.held = 0
 			}
 			return name, start.Attr, nil

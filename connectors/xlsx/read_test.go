@@ -101,7 +101,8 @@ func TestShapesAsInCSV(t *testing.T) {
 	bare := sheet("1|2", "2|3")
 	_, err := bare.read(t, none)
 	Fails(t, err, "ReadOptions.NoHeader")
-	SameTable(t, Must(bare.read(t, with(csv.ReadOptions{Names: []string{"a", "b"}}))), table("a|b", []any{1, 2}, []any{2, 3}))
+	SameTable(t, Must(bare.read(t, with(csv.ReadOptions{Names: []string{"a", "b"}}))),
+		table("a|b", []any{1, 2}, []any{2, 3}))
 
 	noted := sheet("a|b", "1|2", "3|4|note")
 	_, err = noted.read(t, none)
@@ -154,6 +155,9 @@ func TestDamageAndLimits(t *testing.T) {
 		strings.Repeat(" ", 64<<20):                         "times its packed size",
 		rows(`<c r="XFD1"><v>1</v></c>`) + corners.String(): "the area",
 	} {
+		if testing.Short() && len(text) > 1<<20 {
+			continue
+		}
 		_, err := book{sheets: []string{text}}.read(t, none)
 		Fails(t, err, "t.xlsx", cause)
 	}

@@ -20,7 +20,8 @@ type sharedTexts struct {
 func (s *sharedTexts) close() error { return errors.Join(s.files[0].Close(), s.files[1].Close()) }
 
 func (b *book) readShared() error {
-	texts, bounds := spill.NewFile(b.opts.WorkDir, 2*inMemory), spill.NewFile(b.opts.WorkDir, inMemory)
+	texts := spill.NewFile(b.opts.WorkDir, 2*inMemory)
+	bounds := spill.NewFile(b.opts.WorkDir, inMemory)
 	b.shared = &sharedTexts{files: [2]*spill.File{texts, bounds}}
 	p, err := b.open(target(b.links, "sharedStrings"), maxUnpacked)
 	if err != nil {
@@ -34,11 +35,13 @@ func (b *book) readShared() error {
 	}
 	for err = add(""); err == nil; {
 		var name string
-		if name, _, err = p.next(); name != "si" {
+		name, _, err = p.next()
+		if name != "si" {
 			continue
 		}
 		var c rawCell
-		if c, err = p.cell(nil); err == nil {
+		c, err = p.cell(nil)
+		if err == nil {
 			err = add(c.text)
 		}
 	}
@@ -66,7 +69,8 @@ func (b *book) sharedText(number string) (string, error) {
 	if _, err := b.shared.bounds.ReadAt(pair[:], 8*n); err != nil {
 		return "", err
 	}
-	start, end := binary.LittleEndian.Uint64(pair[:]), binary.LittleEndian.Uint64(pair[8:])
+	start := binary.LittleEndian.Uint64(pair[:])
+	end := binary.LittleEndian.Uint64(pair[8:])
 	text := make([]byte, end-start)
 	if len(text) > 0 {
 		_, err = b.shared.texts.ReadAt(text, int64(start))

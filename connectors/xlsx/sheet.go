@@ -51,7 +51,8 @@ type cellCount struct {
 }
 
 func (r *sheetReader) note(into *cellCount, text string) {
-	if into.n++; into.n == 1 {
+	into.n++
+	if into.n == 1 {
 		into.place, into.text = r.place(), text
 	}
 }
@@ -69,7 +70,8 @@ func (r *sheetReader) read(s sheet) error {
 	for err == nil {
 		var name string
 		var attributes []xml.Attr
-		switch name, attributes, err = p.next(); name {
+		name, attributes, err = p.next()
+		switch name {
 		case "row":
 			err = r.startRow(attribute(attributes, "r"))
 		case "c":
@@ -85,7 +87,8 @@ func (r *sheetReader) read(s sheet) error {
 		return pastLimit("the area that its cells span", value.Count(maxArea, "cell"))
 	case r.formulas.n > 0 && !r.computed && r.book.Calculation.Pending && !r.nullsFormulas():
 		// XlsxWriter, and so pandas, stores 0 for each, and asks for them to be computed on opening.
-		return fmt.Errorf("cell %s and all other formulas have 0 in place of a value: %s", r.formulas.place, computeHint)
+		return fmt.Errorf("cell %s and all other formulas have 0 in place of a value: %s", r.formulas.place,
+			computeHint)
 	}
 	r.placeholders = !r.computed && r.book.Calculation.Pending
 	slices.SortFunc(r.merges, func(a, b merge) int { return cmp.Compare(a.top, b.top) })
@@ -143,7 +146,8 @@ func (r *sheetReader) addCell(p *part, attributes []xml.Attr) error {
 func (r *sheetReader) convert(raw rawCell) (content.Cell, error) {
 	if raw.formula {
 		if raw.text == "" && (raw.kind != "str" || !raw.stored) && !r.nullsFormulas() {
-			return content.Cell{}, errors.New("its formula has no stored value, as when a program writes formulas: " + computeHint)
+			return content.Cell{}, errors.New("its formula has no stored value, as when a program writes formulas: " +
+				computeHint)
 		}
 		r.note(&r.formulas, "")
 		r.computed = r.computed || raw.text != "0" && raw.text != ""

@@ -128,7 +128,8 @@ func (w *writer) survey(ctx context.Context, rows *frame.Stream) error {
 }
 
 func (w *writer) surveyRow(values []any) error {
-	if w.rows++; w.rows >= excelize.TotalRows {
+	w.rows++
+	if w.rows >= excelize.TotalRows {
 		return fmt.Errorf("the table has more than the %s that a sheet takes below its header: %s",
 			value.Count(excelize.TotalRows-1, "row"), otherFormatsHint)
 	}
@@ -145,12 +146,14 @@ func (w *writer) surveyRow(values []any) error {
 
 // emptyBook gives the workbook with all but its cells.
 func (w *writer) emptyBook() (_ *zip.Reader, err error) {
-	book, name := excelize.NewFile(), cmp.Or(w.Sheet, firstSheet)
+	book := excelize.NewFile()
+	name := cmp.Or(w.Sheet, firstSheet)
 	defer func() { err = errors.Join(err, book.Close()) }()
 	if err := book.SetSheetName(firstSheet, name); err != nil {
 		return nil, fmt.Errorf("a sheet cannot be named %q: %w", name, err)
 	}
-	if w.heading, err = book.NewStyle(&excelize.Style{NumFmt: 49, Font: &excelize.Font{Bold: true}}); err != nil {
+	w.heading, err = book.NewStyle(&excelize.Style{NumFmt: 49, Font: &excelize.Font{Bold: true}})
+	if err != nil {
 		return nil, err
 	}
 	types := map[string]string{}
@@ -238,7 +241,8 @@ func (w *writer) writeRows(ctx context.Context, out io.Writer) error {
 	_, err := out.Write(append(line, "</row>"...))
 	for err == nil {
 		var record arrow.Record
-		if record, err = w.kept.Next(); errors.Is(err, io.EOF) {
+		record, err = w.kept.Next()
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			break

@@ -14,7 +14,8 @@ import (
 // MaxColumns bounds the width of a table.
 const MaxColumns = 10_000
 
-var errTooWide = fmt.Errorf("the table has more than %s columns: choose some with %s or, in JSON Lines, write fewer keys", value.Count(MaxColumns, ""), diag.QueryColumns)
+var errTooWide = fmt.Errorf("the table has more than %s columns: choose some with %s or, in JSON Lines, "+
+	"write fewer keys", value.Count(MaxColumns, ""), diag.QueryColumns)
 
 const (
 	batchRows  = 16 << 10
@@ -120,7 +121,8 @@ func (b *Batch) Chunk() column.Chunk {
 	for _, c := range b.columns {
 		if len(c.values) > 0 {
 			c.pad(b.rows)
-			names, columns = append(names, c.name), append(columns, c.values)
+			names = append(names, c.name)
+			columns = append(columns, c.values)
 		}
 	}
 	chunk := column.NewChunk(names, columns, b.rows)

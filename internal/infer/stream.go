@@ -61,10 +61,12 @@ func (t Table) Stream(ctx context.Context) (*frame.Stream, error) {
 	if t.InMemory {
 		limit = math.MaxInt
 	}
-	kept, rows := spill.NewRecords(t.WorkDir, limit), int64(0)
+	kept := spill.NewRecords(t.WorkDir, limit)
+	rows := int64(0)
 	for err == nil {
 		rows += chunk.Record.NumRows()
-		if tally.Add(chunk); len(tally) > MaxColumns {
+		tally.Add(chunk)
+		if len(tally) > MaxColumns {
 			err = errTooWide
 		} else if err = kept.Add(chunk.Record); err == nil {
 			chunk, err = next()
@@ -113,18 +115,22 @@ func (t Table) pull(ctx context.Context) (next func() (column.Chunk, error), sto
 
 // declared tells whether the casts settle the Arrow type of each column.
 func (t Table) declared(names []string) bool {
-	return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return !column.Settled(t.Casts[name]) })
+	undecided := func(name string) bool { return !column.Settled(t.Casts[name]) }
+	return len(names) > 0 && !slices.ContainsFunc(names, undecided)
 }
 
 // converted yields rest, if any, and then what next gives. It cuts a chunk that
 // is much narrower than the table, whose nulls would otherwise fill the memory.
-func converted(ctx context.Context, unified *column.Unified, rest arrow.Record, next func() (arrow.Record, error)) func() (arrow.Record, error) {
+func converted(
+	ctx context.Context, unified *column.Unified, rest arrow.Record, next func() (arrow.Record, error),
+) func() (arrow.Record, error) {
 	most := int64(max(4*batchBytes/cellBytes/(unified.Schema.NumFields()+1), 1))
 	return func() (record arrow.Record, err error) {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		if record, rest = rest, nil; record == nil {
+		record, rest = rest, nil
+		if record == nil {
 			if record, err = next(); err != nil {
 				return nil, err
 			}

@@ -96,7 +96,8 @@ var harmless = []string{
 
 func (r *replay) checkFeatures() error {
 	if r.protocol == nil || r.metadata == nil {
-		return errors.New("its log lacks the protocol or the schema: copy the table again, with all of " + glob.DeltaLog)
+		return errors.New("its log lacks the protocol or the schema: copy the table again, with all of " +
+			glob.DeltaLog)
 	}
 	if r.protocol.MinReaderVersion > 3 {
 		return unsupported(fmt.Sprintf("version %d of the protocol for readers", r.protocol.MinReaderVersion))

@@ -98,7 +98,9 @@ type replay struct {
 
 // run reads the last checkpoint that has all its parts, and the commits after it.
 func (r *replay) run(log []glob.Entry) error {
-	names, start, last := map[entry][]string{}, entry{version: -1}, int64(-1)
+	names := map[entry][]string{}
+	start := entry{version: -1}
+	last := int64(-1)
 	for _, found := range log {
 		e, ok := parseName(found.Name)
 		if !ok {
@@ -116,7 +118,8 @@ func (r *replay) run(log []glob.Entry) error {
 	for r.version = start.version; r.version < last && err == nil; r.version++ {
 		commit := names[entry{version: r.version + 1}]
 		if commit == nil {
-			return fmt.Errorf("its log lacks version %d: copy the table again, with all of %s", r.version+1, glob.DeltaLog)
+			return fmt.Errorf("its log lacks version %d: copy the table again, with all of %s", r.version+1,
+				glob.DeltaLog)
 		}
 		err = r.read(commit[0], r.apply)
 	}

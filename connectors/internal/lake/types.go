@@ -130,7 +130,8 @@ func partition(name string, fields []arrow.Field, root string, files []*file) (p
 		}
 		v, ok := parseValue(text, fields[at].Type, p.Type.Kind)
 		if !ok {
-			return p, fmt.Errorf("the log has %q for %s, which is no %s: write that partition again", text, f.Path, p.Type)
+			return p, fmt.Errorf("the log has %q for %s, which is no %s: write that partition again", text,
+				f.Path, p.Type)
 		}
 		p.Values[root+f.Path] = v
 	}

@@ -52,7 +52,8 @@ func (s slots) data(t arrow.DataType, children []arrow.ArrayData, contents ...[]
 	return array.NewData(t, s.count, column.Buffers(s.valid, contents...), children, s.nulls, 0)
 }
 
-// assemble builds count rows of a node as type t, which the union of the parts gave. A nil node is one that the file lacks.
+// assemble builds count rows of a node as type t, which the union of the parts gave. A nil node is
+// one that the file lacks.
 func (all batches) assemble(n *node, t arrow.DataType, count int) (arrow.ArrayData, error) {
 	if n == nil || n.field.Type.ID() == arrow.NULL {
 		return array.MakeArrayOfNull(column.Memory, t, count).Data(), nil
@@ -105,7 +106,9 @@ func (all batches) assemble(n *node, t arrow.DataType, count int) (arrow.ArrayDa
 var errNullKey = errors.New("a map has a null key, which neither Arrow nor Parquet allows")
 
 func (b *batch) listOffsets(n *node, count int) []int32 {
-	offsets, elements, inner := make([]int32, 0, count+1), int32(0), n.repeated()
+	offsets := make([]int32, 0, count+1)
+	elements := int32(0)
+	inner := n.repeated()
 	for i := range b.entries {
 		if b.starts(n.levels, i) {
 			offsets = append(offsets, elements)

@@ -11,8 +11,9 @@ import (
 const largestPage = 1 << 30
 
 var (
-	errHugePage = fmt.Errorf("a page unpacks to more than %d GiB: write the file again with smaller pages, or smaller rows", largestPage>>30)
-	errHugeRow  = fmt.Errorf("a row holds more than %d GiB in one column: spread it over several rows", largestPage>>30)
+	errHugePage = fmt.Errorf("a page unpacks to more than %d GiB: write the file again with smaller pages, "+
+		"or smaller rows", largestPage>>30)
+	errHugeRow = fmt.Errorf("a row holds more than %d GiB in one column: spread it over several rows", largestPage>>30)
 )
 
 // budget is what the readers of one file may take. Each asks before it allocates.
@@ -38,8 +39,9 @@ func (b *budget) hold(own *int64, size int64) error {
 	*own += size
 	b.held += size
 	if b.held > b.most {
-		return fmt.Errorf("its pages and one row unpack to more than %d MiB, the limit for a file of its size: choose fewer "+
-			"%s, write it again with smaller pages and cells, %s", b.most>>20, diag.Columns, limit.RaiseUnpacked)
+		return fmt.Errorf("its pages and one row unpack to more than %d MiB, the limit for a file of its size: "+
+			"choose fewer %s, write it again with smaller pages and cells, %s",
+			b.most>>20, diag.Columns, limit.RaiseUnpacked)
 	}
 	row := b.shared
 	if b.copied > 2*frameBytes { // only a large row makes such a frame
@@ -66,7 +68,8 @@ func (b *budget) unpack(own *int64, size int64) error {
 		b.largePages -= size
 	}
 	if b.largePages < 0 {
-		return fmt.Errorf("its large pages unpack to more than %d times its size: write it again with zstd or snappy", limit.BestRatio)
+		return fmt.Errorf("its large pages unpack to more than %d times its size: write it again with zstd or snappy",
+			limit.BestRatio)
 	}
 	return b.hold(own, size)
 }

@@ -189,14 +189,18 @@ func (c *chunkWriter) pack(s *scratch, header format.PageHeader, body []byte) (_
 // finish ends the last page, and puts the dictionary before the first.
 func (c *chunkWriter) finish() {
 	c.endPage()
-	if c.plain = nil; c.dictionary.count == 0 || c.err != nil {
+	c.plain = nil
+	if c.dictionary.count == 0 || c.err != nil {
 		return
 	}
 	c.statistics.add(c.leaf, c.dictionary.plain)
 	header := format.DictionaryPageHeader{NumValues: int32(c.dictionary.count), Encoding: format.Plain}
 	var page []byte
-	page, c.err = c.pack(new(scratch), format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(header)}, c.dictionary.plain)
-	c.pages, c.dictionaryPage = slices.Insert(c.pages, 0, page), int64(len(page))
+	page, c.err = c.pack(new(scratch), format.PageHeader{
+		Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(header),
+	}, c.dictionary.plain)
+	c.pages = slices.Insert(c.pages, 0, page)
+	c.dictionaryPage = int64(len(page))
 }
 
 // metadata describes a finished chunk that starts at offset.

@@ -37,7 +37,8 @@ var compressions = map[string]format.CompressionCodec{
 
 func checkCodec(codec format.CompressionCodec) error {
 	if codecs[codec] == nil && codec != format.Lz4 && codec != format.Lz4Raw {
-		return fmt.Errorf("it is compressed with %s, which cannot be read: write the file again with zstd or snappy", codec)
+		return fmt.Errorf("it is compressed with %s, which cannot be read: write the file again with zstd or snappy",
+			codec)
 	}
 	return nil
 }
@@ -51,7 +52,8 @@ func decompress(codec format.CompressionCodec, buffer, data []byte, size int) (o
 	if claimed, _ := binary.Uvarint(data); codec == format.Snappy && size > 0 && claimed != uint64(size) {
 		return nil, damaged("a page has %d bytes instead of %d", claimed, size)
 	}
-	// The decoders want a little room to spare. All but snappy's are used directly, since parquet-go lets them grow the buffer without end.
+	// The decoders want a little room to spare. All but snappy's are used directly, since
+	// parquet-go lets them grow the buffer without end.
 	out = slices.Grow(buffer[:0], size+16)[:size]
 	switch {
 	case size == 0:
@@ -66,7 +68,8 @@ func decompress(codec format.CompressionCodec, buffer, data []byte, size int) (o
 		out, err = inflate(unbrotli.NewReader(bytes.NewReader(data)), out)
 	case codec == format.Gzip:
 		var reader *ungzip.Reader
-		if reader, err = ungzip.NewReader(bytes.NewReader(data)); err == nil {
+		reader, err = ungzip.NewReader(bytes.NewReader(data))
+		if err == nil {
 			out, err = inflate(reader, out)
 		}
 	default:
@@ -82,7 +85,8 @@ func decompress(codec format.CompressionCodec, buffer, data []byte, size int) (o
 }
 
 var zstdDecoder = sync.OnceValue(func() *unzstd.Decoder {
-	decoder, _ := unzstd.NewReader(nil, unzstd.WithDecodeAllCapLimit(true), unzstd.WithDecoderConcurrency(0)) // the options are valid
+	// The options are valid.
+	decoder, _ := unzstd.NewReader(nil, unzstd.WithDecodeAllCapLimit(true), unzstd.WithDecoderConcurrency(0))
 	return decoder
 })
 
@@ -96,11 +100,14 @@ func inflate(reader io.Reader, out []byte) ([]byte, error) {
 	return out, nil
 }
 
-// hadoopLZ4 fills out if data is in Hadoop's framing. Under the deprecated LZ4 codec, some writers used that and some did not.
+// hadoopLZ4 fills out if data is in Hadoop's framing. Under the deprecated LZ4 codec, some writers
+// used that and some did not.
 func hadoopLZ4(out, data []byte) bool {
 	for len(data) >= 8 {
-		size, packed := int64(binary.BigEndian.Uint32(data)), int64(binary.BigEndian.Uint32(data[4:]))
-		if data = data[8:]; size > int64(len(out)) || packed > int64(len(data)) {
+		size := int64(binary.BigEndian.Uint32(data))
+		packed := int64(binary.BigEndian.Uint32(data[4:]))
+		data = data[8:]
+		if size > int64(len(out)) || packed > int64(len(data)) {
 			return false
 		}
 		if n, err := lz4.UncompressBlock(data[:packed], out[:size]); err != nil || int64(n) != size {

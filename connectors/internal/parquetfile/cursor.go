@@ -30,7 +30,10 @@ type cursor struct {
 }
 
 func newCursor(file storage.File, group rowGroup, n *node, readAhead int64, shared *budget) *cursor {
-	c := &cursor{pages: newPageReader(file, group.Chunks[n.leaf.chunk].Chunk, n, readAhead, shared), entrySize: max(n.leaf.width, 4)}
+	c := &cursor{
+		pages:     newPageReader(file, group.Chunks[n.leaf.chunk].Chunk, n, readAhead, shared),
+		entrySize: max(n.leaf.width, 4),
+	}
 	if t, ok := n.field.Type.(arrow.FixedWidthDataType); ok {
 		c.entrySize = max(t.Bytes(), 1)
 	}

@@ -48,7 +48,9 @@ var valueEncodings = map[format.Encoding]encoding.Encoding{
 
 // decodeValues gives n values. It may overwrite data, and the result may share its memory.
 // It calls reserve before it takes any other.
-func decodeValues(l *leaf, code format.Encoding, data []byte, n int, offsets []uint32, reserve func(int64) error) (v values, err error) {
+func decodeValues(
+	l *leaf, code format.Encoding, data []byte, n int, offsets []uint32, reserve func(int64) error,
+) (v values, err error) {
 	if err := reserve(decodedSize(l, code, len(data), n)); err != nil {
 		return v, err
 	}
@@ -62,7 +64,8 @@ func decodeValues(l *leaf, code format.Encoding, data []byte, n int, offsets []u
 	case code == format.DeltaByteArray && (l.physical == format.ByteArray || l.physical == format.FixedLenByteArray):
 		return decodePrefixed(data, n, l.width, reserve)
 	case e == nil:
-		return v, fmt.Errorf("it has the encoding %d, which cannot be read: write the file again with plain encoding", code)
+		return v, fmt.Errorf("it has the encoding %d, which cannot be read: write the file again with plain encoding",
+			code)
 	case code == format.DeltaBinaryPacked:
 		if data, _, err = cutDeltas(data, n); err != nil {
 			return v, err
@@ -174,7 +177,8 @@ func decodeLevels(buffer []uint8, code format.Encoding, data []byte, highest uin
 	if err != nil || len(out) < n {
 		return nil, errShortPage
 	}
-	if out = out[:n]; n > 0 && slices.Max(out) > highest {
+	out = out[:n]
+	if n > 0 && slices.Max(out) > highest {
 		return nil, damaged("a page nests deeper than its column")
 	}
 	return out, nil

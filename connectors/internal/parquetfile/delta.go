@@ -19,13 +19,17 @@ func cutDeltas(data []byte, n int) (numbers, rest []byte, err error) {
 		rest = rest[max(size, 0):]
 		return v
 	}
-	blockSize, miniBlocks, count, _ := next(), next(), next(), next()
+	blockSize := next()
+	miniBlocks := next()
+	count := next()
+	next() // the first number
 	if err != nil || count != uint64(n) || miniBlocks == 0 || miniBlocks > blockSize || blockSize > math.MaxInt32 {
 		return nil, nil, errShortPage
 	}
 	size := int(blockSize / miniBlocks)
 	for left := n - 1; left > 0; { // the first is in the header
-		if next(); err != nil || int(miniBlocks) > len(rest) {
+		next()
+		if err != nil || int(miniBlocks) > len(rest) {
 			return nil, nil, errShortPage
 		}
 		widths := rest[:miniBlocks]
@@ -70,14 +74,16 @@ func decodePrefixed(data []byte, n, width int, reserve func(int64) error) (v val
 	if err := reserve(size); err != nil {
 		return v, err
 	}
-	v.data, v.offsets = make([]byte, 0, size), make([]uint32, 1, n+1)
+	v.data = make([]byte, 0, size)
+	v.offsets = make([]uint32, 1, n+1)
 	var last []byte
 	for i, prefix := range prefixes {
 		if prefix < 0 || int(prefix) > len(last) {
 			return v, damaged("a value shares more than the one before it has")
 		}
 		v.data = append(append(v.data, last[:prefix]...), suffixes.at(i, 0)...)
-		if last = v.data[v.offsets[i]:]; width > 0 && len(last) != width {
+		last = v.data[v.offsets[i]:]
+		if width > 0 && len(last) != width {
 			return v, damaged("a value has %d bytes instead of %d", len(last), width)
 		}
 		v.offsets = append(v.offsets, uint32(len(v.data)))

@@ -39,11 +39,13 @@ func (d *dictionary) index(indices []int32, plain []byte, count int) ([]int32, b
 	var value, last []byte
 	var number int32
 	for ; len(plain) > 0; last, indices = value, append(indices, number) {
-		if value, plain = cutValue(plain); len(indices) > 0 && bytes.Equal(value, last) {
+		value, plain = cutValue(plain)
+		if len(indices) > 0 && bytes.Equal(value, last) {
 			continue
 		}
 		var known bool
-		if number, known = d.numbers[string(value)]; known {
+		number, known = d.numbers[string(value)]
+		if known {
 			continue
 		}
 		if d.count == most || len(d.plain)+len(value) > dictionaryBytes {

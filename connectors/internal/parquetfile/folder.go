@@ -21,7 +21,8 @@ func (w *writer) writeParts(ctx context.Context, files storage.FileSystem) error
 		return err
 	}
 	if old, err := files.List(ctx, w.name); err == nil {
-		return fmt.Errorf("write %s: %s is there already, and would pass for a part: delete it, or choose another folder", w.name, old[0])
+		return fmt.Errorf("write %s: %s is there already, and would pass for a part: delete it, "+
+			"or choose another folder", w.name, old[0])
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -33,7 +34,8 @@ func (w *writer) writeParts(ctx context.Context, files storage.FileSystem) error
 	var err error
 	for more := true; more && err == nil; {
 		name := fmt.Sprintf("%spart-%06d.parquet", root, len(parts))
-		if err = storage.WriteFile(ctx, files, name, func(out io.Writer) error { return w.write(ctx, out) }); err == nil {
+		err = storage.WriteFile(ctx, files, name, func(out io.Writer) error { return w.write(ctx, out) })
+		if err == nil {
 			parts = append(parts, name)
 			more, err = w.more()
 		}

@@ -84,7 +84,8 @@ func footerBytes(file storage.File) ([]byte, error) {
 		if length > size-12 {
 			return nil, damaged("its footer is longer than the file")
 		} else if length > largestFooter {
-			return nil, fmt.Errorf("its footer is larger than %d MiB: write it again as several files, or with larger row groups", largestFooter>>20)
+			return nil, fmt.Errorf("its footer is larger than %d MiB: write it again as several files, "+
+				"or with larger row groups", largestFooter>>20)
 		}
 		data := make([]byte, length)
 		return data, readAt(file, data, size-8-length)
@@ -94,7 +95,8 @@ func footerBytes(file storage.File) ([]byte, error) {
 		return nil, err
 	}
 	if len(head) >= 4 && string(head[:4]) == magic {
-		return nil, errors.New("the file is cut short, or still being written: it has no footer; write or copy it again")
+		return nil, errors.New("the file is cut short, or still being written: it has no footer; " +
+			"write or copy it again")
 	}
 	return nil, content.Mislabelled("a Parquet file", file)
 }
@@ -109,7 +111,8 @@ func parseFooter(data []byte) (*footer, error) {
 	}
 	var rows int64
 	for _, group := range f.Groups {
-		if rows += group.Rows; group.Rows < 0 || rows < 0 {
+		rows += group.Rows
+		if group.Rows < 0 || rows < 0 {
 			return nil, damaged("a row group has %d rows", group.Rows)
 		}
 		for _, c := range group.Chunks {

@@ -29,10 +29,21 @@ type hint = arrowschema.Field
 
 // hintKinds are the values of arrowschema.Field.Kind that can stand behind each kind of column.
 var hintKinds = map[schema.Kind][]byte{
-	schema.KindNull: {1}, schema.KindBoolean: {6}, schema.KindInteger: {2}, schema.KindFloat: {3},
-	schema.KindString: {5, 7, 15, 20, 24}, schema.KindBytes: {4, 15, 19, 23}, schema.KindDate: {8}, schema.KindLocalTime: {9},
-	schema.KindLocalDateTime: {arrowschema.Timestamp}, schema.KindDateTime: {arrowschema.Timestamp}, schema.KindDuration: {13, arrowschema.Duration},
-	schema.KindTime: {13}, schema.KindPoint: {13}, schema.KindMap: {13, 17}, schema.KindList: {12, 16, 21, 25, 26},
+	schema.KindNull:          {1},
+	schema.KindBoolean:       {6},
+	schema.KindInteger:       {2},
+	schema.KindFloat:         {3},
+	schema.KindString:        {5, 7, 15, 20, 24},
+	schema.KindBytes:         {4, 15, 19, 23},
+	schema.KindDate:          {8},
+	schema.KindLocalTime:     {9},
+	schema.KindLocalDateTime: {arrowschema.Timestamp},
+	schema.KindDateTime:      {arrowschema.Timestamp},
+	schema.KindDuration:      {13, arrowschema.Duration},
+	schema.KindTime:          {13},
+	schema.KindPoint:         {13},
+	schema.KindMap:           {13, 17},
+	schema.KindList:          {12, 16, 21, 25, 26},
 }
 
 // hinted adds to a field what the hint knows, unless the hint is for another type.

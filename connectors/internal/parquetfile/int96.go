@@ -32,7 +32,8 @@ func (p *part) int96Type(n *node, h hint) (arrow.DataType, error) {
 		if err != nil {
 			return nil, err
 		}
-		if p.cutsNanos = p.cutsNanos || fine && far; fine && !far {
+		p.cutsNanos = p.cutsNanos || fine && far
+		if fine && !far {
 			t.Unit = arrow.Nanosecond
 		}
 	}
@@ -53,7 +54,8 @@ func (p *part) scanInt96(n *node) (fine, far bool, err error) {
 		shared.held = 0
 		c := newCursor(p.file, group, n, maxReadAhead, shared)
 		for left := group.Rows; left > 0 && err == nil; {
-			if err = p.ctx.Err(); err == nil {
+			err = p.ctx.Err()
+			if err == nil {
 				err = c.load()
 			}
 			if err != nil {

@@ -131,9 +131,11 @@ func (p *part) content(e *element, at levels, h hint) (*node, error) {
 
 func (p *part) structNode(e *element, at levels, h hint) (*node, error) {
 	if len(e.children) == 0 {
-		return nil, errors.New("it holds a group without fields, for which Parquet stores nothing: leave the column out")
+		return nil, errors.New("it holds a group without fields, for which Parquet stores nothing: " +
+			"leave the column out")
 	}
-	children, fields := make([]*node, len(e.children)), make([]arrow.Field, len(e.children))
+	children := make([]*node, len(e.children))
+	fields := make([]arrow.Field, len(e.children))
 	for i, child := range e.children {
 		var err error
 		if children[i], err = p.layout(child, at, h.Named(child.Name)); err != nil {
@@ -151,7 +153,8 @@ func (p *part) structNode(e *element, at levels, h hint) (*node, error) {
 func (p *part) listNode(e *element, at levels, h hint) (elem *node, err error) {
 	// These are the format's rules for telling a list of three levels from the older kind with two.
 	inner := e.children[0]
-	if len(inner.children) == 1 && !inner.children[0].isRepeated() && inner.Name != "array" && inner.Name != e.Name+"_tuple" {
+	if len(inner.children) == 1 && !inner.children[0].isRepeated() && inner.Name != "array" &&
+		inner.Name != e.Name+"_tuple" {
 		elem, err = p.layout(inner.children[0], at.repeated(), h.Child(0))
 	} else {
 		elem, err = p.content(inner, at.repeated(), h.Child(0))

@@ -120,7 +120,8 @@ func (l *leaf) annotated(logical format.LogicalTypeValue, plain arrow.DataType) 
 	case *format.DateType:
 		t, physical = arrow.FixedWidthTypes.Date32, format.Int32
 	case *format.Float16Type:
-		if t = nil; l.width == 2 {
+		t = nil
+		if l.width == 2 {
 			t = arrow.FixedWidthTypes.Float16
 		}
 	case *format.IntType:
@@ -135,16 +136,19 @@ func (l *leaf) annotated(logical format.LogicalTypeValue, plain arrow.DataType) 
 		case arrow.Second:
 			t = nil
 		case arrow.Millisecond:
-			t, physical = &arrow.Time32Type{Unit: unit}, format.Int32
+			t = &arrow.Time32Type{Unit: unit}
+			physical = format.Int32
 		default:
-			t, physical = &arrow.Time64Type{Unit: unit}, format.Int64
+			t = &arrow.Time64Type{Unit: unit}
+			physical = format.Int64
 		}
 	case *format.TimestampType:
 		stamp := &arrow.TimestampType{Unit: arrowUnit(logical.Unit)}
 		if logical.IsAdjustedToUTC {
 			stamp.TimeZone = "UTC"
 		}
-		if t, physical = stamp, format.Int64; stamp.Unit == arrow.Second {
+		t, physical = stamp, format.Int64
+		if stamp.Unit == arrow.Second {
 			t = nil
 		}
 	}

@@ -42,8 +42,11 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 	// A part is opened again for its rows: a table can have more of them than
 	// a process has open files, or memory for their footers.
 	s := &scanner{source: from, paths: paths}
-	producer := frame.Producer{Next: s.next, Close: s.close, Narrow: func(columns []string) { s.wanted = wantedOf(columns) }}
-	having, groups := map[string]int{}, make([][]int64, len(paths))
+	producer := frame.Producer{
+		Next: s.next, Close: s.close, Narrow: func(columns []string) { s.wanted = wantedOf(columns) },
+	}
+	having := map[string]int{}
+	groups := make([][]int64, len(paths))
 	for i, path := range paths {
 		p, err := from.open(path)
 		if err != nil {
@@ -80,7 +83,8 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 			s.partitions[p.Name] = p
 			all.column(p.Name).field = p.ArrowField()
 		} else if having[p.Name] < len(paths) {
-			return nil, fmt.Errorf("read %s: %q is a column in some files, and for others only in the name of their folder: read them apart", name, p.Name)
+			return nil, fmt.Errorf("read %s: %q is a column in some files, "+
+				"and for others only in the name of their folder: read them apart", name, p.Name)
 		}
 	}
 
@@ -118,7 +122,8 @@ func project(names, wanted []string) ([]string, error) {
 			return nil, fmt.Errorf("column %q is asked for twice: name it once", name)
 		}
 		out = append(out, name)
-		if companion := column.Companion(name); slices.Contains(names, companion) && !slices.Contains(wanted, companion) {
+		companion := column.Companion(name)
+		if slices.Contains(names, companion) && !slices.Contains(wanted, companion) {
 			out = append(out, companion)
 		}
 	}

@@ -76,7 +76,16 @@ func newPageReader(file storage.File, c chunk, n *node, readAhead int64, shared 
 	if c.Dictionary > 0 && (c.Dictionary < start || start == 0) {
 		start = c.Dictionary
 	}
-	return pageReader{node: n, chunk: c, file: file, readAhead: readAhead, budget: shared, offset: start, end: start + c.Size, left: c.Entries}
+	return pageReader{
+		node:      n,
+		chunk:     c,
+		file:      file,
+		readAhead: readAhead,
+		budget:    shared,
+		offset:    start,
+		end:       start + c.Size,
+		left:      c.Entries,
+	}
 }
 
 // peek gives at least n bytes. They may pass the end of the chunk, whose size old versions of parquet-mr understate.
@@ -114,7 +123,8 @@ func (r *pageReader) header() (format.PageHeader, error) {
 			r.skip(size)
 			return h, nil
 		}
-		if want = min(4*int64(len(data)), r.end-r.offset, longestHeader); want <= int64(len(data)) {
+		want = min(4*int64(len(data)), r.end-r.offset, longestHeader)
+		if want <= int64(len(data)) {
 			return h, damaged("a page's header cannot be decoded (%v)", err)
 		}
 	}
@@ -203,7 +213,8 @@ func (r *pageReader) dataPage(h format.DataPageHeader, data []byte, size int) (e
 		}
 		return section
 	}
-	rep, def := cut(h.RepetitionLevelEncoding, r.node.rep), cut(h.DefinitionLevelEncoding, r.node.def)
+	rep := cut(h.RepetitionLevelEncoding, r.node.rep)
+	def := cut(h.DefinitionLevelEncoding, r.node.def)
 	if err == nil {
 		err = r.levels(h.NumValues, h.RepetitionLevelEncoding, rep, h.DefinitionLevelEncoding, def)
 	}
@@ -221,7 +232,8 @@ func (r *pageReader) dataPageV2(h format.DataPageHeaderV2, data []byte, size int
 	if err := r.levels(h.NumValues, format.RLE, data[:rep], format.RLE, data[rep:rep+def]); err != nil {
 		return err
 	}
-	if data = data[rep+def:]; h.IsCompressed.V || !h.IsCompressed.Valid {
+	data = data[rep+def:]
+	if h.IsCompressed.V || !h.IsCompressed.Valid {
 		if data, err = r.decompress(data, size-rep-def); err != nil {
 			return err
 		}
@@ -229,7 +241,9 @@ func (r *pageReader) dataPageV2(h format.DataPageHeaderV2, data []byte, size int
 	return r.content(h.Encoding, data)
 }
 
-func (r *pageReader) levels(entries int32, repCode format.Encoding, rep []byte, defCode format.Encoding, def []byte) (err error) {
+func (r *pageReader) levels(
+	entries int32, repCode format.Encoding, rep []byte, defCode format.Encoding, def []byte,
+) (err error) {
 	if entries < 0 || int64(entries) > r.left {
 		return damaged("the column has more values than the footer counts")
 	}

@@ -90,7 +90,8 @@ func (p *part) describe(s source) (err error) {
 			continue
 		}
 		if len(p.columns) == limit.Columns {
-			return fmt.Errorf("it has more than %s: choose some with %s", value.Count(limit.Columns, "column"), diag.Columns)
+			return fmt.Errorf("it has more than %s: choose some with %s", value.Count(limit.Columns, "column"),
+				diag.Columns)
 		}
 		if err := p.addColumn(e, h); err != nil {
 			return fmt.Errorf("column %q: %w", e.Name, err)
@@ -134,7 +135,8 @@ func (p *part) addColumn(e *element, h hint) error {
 		return err
 	}
 	if p.cutsNanos {
-		p.warn("column %q of %s has nanoseconds beside a year outside 1678 to 2261, which no one Arrow type holds: it is cut to microseconds", e.Name, p.name)
+		p.warn("column %q of %s has nanoseconds beside a year outside 1678 to 2261, which no one Arrow type holds: "+
+			"it is cut to microseconds", e.Name, p.name)
 	}
 	p.columns[e.Name] = n
 	return nil

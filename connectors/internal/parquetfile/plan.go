@@ -51,7 +51,8 @@ func newPlan(s *arrow.Schema) (*plan, error) {
 	fields := s.Fields()
 	for i, field := range fields {
 		var err error
-		if fields[i], err = storedField(field); err == nil {
+		fields[i], err = storedField(field)
+		if err == nil {
 			err = p.add(fields[i], format.Optional, place{}.field(i))
 		}
 		if err != nil {
@@ -140,7 +141,8 @@ func lacksParquetType(t arrow.DataType) bool {
 
 // add lays out a stored field. Only the keys of maps are required.
 func (p *plan) add(field arrow.Field, repetition format.FieldRepetitionType, at place) error {
-	if at = at.named(field.Name); repetition == format.Optional {
+	at = at.named(field.Name)
+	if repetition == format.Optional {
 		at.levels = at.optional()
 	}
 	if len(at.path) > maxDepth {
@@ -149,7 +151,9 @@ func (p *plan) add(field arrow.Field, repetition format.FieldRepetitionType, at 
 	e := format.SchemaElement{Name: field.Name, RepetitionType: thrift.New(repetition)}
 	repeat := func(logical format.LogicalTypeValue, converted deprecated.ConvertedType, name string, children int32) {
 		e.NumChildren, e.LogicalType.Value, e.ConvertedType = thrift.New[int32](1), logical, thrift.New(converted)
-		p.elements = append(p.elements, e, format.SchemaElement{Name: name, RepetitionType: thrift.New(format.Repeated), NumChildren: thrift.New(children)})
+		p.elements = append(p.elements, e, format.SchemaElement{
+			Name: name, RepetitionType: thrift.New(format.Repeated), NumChildren: thrift.New(children),
+		})
 		at = at.named(name)
 		at.levels = at.repeated()
 	}
@@ -181,13 +185,16 @@ func (p *plan) add(field arrow.Field, repetition format.FieldRepetitionType, at 
 
 func describeLeaf(e *format.SchemaElement, field arrow.Field) {
 	physical, logical := leafType(field)
-	e.Type, e.LogicalType.Value = thrift.New(physical), logical
+	e.Type = thrift.New(physical)
+	e.LogicalType.Value = logical
 	if physical == format.FixedLenByteArray {
 		e.TypeLength = thrift.New(int32(field.Type.(arrow.FixedWidthDataType).Bytes()))
 	}
 	// Older readers know only these.
 	if d, ok := logical.(*format.DecimalType); ok {
-		e.ConvertedType, e.Precision, e.Scale = thrift.New(deprecated.Decimal), thrift.New(d.Precision), thrift.New(d.Scale)
+		e.ConvertedType = thrift.New(deprecated.Decimal)
+		e.Precision = thrift.New(d.Precision)
+		e.Scale = thrift.New(d.Scale)
 	}
 	for converted, same := range annotations {
 		if reflect.DeepEqual(logical, same) {

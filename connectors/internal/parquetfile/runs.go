@@ -2,7 +2,8 @@ package parquetfile
 
 import "encoding/binary"
 
-// runs decodes the indices of a page a few at a time. A page of a few bytes can have a million, in each of many columns.
+// runs decodes the indices of a page a few at a time. A page of a few bytes can have a million, in
+// each of many columns.
 type runs struct {
 	// data is what runsOf has checked.
 	data  []byte
@@ -15,7 +16,10 @@ type runs struct {
 
 func (r *runs) start() {
 	header, size := binary.Uvarint(r.data)
-	r.data, r.left, r.bit, r.packed = r.data[size:], int(header>>1), 0, nil
+	r.data = r.data[size:]
+	r.left = int(header >> 1)
+	r.bit = 0
+	r.packed = nil
 	length := (r.width + 7) / 8
 	if header&1 == 1 {
 		length, r.left = r.left*r.width, r.left*8

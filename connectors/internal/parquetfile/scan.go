@@ -47,7 +47,8 @@ type namedCursor struct {
 
 func (s *scanner) close() error {
 	p := s.part
-	if s.part, s.cursors = nil, nil; p == nil {
+	s.part, s.cursors = nil, nil
+	if p == nil {
 		return nil
 	}
 	return p.file.Close()
@@ -113,7 +114,9 @@ func (s *scanner) keepShare(groups [][]int64, part, parts int, total int64) (row
 			start += n
 		}
 		if end > 0 {
-			s.paths, s.checksums, s.spans = append(s.paths, paths[i]), append(s.checksums, checksums[i]), append(s.spans, [2]int{first, end})
+			s.paths = append(s.paths, paths[i])
+			s.checksums = append(s.checksums, checksums[i])
+			s.spans = append(s.spans, [2]int{first, end})
 		}
 	}
 	return rows

@@ -47,7 +47,8 @@ func (c *chunkWriter) nullable(a arrow.Array, at levels, isKey bool, present fun
 	default:
 		values = present(a)
 	}
-	valid, offset := a.NullBitmapBytes(), a.Data().Offset()
+	valid := a.NullBitmapBytes()
+	offset := a.Data().Offset()
 	if len(valid) == 0 || a.Data().NullN() == 0 {
 		return values
 	}
@@ -75,11 +76,13 @@ func (c *chunkWriter) present(a arrow.Array, route []int, at levels) shredder {
 	}
 	switch a := a.(type) {
 	case *array.Map:
-		child, inner := a.ListValues().(*array.Struct).Field(route[0]), at.repeated()
+		child := a.ListValues().(*array.Struct).Field(route[0])
+		inner := at.repeated()
 		if route[0] == 1 {
 			return c.lists(a, at, c.shredder(child, route[1:], inner.optional()))
 		}
-		return c.lists(a, at, c.nullable(child, inner, true, func(a arrow.Array) shredder { return c.present(a, route[1:], inner) }))
+		keys := c.nullable(child, inner, true, func(a arrow.Array) shredder { return c.present(a, route[1:], inner) })
+		return c.lists(a, at, keys)
 	case array.ListLike:
 		return c.lists(a, at, c.shredder(a.ListValues(), route, at.repeated().optional()))
 	case *array.Struct:
@@ -120,7 +123,8 @@ func (c *chunkWriter) encoder(a arrow.Array) encoder {
 	case *array.Boolean:
 		return func(from, to int) int {
 			for i := from; i < to; i++ {
-				if c.plain = append(c.plain, 0); a.Value(i) {
+				c.plain = append(c.plain, 0)
+				if a.Value(i) {
 					c.plain[len(c.plain)-1] = 1
 				}
 			}
@@ -157,7 +161,8 @@ func (c *chunkWriter) encoder(a arrow.Array) encoder {
 	case interface{ Value(int) []byte }:
 		return byteArrays(c, a.Value)
 	}
-	width, offset := a.DataType().(arrow.FixedWidthDataType).Bytes(), a.Data().Offset()
+	width := a.DataType().(arrow.FixedWidthDataType).Bytes()
+	offset := a.Data().Offset()
 	_, bigEndian := a.DataType().(arrow.DecimalType)
 	return func(from, to int) int {
 		to = min(to, from+pageBytes/4/width+1)
@@ -190,7 +195,8 @@ func (c *chunkWriter) rescale(a arrow.Array, scaled func(i int) (n int64, fits b
 		for i := from; i < to; i++ {
 			n, fits := scaled(i)
 			if !fits || width == 4 && n != int64(int32(n)) {
-				c.err = fmt.Errorf("a value of type %s is beyond the range of Parquet: cast the column to string", a.DataType())
+				c.err = fmt.Errorf("a value of type %s is beyond the range of Parquet: cast the column to string",
+					a.DataType())
 			}
 			c.plain = binary.LittleEndian.AppendUint64(c.plain, uint64(n))[:len(c.plain)+width]
 		}

@@ -44,9 +44,11 @@ func (s *statistics) add(l *plannedLeaf, plain []byte) {
 
 func addNumbers[N int32 | int64 | uint32 | uint64 | float32 | float64](s *statistics, plain []byte) {
 	numbers := arrow.GetData[N](plain)
-	low, high := slices.Min(numbers), slices.Max(numbers) // NaN if any is
+	low := slices.Min(numbers)
+	high := slices.Max(numbers) // NaN if any is
 	if s.low != nil {
-		low, high = min(low, arrow.GetData[N](s.low)[0]), max(high, arrow.GetData[N](s.high)[0])
+		low = min(low, arrow.GetData[N](s.low)[0])
+		high = max(high, arrow.GetData[N](s.high)[0])
 	}
 	// The format wants a bound of zero to cover both its signs.
 	if low == 0 {
@@ -55,14 +57,17 @@ func addNumbers[N int32 | int64 | uint32 | uint64 | float32 | float64](s *statis
 	if high == 0 {
 		high = 0
 	}
-	s.low, s.high, s.unbounded = arrow.GetBytes([]N{low}), arrow.GetBytes([]N{high}), math.IsNaN(float64(low))
+	s.low = arrow.GetBytes([]N{low})
+	s.high = arrow.GetBytes([]N{high})
+	s.unbounded = math.IsNaN(float64(low))
 }
 
 func (s *statistics) addByteArrays(plain []byte) {
 	low, high := s.low, s.high
 	for len(plain) > 0 {
 		var value []byte
-		switch value, plain = cutValue(plain); {
+		value, plain = cutValue(plain)
+		switch {
 		case low == nil:
 			low, high = value, value
 		case bytes.Compare(value, high) > 0:
@@ -71,8 +76,10 @@ func (s *statistics) addByteArrays(plain []byte) {
 			low = value
 		}
 	}
-	if s.unbounded = max(len(low), len(high)) > longestBound; !s.unbounded {
-		s.low, s.high = bytes.Clone(low), bytes.Clone(high)
+	s.unbounded = max(len(low), len(high)) > longestBound
+	if !s.unbounded {
+		s.low = bytes.Clone(low)
+		s.high = bytes.Clone(high)
 	}
 }
 

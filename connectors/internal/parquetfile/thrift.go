@@ -19,7 +19,8 @@ func decodeThrift(data []byte, into any) (int, error) {
 // thriftReader renames the interface, which cannot be embedded under the name of one of its methods.
 type thriftReader = thrift.Reader
 
-// boundedReader keeps a damaged length from becoming an allocation that ends the process, and endless nesting from filling the stack.
+// boundedReader keeps a damaged length from becoming an allocation that ends the process, and
+// endless nesting from filling the stack.
 type boundedReader struct {
 	thriftReader
 	size, calls int
@@ -27,7 +28,8 @@ type boundedReader struct {
 
 // checkDepth looks at the stack now and then, since the decoder does not tell when it enters or leaves a value.
 func (r *boundedReader) checkDepth() error {
-	if r.calls++; r.calls%4096 == 0 && runtime.Callers(2000, make([]uintptr, 1)) > 0 {
+	r.calls++
+	if r.calls%4096 == 0 && runtime.Callers(2000, make([]uintptr, 1)) > 0 {
 		return errors.New("it is nested too deep")
 	}
 	return nil

@@ -25,7 +25,8 @@ func newUnion() *union { return &union{columns: map[string]*unionColumn{}} }
 // column gives the column of a name, and starts one if need be.
 func (u *union) column(name string) *unionColumn {
 	if u.columns[name] == nil {
-		u.names, u.columns[name] = append(u.names, name), &unionColumn{field: arrow.Field{Type: arrow.Null}}
+		u.names = append(u.names, name)
+		u.columns[name] = &unionColumn{field: arrow.Field{Type: arrow.Null}}
 	}
 	return u.columns[name]
 }

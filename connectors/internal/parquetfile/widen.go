@@ -34,8 +34,10 @@ func widened(data []byte, from, to arrow.DataType) ([]byte, error) {
 	}
 	factor := int64(column.UnitOf(from).Multiplier() / column.UnitOf(to).Multiplier())
 	for i, n := range numbers {
-		if numbers[i] *= factor; numbers[i]/factor != n {
-			return nil, fmt.Errorf("a value is beyond the range of %s, which another part needs: read the files apart", to)
+		numbers[i] *= factor
+		if numbers[i]/factor != n {
+			return nil, fmt.Errorf("a value is beyond the range of %s, which another part needs: read the files apart",
+				to)
 		}
 	}
 	return arrow.GetBytes(numbers), nil

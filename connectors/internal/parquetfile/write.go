@@ -99,17 +99,22 @@ func newWriter(name string, rows *frame.Stream, opts WriteOptions) (*writer, err
 	if err != nil {
 		return nil, err
 	}
-	w := &writer{name: name, source: rows, partBytes: cmp.Or(opts.PartBytes, math.MaxInt64), groupRows: opts.RowGroupRows, step: 1, footer: format.FileMetaData{
+	w := &writer{
+		name: name, source: rows, partBytes: cmp.Or(opts.PartBytes, math.MaxInt64), groupRows: opts.RowGroupRows,
+		step: 1,
+	}
+	w.footer = format.FileMetaData{
 		Version:          2,
 		Schema:           p.elements,
 		KeyValueMetadata: []format.KeyValue{{Key: arrowSchemaKey, Value: stored}},
 		CreatedBy:        createdBy,
-	}}
+	}
 	// Other readers look for a table's metadata here, and not in its Arrow schema.
 	metadata := p.schema.Metadata()
 	for i, key := range metadata.Keys() {
 		if key != arrowSchemaKey {
-			w.footer.KeyValueMetadata = append(w.footer.KeyValueMetadata, format.KeyValue{Key: key, Value: metadata.Values()[i]})
+			w.footer.KeyValueMetadata = append(w.footer.KeyValueMetadata,
+				format.KeyValue{Key: key, Value: metadata.Values()[i]})
 		}
 	}
 	for _, l := range p.leaves {
@@ -123,7 +128,8 @@ func newWriter(name string, rows *frame.Stream, opts WriteOptions) (*writer, err
 func (w *writer) more() (bool, error) {
 	if w.pending == nil && !w.ended {
 		f, err := w.source.Next()
-		if w.ended = err == io.EOF; err == nil { //nolint:errorlint // only a bare io.EOF is the end
+		w.ended = err == io.EOF //nolint:errorlint // only a bare io.EOF is the end
+		if err == nil {
 			w.pending = f.Records()[0]
 		} else if !w.ended {
 			return false, err
@@ -134,12 +140,16 @@ func (w *writer) more() (bool, error) {
 
 // write makes one file, of all the rows or of a part's share.
 func (w *writer) write(ctx context.Context, out io.Writer) error {
-	w.out, w.offset, w.footer.RowGroups, w.footer.NumRows = bufio.NewWriterSize(out, 64<<10), 0, nil, 0
+	w.out = bufio.NewWriterSize(out, 64<<10)
+	w.offset = 0
+	w.footer.RowGroups = nil
+	w.footer.NumRows = 0
 	w.need = 0
 	w.put([]byte(magic))
 	more, err := w.more()
 	for more && err == nil && !w.full() {
-		if err = w.add(ctx); err == nil {
+		err = w.add(ctx)
+		if err == nil {
 			more, err = w.more()
 		}
 	}
@@ -155,8 +165,8 @@ func (w *writer) write(ctx context.Context, out io.Writer) error {
 	}
 	w.put(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))
 	if most := limit.Unpacked(w.offset); w.need > most {
-		return fmt.Errorf("write %s: a row unpacks to more than %d MiB, so the file could not be read again: spread it over "+
-			"several rows, write it without compression, %s", w.name, most>>20, limit.RaiseUnpacked)
+		return fmt.Errorf("write %s: a row unpacks to more than %d MiB, so the file could not be read again: "+
+			"spread it over several rows, write it without compression, %s", w.name, most>>20, limit.RaiseUnpacked)
 	}
 	return w.out.Flush()
 }
@@ -185,7 +195,8 @@ func (w *writer) add(ctx context.Context) error {
 			w.pending = record.NewSlice(int64(from), int64(rows))
 			break
 		}
-		n, before := min(w.step, rows-from, w.groupRows-w.rows), w.size()
+		n := min(w.step, rows-from, w.groupRows-w.rows)
+		before := w.size()
 		err = w.each(runtime.GOMAXPROCS(0), func(i int, _ *chunkWriter) { shredders[i](from, from+n, 0) })
 		w.rows, from = w.rows+n, from+n
 		// A record's own size is no guide: it may be a slice, or repeat the entries of a dictionary.
@@ -231,7 +242,9 @@ func (w *writer) endGroup() error {
 	if err := w.each(runtime.GOMAXPROCS(0), func(_ int, c *chunkWriter) { c.finish() }); err != nil {
 		return err
 	}
-	group := format.RowGroup{NumRows: int64(w.rows), FileOffset: w.offset, Ordinal: int16(min(len(w.footer.RowGroups), math.MaxInt16))}
+	group := format.RowGroup{
+		NumRows: int64(w.rows), FileOffset: w.offset, Ordinal: int16(min(len(w.footer.RowGroups), math.MaxInt16)),
+	}
 	var need int64
 	for _, c := range w.chunks {
 		need += c.need

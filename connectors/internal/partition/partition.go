@@ -20,7 +20,9 @@ type File struct {
 
 // Add takes a producer of the files' rows, in turn. A column that they have themselves is left as it is.
 func Add(p frame.Producer, partitions []glob.Partition, files []File) frame.Producer {
-	partitions = slices.DeleteFunc(slices.Clone(partitions), func(c glob.Partition) bool { return p.Schema.HasField(c.Name) })
+	partitions = slices.DeleteFunc(slices.Clone(partitions), func(c glob.Partition) bool {
+		return p.Schema.HasField(c.Name)
+	})
 	if len(partitions) == 0 {
 		return p
 	}
@@ -29,7 +31,8 @@ func Add(p frame.Producer, partitions []glob.Partition, files []File) frame.Prod
 		fields = append(fields, arrow.Field{Name: c.Name, Type: column.Build(c.Type, nil).DataType(), Nullable: true})
 	}
 	metadata, next := p.Schema.Metadata(), p.Next
-	wider, given := arrow.NewSchema(fields, &metadata), int64(0)
+	wider := arrow.NewSchema(fields, &metadata)
+	given := int64(0)
 	p.Schema = wider
 	p.Next = func() (arrow.Record, error) {
 		record, err := next()

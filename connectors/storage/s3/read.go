@@ -26,17 +26,23 @@ func (s *Store) Open(ctx context.Context, name string) (storage.File, error) {
 	if err != nil {
 		return nil, failed("open", o, err)
 	}
-	return &remote.File{Context: ctx, Bytes: aws.ToInt64(head.ContentLength), Fetch: func(ctx context.Context, p []byte, offset int64) error {
-		// A handle serves one goroutine, and unless told otherwise asks for up to 4 GiB.
-		handle, err := s3v2.NewS3FileReaderWithParams(ctx, s3v2.S3FileReaderParams{Bucket: o.bucket, Key: o.key, S3Client: pinned{s.client, head}, MinRequestSize: 1})
-		if err != nil {
-			return err
-		}
-		if _, err = handle.Seek(offset, io.SeekStart); err == nil {
-			_, err = io.ReadFull(handle, p)
-		}
-		return errors.Join(explain(err), handle.Close())
-	}}, nil
+	return &remote.File{
+		Context: ctx, Bytes: aws.ToInt64(head.ContentLength),
+		Fetch: func(ctx context.Context, p []byte, offset int64) error {
+			// A handle serves one goroutine, and unless told otherwise asks for up to 4 GiB.
+			handle, err := s3v2.NewS3FileReaderWithParams(ctx, s3v2.S3FileReaderParams{
+				Bucket: o.bucket, Key: o.key, S3Client: pinned{s.client, head}, MinRequestSize: 1,
+			})
+			if err != nil {
+				return err
+			}
+			_, err = handle.Seek(offset, io.SeekStart)
+			if err == nil {
+				_, err = io.ReadFull(handle, p)
+			}
+			return errors.Join(explain(err), handle.Close())
+		},
+	}, nil
 }
 
 func (s *Store) head(ctx context.Context, o object) (*s3.HeadObjectOutput, error) {
@@ -56,7 +62,9 @@ func (p pinned) HeadObject(context.Context, *s3.HeadObjectInput, ...func(*s3.Opt
 	return p.head, nil
 }
 
-func (p pinned) GetObject(ctx context.Context, in *s3.GetObjectInput, opts ...func(*s3.Options)) (*s3.GetObjectOutput, error) {
+func (p pinned) GetObject(
+	ctx context.Context, in *s3.GetObjectInput, opts ...func(*s3.Options),
+) (*s3.GetObjectOutput, error) {
 	in.IfMatch = p.head.ETag
 	out, err := p.Client.GetObject(ctx, in, opts...)
 	if err == nil && aws.ToInt64(out.ContentLength) == 0 { // on which the handle would ask again for ever
@@ -72,7 +80,8 @@ func (s *Store) List(ctx context.Context, name string) ([]string, error) {
 		return nil, err
 	}
 	// Without the right to list, a missing object is denied too. The listing then tells why.
-	if _, err = s.head(ctx, o); err == nil {
+	_, err = s.head(ctx, o)
+	if err == nil {
 		return []string{name}, nil
 	} else if cause := explain(err); !errors.Is(cause, fs.ErrNotExist) && !errors.Is(cause, errDenied) {
 		return nil, failed("open", o, err)
@@ -80,7 +89,8 @@ func (s *Store) List(ctx context.Context, name string) ([]string, error) {
 	root, patterns := glob.Root(name)
 	if patterns != nil { // a folder's own name may have a wildcard
 		if entries, _ := s.entries(ctx, object{o.bucket, strings.TrimSuffix(o.key, "/") + "/"}); len(entries) > 0 {
-			root, patterns = strings.TrimSuffix(name, "/")+"/", nil
+			root = strings.TrimSuffix(name, "/") + "/"
+			patterns = nil
 		}
 	}
 	return glob.List(name, root, patterns, func(name string) ([]glob.Entry, error) {
@@ -90,7 +100,8 @@ func (s *Store) List(ctx context.Context, name string) ([]string, error) {
 }
 
 func (s *Store) entries(ctx context.Context, o object) (entries []glob.Entry, _ error) {
-	pages := s3.NewListObjectsV2Paginator(s.client, &s3.ListObjectsV2Input{Bucket: &o.bucket, Prefix: &o.key, Delimiter: aws.String("/")})
+	pages := s3.NewListObjectsV2Paginator(s.client,
+		&s3.ListObjectsV2Input{Bucket: &o.bucket, Prefix: &o.key, Delimiter: aws.String("/")})
 	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
@@ -102,7 +113,9 @@ func (s *Store) entries(ctx context.Context, o object) (entries []glob.Entry, _ 
 			}
 		}
 		for _, inner := range page.CommonPrefixes {
-			entries = append(entries, glob.Entry{Name: strings.TrimSuffix(strings.TrimPrefix(aws.ToString(inner.Prefix), o.key), "/"), Folder: true})
+			entries = append(entries, glob.Entry{
+				Name: strings.TrimSuffix(strings.TrimPrefix(aws.ToString(inner.Prefix), o.key), "/"), Folder: true,
+			})
 		}
 	}
 	return entries, nil

@@ -83,13 +83,17 @@ func FromEnv(ctx context.Context) (*Store, error) {
 
 func fromConfig(settings aws.Config) *Store {
 	return &Store{s3.NewFromConfig(settings, func(o *s3.Options) {
-		o.Region, o.Logger = cmp.Or(o.Region, "us-east-1"), logging.Nop{}
+		o.Region = cmp.Or(o.Region, "us-east-1")
+		o.Logger = logging.Nop{}
 		// Other stores seldom have a host name for each bucket, or know Amazon's newer checksums.
-		if o.UsePathStyle = o.BaseEndpoint != nil; o.UsePathStyle {
+		o.UsePathStyle = o.BaseEndpoint != nil
+		if o.UsePathStyle {
 			o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
 		}
 		if client, ok := o.HTTPClient.(*awshttp.BuildableClient); ok {
-			o.HTTPClient = client.WithTransportOptions(func(t *http.Transport) { t.ResponseHeaderTimeout = remote.Silence })
+			o.HTTPClient = client.WithTransportOptions(func(t *http.Transport) {
+				t.ResponseHeaderTimeout = remote.Silence
+			})
 		}
 	})}
 }
@@ -104,10 +108,12 @@ func parse(name string) (object, error) {
 	scheme, rest, _ := strings.Cut(name, "://")
 	bucket, key, _ := strings.Cut(rest, "/")
 	switch {
-	case strings.Contains(bucket, "@"), strings.Contains(bucket, ":") && strings.Contains(key, "@"): // a key may have a /
+	// A key may have a /.
+	case strings.Contains(bucket, "@"), strings.Contains(bucket, ":") && strings.Contains(key, "@"):
 		return object{}, errors.New("an s3:// name cannot hold keys: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 	case !strings.EqualFold(scheme, "s3") || bucket == "" || strings.ContainsAny(bucket, "*?[:"):
-		return object{}, fmt.Errorf("%s is not of the form s3://BUCKET/KEY; for another host, set AWS_ENDPOINT_URL", address.Shown(name))
+		return object{}, fmt.Errorf("%s is not of the form s3://BUCKET/KEY; for another host, set AWS_ENDPOINT_URL",
+			address.Shown(name))
 	}
 	return object{bucket, key}, nil
 }
@@ -153,7 +159,8 @@ func explain(err error) error {
 		}
 	}
 	if err != nil && strings.Contains(err.Error(), "get credentials") { // the SDK has no type for this
-		return fmt.Errorf("set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE; a public file needs neither under its https:// address: %w", err)
+		return fmt.Errorf("set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE; "+
+			"a public file needs neither under its https:// address: %w", err)
 	}
 	return err
 }

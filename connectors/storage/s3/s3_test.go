@@ -31,7 +31,8 @@ func TestMain(m *testing.M) { Main(m) }
 // watched reaches the real store through a proxy, which shows each answer to watch, and ends with the test.
 func watched(t *testing.T, watch func(*http.Response) error) (*s3.Store, string) {
 	endpoint, folder := S3(t)
-	proxy, transport := httputil.NewSingleHostReverseProxy(Must(url.Parse(endpoint))), &http.Transport{DisableKeepAlives: true}
+	proxy := httputil.NewSingleHostReverseProxy(Must(url.Parse(endpoint)))
+	transport := &http.Transport{DisableKeepAlives: true}
 	proxy.Transport, proxy.ModifyResponse = transport, watch
 	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	server := httptest.NewServer(proxy)
@@ -65,7 +66,8 @@ func TestAnObjectIsReplacedWholeOrNotAtAll(t *testing.T) {
 		}
 		return nil
 	})
-	name, large := folder+"/a b+%é.bin", make([]byte, 70<<20)
+	name := folder + "/a b+%é.bin"
+	large := make([]byte, 70<<20)
 	Must(rand.NewChaCha8([32]byte{}).Read(large))
 	OK(t, put(t.Context(), store, name, nil, nil))
 	for _, data := range [][]byte{[]byte("half"), large} {
@@ -103,10 +105,21 @@ func TestListingsHavePagesAndGlobs(t *testing.T) {
 		group.Go(func() error { return put(t.Context(), store, folder+"/"+name, []byte("x"), nil) })
 	}
 	OK(t, group.Wait())
-	for glob, want := range map[string][]string{"t": names[1:4], "t/": names[1:4], "t/*/*.x": names[1:3], "t?/**": names[4:5], "t2/d.x": names[4:5], "p[1]": names[5:6], "many": names[6:]} {
-		Equal(t, strings.ReplaceAll(fmt.Sprint(Must(store.List(t.Context(), folder+"/"+glob))), folder+"/", ""), fmt.Sprint(want))
+	for glob, want := range map[string][]string{
+		"t":       names[1:4],
+		"t/":      names[1:4],
+		"t/*/*.x": names[1:3],
+		"t?/**":   names[4:5],
+		"t2/d.x":  names[4:5],
+		"p[1]":    names[5:6],
+		"many":    names[6:],
+	} {
+		Equal(t, strings.ReplaceAll(fmt.Sprint(Must(store.List(t.Context(), folder+"/"+glob))), folder+"/", ""),
+			fmt.Sprint(want))
 	}
-	for glob, want := range map[string]string{"/t/*/*.z": "no file matches", "/absent.x": "no file matches", "": "holds the folder"} {
+	for glob, want := range map[string]string{
+		"/t/*/*.z": "no file matches", "/absent.x": "no file matches", "": "holds the folder",
+	} {
 		_, err := store.List(t.Context(), folder+glob)
 		Fails(t, err, want)
 	}
@@ -120,7 +133,8 @@ func TestOnlyTheColumnsInUseAreFetched(t *testing.T) {
 		}
 		return nil
 	})
-	ids, noise := make([]int, 2000), make([][]byte, 2000)
+	ids := make([]int, 2000)
+	noise := make([][]byte, 2000)
 	random := rand.NewChaCha8([32]byte{})
 	for i := range ids {
 		ids[i], noise[i] = i, make([]byte, 2000)
@@ -189,7 +203,9 @@ func TestASyncWaitsOutAnOutageOfTheStore(t *testing.T) {
 	sink := changes.NewSink(store, path)
 	Must(sink.Open(t.Context(), &change.Session{}))
 	lost.Store(true)
-	err := sink.Apply(t.Context(), &change.Batch{Position: "a", Events: []*change.Event{{Op: change.Created, ID: "1", After: &change.Image{}}}})
+	err := sink.Apply(t.Context(), &change.Batch{
+		Position: "a", Events: []*change.Event{{Op: change.Created, ID: "1", After: &change.Image{}}},
+	})
 	Equal(t, errors.Is(err, change.ErrUnavailable), true)
 	Equal(t, Must(sink.Open(t.Context(), &change.Session{})), "a")
 }

@@ -29,15 +29,21 @@ func (s *Store) Create(ctx context.Context, name string) (storage.Writer, error)
 	if o.key == "" || strings.HasSuffix(o.key, "/") {
 		return nil, fmt.Errorf("create %s: add the name of a file", name)
 	}
-	// This finds a wrong key or bucket before any work. Some stores would create the bucket. A writer need not have the right to list.
-	_, err = s.client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{Bucket: &o.bucket, Prefix: &o.key, MaxKeys: aws.Int32(1)})
+	// This finds a wrong key or bucket before any work. Some stores would create the bucket. A
+	// writer need not have the right to list.
+	_, err = s.client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{
+		Bucket: &o.bucket, Prefix: &o.key, MaxKeys: aws.Int32(1),
+	})
 	if err != nil && code(err) != "AccessDenied" {
 		return nil, failed("create", o, err)
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	handle, err := s3v2.NewS3FileWriterWithClient(ctx, abortingClient{s.client}, o.bucket, o.key, []func(*manager.Uploader){func(u *manager.Uploader) { //nolint:staticcheck // parquet-go-source uploads with it
-		u.PartSize, u.Concurrency, u.RequestChecksumCalculation = partBytes, partsAtOnce, s.client.Options().RequestChecksumCalculation
-	}})
+	configure := []func(*manager.Uploader){func(u *manager.Uploader) { //nolint:staticcheck // the writer uses it
+		u.PartSize = partBytes
+		u.Concurrency = partsAtOnce
+		u.RequestChecksumCalculation = s.client.Options().RequestChecksumCalculation
+	}}
+	handle, err := s3v2.NewS3FileWriterWithClient(ctx, abortingClient{s.client}, o.bucket, o.key, configure)
 	if err != nil {
 		cancel()
 		return nil, failed("create", o, err)
@@ -45,10 +51,13 @@ func (s *Store) Create(ctx context.Context, name string) (storage.Writer, error)
 	return &upload{object: o, handle: handle, cancel: cancel}, nil
 }
 
-// abortingClient removes the parts of an upload even though its context is cancelled. Left, they would be paid for and never seen.
+// abortingClient removes the parts of an upload even though its context is cancelled. Left, they
+// would be paid for and never seen.
 type abortingClient struct{ *s3.Client }
 
-func (t abortingClient) AbortMultipartUpload(ctx context.Context, in *s3.AbortMultipartUploadInput, opts ...func(*s3.Options)) (*s3.AbortMultipartUploadOutput, error) {
+func (t abortingClient) AbortMultipartUpload(
+	ctx context.Context, in *s3.AbortMultipartUploadInput, opts ...func(*s3.Options),
+) (*s3.AbortMultipartUploadOutput, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
 	return t.Client.AbortMultipartUpload(ctx, in, opts...)
@@ -84,7 +93,8 @@ func (u *upload) Commit() error {
 
 // Abort cancels first: to close the handle is to publish whatever was written.
 func (u *upload) Abort() error {
-	if u.cancel(); !u.closed {
+	u.cancel()
+	if !u.closed {
 		_ = u.Commit() // it tells of the cancellation
 		u.err = failed("write", u.object, errAborted)
 	}

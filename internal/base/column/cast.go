@@ -31,7 +31,8 @@ func Settled(t schema.Type) bool {
 	if t.Elem != nil {
 		return Settled(*t.Elem)
 	}
-	return t.Kind >= schema.KindBoolean && t.Kind <= schema.KindBytes || t.Kind == schema.KindDuration || t.Kind == schema.KindPoint
+	return t.Kind >= schema.KindBoolean && t.Kind <= schema.KindBytes || t.Kind == schema.KindDuration ||
+		t.Kind == schema.KindPoint
 }
 
 // Declared gives the type that DeclaredKey marks a field with.

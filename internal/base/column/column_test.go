@@ -28,7 +28,8 @@ func TestTheSchemaDoesNotDependOnTheChunks(t *testing.T) {
 		Equal(t, unified.Schema.String(), whole.Schema.String())
 		var got []any
 		for _, chunk := range chunks {
-			got = append(got, column.Values(column.Exact(unified.Convert(chunk.Record), 0), int(chunk.Record.NumRows()))...)
+			got = append(got,
+				column.Values(column.Exact(unified.Convert(chunk.Record), 0), int(chunk.Record.NumRows()))...)
 		}
 		Same(t, got, cells)
 	})

@@ -65,7 +65,9 @@ func Exact(record arrow.Record, at int) Getter {
 		}
 		original, err := value.ParseTagged(tagged)
 		if err != nil {
-			return value.Invalid{Text: value.Text(cell), Reason: fmt.Sprintf("the cell in %q is %v", Companion(field.Name), err)}
+			return value.Invalid{
+				Text: value.Text(cell), Reason: fmt.Sprintf("the cell in %q is %v", Companion(field.Name), err),
+			}
 		}
 		if value.Same(asStored(original, c.Type), cell) {
 			return original
@@ -255,6 +257,8 @@ func getTemporal(a arrow.Array, t schema.Type) Getter {
 		}
 	}
 	return func(row int) any {
-		return value.Invalid{Text: a.ValueStr(row), Reason: fmt.Sprintf("the Arrow type %s has no counterpart in Neo4j", a.DataType())}
+		return value.Invalid{
+			Text: a.ValueStr(row), Reason: fmt.Sprintf("the Arrow type %s has no counterpart in Neo4j", a.DataType()),
+		}
 	}
 }

@@ -42,7 +42,8 @@ func (t *integerTable) look(key int64, count *int32, add bool) int32 {
 
 func (t *integerTable) grow() {
 	old := t.slots
-	t.slots, t.seed = make([]integerSlot, max(2*len(old), 16)), rand.Uint64()
+	t.slots = make([]integerSlot, max(2*len(old), 16))
+	t.seed = rand.Uint64()
 	for _, s := range old {
 		if s.next != 0 {
 			*t.slot(s.key) = s

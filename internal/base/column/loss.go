@@ -27,7 +27,10 @@ func (l Loss) String() string {
 		l.Column, l.Reason, diag.Exact, diag.QueryCast)
 }
 
-var keptPattern = regexp.MustCompile(`(?s)^` + strings.NewReplacer("%q", `("(?:[^"\\]|\\.)*")`, "%s", "(.*)").Replace(keptFormat) + "$")
+var (
+	verbPatterns = strings.NewReplacer("%q", `("(?:[^"\\]|\\.)*")`, "%s", "(.*)")
+	keptPattern  = regexp.MustCompile("(?s)^" + verbPatterns.Replace(keptFormat) + "$")
+)
 
 // KeptLoss is the inverse of String, for a loss that a companion makes up for. Any other warning gives the zero Loss.
 // Streams and work folders hold warnings as text, so this is the one place that reads one.

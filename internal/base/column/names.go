@@ -55,7 +55,8 @@ const (
 	SeveralKey = "neo4j.several"
 )
 
-var special = regexp.MustCompile(`(?s)^(<+)(?:id|elementId|labels|(?:rel|source|target|exact|reject)\..*)>$|^(<+)(?:id|elementId|labels)>+$`)
+var special = regexp.MustCompile(
+	`(?s)^(<+)(?:id|elementId|labels|(?:rel|source|target|exact|reject)\..*)>$|^(<+)(?:id|elementId|labels)>+$`)
 
 // depth counts the opening brackets of a name that is reserved, or is such a name escaped.
 func depth(name string) int {
@@ -106,7 +107,8 @@ var (
 	leading = []string{ID, ElementID, Labels, RelElementID, RelType, SourceElementID, SourceLabels}
 	// relationshipOrder holds whole names and prefixes.
 	relationshipOrder = []string{
-		RelID, SourceID, TargetID, RelElementID, RelType, SourceElementID, SourceLabels, SourcePrefix, TargetElementID, TargetLabels, TargetPrefix,
+		RelID, SourceID, TargetID, RelElementID, RelType, SourceElementID, SourceLabels, SourcePrefix, TargetElementID,
+		TargetLabels, TargetPrefix,
 	}
 )
 
@@ -156,7 +158,8 @@ var ErrMissing = errors.New("there is no column")
 func Missing(name string, columns []string) error {
 	for _, other := range columns {
 		if strings.EqualFold(strings.TrimSpace(other), strings.TrimSpace(name)) {
-			return fmt.Errorf("%w %q: did you mean %q? The columns are %s", ErrMissing, name, other, value.List(columns))
+			return fmt.Errorf("%w %q: did you mean %q? The columns are %s", ErrMissing, name, other,
+				value.List(columns))
 		}
 	}
 	return fmt.Errorf("%w %q: the columns are %s", ErrMissing, name, value.List(columns))

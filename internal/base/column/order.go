@@ -21,13 +21,15 @@ import (
 // which cells are null. Strings are in the order of their bytes, and NaN is above all numbers.
 // A column of mixed types is in the order of its exact values, with integers among floats.
 func Ranks(record arrow.Record, at int) (ranks []uint64, null func(row int) bool, err error) {
-	field, a := record.Schema().Field(at), record.Column(at)
+	field := record.Schema().Field(at)
+	a := record.Column(at)
 	c, err := schema.ColumnOf(field)
 	if err != nil {
 		return nil, nil, err
 	}
 	if kind := itemKind(c.Type); kind == schema.KindPoint || kind == schema.KindMap || kind == schema.KindList {
-		return nil, nil, fmt.Errorf("column %q is %s, which has no order: flatten it, or derive a column that has one", c.Name, c.Type)
+		return nil, nil, fmt.Errorf("column %q is %s, which has no order: flatten it, or derive a column that has one",
+			c.Name, c.Type)
 	}
 	ranks = make([]uint64, a.Len())
 	switch a := a.(type) {
@@ -77,7 +79,8 @@ func rankByComparing(ranks []uint64, record arrow.Record, at int) {
 		}
 	}
 	var order func(a, b entry) int
-	plain, get := record.Column(at), Exact(record, at)
+	plain := record.Column(at)
+	get := Exact(record, at)
 	if record.Schema().HasField(Companion(record.ColumnName(at))) {
 		plain = nil
 	}
@@ -117,7 +120,8 @@ func rankByComparing(ranks []uint64, record arrow.Record, at int) {
 	}
 }
 
-// compare orders values of one kind, and puts a null last. Durations and times with offsets are in the order that Neo4j gives them.
+// compare orders values of one kind, and puts a null last. Durations and times with offsets are in
+// the order that Neo4j gives them.
 func compare(a, b any) int {
 	if n, ok := a.(int64); ok && value.KindOf(b) == schema.KindFloat {
 		if math.IsNaN(b.(float64)) {
@@ -153,25 +157,30 @@ func compare(a, b any) int {
 	case schema.Duration:
 		const month, day = 2_629_746, 86_400
 		b := b.(schema.Duration)
-		return cmp.Or(cmp.Compare(a.Months*month+a.Days*day+a.Seconds, b.Months*month+b.Days*day+b.Seconds), cmp.Compare(a.Nanos, b.Nanos))
+		return cmp.Or(cmp.Compare(a.Months*month+a.Days*day+a.Seconds, b.Months*month+b.Days*day+b.Seconds),
+			cmp.Compare(a.Nanos, b.Nanos))
 	case []any:
 		return slices.CompareFunc(a, b.([]any), compare)
 	}
 	return strings.Compare(value.Text(a), value.Text(b))
 }
 
-// SortByRank puts rows in the order of their ranks, and keeps that of equals. It is a radix sort, which Arrow v17 lacks.
+// SortByRank puts rows in the order of their ranks, and keeps that of equals. It is a radix sort,
+// which Arrow v17 lacks.
 func SortByRank(rows []int32, ranks []uint64) {
 	const bits = 11
 	if len(rows) == 0 {
 		return
 	}
-	keys, differing := make([]uint64, len(rows)), uint64(0)
+	keys := make([]uint64, len(rows))
+	differing := uint64(0)
 	for i, row := range rows {
 		keys[i] = ranks[row]
 		differing |= keys[i] ^ keys[0]
 	}
-	from, to, nextKeys := rows, make([]int32, len(rows)), make([]uint64, len(rows))
+	from := rows
+	to := make([]int32, len(rows))
+	nextKeys := make([]uint64, len(rows))
 	for shift := 0; shift < 64; shift += bits {
 		if differing>>shift%(1<<bits) == 0 {
 			continue

@@ -12,7 +12,8 @@ import (
 
 func getMap(a *array.Map) Getter {
 	t := a.DataType().(*arrow.MapType)
-	getKey, getItem := Get(t.KeyField(), a.Keys()), Get(t.ItemField(), a.Items())
+	getKey := Get(t.KeyField(), a.Keys())
+	getItem := Get(t.ItemField(), a.Items())
 	return func(row int) any {
 		start, end := a.ValueOffsets(row)
 		entries := make(map[string]any, end-start)
@@ -71,7 +72,9 @@ func assemble(parts map[string]any, kind schema.Kind) any {
 		v, whole = p, whole && hasX && hasY && (hasZ || !p.HasZ())
 	}
 	if !whole {
-		return value.Invalid{Text: value.Text(parts), Reason: fmt.Sprintf("%s lacks a part of a %s", value.Brief(parts), kind)}
+		return value.Invalid{
+			Text: value.Text(parts), Reason: fmt.Sprintf("%s lacks a part of a %s", value.Brief(parts), kind),
+		}
 	}
 	return v
 }

@@ -39,7 +39,8 @@ func Take(a arrow.Array, picks *array.Int32) (arrow.Array, error) {
 	if picks.NullN() == picks.Len() {
 		return Nulls(a.DataType(), picks.Len()), nil
 	}
-	// Arrow's kernel serves for values of a fixed width. For strings it takes quadratic time, and it lacks most nested types.
+	// Arrow's kernel serves for values of a fixed width. For strings it takes quadratic time, and
+	// it lacks most nested types.
 	switch a := a.(type) {
 	case *array.Dictionary:
 		indices, err := Take(a.Indices(), picks)
@@ -69,7 +70,8 @@ func Take(a arrow.Array, picks *array.Int32) (arrow.Array, error) {
 
 // TakeAll gives those rows of each array, on all cores. It changes the slice as Picks does.
 func TakeAll(arrays []arrow.Array, rows []int32) ([]arrow.Array, error) {
-	picks, taken := Picks(rows), make([]arrow.Array, len(arrays))
+	picks := Picks(rows)
+	taken := make([]arrow.Array, len(arrays))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, a := range arrays {
@@ -89,7 +91,8 @@ func Decoded(a arrow.Array) (arrow.Array, error) {
 	}
 	rows := make([]int32, a.Len())
 	for row := range rows {
-		if rows[row] = None; a.IsValid(row) {
+		rows[row] = None
+		if a.IsValid(row) {
 			rows[row] = int32(coded.GetValueIndex(row))
 		}
 	}
@@ -108,7 +111,8 @@ func TrueRows(mask *array.Boolean) []int32 {
 	if mask == nil || mask.Len() == 0 {
 		return nil
 	}
-	offset, bits := mask.Data().Offset(), mask.Data().Buffers()[1].Bytes()
+	offset := mask.Data().Offset()
+	bits := mask.Data().Buffers()[1].Bytes()
 	rows := make([]int32, 0, bitutil.CountSetBits(bits, offset, mask.Len()))
 	for row := range mask.Len() {
 		if bitutil.BitIsSet(bits, offset+row) && mask.IsValid(row) {

@@ -62,9 +62,12 @@ func Buffers(valid []byte, contents ...[]byte) []*memory.Buffer {
 }
 
 func takeBytes[N int32 | int64](a arrow.Array, picks *array.Int32) (arrow.Array, error) {
-	t, buffers := validity(a, picks), a.Data().Buffers()
+	t := validity(a, picks)
+	buffers := a.Data().Buffers()
 	old := arrow.GetData[N](buffers[1].Bytes())[a.Data().Offset():]
-	starts, offsets, size := make([]N, t.rows), make([]N, t.rows+1), int64(0)
+	starts := make([]N, t.rows)
+	offsets := make([]N, t.rows+1)
+	size := int64(0)
 	for i, row := range picks.Int32Values() {
 		if t.valid(i) {
 			starts[i] = old[row]
@@ -98,16 +101,19 @@ func takeStructs(a *array.Struct, picks *array.Int32) (arrow.Array, error) {
 }
 
 func takeLists(a array.ListLike, picks *array.Int32) (arrow.Array, error) {
-	t, id := validity(a, picks), a.DataType().ID()
+	t := validity(a, picks)
+	id := a.DataType().ID()
 	var items []int32
-	offsets, sizes := make([]int64, t.rows+1), make([]int64, t.rows)
+	offsets := make([]int64, t.rows+1)
+	sizes := make([]int64, t.rows)
 	for i, row := range picks.Int32Values() {
 		if t.valid(i) || id == arrow.FIXED_SIZE_LIST { // in which a null has items too
 			for item, end := a.ValueOffsets(int(row)); item < end; item++ {
 				items = append(items, int32(item))
 			}
 		}
-		if offsets[i+1], sizes[i] = int64(len(items)), int64(len(items))-offsets[i]; len(items) > math.MaxInt32 {
+		offsets[i+1], sizes[i] = int64(len(items)), int64(len(items))-offsets[i]
+		if len(items) > math.MaxInt32 {
 			return nil, errTooLarge
 		}
 	}
@@ -140,8 +146,10 @@ func narrowed(wide []int64) []byte {
 // takeSixteenBytes copies 16 bytes for each row. Those of a view point into further buffers, which stay as they are.
 func takeSixteenBytes(a arrow.Array, picks *array.Int32) arrow.Array {
 	const width = 16
-	t, buffers := validity(a, picks), a.Data().Buffers()
-	old, contents := buffers[1].Bytes()[width*a.Data().Offset():], [][]byte{make([]byte, width*t.rows)}
+	t := validity(a, picks)
+	buffers := a.Data().Buffers()
+	old := buffers[1].Bytes()[width*a.Data().Offset():]
+	contents := [][]byte{make([]byte, width*t.rows)}
 	for i, row := range picks.Int32Values() {
 		if t.valid(i) {
 			copy(contents[0][width*i:][:width], old[width*int(row):])

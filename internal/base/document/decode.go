@@ -55,13 +55,16 @@ func Decode(text []byte, into any, lookup func(name string) (string, bool)) (Lin
 		if fault := pastedSpace(&root); fault != nil {
 			return nil, nil, fault
 		}
-		if err = reader.Decode(&second); err == nil && second.Content[0].Tag != "!!null" {
+		err = reader.Decode(&second)
+		if err == nil && second.Content[0].Tag != "!!null" {
 			return nil, nil, &Fault{Line: second.Line, Message: "a second document starts here: a file holds one"}
 		}
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
-		fault := &Fault{Message: "this is not valid YAML, here or a little below: " + syntaxLine.ReplaceAllString(err.Error(), "") +
-			"; indent with spaces, and put text that has ${, a colon, a comma or a bracket in quotes"}
+		fault := &Fault{
+			Message: "this is not valid YAML, here or a little below: " + syntaxLine.ReplaceAllString(err.Error(), "") +
+				"; indent with spaces, and put text that has ${, a colon, a comma or a bracket in quotes",
+		}
 		if m := syntaxLine.FindStringSubmatch(err.Error()); m != nil {
 			fault.Line, _ = strconv.Atoi(m[1]) // the parser knows no line for some
 		}
@@ -69,7 +72,9 @@ func Decode(text []byte, into any, lookup func(name string) (string, bool)) (Lin
 	}
 	d := &decoder{lookup: lookup, lines: Lines{}}
 	if root.Content[0].Kind != yaml.MappingNode {
-		return nil, nil, cmp.Or(pasted(text), &Fault{Line: root.Line, Message: "the file must hold keys with values, such as version: 1"})
+		return nil, nil, cmp.Or(pasted(text), &Fault{
+			Line: root.Line, Message: "the file must hold keys with values, such as version: 1",
+		})
 	}
 	d.decode(root.Content[0], reflect.ValueOf(into).Elem(), "", field{})
 	if d.values > mostValues {
@@ -84,7 +89,8 @@ func (d *decoder) fail(n *yaml.Node, path, format string, args ...any) {
 
 // follow gives nil once the file is too large, or for an alias that holds itself.
 func (d *decoder) follow(n *yaml.Node, path string) *yaml.Node {
-	if d.values++; len(path) > 4096 {
+	d.values++
+	if len(path) > 4096 {
 		d.values += mostValues
 	}
 	if d.values > mostValues {
@@ -100,7 +106,8 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, path string, f field) {
 	if d.lines[path] == 0 {
 		d.lines[path] = n.Line
 	}
-	if n = d.follow(n, path); n == nil || n.Tag == "!!null" && v.Kind() != reflect.String {
+	n = d.follow(n, path)
+	if n == nil || n.Tag == "!!null" && v.Kind() != reflect.String {
 		return
 	}
 	switch kind := v.Kind(); {
@@ -133,10 +140,13 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, path string, f field) {
 			v.Set(reflect.ValueOf(found))
 		}
 	case n.Kind != yaml.ScalarNode:
-		d.fail(n, path, "give one value here: text needs quotes if it starts with a bracket, or has a space after a colon")
+		d.fail(n, path,
+			"give one value here: text needs quotes if it starts with a bracket, or has a space after a colon")
 	case kind == reflect.String:
 		v.SetString(d.text(n, path, f))
-	case (&yaml.Node{Kind: n.Kind, Value: n.Value}).Decode(v.Addr().Interface()) == nil && (kind == reflect.Bool || v.Int() >= 0): // quoted or not
+	// A number or a boolean may be in quotes.
+	case (&yaml.Node{Kind: n.Kind, Value: n.Value}).Decode(v.Addr().Interface()) == nil &&
+		(kind == reflect.Bool || v.Int() >= 0):
 	case kind == reflect.Bool:
 		d.fail(n, path, "give true or false")
 	default:
@@ -149,7 +159,8 @@ func (d *decoder) entries(n *yaml.Node, path string, each func(key, item *yaml.N
 	seen := map[string]int{}
 	var walk func(n *yaml.Node, depth string)
 	walk = func(n *yaml.Node, depth string) {
-		if n = d.follow(n, depth); n == nil {
+		n = d.follow(n, depth)
+		if n == nil {
 			return
 		} else if n.Kind != yaml.MappingNode {
 			d.fail(n, path, "give keys with values here, as in {key: value}")
@@ -183,13 +194,16 @@ func (d *decoder) structure(n *yaml.Node, v reflect.Value, path string) {
 		d.decode(n, v.FieldByIndex(f.index), path, f)
 		return
 	}
-	fields, given := fieldsOf(v.Type()), map[string]bool{}
+	fields := fieldsOf(v.Type())
+	given := map[string]bool{}
 	d.entries(n, path, func(key, item *yaml.Node) {
 		name := strings.ReplaceAll(strings.ToLower(key.Value), "-", "_") // as the flag is spelt
 		at := slices.IndexFunc(fields, func(f field) bool { return f.key == name })
 		switch {
-		case at < 0 && slices.ContainsFunc(fields, func(f field) bool { return f.key == "password" }): // it may be a part of one
-			d.fail(key, path, "a key here is unknown: %s; put a space after each colon, and a password in quotes", nearest("", fields))
+		// The unknown key may be a part of a password.
+		case at < 0 && slices.ContainsFunc(fields, func(f field) bool { return f.key == "password" }):
+			d.fail(key, path, "a key here is unknown: %s; put a space after each colon, and a password in quotes",
+				nearest("", fields))
 		case at < 0:
 			d.fail(key, path, "there is no key %s here: %s", value.Brief(key.Value), nearest(name, fields))
 		case given[name]:
@@ -296,7 +310,8 @@ func (d *decoder) anyValue(n *yaml.Node, path string, f field) (v any) {
 		}
 		err = errors.New("write a date as 2024-12-31, or put the text in quotes")
 	case "!!int", "!!float", "!!bool":
-		if err = n.Decode(&v); err == nil {
+		err = n.Decode(&v)
+		if err == nil {
 			v, err = value.FromGo(v)
 		}
 		if digits := strings.TrimLeft(n.Value, "+-"); len(digits) > 1 && digits[0] == '0' && digits[1] != '.' {
@@ -304,7 +319,8 @@ func (d *decoder) anyValue(n *yaml.Node, path string, f field) (v any) {
 		}
 	default:
 		var t schema.Type
-		if t, err = schema.ParseType(strings.TrimPrefix(n.Tag, "!")); err == nil {
+		t, err = schema.ParseType(strings.TrimPrefix(n.Tag, "!"))
+		if err == nil {
 			v, err = value.Cast(d.text(n, path, f), t)
 		}
 	}

@@ -16,8 +16,8 @@ import (
 	"github.com/cypherframe/cypherframe/schema"
 )
 
-// Encode gives a struct as Decode reads it, without its zero fields, and with a line for each entry of a list or map at the top.
-// With escape, a ${NAME} in a value is kept from being expanded, unless it is a whole password.
+// Encode gives a struct as Decode reads it, without its zero fields, and with a line for each entry of a list or map at
+// the top. With escape, a ${NAME} in a value is kept from being expanded, unless it is a whole password.
 func Encode(v any, escape bool) (_ []byte, err error) {
 	e := &encoder{escape: escape}
 	root := e.encode(reflect.ValueOf(v), field{})
@@ -70,7 +70,8 @@ func (e *encoder) encode(v reflect.Value, f field) *yaml.Node {
 	case kind == reflect.Struct:
 		for _, f := range fieldsOf(v.Type()) {
 			item := v.FieldByIndex(f.index)
-			if isEmpty := (item.Kind() == reflect.Slice || item.Kind() == reflect.Map) && item.Len() == 0; !item.IsZero() && (!isEmpty || f.empty) {
+			isEmpty := (item.Kind() == reflect.Slice || item.Kind() == reflect.Map) && item.Len() == 0
+			if !item.IsZero() && (!isEmpty || f.empty) {
 				n.Content = append(n.Content, scalar("", f.key), e.encode(item, f))
 			}
 		}
@@ -85,7 +86,9 @@ func (e *encoder) encode(v reflect.Value, f field) *yaml.Node {
 			n.Content = append(n.Content, e.encode(item, f))
 		}
 	case kind == reflect.Map:
-		for _, key := range slices.SortedFunc(slices.Values(v.MapKeys()), func(a, b reflect.Value) int { return cmp.Compare(a.String(), b.String()) }) {
+		keys := v.MapKeys()
+		slices.SortFunc(keys, func(a, b reflect.Value) int { return cmp.Compare(a.String(), b.String()) })
+		for _, key := range keys {
 			n.Content = append(n.Content, scalar("!!str", key.String()), e.encode(v.MapIndex(key), f))
 		}
 	case kind == reflect.String:

@@ -30,10 +30,12 @@ func fieldsOf(t reflect.Type) (fields []field) {
 		if key == "" || key == "-" {
 			continue
 		}
-		marks, rules := strings.Split(f.Tag.Get("file"), ","), strings.Split(f.Tag.Get("jsonschema"), ",")
+		marks := strings.Split(f.Tag.Get("file"), ",")
+		rules := strings.Split(f.Tag.Get("jsonschema"), ",")
 		out := field{
 			key: key, index: f.Index, required: slices.Contains(rules, "required"),
-			env: slices.Contains(marks, "env"), short: slices.Contains(marks, "short"), empty: slices.Contains(marks, "empty"),
+			env: slices.Contains(marks, "env"), short: slices.Contains(marks, "short"),
+			empty: slices.Contains(marks, "empty"),
 		}
 		for _, rule := range rules {
 			if choice, ok := strings.CutPrefix(rule, "enum="); ok {

@@ -25,7 +25,8 @@ func ReadJSON(name string, into any) (warnings []string, _ error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }() // it was only read
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(encoding.UTF8Validator)), MaxBytes+1))
+	decoded := transform.NewReader(file, unicode.BOMOverride(encoding.UTF8Validator))
+	text, err := io.ReadAll(io.LimitReader(decoded, MaxBytes+1))
 	switch {
 	case errors.Is(err, encoding.ErrInvalidUTF8):
 		return nil, fmt.Errorf("%s is not in UTF-8: save it again in that encoding", name)
@@ -38,7 +39,8 @@ func ReadJSON(name string, into any) (warnings []string, _ error) {
 	}
 	tree, err := hujson.Parse(append(text, '\n'))
 	if err != nil {
-		return nil, fmt.Errorf("%s is not valid JSON, which has straight double quotes around names and text: %s", name, strings.TrimPrefix(err.Error(), "hujson: "))
+		return nil, fmt.Errorf("%s is not valid JSON, which has straight double quotes around names and text: %s",
+			name, strings.TrimPrefix(err.Error(), "hujson: "))
 	}
 	tree.Standardize() // which keeps each byte's place
 	text = tree.Pack()
@@ -48,22 +50,27 @@ func ReadJSON(name string, into any) (warnings []string, _ error) {
 		for i := 0; object != nil && i < len(object.Members); i++ {
 			key := object.Members[i].Name.Value.(hujson.Literal).String()
 			if met[key] {
-				warnings = append(warnings, fmt.Sprintf("%s has the key %q twice in one object, and the first has no effect", name, key))
+				warnings = append(warnings,
+					fmt.Sprintf("%s has the key %q twice in one object, and the first has no effect", name, key))
 			}
 			met[key] = true
 		}
 	}
 	if err := json.Unmarshal(text, into); err != nil {
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			wanted := map[reflect.Kind]string{reflect.Slice: "a list in [ ]", reflect.String: "text in quotes", reflect.Bool: "true or false"}[wrong.Type.Kind()]
-			return nil, fmt.Errorf("%s:%d: %s must be %s", name, 1+bytes.Count(text[:wrong.Offset], []byte("\n")), cmp.Or(wrong.Field, "the file"), cmp.Or(wanted, "an object in { }"))
+			wanted := map[reflect.Kind]string{
+				reflect.Slice: "a list in [ ]", reflect.String: "text in quotes", reflect.Bool: "true or false",
+			}[wrong.Type.Kind()]
+			return nil, fmt.Errorf("%s:%d: %s must be %s", name, 1+bytes.Count(text[:wrong.Offset], []byte("\n")),
+				cmp.Or(wrong.Field, "the file"), cmp.Or(wanted, "an object in { }"))
 		}
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	strict := json.NewDecoder(bytes.NewReader(text))
 	strict.DisallowUnknownFields()
 	if err := strict.Decode(reflect.New(reflect.TypeOf(into).Elem()).Interface()); err != nil {
-		warnings = append(warnings, fmt.Sprintf("%s has the %s, which has no effect", name, strings.TrimPrefix(err.Error(), "json: ")))
+		warnings = append(warnings,
+			fmt.Sprintf("%s has the %s, which has no effect", name, strings.TrimPrefix(err.Error(), "json: ")))
 	}
 	return warnings, nil
 }

@@ -35,7 +35,8 @@ func TestPastedFilesNameTheCause(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		"name: 5\u00A0km #\u00A0x": "5\u00A0km", "name: '\u00A0a'": "\u00A0a", "name: |\n  ```\n  \u00A0": "```\n\u00A0",
+		"name: 5\u00A0km #\u00A0x": "5\u00A0km", "name: '\u00A0a'": "\u00A0a",
+		"name: |\n  ```\n  \u00A0": "```\n\u00A0",
 	} {
 		var got sample
 		_, faults, fault := document.Decode([]byte(text), &got, nil)

@@ -63,7 +63,8 @@ func springsOf(halves []point, edges []Edge, reach float64) (springs []spring, l
 	}
 	for a := range distances {
 		for b, length := range distances[a][:a] {
-			if springs = append(springs, spring{a, b, length}); !math.IsInf(length, 1) {
+			springs = append(springs, spring{a, b, length})
+			if !math.IsInf(length, 1) {
 				longest = max(longest, length)
 			}
 		}

@@ -35,7 +35,9 @@ func Bars(title string, bars []Bar, notes ...string) string {
 	place := func(f float64) float64 { return (f/2 - low) / max(high-low, math.SmallestNonzeroFloat64) * length }
 	var c canvas
 	for i, bar := range bars {
-		y, from, to := float64(i*pitch), place(min(bar.Value, 0)), place(max(bar.Value, 0))
+		y := float64(i * pitch)
+		from := place(min(bar.Value, 0))
+		to := place(max(bar.Value, 0))
 		c.text(complex(-8, y), toTheLeft, cut(bar.Name, 32))
 		c.box(complex(from, y-7), complex(to-from, 14), fill(palette[0]))
 		c.text(complex(to+6, y), pale, figure(bar.Value, 4))
@@ -57,7 +59,8 @@ func round(f float64) float64 {
 
 // Bins counts finite numbers, at least one, in some 20 ranges of a round width. Range i starts at (first + i) × step.
 func Bins(numbers []float64) (counts []int, first, step float64) {
-	low, high := slices.Min(numbers), slices.Max(numbers)
+	low := slices.Min(numbers)
+	high := slices.Max(numbers)
 	least := max(math.Abs(low), math.Abs(high), 1e-280) * 1e-11 // narrower ranges would drown in rounding
 	if low == high || !slices.ContainsFunc(numbers, func(f float64) bool { return f != math.Trunc(f) }) {
 		least = max(least, 1)

@@ -47,7 +47,8 @@ func (t Table) HTML() string {
 				if c.Faint {
 					style += ";opacity:.55;font-style:italic;font-weight:normal"
 				}
-				fmt.Fprintf(&out, `<%s style="%s;white-space:pre">%s</%[1]s>`, tag, style, escape(cut(c.Text, mostText)))
+				fmt.Fprintf(&out, `<%s style="%s;white-space:pre">%s</%[1]s>`, tag, style,
+					escape(cut(c.Text, mostText)))
 			}
 			out.WriteString("</tr>\n")
 		}

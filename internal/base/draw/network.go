@@ -41,7 +41,8 @@ func (n Node) half() point {
 
 // SVG draws the same picture each time.
 func (n Network) SVG() string {
-	halves, reach := make([]point, len(n.Nodes)), 50.0
+	halves := make([]point, len(n.Nodes))
+	reach := 50.0
 	for i, node := range n.Nodes {
 		halves[i] = node.half()
 	}
@@ -59,7 +60,8 @@ func (n Network) SVG() string {
 	}
 	for i, e := range n.Edges {
 		nth := float64(drawn[pair(e)])
-		if drawn[pair(e)]++; e.From == e.To {
+		drawn[pair(e)]++
+		if e.From == e.To {
 			labels[i] = c.loop(places[e.From], halves[e.From], nth)
 			continue
 		}
@@ -71,7 +73,8 @@ func (n Network) SVG() string {
 		}
 		bend := along * complex(0, 2*apart*(nth-float64(between[pair(e)]-1)/2))
 		via := (places[e.From]+places[e.To])/2 + bend
-		from, to := border(places[e.From], halves[e.From], via), border(places[e.To], halves[e.To], via)
+		from := border(places[e.From], halves[e.From], via)
+		to := border(places[e.To], halves[e.To], via)
 		c.arrow("M"+xy(from)+" Q"+xy(via)+" "+xy(to), via, to)
 		labels[i] = (from + 2*via + to) / 4
 		c.hold(labels[i])
@@ -110,7 +113,8 @@ func (c *canvas) arrow(path string, before, tip point) {
 // loop draws the nth arrow from a node to itself, and gives the place for its label.
 func (c *canvas) loop(centre, half point, nth float64) point {
 	top, rise, side := centre-complex(0, imag(half)), complex(0, -40-28*nth), complex(min(10+5*nth, real(half)-4), 0)
-	c.arrow("M"+xy(top-side)+" C"+xy(top-3*side+rise)+" "+xy(top+3*side+rise)+" "+xy(top+side), top+3*side+rise, top+side)
+	c.arrow("M"+xy(top-side)+" C"+xy(top-3*side+rise)+" "+xy(top+3*side+rise)+" "+xy(top+side),
+		top+3*side+rise, top+side)
 	c.hold(top + rise*0.75)
 	return top + rise*0.75 - 8i
 }

@@ -21,7 +21,8 @@ type Line struct {
 	Counts []int64
 }
 
-// Tabulate gives the lines of a table with those titles. It leaves out a column of counts that are all zero, unless it is one of always.
+// Tabulate gives the lines of a table with those titles. It leaves out a column of counts that are
+// all zero, unless it is one of always.
 func Tabulate(names, counts []string, rows []Line, always ...string) []string {
 	lines := make([]string, len(rows)+1)
 	column := func(title string, pad func(string, int) string, cell func(Line) string) {
@@ -40,7 +41,8 @@ func Tabulate(names, counts []string, rows []Line, always ...string) []string {
 		column(title, runewidth.FillRight, func(row Line) string { return row.Names[i] })
 	}
 	for i, title := range counts {
-		if slices.Contains(always, title) || slices.ContainsFunc(rows, func(row Line) bool { return row.Counts[i] != 0 }) {
+		if slices.Contains(always, title) ||
+			slices.ContainsFunc(rows, func(row Line) bool { return row.Counts[i] != 0 }) {
 			column(title, runewidth.FillLeft, func(row Line) string { return value.Count(row.Counts[i], "") })
 		}
 	}

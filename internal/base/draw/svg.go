@@ -15,7 +15,10 @@ const (
 	// letter is about the width of one, and line the height of a line of text.
 	letter, line = 7.0, 16.0
 
-	bold, pale, centred, toTheLeft = ` font-weight="bold"`, ` fill="` + faint + `"`, ` text-anchor="middle"`, ` text-anchor="end"`
+	bold      = ` font-weight="bold"`
+	pale      = ` fill="` + faint + `"`
+	centred   = ` text-anchor="middle"`
+	toTheLeft = ` text-anchor="end"`
 )
 
 // palette holds colours that stay apart for the colour-blind.
@@ -65,7 +68,8 @@ func (c *canvas) text(p point, style, words string) {
 
 func (c *canvas) box(corner, size point, style string) {
 	c.hold(corner, corner+size)
-	fmt.Fprintf(&c.body, `<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" %s/>`+"\n", real(corner), imag(corner), real(size), imag(size), style)
+	fmt.Fprintf(&c.body, `<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" %s/>`+"\n", real(corner), imag(corner),
+		real(size), imag(size), style)
 }
 
 func fill(colour string) string { return `fill="` + colour + `"` }
@@ -81,7 +85,8 @@ func (c *canvas) svg(title string, notes ...string) string {
 	}
 	corner, size := c.low-margin, c.high-c.low+2*margin
 	frame := fmt.Sprintf(`width="%.0f" height="%.0f"`, math.Ceil(real(size)), math.Ceil(imag(size)))
-	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" %s viewBox="%.0f %.0f %.0f %.0f" font-family="sans-serif" font-size="12" fill="%s">`+"\n"+
+	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" %s viewBox="%.0f %.0f %.0f %.0f" `+
+		`font-family="sans-serif" font-size="12" fill="%s">`+"\n"+
 		`<rect x="%.0[2]f" y="%.0[3]f" %[1]s fill="#fff"/>`+"\n%[7]s</svg>\n",
 		frame, real(corner), imag(corner), math.Ceil(real(size)), math.Ceil(imag(size)), ink, c.body.String())
 }

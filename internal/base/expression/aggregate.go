@@ -266,7 +266,8 @@ func (a *aggregate) compare(v any) error {
 	}
 	number := func(v any) bool { return value.KindOf(v) == schema.KindInteger || value.KindOf(v) == schema.KindFloat }
 	if a.best != nil && reflect.TypeOf(next) != reflect.TypeOf(a.best) && (!number(v) || !number(a.result)) {
-		return a.argument.explain(fmt.Errorf("%s cannot compare %s and %s", a.name, value.Brief(v), value.Brief(a.result)))
+		return a.argument.explain(fmt.Errorf("%s cannot compare %s and %s", a.name, value.Brief(v),
+			value.Brief(a.result)))
 	}
 	low, high := byClock(a.best, next)
 	if a.name == "min" {
@@ -291,7 +292,8 @@ func (a *aggregate) finish() error {
 	default:
 		n, fits := a.total.Integer()
 		if !fits {
-			return a.argument.explain(errors.New("the sum is too large for an integer: convert the values with float()"))
+			return a.argument.explain(
+				errors.New("the sum is too large for an integer: convert the values with float()"))
 		}
 		a.result = n
 	}

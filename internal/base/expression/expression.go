@@ -86,7 +86,9 @@ func (e *Expression) compile() error {
 	}
 	ast.Walk(&tree.Node, visit(func(node *ast.Node) {
 		// The checker takes the type of these from one argument, and another may be a float.
-		if n, ok := (*node).(*ast.BuiltinNode); ok && slices.Contains([]string{"max", "min", "sum", "reduce"}, n.Name) && cmp.Or(e.Type.Elem, &e.Type).Kind == schema.KindInteger {
+		n, ok := (*node).(*ast.BuiltinNode)
+		reduces := ok && slices.Contains([]string{"max", "min", "sum", "reduce"}, n.Name)
+		if reduces && cmp.Or(e.Type.Elem, &e.Type).Kind == schema.KindInteger {
 			e.Type = schema.Type{}
 		}
 	}))
@@ -169,7 +171,9 @@ func spelling(source []rune, n *ast.IdentifierNode) string {
 	if !strings.HasPrefix(rest, n.Value+".") {
 		return n.Value
 	}
-	return strings.FieldsFunc(rest, func(r rune) bool { return strings.ContainsRune(" \t\n()[]{},+-*/%<>=!?:&|", r) })[0]
+	return strings.FieldsFunc(rest, func(r rune) bool {
+		return strings.ContainsRune(" \t\n()[]{},+-*/%<>=!?:&|", r)
+	})[0]
 }
 
 // dotted spells a chain of members, such as source.name.
@@ -225,8 +229,9 @@ func (e *Expression) explain(err error) error {
 }
 
 var (
-	typeWords = strings.NewReplacer("float64", "float", "time.Time", "date or datetime", "time.Duration", "duration", "interface {}", "any")
-	hints     = map[string]string{
+	typeWords = strings.NewReplacer("float64", "float", "time.Time", "date or datetime", "time.Duration", "duration",
+		"interface {}", "any")
+	hints = map[string]string{
 		`Operator("=")`:    "compare with ==",
 		"mismatched types": `cast the column, or convert a value with int(), float(), string() or date("2024-12-31")`,
 	}
@@ -243,7 +248,8 @@ func (e *Expression) On(record arrow.Record) func(row int) (any, error) {
 	}
 	return func(row int) (v any, err error) {
 		e.row = row
-		if v, err = e.machine.Run(e.program, nil); err == nil {
+		v, err = e.machine.Run(e.program, nil)
+		if err == nil {
 			v, err = result(v, e.instant)
 		}
 		if err != nil {

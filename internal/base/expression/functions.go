@@ -14,7 +14,8 @@ import (
 	"github.com/expr-lang/expr/vm/runtime"
 )
 
-// This file holds what stands in for operators and functions of expr-lang that would wrap around, or fail where SQL gives null.
+// This file holds what stands in for operators and functions of expr-lang that would wrap around,
+// or fail where SQL gives null.
 
 type function = func(operands ...any) (any, error)
 
@@ -51,10 +52,12 @@ func arithmetic(operator string) function {
 	apply := map[string]func(a, b any) any{"+": runtime.Add, "-": runtime.Subtract, "*": runtime.Multiply}[operator]
 	return func(sides ...any) (any, error) {
 		sides[0], sides[1] = inOneZone(sides[0], sides[1])
-		result, fault := apply(sides[0], sides[1]), errOverflow
+		result := apply(sides[0], sides[1])
+		fault := errOverflow
 		switch n := result.(type) {
 		case time.Duration:
-			if fault = errTooLong; n == math.MaxInt64 || n == math.MinInt64 { // where the difference of two times stops
+			fault = errTooLong
+			if n == math.MaxInt64 || n == math.MinInt64 { // where the difference of two times stops
 				return nil, fault
 			}
 		case int:
@@ -62,7 +65,8 @@ func arithmetic(operator string) function {
 			return result, nil
 		}
 		// A float is near the true result, and a wrapped integer is not.
-		if near := apply(approximate(sides[0]), approximate(sides[1])).(float64); math.Abs(near-approximate(result)) > 1<<62 {
+		near := apply(approximate(sides[0]), approximate(sides[1])).(float64)
+		if math.Abs(near-approximate(result)) > 1<<62 {
 			return nil, fault
 		}
 		return result, nil
@@ -99,7 +103,8 @@ func checkIntegral(operands ...any) (any, error) {
 // withoutNulls passes on its operand, and of a list only the items that are not null. If none is left, it gives null.
 func withoutNulls(operands ...any) (any, error) {
 	list, ok := operands[0].([]any)
-	if list = slices.DeleteFunc(slices.Clone(list), isNull); !ok {
+	list = slices.DeleteFunc(slices.Clone(list), isNull)
+	if !ok {
 		return operands[0], nil
 	} else if len(list) == 0 {
 		return nil, nil

@@ -22,7 +22,9 @@ import (
 type kernel func(arrow.Record) (compute.Datum, error)
 
 var (
-	comparisons = map[string]string{"==": "equal", "!=": "not_equal", "<": "less", "<=": "less_equal", ">": "greater", ">=": "greater_equal"}
+	comparisons = map[string]string{
+		"==": "equal", "!=": "not_equal", "<": "less", "<=": "less_equal", ">": "greater", ">=": "greater_equal",
+	}
 	connectives = map[string]string{"and": "and_kleene", "&&": "and_kleene", "or": "or_kleene", "||": "or_kleene"}
 )
 
@@ -61,7 +63,8 @@ func (e *Expression) vectorize(node ast.Node) kernel {
 		}
 		for _, in := range []*input{e.input(n.Left), e.input(n.Right)} {
 			if name, ok := comparisons[n.Operator]; ok && in != nil {
-				if t := e.table.Field(in.at).Type; t.ID() == arrow.INT64 || t.ID() == arrow.FLOAT64 || t.ID() == arrow.STRING {
+				t := e.table.Field(in.at).Type
+				if t.ID() == arrow.INT64 || t.ID() == arrow.FLOAT64 || t.ID() == arrow.STRING {
 					return call(name, e.side(n.Left, t), e.side(n.Right, t))
 				}
 			}
@@ -82,7 +85,8 @@ func (e *Expression) side(node ast.Node, t arrow.DataType) kernel {
 	var v scalar.Scalar
 	switch n := node.(type) {
 	case *ast.IntegerNode:
-		if v = scalar.NewInt64Scalar(int64(sign * n.Value)); t.ID() == arrow.FLOAT64 {
+		v = scalar.NewInt64Scalar(int64(sign * n.Value))
+		if t.ID() == arrow.FLOAT64 {
 			v = scalar.NewFloat64Scalar(float64(sign * n.Value))
 		}
 	case *ast.FloatNode:

@@ -24,7 +24,9 @@ type nullRules struct {
 }
 
 // choosers are the functions whose predicate says yes or no.
-var choosers = []string{"all", "any", "one", "none", "filter", "count", "find", "findIndex", "findLast", "findLastIndex"}
+var choosers = []string{
+	"all", "any", "one", "none", "filter", "count", "find", "findIndex", "findLast", "findLastIndex",
+}
 
 func (r *nullRules) Visit(node *ast.Node) {
 	switch n := (*node).(type) {
@@ -43,11 +45,13 @@ func (r *nullRules) Visit(node *ast.Node) {
 	case *ast.ConditionalNode:
 		n.Cond = nullIsFalse(n.Cond)
 	case *ast.MemberNode:
-		if n.Optional = false; !n.Method {
+		n.Optional = false
+		if !n.Method {
 			ast.Patch(node, r.call(orNull(member), n.Node, n.Property))
 		}
 	case *ast.SliceNode:
-		from, to := cmp.Or[ast.Node](n.From, &ast.IntegerNode{}), cmp.Or[ast.Node](n.To, &ast.IntegerNode{Value: math.MaxInt32})
+		from := cmp.Or[ast.Node](n.From, &ast.IntegerNode{})
+		to := cmp.Or[ast.Node](n.To, &ast.IntegerNode{Value: math.MaxInt32})
 		ast.Patch(node, r.call(orNull(slice), n.Node, from, to))
 	case *ast.CallNode:
 		if callee, ok := n.Callee.(*ast.MemberNode); ok {
@@ -68,7 +72,8 @@ func (r *nullRules) Visit(node *ast.Node) {
 
 // guards look at the first argument of a function before it does.
 var guards = map[string]function{
-	"abs": checkNegatable, "int": checkIntegral, "max": withoutNulls, "min": withoutNulls, "mean": withoutNulls, "median": withoutNulls, "join": withoutNulls,
+	"abs": checkNegatable, "int": checkIntegral, "max": withoutNulls, "min": withoutNulls, "mean": withoutNulls,
+	"median": withoutNulls, "join": withoutNulls,
 }
 
 func (r *nullRules) builtin(node *ast.Node, n *ast.BuiltinNode) {
@@ -118,7 +123,9 @@ func (r *nullRules) binary(node *ast.Node, n *ast.BinaryNode) {
 		if tested == nil {
 			ast.Patch(node, r.call(orNull(comparison(n.Operator)), n.Left, n.Right))
 		} else if in := r.cells[tested]; in != nil { // even a cell that no operator can take is not null
-			ast.Patch(node, r.call(func(...any) (any, error) { return (in.get(r.row) == nil) == (n.Operator == "=="), nil }))
+			ast.Patch(node, r.call(func(...any) (any, error) {
+				return (in.get(r.row) == nil) == (n.Operator == "=="), nil
+			}))
 		}
 	case "<", "<=", ">", ">=":
 		ast.Patch(node, r.call(orNull(comparison(n.Operator)), n.Left, n.Right))

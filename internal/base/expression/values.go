@@ -76,7 +76,8 @@ func operand(v any) (_ any, err error) {
 		if span, ok := value.Span(v); ok {
 			return span, nil
 		}
-		return nil, fmt.Errorf("the duration %s has months, or is over 290 years: flatten the column, and use its parts", v)
+		return nil, fmt.Errorf("the duration %s has months, or is over 290 years: flatten the column, "+
+			"and use its parts", v)
 	case schema.Point:
 		parts := map[string]any{"srid": v.SRID, "x": v.X, "y": v.Y, "z": nil}
 		if v.HasZ() {

@@ -14,5 +14,6 @@ const (
 
 // Newer refuses stored data whose format is later than this program's.
 func Newer(what string, found any, known int) error {
-	return fmt.Errorf("%s has version %v, and this program knows version %d: use a later cypherframe", what, found, known)
+	return fmt.Errorf("%s has version %v, and this program knows version %d: use a later cypherframe", what,
+		found, known)
 }

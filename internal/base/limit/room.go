@@ -56,8 +56,8 @@ func number(file, pattern string) int64 {
 
 // NoRoom refuses what would go past Room.
 func NoRoom() error {
-	return fmt.Errorf("it needs more than the %d MiB that the cap on this process's memory leaves for a file: raise the "+
-		"cap, or write the file again with smaller pages, batches and cells", Room()>>20)
+	return fmt.Errorf("it needs more than the %d MiB that the cap on this process's memory leaves for a file: "+
+		"raise the cap, or write the file again with smaller pages, batches and cells", Room()>>20)
 }
 
 // Sweep comes before an allocation of that size. It lets a huge one reuse the memory of the last, which the

@@ -31,7 +31,8 @@ func Do(ctx context.Context, patience time.Duration, transient func(error) bool,
 		case attempts == 1:
 			since = time.Now()
 		case time.Since(since) >= patience:
-			return fmt.Errorf("gave up after %d attempts in %s: %w", attempts, time.Since(since).Round(time.Second), err)
+			return fmt.Errorf("gave up after %d attempts in %s: %w", attempts,
+				time.Since(since).Round(time.Second), err)
 		}
 		if err := Sleep(ctx, pauses.NextBackOff()); err != nil {
 			return err

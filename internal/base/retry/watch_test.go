@@ -17,7 +17,8 @@ func TestWatchTellsASlowServerFromOneThatHangs(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			start, probes := time.Now(), 0
 			silent, err := retry.Watch(t.Context(), time.Second, func(ctx context.Context) {
-				if probes++; probes%every != 0 {
+				probes++
+				if probes%every != 0 {
 					<-ctx.Done()
 				}
 			}, func(ctx context.Context) error { return retry.Sleep(ctx, time.Hour) })

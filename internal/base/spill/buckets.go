@@ -6,7 +6,8 @@ import (
 	"sync"
 )
 
-// Buckets deals records into numbered groups, in one file. That takes the place of a sort where only a group must be together.
+// Buckets deals records into numbered groups, in one file. That takes the place of a sort where
+// only a group must be together.
 type Buckets struct {
 	chunkBytes int
 	mu         sync.Mutex // guards the rest
@@ -37,7 +38,8 @@ func (b *Buckets) Dealer() *Dealer { return &Dealer{buckets: b, open: map[int]*[
 func (d *Dealer) Add(bucket int, record []byte) {
 	buffer := &d.low[byte(bucket)]
 	if bucket >= len(d.low) {
-		if buffer = d.open[bucket]; buffer == nil {
+		buffer = d.open[bucket]
+		if buffer == nil {
 			buffer = new([]byte)
 			d.open[bucket] = buffer
 		}
@@ -73,7 +75,8 @@ func (d *Dealer) Flush() error {
 	return d.err
 }
 
-// Each gives a bucket's records, several at a time, in a buffer that it reuses. It is safe for concurrent use, also beside dealers.
+// Each gives a bucket's records, several at a time, in a buffer that it reuses. It is safe for
+// concurrent use, also beside dealers.
 func (b *Buckets) Each(bucket int, fn func(records []byte) error) error {
 	var chunks []chunk
 	b.mu.Lock()
@@ -84,7 +87,8 @@ func (b *Buckets) Each(bucket int, fn func(records []byte) error) error {
 	b.mu.Unlock()
 	var buffer []byte
 	for _, c := range chunks {
-		if buffer = slices.Grow(buffer[:0], int(c.size))[:c.size]; err == nil {
+		buffer = slices.Grow(buffer[:0], int(c.size))[:c.size]
+		if err == nil {
 			_, err = io.ReadFull(io.NewSectionReader(all, c.offset, c.size), buffer)
 		}
 		if err != nil {

@@ -62,12 +62,14 @@ func (f *File) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("cannot write to the work folder; free some space, or choose another with %s: %w", diag.WorkDir, err)
+	return fmt.Errorf("cannot write to the work folder; free some space, or choose another with %s: %w",
+		diag.WorkDir, err)
 }
 
 // Truncate forgets all but the first bytes.
 func (f *File) Truncate(size int64) error {
-	if f.size = size; f.disk == nil {
+	f.size = size
+	if f.disk == nil {
 		f.memory = f.memory[:size]
 		return nil
 	}

@@ -42,7 +42,8 @@ func NewIndex(dir string, limit int, next Next) (_ *Index, err error) {
 			x.firsts, x.starts = append(x.firsts, slices.Clone(current)), append(x.starts, x.file.Size())
 		}
 		entry = append(binary.AppendUvarint(entry[:0], uint64(len(current))), current...)
-		if _, failed := x.file.Write(append(binary.AppendUvarint(entry, uint64(len(values))), values...)); failed != nil {
+		entry = binary.AppendUvarint(entry, uint64(len(values)))
+		if _, failed := x.file.Write(append(entry, values...)); failed != nil {
 			err = failed
 		}
 	}

@@ -59,7 +59,8 @@ func (s *Sorter) Add(key, value []byte) error {
 		prefix: [2]uint64{binary.BigEndian.Uint64(prefix[:]), binary.BigEndian.Uint64(prefix[8:])},
 		data:   slices.Clip(s.block[start:]), keySize: uint32(len(key)), position: uint32(len(s.entries)),
 	})
-	if s.held += entryBytes; s.held >= s.limit {
+	s.held += entryBytes
+	if s.held >= s.limit {
 		return s.writeRun()
 	}
 	return nil
@@ -81,7 +82,8 @@ func (s *Sorter) writeRun() error {
 	s.sort()
 	var sizes []byte
 	for _, e := range s.entries {
-		sizes = binary.AppendUvarint(binary.AppendUvarint(sizes[:0], uint64(e.keySize)), uint64(len(e.data))-uint64(e.keySize))
+		sizes = binary.AppendUvarint(sizes[:0], uint64(e.keySize))
+		sizes = binary.AppendUvarint(sizes, uint64(len(e.data))-uint64(e.keySize))
 		for _, part := range [...][]byte{sizes, e.data} {
 			if _, err := s.file.Write(part); err != nil {
 				return err

@@ -13,8 +13,9 @@ import (
 )
 
 var examples = map[schema.Kind]string{
-	schema.KindBoolean: "true", schema.KindInteger: "42", schema.KindFloat: "1234.5", schema.KindBytes: "AQID, in Base64",
-	schema.KindDate: "2024-12-31", schema.KindLocalTime: "23:59:00", schema.KindTime: "23:59:00+01:00",
+	schema.KindBoolean: "true", schema.KindInteger: "42", schema.KindFloat: "1234.5",
+	schema.KindBytes: "AQID, in Base64",
+	schema.KindDate:  "2024-12-31", schema.KindLocalTime: "23:59:00", schema.KindTime: "23:59:00+01:00",
 	schema.KindLocalDateTime: "2024-12-31T23:59:00", schema.KindDateTime: "2024-12-31T23:59:00+01:00",
 	schema.KindDuration: "P1DT2H", schema.KindPoint: "{latitude: 55.6, longitude: 12.6}", schema.KindList: "[1, 2]",
 }
@@ -136,7 +137,8 @@ func Check(v any) error {
 		ok = v.Seconds >= firstDay*86400 && v.Seconds < (lastDay+1)*86400 && v.Nanos >= 0 && v.Nanos < 1e9
 	case time.Time:
 		_, offset := v.Zone()
-		ok = Check(schema.LocalDateTime{Seconds: v.Unix() + int64(offset)}) == nil && offset >= -maxOffset && offset <= maxOffset
+		ok = Check(schema.LocalDateTime{Seconds: v.Unix() + int64(offset)}) == nil && offset >= -maxOffset &&
+			offset <= maxOffset
 	case schema.Duration:
 		ok = math.Abs(float64(v.Months)*2_629_746)+math.Abs(float64(v.Days)*86400)+math.Abs(float64(v.Seconds)) <= 1<<63
 	case schema.Point:
@@ -164,22 +166,26 @@ func Check(v any) error {
 func Storable(v any) error {
 	size := Size(v)
 	if size > limit.Value {
-		return fmt.Errorf("the value takes more than %d MiB: keep it in a file, and store the file's name", limit.Value>>20)
+		return fmt.Errorf("the value takes more than %d MiB: keep it in a file, and store the file's name",
+			limit.Value>>20)
 	}
 	if int64(size) > limit.Sendable() {
 		return limit.NotSendable("value")
 	}
 	list, _ := v.([]any)
 	for _, item := range list {
-		kind, first := KindOf(item), KindOf(list[0])
+		kind := KindOf(item)
+		first := KindOf(list[0])
 		point, isPoint := item.(schema.Point)
 		switch {
 		case kind == schema.KindNull:
 			return fmt.Errorf("Neo4j cannot store a list with a null in it: %s", Brief(v))
 		case kind == schema.KindList || kind == schema.KindMap || kind == schema.KindBytes:
-			return fmt.Errorf("Neo4j cannot store a %s inside a list: cast the column to string, which gives JSON", kind)
+			return fmt.Errorf("Neo4j cannot store a %s inside a list: cast the column to string, which gives JSON",
+				kind)
 		case kind != first:
-			return fmt.Errorf("Neo4j cannot store a list that mixes %s and %s: cast the column to a list of one type", first, kind)
+			return fmt.Errorf("Neo4j cannot store a list that mixes %s and %s: cast the column to a list of one type",
+				first, kind)
 		case isPoint && point.SRID != list[0].(schema.Point).SRID:
 			return fmt.Errorf("Neo4j cannot store a list of points in different coordinate systems")
 		}

@@ -35,7 +35,9 @@ func ISODate(text string, order string) (iso string, shortYear bool) {
 	var year, month, day string
 	switch numeric := digitRun(a) > 0 && digitRun(b) > 0; {
 	case digitRun(a) == 0:
-		month, day, year = monthNumber(a), b, c
+		month = monthNumber(a)
+		day = b
+		year = c
 	case !numeric && (len(a) == 4 || len(c) == 2 && order == "ymd"):
 		year, month, day = a, monthNumber(b), c
 	case !numeric:
@@ -53,7 +55,8 @@ func ISODate(text string, order string) (iso string, shortYear bool) {
 	default:
 		month, day, year = a, b, c
 	}
-	if shortYear = len(year) == 2; shortYear && year < "69" {
+	shortYear = len(year) == 2
+	if shortYear && year < "69" {
 		year = "20" + year
 	} else if shortYear {
 		year = "19" + year
@@ -71,7 +74,8 @@ func ISODate(text string, order string) (iso string, shortYear bool) {
 // IsISO tells whether a text starts as an ISO 8601 date does, which reads the same in every order.
 func IsISO(text string) bool {
 	return len(text) >= len(time.DateOnly) &&
-		(text[0] == '+' || text[0] == '-' || text[4] == '-' && text[7] == '-' && digitRun(text) == 4 && digitRun(text[8:]) == 2)
+		(text[0] == '+' || text[0] == '-' || text[4] == '-' && text[7] == '-' && digitRun(text) == 4 &&
+			digitRun(text[8:]) == 2)
 }
 
 func isDateMark(mark string) bool { return mark == "/" || mark == "-" || mark == "." || mark == ". " }
@@ -92,7 +96,8 @@ func datePart(text string) (part, marks, rest string) {
 func monthNumber(name string) string {
 	const numbers = "010203040506070809101112"
 	for m := time.January; m <= time.December && len(name) >= 3; m++ {
-		if full := m.String(); full[0] == name[0]&^0x20 && len(name) <= len(full) && strings.EqualFold(full[:len(name)], name) {
+		if full := m.String(); full[0] == name[0]&^0x20 && len(name) <= len(full) &&
+			strings.EqualFold(full[:len(name)], name) {
 			return numbers[2*m-2 : 2*m]
 		}
 	}

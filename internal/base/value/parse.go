@@ -86,7 +86,8 @@ func parseDate(text string) (schema.Date, bool) {
 	}
 	year, okYear := digits(text[:n-6], 4, 4)
 	if text[0] == '+' || text[0] == '-' {
-		if year, okYear = digits(text[1:n-6], 4, 9); text[0] == '-' {
+		year, okYear = digits(text[1:n-6], 4, 9)
+		if text[0] == '-' {
 			year = -year
 		}
 	}
@@ -133,7 +134,8 @@ func parseOffset(text string) (int, bool) {
 
 func parseTime(text string) (t schema.Time, hasOffset, ok bool) {
 	if at := strings.IndexAny(text, "+-Zz"); at >= 0 {
-		if t.Offset, hasOffset = parseOffset(text[at:]); !hasOffset {
+		t.Offset, hasOffset = parseOffset(text[at:])
+		if !hasOffset {
 			return t, false, false
 		}
 		text = strings.TrimSuffix(text[:at], " ")
@@ -147,7 +149,8 @@ func ParseDateTime(text string) (t time.Time, zoned, ok bool) {
 	text, zone, named := strings.Cut(text, "[")
 	var clock schema.Time
 	if at := strings.IndexAny(text, "Tt "); at >= 0 {
-		if clock, zoned, ok = parseTime(text[at+1:]); !ok {
+		clock, zoned, ok = parseTime(text[at+1:])
+		if !ok {
 			return t, false, false
 		}
 		text = text[:at]
@@ -173,8 +176,9 @@ func ParseDateTime(text string) (t time.Time, zoned, ok bool) {
 	return t.In(location), true, clock.Offset == offset || clock.Offset == 0
 }
 
-var durationPattern = regexp.MustCompile(`^(?i)([+-]?)P(?:(-?\d{1,19})Y)?(?:(-?\d{1,19})M)?(?:(-?\d{1,19})W)?(?:(-?\d{1,19})D)?` +
-	`(?:T(?:(-?\d{1,19})H)?(?:(-?\d{1,19})M)?(?:(-?\d{1,19})(?:\.(\d{1,9}))?S)?)?$`)
+var durationPattern = regexp.MustCompile(
+	`^(?i)([+-]?)P(?:(-?\d{1,19})Y)?(?:(-?\d{1,19})M)?(?:(-?\d{1,19})W)?(?:(-?\d{1,19})D)?` +
+		`(?:T(?:(-?\d{1,19})H)?(?:(-?\d{1,19})M)?(?:(-?\d{1,19})(?:\.(\d{1,9}))?S)?)?$`)
 
 func parseDuration(text string) (schema.Duration, bool) {
 	m := durationPattern.FindStringSubmatch(text)
@@ -194,15 +198,19 @@ func parseDuration(text string) (schema.Duration, bool) {
 		}
 		return total
 	}
-	months, days := sum(m[2:4], 12, 1), sum(m[4:6], 7, 1)
+	months := sum(m[2:4], 12, 1)
+	days := sum(m[4:6], 7, 1)
 	nanos := sum([]string{m[6], m[7], m[8] + (m[9] + "000000000")[:9]}, 3600e9, 60e9, 1)
 	seconds, nanos := new(big.Int).DivMod(nanos, big.NewInt(1e9), new(big.Int))
-	d := schema.Duration{Months: months.Int64(), Days: days.Int64(), Seconds: seconds.Int64(), Nanos: int(nanos.Int64())}
+	d := schema.Duration{
+		Months: months.Int64(), Days: days.Int64(), Seconds: seconds.Int64(), Nanos: int(nanos.Int64()),
+	}
 	return d, months.IsInt64() && days.IsInt64() && seconds.IsInt64()
 }
 
 var systems = map[string]int{
-	"wgs-84": schema.WGS84, "wgs-84-3d": schema.WGS84Height, "cartesian": schema.Cartesian, "cartesian-3d": schema.Cartesian3D,
+	"wgs-84": schema.WGS84, "wgs-84-3d": schema.WGS84Height, "cartesian": schema.Cartesian,
+	"cartesian-3d": schema.Cartesian3D,
 }
 
 // parsePoint reads Cypher's point({…}), or the bare map that Neo4j's importer takes.
@@ -210,13 +218,16 @@ func parsePoint(text string) (schema.Point, bool) {
 	var p schema.Point
 	var has [3]bool
 	geographic := false
-	for entry := range strings.SplitSeq(strings.Trim(strings.TrimPrefix(strings.ToLower(text), "point"), "({ })"), ",") {
+	entries := strings.Trim(strings.TrimPrefix(strings.ToLower(text), "point"), "({ })")
+	for entry := range strings.SplitSeq(entries, ",") {
 		key, number, _ := strings.Cut(entry, ":")
-		key, number = strings.Trim(key, `"' `), strings.Trim(number, `"' `)
+		key = strings.Trim(key, `"' `)
+		number = strings.Trim(number, `"' `)
 		var err error
 		switch key {
 		case "crs":
-			if p.SRID = systems[number]; p.SRID == 0 {
+			p.SRID = systems[number]
+			if p.SRID == 0 {
 				return p, false
 			}
 		case "srid":
@@ -291,7 +302,9 @@ func fromJSON(v any) any {
 	return v
 }
 
-var characters = map[string]rune{"tab": '\t', `\t`: '\t', "comma": ',', "semicolon": ';', "bar": '|', "point": '.', "space": ' '}
+var characters = map[string]rune{
+	"tab": '\t', `\t`: '\t', "comma": ',', "semicolon": ';', "bar": '|', "point": '.', "space": ' ',
+}
 
 // Character reads one character, or the name of one that is awkward to type.
 func Character(text string) (rune, error) {

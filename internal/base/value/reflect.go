@@ -126,7 +126,9 @@ type Field struct {
 func Fields(t reflect.Type) []Field {
 	all := fieldsWithin(t, nil, []reflect.Type{t})
 	return slices.DeleteFunc(slices.Clone(all), func(f Field) bool {
-		return slices.ContainsFunc(all, func(other Field) bool { return len(other.Index) < len(f.Index) && other.Name == f.Name })
+		return slices.ContainsFunc(all, func(other Field) bool {
+			return len(other.Index) < len(f.Index) && other.Name == f.Name
+		})
 	})
 }
 
@@ -163,7 +165,8 @@ func TypeOf(t reflect.Type) schema.Type {
 	}
 	switch {
 	case t.Kind() == reflect.Struct && FromDriver(reflect.Zero(t).Interface()) != nil:
-	case t.Kind() == reflect.Struct && t.PkgPath() != "time" && t.PkgPath() != reflect.TypeFor[schema.Point]().PkgPath() && !t.Implements(marshaler):
+	case t.Kind() == reflect.Struct && t.PkgPath() != "time" &&
+		t.PkgPath() != reflect.TypeFor[schema.Point]().PkgPath() && !t.Implements(marshaler):
 		return schema.Type{Kind: schema.KindMap}
 	case t.Kind() == reflect.Slice && t.Elem() != reflect.TypeFor[byte]() && !t.Implements(marshaler):
 		elem := schema.Type{}

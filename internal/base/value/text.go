@@ -61,7 +61,8 @@ func floatText(f float64) string {
 	return strconv.FormatFloat(f, 'f', -1, 64)
 }
 
-// plainJSON replaces what JSON lacks with its text. Null entries go, as Neo4j and Arrow do not tell them from missing ones.
+// plainJSON replaces what JSON lacks with its text. Null entries go, as Neo4j and Arrow do not tell
+// them from missing ones.
 func plainJSON(v any) any {
 	switch v := v.(type) {
 	case nil, bool, int64, string:

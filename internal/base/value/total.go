@@ -5,7 +5,8 @@ import (
 	"math/bits"
 )
 
-// Total adds integers in 128 bits, and floats with what rounding has dropped, so that the order of the rows hardly matters.
+// Total adds integers in 128 bits, and floats with what rounding has dropped, so that the order of
+// the rows hardly matters.
 type Total struct {
 	Count          int64
 	high           int64

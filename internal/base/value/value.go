@@ -87,7 +87,8 @@ func Same(a, b any) bool {
 	return a == b
 }
 
-// Rewrite puts what change gives in the place of each value that is no list or map, at any depth. It reuses the lists and maps.
+// Rewrite puts what change gives in the place of each value that is no list or map, at any depth.
+// It reuses the lists and maps.
 func Rewrite(v any, change func(any) any) any {
 	switch v := v.(type) {
 	case []any:

@@ -138,7 +138,8 @@ func (t table) tables(field int) []table {
 		return nil
 	}
 	var tables []table
-	if *t.budget -= t.VectorLen(offset); *t.budget < 0 {
+	*t.budget -= t.VectorLen(offset)
+	if *t.budget < 0 {
 		panic("it has more parts than bytes")
 	}
 	for i := range t.VectorLen(offset) {

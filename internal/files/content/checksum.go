@@ -11,7 +11,8 @@ import (
 // Checksum gives the SHA-256 of a file, as sha256sum spells it.
 func Checksum(ctx context.Context, file io.ReaderAt, size int64) (string, error) {
 	const step = 8 << 20
-	hash, buffer := sha256.New(), make([]byte, min(size+1, step))
+	hash := sha256.New()
+	buffer := make([]byte, min(size+1, step))
 	for at := int64(0); at < size; at += step {
 		if ctx.Err() != nil {
 			return "", context.Cause(ctx)

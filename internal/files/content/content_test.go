@@ -63,7 +63,8 @@ func TestPackedTextIsWholeOrAnError(t *testing.T) {
 		}
 		const magic = 6
 		for n := magic; n < len(whole); n++ {
-			if _, err := read(strings.NewReader(whole[:n])); !errors.Is(err, content.ErrDamaged) || errors.Is(err, io.EOF) {
+			if _, err := read(strings.NewReader(whole[:n])); !errors.Is(err, content.ErrDamaged) ||
+				errors.Is(err, io.EOF) {
 				t.Errorf("%s cut to %d bytes: %v", name, n, err)
 			}
 			changed := []byte(whole)
@@ -85,7 +86,8 @@ func TestDecoderMemoryIsLimited(t *testing.T) {
 }
 
 func TestZipHasOneTable(t *testing.T) {
-	one := zipOf("d/", "", "__MACOSX/d/._t.csv", "x", "d/.DS_Store", "x", "README.txt", "x", "d/t.csv.gz", pack("t.gz", table))
+	one := zipOf("d/", "", "__MACOSX/d/._t.csv", "x", "d/.DS_Store", "x", "README.txt", "x", "d/t.csv.gz",
+		pack("t.gz", table))
 	Equal(t, Must(read(strings.NewReader(one))), table)
 }
 

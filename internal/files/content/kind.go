@@ -48,7 +48,8 @@ func Mislabelled(wanted string, file File) error {
 		return Mistaken{wanted, format}
 	}
 	head, _ := source.Peek(16) // open has read it
-	return fmt.Errorf("it is not %s, as it starts with %q: if it is text, give %s or jsonl", wanted, head, diag.InputFormat.Set("csv"))
+	return fmt.Errorf("it is not %s, as it starts with %q: if it is text, give %s or jsonl", wanted, head,
+		diag.InputFormat.Set("csv"))
 }
 
 // Identify names a file's binary format, or none for what may be text. It fails on a kind that is known, and not read.
@@ -72,7 +73,8 @@ func refuseBinary(source *bufio.Reader) error {
 		}
 	}
 	marked := bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff"))
-	if marked || 25*controls <= len(head) || 4*high < len(head) || len(bytes.ToValidUTF8(head, nil)) > len(head)-utf8.UTFMax {
+	if marked || 25*controls <= len(head) || 4*high < len(head) ||
+		len(bytes.ToValidUTF8(head, nil)) > len(head)-utf8.UTFMax {
 		return nil
 	}
 	return errors.New("it is neither UTF-8 text nor of a known format, and may be damaged: " +
@@ -89,7 +91,8 @@ func open(file File) (source *bufio.Reader, format string, err error) {
 			return nil, "", Explain(err)
 		}
 		var inner io.Reader
-		format, packing := Binary(head), packingOf(head)
+		format := Binary(head)
+		packing := packingOf(head)
 		switch {
 		case depth > 0 && (format != "" || isZip(head) || isCompound(head)), depth == deepest && packing != nil:
 			return nil, "", errors.New("it holds a packed file that is not text: unpack it, and name the file inside")
@@ -145,7 +148,8 @@ func foreign(head []byte) error {
 	text := strings.ToLower(strings.TrimLeft(string(head), "\uFEFF \t\r\n"))
 	for _, start := range []string{"<!doctype html", "<html>", "<html ", "<table>", "<table ", "<?xml "} {
 		if strings.HasPrefix(text, start) {
-			return errors.New("it is HTML or XML" + saveIt + "; if it is a web page, download the file that it links to")
+			return errors.New("it is HTML or XML" + saveIt +
+				"; if it is a web page, download the file that it links to")
 		}
 	}
 	return nil
@@ -159,7 +163,8 @@ func isCompound(head []byte) bool {
 func compound(file File, head []byte) error {
 	var directory []byte
 	if len(head) == headBytes {
-		sector, shift := int64(binary.LittleEndian.Uint32(head[48:])), min(head[30], 12)
+		sector := int64(binary.LittleEndian.Uint32(head[48:]))
+		shift := min(head[30], 12)
 		directory, _ = io.ReadAll(io.NewSectionReader(file, (sector+1)<<shift, 4096)) // the last case is true anyway
 	}
 	names := string(bytes.ReplaceAll(directory, []byte{0}, nil))
@@ -169,5 +174,6 @@ func compound(file File, head []byte) error {
 	case strings.Contains(names, "Workbook"), strings.Contains(names, "Book"):
 		return errors.New("it is an Excel 97-2003 workbook (.xls)" + saveIt)
 	}
-	return errors.New("it is an old Office file, such as .xls, or an encrypted workbook" + saveIt + ", with no password")
+	return errors.New("it is an old Office file, such as .xls, or an encrypted workbook" + saveIt +
+		", with no password")
 }

@@ -157,9 +157,11 @@ func CheckName(name string, text bool) error {
 	case ending != "" && (!text || own == "."+Workbook):
 		return fmt.Errorf("%s: only CSV and JSON Lines are packed: take %s off the name", name, ending)
 	case ending != "" && writers[ending] == nil:
-		return fmt.Errorf("%s: %s files are read, but not written: end the name in .gz, .zst, .xz or .zip", name, ending)
+		return fmt.Errorf("%s: %s files are read, but not written: end the name in .gz, .zst, .xz or .zip",
+			name, ending)
 	case text && own == "."+Workbook:
-		return fmt.Errorf("%s would hold text, and not a workbook: leave out %s, or give another name", name, diag.OutputFormat)
+		return fmt.Errorf("%s would hold text, and not a workbook: leave out %s, or give another name", name,
+			diag.OutputFormat)
 	}
 	return nil
 }

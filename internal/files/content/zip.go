@@ -41,7 +41,9 @@ func OpenZip(file File) (*Zip, error) {
 		return nil, classifyFailure(err, source.err)
 	}
 	const bzip2Method = 12
-	archive.RegisterDecompressor(bzip2Method, func(r io.Reader) io.ReadCloser { return io.NopCloser(bzip2.NewReader(r)) })
+	archive.RegisterDecompressor(bzip2Method, func(r io.Reader) io.ReadCloser {
+		return io.NopCloser(bzip2.NewReader(r))
+	})
 	archive.RegisterDecompressor(zstd.ZipMethodWinZip, zstd.ZipDecompressor(zstd.WithDecoderMaxMemory(maxWindow)))
 	for _, f := range archive.File {
 		f.Name = strings.ReplaceAll(f.Name, `\`, "/")
@@ -104,7 +106,8 @@ var (
 	papers = regexp.MustCompile(`(?i)(^|/)(readme|licen[cs]e|copying)(\.txt)?$|\.(md|pdf|html?|docx?|png|jpe?g)$`)
 )
 
-// Members gives the files that a name or a glob stands for, with or without their folders. An empty one is the only table.
+// Members gives the files that a name or a glob stands for, with or without their folders. An empty
+// one is the only table.
 func (z *Zip) Members(pattern string) ([]*zip.File, error) {
 	var tables, exact, matches []*zip.File
 	for _, f := range z.files {
@@ -180,7 +183,8 @@ func openMember(file File) (text io.Reader, format string, err error) {
 	if archive == nil {
 		return nil, "", cmp.Or(err, ErrDamaged)
 	}
-	if format, err = archive.Document(); format != "" || err != nil {
+	format, err = archive.Document()
+	if format != "" || err != nil {
 		return nil, format, err
 	}
 	members, err := archive.Members("")
@@ -208,7 +212,8 @@ func (w *window) ReadAt(into []byte, at int64) (int, error) {
 		size := int(min(int64(max(len(into), 1<<20)), w.file.Size()-at))
 		w.start, w.bytes = at, slices.Grow(w.bytes[:0], size)[:size]
 		if n, err := w.file.ReadAt(w.bytes, at); n < size {
-			w.bytes, w.err = nil, Explain(io.ErrUnexpectedEOF)
+			w.bytes = nil
+			w.err = Explain(io.ErrUnexpectedEOF)
 			if !errors.Is(err, io.EOF) {
 				w.err = err
 			}

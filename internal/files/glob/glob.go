@@ -28,7 +28,8 @@ type Reader func(folder string) ([]Entry, error)
 
 // hidden tells the files that Spark and Hadoop keep beside a table, and our temporary ones.
 func hidden(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=") || strings.HasSuffix(name, "_$folder$")
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=") ||
+		strings.HasSuffix(name, "_$folder$")
 }
 
 const wildcards = "*?["
@@ -122,7 +123,8 @@ func (w *walk) match(folder string, entries []Entry, patterns []string) error {
 			w.files = append(w.files, inner)
 		case !e.Folder:
 		case matches && len(own) > 1:
-			if err = w.visit(inner+"/", own[1:]); err == nil && deep {
+			err = w.visit(inner+"/", own[1:])
+			if err == nil && deep {
 				err = w.visit(inner+"/", patterns)
 			}
 		case deep:
@@ -130,14 +132,17 @@ func (w *walk) match(folder string, entries []Entry, patterns []string) error {
 		case matches && strings.Contains(e.Name, "="):
 			err = w.visit(inner+"/", nil)
 		case matches: // To pass over it would drop its rows in silence.
-			err = fmt.Errorf("%s holds the folder %s: name the files with a glob, such as %s**/*%s%w", w.name, inner, folder, extension(entries), ErrLayout)
+			err = fmt.Errorf("%s holds the folder %s: name the files with a glob, such as %s**/*%s%w", w.name, inner,
+				folder, extension(entries), ErrLayout)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	if slices.Contains(entries, Entry{Name: Incomplete}) && (len(w.files) > before || !slices.ContainsFunc(entries, visible)) {
-		return fmt.Errorf("%s%s shows that the table is still being written, or that its writer was killed: wait, or delete the folder and write it again%w", folder, Incomplete, ErrLayout)
+	if slices.Contains(entries, Entry{Name: Incomplete}) &&
+		(len(w.files) > before || !slices.ContainsFunc(entries, visible)) {
+		return fmt.Errorf("%s%s shows that the table is still being written, or that its writer was killed: wait, "+
+			"or delete the folder and write it again%w", folder, Incomplete, ErrLayout)
 	}
 	return nil
 }

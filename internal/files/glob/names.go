@@ -19,7 +19,8 @@ var (
 func (taken Names) Take(wish string) string {
 	const most = 80
 	base := strings.TrimLeft(unsafe.ReplaceAllString(wish, "_"), "_-")
-	if base = strings.ToValidUTF8(base[:min(len(base), most)], ""); base == "" || devices.MatchString(base) {
+	base = strings.ToValidUTF8(base[:min(len(base), most)], "")
+	if base == "" || devices.MatchString(base) {
 		base += "table"
 	}
 	name := base

@@ -28,12 +28,14 @@ func Partitions(name string, files []string) (partitions []Partition) {
 		folders := strings.Split(below, "/")
 		for _, folder := range folders[:len(folders)-1] {
 			key, text, found := strings.Cut(folder, "=")
-			if key = unescape(key); !found {
+			key = unescape(key)
+			if !found {
 				continue
 			}
 			at := slices.IndexFunc(partitions, func(p Partition) bool { return p.Name == key })
 			if at < 0 {
-				at, partitions = len(partitions), append(partitions, Partition{Column: schema.Column{Name: key}, Values: map[string]any{}})
+				at = len(partitions)
+				partitions = append(partitions, Partition{Column: schema.Column{Name: key}, Values: map[string]any{}})
 			}
 			if text != "__HIVE_DEFAULT_PARTITION__" {
 				partitions[at].Values[file] = unescape(text)

@@ -46,13 +46,15 @@ func passing(err error) bool {
 		return status == http.StatusTooManyRequests || status == http.StatusRequestTimeout || status >= 500
 	}
 	timed, isNet := errors.AsType[net.Error](err)
-	return errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || isNet && timed.Timeout()
+	return errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) ||
+		isNet && timed.Timeout()
 }
 
 // Outage tells an error that waiting may mend, of a server that is known to have answered before.
 func Outage(err error) bool {
 	var answer interface{ HTTPStatusCode() int } // as the AWS SDK gives it
-	return passing(err) || errors.As(err, new(*net.OpError)) || errors.As(err, &answer) && passing(Status(answer.HTTPStatusCode()))
+	return passing(err) || errors.As(err, new(*net.OpError)) ||
+		errors.As(err, &answer) && passing(Status(answer.HTTPStatusCode()))
 }
 
 // File is a storage.File.
@@ -76,7 +78,8 @@ func (f *File) ReadAt(p []byte, offset int64) (int, error) {
 	}
 	n := int(max(min(int64(len(p)), f.Bytes-offset), 0))
 	if n > 0 {
-		if err := Try(f.Context, n, func(ctx context.Context) error { return f.Fetch(ctx, p[:n], offset) }); errors.Is(err, io.EOF) {
+		err := Try(f.Context, n, func(ctx context.Context) error { return f.Fetch(ctx, p[:n], offset) })
+		if errors.Is(err, io.EOF) {
 			return 0, errors.New(err.Error()) // a lost connection must not pass for the file's end
 		} else if err != nil {
 			return 0, err
