@@ -69,7 +69,8 @@ func (e *Event) Latest() *Image {
 func (e *Event) String() string {
 	if e.Type != "" {
 		return fmt.Sprintf("relationship %s %q was %s", value.Printable(e.ID), e.Type, e.Op)
-	} else if image := e.Latest(); image != nil && len(image.Labels) > 0 {
+	}
+	if image := e.Latest(); image != nil && len(image.Labels) > 0 {
 		return fmt.Sprintf("node %s %s was %s", value.Printable(e.ID), value.List(image.Labels), e.Op)
 	}
 	return fmt.Sprintf("node %s was %s", value.Printable(e.ID), e.Op)
@@ -105,7 +106,8 @@ type Rejects []Reject
 func (all Rejects) Error() string {
 	if len(all) == 1 {
 		return all[0].String()
-	} else if len(all) == 0 {
+	}
+	if len(all) == 0 {
 		return "no rejects"
 	}
 	return fmt.Sprintf("%s (and %d more)", all[0], len(all)-1)

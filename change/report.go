@@ -43,7 +43,10 @@ func (c Counts) total() int64 { return c.Created + c.Updated + c.Deleted }
 func (r Report) Events() int64 { return r.Nodes.total() + r.Relationships.total() }
 
 func (r *Report) add(b *Batch) {
-	r.Phase, r.CaughtUp, r.Outage, r.LagSeconds = b.Phase, b.CaughtUp, "", 0
+	r.Phase = b.Phase
+	r.CaughtUp = b.CaughtUp
+	r.Outage = ""
+	r.LagSeconds = 0
 	for i, e := range b.Events {
 		counts := &r.Nodes
 		if e.Type != "" {
@@ -74,8 +77,10 @@ func (r Report) String() string {
 	line := func(name string, c Counts) draw.Line {
 		return draw.Line{Names: []string{name}, Counts: []int64{c.Created, c.Updated, c.Deleted}}
 	}
-	lines := draw.Tabulate([]string{""}, titles, []draw.Line{line("nodes", r.Nodes), line("relationships", r.Relationships)}, titles...)
-	summary := fmt.Sprintf("%s: %s copied, and %s from %s", value.Count(r.Events(), "event"), value.Count(r.Copied, ""), value.Count(r.Events()-r.Copied, ""), value.Count(r.Transactions, "transaction"))
+	rows := []draw.Line{line("nodes", r.Nodes), line("relationships", r.Relationships)}
+	lines := draw.Tabulate([]string{""}, titles, rows, titles...)
+	summary := fmt.Sprintf("%s: %s copied, and %s from %s", value.Count(r.Events(), "event"), value.Count(r.Copied, ""),
+		value.Count(r.Events()-r.Copied, ""), value.Count(r.Transactions, "transaction"))
 	if r.Rejected > 0 {
 		summary += "; " + value.Count(r.Rejected, "") + " rejected"
 	}

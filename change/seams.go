@@ -43,7 +43,8 @@ type Scanner interface {
 
 // Differ is a Sink that holds something made from the entities, and so must compare itself with its source.
 type Differ interface {
-	// Differences gives the events that its own Apply needs, to match the graph that scan gives. Apply may run meanwhile.
+	// Differences gives the events that its own Apply needs, to match the graph that scan gives.
+	// Apply may run meanwhile.
 	Differences(ctx context.Context, scan func(each func(*Event) error) error, emit func(*Event) error) error
 }
 
@@ -55,11 +56,13 @@ type Session struct {
 	Position string
 	// Once, NoCopy and Repair are as in Options. Repair is cleared once the sink has a position that says so.
 	Once, NoCopy, Repair bool
-	// Scanner is the sink, if it is one, unless its Open sets another. The source may use it after a batch with no events.
+	// Scanner is the sink, if it is one, unless its Open sets another. The source may use it after
+	// a batch with no events.
 	Scanner Scanner
 	// Differ is the sink, if it is one. The same holds.
 	Differ Differ
-	// Deliver starts to apply a batch. It returns once the batch before is done, or this one if it is empty or has caught up.
+	// Deliver starts to apply a batch. It returns once the batch before is done, or this one if it
+	// is empty or has caught up.
 	Deliver func(*Batch) error
 	// Warn tells the user something, once.
 	Warn func(text string)

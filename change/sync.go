@@ -24,7 +24,8 @@ type Options struct {
 	Repair bool
 	// Interval is a pause each time that the sink has caught up.
 	Interval time.Duration
-	// Rejects, if set, takes the events that would stop the run, before the position passes them. After a crash it may get some again.
+	// Rejects, if set, takes the events that would stop the run, before the position passes them.
+	// After a crash it may get some again.
 	Rejects func(context.Context, []Reject) error
 	// Progress gets the report after each batch, and during an outage.
 	Progress func(Report)
@@ -39,11 +40,15 @@ func Sync(ctx context.Context, from Source, to Sink, opts Options) (*Report, err
 	err := retry.Do(ctx, math.MaxInt64, func(err error) bool { return errors.Is(err, ErrUnavailable) }, func() error {
 		err := r.follow(ctx)
 		if errors.Is(err, ErrUnavailable) && ctx.Err() == nil {
-			r.update(func(report *Report) { report.Outage, report.CaughtUp = err.Error(), false })
+			r.update(func(report *Report) {
+				report.Outage = err.Error()
+				report.CaughtUp = false
+			})
 		}
 		return err
 	})
-	if r.report.Seconds = time.Since(start).Seconds(); errors.Is(err, errCaughtUp) || ctx.Err() != nil && !opts.Once {
+	r.report.Seconds = time.Since(start).Seconds()
+	if errors.Is(err, errCaughtUp) || ctx.Err() != nil && !opts.Once {
 		err = nil
 	}
 	return &r.report, err
@@ -67,7 +72,9 @@ type run struct {
 }
 
 func (r *run) follow(ctx context.Context) (err error) {
-	session := &Session{Source: r.from.Name(), Sink: r.to.Name(), Once: r.Once, NoCopy: r.NoCopy, Repair: r.Repair, Warn: r.warn}
+	session := &Session{
+		Source: r.from.Name(), Sink: r.to.Name(), Once: r.Once, NoCopy: r.NoCopy, Repair: r.Repair, Warn: r.warn,
+	}
 	session.Scanner, _ = r.to.(Scanner)
 	session.Differ, _ = r.to.(Differ)
 	session.Deliver = func(b *Batch) error { return r.deliver(ctx, b) }
@@ -90,7 +97,8 @@ func (r *run) deliver(ctx context.Context, b *Batch) error {
 	if err != nil {
 		return err
 	}
-	r.current, r.applied = b, make(chan error, 1)
+	r.current = b
+	r.applied = make(chan error, 1)
 	go func() { r.applied <- r.apply(ctx, b) }()
 	if err := previous.done(ctx); err != nil || len(b.Events) > 0 && !b.CaughtUp {
 		return err
@@ -98,9 +106,11 @@ func (r *run) deliver(ctx context.Context, b *Batch) error {
 	if _, err = r.wait(); err != nil {
 		return err
 	}
-	if err = b.done(ctx); err != nil || !b.CaughtUp {
+	err = b.done(ctx)
+	if err != nil || !b.CaughtUp {
 		return err
-	} else if r.Once {
+	}
+	if r.Once {
 		return errCaughtUp
 	}
 	return retry.Sleep(ctx, cmp.Or(r.Interval, b.Pause))
@@ -109,7 +119,8 @@ func (r *run) deliver(ctx context.Context, b *Batch) error {
 func (b *Batch) done(ctx context.Context) error {
 	if b == nil || b.Done == nil {
 		return nil
-	} else if ctx.Err() != nil { // a clean stop leaves nothing undone
+	}
+	if ctx.Err() != nil { // a clean stop leaves nothing undone
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 		defer cancel()
@@ -119,7 +130,9 @@ func (b *Batch) done(ctx context.Context) error {
 
 // wait gives the batch that was under way, if the sink has taken it.
 func (r *run) wait() (b *Batch, err error) {
-	if b, r.current = r.current, nil; b != nil {
+	b = r.current
+	r.current = nil
+	if b != nil {
 		if err = <-r.applied; err != nil {
 			return nil, err
 		}
@@ -151,7 +164,8 @@ func (r *run) apply(ctx context.Context, whole *Batch) error {
 		for _, reject := range rejects {
 			bad[reject.Event] = true
 		}
-		if b.Events = slices.DeleteFunc(slices.Clone(b.Events), func(e *Event) bool { return bad[e] }); len(b.Events) == before {
+		b.Events = slices.DeleteFunc(slices.Clone(b.Events), func(e *Event) bool { return bad[e] })
+		if len(b.Events) == before {
 			return err
 		}
 	}
@@ -166,7 +180,8 @@ func (r *run) apply(ctx context.Context, whole *Batch) error {
 func (r *run) update(change func(*Report)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if change(&r.report); r.Progress != nil {
+	change(&r.report)
+	if r.Progress != nil {
 		r.Progress(r.report)
 	}
 }

@@ -26,7 +26,9 @@ func (n *numbers) Follow(_ context.Context, session *change.Session) (err error)
 	for i := last + 1; err == nil; i++ {
 		b := &change.Batch{Position: strconv.Itoa(min(i, n.limit)), Phase: change.Following, CaughtUp: i >= n.limit}
 		if i <= n.limit {
-			b.Events = []*change.Event{{Op: change.Created, ID: b.Position, After: &change.Image{}, Transaction: int64(i)}}
+			b.Events = []*change.Event{
+				{Op: change.Created, ID: b.Position, After: &change.Image{}, Transaction: int64(i)},
+			}
 			b.Done = func(ctx context.Context) error {
 				n.done = append(n.done, i)
 				return ctx.Err()
@@ -58,7 +60,9 @@ func (m *memory) Apply(_ context.Context, b *change.Batch) error {
 }
 
 func TestAnOutageIsWaitedOut(t *testing.T) {
-	from, failures, outages := &numbers{limit: 5}, 0, 0
+	from := &numbers{limit: 5}
+	failures := 0
+	outages := 0
 	to := &memory{fault: func(b *change.Batch) error {
 		if b.Position == "3" && failures < 2 {
 			failures++
@@ -66,7 +70,8 @@ func TestAnOutageIsWaitedOut(t *testing.T) {
 		}
 		return nil
 	}}
-	report, err := change.Sync(t.Context(), from, to, change.Options{Once: true, Progress: func(r change.Report) { outages += min(len(r.Outage), 1) }})
+	report, err := change.Sync(t.Context(), from,
+		to, change.Options{Once: true, Progress: func(r change.Report) { outages += min(len(r.Outage), 1) }})
 	OK(t, err)
 	Equal(t, fmt.Sprint(to.ids, from.done, outages, report.Transactions, report.Outage), "12345[1 2 3 4 5] 2 5")
 }
@@ -95,12 +100,15 @@ func TestARejectIsSetAsideBeforeThePositionPassesIt(t *testing.T) {
 		}
 		return nil
 	}}
-	for _, keep := range []func(context.Context, []change.Reject) error{nil, func(context.Context, []change.Reject) error { return errors.New("the disk is full") }} {
+	for _, keep := range []func(context.Context, []change.Reject) error{
+		nil, func(context.Context, []change.Reject) error { return errors.New("the disk is full") },
+	} {
 		_, err := change.Sync(t.Context(), &numbers{limit: 3}, to, change.Options{Once: true, Rejects: keep})
 		Fails(t, err, "node 2 was created, but it is even")
 		Equal(t, to.position, "1")
 	}
-	report := Must(change.Sync(t.Context(), &numbers{limit: 3}, to, change.Options{Once: true, Rejects: func(context.Context, []change.Reject) error { return nil }}))
+	report := Must(change.Sync(t.Context(), &numbers{limit: 3}, to,
+		change.Options{Once: true, Rejects: func(context.Context, []change.Reject) error { return nil }}))
 	Equal(t, fmt.Sprint(to.ids, report.Rejected), "131")
 }
 

@@ -11,11 +11,16 @@ import (
 )
 
 var (
-	fixedColumns = []string{"time", "transaction", "operation", "id", "type", "source_id", "target_id", "labels_before", "labels_after"}
-	fixedTypes   = []string{"datetime", "integer", "string", "string", "string", "string", "string", "string[]", "string[]"}
+	fixedColumns = []string{
+		"time", "transaction", "operation", "id", "type", "source_id", "target_id", "labels_before", "labels_after",
+	}
+	fixedTypes = []string{
+		"datetime", "integer", "string", "string", "string", "string", "string", "string[]", "string[]",
+	}
 )
 
-// Table gives events as Arrow batches, a row for each. After some fixed columns come before.P and after.P for each property P. They are exact.
+// Table gives events as Arrow batches, a row for each. After some fixed columns come before.P and after.P for each
+// property P. They are exact.
 func Table(ctx context.Context, events []*Event) (*frame.Stream, error) {
 	declared := map[string]string{}
 	for i, name := range fixedColumns {
@@ -34,7 +39,8 @@ func Table(ctx context.Context, events []*Event) (*frame.Stream, error) {
 		Chunks: func(_ context.Context, emit func(column.Chunk) error) (err error) {
 			batch := infer.NewBatch(casts)
 			for i := 0; i < len(events) && err == nil; i++ {
-				if err = addRow(batch, events[i]); err == nil && (batch.Full() || i == len(events)-1) {
+				err = addRow(batch, events[i])
+				if err == nil && (batch.Full() || i == len(events)-1) {
 					err = emit(batch.Chunk())
 				}
 			}
@@ -54,7 +60,8 @@ func addRow(batch *infer.Batch, e *Event) error {
 	for side, image := range map[string]*Image{"before": e.Before, "after": e.After} {
 		if image == nil {
 			continue
-		} else if e.Type == "" {
+		}
+		if e.Type == "" {
 			row["labels_"+side] = column.Values(func(i int) any { return image.Labels[i] }, len(image.Labels))
 		}
 		for name, v := range image.Properties {

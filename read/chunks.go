@@ -34,7 +34,8 @@ func (t *table) chunks(ctx context.Context, emit func(column.Chunk) error) error
 	}
 	found, err := t.findIDs(ctx)
 	defer found.Close()
-	if asking.Wait(); err != nil {
+	asking.Wait()
+	if err != nil {
 		return err
 	}
 	emit = withProgress(t.Progress, found.Total, emit)

@@ -31,7 +31,8 @@ func (l *lists) close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	file := l.file
-	l.file, l.byTable = nil, nil
+	l.file = nil
+	l.byTable = nil
 	if file == nil {
 		return nil
 	}
@@ -84,7 +85,8 @@ func (d database) cut(ctx context.Context, t *table) ([]span, error) {
 	// The first few parts take one more, so that none is empty.
 	start := func(i int64) int64 { return i*(units/count) + min(i, units%count) }
 	for i := range count {
-		first, last := start(i), start(i+1)-1
+		first := start(i)
+		last := start(i+1) - 1
 		if list == nil {
 			parts[i].Span = scan.Span{First: all.First + first, Last: all.First + last, Rows: all.Rows / count}
 			parts[i].Dense = true

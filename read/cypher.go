@@ -34,11 +34,16 @@ func (t *table) column(name string, brief bool) (item, error) {
 		case name == p.kind && p.variable == "rel":
 			return item{name: name, cypher: "type(rel)"}, nil
 		case name == p.kind && len(p.tokens) == 1 && brief:
-			return item{name: name, usual: []any{p.tokens[0]}, cypher: fmt.Sprintf("CASE size(labels(%s)) WHEN 1 THEN null ELSE labels(%[1]s) END", p.variable)}, nil
+			return item{
+				name:   name,
+				usual:  []any{p.tokens[0]},
+				cypher: fmt.Sprintf("CASE size(labels(%s)) WHEN 1 THEN null ELSE labels(%[1]s) END", p.variable),
+			}, nil
 		case name == p.kind:
 			return item{name: name, cypher: "labels(" + p.variable + ")"}, nil
 		case prefixed:
-			owner, property = p, rest
+			owner = p
+			property = rest
 		}
 		reserved = append(reserved, p.id, p.kind)
 	}
@@ -61,11 +66,13 @@ func columnName(prefix, property string) string {
 	return prefix + property
 }
 
-// properties gives the item for all the properties of a part. An excluded one is null, since the driver may not decode it.
+// properties gives the item for all the properties of a part. An excluded one is null, since the
+// driver may not decode it.
 func (t *table) properties(p part) item {
 	entries := []string{".*"}
 	for _, name := range t.excluded {
-		if property, ok := strings.CutPrefix(name, p.prefix); ok && neo.CheckName(property) == nil && !column.Reserved(name) {
+		property, ok := strings.CutPrefix(name, p.prefix)
+		if ok && neo.CheckName(property) == nil && !column.Reserved(name) {
 			if p.prefix == "" {
 				property = column.Unescape(property)
 			}
@@ -143,7 +150,8 @@ func (t *table) orderKeys() (keys []string, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("order: %w", err)
 		}
-		if keys = append(keys, it.cypher); descending {
+		keys = append(keys, it.cypher)
+		if descending {
 			keys[len(keys)-1] += " DESC"
 		}
 	}

@@ -17,7 +17,8 @@ func cutEvery(n int64, cuts *atomic.Int64) testgraph.Faults {
 	var records int64
 	return testgraph.Faults{Answer: func(m testgraph.Message) testgraph.Action {
 		if m.IsRecord() {
-			if records++; records%n == 0 {
+			records++
+			if records%n == 0 {
 				cuts.Add(1)
 				return testgraph.Cut
 			}
@@ -40,7 +41,8 @@ func TestEachNodeComesOnceDespiteCutsAndOtherClients(t *testing.T) {
 				}
 				return testgraph.Pass
 			}
-			f, err := read.Nodes(t.Context(), g.Through(t, faults, bolt.Config{}), read.NodeQuery{Labels: g.Labels("N@"), OrderBy: order})
+			f, err := read.Nodes(t.Context(), g.Through(t, faults, bolt.Config{}),
+				read.NodeQuery{Labels: g.Labels("N@"), OrderBy: order})
 			OK(t, err)
 			eachOnce(t, f, n)
 			Equal(t, cuts.Load() > 2, true)
@@ -74,7 +76,8 @@ func TestReadFailsWhenTheServerStaysAway(t *testing.T) {
 	pieces := 0
 	db := g.Through(t, testgraph.Faults{Request: func(m testgraph.Message) testgraph.Action {
 		if m.Has("$_packs") {
-			if pieces++; pieces > 1 {
+			pieces++
+			if pieces > 1 {
 				return testgraph.Cut
 			}
 		}

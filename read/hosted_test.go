@@ -36,7 +36,8 @@ func TestPiecesAreEvenAndCostOneListingWhateverTheIDs(t *testing.T) {
 		Equal(t, Must(read.Relationships(t.Context(), db, read.RelationshipQuery{Type: g.Name("K@")})).Len(), n)
 
 		table := graph.Table{Relationships: g.Name("K@"), Bare: true}
-		cutter, reader := read.Source(db, read.SourceOptions{PieceRows: pieceRows}), read.Source(db, read.SourceOptions{})
+		cutter := read.Source(db, read.SourceOptions{PieceRows: pieceRows})
+		reader := read.Source(db, read.SourceOptions{})
 		defer func() { _, _ = cutter.Close(), reader.Close() }()
 		pieces := Must(cutter.Pieces(t.Context(), table))
 		Equal(t, len(pieces), n/pieceRows)
@@ -85,7 +86,8 @@ func TestAQueryThatCannotFitIsTriedOnce(t *testing.T) {
 		return testgraph.Pass
 	}}, bolt.Config{})
 	// The server counts the one text anew each time, so its pool runs out, which it calls transient, but not its heap.
-	const cypher = "WITH reduce(s = 'x', i IN range(1, 20) | s + s) AS s UNWIND range(1, 100000) AS i WITH collect(s) AS texts RETURN size(texts)"
+	const cypher = "WITH reduce(s = 'x', i IN range(1, 20) | s + s) AS s UNWIND range(1, 100000) AS i " +
+		"WITH collect(s) AS texts RETURN size(texts)"
 	_, err := read.Query(t.Context(), db, read.CypherQuery{Cypher: cypher})
 	Fails(t, err, "too little memory", "MemoryPoolOutOfMemoryError")
 	Equal(t, runs, 1)
@@ -97,6 +99,7 @@ func TestAConstraintOfAGraphTypeGetsAWarning(t *testing.T) {
 	g.Raw(t, "CREATE CONSTRAINT FOR (n:N@) REQUIRE n.i IS UNIQUE")
 	h := g.Hosted(t, testgraph.Faults{})
 	h.GraphType.Store(true)
-	layout := Must(read.Source(openHosted(t, h, bolt.Config{}), read.SourceOptions{}).Describe(t.Context(), graph.Selection{}))
+	layout := Must(read.Source(openHosted(t, h, bolt.Config{}), read.SourceOptions{}).Describe(t.Context(),
+		graph.Selection{}))
 	Says(t, layout.Warnings, g.Name("N@(i)"), "graph type")
 }

@@ -38,7 +38,8 @@ const (
 )
 
 func (l *layouts) start(items []item, rows int64) {
-	l.general, l.names = &layout{items: items}, map[int][]string{}
+	l.general = &layout{items: items}
+	l.names = map[int][]string{}
 	if rows >= fewestToLearn {
 		l.layoutsLeft = 4
 	}
@@ -61,7 +62,9 @@ func (l *layouts) choose(fitted bool) *layout {
 func (l *layouts) readTimesAsText() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.general, l.compact, l.layoutsLeft = &layout{items: l.general.items, timesAsText: true}, nil, 0
+	l.general = &layout{items: l.general.items, timesAsText: true}
+	l.compact = nil
+	l.layoutsLeft = 0
 }
 
 // learnCompact makes a compact layout from a chunk that came in the general one, unless most of its cells are null.
@@ -85,7 +88,8 @@ func (l *layouts) learnCompact(from *layout, keyed []map[string]*infer.Cells, ch
 		for _, property := range l.names[i] {
 			name := columnName(it.prefix, property)
 			compact.items = append(compact.items, item{name: name, cypher: variable + "." + neo.Quote(property)})
-			if columns++; chunk.Censuses[name] != nil {
+			columns++
+			if chunk.Censuses[name] != nil {
 				for _, n := range chunk.Censuses[name].Counts {
 					cells += n
 				}
@@ -94,6 +98,7 @@ func (l *layouts) learnCompact(from *layout, keyed []map[string]*infer.Cells, ch
 		compact.items = append(compact.items, item{cypher: "size(keys(" + variable + "))", counts: len(l.names[i])})
 	}
 	if columns > 0 && columns <= mostProperties && 2*cells >= columns*chunk.Record.NumRows() {
-		compact.with, l.compact = " WITH *"+compact.with, compact
+		compact.with = " WITH *" + compact.with
+		l.compact = compact
 	}
 }

@@ -28,7 +28,8 @@ func (d database) Labels(ctx context.Context, among []int64, each func(id int64,
 		cells := func(name string) func(int) any {
 			return column.Exact(chunk.Record, chunk.Record.Schema().FieldIndices(name)[0])
 		}
-		id, labels := cells(column.ID), cells(column.Labels)
+		id := cells(column.ID)
+		labels := cells(column.Labels)
 		for row := range int(chunk.Record.NumRows()) {
 			if err := each(id(row).(int64), neo.Strings(labels(row))); err != nil {
 				return err
@@ -43,6 +44,7 @@ func (d database) Reread(ctx context.Context, spec graph.Table, among []int64) (
 	if err != nil {
 		return nil, err
 	}
-	t.assigned, t.partial = scan.ListOf(among).IDs(), true
+	t.assigned = scan.ListOf(among).IDs()
+	t.partial = true
 	return t.stream(ctx, false)
 }

@@ -101,7 +101,8 @@ func (q *query) run(tx *neo.Tx, rows *int64, emit func(column.Chunk) error) erro
 				return fmt.Errorf("row %d, column %q: %w", *rows, q.names[i], err)
 			}
 		}
-		if batch.EndRow(); batch.Full() {
+		batch.EndRow()
+		if batch.Full() {
 			return emit(batch.Chunk())
 		}
 		return nil
@@ -112,8 +113,10 @@ func (q *query) run(tx *neo.Tx, rows *int64, emit func(column.Chunk) error) erro
 	q.warnings = unknownNames(summary, "LabelWarning", "RelationshipTypeWarning", "PropertyKeyWarning")
 	for i, decoder := range decoders {
 		if decoder.Doubts > 0 {
-			q.warnings = append(q.warnings, fmt.Sprintf("column %q has %s next to a change of clocks in this program's time zone, "+
-				"which the driver may have shifted: run with TZ=UTC, or return them as text and cast the column", q.names[i], value.Count(decoder.Doubts, "local datetime")))
+			const shifted = "column %q has %s next to a change of clocks in this program's time zone, " +
+				"which the driver may have shifted: run with TZ=UTC, or return them as text and cast the column"
+			count := value.Count(decoder.Doubts, "local datetime")
+			q.warnings = append(q.warnings, fmt.Sprintf(shifted, q.names[i], count))
 		}
 	}
 	if batch.Rows() == 0 {

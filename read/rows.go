@@ -93,7 +93,8 @@ func (r *rows) add(values []any) (fits bool, err error) {
 			err = r.set(&r.named[i], it.name, it.usual)
 		case values[i] != nil:
 			var v any
-			if v, err = r.decode(it.name, values[i]); err == nil {
+			v, err = r.decode(it.name, values[i])
+			if err == nil {
 				err = r.set(&r.named[i], it.name, v)
 			}
 		}

@@ -93,7 +93,8 @@ func typeName(census *column.Census, kind schema.Kind) string {
 }
 
 func (t *table) ends(ctx context.Context) ([]graph.Ends, error) {
-	rows, err := t.conn.Rows(ctx, "MATCH "+t.pattern+" RETURN labels(source) AS a, labels(target) AS b, count(*) AS n ORDER BY n DESC, a, b", nil)
+	rows, err := t.conn.Rows(ctx,
+		"MATCH "+t.pattern+" RETURN labels(source) AS a, labels(target) AS b, count(*) AS n ORDER BY n DESC, a, b", nil)
 	names := func(list any) []string {
 		out := neo.Strings(list)
 		slices.Sort(out)

@@ -45,7 +45,8 @@ func (d database) Close() error { return d.lists.close() }
 
 // Describe gives a table for each set of labels, and one for each type.
 func (d database) Describe(ctx context.Context, part graph.Selection) (*graph.Layout, error) {
-	layout, names := &graph.Layout{Tables: map[string]graph.Table{}}, glob.Names{}
+	layout := &graph.Layout{Tables: map[string]graph.Table{}}
+	names := glob.Names{}
 	sets, err := d.labelSets(ctx)
 	if err != nil {
 		return nil, err
@@ -57,7 +58,9 @@ func (d database) Describe(ctx context.Context, part graph.Selection) (*graph.La
 		}
 		name = names.Take(name)
 		layout.Tables[name] = graph.Table{Nodes: labels, Bare: true}
-		layout.Nodes = append(layout.Nodes, graph.Nodes{Table: name, NodeMapping: schema.NodeMapping{Labels: labels, Ref: column.ID, Mode: schema.Create}})
+		layout.Nodes = append(layout.Nodes, graph.Nodes{
+			Table: name, NodeMapping: schema.NodeMapping{Labels: labels, Ref: column.ID, Mode: schema.Create},
+		})
 	}
 	types, where, err := d.types(ctx, part.Labels)
 	if err != nil {
@@ -66,33 +69,43 @@ func (d database) Describe(ctx context.Context, part graph.Selection) (*graph.La
 	for _, t := range types {
 		name := names.Take(t)
 		layout.Tables[name] = graph.Table{Relationships: t, Bare: true, Where: where}
-		layout.Relationships = append(layout.Relationships, graph.Relationships{Table: name, RelationshipMapping: schema.RelationshipMapping{
-			Type: t, Source: schema.Endpoint{Ref: column.SourceID}, Target: schema.Endpoint{Ref: column.TargetID}, Mode: schema.Create,
-		}})
+		mapping := schema.RelationshipMapping{
+			Type:   t,
+			Source: schema.Endpoint{Ref: column.SourceID},
+			Target: schema.Endpoint{Ref: column.TargetID},
+			Mode:   schema.Create,
+		}
+		layout.Relationships = append(layout.Relationships,
+			graph.Relationships{Table: name, RelationshipMapping: mapping})
 	}
 	catalog, err := d.conn.Catalog(ctx)
 	if neo.Is(err, "Forbidden") {
-		layout.Warnings = append(layout.Warnings, "this user may not list the source's constraints and indexes, so they are left out")
+		layout.Warnings = append(layout.Warnings,
+			"this user may not list the source's constraints and indexes, so they are left out")
 	} else if err != nil {
 		return nil, err
 	}
-	layout.Constraints, layout.Indexes = catalog.Constraints, catalog.Indexes
+	layout.Constraints = catalog.Constraints
+	layout.Indexes = catalog.Indexes
 	for _, other := range catalog.Others {
 		layout.Warnings = append(layout.Warnings, other+" is left out: cypherframe does not know its kind")
 	}
 	for _, c := range catalog.Dependent {
-		layout.Warnings = append(layout.Warnings, fmt.Sprintf("the %s belongs to a graph type, which is not copied: it becomes a plain constraint", c))
+		layout.Warnings = append(layout.Warnings,
+			fmt.Sprintf("the %s belongs to a graph type, which is not copied: it becomes a plain constraint", c))
 	}
 	properties, err := tokens(ctx, d.conn, "db.propertyKeys")
-	if layout.NoteAbsent(part, properties); err != nil {
+	if err != nil {
 		return nil, err
 	}
+	layout.NoteAbsent(part, properties)
 	jobs, err := d.conn.Rows(ctx, "MATCH (entry:"+neo.LedgerLabel+" {kind: 'job'}) RETURN entry.name", nil)
 	if err != nil {
 		return nil, err
 	}
 	for _, job := range jobs {
-		layout.Warnings = append(layout.Warnings, fmt.Sprintf("a run of job %q to database %s has not completed", job[0], d.conn.Settings().Database))
+		layout.Warnings = append(layout.Warnings,
+			fmt.Sprintf("a run of job %q to database %s has not completed", job[0], d.conn.Settings().Database))
 		part.ExcludeProperties = append(slices.Clip(part.ExcludeProperties), neo.StampProperty)
 	}
 	if layout.Markers, err = d.markers(ctx); err != nil {
@@ -106,7 +119,8 @@ func (d database) Describe(ctx context.Context, part graph.Selection) (*graph.La
 }
 
 func (d database) markers(ctx context.Context) (all []graph.Marker, _ error) {
-	rows, err := d.conn.Rows(ctx, "MATCH (entry:"+neo.LedgerLabel+" {kind: 'sync'}) WHERE entry.label IS NOT NULL RETURN entry.label, entry.property", nil)
+	rows, err := d.conn.Rows(ctx, "MATCH (entry:"+neo.LedgerLabel+" {kind: 'sync'}) WHERE entry.label IS NOT NULL "+
+		"RETURN entry.label, entry.property", nil)
 	for _, row := range rows {
 		all = append(all, graph.Marker{Label: fmt.Sprint(row[0]), Property: fmt.Sprint(row[1])})
 	}
@@ -117,7 +131,8 @@ func (d database) labelSets(ctx context.Context) (sets [][]string, err error) {
 	rows, err := d.conn.Rows(ctx, "MATCH (n) RETURN DISTINCT labels(n)", nil)
 	for _, row := range rows {
 		labels := neo.Strings(row[0])
-		if slices.Sort(labels); !slices.Contains(labels, neo.LedgerLabel) {
+		slices.Sort(labels)
+		if !slices.Contains(labels, neo.LedgerLabel) {
 			sets = append(sets, labels)
 		}
 	}
@@ -135,12 +150,15 @@ func (d database) types(ctx context.Context, labels []string) (types []string, w
 	for _, label := range labels {
 		tests = append(tests, neo.Labels(label))
 	}
-	where = fmt.Sprintf("(source%s) AND (target%s)", strings.Join(tests, " OR source"), strings.Join(tests, " OR target"))
+	where = fmt.Sprintf("(source%s) AND (target%s)", strings.Join(tests, " OR source"),
+		strings.Join(tests, " OR target"))
 	for _, t := range all {
-		rows, err := d.conn.Rows(ctx, fmt.Sprintf("MATCH (source)-[%s]->(target) WHERE %s RETURN 1 LIMIT 1", neo.Labels(t), where), nil)
+		rows, err := d.conn.Rows(ctx,
+			fmt.Sprintf("MATCH (source)-[%s]->(target) WHERE %s RETURN 1 LIMIT 1", neo.Labels(t), where), nil)
 		if err != nil {
 			return nil, "", err
-		} else if len(rows) > 0 {
+		}
+		if len(rows) > 0 {
 			types = append(types, t)
 		}
 	}
@@ -153,12 +171,19 @@ func (d database) open(spec graph.Table) (*table, error) {
 	case spec.Nodes != nil:
 		t = nodeTable(d.conn, NodeQuery{Labels: spec.Nodes})
 	case spec.Relationships != "":
-		t = relationshipTable(d.conn, RelationshipQuery{Type: spec.Relationships, Source: spec.Source, Target: spec.Target})
+		t = relationshipTable(d.conn, RelationshipQuery{
+			Type: spec.Relationships, Source: spec.Source, Target: spec.Target,
+		})
 	default:
 		return nil, errors.New("a table from Neo4j is nodes, relationships or a query")
 	}
-	t.Params, t.Columns, t.Cast, t.excluded = maps.Clone(spec.Params), spec.Columns, spec.Cast, spec.Exclude
-	t.Exact, t.Workers, t.WorkDir = true, 1, d.WorkDir
+	t.Params = maps.Clone(spec.Params)
+	t.Columns = spec.Columns
+	t.Cast = spec.Cast
+	t.excluded = spec.Exclude
+	t.Exact = true
+	t.Workers = 1
+	t.WorkDir = d.WorkDir
 	var conditions []string
 	if spec.Where != "" {
 		conditions = append(conditions, "("+spec.Where+"\n)")
@@ -171,7 +196,12 @@ func (d database) open(spec graph.Table) (*table, error) {
 		t.items = []item{{name: column.ID, cypher: "id(n)"}, t.properties(t.parts[0])}
 		conditions = append(conditions, fmt.Sprint("size(labels(n)) = ", len(spec.Nodes)))
 	default:
-		t.items = []item{{name: column.RelID, cypher: "id(rel)"}, {name: column.SourceID, cypher: "id(source)"}, {name: column.TargetID, cypher: "id(target)"}, t.properties(t.parts[0])}
+		t.items = []item{
+			{name: column.RelID, cypher: "id(rel)"},
+			{name: column.SourceID, cypher: "id(source)"},
+			{name: column.TargetID, cypher: "id(target)"},
+			t.properties(t.parts[0]),
+		}
 	}
 	if spec.Since != nil && spec.Cast[spec.Since.Column] == "" {
 		it, err := t.column(spec.Since.Column, false)
@@ -213,7 +243,8 @@ func (d database) Pieces(ctx context.Context, spec graph.Table) (pieces []graph.
 // Read is as in graph.Source.
 func (d database) Read(ctx context.Context, spec graph.Table, piece graph.Piece) (*frame.Stream, error) {
 	if spec.Query != "" {
-		rows, err := CypherQuery{Cypher: spec.Query, Params: spec.Params, Exact: true, Cast: spec.Cast, WorkDir: d.WorkDir}.stream(ctx, d.conn, false)
+		q := CypherQuery{Cypher: spec.Query, Params: spec.Params, Exact: true, Cast: spec.Cast, WorkDir: d.WorkDir}
+		rows, err := q.stream(ctx, d.conn, false)
 		if err != nil || len(spec.Columns) == 0 {
 			return rows, err
 		}

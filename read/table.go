@@ -77,8 +77,9 @@ func relationshipTable(conn *neo.Conn, q RelationshipQuery) *table {
 			{"source", q.Source, column.SourcePrefix, column.SourceElementID, column.SourceLabels},
 			{"target", q.Target, column.TargetPrefix, column.TargetElementID, column.TargetLabels},
 		},
-		pattern: fmt.Sprintf("(source%s)-[rel%s]->(target%s)", neo.Labels(q.Source...), neo.Labels(types...), neo.Labels(q.Target...)),
-		bare:    "(source)-[rel]->(target)",
+		pattern: fmt.Sprintf("(source%s)-[rel%s]->(target%s)", neo.Labels(q.Source...), neo.Labels(types...),
+			neo.Labels(q.Target...)),
+		bare: "(source)-[rel]->(target)",
 	}
 }
 
@@ -181,7 +182,8 @@ func (t *table) stream(ctx context.Context, inMemory bool) (*frame.Stream, error
 	return table.Stream(ctx)
 }
 
-// unknownProperties asks the server about the names in a condition, an order, or declared columns. To Cypher a misspelt one is only null.
+// unknownProperties asks the server about the names in a condition, an order, or declared columns.
+// To Cypher a misspelt one is only null.
 func (t *table) unknownProperties(ctx context.Context) (warnings []string, err error) {
 	uses, err := t.orderKeys()
 	for _, it := range t.items {
@@ -192,8 +194,10 @@ func (t *table) unknownProperties(ctx context.Context) (warnings []string, err e
 	if err != nil || t.Where == "" && len(uses) == 0 {
 		return nil, err
 	}
+	uses = append(uses, "id("+t.parts[0].variable+")")
+	cypher := fmt.Sprintf("MATCH %s%s RETURN 1 ORDER BY %s", t.pattern, t.where(t.Where), strings.Join(uses, ", "))
 	err = t.conn.Read(ctx, func(tx *neo.Tx) error {
-		summary, err := tx.Explain(fmt.Sprintf("MATCH %s%s RETURN 1 ORDER BY %s", t.pattern, t.where(t.Where), strings.Join(append(uses, "id("+t.parts[0].variable+")"), ", ")), t.params)
+		summary, err := tx.Explain(cypher, t.params)
 		if err == nil {
 			warnings = unknownNames(summary, "PropertyKeyWarning")
 		}
@@ -210,7 +214,8 @@ func (t *table) unknownTokens(ctx context.Context) (warnings []string, err error
 		}
 		procedure, message := "db.labels", "no node has the label %q"
 		if p.kind == column.RelType {
-			procedure, message = "db.relationshipTypes", "no relationship has the type %q"
+			procedure = "db.relationshipTypes"
+			message = "no relationship has the type %q"
 		}
 		known, err := tokens(ctx, t.conn, procedure)
 		if err != nil {

@@ -60,7 +60,8 @@ func Open(ctx context.Context, c Config) (*DB, error) {
 	}
 	var conn *neo.Conn
 	server := &prober{host: u.Host, tls: secure, timeout: c.ConnectTimeout}
-	err = retry.Do(ctx, cmp.Or(c.RetryTime, time.Minute), func(err error) bool { return server.busy(ctx, err) }, func() (err error) {
+	busy := func(err error) bool { return server.busy(ctx, err) }
+	err = retry.Do(ctx, cmp.Or(c.RetryTime, time.Minute), busy, func() (err error) {
 		opening, cancel := context.WithTimeout(ctx, c.ConnectTimeout)
 		defer cancel()
 		conn, err = neo.Connect(opening, neo.Settings{
@@ -89,7 +90,8 @@ func (c Config) diagnose(scheme, host string, err error) error {
 	case neo.Is(err, "Unauthorized") && c.Password != "":
 		return fmt.Errorf("%w: %s does not know the user %q with that password", ErrLogin, host, c.User)
 	case neo.Is(err, "Unauthorized") && c.BearerToken+c.KerberosTicket == "":
-		return fmt.Errorf("%w: %s needs a password, and none was given (the command reads NEO4J_PASSWORD or, for a FROM or a TO, CYPHERFRAME_FROM_PASSWORD or CYPHERFRAME_TO_PASSWORD)", ErrLogin, host)
+		return fmt.Errorf("%w: %s needs a password, and none was given (the command reads NEO4J_PASSWORD or, for a "+
+			"FROM or a TO, CYPHERFRAME_FROM_PASSWORD or CYPHERFRAME_TO_PASSWORD)", ErrLogin, host)
 	case strings.Contains(neo.Code(err), ".Security."):
 		return fmt.Errorf("%w by %s: %w", ErrLogin, host, err)
 	case neo.Code(err) != "":

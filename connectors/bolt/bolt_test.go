@@ -72,7 +72,9 @@ func TestLogin(t *testing.T) {
 func TestTokensAreSent(t *testing.T) {
 	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j4)
-	for scheme, c := range map[string]bolt.Config{"bearer": {BearerToken: "the-token"}, "kerberos": {KerberosTicket: "the-token"}} {
+	for scheme, c := range map[string]bolt.Config{
+		"bearer": {BearerToken: "the-token"}, "kerberos": {KerberosTicket: "the-token"},
+	} {
 		sent := make(chan bool, 10)
 		g.Through(t, testgraph.Faults{Request: func(m testgraph.Message) testgraph.Action {
 			if m.Has(scheme) && m.Has("the-token") {
@@ -114,9 +116,15 @@ func TestWrongAddress(t *testing.T) {
 	defer web.Close()
 	closed := Must(net.Listen("tcp", "127.0.0.1:0"))
 	OK(t, closed.Close())
-	for phrase, listener := range map[string]net.Listener{"is running": closed, "HTTP port": web.Listener, "no answer within 500ms": silent} {
+	for phrase, listener := range map[string]net.Listener{
+		"is running": closed, "HTTP port": web.Listener, "no answer within 500ms": silent,
+	} {
 		for _, scheme := range []string{"bolt://", "neo4j://"} {
-			_, err := open(t, bolt.Config{URL: scheme + "u:s3cret@" + listener.Addr().String(), ConnectTimeout: 500 * time.Millisecond, RetryTime: time.Millisecond})
+			_, err := open(t, bolt.Config{
+				URL:            scheme + "u:s3cret@" + listener.Addr().String(),
+				ConnectTimeout: 500 * time.Millisecond,
+				RetryTime:      time.Millisecond,
+			})
 			Fails(t, err, phrase, listener.Addr().String())
 			Equal(t, errors.Is(err, bolt.ErrAddress) && !strings.Contains(err.Error(), "s3cret"), true)
 		}
@@ -160,7 +168,10 @@ func TestWhatIsWrongIsNotWaitedFor(t *testing.T) {
 
 func TestInvalidConfig(t *testing.T) {
 	t.Parallel()
-	for _, address := range []string{"127.0.0.1:1", "http://u:s3cret@127.0.0.1:1", "neo4j://u:s3cret/x@127.0.0.1:1", "neo4j://u:1#s3cret@127.0.0.1:1", "neo4j://"} {
+	for _, address := range []string{
+		"127.0.0.1:1", "http://u:s3cret@127.0.0.1:1", "neo4j://u:s3cret/x@127.0.0.1:1",
+		"neo4j://u:1#s3cret@127.0.0.1:1", "neo4j://",
+	} {
 		_, err := open(t, bolt.Config{URL: address})
 		Fails(t, err, "URL", "neo4j://")
 		Equal(t, strings.Contains(err.Error(), "s3cret"), false)
@@ -201,6 +212,8 @@ func TestTransactionTimeout(t *testing.T) {
 	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	db := Must(open(t, bolt.Config{URL: g.URL, TransactionTimeout: time.Second}))
-	_, err := read.Query(t.Context(), db, read.CypherQuery{Cypher: "UNWIND range(1, 1000000) AS a UNWIND range(1, 1000000) AS b RETURN sum(a % b)"})
+	_, err := read.Query(t.Context(), db, read.CypherQuery{
+		Cypher: "UNWIND range(1, 1000000) AS a UNWIND range(1, 1000000) AS b RETURN sum(a % b)",
+	})
 	Fails(t, err, "TransactionTimedOut")
 }

@@ -35,7 +35,8 @@ type Config struct {
 	// CAFile names a PEM file of the authorities to trust, instead of the system's.
 	CAFile string
 
-	// ConnectTimeout bounds Open, and each later connection. A server that is silent for four times as long counts as lost. It is 10 seconds unless set.
+	// ConnectTimeout bounds Open, and each later connection. A server that is silent for four times as long counts as
+	// lost. It is 10 seconds unless set.
 	ConnectTimeout time.Duration
 	// TransactionTimeout bounds each transaction. It is the server's own unless set.
 	TransactionTimeout time.Duration
@@ -89,12 +90,16 @@ func (c Config) MarshalJSON() ([]byte, error) {
 func (c Config) resolve() (Config, address.URL, error) {
 	u, ok := address.Parse(cmp.Or(c.URL, address.DefaultNeo4j))
 	if !ok && strings.Contains(c.URL, "://") {
-		return c, u, errors.New("the URL is not valid: write it as neo4j://host:7687, and percent-encode any / ? # @ or % in a password")
-	} else if !u.Is("neo4j", "bolt") {
-		return c, u, errors.New("the URL must start with neo4j:// or bolt:// (with +s or +ssc for TLS) and name a host, as in neo4j://localhost:7687")
+		return c, u, errors.New(
+			"the URL is not valid: write it as neo4j://host:7687, and percent-encode any / ? # @ or % in a password")
+	}
+	if !u.Is("neo4j", "bolt") {
+		return c, u, errors.New("the URL must start with neo4j:// or bolt:// (with +s or +ssc for TLS) and name a " +
+			"host, as in neo4j://localhost:7687")
 	}
 	c.User, c.Password = u.Login(cmp.Or(c.User, "neo4j"), c.Password)
-	c.Database, c.ConnectTimeout = u.Name(c.Database), cmp.Or(c.ConnectTimeout, 10*time.Second)
+	c.Database = u.Name(c.Database)
+	c.ConnectTimeout = cmp.Or(c.ConnectTimeout, 10*time.Second)
 	u.URL = url.URL{Scheme: u.Scheme, Host: u.HostPort("7687"), RawQuery: u.RawQuery}
 	return c, u, nil
 }

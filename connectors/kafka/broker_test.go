@@ -31,7 +31,8 @@ type crashing struct {
 
 func (c *crashing) Apply(ctx context.Context, b *change.Batch) error {
 	err := c.Sink.Apply(ctx, b)
-	if c.batches += min(len(b.Events), 1); err == nil && c.batches == 3 {
+	c.batches += min(len(b.Events), 1)
+	if err == nil && c.batches == 3 {
 		return errors.New("crash")
 	}
 	return err
@@ -44,7 +45,8 @@ func TestALiveGraphThroughATopic(t *testing.T) {
 		writers.Await(t, 200)
 		for range 6 {
 			from := Must(cdc.NewSource(t.Context(), g.DB, cdc.SourceOptions{Capture: cdc.Trigger, BatchSize: 15}))
-			_, err := change.Sync(t.Context(), from, &crashing{Sink: sink(t, c.topic, kafka.SinkOptions{})}, change.Options{})
+			_, err := change.Sync(t.Context(), from, &crashing{Sink: sink(t, c.topic, kafka.SinkOptions{})},
+				change.Options{})
 			Fails(t, err, "crash")
 		}
 		produce(t, g, "", sink(t, c.topic, kafka.SinkOptions{}))
@@ -71,37 +73,53 @@ func TestALiveGraphThroughATopic(t *testing.T) {
 }
 
 func TestTheRecordsAreThoseOfStreams(t *testing.T) {
-	g, c := testsync.Source(t), newConsumer(t, cdc.Schema)
+	g := testsync.Source(t)
+	c := newConsumer(t, cdc.Schema)
 	g.Raw(t, "CREATE CONSTRAINT FOR (p:Port) REQUIRE p.code IS UNIQUE")
-	g.Raw(t, "CREATE VECTOR INDEX FOR (p:Port) ON p.e OPTIONS {indexConfig: {`vector.dimensions`: 4, `vector.similarity_function`: 'cosine'}}")
+	g.Raw(t, "CREATE VECTOR INDEX FOR (p:Port) ON p.e OPTIONS {indexConfig: {`vector.dimensions`: "+
+		"4, `vector.similarity_function`: 'cosine'}}")
 	to := sink(t, c.topic, kafka.SinkOptions{})
 	produce(t, g, cdc.Trigger, to)
-	g.Raw(t, "CREATE (p:Big:Port {code: 'OSL', at: point({latitude: 59.5, longitude: 10.5}), depth: [1.0]})-[:SAILS {on: date('2024-03-05')}]->(p)")
+	g.Raw(t, "CREATE (p:Big:Port {code: 'OSL', at: point({latitude: 59.5, longitude: 10.5}), depth: "+
+		"[1.0]})-[:SAILS {on: date('2024-03-05')}]->(p)")
 	g.Raw(t, "MATCH ()-[r]->() REMOVE r.on")
 	produce(t, g, "", to)
 	var got []string
 	for _, r := range c.topic.Records("") {
-		got = append(got, regexp.MustCompile(`"\d+(-\d)?"|\d{13,}|database [^"]+`).ReplaceAllString(string(r.Key)+" "+string(r.Value), "…$1"))
+		got = append(got, regexp.MustCompile(`"\d+(-\d)?"|\d{13,}|database [^"]+`).ReplaceAllString(string(r.Key)+" "+
+			string(r.Value), "…$1"))
 	}
 	const (
-		meta  = `…-%d {"meta":{"timestamp":…,"username":"","txId":…,"txEventId":%[1]d,"txEventsCount":%d,"operation":%q,"source":{"hostname":"…"}},"payload":{"id":…,`
-		ends  = `"type":"relationship","label":"SAILS","start":{"id":…,"labels":["Port","Big"],"ids":{"code":"OSL"}},"end":{"id":…,"labels":["Port","Big"],"ids":{"code":"OSL"}},`
+		meta = `…-%d {"meta":{"timestamp":…,"username":"","txId":…,"txEventId":%[1]d,"txEventsCount":%d,` +
+			`"operation":%q,"source":{"hostname":"…"}},"payload":{"id":…,`
+		ends = `"type":"relationship","label":"SAILS","start":{"id":…,"labels":["Port","Big"],"ids":{"code":"OSL"}},` +
+			`"end":{"id":…,"labels":["Port","Big"],"ids":{"code":"OSL"}},`
 		rules = `"constraints":[{"label":"Port","properties":["code"],"type":"UNIQUE"}]}}`
 	)
 	got[0] = strings.Replace(got[0], `["Port","Big"]`, `["Big","Port"]`, 1)
 	Equal(t, got, []string{
-		fmt.Sprintf(meta, 0, 2, "created") + `"type":"node","before":null,"after":{"properties":{"at":{"crs":"wgs-84","latitude":59.5,"longitude":10.5},"code":"OSL","depth":[1.0]},"labels":["Big","Port"]}},` +
+		fmt.Sprintf(meta, 0, 2, "created") +
+			`"type":"node","before":null,"after":{"properties":{"at":{"crs":"wgs-84","latitude":59.5,` +
+			`"longitude":10.5},"code":"OSL","depth":[1.0]},"labels":["Big","Port"]}},` +
 			`"schema":{"properties":{"at":"PointValue","code":"String","depth":"double[]"},` + rules,
-		fmt.Sprintf(meta, 1, 2, "created") + ends + `"before":null,"after":{"properties":{"on":"2024-03-05"}}},"schema":{"properties":{"on":"LocalDate"},` + rules,
-		fmt.Sprintf(meta, 0, 1, "updated") + ends + `"before":{"properties":{"on":"2024-03-05"}},"after":{"properties":{}}},"schema":{"properties":{},` + rules,
+		fmt.Sprintf(meta, 1, 2, "created") + ends +
+			`"before":null,"after":{"properties":{"on":"2024-03-05"}}},"schema":{"properties":{"on":"LocalDate"},` +
+			rules,
+		fmt.Sprintf(meta, 0, 1, "updated") + ends +
+			`"before":{"properties":{"on":"2024-03-05"}},"after":{"properties":{}}},"schema":{"properties":{},` + rules,
 	})
 	Equal(t, c.consume().Warnings, nil)
 	testsync.InStep(t, g, c.to)
 }
 
 func TestSelectionAndRoutes(t *testing.T) {
-	g, topic := testsync.Source(t), testsync.NewTopic(t)
-	to := sink(t, topic, kafka.SinkOptions{Labels: []string{"Port", "Ship", "ship"}, Types: []string{"AT", "TOWS"}, Routes: map[string]string{"Ship": topic.Name + "-ships", "AT": topic.Name + "-ships"}})
+	g := testsync.Source(t)
+	topic := testsync.NewTopic(t)
+	to := sink(t, topic, kafka.SinkOptions{
+		Labels: []string{"Port", "Ship", "ship"},
+		Types:  []string{"AT", "TOWS"},
+		Routes: map[string]string{"Ship": topic.Name + "-ships", "AT": topic.Name + "-ships"},
+	})
 	g.Raw(t, "CREATE (s:Ship)-[:AT]->(p:Port), (s)-[:TOWS]->(s), (s)-[:SAW]->(p), (s)-[:AT]->(:Buoy)")
 	Says(t, produce(t, g, cdc.Trigger, to).Warnings, `nothing with "ship"`)
 	g.Raw(t, "MATCH (s:Ship) REMOVE s:Ship")
@@ -119,7 +137,8 @@ func TestSelectionAndRoutes(t *testing.T) {
 	}
 	Equal(t, summary(""), []string{"created node ", "created relationship TOWS"})
 	Equal(t, summary("-ships"), []string{"created node ", "created relationship AT", "deleted node "})
-	_, err := testsync.Once(t, Must(cdc.NewSource(t.Context(), g.DB, cdc.SourceOptions{})), sink(t, topic, kafka.SinkOptions{}), change.Options{})
+	_, err := testsync.Once(t, Must(cdc.NewSource(t.Context(), g.DB, cdc.SourceOptions{})),
+		sink(t, topic, kafka.SinkOptions{}), change.Options{})
 	Fails(t, err, `was begun with SinkOptions.Labels = "Port,Ship,ship" SinkOptions.Routes["AT"] =`)
 	g.Has(t, "MATCH (row:_Change) RETURN row")
 
@@ -132,8 +151,10 @@ func TestSelectionAndRoutes(t *testing.T) {
 }
 
 func TestDiffThroughATopic(t *testing.T) {
-	g, c := testgraph.Whole(t, testgraph.Neo4j4), newConsumer(t, cdc.SourceID)
-	writers, to := testsync.Write(t, g, true, 10*time.Millisecond), sink(t, c.topic, kafka.SinkOptions{})
+	g := testgraph.Whole(t, testgraph.Neo4j4)
+	c := newConsumer(t, cdc.SourceID)
+	writers := testsync.Write(t, g, true, 10*time.Millisecond)
+	to := sink(t, c.topic, kafka.SinkOptions{})
 	for range 3 {
 		writers.Await(t, 150)
 		produce(t, g, cdc.Diff, to)
@@ -147,10 +168,19 @@ func TestDiffThroughATopic(t *testing.T) {
 }
 
 func TestDiffDeletesAnEndThatOnlyARelationshipHasMade(t *testing.T) {
-	g, c := testgraph.Whole(t, testgraph.Neo4j4), newConsumer(t, cdc.SourceID)
-	to, source := sink(t, c.topic, kafka.SinkOptions{}), Must(cdc.NewSource(t.Context(), g.DB, cdc.SourceOptions{}))
+	g := testgraph.Whole(t, testgraph.Neo4j4)
+	c := newConsumer(t, cdc.SourceID)
+	to := sink(t, c.topic, kafka.SinkOptions{})
+	source := Must(cdc.NewSource(t.Context(), g.DB, cdc.SourceOptions{}))
 	Must(to.Open(t.Context(), &change.Session{Source: source.Name()}))
-	link := &change.Event{Op: change.Created, ID: "1", Type: "R", After: &change.Image{}, Source: change.End{ID: "1"}, Target: change.End{ID: "2"}}
+	link := &change.Event{
+		Op:     change.Created,
+		ID:     "1",
+		Type:   "R",
+		After:  &change.Image{},
+		Source: change.End{ID: "1"},
+		Target: change.End{ID: "2"},
+	}
 	OK(t, to.Apply(t.Context(), &change.Batch{Phase: change.Copying, Events: []*change.Event{link}}))
 	Equal(t, produce(t, g, cdc.Diff, to).Nodes.Deleted, 2)
 	c.consume()
@@ -158,11 +188,13 @@ func TestDiffDeletesAnEndThatOnlyARelationshipHasMade(t *testing.T) {
 }
 
 func TestTheOutboxWaitsForARecordThatIsTooLarge(t *testing.T) {
-	g, topic := testsync.Source(t), testsync.NewTopic(t)
+	g := testsync.Source(t)
+	topic := testsync.NewTopic(t)
 	topic.Create("", 1, nil)
 	produce(t, g, cdc.Trigger, sink(t, topic, kafka.SinkOptions{}))
 	g.Raw(t, "CREATE (:Doc {text: $text})", "text", strings.Repeat("x", 2<<20))
-	_, err := testsync.Once(t, Must(cdc.NewSource(t.Context(), g.DB, cdc.SourceOptions{})), sink(t, topic, kafka.SinkOptions{}), change.Options{})
+	_, err := testsync.Once(t, Must(cdc.NewSource(t.Context(), g.DB, cdc.SourceOptions{})),
+		sink(t, topic, kafka.SinkOptions{}), change.Options{})
 	Fails(t, err, `"Doc" was created, but its record has`, "max.message.bytes")
 	g.Has(t, "MATCH (row:_Change) RETURN count(row)", row{1})
 }
@@ -170,7 +202,8 @@ func TestTheOutboxWaitsForARecordThatIsTooLarge(t *testing.T) {
 func TestABatchThatUnpacksPastTheLimitIsRefused(t *testing.T) {
 	c := newConsumer(t, cdc.SourceID)
 	c.topic.Send(0, port(1, "created", "1", "", `{"code": 1}`))
-	producer := Must(kgo.NewClient(kgo.SeedBrokers(Must(url.Parse(c.topic.URL)).Host), kgo.ProducerBatchCompression(kgo.ZstdCompression()),
+	producer := Must(kgo.NewClient(kgo.SeedBrokers(Must(url.Parse(c.topic.URL)).Host),
+		kgo.ProducerBatchCompression(kgo.ZstdCompression()),
 		kgo.ProducerBatchMaxBytes(300<<20), kgo.BrokerMaxWriteBytes(400<<20), kgo.ManualFlushing()))
 	defer producer.Close()
 	zeros := make([]byte, 1<<20)
@@ -211,7 +244,11 @@ func TestLogins(t *testing.T) {
 	topic := testsync.NewTopic(t)
 	ca := Services(t, "path", "kafka") + "/certificates/ca.crt"
 	secure := "kafka+s://test:secret@127.0.0.1:19094/" + topic.Name
-	for _, at := range []graph.Location{{URL: secure, CAFile: ca}, {URL: secure + "?sasl=SCRAM-SHA-512", CAFile: ca}, {URL: "kafka+ssc://127.0.0.1:19094/" + topic.Name, User: "test", Password: "secret"}} {
+	for _, at := range []graph.Location{
+		{URL: secure, CAFile: ca},
+		{URL: secure + "?sasl=SCRAM-SHA-512", CAFile: ca},
+		{URL: "kafka+ssc://127.0.0.1:19094/" + topic.Name, User: "test", Password: "secret"},
+	} {
 		to := Must(kafka.NewSink(t.Context(), at, kafka.SinkOptions{}))
 		Must(to.Open(t.Context(), &change.Session{Source: "test"}))
 		OK(t, to.Apply(t.Context(), &change.Batch{Position: at.Scheme()}))
@@ -238,7 +275,8 @@ func TestLogins(t *testing.T) {
 // The controller says that it has made a topic before the broker serves it.
 func TestANewTopicIsAwaited(t *testing.T) {
 	t.Parallel()
-	to, wide := sink(t, testsync.NewTopic(t), kafka.SinkOptions{}), testsync.NewTopic(t)
+	to := sink(t, testsync.NewTopic(t), kafka.SinkOptions{})
+	wide := testsync.NewTopic(t)
 	Must(to.Open(t.Context(), &change.Session{Source: "test"}))
 	Must(wide.Admin.CreateTopic(t.Context(), 200, 1, nil, wide.Name)) // keeps the broker behind
 	OK(t, to.Apply(t.Context(), &change.Batch{Position: "first"}))

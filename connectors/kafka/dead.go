@@ -12,19 +12,25 @@ import (
 )
 
 // DeadLetters gives a function for change.Options.Rejects. It writes each record as it was to a topic of a location's
-// cluster, with the headers cypherframe-cause and cypherframe-origin. An event that had no record is written as Streams JSON.
-func DeadLetters(ctx context.Context, at graph.Location, topic string) (func(context.Context, []change.Reject) error, error) {
+// cluster, with the headers cypherframe-cause and cypherframe-origin. An event that had no record
+// is written as Streams JSON.
+func DeadLetters(
+	ctx context.Context, at graph.Location, topic string,
+) (func(context.Context, []change.Reject) error, error) {
 	if err := checkTopic(topic); err != nil {
 		return nil, err
 	}
 	c, err := connect(ctx, at)
 	if err != nil {
 		return nil, err
-	} else if topic == c.topic || topic == c.topic+notesSuffix {
+	}
+	if topic == c.topic || topic == c.topic+notesSuffix {
 		return nil, errors.New("the dead letters need a topic of their own")
 	}
 	return func(ctx context.Context, rejects []change.Reject) error {
-		client, err := c.client(kgo.ProducerBatchMaxBytes(4*largestRecord), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.RecordDeliveryTimeout(requestTimeout), kgo.AllowIdempotentProduceCancellation())
+		client, err := c.client(kgo.ProducerBatchMaxBytes(4*largestRecord),
+			kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.RecordDeliveryTimeout(requestTimeout),
+			kgo.AllowIdempotentProduceCancellation())
 		if err != nil {
 			return err
 		}
@@ -40,11 +46,14 @@ func DeadLetters(ctx context.Context, at graph.Location, topic string) (func(con
 			case from.Record != nil:
 				headers = append(headers, kgo.RecordHeader{Key: "cypherframe-origin", Value: []byte(from.String())})
 			case reject.Event != nil:
-				from.Record = encode(reject.Event, meta{TxID: reject.Event.Transaction, TxEventsCount: 1}, extras{Phase: change.Following})
+				from.Record = encode(reject.Event, meta{TxID: reject.Event.Transaction, TxEventsCount: 1},
+					extras{Phase: change.Following})
 			default:
 				from.Record = &kgo.Record{}
 			}
-			records = append(records, &kgo.Record{Topic: topic, Key: from.Key, Value: from.Value, Headers: slices.Concat(from.Headers, headers)})
+			records = append(records, &kgo.Record{
+				Topic: topic, Key: from.Key, Value: from.Value, Headers: slices.Concat(from.Headers, headers),
+			})
 		}
 		return c.explain(client.ProduceSync(ctx, records...).FirstErr())
 	}, nil

@@ -35,7 +35,8 @@ func decode(r *kgo.Record, coordinates Coordinates) (m message, err error) {
 	more := extras{Phase: change.Following}
 	for _, h := range r.Headers {
 		if h.Key == headerName {
-			err, coordinates = json.Unmarshal(h.Value, &more), Straight
+			err = json.Unmarshal(h.Value, &more)
+			coordinates = Straight
 		}
 	}
 	switch {
@@ -44,7 +45,8 @@ func decode(r *kgo.Record, coordinates Coordinates) (m message, err error) {
 	case err != nil || more.Phase != change.Following && more.Phase != change.Copying && more.Phase != change.Replaying:
 		return m, errors.New("the header " + headerName + " is damaged")
 	case r.Value == nil:
-		return m, errors.New("the record is a tombstone, which does not tell all of a delete: have the source send deletes as events, as with kafka.streams.log.compaction.strategy=delete")
+		return m, errors.New("the record is a tombstone, which does not tell all of a delete: " +
+			"have the source send deletes as events, as with kafka.streams.log.compaction.strategy=delete")
 	case len(r.Value) > 4*largestRecord:
 		return m, errors.New("the record is larger than 64 MiB")
 	case len(r.Value) > 0 && r.Value[0] == 0:
@@ -55,7 +57,8 @@ func decode(r *kgo.Record, coordinates Coordinates) (m message, err error) {
 	var in streamsEvent
 	decoder := json.NewDecoder(bytes.NewReader(r.Value))
 	decoder.UseNumber()
-	switch err = decoder.Decode(&in); {
+	err = decoder.Decode(&in)
+	switch {
 	case in.Meta == nil || in.Payload == nil:
 		m.Event, err = connectorEvent(r.Value)
 		m.Phase = change.Following
@@ -92,9 +95,19 @@ func connectorEvent(text []byte) (*change.Event, error) {
 
 // slots are those of the payload mode EXTENDED. A list has an L before its item's.
 var slots = map[string]schema.Kind{
-	"B": schema.KindBoolean, "I64": schema.KindInteger, "F64": schema.KindFloat, "S": schema.KindString, "BA": schema.KindBytes,
-	"TLD": schema.KindDate, "TLDT": schema.KindLocalDateTime, "TLT": schema.KindLocalTime, "TZDT": schema.KindDateTime, "ZDT": schema.KindDateTime,
-	"TOT": schema.KindTime, "TD": schema.KindDuration, "SP": schema.KindPoint,
+	"B":    schema.KindBoolean,
+	"I64":  schema.KindInteger,
+	"F64":  schema.KindFloat,
+	"S":    schema.KindString,
+	"BA":   schema.KindBytes,
+	"TLD":  schema.KindDate,
+	"TLDT": schema.KindLocalDateTime,
+	"TLT":  schema.KindLocalTime,
+	"TZDT": schema.KindDateTime,
+	"ZDT":  schema.KindDateTime,
+	"TOT":  schema.KindTime,
+	"TD":   schema.KindDuration,
+	"SP":   schema.KindPoint,
 }
 
 // unwrap also takes the mode COMPACT, in which only durations and points show their types.
@@ -102,7 +115,9 @@ func unwrap(v any) (_ any, err error) {
 	kind := schema.KindNull
 	fields, _ := v.(map[string]any)
 	if slot, _ := fields["type"].(string); slots[strings.TrimPrefix(slot, "L")] != schema.KindNull {
-		if v, kind = fields[slot], slots[strings.TrimPrefix(slot, "L")]; v == nil {
+		v = fields[slot]
+		kind = slots[strings.TrimPrefix(slot, "L")]
+		if v == nil {
 			return nil, fmt.Errorf("its slot %s is empty", slot)
 		}
 	}
@@ -132,7 +147,11 @@ func unwrapOne(given any, kind schema.Kind) (any, error) {
 		v = structure(raw)
 	}
 	if v == nil && given != nil || kind != schema.KindNull && value.KindOf(v) != kind {
-		return nil, fmt.Errorf("%s is no %s", value.Brief(given), map[bool]string{false: kind.String(), true: "value of Neo4j's"}[kind == schema.KindNull])
+		wanted := kind.String()
+		if kind == schema.KindNull {
+			wanted = "value of Neo4j's"
+		}
+		return nil, fmt.Errorf("%s is no %s", value.Brief(given), wanted)
 	}
 	return v, value.Check(v)
 }
@@ -157,7 +176,8 @@ func structure(fields map[string]any) any {
 		srid, _ := number("srid")
 		p := schema.Point{SRID: int(srid)}
 		_, p.X = number("x")
-		if _, p.Y = number("y"); p.HasZ() {
+		_, p.Y = number("y")
+		if p.HasZ() {
 			_, p.Z = number("z")
 		}
 		v = p

@@ -11,7 +11,8 @@ import (
 
 func ExampleNewSink() {
 	ctx := context.Background()
-	sink, err := kafka.NewSink(ctx, graph.Location{URL: "kafka://127.0.0.1:19092/graph"}, kafka.SinkOptions{Routes: map[string]string{"Person": "people"}})
+	sink, err := kafka.NewSink(ctx, graph.Location{URL: "kafka://127.0.0.1:19092/graph"},
+		kafka.SinkOptions{Routes: map[string]string{"Person": "people"}})
 	if err != nil {
 		panic(err)
 	}

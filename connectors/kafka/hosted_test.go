@@ -59,7 +59,8 @@ func TestABrokersPolicyDecidesTheSizeOfRecords(t *testing.T) {
 }
 
 func TestARefusedTopicLeavesNoTrigger(t *testing.T) {
-	g, topic := testsync.Source(t), testsync.NewTopic(t)
+	g := testsync.Source(t)
+	topic := testsync.NewTopic(t)
 	g.Raw(t, "CREATE (:Port)")
 	topic.Create("-compact", 1, map[string]*string{"cleanup.policy": new("compact")})
 	to := sink(t, topic, kafka.SinkOptions{Routes: map[string]string{"Port": topic.Name + "-compact"}})

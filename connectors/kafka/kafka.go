@@ -26,7 +26,8 @@ import (
 )
 
 const (
-	urlForm = "write the URL as kafka://HOST:PORT/TOPIC, or with kafka+s for TLS; after a ? it takes sasl=plain, scram-sha-256 or scram-sha-512, and broker=HOST:PORT"
+	urlForm = "write the URL as kafka://HOST:PORT/TOPIC, or with kafka+s for TLS; after a ? it takes sasl=plain, " +
+		"scram-sha-256 or scram-sha-512, and broker=HOST:PORT"
 	// requestTimeout is how long a request may take before it counts as an outage.
 	requestTimeout = 10 * time.Second
 )
@@ -51,7 +52,8 @@ func parse(at graph.Location) (*cluster, error) {
 	if !ok || !u.Is("kafka") || !topicName.MatchString(u.Name("")) {
 		return nil, errors.New(urlForm)
 	}
-	c, query := &cluster{address: u.HostPort("9092"), topic: u.Name("")}, u.Settings
+	c := &cluster{address: u.HostPort("9092"), topic: u.Name("")}
+	query := u.Settings
 	c.options = []kgo.Opt{
 		kgo.SeedBrokers(append([]string{c.address}, query["broker"]...)...), kgo.ClientID("cypherframe"),
 		kgo.DisableClientMetrics(), kgo.MetadataMinAge(250 * time.Millisecond),
@@ -64,11 +66,13 @@ func parse(at graph.Location) (*cluster, error) {
 	}[strings.ToLower(cmp.Or(query.Get("sasl"), "plain"))]
 	wantsLogin := query.Has("sasl") || password != ""
 	query.Del("sasl")
-	switch query.Del("broker"); {
+	query.Del("broker")
+	switch {
 	case mechanism == nil || len(query) > 0:
 		return nil, errors.New(urlForm)
 	case wantsLogin && (user == "" || password == ""):
-		return nil, errors.New("a login to Kafka needs a user and a password: set CYPHERFRAME_FROM_USER and CYPHERFRAME_FROM_PASSWORD, or the same with TO")
+		return nil, errors.New("a login to Kafka needs a user and a password: " +
+			"set CYPHERFRAME_FROM_USER and CYPHERFRAME_FROM_PASSWORD, or the same with TO")
 	case wantsLogin:
 		c.options = append(c.options, kgo.SASL(mechanism))
 	}
@@ -118,14 +122,16 @@ func (c *cluster) name() string { return fmt.Sprintf("topic %s (%s)", c.topic, c
 // explain takes an error of the client's. All but a broker's firm refusal is an outage.
 func (c *cluster) explain(err error) error {
 	if huge, ok := errors.AsType[*kgo.ErrDecompressTooLarge](err); ok {
-		return fmt.Errorf("the records of %s from offset %d unpack to more than %d MiB: have their producer send smaller batches", huge.Topic, huge.Offset, largestBatch>>20)
+		return fmt.Errorf("the records of %s from offset %d unpack to more than %d MiB: "+
+			"have their producer send smaller batches", huge.Topic, huge.Offset, largestBatch>>20)
 	}
 	refusal, _ := errors.AsType[*kerr.Error](err)
 	switch refusal {
 	case kerr.ProducerFenced:
 		return change.ErrTakenOver
-	case nil, kerr.InvalidProducerEpoch, kerr.InvalidTxnState, kerr.UnknownProducerID, kerr.InvalidProducerIDMapping, kerr.TransactionAbortable,
-		kerr.OperationNotAttempted, kerr.ConcurrentTransactions, kerr.UnknownServerError, kerr.OffsetOutOfRange, kerr.BrokerNotAvailable:
+	case nil, kerr.InvalidProducerEpoch, kerr.InvalidTxnState, kerr.UnknownProducerID, kerr.InvalidProducerIDMapping,
+		kerr.TransactionAbortable, kerr.OperationNotAttempted, kerr.ConcurrentTransactions, kerr.UnknownServerError,
+		kerr.OffsetOutOfRange, kerr.BrokerNotAvailable:
 	default:
 		if !refusal.Retriable {
 			return fmt.Errorf("the broker at %s refuses: %w", c.address, err)

@@ -30,7 +30,9 @@ func sink(t *testing.T, topic *testsync.Topic, opts kafka.SinkOptions) *kafka.Si
 
 func produce(t *testing.T, g *testgraph.Graph, capture cdc.Capture, to change.Sink) *change.Report {
 	t.Helper()
-	report, err := testsync.Once(t, Must(cdc.NewSource(t.Context(), g.DB, cdc.SourceOptions{Capture: capture, BatchSize: 50})), to, change.Options{})
+	report, err := testsync.Once(t,
+		Must(cdc.NewSource(t.Context(), g.DB, cdc.SourceOptions{Capture: capture, BatchSize: 50})),
+		to, change.Options{})
 	OK(t, err)
 	return report
 }
@@ -46,11 +48,17 @@ type consumer struct {
 }
 
 func newConsumer(t *testing.T, strategy cdc.Strategy) *consumer {
-	return &consumer{t: t, topic: testsync.NewTopic(t), to: testgraph.Whole(t, testgraph.Neo4j2026), apply: cdc.SinkOptions{Strategy: strategy}}
+	return &consumer{
+		t:     t,
+		topic: testsync.NewTopic(t),
+		to:    testgraph.Whole(t, testgraph.Neo4j2026),
+		apply: cdc.SinkOptions{Strategy: strategy},
+	}
 }
 
 func (c *consumer) try() (*change.Report, error) {
-	return testsync.Once(c.t, Must(kafka.NewSource(c.t.Context(), c.topic.Location, c.read)), Must(cdc.NewSink(c.to.DB, c.apply)), c.Options)
+	return testsync.Once(c.t, Must(kafka.NewSource(c.t.Context(), c.topic.Location, c.read)),
+		Must(cdc.NewSink(c.to.DB, c.apply)), c.Options)
 }
 
 func (c *consumer) consume() *change.Report {

@@ -61,7 +61,8 @@ func (c *cluster) lastNote(ctx context.Context, client *kgo.Client, topic string
 	_, faults, fatal := document.Decode(last.Value, &n, nil)
 	if n.Version > formatVersion {
 		return n, limit.Newer("the topic "+topic, n.Version, formatVersion)
-	} else if fatal != nil || len(faults) > 0 || n.Version == 0 {
+	}
+	if fatal != nil || len(faults) > 0 || n.Version == 0 {
 		return n, fmt.Errorf("the topic %s ends with a record that is not ours", topic)
 	}
 	return n, nil

@@ -19,7 +19,8 @@ import (
 
 // SinkOptions may all be left out.
 type SinkOptions struct {
-	// Labels keeps the nodes that have any of them, and the relationships among those. A node that loses them is sent as deleted.
+	// Labels keeps the nodes that have any of them, and the relationships among those. A node that
+	// loses them is sent as deleted.
 	Labels []string
 	// Types keeps only the relationships of these types.
 	Types []string
@@ -84,18 +85,27 @@ func (s *Sink) Open(ctx context.Context, session *change.Session) (position stri
 			s.owner = cmp.Or(s.owner, rand.Text())
 		}
 	}()
-	s.source, s.limits, s.rules, s.warn, s.unmatched = session.Source, nil, note{}, session.Warn, nil
-	if session.Scanner = (topicScanner{s}); s.opts.selection() != "" {
+	s.source = session.Source
+	s.limits = nil
+	s.rules = note{}
+	s.warn = session.Warn
+	s.unmatched = nil
+	session.Scanner = topicScanner{s}
+	if s.opts.selection() != "" {
 		session.Scanner = nil
 	}
 	s.client, err = s.cluster.client(
-		kgo.TransactionalID("cypherframe-"+s.cluster.topic), kgo.TransactionTimeout(2*time.Minute), kgo.RecordPartitioner(kgo.ManualPartitioner()),
-		kgo.ProducerBatchMaxBytesFn(func(topic string) int32 { return int32(cmp.Or(s.limits[topic], largestRecord)) }), kgo.ProducerLinger(0), kgo.MaxBufferedBytes(2*largestRecord),
+		kgo.TransactionalID("cypherframe-"+s.cluster.topic), kgo.TransactionTimeout(2*time.Minute),
+		kgo.RecordPartitioner(kgo.ManualPartitioner()),
+		kgo.ProducerBatchMaxBytesFn(func(topic string) int32 { return int32(cmp.Or(s.limits[topic], largestRecord)) }),
+		kgo.ProducerLinger(0), kgo.MaxBufferedBytes(2*largestRecord),
 	)
 	if err != nil {
 		return "", err
-	} else if detail, err := s.cluster.describe(ctx, s.client, s.notes()); err != nil || detail == nil {
-		if s.unclaimed = true; !session.NoCopy {
+	}
+	if detail, err := s.cluster.describe(ctx, s.client, s.notes()); err != nil || detail == nil {
+		s.unclaimed = true
+		if !session.NoCopy {
 			s.unmatched = slices.Concat(s.opts.Labels, s.opts.Types, slices.Sorted(maps.Keys(s.opts.Routes)))
 		}
 		return "", err
@@ -122,7 +132,8 @@ func (s *Sink) claim(ctx context.Context) (_ string, err error) {
 	defer cancel()
 	if _, _, err = s.client.ProducerID(limited); err != nil {
 		return "", s.cluster.explain(err)
-	} else if s.rules, err = s.cluster.lastNote(ctx, s.client, s.notes(), rulesPartition); err != nil {
+	}
+	if s.rules, err = s.cluster.lastNote(ctx, s.client, s.notes(), rulesPartition); err != nil {
 		return "", err
 	}
 	return s.position(ctx)
@@ -132,18 +143,21 @@ func (s *Sink) position(ctx context.Context) (string, error) {
 	last, err := s.cluster.lastNote(ctx, s.client, s.notes(), positionPartition)
 	if err == nil && last.Source != "" && last.Source != s.source {
 		return "", fmt.Errorf("the topic %s holds the changes of %s: choose another", s.cluster.topic, last.Source)
-	} else if err == nil && last.Source != "" && last.Selection != s.opts.selection() {
+	}
+	if err == nil && last.Source != "" && last.Selection != s.opts.selection() {
 		return "", fmt.Errorf("the topic %s was begun with %s: give the same, or choose another topic",
 			s.cluster.topic, describeSelection(last.Selection))
 	}
 	if err == nil && s.owner != "" && last.Owner != s.owner && last.Owner != s.previousOwner {
 		return "", change.ErrTakenOver
-	} else if err == nil && last.Source != "" {
+	}
+	if err == nil && last.Source != "" {
 		for _, topic := range s.eventTopics() {
 			if detail, err := s.cluster.describe(ctx, s.client, topic); err != nil {
 				return "", err
 			} else if detail == nil {
-				return "", fmt.Errorf("the topic %s has been deleted: to begin again with a copy, delete %s too, and any other topic of this sync", topic, s.notes())
+				return "", fmt.Errorf("the topic %s has been deleted: to begin again with a copy, delete %s too, "+
+					"and any other topic of this sync", topic, s.notes())
 			}
 		}
 	}
@@ -163,7 +177,9 @@ func (s *Sink) ensureTopics(ctx context.Context) (err error) {
 		}
 	}
 	limits := map[string]int{}
-	settings := map[string]*string{"cleanup.policy": new("compact"), "segment.bytes": new("33554432"), "segment.ms": new("3600000")}
+	settings := map[string]*string{
+		"cleanup.policy": new("compact"), "segment.bytes": new("33554432"), "segment.ms": new("3600000"),
+	}
 	limits[s.notes()], err = s.cluster.ensure(ctx, s.client, s.notes(), 2, settings)
 	if err != nil {
 		return err
@@ -179,28 +195,36 @@ func (s *Sink) ensureTopics(ctx context.Context) (err error) {
 }
 
 func (s *Sink) chosen(labels []string) bool {
-	return len(s.opts.Labels) == 0 || slices.ContainsFunc(labels, func(label string) bool { return slices.Contains(s.opts.Labels, label) })
+	return len(s.opts.Labels) == 0 ||
+		slices.ContainsFunc(labels, func(label string) bool { return slices.Contains(s.opts.Labels, label) })
 }
 
 // selected gives an event as the chosen part of the graph has it, or nil.
 func (s *Sink) selected(e *change.Event) *change.Event {
-	s.unmatched = slices.DeleteFunc(s.unmatched, func(name string) bool { return name == e.Type || slices.Contains(e.Latest().Labels, name) })
+	s.unmatched = slices.DeleteFunc(s.unmatched, func(name string) bool {
+		return name == e.Type || slices.Contains(e.Latest().Labels, name)
+	})
 	if e.Type != "" {
-		if len(s.opts.Types) > 0 && !slices.Contains(s.opts.Types, e.Type) || !s.chosen(e.Source.Labels) || !s.chosen(e.Target.Labels) {
+		if len(s.opts.Types) > 0 && !slices.Contains(s.opts.Types, e.Type) || !s.chosen(e.Source.Labels) ||
+			!s.chosen(e.Target.Labels) {
 			return nil
 		}
 		return e
 	}
 	seen := *e
-	switch was, is := e.Before != nil && s.chosen(e.Before.Labels), e.After != nil && s.chosen(e.After.Labels); {
+	was := e.Before != nil && s.chosen(e.Before.Labels)
+	is := e.After != nil && s.chosen(e.After.Labels)
+	switch {
 	case !was && !is:
 		return nil
 	case e.Op != change.Updated || was && is:
 		return e
 	case was:
-		seen.Op, seen.After = change.Deleted, nil
+		seen.Op = change.Deleted
+		seen.After = nil
 	default:
-		seen.Op, seen.Before = change.Created, nil
+		seen.Op = change.Created
+		seen.Before = nil
 		s.warn("a node has gained one of the chosen labels: the topic lacks any relationships that it had by then")
 	}
 	return &seen
@@ -213,7 +237,8 @@ func (s *Sink) topics(e *change.Event) (all []string) {
 	}
 	names := []string{e.Type}
 	if e.Type == "" {
-		if names = e.Latest().Labels; e.Op == change.Updated {
+		names = e.Latest().Labels
+		if e.Op == change.Updated {
 			names = slices.Concat(e.Before.Labels, names)
 		}
 	}
@@ -228,14 +253,17 @@ func (s *Sink) topics(e *change.Event) (all []string) {
 	return all
 }
 
-// records numbers the events of each transaction within each topic, so that a consumer of one can tell when it has them all.
+// records numbers the events of each transaction within each topic, so that a consumer of one can
+// tell when it has them all.
 func (s *Sink) records(b *change.Batch) (records []*kgo.Record, _ error) {
 	type group struct {
 		topic       string
 		transaction int64
 	}
 	var rejects change.Rejects
-	topics, counts, numbers := make([][]string, len(b.Events)), map[group]int{}, map[group]int{}
+	topics := make([][]string, len(b.Events))
+	counts := map[group]int{}
+	numbers := map[group]int{}
 	sent := make([]*change.Event, len(b.Events))
 	for i, e := range b.Events {
 		sent[i] = s.selected(e)
@@ -248,10 +276,19 @@ func (s *Sink) records(b *change.Batch) (records []*kgo.Record, _ error) {
 	for i, e := range b.Events {
 		for _, topic := range topics[i] {
 			g := group{topic, e.Transaction}
-			r := encode(sent[i], meta{TxID: cmp.Or(e.Transaction, copied), TxEventID: numbers[g], TxEventsCount: counts[g], Source: host{s.source}}, extras{Phase: b.Phase, Notes: s.notes()})
+			r := encode(sent[i], meta{
+				TxID:          cmp.Or(e.Transaction, copied),
+				TxEventID:     numbers[g],
+				TxEventsCount: counts[g],
+				Source:        host{s.source},
+			}, extras{Phase: b.Phase, Notes: s.notes()})
 			const framing = 1024
-			if r.Topic, numbers[g] = topic, numbers[g]+1; len(r.Value)+len(r.Headers[0].Value)+framing > s.limits[topic] {
-				rejects = append(rejects, e.Reject("its record has %s, and the topic %s takes %s: raise its max.message.bytes, up to 16 MiB", value.Count(len(r.Value), "byte"), topic, value.Count(s.limits[topic], "")))
+			r.Topic = topic
+			numbers[g]++
+			if len(r.Value)+len(r.Headers[0].Value)+framing > s.limits[topic] {
+				rejects = append(rejects,
+					e.Reject("its record has %s, and the topic %s takes %s: raise its max.message.bytes, up to 16 MiB",
+						value.Count(len(r.Value), "byte"), topic, value.Count(s.limits[topic], "")))
 			}
 			records = append(records, r)
 		}
@@ -277,7 +314,10 @@ func (s *Sink) Apply(ctx context.Context, b *change.Batch) error {
 	if err != nil {
 		return err
 	}
-	notes, rules := map[int32]note{positionPartition: {Owner: s.owner, Source: s.source, Position: b.Position, Selection: s.opts.selection()}}, s.rules
+	notes := map[int32]note{
+		positionPartition: {Owner: s.owner, Source: s.source, Position: b.Position, Selection: s.opts.selection()},
+	}
+	rules := s.rules
 	if b.Rules != nil && len(s.unmatched) > 0 {
 		s.warn("the copy had nothing with " + value.List(s.unmatched) + ": labels and types are case-sensitive")
 	}
@@ -290,11 +330,13 @@ func (s *Sink) Apply(ctx context.Context, b *change.Batch) error {
 	}
 	for partition, n := range notes {
 		r, err := n.record(s.notes(), partition)
-		if records = append(records, r); err != nil {
+		if err != nil {
 			return err
 		}
+		records = append(records, r)
 	}
-	if err = s.cluster.explain(s.commit(ctx, records)); err == nil {
+	err = s.cluster.explain(s.commit(ctx, records))
+	if err == nil {
 		s.rules = rules
 	}
 	return err
@@ -311,18 +353,21 @@ func (s *Sink) commit(ctx context.Context, records []*kgo.Record) error {
 	defer silence.Stop()
 	if _, _, err := s.client.ProducerID(ctx); err != nil {
 		return cmp.Or(context.Cause(ctx), err)
-	} else if err := s.client.BeginTransaction(); err != nil {
+	}
+	if err := s.client.BeginTransaction(); err != nil {
 		return err
 	}
 	for _, r := range records {
 		s.client.Produce(ctx, r, func(_ *kgo.Record, err error) {
-			if silence.Reset(requestTimeout); err != nil {
+			silence.Reset(requestTimeout)
+			if err != nil {
 				giveUp(err)
 			}
 		})
 	}
 	err := s.client.Flush(ctx)
-	if err = cmp.Or(context.Cause(ctx), err); err == nil {
+	err = cmp.Or(context.Cause(ctx), err)
+	if err == nil {
 		err = s.client.EndTransaction(ctx, kgo.TryCommit)
 	}
 	return err
@@ -338,8 +383,10 @@ func (h topicScanner) Scan(ctx context.Context, each func(*change.Event) error) 
 	first, end, err := c.bounds(ctx, h.client, c.topic, 0)
 	if err != nil {
 		return err
-	} else if first > 0 {
-		return fmt.Errorf("the topic %s has dropped its first records, so it cannot be compared with the source: sync to a new one, with retention.ms=-1", c.topic)
+	}
+	if first > 0 {
+		return fmt.Errorf("the topic %s has dropped its first records, so it cannot be compared with the source: "+
+			"sync to a new one, with retention.ms=-1", c.topic)
 	}
 	return c.read(ctx, c.topic, 0, 0, end, func(r *kgo.Record) error {
 		m, err := decode(r, "")

@@ -41,7 +41,8 @@ type source struct {
 	missingSince time.Time
 }
 
-// NewSource gives the events of a topic, whose records must all be in one partition. It joins no group: the sink keeps the offset.
+// NewSource gives the events of a topic, whose records must all be in one partition. It joins no
+// group: the sink keeps the offset.
 func NewSource(ctx context.Context, at graph.Location, opts SourceOptions) (change.Source, error) {
 	if opts.BatchSize <= 0 {
 		opts.BatchSize = 5000
@@ -106,11 +107,14 @@ func (c *consumer) open(ctx context.Context) error {
 	detail, err := c.awaitTopic(ctx, admin)
 	if err != nil {
 		return err
-	} else if err := c.checkPartitions(ctx, admin, len(detail.Partitions)); err != nil {
+	}
+	if err := c.checkPartitions(ctx, admin, len(detail.Partitions)); err != nil {
 		return err
 	}
 	first, end, err := c.bounds(ctx, admin, c.topic, 0)
-	if c.end, c.checked = end, time.Now(); err != nil {
+	c.end = end
+	c.checked = time.Now()
+	if err != nil {
 		return err
 	}
 	c.position = position{Version: formatVersion, Topic: detail.ID.String(), Offset: first}
@@ -127,9 +131,11 @@ func (c *consumer) open(ctx context.Context) error {
 	case err != nil:
 		return fmt.Errorf("the position in %s is damaged: %w", c.session.Sink, err)
 	case c.Topic != detail.ID.String():
-		return fmt.Errorf("the topic %s is not the one that %s has followed, but a new one of its name: sync it to an empty target", c.topic, c.session.Sink)
+		return fmt.Errorf("the topic %s is not the one that %s has followed, but a new one of its name: "+
+			"sync it to an empty target", c.topic, c.session.Sink)
 	case c.Offset < first:
-		return fmt.Errorf("changes are lost: the topic %s has dropped the records from offset %d to %d, which %s lacks; raise its retention, and sync again to an empty target", c.topic, c.Offset, first-1, c.session.Sink)
+		return fmt.Errorf("changes are lost: the topic %s has dropped the records from offset %d to %d, which %s "+
+			"lacks; raise its retention, and sync again to an empty target", c.topic, c.Offset, first-1, c.session.Sink)
 	case c.session.Position == "" && first > 0 && !c.session.NoCopy:
 		return fmt.Errorf("the topic %s has dropped its first %s: if the target can do without them, add %s",
 			c.topic, value.Count(first, "record"), diag.NoCopy)
@@ -167,7 +173,8 @@ func (c *consumer) checkPartitions(ctx context.Context, client *kgo.Client, part
 		if _, end, err := c.bounds(ctx, client, c.topic, int32(p)); err != nil {
 			return err
 		} else if end > 0 {
-			return fmt.Errorf("the topic %s has records in several partitions, among which Kafka keeps no order: have the source write to a topic with one", c.topic)
+			return fmt.Errorf("the topic %s has records in several partitions, among which Kafka keeps no order: "+
+				"have the source write to a topic with one", c.topic)
 		}
 	}
 	return nil
@@ -179,9 +186,11 @@ const quietTime = time.Second
 func (c *consumer) poll(ctx context.Context) error {
 	limited, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
 	fetched := c.client.PollFetches(limited)
-	if cancel(); ctx.Err() != nil {
+	cancel()
+	if ctx.Err() != nil {
 		return context.Cause(ctx)
-	} else if err := fetched.Err(); err != nil && !errors.Is(err, context.DeadlineExceeded) {
+	}
+	if err := fetched.Err(); err != nil && !errors.Is(err, context.DeadlineExceeded) {
 		return c.explain(err)
 	}
 	fetched.EachPartition(func(p kgo.FetchTopicPartition) { c.end = max(c.end, p.LastStableOffset) })
@@ -189,7 +198,8 @@ func (c *consumer) poll(ctx context.Context) error {
 		if err := c.addRecord(ctx, r); err != nil {
 			return err
 		}
-		c.Offset, c.lastRecordAt = r.Offset+1, time.Now()
+		c.Offset = r.Offset + 1
+		c.lastRecordAt = time.Now()
 	}
 	if time.Since(c.checked) > 5*time.Second {
 		if err := c.check(ctx); err != nil {
@@ -198,7 +208,8 @@ func (c *consumer) poll(ctx context.Context) error {
 	}
 	if c.Offset < c.end || len(c.batch.Events) > 0 && !c.last.ends && time.Since(c.lastRecordAt) < quietTime {
 		return nil
-	} else if len(c.batch.Events) > 0 && c.last.continues && len(c.batch.Rejects) == 0 {
+	}
+	if len(c.batch.Events) > 0 && c.last.continues && len(c.batch.Rejects) == 0 {
 		c.session.Warn("the topic " + c.topic + " has paused within a transaction, which is applied in parts")
 	}
 	if c.Notes != "" {
@@ -213,9 +224,11 @@ func (c *consumer) check(ctx context.Context) error {
 	detail, err := c.describe(ctx, c.client, c.topic)
 	if err != nil {
 		return err
-	} else if detail == nil || detail.ID.String() != c.Topic {
+	}
+	if detail == nil || detail.ID.String() != c.Topic {
 		return c.explain(errors.New("the topic is gone")) // the next session tells more
-	} else if err := c.checkPartitions(ctx, c.client, len(detail.Partitions)); err != nil {
+	}
+	if err := c.checkPartitions(ctx, c.client, len(detail.Partitions)); err != nil {
 		return err
 	}
 	_, c.end, err = c.bounds(ctx, c.client, c.topic, 0)
@@ -234,27 +247,39 @@ func (c *consumer) addRecord(ctx context.Context, r *kgo.Record) error {
 	case errors.As(err, new(newerFormat)):
 		return fmt.Errorf("%s: %w", origin{r}, err)
 	case err != nil:
-		c.batch.Rejects, c.bytes = append(c.batch.Rejects, change.Reject{Origin: origin{r}, Cause: err.Error()}), c.bytes+len(r.Value)
-		if c.Offset = r.Offset + 1; full && (c.last.ends || len(c.batch.Events) == 0) {
+		c.batch.Rejects = append(c.batch.Rejects, change.Reject{Origin: origin{r}, Cause: err.Error()})
+		c.bytes += len(r.Value)
+		c.Offset = r.Offset + 1
+		if full && (c.last.ends || len(c.batch.Events) == 0) {
 			return c.flush()
 		}
 		return nil
-	case m.Phase != c.batch.Phase || full && (c.last.Event == nil || m.Transaction != c.last.Transaction || m.Transaction == 0 || m.Phase == change.Copying):
+	case m.Phase != c.batch.Phase || full && c.startsTransaction(m):
 		err = c.flush()
 	case len(c.batch.Events) >= limit.Events+c.BatchSize:
 		return fmt.Errorf("%s: its transaction has more than %s", origin{r}, value.Count(limit.Events, "event"))
 	}
-	if err == nil && m.Version > 0 && m.Phase == change.Following && (c.Notes != "" || c.session.Position == "" && c.last.Event == nil) {
+	if err == nil && m.Version > 0 && m.Phase == change.Following &&
+		(c.Notes != "" || c.session.Position == "" && c.last.Event == nil) {
 		c.Notes = m.Notes
 		err = c.deliverRules(ctx, false)
 	} else if m.Phase != change.Following {
 		c.Notes = m.Notes
 	}
-	c.batch.Phase, c.batch.Events, c.bytes, c.last = m.Phase, append(c.batch.Events, m.Event), c.bytes+len(r.Value), m
+	c.batch.Phase = m.Phase
+	c.batch.Events = append(c.batch.Events, m.Event)
+	c.bytes += len(r.Value)
+	c.last = m
 	return err
 }
 
-// deliverRules gives the rules once the copy and its replay have passed. At the end of the topic, only the notes can tell that.
+// startsTransaction tells whether a batch may end before an event. Each event of a copy stands alone.
+func (c *consumer) startsTransaction(m message) bool {
+	return c.last.Event == nil || m.Transaction != c.last.Transaction || m.Transaction == 0 || m.Phase == change.Copying
+}
+
+// deliverRules gives the rules once the copy and its replay have passed. At the end of the topic,
+// only the notes can tell that.
 func (c *consumer) deliverRules(ctx context.Context, atEnd bool) error {
 	if err := c.flush(); err != nil {
 		return err
@@ -270,11 +295,14 @@ func (c *consumer) deliverRules(ctx context.Context, atEnd bool) error {
 		n.Phase = change.Following
 	case n.Phase == "" || n.Phase == change.Copying:
 		if time.Since(c.lastRecordAt) > requestTimeout {
-			c.session.Warn("the copy in the topic " + c.topic + " is not complete: this waits for the sync that writes it")
+			c.session.Warn("the copy in the topic " + c.topic +
+				" is not complete: this waits for the sync that writes it")
 		}
 		return retry.Sleep(ctx, quietTime/2)
 	}
-	c.batch.Phase, c.batch.Rules, c.Notes = n.Phase, &n.Rules, ""
+	c.batch.Phase = n.Phase
+	c.batch.Rules = &n.Rules
+	c.Notes = ""
 	err = c.flush()
 	c.batch.Phase = change.Following
 	return err
@@ -283,7 +311,9 @@ func (c *consumer) deliverRules(ctx context.Context, atEnd bool) error {
 func (c *consumer) flush() error {
 	b := c.batch
 	encoded, _ := json.Marshal(c.position) // it holds only text and numbers
-	b.Position, c.batch, c.bytes = string(encoded), change.Batch{Phase: b.Phase}, 0
+	b.Position = string(encoded)
+	c.batch = change.Batch{Phase: b.Phase}
+	c.bytes = 0
 	if len(b.Events)+len(b.Rejects) == 0 && b.Rules == nil && !b.CaughtUp {
 		return nil
 	}

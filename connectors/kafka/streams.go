@@ -77,10 +77,13 @@ type extras struct {
 }
 
 func encode(e *change.Event, m meta, more extras) *kgo.Record {
-	m.Operation, m.Timestamp, more.Version = e.Op, e.Time.UnixMilli(), formatVersion
+	m.Operation = e.Op
+	m.Timestamp = e.Time.UnixMilli()
+	more.Version = formatVersion
 	out := streamsEvent{Meta: &m, Payload: &payload{ID: e.ID, Type: "node", Label: e.Type}}
 	spellImage := func(from *change.Image, all bool) (to *image, types map[string]string) {
-		if to = new(image); e.Type == "" {
+		to = new(image)
+		if e.Type == "" {
 			to.Labels = append([]string{}, from.Labels...)
 		}
 		to.Properties, types = spellAll(from.Properties, all)
@@ -93,7 +96,8 @@ func encode(e *change.Event, m meta, more extras) *kgo.Record {
 	}
 	labels := e.Latest().Labels
 	if e.Type != "" {
-		out.Payload.Type, labels = "relationship", slices.Concat(e.Source.Labels, e.Target.Labels)
+		out.Payload.Type = "relationship"
+		labels = slices.Concat(e.Source.Labels, e.Target.Labels)
 		out.Payload.Start, more.Start = spellEnd(e.Source, e.Keys)
 		out.Payload.End, more.End = spellEnd(e.Target, e.Keys)
 	}
@@ -106,19 +110,28 @@ func encode(e *change.Event, m meta, more extras) *kgo.Record {
 	// All values have been spelled as JSON's own.
 	text, _ := json.Marshal(out)
 	header, _ := json.Marshal(more)
-	return &kgo.Record{Key: fmt.Appendf(nil, `"%d-%d"`, m.TxID+int64(m.TxEventID), m.TxEventID), Value: text, Headers: []kgo.RecordHeader{{Key: headerName, Value: header}}}
+	return &kgo.Record{
+		Key:     fmt.Appendf(nil, `"%d-%d"`, m.TxID+int64(m.TxEventID), m.TxEventID),
+		Value:   text,
+		Headers: []kgo.RecordHeader{{Key: headerName, Value: header}},
+	}
 }
 
 // spellEnd chooses a key as the plugin does, and puts its label first, where the current connector looks for it.
 func spellEnd(from change.End, keys []schema.Constraint) (*end, map[string]string) {
 	fitting := slices.DeleteFunc(slices.Clone(keys), func(c schema.Constraint) bool {
-		return !slices.Contains(from.Labels, c.Label) || slices.ContainsFunc(c.Properties, func(name string) bool { return from.Properties[name] == nil })
+		return !slices.Contains(from.Labels, c.Label) ||
+			slices.ContainsFunc(c.Properties, func(name string) bool { return from.Properties[name] == nil })
 	})
-	out, ids := &end{ID: from.ID, Labels: append([]string{}, from.Labels...)}, map[string]any{}
+	out := &end{ID: from.ID, Labels: append([]string{}, from.Labels...)}
+	ids := map[string]any{}
 	if len(fitting) > 0 {
-		sorted := func(c schema.Constraint) string { return strings.Join(slices.Sorted(slices.Values(c.Properties)), ",") }
+		sorted := func(c schema.Constraint) string {
+			return strings.Join(slices.Sorted(slices.Values(c.Properties)), ",")
+		}
 		key := slices.MinFunc(fitting, func(a, b schema.Constraint) int {
-			return cmp.Or(cmp.Compare(len(a.Properties), len(b.Properties)), cmp.Compare(a.Label, b.Label), cmp.Compare(sorted(a), sorted(b)))
+			return cmp.Or(cmp.Compare(len(a.Properties), len(b.Properties)), cmp.Compare(a.Label, b.Label),
+				cmp.Compare(sorted(a), sorted(b)))
 		})
 		for _, name := range key.Properties {
 			ids[name] = from.Properties[name]
@@ -175,5 +188,10 @@ func (in *streamsEvent) message(more extras, r reader) (m message, err error) {
 	if in.Meta.Timestamp > 0 {
 		e.Time = time.UnixMilli(in.Meta.Timestamp)
 	}
-	return message{Event: e, extras: more, ends: in.Meta.TxEventID == in.Meta.TxEventsCount-1, continues: in.Meta.TxEventID < in.Meta.TxEventsCount-1}, err
+	return message{
+		Event:     e,
+		extras:    more,
+		ends:      in.Meta.TxEventID == in.Meta.TxEventsCount-1,
+		continues: in.Meta.TxEventID < in.Meta.TxEventsCount-1,
+	}, err
 }

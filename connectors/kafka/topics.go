@@ -32,14 +32,17 @@ func (c *cluster) describe(ctx context.Context, client *kgo.Client, topic string
 	return &detail, c.explain(detail.Err)
 }
 
-// largestRecord is the limit of the topics that we make. It is above the broker's usual one, since an update has two images.
+// largestRecord is the limit of the topics that we make. It is above the broker's usual one, since
+// an update has two images.
 const largestRecord = 16 << 20
 
 // largestBatch bounds what a producer has compressed together.
 const largestBatch = 256 << 20
 
 // ensure makes a topic unless it is there, and gives the most bytes that a record may have.
-func (c *cluster) ensure(ctx context.Context, client *kgo.Client, topic string, partitions int32, settings map[string]*string) (limit int, _ error) {
+func (c *cluster) ensure(
+	ctx context.Context, client *kgo.Client, topic string, partitions int32, settings map[string]*string,
+) (limit int, _ error) {
 	limit, err := c.inspect(ctx, client, topic, partitions, settings)
 	if err != nil || limit > 0 {
 		return limit, err
@@ -64,7 +67,9 @@ func (c *cluster) ensure(ctx context.Context, client *kgo.Client, topic string, 
 const usualRecord = 1 << 20
 
 // inspect is ensure that makes nothing. It gives 0 for a topic that is not there.
-func (c *cluster) inspect(ctx context.Context, client *kgo.Client, topic string, partitions int32, settings map[string]*string) (limit int, _ error) {
+func (c *cluster) inspect(
+	ctx context.Context, client *kgo.Client, topic string, partitions int32, settings map[string]*string,
+) (limit int, _ error) {
 	detail, err := c.describe(ctx, client, topic)
 	if err != nil || detail == nil {
 		return 0, err
@@ -75,10 +80,14 @@ func (c *cluster) inspect(ctx context.Context, client *kgo.Client, topic string,
 	found, _ := kadm.NewClient(client).DescribeTopicConfigs(ctx, topic)
 	for _, resource := range found {
 		for _, setting := range resource.Configs {
-			if n, err := strconv.Atoi(setting.MaybeValue()); err == nil && setting.Key == "max.message.bytes" {
+			got := setting.MaybeValue()
+			want := settings[setting.Key]
+			if n, err := strconv.Atoi(got); err == nil && setting.Key == "max.message.bytes" {
 				limit = min(n, largestRecord)
-			} else if want := settings[setting.Key]; setting.Key == "cleanup.policy" && want != nil && *want != setting.MaybeValue() {
-				return 0, fmt.Errorf("the topic %s would lose records with cleanup.policy=%s: set it to %s", topic, setting.MaybeValue(), *want)
+			}
+			if setting.Key == "cleanup.policy" && want != nil && *want != got {
+				return 0, fmt.Errorf("the topic %s would lose records with cleanup.policy=%s: set it to %s",
+					topic, got, *want)
 			}
 		}
 	}
@@ -89,10 +98,13 @@ func (c *cluster) inspect(ctx context.Context, client *kgo.Client, topic string,
 }
 
 // create waits until the topic is served, since a broker hears of it only after the controller has answered.
-func (c *cluster) create(ctx context.Context, client *kgo.Client, topic string, partitions int32, settings map[string]*string) error {
+func (c *cluster) create(
+	ctx context.Context, client *kgo.Client, topic string, partitions int32, settings map[string]*string,
+) error {
 	limited, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	if _, err := kadm.NewClient(client).CreateTopic(limited, partitions, -1, settings, topic); err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
+	_, err := kadm.NewClient(client).CreateTopic(limited, partitions, -1, settings, topic)
+	if err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
 		return fmt.Errorf("make the topic %s: %w", topic, c.explain(err))
 	}
 	return retry.Do(ctx, requestTimeout, kerr.IsRetriable, func() (err error) {
@@ -104,37 +116,44 @@ func (c *cluster) create(ctx context.Context, client *kgo.Client, topic string, 
 }
 
 // bounds gives the first offset of a partition, and the one after its last committed record.
-func (c *cluster) bounds(ctx context.Context, client *kgo.Client, topic string, partition int32) (first, end int64, _ error) {
+func (c *cluster) bounds(
+	ctx context.Context, client *kgo.Client, topic string, partition int32,
+) (first, end int64, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	admin := kadm.NewClient(client)
-	var found [2]int64
-	for i, list := range []func(context.Context, ...string) (kadm.ListedOffsets, error){admin.ListStartOffsets, admin.ListCommittedOffsets} {
-		all, err := list(ctx, topic)
+	offset := func(all kadm.ListedOffsets, err error) (int64, error) {
 		one, listed := all.Lookup(topic, partition)
-		if found[i] = one.Offset; err == nil && !listed {
-			err = kerr.UnknownTopicOrPartition
-		} else if err == nil {
-			err = one.Err
+		if !listed {
+			one.Err = kerr.UnknownTopicOrPartition
 		}
-		if err != nil {
-			return 0, 0, c.explain(err)
-		}
+		return one.Offset, c.explain(cmp.Or(err, one.Err))
 	}
-	return found[0], found[1], nil
+	first, err := offset(admin.ListStartOffsets(ctx, topic))
+	if err == nil {
+		end, err = offset(admin.ListCommittedOffsets(ctx, topic))
+	}
+	if err != nil {
+		return 0, 0, err
+	}
+	return first, end, nil
 }
 
 // reader gives a client that yields a partition's committed records. It also yields the marks
 // that end transactions, without which it could not tell that it has reached the end.
 func (c *cluster) reader(topic string, partition int32, offset int64) (*kgo.Client, error) {
 	return c.client(
-		kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{topic: {partition: kgo.NewOffset().At(offset)}}), kgo.ConsumeResetOffset(kgo.NoResetOffset()),
-		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(), kgo.FetchMaxBytes(4<<20), kgo.MaxDecompressBatchBytes(largestBatch),
+		kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{topic: {partition: kgo.NewOffset().At(offset)}}),
+		kgo.ConsumeResetOffset(kgo.NoResetOffset()),
+		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(), kgo.FetchMaxBytes(4<<20),
+		kgo.MaxDecompressBatchBytes(largestBatch),
 	)
 }
 
 // read calls each with the committed records from one offset up to another.
-func (c *cluster) read(ctx context.Context, topic string, partition int32, from, end int64, each func(*kgo.Record) error) error {
+func (c *cluster) read(
+	ctx context.Context, topic string, partition int32, from, end int64, each func(*kgo.Record) error,
+) error {
 	client, err := c.reader(topic, partition, from)
 	if err != nil {
 		return err
@@ -143,13 +162,16 @@ func (c *cluster) read(ctx context.Context, topic string, partition int32, from,
 	for from < end {
 		limited, cancel := context.WithTimeout(ctx, requestTimeout)
 		fetched := client.PollFetches(limited)
-		if cancel(); fetched.Err() != nil {
+		cancel()
+		if fetched.Err() != nil {
 			return c.explain(fetched.Err())
 		}
 		for r := range fetched.RecordsAll() {
-			if from = r.Offset + 1; r.Offset >= end || r.Attrs.IsControl() {
+			from = r.Offset + 1
+			if r.Offset >= end || r.Attrs.IsControl() {
 				continue
-			} else if err := each(r); err != nil {
+			}
+			if err := each(r); err != nil {
 				return err
 			}
 		}

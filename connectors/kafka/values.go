@@ -16,16 +16,30 @@ import (
 // This file spells values as Streams does, with the names of Java's types.
 
 var javaNames = map[schema.Kind]string{
-	schema.KindString: "String", schema.KindInteger: "Long", schema.KindFloat: "Double", schema.KindBoolean: "Boolean", schema.KindBytes: "byte[]",
-	schema.KindDate: "LocalDate", schema.KindLocalTime: "LocalTime", schema.KindTime: "OffsetTime", schema.KindLocalDateTime: "LocalDateTime",
-	schema.KindDateTime: "ZonedDateTime", schema.KindDuration: "DurationValue", schema.KindPoint: "PointValue",
+	schema.KindString:        "String",
+	schema.KindInteger:       "Long",
+	schema.KindFloat:         "Double",
+	schema.KindBoolean:       "Boolean",
+	schema.KindBytes:         "byte[]",
+	schema.KindDate:          "LocalDate",
+	schema.KindLocalTime:     "LocalTime",
+	schema.KindTime:          "OffsetTime",
+	schema.KindLocalDateTime: "LocalDateTime",
+	schema.KindDateTime:      "ZonedDateTime",
+	schema.KindDuration:      "DurationValue",
+	schema.KindPoint:         "PointValue",
 }
 
 // javaKinds is by those names in lower case, and by those that only Java's own API writes.
 var javaKinds = func() map[string]schema.Kind {
 	kinds := map[string]schema.Kind{
-		"integer": schema.KindInteger, "int": schema.KindInteger, "short": schema.KindInteger, "byte": schema.KindInteger,
-		"float": schema.KindFloat, "character": schema.KindString, "char": schema.KindString,
+		"integer":   schema.KindInteger,
+		"int":       schema.KindInteger,
+		"short":     schema.KindInteger,
+		"byte":      schema.KindInteger,
+		"float":     schema.KindFloat,
+		"character": schema.KindString,
+		"char":      schema.KindString,
 	}
 	for kind, name := range javaNames {
 		kinds[strings.ToLower(name)] = kind
@@ -33,7 +47,12 @@ var javaKinds = func() map[string]schema.Kind {
 	return kinds
 }()
 
-var systems = map[int]string{schema.Cartesian: "cartesian", schema.Cartesian3D: "cartesian-3d", schema.WGS84: "wgs-84", schema.WGS84Height: "wgs-84-3d"}
+var systems = map[int]string{
+	schema.Cartesian:   "cartesian",
+	schema.Cartesian3D: "cartesian-3d",
+	schema.WGS84:       "wgs-84",
+	schema.WGS84Height: "wgs-84-3d",
+}
 
 func axes(srid int) [3]string {
 	if srid == schema.WGS84 || srid == schema.WGS84Height {
@@ -44,10 +63,12 @@ func axes(srid int) [3]string {
 
 // spellAll gives the types of all the properties, or only of those whose JSON does not tell.
 func spellAll(properties map[string]any, all bool) (spelled map[string]any, types map[string]string) {
-	spelled, types = make(map[string]any, len(properties)), map[string]string{}
+	spelled = make(map[string]any, len(properties))
+	types = map[string]string{}
 	for name, v := range properties {
 		var evident bool
-		if spelled[name], evident = spell(v); all || !evident {
+		spelled[name], evident = spell(v)
+		if all || !evident {
 			types[name] = javaName(v)
 		}
 	}
@@ -58,9 +79,11 @@ func javaName(v any) string {
 	list, isList := v.([]any)
 	if !isList {
 		return javaNames[value.KindOf(v)]
-	} else if len(list) == 0 {
+	}
+	if len(list) == 0 {
 		return "String[]"
-	} else if kind := value.KindOf(list[0]); kind < schema.KindString {
+	}
+	if kind := value.KindOf(list[0]); kind < schema.KindString {
 		return strings.ToLower(javaNames[kind]) + "[]"
 	}
 	return javaName(list[0]) + "[]"
@@ -106,7 +129,8 @@ func (r reader) readAll(spelled map[string]any, types, hints map[string]string) 
 		if err != nil && types[name] == "" {
 			v, err = r.read(raw, "")
 		}
-		if values[name] = v; err != nil {
+		values[name] = v
+		if err != nil {
 			return nil, fmt.Errorf("property %.80q: %w", name, err)
 		}
 	}
@@ -122,7 +146,8 @@ func (r reader) read(raw any, javaType string) (_ any, err error) {
 			values[i], err = r.read(items[i], itemType)
 		}
 		return values, err
-	} else if javaType != "" && !known && !isList {
+	}
+	if javaType != "" && !known && !isList {
 		return nil, fmt.Errorf("the type %.40q is unknown", javaType)
 	}
 	var v any
@@ -130,18 +155,22 @@ func (r reader) read(raw any, javaType string) (_ any, err error) {
 	case bool:
 		v = raw
 	case json.Number:
-		if v = value.JSONNumber(string(raw)); kind == schema.KindFloat {
+		v = value.JSONNumber(string(raw))
+		if kind == schema.KindFloat {
 			v, _ = value.Parse(string(raw), kind)
 		}
 	case string:
-		if v = raw; kind >= schema.KindFloat && kind != schema.KindString {
+		v = raw
+		if kind >= schema.KindFloat && kind != schema.KindString {
 			v, _ = value.Parse(raw, kind)
 		}
 	case map[string]any:
 		if raw["crs"] != nil {
 			return r.point(raw)
-		} else if kind == schema.KindDuration || raw["units"] != nil {
-			return nil, errors.New("the Streams plugin sends a duration without its amounts: store it as text in the source")
+		}
+		if kind == schema.KindDuration || raw["units"] != nil {
+			return nil, errors.New("the Streams plugin sends a duration without its amounts: " +
+				"store it as text in the source")
 		}
 	}
 	if v == nil || javaType != "" && value.KindOf(v) != kind {
@@ -165,7 +194,8 @@ func (r reader) point(fields map[string]any) (any, error) {
 	for i, coordinate := range []*float64{&p.X, &p.Y, &p.Z} {
 		number, _ := fields[axes(p.SRID)[i]].(json.Number)
 		f, err := number.Float64()
-		if *coordinate = f; p.SRID == 0 || err != nil && (i < 2 || p.HasZ()) {
+		*coordinate = f
+		if p.SRID == 0 || err != nil && (i < 2 || p.HasZ()) {
 			return nil, fmt.Errorf("%s is no point", brief(fields))
 		}
 	}

@@ -43,7 +43,8 @@ func (a *answer) each(open json.Delim, read func(key string) error) error {
 		var key string
 		if open == '{' {
 			token, err := a.decoder.Token()
-			if key, _ = token.(string); err != nil {
+			key, _ = token.(string)
+			if err != nil {
 				return a.explain(err)
 			}
 		}
@@ -61,7 +62,8 @@ func (a *answer) explain(err error) error {
 		return nil
 	case a.room.N == 0:
 		return fmt.Errorf("%s has answered with a value of over %d MiB", a.address, mostValueBytes>>20)
-	case errors.Is(err, errShape) || errors.As(err, new(*json.SyntaxError)) || errors.As(err, new(*json.UnmarshalTypeError)):
+	case errors.Is(err, errShape) || errors.As(err, new(*json.SyntaxError)) ||
+		errors.As(err, new(*json.UnmarshalTypeError)):
 		return fmt.Errorf("%s has not answered as a search server does: %w", a.address, err)
 	}
 	return fmt.Errorf("%s is %w: %w", a.address, change.ErrUnavailable, err)

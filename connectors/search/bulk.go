@@ -70,7 +70,9 @@ func (c *client) bulk(ctx context.Context, items []*item) error {
 		})
 		switch status, _ := statusOf(err); {
 		case status == http.StatusRequestEntityTooLarge && n == 1:
-			items[0].outcome, items[0].reason, left = refused, fmt.Sprintf("at %s it is too large for a request", value.Count(len(items[0].body), "byte")), nil
+			items[0].outcome = refused
+			items[0].reason = "at " + value.Count(len(items[0].body), "byte") + " it is too large for a request"
+			left = nil
 		case status == http.StatusRequestEntityTooLarge:
 			c.requestBytes.Store(max(min(c.requestBytes.Load(), int64(bytes/2)), 1))
 		case err != nil && (!transient(err) || len(left) == n):
@@ -83,7 +85,8 @@ func (c *client) bulk(ctx context.Context, items []*item) error {
 
 // ofIndex tells a fault that has the status of a bad document, though any document would meet it.
 func (c *cause) ofIndex() bool {
-	return c.Type == "index_closed_exception" || c.Type == "validation_exception" || strings.HasPrefix(c.Reason, "pipeline with id ")
+	return c.Type == "index_closed_exception" || c.Type == "validation_exception" ||
+		strings.HasPrefix(c.Reason, "pipeline with id ")
 }
 
 const bulkPath = "/_bulk?filter_path=items.*.status,items.*.result,items.*.error"
@@ -106,8 +109,10 @@ func (c *client) post(ctx context.Context, items []*item) (left []*item, err err
 	var reply struct {
 		Items []struct{ Index, Delete result }
 	}
-	if err = c.once(ctx, http.MethodPost, bulkPath, body, &reply); err == nil && len(reply.Items) != len(items) {
-		err = fmt.Errorf("%s has answered for %d of %s", c.address, len(reply.Items), value.Count(len(items), "document"))
+	err = c.once(ctx, http.MethodPost, bulkPath, body, &reply)
+	if err == nil && len(reply.Items) != len(items) {
+		err = fmt.Errorf("%s has answered for %d of %s", c.address, len(reply.Items),
+			value.Count(len(items), "document"))
 	}
 	if err != nil {
 		for _, it := range items {
@@ -128,9 +133,12 @@ func (c *client) post(ctx context.Context, items []*item) (left []*item, err err
 		case r.Status == http.StatusConflict:
 			it.outcome = superseded
 		case r.Status == http.StatusBadRequest && it.body != nil && r.Error != nil && !r.Error.ofIndex():
-			it.outcome, it.reason = refused, r.Error.String()
+			it.outcome = refused
+			it.reason = r.Error.String()
 		default:
-			if left, it.repeated = append(left, it), true; err == nil || errors.Is(err, change.ErrUnavailable) {
+			left = append(left, it)
+			it.repeated = true
+			if err == nil || errors.Is(err, change.ErrUnavailable) {
 				err = fmt.Errorf("index %s: %w", it.index, &refusal{c.address, r.Status, r.Error})
 			}
 		}

@@ -37,15 +37,19 @@ type client struct {
 	keepsSource atomic.Bool
 }
 
-const urlForm = "write the URL as opensearch://HOST:PORT or elasticsearch://HOST:PORT, with +s before the colon for TLS; after a ? it takes job=NAME"
+const urlForm = "write the URL as opensearch://HOST:PORT or elasticsearch://HOST:PORT, " +
+	"with +s before the colon for TLS; after a ? it takes job=NAME"
 
 func parse(at graph.Location, opts Options) (*client, error) {
 	u, ok := address.Parse(at.URL)
 	job := u.Settings.Get("job")
-	if u.Settings.Del("job"); !ok || !u.Is("opensearch", "elasticsearch") || len(u.Settings) > 0 {
+	u.Settings.Del("job")
+	if !ok || !u.Is("opensearch", "elasticsearch") || len(u.Settings) > 0 {
 		return nil, errors.New(urlForm)
 	}
-	c := &client{address: u.HostPort("9200") + strings.TrimRight(u.EscapedPath(), "/"), job: job, retryTime: opts.RetryTime}
+	c := &client{
+		address: u.HostPort("9200") + strings.TrimRight(u.EscapedPath(), "/"), job: job, retryTime: opts.RetryTime,
+	}
 	user, password := u.Login(at.User, at.Password)
 	key := strings.TrimSpace(opts.APIKey)
 	if strings.Contains(key, ":") {
@@ -57,7 +61,8 @@ func parse(at graph.Location, opts Options) (*client, error) {
 	case key != "":
 		c.login = "ApiKey " + key
 	case (user == "") != (password == ""):
-		return nil, errors.New("a login needs a user and a password: set CYPHERFRAME_TO_USER and CYPHERFRAME_TO_PASSWORD, or else CYPHERFRAME_TO_API_KEY")
+		return nil, errors.New("a login needs a user and a password: " +
+			"set CYPHERFRAME_TO_USER and CYPHERFRAME_TO_PASSWORD, or else CYPHERFRAME_TO_API_KEY")
 	case user != "":
 		c.login = "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password))
 	}
@@ -65,12 +70,22 @@ func parse(at graph.Location, opts Options) (*client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.base = map[bool]string{false: "http://", true: "https://"}[secure != nil] + c.address
+	c.base = "http://" + c.address
+	if secure != nil {
+		c.base = "https://" + c.address
+	}
 	c.silence = cmp.Or(opts.ConnectTimeout, 10*time.Second)
 	c.http = &http.Client{
 		// The server itself waits up to a minute for a shard.
-		Timeout: 2 * time.Minute, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport: &http.Transport{DialContext: (&net.Dialer{Timeout: c.silence}).DialContext, TLSClientConfig: secure, TLSHandshakeTimeout: c.silence, MaxIdleConnsPerHost: opts.Workers + 1, DisableCompression: true},
+		Timeout:       2 * time.Minute,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport: &http.Transport{
+			DialContext:         (&net.Dialer{Timeout: c.silence}).DialContext,
+			TLSClientConfig:     secure,
+			TLSHandshakeTimeout: c.silence,
+			MaxIdleConnsPerHost: opts.Workers + 1,
+			DisableCompression:  true,
+		},
 	}
 	c.requestBytes.Store(4 << 20)
 	return c, nil
@@ -93,18 +108,22 @@ func connect(ctx context.Context, at graph.Location, opts Options) (*client, err
 	status, _ := statusOf(err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
-	case status == http.StatusForbidden || status == http.StatusTooManyRequests || status >= 500: // a user may lack the right to monitor
+	// A user may lack the right to monitor.
+	case status == http.StatusForbidden || status == http.StatusTooManyRequests || status >= 500:
 		return c, nil
 	case err == nil && major > 0 && (about.Version.Distribution != "" || major > 7 || major == 7 && minor >= 10):
 		return c, nil
 	case err == nil && major > 0:
-		err = fmt.Errorf("%s is Elasticsearch %s, and 7.10 is the earliest that works", c.address, value.Printable(about.Version.Number))
+		err = fmt.Errorf("%s is Elasticsearch %s, and 7.10 is the earliest that works", c.address,
+			value.Printable(about.Version.Number))
 	case untrusted:
 		err = fmt.Errorf("%w: name its authority's PEM file in CYPHERFRAME_TO_CA_FILE", err)
 	case errors.Is(err, change.ErrUnavailable):
-		err = fmt.Errorf("%v: check the host and the port, and whether it needs TLS (+s)", err) //nolint:errorlint // it is no outage
+		//nolint:errorlint // it is no outage
+		err = fmt.Errorf("%v: check the host and the port, and whether it needs TLS (+s)", err)
 	case status != http.StatusUnauthorized:
-		err = fmt.Errorf("%s does not answer as a search server: a path in the URL is only for a proxy, since the mapping names the indices", c.address)
+		err = fmt.Errorf("%s does not answer as a search server: a path in the URL is only for a proxy, "+
+			"since the mapping names the indices", c.address)
 	}
 	c.http.CloseIdleConnections()
 	return nil, err
@@ -132,14 +151,17 @@ type refusal struct {
 
 func (r *refusal) Error() string {
 	if r.status == http.StatusUnauthorized {
-		return r.address + " refused the login: set CYPHERFRAME_TO_USER and CYPHERFRAME_TO_PASSWORD, or CYPHERFRAME_TO_API_KEY"
+		return r.address +
+			" refused the login: set CYPHERFRAME_TO_USER and CYPHERFRAME_TO_PASSWORD, or CYPHERFRAME_TO_API_KEY"
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%s answered %d %s: %s", r.address, r.status, http.StatusText(r.status), r.cause), ": ")
+	text := fmt.Sprintf("%s answered %d %s: %s", r.address, r.status, http.StatusText(r.status), r.cause)
+	return strings.TrimSuffix(text, ": ")
 }
 
 // Is goes by the status, since the products differ in their names for errors.
 func (r *refusal) Is(target error) bool {
-	return target == change.ErrUnavailable && (r.status == http.StatusTooManyRequests || r.status == http.StatusRequestTimeout || r.status >= 500)
+	return target == change.ErrUnavailable &&
+		(r.status == http.StatusTooManyRequests || r.status == http.StatusRequestTimeout || r.status >= 500)
 }
 
 func statusOf(err error) (status int, kind string) {
@@ -152,10 +174,12 @@ func statusOf(err error) (status int, kind string) {
 
 func transient(err error) bool { return errors.Is(err, change.ErrUnavailable) }
 
-// once sends a request, whose body is JSON unless it is bytes, and decodes the answer, unless into is a function that reads it.
+// once sends a request, whose body is JSON unless it is bytes, and decodes the answer, unless into
+// is a function that reads it.
 func (c *client) once(ctx context.Context, method, path string, body, into any) error {
-	silent, err := retry.Watch(ctx, c.silence, func(ctx context.Context) { _ = c.send(ctx, http.MethodHead, "/", nil, nil) },
-		func(ctx context.Context) error { return c.send(ctx, method, path, body, into) })
+	probe := func(ctx context.Context) { _ = c.send(ctx, http.MethodHead, "/", nil, nil) }
+	request := func(ctx context.Context) error { return c.send(ctx, method, path, body, into) }
+	silent, err := retry.Watch(ctx, c.silence, probe, request)
 	if silent {
 		return fmt.Errorf("%s is %w: %w", c.address, change.ErrUnavailable, retry.ErrSilent)
 	}
@@ -165,7 +189,8 @@ func (c *client) once(ctx context.Context, method, path string, body, into any) 
 func (c *client) send(ctx context.Context, method, path string, body, into any) error {
 	content, kind := []byte(nil), "application/json"
 	if lines, ok := body.([]byte); ok {
-		content, kind = lines, "application/x-ndjson"
+		content = lines
+		kind = "application/x-ndjson"
 	} else if body != nil {
 		content, _ = json.Marshal(body) // it is made of maps, text and numbers
 	}
@@ -189,7 +214,8 @@ func (c *client) send(ctx context.Context, method, path string, body, into any) 
 		var told struct{ Error *cause }
 		_ = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&told) // a proxy answers in its own way
 		return &refusal{c.address, response.StatusCode, told.Error}
-	} else if into == nil {
+	}
+	if into == nil {
 		return nil
 	}
 	a := newAnswer(c.address, response.Body)

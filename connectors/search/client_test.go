@@ -21,12 +21,15 @@ import (
 const manyNodes = "UNWIND range(1, 600) AS i CREATE (:A {i: i})"
 
 func TestOverloadAndLostAnswers(t *testing.T) {
-	s, calls, met := newSetup(t, ""), 0, map[string]bool{}
+	s := newSetup(t, "")
+	calls := 0
+	met := map[string]bool{}
 	s.from.Raw(t, manyNodes)
 	s.from.Raw(t, "CREATE (:A {text: $text})", "text", strings.Repeat("a ", 20_000))
 	s.proxy(false, func(w http.ResponseWriter, r *http.Request, body []byte, pass http.Handler) bool {
 		bulk := r.URL.Path == "/_bulk"
-		switch calls++; {
+		calls++
+		switch {
 		case r.URL.Path == "/" || strings.Contains(r.URL.Path, "_search"):
 			return false
 		case len(body) > 20_000:
@@ -42,7 +45,8 @@ func TestOverloadAndLostAnswers(t *testing.T) {
 		case bulk && calls%2 == 0 && bytes.Count(body, []byte("\n")) > 2: // the server has no room for the first item
 			met["item"] = true
 			rest, answer := bytes.SplitN(body, []byte("\n"), 3)[2], httptest.NewRecorder()
-			r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(rest)), int64(len(rest))
+			r.Body = io.NopCloser(bytes.NewReader(rest))
+			r.ContentLength = int64(len(rest))
 			pass.ServeHTTP(answer, r)
 			_, _ = io.WriteString(w, strings.Replace(answer.Body.String(), "[", `[{"index": {"status": 429}},`, 1))
 		default:
@@ -97,7 +101,9 @@ func TestBrokenAnswersAreNoSuccess(t *testing.T) {
 		}
 		return r.URL.Path == "/_bulk"
 	})
-	for text, phrase := range map[string]string{`{"items": []}`: "answered for 0 of", "<html>": "as a search server does", `{"items": [`: "gave up"} {
+	for text, phrase := range map[string]string{
+		`{"items": []}`: "answered for 0 of", "<html>": "as a search server does", `{"items": [`: "gave up",
+	} {
 		answer = text
 		_, err := s.sink().Copy(t.Context(), search.CopyOptions{})
 		Fails(t, err, phrase)
@@ -117,10 +123,14 @@ func TestLoginAndCertificate(t *testing.T) {
 		}
 		return !known
 	})
-	address, ca := s.at.URL, testsync.MappingFile(t, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: proxy.Certificate().Raw})))
+	address, ca := s.at.URL, testsync.MappingFile(t,
+		string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: proxy.Certificate().Raw})))
 	for at, phrase := range map[graph.Location]string{
-		{URL: address}: "CYPHERFRAME_TO_CA_FILE", {URL: address, CAFile: ca, User: "bob", Password: "hunter2"}: "refused the login", {URL: s.server.URL + "/people"}: "only for a proxy",
-		{URL: "opensearch://ada:hunter2@%"}: "write the URL", {URL: s.server.URL, CAFile: ca}: "no effect", {URL: address, Password: "hunter2"}: "a user and a password",
+		{URL: address}: "CYPHERFRAME_TO_CA_FILE", {
+			URL: address, CAFile: ca, User: "bob", Password: "hunter2",
+		}: "refused the login", {URL: s.server.URL + "/people"}: "only for a proxy",
+		{URL: "opensearch://ada:hunter2@%"}: "write the URL", {URL: s.server.URL, CAFile: ca}: "no effect",
+		{URL: address, Password: "hunter2"}: "a user and a password",
 	} {
 		_, err := search.NewSink(t.Context(), at, s.opts)
 		Fails(t, err, phrase)
@@ -143,7 +153,8 @@ func TestARepairBesideASyncUndoesNothing(t *testing.T) {
 	s.proxy(false, func(_ http.ResponseWriter, r *http.Request, _ []byte, _ http.Handler) bool {
 		if r.URL.Path == "/p/_refresh" || r.URL.Path == "/_bulk" || r.Method == http.MethodDelete {
 			n++
-			s.from.Raw(t, "MATCH (p:P {uuid: 'a'}) SET p.n = $n CREATE (:P {uuid: $n}) WITH 1 AS one MATCH (old:P {uuid: $n - 1}) DELETE old", "n", n)
+			s.from.Raw(t, "MATCH (p:P {uuid: 'a'}) SET p.n = $n CREATE (:P {uuid: $n}) WITH 1 AS one "+
+				"MATCH (old:P {uuid: $n - 1}) DELETE old", "n", n)
 			Must(direct.try("", change.Options{}))
 		}
 		return false

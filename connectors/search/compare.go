@@ -50,15 +50,26 @@ type comparison struct {
 }
 
 // Differences is as in change.Differ.
-func (s *Sink) Differences(ctx context.Context, scan func(each func(*change.Event) error) error, emit func(*change.Event) error) error {
+func (s *Sink) Differences(
+	ctx context.Context, scan func(each func(*change.Event) error) error, emit func(*change.Event) error,
+) error {
 	return s.compare(ctx, s.source, scan, s.newTally(nil), emit)
 }
 
 // compare reads the server before the graph, so that no document is newer than the entity that it is compared with.
-func (s *Sink) compare(ctx context.Context, source string, from scanner, t *tally, emit func(*change.Event) error) error {
-	c := &comparison{Sink: s, tally: t, sorter: spill.NewSorter(s.opts.WorkDir, 2*sortBytes), emit: emit, names: map[string]string{}, read: map[string]bool{}}
+func (s *Sink) compare(
+	ctx context.Context, source string, from scanner, t *tally, emit func(*change.Event) error,
+) error {
+	c := &comparison{
+		Sink:    s,
+		tally:   t,
+		sorter:  spill.NewSorter(s.opts.WorkDir, 2*sortBytes),
+		emit:    emit,
+		names:   map[string]string{},
+		read:    map[string]bool{},
+		vectors: map[string]*vectors{},
+	}
 	defer func() { _ = c.sorter.Close() }() // scratch space
-	c.vectors = map[string]*vectors{}
 	written, others, err := s.indicesWritten(ctx, source)
 	for _, index := range slices.Concat(slices.Collect(maps.Values(written))...) {
 		t.index(index)
@@ -74,7 +85,8 @@ func (s *Sink) compare(ctx context.Context, source string, from scanner, t *tall
 	}
 	for _, index := range others {
 		if err == nil && !c.read[index] && s.client.once(ctx, http.MethodHead, pathOf(index), nil, nil) == nil {
-			s.warnings.add("the index " + index + " was made by an expression that the mapping no longer has, and is not compared: delete it, if it is obsolete")
+			s.warnings.add("the index " + index + " was made by an expression that the mapping no longer has, " +
+				"and is not compared: delete it, if it is obsolete")
 		}
 	}
 	if err != nil {
@@ -92,10 +104,12 @@ func (c *comparison) addStored(ctx context.Context, late bool) error {
 		c.read[index] = true
 		err := c.client.scroll(ctx, index, func(h *hit) error {
 			if other, known := c.names[h.Index]; known && other != index {
-				return fmt.Errorf("the mapping's indices %s and %s both lead to %s, so their documents cannot be told apart: use one name", other, index, h.Index)
+				return fmt.Errorf("the mapping's indices %s and %s both lead to %s, "+
+					"so their documents cannot be told apart: use one name", other, index, h.Index)
 			}
 			c.names[h.Index] = index
-			return c.sorter.Add(ref{index, h.ID}.key(1), value.Append(value.Append(value.Append(nil, h.Version), late), []byte(h.Source)))
+			return c.sorter.Add(ref{index, h.ID}.key(1),
+				value.Append(value.Append(value.Append(nil, h.Version), late), []byte(h.Source)))
 		})
 		if err == nil {
 			c.vectors[index], err = c.client.vectorsOf(ctx, index)
@@ -135,14 +149,25 @@ func (c *comparison) addWanted(ctx context.Context, events []*change.Event) erro
 func (c *comparison) compareDocument(r ref, packed, next value.Reader) error {
 	if version, held := packed.Next().(int64); held {
 		e, late := c.wanted, packed.Next().(bool)
-		if c.wanted = nil; e == nil {
-			return c.emit(&change.Event{Op: change.Deleted, ID: r.String(), Before: &change.Image{}, Origin: &difference{kind: orphaned, doc: &doc{ref: r}, version: version, late: late}})
+		c.wanted = nil
+		if e == nil {
+			return c.emit(&change.Event{
+				Op:     change.Deleted,
+				ID:     r.String(),
+				Before: &change.Image{},
+				Origin: &difference{kind: orphaned, doc: &doc{ref: r}, version: version, late: late},
+			})
 		}
 		f := e.Origin.(*difference)
-		if f.detail = firstDifference(f.doc.body, packed.Next().([]byte), c.vectors[r.index]); f.detail == "" {
+		f.detail = firstDifference(f.doc.body, packed.Next().([]byte), c.vectors[r.index])
+		if f.detail == "" {
 			return nil
 		}
-		e.Op, e.Before, f.kind, f.version, f.late = change.Updated, e.After, stale, version, late
+		e.Op = change.Updated
+		e.Before = e.After
+		f.kind = stale
+		f.version = version
+		f.late = late
 		return c.emit(e)
 	}
 	e := unpackEntity(&packed)
@@ -151,7 +176,8 @@ func (c *comparison) compareDocument(r ref, packed, next value.Reader) error {
 	e.Origin = &difference{kind: missing, doc: d}
 	if next == nil {
 		return c.emit(e)
-	} else if next.Next() == nil {
+	}
+	if next.Next() == nil {
 		c.tally.index(r.index).Documents--
 		e.Origin = &difference{bad: errors.New(duplicateReason(r, unpackEntity(&next)))}
 		return c.emit(e)
@@ -160,7 +186,8 @@ func (c *comparison) compareDocument(r ref, packed, next value.Reader) error {
 	return nil
 }
 
-// firstDifference names the first field that differs, or gives "". It shows no value of the server's, which may be a blacklisted one.
+// firstDifference names the first field that differs, or gives "". It shows no value of the
+// server's, which may be a blacklisted one.
 func firstDifference(want, got []byte, rebuilt *vectors) string {
 	if bytes.Equal(want, got) {
 		return ""
@@ -168,7 +195,8 @@ func firstDifference(want, got []byte, rebuilt *vectors) string {
 	var sides [2]map[string]any
 	for i, text := range [][]byte{want, got} {
 		decoder := json.NewDecoder(bytes.NewReader(text))
-		if decoder.UseNumber(); decoder.Decode(&sides[i]) != nil {
+		decoder.UseNumber()
+		if decoder.Decode(&sides[i]) != nil {
 			return "it is no object"
 		}
 	}

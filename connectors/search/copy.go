@@ -26,13 +26,15 @@ type CopyOptions struct {
 	Progress   func(graph.Progress)
 }
 
-// Copy indexes the source's graph. It is safe to repeat, and deletes only what a refused document was to replace. Its report is never nil.
+// Copy indexes the source's graph. It is safe to repeat, and deletes only what a refused document
+// was to replace. Its report is never nil.
 func (s *Sink) Copy(ctx context.Context, opts CopyOptions) (*Report, error) {
 	c := &copier{CopyOptions: opts, tally: s.newTally(opts.Progress), duplicates: newDuplicates(s.opts.WorkDir)}
 	defer c.duplicates.close()
 	c.tally.dry = opts.DryRun
 	var err error
-	if c.writer, err = s.start(ctx); err == nil && !opts.DryRun {
+	c.writer, err = s.start(ctx)
+	if err == nil && !opts.DryRun {
 		err = c.record.save(ctx)
 	}
 	if err == nil {
@@ -53,7 +55,8 @@ func (s *Sink) start(ctx context.Context) (*writer, error) {
 		return nil, err
 	}
 	r := s.client.newRecord("copy", source)
-	r.shared, r.Mapping = true, s.mapping.fingerprint
+	r.shared = true
+	r.Mapping = s.mapping.fingerprint
 	_, _, err = s.indicesWritten(ctx, source) // it checks the mapping
 	return s.newWriter(r), err
 }
@@ -80,13 +83,16 @@ func (c *copier) run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		items, bad := make([]*item, 0, len(events)), &rejections{}
+		items := make([]*item, 0, len(events))
+		bad := &rejections{}
 		for i, e := range events {
-			if c.version++; after[i].bad != nil {
+			c.version++
+			if after[i].bad != nil {
 				bad.add(e, after[i].bad.Error())
 			}
 			for _, d := range after[i].docs {
-				if items = append(items, &item{doc: d, version: c.version, event: e}); err == nil {
+				items = append(items, &item{doc: d, version: c.version, event: e})
+				if err == nil {
 					err = c.duplicates.add(d.ref, e)
 				}
 			}
@@ -100,7 +106,9 @@ func (c *copier) run(ctx context.Context) error {
 	return c.finish(ctx)
 }
 
-func (c *copier) store(ctx context.Context, events []*change.Event, after []rendered, items []*item, bad *rejections) error {
+func (c *copier) store(
+	ctx context.Context, events []*change.Event, after []rendered, items []*item, bad *rejections,
+) error {
 	if !c.DryRun {
 		if err := c.sendAndPrune(ctx, items, 1, bad); err != nil {
 			return err
@@ -121,9 +129,11 @@ func (c *copier) store(ctx context.Context, events []*change.Event, after []rend
 }
 
 func (c *copier) reject(ctx context.Context, rejects change.Rejects) error {
-	if c.tally.Rejected += int64(len(rejects)); len(rejects) == 0 {
+	c.tally.Rejected += int64(len(rejects))
+	if len(rejects) == 0 {
 		return nil
-	} else if c.Rejects == nil && !c.DryRun {
+	}
+	if c.Rejects == nil && !c.DryRun {
 		return rejects
 	}
 	for _, r := range rejects {
@@ -144,20 +154,25 @@ func (c *copier) finish(ctx context.Context) error {
 	for index := range c.tally.indices {
 		if c.DryRun {
 			break
-		} else if _, err := c.client.refresh(ctx, index); err != nil {
+		}
+		if _, err := c.client.refresh(ctx, index); err != nil {
 			c.warnings.add("the documents may take a moment to show in searches: " + err.Error())
 		}
 	}
 	var lost change.Rejects
 	err := c.duplicates.each(func(r ref, e *change.Event, reason string) (err error) {
 		c.tally.index(r.index).Documents--
-		if lost, c.later = append(lost, e.Reject("%s", reason)), c.later-1; len(lost) == batchEvents {
-			lost, err = nil, c.reject(ctx, lost)
+		lost = append(lost, e.Reject("%s", reason))
+		c.later--
+		if len(lost) == batchEvents {
+			err = c.reject(ctx, lost)
+			lost = nil
 		}
 		return err
 	})
 	if c.later > 0 {
-		c.warnings.add(value.Count(c.later, "document") + " had a later version, as from a sync, and stayed: verify compares them")
+		c.warnings.add(value.Count(c.later, "document") +
+			" had a later version, as from a sync, and stayed: verify compares them")
 	}
 	if err != nil {
 		return err

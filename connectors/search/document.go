@@ -31,12 +31,21 @@ type doc struct {
 const mostIDBytes, mostDocumentBytes = 512, 50 << 20
 
 func (m *mapping) entity(e *change.Event, image *change.Image) *spel.Entity {
-	out := &spel.Entity{ID: e.ID, Type: e.Type, Labels: image.Labels, Properties: image.Properties, Hidden: m.side(e.Type != "").blacklist}
+	out := &spel.Entity{
+		ID:         e.ID,
+		Type:       e.Type,
+		Labels:     image.Labels,
+		Properties: image.Properties,
+		Hidden:     m.side(e.Type != "").blacklist,
+	}
 	end := func(end change.End) *spel.Entity {
-		return &spel.Entity{ID: end.ID, Labels: end.Labels, Properties: end.Properties, Hidden: m.nodes.blacklist, Partial: true}
+		return &spel.Entity{
+			ID: end.ID, Labels: end.Labels, Properties: end.Properties, Hidden: m.nodes.blacklist, Partial: true,
+		}
 	}
 	if e.Type != "" {
-		out.Start, out.End = end(e.Source), end(e.Target)
+		out.Start = end(e.Source)
+		out.End = end(e.Target)
 	}
 	return out
 }
@@ -44,12 +53,14 @@ func (m *mapping) entity(e *change.Event, image *change.Image) *spel.Entity {
 func (m *mapping) idOf(e *spel.Entity) (string, error) {
 	if m.key == "" {
 		return e.ID, nil
-	} else if e.Properties[m.key] == nil {
+	}
+	if e.Properties[m.key] == nil {
 		return "", fmt.Errorf("it lacks the key property %q", m.key)
 	}
 	id := value.Text(e.Properties[m.key])
 	if id == "" || len(id) > mostIDBytes {
-		return "", fmt.Errorf("its key %q has %s, and a document's id has 1 to %d", m.key, value.Count(len(id), "byte"), mostIDBytes)
+		return "", fmt.Errorf("its key %q has %s, and a document's id has 1 to %d", m.key, value.Count(len(id), "byte"),
+			mostIDBytes)
 	}
 	return id, nil
 }
@@ -69,7 +80,8 @@ func (r *rule) indexOf(e *spel.Entity) (string, error) {
 	case r.index.constant:
 		return r.index.source, nil
 	}
-	if v, err = r.index.run(e); err == nil && v == nil {
+	v, err = r.index.run(e)
+	if err == nil && v == nil {
 		err = errors.New("it is null")
 	} else if err == nil {
 		err = checkIndex(value.Text(v))
@@ -110,7 +122,8 @@ type queryFunc func(cypher string, e *spel.Entity) (any, error)
 
 // fill gives a document its body. Of two rules, the later one's fields win, and the type is a list.
 func (m *mapping) fill(d *doc, e *spel.Entity, ask queryFunc) (err error) {
-	fields, types := make(map[string]any, len(e.Properties)+4), []any{}
+	fields := make(map[string]any, len(e.Properties)+4)
+	types := []any{}
 	for _, r := range d.rules {
 		for _, field := range r.fields {
 			if field.query != "" {
@@ -137,9 +150,11 @@ func (m *mapping) fill(d *doc, e *spel.Entity, ask queryFunc) (err error) {
 	name := "type"
 	if _, taken := fields[name]; taken && len(types) > 0 {
 		name = "@type"
-		if _, taken = fields[name]; taken {
+		_, taken = fields[name]
+		if taken {
 			types = nil
-			m.warn(`some documents have the fields "type" and "@type" of their own, so their mapping's type is left out`)
+			m.warn(`some documents have the fields "type" and "@type" of their own, ` +
+				`so their mapping's type is left out`)
 		} else {
 			m.warn(`some documents have a field "type" of their own, so their mapping's type is in "@type"`)
 		}
@@ -151,7 +166,8 @@ func (m *mapping) fill(d *doc, e *spel.Entity, ask queryFunc) (err error) {
 	}
 	if err := d.encode(fields); err != nil {
 		return err
-	} else if len(d.body) > mostDocumentBytes {
+	}
+	if len(d.body) > mostDocumentBytes {
 		return fmt.Errorf("its document is larger than %d MiB", mostDocumentBytes>>20)
 	}
 	return nil
@@ -162,14 +178,16 @@ func (m *mapping) addRemaining(fields map[string]any, e *spel.Entity) {
 	for name, v := range e.Properties {
 		_, computed := fields[name]
 		if computed && m.key == "" {
-			m.warn(fmt.Sprintf("the default mapping has a field %q of its own, so it or the property of that name is left out: write a mapping file", name))
+			m.warn(fmt.Sprintf("the default mapping has a field %q of its own, "+
+				"so it or the property of that name is left out: write a mapping file", name))
 		}
 		if computed && e.Type == "" || slices.Contains(e.Hidden, name) {
 			continue
 		}
 		for _, hidden := range e.Hidden {
 			if strings.EqualFold(strings.TrimSpace(hidden), name) {
-				m.warn(fmt.Sprintf("the property %q is indexed, since the blacklist has %q and its names are exact", name, hidden))
+				m.warn(fmt.Sprintf("the property %q is indexed, since the blacklist has %q and its names are exact",
+					name, hidden))
 			}
 		}
 		fields[name] = v
@@ -181,7 +199,9 @@ func (m *mapping) reject(e *change.Event, reason string) change.Reject {
 	for _, image := range []**change.Image{&e.Before, &e.After} {
 		if *image != nil {
 			shown := maps.Clone((*image).Properties)
-			maps.DeleteFunc(shown, func(name string, _ any) bool { return slices.Contains(m.side(e.Type != "").blacklist, name) })
+			maps.DeleteFunc(shown, func(name string, _ any) bool {
+				return slices.Contains(m.side(e.Type != "").blacklist, name)
+			})
 			*image = &change.Image{Labels: (*image).Labels, Properties: shown}
 		}
 	}

@@ -41,7 +41,11 @@ func (t *duplicates) each(found func(r ref, lost *change.Event, reason string) e
 }
 
 func duplicateReason(r ref, winner *change.Event) string {
-	return fmt.Sprintf("%s %s has the same key, and so has the document %s", map[bool]string{false: "node", true: "relationship"}[winner.Type != ""], winner.ID, r)
+	kind := "node"
+	if winner.Type != "" {
+		kind = "relationship"
+	}
+	return fmt.Sprintf("%s %s has the same key, and so has the document %s", kind, winner.ID, r)
 }
 
 // eachWithNext gives each of a sorter's values, with the next one if that is for the same document.
@@ -64,7 +68,9 @@ func eachWithNext(sorter *spill.Sorter, each func(r ref, packed, next value.Read
 		if err := each(ref{string(index), string(id[2:])}, packed, same); err != nil {
 			return err
 		}
-		key, packed, err = laterKey, later, failure
+		key = laterKey
+		packed = later
+		err = failure
 	}
 	if err == io.EOF { //nolint:errorlint // as above
 		return nil
@@ -83,5 +89,10 @@ func packEntity(b []byte, e *change.Event) []byte {
 }
 
 func unpackEntity(r *value.Reader) *change.Event {
-	return &change.Event{Op: change.Created, ID: r.Next().(string), Type: r.Next().(string), After: &change.Image{Labels: neo.Strings(r.Next())}}
+	return &change.Event{
+		Op:    change.Created,
+		ID:    r.Next().(string),
+		Type:  r.Next().(string),
+		After: &change.Image{Labels: neo.Strings(r.Next())},
+	}
 }

@@ -14,16 +14,19 @@ import (
 	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
-// serverless makes the real server act as Elastic's documentation says that Serverless does, with vectors in long and short.
+// serverless makes the real server act as Elastic's documentation says that Serverless does, with
+// vectors in long and short.
 func (s *setup) serverless() {
-	vector, number := regexp.MustCompile(`"(long|short)":\[[^\]]*\]`), regexp.MustCompile(`[\d.]+`)
+	vector := regexp.MustCompile(`"(long|short)":\[[^\]]*\]`)
+	number := regexp.MustCompile(`[\d.]+`)
 	const ask = `"_source":{"exclude_vectors":false},`
 	asked := false
 	s.proxy(false, func(w http.ResponseWriter, r *http.Request, body []byte, pass http.Handler) bool {
 		switch {
 		case r.Method == http.MethodPut && bytes.Contains(body, []byte(`"settings"`)):
 			w.WriteHeader(http.StatusBadRequest)
-			_, _ = io.WriteString(w, `{"error": {"type": "illegal_argument_exception", "reason": "not in serverless mode"}}`)
+			_, _ = io.WriteString(w,
+				`{"error": {"type": "illegal_argument_exception", "reason": "not in serverless mode"}}`)
 			return true
 		case strings.HasSuffix(r.URL.Path, "/_field_caps"):
 			_, _ = io.WriteString(w, `{"fields": {"short": {"dense_vector": {}}, "exact": {"float": {}}}}`)
@@ -31,7 +34,8 @@ func (s *setup) serverless() {
 		case strings.HasSuffix(r.URL.Path, "/_search"):
 			asked = bytes.Contains(body, []byte(ask))
 			body = bytes.Replace(body, []byte(ask), nil, 1)
-			r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			r.ContentLength = int64(len(body))
 		case r.URL.Path != "/_search/scroll":
 			return false
 		}

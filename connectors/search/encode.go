@@ -62,7 +62,8 @@ func (d *doc) value(path string, v any) error {
 		_, offset := v.Zone()
 		d.body = appendString(d.body, value.Text(v.In(value.Offset(offset))))
 	case schema.Duration:
-		return d.object(path+".", map[string]any{"text": v.String(), "seconds": float64(v.Months)*secondsInMonth + float64(v.Days)*86400 + float64(v.Seconds) + float64(v.Nanos)/1e9})
+		seconds := float64(v.Months)*secondsInMonth + float64(v.Days)*86400 + float64(v.Seconds) + float64(v.Nanos)/1e9
+		return d.object(path+".", map[string]any{"text": v.String(), "seconds": seconds})
 	case schema.Point:
 		return d.point(path, v)
 	case map[string]any:

@@ -17,7 +17,8 @@ func ExampleSink_Copy() {
 	}
 	defer func() { _ = db.Close() }()
 
-	sink, err := search.NewSink(ctx, graph.Location{URL: "opensearch://127.0.0.1:19200"}, search.Options{Source: db, MappingsFile: "../../examples/search/islands.json"})
+	sink, err := search.NewSink(ctx, graph.Location{URL: "opensearch://127.0.0.1:19200"},
+		search.Options{Source: db, MappingsFile: "../../examples/search/islands.json"})
 	if err != nil {
 		panic(err)
 	}

@@ -45,7 +45,8 @@ type setup struct {
 
 func newSetup(t *testing.T, mapping string) *setup {
 	s := &setup{t: t, from: testsync.Source(t), server: testsync.NewSearch(t)}
-	if s.at, s.opts.Source = s.server.Location, s.from.DB; mapping != "" {
+	s.at, s.opts.Source = s.server.Location, s.from.DB
+	if mapping != "" {
 		s.opts.MappingsFile = testsync.MappingFile(t, mapping)
 	}
 	return s
@@ -81,7 +82,8 @@ func (s *setup) verify(repair bool) *search.Report {
 }
 
 func (s *setup) try(capture cdc.Capture, opts change.Options) (*change.Report, error) {
-	return testsync.Once(s.t, Must(cdc.NewSource(s.t.Context(), s.from.DB, cdc.SourceOptions{Capture: capture})), s.sink(), opts)
+	return testsync.Once(s.t, Must(cdc.NewSource(s.t.Context(), s.from.DB, cdc.SourceOptions{Capture: capture})),
+		s.sink(), opts)
 }
 
 // sync catches up, and checks the result.
@@ -99,9 +101,13 @@ func (s *setup) finds(query string, names ...string) {
 }
 
 // proxy passes a request on unless the fault has answered it. The calls of that are one at a time.
-func (s *setup) proxy(secure bool, fault func(w http.ResponseWriter, r *http.Request, body []byte, pass http.Handler) (answered bool)) *httptest.Server {
-	pass, mu := httputil.NewSingleHostReverseProxy(Must(url.Parse(s.server.HTTP))), new(sync.Mutex)
-	pass.Transport, pass.ErrorLog = &http.Transport{DisableKeepAlives: true}, stdlog.New(io.Discard, "", 0)
+func (s *setup) proxy(
+	secure bool, fault func(w http.ResponseWriter, r *http.Request, body []byte, pass http.Handler) (answered bool),
+) *httptest.Server {
+	pass := httputil.NewSingleHostReverseProxy(Must(url.Parse(s.server.HTTP)))
+	mu := new(sync.Mutex)
+	pass.Transport = &http.Transport{DisableKeepAlives: true}
+	pass.ErrorLog = stdlog.New(io.Discard, "", 0)
 	proxy := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(bytes.NewReader(body))
@@ -111,7 +117,8 @@ func (s *setup) proxy(secure bool, fault func(w http.ResponseWriter, r *http.Req
 			pass.ServeHTTP(w, r)
 		}
 	}))
-	if proxy.Config.ErrorLog = stdlog.New(io.Discard, "", 0); secure {
+	proxy.Config.ErrorLog = stdlog.New(io.Discard, "", 0)
+	if secure {
 		proxy.StartTLS()
 	} else {
 		proxy.Start()

@@ -93,15 +93,24 @@ func readMapping(name string, warn func(string)) (*mapping, error) {
 	case len(unknown) > 0: // it may be a misspelt blacklist
 		return nil, faults{errors.New(unknown[0] + ": mend or remove it; docs/guides/search.md lists the keys")}
 	case len(file.Nodes)+len(file.Relationships) == 0:
-		return nil, faults{fmt.Errorf("%s has no node_mappings and no relationship_mappings, so it would index nothing", name)}
+		return nil, faults{
+			fmt.Errorf("%s has no node_mappings and no relationship_mappings, so it would index nothing", name),
+		}
 	case d.Key != "" && d.ArticleKey != "" && d.Key != d.ArticleKey:
 		return nil, faults{fmt.Errorf("%s has both key_property and keyProperty: keep one", name)}
 	}
-	d.Key, d.ArticleKey, d.Remaining = cmp.Or(d.Key, d.ArticleKey, "uuid"), "", cmp.Or(d.Remaining, new(true))
+	d.Key = cmp.Or(d.Key, d.ArticleKey, "uuid")
+	d.ArticleKey = ""
+	d.Remaining = cmp.Or(d.Remaining, new(true))
 	plain, _ := json.Marshal(file) // it came from JSON
 	m := &mapping{
-		key: d.Key, remaining: *d.Remaining, excludeEmpty: d.ExcludeEmpty, warn: warn, fingerprint: fmt.Sprintf("%.8x", sha256.Sum256(plain)),
-		nodes: side{blacklist: d.NodeBlacklist}, relationships: side{blacklist: d.RelationsBlacklist},
+		key:           d.Key,
+		remaining:     *d.Remaining,
+		excludeEmpty:  d.ExcludeEmpty,
+		warn:          warn,
+		fingerprint:   fmt.Sprintf("%.8x", sha256.Sum256(plain)),
+		nodes:         side{blacklist: d.NodeBlacklist},
+		relationships: side{blacklist: d.RelationsBlacklist},
 	}
 	c := &compiler{mapping: m, file: name}
 	c.list("node_mappings", file.Nodes, "nodes_index", d.NodesIndex)
@@ -134,11 +143,13 @@ func (c *compiler) list(list string, entries []mappingEntry, defaultName, defaul
 	for i, entry := range entries {
 		r := &rule{name: fmt.Sprintf("entry %d of %s", i+1, list)}
 		if strings.TrimSpace(entry.Condition) == "" {
-			c.warn(r.name + " has no condition, and so matches nothing: allNodes() or allRelationships() matches everything")
+			c.warn(r.name +
+				" has no condition, and so matches nothing: allNodes() or allRelationships() matches everything")
 			continue
 		}
 		r.condition = c.expression(r.name+", condition", entry.Condition, false)
-		r.index, r.typ = c.name(r.name+", index", cmp.Or(entry.Index, defaultIndex)), c.name(r.name+", type", entry.Type)
+		r.index = c.name(r.name+", index", cmp.Or(entry.Index, defaultIndex))
+		r.typ = c.name(r.name+", type", entry.Type)
 		if r.index.source == "" {
 			c.fault(r.name, fmt.Errorf("it has no index, and defaults has no %s", defaultName))
 		} else if err := checkIndex(r.index.source); err != nil && r.index.constant {
@@ -146,7 +157,8 @@ func (c *compiler) list(list string, entries []mappingEntry, defaultName, defaul
 		}
 		for _, name := range slices.Sorted(maps.Keys(entry.Properties)) {
 			field := c.expression(fmt.Sprintf("%s, field %q", r.name, name), entry.Properties[name], true)
-			if field.name = name; strings.TrimSpace(name) == "" || name == "_id" {
+			field.name = name
+			if strings.TrimSpace(name) == "" || name == "_id" {
 				c.fault(r.name, fmt.Errorf("a field cannot have the name %q", name))
 			}
 			r.fields = append(r.fields, field)
@@ -185,22 +197,36 @@ func defaultMapping(warn func(string)) *mapping {
 	computed := func(name string, get func(*spel.Entity) any) term {
 		return term{name: name, source: name, run: func(e *spel.Entity) (any, error) { return get(e), nil }}
 	}
-	always, untyped := computed("", func(*spel.Entity) any { return true }), computed("", func(*spel.Entity) any { return "" })
-	nodes := &rule{name: "the default mapping", condition: always, typ: untyped, index: computed("neo4j-node-LABEL", func(e *spel.Entity) any {
-		if len(e.Labels) == 0 {
-			return "neo4j-node"
-		}
-		return indexFor("neo4j-node-" + slices.Min(e.Labels))
-	})}
-	nodes.fields = []term{computed("@labels", func(e *spel.Entity) any { return value.Strings(slices.Sorted(slices.Values(e.Labels))) })}
+	always := computed("", func(*spel.Entity) any { return true })
+	untyped := computed("", func(*spel.Entity) any { return "" })
+	nodes := &rule{
+		name: "the default mapping", condition: always, typ: untyped,
+		index: computed("neo4j-node-LABEL", func(e *spel.Entity) any {
+			if len(e.Labels) == 0 {
+				return "neo4j-node"
+			}
+			return indexFor("neo4j-node-" + slices.Min(e.Labels))
+		}),
+	}
+	nodes.fields = []term{
+		computed("@labels", func(e *spel.Entity) any { return value.Strings(slices.Sorted(slices.Values(e.Labels))) }),
+	}
 	relationships := &rule{name: nodes.name, condition: always, typ: untyped}
-	relationships.index = computed("neo4j-relationship-TYPE", func(e *spel.Entity) any { return indexFor("neo4j-relationship-" + e.Type) })
+	relationships.index = computed("neo4j-relationship-TYPE", func(e *spel.Entity) any {
+		return indexFor("neo4j-relationship-" + e.Type)
+	})
 	relationships.fields = []term{
 		computed("@type", func(e *spel.Entity) any { return e.Type }),
 		computed("@source", func(e *spel.Entity) any { return e.Start.ID }),
 		computed("@target", func(e *spel.Entity) any { return e.End.ID }),
 	}
-	return &mapping{remaining: true, nodes: side{rules: []*rule{nodes}}, relationships: side{rules: []*rule{relationships}}, fingerprint: defaultFingerprint, warn: warn}
+	return &mapping{
+		remaining:     true,
+		nodes:         side{rules: []*rule{nodes}},
+		relationships: side{rules: []*rule{relationships}},
+		fingerprint:   defaultFingerprint,
+		warn:          warn,
+	}
 }
 
 const (
@@ -224,7 +250,8 @@ func checkIndex(name string) error {
 	case name != strings.ToLower(name):
 		return fmt.Errorf("%s cannot name an index, which has no capital letters: see toLowerCase()", value.Brief(name))
 	case name == "" || name != indexFor(name) || strings.ContainsAny(name[:1], "_-+."):
-		return fmt.Errorf("%s cannot name an index, which has 1 to %d bytes, no space and none of %s, and does not start with _ - + or a dot", value.Brief(name), mostIndexBytes, notInIndex[1:])
+		return fmt.Errorf("%s cannot name an index, which has 1 to %d bytes, no space and none of %s, "+
+			"and does not start with _ - + or a dot", value.Brief(name), mostIndexBytes, notInIndex[1:])
 	case name == stateIndex:
 		return fmt.Errorf("the index %s is our own", name)
 	}

@@ -31,14 +31,18 @@ func (p *plan) write(ctx context.Context, events []*change.Event, phase change.P
 	if err != nil {
 		return err
 	}
-	p.items, p.byRef, p.indices, p.duplicate = nil, make(map[ref]*item, len(events)), map[*rule][]string{}, nil
+	p.items = nil
+	p.byRef = make(map[ref]*item, len(events))
+	p.indices = map[*rule][]string{}
+	p.duplicate = nil
 	for len(events) > 0 {
 		n := 1
 		for n < len(events) && events[n].Transaction == events[0].Transaction {
 			n++
 		}
 		p.transaction(events[:n], after[:n])
-		events, after = events[n:], after[n:]
+		events = events[n:]
+		after = after[n:]
 	}
 	if err := p.writer.sendAndPrune(ctx, p.items, p.opts.Workers, &p.bad); err != nil {
 		return err
@@ -53,14 +57,17 @@ func (p *plan) transaction(events []*change.Event, after []rendered) {
 			continue
 		}
 		for _, old := range p.before(e) {
-			p.put(&item{doc: &doc{ref: old}, version: max(p.sequence+1, events[0].Time.UnixMicro()), event: e, existed: true})
+			p.put(&item{
+				doc: &doc{ref: old}, version: max(p.sequence+1, events[0].Time.UnixMicro()), event: e, existed: true,
+			})
 		}
 	}
 	for i, e := range events {
 		p.sequence = max(p.sequence+1, e.Time.UnixMicro())
 		docs, bad := after[i].docs, after[i].bad
 		if f, ok := e.Origin.(*difference); ok && f.doc != nil {
-			docs, p.sequence = []*doc{f.doc}, max(p.sequence, f.version)
+			docs = []*doc{f.doc}
+			p.sequence = max(p.sequence, f.version)
 		} else if ok {
 			bad = f.bad
 		}
@@ -113,13 +120,16 @@ func (p *plan) put(it *item) {
 	}
 	earlier := p.byRef[it.ref]
 	if earlier == nil {
-		p.items, p.byRef[it.ref] = append(p.items, it), it
+		p.items = append(p.items, it)
+		p.byRef[it.ref] = it
 		return
 	}
-	if earlier.body != nil && it.body != nil && (earlier.event.ID != it.event.ID || earlier.event.Type != it.event.Type) {
+	if earlier.body != nil && it.body != nil &&
+		(earlier.event.ID != it.event.ID || earlier.event.Type != it.event.Type) {
 		p.duplicate = it
 	}
-	it.existed, it.version = earlier.existed, max(it.version, earlier.version)
+	it.existed = earlier.existed
+	it.version = max(it.version, earlier.version)
 	*earlier = *it
 }
 
@@ -138,7 +148,8 @@ func (p *plan) warnOfDrift(phase change.Phase) error {
 			if err := p.copied.add(it.ref, it.event); err != nil {
 				return err
 			}
-		case phase != change.Following || p.unsure || it.repeated || p.blame != nil || it.event.Type != "" && slices.ContainsFunc(p.mapping.relationships.rules, (*rule).followsEnds):
+		case phase != change.Following || p.unsure || it.repeated || p.blame != nil ||
+			it.event.Type != "" && slices.ContainsFunc(p.mapping.relationships.rules, (*rule).followsEnds):
 		case it.outcome == wasPresent && !it.existed && it.body != nil:
 			p.warnOfDuplicate(it)
 		case it.outcome == wasAbsent && it.existed && it.body != nil:
@@ -157,11 +168,14 @@ func (p *plan) warnOfDrift(phase change.Phase) error {
 }
 
 func (s *Sink) warnOfLater(document string) {
-	s.warnOnce("later", fmt.Sprintf("the document %s has a later version than its entity's last change, and stays", document))
+	s.warnOnce("later",
+		fmt.Sprintf("the document %s has a later version than its entity's last change, and stays", document))
 }
 
 func (p *plan) warnOfDuplicate(it *item) {
-	p.warnOnce("twin", fmt.Sprintf("%s, and its document %s was there already: if another entity has the same key, a change to either may take it from the other", it.event, it.ref))
+	p.warnOnce("duplicate",
+		fmt.Sprintf("%s, and its document %s was there already: if another entity has the same key, "+
+			"a change to either may take it from the other", it.event, it.ref))
 }
 
 // warnOnce keeps one kind of drift from crowding out the others.
@@ -178,7 +192,8 @@ func (p *plan) refreshAround(ctx context.Context, events []*change.Event) error 
 	nodes := map[string]*change.Event{}
 	for _, e := range events {
 		if id, err := strconv.ParseInt(e.ID, 10, 64); err == nil && p.touchesEnds(e) {
-			ids, nodes[e.ID] = append(ids, id), e
+			ids = append(ids, id)
+			nodes[e.ID] = e
 		}
 	}
 	if len(ids) == 0 {
@@ -187,9 +202,12 @@ func (p *plan) refreshAround(ctx context.Context, events []*change.Event) error 
 	p.blame = func(e *change.Event) *change.Event { return cmp.Or(nodes[e.Source.ID], nodes[e.Target.ID], events[0]) }
 	around := func(each func(*change.Event) error) error {
 		return p.graph.Around(ctx, ids, func(e *change.Event, _ graphscan.Place) error {
-			e.Op, e.Before, e.Time = change.Updated, e.After, time.Time{}
+			e.Op = change.Updated
+			e.Before = e.After
+			e.Time = time.Time{}
 			return each(e)
 		})
 	}
-	return p.graph.Outage(inBatches(around, func(some []*change.Event) error { return p.write(ctx, some, change.Replaying) }))
+	write := func(some []*change.Event) error { return p.write(ctx, some, change.Replaying) }
+	return p.graph.Outage(inBatches(around, write))
 }

@@ -15,7 +15,8 @@ import (
 
 // Report is the result of Copy or of Verify.
 type Report struct {
-	// Nodes and Relationships count those that were read. Unmatched are those of them that no mapping matches, and Rejected the bad ones.
+	// Nodes and Relationships count those that were read. Unmatched are those of them that no mapping matches, and
+	// Rejected the bad ones.
 	Nodes         int64 `json:"nodes"`
 	Relationships int64 `json:"relationships"`
 	Unmatched     int64 `json:"unmatched"`
@@ -32,7 +33,8 @@ type Report struct {
 	compared, dry bool
 }
 
-// IndexReport counts the documents that Copy has written to an index, or those that Verify expects there and their differences.
+// IndexReport counts the documents that Copy has written to an index, or those that Verify expects
+// there and their differences.
 type IndexReport struct {
 	Name      string `json:"name"`
 	Documents int64  `json:"documents"`
@@ -43,7 +45,11 @@ type IndexReport struct {
 
 func (r *Report) total() (sum IndexReport) {
 	for _, x := range r.Indices {
-		sum = IndexReport{"total", sum.Documents + x.Documents, sum.Missing + x.Missing, sum.Stale + x.Stale, sum.Orphaned + x.Orphaned}
+		sum.Name = "total"
+		sum.Documents += x.Documents
+		sum.Missing += x.Missing
+		sum.Stale += x.Stale
+		sum.Orphaned += x.Orphaned
 	}
 	return sum
 }
@@ -59,7 +65,9 @@ func (r *Report) String() string {
 	total := r.total()
 	rows := slices.Clone(r.Indices)
 	if len(rows) > mostRows {
-		slices.SortStableFunc(rows, func(a, b IndexReport) int { return int(min(b.differences(), 1) - min(a.differences(), 1)) })
+		slices.SortStableFunc(rows, func(a, b IndexReport) int {
+			return int(min(b.differences(), 1) - min(a.differences(), 1))
+		})
 		rest := (&Report{Indices: rows[mostRows:]}).total()
 		rest.Name = value.Count(len(rows)-mostRows, "other")
 		rows = append(rows[:mostRows], rest)
@@ -73,21 +81,25 @@ func (r *Report) String() string {
 	}
 	var table []draw.Line
 	for _, x := range rows {
-		table = append(table, draw.Line{Names: []string{x.Name}, Counts: []int64{x.Documents, x.Missing, x.Stale, x.Orphaned}})
+		table = append(table, draw.Line{
+			Names: []string{x.Name}, Counts: []int64{x.Documents, x.Missing, x.Stale, x.Orphaned},
+		})
 	}
 	lines := draw.Tabulate([]string{"index"}, titles, table, titles...)
 	for _, example := range r.Examples {
 		lines = append(lines, value.Printable(example))
 	}
 	lines = append(lines, fmt.Sprintf("read %s and %s: %s matched no mapping, and %s rejected",
-		value.Count(r.Nodes, "node"), value.Count(r.Relationships, "relationship"), value.Count(r.Unmatched, ""), value.Count(r.Rejected, "")))
+		value.Count(r.Nodes, "node"), value.Count(r.Relationships, "relationship"), value.Count(r.Unmatched, ""),
+		value.Count(r.Rejected, "")))
 	switch {
 	case r.dry:
 		lines = append(lines, "a dry run: nothing was sent")
 	case r.compared && total.differences() == 0:
 		lines = append(lines, "no difference in "+value.Count(total.Documents, "document"))
 	case r.compared:
-		lines = append(lines, fmt.Sprintf("%s, and %s mended", value.Count(total.differences(), "difference"), value.Count(r.Mended, "")))
+		lines = append(lines,
+			fmt.Sprintf("%s, and %s mended", value.Count(total.differences(), "difference"), value.Count(r.Mended, "")))
 	}
 	return strings.Join(append(lines, draw.Took(r.Seconds)), "\n")
 }
@@ -104,7 +116,14 @@ type tally struct {
 }
 
 func (s *Sink) newTally(progress func(graph.Progress)) *tally {
-	return &tally{sink: s, start: time.Now(), indices: map[string]*IndexReport{}, used: map[*rule]bool{}, examples: map[string]int{}, progress: progress}
+	return &tally{
+		sink:     s,
+		start:    time.Now(),
+		indices:  map[string]*IndexReport{},
+		used:     map[*rule]bool{},
+		examples: map[string]int{},
+		progress: progress,
+	}
 }
 
 func (t *tally) index(name string) *IndexReport {
@@ -145,7 +164,8 @@ func (t *tally) count(events []*change.Event, after []rendered) {
 
 func (t *tally) example(kind, text string) {
 	const most = 5
-	if t.examples[kind]++; t.examples[kind] <= most {
+	t.examples[kind]++
+	if t.examples[kind] <= most {
 		t.Examples = append(t.Examples, kind+": "+text)
 	}
 }
@@ -153,13 +173,15 @@ func (t *tally) example(kind, text string) {
 func (t *tally) result(complete bool) *Report {
 	for _, r := range t.sink.mapping.rules() {
 		if complete && !t.used[r] && t.sink.mapping.key != "" {
-			t.sink.warnings.add(r.name + " has made no document: its entities were rejected, or it matches none; labels, types and properties are case-sensitive")
+			t.sink.warnings.add(r.name + " has made no document: its entities were rejected, or it matches none; " +
+				"labels, types and properties are case-sensitive")
 		}
 	}
 	t.Indices = []IndexReport{}
 	for _, name := range slices.Sorted(maps.Keys(t.indices)) {
 		t.Indices = append(t.Indices, *t.indices[name])
 	}
-	t.Warnings, t.Seconds = t.sink.warnings.list(), time.Since(t.start).Seconds()
+	t.Warnings = t.sink.warnings.list()
+	t.Seconds = time.Since(t.start).Seconds()
 	return &t.Report
 }

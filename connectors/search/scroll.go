@@ -78,13 +78,15 @@ func (c *client) scroll(ctx context.Context, index string, each func(*hit) error
 		limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 		defer cancel()
 		if s.id != "" {
-			_ = c.once(limited, http.MethodDelete, "/_search/scroll", map[string]any{"scroll_id": s.id}, nil) // it expires anyway
+			// It expires anyway.
+			_ = c.once(limited, http.MethodDelete, "/_search/scroll", map[string]any{"scroll_id": s.id}, nil)
 		}
 	}()
 	// A page that has been passed on in part is not asked for again, since the first would repeat its hits.
 	turn := func(path string, body map[string]any) (more bool, _ error) {
 		before := s.seen
-		err := retry.Do(ctx, c.retryTime, func(err error) bool { return transient(err) && s.seen == before }, func() error {
+		repeatable := func(err error) bool { return transient(err) && s.seen == before }
+		err := retry.Do(ctx, c.retryTime, repeatable, func() error {
 			return c.once(ctx, http.MethodPost, path, body, s.read)
 		})
 		return err == nil && s.seen > before && s.shards.Failed == 0 && !s.timedOut, err
@@ -108,8 +110,10 @@ func (c *client) scroll(ctx context.Context, index string, each func(*hit) error
 	}
 	if err != nil {
 		return cmp.Or(stopped, fmt.Errorf("read the index %s: %w", index, err))
-	} else if s.seen != total || s.shards.Failed > 0 || s.timedOut { // a page whose answer was lost is not sent again
-		return fmt.Errorf("%s was %w during a read of the index %s, which gave %d of %d documents: run again", c.address, change.ErrUnavailable, index, s.seen, total)
+	}
+	if s.seen != total || s.shards.Failed > 0 || s.timedOut { // a page whose answer was lost is not sent again
+		return fmt.Errorf("%s was %w during a read of the index %s, which gave %d of %d documents: run again",
+			c.address, change.ErrUnavailable, index, s.seen, total)
 	}
 	return nil
 }

@@ -1,4 +1,5 @@
-// Package search keeps a graph in Elasticsearch or OpenSearch, by a mapping file of GraphAware's module. docs/guides/search.md has the rules.
+// Package search keeps a graph in Elasticsearch or OpenSearch, by a mapping file of GraphAware's module.
+// docs/guides/search.md has the rules.
 package search
 
 import (
@@ -48,7 +49,8 @@ func (o Options) shown() any {
 	return fields(o)
 }
 
-// Sink is the indices that one mapping makes on one server. It is a change.Sink and a change.Differ, and serves one job at a time.
+// Sink is the indices that one mapping makes on one server. It is a change.Sink and a
+// change.Differ, and serves one job at a time.
 type Sink struct {
 	opts    Options
 	client  *client
@@ -65,7 +67,8 @@ func (*Sink) Format(out fmt.State, verb rune) { address.PrintAs(out, verb, "sear
 
 // NewSink compiles the mapping, and checks the address and the login. It changes nothing.
 func NewSink(ctx context.Context, at graph.Location, opts Options) (_ *Sink, err error) {
-	opts.Workers, opts.RetryTime = cmp.Or(max(opts.Workers, 0), 2), cmp.Or(opts.RetryTime, time.Minute)
+	opts.Workers = cmp.Or(max(opts.Workers, 0), 2)
+	opts.RetryTime = cmp.Or(opts.RetryTime, time.Minute)
 	s := &Sink{opts: opts, warnings: &warnings{}, follower: follower{ahead: map[ref]bool{}}}
 	if opts.Source != nil {
 		s.graph = graphscan.Of(opts.Source)
@@ -73,7 +76,8 @@ func NewSink(ctx context.Context, at graph.Location, opts Options) (_ *Sink, err
 	}
 	if s.mapping, err = readMapping(opts.MappingsFile, s.warnings.add); err != nil {
 		return nil, err
-	} else if err := s.checkSource(ctx); err != nil {
+	}
+	if err := s.checkSource(ctx); err != nil {
 		return nil, err
 	} else if s.client, err = connect(ctx, at, opts); err != nil {
 		return nil, err

@@ -59,7 +59,8 @@ func (s *Sink) checkSource(ctx context.Context) error {
 type badQuery struct{ error }
 
 func markBadQuery(err error) error {
-	if neo.Code(err) != "" && !neo.Is(err, "Unauthorized", "TokenExpired") && !errors.Is(graphscan.Graph{}.Outage(err), change.ErrUnavailable) {
+	if neo.Code(err) != "" && !neo.Is(err, "Unauthorized", "TokenExpired") &&
+		!errors.Is(graphscan.Graph{}.Outage(err), change.ErrUnavailable) {
 		return badQuery{err}
 	}
 	return err
@@ -87,15 +88,18 @@ func firstValue(tx *neo.Tx, cypher string, params map[string]any) (first any, _ 
 	if err == nil {
 		columns, err = result.Keys()
 	}
-	at, found := slices.Index(columns, "value"), false
+	at := slices.Index(columns, "value")
+	found := false
 	if err != nil {
 		return nil, neo.AgainIfDeleted(err)
-	} else if at < 0 {
+	}
+	if at < 0 {
 		return nil, badQuery{errors.New("the statement must return a column AS value")}
 	}
 	_, err = result.Each(func(row []any) error {
 		if !found {
-			first, found = row[at], true
+			first = row[at]
+			found = true
 		}
 		return nil
 	})
@@ -116,7 +120,8 @@ func (s *Sink) querier(ctx context.Context) queryFunc {
 		}))
 		if errors.As(err, new(badQuery)) {
 			return nil, err
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, serverError{s.graph.Outage(err)}
 		}
 		decoded, err := graphscan.Decode(map[string]any{"value": v})
@@ -134,7 +139,8 @@ func (m *mapping) hide(v any) {
 		}
 	case map[string]any:
 		for name, item := range v {
-			if m.hide(item); slices.Contains(m.nodes.blacklist, name) || slices.Contains(m.relationships.blacklist, name) {
+			m.hide(item)
+			if slices.Contains(m.nodes.blacklist, name) || slices.Contains(m.relationships.blacklist, name) {
 				delete(v, name)
 			}
 		}
@@ -156,12 +162,14 @@ func (s *Sink) loadEnds(ctx context.Context, entities []*spel.Entity) error {
 			if id, err := strconv.ParseInt(end.ID, 10, 64); err == nil && uses[end.ID] == nil {
 				ids = append(ids, id)
 			}
-			end.Partial, uses[end.ID] = false, append(uses[end.ID], end)
+			end.Partial = false
+			uses[end.ID] = append(uses[end.ID], end)
 		}
 	}
 	return s.graph.Outage(s.graph.Nodes(ctx, ids, func(node *change.Event, _ graphscan.Place) error {
 		for _, end := range uses[node.ID] {
-			end.Labels, end.Properties = node.After.Labels, node.After.Properties
+			end.Labels = node.After.Labels
+			end.Properties = node.After.Properties
 		}
 		return nil
 	}))
@@ -174,8 +182,11 @@ func (s *Sink) touchesEnds(e *change.Event) bool {
 		return false
 	}
 	sorted := func(image *change.Image) []string { return slices.Sorted(slices.Values(image.Labels)) }
-	return ends.Labels && !slices.Equal(sorted(e.Before), sorted(e.After)) || ends.AllProperties && !value.Same(e.Before.Properties, e.After.Properties) ||
-		slices.ContainsFunc(ends.Properties, func(name string) bool { return !value.Same(e.Before.Properties[name], e.After.Properties[name]) })
+	return ends.Labels && !slices.Equal(sorted(e.Before), sorted(e.After)) ||
+		ends.AllProperties && !value.Same(e.Before.Properties, e.After.Properties) ||
+		slices.ContainsFunc(ends.Properties, func(name string) bool {
+			return !value.Same(e.Before.Properties[name], e.After.Properties[name])
+		})
 }
 
 const batchEvents = 5000
@@ -194,7 +205,8 @@ func inBatches(from scanner, take func([]*change.Event) error) error {
 // scanGraph reads what the mapping has rules for.
 func (s *Sink) scanGraph(ctx context.Context) scanner {
 	g := s.graph
-	g.NoNodes, g.NoRelationships = len(s.mapping.nodes.rules) == 0, len(s.mapping.relationships.rules) == 0
+	g.NoNodes = len(s.mapping.nodes.rules) == 0
+	g.NoRelationships = len(s.mapping.relationships.rules) == 0
 	return func(each func(*change.Event) error) error {
 		return g.Each(ctx, nil, func(e *change.Event, _ graphscan.Place) error { return each(e) })
 	}
@@ -208,7 +220,9 @@ type rendered struct {
 }
 
 func (s *Sink) render(ctx context.Context, events []*change.Event) ([]rendered, error) {
-	entities, out, ask := make([]*spel.Entity, len(events)), make([]rendered, len(events)), s.querier(ctx)
+	entities := make([]*spel.Entity, len(events))
+	out := make([]rendered, len(events))
+	ask := s.querier(ctx)
 	for i, e := range events {
 		if _, isDifference := e.Origin.(*difference); e.Partial {
 			out[i].bad = errors.New("its record has only what has changed: set the source's txLogEnrichment to FULL")

@@ -42,7 +42,8 @@ type state struct {
 	Sequence int64 `json:"sequence,omitempty"`
 	// Busy is set while events past the position may have been written.
 	Busy bool `json:"busy,omitempty"`
-	// Ahead names one of the documents that have refused an event before the position, until later events explain them all.
+	// Ahead names one of the documents that have refused an event before the position, until later
+	// events explain them all.
 	Ahead string `json:"ahead,omitempty"`
 }
 
@@ -66,7 +67,13 @@ var errTakenOver = fmt.Errorf("%w, or cleanup has ended this one", change.ErrTak
 // newRecord is for a kind of job from a source. It has not been loaded.
 func (c *client) newRecord(kind, source string) *record {
 	id := fmt.Sprintf("%s-%.16x", kind, sha256.Sum256([]byte(source+"\x00"+c.job)))
-	return &record{client: c, id: id, state: state{Version: stateVersion, Source: source, Job: c.job, Owner: rand.Text(), Indices: map[string][]string{}}}
+	return &record{
+		client: c,
+		id:     id,
+		state: state{
+			Version: stateVersion, Source: source, Job: c.job, Owner: rand.Text(), Indices: map[string][]string{},
+		},
+	}
 }
 
 func (c *client) parseState(source []byte, into *state) error {
@@ -85,7 +92,8 @@ func (r *record) fetch(ctx context.Context) (*state, error) {
 		Source json.RawMessage `json:"_source"`
 	}
 	r.revision = revision{}
-	if none, err := absent(r.client.do(ctx, http.MethodGet, "/"+stateIndex+"/_doc/"+r.id, nil, &reply)); none || err != nil {
+	none, err := absent(r.client.do(ctx, http.MethodGet, "/"+stateIndex+"/_doc/"+r.id, nil, &reply))
+	if none || err != nil {
 		return nil, err
 	}
 	found := new(state)
@@ -95,14 +103,16 @@ func (r *record) fetch(ctx context.Context) (*state, error) {
 
 // save fails if another run has saved since.
 func (r *record) save(ctx context.Context) error {
-	path := fmt.Sprintf("/%s/_doc/%s?if_seq_no=%d&if_primary_term=%d", stateIndex, r.id, r.revision.SeqNo, r.revision.Term)
+	path := fmt.Sprintf("/%s/_doc/%s?if_seq_no=%d&if_primary_term=%d", stateIndex, r.id, r.revision.SeqNo,
+		r.revision.Term)
 	if r.revision == (revision{}) {
 		path = "/" + stateIndex + "/_create/" + r.id
 		// It is hidden from a search of all indices, and has no fields.
 		settings := map[string]any{"hidden": true, "number_of_shards": 1, "auto_expand_replicas": "0-1"}
 		body := map[string]any{"settings": settings, "mappings": map[string]any{"enabled": false}}
 		err := r.client.create(ctx, stateIndex, body)
-		if status, _ := statusOf(err); status == http.StatusBadRequest { // Elastic Serverless takes none of the settings
+		// Elastic Serverless takes none of the settings.
+		if status, _ := statusOf(err); status == http.StatusBadRequest {
 			delete(body, "settings")
 			err = r.client.create(ctx, stateIndex, body)
 		}
@@ -142,15 +152,18 @@ func (s *state) note(items []*item) (changed bool) {
 		for _, r := range it.rules {
 			if r.index.constant {
 				continue
-			} else if at, known := slices.BinarySearch(s.Indices[r.index.source], it.index); !known {
-				s.Indices[r.index.source], changed = slices.Insert(s.Indices[r.index.source], at, it.index), true
+			}
+			if at, known := slices.BinarySearch(s.Indices[r.index.source], it.index); !known {
+				s.Indices[r.index.source] = slices.Insert(s.Indices[r.index.source], at, it.index)
+				changed = true
 			}
 		}
 	}
 	return changed
 }
 
-// indicesWritten gives the indices that the mapping's rules may have written to, for a graph or for any topic, and those of other expressions.
+// indicesWritten gives the indices that the mapping's rules may have written to, for a graph or for any topic, and
+// those of other expressions.
 func (s *Sink) indicesWritten(ctx context.Context, source string) (all map[*rule][]string, others []string, _ error) {
 	all = map[*rule][]string{}
 	for _, r := range s.mapping.rules() {
@@ -160,9 +173,14 @@ func (s *Sink) indicesWritten(ctx context.Context, source string) (all map[*rule
 	}
 	err := s.client.scroll(ctx, stateIndex, func(h *hit) error {
 		var found state
-		if err := s.client.parseState(h.Source, &found); err != nil || found.Job != s.client.job || found.Source != source && !strings.HasPrefix(found.Source, "topic ") {
+		if err := s.client.parseState(h.Source, &found); err != nil {
 			return err
-		} else if s.mapping.fingerprint == defaultFingerprint && found.Mapping != defaultFingerprint && found.Mapping != "" {
+		}
+		if found.Job != s.client.job || found.Source != source && !strings.HasPrefix(found.Source, "topic ") {
+			return nil
+		}
+		fromFile := found.Mapping != defaultFingerprint && found.Mapping != ""
+		if fromFile && s.mapping.fingerprint == defaultFingerprint {
 			return fmt.Errorf("%s is fed by a mapping file, and without one every property would be indexed: "+
 				"give %s or, for a second set of indices, end the URL with ?job=NAME", s.Name(), diag.MappingsFile)
 		}

@@ -25,7 +25,8 @@ type follower struct {
 	source string
 	// unsure is set until it has passed all that an earlier session may have written.
 	unsure bool
-	// ahead has the documents that have refused a write since then. If they are an earlier session's, a later event catches up with each.
+	// ahead has the documents that have refused a write since then. If they are an earlier
+	// session's, a later event catches up with each.
 	ahead map[ref]bool
 	// earlier has the indices of each rule, as of the session's start.
 	earlier map[*rule][]string
@@ -55,7 +56,8 @@ func (s *Sink) Name() string {
 func (s *Sink) Open(ctx context.Context, session *change.Session) (position string, err error) {
 	// change.Sync waits out anything longer, and tells of it.
 	const retryTime = 3 * time.Second
-	if s.client.retryTime = retryTime; s.graph.Conn != nil {
+	s.client.retryTime = retryTime
+	if s.graph.Conn != nil {
 		s.graph.Conn = s.graph.With(func(settings *neo.Settings) { settings.RetryTime = retryTime })
 	}
 	s.warnings.follow(session.Warn)
@@ -72,15 +74,18 @@ func (s *Sink) Open(ctx context.Context, session *change.Session) (position stri
 		return "", err
 	case s.writer != nil && (found == nil || found.Owner != owner):
 		return "", errTakenOver
-	case found != nil && found.Position != "" && found.Mapping != s.mapping.fingerprint && !session.Repair && !session.NoCopy:
+	case found != nil && found.Position != "" && found.Mapping != s.mapping.fingerprint && !session.Repair &&
+		!session.NoCopy:
 		return "", fmt.Errorf("%s has followed this source by another mapping: add %s to mend the documents, "+
 			"or %s to go on as they are; for a second set of indices, end the URL with ?job=NAME",
 			s.Name(), diag.Repair, diag.NoCopy)
 	case found != nil:
-		r.state, r.Owner = *found, owner
+		r.state = *found
+		r.Owner = owner
 	}
 	if r.Ahead != "" && s.writer == nil {
-		s.warnOnce("ahead", "the last run has left the document "+value.Printable(r.Ahead)+" with a later version than a change of its entity, so it may be stale")
+		s.warnOnce("ahead", "the last run has left the document "+value.Printable(r.Ahead)+
+			" with a later version than a change of its entity, so it may be stale")
 	}
 	if !session.Repair { // a repair has the new mapping once it has a position that says so
 		r.Mapping = s.mapping.fingerprint
@@ -88,7 +93,10 @@ func (s *Sink) Open(ctx context.Context, session *change.Session) (position stri
 	if err := r.save(ctx); err != nil {
 		return "", err
 	}
-	s.writer, s.source, s.unsure, s.held = s.newWriter(r), session.Source, r.Busy, nil
+	s.writer = s.newWriter(r)
+	s.source = session.Source
+	s.unsure = r.Busy
+	s.held = nil
 	s.writer.fresh = r.Position == "" && !session.NoCopy && !session.Repair
 	s.copied.close()
 	s.copied = nil
@@ -98,14 +106,17 @@ func (s *Sink) Open(ctx context.Context, session *change.Session) (position stri
 // Apply is as in change.Sink. Where some events are bad, it has written the others' documents, but not the position.
 func (s *Sink) Apply(ctx context.Context, b *change.Batch) error {
 	r, held := s.writer.record, s.held
-	if s.held = nil; held == nil || held.position != b.Position || !slices.Equal(held.good, b.Events) {
+	s.held = nil
+	if held == nil || held.position != b.Position || !slices.Equal(held.good, b.Events) {
 		p, err := s.write(ctx, b)
 		if err != nil {
 			return err
 		}
 		held = &heldBatch{position: b.Position, sequence: p.sequence}
 		if len(p.bad.events) > 0 {
-			held.good, s.held = slices.DeleteFunc(slices.Clone(b.Events), func(e *change.Event) bool { return p.bad.reasons[e] != nil }), held
+			bad := func(e *change.Event) bool { return p.bad.reasons[e] != nil }
+			held.good = slices.DeleteFunc(slices.Clone(b.Events), bad)
+			s.held = held
 			return p.bad.rejects(s.mapping)
 		}
 	}
@@ -118,10 +129,14 @@ func (s *Sink) Apply(ctx context.Context, b *change.Batch) error {
 		if r.Ahead != "" {
 			s.warnOfLater(r.Ahead)
 		}
-		r.Busy, r.Ahead, s.unsure = false, "", false
+		r.Busy = false
+		r.Ahead = ""
+		s.unsure = false
 		clear(s.ahead)
 	}
-	r.Position, r.Sequence, r.Mapping = b.Position, held.sequence, s.mapping.fingerprint
+	r.Position = b.Position
+	r.Sequence = held.sequence
+	r.Mapping = s.mapping.fingerprint
 	return r.save(ctx)
 }
 
@@ -148,14 +163,16 @@ func (s *Sink) write(ctx context.Context, b *change.Batch) (*plan, error) {
 
 func (s *Sink) endCopy() error {
 	copied := s.copied
-	if s.copied = nil; copied == nil {
+	s.copied = nil
+	if copied == nil {
 		return nil
 	}
 	defer copied.close()
 	told := false
 	return copied.each(func(_ ref, lost *change.Event, reason string) error {
 		if !told {
-			s.warnings.add(fmt.Sprintf("in the copy, %s, but %s; unless that key has just moved, verify names all such entities", lost, reason))
+			s.warnings.add(fmt.Sprintf("in the copy, %s, but %s; unless that key has just moved, "+
+				"verify names all such entities", lost, reason))
 		}
 		told = true
 		return nil

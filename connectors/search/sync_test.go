@@ -22,10 +22,22 @@ func TestAnUpdateLeavesNothingBehind(t *testing.T) {
 		cypher string
 		want   []string
 	}{
-		{"MATCH (e:Event {uuid: 'e'}) SET e.at = e.at + 86400000", []string{"countries/1", "events-2016-07-27/e", "links/f", "people/a", "people/b"}},
-		{"MATCH (c:Country) REMOVE c:Country WITH 1 AS one MATCH ()-[f:FOLLOWS]->() SET f.uuid = 'g'", []string{"events-2016-07-27/e", "links/g", "people/a", "people/b"}},
-		{"MATCH (a {uuid: 'a'}), (b {uuid: 'b'}) SET a.uuid = 'b', b.uuid = 'a'", []string{"events-2016-07-27/e", "links/g", "people/a", "people/b"}},
-		{"MATCH (n {uuid: 'b'}) DETACH DELETE n WITH 1 AS one MATCH (e:Event {uuid: 'e'}) REMOVE e.uuid", []string{"people/a"}},
+		{
+			"MATCH (e:Event {uuid: 'e'}) SET e.at = e.at + 86400000",
+			[]string{"countries/1", "events-2016-07-27/e", "links/f", "people/a", "people/b"},
+		},
+		{
+			"MATCH (c:Country) REMOVE c:Country WITH 1 AS one MATCH ()-[f:FOLLOWS]->() SET f.uuid = 'g'",
+			[]string{"events-2016-07-27/e", "links/g", "people/a", "people/b"},
+		},
+		{
+			"MATCH (a {uuid: 'a'}), (b {uuid: 'b'}) SET a.uuid = 'b', b.uuid = 'a'",
+			[]string{"events-2016-07-27/e", "links/g", "people/a", "people/b"},
+		},
+		{
+			"MATCH (n {uuid: 'b'}) DETACH DELETE n WITH 1 AS one MATCH (e:Event {uuid: 'e'}) REMOVE e.uuid",
+			[]string{"people/a"},
+		},
 	} {
 		s.from.Raw(t, step.cypher)
 		Equal(t, len(s.sync().Warnings), 1) // that of the date pattern
@@ -75,7 +87,8 @@ func TestDiffAndRepairAndAnotherMapping(t *testing.T) {
 	Equal(t, Must(s.try(cdc.Diff, change.Options{})).Nodes, change.Counts{Updated: 1, Deleted: 1})
 	s.finds("", "countries/1", "links/f", "people/a")
 
-	s.opts.MappingsFile = testsync.MappingFile(t, `{"node_mappings": [{"condition": "hasLabel('Country')", "index": "people"}]}`)
+	s.opts.MappingsFile = testsync.MappingFile(t,
+		`{"node_mappings": [{"condition": "hasLabel('Country')", "index": "people"}]}`)
 	_, err := s.try(cdc.Trigger, change.Options{})
 	Fails(t, err, "another mapping", "Options.Repair")
 	Must(s.try(cdc.Trigger, change.Options{Repair: true}))
@@ -96,7 +109,9 @@ func (l log) batch() *change.Batch {
 	b := &change.Batch{Phase: change.Following, CaughtUp: true, Position: time.Now().String()}
 	for n := range l.upTo {
 		image := &change.Image{Properties: map[string]any{"n": n + 1}}
-		b.Events = append(b.Events, &change.Event{Op: change.Updated, ID: "1", Before: image, After: image, Transaction: n + 1, Time: l.start})
+		b.Events = append(b.Events, &change.Event{
+			Op: change.Updated, ID: "1", Before: image, After: image, Transaction: n + 1, Time: l.start,
+		})
 	}
 	return b
 }
@@ -106,7 +121,8 @@ func (l log) Follow(_ context.Context, session *change.Session) error {
 }
 
 func TestAReplayOverwritesNothing(t *testing.T) {
-	s, start := newSetup(t, ""), time.Now()
+	s := newSetup(t, "")
+	start := time.Now()
 	Must(testsync.Once(t, log{3, start}, s.sink(), change.Options{}))
 	Must(search.Cleanup(t.Context(), s.at, search.Options{}))
 	Says(t, Must(testsync.Once(t, log{2, start}, s.sink(), change.Options{})).Warnings, "has a later version")
@@ -116,7 +132,8 @@ func TestAReplayOverwritesNothing(t *testing.T) {
 	Must(testsync.Once(t, log{9, start.Add(-time.Hour)}, s.sink(), change.Options{}))
 	Equal(t, s.server.Find(""), docs{"neo4j-node/1": `{"@labels":[],"n":9}`})
 
-	old, session := s.sink(), &change.Session{Source: "log", Warn: func(string) {}}
+	old := s.sink()
+	session := &change.Session{Source: "log", Warn: func(string) {}}
 	Must(old.Open(t.Context(), session))
 	Must(s.sink().Open(t.Context(), session))
 	Fails(t, old.Apply(t.Context(), log{1, time.Now()}.batch()), "taken over")
@@ -130,15 +147,21 @@ func TestAReplayOverwritesNothing(t *testing.T) {
 }
 
 func TestAReplayTellsItsOwnLaterVersionsFromOthers(t *testing.T) {
-	s, start := newSetup(t, ""), time.Now()
+	s := newSetup(t, "")
+	start := time.Now()
 	// restart follows a run that was stopped after its documents, and before their position.
 	restart := func(written log, catchesUp bool, replayed ...log) (warnings []string) {
-		stopped, b := s.sink(), written.batch()
+		stopped := s.sink()
+		b := written.batch()
 		Must(stopped.Open(t.Context(), &change.Session{Source: "log", Warn: func(string) {}}))
-		b.Events = append(b.Events, &change.Event{Op: change.Created, ID: "2", After: &change.Image{Properties: map[string]any{"n": math.NaN()}}})
+		b.Events = append(b.Events, &change.Event{
+			Op: change.Created, ID: "2", After: &change.Image{Properties: map[string]any{"n": math.NaN()}},
+		})
 		Fails(t, stopped.Apply(t.Context(), b), "NaN")
 		next := s.sink()
-		Must(next.Open(t.Context(), &change.Session{Source: "log", Warn: func(text string) { warnings = append(warnings, text) }}))
+		Must(next.Open(t.Context(), &change.Session{
+			Source: "log", Warn: func(text string) { warnings = append(warnings, text) },
+		}))
 		for i, l := range replayed {
 			b = l.batch()
 			b.CaughtUp = catchesUp && i == len(replayed)-1
@@ -149,5 +172,6 @@ func TestAReplayTellsItsOwnLaterVersionsFromOthers(t *testing.T) {
 	Equal(t, restart(log{3, start}, true, log{1, start}, log{2, start}), nil)
 	Says(t, restart(log{1, start.Add(time.Hour)}, true, log{1, start}), `neo4j-node/"1" has a later version`)
 	Equal(t, restart(log{1, start.Add(time.Hour)}, false, log{1, start}), nil)
-	Says(t, Must(testsync.Once(t, log{0, start}, s.sink(), change.Options{})).Warnings, `the last run has left the document neo4j-node/"1"`)
+	Says(t, Must(testsync.Once(t, log{0, start}, s.sink(), change.Options{})).Warnings,
+		`the last run has left the document neo4j-node/"1"`)
 }

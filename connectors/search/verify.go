@@ -18,12 +18,14 @@ type VerifyOptions struct {
 	Progress func(graph.Progress)
 }
 
-// Verify compares the documents that the source's graph makes with those in the mapping's indices. Its report is never nil.
+// Verify compares the documents that the source's graph makes with those in the mapping's indices.
+// Its report is never nil.
 func (s *Sink) Verify(ctx context.Context, opts VerifyOptions) (*Report, error) {
 	v := &verifier{VerifyOptions: opts, tally: s.newTally(opts.Progress), version: time.Now().UnixMicro()}
 	v.tally.compared = true
 	var err error
-	if v.writer, err = s.start(ctx); err == nil {
+	v.writer, err = s.start(ctx)
+	if err == nil {
 		err = v.run(ctx)
 	}
 	return v.tally.result(err == nil), err
@@ -54,9 +56,12 @@ func (v *verifier) run(ctx context.Context) error {
 					value.Count(wanted, "document"), value.Count(v.tally.Rejected, "element"), diag.VerifyRepair)
 			}
 			now, err := v.graph.Moment(ctx)
-			if checked, v.changed = true, now != before; err != nil {
+			checked = true
+			v.changed = now != before
+			if err != nil {
 				return err
-			} else if v.changed {
+			}
+			if v.changed {
 				v.warnings.add("the graph changed during the comparison, so some differences may be only a sync's lag")
 			}
 		}
@@ -75,15 +80,18 @@ func (v *verifier) run(ctx context.Context) error {
 
 func (v *verifier) take(ctx context.Context, e *change.Event) error {
 	f := e.Origin.(*difference)
-	if e.Origin = nil; f.doc == nil {
+	e.Origin = nil
+	if f.doc == nil {
 		v.tally.Rejected++
 		v.tally.example("rejected", e.Reject("%v", f.bad).String())
 		return nil
 	}
-	x, version := v.tally.index(f.doc.index), f.version
+	x := v.tally.index(f.doc.index)
+	version := f.version
 	switch f.kind {
 	case missing:
-		if x.Missing++; !v.changed {
+		x.Missing++
+		if !v.changed {
 			version = v.version
 		}
 		v.tally.example(missing, f.doc.String())
@@ -94,12 +102,15 @@ func (v *verifier) take(ctx context.Context, e *change.Event) error {
 		x.Orphaned++
 		v.tally.example(orphaned, f.doc.String())
 	}
-	// It keeps the version that it found, so it loses to whatever a sync writes. A document that was read late may be newer than its entity.
+	// It keeps the version that it found, so it loses to whatever a sync writes. A document that was read late may be
+	// newer than its entity.
 	if !v.Repair || v.changed && f.late {
 		return nil
 	}
 	it := &item{doc: f.doc, version: version, event: e}
-	if v.items, v.bytes = append(v.items, it), v.bytes+it.size(); v.bytes < 8<<20 {
+	v.items = append(v.items, it)
+	v.bytes += it.size()
+	if v.bytes < 8<<20 {
 		return nil
 	}
 	return v.repair(ctx)
@@ -107,7 +118,8 @@ func (v *verifier) take(ctx context.Context, e *change.Event) error {
 
 func (v *verifier) repair(ctx context.Context) error {
 	items := v.items
-	v.items, v.bytes = nil, 0
+	v.items = nil
+	v.bytes = 0
 	if err := v.sendAndPrune(ctx, items, v.opts.Workers, &rejections{}); err != nil {
 		return err
 	}

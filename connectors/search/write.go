@@ -40,7 +40,8 @@ func (w *writer) prepare(ctx context.Context, items []*item) (_ []*item, err err
 			return nil, err
 		}
 	}
-	missing, needed := map[string]bool{}, make([]*item, 0, len(items))
+	missing := map[string]bool{}
+	needed := make([]*item, 0, len(items))
 	for _, it := range items {
 		if !w.exists[it.index] && !missing[it.index] {
 			if missing[it.index], err = w.isMissing(ctx, it.index); err != nil {
@@ -64,13 +65,15 @@ func (w *writer) prepare(ctx context.Context, items []*item) (_ []*item, err err
 
 func (w *writer) isMissing(ctx context.Context, index string) (missing bool, _ error) {
 	missing, err := absent(w.client.do(ctx, http.MethodHead, pathOf(index), nil, nil))
-	if w.exists[index] = !missing && err == nil; w.exists[index] && w.fresh {
+	w.exists[index] = !missing && err == nil
+	if w.exists[index] && w.fresh {
 		w.warnings.add("some indices were there before the copy: " +
 			"documents that the graph no longer makes stay until verify " + string(diag.VerifyRepair))
 	}
 	if err != nil {
 		return false, fmt.Errorf("index %s: %w", index, err)
-	} else if missing && w.fresh {
+	}
+	if missing && w.fresh {
 		w.exists[index] = true // a copy has only writes, of which the first makes it
 	}
 	return missing, nil
@@ -85,12 +88,14 @@ func (w *writer) declareGeoPoint(ctx context.Context, index, field string) error
 	put := func() error { return w.client.do(ctx, http.MethodPut, pathOf(index)+"/_mapping", body, nil) }
 	missing, err := absent(put())
 	if missing {
-		if err = w.client.create(ctx, index, nil); err == nil {
+		err = w.client.create(ctx, index, nil)
+		if err == nil {
 			err = put()
 		}
 	}
 	if status, _ := statusOf(err); status == http.StatusBadRequest {
-		w.warnings.add(fmt.Sprintf("the field %q of %s has points, but keeps the settings that it has, so a search by distance may miss them", field, index))
+		w.warnings.add(fmt.Sprintf("the field %q of %s has points, but keeps the settings that it has, "+
+			"so a search by distance may miss them", field, index))
 		err = nil
 	}
 	w.geographic[ref{index, field}] = err == nil

@@ -44,8 +44,12 @@ type reader struct {
 
 // Event takes the fields txId, metadata and event. Unwrap gives the value of a property.
 func Event(row map[string]any, unwrap func(any) (any, error)) (*change.Event, error) {
-	event, metadata := object(row["event"]), object(row["metadata"])
-	r := &reader{Event: &change.Event{Op: operations[text(event["operation"])], ID: id(event), Type: text(event["type"])}, unwrap: unwrap}
+	event := object(row["event"])
+	metadata := object(row["metadata"])
+	r := &reader{
+		Event:  &change.Event{Op: operations[text(event["operation"])], ID: id(event), Type: text(event["type"])},
+		unwrap: unwrap,
+	}
 	r.Transaction, _ = row["txId"].(int64)
 	if committed, err := unwrap(metadata["txCommitTime"]); err == nil && committed != nil {
 		r.Time, _, _ = value.ParseDateTime(value.Text(committed))
@@ -67,7 +71,8 @@ func Event(row map[string]any, unwrap func(any) (any, error)) (*change.Event, er
 	case kind != "r" && kind != "RELATIONSHIP":
 		return nil, fmt.Errorf("the eventType %s is unknown", value.Brief(event["eventType"]))
 	default:
-		if r.Source, r.Target = r.node(object(event["start"])), r.node(object(event["end"])); r.Type == "" || r.Source.ID == "" || r.Target.ID == "" {
+		r.Source, r.Target = r.node(object(event["start"])), r.node(object(event["end"]))
+		if r.Type == "" || r.Source.ID == "" || r.Target.ID == "" {
 			return nil, errors.New("the relationship lacks its type or an end")
 		}
 		key := change.Image{Properties: map[string]any{}}
@@ -101,7 +106,9 @@ func (r *reader) image(v any) *change.Image {
 
 // node gives a node's labels and keys, and notes the constraints that those stand for.
 func (r *reader) node(fields map[string]any) change.End {
-	end := change.End{ID: id(fields), Image: change.Image{Labels: neo.Strings(fields["labels"]), Properties: map[string]any{}}}
+	end := change.End{
+		ID: id(fields), Image: change.Image{Labels: neo.Strings(fields["labels"]), Properties: map[string]any{}},
+	}
 	byLabel := object(fields["keys"])
 	for _, label := range slices.Sorted(maps.Keys(byLabel)) {
 		keys, _ := byLabel[label].([]any)
@@ -122,12 +129,14 @@ func (r *reader) complete(known change.Image) {
 	}
 	for _, label := range known.Labels {
 		if !slices.Contains(r.Before.Labels, label) && !slices.Contains(r.After.Labels, label) {
-			r.Before.Labels, r.After.Labels = append(r.Before.Labels, label), append(r.After.Labels, label)
+			r.Before.Labels = append(r.Before.Labels, label)
+			r.After.Labels = append(r.After.Labels, label)
 		}
 	}
 	for name, v := range known.Properties {
 		if r.Before.Properties[name] == nil && r.After.Properties[name] == nil {
-			r.Before.Properties[name], r.After.Properties[name] = v, v
+			r.Before.Properties[name] = v
+			r.After.Properties[name] = v
 		}
 	}
 }

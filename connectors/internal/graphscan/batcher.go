@@ -13,7 +13,9 @@ type Batcher struct {
 
 // Add may call Take.
 func (b *Batcher) Add(e *change.Event) error {
-	if b.held, b.size = append(b.held, e), b.size+Size(e); len(b.held) < b.Events && b.size < b.Bytes {
+	b.held = append(b.held, e)
+	b.size += Size(e)
+	if len(b.held) < b.Events && b.size < b.Bytes {
 		return nil
 	}
 	return b.Flush()
@@ -22,7 +24,9 @@ func (b *Batcher) Add(e *change.Event) error {
 // Flush hands over the rest, if there is any.
 func (b *Batcher) Flush() error {
 	events := b.held
-	if b.held, b.size = nil, 0; len(events) == 0 {
+	b.held = nil
+	b.size = 0
+	if len(events) == 0 {
 		return nil
 	}
 	return b.Take(events)

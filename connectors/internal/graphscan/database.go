@@ -10,7 +10,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
 
-// Of gives all of a database.
+// Of gives the whole graph of a database.
 func Of(db *bolt.DB) Graph {
 	return Graph{Conn: (*neo.Conn)(db), Address: db.Driver().Target().Host + "/" + db.Database()}
 }
@@ -24,10 +24,12 @@ func (g Graph) Name(ctx context.Context) (string, error) {
 	return fmt.Sprintf("database %s (%.12s)", g.Settings().Database, rows[0][0]), nil
 }
 
-// Outage marks the errors of one.
+// Outage wraps change.ErrUnavailable around an error that may pass.
 func (g Graph) Outage(err error) error {
 	// A server that starts or stops gives the last of these.
-	if err != nil && (neo.Transient(err) || errors.Is(err, neo.ErrUnknownOutcome) || neo.Is(err, "DatabaseNotFound", "TransactionStartFailed", "Terminated", "TransactionTerminated", "UnknownError")) {
+	stopped := neo.Is(err, "DatabaseNotFound", "TransactionStartFailed", "Terminated", "TransactionTerminated",
+		"UnknownError")
+	if stopped || neo.Transient(err) || errors.Is(err, neo.ErrUnknownOutcome) {
 		return fmt.Errorf("%s is %w: %w", g.Address, change.ErrUnavailable, err)
 	}
 	return err

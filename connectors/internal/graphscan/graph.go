@@ -79,7 +79,9 @@ func (g Graph) match(cypher string, params map[string]any) scan.Match {
 }
 
 // Stream calls each with the rows of a statement, and restart before each attempt.
-func (g Graph) Stream(ctx context.Context, cypher string, params map[string]any, restart func(), each func(row []any) error) error {
+func (g Graph) Stream(
+	ctx context.Context, cypher string, params map[string]any, restart func(), each func(row []any) error,
+) error {
 	return g.Read(ctx, func(tx *neo.Tx) error {
 		restart()
 		result, err := tx.Run(cypher, params)

@@ -26,7 +26,8 @@ func all(t *testing.T, g *testgraph.Graph, after *graphscan.Place) (events []*ch
 	OK(t, graph.Each(t.Context(), after, func(e *change.Event, at graphscan.Place) error {
 		if len(places) > 0 {
 			last := places[len(places)-1]
-			Equal(t, last.Relationship == at.Relationship && last.ID < at.ID || !last.Relationship && at.Relationship, true)
+			Equal(t, last.Relationship == at.Relationship && last.ID < at.ID ||
+				!last.Relationship && at.Relationship, true)
 		}
 		events = append(events, e)
 		places = append(places, at)

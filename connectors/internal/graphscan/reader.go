@@ -38,7 +38,9 @@ func (r *reader) read(ctx context.Context, ids *scan.IDs, emit Emit) error {
 			return err
 		}
 		for full := true; full; {
-			r.events, r.ids, r.bytes = nil, nil, 0
+			r.events = nil
+			r.ids = nil
+			r.bytes = 0
 			err = page.Read(ctx, r.Conn, r)
 			full = errors.Is(err, errFull)
 			if err != nil && !full {
@@ -96,7 +98,8 @@ func (r *reader) Add(rows []any) (taken bool, _ error) {
 		return false, errFull
 	}
 	r.decoder.Doubts = 0
-	events, now := make([]*change.Event, len(rows)), time.Now()
+	events := make([]*change.Event, len(rows))
+	now := time.Now()
 	for i, row := range rows {
 		events[i] = &change.Event{Op: change.Created, After: &change.Image{}, Time: now}
 		if err := r.fill(events[i], row.([]any)); err != nil {
@@ -123,7 +126,8 @@ func (r *reader) fill(e *change.Event, row []any) error {
 		return r.decode(e.After.Properties)
 	}
 	e.Type = row[2].(string)
-	e.Source, e.Target = r.end(row[3:6]), r.end(row[6:9])
+	e.Source = r.end(row[3:6])
+	e.Target = r.end(row[6:9])
 	return cmp.Or(r.decode(e.After.Properties), r.decode(e.Source.Properties), r.decode(e.Target.Properties))
 }
 

@@ -60,20 +60,24 @@ func ofProperty(fn func(name string, v any, rest []any) (any, error)) function {
 }
 
 func converter(kind string, parse func(string) (any, error)) method {
-	return method{on: anyEntity, takes: "T", reads: properties, run: ofProperty(func(name string, v any, _ []any) (any, error) {
-		if v == nil {
-			return nil, nil
-		}
-		converted, err := parse(value.Text(v))
-		if err != nil {
-			return nil, fmt.Errorf("the property %q is %s, which is no %s", name, describe(v), kind)
-		}
-		return converted, nil
-	})}
+	return method{
+		on: anyEntity, takes: "T", reads: properties, run: ofProperty(func(name string, v any, _ []any) (any, error) {
+			if v == nil {
+				return nil, nil
+			}
+			converted, err := parse(value.Text(v))
+			if err != nil {
+				return nil, fmt.Errorf("the property %q is %s, which is no %s", name, describe(v), kind)
+			}
+			return converted, nil
+		}),
+	}
 }
 
 func integerOf(bits int) method {
-	return converter(fmt.Sprintf("%d-bit integer", bits), func(s string) (any, error) { return strconv.ParseInt(strings.TrimSpace(s), 10, bits) })
+	return converter(fmt.Sprintf("%d-bit integer", bits), func(s string) (any, error) {
+		return strconv.ParseInt(strings.TrimSpace(s), 10, bits)
+	})
 }
 
 func floatOf(bits int) method {
@@ -98,16 +102,26 @@ var ends = map[string]function{
 	"getEndNode":   func(args ...any) (any, error) { return args[0].(*Entity).End, nil },
 }
 
-var isType = method{on: relationship, takes: "T", run: func(args ...any) (any, error) { return args[0].(*Entity).Type == args[1], nil }}
+var isType = method{
+	on: relationship, takes: "T", run: func(args ...any) (any, error) { return args[0].(*Entity).Type == args[1], nil },
+}
 
 var entityMethods = map[string]method{
-	"hasProperty": {on: anyEntity, takes: "T", reads: properties, run: ofProperty(func(_ string, v any, _ []any) (any, error) { return v != nil, nil })},
-	"getProperty": {on: anyEntity, takes: "TA", optional: 1, reads: properties, run: ofProperty(func(_ string, v any, fallback []any) (any, error) {
-		if v == nil && len(fallback) > 0 {
-			return fallback[0], nil
-		}
-		return v, nil
-	})},
+	"hasProperty": {
+		on:    anyEntity,
+		takes: "T",
+		reads: properties,
+		run:   ofProperty(func(_ string, v any, _ []any) (any, error) { return v != nil, nil }),
+	},
+	"getProperty": {
+		on: anyEntity, takes: "TA", optional: 1, reads: properties,
+		run: ofProperty(func(_ string, v any, fallback []any) (any, error) {
+			if v == nil && len(fallback) > 0 {
+				return fallback[0], nil
+			}
+			return v, nil
+		}),
+	},
 	"getProperties": {on: anyEntity, reads: properties, run: func(args ...any) (any, error) {
 		e, shown := args[0].(*Entity), map[string]any{}
 		if e.Partial {
@@ -117,22 +131,26 @@ var entityMethods = map[string]method{
 		maps.DeleteFunc(shown, func(name string, _ any) bool { return slices.Contains(e.Hidden, name) })
 		return shown, nil
 	}},
-	"getId":        get(anyEntity, 0, id),
-	"getGraphId":   get(anyEntity, 0, id),
-	"getGraphType": get(anyEntity, 0, func(e *Entity) any { return map[bool]string{false: "node", true: "relationship"}[e.Type != ""] }),
-	"formatTime":   {on: anyEntity, takes: "TQQ", optional: 1, reads: properties, prepare: timeFormatter},
-	"asString":     converter("text", func(s string) (any, error) { return s, nil }),
-	"asInt":        integerOf(32),
-	"asLong":       integerOf(64),
-	"asFloat":      floatOf(32),
-	"asDouble":     floatOf(64),
+	"getId":      get(anyEntity, 0, id),
+	"getGraphId": get(anyEntity, 0, id),
+	"getGraphType": get(anyEntity, 0, func(e *Entity) any {
+		return map[bool]string{false: "node", true: "relationship"}[e.Type != ""]
+	}),
+	"formatTime": {on: anyEntity, takes: "TQQ", optional: 1, reads: properties, prepare: timeFormatter},
+	"asString":   converter("text", func(s string) (any, error) { return s, nil }),
+	"asInt":      integerOf(32),
+	"asLong":     integerOf(64),
+	"asFloat":    floatOf(32),
+	"asDouble":   floatOf(64),
 
 	"allNodes": get(node, 0, func(*Entity) any { return true }),
 	"hasLabel": {on: node | end, takes: "T", reads: labels, run: func(args ...any) (any, error) {
 		return slices.Contains(args[0].(*Entity).Labels, args[1].(string)), nil
 	}},
 	// They are sorted, since their order in an event need not be that in the graph.
-	"getLabels": get(node|end, labels, func(e *Entity) any { return value.Strings(slices.Sorted(slices.Values(e.Labels))) }),
+	"getLabels": get(node|end, labels, func(e *Entity) any {
+		return value.Strings(slices.Sorted(slices.Values(e.Labels)))
+	}),
 
 	"allRelationships":    get(relationship, 0, func(*Entity) any { return true }),
 	"isType":              isType,

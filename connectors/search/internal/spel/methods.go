@@ -18,7 +18,9 @@ func ofText(fn func(string) string) method {
 }
 
 func ofTwo(fn func(s, other string) any) method {
-	return method{on: text, takes: "T", run: func(args ...any) (any, error) { return fn(args[0].(string), args[1].(string)), nil }}
+	return method{on: text, takes: "T", run: func(args ...any) (any, error) {
+		return fn(args[0].(string), args[1].(string)), nil
+	}}
 }
 
 func position(find func(s, part string) int) method {
@@ -43,12 +45,14 @@ func ofPattern(takes, form string, fn func(pattern *regexp.Regexp, s string, res
 
 var javaMark = regexp.MustCompile(`(?s)\\.|\$(?:\d+|\{\w+\})?`)
 
-// template gives Go's form of a replacement. Like Java it refuses a group that the pattern lacks, for which Go would put nothing.
+// template gives Go's form of a replacement. Like Java it refuses a group that the pattern lacks,
+// for which Go would put nothing.
 func template(pattern *regexp.Regexp, replacement string) (_ string, failure error) {
 	replacement = javaMark.ReplaceAllStringFunc(replacement, func(mark string) string {
 		if mark[0] == '\\' {
 			return strings.ReplaceAll(mark[1:], "$", "$$")
-		} else if strings.HasPrefix(mark, "${") && pattern.SubexpIndex(mark[2:len(mark)-1]) >= 0 {
+		}
+		if strings.HasPrefix(mark, "${") && pattern.SubexpIndex(mark[2:len(mark)-1]) >= 0 {
 			return mark
 		}
 		for end := min(len(mark), 5); end > 1; end-- { // the number takes as many digits as name a group
@@ -56,7 +60,8 @@ func template(pattern *regexp.Regexp, replacement string) (_ string, failure err
 				return fmt.Sprintf("${%d}%s", group, mark[end:])
 			}
 		}
-		failure = fmt.Errorf(`the %s in the replacement names no group of the pattern: for a dollar sign, write \$`, mark)
+		failure = fmt.Errorf(`the %s in the replacement names no group of the pattern: for a dollar sign, write \$`,
+			mark)
 		return ""
 	})
 	return replacement, failure
@@ -74,7 +79,8 @@ func replacer(most int) method {
 		}
 		out, done := []byte{}, 0
 		for _, at := range matches {
-			out, done = pattern.ExpandString(append(out, s[done:at[0]]...), replacement, s, at), at[1]
+			out = pattern.ExpandString(append(out, s[done:at[0]]...), replacement, s, at)
+			done = at[1]
 		}
 		return string(out) + s[done:], nil
 	})
@@ -105,7 +111,8 @@ func item(args ...any) (any, error) {
 	case []any:
 		if isInteger && at >= 0 && at < int64(len(v)) {
 			return v[at], nil
-		} else if isInteger {
+		}
+		if isInteger {
 			return nil, nil
 		}
 	}
@@ -150,7 +157,9 @@ var valueMethods = map[string]method{
 	}},
 	"replaceAll":   replacer(-1),
 	"replaceFirst": replacer(1),
-	"matches":      ofPattern("Q", `^(?:%s)$`, func(pattern *regexp.Regexp, s string, _ []any) (any, error) { return pattern.MatchString(s), nil }),
+	"matches": ofPattern("Q", `^(?:%s)$`, func(pattern *regexp.Regexp, s string, _ []any) (any, error) {
+		return pattern.MatchString(s), nil
+	}),
 	"split": ofPattern("Q", "%s", func(pattern *regexp.Regexp, s string, _ []any) (any, error) {
 		parts := pattern.Split(s, -1)
 		for s != "" && len(parts) > 0 && parts[len(parts)-1] == "" {

@@ -61,8 +61,10 @@ func adder(warn func(string)) function {
 		_, left := sides[0].(string)
 		if _, right := sides[1].(string); !left && !right {
 			return calculate("+", sides[0], sides[1])
-		} else if sides[0] == nil || sides[1] == nil {
-			warn(`a missing value is joined to text, which gives the word "null", as it did in the module: getProperty(NAME, '') avoids that`)
+		}
+		if sides[0] == nil || sides[1] == nil {
+			warn(`a missing value is joined to text, which gives the word "null", as it did in the module: ` +
+				`getProperty(NAME, '') avoids that`)
 		}
 		return Text(sides[0]) + Text(sides[1]), nil
 	}
@@ -120,14 +122,16 @@ func calculate(sign string, a, b any) (any, error) {
 	case a == nil || b == nil:
 		return nil, nil
 	case !left || !right:
-		return nil, fmt.Errorf("%s %s %s is no arithmetic: asLong() and asDouble() read a property's text", describe(a), sign, describe(b))
+		return nil, fmt.Errorf("%s %s %s is no arithmetic: asLong() and asDouble() read a property's text", describe(a),
+			sign, describe(b))
 	case !leftWhole || !rightWhole:
 		return [...]float64{x + y, x - y, x * y, x / y, math.Mod(x, y)}[at], nil
 	case n == 0 && at >= 3:
 		return nil, errors.New("it divides by zero")
 	default:
 		result := new(big.Int)
-		if !([...]func(a, b *big.Int) *big.Int{result.Add, result.Sub, result.Mul, result.Quo, result.Rem})[at](big.NewInt(m), big.NewInt(n)).IsInt64() {
+		if !([...]func(a, b *big.Int) *big.Int{result.Add, result.Sub, result.Mul, result.Quo, result.Rem})[at](
+			big.NewInt(m), big.NewInt(n)).IsInt64() {
 			return nil, errors.New("the result is too large for an integer")
 		}
 		return result.Int64(), nil

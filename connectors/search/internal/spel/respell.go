@@ -18,9 +18,12 @@ const mark = "spring__"
 const mostBytes = 10_000
 
 var (
-	token = regexp.MustCompile(`'(?:[^']|'')*'|"(?:[^"]|"")*"|\d+(?:\.\d+)?(?:[eE][-+]?\d+)?[lLdDfF]?|(?:\.\s*)?[\pL_$][\pL\d_$]*|//|/\*|(?s:.)`)
+	token = regexp.MustCompile(
+		`'(?:[^']|'')*'|"(?:[^"]|"")*"|\d+(?:\.\d+)?(?:[eE][-+]?\d+)?[lLdDfF]?|` +
+			`(?:\.\s*)?[\pL_$][\pL\d_$]*|//|/\*|(?s:.)`)
 	words = map[string]string{
-		"and": "&&", "or": "||", "not": "!", "eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=", "div": "/", "mod": "%",
+		"and": "&&", "or": "||", "not": "!", "eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=",
+		"div": "/", "mod": "%",
 		"null": "nil", "true": "true", "false": "false", "matches": "matches", "{": "[", "}": "]",
 	}
 	identifier = regexp.MustCompile(`^(\.\s*)?([\pL_$].*)`)
@@ -29,7 +32,8 @@ var (
 func respell(source string) (_ string, err error) {
 	if strings.TrimSpace(source) == "" {
 		return "", errors.New("it is empty")
-	} else if len(source) > mostBytes {
+	}
+	if len(source) > mostBytes {
 		return "", fmt.Errorf("it is longer than %d bytes", mostBytes)
 	}
 	respelled := token.ReplaceAllStringFunc(source, func(t string) string {

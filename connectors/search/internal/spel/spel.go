@@ -1,6 +1,7 @@
 // Package spel runs the Spring expressions of a mapping file on expr-lang.
 //
-// Each operator and each call becomes one of our functions, and anything else is refused, so an expression reaches only its entity.
+// Each operator and each call becomes one of our functions, and anything else is refused, so an
+// expression reaches only its entity.
 package spel
 
 import (
@@ -50,7 +51,9 @@ type Ends struct {
 
 // Add takes in what another expression reads.
 func (e *Ends) Add(other Ends) {
-	e.Labels, e.AllProperties, e.Properties = e.Labels || other.Labels, e.AllProperties || other.AllProperties, append(e.Properties, other.Properties...)
+	e.Labels = e.Labels || other.Labels
+	e.AllProperties = e.AllProperties || other.AllProperties
+	e.Properties = append(e.Properties, other.Properties...)
 }
 
 // Any tells whether a change to a node can change the result.
@@ -67,7 +70,8 @@ func Compile(source string, relationships bool, warn func(string)) (*Expression,
 	}
 	if err := c.compile(source); err != nil {
 		if at, ok := errors.AsType[*file.Error](err); ok {
-			err = errors.New(strings.NewReplacer(`token Operator("=")`, "=: compare with ==", "token EOF", "end", mark, "").Replace(at.Message))
+			err = errors.New(strings.NewReplacer(`token Operator("=")`, "=: compare with ==", "token EOF", "end",
+				mark, "").Replace(at.Message))
 		}
 		return nil, fmt.Errorf("expression %s: %w", value.Brief(source), err)
 	}
@@ -106,11 +110,13 @@ func (c *translator) compile(source string) error {
 		return err
 	}
 	if receiver, name, args, ok := callOf(tree.Node); ok && receiver == nil && name == "query" && len(args) == 1 {
-		if c.Query, _ = literal(args[0]); strings.TrimSpace(c.Query) != "" {
+		c.Query, _ = literal(args[0])
+		if strings.TrimSpace(c.Query) != "" {
 			return nil
 		}
 	}
-	if tree.Node, err = c.translate(tree.Node); err == nil {
+	tree.Node, err = c.translate(tree.Node)
+	if err == nil {
 		c.program, err = compiler.Compile(tree, c.config)
 	}
 	return err
@@ -135,7 +141,8 @@ func (c *translator) apply(fn function, nodes ...ast.Node) (ast.Node, error) {
 	return c.call(fn, args...), err
 }
 
-var errUnsupported = errors.New("it has a construct that a mapping cannot use: docs/guides/search.md lists the functions and operators")
+var errUnsupported = errors.New(
+	"it has a construct that a mapping cannot use: docs/guides/search.md lists the functions and operators")
 
 func (c *translator) translate(n ast.Node) (ast.Node, error) {
 	if receiver, name, args, ok := callOf(n); ok {
@@ -223,7 +230,8 @@ func (c *translator) method(receiver ast.Node, name string, args []ast.Node) (as
 	if receiver == nil {
 		return c.entityMethod(self, c.on, name, args)
 	}
-	if outer, side, given, ok := callOf(receiver); ok && outer == nil && len(given) == 0 && ends[getter(side)] != nil && c.on == relationship {
+	if outer, side, given, ok := callOf(receiver); ok && outer == nil && len(given) == 0 && ends[getter(side)] != nil &&
+		c.on == relationship {
 		return c.entityMethod(c.call(ends[getter(side)], self), end, name, args)
 	}
 	m, known := valueMethods[name]
@@ -249,11 +257,14 @@ func (c *translator) entityMethod(self ast.Node, on receivers, name string, args
 	m := entityMethods[getter(name)]
 	switch {
 	case name == "query":
-		return nil, errors.New("query() must be a field's whole expression, with one text in quotes, in which $id is the entity's id")
+		return nil, errors.New("query() must be a field's whole expression, with one text in quotes, " +
+			"in which $id is the entity's id")
 	case on == relationship && ends[getter(name)] != nil:
-		return nil, fmt.Errorf("%s() is no value: call a function on it, as in %[1]s().getProperty('uuid')", getter(name))
+		return nil, fmt.Errorf("%s() is no value: call a function on it, as in %[1]s().getProperty('uuid')",
+			getter(name))
 	case m.on&on == 0:
-		return nil, fmt.Errorf("a %s has no function %q: it has %s", map[bool]string{false: "node", true: "relationship"}[on == relationship], name, names(entityMethods, on))
+		return nil, fmt.Errorf("a %s has no function %q: it has %s",
+			map[bool]string{false: "node", true: "relationship"}[on == relationship], name, names(entityMethods, on))
 	}
 	fn, err := c.bind(m, name, args)
 	if err != nil {
@@ -293,7 +304,8 @@ func (c *translator) bind(m method, name string, args []ast.Node) (_ function, e
 	}
 	return func(args ...any) (any, error) {
 		if _, isText := args[0].(string); m.on == text && !isText {
-			return nil, fmt.Errorf("%s() is for text, and not for %s: convert it with toString()", name, describe(args[0]))
+			return nil, fmt.Errorf("%s() is for text, and not for %s: convert it with toString()", name,
+				describe(args[0]))
 		}
 		for i, arg := range args[1:] {
 			_, isText := arg.(string)

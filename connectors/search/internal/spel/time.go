@@ -16,7 +16,8 @@ import (
 func timeFormatter(fixed []string, warn func(string)) (function, error) {
 	pattern, zone := fixed[0], time.UTC
 	if pattern == "YYYY-mm-DD" || pattern == "YYYY-MM-dd" {
-		warn(fmt.Sprintf("the pattern %s is read as yyyy-MM-dd, the calendar date: to Java, Y is the year of the week, m the minute and D the day of the year", pattern))
+		warn(fmt.Sprintf("the pattern %s is read as yyyy-MM-dd, the calendar date: to Java, "+
+			"Y is the year of the week, m the minute and D the day of the year", pattern))
 		pattern = "yyyy-MM-dd"
 	}
 	parts, err := timeParts(pattern, warn)
@@ -30,7 +31,8 @@ func timeFormatter(fixed []string, warn func(string)) (function, error) {
 		} else if v == nil {
 			return nil, fmt.Errorf("%w %q", ErrAbsent, name)
 		} else if !ok {
-			return nil, fmt.Errorf("the property %q is %s, and formatTime() takes epoch milliseconds, a date or a datetime", name, describe(v))
+			return nil, fmt.Errorf("the property %q is %s, and formatTime() takes epoch milliseconds, "+
+				"a date or a datetime", name, describe(v))
 		} else if _, zoned := v.(time.Time); zoned {
 			t = t.In(zone)
 		}
@@ -51,7 +53,8 @@ func javaZone(name string) (*time.Location, error) {
 	zone, err := value.Location(name)
 	if err != nil {
 		return nil, fmt.Errorf("%w: give one such as Europe/Oslo, UTC or GMT+2", err)
-	} else if strings.IndexAny(name, "+-") == 0 { // the letter z shows its name
+	}
+	if strings.IndexAny(name, "+-") == 0 { // the letter z shows its name
 		at := time.Unix(0, 0).In(zone)
 		_, offset := at.Zone()
 		zone = time.FixedZone(at.Format("GMT-07:00"), offset)
@@ -63,7 +66,8 @@ func javaZone(name string) (*time.Location, error) {
 func saturday(t time.Time) time.Time { return t.AddDate(0, 0, int(time.Saturday-t.Weekday())) }
 
 var timeNumbers = map[byte]func(time.Time) int{
-	'y': time.Time.Year, 'd': time.Time.Day, 'D': time.Time.YearDay, 'H': time.Time.Hour, 'm': time.Time.Minute, 's': time.Time.Second,
+	'y': time.Time.Year, 'd': time.Time.Day, 'D': time.Time.YearDay, 'H': time.Time.Hour, 'm': time.Time.Minute,
+	's': time.Time.Second,
 	'Y': func(t time.Time) int { return saturday(t).Year() },
 	'M': func(t time.Time) int { return int(t.Month()) },
 	'w': func(t time.Time) int { return (saturday(t).YearDay() + 6) / 7 },
@@ -99,20 +103,24 @@ func timeParts(pattern string, warn func(string)) (parts []func(time.Time) strin
 		case token == "''":
 			parts = append(parts, func(time.Time) string { return "'" })
 		case letter == '\'':
-			parts = append(parts, func(time.Time) string { return strings.ReplaceAll(token[1:len(token)-1], "''", "'") })
+			parts = append(parts, func(time.Time) string {
+				return strings.ReplaceAll(token[1:len(token)-1], "''", "'")
+			})
 		case !isLetter:
 			parts = append(parts, func(time.Time) string { return token })
 		case layout != "":
 			parts = append(parts, func(t time.Time) string { return t.Format(layout) })
 		case number == nil:
-			return nil, fmt.Errorf("a pattern cannot have %s: put plain text in quotes, as in ''T''", strings.Repeat(token, count))
+			return nil, fmt.Errorf("a pattern cannot have %s: put plain text in quotes, as in ''T''",
+				strings.Repeat(token, count))
 		case letter|0x20 == 'y' && count == 2:
 			parts = append(parts, func(t time.Time) string { return fmt.Sprintf("%02d", number(t)%100) })
 		default:
 			parts = append(parts, func(t time.Time) string { return fmt.Sprintf("%0*d", count, number(t)) })
 		}
 		if letter == 'Y' && !strings.Contains(pattern, "w") {
-			warn(fmt.Sprintf("in the pattern %s, Y is the year of the week, which changes in late December: y is that of the calendar", pattern))
+			warn(fmt.Sprintf("in the pattern %s, Y is the year of the week, which changes in late December: "+
+				"y is that of the calendar", pattern))
 		}
 	}
 	return parts, nil
