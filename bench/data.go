@@ -72,9 +72,12 @@ func (d *data) stream() *frame.Stream {
 	var fields []arrow.Field
 	var builders []*column.Builder
 	for _, c := range d.columns() {
-		fields, builders = append(fields, c.ArrowField()), append(builders, column.NewBuilder(c.Type))
+		fields = append(fields, c.ArrowField())
+		builders = append(builders, column.NewBuilder(c.Type))
 	}
-	table, row, at := arrow.NewSchema(fields, nil), d.start(rand.New(rand.NewPCG(1, 2))), 0
+	table := arrow.NewSchema(fields, nil)
+	row := d.start(rand.New(rand.NewPCG(1, 2)))
+	at := 0
 	return must(frame.NewStream(frame.Producer{Schema: table, Next: func() (arrow.Record, error) {
 		if at == d.rows {
 			return nil, io.EOF
@@ -137,7 +140,8 @@ func sum(rows *frame.Stream, names []string) (total checksum) {
 			}
 			hash := fnv.New64a()
 			_, _ = hash.Write(encoded) // it cannot fail
-			total.rows, total.hash = total.rows+1, total.hash+hash.Sum64()
+			total.rows = total.rows + 1
+			total.hash = total.hash + hash.Sum64()
 		}
 		return nil
 	}))

@@ -76,7 +76,8 @@ func graphJobs(s *server, scale float64) []job {
 		return s.timed(func() { check(s.db.Exec(ctx, "CALL apoc.export.csv.all('output.csv', {})", nil)) })
 	}})
 	load := g.load(contestant{name: "our two write commands", run: func() sample {
-		a, b := g.nodes.contestant(ours, s.url).run(), g.links.contestant(ours, s.url).run()
+		a := g.nodes.contestant(ours, s.url).run()
+		b := g.links.contestant(ours, s.url).run()
 		return sample{seconds: a.seconds + b.seconds, clientCPU: a.clientCPU + b.clientCPU, serverCPU: a.serverCPU + b.serverCPU, megabytes: max(a.megabytes, b.megabytes)}
 	}})
 	export.target, load.target = 2, 0.77

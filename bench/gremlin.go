@@ -22,7 +22,8 @@ people = (0..<vertices).collect { i ->
 func gremlinJobs(s *server, scale float64) (jobs []job) {
 	from := services("url", "gremlin") + "/g"
 	for _, elements := range []int{200_000, 600_000} {
-		elements, filled := scaled(elements, scale), false
+		elements := scaled(elements, scale)
+		filled := false
 		run := func(command string) sample {
 			check(os.RemoveAll(s.file("work"))) // it remembers the last run
 			return s.process(s.url, "bin/cypherframe", command, from, s.url, "--work-dir", s.file("work"))

@@ -84,7 +84,8 @@ func (j job) measure(s *server, runs int) result {
 }
 
 func (s *server) timed(work func()) sample {
-	cpu, start := s.cpu(), time.Now()
+	cpu := s.cpu()
+	start := time.Now()
 	work()
 	return sample{seconds: time.Since(start).Seconds(), serverCPU: s.cpu() - cpu}
 }
@@ -100,7 +101,8 @@ func (s *server) process(url, program string, args ...string) sample {
 
 func (s *server) watch(command *exec.Cmd) sample {
 	var output strings.Builder
-	if command.Stderr = &output; command.Stdout == nil {
+	command.Stderr = &output
+	if command.Stdout == nil {
 		command.Stdout = &output
 	}
 	peak := 0
@@ -124,6 +126,7 @@ func (s *server) watch(command *exec.Cmd) sample {
 			}
 		}
 	})
-	got.clientCPU, got.megabytes = (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds(), float64(peak)*1024/1e6
+	got.clientCPU = (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds()
+	got.megabytes = float64(peak) * 1024 / 1e6
 	return got
 }

@@ -22,8 +22,11 @@ func table(results []result) string {
 			name += fmt.Sprintf(" (target %v×)", r.target)
 		}
 		for i, m := range r.medians {
-			speed, cpu, memory := fmt.Sprintf("%.2f×", r.speedUp(i)), fmt.Sprintf("%.1f", m.clientCPU), fmt.Sprintf("%.0f", m.megabytes)
-			switch speed += m.note; {
+			speed := fmt.Sprintf("%.2f×", r.speedUp(i))
+			cpu := fmt.Sprintf("%.1f", m.clientCPU)
+			memory := fmt.Sprintf("%.0f", m.megabytes)
+			speed += m.note
+			switch {
 			case m.failure != "":
 				speed = m.failure
 			case r.grown && at > 0:
@@ -65,7 +68,9 @@ func chart(results []result) string {
 		text(12, ` font-weight="bold"`, r.name)
 		for i, c := range r.contestants {
 			y += line
-			length, colour, figure := bars*r.speedUp(i)/most, "#aab2bb", fmt.Sprintf("%.1f×", r.speedUp(i))
+			length := bars * r.speedUp(i) / most
+			colour := "#aab2bb"
+			figure := fmt.Sprintf("%.1f×", r.speedUp(i))
 			if c.name == ours {
 				colour = "#0b6bcb"
 			}

@@ -22,7 +22,9 @@ const searchMapping = `{
 
 // searchJobs set a copy against posting the same documents from memory.
 func searchJobs(s *server, scale float64) []job {
-	to, people, mapping := services("url", "opensearch"), s.people(integerKey, scaled(300_000, scale)), s.file("mapping.json")
+	to := services("url", "opensearch")
+	people := s.people(integerKey, scaled(300_000, scale))
+	mapping := s.file("mapping.json")
 	check(os.WriteFile(mapping, []byte(searchMapping), 0o644))
 	request := func(method, path string, body []byte) []byte {
 		r := must(http.NewRequest(method, strings.Replace(to, "opensearch", "http", 1)+path, bytes.NewReader(body)))

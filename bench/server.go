@@ -91,7 +91,8 @@ func (s *server) restore(st *state) {
 	if s.holds != nil && s.holds.name == st.name {
 		return
 	}
-	live, kept := filepath.Join(s.home, "data"), filepath.Join(s.home, "states", st.name)
+	live := filepath.Join(s.home, "data")
+	kept := filepath.Join(s.home, "states", st.name)
 	if st == empty || exists(kept) {
 		s.paused(func() { copyStore(live, kept) })
 	} else {

@@ -78,13 +78,17 @@ func (b *jobBoard) verify(c contestant) {
 		}
 		return
 	}
-	keys, got := map[string]int64{}, ""
+	keys := map[string]int64{}
+	got := ""
 	for _, name := range must(filepath.Glob(b.out + "/files/*.csv")) { // the nodes come first
 		file := must(os.Open(name))
 		lines := csv.NewReader(file)
-		key, count, sum := slices.Index(must(lines.Read()), "id:long"), 0, int64(0)
+		key := slices.Index(must(lines.Read()), "id:long")
+		count := 0
+		sum := int64(0)
 		for line, err := lines.Read(); err != io.EOF; line, err = lines.Read() {
-			if check(err); key >= 0 {
+			check(err)
+			if key >= 0 {
 				keys[strings.Clone(line[0])] = must(strconv.ParseInt(line[key], 10, 64))
 			} else {
 				sum += keys[line[0]] * keys[line[1]] % 9973

@@ -24,7 +24,8 @@ func named(form string, d *data) string { return fmt.Sprintf(form, value.Count(d
 
 // mainTasks gives the seven tasks that have targets, on databases that the builder has loaded.
 func mainTasks(s *server, scale float64, builder string) []task {
-	many, people := s.people(integerKey, scaled(900_000, scale)), s.people(integerKey, scaled(300_000, scale))
+	many := s.people(integerKey, scaled(900_000, scale))
+	people := s.people(integerKey, scaled(300_000, scale))
 	links := s.links(integerKey, people.rows, 2*people.rows)
 	withMany := s.mergeNodes("", empty, many, integerKey).leavesBy(builder)
 	newNodes := s.mergeNodes(named("merge %s new nodes", people), empty, people, integerKey)
@@ -60,7 +61,8 @@ func latencyJobs(s *server, scale float64) (jobs []job) {
 	const delay = `{"type": "latency", "stream": "%s", "attributes": {"latency": 10}}`
 	distant := proxied(must(url.Parse(s.url)).Host, fmt.Sprintf(delay, "upstream"), fmt.Sprintf(delay, "downstream"))
 	for _, t := range mainTasks(s, scale, plainTwo) {
-		j, far := t.among(0, ours), t.contestant(ours, "bolt://"+distant)
+		j := t.among(0, ours)
+		far := t.contestant(ours, "bolt://"+distant)
 		far.name += ", 20 ms away"
 		j.contestants = append(j.contestants, far)
 		jobs = append(jobs, j)
@@ -175,7 +177,8 @@ func wideTables(s *server, scale float64) []*data {
 }
 
 func hugeAmongSmall(s *server, scale float64) *data {
-	rows, huge := scaled(40_000, scale), strings.Repeat("x", 1e6)
+	rows := scaled(40_000, scale)
+	huge := strings.Repeat("x", 1e6)
 	return &data{server: s, name: "a run of them 1 MB", types: "id:integer,text:string", rows: rows, start: func(*rand.Rand) func(int) []any {
 		return func(i int) []any {
 			if i >= rows/2 && i <= rows/2+rows/200 {

@@ -63,7 +63,8 @@ func (u upstream) change(events int) {
 // backlog sets events against as many rows of our own write.
 func (u upstream) backlog(events int) job {
 	write := u.mergeNodes("", empty, u.people(integerKey, events), integerKey)
-	baseline, topic := write.contestant(ours, u.url), ""
+	baseline := write.contestant(ours, u.url)
+	topic := ""
 	baseline.name = "our write nodes"
 	return job{name: "apply " + value.Count(events, "event"), from: empty, writes: true, contestants: []contestant{
 		baseline,
@@ -123,7 +124,8 @@ func (u upstream) lag(throughKafka bool, scale float64) job {
 
 // tick commits 200 times a second from four writers, and tells when, in order.
 func (u upstream) tick(commits int) []time.Time {
-	made, start := make([]time.Time, commits), time.Now()
+	made := make([]time.Time, commits)
+	start := time.Now()
 	var writers sync.WaitGroup
 	for writer := range 4 {
 		writers.Go(func() {

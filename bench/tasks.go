@@ -154,7 +154,8 @@ func (t task) among(target float64, names ...string) job {
 }
 
 func (t task) contestant(name, url string) contestant {
-	s, c := t.server, contestant{name: name, output: t.server.file("output.parquet")}
+	s := t.server
+	c := contestant{name: name, output: t.server.file("output.parquet")}
 	loop := func(workers, cypher string) []string {
 		if t.writes {
 			return []string{"write", workers, t.data.parquet(), "UNWIND $rows AS row " + cypher, t.extra}
@@ -216,7 +217,8 @@ func (t task) loadCSV() sample {
 			check(t.server.db.Exec(ctx, t.extra, nil))
 		}
 		for ; tries < attempts; tries++ {
-			if err = t.server.db.Exec(ctx, cypher, nil); !neo.Is(err, "DeadlockDetected") {
+			err = t.server.db.Exec(ctx, cypher, nil)
+			if !neo.Is(err, "DeadlockDetected") {
 				check(err)
 				return
 			}

@@ -22,7 +22,8 @@ func temporalJobs(s *server, scale float64) []job {
 		check(exec.Command(services("path", "postgres")+"/psql", from.String(), "-qc", sql).Run())
 	}
 	const tables = 24
-	people, small := scaled(300_000, scale), scaled(10_000, scale)
+	people := scaled(300_000, scale)
+	small := scaled(10_000, scale)
 	columns := "SELECT i AS id, 'person ' || i AS name, 'city ' || i % 500 AS city, i / 7.0::float AS score, date '1950-01-01' + i % 20000 AS born"
 	psql(fmt.Sprintf(`DROP SCHEMA IF EXISTS whole, parts CASCADE; CREATE SCHEMA whole; CREATE SCHEMA parts;
 		CREATE TABLE whole.person AS %[1]s FROM generate_series(1, %[2]d) i; ALTER TABLE whole.person ADD PRIMARY KEY (id);
@@ -54,7 +55,8 @@ func temporalJobs(s *server, scale float64) []job {
 			s.process(s.url, "bin/cypherframe", append([]string{"verify", from.String()}, args...)...)
 		}
 	}
-	whole, parts := []string{s.url, "--tables", "whole.*"}, []string{s.file("parts"), "--tables", "parts.*"}
+	whole := []string{s.url, "--tables", "whole.*"}
+	parts := []string{s.file("parts"), "--tables", "parts.*"}
 	return []job{{
 		name: value.Count(2*people, "row") + " from PostgreSQL to Neo4j", from: empty, writes: true, verify: same(whole...),
 		contestants: []contestant{copying("a local run", 0, "", append([]string{from.String()}, whole...)...), copying("one worker", 1, "4", append([]string{from.String()}, whole...)...)},

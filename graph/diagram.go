@@ -42,7 +42,8 @@ func mermaidText(text string) string {
 	var out strings.Builder
 	inWord := false // where an underscore starts no emphasis
 	for _, r := range value.Printable(text) {
-		if inWord = unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' && inWord; inWord || strings.ContainsRune(" ,:()", r) {
+		inWord = unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' && inWord
+		if inWord || strings.ContainsRune(" ,:()", r) {
 			out.WriteRune(r)
 		} else {
 			fmt.Fprintf(&out, "#%d;", r)
@@ -83,7 +84,8 @@ type arrow struct {
 
 // arrows gives the largest first, and the labels with those that a narrowed schema has only as ends.
 func (s *Schema) arrows() (labels []Entity, arrows []arrow) {
-	labels, sizes := slices.Clone(s.Labels), map[string]int64{}
+	labels = slices.Clone(s.Labels)
+	sizes := map[string]int64{}
 	for _, label := range labels {
 		sizes[label.Name] = label.Count
 	}
@@ -94,7 +96,8 @@ func (s *Schema) arrows() (labels []Entity, arrows []arrow) {
 		}
 		name := cmp.Or(names...)
 		if _, known := sizes[name]; !known {
-			labels, sizes[name] = append(labels, Entity{Name: name}), 0
+			labels = append(labels, Entity{Name: name})
+			sizes[name] = 0
 		}
 		return name
 	}
@@ -103,7 +106,8 @@ func (s *Schema) arrows() (labels []Entity, arrows []arrow) {
 		for _, ends := range t.Ends {
 			a := arrow{name: t.Name, source: end(ends.Source), target: end(ends.Target)}
 			if _, known := positions[a]; !known {
-				positions[a], arrows = len(arrows), append(arrows, a)
+				positions[a] = len(arrows)
+				arrows = append(arrows, a)
 			}
 			arrows[positions[a]].count += ends.Count
 		}

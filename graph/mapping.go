@@ -102,7 +102,8 @@ func (l *Layout) Narrow(part Selection) error {
 	if len(part.Tables) > 0 {
 		return fmt.Errorf("%s is for a SQL database: use %s or %s", diag.Tables, diag.Labels, diag.Types)
 	}
-	part.Labels, part.Types = append([]string(nil), part.Labels...), append([]string(nil), part.Types...) // empty is nil
+	part.Labels = append([]string(nil), part.Labels...)
+	part.Types = append([]string(nil), part.Types...) // empty is nil
 	for _, step := range l.Steps() {
 		if step.Nodes != nil && step.Nodes.LabelColumn != "" && part.Labels != nil || step.Nodes == nil && step.Relationships.TypeColumn != "" && part.Types != nil {
 			return fmt.Errorf("table %s takes its labels or types from a column, so they cannot be selected: run plan, and add a filter", step.Table)
@@ -165,7 +166,8 @@ func (l *Layout) exclude(properties []string) error {
 				renamed, constants = n.Properties, n.Constants
 			} else {
 				columns = append(columns, column.RelPrefix+property)
-				renamed, constants = step.Relationships.Properties, step.Relationships.Constants
+				renamed = step.Relationships.Properties
+				constants = step.Relationships.Constants
 			}
 			if _, constant := constants[property]; constant || renamed[property] != "" {
 				return fmt.Errorf("the mapping of table %s names the property %q: run plan, and take it out there", step.Table, property)

@@ -15,7 +15,8 @@ func (l Location) Format(out fmt.State, verb rune) { address.Print(out, verb, l)
 // MarshalJSON gives *** for the password, and the URL without its login and its query.
 func (l Location) MarshalJSON() ([]byte, error) {
 	type fields Location
-	l.URL, l.Password = Location{URL: l.URL}.String(), address.Stars(l.Password)
+	l.URL = Location{URL: l.URL}.String()
+	l.Password = address.Stars(l.Password)
 	return json.Marshal(fields(l))
 }
 
@@ -30,6 +31,7 @@ func (t Table) MarshalJSON() ([]byte, error) { return json.Marshal(t.shown()) }
 
 func (t Table) shown() any {
 	type fields Table
-	t.File, t.HeaderFile = address.Shown(t.File), address.Shown(t.HeaderFile)
+	t.File = address.Shown(t.File)
+	t.HeaderFile = address.Shown(t.HeaderFile)
 	return fields(t)
 }

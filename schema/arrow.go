@@ -22,7 +22,9 @@ func (c Column) ArrowField() arrow.Field {
 	if t.Nanos {
 		unit = arrow.Nanosecond
 	}
-	integer, small, float := arrow.PrimitiveTypes.Int64, arrow.PrimitiveTypes.Int32, arrow.PrimitiveTypes.Float64
+	integer := arrow.PrimitiveTypes.Int64
+	small := arrow.PrimitiveTypes.Int32
+	float := arrow.PrimitiveTypes.Float64
 	part := func(name string, t arrow.DataType) arrow.Field {
 		return arrow.Field{Name: name, Type: t, Nullable: true}
 	}

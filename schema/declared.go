@@ -57,7 +57,8 @@ func ParseType(name string) (Type, error) {
 	if parts == nil {
 		parts = make([]string, 4)
 	}
-	base, brackets := strings.ToLower(parts[1]), parts[3]
+	base := strings.ToLower(parts[1])
+	brackets := parts[3]
 	t := Type{Kind: kindAliases[base], Form: strings.ToLower(parts[2]), Narrow: base == narrowFloat}
 	declarable := kindNames[KindBoolean:KindList]
 	if at := slices.Index(declarable, base); at >= 0 {

@@ -33,7 +33,8 @@ type customer struct {
 }
 
 func main() {
-	rows, runs := flag.Int("rows", 1_000_000, "the rows of the table"), flag.Int("runs", 7, "the runs of each, of which the median counts")
+	rows := flag.Int("rows", 1_000_000, "the rows of the table")
+	runs := flag.Int("runs", 7, "the runs of each, of which the median counts")
 	flag.Parse()
 	folder := must(os.MkdirTemp("", "frames"))
 	defer func() { check(os.RemoveAll(folder)) }()
@@ -43,7 +44,8 @@ func main() {
 	python := strings.TrimSpace(string(must(exec.Command("scripts/services.sh", "path", "python").Output())))
 	peer := exec.Command(python, "bench/frames/peer.py", folder)
 	peer.Stderr = os.Stderr
-	requests, answers := must(peer.StdinPipe()), must(peer.StdoutPipe())
+	requests := must(peer.StdinPipe())
+	answers := must(peer.StdoutPipe())
 	check(peer.Start())
 
 	fmt.Println("| Operation | cypherframe, ms | pandas, ms | Time against pandas |\n|---|--:|--:|--:|")
@@ -67,7 +69,8 @@ func main() {
 			return orders.Group([]string{"customer"}, frame.Sum("id").As("id"), frame.Mean("price"), frame.Max("count"))
 		}},
 	} {
-		ours, theirs := make([]float64, *runs), make([]float64, *runs)
+		ours := make([]float64, *runs)
+		theirs := make([]float64, *runs)
 		for i := range *runs {
 			runtime.GC()
 			start := time.Now()
@@ -78,7 +81,8 @@ func main() {
 
 			var want uint64
 			must(fmt.Fprintln(requests, op.name))
-			if must(fmt.Fscanln(answers, &theirs[i], &want)); sum != want {
+			must(fmt.Fscanln(answers, &theirs[i], &want))
+			if sum != want {
 				log.Panicf("%s: the results differ", op.name)
 			}
 		}
@@ -92,7 +96,8 @@ func main() {
 func tables(folder string, rows int) (orders, customers *frame.Frame) {
 	const spread = 1_000_003 // keys that are not dense
 	r := rand.New(rand.NewPCG(1, 1))
-	all, people := make([]order, rows), make([]customer, rows/10)
+	all := make([]order, rows)
+	people := make([]customer, rows/10)
 	for i := range all {
 		all[i] = order{ID: int64(i), Customer: spread * r.Int64N(int64(rows/9)), City: fmt.Sprint("city number ", r.IntN(1000)), Count: r.Int64N(10)}
 		if r.IntN(20) > 0 {
@@ -103,7 +108,8 @@ func tables(folder string, rows int) (orders, customers *frame.Frame) {
 		people[i] = customer{spread * int64(n), fmt.Sprint("customer ", n)}
 	}
 	through := func(name string, rows any) *frame.Frame {
-		ctx, name := context.Background(), filepath.Join(folder, name)
+		ctx := context.Background()
+		name = filepath.Join(folder, name)
 		check(parquet.Write(ctx, name, must(frame.FromStructs(rows)).Stream(), parquet.WriteOptions{}))
 		return must(must(parquet.Open(ctx, name, parquet.ReadOptions{})).Collect())
 	}

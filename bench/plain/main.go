@@ -41,9 +41,11 @@ func main() {
 	if len(os.Args) < 5 {
 		log.Fatal("usage: plain read|write WORKERS FILE CYPHER [TYPES|SETUP]")
 	}
-	l, last := loop{file: os.Args[3], cypher: os.Args[4]}, strings.Join(os.Args[5:], "")
+	l := loop{file: os.Args[3], cypher: os.Args[4]}
+	last := strings.Join(os.Args[5:], "")
 	var err error
-	if l.workers, err = strconv.Atoi(os.Args[2]); err == nil {
+	l.workers, err = strconv.Atoi(os.Args[2])
+	if err == nil {
 		l.driver, err = neo4j.NewDriverWithContext(os.Getenv("NEO4J_URI"), neo4j.NoAuth(), func(c *config.Config) {
 			c.MaxTransactionRetryTime = 10 * time.Minute // two workers can deadlock for longer than the default allows
 		})
@@ -95,7 +97,8 @@ func (l loop) write(ctx context.Context, setup string) error {
 					properties[fields[i].Name] = neo.ToDriver(v)
 				}
 			}
-			if batch = append(batch, properties); len(batch) == batchRows {
+			batch = append(batch, properties)
+			if len(batch) == batchRows {
 				send()
 			}
 		}
@@ -122,7 +125,8 @@ func (l loop) read(ctx context.Context, types string) error {
 		columns = append(columns, schema.Column{Name: name, Type: t})
 		fields = append(fields, columns[len(columns)-1].ArrowField())
 	}
-	table, records := arrow.NewSchema(fields, nil), make(chan arrow.Record, l.workers)
+	table := arrow.NewSchema(fields, nil)
+	records := make(chan arrow.Record, l.workers)
 	var group errgroup.Group
 	for part := range l.workers {
 		group.Go(func() error { return l.readPart(ctx, part, columns, table, records) })
@@ -186,7 +190,8 @@ func (l loop) readPart(ctx context.Context, part int, columns []schema.Column, t
 			}
 			builders[i].Append(v)
 		}
-		if rows++; rows == batchRows {
+		rows++
+		if rows == batchRows {
 			flush()
 		}
 	}

@@ -23,7 +23,8 @@ var progressLine = regexp.MustCompile(`(?m)^[a-z]+ing.*: [\d,]+( of [\d,]+)?\n`)
 func shell(t *testing.T, g *testgraph.Graph, folder, commands string) string {
 	t.Helper()
 	command := exec.Command("bash", "-euo", "pipefail", "-c", commands)
-	command.Dir, command.Env = folder, append(os.Environ(), "NEO4J_URI="+g.URL+"/"+g.DB.Database(), "GORACE=atexit_sleep_ms=0")
+	command.Dir = folder
+	command.Env = append(os.Environ(), "NEO4J_URI="+g.URL+"/"+g.DB.Database(), "GORACE=atexit_sleep_ms=0")
 	out, err := command.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", commands, err, out)
@@ -32,7 +33,9 @@ func shell(t *testing.T, g *testgraph.Graph, folder, commands string) string {
 }
 
 func TestAirRoutes(t *testing.T) {
-	g, data, out := testgraph.On(t, testgraph.Neo4j5), Data(t, "air-routes"), t.TempDir()
+	g := testgraph.On(t, testgraph.Neo4j5)
+	data := Data(t, "air-routes")
+	out := t.TempDir()
 	g.Claim(t, "Place")
 	load := func(command string) (report graph.Report) {
 		OK(t, json.Unmarshal([]byte(shell(t, g, data, command+" --json")), &report))
@@ -63,7 +66,8 @@ func TestSparkConnectorFolderLoads(t *testing.T) {
 }
 
 func TestInterrupt(t *testing.T) {
-	g, folder := testgraph.On(t, testgraph.Neo4j5), t.TempDir()
+	g := testgraph.On(t, testgraph.Neo4j5)
+	folder := t.TempDir()
 	running := make(chan bool, 1)
 	target := g.Through(t, testgraph.Faults{Request: func(m testgraph.Message) testgraph.Action {
 		if m.Has("sum(") {

@@ -44,7 +44,8 @@ func TestConsoleBlocksInDocs(t *testing.T) {
 	Equal(t, len(pages["README.md"]) > 0, true)
 	for page, texts := range pages {
 		t.Run(page, func(t *testing.T) {
-			g, folder := testgraph.Whole(t, testgraph.Neo4j5), t.TempDir()
+			g := testgraph.Whole(t, testgraph.Neo4j5)
+			folder := t.TempDir()
 			t.Setenv("OTHER", testgraph.Whole(t, testgraph.Neo4j4).URL)
 			switch page {
 			case "gremlin.md":
@@ -114,7 +115,9 @@ func TestThePictureInTheReadmeIsRealOutput(t *testing.T) {
 }
 
 func TestLinksInDocsLeadSomewhere(t *testing.T) {
-	link, heading, punctuation := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`), regexp.MustCompile(`(?m)^#+ (.*)`), regexp.MustCompile(`[^\w -]`)
+	link := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	heading := regexp.MustCompile(`(?m)^#+ (.*)`)
+	punctuation := regexp.MustCompile(`[^\w -]`)
 	var pages []string
 	for _, pattern := range []string{"/*.md", "/*/*.md", "/docs/*/*.md"} {
 		pages = append(pages, Must(filepath.Glob(Root()+pattern))...)

@@ -19,7 +19,8 @@ func loadsBack(t *testing.T, g *testgraph.Graph, label string) {
 }
 
 func TestPipesThroughPython(t *testing.T) {
-	g, script := testgraph.On(t, testgraph.Neo4j5), Must(filepath.Abs("testdata/relay.py"))
+	g := testgraph.On(t, testgraph.Neo4j5)
+	script := Must(filepath.Abs("testdata/relay.py"))
 	Python(t, "-c", "import polars")
 	for _, peer := range []string{"pyarrow", "polars", "duckdb"} {
 		shell(t, g, t.TempDir(), `cypherframe read query "`+everyType+`" --format arrow -o - | '`+Services(t, "path", "python")+`' '`+script+`' `+peer+
@@ -29,7 +30,8 @@ func TestPipesThroughPython(t *testing.T) {
 }
 
 func TestAFailureReachesTheOtherEndOfAPipe(t *testing.T) {
-	g, script := testgraph.On(t, testgraph.Neo4j5), Must(filepath.Abs("testdata/relay.py"))
+	g := testgraph.On(t, testgraph.Neo4j5)
+	script := Must(filepath.Abs("testdata/relay.py"))
 	out := shell(t, g, t.TempDir(), `cypherframe read query 'UNWIND range(0, 99999) AS i RETURN 1 / (99999 - i) AS n' --cast n=integer --format arrow | '`+
 		Services(t, "path", "python")+`' '`+script+`' pyarrow >/dev/null || echo "${PIPESTATUS[*]}"`)
 	Says(t, []string{out}, "/ by zero", "1 1")

@@ -30,7 +30,9 @@ func command(ctx context.Context, work string, args ...string) *exec.Cmd {
 
 // The kill comes with a seeded choice of Bolt message, which still reaches the server, as a commit on its way would.
 func TestKillsAtRandomPointsOfAnImport(t *testing.T) {
-	g, export, work := testgraph.Whole(t, testgraph.Neo4j4), t.TempDir(), t.TempDir()
+	g := testgraph.Whole(t, testgraph.Neo4j4)
+	export := t.TempDir()
+	work := t.TempDir()
 	g.Raw(t, "CREATE CONSTRAINT FOR (p:P) REQUIRE p.id IS UNIQUE")
 	g.Raw(t, "CREATE INDEX FOR (p:P) ON (p.v)")
 	g.Raw(t, tangle)
@@ -43,12 +45,14 @@ func TestKillsAtRandomPointsOfAnImport(t *testing.T) {
 		if left.Add(-1) != 0 {
 			return testgraph.Pass
 		}
-		if (*kill.Load())(); m.IsCommit() {
+		(*kill.Load())()
+		if m.IsCommit() {
 			return testgraph.Overtake
 		}
 		return testgraph.Pass
 	}})
-	random, kills := rand.New(rand.NewPCG(1, 2)), 0
+	random := rand.New(rand.NewPCG(1, 2))
+	kills := 0
 	for range 3 {
 		g.Wipe(t)
 		for args := []string{"copy", export, through}; ; args = append(args[:3], "--resume") {
@@ -56,7 +60,8 @@ func TestKillsAtRandomPointsOfAnImport(t *testing.T) {
 			kill.Store(&cancel)
 			left.Store(1 + random.Int64N(220))
 			out, err := command(ctx, work, args...).CombinedOutput()
-			if left.Store(0); ctx.Err() == nil {
+			left.Store(0)
+			if ctx.Err() == nil {
 				cancel()
 				OK(t, errorWith(err, out))
 				break
@@ -78,18 +83,22 @@ func errorWith(err error, out []byte) error {
 }
 
 func TestKillsAtRandomPointsOfAnExport(t *testing.T) {
-	from, to, work := testgraph.Whole(t, testgraph.Neo4j5), testgraph.Whole(t, testgraph.Neo4j4), t.TempDir()
+	from := testgraph.Whole(t, testgraph.Neo4j5)
+	to := testgraph.Whole(t, testgraph.Neo4j4)
+	work := t.TempDir()
 	from.Raw(t, tangle)
 	start := time.Now()
 	shell(t, from, ".", "cypherframe copy "+from.URL+" "+t.TempDir()+" --work-dir "+work)
-	random, whole := rand.New(rand.NewPCG(3, 4)), time.Since(start)
+	random := rand.New(rand.NewPCG(3, 4))
+	whole := time.Since(start)
 	for range 3 {
 		export := filepath.Join(t.TempDir(), "export")
 		for args, limit := []string{"copy", from.URL, export}, whole/4; ; args, limit = append(args[:3], "--resume"), limit*9/8 {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Duration(random.Float64()*float64(limit)))
 			out, err := command(ctx, work, args...).CombinedOutput()
 			killed := ctx.Err() != nil
-			if cancel(); !killed {
+			cancel()
+			if !killed {
 				OK(t, errorWith(err, out))
 				break
 			}
@@ -101,13 +110,16 @@ func TestKillsAtRandomPointsOfAnExport(t *testing.T) {
 }
 
 func TestAnImportResumesAfterARestartOfTheServer(t *testing.T) {
-	from, to, work := testgraph.Whole(t, testgraph.Neo4j5), testgraph.Whole(t, testgraph.Neo4j4), t.TempDir()
+	from := testgraph.Whole(t, testgraph.Neo4j5)
+	to := testgraph.Whole(t, testgraph.Neo4j4)
+	work := t.TempDir()
 	from.Raw(t, tangle)
 	var batches int
 	stopped := make(chan error, 1)
 	through := "bolt://" + testgraph.Proxy(t, strings.TrimPrefix(to.URL, "bolt://"), testgraph.Faults{Request: func(m testgraph.Message) testgraph.Action {
 		if m.Has("CREATE (s)-[") {
-			if batches++; batches == 5 {
+			batches++
+			if batches == 5 {
 				stopped <- exec.Command(Script("services.sh"), "stop", testgraph.Neo4j4).Run()
 			}
 		}
@@ -128,7 +140,9 @@ func TestAnImportResumesAfterARestartOfTheServer(t *testing.T) {
 }
 
 func TestAnExportToS3AndBackWhichDuckDBCanJoin(t *testing.T) {
-	from, to, folder := testgraph.Whole(t, testgraph.Neo4j5), testgraph.Whole(t, testgraph.Neo4j2026), t.TempDir()
+	from := testgraph.Whole(t, testgraph.Neo4j5)
+	to := testgraph.Whole(t, testgraph.Neo4j2026)
+	folder := t.TempDir()
 	_, bucket := S3(t)
 	from.Raw(t, tangle)
 	shell(t, from, folder, fmt.Sprintf(`export TMPDIR=$PWD CYPHERFRAME_TO_PASSWORD=test-password
@@ -149,21 +163,25 @@ print(*duckdb.sql("""SELECT count(*), sum(a.id * b.id + "rel.w") FROM 'K.parquet
 }
 
 func TestTooLittleSpaceInTheWorkFolderIsAClearError(t *testing.T) {
-	g, folder := testgraph.Whole(t, testgraph.Neo4j5), t.TempDir()
+	g := testgraph.Whole(t, testgraph.Neo4j5)
+	folder := t.TempDir()
 	g.Raw(t, "UNWIND range(1, 5000) AS i CREATE (:P {id: i})")
 	out := shell(t, g, folder, `(ulimit -f 32; ! cypherframe copy "$NEO4J_URI" export --work-dir work); cypherframe copy "$NEO4J_URI" export --work-dir work --resume`)
 	Says(t, []string{words(out)}, "has too little space", "--work-dir", "P (:P) 5,000 5,000")
 }
 
 func TestASourceFromOutsideTheModule(t *testing.T) {
-	g, folder := testgraph.Whole(t, testgraph.Neo4j5), t.TempDir()
+	g := testgraph.Whole(t, testgraph.Neo4j5)
+	folder := t.TempDir()
 	out := shell(t, g, folder, fmt.Sprintf(`mkdir -p tree/a/b; touch tree/a/b/c tree/d; export TMPDIR=$PWD; cd %s; go run ./examples/source "tree:$TMPDIR/tree" "$NEO4J_URI"`, Root()))
 	Says(t, []string{out}, "no difference in 5 nodes and 4 relationships")
 	g.Has(t, "MATCH p = (:Entry {path: '.'})-[:HOLDS*3]->() RETURN [n IN nodes(p) | n.path]", []any{[]any{".", "a", "a/b", "a/b/c"}})
 }
 
 func TestConstraintsThatARestartHasLeftHalfMade(t *testing.T) {
-	from, to, folder := testgraph.Whole(t, testgraph.Neo4j4), testgraph.Whole(t, testgraph.Neo4j2026), t.TempDir()
+	from := testgraph.Whole(t, testgraph.Neo4j4)
+	to := testgraph.Whole(t, testgraph.Neo4j2026)
+	folder := t.TempDir()
 	from.Raw(t, "CREATE CONSTRAINT ports FOR (p:Port) REQUIRE p.code IS UNIQUE")
 	from.Raw(t, "CREATE (:Port {code: 1})")
 	for _, rule := range []string{"ports FOR (n:Port) REQUIRE n.code", "FOR (n:_CypherframeSync) REQUIRE n._cypherframeSyncId", "FOR (n:Ship) REQUIRE n.id"} {

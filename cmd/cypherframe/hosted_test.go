@@ -24,7 +24,8 @@ func speakCypher25(t *testing.T, g *testgraph.Graph) {
 }
 
 func TestEveryJobOnAHostedServer(t *testing.T) {
-	five, latest := testgraph.Whole(t, testgraph.Neo4j5), testgraph.Whole(t, testgraph.Neo4j2026)
+	five := testgraph.Whole(t, testgraph.Neo4j5)
+	latest := testgraph.Whole(t, testgraph.Neo4j2026)
 	speakCypher25(t, latest)
 	for _, pair := range [][2]*testgraph.Graph{{five, latest}, {latest, five}} {
 		from, to := pair[0], pair[1]
@@ -77,8 +78,10 @@ func TestEveryJobOnAHostedServer(t *testing.T) {
 }
 
 func TestAirRoutesGoThroughAHostedServerTwice(t *testing.T) {
-	from, to := testgraph.Whole(t, testgraph.Neo4j5), testgraph.Whole(t, testgraph.Neo4j2026)
-	source, target := from.Hosted(t, testgraph.Faults{}), to.Hosted(t, testgraph.Faults{})
+	from := testgraph.Whole(t, testgraph.Neo4j5)
+	to := testgraph.Whole(t, testgraph.Neo4j2026)
+	source := from.Hosted(t, testgraph.Faults{})
+	target := to.Hosted(t, testgraph.Faults{})
 	for range 2 {
 		out := shell(t, from, Data(t, "air-routes"), strings.Join([]string{
 			"export NEO4J_URI=" + source.URL + " TO=" + target.URL,

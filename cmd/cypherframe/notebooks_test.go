@@ -61,7 +61,8 @@ func (n notebook) program(t *testing.T) string {
 		source := strings.Join(cell.Source, "")
 		if cell.Type != "code" {
 			continue
-		} else if strings.HasPrefix(source, "import") {
+		}
+		if strings.HasPrefix(source, "import") {
 			imports.WriteString(strings.ReplaceAll(source, `"../`, `"`+module) + "\n")
 			continue
 		}
@@ -91,7 +92,8 @@ func (n notebook) program(t *testing.T) string {
 }
 
 func TestNotebooksRunAsPlainGo(t *testing.T) {
-	g, folder := testgraph.On(t, testgraph.Neo4j5), t.TempDir()
+	g := testgraph.On(t, testgraph.Neo4j5)
+	folder := t.TempDir()
 	g.Claim(t, "DemoIsland", "DemoCopy", "DemoAuthor", "DemoBook", "DemoStop")
 	shell(t, g, Root(), "scripts/demo.sh '"+folder+"'")
 	names := Must(filepath.Glob(Root() + "/notebooks/*.ipynb"))
@@ -105,7 +107,8 @@ func TestNotebooksRunAsPlainGo(t *testing.T) {
 			saved := 0
 			for _, cell := range n.Cells {
 				for _, output := range cell.Outputs {
-					if Equal(t, output.Type == "error", false); output.Data[form] != nil {
+					Equal(t, output.Type == "error", false)
+					if output.Data[form] != nil {
 						saved++
 					}
 				}

@@ -13,7 +13,8 @@ import (
 )
 
 func TestAirRoutesCanBeSearched(t *testing.T) {
-	from, to := testsync.Source(t), testsync.NewSearch(t)
+	from := testsync.Source(t)
+	to := testsync.NewSearch(t)
 	shell(t, from, Data(t, "air-routes"), `cypherframe write nodes nodes.csv --label place --label-column '~label' --key 'id=~id'
 		cypherframe write relationships edges.csv --type-column '~label' --source place --source-key 'id=~from' --target place --target-key 'id=~to'`)
 	Says(t, []string{shell(t, from, ".", "cypherframe copy $NEO4J_URI "+to.URL+"; cypherframe verify $NEO4J_URI "+to.URL)}, "0 rejected", "no difference in 61,394 documents")
@@ -27,19 +28,25 @@ func TestAirRoutesCanBeSearched(t *testing.T) {
 func TestSearchThroughKillsAndARestart(t *testing.T) {
 	for _, way := range []string{"directly", "through Kafka"} {
 		t.Run(way, func(t *testing.T) {
-			from, to, topic := testsync.Source(t), testsync.NewSearch(t), testsync.NewTopic(t)
+			from := testsync.Source(t)
+			to := testsync.NewSearch(t)
+			topic := testsync.NewTopic(t)
 			mapping := "--mappings=" + testsync.WorkloadMapping(t, way == "directly")
-			writers, random := testsync.Write(t, from, true, 100*time.Millisecond), rand.New(rand.NewPCG(1, 1))
+			writers := testsync.Write(t, from, true, 100*time.Millisecond)
+			random := rand.New(rand.NewPCG(1, 1))
 			writers.Await(t, 150)
-			leg, feed := []string{from.URL, to.URL, mapping, "--capture=trigger"}, "true"
+			leg := []string{from.URL, to.URL, mapping, "--capture=trigger"}
+			feed := "true"
 			if way != "directly" {
-				leg, feed = []string{topic.URL, to.URL, mapping}, "cypherframe sync --once --capture trigger "+from.URL+" "+topic.URL
+				leg = []string{topic.URL, to.URL, mapping}
+				feed = "cypherframe sync --once --capture trigger " + from.URL + " " + topic.URL
 			}
 			shell(t, from, ".", feed)
 			r := startSync(t, leg...)
 			for i := range 12 {
 				writers.Await(t, random.Int64N(40))
-				if shell(t, from, ".", feed); i == 6 && way == "directly" {
+				shell(t, from, ".", feed)
+				if i == 6 && way == "directly" {
 					r.await("/metrics", "cypherframe_sync_following 1")
 					outage(t, "opensearch", r)
 					r.await("/health", "200")
@@ -56,7 +63,9 @@ func TestSearchThroughKillsAndARestart(t *testing.T) {
 }
 
 func TestSearchFlagsAndRejects(t *testing.T) {
-	from, to, folder := testsync.Source(t), testsync.NewSearch(t), t.TempDir()
+	from := testsync.Source(t)
+	to := testsync.NewSearch(t)
+	folder := t.TempDir()
 	from.Raw(t, "CREATE (:Port {code: 1}), (:Port {v: 'hunter2', n: 5})")
 	both := " $NEO4J_URI " + to.URL + " --mappings " + testsync.WorkloadMapping(t, false)
 	for command, phrases := range map[string][]string{

@@ -29,7 +29,8 @@ func tell(t *testing.T, hidden string, env []string, args ...string) (printed st
 	t.Helper()
 	folder := t.TempDir()
 	c := exec.Command("cypherframe", args...)
-	c.Dir, c.Env = folder, append([]string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + folder, "GORACE=atexit_sleep_ms=0"}, env...)
+	c.Dir = folder
+	c.Env = append([]string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + folder, "GORACE=atexit_sleep_ms=0"}, env...)
 	out, err := c.CombinedOutput()
 	if bytes.Contains(out, []byte(hidden)) {
 		t.Errorf("%q shows the password:\n%s", args, out)
@@ -133,7 +134,9 @@ func TestNoJobShowsOrStoresAPassword(t *testing.T) {
 	for _, source := range sources {
 		at := Must(url.Parse(source))
 		password, _ := at.User.Password()
-		at.User, at.RawQuery, password = url.User(at.User.Username()), "", cmp.Or(password, "test-password")
+		at.User = url.User(at.User.Username())
+		at.RawQuery = ""
+		password = cmp.Or(password, "test-password")
 		for _, location := range []string{source, at.String()} {
 			for _, args := range [][]string{{"plan", location, "out"}, {"copy", location, "out", "--json"}} {
 				printed, err := tell(t, password, []string{"CYPHERFRAME_FROM_PASSWORD=" + password}, args...)

@@ -40,7 +40,8 @@ func startSync(t *testing.T, args ...string) *running {
 	lines := bufio.NewScanner(pipe)
 	lines.Scan()
 	address, serving := strings.CutPrefix(lines.Text(), "serving ")
-	if r.metrics = strings.TrimSuffix(address, "/metrics"); !serving {
+	r.metrics = strings.TrimSuffix(address, "/metrics")
+	if !serving {
 		t.Fatal(lines.Text())
 	}
 	go func() {
@@ -66,7 +67,8 @@ func (r *running) await(path, phrase string) {
 	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline) && len(r.ended) == 0; time.Sleep(50 * time.Millisecond) {
 		if answer, err := http.Get(r.metrics + path); err == nil {
 			body, _ := io.ReadAll(answer.Body)
-			if _ = answer.Body.Close(); strings.Contains(answer.Status+string(body), phrase) {
+			_ = answer.Body.Close()
+			if strings.Contains(answer.Status+string(body), phrase) {
 				return
 			}
 		}
@@ -96,12 +98,15 @@ func outage(t *testing.T, server string, all ...*running) {
 func TestSyncThroughKillsAndOutages(t *testing.T) {
 	for _, way := range []string{"directly", "through Kafka"} {
 		t.Run(way, func(t *testing.T) {
-			from, to, topic := testsync.Source(t), testgraph.Whole(t, testgraph.Neo4j2026), testsync.NewTopic(t)
+			from := testsync.Source(t)
+			to := testgraph.Whole(t, testgraph.Neo4j2026)
+			topic := testsync.NewTopic(t)
 			legs := [][]string{{from.URL, to.URL, "--capture", "trigger"}}
 			if way != "directly" {
 				legs = [][]string{{from.URL, topic.URL, "--capture", "trigger"}, {topic.URL, to.URL}}
 			}
-			writers, random := testsync.Write(t, from, true, 100*time.Millisecond), rand.New(rand.NewPCG(1, 1))
+			writers := testsync.Write(t, from, true, 100*time.Millisecond)
+			random := rand.New(rand.NewPCG(1, 1))
 			writers.Await(t, 150)
 			var syncs []*running
 			for _, leg := range legs {
@@ -149,7 +154,8 @@ func TestSyncThroughKillsAndOutages(t *testing.T) {
 }
 
 func TestSyncWaitsForItsSource(t *testing.T) {
-	from, to := testsync.Source(t), testgraph.Whole(t, testgraph.Neo4j4)
+	from := testsync.Source(t)
+	to := testgraph.Whole(t, testgraph.Neo4j4)
 	r := startSync(t, from.URL, to.URL, "--capture", "trigger")
 	r.await("/metrics", "cypherframe_sync_following 1")
 	outage(t, testgraph.Neo4j5, r)
@@ -160,7 +166,9 @@ func TestSyncWaitsForItsSource(t *testing.T) {
 }
 
 func TestDiffAddsARejectToItsFileOnce(t *testing.T) {
-	from, to, folder := testgraph.Whole(t, testgraph.Neo4j5), testgraph.Whole(t, testgraph.Neo4j2026), t.TempDir()
+	from := testgraph.Whole(t, testgraph.Neo4j5)
+	to := testgraph.Whole(t, testgraph.Neo4j2026)
+	folder := t.TempDir()
 	from.Raw(t, "CREATE (:Doc {ref: 1})-[:CITES]->(:Doc)")
 	for range 3 {
 		run := "cypherframe sync --once --id-property ref --rejects bad.jsonl " + from.URL + " " + to.URL
@@ -170,7 +178,9 @@ func TestDiffAddsARejectToItsFileOnce(t *testing.T) {
 }
 
 func TestSyncSetsAsideWhatItCannotApply(t *testing.T) {
-	from, to, folder := testsync.Source(t), testgraph.Whole(t, testgraph.Neo4j4), t.TempDir()
+	from := testsync.Source(t)
+	to := testgraph.Whole(t, testgraph.Neo4j4)
+	folder := t.TempDir()
 	run := "cypherframe sync --once --strategy schema --capture trigger " + from.URL + " " + to.URL
 	shell(t, from, folder, run)
 	from.Raw(t, "CREATE (:Buoy {n: 1})")

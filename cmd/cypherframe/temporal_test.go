@@ -44,7 +44,8 @@ func newFleet(t *testing.T, workers int, shared string) *fleet {
 	for i := range workers {
 		w := exec.CommandContext(t.Context(), "cypherframe", "worker", "--task-queue", f.queue, "--tasks", "2", "--work-dir", t.TempDir())
 		w.Env = append(os.Environ(), "CYPHERFRAME_FROM_PASSWORD=test-password", "CYPHERFRAME_TO_PASSWORD=test-password", "SECRET=test-password")
-		lines, ended := bufio.NewScanner(Must(w.StderrPipe())), make(chan bool)
+		lines := bufio.NewScanner(Must(w.StderrPipe()))
+		ended := make(chan bool)
 		OK(t, w.Start())
 		lines.Scan()
 		Says(t, []string{lines.Text()}, "waiting for work")
@@ -58,7 +59,8 @@ func newFleet(t *testing.T, workers int, shared string) *fleet {
 			close(ended)
 		}()
 		t.Cleanup(func() {
-			if <-ended; t.Failed() && i == 0 {
+			<-ended
+			if t.Failed() && i == 0 {
 				t.Log(strings.Join(f.log(), "\n"))
 			}
 		})
@@ -121,7 +123,9 @@ func tableOf(output string) (rows []string) {
 }
 
 func TestTemporalThroughKillsAndPauses(t *testing.T) {
-	first, second, db := testgraph.Whole(t, testgraph.Neo4j5), testgraph.Whole(t, testgraph.Neo4j2026), testsql.New(t, testsql.Postgres)
+	first := testgraph.Whole(t, testgraph.Neo4j5)
+	second := testgraph.Whole(t, testgraph.Neo4j2026)
+	db := testsql.New(t, testsql.Postgres)
 	_, bucket := S3(t)
 	db.Run(`CREATE TABLE person (id int PRIMARY KEY, name text); INSERT INTO person SELECT i, 'person ' || i FROM generate_series(1, 4000) i;
 		CREATE TABLE visit (host int REFERENCES person, n int); INSERT INTO visit SELECT i * i % 4000 + 1, i % 3 FROM generate_series(1, 6000) i;
@@ -144,7 +148,8 @@ func TestTemporalThroughKillsAndPauses(t *testing.T) {
 		{"Parquet to Neo4j", bucket + "/export", second.URL, writing(second, `relationships.*share\.1\..*`), 1, 0},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			f, both := newFleet(t, 3, bucket+"/work"), " "+c.from+" "+c.to
+			f := newFleet(t, 3, bucket+"/work")
+			both := " " + c.from + " " + c.to
 			id := strings.TrimSpace(shell(t, first, ".", "cypherframe copy --no-wait --workers 3 --batch-size 20"+both+f.flags+" 2>/dev/null"))
 			lead := f.await("lead, attempt 1")
 			c.midway(f)
@@ -165,7 +170,9 @@ func TestTemporalThroughKillsAndPauses(t *testing.T) {
 }
 
 func TestTemporalBadInputCancelAndResume(t *testing.T) {
-	g, folder, db := testgraph.Whole(t, testgraph.Neo4j4), t.TempDir(), testsql.New(t, testsql.Postgres)
+	g := testgraph.Whole(t, testgraph.Neo4j4)
+	folder := t.TempDir()
+	db := testsql.New(t, testsql.Postgres)
 	db.Run("CREATE TABLE item (id int PRIMARY KEY, code text); INSERT INTO item SELECT i, nullif('secret ' || i, 'secret 7') FROM generate_series(1, 2000) i")
 	f := newFleet(t, 2, folder+"/work")
 	run := func(command string) string { return shell(t, g, folder, command+" || echo code $?") }

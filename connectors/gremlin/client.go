@@ -58,7 +58,8 @@ func (c *client) open(ctx context.Context) (err error) {
 			return failure
 		}
 		c.idle = append(c.idle, conn)
-		if err = c.ask(ctx, request{script: "g.V().limit(1).count()"}); !errors.Is(err, errNotGraphSON) {
+		err = c.ask(ctx, request{script: "g.V().limit(1).count()"})
+		if !errors.Is(err, errNotGraphSON) {
 			return err
 		}
 	}
@@ -119,7 +120,8 @@ func (c *client) attempt(ctx context.Context, r request) (err error) {
 	var conn *websocket.Conn
 	c.mu.Lock()
 	if last := len(c.idle) - 1; last >= 0 {
-		conn, c.idle = c.idle[last], c.idle[:last]
+		conn = c.idle[last]
+		c.idle = c.idle[:last]
 	}
 	c.mu.Unlock()
 	if conn == nil {
@@ -128,7 +130,8 @@ func (c *client) attempt(ctx context.Context, r request) (err error) {
 		}
 	}
 	// After any other failure, more of the reply may be on its way.
-	if err = c.exchange(ctx, conn, r); err != nil && !errors.Is(err, errThrottled) {
+	err = c.exchange(ctx, conn, r)
+	if err != nil && !errors.Is(err, errThrottled) {
 		_ = conn.CloseNow()
 		return err
 	}
@@ -139,7 +142,9 @@ func (c *client) attempt(ctx context.Context, r request) (err error) {
 }
 
 func (c *client) exchange(ctx context.Context, conn *websocket.Conn, r request) error {
-	id, op, loggedIn := uuid.NewString(), "eval", false
+	id := uuid.NewString()
+	op := "eval"
+	loggedIn := false
 	args := map[string]any{"gremlin": r.script, "language": "gremlin-groovy"}
 	if len(r.bindings) > 0 {
 		args["bindings"] = r.bindings
@@ -153,9 +158,11 @@ func (c *client) exchange(ctx context.Context, conn *websocket.Conn, r request) 
 			body, _ = json.Marshal(map[string]any{"requestId": id, "op": op, "processor": "", "args": args}) // it is all text
 		}
 		answer, err := c.transfer(ctx, conn, body)
-		if args = nil; err != nil {
+		args = nil
+		if err != nil {
 			return err
-		} else if answer.id != id && answer.id != "" {
+		}
+		if answer.id != id && answer.id != "" {
 			return marked{errors.New("the server answered another request"), errPassing}
 		}
 		c.pace.spend(answer.charge)

@@ -35,7 +35,9 @@ func fleet() []*document {
 }
 
 func TestEqualIDsInTwoPartitions(t *testing.T) {
-	c, g, opts := newCosmos(t, fleet()...), testgraph.Whole(t, testgraph.Neo4j5), options(t, gremlin.Options{PieceRows: 1})
+	c := newCosmos(t, fleet()...)
+	g := testgraph.Whole(t, testgraph.Neo4j5)
+	opts := options(t, gremlin.Options{PieceRows: 1})
 	copied := c.to(g.URL)
 	for range 2 {
 		c.units = 0
@@ -54,7 +56,8 @@ func TestEqualIDsInTwoPartitions(t *testing.T) {
 }
 
 func TestAPartitionKeyInDoubt(t *testing.T) {
-	c, opts := newCosmos(t, fleet()[:2]...), options(t, gremlin.Options{})
+	c := newCosmos(t, fleet()[:2]...)
+	opts := options(t, gremlin.Options{})
 	c.flat = []string{"pk", "name"}
 	_, err := pipeline.Copy(t.Context(), c.to(t.TempDir()), opts)
 	Fails(t, err, `any of "name", "pk"`, "?partition_key=NAME")
@@ -97,7 +100,9 @@ func TestABadMinuteDoesNotShrinkLaterPages(t *testing.T) {
 }
 
 func TestAnEdgeWithoutItsVertexIsABadRow(t *testing.T) {
-	c, g, opts := newCosmos(t, fleet()[1:]...), testgraph.Whole(t, testgraph.Neo4j5), options(t, gremlin.Options{})
+	c := newCosmos(t, fleet()[1:]...)
+	g := testgraph.Whole(t, testgraph.Neo4j5)
+	opts := options(t, gremlin.Options{})
 	opts.Rejects = t.TempDir()
 	report := Must(pipeline.Copy(t.Context(), c.to(g.URL), opts))
 	Equal(t, report.Rejected(), 2)
@@ -152,7 +157,8 @@ func TestAPageThatIsTooMuchIsSplit(t *testing.T) {
 			c.fault = func(script string, items int) *fault {
 				if items <= 120 || (spoilt.hang || spoilt.drop || spoilt.code == 429) && !isPage(script) {
 					return nil
-				} else if isPage(script) {
+				}
+				if isPage(script) {
 					failedPages++
 				}
 				return spoilt
@@ -199,7 +205,8 @@ func TestHalfAPageNeverCounts(t *testing.T) {
 	for _, spoilt := range []*fault{{drop: true}, {code: 1007}, {code: 1008}, {code: 408}, {code: 429}} {
 		c, asked := many(t), 0
 		c.fault = func(string, int) *fault {
-			if asked++; asked%3 == 0 {
+			asked++
+			if asked%3 == 0 {
 				return spoilt
 			}
 			return nil
@@ -240,7 +247,8 @@ func TestAServerThatNeverManagesEndsTheJob(t *testing.T) {
 }
 
 func TestAResumedJobReadsOnlyWhatIsLeft(t *testing.T) {
-	c, opts := many(t), options(t, gremlin.Options{PieceRows: 50})
+	c := many(t)
+	opts := options(t, gremlin.Options{PieceRows: 50})
 	copied := c.to(t.TempDir())
 	c.fault = func(script string, _ int) *fault {
 		return map[bool]*fault{true: {code: 1000}}[isPage(script) && !strings.Contains(script, "cfHigh")]

@@ -42,7 +42,8 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 	for _, name := range part.ExcludeProperties {
 		if name == s.IDProperty || name == partitionKey {
 			return nil, fmt.Errorf("the property %q identifies the vertices, so it cannot be excluded: run plan, and change the keys", name)
-		} else if found, err := s.anyHas(ctx, name); err != nil {
+		}
+		if found, err := s.anyHas(ctx, name); err != nil {
 			return nil, err
 		} else if found {
 			present = append(present, name)
@@ -73,7 +74,8 @@ func (s *source) labels(ctx context.Context, edges bool) ([]string, error) {
 	err := s.inParts(ctx, span{edges: edges}, func(part span) error {
 		result, err := s.one(ctx, s.request(part, "gte", ".label().groupCount()"))
 		counts, ok := result.(map[string]any)
-		if maps.Copy(found, counts); err == nil && !ok && result != nil {
+		maps.Copy(found, counts)
+		if err == nil && !ok && result != nil {
 			err = fmt.Errorf("the server gave %s for the counts", value.Brief(result))
 		}
 		return err
@@ -82,9 +84,12 @@ func (s *source) labels(ctx context.Context, edges bool) ([]string, error) {
 }
 
 func (m *mapper) add(ctx context.Context, all span) error {
-	rule, name := m.mappings.find(all.edges, all.label), m.names.Take(all.label)
+	rule := m.mappings.find(all.edges, all.label)
+	name := m.names.Take(all.label)
 	token := cmp.Or(rule.Neo4j, all.label)
-	table, renamed, columnOf := graph.Table{Nodes: []string{all.label}}, map[string]string{}, (&reading{edges: all.edges}).columnOf
+	table := graph.Table{Nodes: []string{all.label}}
+	renamed := map[string]string{}
+	columnOf := (&reading{edges: all.edges}).columnOf
 	if all.edges {
 		table = graph.Table{Relationships: all.label}
 	}
@@ -106,7 +111,8 @@ func (m *mapper) add(ctx context.Context, all span) error {
 	}
 	for _, p := range rule.Properties {
 		found, err := m.has(ctx, all, p.Cosmos)
-		isKey, to := len(key) > 1 && p.Cosmos == m.partitionKey, cmp.Or(p.Neo4j, p.Cosmos)
+		isKey := len(key) > 1 && p.Cosmos == m.partitionKey
+		to := cmp.Or(p.Neo4j, p.Cosmos)
 		switch {
 		case err != nil:
 			return err
@@ -116,7 +122,8 @@ func (m *mapper) add(ctx context.Context, all span) error {
 		case p.Ignored && isKey:
 			m.Warnings = append(m.Warnings, fmt.Sprintf("%s ignores the property %q, which is kept: as the partition key, it tells vertices apart", m.MappingsFile, p.Cosmos))
 		case p.Ignored || !isKey && (slices.Contains(m.excluded, p.Cosmos) || slices.Contains(m.excluded, to)):
-			table.Exclude, m.dropped = append(table.Exclude, columnOf(p.Cosmos)), append(m.dropped, to)
+			table.Exclude = append(table.Exclude, columnOf(p.Cosmos))
+			m.dropped = append(m.dropped, to)
 			continue
 		case isKey:
 			key[1].Property = to
@@ -126,7 +133,8 @@ func (m *mapper) add(ctx context.Context, all span) error {
 			if !slices.Contains(m.excluded, meta) && !slices.ContainsFunc(rule.Properties, func(other propertyRule) bool { return other.Cosmos == meta }) {
 				if found, err = m.has(ctx, all, meta); err != nil {
 					return err
-				} else if found {
+				}
+				if found {
 					renamed[to+metaSuffix] = columnOf(meta)
 				}
 			}
@@ -135,7 +143,8 @@ func (m *mapper) add(ctx context.Context, all span) error {
 			index(to)
 		}
 	}
-	if m.Tables[name] = table; all.edges {
+	m.Tables[name] = table
+	if all.edges {
 		key[0].Column = column.RelElementID
 		m.Relationships = append(m.Relationships, graph.Relationships{Table: name, RelationshipMapping: schema.RelationshipMapping{
 			Type: token, Source: schema.Endpoint{Ref: column.SourceID}, Target: schema.Endpoint{Ref: column.TargetID}, Key: key, Properties: renamed,

@@ -33,20 +33,24 @@ const (
 
 func parseEndpoint(at graph.Location) (e endpoint, err error) {
 	form := errors.New(gremlinForm)
-	if e.cosmos = strings.HasPrefix(at.Scheme(), "cosmos"); e.cosmos {
+	e.cosmos = strings.HasPrefix(at.Scheme(), "cosmos")
+	if e.cosmos {
 		form = errors.New(cosmosForm)
 	}
 	u, ok := address.Parse(at.URL)
 	if !ok || !u.Is("gremlin", "cosmos") {
 		return e, form
-	} else if e.user, e.password = u.Login(at.User, at.Password); e.cosmos {
+	}
+	e.user, e.password = u.Login(at.User, at.Password)
+	if e.cosmos {
 		u.Security = cmp.Or(u.Security, "s")
 	}
 	_, hasPassword := u.User.Password()
 	for name, settings := range u.Settings {
 		switch {
 		case name == "partition_key":
-			e.partitionKey, e.keyGiven = strings.TrimPrefix(settings[0], "/"), true
+			e.partitionKey = strings.TrimPrefix(settings[0], "/")
+			e.keyGiven = true
 		case name == "tls" && e.cosmos && settings[0] == "false":
 			u.Security = ""
 		default:
@@ -63,8 +67,11 @@ func parseEndpoint(at graph.Location) (e endpoint, err error) {
 		if len(path) != 2 || u.User != nil && !hasPassword { // that user would be the key
 			return e, form
 		}
-		e.database, e.graph, e.user = path[0], path[1], "/dbs/"+path[0]+"/colls/"+path[1]
-		if target.Host, target.Path = u.Host, "/"; !strings.ContainsAny(u.Host, ".:") && !strings.EqualFold(u.Host, "localhost") {
+		e.database = path[0]
+		e.graph = path[1]
+		e.user = "/dbs/" + path[0] + "/colls/" + path[1]
+		target.Host, target.Path = u.Host, "/"
+		if !strings.ContainsAny(u.Host, ".:") && !strings.EqualFold(u.Host, "localhost") {
 			target.Host += ".gremlin.cosmos.azure.com"
 		} else if account, isDocuments := strings.CutSuffix(u.Hostname(), ".documents.azure.com"); isDocuments {
 			return e, fmt.Errorf("that is the endpoint for documents: name the account alone, as in cosmos://%s/%s/%s", account, e.database, e.graph)
@@ -77,7 +84,8 @@ func parseEndpoint(at graph.Location) (e endpoint, err error) {
 	case path[0] != "gremlin" && path[0] != "g":
 		e.graph = path[0]
 	}
-	if e.tls, err = u.TLS(at.CAFile); e.tls != nil {
+	e.tls, err = u.TLS(at.CAFile)
+	if e.tls != nil {
 		target.Scheme = "wss"
 	}
 	e.url = target.String()

@@ -80,7 +80,8 @@ func (c *client) unreachable(err error) error {
 		advice = "check the account's name, that it has the Gremlin API, and that its firewall lets this machine in"
 	}
 	if cause, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		err, advice = cause, "name its authority's PEM file in CYPHERFRAME_FROM_CA_FILE"
+		err = cause
+		advice = "name its authority's PEM file in CYPHERFRAME_FROM_CA_FILE"
 	} else if cause, ok := errors.AsType[*net.OpError](err); ok {
 		err = cause
 	} else if errors.Is(err, context.DeadlineExceeded) {

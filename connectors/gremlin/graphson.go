@@ -50,7 +50,8 @@ var spelled = map[string]schema.Kind{
 func typed(name string, raw any) any {
 	text, isText := raw.(string)
 	if number, ok := raw.(json.Number); ok {
-		text, isText = string(number), true
+		text = string(number)
+		isText = true
 	}
 	if kind, known := spelled[name]; known && isText {
 		if v, ok := value.Parse(text, kind); ok && value.Check(v) == nil {

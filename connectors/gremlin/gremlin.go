@@ -40,8 +40,10 @@ type Options struct {
 
 // Connector opens cosmos://ACCOUNT/DATABASE/GRAPH, and gremlin://HOST:PORT, which also takes +s and +ssc.
 func Connector(opts Options) graph.Connector {
-	opts.IDProperty, opts.Workers = cmp.Or(opts.IDProperty, "CosmosId"), cmp.Or(max(opts.Workers, 0), 4)
-	opts.ConnectTimeout, opts.TransactionTimeout = cmp.Or(opts.ConnectTimeout, 10*time.Second), cmp.Or(opts.TransactionTimeout, 2*time.Minute)
+	opts.IDProperty = cmp.Or(opts.IDProperty, "CosmosId")
+	opts.Workers = cmp.Or(max(opts.Workers, 0), 4)
+	opts.ConnectTimeout = cmp.Or(opts.ConnectTimeout, 10*time.Second)
+	opts.TransactionTimeout = cmp.Or(opts.TransactionTimeout, 2*time.Minute)
 	opts.RetryTime = cmp.Or(opts.RetryTime, time.Minute)
 	return graph.Connector{Source: func(ctx context.Context, at graph.Location) (_ graph.Source, err error) {
 		s := &source{client: &client{Options: opts, pace: newPace(opts.Workers)}}

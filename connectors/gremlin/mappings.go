@@ -37,7 +37,8 @@ func readMappings(name string) (*mappings, error) {
 	var err error
 	if m.warnings, err = document.ReadJSON(name, m); err != nil {
 		return nil, err
-	} else if m.Nodes == nil && m.Relationships == nil {
+	}
+	if m.Nodes == nil && m.Relationships == nil {
 		return nil, fmt.Errorf(`%s has neither "Nodes" nor "Relationships", each a list of {"Cosmos": LABEL, "Neo4j": LABEL}`, name)
 	}
 	return m, errors.Join(m.check("Nodes", m.Nodes), m.check("Relationships", m.Relationships))
@@ -45,7 +46,8 @@ func readMappings(name string) (*mappings, error) {
 
 func (m *mappings) check(list string, rules []labelRule) error {
 	for i, rule := range rules {
-		fault, names := "", map[string]bool{}
+		fault := ""
+		names := map[string]bool{}
 		for _, p := range rule.Properties {
 			m.checkSpaces(p.Neo4j)
 			if p.Cosmos == "" {
@@ -55,7 +57,8 @@ func (m *mappings) check(list string, rules []labelRule) error {
 			}
 			names[p.Neo4j] = !p.Ignored
 		}
-		if m.checkSpaces(rule.Neo4j); rule.Cosmos == "" {
+		m.checkSpaces(rule.Neo4j)
+		if rule.Cosmos == "" {
 			fault = `lacks "Cosmos", the label in the source`
 		} else if slices.ContainsFunc(rules[:i], func(other labelRule) bool { return other.Cosmos == rule.Cosmos && !reflect.DeepEqual(other, rule) }) {
 			fault = fmt.Sprintf("maps %q a second time: keep one", rule.Cosmos)

@@ -14,7 +14,8 @@ import (
 )
 
 func TestAMappingsFile(t *testing.T) {
-	c, g := newCosmos(t, fleet()...), testgraph.Whole(t, testgraph.Neo4j5)
+	c := newCosmos(t, fleet()...)
+	g := testgraph.Whole(t, testgraph.Neo4j5)
 	c.documents[2].partition = "oslo"
 	opts := options(t, gremlin.Options{MappingsFile: save(t, `{
 		"Nodes": [

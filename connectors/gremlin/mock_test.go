@@ -33,12 +33,16 @@ func serve(t *testing.T, secure bool, handle func(context.Context, *websocket.Co
 			_ = conn.CloseNow()
 		}
 	}))
-	if server.Config.ErrorLog = log.New(io.Discard, "", 0); secure {
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	if secure {
 		server.StartTLS()
 	} else {
 		server.Start()
 	}
-	t.Cleanup(func() { cancel(); server.Close() })
+	t.Cleanup(func() {
+		cancel()
+		server.Close()
+	})
 	return server
 }
 
@@ -135,7 +139,8 @@ func (c *cosmos) converse(ctx context.Context, conn *websocket.Conn) {
 		}
 		if r.Op == "authentication" && r.RequestID == pending.RequestID {
 			login := strings.Split(string(Must(base64.StdEncoding.DecodeString(r.Args.Sasl))), "\x00")
-			if loggedIn = login[2] == accountKey && login[1] == "/dbs/fleet/colls/boats"; !loggedIn {
+			loggedIn = login[2] == accountKey && login[1] == "/dbs/fleet/colls/boats"
+			if !loggedIn {
 				send(map[bool]int{true: 404, false: 401}[login[2] == accountKey], object{}, nil)
 				continue
 			}
@@ -199,7 +204,8 @@ func (c *cosmos) answer(text string, bound map[string]string) (items []any, spoi
 	}
 	counts := map[string]int{}
 	for _, d := range found {
-		switch counts[d.label]++; {
+		counts[d.label]++
+		switch {
 		case m[7] == ".id()":
 			items = append(items, d.id)
 		case m[7] == "":
@@ -223,7 +229,8 @@ func (c *cosmos) answer(text string, bound map[string]string) (items []any, spoi
 		c.pages++
 	}
 	if c.fault != nil {
-		if spoilt = c.fault(text, len(found)); spoilt != nil && spoilt.skip {
+		spoilt = c.fault(text, len(found))
+		if spoilt != nil && spoilt.skip {
 			items = items[1:]
 		}
 	}
@@ -250,7 +257,8 @@ func (c *cosmos) shape(d *document) object {
 		}
 		var entries []object
 		for i, v := range values {
-			if entries = append(entries, object{"id": fmt.Sprint("guid-", i), "value": v}); slices.Contains(c.flat, name) {
+			entries = append(entries, object{"id": fmt.Sprint("guid-", i), "value": v})
+			if slices.Contains(c.flat, name) {
 				entries[i]["id"] = d.id + "|" + name
 			}
 		}

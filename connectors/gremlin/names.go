@@ -55,7 +55,8 @@ func (s *source) checkNames(ctx context.Context, r *reading, first span) error {
 		if column.Reserved(name) {
 			continue
 		}
-		property, ok := column.Unescape(name), true
+		property := column.Unescape(name)
+		ok := true
 		if r.edges {
 			property, ok = strings.CutPrefix(name, column.RelPrefix)
 		}

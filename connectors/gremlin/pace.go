@@ -27,7 +27,8 @@ func newPace(most int) *pace {
 func (p *pace) enter(ctx context.Context) error {
 	for {
 		p.mu.Lock()
-		wait, freed := time.Until(p.until), p.freed
+		wait := time.Until(p.until)
+		freed := p.freed
 		if wait <= 0 && p.running < int(p.allowed) {
 			p.running++
 			p.mu.Unlock()
@@ -51,7 +52,8 @@ func (p *pace) leave(succeeded bool) {
 	const successesPerStep = 8
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.running--; succeeded {
+	p.running--
+	if succeeded {
 		p.allowed = min(p.allowed+1.0/successesPerStep, float64(p.most))
 	}
 	close(p.freed)
@@ -61,7 +63,9 @@ func (p *pace) leave(succeeded bool) {
 func (p *pace) slow(wait time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.throttled, p.allowed = p.throttled+1, max(p.allowed/2, 1); wait > time.Until(p.until) {
+	p.throttled = p.throttled + 1
+	p.allowed = max(p.allowed/2, 1)
+	if wait > time.Until(p.until) {
 		p.until = time.Now().Add(wait)
 	}
 }

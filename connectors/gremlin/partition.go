@@ -18,9 +18,11 @@ func (s *source) findPartitionKey(ctx context.Context) (string, error) {
 	defer s.detecting.Unlock()
 	if s.detected || s.partitionKey == "" && (s.keyGiven || !s.cosmos) {
 		return s.partitionKey, nil
-	} else if s.keyGiven {
+	}
+	if s.keyGiven {
 		found, err := s.has(ctx, span{}, s.partitionKey)
-		if s.detected = found; err == nil && !found {
+		s.detected = found
+		if err == nil && !found {
 			err = fmt.Errorf("no vertex has the property %q that the URL names as the partition key: names are case-sensitive", s.partitionKey)
 		}
 		return s.partitionKey, err
@@ -50,7 +52,8 @@ func (s *source) findPartitionKey(ctx context.Context) (string, error) {
 	if len(candidates) > 1 {
 		return "", fmt.Errorf("any of %s could be the partition key: %s", value.List(candidates), askForKey)
 	}
-	s.partitionKey, s.detected = cmp.Or(candidates...), true
+	s.partitionKey = cmp.Or(candidates...)
+	s.detected = true
 	return s.partitionKey, nil
 }
 

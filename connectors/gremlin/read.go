@@ -58,7 +58,8 @@ func (s *source) Read(ctx context.Context, spec graph.Table, piece graph.Piece) 
 	if r.partitionKey, err = s.findPartitionKey(ctx); err != nil {
 		return nil, err
 	}
-	if r.keyInDoubt = s.cosmos && !s.keyGiven && r.partitionKey == ""; all.low == "" { // once for each table
+	r.keyInDoubt = s.cosmos && !s.keyGiven && r.partitionKey == ""
+	if all.low == "" { // once for each table
 		if err := s.checkNames(ctx, r, all); err != nil {
 			return nil, err
 		}
@@ -88,11 +89,14 @@ func (s *source) readPage(ctx context.Context, r *reading, page span) error {
 	if tooMany := s.tooMany.Load(); tooMany > 0 && page.rows >= tooMany && !page.whole {
 		return errUntried
 	}
-	ask, start := s.request(page, "gte", ""), r.rows.Size()
+	ask := s.request(page, "gte", "")
+	start := r.rows.Size()
 	if page.edges && r.partitionKey != "" {
-		ask.script, ask.bindings["cfKey"] = ask.script+withPartitions, r.partitionKey
+		ask.script = ask.script + withPartitions
+		ask.bindings["cfKey"] = r.partitionKey
 	}
-	ask.each, ask.restart = r.add, func() error {
+	ask.each = r.add
+	ask.restart = func() error {
 		r.seen = map[string]bool{}
 		return r.rows.Truncate(start)
 	}
@@ -168,12 +172,15 @@ func (r *reading) add(item any) error {
 	}
 	for property, values := range e.values {
 		name := r.columnOf(property)
-		if row[name] = values; e.meta[property] == nil || !r.wants(name) {
+		row[name] = values
+		if e.meta[property] == nil || !r.wants(name) {
 			continue
-		} else if e.values[property+metaSuffix] != nil {
+		}
+		if e.values[property+metaSuffix] != nil {
 			return fmt.Errorf("the vertex %s has a property %q, where the meta-properties of %q would go: exclude %[3]q", value.Brief(e.id), property+metaSuffix, property)
 		}
-		if row[r.columnOf(property+metaSuffix)] = []any{value.Text(e.meta[property])}; r.wants(r.columnOf(property + metaSuffix)) {
+		row[r.columnOf(property+metaSuffix)] = []any{value.Text(e.meta[property])}
+		if r.wants(r.columnOf(property + metaSuffix)) {
 			r.warnings[fmt.Sprintf("Neo4j has no meta-properties, so those of %q are JSON text in the column %q", property, property+metaSuffix)] = true
 		}
 	}
@@ -181,7 +188,8 @@ func (r *reading) add(item any) error {
 		if !r.wants(name) {
 			delete(row, name)
 			continue
-		} else if all := values.([]any); len(all) > 1 || isOneList(all) && !column.Reserved(name) {
+		}
+		if all := values.([]any); len(all) > 1 || isOneList(all) && !column.Reserved(name) {
 			r.several[name] = true
 		}
 		row[name] = value.Rewrite(values, func(v any) any {
@@ -214,16 +222,19 @@ func (r *reading) chunks(batch *infer.Batch, emit func(column.Chunk) error) erro
 	in := bufio.NewReaderSize(section, 64<<10)
 	for err == nil {
 		var size uint32
-		if err = binary.Read(in, binary.LittleEndian, &size); err == io.EOF { //nolint:errorlint // only a bare io.EOF is the end
+		err = binary.Read(in, binary.LittleEndian, &size)
+		if err == io.EOF { //nolint:errorlint // only a bare io.EOF is the end
 			if batch.Rows() == 0 {
 				return nil
 			}
 			return emit(batch.Chunk())
-		} else if err != nil {
+		}
+		if err != nil {
 			break
 		}
 		encoded := make(value.Reader, size)
-		if _, err = io.ReadFull(in, encoded); err == nil {
+		_, err = io.ReadFull(in, encoded)
+		if err == nil {
 			err = r.fill(batch, encoded.Next().(map[string]any))
 		}
 		if err == nil && batch.Full() {
@@ -268,7 +279,8 @@ func (r *reading) describe(tally column.Tally, _ int64) (names, warnings []strin
 	if !r.edges && r.partitionKey != "" && tally[r.columnOf(r.partitionKey)] == nil {
 		own = append(own, r.columnOf(r.partitionKey))
 	}
-	if names = append(names, slices.Sorted(slices.Values(own))...); len(r.Columns) > 0 {
+	names = append(names, slices.Sorted(slices.Values(own))...)
+	if len(r.Columns) > 0 {
 		names = slices.Clone(r.Columns)
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return !r.wants(name) })

@@ -105,7 +105,8 @@ func elementOf(item any, edge bool) (*element, error) {
 		for i, entry := range entries {
 			own, _ := entry.(map[string]any)
 			v, has := own["value"]
-			ok, e.values[name] = ok && has, append(e.values[name], v)
+			ok = ok && has
+			e.values[name] = append(e.values[name], v)
 			if id, _ := own["id"].(string); len(entries) == 1 && strings.HasSuffix(id, name) && id == value.Text(e.id)+"|"+name {
 				e.marked = append(e.marked, name)
 			}

@@ -20,7 +20,9 @@ import (
 // These tests run on the real Gremlin Server.
 
 func TestAirRoutes(t *testing.T) {
-	server, g, opts := testgremlin.New(t, "g").AirRoutes(), testgraph.Whole(t, testgraph.Neo4j5), options(t, gremlin.Options{PieceRows: 200})
+	server := testgremlin.New(t, "g").AirRoutes()
+	g := testgraph.Whole(t, testgraph.Neo4j5)
+	opts := options(t, gremlin.Options{PieceRows: 200})
 	copied := transfer(server.URL, g.URL)
 	for range 2 {
 		report, err := pipeline.Copy(t.Context(), copied, opts)
@@ -59,7 +61,8 @@ func TestTheRulesInEachFormat(t *testing.T) {
 	for _, mime := range []string{"v3.0", "v2.0", "v1.0"} {
 		for _, pieceRows := range []int{1, 100} {
 			t.Run(fmt.Sprint(mime, "/", pieceRows), func(t *testing.T) {
-				g, opts := testgraph.Whole(t, testgraph.Neo4j5), options(t, gremlin.Options{PieceRows: pieceRows, IDProperty: "was"})
+				g := testgraph.Whole(t, testgraph.Neo4j5)
+				opts := options(t, gremlin.Options{PieceRows: pieceRows, IDProperty: "was"})
 				copied := transfer(speakingOnly(t, server.URL, mime), g.URL)
 				// What plan prints must do what copy does, and may run again.
 				text := Must(Must(pipeline.Plan(t.Context(), copied, opts)).YAML())
@@ -87,7 +90,8 @@ func TestTheRulesInEachFormat(t *testing.T) {
 }
 
 func TestTypedValues(t *testing.T) {
-	server, g := testgremlin.New(t, "g"), testgraph.Whole(t, testgraph.Neo4j5)
+	server := testgremlin.New(t, "g")
+	g := testgraph.Whole(t, testgraph.Neo4j5)
 	cases := map[string]string{
 		"new Date(1500)": "datetime('1970-01-01T00:00:01.5Z')", "0.1f": "0.1", "1.0d": "1.0", "1e300d": "1e300", "Double.NEGATIVE_INFINITY": "-1.0/0", "(byte) 3": "3", "(short) 3": "3", "12G": "12",
 		"123456789012345678901G": "'123456789012345678901'", "0.12345678901234567890123": "'0.12345678901234567890123'", "(char) 'x'": "'x'", "true": "true", "['a'] as Set": "['a']",
@@ -132,7 +136,8 @@ func TestPagingTakesAnyIDs(t *testing.T) {
 }
 
 func TestAPartitionKeyOnTheRealServer(t *testing.T) {
-	server, g := testgremlin.New(t, "g"), testgraph.Whole(t, testgraph.Neo4j5)
+	server := testgremlin.New(t, "g")
+	g := testgraph.Whole(t, testgraph.Neo4j5)
 	server.Run("g.addV('a').property('pk', 1).as('x').addV('b').addE('to').from('x').iterate()", nil)
 	job := transfer(server.URL+"?partition_key=/pk", g.URL)
 	// The vertex that lacks a part of the key is matched by its content.
@@ -147,10 +152,14 @@ func TestAPartitionKeyOnTheRealServer(t *testing.T) {
 }
 
 func TestASelection(t *testing.T) {
-	server, g, opts := testgremlin.New(t, "g"), testgraph.Whole(t, testgraph.Neo4j5), options(t, gremlin.Options{})
+	server := testgremlin.New(t, "g")
+	g := testgraph.Whole(t, testgraph.Neo4j5)
+	opts := options(t, gremlin.Options{})
 	server.Run(shapes, nil)
 	part := transfer(server.URL, g.URL)
-	part.Labels, part.Types, part.ExcludeProperties = []string{"boat"}, []string{"calls"}, []string{"alias", "@type", "Size"}
+	part.Labels = []string{"boat"}
+	part.Types = []string{"calls"}
+	part.ExcludeProperties = []string{"alias", "@type", "Size"}
 	report := Must(pipeline.Copy(t.Context(), part, opts))
 	Equal(t, report.Warnings, []string{`there is no property "Size" to exclude: names are case-sensitive`})
 	g.Has(t, "MATCH (a)-[r]->() RETURN size(keys(a)), size(keys(r))", row{3, 2})
@@ -190,7 +199,8 @@ func TestLabelsThatBecomeOneKeepTheirElementsApart(t *testing.T) {
 		"g.addV('c').as('c').addE('a').to('c').property(T.id, 3).select('c').addE('b').to('c').property(T.id, 3L)": "the id 3",
 	} {
 		t.Run(script, func(t *testing.T) {
-			server, g := testgremlin.New(t, "g"), testgraph.Whole(t, testgraph.Neo4j5)
+			server := testgremlin.New(t, "g")
+			g := testgraph.Whole(t, testgraph.Neo4j5)
 			server.Run(script+".iterate(); 0", nil)
 			_, err := pipeline.Copy(t.Context(), transfer(server.URL, g.URL), opts)
 			if phrase == "" {
@@ -217,7 +227,8 @@ func TestOneListAmongSingleValues(t *testing.T) {
 }
 
 func TestMisspeltNamesAreWarnedOf(t *testing.T) {
-	server, opts := testgremlin.New(t, "g"), options(t, gremlin.Options{})
+	server := testgremlin.New(t, "g")
+	opts := options(t, gremlin.Options{})
 	server.Run(shapes, nil)
 	run := func(tables string) (*pipeline.Report, error) {
 		text := fmt.Sprintf("version: 1\nfrom: ${FROM}\nto: %q\ntables: %s\nnodes: [{table: a, labels: A, mode: create}, {table: b, labels: B, mode: create}]", t.TempDir(), tables)
@@ -233,7 +244,8 @@ func TestMisspeltNamesAreWarnedOf(t *testing.T) {
 }
 
 func TestARenamedPropertyTakesItsMetaPropertiesAlong(t *testing.T) {
-	server, g := testgremlin.New(t, "g"), testgraph.Whole(t, testgraph.Neo4j5)
+	server := testgremlin.New(t, "g")
+	g := testgraph.Whole(t, testgraph.Neo4j5)
 	server.Run(shapes, nil)
 	opts := options(t, gremlin.Options{MappingsFile: save(t, `{"Nodes": [{"Cosmos": "boat", "Properties": [{"Cosmos": "alias", "Neo4j": "aka"}, {"Cosmos": "size", "Neo4j": "length"}]}]}`)})
 	copied := transfer(server.URL, g.URL)

@@ -42,7 +42,9 @@ func spanOf(spec graph.Table) (span, error) {
 // request gives the script for a span's elements, and then the steps. From is gte, or gt to leave out the low bound.
 func (s *source) request(part span, from, steps string) request {
 	// Without the strategy, a server before TinkerPop 3.7 would leave out all properties.
-	script, id, bindings := "g.withoutStrategies(ReferenceElementStrategy)", "T.id", map[string]any{}
+	script := "g.withoutStrategies(ReferenceElementStrategy)"
+	id := "T.id"
+	bindings := map[string]any{}
 	if s.cosmos {
 		script, id = "g", "'id'"
 	}
@@ -57,7 +59,8 @@ func (s *source) request(part span, from, steps string) request {
 		{"cfHigh", part.high, ".has(" + id + ", lt(cfHigh))"},
 	} {
 		if filter[1] != "" {
-			bindings[filter[0]], script = filter[1], script+filter[2]
+			bindings[filter[0]] = filter[1]
+			script = script + filter[2]
 		}
 	}
 	return request{script: script + steps, bindings: bindings, divisible: !part.whole}
@@ -78,7 +81,8 @@ func (s *source) counted(ctx context.Context, r request) (int64, error) {
 	n, ok := result.(int64)
 	if err != nil {
 		return 0, err
-	} else if !ok {
+	}
+	if !ok {
 		return 0, fmt.Errorf("the server gave %s for a count", value.Brief(result))
 	}
 	return n, nil
@@ -114,14 +118,17 @@ func (s *source) sample(ctx context.Context, part span, size int64) (ids []strin
 			// The text of any other id may not be the server's, and so may lie outside the span.
 			_, isNumber := id.(int64)
 			if text, _ := id.(string); isNumber || text != "" && !strings.ContainsRune(text, utf8.RuneError) {
-				ids, numbers = append(ids, value.Text(id)), numbers || isNumber
+				ids = append(ids, value.Text(id))
+				numbers = numbers || isNumber
 			}
 			return nil
 		}
-		if err = s.ask(ctx, r); !isTooMuch(err) || !r.divisible {
+		err = s.ask(ctx, r)
+		if !isTooMuch(err) || !r.divisible {
 			return ids, numbers, err
 		}
-		if size /= 4; errors.Is(err, errTooMuch) {
+		size /= 4
+		if errors.Is(err, errTooMuch) {
 			s.sampleLimit.Store(size)
 		}
 	}
@@ -135,8 +142,10 @@ func (s *source) halve(ctx context.Context, part span, sampleSize int64) ([]span
 	}
 	slices.Sort(ids)
 	left, right := part, part
-	left.high, right.low = ids[len(ids)/2], ids[len(ids)/2]
-	left.rows, right.rows = part.rows/2, part.rows-part.rows/2
+	left.high = ids[len(ids)/2]
+	right.low = ids[len(ids)/2]
+	left.rows = part.rows / 2
+	right.rows = part.rows - part.rows/2
 	if numbers { // a server that does not compare them as text would find none on either side
 		if found, err := s.counted(ctx, s.request(right, "gte", ".limit(1).count()")); found == 0 {
 			return nil, err
@@ -158,8 +167,10 @@ func (s *source) inParts(ctx context.Context, part span, work func(span) error) 
 	halves, err := s.halve(ctx, part, size)
 	if err != nil {
 		return fmt.Errorf("not even a few ids can be read, to split a page that was too much for the server: %w", err)
-	} else if halves == nil {
-		if part.whole = true; !errors.Is(failure, errTooMuch) || errors.Is(failure, errUntried) {
+	}
+	if halves == nil {
+		part.whole = true
+		if !errors.Is(failure, errTooMuch) || errors.Is(failure, errUntried) {
 			failure = work(part)
 		}
 		if isTooMuch(failure) {
@@ -185,8 +196,10 @@ func (s *source) Pieces(ctx context.Context, spec graph.Table) (pieces []graph.P
 	var counted, small []span
 	var total int64
 	err = s.inParts(ctx, all, func(part span) (err error) {
-		if part.rows, err = s.count(ctx, part); err == nil {
-			counted, total = append(counted, part), total+part.rows
+		part.rows, err = s.count(ctx, part)
+		if err == nil {
+			counted = append(counted, part)
+			total = total + part.rows
 		}
 		return err
 	})
@@ -211,20 +224,23 @@ func (s *source) cut(ctx context.Context, done []span, part span, most, sampleSi
 		halves, err := s.halve(ctx, part, sampleSize)
 		if err != nil {
 			return nil, err
-		} else if halves == nil {
+		}
+		if halves == nil {
 			break
 		}
 		left, right := halves[0], halves[1]
 		left.rows, err = s.total(ctx, left)
 		// A server that gives ids in their order makes each sample lopsided, and only a large one gets anywhere.
 		left.rows = min(left.rows, part.rows)
-		if right.rows = part.rows - left.rows; min(left.rows, right.rows) < part.rows/8 {
+		right.rows = part.rows - left.rows
+		if min(left.rows, right.rows) < part.rows/8 {
 			sampleSize = min(sampleSize*8, 2*most)
 		}
 		if err == nil {
 			done, err = s.cut(ctx, done, left, most, sampleSize)
 		}
-		if part = right; err != nil {
+		part = right
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -237,12 +253,14 @@ func (s *source) cut(ctx context.Context, done []span, part span, most, sampleSi
 
 func spanAt(spec graph.Table, piece graph.Piece) (span, error) {
 	part, err := spanOf(spec)
-	if part.rows = piece.Rows; err != nil || piece.Position == "" {
+	part.rows = piece.Rows
+	if err != nil || piece.Position == "" {
 		return part, err
 	}
 	position, _ := value.ParseTagged(piece.Position)
 	if bounds, _ := position.([]any); len(bounds) == 2 {
-		part.low, part.high = value.Text(bounds[0]), value.Text(bounds[1])
+		part.low = value.Text(bounds[0])
+		part.high = value.Text(bounds[1])
 		return part, nil
 	}
 	return part, errors.New("the piece is not one that this source has cut")

@@ -25,7 +25,8 @@ INSERT INTO customers VALUES (1, NULL), (2, 1), (3, 3);
 INSERT INTO orders VALUES (10, 'a', 1, 1, 2), (11, 'b', 1, 1, 1), (12, 'c', 2, 2, NULL);`
 
 func again(t *testing.T, statements string) (*testsql.DB, *testgraph.Graph, pipeline.Options) {
-	db, opts := testsql.New(t, testsql.SQLite), options(t, sqldb.Options{})
+	db := testsql.New(t, testsql.SQLite)
+	opts := options(t, sqldb.Options{})
 	opts.Connectors[""], opts.Connectors["bulk"] = folder.Connector(nil), bulk.Connector()
 	db.Run(statements)
 	return db, testgraph.Whole(t, testgraph.Neo4j5), opts
@@ -58,7 +59,8 @@ func TestASecondCopyErasesAndMovesOnlyWhatARowGoverns(t *testing.T) {
 	db.Run(`INSERT INTO customers VALUES (4, 4); UPDATE customers SET boss = 2 WHERE id = 3;
 		UPDATE orders SET note = NULL, customer_id = 4, payer_id = NULL WHERE id = 10`)
 	job.Merge = true
-	before, want := g.Dump(t), map[string]int64{"[:HAS_BOSS]": 1, "[:HAS_CUSTOMER]": 1, "[:HAS_PAYER]": 1}
+	before := g.Dump(t)
+	want := map[string]int64{"[:HAS_BOSS]": 1, "[:HAS_CUSTOMER]": 1, "[:HAS_PAYER]": 1}
 	report := Must(pipeline.Copy(t.Context(), job, dry(opts)))
 	Equal(t, deleted(report), want)
 	Equal(t, report.Rejected(), 0)
@@ -125,7 +127,8 @@ func TestARejectedRowKeepsItsOldRelationshipsAndAResumeDeletesTheRest(t *testing
 
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	opts.Rejects, opts.BatchSize = t.TempDir(), 1
+	opts.Rejects = t.TempDir()
+	opts.BatchSize = 1
 	opts.Progress = func(p graph.Progress) {
 		if strings.HasPrefix(p.Step, "replacing") {
 			stop()
@@ -170,7 +173,8 @@ relationships:
 `
 	db, g, opts := again(t, `CREATE TABLE pages (id INTEGER PRIMARY KEY); INSERT INTO pages VALUES (1), (2), (3), (4);
 		CREATE TABLE visits (who INTEGER, page INTEGER); INSERT INTO visits VALUES (7, 1), (7, 2)`)
-	job, first := parse(t, daily, db, g), opts
+	job := parse(t, daily, db, g)
+	first := opts
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	first.Progress = func(p graph.Progress) {

@@ -45,7 +45,8 @@ func (l *lane) add(cells []any) (size int, _ error) {
 			return size, nil
 		}
 		a := l.builder.NewArray()
-		l.values, l.boxed = column.Values(column.Get(l.field(), a), a.Len()), true
+		l.values = column.Values(column.Get(l.field(), a), a.Len())
+		l.boxed = true
 	}
 	v, err := l.value(cells)
 	l.values = append(l.values, v)
@@ -64,12 +65,14 @@ func (l *lane) addDirectly(cell any) (size int, ok bool) {
 		if l.padded {
 			text = bytes.TrimRight(text, " ")
 		}
-		if ok = spelled && utf8.Valid(text); ok {
+		ok = spelled && utf8.Valid(text)
+		if ok {
 			b.BinaryBuilder.Append(text)
 		}
 	case *array.Int64Builder:
 		n, isNumber := cell.(int64)
-		if ok = isNumber; spelled {
+		ok = isNumber
+		if spelled {
 			var err error
 			n, err = strconv.ParseInt(string(text), 10, 64)
 			ok = err == nil
@@ -79,12 +82,14 @@ func (l *lane) addDirectly(cell any) (size int, ok bool) {
 		}
 	case *array.Date32Builder:
 		var micros int64
-		if micros, ok = usualInstant(text); ok {
+		micros, ok = usualInstant(text)
+		if ok {
 			b.Append(arrow.Date32(micros / (24 * time.Hour).Microseconds()))
 		}
 	case *array.TimestampBuilder:
 		var micros int64
-		if micros, ok = usualInstant(text); ok {
+		micros, ok = usualInstant(text)
+		if ok {
 			b.Append(arrow.Timestamp(micros))
 		}
 	}
@@ -124,23 +129,29 @@ func chunkOf(lanes []*lane, rows int) column.Chunk {
 	var boxed [][]any
 	for _, l := range lanes {
 		if l.boxed {
-			names, boxed = append(names, l.name), append(boxed, l.values)
+			names = append(names, l.name)
+			boxed = append(boxed, l.values)
 		}
 	}
 	chunk := column.NewChunk(names, boxed, rows)
-	fields, arrays := chunk.Record.Schema().Fields(), chunk.Record.Columns()
+	fields := chunk.Record.Schema().Fields()
+	arrays := chunk.Record.Columns()
 	for _, l := range lanes {
 		if !l.boxed {
-			a, census := l.builder.NewArray(), &column.Census{}
+			a := l.builder.NewArray()
+			census := &column.Census{}
 			census.Counts[l.kind] = int64(a.Len() - a.NullN())
-			fields, arrays, chunk.Censuses[l.name] = append(fields, l.field()), append(arrays, a), census
+			fields = append(fields, l.field())
+			arrays = append(arrays, a)
+			chunk.Censuses[l.name] = census
 			l.builder.Reserve(rows)
 			if texts, ok := a.(*array.String); ok {
 				l.builder.(*array.StringBuilder).ReserveData(len(texts.ValueBytes()) * 9 / 8)
 			}
 		}
 		clear(l.values)
-		l.values, l.boxed = l.values[:0], l.builder == nil
+		l.values = l.values[:0]
+		l.boxed = l.builder == nil
 	}
 	chunk.Record = array.NewRecord(arrow.NewSchema(fields, nil), arrays, int64(rows))
 	return chunk

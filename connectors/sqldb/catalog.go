@@ -74,7 +74,8 @@ func named[T any](items []*T, name string, nameOf func(*T) string) *T {
 	for _, item := range items {
 		if nameOf(item) == name {
 			return item
-		} else if strings.EqualFold(nameOf(item), name) {
+		}
+		if strings.EqualFold(nameOf(item), name) {
 			found = append(found, item)
 		}
 	}
@@ -110,7 +111,8 @@ func (t *table) refer(id, from, schema, parent, to string) {
 		t.foreign = append(t.foreign, &foreignKey{id: id, parentSchema: schema, parentName: parent})
 	}
 	k := t.foreign[len(t.foreign)-1]
-	k.fields, k.parentNames = append(k.fields, t.field(from)), append(k.parentNames, to)
+	k.fields = append(k.fields, t.field(from))
+	k.parentNames = append(k.parentNames, to)
 }
 
 // identifies tells that no two rows share its values, and that those can be keys in Neo4j.
@@ -178,7 +180,8 @@ func (s *source) load(ctx context.Context, schema string) (tables []*table, err 
 	}
 	slices.SortFunc(tables, func(a, b *table) int { return strings.Compare(a.name, b.name) })
 	for _, t := range tables {
-		if t.schema, t.relation = schema, t.name; schema != s.home {
+		t.schema, t.relation = schema, t.name
+		if schema != s.home {
 			t.relation = schema + "." + t.name
 		}
 		t.foreign = slices.DeleteFunc(t.foreign, func(k *foreignKey) bool { return slices.Contains(k.fields, nil) }) // hidden from this user
@@ -207,7 +210,8 @@ func (s *source) link(ctx context.Context, t *table) error {
 		}
 		for _, f := range k.fields {
 			name := column.TargetPrefix + f.name
-			if taken[name]++; taken[name] > 1 {
+			taken[name]++
+			if taken[name] > 1 {
 				name += fmt.Sprint(".", taken[name])
 			}
 			k.lookUps = append(k.lookUps, "<"+name+">")
@@ -217,7 +221,8 @@ func (s *source) link(ctx context.Context, t *table) error {
 }
 
 func (k *foreignKey) link(parent *table) {
-	if k.linked = true; parent == nil {
+	k.linked = true
+	if parent == nil {
 		return
 	}
 	var targets []*field

@@ -63,7 +63,8 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 
 // choose takes the tables that the names or globs match, or all. A view or a partition must be named.
 func (m *mapper) choose(all []*table, wanted []string) error {
-	chosen, views := map[*table]bool{}, []string{}
+	chosen := map[*table]bool{}
+	views := []string{}
 	for _, name := range wanted {
 		found := []*table{pick(all, name)}
 		if found[0] == nil {
@@ -202,7 +203,8 @@ func (m *mapper) narrow(part graph.Selection) error {
 				}
 			}
 		}
-		if spec.Exclude = slices.DeleteFunc(spec.Exclude, func(name string) bool { return !slices.Contains(columns(t.fields), name) }); read {
+		spec.Exclude = slices.DeleteFunc(spec.Exclude, func(name string) bool { return !slices.Contains(columns(t.fields), name) })
+		if read {
 			m.Tables[t.relation] = spec
 		}
 	}

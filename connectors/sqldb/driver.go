@@ -36,11 +36,14 @@ func (c driverConn) query(ctx context.Context, sql string, args []any, each func
 	for i, name := range rows.Columns() {
 		fields = append(fields, &field{name: name, sqlType: c.typeOf(rows, i)})
 	}
-	values, cells := make([]driver.Value, len(fields)), make([]any, len(fields))
+	values := make([]driver.Value, len(fields))
+	cells := make([]any, len(fields))
 	for n := 0; err == nil; n++ {
-		if err = rows.Next(values); err == io.EOF { //nolint:errorlint // a lost connection may wrap it
+		err = rows.Next(values)
+		if err == io.EOF { //nolint:errorlint // a lost connection may wrap it
 			return fields, rows.Close()
-		} else if err == nil && each != nil {
+		}
+		if err == nil && each != nil {
 			for i, v := range values {
 				cells[i] = v
 			}

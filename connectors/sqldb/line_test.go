@@ -21,8 +21,11 @@ import (
 
 // sticking passes on every connection, but on the first only so many more of the server's bytes, once that is set.
 func sticking(t *testing.T, db *testsql.DB) (through *testsql.DB, allowance *atomic.Int64) {
-	u, listener := Must(url.Parse(db.URL)), Must(net.Listen("tcp", "127.0.0.1:0"))
-	upstream, allowance, relays := u.Host, new(atomic.Int64), new(sync.WaitGroup)
+	u := Must(url.Parse(db.URL))
+	listener := Must(net.Listen("tcp", "127.0.0.1:0"))
+	upstream := u.Host
+	allowance = new(atomic.Int64)
+	relays := new(sync.WaitGroup)
 	allowance.Store(1 << 60)
 	relays.Go(func() {
 		for first := true; ; first = false {
@@ -34,7 +37,8 @@ func sticking(t *testing.T, db *testsql.DB) (through *testsql.DB, allowance *ato
 			context.AfterFunc(t.Context(), func() { _ = client.Close() })
 			relays.Go(func() {
 				_, _ = io.Copy(server, client)
-				_, _ = server.Close(), client.Close()
+				_ = server.Close()
+				_ = client.Close()
 			})
 			relays.Go(func() {
 				for buffer := make([]byte, 4096); ; {

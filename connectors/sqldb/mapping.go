@@ -38,7 +38,8 @@ func (m *mapper) add() error {
 			return fmt.Errorf("two tables are called %s, one of them with a dot in its name: leave out one with %s",
 				t.relation, diag.Tables)
 		}
-		m.Tables[t.relation], m.types[t] = m.table(t), taken{}
+		m.Tables[t.relation] = m.table(t)
+		m.types[t] = taken{}
 		declared = declared || len(t.foreign) > 0
 	}
 	for _, t := range m.chosen {
@@ -80,7 +81,8 @@ func (m *mapper) table(t *table) graph.Table {
 		}
 		cast := "float"
 		if !m.floats {
-			cast, m.decimals = "string", append(m.decimals, t.relation+"."+f.name)
+			cast = "string"
+			m.decimals = append(m.decimals, t.relation+"."+f.name)
 		}
 		if f.elem != nil {
 			cast += "[]"
@@ -98,7 +100,8 @@ func keyOf(targets []*field, from []string) (key schema.Key) {
 	// A write reads a meaning into some names, unless the property is spelled out.
 	plain := slices.Equal(names(targets), from) && !strings.ContainsAny(strings.Join(from, ""), ".<")
 	for i, target := range targets {
-		if key = append(key, schema.KeyPart{Column: from[i]}); !plain {
+		key = append(key, schema.KeyPart{Column: from[i]})
+		if !plain {
 			key[i].Property = target.name
 		}
 	}
@@ -130,13 +133,15 @@ func (t *table) nullableKey() []*field {
 
 func (m *mapper) addNodes(t *table) {
 	nodes := graph.Nodes{Table: t.relation, NodeMapping: schema.NodeMapping{Labels: []string{m.labels[t]}, Key: keyOf(t.key(), columns(t.key()))}}
-	own, links := schema.Endpoint{Label: m.labels[t], Key: nodes.Key}, m.links(t)
+	own := schema.Endpoint{Label: m.labels[t], Key: nodes.Key}
+	links := m.links(t)
 	if nodes.Key == nil {
 		nodes.Mode = schema.Merge // by content
 		m.warn("table %s has no key, so a later run cannot tell a changed row from a new one", t.relation)
 	}
 	if m.needsRef(t) {
-		nodes.Ref, own = column.ID, schema.Endpoint{Ref: column.ID}
+		nodes.Ref = column.ID
+		own = schema.Endpoint{Ref: column.ID}
 		for _, f := range t.nullableKey() {
 			nodes.Key = append(nodes.Key, schema.KeyPart{Property: f.name, Column: column.Escape(f.name)})
 		}
@@ -222,10 +227,12 @@ func (m *mapper) addRules(t *table, on schema.Constraint, absent []*field) {
 		on.Properties = names(x.fields)
 		made := schema.Index{Labels: []string{on.Label}, Properties: on.Properties}
 		if on.Type != "" {
-			made.Labels, made.Types = nil, []string{on.Type}
+			made.Labels = nil
+			made.Types = []string{on.Type}
 		}
 		if x.fullText { // a query needs its name
-			made.Kind, made.Name = "fulltext", t.relation+"_"+x.name
+			made.Kind = "fulltext"
+			made.Name = t.relation + "_" + x.name
 		}
 		switch {
 		case x.odd != "":
@@ -239,7 +246,8 @@ func (m *mapper) addRules(t *table, on schema.Constraint, absent []*field) {
 				m.Constraints = append(m.Constraints, on)
 			}
 		case !slices.ContainsFunc(m.Indexes, func(other schema.Index) bool { return other.String() == made.String() }):
-			if m.Indexes = append(m.Indexes, made); x.unique {
+			m.Indexes = append(m.Indexes, made)
+			if x.unique {
 				m.warn("the index %s of table %s is unique only among some rows, so it becomes a plain index", x.name, t.relation)
 			}
 		}

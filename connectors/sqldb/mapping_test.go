@@ -16,7 +16,8 @@ import (
 
 func TestChinook(t *testing.T) {
 	testsql.Each(t, func(t *testing.T, db *testsql.DB) {
-		g, opts := testgraph.Whole(t, testgraph.Neo4j5), options(t, sqldb.Options{PieceRows: 1000})
+		g := testgraph.Whole(t, testgraph.Neo4j5)
+		opts := options(t, sqldb.Options{PieceRows: 1000})
 		copied := transfer(db.Chinook(), g.URL)
 		report, err := pipeline.Copy(t.Context(), copied, opts)
 		OK(t, err)
@@ -58,7 +59,8 @@ CREATE VIEW titles AS SELECT title FROM books;
 
 func TestTheRulesOfTheMapping(t *testing.T) {
 	testsql.Each(t, func(t *testing.T, db *testsql.DB) {
-		g, opts := testgraph.Whole(t, testgraph.Neo4j5), options(t, sqldb.Options{})
+		g := testgraph.Whole(t, testgraph.Neo4j5)
+		opts := options(t, sqldb.Options{})
 		db.Run(library)
 		// What plan prints must do what copy does.
 		plan := Must(pipeline.Plan(t.Context(), transfer(db, g.URL), opts))
@@ -85,7 +87,9 @@ func TestTheRulesOfTheMapping(t *testing.T) {
 }
 
 func TestASelection(t *testing.T) {
-	db, g, opts := testsql.New(t, testsql.SQLite), testgraph.Whole(t, testgraph.Neo4j5), options(t, sqldb.Options{})
+	db := testsql.New(t, testsql.SQLite)
+	g := testgraph.Whole(t, testgraph.Neo4j5)
+	opts := options(t, sqldb.Options{})
 	db.Run(library)
 	part := transfer(db, g.URL, "BOOKS", "has_*")
 	part.ExcludeProperties = []string{"title", "rel.x", "author_email"}
@@ -121,11 +125,15 @@ func TestASelection(t *testing.T) {
 
 func TestKeysThatTheDatabaseTakesForEqualLink(t *testing.T) {
 	testsql.Each(t, func(t *testing.T, db *testsql.DB) {
-		g, opts := testgraph.Whole(t, testgraph.Neo4j5), options(t, sqldb.Options{})
-		setup, code, unchecked := "", "VARCHAR(9)", ""
+		g := testgraph.Whole(t, testgraph.Neo4j5)
+		opts := options(t, sqldb.Options{})
+		setup := ""
+		code := "VARCHAR(9)"
+		unchecked := ""
 		switch db.Kind {
 		case testsql.Postgres:
-			setup, code = "CREATE COLLATION ci (provider = icu, locale = 'und-u-ks-level2', deterministic = false);", "TEXT COLLATE ci"
+			setup = "CREATE COLLATION ci (provider = icu, locale = 'und-u-ks-level2', deterministic = false);"
+			code = "TEXT COLLATE ci"
 			unchecked = "SET session_replication_role = replica;"
 		case testsql.MySQL:
 			unchecked = "SET foreign_key_checks = 0;"
@@ -137,7 +145,8 @@ func TestKeysThatTheDatabaseTakesForEqualLink(t *testing.T) {
 			"INSERT INTO cities VALUES (1, 'dk'), (2, 'SE'), (3, NULL), (4, 'xx');")
 		_, err := pipeline.Copy(t.Context(), transfer(db, g.URL), opts)
 		Fails(t, err, "row 4", `no Country node has code = "xx"`)
-		opts.Resume, opts.Rejects = true, t.TempDir()
+		opts.Resume = true
+		opts.Rejects = t.TempDir()
 		step := Must(pipeline.Copy(t.Context(), transfer(db, g.URL), opts)).Steps[2]
 		Equal(t, [...]int64{step.Read, step.Written, step.Filtered, step.Rejected}, [...]int64{4, 2, 1, 1})
 		_, relationships := spelled(t, g)
@@ -179,7 +188,8 @@ func TestSchemasPartitionsAndIndexesOfPostgres(t *testing.T) {
 }
 
 func TestOtherDatabasesAndIndexesOfMySQL(t *testing.T) {
-	other, db := testsql.New(t, testsql.MySQL), testsql.New(t, testsql.MySQL)
+	other := testsql.New(t, testsql.MySQL)
+	db := testsql.New(t, testsql.MySQL)
 	other.Run("CREATE TABLE owners (id int PRIMARY KEY); INSERT INTO owners VALUES (1)")
 	db.Run("CREATE TABLE posts (id int PRIMARY KEY, body text, owner_id int, FULLTEXT words (body), INDEX start (body(9)), UNIQUE once (body(99)), FOREIGN KEY (owner_id) REFERENCES " + other.Name + ".owners (id));" +
 		"CREATE TABLE logs (id int PRIMARY KEY) ENGINE = MyISAM")
@@ -201,7 +211,9 @@ func TestOtherDatabasesAndIndexesOfMySQL(t *testing.T) {
 }
 
 func TestKeysThatOnlySQLiteAllows(t *testing.T) {
-	db, g, opts := testsql.New(t, testsql.SQLite), testgraph.Whole(t, testgraph.Neo4j5), options(t, sqldb.Options{})
+	db := testsql.New(t, testsql.SQLite)
+	g := testgraph.Whole(t, testgraph.Neo4j5)
+	opts := options(t, sqldb.Options{})
 	db.Run(`CREATE TABLE drives (code TEXT PRIMARY KEY, n INTEGER); INSERT INTO drives VALUES ('a', 1), (NULL, 2), (NULL, 3);
 		CREATE TABLE caches (id INTEGER PRIMARY KEY, drive TEXT REFERENCES drives); INSERT INTO caches VALUES (1, 'a');
 		CREATE TABLE waves (at DATETIME PRIMARY KEY); INSERT INTO waves VALUES ('2024-01-01 10:00:00'), ('2024-01-01T10:00:00.0');

@@ -31,10 +31,14 @@ func newMySQL(at graph.Location) (dialect, error) {
 		return nil, err
 	}
 	c := mysql.NewConfig()
-	c.Net, c.Addr = "tcp", net.JoinHostPort(cmp.Or(u.Hostname(), "localhost"), cmp.Or(u.Port(), "3306"))
-	c.User, c.DBName, c.Logger = u.User.Username(), u.Path[1:], &mysql.NopLogger{}
+	c.Net = "tcp"
+	c.Addr = net.JoinHostPort(cmp.Or(u.Hostname(), "localhost"), cmp.Or(u.Port(), "3306"))
+	c.User = u.User.Username()
+	c.DBName = u.Path[1:]
+	c.Logger = &mysql.NopLogger{}
 	c.Passwd, _ = u.User.Password()
-	if c.TLSConfig = "preferred"; at.CAFile != "" {
+	c.TLSConfig = "preferred"
+	if at.CAFile != "" {
 		c.TLSConfig = "true"
 	}
 	for name, settings := range u.Query() {
@@ -61,7 +65,8 @@ func newMySQL(at graph.Location) (dialect, error) {
 }
 
 func (m mySQL) connect(ctx context.Context) (conn, error) {
-	config, wire := m.config.Clone(), new(line)
+	config := m.config.Clone()
+	wire := new(line)
 	config.DialFunc = wire.dial(new(net.Dialer).DialContext)
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
@@ -116,7 +121,9 @@ func (mySQL) schemas(ctx context.Context, c conn) (home string, whole, all []str
 	rows, err := texts(ctx, c, `SELECT schema_name, DATABASE() FROM information_schema.schemata
 		WHERE schema_name NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema') OR schema_name = DATABASE() ORDER BY 1`)
 	for _, row := range rows {
-		if home, all = row[1], append(all, row[0]); home != "" {
+		home = row[1]
+		all = append(all, row[0])
+		if home != "" {
 			whole = []string{home}
 		}
 	}
@@ -168,7 +175,10 @@ func (mySQL) tables(ctx context.Context, c conn, schema string) (tables []*table
 		}),
 		gather(ctx, c, tables, mySQLIndexes, schema, func(t *table, row []string) {
 			x := t.index(row[0])
-			if x.primary, x.unique, x.fullText = row[0] == "PRIMARY", row[2] == "0", row[3] == "FULLTEXT"; row[3] == "SPATIAL" || row[3] == "VECTOR" {
+			x.primary = row[0] == "PRIMARY"
+			x.unique = row[2] == "0"
+			x.fullText = row[3] == "FULLTEXT"
+			if row[3] == "SPATIAL" || row[3] == "VECTOR" {
 				x.odd = "it is a " + strings.ToLower(row[3]) + " index"
 			} else if row[4] != "" && !x.primary && !x.fullText && (!x.unique || number(row[5]) > longestKey) {
 				x.odd = "it is on the start of a text, and the whole may be too long for Neo4j's"

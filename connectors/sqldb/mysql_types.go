@@ -45,8 +45,10 @@ func mySQLType(name string, precision, scale int) sqlType {
 		t = bytesType
 		t.ordered = false
 	case "bit":
-		if t = (sqlType{kind: schema.KindInteger, decode: mySQLBits, family: name}); precision == 1 {
-			t.kind, t.decode = schema.KindBoolean, func(cell any) (any, string) { return cell.([]byte)[0] == 1, "" }
+		t = (sqlType{kind: schema.KindInteger, decode: mySQLBits, family: name})
+		if precision == 1 {
+			t.kind = schema.KindBoolean
+			t.decode = func(cell any) (any, string) { return cell.([]byte)[0] == 1, "" }
 		}
 	case "date", "datetime", "timestamp":
 		kind := map[string]schema.Kind{"date": schema.KindDate, "datetime": schema.KindLocalDateTime, "timestamp": schema.KindDateTime}[name]
@@ -59,7 +61,8 @@ func mySQLType(name string, precision, scale int) sqlType {
 	case "vector":
 		t = sqlType{kind: schema.KindList, elem: &floatType, decode: mySQLVector}
 	default:
-		if t = unknownType(name); slices.Contains(geometries, name) {
+		t = unknownType(name)
+		if slices.Contains(geometries, name) {
 			t.selectAs = "ST_AsText(%s)"
 		}
 	}

@@ -58,7 +58,8 @@ func (used taken) first(wishes ...string) string {
 	wishes = slices.DeleteFunc(wishes, func(name string) bool { return name == "" })
 	name := wishes[0]
 	for i := 1; used[name]; i++ {
-		if name = fmt.Sprint(wishes[len(wishes)-1], "_", i-len(wishes)+2); i < len(wishes) {
+		name = fmt.Sprint(wishes[len(wishes)-1], "_", i-len(wishes)+2)
+		if i < len(wishes) {
 			name = wishes[i]
 		}
 	}
@@ -72,7 +73,8 @@ func labels(tables []*table, home string) map[*table]string {
 	// The plain name goes to a table before a view, to the home schema, and to the name that needs no change.
 	rank := func(t *table) (n int) {
 		for _, worse := range []bool{t.view || t.part, t.schema != home, wish(t) != camel(words(t.name))} {
-			if n *= 2; worse {
+			n *= 2
+			if worse {
 				n++
 			}
 		}
@@ -82,7 +84,8 @@ func labels(tables []*table, home string) map[*table]string {
 	for _, t := range tables {
 		schemas[wish(t)] = append(schemas[wish(t)], t.schema)
 	}
-	all, used := map[*table]string{}, taken{}
+	all := map[*table]string{}
+	used := taken{}
 	for _, t := range slices.SortedStableFunc(slices.Values(tables), func(a, b *table) int { return rank(a) - rank(b) }) {
 		prefix := ""
 		if t.schema != home && slices.ContainsFunc(schemas[wish(t)], func(other string) bool { return other != t.schema }) {

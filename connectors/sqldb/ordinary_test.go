@@ -14,7 +14,8 @@ import (
 )
 
 func TestForeignKeysOnPartitionsLink(t *testing.T) {
-	db, g := testsql.New(t, testsql.Postgres), testgraph.Whole(t, testgraph.Neo4j5)
+	db := testsql.New(t, testsql.Postgres)
+	g := testgraph.Whole(t, testgraph.Neo4j5)
 	db.Run(`CREATE SCHEMA old; CREATE TABLE users (id int PRIMARY KEY); INSERT INTO users VALUES (1), (2);
 		CREATE TABLE shops (id int PRIMARY KEY); INSERT INTO shops VALUES (1);
 		CREATE TABLE payments (id int PRIMARY KEY, own_id int REFERENCES users,
@@ -40,7 +41,8 @@ func TestForeignKeysOnPartitionsLink(t *testing.T) {
 }
 
 func TestCharLosesItsPadding(t *testing.T) {
-	db, g := testsql.New(t, testsql.Postgres), testgraph.Whole(t, testgraph.Neo4j5)
+	db := testsql.New(t, testsql.Postgres)
+	g := testgraph.Whole(t, testgraph.Neo4j5)
 	db.Run(`CREATE DOMAIN tag AS char(6);
 		CREATE TABLE languages (code char(4) PRIMARY KEY, name char(20), tag tag, tags tag[], kept varchar(9));
 		INSERT INTO languages VALUES ('en', ' English', 'a b', '{x,""}', 'k  '), ('da', '', E't\t', '{}', ''), ('sv', NULL, NULL, NULL, NULL);
@@ -62,7 +64,8 @@ func TestCharLosesItsPadding(t *testing.T) {
 
 func TestATextTooLongForAnIndexIsCopiedWhole(t *testing.T) {
 	testsql.Each(t, func(t *testing.T, db *testsql.DB) {
-		g, long := testgraph.Whole(t, testgraph.Neo4j5), strings.Repeat("é", 4500)
+		g := testgraph.Whole(t, testgraph.Neo4j5)
+		long := strings.Repeat("é", 4500)
 		script := `CREATE TABLE posts (id INTEGER PRIMARY KEY, body TEXT, once TEXT, a TEXT, b TEXT, title TEXT);
 			INSERT INTO posts VALUES (1, '%[1]s', '%[1]s', '%[2]s', '%[2]s', '%[2]s'), (2, NULL, 'x', 'x', NULL, 'x');
 			CREATE INDEX by_body ON posts (body); CREATE UNIQUE INDEX by_once ON posts (once);

@@ -33,11 +33,13 @@ func (s *source) checkSizes(ctx context.Context, t *table, _ *mapper) error {
 		short := true
 		for i, ref := range s.refs(t, x.fields) {
 			if f := x.fields[i]; f.varies() && !f.decimal {
-				sizes, short = append(sizes, "COALESCE("+s.size(f, ref)+", 0)"), short && f.short
+				sizes = append(sizes, "COALESCE("+s.size(f, ref)+", 0)")
+				short = short && f.short
 			}
 		}
 		if x.odd == "" && !x.fullText && (!short || len(sizes)*shortText*4 > longestKey) {
-			doubted, longest = append(doubted, x), append(longest, "MAX("+strings.Join(sizes, " + ")+")")
+			doubted = append(doubted, x)
+			longest = append(longest, "MAX("+strings.Join(sizes, " + ")+")")
 		}
 	}
 	if doubted == nil {

@@ -21,7 +21,8 @@ func (t *table) order() []*field {
 	key := t.key()
 	if t.rowID != nil {
 		return []*field{t.rowID}
-	} else if t.view || slices.ContainsFunc(key, func(f *field) bool { return !f.ordered }) {
+	}
+	if t.view || slices.ContainsFunc(key, func(f *field) bool { return !f.ordered }) {
 		return nil
 	}
 	return key
@@ -33,7 +34,8 @@ func (s *source) Pieces(ctx context.Context, spec graph.Table) ([]graph.Piece, e
 	if err != nil {
 		return nil, err
 	}
-	t, bounds := r.table, [][]any{nil}
+	t := r.table
+	bounds := [][]any{nil}
 	err = s.with(ctx, func(ctx context.Context, c conn) error {
 		if _, err := c.query(ctx, r.trial, r.args, nil); err != nil || t == nil || t.order() == nil {
 			return err
@@ -91,7 +93,8 @@ func (s *source) divide(ctx context.Context, c conn, t *table) (bounds [][]any, 
 	}
 	low, errLow := strconv.ParseInt(rows[0][0], 10, 64)
 	high, errHigh := strconv.ParseInt(rows[0][1], 10, 64)
-	span, size := high-low, int64(s.PieceRows)
+	span := high - low
+	size := int64(s.PieceRows)
 	const mostGaps, fewestValues = 4, 100
 	count := max(t.rows, size)/size + 1
 	if errLow != nil || errHigh != nil || span < 0 || span/mostGaps > max(t.rows, size) || len(key) > 1 && (t.rows == 0 || span < count*fewestValues) {
@@ -113,7 +116,9 @@ func (s *source) step(ctx context.Context, c conn, t *table, spec graph.Table) (
 	key := s.refs(t, t.order())
 	var inner, outer, backwards []string
 	for i, name := range key {
-		inner, outer, backwards = append(inner, fmt.Sprint(name, " AS k", i)), append(outer, fmt.Sprint(s.plain, "k", i)), append(backwards, fmt.Sprint("k", i, " DESC"))
+		inner = append(inner, fmt.Sprint(name, " AS k", i))
+		outer = append(outer, fmt.Sprint(s.plain, "k", i))
+		backwards = append(backwards, fmt.Sprint("k", i, " DESC"))
 	}
 	var last []any
 	for {
@@ -131,7 +136,8 @@ func (s *source) step(ctx context.Context, c conn, t *table, spec graph.Table) (
 		if err != nil || next == nil || value.Same(next, last) {
 			return bounds[:max(len(bounds)-1, 0)], err
 		}
-		bounds, last = append(bounds, next), next
+		bounds = append(bounds, next)
+		last = next
 	}
 }
 

@@ -38,9 +38,11 @@ func postgresMore(token, after string) (length int) {
 	case token == "/*":
 		for depth := 1; depth > 0 && length < len(after); length++ {
 			if strings.HasPrefix(after[length:], "/*") {
-				depth, length = depth+1, length+1
+				depth = depth + 1
+				length = length + 1
 			} else if strings.HasPrefix(after[length:], "*/") {
-				depth, length = depth-1, length+1
+				depth = depth - 1
+				length = length + 1
 			}
 		}
 	}
@@ -104,7 +106,8 @@ var postgresSessions = sessions{
 }
 
 func (p *postgres) connect(ctx context.Context) (conn, error) {
-	config, wire := p.config.Copy(), new(line)
+	config := p.config.Copy()
+	wire := new(line)
 	config.DialFunc = wire.dial(config.DialFunc)
 	c, err := pgconn.ConnectConfig(ctx, config)
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
@@ -163,7 +166,8 @@ func (c postgresConn) query(ctx context.Context, sql string, args []any, each fu
 	cells := make([]any, len(fields))
 	for err == nil && each != nil && result.NextRow() {
 		for i, cell := range result.Values() {
-			if cells[i] = nil; cell != nil {
+			cells[i] = nil
+			if cell != nil {
 				cells[i] = cell
 			}
 		}
@@ -187,7 +191,9 @@ func (*postgres) schemas(ctx context.Context, c conn) (home string, whole, all [
 	rows, err := texts(ctx, c, `SELECT nspname, current_schema(), EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_namespace'::regclass AND objid = n.oid AND deptype = 'e')
 		FROM pg_namespace n WHERE nspname !~ '^pg_' AND nspname <> 'information_schema' ORDER BY 1`)
 	for _, row := range rows {
-		if home, all = row[1], append(all, row[0]); row[2] != "t" {
+		home = row[1]
+		all = append(all, row[0])
+		if row[2] != "t" {
 			whole = append(whole, row[0])
 		}
 	}
@@ -228,7 +234,8 @@ func (p *postgres) tables(ctx context.Context, c conn, schema string) (tables []
 	for _, row := range rows {
 		// The tables of an extension are no more the user's data than partitions are tables of their own.
 		t := &table{name: row[0], only: row[1] == "r", view: row[1] != "r" && row[1] != "p", part: row[2] == "t" || row[5] == "t", rows: int64(max(number(row[3]), 0))}
-		if t.view = t.view && !t.part; row[4] == "t" {
+		t.view = t.view && !t.part
+		if row[4] == "t" {
 			t.warnings = append(t.warnings, "row-level security may hide some of its rows from this user")
 		}
 		tables = append(tables, t)
@@ -246,7 +253,10 @@ func (p *postgres) tables(ctx context.Context, c conn, schema string) (tables []
 		}),
 		gather(ctx, c, tables, postgresIndexes, schema, func(t *table, row []string) {
 			x := t.index(row[0])
-			if x.primary, x.unique, x.partial = row[2] == "t", row[3] == "t", row[4] == "t"; row[5] != "btree" && row[5] != "hash" {
+			x.primary = row[2] == "t"
+			x.unique = row[3] == "t"
+			x.partial = row[4] == "t"
+			if row[5] != "btree" && row[5] != "hash" {
 				x.odd = "Neo4j has nothing like " + row[5]
 			}
 			x.add(t.field(row[1]))

@@ -60,7 +60,8 @@ func postgresScalar(name string, modifier int) sqlType {
 		t.short = modifier > 0 && modifier <= shortText
 	case "bpchar":
 		t = paddedType()
-		t.family, t.short = "", modifier > 0 && modifier <= shortText
+		t.family = ""
+		t.short = modifier > 0 && modifier <= shortText
 	case "citext", "json", "jsonb", "xml", "inet", "cidr", "bit", "varbit":
 		t.family = ""
 	case "uuid", "macaddr", "macaddr8":
@@ -73,7 +74,8 @@ func postgresScalar(name string, modifier int) sqlType {
 		t = booleanType
 	case "numeric":
 		// The precision is in the upper half, and the scale is a signed number of 11 bits.
-		if t = decimalType(0, 0); modifier >= 4 {
+		t = decimalType(0, 0)
+		if modifier >= 4 {
 			t = decimalType((modifier-4)>>16, ((modifier-4)&0x7ff^0x400)-0x400)
 		}
 	case "money":
@@ -156,7 +158,8 @@ func postgresArray(elem sqlType) sqlType {
 		t.selectAs = elem.selectAs + "[]"
 	}
 	t.decode = func(cell any) (_ any, note string) {
-		text, parser := cell.([]byte), arrayParsers.Get().(*pgtype.Map)
+		text := cell.([]byte)
+		parser := arrayParsers.Get().(*pgtype.Map)
 		defer arrayParsers.Put(parser)
 		var array pgtype.Array[pgtype.Text]
 		err := parser.Scan(pgtype.TextArrayOID, pgtype.TextFormatCode, text, &array)
@@ -169,7 +172,8 @@ func postgresArray(elem sqlType) sqlType {
 			if kind := value.KindOf(v); kind != elem.kind || kind == schema.KindBytes || kind == schema.KindList {
 				return string(text), asText
 			}
-			list[i], note = v, cmp.Or(note, own)
+			list[i] = v
+			note = cmp.Or(note, own)
 		}
 		return list, note
 	}

@@ -111,7 +111,8 @@ func (s *source) ofQuery(ctx context.Context, spec graph.Table) (*reading, error
 	own := columns(fields)
 	var aliases []string
 	for i, name := range own {
-		if aliases = append(aliases, fmt.Sprint("c", i)); slices.Index(own, name) < i {
+		aliases = append(aliases, fmt.Sprint("c", i))
+		if slices.Index(own, name) < i {
 			return nil, fmt.Errorf("the query has two columns called %q: rename one with AS", name)
 		}
 	}
@@ -131,7 +132,8 @@ func (s *source) ofTable(ctx context.Context, spec graph.Table, low, high []any)
 	if err != nil {
 		return nil, err
 	}
-	own, more := columns(t.fields), []string{column.ID}
+	own := columns(t.fields)
+	more := []string{column.ID}
 	for _, k := range t.foreign {
 		more = append(more, k.lookUps...)
 	}
@@ -139,7 +141,8 @@ func (s *source) ofTable(ctx context.Context, spec graph.Table, low, high []any)
 	if err != nil {
 		return nil, err
 	}
-	r, cells := &reading{table: t}, []string{}
+	r := &reading{table: t}
+	cells := []string{}
 	cell := func(name string, f *field, sql string) *output {
 		if f.selectAs != "" {
 			sql = fmt.Sprintf(f.selectAs, sql)
@@ -176,8 +179,10 @@ func (s *source) ofTable(ctx context.Context, spec graph.Table, low, high []any)
 	}
 	q.compare(key, ">", low)
 	q.compare(key, "<=", high)
-	r.sql, r.args = "SELECT "+strings.Join(cells, ", ")+" FROM "+s.from(t)+q.where(), q.args
-	if r.trial = r.sql + " LIMIT 0"; len(key) > 0 {
+	r.sql = "SELECT " + strings.Join(cells, ", ") + " FROM " + s.from(t) + q.where()
+	r.args = q.args
+	r.trial = r.sql + " LIMIT 0"
+	if len(key) > 0 {
 		r.sql += " ORDER BY " + strings.Join(key, ", ")
 	}
 	return r, nil
@@ -186,7 +191,8 @@ func (s *source) ofTable(ctx context.Context, spec graph.Table, low, high []any)
 // lookUp spells one column of a foreign key as its parent has it, which the database finds by its own rules.
 func (s *source) lookUp(t *table, k *foreignKey, part int) string {
 	alias := &table{name: "<parent>"}
-	theirs, equal := s.refs(alias, k.targets), s.refs(t, k.fields)
+	theirs := s.refs(alias, k.targets)
+	equal := s.refs(t, k.fields)
 	for i, target := range k.targets {
 		equal[i] = theirs[i] + " = " + s.plain + equal[i] + target.like
 	}
@@ -233,7 +239,8 @@ func (s *source) Read(ctx context.Context, spec graph.Table, piece graph.Piece) 
 func (r *reading) refPrefix(low []any) string {
 	if r.table == nil {
 		return ""
-	} else if low == nil {
+	}
+	if low == nil {
 		return r.table.relation + ":"
 	}
 	return r.table.relation + ":" + value.Text(low)
@@ -253,7 +260,8 @@ func (r *reading) chunks(ctx context.Context, c conn, refPrefix string, emit fun
 				continue
 			}
 			size, err := l.add(cells)
-			if bytes += size; err != nil {
+			bytes += size
+			if err != nil {
 				return fmt.Errorf("column %q: %w", l.name, err)
 			}
 		}
@@ -261,7 +269,9 @@ func (r *reading) chunks(ctx context.Context, c conn, refPrefix string, emit fun
 			return nil
 		}
 		chunk := chunkOf(lanes, rows)
-		earlier, rows, bytes = earlier+rows, 0, 0
+		earlier = earlier + rows
+		rows = 0
+		bytes = 0
 		return emit(chunk)
 	})
 	if err != nil || rows == 0 {

@@ -133,7 +133,9 @@ func TestNothingIsWritten(t *testing.T) {
 }
 
 func TestFaultyLocations(t *testing.T) {
-	postgres, mysql, text := testsql.New(t, testsql.Postgres), testsql.New(t, testsql.MySQL), t.TempDir()+"/text"
+	postgres := testsql.New(t, testsql.Postgres)
+	mysql := testsql.New(t, testsql.MySQL)
+	text := t.TempDir() + "/text"
 	OK(t, os.WriteFile(text, []byte(strings.Repeat("text", 100)), 0o644))
 	wrong := func(db *testsql.DB, password string) string {
 		return strings.Replace(db.URL, "test-password", password, 1)
@@ -163,7 +165,8 @@ func TestFaultyLocations(t *testing.T) {
 
 func TestAReadResumes(t *testing.T) {
 	testsql.Each(t, func(t *testing.T, db *testsql.DB) {
-		g, opts := testgraph.Whole(t, testgraph.Neo4j5), options(t, sqldb.Options{})
+		g := testgraph.Whole(t, testgraph.Neo4j5)
+		opts := options(t, sqldb.Options{})
 		db.Run("CREATE TABLE t (id INTEGER PRIMARY KEY, v INTEGER); INSERT INTO t VALUES (1, 0), (2, 0), (3, 0), (4, 0), (5, 0), (6, 0)")
 		ctx, stop := context.WithCancel(t.Context())
 		opts.ReadWorkers, opts.Progress = 1, func(p graph.Progress) {
@@ -182,7 +185,8 @@ func TestAReadResumes(t *testing.T) {
 
 func TestACatchUpLoadErasesAndMoves(t *testing.T) {
 	testsql.Each(t, func(t *testing.T, db *testsql.DB) {
-		g, opts := testgraph.Whole(t, testgraph.Neo4j5), options(t, sqldb.Options{})
+		g := testgraph.Whole(t, testgraph.Neo4j5)
+		opts := options(t, sqldb.Options{})
 		db.Run(`CREATE TABLE teams (id INTEGER PRIMARY KEY); INSERT INTO teams VALUES (1), (2);
 			CREATE TABLE players (id INTEGER PRIMARY KEY, nick VARCHAR(9), team_id INTEGER, at TIMESTAMP NULL, FOREIGN KEY (team_id) REFERENCES teams (id));
 			INSERT INTO players VALUES (1, 'a', 1, '2024-01-01 00:00:00'), (2, 'b', 1, '2024-01-01 00:00:00'), (3, 'c', 1, '2024-01-01 00:00:00'), (4, 'd', 1, '2024-01-02 00:00:00')`)
@@ -204,7 +208,9 @@ func TestACatchUpLoadErasesAndMoves(t *testing.T) {
 }
 
 func TestTheSpringExample(t *testing.T) {
-	db, g, opts := testsql.New(t, testsql.MySQL), testgraph.Whole(t, testgraph.Neo4j5), options(t, sqldb.Options{PieceRows: 200})
+	db := testsql.New(t, testsql.MySQL)
+	g := testgraph.Whole(t, testgraph.Neo4j5)
+	opts := options(t, sqldb.Options{PieceRows: 200})
 	db.Run("SET @rows = 1000;" + example("spring/jobs.sql"))
 	job := parse(t, example("spring/jobs.yaml"), db, g)
 	Equal(t, Must(job.Run(t.Context(), opts)).Warnings, nil)

@@ -34,7 +34,8 @@ type Options struct {
 
 // Connector opens postgres://, postgresql://, mysql://, mariadb:// and sqlite:PATH. A path alone is taken for SQLite.
 func Connector(opts Options) graph.Connector {
-	opts.Workers, opts.PieceRows = cmp.Or(max(opts.Workers, 0), 4), cmp.Or(max(opts.PieceRows, 0), 250_000)
+	opts.Workers = cmp.Or(max(opts.Workers, 0), 4)
+	opts.PieceRows = cmp.Or(max(opts.PieceRows, 0), 250_000)
 	opts.ConnectTimeout = cmp.Or(opts.ConnectTimeout, 10*time.Second)
 	return graph.Connector{Source: func(ctx context.Context, at graph.Location) (graph.Source, error) {
 		s := &source{Options: opts, schemas: map[string][]*table{}}
@@ -105,9 +106,11 @@ func (s *source) open(ctx context.Context, at graph.Location) (err error) {
 		if err != nil {
 			err = cmp.Or(context.Cause(limited), err)
 		}
-		if cancel(); err != nil && len(s.conns) == 0 {
+		cancel()
+		if err != nil && len(s.conns) == 0 {
 			return err
-		} else if err != nil { // the user may have only so many
+		}
+		if err != nil { // the user may have only so many
 			break
 		}
 		s.conns = append(s.conns, c)
@@ -168,7 +171,8 @@ func (s *source) with(ctx context.Context, work func(context.Context, conn) erro
 			err := work(ctx, c)
 			if err == nil {
 				return nil
-			} else if _, probe := texts(ctx, c, "SELECT 1"); probe != nil {
+			}
+			if _, probe := texts(ctx, c, "SELECT 1"); probe != nil {
 				err = fmt.Errorf("the connection to the database was lost: %w%w", err, retry.ErrLost)
 			}
 			return cmp.Or(context.Cause(ctx), err)
@@ -251,7 +255,8 @@ func beginTogether(ctx context.Context, conns []conn, moment string, begin ...st
 			}
 		}
 		after, err := texts(ctx, last, moment)
-		if same = len(conns) == 1 || len(before) > 0 && fmt.Sprint(before) == fmt.Sprint(after); same || err != nil || attempt == attempts {
+		same = len(conns) == 1 || len(before) > 0 && fmt.Sprint(before) == fmt.Sprint(after)
+		if same || err != nil || attempt == attempts {
 			return same, err
 		}
 		for _, c := range conns {

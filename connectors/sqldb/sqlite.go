@@ -79,15 +79,20 @@ func (t *table) fromPragmas(ctx context.Context, c conn, schema string, hasRowID
 	if err != nil {
 		return err
 	}
-	primary, places := &index{name: "PRIMARY", primary: true, unique: true}, map[*field]int{}
+	primary := &index{name: "PRIMARY", primary: true, unique: true}
+	places := map[*field]int{}
 	for _, row := range rows {
 		f := &field{name: row[0], sqlType: sqLiteType(row[1]), notNull: row[2] == "1"}
-		if t.fields, places[f] = append(t.fields, f), number(row[3]); places[f] > 0 {
+		t.fields = append(t.fields, f)
+		places[f] = number(row[3])
+		if places[f] > 0 {
 			primary.add(f)
 		}
 	}
-	if slices.SortFunc(primary.fields, func(a, b *field) int { return places[a] - places[b] }); len(primary.fields) > 0 {
-		if t.indexes = append(t.indexes, primary); !t.view {
+	slices.SortFunc(primary.fields, func(a, b *field) int { return places[a] - places[b] })
+	if len(primary.fields) > 0 {
+		t.indexes = append(t.indexes, primary)
+		if !t.view {
 			err = t.checkKey(ctx, c, primary.fields)
 		}
 	}
@@ -108,9 +113,12 @@ func (t *table) fromPragmas(ctx context.Context, c conn, schema string, hasRowID
 		return err
 	}
 	for _, row := range rows {
-		x, f := t.index(row[0]), t.field(row[1])
-		x.unique, x.partial = row[2] == "1", row[3] == "1"
-		if x.add(f); f != nil && x.unique && !strings.EqualFold(row[4], "BINARY") {
+		x := t.index(row[0])
+		f := t.field(row[1])
+		x.unique = row[2] == "1"
+		x.partial = row[3] == "1"
+		x.add(f)
+		if f != nil && x.unique && !strings.EqualFold(row[4], "BINARY") {
 			f.family = ""
 		}
 	}
@@ -123,19 +131,23 @@ func (t *table) fromPragmas(ctx context.Context, c conn, schema string, hasRowID
 
 // checkKey looks for what SQLite allows in a primary key and Neo4j does not: a null, and two spellings of one value.
 func (t *table) checkKey(ctx context.Context, c conn, key []*field) error {
-	from, refs := " FROM "+sqLiteSyntax.quote(t.name), sqLiteSyntax.refs(t, key)
+	from := " FROM " + sqLiteSyntax.quote(t.name)
+	refs := sqLiteSyntax.refs(t, key)
 	var meanings []string
 	var converted []*field
 	for i, f := range key {
 		nulls, err := texts(ctx, c, "SELECT 1"+from+" WHERE "+refs[i]+" IS NULL LIMIT 1")
-		if f.notNull = len(nulls) == 0; err != nil {
+		f.notNull = len(nulls) == 0
+		if err != nil {
 			return err
 		}
 		meaning := "%s"
 		if f.kind == schema.KindBoolean {
-			meaning, converted = "lower(%s) IN ('1', 'true')", append(converted, f)
+			meaning = "lower(%s) IN ('1', 'true')"
+			converted = append(converted, f)
 		} else if f.verbatim { // julianday stops at milliseconds
-			meaning, converted = "coalesce(julianday(%s), %[1]s), coalesce(CAST(substr(%[1]s, nullif(instr(%[1]s, '.'), 0)) AS REAL), 0)", append(converted, f)
+			meaning = "coalesce(julianday(%s), %[1]s), coalesce(CAST(substr(%[1]s, nullif(instr(%[1]s, '.'), 0)) AS REAL), 0)"
+			converted = append(converted, f)
 		}
 		meanings = append(meanings, fmt.Sprintf(meaning, refs[i]))
 	}

@@ -26,18 +26,23 @@ func sqLiteType(declared string) sqlType {
 	var convert func(cell any) any
 	switch m := decimalDeclaration.FindStringSubmatch(declared); {
 	case has("BOOL"):
-		t, convert = booleanType, func(cell any) any {
+		t = booleanType
+		convert = func(cell any) any {
 			v, _ := decodeBoolean(cell)
 			return v
 		}
 	case has("DATETIME", "TIMESTAMP"):
-		t, convert = sqlType{kind: schema.KindLocalDateTime, verbatim: true}, fromText(schema.KindLocalDateTime, schema.KindDateTime)
+		t = sqlType{kind: schema.KindLocalDateTime, verbatim: true}
+		convert = fromText(schema.KindLocalDateTime, schema.KindDateTime)
 	case has("DATE"):
-		t, convert = sqlType{kind: schema.KindDate, verbatim: true}, sqLiteDate
+		t = sqlType{kind: schema.KindDate, verbatim: true}
+		convert = sqLiteDate
 	case has("TIME"):
-		t, convert = sqlType{kind: schema.KindLocalTime, verbatim: true}, fromText(schema.KindLocalTime, schema.KindTime)
+		t = sqlType{kind: schema.KindLocalTime, verbatim: true}
+		convert = fromText(schema.KindLocalTime, schema.KindTime)
 	case m != nil:
-		if t = decimalType(number(m[1]), number(m[2])); t.decimal {
+		t = decimalType(number(m[1]), number(m[2]))
+		if t.decimal {
 			convert = func(cell any) any { return sqLiteDecimal(cell, number(m[2])) }
 		}
 	case has("INT") && !has("POINT", "INTERVAL"):
@@ -49,9 +54,11 @@ func sqLiteType(declared string) sqlType {
 	case has("REAL", "FLOAT", "DOUBLE"):
 		t = floatType
 	case has("JSON"): // SQLite has made a number of the document 1
-		t, convert = sqlType{kind: schema.KindString}, func(cell any) any { return textOf(cell) }
+		t = sqlType{kind: schema.KindString}
+		convert = func(cell any) any { return textOf(cell) }
 	}
-	if t.direct = false; t.since != "" {
+	t.direct = false
+	if t.since != "" {
 		t.since += " OR typeof(%[1]s) <> 'integer'"
 	}
 	t.decode = func(cell any) (v any, note string) {
@@ -105,7 +112,8 @@ func sqLiteDecimal(cell any, scale int) any {
 	case int64:
 		text = strconv.FormatInt(n, 10)
 	case float64:
-		if text = strconv.FormatFloat(n, 'f', -1, 64); strings.HasSuffix(text, "Inf") {
+		text = strconv.FormatFloat(n, 'f', -1, 64)
+		if strings.HasSuffix(text, "Inf") {
 			return cell
 		}
 	default:

@@ -66,7 +66,8 @@ type statement struct {
 
 // bind gives the mark for a value. Marks must be used in the order in which they are given.
 func (q *statement) bind(v any) string {
-	if q.args = append(q.args, v); q.numbered {
+	q.args = append(q.args, v)
+	if q.numbered {
 		return fmt.Sprint("$", len(q.args))
 	}
 	return "?"
@@ -103,7 +104,8 @@ func (q *statement) expand(sql string, params map[string]any) (_ string, failure
 		name, marked := strings.CutPrefix(sql[start:end], "@")
 		if given, known := params[name]; marked && known {
 			v, err := value.FromGo(given)
-			if used[name] = true; err != nil {
+			used[name] = true
+			if err != nil {
 				failure = fmt.Errorf("the parameter %s: %w", name, err)
 			}
 			out.WriteString(sql[:start] + q.bindValue(v))
@@ -138,7 +140,8 @@ func (q *statement) compare(key []string, operator string, values []any) {
 		q.conditions = append(q.conditions, fmt.Sprintf("(%s) %s (%s)", strings.Join(key, ", "), operator, strings.Join(marks, ", ")))
 		return
 	}
-	condition, last := "", len(key)-1
+	condition := ""
+	last := len(key) - 1
 	for i, name := range key[:last] {
 		condition += fmt.Sprintf("(%s %s %s OR %[1]s = %[4]s AND ", name, operator[:1], q.bind(values[i]), q.bind(values[i]))
 	}

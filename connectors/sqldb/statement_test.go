@@ -28,7 +28,8 @@ func FuzzParameters(f *testing.F) {
 		} {
 			_, _ = (&statement{syntax: y}).expand(text, map[string]any{"p": 1}) // it must not panic
 			for _, form := range forms {
-				q, marks := &statement{syntax: y}, &statement{syntax: y}
+				q := &statement{syntax: y}
+				marks := &statement{syntax: y}
 				got, err := q.expand("@p "+form+"@größe", map[string]any{"p": 1, "größe": 2})
 				testenv.OK(t, err)
 				testenv.Equal(t, got, marks.bind(1)+" "+form+marks.bind(2)+"\n")

@@ -109,7 +109,8 @@ func decodeInteger(cell any) (any, string) {
 	b, spelled := cell.([]byte)
 	if !spelled {
 		return cell, ""
-	} else if n, err := strconv.ParseInt(string(b), 10, 64); err == nil {
+	}
+	if n, err := strconv.ParseInt(string(b), 10, 64); err == nil {
 		return n, ""
 	}
 	return string(b), "numbers that no Neo4j integer holds, which are text"

@@ -45,7 +45,8 @@ type trial struct {
 
 func newTrial(t *testing.T, j job, g *testgraph.Graph, middle int64) *trial {
 	r := &trial{T: t, job: j, neo4j: g, folder: t.TempDir(), middle: middle}
-	if r.link, r.via = newLink(t, j); j.reset != nil {
+	r.link, r.via = newLink(t, j)
+	if j.reset != nil {
 		j.reset(t)
 	}
 	t.Cleanup(func() { _ = r.helpers.Wait() }) // after a failure
@@ -152,7 +153,8 @@ var faults = map[string]func(r *trial) *ending{
 				} else {
 					r.set(always(pass), always(pass))
 				}
-				if err = errors.Join(err, exec.Command(Script("services.sh"), "start", r.server).Run()); err == nil && r.refill != nil {
+				err = errors.Join(err, exec.Command(Script("services.sh"), "start", r.server).Run())
+				if err == nil && r.refill != nil {
 					r.refill(r.T)
 					r.set(always(pass), always(pass))
 				}
@@ -168,12 +170,14 @@ var faults = map[string]func(r *trial) *ending{
 			return nil
 		}
 		p := r.prepare()
-		p.Path, p.Args = Must(exec.LookPath("bash")), append([]string{"bash", "-c", `ulimit -f 1 && exec "$@"`, "-"}, p.Args...)
+		p.Path = Must(exec.LookPath("bash"))
+		p.Args = append([]string{"bash", "-c", `ulimit -f 1 && exec "$@"`, "-"}, p.Args...)
 		r.struck.Store(true)
 		return &ending{code: 1, message: "file too large"}
 	},
 	"Ctrl-C": func(r *trial) *ending {
-		p, started := r.prepare(), make(chan struct{})
+		p := r.prepare()
+		started := make(chan struct{})
 		r.strike(func() verdict {
 			<-started
 			_ = p.Process.Signal(os.Interrupt) // the exit code tells
@@ -189,7 +193,8 @@ var faults = map[string]func(r *trial) *ending{
 		OK(r, errors.Join(err, reader.Close()))
 		r.Cleanup(func() { _ = writer.Close() })
 		p := r.prepare()
-		if p.Stdout, p.Stderr = writer, writer; p.Args[1] != "read" {
+		p.Stdout, p.Stderr = writer, writer
+		if p.Args[1] != "read" {
 			r.done = 141
 		}
 		r.struck.Store(true)
@@ -237,7 +242,8 @@ func TestEveryJobThroughEveryFault(t *testing.T) {
 
 // reachesFault runs the job. A busy machine can outlast its short timeouts before the fault, and such a trial shows nothing.
 func (r *trial) reachesFault() bool {
-	if r.process.wait(); !r.struck.Load() {
+	r.process.wait()
+	if !r.struck.Load() {
 		r.Logf("it has ended before the fault:\n%s", r.process.messages())
 		r.Stop()
 	}
@@ -270,7 +276,8 @@ func (r *trial) check(allowed ending, want []string) {
 	r.Logf("exit code %d\n%s", code, messages)
 	Equal(r, r.struck.Load(), true)
 	r.checkReport(report)
-	if r.checkFiles(code == r.done); code != r.done {
+	r.checkFiles(code == r.done)
+	if code != r.done {
 		if allowed.survives && !r.fragile || code != allowed.code || !regexp.MustCompile(allowed.message).MatchString(messages) {
 			r.Fatalf("the job must end as in %+v", allowed)
 		} else if r.again == nil {
@@ -294,10 +301,12 @@ func (r *trial) checkReport(text string) {
 		Nodes, Relationships change.Counts
 	}
 	OK(r, json.Unmarshal([]byte(text), &report))
-	least, unknown := report.Nodes.Created+report.Relationships.Created, int64(0)
+	least := report.Nodes.Created + report.Relationships.Created
+	unknown := int64(0)
 	for _, s := range append(report.Steps, report.Report) {
 		Equal(r, s.Written+s.Folded+s.Filtered+s.Rejected+s.NotAttempted+s.Unknown, s.Read)
-		least, unknown = least+s.Written, unknown+s.Unknown
+		least = least + s.Written
+		unknown = unknown + s.Unknown
 	}
 	if r.patient { // a sync counts what was confirmed, and learns of one more batch from its position
 		unknown = 50

@@ -99,7 +99,8 @@ func tables(t *testing.T, folder string) (lines []string) {
 
 // writing has one bad row, for the sake of a rejects file.
 func writing(t *testing.T, g *testgraph.Graph, kind string, more ...string) job {
-	name, text := filepath.Join(t.TempDir(), "rows.csv"), "id,next,pad\nx,1,"+pad+"\n"
+	name := filepath.Join(t.TempDir(), "rows.csv")
+	text := "id,next,pad\nx,1," + pad + "\n"
 	for i := 1; i <= rows; i++ {
 		text += fmt.Sprintf("%d,%d,%s\n", i, i%rows+1, pad)
 	}
@@ -120,7 +121,11 @@ func fromSQL(t *testing.T, g *testgraph.Graph, kind, query, to string) job {
 	}
 	db.Run(script)
 	j := into(g, func(via string) []string { return []string{"copy", via, to} })
-	j.server, j.upstream, j.marks, j.fragile, j.heavy = kind, db.URL+query, has("pad"), true, false
+	j.server = kind
+	j.upstream = db.URL + query
+	j.marks = has("pad")
+	j.fragile = true
+	j.heavy = false
 	j.refill = func(*testing.T) {
 		db.Create()
 		db.Run(script)
@@ -130,7 +135,9 @@ func fromSQL(t *testing.T, g *testgraph.Graph, kind, query, to string) job {
 
 // syncing makes a sync of a job into Neo4j.
 func syncing(g *testgraph.Graph, j job) job {
-	j.patient, j.diskless, j.again = true, true, []string{}
+	j.patient = true
+	j.diskless = true
+	j.again = []string{}
 	j.result = func(t *testing.T, _ string) []string {
 		Must(cdc.Cleanup(t.Context(), g.DB))
 		return short(g.Dump(t))
@@ -153,7 +160,8 @@ var jobs = map[string]func(*testing.T, *testgraph.Graph) job{
 	},
 	"write relationships": func(t *testing.T, g *testgraph.Graph) job {
 		j := writing(t, g, "relationships", "--type", "FERRY", "--mode", "create", "--source", "Port", "--source-key", "id", "--target", "Port", "--target-key", "id=next")
-		j.stored, j.reset = "MATCH ()-[r]->() RETURN count(r)", func(t *testing.T) {
+		j.stored = "MATCH ()-[r]->() RETURN count(r)"
+		j.reset = func(t *testing.T) {
 			g.Wipe(t)
 			g.Raw(t, "UNWIND range(1, 300) AS i CREATE (:Port {id: i})")
 		}
@@ -189,7 +197,9 @@ var jobs = map[string]func(*testing.T, *testgraph.Graph) job{
 	},
 	"from MariaDB to the importer": func(t *testing.T, g *testgraph.Graph) job {
 		j := fromSQL(t, g, testsql.MariaDB, "?tls=false", "bulk:out")
-		j.stored, j.last, j.result = "", "out/import.args", func(_ *testing.T, folder string) (texts []string) {
+		j.stored = ""
+		j.last = "out/import.args"
+		j.result = func(_ *testing.T, folder string) (texts []string) {
 			for _, name := range Must(filepath.Glob(folder + "/out/*")) {
 				texts = append(texts, filepath.Base(name), string(Must(os.ReadFile(name))))
 			}
@@ -206,7 +216,10 @@ var jobs = map[string]func(*testing.T, *testgraph.Graph) job{
 		}
 		j.refill(t)
 		// A client masks what it sends on a WebSocket.
-		j.server, j.upstream, j.marks, j.heavy = "gremlin", from.URL, has(""), false
+		j.server = "gremlin"
+		j.upstream = from.URL
+		j.marks = has("")
+		j.heavy = false
 		return j
 	},
 	"sync": func(t *testing.T, g *testgraph.Graph) job {
@@ -226,7 +239,9 @@ var jobs = map[string]func(*testing.T, *testgraph.Graph) job{
 		}
 	},
 	"sync to Kafka": func(t *testing.T, g *testgraph.Graph) job {
-		from, topic, runs := source(t), testsync.NewTopic(t), 0
+		from := source(t)
+		topic := testsync.NewTopic(t)
+		runs := 0
 		return job{
 			server: "kafka", upstream: topic.URL, marks: kafkaCommit, patient: true, diskless: true, again: []string{},
 			args: func(via string) []string {
@@ -245,11 +260,15 @@ var jobs = map[string]func(*testing.T, *testgraph.Graph) job{
 		topic := testsync.NewTopic(t)
 		succeed(t, "sync", "--once", "--capture", "diff", source(t).URL, topic.URL)
 		j := syncing(g, into(g, func(via string) []string { return []string{"sync", "--once", via, g.URL} }))
-		j.server, j.upstream, j.marks, j.heavy = "kafka", topic.URL, kafkaFetch, false
+		j.server = "kafka"
+		j.upstream = topic.URL
+		j.marks = kafkaFetch
+		j.heavy = false
 		return j
 	},
 	"to a search index": func(t *testing.T, _ *testgraph.Graph) job {
-		from, to := source(t), testsync.NewSearch(t)
+		from := source(t)
+		to := testsync.NewSearch(t)
 		return job{
 			server: "opensearch", upstream: to.URL, marks: has("/_bulk"), diskless: true, again: []string{},
 			args:  func(via string) []string { return []string{"copy", from.URL, via} },

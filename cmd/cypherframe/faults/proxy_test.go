@@ -66,7 +66,8 @@ func (r *ruled) Pipe(stub *toxics.ToxicStub) {
 
 // newLink gives the URL through it.
 func newLink(t *testing.T, j job) (*link, string) {
-	at, listen := Must(url.Parse(j.upstream)), "127.0.0.1:0"
+	at := Must(url.Parse(j.upstream))
+	listen := "127.0.0.1:0"
 	if j.server == "kafka" { // the broker names this address to the clients of that port
 		at.Host, listen = "127.0.0.1:19095", "127.0.0.1:19096"
 	}

@@ -24,7 +24,8 @@ func TestSchemesAndKinds(t *testing.T) {
 		{"https://host/a.csv", "https", address.Web},
 		{"other://host", "other", ""},
 	} {
-		scheme, kind := address.Scheme(c.location), address.KindOf(c.location)
+		scheme := address.Scheme(c.location)
+		kind := address.KindOf(c.location)
 		if scheme != c.scheme || kind != c.kind {
 			t.Errorf("%s has the scheme %q and is %q", c.location, scheme, kind)
 		}

@@ -97,7 +97,8 @@ func Mask(text string, names ...string) string {
 		if secret == "" {
 			continue
 		}
-		stars, quoted := secret[:1]+"***", strconv.Quote(secret)
+		stars := secret[:1] + "***"
+		quoted := strconv.Quote(secret)
 		if secret[0] == ':' {
 			stars += "@"
 		}

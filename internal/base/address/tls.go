@@ -11,7 +11,8 @@ import (
 func (u URL) TLS(caFile string) (*tls.Config, error) {
 	if caFile != "" && u.Security != "s" {
 		return nil, fmt.Errorf("%s:// checks no certificate, so the CA file would have no effect: use %s+s://", u.Scheme, u.Product)
-	} else if u.Security == "" {
+	}
+	if u.Security == "" {
 		return nil, nil
 	}
 	config, err := Trust(caFile)

@@ -49,7 +49,8 @@ It ends any job or sync that uses the database. An incremental table is then loa
 		}
 		if err != nil {
 			return err
-		} else if len(removed) == 0 {
+		}
+		if len(removed) == 0 {
 			return c.print("found nothing to remove", false)
 		}
 		for i := range removed {

@@ -119,7 +119,8 @@ func (f *files) open(ctx context.Context, name string) (*frame.Stream, error) {
 // checkOutput settles the format, and finds out before any long work that the file can be made.
 func (f *files) checkOutput(ctx context.Context) error {
 	_, name := fileio.Locate(nil, f.output)
-	switch f.outputFormat = cmp.Or(f.outputFormat, file.FormatOf(name)); {
+	f.outputFormat = cmp.Or(f.outputFormat, file.FormatOf(name))
+	switch {
 	case f.partMB > 0:
 		return f.checkFolder(ctx, name)
 	case name == standard:
@@ -148,7 +149,8 @@ func (f *files) writesText() bool {
 }
 
 func (f *files) checkFolder(ctx context.Context, name string) error {
-	if f.outputFormat = cmp.Or(f.outputFormat, file.Parquet); f.outputFormat != file.Parquet || name == standard {
+	f.outputFormat = cmp.Or(f.outputFormat, file.Parquet)
+	if f.outputFormat != file.Parquet || name == standard {
 		return usagef("--part-mb makes a folder of Parquet files: give -o FOLDER")
 	}
 	f.outputTyped.PartBytes = min(f.partMB, 1e9) * 1e6

@@ -99,7 +99,8 @@ func keyFlag(flags *pflag.FlagSet, key *schema.Key, name, usage string) {
 func countFlag[N int | int64](flags *pflag.FlagSet, count *N, name, usage string) {
 	flags.Func(name, usage, func(text string) error {
 		n, err := strconv.Atoi(text)
-		if *count = N(n); err != nil || n < 1 {
+		*count = N(n)
+		if err != nil || n < 1 {
 			return errors.New("give a whole number from 1 up")
 		}
 		return nil
@@ -108,7 +109,8 @@ func countFlag[N int | int64](flags *pflag.FlagSet, count *N, name, usage string
 
 func timeFlag(flags *pflag.FlagSet, span *time.Duration, name, usage string) {
 	flags.Func(name, usage, func(text string) (err error) {
-		if *span, err = time.ParseDuration(text); err != nil || *span < 0 {
+		*span, err = time.ParseDuration(text)
+		if err != nil || *span < 0 {
 			return errors.New("give a time such as 30s or 2m")
 		}
 		return nil
@@ -123,7 +125,8 @@ func choiceFlag[S ~string](flags *pflag.FlagSet, choice *S, name, usage string, 
 	}
 	flags.Func(name, usage+": "+strings.Join(words, ", "), func(text string) error {
 		for _, c := range choices {
-			if *choice = c; strings.EqualFold(text, string(c)) {
+			*choice = c
+			if strings.EqualFold(text, string(c)) {
 				return nil
 			}
 		}

@@ -14,7 +14,8 @@ func TestCommandsAndFlags(t *testing.T) {
 	var lines []string
 	var walk func(*cobra.Command)
 	walk = func(c *cobra.Command) {
-		if lines = append(lines, c.CommandPath()); c.Example == "" && !strings.Contains(c.CommandPath(), "completion") {
+		lines = append(lines, c.CommandPath())
+		if c.Example == "" && !strings.Contains(c.CommandPath(), "completion") {
 			t.Errorf("the help of %s has no example", c.CommandPath())
 		}
 		c.Flags().VisitAll(func(f *pflag.Flag) {
@@ -22,7 +23,8 @@ func TestCommandsAndFlags(t *testing.T) {
 			if f.NoOptDefVal != "" {
 				takes = ""
 			}
-			if lines = append(lines, c.CommandPath()+" --"+f.Name+takes); f.Shorthand != "" {
+			lines = append(lines, c.CommandPath()+" --"+f.Name+takes)
+			if f.Shorthand != "" {
 				lines = append(lines, c.CommandPath()+" -"+f.Shorthand+takes)
 			}
 		})

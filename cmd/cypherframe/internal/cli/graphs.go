@@ -83,7 +83,8 @@ func (c console) plan() *cobra.Command {
 		c.warn(p.Warnings)
 		for _, at := range []*graph.Location{&p.From, &p.To} {
 			if own := ownConfig(*at); at.Password == "" && own.Password != "" && own.Password == os.Getenv("NEO4J_PASSWORD") {
-				at.User, at.Password = cmp.Or(at.User, own.User), "${NEO4J_PASSWORD}"
+				at.User = cmp.Or(at.User, own.User)
+				at.Password = "${NEO4J_PASSWORD}"
 			}
 		}
 		text, err := p.YAML()
@@ -121,11 +122,13 @@ func (c console) verify() *cobra.Command {
 		} else if p, err = j.parse(args[0]); err == nil {
 			found, err = p.Verify(command.Context(), j.transfer.Selection, j.opts)
 		}
-		if meter.clear(); err != nil {
+		meter.clear()
+		if err != nil {
 			return err
 		}
 		c.warn(found.Warnings)
-		if err = c.report(found, "", j.asJSON, true); err == nil && !found.Same() {
+		err = c.report(found, "", j.asJSON, true)
+		if err == nil && !found.Same() {
 			return errRejects
 		}
 		return err

@@ -64,7 +64,8 @@ func (j *job) addSelectionFlags(command *cobra.Command) {
 	}
 	listFlag(flags, &j.transfer.Tables, "tables", "only the SQL tables or views `A,B`, each a name, SCHEMA.NAME or a glob")
 	flags.Func("decimals", "make SQL decimals exact text or float, by `KIND` (default text)", func(kind string) error {
-		if j.sql.FloatDecimals = strings.EqualFold(kind, "float"); !j.sql.FloatDecimals && !strings.EqualFold(kind, "text") {
+		j.sql.FloatDecimals = strings.EqualFold(kind, "float")
+		if !j.sql.FloatDecimals && !strings.EqualFold(kind, "text") {
 			return errors.New("give text or float")
 		}
 		return nil
@@ -131,7 +132,8 @@ func (j *job) start(args []string) *meter {
 	j.wire(everyStorage(), j.opts.ReadWorkers)
 	j.opts.Progress = meter.show
 	if len(args) == 2 {
-		j.transfer.From, j.transfer.To = withLogin(graph.Location{URL: args[0]}, "FROM"), withLogin(graph.Location{URL: args[1]}, "TO")
+		j.transfer.From = withLogin(graph.Location{URL: args[0]}, "FROM")
+		j.transfer.To = withLogin(graph.Location{URL: args[1]}, "TO")
 	}
 	return meter
 }
@@ -164,7 +166,8 @@ func (j *job) parse(name string) (*pipeline.Pipeline, error) {
 	if p == nil {
 		return nil, err
 	}
-	p.From, p.To = withLogin(p.From, "FROM"), withLogin(p.To, "TO")
+	p.From = withLogin(p.From, "FROM")
+	p.To = withLogin(p.To, "TO")
 	return p, nil
 }
 

@@ -96,7 +96,8 @@ func ownConfig(at graph.Location) bolt.Config {
 		return bolt.Config{}
 	}
 	c.User, c.Password = own.Login(c.User, c.Password)
-	if c.Database = own.Name(c.Database); at.Password != "" {
+	c.Database = own.Name(c.Database)
+	if at.Password != "" {
 		c.BearerToken, c.KerberosTicket = "", ""
 	}
 	return c
@@ -105,14 +106,19 @@ func ownConfig(at graph.Location) bolt.Config {
 // neo4j gives the settings for one location.
 func (s *server) neo4j(at graph.Location) bolt.Config {
 	c := ownConfig(at)
-	c.ConnectTimeout, c.TransactionTimeout, c.RetryTime = s.given.ConnectTimeout, s.given.TransactionTimeout, s.given.RetryTime
+	c.ConnectTimeout = s.given.ConnectTimeout
+	c.TransactionTimeout = s.given.TransactionTimeout
+	c.RetryTime = s.given.RetryTime
 	return c
 }
 
 // open connects to a location.
 func (s *server) open(ctx context.Context, at graph.Location) (*bolt.DB, error) {
 	c := s.neo4j(at)
-	c.URL, c.User, c.Password = at.URL, cmp.Or(at.User, c.User), cmp.Or(at.Password, c.Password)
-	c.Database, c.CAFile = at.Database, cmp.Or(at.CAFile, c.CAFile)
+	c.URL = at.URL
+	c.User = cmp.Or(at.User, c.User)
+	c.Password = cmp.Or(at.Password, c.Password)
+	c.Database = at.Database
+	c.CAFile = cmp.Or(at.CAFile, c.CAFile)
 	return bolt.Open(ctx, c)
 }

@@ -64,8 +64,13 @@ func (c console) writeRelationships() *cobra.Command {
 	command.MarkFlagsOneRequired("type", "type-column")
 	command.MarkFlagsMutuallyExclusive("type", "type-column")
 	return c.writer(command, &opts, func(ctx context.Context, db *bolt.DB, rows *frame.Stream, _ []string) (*graph.Report, error) {
-		m.Mode, m.Columns, m.Exclude, m.Properties = shared.Mode, shared.Columns, shared.Exclude, shared.Properties
-		m.Constants, m.CreateOnly, m.Nulls = shared.Constants, shared.CreateOnly, shared.Nulls
+		m.Mode = shared.Mode
+		m.Columns = shared.Columns
+		m.Exclude = shared.Exclude
+		m.Properties = shared.Properties
+		m.Constants = shared.Constants
+		m.CreateOnly = shared.CreateOnly
+		m.Nulls = shared.Nulls
 		return write.Relationships(ctx, db, rows, m, opts)
 	})
 }
@@ -86,7 +91,8 @@ func (c console) writeQuery() *cobra.Command {
 func addEndpointFlags(flags *pflag.FlagSet, e *schema.Endpoint, side string) {
 	flags.Func(side, "the `LABEL` of the "+side+" node", func(text string) error {
 		labels := splitLabels(text)
-		if e.Label = labels[0]; len(labels) > 1 {
+		e.Label = labels[0]
+		if len(labels) > 1 {
 			return errors.New(`give the one label that has the key; write \: for a colon within it`)
 		}
 		return nil

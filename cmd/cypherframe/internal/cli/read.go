@@ -91,7 +91,8 @@ func (c console) reader(command *cobra.Command, q *read.NodeQuery, start func(co
 		if err := files.checkOutput(ctx); err != nil {
 			return err
 		}
-		files.maxRows, files.exact = cmp.Or(files.maxRows, int(q.Limit)), q.Exact
+		files.maxRows = cmp.Or(files.maxRows, int(q.Limit))
+		files.exact = q.Exact
 		return server.with(ctx, func(db *bolt.DB) error {
 			meter := c.meter()
 			defer meter.clear()

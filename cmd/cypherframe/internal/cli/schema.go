@@ -28,7 +28,8 @@ func (c console) schema() *cobra.Command {
 			meter := c.meter()
 			q.Progress = meter.show
 			found, err := read.Schema(command.Context(), db, q)
-			if meter.clear(); err != nil {
+			meter.clear()
+			if err != nil {
 				return err
 			}
 			switch diagram {

@@ -31,9 +31,11 @@ func toSearch(args []string) bool { return len(args) == 2 && address.KindOf(args
 func checkSearchFlags(command *cobra.Command, args []string) (err error) {
 	if command.Name() == "plan" {
 		return errors.New("a search index has a mapping file, and no pipeline: see copy --mappings")
-	} else if address.KindOf(args[0]) != address.Neo4j {
+	}
+	if address.KindOf(args[0]) != address.Neo4j {
 		return errors.New("a search index is made from a neo4j:// or bolt:// URL or, by sync, from a topic: copy this graph to Neo4j first")
-	} else if rejects, _ := command.Flags().GetString("rejects"); address.Scheme(rejects) != "" {
+	}
+	if rejects, _ := command.Flags().GetString("rejects"); address.Scheme(rejects) != "" {
 		return errors.New("with a search index, --rejects is a folder on this machine")
 	}
 	taken := strings.Fields("mappings repair dry-run rejects max-rejects workers json work-dir connect-timeout transaction-timeout retry-time")
@@ -71,7 +73,8 @@ func (j *job) index(ctx context.Context, args []string, partial bool, work func(
 func (j *job) copyToSearch(ctx context.Context, args []string) error {
 	opts := search.CopyOptions{DryRun: j.opts.DryRun, MaxRejects: j.opts.MaxRejects}
 	report, err := j.index(ctx, args, true, func(sink *search.Sink, meter *meter) (*search.Report, error) {
-		if opts.Progress = meter.show; j.opts.Rejects != "" && !opts.DryRun {
+		opts.Progress = meter.show
+		if j.opts.Rejects != "" && !opts.DryRun {
 			name := filepath.Join(j.opts.Rejects, "documents.rejects.jsonl")
 			if err := cmp.Or(os.MkdirAll(j.opts.Rejects, 0o777), os.RemoveAll(name)); err != nil {
 				return &search.Report{}, err
@@ -105,7 +108,8 @@ func (c console) cleanupSearch(command *cobra.Command, server *server, address s
 	found, err := search.Cleanup(command.Context(), withLogin(graph.Location{URL: address}, "TO"), server.searchOptions())
 	if err != nil {
 		return err
-	} else if !found {
+	}
+	if !found {
 		return c.print("found nothing to remove", false)
 	}
 	return c.print("removed the state of all jobs; the documents stay, and verify no longer knows the indices that expressions have made", false)

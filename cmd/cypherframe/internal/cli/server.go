@@ -33,13 +33,16 @@ func (s *server) addTimeoutFlags(flags *pflag.FlagSet) {
 // with connects, and lends the database to work.
 func (s *server) with(ctx context.Context, work func(*bolt.DB) error) error {
 	c := bolt.ConfigFromEnv()
-	c.URL, c.CAFile = cmp.Or(s.given.URL, c.URL), cmp.Or(s.given.CAFile, c.CAFile)
+	c.URL = cmp.Or(s.given.URL, c.URL)
+	c.CAFile = cmp.Or(s.given.CAFile, c.CAFile)
 	c.Database = cmp.Or(s.given.Database, c.Database)
 	if u, ok := address.Parse(c.URL); ok && s.given.Database != "" {
 		u.Path = "" // the flag wins over a database in the URL
 		c.URL = u.String()
 	}
-	c.ConnectTimeout, c.TransactionTimeout, c.RetryTime = s.given.ConnectTimeout, s.given.TransactionTimeout, s.given.RetryTime
+	c.ConnectTimeout = s.given.ConnectTimeout
+	c.TransactionTimeout = s.given.TransactionTimeout
+	c.RetryTime = s.given.RetryTime
 	db, err := bolt.Open(ctx, c)
 	if err != nil {
 		return err

@@ -33,7 +33,8 @@ func (c console) show() *cobra.Command {
 		}
 		rows, err := files.open(ctx, args[0])
 		if err == nil && limit > 0 {
-			rows, files.maxRows = rows.Head(limit), cmp.Or(files.maxRows, limit)
+			rows = rows.Head(limit)
+			files.maxRows = cmp.Or(files.maxRows, limit)
 		}
 		if err == nil && len(files.text.Cast) > 0 && !files.castsAsItReads() {
 			rows, err = rows.Cast(column.OrderCasts(files.text.Cast, files.text.DateOrder))

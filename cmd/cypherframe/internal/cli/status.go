@@ -30,7 +30,8 @@ type status struct {
 func (s *status) update(r change.Report) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.report = r; r.CaughtUp {
+	s.report = r
+	if r.CaughtUp {
 		s.caughtUp = time.Now()
 	}
 	due := time.Since(s.at) > betweenLines
@@ -66,7 +67,8 @@ func (s *status) registry() *prometheus.Registry {
 	gauge := func(name, help string, get func() float64) {
 		registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Namespace: "cypherframe_sync", Name: name, Help: help}, locked(get)))
 	}
-	r, truth := &s.report, map[bool]float64{true: 1}
+	r := &s.report
+	truth := map[bool]float64{true: 1}
 	for entity, counts := range map[string]*change.Counts{"node": &r.Nodes, "relationship": &r.Relationships} {
 		for op, count := range map[change.Op]*int64{change.Created: &counts.Created, change.Updated: &counts.Updated, change.Deleted: &counts.Deleted} {
 			counter("events_total", "Events applied.", prometheus.Labels{"entity": entity, "operation": string(op)}, count)
@@ -85,7 +87,8 @@ func (s *status) serve(ctx context.Context, address string) (stop func(), _ erro
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
 		return nil, usagef("--metrics takes HOST:PORT, such as 127.0.0.1:9464, or 0.0.0.0:9464 for other machines too")
-	} else if host == "" {
+	}
+	if host == "" {
 		host = "127.0.0.1"
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(host, port))
@@ -97,7 +100,8 @@ func (s *status) serve(ctx context.Context, address string) (stop func(), _ erro
 	routes.HandleFunc("GET /health", func(w http.ResponseWriter, _ *http.Request) {
 		s.mu.Lock()
 		outage := s.report.Outage
-		if s.mu.Unlock(); outage != "" {
+		s.mu.Unlock()
+		if outage != "" {
 			http.Error(w, "waiting out an outage", http.StatusServiceUnavailable)
 			return
 		}

@@ -16,7 +16,8 @@ type lazyS3 struct {
 }
 
 func withS3[T any](ctx context.Context, l *lazyS3, work func(storage.FileSystem) (T, error)) (result T, _ error) {
-	if l.once.Do(func() { l.store, l.err = s3.FromEnv(ctx) }); l.err != nil {
+	l.once.Do(func() { l.store, l.err = s3.FromEnv(ctx) })
+	if l.err != nil {
 		return result, l.err
 	}
 	return work(l.store)

@@ -46,7 +46,8 @@ func (s *streams) Open(ctx context.Context, name string) (storage.File, error) {
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		case err := <-copied:
-			if s.input = kept; err != nil {
+			s.input = kept
+			if err != nil {
 				return nil, fmt.Errorf("read standard input: %w", err)
 			}
 		}

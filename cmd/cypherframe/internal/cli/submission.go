@@ -68,8 +68,12 @@ func (s settings) job() *job {
 	j := &job{mappings: s.Mappings, opts: pipeline.Options{
 		Resume: s.Resume, Restart: s.Restart, DryRun: s.DryRun, Rejects: s.Rejects, MaxRejects: s.MaxRejects, ReadWorkers: s.ReadWorkers, Workers: s.Workers, BatchSize: s.BatchSize,
 	}}
-	j.transfer.Merge, j.sql.FloatDecimals, j.gremlin.IDProperty = s.Merge, s.FloatDecimals, s.IDProperty
-	j.server.given.ConnectTimeout, j.server.given.TransactionTimeout, j.server.given.RetryTime = s.ConnectTimeout, s.TransactionTimeout, s.RetryTime
+	j.transfer.Merge = s.Merge
+	j.sql.FloatDecimals = s.FloatDecimals
+	j.gremlin.IDProperty = s.IDProperty
+	j.server.given.ConnectTimeout = s.ConnectTimeout
+	j.server.given.TransactionTimeout = s.TransactionTimeout
+	j.server.given.RetryTime = s.RetryTime
 	return j
 }
 
@@ -99,7 +103,8 @@ func (s *submission) parse(own func(string) (string, bool)) (*pipeline.Pipeline,
 	if p == nil {
 		return nil, err
 	}
-	p.From.Database, p.To.Database = cmp.Or(p.From.Database, s.Databases[0]), cmp.Or(p.To.Database, s.Databases[1])
+	p.From.Database = cmp.Or(p.From.Database, s.Databases[0])
+	p.To.Database = cmp.Or(p.To.Database, s.Databases[1])
 	return p, nil
 }
 
@@ -113,7 +118,8 @@ func (s *submission) identify() (id, to string, _ error) {
 	}
 	s.Databases = [2]string{cmp.Or(withLogin(p.From, "FROM").Database, os.Getenv("CYPHERFRAME_FROM_DATABASE")), cmp.Or(withLogin(p.To, "TO").Database, os.Getenv("CYPHERFRAME_TO_DATABASE"))}
 	p.To.Database = s.Databases[1]
-	to, outputs := p.To.String(), []string{}
+	to = p.To.String()
+	outputs := []string{}
 	for _, t := range p.Tables {
 		if t.Output != "" && p.To.URL == "" {
 			outputs = append(outputs, graph.Location{URL: t.Output}.String())
@@ -132,7 +138,8 @@ func loadSubmission(ctx context.Context, store storage.FileSystem, name string) 
 	err := fileio.ReadFile(ctx, store, name, func(r io.Reader) error { return json.NewDecoder(r).Decode(s) })
 	if s.Version > submissionVersion {
 		return nil, limit.Newer(name, s.Version, submissionVersion)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("read the job, from a --work-dir that all machines must share: %w", err)
 	}
 	return s, nil
@@ -149,10 +156,14 @@ func (j *job) submit(ctx context.Context, s *submission) error {
 		return err
 	}
 	defer client.Close()
-	store, root := everyStorage(), strings.TrimRight(absolute(j.opts.WorkDir), "/")
-	s.Version, s.Folder, s.Settings = submissionVersion, root+"/"+id, j.settings()
+	store := everyStorage()
+	root := strings.TrimRight(absolute(j.opts.WorkDir), "/")
+	s.Version = submissionVersion
+	s.Folder = root + "/" + id
+	s.Settings = j.settings()
 	job := temporal.Job{File: fmt.Sprintf("%s.%.8s.json", s.Folder, rand.Text()), To: to}
-	if err = store.MakeFolder(ctx, root); err == nil {
+	err = store.MakeFolder(ctx, root)
+	if err == nil {
 		err = s.save(ctx, store, job.File, context.Cause)
 	}
 	if err != nil {
@@ -181,7 +192,8 @@ func (j *job) attach(ctx context.Context, client *temporal.Client, id string) er
 	}
 	meter := j.meter()
 	failure, err := client.Await(ctx, status, meter.show, sync.OnceFunc(func() { j.say("waiting for a worker on the queue %s: start one with cypherframe worker", status.Queue) }))
-	if meter.clear(); err != nil {
+	meter.clear()
+	if err != nil {
 		j.say("The job goes on. To follow it, run job attach %s; to stop it, job cancel %[1]s.", id)
 		return err
 	}

@@ -14,7 +14,8 @@ import (
 // The other stored formats have their samples in tests/promises.
 func TestAStoredSubmissionKeepsOpening(t *testing.T) {
 	const sample = "testdata/submission-v1.json"
-	s, text := testenv.Must(loadSubmission(t.Context(), storage.Local{}, sample)), testenv.Must(os.ReadFile(sample))
+	s := testenv.Must(loadSubmission(t.Context(), storage.Local{}, sample))
+	text := testenv.Must(os.ReadFile(sample))
 	var got, want map[string]any
 	s.Settings = s.Settings.job().settings()
 	testenv.OK(t, errors.Join(json.Unmarshal(testenv.Must(json.Marshal(s)), &got), json.Unmarshal(text, &want)))

@@ -84,7 +84,8 @@ It goes on from where it was, waits out outages, and stops cleanly on SIGTERM or
 		}()
 		if len(args) == 1 {
 			return s.startCapture(command.Context(), args[0])
-		} else if !command.Flags().Changed("interval") && address.KindOf(args[1]) == address.Folder {
+		}
+		if !command.Flags().Changed("interval") && address.KindOf(args[1]) == address.Folder {
 			s.opts.Interval = 10 * time.Second
 		}
 		return s.run(command.Context(), withLogin(graph.Location{URL: args[0]}, "FROM"), withLogin(graph.Location{URL: args[1]}, "TO"))
@@ -158,7 +159,8 @@ func (s *syncing) source(ctx context.Context, at graph.Location) (_ change.Sourc
 			return nil, err
 		}
 		return cdc.NewSource(ctx, s.graph, s.capture)
-	} else if s.deadLetter != "" {
+	}
+	if s.deadLetter != "" {
 		if s.opts.Rejects, err = kafka.DeadLetters(ctx, at, s.deadLetter); err != nil {
 			return nil, err
 		}
@@ -173,7 +175,9 @@ func (s *syncing) sink(ctx context.Context, at graph.Location) (change.Sink, err
 		return folder.NewSink(everyStorage(), absolute(at.URL)), nil
 	case address.Search:
 		opts := s.server.searchOptions()
-		opts.Source, opts.MappingsFile, opts.WorkDir = s.graph, s.mappings, s.capture.WorkDir
+		opts.Source = s.graph
+		opts.MappingsFile = s.mappings
+		opts.WorkDir = s.capture.WorkDir
 		sink, err := search.NewSink(ctx, at, opts)
 		if err == nil {
 			s.open = append(s.open, sink)

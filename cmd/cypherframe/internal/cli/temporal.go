@@ -55,7 +55,8 @@ func (c console) jobs() *cobra.Command {
 		all, err := client.List(ctx)
 		if err != nil {
 			return err
-		} else if j.asJSON {
+		}
+		if j.asJSON {
 			return c.print(map[string]any{"jobs": append([]temporal.Status{}, all...)}, true)
 		}
 		var out strings.Builder

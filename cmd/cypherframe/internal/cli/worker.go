@@ -30,7 +30,8 @@ func (c console) worker() *cobra.Command {
 		Example: "  CYPHERFRAME_TO_PASSWORD=… cypherframe worker --temporal temporal:7233",
 	}
 	command.Long = command.Short + ".\n\nIts own variables give the passwords of every job. SIGTERM hands its work to the others." + temporalSettings
-	m, flags := &machine{console: c, store: everyStorage()}, &temporalFlags{}
+	m := &machine{console: c, store: everyStorage()}
+	flags := &temporalFlags{}
 	flags.addAddressFlag(command.Flags())
 	flags.addQueueFlag(command.Flags())
 	countFlag(command.Flags(), &m.tasks, "tasks", "run `N` tasks at once (default 4)")
@@ -58,7 +59,8 @@ func (m *machine) prepare(s *submission, connections int) (*job, *pipeline.Pipel
 	j.wire(m.store, connections)
 	p, err := s.parse(os.LookupEnv)
 	if err == nil {
-		p.From, p.To = withLogin(p.From, "FROM"), withLogin(p.To, "TO")
+		p.From = withLogin(p.From, "FROM")
+		p.To = withLogin(p.To, "TO")
 	}
 	return j, p, err
 }
@@ -97,10 +99,13 @@ func (m *machine) run(ctx context.Context, s *submission, lead *temporal.Lead) (
 		Folder: s.Folder, Storage: m.store,
 		Held: lead.Held, Run: lead.Run, Machines: lead.Machines, Spread: lead.Spread,
 	}
-	if j.opts.Progress = lead.Progress; s.Copy == nil {
+	j.opts.Progress = lead.Progress
+	if s.Copy == nil {
 		return p.Run(ctx, j.opts)
 	}
-	j.transfer.From, j.transfer.To, j.transfer.Selection = p.From, p.To, *s.Copy
+	j.transfer.From = p.From
+	j.transfer.To = p.To
+	j.transfer.Selection = *s.Copy
 	return pipeline.Copy(ctx, j.transfer, j.opts)
 }
 

@@ -32,7 +32,8 @@ type load struct {
 
 // writer gives a command a load, which fills opts from the flags before it calls start.
 func (c console) writer(command *cobra.Command, opts *write.Options, start func(context.Context, *bolt.DB, *frame.Stream, []string) (*graph.Report, error)) *cobra.Command {
-	l, flags := &load{console: c, opts: opts, start: start}, command.Flags()
+	l := &load{console: c, opts: opts, start: start}
+	flags := command.Flags()
 	castFlag(flags, &opts.Cast)
 	flags.BoolVar(&opts.DryRun, "dry-run", false, "check every row, show the plan, and change nothing")
 	flags.BoolVar(&opts.Resume, "resume", false, "go on with a query or a create that did not complete")
@@ -143,7 +144,8 @@ func (l *load) conclude(report *graph.Report, err error) error {
 	}
 
 	printing := l.report(report, errorText(err), l.asJSON, begun)
-	if err = cmp.Or(err, printing); err == nil && report.Rejected > 0 {
+	err = cmp.Or(err, printing)
+	if err == nil && report.Rejected > 0 {
 		return errRejects
 	}
 	return err
