@@ -56,6 +56,7 @@ func TestEqualIDsInTwoPartitions(t *testing.T) {
 }
 
 func TestAPartitionKeyInDoubt(t *testing.T) {
+	t.Parallel()
 	c := newCosmos(t, fleet()[:2]...)
 	opts := options(t, gremlin.Options{})
 	c.flat = []string{"pk", "name"}
@@ -69,6 +70,7 @@ func TestAPartitionKeyInDoubt(t *testing.T) {
 }
 
 func TestVerticesThatLackThePartitionKey(t *testing.T) {
+	t.Parallel()
 	var loose []*document
 	for i := range 10 {
 		loose = append(loose, &document{id: fmt.Sprint("a-", i), label: "buoy"})
@@ -81,6 +83,7 @@ func TestVerticesThatLackThePartitionKey(t *testing.T) {
 }
 
 func TestABadMinuteDoesNotShrinkLaterPages(t *testing.T) {
+	t.Parallel()
 	for _, spoilt := range []*fault{{code: 429}, {drop: true}} {
 		c, left := many(t), 4
 		c.fault = func(script string, _ int) *fault {
@@ -110,6 +113,7 @@ func TestAnEdgeWithoutItsVertexIsABadRow(t *testing.T) {
 }
 
 func TestAWrongKeyOrNameIsNamed(t *testing.T) {
+	t.Parallel()
 	c := newCosmos(t)
 	for phrase, change := range map[string]func(*graph.Location){
 		"the key was refused":     func(at *graph.Location) { at.Password = "wrong" },
@@ -147,11 +151,13 @@ func (c *cosmos) export(t *testing.T, opts gremlin.Options) *pipeline.Report {
 }
 
 func TestAPageThatIsTooMuchIsSplit(t *testing.T) {
+	t.Parallel()
 	for name, spoilt := range map[string]*fault{
 		"slow": {code: 1009}, "large": {code: 1003}, "unwritable": {code: 1001}, "silent": {hang: true}, "fatal": {drop: true},
 		"costly": {code: 429, attributes: object{"x-ms-retry-after-ms": "00:00:00.0010000"}},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			c, failedPages := many(t), 0
 			// Counts, the list of labels and samples of ids fail too.
 			c.fault = func(script string, items int) *fault {
@@ -170,6 +176,7 @@ func TestAPageThatIsTooMuchIsSplit(t *testing.T) {
 }
 
 func TestTheSizeOfAPageThatFailedIsNotTriedAgain(t *testing.T) {
+	t.Parallel()
 	c, failed := many(t), 0
 	c.fault = func(script string, items int) *fault {
 		if !isPage(script) || items < 60 {
@@ -185,6 +192,7 @@ func TestTheSizeOfAPageThatFailedIsNotTriedAgain(t *testing.T) {
 }
 
 func TestASizeThatIsAlwaysThrottledIsNotTriedAgain(t *testing.T) {
+	t.Parallel()
 	c, failed := many(t), 0
 	c.fault = func(script string, items int) *fault {
 		if !isPage(script) || items < 150 {
@@ -202,6 +210,7 @@ func TestASizeThatIsAlwaysThrottledIsNotTriedAgain(t *testing.T) {
 }
 
 func TestHalfAPageNeverCounts(t *testing.T) {
+	t.Parallel()
 	for _, spoilt := range []*fault{{drop: true}, {code: 1007}, {code: 1008}, {code: 408}, {code: 429}} {
 		c, asked := many(t), 0
 		c.fault = func(string, int) *fault {
@@ -216,6 +225,7 @@ func TestHalfAPageNeverCounts(t *testing.T) {
 }
 
 func TestThrottlingHoldsBackEveryRequest(t *testing.T) {
+	t.Parallel()
 	const wait = 400 * time.Millisecond
 	c := many(t)
 	var throttled time.Time
@@ -236,6 +246,7 @@ func TestThrottlingHoldsBackEveryRequest(t *testing.T) {
 }
 
 func TestAServerThatNeverManagesEndsTheJob(t *testing.T) {
+	t.Parallel()
 	for phrase, spoilt := range map[string]*fault{
 		"cannot be split further": {code: 1009}, "raise the server's throughput": {code: 429}, "the connection was lost": {drop: true}, "status 1000: ActivityId": {code: 1000},
 	} {
@@ -247,6 +258,7 @@ func TestAServerThatNeverManagesEndsTheJob(t *testing.T) {
 }
 
 func TestAResumedJobReadsOnlyWhatIsLeft(t *testing.T) {
+	t.Parallel()
 	c := many(t)
 	opts := options(t, gremlin.Options{PieceRows: 50})
 	copied := c.to(t.TempDir())
@@ -262,6 +274,7 @@ func TestAResumedJobReadsOnlyWhatIsLeft(t *testing.T) {
 }
 
 func TestCountsAreCheckedAtTheEnd(t *testing.T) {
+	t.Parallel()
 	c := many(t)
 	c.fault = func(script string, _ int) *fault { return map[bool]*fault{true: {skip: true}}[isPage(script)] }
 	_, err := pipeline.Copy(t.Context(), c.to(t.TempDir()), options(t, gremlin.Options{}))
@@ -277,6 +290,9 @@ func TestCountsAreCheckedAtTheEnd(t *testing.T) {
 }
 
 func TestAReplyPastTheLimitIsSplit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it moves 72 MiB")
+	}
 	c := newCosmos(t)
 	for _, id := range []string{"a", "b", "c", "d"} {
 		c.documents = append(c.documents, &document{id: id, label: "boat", properties: object{"text": strings.Repeat(id, 9<<20)}})

@@ -1,6 +1,7 @@
 package gremlin_test
 
 import (
+	"flag"
 	"os"
 	"path/filepath"
 	"testing"
@@ -16,7 +17,10 @@ import (
 	"github.com/cypherframe/cypherframe/tests/kit/testgraph"
 )
 
-func TestMain(m *testing.M) { testgraph.Main(m) }
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "8") // the parallel tests mostly wait; the command line still wins
+	testgraph.Main(m)
+}
 
 type (
 	row    = []any

@@ -82,6 +82,7 @@ func eachServer(t *testing.T, test func(t *testing.T, db *testsql.DB, slow strin
 var impatient = sqldb.Options{Workers: 1, ConnectTimeout: 600 * time.Millisecond}
 
 func TestAStuckConnectionTimesOut(t *testing.T) {
+	t.Parallel()
 	eachServer(t, func(t *testing.T, db *testsql.DB, _ string) {
 		db.Run("CREATE TABLE d (n int); INSERT INTO d VALUES (0), (1), (2), (3), (4), (5), (6), (7), (8), (9)")
 		// The server either waits for the next statement, or for room to send more rows.
@@ -104,6 +105,7 @@ func TestAStuckConnectionTimesOut(t *testing.T) {
 }
 
 func TestASlowQueryOutlastsEveryTimeout(t *testing.T) {
+	t.Parallel()
 	eachServer(t, func(t *testing.T, db *testsql.DB, slow string) {
 		db.Run("CREATE TABLE one (n int); INSERT INTO one VALUES (1)")
 		switch db.Server {
@@ -120,6 +122,7 @@ func TestASlowQueryOutlastsEveryTimeout(t *testing.T) {
 }
 
 func TestMySQLsTimeLimitIsLifted(t *testing.T) {
+	t.Parallel()
 	db := testsql.New(t, testsql.MySQL)
 	db.Run("SET GLOBAL max_execution_time = 3600000") // which no other test notices
 	defer db.Run("SET GLOBAL max_execution_time = 0")

@@ -1,6 +1,7 @@
 package sqldb_test
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -22,6 +23,7 @@ import (
 func TestMain(m *testing.M) {
 	// Neither this zone nor the servers' may show in a value.
 	time.Local = Must(time.LoadLocation("America/St_Johns"))
+	_ = flag.Set("test.parallel", "8") // the parallel tests mostly wait; the command line still wins
 	testgraph.Main(m)
 }
 

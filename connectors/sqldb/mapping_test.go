@@ -155,6 +155,7 @@ func TestKeysThatTheDatabaseTakesForEqualLink(t *testing.T) {
 }
 
 func TestKeysOfTwoTypesLink(t *testing.T) {
+	t.Parallel()
 	for types, kind := range map[[2]string]string{{"NUMERIC(30, 2)", "NUMERIC(30, 0)"}: testsql.Postgres, {"CHAR(4)", "TEXT"}: testsql.Postgres, {"INTEGER", "TEXT"}: testsql.SQLite} {
 		db := testsql.New(t, kind)
 		db.Run(fmt.Sprintf("CREATE TABLE a (id %s PRIMARY KEY); CREATE TABLE b (id INTEGER PRIMARY KEY, a %s REFERENCES a); INSERT INTO a VALUES (1); INSERT INTO b VALUES (1, 1)", types[0], types[1]))
@@ -165,6 +166,7 @@ func TestKeysOfTwoTypesLink(t *testing.T) {
 }
 
 func TestSchemasPartitionsAndIndexesOfPostgres(t *testing.T) {
+	t.Parallel()
 	db := testsql.New(t, testsql.Postgres)
 	db.Run(`CREATE SCHEMA sales; CREATE SCHEMA "a.b";
 		CREATE TABLE users (id int PRIMARY KEY, name text, tags text[], gone bool); INSERT INTO users VALUES (1);
@@ -188,6 +190,7 @@ func TestSchemasPartitionsAndIndexesOfPostgres(t *testing.T) {
 }
 
 func TestOtherDatabasesAndIndexesOfMySQL(t *testing.T) {
+	t.Parallel()
 	other := testsql.New(t, testsql.MySQL)
 	db := testsql.New(t, testsql.MySQL)
 	other.Run("CREATE TABLE owners (id int PRIMARY KEY); INSERT INTO owners VALUES (1)")

@@ -18,6 +18,7 @@ import (
 )
 
 func TestPiecesHoldEachRowOnce(t *testing.T) {
+	t.Parallel()
 	const n = 60
 	testsql.Each(t, func(t *testing.T, db *testsql.DB) {
 		binary, bytes := "VARBINARY(4)", "x'%02xff'"
@@ -64,6 +65,7 @@ func TestPiecesHoldEachRowOnce(t *testing.T) {
 }
 
 func TestEveryPieceIsOfOneMoment(t *testing.T) {
+	t.Parallel()
 	testsql.Each(t, func(t *testing.T, db *testsql.DB) {
 		if db.Kind == testsql.SQLite {
 			db.Run("PRAGMA journal_mode = WAL")
@@ -81,6 +83,7 @@ func TestEveryPieceIsOfOneMoment(t *testing.T) {
 }
 
 func TestQueriesAndConditions(t *testing.T) {
+	t.Parallel()
 	testsql.Each(t, func(t *testing.T, db *testsql.DB) {
 		db.Run("CREATE TABLE t (id INTEGER PRIMARY KEY, name VARCHAR(20), day DATE);" +
 			"INSERT INTO t VALUES (1, '@name', '2024-01-01'), (2, 'x'' OR 1 = 1', '2024-01-02'), (3, 'c', NULL), (4, 'd', '2024-01-04'), (5, 'e', '2024-01-05')")
@@ -106,6 +109,7 @@ func TestQueriesAndConditions(t *testing.T) {
 }
 
 func TestEachDatabasesOwnQuotesHideParameters(t *testing.T) {
+	t.Parallel()
 	for kind, quoted := range map[string]string{
 		testsql.Postgres: "/* /* */ it's */ E'i'\n" + `'t\'s @n' || $t$ $$ @n$t$`,
 		testsql.MySQL:    `CONCAT('it\'s @n', SUBSTR("\" $$ @n", 1--@n))`,
@@ -120,6 +124,7 @@ func TestEachDatabasesOwnQuotesHideParameters(t *testing.T) {
 }
 
 func TestNothingIsWritten(t *testing.T) {
+	t.Parallel()
 	for kind, function := range map[string]string{
 		testsql.Postgres: "CREATE FUNCTION wipe() RETURNS int LANGUAGE sql AS 'DELETE FROM t RETURNING 1'",
 		testsql.MySQL:    "\nDELIMITER //\nCREATE FUNCTION wipe() RETURNS int BEGIN DELETE FROM t; RETURN 1; END//",
@@ -133,6 +138,7 @@ func TestNothingIsWritten(t *testing.T) {
 }
 
 func TestFaultyLocations(t *testing.T) {
+	t.Parallel()
 	postgres := testsql.New(t, testsql.Postgres)
 	mysql := testsql.New(t, testsql.MySQL)
 	text := t.TempDir() + "/text"

@@ -121,6 +121,7 @@ var columnsOf = map[string][]typed{
 }
 
 func TestTypes(t *testing.T) {
+	t.Parallel()
 	testsql.Each(t, func(t *testing.T, db *testsql.DB) {
 		script := ""
 		if db.Kind == testsql.Postgres {
@@ -161,6 +162,7 @@ func TestTypes(t *testing.T) {
 }
 
 func TestDecimalsAndCasts(t *testing.T) {
+	t.Parallel()
 	testsql.Each(t, func(t *testing.T, db *testsql.DB) {
 		db.Run("CREATE TABLE t (id DECIMAL(20, 1) PRIMARY KEY, price DECIMAL(6, 2), day DATE, name VARCHAR(9)); INSERT INTO t VALUES (1, 0.1, '2024-01-02', 'x')")
 		for floats, price := range map[bool]any{false: "0.10", true: 0.1} {
