@@ -158,17 +158,17 @@ func (d *data) expect(who contestant, rows *frame.Stream) {
 	}
 }
 
-// keying says how the number of a node becomes its key.
-type keying struct {
+// keyScheme says how the number of a node becomes its key.
+type keyScheme struct {
 	name string
 	// types is name:type,…
 	types string
 	of    func(n int) []any
 }
 
-var integerKey = keying{"", "id:integer", func(n int) []any { return []any{int64(n)} }}
+var integerKey = keyScheme{"", "id:integer", func(n int) []any { return []any{int64(n)} }}
 
-func (s *server) people(k keying, n int) *data {
+func (s *server) people(k keyScheme, n int) *data {
 	return &data{
 		server: s, name: "people" + k.name, rows: n,
 		types: k.types + ",name:string,city:string,age:integer,score:float,active:boolean,born:date",
@@ -183,14 +183,14 @@ func (s *server) people(k keying, n int) *data {
 }
 
 // links joins different pairs of n nodes. Sources are uniform, and targets are n·u³, which makes hubs.
-func (s *server) links(k keying, n, rows int) *data {
+func (s *server) links(k keyScheme, n, rows int) *data {
 	return s.linksBy(k, "links", rows, func(r *rand.Rand, _ int) [2]int {
 		u := r.Float64()
 		return [2]int{r.IntN(n), int(float64(n) * u * u * u)}
 	})
 }
 
-func (s *server) linksBy(k keying, name string, rows int, draw func(r *rand.Rand, i int) [2]int) *data {
+func (s *server) linksBy(k keyScheme, name string, rows int, draw func(r *rand.Rand, i int) [2]int) *data {
 	prefixed := func(prefix string) string { return prefix + strings.ReplaceAll(k.types, ",", ","+prefix) }
 	return &data{
 		server: s, name: name + k.name, rows: rows, types: prefixed("source.") + "," + prefixed("target.") + ",since:integer,weight:float",

@@ -24,7 +24,7 @@ func (s *server) wholeGraph(scale float64, builder string) wholeGraph {
 	// The dates are those of the main suite's store, which is then built once.
 	people = people.outdated(outdatedBirth)
 	nodes := s.mergeNodes("", empty, people, integerKey)
-	return wholeGraph{s, nodes, s.mergeLinks("", nodes.leavesBy(builder), people, links, integerKey), named("%s nodes and ", people) + named("%s relationships", links)}
+	return wholeGraph{s, nodes, s.mergeLinks("", nodes.stateBuiltBy(builder), people, links, integerKey), named("%s nodes and ", people) + named("%s relationships", links)}
 }
 
 func (g wholeGraph) folder() string { return g.file("export-" + g.links.data.id()) }
@@ -40,7 +40,7 @@ func (g wholeGraph) export(builder string, others ...contestant) job {
 		check(os.RemoveAll(g.folder()))
 		return g.command("copy", g.url, g.folder())()
 	}}
-	return job{name: "export " + g.size, from: g.links.leavesBy(builder), contestants: append(others, export), verify: func(c contestant) {
+	return job{name: "export " + g.size, from: g.links.stateBuiltBy(builder), contestants: append(others, export), verify: func(c contestant) {
 		if c.name != ours {
 			if lines := bytes.Count(must(os.ReadFile(c.output)), []byte("\n")); lines != 1+g.nodes.data.rows+g.links.data.rows {
 				log.Fatalf("%s wrote %d lines", c.name, lines)
@@ -51,7 +51,8 @@ func (g wholeGraph) export(builder string, others ...contestant) job {
 			return must(parquet.Open(ctx, g.folder()+"/"+table+".parquet", parquet.ReadOptions{}))
 		}
 		g.nodes.data.expect(c, open("Person"))
-		links, keys := must(open("KNOWS").Rename(map[string]string{"rel.since": "since", "rel.weight": "weight"})), must(must(open("Person").Select("<id>", "id")).Collect())
+		links := must(open("KNOWS").Rename(map[string]string{"rel.since": "since", "rel.weight": "weight"}))
+		keys := must(must(open("Person").Select("<id>", "id")).Collect())
 		for _, end := range []string{"source", "target"} {
 			links = must(links.Join(must(keys.Rename(map[string]string{"id": end + ".id"})), frame.JoinOptions{On: []string{"<" + end + ".id>"}, RightOn: []string{"<id>"}}))
 		}
@@ -87,7 +88,7 @@ func graphJobs(s *server, scale float64) []job {
 // compare needs no check: verify fails on a difference, and the export has been checked.
 func (g wholeGraph) compare(builder string) job {
 	return job{
-		name: "verify " + g.size, from: g.links.leavesBy(builder), verify: func(contestant) {},
+		name: "verify " + g.size, from: g.links.stateBuiltBy(builder), verify: func(contestant) {},
 		contestants: []contestant{{name: ours, run: g.command("verify", g.folder(), g.url)}},
 	}
 }

@@ -59,7 +59,7 @@ func (j job) measure(s *server, runs int) result {
 			if j.writes {
 				s.holds = nil
 			}
-			s.settle()
+			s.awaitIdle()
 			got := c.run()
 			log.Printf("%s, %s: %.2f s; CPU %.1f s client, %.1f s server; %.0f MB %s", j.name, c.name, got.seconds, got.clientCPU, got.serverCPU, got.megabytes, got.failure)
 			if got.failure == "" {

@@ -65,7 +65,7 @@ func searchJobs(s *server, scale float64) []job {
 	wipe := func() { request("DELETE", "/people?ignore_unavailable=true", nil) }
 	wipe()
 	return []job{{
-		name: named("index %s nodes", people), from: s.mergeNodes("", empty, people, integerKey).leavesBy(ours),
+		name: named("index %s nodes", people), from: s.mergeNodes("", empty, people, integerKey).stateBuiltBy(ours),
 		contestants: []contestant{post(2), post(1), {name: ours, run: func() sample { return command("copy") }}},
 		verify: func(contestant) {
 			command("verify")

@@ -60,8 +60,8 @@ func await(what string, done func() bool) {
 	}
 }
 
-// paused shuts the database down while work runs.
-func (s *server) paused(work func()) {
+// whileStopped shuts the database down while work runs.
+func (s *server) whileStopped(work func()) {
 	s.holds = nil
 	check(s.db.Close())
 	check(os.WriteFile(filepath.Join(s.home, "pause"), nil, 0o644))
@@ -94,12 +94,12 @@ func (s *server) restore(st *state) {
 	live := filepath.Join(s.home, "data")
 	kept := filepath.Join(s.home, "states", st.name)
 	if st == empty || exists(kept) {
-		s.paused(func() { copyStore(live, kept) })
+		s.whileStopped(func() { copyStore(live, kept) })
 	} else {
 		s.restore(st.from)
 		log.Printf("building %s", st.name)
 		st.build()
-		s.paused(func() {
+		s.whileStopped(func() {
 			copyStore(kept+".part", live)
 			check(os.Rename(kept+".part", kept))
 		})
@@ -109,8 +109,8 @@ func (s *server) restore(st *state) {
 	s.holds = st
 }
 
-// settle waits, for some seconds at most, until the server's compiler and collector are idle.
-func (s *server) settle() {
+// awaitIdle waits, for some seconds at most, until the server's compiler and collector are idle.
+func (s *server) awaitIdle() {
 	for range 25 {
 		before := s.cpu()
 		time.Sleep(200 * time.Millisecond)

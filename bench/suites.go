@@ -27,15 +27,15 @@ func mainTasks(s *server, scale float64, builder string) []task {
 	many := s.people(integerKey, scaled(900_000, scale))
 	people := s.people(integerKey, scaled(300_000, scale))
 	links := s.links(integerKey, people.rows, 2*people.rows)
-	withMany := s.mergeNodes("", empty, many, integerKey).leavesBy(builder)
+	withMany := s.mergeNodes("", empty, many, integerKey).stateBuiltBy(builder)
 	newNodes := s.mergeNodes(named("merge %s new nodes", people), empty, people, integerKey)
-	withPeople := s.mergeNodes("", empty, people.outdated(outdatedBirth), integerKey).leavesBy(builder)
+	withPeople := s.mergeNodes("", empty, people.outdated(outdatedBirth), integerKey).stateBuiltBy(builder)
 	newLinks := s.mergeLinks(named("merge %s relationships with hubs", links), withPeople, people, links, integerKey)
-	withHalf := s.mergeLinks("", withPeople, people, links.first(links.rows/2).outdated(-1.0), integerKey).leavesBy(builder)
+	withHalf := s.mergeLinks("", withPeople, people, links.first(links.rows/2).outdated(-1.0), integerKey).stateBuiltBy(builder)
 	return []task{
 		s.readNodes(named("read %s nodes", many), withMany, many),
 		s.readQuery(named("a query that returns %s rows", many), withMany, many),
-		s.readLinks(named("read %s relationships", links), newLinks.leavesBy(builder), links),
+		s.readLinks(named("read %s relationships", links), newLinks.stateBuiltBy(builder), links),
 		newNodes,
 		s.mergeNodes(named("merge %s nodes again", people), withPeople, people, integerKey),
 		newLinks,
@@ -46,13 +46,13 @@ func mainTasks(s *server, scale float64, builder string) []task {
 func mainJobs(s *server, scale float64) []job {
 	t := mainTasks(s, scale, plainTwo)
 	return []job{
-		t[0].among(5, ours, plain, plainTwo, python, apoc),
-		t[1].among(1.2, ours, plain, python, apoc),
-		t[2].among(4, ours, plain, plainTwo, python, apoc),
-		t[3].among(3, ours, plain, plainTwo, python, loadCSV, importer),
-		t[4].among(2, ours, plain, plainTwo, python, loadCSV),
-		t[5].among(3, ours, plain, plainTwo, python, loadCSV, importer),
-		t[6].among(2, ours, plain, plainTwo, python, loadCSV),
+		t[0].withContestants(5, ours, plain, plainTwo, python, apoc),
+		t[1].withContestants(1.2, ours, plain, python, apoc),
+		t[2].withContestants(4, ours, plain, plainTwo, python, apoc),
+		t[3].withContestants(3, ours, plain, plainTwo, python, loadCSV, importer),
+		t[4].withContestants(2, ours, plain, plainTwo, python, loadCSV),
+		t[5].withContestants(3, ours, plain, plainTwo, python, loadCSV, importer),
+		t[6].withContestants(2, ours, plain, plainTwo, python, loadCSV),
 	}
 }
 
@@ -61,7 +61,7 @@ func latencyJobs(s *server, scale float64) (jobs []job) {
 	const delay = `{"type": "latency", "stream": "%s", "attributes": {"latency": 10}}`
 	distant := proxied(must(url.Parse(s.url)).Host, fmt.Sprintf(delay, "upstream"), fmt.Sprintf(delay, "downstream"))
 	for _, t := range mainTasks(s, scale, plainTwo) {
-		j := t.among(0, ours)
+		j := t.withContestants(0, ours)
 		far := t.contestant(ours, "bolt://"+distant)
 		far.name += ", 20 ms away"
 		j.contestants = append(j.contestants, far)
@@ -78,7 +78,7 @@ func hostedJobs(s *server, scale float64) (jobs []job) {
 	for _, factor := range []float64{1, 10} {
 		t := mainTasks(s, factor*scale, ours)[2]
 		t.grown = factor > 1
-		j := t.among(0, ours)
+		j := t.withContestants(0, ours)
 		for i, proxy := range []*testgraph.Hosted{dense, spread} {
 			c := t.contestant(ours, proxy.URL)
 			c.name += [...]string{", proxy, dense ids", ", proxy, spread ids"}[i]
@@ -94,16 +94,16 @@ func growthJobs(s *server, scale float64) (jobs []job) {
 	large := mainTasks(s, 10*scale, ours)
 	for i, t := range mainTasks(s, scale, ours) {
 		large[i].grown = true
-		jobs = append(jobs, t.among(0, ours), large[i].among(0, ours))
+		jobs = append(jobs, t.withContestants(0, ours), large[i].withContestants(0, ours))
 	}
 	return jobs
 }
 
 var (
-	stringKey = keying{"-string", "id:string", func(n int) []any {
+	stringKey = keyScheme{"-string", "id:string", func(n int) []any {
 		return []any{uuid.NewSHA1(uuid.Nil, fmt.Append(nil, n)).String()}
 	}}
-	compositeKey = keying{"-composite", "tenant:string,id:integer", func(n int) []any {
+	compositeKey = keyScheme{"-composite", "tenant:string,id:integer", func(n int) []any {
 		return []any{fmt.Sprint("tenant-", n%20), int64(n / 20)}
 	}}
 )
@@ -111,33 +111,33 @@ var (
 func shapeJobs(s *server, scale float64) (jobs []job) {
 	add := func(tasks ...task) {
 		for _, t := range tasks {
-			jobs = append(jobs, t.among(0, ours, plain))
+			jobs = append(jobs, t.withContestants(0, ours, plain))
 		}
 	}
-	for _, k := range []keying{stringKey, compositeKey} {
+	for _, k := range []keyScheme{stringKey, compositeKey} {
 		people := s.people(k, scaled(100_000, scale))
 		links := s.links(k, people.rows, 2*people.rows)
 		nodes := s.mergeNodes(named("merge %s nodes, "+k.name[1:]+" keys", people), empty, people, k)
-		add(nodes, s.mergeLinks(named("merge %s relationships, "+k.name[1:]+" keys", links), nodes.leaves(), people, links, k))
+		add(nodes, s.mergeLinks(named("merge %s relationships, "+k.name[1:]+" keys", links), nodes.stateAfter(), people, links, k))
 	}
 	for _, d := range wideTables(s, scale) {
 		write := s.mergeNodes(named("merge %s nodes, "+d.name, d), empty, d, integerKey)
-		add(write, s.readNodes(named("read %s nodes, "+d.name, d), write.leavesBy(ours), d))
+		add(write, s.readNodes(named("read %s nodes, "+d.name, d), write.stateBuiltBy(ours), d))
 	}
 
 	people := s.people(integerKey, scaled(500_000, scale))
 	spokes := s.linksBy(integerKey, "spokes", people.rows, func(_ *rand.Rand, i int) [2]int { return [2]int{i, 0} })
-	hub := s.mergeLinks(named("merge %s relationships to one hub", spokes), s.mergeNodes("", empty, people, integerKey).leavesBy(ours), people, spokes, integerKey)
-	withHub := s.mergeLinks("", hub.from, people, spokes.outdated(-1.0), integerKey).leavesBy(ours)
+	hub := s.mergeLinks(named("merge %s relationships to one hub", spokes), s.mergeNodes("", empty, people, integerKey).stateBuiltBy(ours), people, spokes, integerKey)
+	withHub := s.mergeLinks("", hub.from, people, spokes.outdated(-1.0), integerKey).stateBuiltBy(ours)
 	add(hub, s.mergeLinks(hub.name+" again", withHub, people, spokes, integerKey))
 
 	surprise := hugeAmongSmall(s, scale)
-	add(s.readNodes(named("read %s nodes, "+surprise.name, surprise), s.mergeNodes("", empty, surprise, integerKey).leavesBy(ours), surprise))
+	add(s.readNodes(named("read %s nodes, "+surprise.name, surprise), s.mergeNodes("", empty, surprise, integerKey).stateBuiltBy(ours), surprise))
 
 	few := s.people(integerKey, scaled(1000, scale))
 	add(s.readNodes(named("read %s nodes scattered among ", few)+value.Count(3000*few.rows, ""), scattered(s, few), few))
 	ten := s.people(integerKey, 10)
-	add(s.mergeNodes("merge 10 nodes", s.mergeNodes("", empty, ten.first(1), integerKey).leaves(), ten, integerKey))
+	add(s.mergeNodes("merge 10 nodes", s.mergeNodes("", empty, ten.first(1), integerKey).stateAfter(), ten, integerKey))
 	return jobs
 }
 

@@ -16,25 +16,27 @@ import (
 	"github.com/cypherframe/cypherframe/read"
 )
 
-// upstream is the server that a sync follows. The bench server is the target.
-type upstream struct {
+// syncSource is the server that a sync follows. The bench server is the target.
+type syncSource struct {
 	*server
 	from   string
 	source *bolt.DB
 }
 
 func syncJobs(s *server, scale float64) []job {
-	u := upstream{server: s, from: services("url", "bench-source")}
+	u := syncSource{server: s, from: services("url", "bench-source")}
 	u.source = must(bolt.Open(ctx, bolt.Config{URL: u.from}))
 	return []job{u.backlog(scaled(200_000, scale)), u.lag(false, scale), u.lag(true, scale), s.triggerCost(scaled(5000, scale), 1), s.triggerCost(scaled(20, scale), 5000)}
 }
 
-func (u upstream) command(args ...string) sample { return u.process(u.url, "bin/cypherframe", args...) }
+func (u syncSource) command(args ...string) sample {
+	return u.process(u.url, "bin/cypherframe", args...)
+}
 
-func (u upstream) inStep(contestant) { u.command("verify", u.from, u.url) }
+func (u syncSource) verifySync(contestant) { u.command("verify", u.from, u.url) }
 
 // begin empties the source, and has a location follow it.
-func (u upstream) begin(to string) {
+func (u syncSource) begin(to string) {
 	must(cdc.Cleanup(ctx, u.source))
 	check(u.source.Exec(ctx, "MATCH (n) CALL (n) { DETACH DELETE n } IN TRANSACTIONS", nil))
 	check(u.source.Exec(ctx, "CREATE CONSTRAINT IF NOT EXISTS FOR (n:Person) REQUIRE n.id IS UNIQUE", nil))
@@ -46,7 +48,7 @@ func newTopic() string { return services("url", "kafka") + "/bench-" + rand.Text
 const newPerson = "CREATE (:Person {id: i, name: 'person ' + i, city: 'city ' + i % 500, age: i % 90, score: i / 7.0, active: i % 3 = 0, born: date('1950-01-01') + duration({days: i % 20000})})"
 
 // change makes so many events, in transactions of 100.
-func (u upstream) change(events int) {
+func (u syncSource) change(events int) {
 	for _, part := range []struct {
 		percent int
 		cypher  string
@@ -61,7 +63,7 @@ func (u upstream) change(events int) {
 }
 
 // backlog sets events against as many rows of our own write.
-func (u upstream) backlog(events int) job {
+func (u syncSource) backlog(events int) job {
 	write := u.mergeNodes("", empty, u.people(integerKey, events), integerKey)
 	baseline := write.contestant(ours, u.url)
 	topic := ""
@@ -86,15 +88,15 @@ func (u upstream) backlog(events int) job {
 		if c.name == baseline.name {
 			write.verify(c)
 		} else {
-			u.inStep(c)
+			u.verifySync(c)
 		}
 	}}
 }
 
 // lag is the time from a commit's return until a reader of the target sees it.
-func (u upstream) lag(throughKafka bool, scale float64) job {
+func (u syncSource) lag(throughKafka bool, scale float64) job {
 	name := map[bool]string{false: "directly", true: "through Kafka"}[throughKafka]
-	return job{name: "median lag " + name, from: empty, writes: true, verify: u.inStep, contestants: []contestant{{name: ours, run: func() sample {
+	return job{name: "median lag " + name, from: empty, writes: true, verify: u.verifySync, contestants: []contestant{{name: ours, run: func() sample {
 		way := []string{u.from, u.url}
 		if throughKafka {
 			way = []string{u.from, newTopic(), u.url}
@@ -112,7 +114,7 @@ func (u upstream) lag(throughKafka bool, scale float64) job {
 		commits := scaled(6000, scale)
 		seen := make(chan []time.Time)
 		go func() { seen <- u.arrivals(commits) }()
-		made := u.tick(commits)
+		made := u.commitSteadily(commits)
 		lags := make([]float64, commits)
 		for i, at := range <-seen {
 			lags[i] = at.Sub(made[i]).Seconds()
@@ -122,8 +124,8 @@ func (u upstream) lag(throughKafka bool, scale float64) job {
 	}}}}
 }
 
-// tick commits 200 times a second from four writers, and tells when, in order.
-func (u upstream) tick(commits int) []time.Time {
+// commitSteadily commits 200 times a second from four writers, and tells when, in order.
+func (u syncSource) commitSteadily(commits int) []time.Time {
 	made := make([]time.Time, commits)
 	start := time.Now()
 	var writers sync.WaitGroup
@@ -146,7 +148,7 @@ func (s *server) countPeople() int {
 }
 
 // arrivals tells when the target was first seen to have each number of nodes.
-func (u upstream) arrivals(nodes int) (seen []time.Time) {
+func (u syncSource) arrivals(nodes int) (seen []time.Time) {
 	await("catch up", func() bool {
 		for count := u.countPeople(); len(seen) < count; {
 			seen = append(seen, time.Now())

@@ -42,10 +42,10 @@ type task struct {
 	imports []*data
 }
 
-func (k keying) properties() []string { return (&data{types: k.types}).names() }
+func (k keyScheme) properties() []string { return (&data{types: k.types}).names() }
 
 // pattern matches the key with the columns of a row that have the prefix.
-func (k keying) pattern(prefix string) string {
+func (k keyScheme) pattern(prefix string) string {
 	var entries []string
 	for _, name := range k.properties() {
 		entries = append(entries, name+": row."+neo.Quote(prefix+name))
@@ -53,14 +53,14 @@ func (k keying) pattern(prefix string) string {
 	return "{" + strings.Join(entries, ", ") + "}"
 }
 
-func (k keying) flags(flag, prefix string) (args []string) {
+func (k keyScheme) flags(flag, prefix string) (args []string) {
 	for _, name := range k.properties() {
 		args = append(args, flag, prefix+name)
 	}
 	return args
 }
 
-func (s *server) mergeNodes(name string, from *state, d *data, k keying) task {
+func (s *server) mergeNodes(name string, from *state, d *data, k keyScheme) task {
 	return task{
 		server: s, data: d, imports: []*data{d},
 		job: job{name: name, from: from, writes: true, verify: func(c contestant) {
@@ -72,7 +72,7 @@ func (s *server) mergeNodes(name string, from *state, d *data, k keying) task {
 	}
 }
 
-func (s *server) mergeLinks(name string, from *state, people, d *data, k keying) task {
+func (s *server) mergeLinks(name string, from *state, people, d *data, k keyScheme) task {
 	return task{
 		server: s, data: d, imports: []*data{people, d},
 		job: job{name: name, from: from, writes: true, verify: func(c contestant) {
@@ -137,15 +137,15 @@ func (s *server) readQuery(name string, from *state, d *data) task {
 	return s.reading(name, from, d, cypher, "query", cypher)
 }
 
-// leaves gives the state after a write. The plain loop on two workers builds it, so the store is in the order of the file.
-func (t task) leaves() *state { return t.leavesBy(plainTwo) }
+// stateAfter gives the state after a write. The plain loop on two workers builds it, so the store is in the order of the file.
+func (t task) stateAfter() *state { return t.stateBuiltBy(plainTwo) }
 
-func (t task) leavesBy(builder string) *state {
+func (t task) stateBuiltBy(builder string) *state {
 	return &state{name: t.from.name + "+" + t.data.id() + " by " + builder, from: t.from, build: func() { t.contestant(builder, t.server.url).run() }}
 }
 
-// among gives the job, for these contestants.
-func (t task) among(target float64, names ...string) job {
+// withContestants gives the job, for these contestants.
+func (t task) withContestants(target float64, names ...string) job {
 	t.target = target
 	for _, name := range names {
 		t.contestants = append(t.contestants, t.contestant(name, t.server.url))
@@ -243,6 +243,6 @@ func (t task) importOffline() (got sample) {
 		check(os.WriteFile(file, []byte(header.Replace(d.types)+"\n"+body), 0o644))
 		args = append(args, []string{"--nodes=Person=", "--relationships=KNOWS="}[i]+file)
 	}
-	s.paused(func() { got = s.process("", filepath.Join(s.home, "admin"), args...) })
+	s.whileStopped(func() { got = s.process("", filepath.Join(s.home, "admin"), args...) })
 	return got
 }

@@ -18,7 +18,7 @@ type Layout struct {
 	Warnings []string
 	// Markers are those that a sync keeps on the graph, which a comparison looks past.
 	Markers []Marker
-	// FromSQL is set on an export of a SQL database. In a merge its rows govern, as the database's own do.
+	// FromSQL is set on an export of a SQL database. In a merge a null then erases, as it does from the database itself.
 	FromSQL bool
 }
 
@@ -102,10 +102,13 @@ func (l *Layout) Narrow(part Selection) error {
 	if len(part.Tables) > 0 {
 		return fmt.Errorf("%s is for a SQL database: use %s or %s", diag.Tables, diag.Labels, diag.Types)
 	}
+	// An empty list becomes nil.
 	part.Labels = append([]string(nil), part.Labels...)
-	part.Types = append([]string(nil), part.Types...) // empty is nil
+	part.Types = append([]string(nil), part.Types...)
 	for _, step := range l.Steps() {
-		if step.Nodes != nil && step.Nodes.LabelColumn != "" && part.Labels != nil || step.Nodes == nil && step.Relationships.TypeColumn != "" && part.Types != nil {
+		labelsVary := step.Nodes != nil && step.Nodes.LabelColumn != ""
+		typesVary := step.Nodes == nil && step.Relationships.TypeColumn != ""
+		if labelsVary && part.Labels != nil || typesVary && part.Types != nil {
 			return fmt.Errorf("table %s takes its labels or types from a column, so they cannot be selected: run plan, and add a filter", step.Table)
 		}
 	}

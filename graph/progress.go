@@ -1,6 +1,6 @@
 // Package graph holds what reads, writes and connectors say to each other and
 // to their callers: progress, reports, rejected rows, the schema of a graph,
-// and the two seams of a pipeline, Source and Target.
+// and the two ends of a pipeline, Source and Target.
 package graph
 
 // The steps that most jobs have. A job may have others, and may add the name of a table.

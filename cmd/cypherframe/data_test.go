@@ -33,6 +33,7 @@ func shell(t *testing.T, g *testgraph.Graph, folder, commands string) string {
 }
 
 func TestAirRoutes(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	data := Data(t, "air-routes")
 	out := t.TempDir()
@@ -56,6 +57,7 @@ func TestAirRoutes(t *testing.T) {
 }
 
 func TestSparkConnectorFolderLoads(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	shell(t, g, Data(t, "spark-connector"), g.Name("cypherframe write nodes ports --label Port@ --mode create"))
 	types := g.Raw(t, "MATCH (n:Port@) UNWIND keys(n) AS key RETURN collect(DISTINCT valueType(n[key]))")[0][0]
@@ -66,6 +68,7 @@ func TestSparkConnectorFolderLoads(t *testing.T) {
 }
 
 func TestInterrupt(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	folder := t.TempDir()
 	running := make(chan bool, 1)

@@ -19,6 +19,7 @@ func loadsBack(t *testing.T, g *testgraph.Graph, label string) {
 }
 
 func TestPipesThroughPython(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	script := Must(filepath.Abs("testdata/relay.py"))
 	Python(t, "-c", "import polars")
@@ -30,6 +31,7 @@ func TestPipesThroughPython(t *testing.T) {
 }
 
 func TestAFailureReachesTheOtherEndOfAPipe(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	script := Must(filepath.Abs("testdata/relay.py"))
 	out := shell(t, g, t.TempDir(), `cypherframe read query 'UNWIND range(0, 99999) AS i RETURN 1 / (99999 - i) AS n' --cast n=integer --format arrow | '`+

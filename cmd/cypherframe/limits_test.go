@@ -30,6 +30,7 @@ func useLargeRows(t *testing.T, folder string) {
 }
 
 func TestASwollenFileIsReadOrRefusedUnderACap(t *testing.T) {
+	t.Parallel()
 	folder := t.TempDir()
 	Python(t, "testdata/swollen.py", folder)
 	script := `exec cypherframe show "$0" -o "$1"`

@@ -17,6 +17,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"cypherframe"
 
 // TestScripts runs testdata/*.txtar, in which ${U} ends the names of labels and types.
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",

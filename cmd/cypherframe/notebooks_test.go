@@ -92,6 +92,7 @@ func (n notebook) program(t *testing.T) string {
 }
 
 func TestNotebooksRunAsPlainGo(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	folder := t.TempDir()
 	g.Claim(t, "DemoIsland", "DemoCopy", "DemoAuthor", "DemoBook", "DemoStop")
@@ -122,6 +123,10 @@ func TestNotebooksRunAsPlainGo(t *testing.T) {
 
 // The interpreter of gophernotes refuses a whole package for a generic interface, or for an alias in an interface's method.
 func TestGophernotesCanImportEveryPackage(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles every package")
+	}
+	t.Parallel()
 	checked := 0
 	for _, p := range Must(packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes}, module+"...")) {
 		if p.Name == "main" || strings.Contains(p.PkgPath, "/internal/") || strings.Contains(p.PkgPath, "/tests/") {

@@ -24,8 +24,8 @@ import (
 // Both ends of each password are this, so that a part of one shows too.
 const secret = "Xq7"
 
-// tell runs the command in a folder of its own, and fails if a text is in what it prints, or in any file that it leaves.
-func tell(t *testing.T, hidden string, env []string, args ...string) (printed string, err error) {
+// runHiding runs the command in a folder of its own, and fails if a text is in what it prints, or in any file that it leaves.
+func runHiding(t *testing.T, hidden string, env []string, args ...string) (printed string, err error) {
 	t.Helper()
 	folder := t.TempDir()
 	c := exec.Command("cypherframe", args...)
@@ -45,9 +45,13 @@ func tell(t *testing.T, hidden string, env []string, args ...string) (printed st
 }
 
 func TestNoFailureShowsAPassword(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts the command more than a hundred times")
+	}
+	t.Parallel()
 	// This server turns everyone away.
 	listener := Must(net.Listen("tcp", "127.0.0.1:0"))
-	defer func() { _ = listener.Close() }()
+	t.Cleanup(func() { _ = listener.Close() })
 	go func() {
 		for c, err := listener.Accept(); err == nil; c, err = listener.Accept() {
 			_, _ = c.Write([]byte("HTTP/1.1 400 Bad Request\r\n\r\n")) // without a word, it might be a busy one
@@ -62,33 +66,35 @@ func TestNoFailureShowsAPassword(t *testing.T) {
 		"postgres": {"copy %s out --json", "show %s", "run %s"}, "mysql": {"plan %s out", "read query %s --limit %[1]s"}, "gremlin": {"plan %s out"}, "cosmos": {"copy %s out"},
 		"kafka": {"sync --once %s out"}, "opensearch": {"cleanup %s"}, "elasticsearch+ssc": {"cleanup %s"}, "ftp": {"copy %s out", "show %s"},
 	} {
-		// An unescaped @ would name another host, so each is followed by the same one.
-		for _, middle := range []string{"", "%2F", "/", "#", "% \"", "@" + host + "/", "@" + host + "?"} {
-			location := scheme + "://user:" + secret + middle + secret + "@" + host + map[string]string{"cosmos": "/db/graph", "kafka": "/topic"}[scheme]
-			for _, command := range commands {
-				args := strings.Fields(command)
-				for i := range args {
-					args[i] = strings.NewReplacer("%s", location, "%[1]s", location).Replace(args[i])
-				}
-				if printed, err := tell(t, secret, nil, args...); err == nil || !strings.Contains(printed, "error: ") {
-					t.Errorf("%q did not fail:\n%s", args, printed)
+		t.Run(scheme, func(t *testing.T) {
+			t.Parallel()
+			path := map[string]string{"cosmos": "/db/graph", "kafka": "/topic"}[scheme]
+			// An unescaped @ would name another host, so each is followed by the same one.
+			for _, middle := range []string{"", "%2F", "/", "#", "% \"", "@" + host + "/", "@" + host + "?"} {
+				location := scheme + "://user:" + secret + middle + secret + "@" + host + path
+				for _, command := range commands {
+					failsWithoutSecret(t, command, strings.NewReplacer("%s", location, "%[1]s", location).Replace)
 				}
 			}
-		}
+		})
 	}
 	for _, typo := range []string{"neo4j//", "postgres//", "bolt+s;//"} {
 		for _, command := range []string{"copy", "plan"} {
-			printed, _ := tell(t, secret, nil, command, typo+"user:"+secret+"@"+host, "out")
+			printed, _ := runHiding(t, secret, nil, command, typo+"user:"+secret+"@"+host, "out")
 			Says(t, []string{printed}, "error: ", "URL", "://")
 		}
 	}
 	for _, location := range []string{"http://user:" + secret + "@" + host + "/a.csv", "https://" + host + "/a.csv?signature=" + secret} {
-		_, err := tell(t, secret, nil, "show", strings.Replace(location, host, strings.TrimPrefix(refusing(t), "http://"), 1))
+		_, err := runHiding(t, secret, nil, "show", strings.Replace(location, host, strings.TrimPrefix(refusing(t), "http://"), 1))
 		Fails(t, err, "exit status 1")
 	}
 }
 
 func TestAnAddressWithNoSchemeShowsNoPassword(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts the command more than a hundred times")
+	}
+	t.Parallel()
 	filler := strings.NewReplacer("PW", secret, "HOST", strings.TrimPrefix(refusing(t), "http://"))
 	commands := []string{
 		"copy %s out --json", "copy out %s", "plan %s out", "verify %s out", "show %s", "run %s", "cleanup %s",
@@ -101,15 +107,23 @@ func TestAnAddressWithNoSchemeShowsNoPassword(t *testing.T) {
 		"sqlite://me:PW@HOST", "host=HOST password=PW", "HOST/f.csv?signature=PW",
 	} {
 		for _, command := range commands {
-			args := strings.Fields(command)
-			for i := range args {
-				args[i] = filler.Replace(strings.ReplaceAll(args[i], "%s", location))
-			}
-			printed, err := tell(t, secret, nil, args...)
-			if err == nil || !strings.Contains(printed, "error: ") {
-				t.Errorf("%q did not fail:\n%s", args, printed)
-			}
+			failsWithoutSecret(t, command, func(arg string) string {
+				return filler.Replace(strings.ReplaceAll(arg, "%s", location))
+			})
 		}
+	}
+}
+
+// failsWithoutSecret fills in each argument of a command, which must then fail without showing the secret.
+func failsWithoutSecret(t *testing.T, command string, fill func(string) string) {
+	t.Helper()
+	args := strings.Fields(command)
+	for i := range args {
+		args[i] = fill(args[i])
+	}
+	printed, err := runHiding(t, secret, nil, args...)
+	if err == nil || !strings.Contains(printed, "error: ") {
+		t.Errorf("%q did not fail:\n%s", args, printed)
 	}
 }
 
@@ -139,14 +153,14 @@ func TestNoJobShowsOrStoresAPassword(t *testing.T) {
 		password = cmp.Or(password, "test-password")
 		for _, location := range []string{source, at.String()} {
 			for _, args := range [][]string{{"plan", location, "out"}, {"copy", location, "out", "--json"}} {
-				printed, err := tell(t, password, []string{"CYPHERFRAME_FROM_PASSWORD=" + password}, args...)
+				printed, err := runHiding(t, password, []string{"CYPHERFRAME_FROM_PASSWORD=" + password}, args...)
 				OK(t, errorWith(err, []byte(printed)))
 			}
 		}
 	}
 	// What a sync stores in its target names its source.
 	to := testgraph.Whole(t, testgraph.Neo4j2026)
-	printed, err := tell(t, "test-password", nil, "sync", "--once", "--capture", "diff", "--json", g.URL, to.URL)
+	printed, err := runHiding(t, "test-password", nil, "sync", "--once", "--capture", "diff", "--json", g.URL, to.URL)
 	OK(t, errorWith(err, []byte(printed)))
 	Equal(t, strings.Contains(strings.Join(to.Dump(t), ""), "test-password"), false)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/coder/websocket"
 	"github.com/google/uuid"
 
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/retry"
 )
 
@@ -28,8 +29,8 @@ const (
 type client struct {
 	Options
 	endpoint
-	mime string
-	pace *pace
+	mime     string
+	throttle *throttle
 
 	mu   sync.Mutex // guards idle
 	idle []*websocket.Conn
@@ -96,22 +97,22 @@ func (c *client) ask(ctx context.Context, r request) error {
 	const mostFailures = 4
 	failures := 0
 	return retry.Do(ctx, c.RetryTime, func(err error) bool {
-		if mayPass(err) {
+		if isAmbiguous(err) {
 			failures++
 			return !r.divisible || failures < mostFailures
 		}
-		return errors.Is(err, errPassing)
+		return errors.Is(err, errTransient)
 	}, func() error {
 		if r.restart != nil {
 			if err := r.restart(); err != nil {
 				return err
 			}
 		}
-		if err := c.pace.enter(ctx); err != nil {
+		if err := c.throttle.acquire(ctx); err != nil {
 			return err
 		}
 		err := c.attempt(ctx, r)
-		c.pace.leave(err == nil)
+		c.throttle.release(err == nil)
 		return err
 	})
 }
@@ -126,7 +127,7 @@ func (c *client) attempt(ctx context.Context, r request) (err error) {
 	c.mu.Unlock()
 	if conn == nil {
 		if conn, err = c.dial(ctx); err != nil {
-			return marked{err, errPassing}
+			return diag.Errorf(errTransient, "%w", err)
 		}
 	}
 	// After any other failure, more of the reply may be on its way.
@@ -163,19 +164,19 @@ func (c *client) exchange(ctx context.Context, conn *websocket.Conn, r request) 
 			return err
 		}
 		if answer.id != id && answer.id != "" {
-			return marked{errors.New("the server answered another request"), errPassing}
+			return diag.Errorf(errTransient, "the server answered another request")
 		}
-		c.pace.spend(answer.charge)
+		c.throttle.spend(answer.charge)
 		switch {
 		case answer.code == http.StatusProxyAuthRequired && !loggedIn && c.password != "":
 			op, loggedIn = "authentication", true
 			args = map[string]any{"sasl": base64.StdEncoding.EncodeToString([]byte("\x00" + c.user + "\x00" + c.password))}
 			continue
 		case answer.code == http.StatusTooManyRequests:
-			c.pace.slow(answer.wait)
-			return c.refusal(answer)
+			c.throttle.backOff(answer.wait)
+			return c.statusError(answer)
 		case answer.code != http.StatusOK && answer.code != http.StatusNoContent && answer.code != http.StatusPartialContent:
-			return c.refusal(answer)
+			return c.statusError(answer)
 		}
 		for i := 0; i < len(answer.items) && r.each != nil; i++ {
 			if err := r.each(answer.items[i]); err != nil {
@@ -202,9 +203,9 @@ func (c *client) transfer(ctx context.Context, conn *websocket.Conn, body []byte
 	case err == nil:
 		return decodeReply(body)
 	case limited.Err() != nil:
-		return nil, marked{fmt.Errorf("the server was silent for %s", c.TransactionTimeout), errTooMuch}
+		return nil, diag.Errorf(errTooLarge, "the server was silent for %s", c.TransactionTimeout)
 	case errors.Is(err, websocket.ErrMessageTooBig):
-		return nil, marked{fmt.Errorf("a reply is larger than %d MiB", maxMessage>>20), errTooMuch}
+		return nil, diag.Errorf(errTooLarge, "a reply is larger than %d MiB", maxMessage>>20)
 	}
-	return nil, marked{fmt.Errorf("the connection was lost: %w", err), errLost}
+	return nil, diag.Errorf(errLost, "the connection was lost: %w", err)
 }

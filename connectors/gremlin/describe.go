@@ -59,7 +59,7 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 				return nil, err
 			}
 		}
-		if err := s.checkJoined(ctx, edges, labels); err != nil {
+		if err := s.checkMergedLabels(ctx, edges, labels); err != nil {
 			return nil, err
 		}
 		m.Warnings = append(m.Warnings, s.mappings.compare(edges, labels)...)
@@ -71,8 +71,8 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 
 func (s *source) labels(ctx context.Context, edges bool) ([]string, error) {
 	found := map[string]any{}
-	err := s.inParts(ctx, span{edges: edges}, func(part span) error {
-		result, err := s.one(ctx, s.request(part, "gte", ".label().groupCount()"))
+	err := s.splitUntilDone(ctx, span{edges: edges}, func(part span) error {
+		result, err := s.queryOne(ctx, s.request(part, "gte", ".label().groupCount()"))
 		counts, ok := result.(map[string]any)
 		maps.Copy(found, counts)
 		if err == nil && !ok && result != nil {
@@ -89,7 +89,7 @@ func (m *mapper) add(ctx context.Context, all span) error {
 	token := cmp.Or(rule.Neo4j, all.label)
 	table := graph.Table{Nodes: []string{all.label}}
 	renamed := map[string]string{}
-	columnOf := (&reading{edges: all.edges}).columnOf
+	columnOf := (&pieceReader{edges: all.edges}).columnOf
 	if all.edges {
 		table = graph.Table{Relationships: all.label}
 	}
@@ -130,13 +130,15 @@ func (m *mapper) add(ctx context.Context, all span) error {
 		case to != p.Cosmos:
 			renamed[to] = columnOf(p.Cosmos)
 			meta := p.Cosmos + metaSuffix
-			if !slices.Contains(m.excluded, meta) && !slices.ContainsFunc(rule.Properties, func(other propertyRule) bool { return other.Cosmos == meta }) {
-				if found, err = m.has(ctx, all, meta); err != nil {
-					return err
-				}
-				if found {
-					renamed[to+metaSuffix] = columnOf(meta)
-				}
+			namesMeta := func(other propertyRule) bool { return other.Cosmos == meta }
+			if slices.Contains(m.excluded, meta) || slices.ContainsFunc(rule.Properties, namesMeta) {
+				break
+			}
+			if found, err = m.has(ctx, all, meta); err != nil {
+				return err
+			}
+			if found {
+				renamed[to+metaSuffix] = columnOf(meta)
 			}
 		}
 		if p.Indexed {
@@ -146,11 +148,14 @@ func (m *mapper) add(ctx context.Context, all span) error {
 	m.Tables[name] = table
 	if all.edges {
 		key[0].Column = column.RelElementID
-		m.Relationships = append(m.Relationships, graph.Relationships{Table: name, RelationshipMapping: schema.RelationshipMapping{
-			Type: token, Source: schema.Endpoint{Ref: column.SourceID}, Target: schema.Endpoint{Ref: column.TargetID}, Key: key, Properties: renamed,
-		}})
-	} else {
-		m.Nodes = append(m.Nodes, graph.Nodes{Table: name, NodeMapping: schema.NodeMapping{Labels: []string{token}, Key: key, Ref: column.ID, Properties: renamed}})
+		edges := schema.RelationshipMapping{
+			Type: token, Key: key, Properties: renamed,
+			Source: schema.Endpoint{Ref: column.SourceID}, Target: schema.Endpoint{Ref: column.TargetID},
+		}
+		m.Relationships = append(m.Relationships, graph.Relationships{Table: name, RelationshipMapping: edges})
+		return nil
 	}
+	vertices := schema.NodeMapping{Labels: []string{token}, Key: key, Ref: column.ID, Properties: renamed}
+	m.Nodes = append(m.Nodes, graph.Nodes{Table: name, NodeMapping: vertices})
 	return nil
 }

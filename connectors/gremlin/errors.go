@@ -7,38 +7,32 @@ import (
 	"fmt"
 	"net"
 	"strings"
+
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 )
 
 // What can be done about a failure.
 var (
-	errPassing     = errors.New("try again")
+	errTransient   = errors.New("try again")
 	errThrottled   = errors.New("wait, and try again")
 	errLost        = errors.New("connect again")
-	errTooMuch     = errors.New("ask for less")
+	errTooLarge    = errors.New("ask for less")
 	errNotGraphSON = errors.New("the server's reply is not GraphSON")
 )
 
-// marked is an error, and one of the above, which does not show in its text.
-type marked struct {
-	error
-	remedy error
-}
+// isAmbiguous finds the failures that mean either a busy server or too large a page.
+func isAmbiguous(err error) bool { return errors.Is(err, errThrottled) || errors.Is(err, errLost) }
 
-func (m marked) Unwrap() []error { return []error{m.error, m.remedy} }
-
-// mayPass is for the failures that come of a bad minute, or of a page that is too much.
-func mayPass(err error) bool { return errors.Is(err, errThrottled) || errors.Is(err, errLost) }
-
-func isTooMuch(err error) bool { return errors.Is(err, errTooMuch) || mayPass(err) }
+func mayBeTooLarge(err error) bool { return errors.Is(err, errTooLarge) || isAmbiguous(err) }
 
 // remedies goes by Gremlin Server's status codes, and by those of Cosmos DB.
 var remedies = map[int64]error{
 	429: errThrottled,
-	598: errTooMuch, 1001: errTooMuch, 1003: errTooMuch, 1009: errTooMuch,
-	408: errPassing, 449: errPassing, 503: errPassing, 596: errPassing, 1007: errPassing, 1008: errPassing,
+	598: errTooLarge, 1001: errTooLarge, 1003: errTooLarge, 1009: errTooLarge,
+	408: errTransient, 449: errTransient, 503: errTransient, 596: errTransient, 1007: errTransient, 1008: errTransient,
 }
 
-func (c *client) refusal(r *reply) error {
+func (c *client) statusError(r *reply) error {
 	const most = 400
 	message := strings.Join(strings.Fields(r.message), " ")
 	if len(message) > most {
@@ -63,11 +57,11 @@ func (c *client) refusal(r *reply) error {
 	case r.code == 499 && c.graph != "" && strings.Contains(message, "alias"):
 		return fmt.Errorf("the server has no traversal source %q", c.graph)
 	case r.code == 408 && strings.Contains(message, "GraphTimeoutException"): // the older code for 1009
-		return marked{err, errTooMuch}
+		return diag.Errorf(errTooLarge, "%w", err)
 	case r.code == 599:
 		return fmt.Errorf("the server cannot send one of its values as GraphSON, such as a byte[]: store it as another type: %w", err)
 	case remedies[r.code] != nil:
-		return marked{err, remedies[r.code]}
+		return diag.Errorf(remedies[r.code], "%w", err)
 	}
 	return err
 }

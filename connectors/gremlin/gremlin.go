@@ -46,7 +46,7 @@ func Connector(opts Options) graph.Connector {
 	opts.TransactionTimeout = cmp.Or(opts.TransactionTimeout, 2*time.Minute)
 	opts.RetryTime = cmp.Or(opts.RetryTime, time.Minute)
 	return graph.Connector{Source: func(ctx context.Context, at graph.Location) (_ graph.Source, err error) {
-		s := &source{client: &client{Options: opts, pace: newPace(opts.Workers)}}
+		s := &source{client: &client{Options: opts, throttle: newThrottle(opts.Workers)}}
 		if s.mappings, err = readMappings(opts.MappingsFile); err != nil {
 			return nil, err
 		}
@@ -69,8 +69,8 @@ type source struct {
 	// throttled is the size of the last page that was throttled at every attempt. It becomes
 	// suspect once a smaller one has passed, and too many once another of its size fails as well.
 	throttled, suspect atomic.Int64
-	// twinless has the labels whose ids have been compared.
-	twinless sync.Map
+	// idsChecked has the labels whose ids have been compared.
+	idsChecked sync.Map
 	// sampleLimit is the most ids to ask for, once more were too much.
 	sampleLimit atomic.Int64
 	// properties tells, for each name that was asked about, whether the graph has it.
@@ -94,7 +94,7 @@ func (s *source) Cost() string {
 	if !s.cosmos {
 		return ""
 	}
-	units, throttled := s.pace.totals()
+	units, throttled := s.throttle.totals()
 	text := "spent " + value.Count(int64(math.Round(units)), "request unit")
 	if throttled > 0 {
 		text += ", and was throttled " + value.Count(throttled, "time")

@@ -47,8 +47,8 @@ func isListType(cast string) bool {
 	return t.Kind == schema.KindList
 }
 
-// widened makes floats of the integers in a list that has both, which Neo4j cannot store, unless that would change one.
-func widened(v any) any {
+// widenToFloats makes floats of the integers in a list that has both, which Neo4j cannot store, unless that would change one.
+func widenToFloats(v any) any {
 	list, _ := v.([]any)
 	isFloat := func(item any) bool {
 		_, ok := item.(float64)

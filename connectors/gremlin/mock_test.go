@@ -126,7 +126,10 @@ func (c *cosmos) converse(ctx context.Context, conn *websocket.Conn) {
 	send := func(code int, attributes object, data any) {
 		status := object{"code": code, "message": "", "attributes": attributes}
 		if code > 300 && code != 407 {
-			attributes["x-ms-status-code"], attributes["x-ms-activity-id"], status["code"], status["message"] = code, "0000-1111", 500, "\r\n\nActivityId : 0000-1111\nExceptionMessage : no"
+			attributes["x-ms-status-code"] = code
+			attributes["x-ms-activity-id"] = "0000-1111"
+			status["code"] = 500
+			status["message"] = "\r\n\nActivityId : 0000-1111\nExceptionMessage : no"
 		}
 		_ = conn.Write(ctx, websocket.MessageText, Must(json.Marshal(object{"requestId": pending.RequestID, "status": status, "result": object{"data": data, "meta": object{}}})))
 	}

@@ -15,10 +15,10 @@ import (
 // has tells whether any element has a property, or the meta-properties that its name stands for.
 func (s *source) has(ctx context.Context, all span, property string) (found bool, _ error) {
 	ask := func(steps, key string) error {
-		return s.inParts(ctx, all, func(part span) error {
+		return s.splitUntilDone(ctx, all, func(part span) error {
 			r := s.request(part, "gte", steps+".limit(1).count()")
 			r.bindings["cfKey"] = key
-			n, err := s.counted(ctx, r)
+			n, err := s.queryCount(ctx, r)
 			found = found || n > 0
 			return err
 		})
@@ -46,7 +46,7 @@ func (s *source) anyHas(ctx context.Context, property string) (bool, error) {
 }
 
 // checkNames warns of a label or a column that the graph lacks. Gremlin itself takes any name.
-func (s *source) checkNames(ctx context.Context, r *reading, first span) error {
+func (s *source) checkNames(ctx context.Context, r *pieceReader, first span) error {
 	if first.rows == 0 && first.high == "" {
 		r.warnings[fmt.Sprintf("nothing has the label %q: labels are case-sensitive", first.label)] = true
 		return nil

@@ -28,7 +28,7 @@ func (s *source) findPartitionKey(ctx context.Context) (string, error) {
 		return s.partitionKey, err
 	}
 	var marked map[string]bool
-	r := s.request(span{whole: true}, "gte", ".limit(10)")
+	r := s.request(span{indivisible: true}, "gte", ".limit(10)")
 	r.restart = func() error {
 		marked = map[string]bool{}
 		return nil
@@ -58,7 +58,7 @@ func (s *source) findPartitionKey(ctx context.Context) (string, error) {
 }
 
 // checkIdentity refuses an element that Neo4j would take for another of its page. Ids with the same text share a page.
-func (r *reading) checkIdentity(e *element, identity ...any) error {
+func (r *pieceReader) checkIdentity(e *element, identity ...any) error {
 	text := value.Tagged(identity)
 	switch {
 	case r.keyInDoubt && len(e.marked) > 0:

@@ -24,17 +24,17 @@ const metaSuffix = ".meta"
 // withPartitions gives each edge with the partitions of its ends, which its own form lacks.
 const withPartitions = ".project('edge', 'source', 'target').by().by(__.outV().values(cfKey).fold()).by(__.inV().values(cfKey).fold())"
 
-// reading is a piece on its way. Its rows wait in a file, since a page counts only once it
+// pieceReader collects one piece. Its rows wait in a file, since a page counts only once it
 // is whole, and only the last row tells which properties are lists.
-type reading struct {
+type pieceReader struct {
 	graph.Table
 	edges        bool
 	partitionKey string
 	rows         *spill.File
 	encoded      []byte
-	// several holds the columns in which a vertex has more than one value.
-	several  map[string]bool
-	warnings map[string]bool
+	// multiValued holds the columns in which a vertex has more than one value.
+	multiValued map[string]bool
+	warnings    map[string]bool
 	// keyInDoubt is set where no partition key is known, but there may be one.
 	keyInDoubt bool
 	// seen holds what identifies each element of the page.
@@ -53,7 +53,7 @@ func (s *source) Read(ctx context.Context, spec graph.Table, piece graph.Piece) 
 	if err != nil {
 		return nil, err
 	}
-	r := &reading{Table: spec, edges: all.edges, rows: spill.NewFile(s.WorkDir, 2<<20), several: map[string]bool{}, warnings: map[string]bool{}}
+	r := &pieceReader{Table: spec, edges: all.edges, rows: spill.NewFile(s.WorkDir, 2<<20), multiValued: map[string]bool{}, warnings: map[string]bool{}}
 	defer func() { _ = r.rows.Close() }() // scratch space
 	if r.partitionKey, err = s.findPartitionKey(ctx); err != nil {
 		return nil, err
@@ -64,11 +64,11 @@ func (s *source) Read(ctx context.Context, spec graph.Table, piece graph.Piece) 
 			return nil, err
 		}
 	}
-	if err := s.inParts(ctx, all, func(page span) error { return s.readPage(ctx, r, page) }); err != nil {
+	if err := s.splitUntilDone(ctx, all, func(page span) error { return s.readPage(ctx, r, page) }); err != nil {
 		return nil, err
 	}
 	if r.floatIDs {
-		if err := s.checkOnce(ctx, all); err != nil {
+		if err := s.checkLabelOnce(ctx, all); err != nil {
 			return nil, err
 		}
 	}
@@ -81,12 +81,12 @@ func (s *source) Read(ctx context.Context, spec graph.Table, piece graph.Piece) 
 	if err != nil {
 		return nil, err
 	}
-	maps.DeleteFunc(r.several, func(name string, _ bool) bool { return spec.Cast[name] != "" })
-	return markLists(rows, r.several)
+	maps.DeleteFunc(r.multiValued, func(name string, _ bool) bool { return spec.Cast[name] != "" })
+	return markLists(rows, r.multiValued)
 }
 
-func (s *source) readPage(ctx context.Context, r *reading, page span) error {
-	if tooMany := s.tooMany.Load(); tooMany > 0 && page.rows >= tooMany && !page.whole {
+func (s *source) readPage(ctx context.Context, r *pieceReader, page span) error {
+	if tooMany := s.tooMany.Load(); tooMany > 0 && page.rows >= tooMany && !page.indivisible {
 		return errUntried
 	}
 	ask := s.request(page, "gte", "")
@@ -101,8 +101,8 @@ func (s *source) readPage(ctx context.Context, r *reading, page span) error {
 		return r.rows.Truncate(start)
 	}
 	err := s.ask(ctx, ask)
-	s.learn(page.rows, err)
-	if !isTooMuch(err) {
+	s.notePageResult(page.rows, err)
+	if !mayBeTooLarge(err) {
 		return err
 	}
 	if failed := ask.restart(); failed != nil {
@@ -111,9 +111,9 @@ func (s *source) readPage(ctx context.Context, r *reading, page span) error {
 	return err
 }
 
-// learn keeps the size of a page that is too much. Cosmos DB tells that by throttling too, as it does a bad minute.
-func (s *source) learn(rows int64, err error) {
-	// One page of huge elements must not make all the others tiny, nor must a bad minute.
+// notePageResult keeps the size of a page that is too large. Cosmos DB may show that by throttling, as it does when busy.
+func (s *source) notePageResult(rows int64, err error) {
+	// One page of huge elements must not make all the others tiny, nor must a busy moment.
 	const fewest = 100
 	suspect := s.suspect.Load()
 	switch {
@@ -132,7 +132,7 @@ func (s *source) learn(rows int64, err error) {
 	case errors.Is(err, errThrottled):
 		s.throttled.Store(rows)
 		rows = max(rows, suspect)
-	case !errors.Is(err, errTooMuch):
+	case !errors.Is(err, errTooLarge):
 		return
 	}
 	if known := s.tooMany.Load(); rows >= fewest && (known == 0 || rows*3/4 < known) {
@@ -141,7 +141,7 @@ func (s *source) learn(rows int64, err error) {
 }
 
 // ref names a vertex within the job.
-func (r *reading) ref(id, partition any) any {
+func (r *pieceReader) ref(id, partition any) any {
 	if r.partitionKey == "" {
 		return id
 	}
@@ -150,7 +150,7 @@ func (r *reading) ref(id, partition any) any {
 }
 
 // add keeps an element as a map from each column to its values.
-func (r *reading) add(item any) error {
+func (r *pieceReader) add(item any) error {
 	var ends map[string]any
 	if r.edges && r.partitionKey != "" {
 		ends, _ = item.(map[string]any)
@@ -190,12 +190,12 @@ func (r *reading) add(item any) error {
 			continue
 		}
 		if all := values.([]any); len(all) > 1 || isOneList(all) && !column.Reserved(name) {
-			r.several[name] = true
+			r.multiValued[name] = true
 		}
 		row[name] = value.Rewrite(values, func(v any) any {
-			if odd, ok := v.(value.Invalid); ok {
-				r.warnings[fmt.Sprintf("column %q has %s, which are text", name, odd.Reason)] = true
-				return odd.Text
+			if invalid, ok := v.(value.Invalid); ok {
+				r.warnings[fmt.Sprintf("column %q has %s, which are text", name, invalid.Reason)] = true
+				return invalid.Text
 			}
 			return v
 		})
@@ -206,45 +206,46 @@ func (r *reading) add(item any) error {
 	return err
 }
 
-func (r *reading) columnOf(property string) string {
+func (r *pieceReader) columnOf(property string) string {
 	if r.edges {
 		return column.RelPrefix + property
 	}
 	return column.Escape(property)
 }
 
-func (r *reading) wants(name string) bool {
+func (r *pieceReader) wants(name string) bool {
 	return !slices.Contains(r.Exclude, name) && (len(r.Columns) == 0 || slices.Contains(r.Columns, name))
 }
 
-func (r *reading) chunks(batch *infer.Batch, emit func(column.Chunk) error) error {
+func (r *pieceReader) chunks(batch *infer.Batch, emit func(column.Chunk) error) error {
 	section, err := r.rows.Section(0, r.rows.Size())
+	if err != nil {
+		return err
+	}
 	in := bufio.NewReaderSize(section, 64<<10)
-	for err == nil {
+	for left := section.Size(); left > 0; {
 		var size uint32
-		err = binary.Read(in, binary.LittleEndian, &size)
-		if err == io.EOF { //nolint:errorlint // only a bare io.EOF is the end
-			if batch.Rows() == 0 {
-				return nil
-			}
-			return emit(batch.Chunk())
-		}
-		if err != nil {
-			break
+		if err := binary.Read(in, binary.LittleEndian, &size); err != nil {
+			return err
 		}
 		encoded := make(value.Reader, size)
-		_, err = io.ReadFull(in, encoded)
-		if err == nil {
-			err = r.fill(batch, encoded.Next().(map[string]any))
+		if _, err := io.ReadFull(in, encoded); err != nil {
+			return err
 		}
-		if err == nil && batch.Full() {
-			err = emit(batch.Chunk())
+		left -= 4 + int64(size)
+		if err := r.fill(batch, encoded.Next().(map[string]any)); err != nil {
+			return err
+		}
+		if batch.Full() || left == 0 {
+			if err := emit(batch.Chunk()); err != nil {
+				return err
+			}
 		}
 	}
-	return err
+	return nil
 }
 
-func (r *reading) fill(batch *infer.Batch, row map[string]any) error {
+func (r *pieceReader) fill(batch *infer.Batch, row map[string]any) error {
 	for name, all := range row {
 		values := all.([]any)
 		if len(values) == 0 {
@@ -252,15 +253,17 @@ func (r *reading) fill(batch *infer.Batch, row map[string]any) error {
 		}
 		// A cast goes by the vertex's own values, so that it gives the same in any piece.
 		var v any = values
-		if cast := r.Cast[name]; isOneList(values) || cast == "" && !r.several[name] || cast != "" && len(values) == 1 && !isListType(cast) {
+		cast := r.Cast[name]
+		scalarCast := cast != "" && !isListType(cast)
+		if isOneList(values) || cast == "" && !r.multiValued[name] || scalarCast && len(values) == 1 {
 			v = values[0]
 		}
-		if cast := r.Cast[name]; len(values) > 1 && cast != "" && !isListType(cast) && cast != "string" {
+		if scalarCast && len(values) > 1 && cast != "string" {
 			return fmt.Errorf("column %q has several values on the vertex %s: cast it to %s[]", name, value.Brief(row[column.ElementID]), cast)
 		}
 		cells, err := batch.Column(name)
 		if err == nil {
-			err = cells.Set(widened(v))
+			err = cells.Set(widenToFloats(v))
 		}
 		if err != nil {
 			return fmt.Errorf("column %q: %w", name, err)
@@ -270,7 +273,7 @@ func (r *reading) fill(batch *infer.Batch, row map[string]any) error {
 	return nil
 }
 
-func (r *reading) describe(tally column.Tally, _ int64) (names, warnings []string, _ error) {
+func (r *pieceReader) describe(tally column.Tally, _ int64) (names, warnings []string, _ error) {
 	names = []string{column.ID, column.ElementID}
 	if r.edges {
 		names = []string{column.RelElementID, column.SourceID, column.TargetID}

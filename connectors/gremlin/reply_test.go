@@ -30,7 +30,7 @@ func FuzzReply(f *testing.F) {
 			if err != nil {
 				return
 			}
-			r := &reading{edges: kind&1 != 0, partitionKey: strings.Repeat("p", kind/2), rows: spill.NewFile("", 1<<30), several: map[string]bool{}, seen: map[string]bool{}, warnings: map[string]bool{}}
+			r := &pieceReader{edges: kind&1 != 0, partitionKey: strings.Repeat("p", kind/2), rows: spill.NewFile("", 1<<30), multiValued: map[string]bool{}, seen: map[string]bool{}, warnings: map[string]bool{}}
 			var added, got int64
 			for _, item := range reply.items {
 				if r.add(item) == nil {
@@ -53,12 +53,12 @@ func TestTheTimeToWait(t *testing.T) {
 }
 
 func TestThrottlingHalvesTheRequestsAtOnce(t *testing.T) {
-	p := newPace(4)
-	p.slow(0)
+	p := newThrottle(4)
+	p.backOff(0)
 	Equal(t, int(p.allowed), 2)
 	for range 100 {
-		OK(t, p.enter(t.Context()))
-		p.leave(true)
+		OK(t, p.acquire(t.Context()))
+		p.release(true)
 	}
 	Equal(t, int(p.allowed), 4)
 }

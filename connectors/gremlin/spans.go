@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
@@ -23,8 +24,8 @@ type span struct {
 	low, high string
 	// rows is what a count gave, or an estimate, or 0.
 	rows int64
-	// whole is set once the span has proved indivisible.
-	whole bool
+	// indivisible is set once no id was found to split it at.
+	indivisible bool
 }
 
 func spanOf(spec graph.Table) (span, error) {
@@ -63,11 +64,11 @@ func (s *source) request(part span, from, steps string) request {
 			script = script + filter[2]
 		}
 	}
-	return request{script: script + steps, bindings: bindings, divisible: !part.whole}
+	return request{script: script + steps, bindings: bindings, divisible: !part.indivisible}
 }
 
-// one gives the only result of a request.
-func (s *source) one(ctx context.Context, r request) (result any, _ error) {
+// queryOne gives the only result of a request.
+func (s *source) queryOne(ctx context.Context, r request) (result any, _ error) {
 	r.each = func(item any) error {
 		result = item
 		return nil
@@ -76,8 +77,8 @@ func (s *source) one(ctx context.Context, r request) (result any, _ error) {
 	return result, err
 }
 
-func (s *source) counted(ctx context.Context, r request) (int64, error) {
-	result, err := s.one(ctx, r)
+func (s *source) queryCount(ctx context.Context, r request) (int64, error) {
+	result, err := s.queryOne(ctx, r)
 	n, ok := result.(int64)
 	if err != nil {
 		return 0, err
@@ -89,12 +90,12 @@ func (s *source) counted(ctx context.Context, r request) (int64, error) {
 }
 
 func (s *source) count(ctx context.Context, part span) (int64, error) {
-	return s.counted(ctx, s.request(part, "gte", ".count()"))
+	return s.queryCount(ctx, s.request(part, "gte", ".count()"))
 }
 
 // total is count for a span of any size.
 func (s *source) total(ctx context.Context, all span) (total int64, _ error) {
-	err := s.inParts(ctx, all, func(part span) error {
+	err := s.splitUntilDone(ctx, all, func(part span) error {
 		n, err := s.count(ctx, part)
 		total += n
 		return err
@@ -124,11 +125,11 @@ func (s *source) sample(ctx context.Context, part span, size int64) (ids []strin
 			return nil
 		}
 		err = s.ask(ctx, r)
-		if !isTooMuch(err) || !r.divisible {
+		if !mayBeTooLarge(err) || !r.divisible {
 			return ids, numbers, err
 		}
 		size /= 4
-		if errors.Is(err, errTooMuch) {
+		if errors.Is(err, errTooLarge) {
 			s.sampleLimit.Store(size)
 		}
 	}
@@ -147,17 +148,17 @@ func (s *source) halve(ctx context.Context, part span, sampleSize int64) ([]span
 	left.rows = part.rows / 2
 	right.rows = part.rows - part.rows/2
 	if numbers { // a server that does not compare them as text would find none on either side
-		if found, err := s.counted(ctx, s.request(right, "gte", ".limit(1).count()")); found == 0 {
+		if found, err := s.queryCount(ctx, s.request(right, "gte", ".limit(1).count()")); found == 0 {
 			return nil, err
 		}
 	}
 	return []span{left, right}, nil
 }
 
-// inParts calls work with a span or, if that is too much for the server, with its halves, and so on.
-func (s *source) inParts(ctx context.Context, part span, work func(span) error) error {
+// splitUntilDone calls work with a span or, if that is too much for the server, with its halves, and so on.
+func (s *source) splitUntilDone(ctx context.Context, part span, work func(span) error) error {
 	failure := work(part)
-	if !isTooMuch(failure) {
+	if !mayBeTooLarge(failure) {
 		return failure
 	}
 	size := part.rows
@@ -169,23 +170,23 @@ func (s *source) inParts(ctx context.Context, part span, work func(span) error) 
 		return fmt.Errorf("not even a few ids can be read, to split a page that was too much for the server: %w", err)
 	}
 	if halves == nil {
-		part.whole = true
-		if !errors.Is(failure, errTooMuch) || errors.Is(failure, errUntried) {
+		part.indivisible = true
+		if !errors.Is(failure, errTooLarge) || errors.Is(failure, errUntried) {
 			failure = work(part)
 		}
-		if isTooMuch(failure) {
+		if mayBeTooLarge(failure) {
 			return fmt.Errorf("a page cannot be split further, so raise the server's throughput or time limit: %w", failure)
 		}
 		return failure
 	}
-	if err := s.inParts(ctx, halves[0], work); err != nil {
+	if err := s.splitUntilDone(ctx, halves[0], work); err != nil {
 		return err
 	}
-	return s.inParts(ctx, halves[1], work)
+	return s.splitUntilDone(ctx, halves[1], work)
 }
 
 // errUntried is for a page of a size that has failed before.
-var errUntried = marked{errors.New("the page is too large"), errTooMuch}
+var errUntried = diag.Errorf(errTooLarge, "the page is too large")
 
 // Pieces is as in graph.Source.
 func (s *source) Pieces(ctx context.Context, spec graph.Table) (pieces []graph.Piece, _ error) {
@@ -195,11 +196,11 @@ func (s *source) Pieces(ctx context.Context, spec graph.Table) (pieces []graph.P
 	}
 	var counted, small []span
 	var total int64
-	err = s.inParts(ctx, all, func(part span) (err error) {
+	err = s.splitUntilDone(ctx, all, func(part span) (err error) {
 		part.rows, err = s.count(ctx, part)
 		if err == nil {
 			counted = append(counted, part)
-			total = total + part.rows
+			total += part.rows
 		}
 		return err
 	})
@@ -245,7 +246,8 @@ func (s *source) cut(ctx context.Context, done []span, part span, most, sampleSi
 		}
 	}
 	if last := len(done) - 1; last >= 0 && done[last].rows+part.rows <= most {
-		done[last].high, done[last].rows = part.high, done[last].rows+part.rows
+		done[last].high = part.high
+		done[last].rows += part.rows
 		return done, nil
 	}
 	return append(done, part), nil

@@ -27,7 +27,8 @@ INSERT INTO orders VALUES (10, 'a', 1, 1, 2), (11, 'b', 1, 1, 1), (12, 'c', 2, 2
 func again(t *testing.T, statements string) (*testsql.DB, *testgraph.Graph, pipeline.Options) {
 	db := testsql.New(t, testsql.SQLite)
 	opts := options(t, sqldb.Options{})
-	opts.Connectors[""], opts.Connectors["bulk"] = folder.Connector(nil), bulk.Connector()
+	opts.Connectors[""] = folder.Connector(nil)
+	opts.Connectors["bulk"] = bulk.Connector()
 	db.Run(statements)
 	return db, testgraph.Whole(t, testgraph.Neo4j5), opts
 }

@@ -19,7 +19,7 @@ import (
 
 const batchRows, batchBytes = 16 << 10, 8 << 20
 
-type lane struct {
+type columnBuffer struct {
 	*output
 	// builder is nil where no cell is direct.
 	builder array.Builder
@@ -27,19 +27,21 @@ type lane struct {
 	boxed   bool
 }
 
-func newLane(o *output) *lane {
-	l := &lane{output: o}
-	if o.direct && o.at >= 0 && o.instead == nil && (o.cast == nil || o.cast.Kind == o.kind) {
+func newColumnBuffer(o *output) *columnBuffer {
+	l := &columnBuffer{output: o}
+	if o.direct && o.at >= 0 && o.fallback == nil && (o.cast == nil || o.cast.Kind == o.kind) {
 		l.builder = array.NewBuilder(column.Memory, l.field().Type)
 	}
 	l.boxed = l.builder == nil
 	return l
 }
 
-func (l *lane) field() arrow.Field { return schema.Column{Name: l.name, Type: l.neo4j()}.ArrowField() }
+func (l *columnBuffer) field() arrow.Field {
+	return schema.Column{Name: l.name, Type: l.neo4j()}.ArrowField()
+}
 
 // add gives about the bytes that the cell takes.
-func (l *lane) add(cells []any) (size int, _ error) {
+func (l *columnBuffer) add(cells []any) (size int, _ error) {
 	if !l.boxed {
 		if size, ok := l.addDirectly(cells[l.at]); ok {
 			return size, nil
@@ -53,7 +55,7 @@ func (l *lane) add(cells []any) (size int, _ error) {
 	return value.Size(v), err
 }
 
-func (l *lane) addDirectly(cell any) (size int, ok bool) {
+func (l *columnBuffer) addDirectly(cell any) (size int, ok bool) {
 	const fixed = 8
 	if cell == nil {
 		l.builder.AppendNull()
@@ -110,24 +112,29 @@ func usualInstant(text []byte) (micros int64, ok bool) {
 	for i, c := range text {
 		if digit := c - '0'; pattern[i] == '0' && digit <= 9 {
 			parts[part] = parts[part]*10 + int(digit)
-		} else if part++; c != pattern[i] {
+			continue
+		}
+		if c != pattern[i] {
 			return 0, false
 		}
+		part++
 	}
 	for i := len(text); i < longest && parts[6] > 0; i++ {
 		parts[6] *= 10
 	}
 	t := time.Date(parts[0], time.Month(parts[1]), parts[2], parts[3], parts[4], parts[5], parts[6]*1000, time.UTC)
 	// Beyond these years, the type of a column depends on its other values.
-	ok = parts[0] > 1700 && parts[0] < 2200 && parts[1] >= 1 && parts[1] <= 12 && parts[3] < 24 && (parts[2] >= 1 && parts[2] <= 28 || t.Day() == parts[2])
-	return t.UnixMicro(), ok
+	usualYear := parts[0] > 1700 && parts[0] < 2200
+	validMonth := parts[1] >= 1 && parts[1] <= 12
+	validDay := parts[2] >= 1 && parts[2] <= 28 || t.Day() == parts[2]
+	return t.UnixMicro(), usualYear && validMonth && validDay && parts[3] < 24
 }
 
-// chunkOf empties the lanes.
-func chunkOf(lanes []*lane, rows int) column.Chunk {
+// chunkOf empties the buffers.
+func chunkOf(buffers []*columnBuffer, rows int) column.Chunk {
 	var names []string
 	var boxed [][]any
-	for _, l := range lanes {
+	for _, l := range buffers {
 		if l.boxed {
 			names = append(names, l.name)
 			boxed = append(boxed, l.values)
@@ -136,7 +143,7 @@ func chunkOf(lanes []*lane, rows int) column.Chunk {
 	chunk := column.NewChunk(names, boxed, rows)
 	fields := chunk.Record.Schema().Fields()
 	arrays := chunk.Record.Columns()
-	for _, l := range lanes {
+	for _, l := range buffers {
 		if !l.boxed {
 			a := l.builder.NewArray()
 			census := &column.Census{}

@@ -17,8 +17,8 @@ type table struct {
 	// relation is its name in a pipeline.
 	relation string
 	view     bool
-	// part is set on a partition, whose rows its parent gives.
-	part bool
+	// partition is set on a partition, whose rows its parent gives.
+	partition bool
 	// only leaves out the rows of the tables that inherit from it.
 	only    bool
 	rows    int64 // an estimate, or 0
@@ -35,8 +35,8 @@ type field struct {
 	name string
 	sqlType
 	notNull bool
-	// like is put after another column, so that a comparison goes by this one's type and collation, and can use its index.
-	like string
+	// compareAs is put after another column, so that a comparison goes by this one's type and collation, and can use its index.
+	compareAs string
 }
 
 type index struct {
@@ -44,9 +44,9 @@ type index struct {
 	fields          []*field
 	primary, unique bool
 	fullText        bool
-	// partial is set where it holds only some rows, and odd says why Neo4j has nothing like it.
-	partial bool
-	odd     string
+	// partial is set where it holds only some rows, and unsupported says why Neo4j has nothing like it.
+	partial     bool
+	unsupported string
 }
 
 type foreignKey struct {
@@ -99,14 +99,14 @@ func (t *table) index(name string) *index {
 
 func (x *index) add(f *field) {
 	if f == nil {
-		x.odd = "it is on an expression"
+		x.unsupported = "it is on an expression"
 	} else if !slices.Contains(x.fields, f) {
 		x.fields = append(x.fields, f)
 	}
 }
 
-// refer adds one column of a foreign key.
-func (t *table) refer(id, from, schema, parent, to string) {
+// addForeignKey adds one column of a foreign key.
+func (t *table) addForeignKey(id, from, schema, parent, to string) {
 	if len(t.foreign) == 0 || t.foreign[len(t.foreign)-1].id != id {
 		t.foreign = append(t.foreign, &foreignKey{id: id, parentSchema: schema, parentName: parent})
 	}
@@ -116,7 +116,7 @@ func (t *table) refer(id, from, schema, parent, to string) {
 }
 
 // identifies tells that no two rows share its values, and that those can be keys in Neo4j.
-func (x *index) identifies() bool { return x.unique && !x.partial && x.odd == "" }
+func (x *index) identifies() bool { return x.unique && !x.partial && x.unsupported == "" }
 
 // key gives the primary key, or else a unique one, or nil. It has no nulls.
 func (t *table) key() (key []*field) {
@@ -151,13 +151,13 @@ func columns(fields []*field) (all []string) {
 	return all
 }
 
-// gather passes on each row of a catalog query with the table that its first cell names.
-func gather(ctx context.Context, c conn, tables []*table, sql, schema string, each func(t *table, row []string)) error {
+// eachCatalogRow passes on each row of a catalog query with the table that its first cell names.
+func eachCatalogRow(ctx context.Context, c conn, tables []*table, sql, schema string, each func(t *table, row []string)) error {
 	byName := map[string]*table{}
 	for _, t := range tables {
 		byName[t.name] = t
 	}
-	rows, err := texts(ctx, c, sql, schema)
+	rows, err := queryText(ctx, c, sql, schema)
 	for _, row := range rows {
 		if t := byName[row[0]]; t != nil {
 			each(t, row[1:])
@@ -171,7 +171,7 @@ func (s *source) load(ctx context.Context, schema string) (tables []*table, err 
 	if tables, known := s.schemas[schema]; known || !slices.Contains(s.all, schema) {
 		return tables, nil
 	}
-	err = s.with(ctx, func(ctx context.Context, c conn) error {
+	err = s.withConn(ctx, func(ctx context.Context, c conn) error {
 		tables, err = s.tables(ctx, c, schema)
 		return err
 	})
@@ -252,15 +252,19 @@ func (k *foreignKey) link(parent *table) {
 // candidates gives the tables of a whole copy, and of any other schema that one of the names starts with.
 func (s *source) candidates(ctx context.Context, whole []string, names ...string) (all []*table, _ error) {
 	for _, schema := range s.all {
-		if slices.Contains(whole, schema) || slices.ContainsFunc(names, func(name string) bool {
-			return strings.HasPrefix(strings.ToLower(name), strings.ToLower(schema)+".") || strings.Contains(name, ".") && matches(strings.Split(name, ".")[0], schema)
-		}) {
-			tables, err := s.load(ctx, schema)
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, tables...)
+		inSchema := func(name string) bool {
+			first, _, dotted := strings.Cut(name, ".")
+			return strings.HasPrefix(strings.ToLower(name), strings.ToLower(schema)+".") ||
+				dotted && matches(first, schema)
 		}
+		if !slices.Contains(whole, schema) && !slices.ContainsFunc(names, inSchema) {
+			continue
+		}
+		tables, err := s.load(ctx, schema)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, tables...)
 	}
 	return all, nil
 }
@@ -279,7 +283,7 @@ func pick(tables []*table, name string) *table {
 	return named(tables, name, (*table).qualified)
 }
 
-func missing(name string, tables []*table) error {
+func errNoTable(name string, tables []*table) error {
 	var have []string
 	for _, t := range tables {
 		have = append(have, t.relation)
@@ -300,7 +304,7 @@ func (s *source) find(ctx context.Context, relation string) (*table, error) {
 	}
 	t := pick(tables, relation)
 	if t == nil {
-		return nil, missing(relation, tables)
+		return nil, errNoTable(relation, tables)
 	}
 	return t, s.link(ctx, t)
 }

@@ -28,7 +28,7 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 	}
 	m := &mapper{
 		Layout: graph.Layout{Tables: map[string]graph.Table{}, Warnings: slices.Clone(s.warnings)}, floats: s.FloatDecimals,
-		labels: labels(all, s.home), referenced: map[*field]bool{}, joins: map[*table]bool{}, types: map[*table]taken{},
+		labels: labels(all, s.home), referenced: map[*field]bool{}, joins: map[*table]bool{}, types: map[*table]nameSet{},
 	}
 	for _, t := range all {
 		if err := s.link(ctx, t); err != nil {
@@ -69,22 +69,24 @@ func (m *mapper) choose(all []*table, wanted []string) error {
 		found := []*table{pick(all, name)}
 		if found[0] == nil {
 			found = slices.DeleteFunc(slices.Clone(all), func(t *table) bool {
-				return t.view || t.part || !matches(name, t.relation) && (!strings.Contains(name, ".") || !matches(name, t.qualified()))
+				return t.view || t.partition || !matches(name, t.relation) && (!strings.Contains(name, ".") || !matches(name, t.qualified()))
 			})
 		}
 		if len(found) == 0 {
-			return missing(name, all)
+			return errNoTable(name, all)
 		}
 		for _, t := range found {
 			chosen[t] = true
 		}
 	}
 	for _, t := range all {
-		if taken := chosen[t] || len(wanted) == 0 && !t.view && !t.part; taken && !t.view && len(t.fields) == 0 {
+		selected := chosen[t] || len(wanted) == 0 && !t.view && !t.partition
+		switch {
+		case selected && !t.view && len(t.fields) == 0:
 			m.warn("table %s has no columns, and is left out", t.relation)
-		} else if taken {
+		case selected:
 			m.chosen = append(m.chosen, t)
-		} else if len(wanted) == 0 && t.view {
+		case len(wanted) == 0 && t.view:
 			views = append(views, t.relation)
 		}
 	}
@@ -113,7 +115,7 @@ func (s *source) probe(ctx context.Context, m *mapper) error {
 
 func (s *source) checkLinks(ctx context.Context, t *table, m *mapper) (err error) {
 	for _, k := range m.links(t) {
-		oversize := func(x *index) bool { return x.odd == tooLong && sameSet(x.fields, k.targets) }
+		oversize := func(x *index) bool { return x.unsupported == tooLong && sameSet(x.fields, k.targets) }
 		if slices.ContainsFunc(k.parent.indexes, oversize) {
 			k.obstacle = "has a key that is too long to look up"
 		} else if k.partitions != nil && err == nil {
@@ -124,7 +126,7 @@ func (s *source) checkLinks(ctx context.Context, t *table, m *mapper) (err error
 }
 
 // isJoin tells a table that does nothing but link two rows.
-func (s *source) isJoin(ctx context.Context, t *table, m *mapper) (join bool, err error) {
+func (s *source) isJoin(ctx context.Context, t *table, m *mapper) (bool, error) {
 	keys := m.links(t)
 	if len(keys) != 2 || len(distinct(t.foreign)) != 2 || slices.ContainsFunc(t.fields, func(f *field) bool { return m.referenced[f] }) {
 		return false, nil
@@ -136,21 +138,32 @@ func (s *source) isJoin(ctx context.Context, t *table, m *mapper) (join bool, er
 		}
 	}
 	ownIdentity := slices.ContainsFunc(t.indexes, func(x *index) bool {
-		return x.identifies() && !hasNulls(x.fields) && !slices.ContainsFunc(x.fields, t.refersBy)
+		return x.identifies() && !hasNulls(x.fields) && !slices.ContainsFunc(x.fields, t.inForeignKey)
 	})
-	// Where one key holds the other, the row is a detail of that parent.
-	if key := t.key(); ownIdentity || key != nil && !sameSet(key, ends) || len(ends) == max(len(keys[0].fields), len(keys[1].fields)) {
+	key := t.key()
+	otherKey := key != nil && !sameSet(key, ends)
+	// Where one foreign key holds the other, the row is a detail of that parent.
+	nested := len(ends) == max(len(keys[0].fields), len(keys[1].fields))
+	if ownIdentity || otherKey || nested {
 		return false, nil
-	} else if !hasNulls(ends) {
+	}
+	if !hasNulls(ends) {
 		return true, nil
 	}
 	// A row with one end could be no relationship.
-	err = s.with(ctx, func(ctx context.Context, c conn) error {
-		rows, err := texts(ctx, c, fmt.Sprintf("SELECT 1 FROM %s WHERE %s IS NULL LIMIT 1", s.from(t), strings.Join(s.refs(t, ends), " IS NULL OR ")))
-		join = len(rows) == 0
+	halfNull := strings.Join(s.refs(t, ends), " IS NULL OR ") + " IS NULL"
+	found, err := s.exists(ctx, "SELECT 1 FROM "+s.from(t)+" WHERE "+halfNull)
+	return !found, err
+}
+
+// exists tells whether a query gives any row.
+func (s *source) exists(ctx context.Context, sql string) (found bool, _ error) {
+	err := s.withConn(ctx, func(ctx context.Context, c conn) error {
+		rows, err := queryText(ctx, c, sql+" LIMIT 1")
+		found = len(rows) > 0
 		return err
 	})
-	return join, err
+	return found, err
 }
 
 // distinct leaves out a foreign key that is declared twice.
@@ -196,7 +209,7 @@ func (m *mapper) narrow(part graph.Selection) error {
 			case !slices.Contains(spec.Exclude, name):
 			case node >= 0 && (slices.Contains(t.key(), f) || m.referenced[f]):
 				return fmt.Errorf("the column %q identifies the rows of table %s, so it cannot be excluded", f.name, t.relation)
-			case t.refersBy(f):
+			case t.inForeignKey(f):
 				spec.Exclude = slices.DeleteFunc(spec.Exclude, func(other string) bool { return other == name })
 				if node >= 0 && !slices.Contains(m.Nodes[node].Exclude, name) {
 					m.Nodes[node].Exclude = append(m.Nodes[node].Exclude, name)
@@ -211,6 +224,6 @@ func (m *mapper) narrow(part graph.Selection) error {
 	return nil
 }
 
-func (t *table) refersBy(f *field) bool {
+func (t *table) inForeignKey(f *field) bool {
 	return slices.ContainsFunc(t.foreign, func(k *foreignKey) bool { return slices.Contains(k.fields, f) })
 }

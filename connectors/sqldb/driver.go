@@ -11,10 +11,10 @@ type driverConn struct {
 	driver.Conn
 	// typeOf tells the type of a result's column.
 	typeOf func(rows driver.Rows, i int) sqlType
-	wire   *line
+	wire   *traffic
 }
 
-func (c driverConn) line() *line { return c.wire }
+func (c driverConn) traffic() *traffic { return c.wire }
 
 func (c driverConn) close() error { return c.Close() }
 

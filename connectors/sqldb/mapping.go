@@ -23,7 +23,7 @@ type mapper struct {
 	// referenced holds the columns that any foreign key points to.
 	referenced map[*field]bool
 	// types holds those that start at each table's nodes. They differ, so that a catch-up load can replace each on its own.
-	types    map[*table]taken
+	types    map[*table]nameSet
 	decimals []string
 }
 
@@ -39,7 +39,7 @@ func (m *mapper) add() error {
 				t.relation, diag.Tables)
 		}
 		m.Tables[t.relation] = m.table(t)
-		m.types[t] = taken{}
+		m.types[t] = nameSet{}
 		declared = declared || len(t.foreign) > 0
 	}
 	for _, t := range m.chosen {
@@ -76,7 +76,7 @@ func (m *mapper) table(t *table) graph.Table {
 	}
 	for _, f := range t.fields {
 		// A key stays exact.
-		if !f.isDecimal() || slices.Contains(t.key(), f) || m.referenced[f] || t.refersBy(f) {
+		if !f.isDecimal() || slices.Contains(t.key(), f) || m.referenced[f] || t.inForeignKey(f) {
 			continue
 		}
 		cast := "float"
@@ -155,10 +155,11 @@ func (m *mapper) addNodes(t *table) {
 			m.warn("the foreign key %s(%s) stays a property, because table %s %s", t.relation, strings.Join(names(k.fields), ", "), k.parentName, why)
 			continue
 		}
-		m.Relationships = append(m.Relationships, graph.Relationships{Table: t.relation, RelationshipMapping: schema.RelationshipMapping{
+		link := schema.RelationshipMapping{
 			Type: m.types[t].first(k.types(m.labels[k.parent])...), Source: own, Target: m.parentOf(k),
 			Optional: hasNulls(k.fields), Columns: []string{},
-		}})
+		}
+		m.Relationships = append(m.Relationships, graph.Relationships{Table: t.relation, RelationshipMapping: link})
 	}
 	var dropped []*field
 	for _, f := range t.fields {
@@ -173,7 +174,7 @@ func (m *mapper) addNodes(t *table) {
 
 // onlyLinks tells a column of which the relationships say all there is.
 func (m *mapper) onlyLinks(t *table, f *field, links []*foreignKey) bool {
-	if !t.refersBy(f) || m.referenced[f] || slices.Contains(t.key(), f) {
+	if !t.inForeignKey(f) || m.referenced[f] || slices.Contains(t.key(), f) {
 		return false
 	}
 	for _, k := range distinct(t.foreign) {
@@ -183,19 +184,19 @@ func (m *mapper) onlyLinks(t *table, f *field, links []*foreignKey) bool {
 		}
 	}
 	return !slices.ContainsFunc(t.indexes, func(x *index) bool {
-		return slices.Contains(x.fields, f) && x.odd == "" && !x.serves(links)
+		return slices.Contains(x.fields, f) && x.unsupported == "" && !x.onlyForForeignKey(links)
 	})
 }
 
-// serves tells an index that is there only to find the rows of a foreign key.
-func (x *index) serves(links []*foreignKey) bool {
+// onlyForForeignKey tells an index that is there only to find the rows of a foreign key.
+func (x *index) onlyForForeignKey(links []*foreignKey) bool {
 	return !x.unique && slices.ContainsFunc(links, func(k *foreignKey) bool { return sameSet(k.fields, x.fields) })
 }
 
 func (m *mapper) addJoin(t *table) {
 	links := m.links(t)
 	r := graph.Relationships{Table: t.relation, RelationshipMapping: schema.RelationshipMapping{
-		Type: m.types[links[0].parent].first(cmp.Or(shout(words(t.name)), t.name)), Source: m.parentOf(links[0]), Target: m.parentOf(links[1]),
+		Type: m.types[links[0].parent].first(cmp.Or(upperSnake(words(t.name)), t.name)), Source: m.parentOf(links[0]), Target: m.parentOf(links[1]),
 	}}
 	if t.key() == nil { // equal rows are parallel relationships
 		r.KeepParallel = true
@@ -235,9 +236,9 @@ func (m *mapper) addRules(t *table, on schema.Constraint, absent []*field) {
 			made.Name = t.relation + "_" + x.name
 		}
 		switch {
-		case x.odd != "":
-			m.warn("the index %s of table %s is not carried over: %s", x.name, t.relation, x.odd)
-		case sameSet(x.fields, t.key()) && !x.fullText, x.serves(m.links(t)), len(stored) == 0 && !x.unique:
+		case x.unsupported != "":
+			m.warn("the index %s of table %s is not carried over: %s", x.name, t.relation, x.unsupported)
+		case sameSet(x.fields, t.key()) && !x.fullText, x.onlyForForeignKey(m.links(t)), len(stored) == 0 && !x.unique:
 			// The key has a constraint, and a relationship is its own index.
 		case len(stored) < len(x.fields):
 			m.warn("the index %s of table %s is not carried over: it is on an end of the relationships", x.name, t.relation)

@@ -66,7 +66,7 @@ func newMySQL(at graph.Location) (dialect, error) {
 
 func (m mySQL) connect(ctx context.Context) (conn, error) {
 	config := m.config.Clone()
-	wire := new(line)
+	wire := new(traffic)
 	config.DialFunc = wire.dial(new(net.Dialer).DialContext)
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
@@ -118,7 +118,7 @@ func (mySQL) begin(ctx context.Context, conns []conn) (bool, error) {
 }
 
 func (mySQL) schemas(ctx context.Context, c conn) (home string, whole, all []string, _ error) {
-	rows, err := texts(ctx, c, `SELECT schema_name, DATABASE() FROM information_schema.schemata
+	rows, err := queryText(ctx, c, `SELECT schema_name, DATABASE() FROM information_schema.schemata
 		WHERE schema_name NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema') OR schema_name = DATABASE() ORDER BY 1`)
 	for _, row := range rows {
 		home = row[1]
@@ -149,7 +149,7 @@ func mySQLSize(f *field, ref string) string {
 }
 
 func (mySQL) tables(ctx context.Context, c conn, schema string) (tables []*table, _ error) {
-	rows, err := texts(ctx, c, mySQLTables, schema)
+	rows, err := queryText(ctx, c, mySQLTables, schema)
 	if err != nil {
 		return nil, err
 	}
@@ -161,7 +161,7 @@ func (mySQL) tables(ctx context.Context, c conn, schema string) (tables []*table
 		tables = append(tables, t)
 	}
 	return tables, errors.Join(
-		gather(ctx, c, tables, mySQLFields, schema, func(t *table, row []string) {
+		eachCatalogRow(ctx, c, tables, mySQLFields, schema, func(t *table, row []string) {
 			f := &field{name: row[0], sqlType: mySQLType(row[1], number(row[3]), number(row[4])), notNull: row[5] == "NO"}
 			if row[2] == "tinyint(1)" {
 				f.sqlType = booleanType
@@ -173,18 +173,18 @@ func (mySQL) tables(ctx context.Context, c conn, schema string) (tables []*table
 			}
 			t.fields = append(t.fields, f)
 		}),
-		gather(ctx, c, tables, mySQLIndexes, schema, func(t *table, row []string) {
+		eachCatalogRow(ctx, c, tables, mySQLIndexes, schema, func(t *table, row []string) {
 			x := t.index(row[0])
 			x.primary = row[0] == "PRIMARY"
 			x.unique = row[2] == "0"
 			x.fullText = row[3] == "FULLTEXT"
 			if row[3] == "SPATIAL" || row[3] == "VECTOR" {
-				x.odd = "it is a " + strings.ToLower(row[3]) + " index"
+				x.unsupported = "it is a " + strings.ToLower(row[3]) + " index"
 			} else if row[4] != "" && !x.primary && !x.fullText && (!x.unique || number(row[5]) > longestKey) {
-				x.odd = "it is on the start of a text, and the whole may be too long for Neo4j's"
+				x.unsupported = "it is on the start of a text, and the whole may be too long for Neo4j's"
 			}
 			x.add(t.field(row[1]))
 		}),
-		gather(ctx, c, tables, mySQLKeys, schema, func(t *table, row []string) { t.refer(row[0], row[1], row[2], row[3], row[4]) }),
+		eachCatalogRow(ctx, c, tables, mySQLKeys, schema, func(t *table, row []string) { t.addForeignKey(row[0], row[1], row[2], row[3], row[4]) }),
 	)
 }

@@ -32,7 +32,7 @@ func camel(words []string) (name string) {
 	return name
 }
 
-func shout(words []string) string { return strings.ToUpper(strings.Join(words, "_")) }
+func upperSnake(words []string) string { return strings.ToUpper(strings.Join(words, "_")) }
 
 var english = sync.OnceValue(func() *pluralize.Client {
 	rules := pluralize.NewClient()
@@ -50,17 +50,17 @@ func singular(name string) []string {
 	return all
 }
 
-// taken gives out names that differ.
-type taken map[string]bool
+// nameSet gives out names that differ.
+type nameSet map[string]bool
 
-// first gives the first wish that is free, or else the last with a number.
-func (used taken) first(wishes ...string) string {
-	wishes = slices.DeleteFunc(wishes, func(name string) bool { return name == "" })
-	name := wishes[0]
+// first gives the first candidate that is free, or else the last with a number.
+func (used nameSet) first(candidates ...string) string {
+	candidates = slices.DeleteFunc(candidates, func(name string) bool { return name == "" })
+	name := candidates[0]
 	for i := 1; used[name]; i++ {
-		name = fmt.Sprint(wishes[len(wishes)-1], "_", i-len(wishes)+2)
-		if i < len(wishes) {
-			name = wishes[i]
+		name = fmt.Sprint(candidates[len(candidates)-1], "_", i-len(candidates)+2)
+		if i < len(candidates) {
+			name = candidates[i]
 		}
 	}
 	used[name] = true
@@ -69,10 +69,10 @@ func (used taken) first(wishes ...string) string {
 
 // labels names every table, so that a table has the same label whichever others are chosen.
 func labels(tables []*table, home string) map[*table]string {
-	wish := func(t *table) string { return cmp.Or(camel(singular(t.name)), t.name) }
+	preferred := func(t *table) string { return cmp.Or(camel(singular(t.name)), t.name) }
 	// The plain name goes to a table before a view, to the home schema, and to the name that needs no change.
 	rank := func(t *table) (n int) {
-		for _, worse := range []bool{t.view || t.part, t.schema != home, wish(t) != camel(words(t.name))} {
+		for _, worse := range []bool{t.view || t.partition, t.schema != home, preferred(t) != camel(words(t.name))} {
 			n *= 2
 			if worse {
 				n++
@@ -82,16 +82,16 @@ func labels(tables []*table, home string) map[*table]string {
 	}
 	schemas := map[string][]string{}
 	for _, t := range tables {
-		schemas[wish(t)] = append(schemas[wish(t)], t.schema)
+		schemas[preferred(t)] = append(schemas[preferred(t)], t.schema)
 	}
 	all := map[*table]string{}
-	used := taken{}
+	used := nameSet{}
 	for _, t := range slices.SortedStableFunc(slices.Values(tables), func(a, b *table) int { return rank(a) - rank(b) }) {
 		prefix := ""
-		if t.schema != home && slices.ContainsFunc(schemas[wish(t)], func(other string) bool { return other != t.schema }) {
+		if t.schema != home && slices.ContainsFunc(schemas[preferred(t)], func(other string) bool { return other != t.schema }) {
 			prefix = camel(words(t.schema))
 		}
-		all[t] = used.first(prefix+wish(t), prefix+camel(words(t.name)))
+		all[t] = used.first(prefix+preferred(t), prefix+camel(words(t.name)))
 	}
 	return all
 }
@@ -104,13 +104,13 @@ var (
 // types gives the names for a foreign key's relationships, best first: artist_id makes HAS_ARTIST, and reports_to REPORTS_TO.
 func (k *foreignKey) types(parentLabel string) []string {
 	// In (tenant, manager_id) to (tenant, id), the column that tells is the one with another name.
-	telling := k.fields
-	if len(telling) > 1 {
-		telling = slices.DeleteFunc(slices.Clone(telling), func(f *field) bool { return k.parent.field(f.name) != nil })
+	distinctive := k.fields
+	if len(distinctive) > 1 {
+		distinctive = slices.DeleteFunc(slices.Clone(distinctive), func(f *field) bool { return k.parent.field(f.name) != nil })
 	}
 	var role []string
-	if len(telling) == 1 {
-		role = words(telling[0].name)
+	if len(distinctive) == 1 {
+		role = words(distinctive[0].name)
 	}
 	if len(role) > 0 && slices.Contains(keyWords, role[len(role)-1]) {
 		role = role[:len(role)-1]
@@ -124,5 +124,5 @@ func (k *foreignKey) types(parentLabel string) []string {
 	if len(role) < 2 || role[0] != "has" && !slices.Contains(prepositions, role[len(role)-1]) {
 		role = append([]string{"has"}, role...)
 	}
-	return []string{shout(role), shout(words("has " + strings.Join(names(k.fields), " ")))}
+	return []string{upperSnake(role), upperSnake(words("has " + strings.Join(names(k.fields), " ")))}
 }

@@ -19,40 +19,40 @@ const (
 	tooLong   = "a value has more than the 8 kB that an index of Neo4j holds"
 )
 
-// varies tells the types whose values can be long. A column of SQLite may have no type.
-func (t *sqlType) varies() bool {
+// canBeLong tells the types whose values can be long. A column of SQLite may have no type.
+func (t *sqlType) canBeLong() bool {
 	return slices.Contains([]schema.Kind{schema.KindString, schema.KindBytes, schema.KindList, schema.KindNull}, t.kind)
 }
 
 // checkSizes marks each index that has too long a value, in one pass over the table. It is then no key either.
 func (s *source) checkSizes(ctx context.Context, t *table, _ *mapper) error {
-	var doubted []*index
+	var unbounded []*index
 	var longest []string
 	for _, x := range t.indexes {
 		var sizes []string
 		short := true
 		for i, ref := range s.refs(t, x.fields) {
-			if f := x.fields[i]; f.varies() && !f.decimal {
+			if f := x.fields[i]; f.canBeLong() && !f.decimal {
 				sizes = append(sizes, "COALESCE("+s.size(f, ref)+", 0)")
 				short = short && f.short
 			}
 		}
-		if x.odd == "" && !x.fullText && (!short || len(sizes)*shortText*4 > longestKey) {
-			doubted = append(doubted, x)
+		if x.unsupported == "" && !x.fullText && (!short || len(sizes)*shortText*4 > longestKey) {
+			unbounded = append(unbounded, x)
 			longest = append(longest, "MAX("+strings.Join(sizes, " + ")+")")
 		}
 	}
-	if doubted == nil {
+	if unbounded == nil {
 		return nil
 	}
-	return s.with(ctx, func(ctx context.Context, c conn) error {
-		rows, err := texts(ctx, c, "SELECT "+strings.Join(longest, ", ")+" FROM "+s.from(t))
+	return s.withConn(ctx, func(ctx context.Context, c conn) error {
+		rows, err := queryText(ctx, c, "SELECT "+strings.Join(longest, ", ")+" FROM "+s.from(t))
 		if err != nil {
 			return err
 		}
-		for i, x := range doubted {
+		for i, x := range unbounded {
 			if number(rows[0][i]) > longestKey {
-				x.odd, x.primary = tooLong, false
+				x.unsupported, x.primary = tooLong, false
 			}
 		}
 		return nil

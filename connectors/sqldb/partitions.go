@@ -30,9 +30,9 @@ const postgresPartitionKeys = `WITH leaves AS (
 	FROM shared JOIN pg_class p ON p.oid = parent JOIN pg_namespace n ON n.oid = p.relnamespace,
 		unnest(shared.own, shared.theirs) WITH ORDINALITY k (own, theirs, place) ORDER BY id, place`
 
-// referByPartitions takes a row of that query.
-func (t *table) referByPartitions(row []string) {
-	t.refer("\x00"+row[0], row[1], row[2], row[3], row[4]) // no constraint has such a name
+// addPartitionKey takes a row of that query.
+func (t *table) addPartitionKey(row []string) {
+	t.addForeignKey("\x00"+row[0], row[1], row[2], row[3], row[4]) // no constraint has such a name
 	if row[5] != "" {
 		t.foreign[len(t.foreign)-1].partitions = strings.Fields(row[5])
 	}
@@ -54,12 +54,9 @@ func (s *source) checkPartitions(ctx context.Context, t *table, k *foreignKey) (
 		obstacle = partly + ", and lacks a row that another refers to"
 		sql += " AND NOT EXISTS " + s.lookUp(t, k, 0)
 	}
-	err := s.with(ctx, func(ctx context.Context, c conn) error {
-		rows, err := texts(ctx, c, sql+" LIMIT 1")
-		if len(rows) == 0 {
-			obstacle = ""
-		}
-		return err
-	})
+	found, err := s.exists(ctx, sql)
+	if !found {
+		return "", err
+	}
 	return obstacle, err
 }

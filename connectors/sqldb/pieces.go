@@ -30,22 +30,22 @@ func (t *table) order() []*field {
 
 // Pieces is as in graph.Source. It finds the faults of a table before any is read.
 func (s *source) Pieces(ctx context.Context, spec graph.Table) ([]graph.Piece, error) {
-	r, err := s.reading(ctx, spec, nil, nil)
+	r, err := s.plan(ctx, spec, nil, nil)
 	if err != nil {
 		return nil, err
 	}
 	t := r.table
 	bounds := [][]any{nil}
-	err = s.with(ctx, func(ctx context.Context, c conn) error {
-		if _, err := c.query(ctx, r.trial, r.args, nil); err != nil || t == nil || t.order() == nil {
+	err = s.withConn(ctx, func(ctx context.Context, c conn) error {
+		if _, err := c.query(ctx, r.emptySQL, r.args, nil); err != nil || t == nil || t.order() == nil {
 			return err
 		}
 		var found [][]any
 		if spec.Where == "" && spec.Since == nil {
-			found, err = s.divide(ctx, c, t)
+			found, err = s.splitByRange(ctx, c, t)
 		}
 		if found == nil && err == nil {
-			found, err = s.step(ctx, c, t, spec)
+			found, err = s.splitByIndex(ctx, c, t, spec)
 		}
 		bounds = append(bounds, found...)
 		return err
@@ -80,14 +80,14 @@ func boundsOf(piece graph.Piece) (low, high []any, _ error) {
 	return nil, nil, errors.New("the piece is not one that this source has cut")
 }
 
-// divide cuts a key that starts with an integer into equal ranges, which reads no rows. It gives nil where these would be uneven.
-func (s *source) divide(ctx context.Context, c conn, t *table) (bounds [][]any, _ error) {
+// splitByRange cuts a key that starts with an integer into equal ranges, which reads no rows. It gives nil where these would be uneven.
+func (s *source) splitByRange(ctx context.Context, c conn, t *table) (bounds [][]any, _ error) {
 	key := t.order()
-	if !key[0].isInteger() || s.loose && t.rowID == nil { // there, only a rowid is sure to be one
+	if !key[0].isInteger() || s.dynamicTypes && t.rowID == nil { // there, only a rowid is sure to be one
 		return nil, nil
 	}
 	first := s.refs(t, key)[0]
-	rows, err := texts(ctx, c, fmt.Sprintf("SELECT (SELECT MIN(%s) FROM %s), (SELECT MAX(%[1]s) FROM %[2]s)", first, s.from(t)))
+	rows, err := queryText(ctx, c, fmt.Sprintf("SELECT (SELECT MIN(%s) FROM %s), (SELECT MAX(%[1]s) FROM %[2]s)", first, s.from(t)))
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +97,9 @@ func (s *source) divide(ctx context.Context, c conn, t *table) (bounds [][]any, 
 	size := int64(s.PieceRows)
 	const mostGaps, fewestValues = 4, 100
 	count := max(t.rows, size)/size + 1
-	if errLow != nil || errHigh != nil || span < 0 || span/mostGaps > max(t.rows, size) || len(key) > 1 && (t.rows == 0 || span < count*fewestValues) {
+	sparse := span/mostGaps > max(t.rows, size)
+	coarse := len(key) > 1 && (t.rows == 0 || span < count*fewestValues)
+	if errLow != nil || errHigh != nil || span < 0 || sparse || coarse {
 		return nil, nil
 	}
 	width := max(span/count+1, size)
@@ -111,13 +113,13 @@ func (s *source) divide(ctx context.Context, c conn, t *table) (bounds [][]any, 
 	return bounds, nil
 }
 
-// step walks the key's index, and notes the last key of every so many.
-func (s *source) step(ctx context.Context, c conn, t *table, spec graph.Table) (bounds [][]any, _ error) {
+// splitByIndex walks the key's index, and notes the last key of every so many.
+func (s *source) splitByIndex(ctx context.Context, c conn, t *table, spec graph.Table) (bounds [][]any, _ error) {
 	key := s.refs(t, t.order())
 	var inner, outer, backwards []string
 	for i, name := range key {
 		inner = append(inner, fmt.Sprint(name, " AS k", i))
-		outer = append(outer, fmt.Sprint(s.plain, "k", i))
+		outer = append(outer, fmt.Sprint(s.asStored, "k", i))
 		backwards = append(backwards, fmt.Sprint("k", i, " DESC"))
 	}
 	var last []any
@@ -127,10 +129,13 @@ func (s *source) step(ctx context.Context, c conn, t *table, spec graph.Table) (
 			return nil, err
 		}
 		q.compare(key, ">", last)
+		piece := fmt.Sprintf("SELECT %s FROM %s%s ORDER BY %s LIMIT %d",
+			strings.Join(inner, ", "), s.from(t), q.where(), strings.Join(key, ", "), s.PieceRows)
+		lastKey := fmt.Sprintf("SELECT %s FROM (%s) AS piece ORDER BY %s LIMIT 1",
+			strings.Join(outer, ", "), piece, strings.Join(backwards, ", "))
 		var next []any
-		_, err = c.query(ctx, fmt.Sprintf("SELECT %s FROM (SELECT %s FROM %s%s ORDER BY %s LIMIT %d) AS piece ORDER BY %s LIMIT 1", strings.Join(outer, ", "),
-			strings.Join(inner, ", "), s.from(t), q.where(), strings.Join(key, ", "), s.PieceRows, strings.Join(backwards, ", ")), q.args, func(cells []any) error {
-			next = s.kept(cells)
+		_, err = c.query(ctx, lastKey, q.args, func(cells []any) error {
+			next = s.checkpointCells(cells)
 			return nil
 		})
 		if err != nil || next == nil || value.Same(next, last) {
@@ -141,11 +146,11 @@ func (s *source) step(ctx context.Context, c conn, t *table, spec graph.Table) (
 	}
 }
 
-// kept gives cells in a form that a checkpoint holds, and that the database takes back as the same.
-func (s *source) kept(cells []any) []any {
+// checkpointCells gives cells in a form that a checkpoint holds, and that the database takes back as the same.
+func (s *source) checkpointCells(cells []any) []any {
 	out := slices.Clone(cells)
 	for i, cell := range out {
-		if b, ok := cell.([]byte); ok && !s.loose && utf8.Valid(b) {
+		if b, ok := cell.([]byte); ok && !s.dynamicTypes && utf8.Valid(b) {
 			out[i] = string(b)
 		} else if ok {
 			out[i] = append([]byte{}, b...)

@@ -38,11 +38,11 @@ func postgresMore(token, after string) (length int) {
 	case token == "/*":
 		for depth := 1; depth > 0 && length < len(after); length++ {
 			if strings.HasPrefix(after[length:], "/*") {
-				depth = depth + 1
-				length = length + 1
+				depth++
+				length++
 			} else if strings.HasPrefix(after[length:], "*/") {
-				depth = depth - 1
-				length = length + 1
+				depth--
+				length++
 			}
 		}
 	}
@@ -93,10 +93,10 @@ func newPostgres(at graph.Location) (dialect, error) {
 type postgresConn struct {
 	*pgconn.PgConn
 	*postgres
-	wire *line
+	wire *traffic
 }
 
-func (c postgresConn) line() *line { return c.wire }
+func (c postgresConn) traffic() *traffic { return c.wire }
 
 const postgresServer = "SELECT extract(epoch FROM pg_postmaster_start_time()), "
 
@@ -107,7 +107,7 @@ var postgresSessions = sessions{
 
 func (p *postgres) connect(ctx context.Context) (conn, error) {
 	config := p.config.Copy()
-	wire := new(line)
+	wire := new(traffic)
 	config.DialFunc = wire.dial(config.DialFunc)
 	c, err := pgconn.ConnectConfig(ctx, config)
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
@@ -120,7 +120,8 @@ func (p *postgres) connect(ctx context.Context) (conn, error) {
 const postgresSettings = `SET LOCAL TimeZone = UTC; SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = iso_8601;
 SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex; SET LOCAL standard_conforming_strings = on;
 SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0;
-SELECT set_config('transaction_timeout', '0', true) WHERE current_setting('transaction_timeout', true) IS NOT NULL; SAVEPOINT sound`
+SELECT set_config('transaction_timeout', '0', true) WHERE current_setting('transaction_timeout', true) IS NOT NULL;
+SAVEPOINT healthy`
 
 var snapshotName = regexp.MustCompile(`^[0-9A-Fa-f-]+$`)
 
@@ -175,7 +176,7 @@ func (c postgresConn) query(ctx context.Context, sql string, args []any, each fu
 	}
 	if _, failed := result.Close(); failed != nil {
 		// The transaction, and with it the snapshot, outlives a faulty query.
-		_ = c.Exec(ctx, "ROLLBACK TO sound").Close()
+		_ = c.Exec(ctx, "ROLLBACK TO healthy").Close()
 		return nil, failed
 	}
 	return fields, err
@@ -188,7 +189,7 @@ func (c postgresConn) close() error {
 }
 
 func (*postgres) schemas(ctx context.Context, c conn) (home string, whole, all []string, _ error) {
-	rows, err := texts(ctx, c, `SELECT nspname, current_schema(), EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_namespace'::regclass AND objid = n.oid AND deptype = 'e')
+	rows, err := queryText(ctx, c, `SELECT nspname, current_schema(), EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_namespace'::regclass AND objid = n.oid AND deptype = 'e')
 		FROM pg_namespace n WHERE nspname !~ '^pg_' AND nspname <> 'information_schema' ORDER BY 1`)
 	for _, row := range rows {
 		home = row[1]
@@ -227,41 +228,41 @@ func number(text string) int {
 }
 
 func (p *postgres) tables(ctx context.Context, c conn, schema string) (tables []*table, _ error) {
-	rows, err := texts(ctx, c, postgresTables, schema)
+	rows, err := queryText(ctx, c, postgresTables, schema)
 	if err != nil {
 		return nil, err
 	}
 	for _, row := range rows {
 		// The tables of an extension are no more the user's data than partitions are tables of their own.
-		t := &table{name: row[0], only: row[1] == "r", view: row[1] != "r" && row[1] != "p", part: row[2] == "t" || row[5] == "t", rows: int64(max(number(row[3]), 0))}
-		t.view = t.view && !t.part
+		t := &table{name: row[0], only: row[1] == "r", view: row[1] != "r" && row[1] != "p", partition: row[2] == "t" || row[5] == "t", rows: int64(max(number(row[3]), 0))}
+		t.view = t.view && !t.partition
 		if row[4] == "t" {
 			t.warnings = append(t.warnings, "row-level security may hide some of its rows from this user")
 		}
 		tables = append(tables, t)
 	}
 	return tables, errors.Join(
-		gather(ctx, c, tables, postgresFields, schema, func(t *table, row []string) {
+		eachCatalogRow(ctx, c, tables, postgresFields, schema, func(t *table, row []string) {
 			f := &field{name: row[0], sqlType: p.typeOf(uint32(number(row[1])), number(row[2])), notNull: row[3] == "t"}
 			if row[4] == "t" {
 				f.family = ""
 			}
 			if row[4] != "" {
-				f.like = "::" + row[6] + " COLLATE " + row[5]
+				f.compareAs = "::" + row[6] + " COLLATE " + row[5]
 			}
 			t.fields = append(t.fields, f)
 		}),
-		gather(ctx, c, tables, postgresIndexes, schema, func(t *table, row []string) {
+		eachCatalogRow(ctx, c, tables, postgresIndexes, schema, func(t *table, row []string) {
 			x := t.index(row[0])
 			x.primary = row[2] == "t"
 			x.unique = row[3] == "t"
 			x.partial = row[4] == "t"
 			if row[5] != "btree" && row[5] != "hash" {
-				x.odd = "Neo4j has nothing like " + row[5]
+				x.unsupported = "Neo4j has nothing like " + row[5]
 			}
 			x.add(t.field(row[1]))
 		}),
-		gather(ctx, c, tables, postgresKeys, schema, func(t *table, row []string) { t.refer(row[0], row[1], row[2], row[3], row[4]) }),
-		gather(ctx, c, tables, postgresPartitionKeys, schema, (*table).referByPartitions),
+		eachCatalogRow(ctx, c, tables, postgresKeys, schema, func(t *table, row []string) { t.addForeignKey(row[0], row[1], row[2], row[3], row[4]) }),
+		eachCatalogRow(ctx, c, tables, postgresPartitionKeys, schema, (*table).addPartitionKey),
 	)
 }

@@ -25,7 +25,7 @@ type postgresType struct {
 }
 
 func (p *postgres) loadTypes(ctx context.Context, c conn) error {
-	rows, err := texts(ctx, c, `SELECT oid, typname, CASE WHEN typtype = 'b' AND typcategory = 'A' AND typdelim = ',' AND typinput = 'array_in'::regproc THEN 'a' ELSE typtype::text END,
+	rows, err := queryText(ctx, c, `SELECT oid, typname, CASE WHEN typtype = 'b' AND typcategory = 'A' AND typdelim = ',' AND typinput = 'array_in'::regproc THEN 'a' ELSE typtype::text END,
 		greatest(typbasetype, typelem), typtypmod FROM pg_type`)
 	types := map[uint32]postgresType{}
 	for _, row := range rows {

@@ -19,14 +19,14 @@ import (
 // everyColumn, among the columns of a table, stands for all its own.
 const everyColumn = "*"
 
-// reading is the query for a piece, and the columns to make of its cells.
-type reading struct {
+// readPlan is the query for a piece, and the columns to make of its cells.
+type readPlan struct {
 	// table is nil for a user's query.
 	table *table
-	// trial is the query without its rows.
-	sql, trial string
-	args       []any
-	outputs    []*output
+	// sql gives the rows, and emptySQL only the columns.
+	sql, emptySQL string
+	args          []any
+	outputs       []*output
 }
 
 // output is a column of the frame.
@@ -36,17 +36,17 @@ type output struct {
 	// at is its cell. A row's number has none.
 	at   int
 	cast *schema.Type
-	// instead is the column to take where the cell is null.
-	instead *output
-	notes   []string
+	// fallback is the column to take where the cell is null.
+	fallback *output
+	notes    []string
 }
 
-func (s *source) reading(ctx context.Context, spec graph.Table, low, high []any) (r *reading, err error) {
+func (s *source) plan(ctx context.Context, spec graph.Table, low, high []any) (r *readPlan, err error) {
 	switch {
 	case spec.Query != "":
-		r, err = s.ofQuery(ctx, spec)
+		r, err = s.planQuery(ctx, spec)
 	case spec.Relation != "":
-		r, err = s.ofTable(ctx, spec, low, high)
+		r, err = s.planTable(ctx, spec, low, high)
 	default:
 		err = errors.New("a table from a SQL database is a relation or a query")
 	}
@@ -63,9 +63,10 @@ func (s *source) reading(ctx context.Context, spec graph.Table, low, high []any)
 			o.cast = &t
 		}
 	}
-	if at := slices.IndexFunc(r.outputs, func(o *output) bool { return o.name == spec.Watermark }); at >= 0 && r.outputs[at].isDecimal() {
-		if cast := r.outputs[at].cast; cast == nil || cast.Kind == schema.KindString {
-			return nil, fmt.Errorf("the decimal column %q arrives as text, in which 10 is less than 9: for a watermark, cast it to integer or float", spec.Watermark)
+	for _, o := range r.outputs {
+		if o.name == spec.Watermark && o.isDecimal() && (o.cast == nil || o.cast.Kind == schema.KindString) {
+			return nil, fmt.Errorf("the decimal column %q arrives as text, in which 10 is less than 9: "+
+				"for a watermark, cast it to integer or float", spec.Watermark)
 		}
 	}
 	return r, err
@@ -93,16 +94,16 @@ func selected(spec graph.Table, own, more []string) (chosen []string, _ error) {
 	return chosen, nil
 }
 
-func (s *source) ofQuery(ctx context.Context, spec graph.Table) (*reading, error) {
+func (s *source) planQuery(ctx context.Context, spec graph.Table) (*readPlan, error) {
 	q := &statement{syntax: s.syntax}
 	sql, err := q.expand(spec.Query, spec.Params)
 	if err != nil {
 		return nil, err
 	}
-	r := &reading{sql: sql, trial: "SELECT * FROM (" + sql + ") AS q LIMIT 0", args: q.args}
+	r := &readPlan{sql: sql, emptySQL: "SELECT * FROM (" + sql + ") AS q LIMIT 0", args: q.args}
 	var fields []*field
-	err = s.with(ctx, func(ctx context.Context, c conn) error {
-		fields, err = c.query(ctx, r.trial, r.args, nil)
+	err = s.withConn(ctx, func(ctx context.Context, c conn) error {
+		fields, err = c.query(ctx, r.emptySQL, r.args, nil)
 		return err
 	})
 	if err != nil {
@@ -116,8 +117,8 @@ func (s *source) ofQuery(ctx context.Context, spec graph.Table) (*reading, error
 			return nil, fmt.Errorf("the query has two columns called %q: rename one with AS", name)
 		}
 	}
-	if s.loose {
-		r.sql = fmt.Sprintf("WITH %s(%s) AS (%s) SELECT %s%s FROM %[1]s", s.quote("<query>"), strings.Join(aliases, ", "), sql, s.plain, strings.Join(aliases, ", "+s.plain))
+	if s.dynamicTypes {
+		r.sql = fmt.Sprintf("WITH %s(%s) AS (%s) SELECT %s%s FROM %[1]s", s.quote("<query>"), strings.Join(aliases, ", "), sql, s.asStored, strings.Join(aliases, ", "+s.asStored))
 	}
 	chosen, err := selected(spec, own, nil)
 	for _, name := range chosen {
@@ -127,7 +128,7 @@ func (s *source) ofQuery(ctx context.Context, spec graph.Table) (*reading, error
 	return r, err
 }
 
-func (s *source) ofTable(ctx context.Context, spec graph.Table, low, high []any) (*reading, error) {
+func (s *source) planTable(ctx context.Context, spec graph.Table, low, high []any) (*readPlan, error) {
 	t, err := s.find(ctx, spec.Relation)
 	if err != nil {
 		return nil, err
@@ -141,13 +142,13 @@ func (s *source) ofTable(ctx context.Context, spec graph.Table, low, high []any)
 	if err != nil {
 		return nil, err
 	}
-	r := &reading{table: t}
+	r := &readPlan{table: t}
 	cells := []string{}
 	cell := func(name string, f *field, sql string) *output {
 		if f.selectAs != "" {
 			sql = fmt.Sprintf(f.selectAs, sql)
 		}
-		cells = append(cells, s.plain+sql)
+		cells = append(cells, s.asStored+sql)
 		return &output{name: name, sqlType: &f.sqlType, at: len(cells) - 1}
 	}
 	refs := s.refs(t, t.fields)
@@ -161,7 +162,7 @@ func (s *source) ofTable(ctx context.Context, spec graph.Table, low, high []any)
 			if i := slices.Index(k.lookUps, name); i >= 0 {
 				o := cell(name, k.targets[i], s.lookUp(t, k, i))
 				// A key that finds no parent is to be reported, and not taken for a null.
-				o.instead = cell(name, k.fields[i], s.refs(t, k.fields)[i])
+				o.fallback = cell(name, k.fields[i], s.refs(t, k.fields)[i])
 				r.outputs = append(r.outputs, o)
 			}
 		}
@@ -181,7 +182,7 @@ func (s *source) ofTable(ctx context.Context, spec graph.Table, low, high []any)
 	q.compare(key, "<=", high)
 	r.sql = "SELECT " + strings.Join(cells, ", ") + " FROM " + s.from(t) + q.where()
 	r.args = q.args
-	r.trial = r.sql + " LIMIT 0"
+	r.emptySQL = r.sql + " LIMIT 0"
 	if len(key) > 0 {
 		r.sql += " ORDER BY " + strings.Join(key, ", ")
 	}
@@ -194,7 +195,7 @@ func (s *source) lookUp(t *table, k *foreignKey, part int) string {
 	theirs := s.refs(alias, k.targets)
 	equal := s.refs(t, k.fields)
 	for i, target := range k.targets {
-		equal[i] = theirs[i] + " = " + s.plain + equal[i] + target.like
+		equal[i] = theirs[i] + " = " + s.asStored + equal[i] + target.compareAs
 	}
 	return fmt.Sprintf("(SELECT %s FROM %s AS %s WHERE %s LIMIT 1)", theirs[part], s.from(k.parent), s.quote(alias.name), strings.Join(equal, " AND "))
 }
@@ -210,9 +211,11 @@ func (s *source) filter(t *table, spec graph.Table) (*statement, error) {
 		return q, err
 	}
 	// The pipeline drops the old rows anyway, so any doubt is settled by reading more.
-	if at := slices.Index(columns(t.fields), spec.Since.Column); at >= 0 && t.fields[at].since != "" && value.KindOf(spec.Since.Value) == t.fields[at].kind {
+	at := slices.Index(columns(t.fields), spec.Since.Column)
+	if at >= 0 && t.fields[at].since != "" && value.KindOf(spec.Since.Value) == t.fields[at].kind {
 		name := s.refs(t, t.fields)[at]
-		q.conditions = append(q.conditions, fmt.Sprintf("%s >= %s OR ", name, q.bindValue(spec.Since.Value))+fmt.Sprintf(t.fields[at].since, name))
+		unknown := fmt.Sprintf(t.fields[at].since, name)
+		q.conditions = append(q.conditions, name+" >= "+q.bindValue(spec.Since.Value)+" OR "+unknown)
 	}
 	return q, err
 }
@@ -223,20 +226,20 @@ func (s *source) Read(ctx context.Context, spec graph.Table, piece graph.Piece) 
 	if err != nil {
 		return nil, err
 	}
-	r, err := s.reading(ctx, spec, low, high)
+	r, err := s.plan(ctx, spec, low, high)
 	if err != nil {
 		return nil, err
 	}
 	return infer.Table{
 		Exact: true, WorkDir: s.WorkDir, Names: func() []string { return nil }, Describe: r.describe,
 		Chunks: func(ctx context.Context, emit func(column.Chunk) error) error {
-			return s.with(ctx, func(ctx context.Context, c conn) error { return r.chunks(ctx, c, r.refPrefix(low), emit) })
+			return s.withConn(ctx, func(ctx context.Context, c conn) error { return r.chunks(ctx, c, r.refPrefix(low), emit) })
 		},
 	}.Stream(ctx)
 }
 
 // refPrefix sets the numbers of a piece's rows apart from those of all other pieces and tables.
-func (r *reading) refPrefix(low []any) string {
+func (r *readPlan) refPrefix(low []any) string {
 	if r.table == nil {
 		return ""
 	}
@@ -246,15 +249,15 @@ func (r *reading) refPrefix(low []any) string {
 	return r.table.relation + ":" + value.Text(low)
 }
 
-func (r *reading) chunks(ctx context.Context, c conn, refPrefix string, emit func(column.Chunk) error) error {
-	var lanes []*lane
+func (r *readPlan) chunks(ctx context.Context, c conn, refPrefix string, emit func(column.Chunk) error) error {
+	var buffers []*columnBuffer
 	for _, o := range r.outputs {
-		lanes = append(lanes, newLane(o))
+		buffers = append(buffers, newColumnBuffer(o))
 	}
 	var earlier, rows, bytes int
 	_, err := c.query(ctx, r.sql, r.args, func(cells []any) error {
 		rows++
-		for _, l := range lanes {
+		for _, l := range buffers {
 			if l.at < 0 {
 				l.values = append(l.values, fmt.Sprint(refPrefix, earlier+rows))
 				continue
@@ -268,8 +271,8 @@ func (r *reading) chunks(ctx context.Context, c conn, refPrefix string, emit fun
 		if rows < batchRows && bytes < batchBytes {
 			return nil
 		}
-		chunk := chunkOf(lanes, rows)
-		earlier = earlier + rows
+		chunk := chunkOf(buffers, rows)
+		earlier += rows
 		rows = 0
 		bytes = 0
 		return emit(chunk)
@@ -277,14 +280,14 @@ func (r *reading) chunks(ctx context.Context, c conn, refPrefix string, emit fun
 	if err != nil || rows == 0 {
 		return err
 	}
-	return emit(chunkOf(lanes, rows))
+	return emit(chunkOf(buffers, rows))
 }
 
 func (o *output) value(cells []any) (any, error) {
 	cell := cells[o.at]
 	switch {
-	case cell == nil && o.instead != nil:
-		return o.instead.value(cells)
+	case cell == nil && o.fallback != nil:
+		return o.fallback.value(cells)
 	case cell == nil:
 		return nil, nil
 	case o.cast != nil && o.cast.Kind == schema.KindString && o.verbatim:
@@ -302,7 +305,7 @@ func (o *output) value(cells []any) (any, error) {
 }
 
 // describe gives a column its type even where it has no value.
-func (r *reading) describe(tally column.Tally, _ int64) (names, warnings []string, _ error) {
+func (r *readPlan) describe(tally column.Tally, _ int64) (names, warnings []string, _ error) {
 	if r.table != nil {
 		warnings = slices.Clone(r.table.warnings)
 	}
@@ -316,7 +319,7 @@ func (r *reading) describe(tally column.Tally, _ int64) (names, warnings []strin
 		}
 		tally.Column(o.name).Declare(declared)
 		for _, note := range o.notes {
-			if o.instead == nil && (o.cast == nil || note != misfit) {
+			if o.fallback == nil && (o.cast == nil || note != misfit) {
 				warnings = append(warnings, fmt.Sprintf("column %q has %s", o.name, note))
 			}
 		}

@@ -175,7 +175,8 @@ func TestAReadResumes(t *testing.T) {
 		opts := options(t, sqldb.Options{})
 		db.Run("CREATE TABLE t (id INTEGER PRIMARY KEY, v INTEGER); INSERT INTO t VALUES (1, 0), (2, 0), (3, 0), (4, 0), (5, 0), (6, 0)")
 		ctx, stop := context.WithCancel(t.Context())
-		opts.ReadWorkers, opts.Progress = 1, func(p graph.Progress) {
+		opts.ReadWorkers = 1
+		opts.Progress = func(p graph.Progress) {
 			if p.Step == "reading" && p.Done > 3 {
 				stop()
 			}

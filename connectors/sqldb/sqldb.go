@@ -63,8 +63,8 @@ type conn interface {
 	// cell is nil, int64, float32, float64, string or []byte. The columns have only a name and a type.
 	query(ctx context.Context, sql string, args []any, each func(cells []any) error) ([]*field, error)
 	close() error
-	// line is nil where there is no server.
-	line() *line
+	// traffic is nil where there is no server.
+	traffic() *traffic
 }
 
 // source is a database at one moment.
@@ -115,7 +115,7 @@ func (s *source) open(ctx context.Context, at graph.Location) (err error) {
 		}
 		s.conns = append(s.conns, c)
 	}
-	return s.watched(ctx, s.conns, s.start)
+	return s.watch(ctx, s.conns, s.start)
 }
 
 func (s *source) start(ctx context.Context) (err error) {
@@ -134,9 +134,9 @@ func (s *source) start(ctx context.Context) (err error) {
 	return err
 }
 
-// watched fails once the server hangs, or one of the connections that work uses is stuck.
-func (s *source) watched(ctx context.Context, conns []conn, work func(context.Context) error) error {
-	moves := make([]int64, len(conns))
+// watch fails once the server hangs, or one of the connections that work uses is stuck.
+func (s *source) watch(ctx context.Context, conns []conn, work func(context.Context) error) error {
+	completed := make([]int64, len(conns))
 	silent, err := retry.Watch(ctx, s.ConnectTimeout, func(ctx context.Context) {
 		// A pooler may keep a question waiting, and that must not pass for silence.
 		asking, cancel := context.WithTimeout(ctx, s.ConnectTimeout/2)
@@ -147,7 +147,7 @@ func (s *source) watched(ctx context.Context, conns []conn, work func(context.Co
 		}
 		stuck := false
 		for i, c := range conns {
-			stuck = c.line() != nil && s.stuck(asking, probe, c.line(), &moves[i]) || stuck
+			stuck = c.traffic() != nil && s.stuck(asking, probe, c.traffic(), &completed[i]) || stuck
 		}
 		_ = probe.close()
 		if stuck {
@@ -160,19 +160,19 @@ func (s *source) watched(ctx context.Context, conns []conn, work func(context.Co
 	return err
 }
 
-// with lends a connection. A lost one is not replaced, since a new one would see another moment.
-func (s *source) with(ctx context.Context, work func(context.Context, conn) error) error {
+// withConn lends a connection. A lost one is not replaced, since a new one would see another moment.
+func (s *source) withConn(ctx context.Context, work func(context.Context, conn) error) error {
 	select {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	case c := <-s.idle:
 		defer func() { s.idle <- c }()
-		return s.watched(ctx, []conn{c}, func(ctx context.Context) error {
+		return s.watch(ctx, []conn{c}, func(ctx context.Context) error {
 			err := work(ctx, c)
 			if err == nil {
 				return nil
 			}
-			if _, probe := texts(ctx, c, "SELECT 1"); probe != nil {
+			if _, probe := queryText(ctx, c, "SELECT 1"); probe != nil {
 				err = fmt.Errorf("the connection to the database was lost: %w%w", err, retry.ErrLost)
 			}
 			return cmp.Or(context.Cause(ctx), err)
@@ -194,9 +194,9 @@ func (s *source) Join(ctx context.Context, snapshot string) error {
 		return errors.New("only PostgreSQL shares a snapshot")
 	}
 	for _, c := range s.conns {
-		c.line().session.Store(nil) // a pooler may give it another
+		c.traffic().session.Store(nil) // a pooler may give it another
 	}
-	return s.watched(ctx, s.conns, func(ctx context.Context) error {
+	return s.watch(ctx, s.conns, func(ctx context.Context) error {
 		err := joinSnapshot(ctx, s.conns, "ROLLBACK; ", snapshot)
 		for i := 0; i < len(s.conns) && err == nil; i++ {
 			s.identify(ctx, s.conns[i])
@@ -214,8 +214,8 @@ func (s *source) Close() (err error) {
 	return err
 }
 
-// texts gives a small result as text, with "" for a null.
-func texts(ctx context.Context, c conn, sql string, args ...any) (rows [][]string, err error) {
+// queryText gives a small result as text, with "" for a null.
+func queryText(ctx context.Context, c conn, sql string, args ...any) (rows [][]string, err error) {
 	_, err = c.query(ctx, sql, args, func(cells []any) error {
 		row := make([]string, len(cells))
 		for i, cell := range cells {
@@ -231,7 +231,7 @@ func texts(ctx context.Context, c conn, sql string, args ...any) (rows [][]strin
 
 func execute(ctx context.Context, c conn, statements ...string) error {
 	for _, sql := range statements {
-		if _, err := texts(ctx, c, sql); err != nil {
+		if _, err := queryText(ctx, c, sql); err != nil {
 			return err
 		}
 	}
@@ -244,7 +244,7 @@ func beginTogether(ctx context.Context, conns []conn, moment string, begin ...st
 	const attempts, settling = 5, 10 * time.Millisecond
 	last := conns[len(conns)-1]
 	for attempt := 1; ; attempt++ {
-		before, err := texts(ctx, last, moment)
+		before, err := queryText(ctx, last, moment)
 		if err != nil {
 			return false, err
 		}
@@ -254,7 +254,7 @@ func beginTogether(ctx context.Context, conns []conn, moment string, begin ...st
 				return false, err
 			}
 		}
-		after, err := texts(ctx, last, moment)
+		after, err := queryText(ctx, last, moment)
 		same = len(conns) == 1 || len(before) > 0 && fmt.Sprint(before) == fmt.Sprint(after)
 		if same || err != nil || attempt == attempts {
 			return same, err

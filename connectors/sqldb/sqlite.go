@@ -20,7 +20,7 @@ import (
 type sqLite struct{ driver.Connector }
 
 // A plus takes a column's declared type away, by which the driver would parse dates, and SQLite would convert what it is compared with.
-var sqLiteSyntax = &syntax{size: sqLiteSize, quoteMark: `"`, rowValues: true, loose: true, plain: "+", tokens: tokens(backticks, `\[[^\]]*\]?`, `--[^\n]*`)}
+var sqLiteSyntax = &syntax{size: sqLiteSize, quoteMark: `"`, rowValues: true, dynamicTypes: true, asStored: "+", tokens: tokens(backticks, `\[[^\]]*\]?`, `--[^\n]*`)}
 
 func (sqLite) syntax() *syntax { return sqLiteSyntax }
 
@@ -62,7 +62,7 @@ func (sqLite) schemas(context.Context, conn) (home string, whole, all []string, 
 const sqLiteTables = `SELECT name, type, wr FROM pragma_table_list WHERE schema = ? AND type <> 'shadow' AND name NOT LIKE 'sqlite\_%' ESCAPE '\'`
 
 func (sqLite) tables(ctx context.Context, c conn, schema string) (tables []*table, _ error) {
-	rows, err := texts(ctx, c, sqLiteTables, schema)
+	rows, err := queryText(ctx, c, sqLiteTables, schema)
 	for _, row := range rows {
 		t := &table{name: row[0], view: row[1] != "table"}
 		// A view may be broken, and a virtual table may need a module. That shows only if it is read.
@@ -75,7 +75,7 @@ func (sqLite) tables(ctx context.Context, c conn, schema string) (tables []*tabl
 }
 
 func (t *table) fromPragmas(ctx context.Context, c conn, schema string, hasRowID bool) error {
-	rows, err := texts(ctx, c, `SELECT name, type, "notnull", pk FROM pragma_table_xinfo(?) WHERE hidden <> 1 ORDER BY cid`, t.name)
+	rows, err := queryText(ctx, c, `SELECT name, type, "notnull", pk FROM pragma_table_xinfo(?) WHERE hidden <> 1 ORDER BY cid`, t.name)
 	if err != nil {
 		return err
 	}
@@ -108,7 +108,7 @@ func (t *table) fromPragmas(ctx context.Context, c conn, schema string, hasRowID
 		// Any value can bound a piece, but a null would be in none.
 		f.ordered = !hasRowID
 	}
-	rows, err = texts(ctx, c, `SELECT l.name, x.name, l."unique", l.partial, x.coll FROM pragma_index_list(?) l, pragma_index_xinfo(l.name) x WHERE x.key ORDER BY l.name, x.seqno`, t.name)
+	rows, err = queryText(ctx, c, `SELECT l.name, x.name, l."unique", l.partial, x.coll FROM pragma_index_list(?) l, pragma_index_xinfo(l.name) x WHERE x.key ORDER BY l.name, x.seqno`, t.name)
 	if err != nil {
 		return err
 	}
@@ -122,9 +122,9 @@ func (t *table) fromPragmas(ctx context.Context, c conn, schema string, hasRowID
 			f.family = ""
 		}
 	}
-	rows, err = texts(ctx, c, `SELECT id, "from", "table", "to" FROM pragma_foreign_key_list(?) ORDER BY id DESC, seq`, t.name)
+	rows, err = queryText(ctx, c, `SELECT id, "from", "table", "to" FROM pragma_foreign_key_list(?) ORDER BY id DESC, seq`, t.name)
 	for _, row := range rows {
-		t.refer(row[0], row[1], schema, row[2], row[3])
+		t.addForeignKey(row[0], row[1], schema, row[2], row[3])
 	}
 	return err
 }
@@ -136,7 +136,7 @@ func (t *table) checkKey(ctx context.Context, c conn, key []*field) error {
 	var meanings []string
 	var converted []*field
 	for i, f := range key {
-		nulls, err := texts(ctx, c, "SELECT 1"+from+" WHERE "+refs[i]+" IS NULL LIMIT 1")
+		nulls, err := queryText(ctx, c, "SELECT 1"+from+" WHERE "+refs[i]+" IS NULL LIMIT 1")
 		f.notNull = len(nulls) == 0
 		if err != nil {
 			return err
@@ -154,7 +154,7 @@ func (t *table) checkKey(ctx context.Context, c conn, key []*field) error {
 	if converted == nil || hasNulls(key) {
 		return nil
 	}
-	twice, err := texts(ctx, c, "SELECT 1"+from+" GROUP BY "+strings.Join(meanings, ", ")+" HAVING count(*) > 1 LIMIT 1")
+	twice, err := queryText(ctx, c, "SELECT 1"+from+" GROUP BY "+strings.Join(meanings, ", ")+" HAVING count(*) > 1 LIMIT 1")
 	for _, f := range converted {
 		if len(twice) > 0 {
 			f.sqlType = sqLiteType("")

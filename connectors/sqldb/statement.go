@@ -16,10 +16,10 @@ type syntax struct {
 	numbered bool
 	// rowValues is set where (a, b) > (1, 2) uses an index.
 	rowValues bool
-	// loose is set where any column holds any type. Only there does text come as a string, apart from bytes.
-	loose bool
-	// plain is put before a column, to get and compare its value as it is stored.
-	plain string
+	// dynamicTypes is set where any column holds any type. Only there does text come as a string, apart from bytes.
+	dynamicTypes bool
+	// asStored is put before a column, to get and compare its value as it is stored.
+	asStored string
 	// tokens finds the parameters, and the texts and comments that hide them.
 	tokens *regexp.Regexp
 	// more, if set, gives the length of the rest of a token whose end no pattern can find.

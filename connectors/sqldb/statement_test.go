@@ -20,11 +20,11 @@ func FuzzParameters(f *testing.F) {
 		without := func(marks string) string {
 			return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(marks, r) }), " ")
 		}
-		line, comment := "-- "+without("\r\n")+"\n", "/* "+without("*")+" */"
+		traffic, comment := "-- "+without("\r\n")+"\n", "/* "+without("*")+" */"
 		for y, forms := range map[*syntax][]string{
-			postgresSyntax: {doubled("'"), doubled(`"`), "E" + escaped("'"), "date" + doubled("'"), "$ü$" + without("ü") + " $ü$", "a$b$", line, comment, "/*" + comment + without("*") + " */"},
-			mySQLSyntax:    {escaped("'"), escaped(`"`), doubled("`"), "#" + line, "1 --", line, comment},
-			sqLiteSyntax:   {doubled("'"), doubled(`"`), doubled("`"), "[" + without("]") + "]", line, comment},
+			postgresSyntax: {doubled("'"), doubled(`"`), "E" + escaped("'"), "date" + doubled("'"), "$ü$" + without("ü") + " $ü$", "a$b$", traffic, comment, "/*" + comment + without("*") + " */"},
+			mySQLSyntax:    {escaped("'"), escaped(`"`), doubled("`"), "#" + traffic, "1 --", traffic, comment},
+			sqLiteSyntax:   {doubled("'"), doubled(`"`), doubled("`"), "[" + without("]") + "]", traffic, comment},
 		} {
 			_, _ = (&statement{syntax: y}).expand(text, map[string]any{"p": 1}) // it must not panic
 			for _, form := range forms {

@@ -202,42 +202,67 @@ var faults = map[string]func(r *trial) *ending{
 	},
 }
 
+// lanes gives the jobs that run one after another with each Neo4j. The two lanes have no server in common, so they
+// run side by side, and wait out their restarts and timeouts together.
+var lanes = map[string][]string{
+	testgraph.Neo4j4: {"write nodes", "write relationships", "write query", "read relationships", "read query", "export"},
+	testgraph.Neo4j2026: {
+		"from PostgreSQL", "from MariaDB to the importer", "from Gremlin",
+		"sync to a folder", "sync to Kafka", "sync from Kafka", "to a search index",
+	},
+}
+
 func TestEveryJobThroughEveryFault(t *testing.T) {
-	for _, name := range slices.Sorted(maps.Keys(jobs)) {
-		t.Run(name, func(t *testing.T) {
-			g := testgraph.Whole(t, testgraph.Neo4j4)
-			j := jobs[name](t, g)
-			want, marked := cleanRun(t, j, g)
-			for _, fault := range slices.Sorted(maps.Keys(faults)) {
-				t.Run(fault, func(t *testing.T) {
-					for tries := 1; ; tries++ {
-						r := newTrial(t, j, g, marked/2+1)
-						if allowed := faults[fault](r); allowed == nil {
-							return
-						} else if fault != "a hang" || tries == 3 || r.reachesFault() {
-							r.check(*allowed, want)
-							return
-						}
-					}
-				})
+	rest := maps.Clone(jobs)
+	var running sync.WaitGroup
+	for server, names := range lanes {
+		for _, name := range names {
+			delete(rest, name)
+		}
+		running.Go(func() { runJobs(t, server, names) })
+	}
+	running.Wait()
+	// These need servers of both lanes.
+	runJobs(t, testgraph.Neo4j4, slices.Sorted(maps.Keys(rest)))
+}
+
+func runJobs(t *testing.T, server string, names []string) {
+	for _, name := range names {
+		t.Run(name, func(t *testing.T) { throughEveryFault(t, name, testgraph.Whole(t, server)) })
+	}
+}
+
+func throughEveryFault(t *testing.T, name string, g *testgraph.Graph) {
+	j := jobs[name](t, g)
+	want, marked := cleanRun(t, j, g)
+	for _, fault := range slices.Sorted(maps.Keys(faults)) {
+		t.Run(fault, func(t *testing.T) {
+			for tries := 1; ; tries++ {
+				r := newTrial(t, j, g, marked/2+1)
+				if allowed := faults[fault](r); allowed == nil {
+					return
+				} else if fault != "a hang" || tries == 3 || r.reachesFault() {
+					r.check(*allowed, want)
+					return
+				}
 			}
-			if !j.heavy {
-				return
-			}
-			t.Run("a transaction out of memory", func(t *testing.T) {
-				small := testgraph.Whole(t, testgraph.Small)
-				r := newTrial(t, jobs[name](t, small), small, 0)
-				r.set(always(pass), func(chunk []byte) verdict {
-					r.struck.CompareAndSwap(false, has("db.memory.transaction.max")(chunk))
-					return pass
-				})
-				r.again = nil
-				r.prepare()
-				// A sync may fail, since it cannot divide every change.
-				r.check(ending{survives: !r.patient, code: 1, message: `db\.memory\.transaction\.max`}, want)
-			})
 		})
 	}
+	if !j.heavy {
+		return
+	}
+	t.Run("a transaction out of memory", func(t *testing.T) {
+		small := testgraph.Whole(t, testgraph.Small)
+		r := newTrial(t, jobs[name](t, small), small, 0)
+		r.set(always(pass), func(chunk []byte) verdict {
+			r.struck.CompareAndSwap(false, has("db.memory.transaction.max")(chunk))
+			return pass
+		})
+		r.again = nil
+		r.prepare()
+		// A sync may fail, since it cannot divide every change.
+		r.check(ending{survives: !r.patient, code: 1, message: `db\.memory\.transaction\.max`}, want)
+	})
 }
 
 // reachesFault runs the job. A busy machine can outlast its short timeouts before the fault, and such a trial shows nothing.

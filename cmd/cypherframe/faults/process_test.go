@@ -58,7 +58,9 @@ func command(t *testing.T, folder string, args ...string) *process {
 	p := &process{Cmd: exec.CommandContext(ctx, "cypherframe", args...), t: t}
 	p.Cancel = func() error { return p.Process.Signal(syscall.SIGQUIT) } // it prints where it is
 	OK(t, errors.Join(os.MkdirAll(folder+"/temp", 0o755), os.MkdirAll(folder+"/out", 0o755)))
-	p.Dir, p.Stdout, p.Stderr, p.Env = folder, &p.out, p, []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + folder + "/temp"}
+	p.Dir = folder
+	p.Stdout, p.Stderr = &p.out, p
+	p.Env = []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + folder + "/temp"}
 	return p
 }
 

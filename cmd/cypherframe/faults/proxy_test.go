@@ -2,8 +2,11 @@ package faults
 
 import (
 	"bytes"
+	"crypto/rand"
+	"fmt"
 	"net/url"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -36,18 +39,22 @@ type link struct {
 	requests, answers atomic.Pointer[rule]
 }
 
-var current atomic.Pointer[link]
+// links lets a toxic, which toxiproxy makes from JSON, find its link by name.
+var links sync.Map
 
 type ruled struct {
-	Requests bool `json:"requests"`
+	Link     string `json:"link"`
+	Requests bool   `json:"requests"`
 }
 
 func init() { toxics.Register("ruled", new(ruled)) }
 
 func (r *ruled) Pipe(stub *toxics.ToxicStub) {
-	rules := &current.Load().answers
+	found, _ := links.Load(r.Link)
+	l := found.(*link)
+	rules := &l.answers
 	if r.Requests {
-		rules = &current.Load().requests
+		rules = &l.requests
 	}
 	for chunk := range stub.Input {
 		if stub.Closed() { // toxiproxy waits until its input is taken
@@ -73,9 +80,11 @@ func newLink(t *testing.T, j job) (*link, string) {
 	}
 	l := &link{Proxy: toxiproxy.NewProxy(toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop()), "faults", listen, at.Host)}
 	l.set(always(pass), always(pass))
-	current.Store(l)
-	Must(l.Toxics.AddToxicJson(strings.NewReader(`{"type": "ruled", "stream": "upstream", "attributes": {"requests": true}}`)))
-	Must(l.Toxics.AddToxicJson(strings.NewReader(`{"type": "ruled", "stream": "downstream"}`)))
+	name := rand.Text()
+	links.Store(name, l)
+	const toxic = `{"type": "ruled", "stream": %q, "attributes": {"link": %q, "requests": %t}}`
+	Must(l.Toxics.AddToxicJson(strings.NewReader(fmt.Sprintf(toxic, "upstream", name, true))))
+	Must(l.Toxics.AddToxicJson(strings.NewReader(fmt.Sprintf(toxic, "downstream", name, false))))
 	OK(t, l.Start())
 	t.Cleanup(l.Stop)
 	at.Host = l.Listen

@@ -13,7 +13,7 @@ import (
 )
 
 func (c console) cleanup() *cobra.Command {
-	command := &cobra.Command{Use: "cleanup URL", Short: "Remove our capture, markers and ledger from a database", Args: takes(1, 1)}
+	command := &cobra.Command{Use: "cleanup URL", Short: "Remove our capture, markers and ledger from a database", Args: argCount(1, 1)}
 	command.Long = command.Short + `.
 
 It ends any job or sync that uses the database. An incremental table is then loaded whole the next time.

@@ -48,7 +48,7 @@ var errRejects = errors.New("rows were rejected")
 func Main() int {
 	// The driver builds local datetimes in this zone, and would shift those that its clocks skip.
 	time.Local = time.UTC
-	budget(readingMemory)
+	tuneGC(readGC)
 	// A closed pipe must not end the process in the middle of a job.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -64,15 +64,15 @@ type gcSettings struct {
 }
 
 var (
-	readingMemory, writingMemory = gcSettings{800, 200 << 20}, gcSettings{800, 450 << 20}
+	readGC, writeGC = gcSettings{800, 200 << 20}, gcSettings{800, 450 << 20}
 	// A Gremlin server is slower than our collector, which then need not rest.
-	gremlinMemory  = gcSettings{200, writingMemory.bytes}
-	syncingMemory  = gcSettings{400, 250 << 20}
-	indexingMemory = gcSettings{400, 230 << 20}
+	gremlinGC = gcSettings{200, writeGC.bytes}
+	syncGC    = gcSettings{400, 250 << 20}
+	searchGC  = gcSettings{400, 230 << 20}
 )
 
-// budget lets the collector rest while the heap is small, unless the user has tuned it.
-func budget(m gcSettings) {
+// tuneGC lets the collector rest while the heap is small, unless the user has tuned it.
+func tuneGC(m gcSettings) {
 	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(m.percent)
 		debug.SetMemoryLimit(m.bytes)
@@ -93,13 +93,13 @@ func (c console) run(ctx context.Context, args []string) int {
 	case closedOutput(err):
 		return exitClosedPipe
 	case ctx.Err() != nil:
-		c.say("interrupted")
+		c.logf("interrupted")
 		return exitInterrupted
 	}
-	c.say("error: %v", err)
+	c.logf("error: %v", err)
 	switch {
 	case !started:
-		c.say("Run '%s --help' for the usage.", command.CommandPath())
+		c.logf("Run '%s --help' for the usage.", command.CommandPath())
 	case !isUsage(err):
 		return exitFailed
 	}
@@ -172,8 +172,8 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	return parent
 }
 
-// takes checks the number of arguments, and shows the command's form if it is wrong.
-func takes(least, most int) cobra.PositionalArgs {
+// argCount checks the number of arguments, and shows the command's form if it is wrong.
+func argCount(least, most int) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
 		switch {
 		case len(args) < least:

@@ -22,27 +22,27 @@ type console struct {
 	out, err io.Writer
 }
 
-// hide masks every password, and knows those on the command line.
-func hide(text string) string { return address.Mask(text, os.Args...) }
+// maskSecrets masks every password, and knows those on the command line.
+func maskSecrets(text string) string { return address.Mask(text, os.Args...) }
 
 // errorText is for a report in JSON.
 func errorText(err error) string {
 	if err == nil {
 		return ""
 	}
-	return hide(respell(err.Error()))
+	return maskSecrets(respell(err.Error()))
 }
 
-// say writes to standard error what is safe to show: no password in a URL, and nothing that a terminal would act on.
-func (c console) say(format string, args ...any) {
-	for line := range strings.Lines(hide(respell(fmt.Sprintf(format, args...)))) {
+// logf writes to standard error what is safe to show: no password in a URL, and nothing that a terminal would act on.
+func (c console) logf(format string, args ...any) {
+	for line := range strings.Lines(maskSecrets(respell(fmt.Sprintf(format, args...)))) {
 		_, _ = fmt.Fprintln(c.err, value.Printable(strings.TrimRight(line, "\r\n"))) // there is nowhere else to tell
 	}
 }
 
 func (c console) warn(warnings []string) {
 	for _, warning := range warnings {
-		c.say("warning: %s", warning)
+		c.logf("warning: %s", warning)
 	}
 }
 

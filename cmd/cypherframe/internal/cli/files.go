@@ -73,7 +73,7 @@ func (f *files) addInputFlags(flags *pflag.FlagSet) {
 }
 
 func (f *files) addOutputFlags(flags *pflag.FlagSet) {
-	flags.StringVarP(&f.output, "output", "o", standard, "the `FILE` to write")
+	flags.StringVarP(&f.output, "output", "o", stdio, "the `FILE` to write")
 	choiceFlag(flags, &f.outputFormat, "format", "the output's `FORMAT`, if its extension does not tell",
 		file.Parquet, file.CSV, file.JSONL, file.Arrow, file.XLSX, tableFormat)
 	flags.StringVar(&f.outputTyped.Compression, "compression", "", "Parquet: the `CODEC` (default zstd)")
@@ -97,13 +97,13 @@ func (f *files) checkInput(ctx context.Context, name string) error {
 		return err
 	}
 	err := file.ErrFormat
-	if typing, _ := f.in.(io.Writer); name != standard || terminalWidth(typing) == 0 {
+	if typing, _ := f.in.(io.Writer); name != stdio || terminalWidth(typing) == 0 {
 		f.inputFormat, err = file.ReadOptions{Storage: located, Member: f.member}.Detect(ctx, name)
 	}
 	switch {
 	case !errors.Is(err, file.ErrFormat):
 		return err
-	case name == standard:
+	case name == stdio:
 		return usagef("standard input is not Parquet, Arrow or a workbook, and has no extension: give --input-format csv or jsonl")
 	}
 	return usagef("%v: give --input-format csv or jsonl", err)
@@ -123,7 +123,7 @@ func (f *files) checkOutput(ctx context.Context) error {
 	switch {
 	case f.partMB > 0:
 		return f.checkFolder(ctx, name)
-	case name == standard:
+	case name == stdio:
 		f.outputFormat = cmp.Or(f.outputFormat, tableFormat)
 		if !f.writesText() && terminalWidth(f.out) > 0 {
 			return usagef("%s is not text: give -o FILE, or pipe the output", f.outputFormat)
@@ -150,7 +150,7 @@ func (f *files) writesText() bool {
 
 func (f *files) checkFolder(ctx context.Context, name string) error {
 	f.outputFormat = cmp.Or(f.outputFormat, file.Parquet)
-	if f.outputFormat != file.Parquet || name == standard {
+	if f.outputFormat != file.Parquet || name == stdio {
 		return usagef("--part-mb makes a folder of Parquet files: give -o FOLDER")
 	}
 	f.outputTyped.PartBytes = min(f.partMB, 1e9) * 1e6
@@ -177,10 +177,10 @@ func (f *files) outputSize(ctx context.Context) int64 {
 // outputIsInput tells whether writing the output would replace or add to the files that the name stands for.
 func (f *files) outputIsInput(name string) bool {
 	switch {
-	case name == standard:
+	case name == stdio:
 		output, err := os.Stat(f.output)
 		return err == nil && os.SameFile(regularFile(f.in), output)
-	case f.output == standard:
+	case f.output == stdio:
 		return regularFile(f.out) != nil && glob.Lists(name, regularFile(f.out))
 	}
 	return glob.Holds(name, f.output)
@@ -203,12 +203,12 @@ func (f *files) save(ctx context.Context, rows *frame.Stream) error {
 	if f.outputFormat != tableFormat {
 		return file.Write(ctx, f.output, rows, file.WriteOptions{
 			Storage: &f.streams, Format: f.outputFormat, WorkDir: f.workDir, Warn: func(text string) { f.warn([]string{text}) },
-			Parquet: f.outputTyped, CSV: f.outputText, JSONL: jsonl.WriteOptions{Exact: f.exact}, Arrow: ipc.WriteOptions{Stream: f.output == standard},
+			Parquet: f.outputTyped, CSV: f.outputText, JSONL: jsonl.WriteOptions{Exact: f.exact}, Arrow: ipc.WriteOptions{Stream: f.output == stdio},
 			XLSX: xlsx.WriteOptions{Sheet: f.sheet}, // so that a rejects file loads with the flags of its input
 		})
 	}
 	opts := frame.TextOptions{Rows: cmp.Or(f.maxRows, 20), Width: -1}
-	if f.output == standard {
+	if f.output == stdio {
 		opts.Width = cmp.Or(terminalWidth(f.out), -1)
 	}
 	text, err := rows.Text(opts)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"os"
 
@@ -15,7 +16,7 @@ import (
 
 func (c console) copy() *cobra.Command {
 	command := &cobra.Command{
-		Use: "copy FROM TO", Short: "Copy a whole graph, exactly", Args: takes(2, 2),
+		Use: "copy FROM TO", Short: "Copy a whole graph, exactly", Args: argCount(2, 2),
 		Example: "  cypherframe copy neo4j://localhost backup/\n  cypherframe copy backup/ neo4j://other-host",
 	}
 	command.Long = command.Short + "." + locations
@@ -35,7 +36,7 @@ func (c console) copy() *cobra.Command {
 }
 
 func (c console) runFile() *cobra.Command {
-	command := &cobra.Command{Use: "run FILE", Short: "Run a pipeline file", Args: takes(1, 1), Example: "  cypherframe run shop.yaml --rejects rejects/"}
+	command := &cobra.Command{Use: "run FILE", Short: "Run a pipeline file", Args: argCount(1, 1), Example: "  cypherframe run shop.yaml --rejects rejects/"}
 	j := &job{console: c}
 	j.addRunFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -66,9 +67,9 @@ func (c console) plan() *cobra.Command {
 	j.server.addTimeFlags(command.Flags())
 	command.Args = func(command *cobra.Command, args []string) error {
 		if *forEditors {
-			return takes(0, 0)(command, args)
+			return argCount(0, 0)(command, args)
 		}
-		return takes(2, 2)(command, args)
+		return argCount(2, 2)(command, args)
 	}
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if *forEditors {
@@ -82,7 +83,7 @@ func (c console) plan() *cobra.Command {
 		}
 		c.warn(p.Warnings)
 		for _, at := range []*graph.Location{&p.From, &p.To} {
-			if own := ownConfig(*at); at.Password == "" && own.Password != "" && own.Password == os.Getenv("NEO4J_PASSWORD") {
+			if own := envConfig(*at); at.Password == "" && own.Password != "" && own.Password == os.Getenv("NEO4J_PASSWORD") {
 				at.User = cmp.Or(at.User, own.User)
 				at.Password = "${NEO4J_PASSWORD}"
 			}
@@ -98,7 +99,7 @@ func (c console) plan() *cobra.Command {
 
 func (c console) verify() *cobra.Command {
 	command := &cobra.Command{
-		Use: "verify FROM TO | FILE", Short: "Compare two graphs, or a pipeline's tables with its target", Args: takes(1, 2),
+		Use: "verify FROM TO | FILE", Short: "Compare two graphs, or a pipeline's tables with its target", Args: argCount(1, 2),
 		Example: "  cypherframe verify backup/ neo4j://other-host\n  cypherframe verify shop.yaml",
 	}
 	command.Long = command.Short + ". A difference gives exit code 3." + locations
@@ -106,22 +107,14 @@ func (c console) verify() *cobra.Command {
 	j.addSelectionFlags(command)
 	j.addReadFlags(command.Flags())
 	repair := command.Flags().Bool("repair", false, "mend the differences in a search index")
-	command.RunE = func(command *cobra.Command, args []string) (err error) {
+	command.RunE = func(command *cobra.Command, args []string) error {
 		if err := j.checkRunFlags(command.Flags()); err != nil {
 			return err
 		} else if toSearch(args) {
 			return j.verifySearch(command.Context(), args, *repair)
 		}
 		meter := j.start(args)
-		var found *pipeline.Comparison
-		var p *pipeline.Pipeline
-		if len(args) == 2 {
-			found, err = pipeline.Verify(command.Context(), j.transfer, j.opts)
-		} else if len(j.transfer.Labels)+len(j.transfer.Types)+len(j.transfer.Tables) > 0 || j.sql.FloatDecimals {
-			return usagef("--labels, --types, --tables and --decimals go with FROM and TO: a pipeline file names its own")
-		} else if p, err = j.parse(args[0]); err == nil {
-			found, err = p.Verify(command.Context(), j.transfer.Selection, j.opts)
-		}
+		found, err := j.verify(command.Context(), args)
 		meter.clear()
 		if err != nil {
 			return err
@@ -134,4 +127,20 @@ func (c console) verify() *cobra.Command {
 		return err
 	}
 	return command
+}
+
+// verify compares FROM with TO, or the tables of a pipeline file with its target.
+func (j *job) verify(ctx context.Context, args []string) (*pipeline.Comparison, error) {
+	if len(args) == 2 {
+		return pipeline.Verify(ctx, j.transfer, j.opts)
+	}
+	if len(j.transfer.Labels)+len(j.transfer.Types)+len(j.transfer.Tables) > 0 || j.sql.FloatDecimals {
+		return nil, usagef("--labels, --types, --tables and --decimals go with FROM and TO: " +
+			"a pipeline file names its own")
+	}
+	p, err := j.parse(args[0])
+	if err != nil {
+		return nil, err
+	}
+	return p.Verify(ctx, j.transfer.Selection, j.opts)
 }

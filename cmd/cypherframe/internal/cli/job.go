@@ -120,16 +120,16 @@ func (j *job) checkRunFlags(flags *pflag.FlagSet) error {
 	return nil
 }
 
-func (j *job) wire(store storage.FileSystem, connections int) {
+func (j *job) setConnectors(store storage.FileSystem, connections int) {
 	j.opts.Connectors = j.connectors(store, connections)
 	j.opts.Files = respellingFiles{file.Files{Storage: store, WorkDir: j.opts.WorkDir}}
 }
 
 // start completes the options. The caller clears the meter before it prints.
 func (j *job) start(args []string) *meter {
-	budget(writingMemory)
+	tuneGC(writeGC)
 	meter := j.meter()
-	j.wire(everyStorage(), j.opts.ReadWorkers)
+	j.setConnectors(everyStorage(), j.opts.ReadWorkers)
 	j.opts.Progress = meter.show
 	if len(args) == 2 {
 		j.transfer.From = withLogin(graph.Location{URL: args[0]}, "FROM")
@@ -141,7 +141,7 @@ func (j *job) start(args []string) *meter {
 // text gives a pipeline file's name for messages, and its content.
 func (j *job) text(name string) (shown string, _ []byte, _ error) {
 	in, shown := j.in, "pipeline"
-	if name != standard {
+	if name != stdio {
 		opened, err := os.Open(name)
 		if err != nil {
 			return "", nil, err
@@ -183,5 +183,5 @@ func (j *job) run(command *cobra.Command, args []string, describe func(args []st
 	meter := j.start(args)
 	report, err := work()
 	meter.clear()
-	return j.conclude(newOutcome(report, err))
+	return j.finish(newOutcome(report, err))
 }

@@ -31,7 +31,7 @@ func (j *job) connectors(store storage.FileSystem, connections int) map[string]g
 		ConnectTimeout: given.ConnectTimeout, TransactionTimeout: given.TransactionTimeout, RetryTime: given.RetryTime,
 	})
 	openGremlin := func(ctx context.Context, at graph.Location) (graph.Source, error) {
-		budget(gremlinMemory)
+		tuneGC(gremlinGC)
 		return gremlins.Source(ctx, at)
 	}
 	folders := folder.Connector(store)
@@ -83,12 +83,12 @@ func withLogin(at graph.Location, role string) graph.Location {
 	for name, setting := range map[string]*string{"USER": &at.User, "PASSWORD": &at.Password, "DATABASE": &at.Database, "CA_FILE": &at.CAFile} {
 		*setting = cmp.Or(*setting, os.Getenv("CYPHERFRAME_"+role+"_"+name))
 	}
-	at.Database = cmp.Or(at.Database, ownConfig(at).Database) // it is a part of a job's identity
+	at.Database = cmp.Or(at.Database, envConfig(at).Database) // it is a part of a job's identity
 	return at
 }
 
-// ownConfig gives the NEO4J_ variables for the host and port in NEO4J_URI, or its default, and nothing for any other.
-func ownConfig(at graph.Location) bolt.Config {
+// envConfig gives the NEO4J_ variables for the host and port in NEO4J_URI, or its default, and nothing for any other.
+func envConfig(at graph.Location) bolt.Config {
 	c := bolt.ConfigFromEnv()
 	own, _ := address.Parse(cmp.Or(c.URL, address.DefaultNeo4j))
 	other, _ := address.Parse(at.URL)
@@ -105,7 +105,7 @@ func ownConfig(at graph.Location) bolt.Config {
 
 // neo4j gives the settings for one location.
 func (s *server) neo4j(at graph.Location) bolt.Config {
-	c := ownConfig(at)
+	c := envConfig(at)
 	c.ConnectTimeout = s.given.ConnectTimeout
 	c.TransactionTimeout = s.given.TransactionTimeout
 	c.RetryTime = s.given.RetryTime

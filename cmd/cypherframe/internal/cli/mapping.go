@@ -22,7 +22,7 @@ func (c console) write() *cobra.Command {
 
 func (c console) writeNodes() *cobra.Command {
 	command := &cobra.Command{
-		Use: "nodes FILE --label LABEL --key KEY", Short: "Write a node for each row", Args: takes(1, 1),
+		Use: "nodes FILE --label LABEL --key KEY", Short: "Write a node for each row", Args: argCount(1, 1),
 		Example: "  cypherframe write nodes people.csv --label Person --key id=person_id",
 	}
 	var m schema.NodeMapping
@@ -34,15 +34,16 @@ func (c console) writeNodes() *cobra.Command {
 	flags.BoolVar(&m.Detach, "detach", false, "in delete mode, delete a node's relationships too")
 	addPropertyFlags(flags, &m, &opts)
 	cobra.CheckErr(command.MarkFlagRequired("label"))
-	return c.writer(command, &opts, func(ctx context.Context, db *bolt.DB, rows *frame.Stream, _ []string) (*graph.Report, error) {
+	start := func(ctx context.Context, db *bolt.DB, rows *frame.Stream, _ []string) (*graph.Report, error) {
 		return write.Nodes(ctx, db, rows, m, opts)
-	})
+	}
+	return c.writer(command, &opts, start)
 }
 
 func (c console) writeRelationships() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "relationships FILE --type TYPE --source LABEL --source-key KEY --target LABEL --target-key KEY",
-		Short: "Write a relationship for each row", Args: takes(1, 1),
+		Short: "Write a relationship for each row", Args: argCount(1, 1),
 		Example: "  cypherframe write relationships roles.csv --type ACTED_IN \\\n" +
 			"    --source Person --source-key id=person_id --target Movie --target-key id=movie_id",
 	}
@@ -63,7 +64,7 @@ func (c console) writeRelationships() *cobra.Command {
 	addPropertyFlags(flags, &shared, &opts)
 	command.MarkFlagsOneRequired("type", "type-column")
 	command.MarkFlagsMutuallyExclusive("type", "type-column")
-	return c.writer(command, &opts, func(ctx context.Context, db *bolt.DB, rows *frame.Stream, _ []string) (*graph.Report, error) {
+	start := func(ctx context.Context, db *bolt.DB, rows *frame.Stream, _ []string) (*graph.Report, error) {
 		m.Mode = shared.Mode
 		m.Columns = shared.Columns
 		m.Exclude = shared.Exclude
@@ -72,20 +73,22 @@ func (c console) writeRelationships() *cobra.Command {
 		m.CreateOnly = shared.CreateOnly
 		m.Nulls = shared.Nulls
 		return write.Relationships(ctx, db, rows, m, opts)
-	})
+	}
+	return c.writer(command, &opts, start)
 }
 
 func (c console) writeQuery() *cobra.Command {
 	command := &cobra.Command{
-		Use: "query FILE CYPHER", Short: "Run a statement for each row, which it sees as the map row", Args: takes(2, 2),
+		Use: "query FILE CYPHER", Short: "Run a statement for each row, which it sees as the map row", Args: argCount(2, 2),
 		Example: "  cypherframe write query scores.csv 'MATCH (p:Person {id: row.id}) SET p.score = row.score'",
 	}
 	var opts write.Options
 	command.Flags().BoolVar(&opts.AllowUnmatched, "allow-unmatched", false,
 		"the statement filters on purpose: a row that it matches nothing for is no bad row")
-	return c.writer(command, &opts, func(ctx context.Context, db *bolt.DB, rows *frame.Stream, args []string) (*graph.Report, error) {
+	start := func(ctx context.Context, db *bolt.DB, rows *frame.Stream, args []string) (*graph.Report, error) {
 		return write.Query(ctx, db, rows, args[1], opts)
-	})
+	}
+	return c.writer(command, &opts, start)
 }
 
 func addEndpointFlags(flags *pflag.FlagSet, e *schema.Endpoint, side string) {

@@ -25,13 +25,13 @@ func newOutcome(report *pipeline.Report, err error) *outcome {
 	}
 }
 
-// conclude tells what became of the rows, whether or not the job has failed.
-func (j *job) conclude(o *outcome) (err error) {
+// finish tells what became of the rows, whether or not the job has failed.
+func (j *job) finish(o *outcome) (err error) {
 	report := o.Report
 	j.warn(report.Warnings)
 	for _, step := range report.Steps {
 		for i := 0; i < len(step.Rejects) && !o.BadRow; i++ {
-			j.say("rejected: table %s, %v", step.Table, step.Rejects[i])
+			j.logf("rejected: table %s, %v", step.Table, step.Rejects[i])
 		}
 	}
 	report.Steps = append([]pipeline.StepReport{}, report.Steps...) // not null in JSON
@@ -40,7 +40,7 @@ func (j *job) conclude(o *outcome) (err error) {
 	case o.BadRow && j.opts.Rejects == "":
 		return fmt.Errorf("%s\nTo set bad rows aside and go on, run again with --resume --rejects FOLDER", o.Error)
 	case report.Resumable && !o.Refused:
-		j.say("The job did not complete. To go on from here, run it again with --resume.")
+		j.logf("The job did not complete. To go on from here, run it again with --resume.")
 	}
 	switch {
 	case o.Usage:

@@ -23,15 +23,15 @@ type meter struct {
 
 const (
 	// A job that ends sooner than this shows nothing.
-	firstBar     = 300 * time.Millisecond
-	betweenLines = 10 * time.Second
+	barDelay     = 300 * time.Millisecond
+	lineInterval = 10 * time.Second
 )
 
 func (c console) meter() *meter {
 	if terminalWidth(c.err) > 0 {
-		return &meter{console: c, terminal: true, due: time.Now().Add(firstBar)}
+		return &meter{console: c, terminal: true, due: time.Now().Add(barDelay)}
 	}
-	return &meter{console: c, due: time.Now().Add(betweenLines)}
+	return &meter{console: c, due: time.Now().Add(lineInterval)}
 }
 
 func counts(done, total int64) string {
@@ -46,8 +46,8 @@ func (m *meter) show(p graph.Progress) {
 		return
 	}
 	if !m.terminal {
-		m.due = time.Now().Add(betweenLines)
-		m.say("%s: %s", p.Step, counts(p.Done, p.Total))
+		m.due = time.Now().Add(lineInterval)
+		m.logf("%s: %s", p.Step, counts(p.Done, p.Total))
 		return
 	}
 	if p.Step != m.step {

@@ -21,7 +21,7 @@ func (c console) read() *cobra.Command {
 
 func (c console) readNodes() *cobra.Command {
 	command := &cobra.Command{
-		Use: "nodes [LABEL[:LABEL]]", Short: "Read the nodes that have these labels", Args: takes(0, 1),
+		Use: "nodes [LABEL[:LABEL]]", Short: "Read the nodes that have these labels", Args: argCount(0, 1),
 		Example: "  cypherframe read nodes Person --where 'n.born > $year' --param year=1960 -o people.parquet",
 	}
 	var q read.NodeQuery
@@ -36,7 +36,7 @@ func (c console) readNodes() *cobra.Command {
 
 func (c console) readRelationships() *cobra.Command {
 	command := &cobra.Command{
-		Use: "relationships [TYPE]", Short: "Read the relationships of a type, with their two nodes", Args: takes(0, 1),
+		Use: "relationships [TYPE]", Short: "Read the relationships of a type, with their two nodes", Args: argCount(0, 1),
 		Example: "  cypherframe read relationships ACTED_IN --source Person --columns source.name,target.title,rel.role",
 	}
 	var q read.NodeQuery
@@ -55,7 +55,7 @@ func (c console) readRelationships() *cobra.Command {
 
 func (c console) readQuery() *cobra.Command {
 	command := &cobra.Command{
-		Use: "query CYPHER", Short: "Read the result of a query, which runs once, as it is", Args: takes(1, 1),
+		Use: "query CYPHER", Short: "Read the result of a query, which runs once, as it is", Args: argCount(1, 1),
 		Example: "  cypherframe read query 'MATCH (p:Person) RETURN p.born AS year, count(*) AS people'",
 	}
 	var q read.NodeQuery
@@ -113,8 +113,8 @@ func (c console) deliver(ctx context.Context, files *files, rows *frame.Stream, 
 	c.warn(rows.Warnings())
 	var count int64
 	err := files.save(ctx, streaming.Observe(rows, func(n int) { count += int64(n) }, quiet))
-	if err == nil && files.output != standard {
-		c.say("wrote %s to %s", value.Count(count, "row"), files.output)
+	if err == nil && files.output != stdio {
+		c.logf("wrote %s to %s", value.Count(count, "row"), files.output)
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"maps"
 	"os"
 
 	"github.com/cypherframe/cypherframe/change"
@@ -21,18 +22,7 @@ func appendRejects(name string) func(context.Context, []change.Reject) error {
 		}
 		var lines []byte
 		for _, r := range rejects {
-			line := map[string]any{"cause": r.Cause}
-			if r.Origin != nil {
-				line["origin"] = r.Origin.String()
-			}
-			if e := r.Event; e != nil {
-				line["operation"], line["id"], line["transaction"] = string(e.Op), e.ID, e.Transaction
-				line["before"], line["after"] = imageJSON(e.Before), imageJSON(e.After)
-				if e.Type != "" {
-					line["type"], line["source_id"], line["target_id"] = e.Type, e.Source.ID, e.Target.ID
-				}
-			}
-			spelled := []byte(value.Text(line))
+			spelled := []byte(value.Text(rejectJSON(r)))
 			if !earlier[rejectKey(spelled)] {
 				lines = append(append(lines, spelled...), '\n')
 			}
@@ -80,6 +70,25 @@ func rejectKey(line []byte) [sha256.Size]byte {
 	}
 	kept, _ := json.Marshal(fields) // they have just been read as JSON
 	return sha256.Sum256(kept)
+}
+
+func rejectJSON(r change.Reject) map[string]any {
+	line := map[string]any{"cause": r.Cause}
+	if r.Origin != nil {
+		line["origin"] = r.Origin.String()
+	}
+	e := r.Event
+	if e == nil {
+		return line
+	}
+	maps.Copy(line, map[string]any{
+		"operation": string(e.Op), "id": e.ID, "transaction": e.Transaction,
+		"before": imageJSON(e.Before), "after": imageJSON(e.After),
+	})
+	if e.Type != "" {
+		maps.Copy(line, map[string]any{"type": e.Type, "source_id": e.Source.ID, "target_id": e.Target.ID})
+	}
+	return line
 }
 
 func imageJSON(image *change.Image) any {

@@ -49,14 +49,17 @@ func checkSearchFlags(command *cobra.Command, args []string) (err error) {
 
 // index runs a job on a search server, and prints its report. With partial, it does so after a failure too.
 func (j *job) index(ctx context.Context, args []string, partial bool, work func(*search.Sink, *meter) (*search.Report, error)) (*search.Report, error) {
-	budget(indexingMemory)
+	tuneGC(searchGC)
 	db, err := j.server.open(ctx, withLogin(graph.Location{URL: args[0]}, "FROM"))
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = db.Close() }() // the work is done, or has its own error
 	opts := j.server.searchOptions()
-	opts.Source, opts.MappingsFile, opts.Workers, opts.WorkDir = db, j.mappings, j.opts.Workers, j.opts.WorkDir
+	opts.Source = db
+	opts.MappingsFile = j.mappings
+	opts.Workers = j.opts.Workers
+	opts.WorkDir = j.opts.WorkDir
 	sink, err := search.NewSink(ctx, withLogin(graph.Location{URL: args[1]}, "TO"), opts)
 	if err != nil {
 		return nil, err
@@ -101,11 +104,11 @@ func (j *job) verifySearch(ctx context.Context, args []string, repair bool) erro
 	return err
 }
 
-func (c console) cleanupSearch(command *cobra.Command, server *server, address string) error {
+func (c console) cleanupSearch(command *cobra.Command, server *server, url string) error {
 	if flags := command.Flags(); flags.Changed("job") || flags.Changed("id-label") || flags.Changed("id-property") {
 		return usagef("--job, --id-label and --id-property go with Neo4j")
 	}
-	found, err := search.Cleanup(command.Context(), withLogin(graph.Location{URL: address}, "TO"), server.searchOptions())
+	found, err := search.Cleanup(command.Context(), withLogin(graph.Location{URL: url}, "TO"), server.searchOptions())
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 
 func (c console) show() *cobra.Command {
 	command := &cobra.Command{
-		Use: "show FILE", Short: "Print a file as a table, or convert it with -o", Args: takes(1, 1),
+		Use: "show FILE", Short: "Print a file as a table, or convert it with -o", Args: argCount(1, 1),
 		Example: "  cypherframe show people.parquet\n  cypherframe show people.csv -o people.parquet",
 	}
 	var limit int

@@ -34,20 +34,30 @@ func (s *status) update(r change.Report) {
 	if r.CaughtUp {
 		s.caughtUp = time.Now()
 	}
-	due := time.Since(s.at) > betweenLines
-	switch {
-	case r.Outage != "" && (s.shown.Outage == "" || due):
-		s.say("waiting: %s", r.Outage)
-	case r.Outage == "" && (s.shown.Outage != "" || r.Phase == change.Following && r.CaughtUp && s.shown.Phase != r.Phase || due && (r.Events() != s.shown.Events() || r.LagSeconds != s.shown.LagSeconds)):
-		if r.Phase == change.Copying {
-			s.say("%s: %s", r.Phase, value.Count(r.Events(), "event"))
-		} else {
-			s.say("%s: %s, %.2f s behind", r.Phase, value.Count(r.Events(), "event"), r.LagSeconds)
-		}
-	default:
+	if !s.worthALine(r) {
 		return
 	}
+	events := value.Count(r.Events(), "event")
+	switch {
+	case r.Outage != "":
+		s.logf("waiting: %s", r.Outage)
+	case r.Phase == change.Copying:
+		s.logf("%s: %s", r.Phase, events)
+	default:
+		s.logf("%s: %s, %.2f s behind", r.Phase, events, r.LagSeconds)
+	}
 	s.shown, s.at = r, time.Now()
+}
+
+// worthALine is true at once when an outage starts or ends, or the sync first catches up, and otherwise now and then.
+func (s *status) worthALine(r change.Report) bool {
+	due := time.Since(s.at) > lineInterval
+	if r.Outage != "" {
+		return s.shown.Outage == "" || due
+	}
+	caughtUp := r.Phase == change.Following && r.CaughtUp && s.shown.Phase != r.Phase
+	moved := r.Events() != s.shown.Events() || r.LagSeconds != s.shown.LagSeconds
+	return s.shown.Outage != "" || caughtUp || due && moved
 }
 
 func (s *status) registry() *prometheus.Registry {
@@ -109,6 +119,6 @@ func (s *status) serve(ctx context.Context, address string) (stop func(), _ erro
 	})
 	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = server.Serve(listener) }() // it ends with Close
-	s.say("serving http://%s/metrics", listener.Addr())
+	s.logf("serving http://%s/metrics", listener.Addr())
 	return func() { _ = server.Close() }, nil
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 )
 
-// standard is the name of standard input and output.
-const standard = "-"
+// stdio is the name of standard input and output.
+const stdio = "-"
 
 // streams is every storage, and the standard streams under their name.
 type streams struct {
@@ -25,14 +25,14 @@ type streams struct {
 }
 
 func (s *streams) List(ctx context.Context, name string) ([]string, error) {
-	if name == standard {
+	if name == stdio {
 		return []string{name}, nil
 	}
 	return s.Schemes.List(ctx, name)
 }
 
 func (s *streams) Open(ctx context.Context, name string) (storage.File, error) {
-	if name != standard {
+	if name != stdio {
 		return s.Schemes.Open(ctx, name)
 	}
 	if s.input == nil {
@@ -53,11 +53,11 @@ func (s *streams) Open(ctx context.Context, name string) (storage.File, error) {
 		}
 	}
 	section, err := s.input.Section(0, s.input.Size())
-	return keptInput{section}, err
+	return stdinCopy{section}, err
 }
 
 func (s *streams) Create(ctx context.Context, name string) (storage.Writer, error) {
-	if name == standard {
+	if name == stdio {
 		return standardOutput{s.out}, nil
 	}
 	return s.Schemes.Create(ctx, name)
@@ -69,9 +69,9 @@ func (s *streams) close() {
 	}
 }
 
-type keptInput struct{ *io.SectionReader }
+type stdinCopy struct{ *io.SectionReader }
 
-func (keptInput) Close() error { return nil }
+func (stdinCopy) Close() error { return nil }
 
 type standardOutput struct{ io.Writer }
 

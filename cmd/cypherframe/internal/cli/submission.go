@@ -59,8 +59,11 @@ type settings struct {
 func (j *job) settings() settings {
 	o, c := j.opts, j.server.given
 	return settings{
-		j.transfer.Merge, o.Resume, o.Restart, o.DryRun, j.sql.FloatDecimals, absolute(o.Rejects), absolute(j.mappings), j.gremlin.IDProperty,
-		o.MaxRejects, o.ReadWorkers, o.Workers, o.BatchSize, c.ConnectTimeout, c.TransactionTimeout, c.RetryTime,
+		Merge: j.transfer.Merge, Resume: o.Resume, Restart: o.Restart, DryRun: o.DryRun,
+		Rejects: absolute(o.Rejects), MaxRejects: o.MaxRejects,
+		FloatDecimals: j.sql.FloatDecimals, Mappings: absolute(j.mappings), IDProperty: j.gremlin.IDProperty,
+		ReadWorkers: o.ReadWorkers, Workers: o.Workers, BatchSize: o.BatchSize,
+		ConnectTimeout: c.ConnectTimeout, TransactionTimeout: c.TransactionTimeout, RetryTime: c.RetryTime,
 	}
 }
 
@@ -180,7 +183,7 @@ func (j *job) submit(ctx context.Context, s *submission) error {
 	case j.noWait:
 		return j.print(id, false)
 	}
-	j.say("started the job %s", id)
+	j.logf("started the job %s", id)
 	return j.attach(ctx, client, id)
 }
 
@@ -191,10 +194,13 @@ func (j *job) attach(ctx context.Context, client *temporal.Client, id string) er
 		return err
 	}
 	meter := j.meter()
-	failure, err := client.Await(ctx, status, meter.show, sync.OnceFunc(func() { j.say("waiting for a worker on the queue %s: start one with cypherframe worker", status.Queue) }))
+	noWorker := sync.OnceFunc(func() {
+		j.logf("waiting for a worker on the queue %s: start one with cypherframe worker", status.Queue)
+	})
+	failure, err := client.Await(ctx, status, meter.show, noWorker)
 	meter.clear()
 	if err != nil {
-		j.say("The job goes on. To follow it, run job attach %s; to stop it, job cancel %[1]s.", id)
+		j.logf("The job goes on. To follow it, run job attach %s; to stop it, job cancel %[1]s.", id)
 		return err
 	}
 	s, err := loadSubmission(ctx, everyStorage(), status.File)
@@ -202,5 +208,5 @@ func (j *job) attach(ctx context.Context, client *temporal.Client, id string) er
 		return cmp.Or(failure, err, errors.New("the job has ended, but has left no report"))
 	}
 	j.opts.Rejects = s.Settings.Rejects
-	return j.conclude(s.Outcome)
+	return j.finish(s.Outcome)
 }

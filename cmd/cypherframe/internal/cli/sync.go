@@ -21,8 +21,8 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/address"
 )
 
-// syncing is the command sync.
-type syncing struct {
+// syncCommand is the state of the sync command.
+type syncCommand struct {
 	console
 	server     server
 	opts       change.Options
@@ -42,9 +42,9 @@ type syncing struct {
 }
 
 func (c console) sync() *cobra.Command {
-	s := &syncing{console: c}
+	s := &syncCommand{console: c}
 	command := &cobra.Command{
-		Use: "sync FROM TO", Short: "Copy a graph, and then follow its changes", Args: takes(1, 2), PreRunE: s.checkFlags,
+		Use: "sync FROM TO", Short: "Copy a graph, and then follow its changes", Args: argCount(1, 2), PreRunE: s.checkFlags,
 		Example: "  cypherframe sync neo4j://old neo4j://new --capture trigger\n  cypherframe sync neo4j://old kafka://broker:9092/graph --capture trigger\n  cypherframe sync kafka://broker:9092/graph neo4j://new",
 	}
 	command.Long = command.Short + `.
@@ -99,7 +99,7 @@ func markerFlags(command *cobra.Command, m *graph.Marker) {
 }
 
 // checkFlags refuses those that would have no effect.
-func (s *syncing) checkFlags(command *cobra.Command, args []string) error {
+func (s *syncCommand) checkFlags(command *cobra.Command, args []string) error {
 	from := address.KindOf(args[0])
 	switch {
 	case from != address.Neo4j && from != address.Kafka:
@@ -110,10 +110,13 @@ func (s *syncing) checkFlags(command *cobra.Command, args []string) error {
 		return nil
 	case address.Scheme(s.rejects) != "":
 		return errors.New("--rejects is a file on this machine, since a sync adds to it")
-	case !slices.Contains([]address.Kind{address.Neo4j, address.Search, address.Folder, address.Kafka}, address.KindOf(args[1])) || from == address.Kafka && address.KindOf(args[1]) == address.Kafka:
+	}
+	to := address.KindOf(args[1])
+	writable := []address.Kind{address.Neo4j, address.Search, address.Folder, address.Kafka}
+	if !slices.Contains(writable, to) || from == address.Kafka && to == address.Kafka {
 		return errors.New("sync writes to Neo4j, to a search server, to a folder or, from Neo4j, to Kafka")
 	}
-	sides := map[string]address.Kind{"FROM": from, "TO": address.KindOf(args[1])}
+	sides := map[string]address.Kind{"FROM": from, "TO": to}
 	for _, rule := range []struct {
 		role  string
 		kind  address.Kind
@@ -134,14 +137,14 @@ func (s *syncing) checkFlags(command *cobra.Command, args []string) error {
 	return nil
 }
 
-func (s *syncing) connect(ctx context.Context, at graph.Location) (*bolt.DB, error) {
+func (s *syncCommand) connect(ctx context.Context, at graph.Location) (*bolt.DB, error) {
 	db, err := s.server.open(ctx, at)
 	s.open = append(s.open, db)
 	return db, err
 }
 
-func (s *syncing) startCapture(ctx context.Context, address string) error {
-	db, err := s.connect(ctx, withLogin(graph.Location{URL: address}, "FROM"))
+func (s *syncCommand) startCapture(ctx context.Context, url string) error {
+	db, err := s.connect(ctx, withLogin(graph.Location{URL: url}, "FROM"))
 	if err != nil {
 		return err
 	}
@@ -153,7 +156,7 @@ func (s *syncing) startCapture(ctx context.Context, address string) error {
 	return s.print("capture has started: take the dump now, and sync to its copy with --no-copy", false)
 }
 
-func (s *syncing) source(ctx context.Context, at graph.Location) (_ change.Source, err error) {
+func (s *syncCommand) source(ctx context.Context, at graph.Location) (_ change.Source, err error) {
 	if address.KindOf(at.URL) == address.Neo4j {
 		if s.graph, err = s.connect(ctx, at); err != nil {
 			return nil, err
@@ -169,7 +172,7 @@ func (s *syncing) source(ctx context.Context, at graph.Location) (_ change.Sourc
 	return kafka.NewSource(ctx, at, s.consume)
 }
 
-func (s *syncing) sink(ctx context.Context, at graph.Location) (change.Sink, error) {
+func (s *syncCommand) sink(ctx context.Context, at graph.Location) (change.Sink, error) {
 	switch address.KindOf(at.URL) {
 	case address.Folder:
 		return folder.NewSink(everyStorage(), absolute(at.URL)), nil
@@ -197,8 +200,8 @@ func (s *syncing) sink(ctx context.Context, at graph.Location) (change.Sink, err
 	return cdc.NewSink(db, s.apply)
 }
 
-func (s *syncing) run(ctx context.Context, from, to graph.Location) error {
-	budget(syncingMemory)
+func (s *syncCommand) run(ctx context.Context, from, to graph.Location) error {
+	tuneGC(syncGC)
 	source, err := s.source(ctx, from)
 	if err != nil {
 		return err

@@ -38,7 +38,7 @@ func (c *temporalFlags) dial(ctx context.Context) (*temporal.Client, error) {
 func (c console) jobs() *cobra.Command {
 	j := &job{console: c}
 	subcommand := func(use, short string, args int, run func(context.Context, *temporal.Client, []string) error) *cobra.Command {
-		command := &cobra.Command{Use: use, Short: short, Long: short + "." + temporalSettings, Args: takes(args, args)}
+		command := &cobra.Command{Use: use, Short: short, Long: short + "." + temporalSettings, Args: argCount(args, args)}
 		command.Example = "  cypherframe job " + strings.Replace(use, "ID", "copy-1f2e3d4c", 1) + " --temporal temporal:7233"
 		j.temporal.addAddressFlag(command.Flags())
 		command.RunE = func(command *cobra.Command, args []string) error {

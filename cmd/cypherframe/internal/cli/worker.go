@@ -16,8 +16,8 @@ import (
 	"github.com/cypherframe/cypherframe/pipeline"
 )
 
-// machine is the command worker.
-type machine struct {
+// workerCommand is the state of the worker command.
+type workerCommand struct {
 	console
 	store   storage.FileSystem
 	tasks   int
@@ -26,18 +26,18 @@ type machine struct {
 
 func (c console) worker() *cobra.Command {
 	command := &cobra.Command{
-		Use: "worker", Short: "Do the pieces of jobs that run on Temporal", Args: takes(0, 0),
+		Use: "worker", Short: "Do the pieces of jobs that run on Temporal", Args: argCount(0, 0),
 		Example: "  CYPHERFRAME_TO_PASSWORD=… cypherframe worker --temporal temporal:7233",
 	}
 	command.Long = command.Short + ".\n\nIts own variables give the passwords of every job. SIGTERM hands its work to the others." + temporalSettings
-	m := &machine{console: c, store: everyStorage()}
+	m := &workerCommand{console: c, store: everyStorage()}
 	flags := &temporalFlags{}
 	flags.addAddressFlag(command.Flags())
 	flags.addQueueFlag(command.Flags())
 	countFlag(command.Flags(), &m.tasks, "tasks", "run `N` tasks at once (default 4)")
 	command.Flags().StringVar(&m.workDir, "work-dir", "", "the `FOLDER` for this machine's temporary files (default the system's)")
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		budget(writingMemory)
+		tuneGC(writeGC)
 		client, err := flags.dial(command.Context())
 		if err != nil {
 			return err
@@ -45,18 +45,18 @@ func (c console) worker() *cobra.Command {
 		defer client.Close()
 		m.tasks = cmp.Or(m.tasks, 4)
 		return client.Serve(command.Context(), temporal.Work{
-			Lead: m.lead, Open: m.open, Hide: hide, Log: c.say, Tasks: m.tasks,
+			Lead: m.lead, Open: m.open, Hide: maskSecrets, Log: c.logf, Tasks: m.tasks,
 			Passes: func(err error) bool { return errors.Is(err, cluster.ErrRetry) || errors.As(err, new(*net.OpError)) },
-		}, func() { c.say("waiting for work on the queue %s", flags.queue) })
+		}, func() { c.logf("waiting for work on the queue %s", flags.queue) })
 	}
 	return command
 }
 
 // prepare gives a job with this machine's logins.
-func (m *machine) prepare(s *submission, connections int) (*job, *pipeline.Pipeline, error) {
+func (m *workerCommand) prepare(s *submission, connections int) (*job, *pipeline.Pipeline, error) {
 	j := s.Settings.job()
 	j.opts.WorkDir = m.workDir
-	j.wire(m.store, connections)
+	j.setConnectors(m.store, connections)
 	p, err := s.parse(os.LookupEnv)
 	if err == nil {
 		p.From = withLogin(p.From, "FROM")
@@ -67,7 +67,7 @@ func (m *machine) prepare(s *submission, connections int) (*job, *pipeline.Pipel
 
 var errJobFailed = errors.New("the job has failed: job attach tells why")
 
-func (m *machine) lead(ctx context.Context, job temporal.Job, lead *temporal.Lead) error {
+func (m *workerCommand) lead(ctx context.Context, job temporal.Job, lead *temporal.Lead) error {
 	s, err := loadSubmission(ctx, m.store, job.File)
 	if err != nil {
 		return err
@@ -90,7 +90,7 @@ func (m *machine) lead(ctx context.Context, job temporal.Job, lead *temporal.Lea
 	return nil
 }
 
-func (m *machine) run(ctx context.Context, s *submission, lead *temporal.Lead) (*pipeline.Report, error) {
+func (m *workerCommand) run(ctx context.Context, s *submission, lead *temporal.Lead) (*pipeline.Report, error) {
 	j, p, err := m.prepare(s, s.Settings.ReadWorkers)
 	if err != nil {
 		return &pipeline.Report{}, err
@@ -109,7 +109,7 @@ func (m *machine) run(ctx context.Context, s *submission, lead *temporal.Lead) (
 	return pipeline.Copy(ctx, j.transfer, j.opts)
 }
 
-func (m *machine) open(ctx context.Context, job temporal.Job, stage string) (pipeline.Stage, error) {
+func (m *workerCommand) open(ctx context.Context, job temporal.Job, stage string) (pipeline.Stage, error) {
 	s, err := loadSubmission(ctx, m.store, job.File)
 	if err != nil {
 		return nil, err

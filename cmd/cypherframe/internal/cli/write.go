@@ -18,11 +18,14 @@ import (
 	"github.com/cypherframe/cypherframe/write"
 )
 
-// load is what all writes share.
-type load struct {
+// writeFunc calls the library for one kind of write.
+type writeFunc func(ctx context.Context, db *bolt.DB, rows *frame.Stream, args []string) (*graph.Report, error)
+
+// writeCommand is what all writes share.
+type writeCommand struct {
 	console
 	opts   *write.Options
-	start  func(ctx context.Context, db *bolt.DB, rows *frame.Stream, args []string) (*graph.Report, error)
+	start  writeFunc
 	files  *files // its output is the rejects file
 	server server
 	asJSON bool
@@ -30,9 +33,9 @@ type load struct {
 	kept bool
 }
 
-// writer gives a command a load, which fills opts from the flags before it calls start.
-func (c console) writer(command *cobra.Command, opts *write.Options, start func(context.Context, *bolt.DB, *frame.Stream, []string) (*graph.Report, error)) *cobra.Command {
-	l := &load{console: c, opts: opts, start: start}
+// writer adds what all writes share to a command. It fills opts from the flags before it calls start.
+func (c console) writer(command *cobra.Command, opts *write.Options, start writeFunc) *cobra.Command {
+	l := &writeCommand{console: c, opts: opts, start: start}
 	flags := command.Flags()
 	castFlag(flags, &opts.Cast)
 	flags.BoolVar(&opts.DryRun, "dry-run", false, "check every row, show the plan, and change nothing")
@@ -49,15 +52,15 @@ func (c console) writer(command *cobra.Command, opts *write.Options, start func(
 	l.server.addFlags(flags)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		defer l.files.close()
-		budget(writingMemory)
+		tuneGC(writeGC)
 		l.files.output = *rejects
 		report, err := l.run(command.Context(), args)
-		return l.conclude(report, err)
+		return l.finish(report, err)
 	}
 	return command
 }
 
-func (l *load) run(ctx context.Context, args []string) (report *graph.Report, err error) {
+func (l *writeCommand) run(ctx context.Context, args []string) (report *graph.Report, err error) {
 	if err := cmp.Or(l.files.checkInput(ctx, args[0]), l.checkRejects(ctx, args[0])); err != nil {
 		return nil, err
 	}
@@ -83,14 +86,14 @@ func (l *load) run(ctx context.Context, args []string) (report *graph.Report, er
 	return report, err
 }
 
-func (l *load) checkRejects(ctx context.Context, input string) error {
+func (l *writeCommand) checkRejects(ctx context.Context, input string) error {
 	f := l.files
 	switch {
 	case f.output == "" && l.opts.MaxRejects > 0:
 		return usagef("--max-rejects needs --rejects FILE, where the bad rows go")
 	case f.output == "":
 		return nil
-	case f.output == standard:
+	case f.output == stdio:
 		return usagef("--rejects needs a file: the report goes to standard output")
 	case f.outputIsInput(input):
 		return usagef("--rejects would replace or add to the input, %s: give another name", input)
@@ -115,7 +118,7 @@ func (l *load) checkRejects(ctx context.Context, input string) error {
 	return usagef("--rejects would replace %s, which is not a rejects file: give another name", f.output)
 }
 
-func (l *load) mayReplace(ctx context.Context) bool {
+func (l *writeCommand) mayReplace(ctx context.Context) bool {
 	if l.files.outputSize(ctx) <= 0 {
 		return true
 	}
@@ -125,19 +128,19 @@ func (l *load) mayReplace(ctx context.Context) bool {
 	return err == nil && rows.ArrowSchema().HasField(column.RejectRow)
 }
 
-// conclude tells what became of the rows, whether or not the write has failed.
-func (l *load) conclude(report *graph.Report, err error) error {
+// finish tells what became of the rows, whether or not the write has failed.
+func (l *writeCommand) finish(report *graph.Report, err error) error {
 	begun := report != nil && !errors.Is(err, write.ErrMapping) && !errors.Is(err, graph.ErrRefused)
 	report = cmp.Or(report, &graph.Report{})
 	l.warn(report.Warnings)
 	_, stopped := errors.AsType[graph.Reject](err)
 	if !stopped {
 		for _, reject := range report.Rejects {
-			l.say("rejected: %v", reject)
+			l.logf("rejected: %v", reject)
 		}
 	}
 	if l.kept && report.Rejected > 0 {
-		l.say("wrote %s to %s", value.Count(report.Rejected, "rejected row"), l.files.output)
+		l.logf("wrote %s to %s", value.Count(report.Rejected, "rejected row"), l.files.output)
 	}
 	if stopped && l.opts.Rejects == nil {
 		err = fmt.Errorf("%w\nTo set bad rows aside and go on, add --rejects FILE", err)

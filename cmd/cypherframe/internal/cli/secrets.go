@@ -31,8 +31,8 @@ func secretsOf(p *pipeline.Pipeline) string {
 	return strings.Join(found, "")
 }
 
-// withhold sorts this machine's variables into those to send and those that a secret depends on. The run tells of any fault.
-func (s *submission) withhold(shown string) error {
+// splitVariables sorts this machine's variables into those to send and those that a secret depends on. The run tells of any fault.
+func (s *submission) splitVariables(shown string) error {
 	secrets := func(lookup func(name string) string) (string, error) {
 		p, err := pipeline.Parse(shown, s.Text, func(name string) (string, bool) { return lookup(name), true })
 		if p == nil {
@@ -74,7 +74,7 @@ func (j *job) fileSubmission(args []string) (*submission, error) {
 		return nil, err
 	}
 	s := &submission{File: absolute(shown), Text: text}
-	return s, s.withhold(shown)
+	return s, s.splitVariables(shown)
 }
 
 // copySubmission has variables in the place of the passwords.
@@ -83,7 +83,7 @@ func (j *job) copySubmission(args []string) (*submission, error) {
 	text, err := p.YAML()
 	s := &submission{File: absolute("copy"), Text: text, Copy: &j.transfer.Selection}
 	if err == nil {
-		err = s.withhold("the copy")
+		err = s.splitVariables("the copy")
 	}
 	if err == nil && secretsOf(p) != "" {
 		j.warn([]string{"no password goes to the workers: they use their own CYPHERFRAME_FROM_PASSWORD and CYPHERFRAME_TO_PASSWORD"})

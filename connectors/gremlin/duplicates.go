@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 
@@ -16,8 +14,8 @@ import (
 
 // This file finds ids that the source tells apart and Neo4j does not, where no one page holds both.
 
-// checkJoined looks among the labels that the mappings give one name.
-func (s *source) checkJoined(ctx context.Context, edges bool, labels []string) error {
+// checkMergedLabels looks among the labels that the mappings give one name.
+func (s *source) checkMergedLabels(ctx context.Context, edges bool, labels []string) error {
 	if s.cosmos && s.partitionKey != "" { // its ids are strings, and distinct within a partition
 		return nil
 	}
@@ -30,55 +28,49 @@ func (s *source) checkJoined(ctx context.Context, edges bool, labels []string) e
 		if len(joined[token]) == 1 {
 			continue
 		}
-		if err := s.checkTwins(ctx, edges, joined[token]); err != nil {
+		if err := s.checkDuplicates(ctx, edges, joined[token]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// checkOnce is for a label that has an id such as 7.0, whose twin has another text, and so may be on another page.
-func (s *source) checkOnce(ctx context.Context, part span) error {
+// checkLabelOnce is for a label that has an id such as 7.0, whose equal, 7, has another text, and so may be on another page.
+func (s *source) checkLabelOnce(ctx context.Context, part span) error {
 	all := span{edges: part.edges, label: part.label}
-	if _, done := s.twinless.Load(all); done {
+	if _, done := s.idsChecked.Load(all); done {
 		return nil
 	}
-	err := s.checkTwins(ctx, all.edges, []string{all.label})
+	err := s.checkDuplicates(ctx, all.edges, []string{all.label})
 	if err == nil {
-		s.twinless.Store(all, true)
+		s.idsChecked.Store(all, true)
 	}
 	return err
 }
 
-// checkTwins reads the ids of labels that share a key in Neo4j, and refuses any two that are equal there.
-func (s *source) checkTwins(ctx context.Context, edges bool, labels []string) error {
+// checkDuplicates reads the ids of labels that share a key in Neo4j, and refuses any two that are equal there.
+func (s *source) checkDuplicates(ctx context.Context, edges bool, labels []string) error {
 	sorter := spill.NewSorter(s.WorkDir, 16<<20)
 	defer func() { _ = sorter.Close() }() // scratch space
 	for _, label := range labels {
-		err := s.inParts(ctx, span{edges: edges, label: label}, func(part span) error {
+		err := s.splitUntilDone(ctx, span{edges: edges, label: label}, func(part span) error {
 			return s.addIDs(ctx, part, sorter)
 		})
 		if err != nil {
 			return fmt.Errorf("compare the ids of %s: %w", value.List(labels), err)
 		}
 	}
-	next, err := sorter.Sorted()
-	if err != nil {
-		return err
-	}
-	var lastID, lastLabel []byte
-	for {
-		id, label, err := next()
-		switch {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
+	var last spill.Entry
+	for entry, err := range sorter.All() {
+		if err != nil {
 			return err
-		case bytes.Equal(id, lastID):
-			return s.twinError(id, string(lastLabel), string(label))
 		}
-		lastID, lastLabel = id, label
+		if bytes.Equal(entry.Key, last.Key) {
+			return s.duplicateError(entry.Key, string(last.Value), string(entry.Value))
+		}
+		last = entry
 	}
+	return nil
 }
 
 // addIDs keeps a page's ids aside until it is whole, since it may be asked for again.
@@ -100,28 +92,25 @@ func (s *source) addIDs(ctx context.Context, part span, all *spill.Sorter) error
 	if err := s.ask(ctx, r); err != nil {
 		return err
 	}
-	next, err := page.Sorted()
-	for err == nil {
-		var id []byte
-		id, _, err = next()
+	for entry, err := range page.All() {
 		if err == nil {
-			err = all.Add(id, []byte(part.label))
+			err = all.Add(entry.Key, []byte(part.label))
+		}
+		if err != nil {
+			return err
 		}
 	}
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return err
+	return nil
 }
 
 func invalidAsText(v any) any {
-	if odd, ok := v.(value.Invalid); ok {
-		return odd.Text
+	if invalid, ok := v.(value.Invalid); ok {
+		return invalid.Text
 	}
 	return v
 }
 
-func (s *source) twinError(key value.Reader, first, second string) error {
+func (s *source) duplicateError(key value.Reader, first, second string) error {
 	id := value.Brief(key.Next())
 	switch {
 	case s.cosmos:

@@ -8,11 +8,11 @@ import (
 
 // This file tells a stuck connection from a slow query, while the server answers others.
 
-// line is the state of one connection to a server.
-type line struct {
-	// waiting counts the reads and writes under way, and moves those that have ended.
-	waiting, moves atomic.Int64
-	session        atomic.Pointer[session]
+// traffic counts the reads and writes of one connection to a server.
+type traffic struct {
+	// waiting counts the reads and writes under way, and completed those that have ended.
+	waiting, completed atomic.Int64
+	session            atomic.Pointer[session]
 }
 
 // session is a connection as its server knows it. It is empty if the server does not tell.
@@ -28,43 +28,43 @@ type sessions struct {
 
 type dialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
 
-// dial makes connections whose traffic the line sees.
-func (l *line) dial(inner dialFunc) dialFunc {
+// dial makes connections whose reads and writes are counted.
+func (l *traffic) dial(inner dialFunc) dialFunc {
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
 		c, err := inner(ctx, network, address)
 		if err != nil {
 			return nil, err
 		}
-		return tapped{c, l}, nil
+		return countedConn{c, l}, nil
 	}
 }
 
-type tapped struct {
+type countedConn struct {
 	net.Conn
-	line *line
+	traffic *traffic
 }
 
-func (t tapped) Read(p []byte) (int, error)  { return t.line.wait(t.Conn.Read, p) }
-func (t tapped) Write(p []byte) (int, error) { return t.line.wait(t.Conn.Write, p) }
+func (t countedConn) Read(p []byte) (int, error)  { return t.traffic.wait(t.Conn.Read, p) }
+func (t countedConn) Write(p []byte) (int, error) { return t.traffic.wait(t.Conn.Write, p) }
 
-func (l *line) wait(move func([]byte) (int, error), p []byte) (int, error) {
+func (l *traffic) wait(move func([]byte) (int, error), p []byte) (int, error) {
 	l.waiting.Add(1)
 	defer l.waiting.Add(-1)
-	defer l.moves.Add(1)
+	defer l.completed.Add(1)
 	return move(p)
 }
 
 // identify learns a connection's session. It follows begin, since only then has a pooler settled on one.
 func (s *source) identify(ctx context.Context, c conn) {
-	l := c.line()
+	l := c.traffic()
 	if l == nil {
 		return
 	}
 	found := new(session)
-	rows, _ := texts(ctx, c, s.sessions.own) // a server that only resembles ours may refuse
+	rows, _ := queryText(ctx, c, s.sessions.own) // a server that only resembles ours may refuse
 	if len(rows) == 1 {
 		own := session{rows[0][0], rows[0][1]}
-		working, known := s.works(ctx, c, own)
+		working, known := s.isWorking(ctx, c, own)
 		if working && known { // one that cannot see itself at work cannot be judged
 			found = &own
 		}
@@ -72,9 +72,9 @@ func (s *source) identify(ctx context.Context, c conn) {
 	l.session.Store(found)
 }
 
-// works asks about a session. Behind a load balancer the question may reach another server, which does not know.
-func (s *source) works(ctx context.Context, c conn, of session) (working, known bool) {
-	rows, _ := texts(ctx, c, s.sessions.working, of.id)
+// isWorking asks about a session. Behind a load balancer the question may reach another server, which does not know.
+func (s *source) isWorking(ctx context.Context, c conn, of session) (working, known bool) {
+	rows, _ := queryText(ctx, c, s.sessions.working, of.id)
 	if len(rows) != 1 || rows[0][0] != of.server {
 		return false, false
 	}
@@ -82,14 +82,14 @@ func (s *source) works(ctx context.Context, c conn, of session) (working, known 
 }
 
 // stuck tells whether a connection has waited since the last look for a server that is not working for it.
-func (s *source) stuck(ctx context.Context, probe conn, l *line, lastMoves *int64) bool {
-	moves := l.moves.Load()
-	still := moves == *lastMoves && l.waiting.Load() > 0
-	*lastMoves = moves
+func (s *source) stuck(ctx context.Context, probe conn, l *traffic, lastCompleted *int64) bool {
+	completed := l.completed.Load()
+	still := completed == *lastCompleted && l.waiting.Load() > 0
+	*lastCompleted = completed
 	own := l.session.Load()
 	if !still || own == nil { // before it has one, it runs nothing slow
 		return still
 	}
-	working, known := s.works(ctx, probe, *own)
+	working, known := s.isWorking(ctx, probe, *own)
 	return known && !working
 }

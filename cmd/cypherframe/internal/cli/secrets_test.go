@@ -15,7 +15,7 @@ func TestWhatASubmissionWithholds(t *testing.T) {
 	s := &submission{Text: []byte(`{version: 1, from: "postgres://${WHO}:${A}@h", to: "${B:-neo4j://other}", tables: {
 		a: {file: "https://h/a.csv?sig=${C}"}, b: {file: "${PASSENGERS:-old.csv}"},
 		c: {query: q, from: {url: "mysql://h", password: "${D}"}, params: {stage: "${STAGE:-prod}", token: "${API_TOKEN}"}}}}`)}
-	testenv.OK(t, s.withhold("job.yaml"))
+	testenv.OK(t, s.splitVariables("job.yaml"))
 	testenv.Equal(t, slices.Sorted(maps.Keys(s.Variables)), []string{"PASSENGERS", "STAGE", "WHO"})
 	testenv.Equal(t, slices.Sorted(slices.Values(s.Withheld)), []string{"A", "API_TOKEN", "B", "C", "D"})
 	_, err := s.parse(func(name string) (string, bool) { return map[bool]string{true: "x"}[name != "B"], name != "B" })
@@ -26,7 +26,7 @@ func TestWhatASubmissionWithholds(t *testing.T) {
 		`tables: {t: {file: "http://u:hunter2@h/a.csv"}}`, `tables: {t: {file: "https://hunter2@h/a.csv"}}`, `tables: {t: {file: "https://h/a.csv?sig=hunter2"}}`,
 		`from: "postgres://u:hunter/2@h"`, `from: "cosmos://:12/hunter==@h/d/g"`, `from: "mysql://u:hunter?2@h"`, `tables: {t: {file: "https://u:hunter/2@h/a.csv"}}`,
 	} {
-		testenv.Fails(t, (&submission{Text: []byte(text)}).withhold("job.yaml"), "has a password")
+		testenv.Fails(t, (&submission{Text: []byte(text)}).splitVariables("job.yaml"), "has a password")
 	}
 }
 
@@ -34,7 +34,7 @@ func TestAVariableWithAnInvalidURLIsWithheld(t *testing.T) {
 	t.Setenv("SOURCE", "postgres://u:hunter/2@h")
 	t.Setenv("HOST", "h:5432")
 	s := &submission{Text: []byte(`{from: "${SOURCE}", tables: {a: {query: q, from: "postgres://${HOST}/db?user=a@b"}, b: {file: "https://h:8443/me@home.csv"}}}`)}
-	testenv.OK(t, s.withhold("job.yaml"))
+	testenv.OK(t, s.splitVariables("job.yaml"))
 	testenv.Equal(t, s.Withheld, []string{"SOURCE"})
 }
 

@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-// pace holds back all requests while the server has said to wait. Each time, it halves
+// throttle holds back all requests while the server has said to wait. Each time, it halves
 // the number that may run at once, which grows again while they succeed.
-type pace struct {
+type throttle struct {
 	mu            sync.Mutex
 	most, running int
 	allowed       float64
@@ -20,11 +20,11 @@ type pace struct {
 	throttled int64
 }
 
-func newPace(most int) *pace {
-	return &pace{most: most, allowed: float64(most), freed: make(chan struct{})}
+func newThrottle(most int) *throttle {
+	return &throttle{most: most, allowed: float64(most), freed: make(chan struct{})}
 }
 
-func (p *pace) enter(ctx context.Context) error {
+func (p *throttle) acquire(ctx context.Context) error {
 	for {
 		p.mu.Lock()
 		wait := time.Until(p.until)
@@ -48,7 +48,7 @@ func (p *pace) enter(ctx context.Context) error {
 	}
 }
 
-func (p *pace) leave(succeeded bool) {
+func (p *throttle) release(succeeded bool) {
 	const successesPerStep = 8
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -60,23 +60,23 @@ func (p *pace) leave(succeeded bool) {
 	p.freed = make(chan struct{})
 }
 
-func (p *pace) slow(wait time.Duration) {
+func (p *throttle) backOff(wait time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.throttled = p.throttled + 1
+	p.throttled++
 	p.allowed = max(p.allowed/2, 1)
 	if wait > time.Until(p.until) {
 		p.until = time.Now().Add(wait)
 	}
 }
 
-func (p *pace) spend(units float64) {
+func (p *throttle) spend(units float64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.units += units
 }
 
-func (p *pace) totals() (units float64, throttled int64) {
+func (p *throttle) totals() (units float64, throttled int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.units, p.throttled
