@@ -54,18 +54,22 @@ func (d *data) first(rows int) *data {
 	return &data{server: d.server, name: d.id() + "-first", types: d.types, rows: rows, start: d.start}
 }
 
-// outdated gives the table with another last cell in every hundredth row, so that a merge over it has something to show.
+// outdated gives the table with another last cell in every hundredth row, so that a merge over it
+// has something to show.
 func (d *data) outdated(last any) *data {
-	return &data{server: d.server, name: d.name + "-outdated", types: d.types, rows: d.rows, start: func(r *rand.Rand) func(int) []any {
-		next := d.start(r)
-		return func(i int) []any {
-			row := next(i)
-			if i%100 == 0 {
-				row[len(row)-1] = last
+	return &data{
+		server: d.server, name: d.name + "-outdated", types: d.types, rows: d.rows,
+		start: func(r *rand.Rand) func(int) []any {
+			next := d.start(r)
+			return func(i int) []any {
+				row := next(i)
+				if i%100 == 0 {
+					row[len(row)-1] = last
+				}
+				return row
 			}
-			return row
-		}
-	}}
+		},
+	}
 }
 
 func (d *data) stream() *frame.Stream {
@@ -126,7 +130,9 @@ func sum(rows *frame.Stream, names []string) (total checksum) {
 		record := f.Records()[0]
 		var getters []column.Getter
 		for _, name := range names {
-			at := slices.IndexFunc(f.Columns(), func(c schema.Column) bool { return strings.TrimPrefix(c.Name, column.RelPrefix) == name })
+			at := slices.IndexFunc(f.Columns(), func(c schema.Column) bool {
+				return strings.TrimPrefix(c.Name, column.RelPrefix) == name
+			})
 			if at < 0 {
 				getters = append(getters, func(int) any { return nil }) // no row has the property
 			} else {
@@ -193,7 +199,8 @@ func (s *server) links(k keyScheme, n, rows int) *data {
 func (s *server) linksBy(k keyScheme, name string, rows int, draw func(r *rand.Rand, i int) [2]int) *data {
 	prefixed := func(prefix string) string { return prefix + strings.ReplaceAll(k.types, ",", ","+prefix) }
 	return &data{
-		server: s, name: name + k.name, rows: rows, types: prefixed("source.") + "," + prefixed("target.") + ",since:integer,weight:float",
+		server: s, name: name + k.name, rows: rows,
+		types: prefixed("source.") + "," + prefixed("target.") + ",since:integer,weight:float",
 		start: func(r *rand.Rand) func(int) []any {
 			taken := map[[2]int]bool{}
 			return func(i int) []any {

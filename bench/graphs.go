@@ -24,7 +24,10 @@ func (s *server) wholeGraph(scale float64, builder string) wholeGraph {
 	// The dates are those of the main suite's store, which is then built once.
 	people = people.outdated(outdatedBirth)
 	nodes := s.mergeNodes("", empty, people, integerKey)
-	return wholeGraph{s, nodes, s.mergeLinks("", nodes.stateBuiltBy(builder), people, links, integerKey), named("%s nodes and ", people) + named("%s relationships", links)}
+	return wholeGraph{
+		s, nodes, s.mergeLinks("", nodes.stateBuiltBy(builder), people, links, integerKey),
+		named("%s nodes and ", people) + named("%s relationships", links),
+	}
 }
 
 func (g wholeGraph) folder() string { return g.file("export-" + g.links.data.id()) }
@@ -40,30 +43,36 @@ func (g wholeGraph) export(builder string, others ...contestant) job {
 		check(os.RemoveAll(g.folder()))
 		return g.command("copy", g.url, g.folder())()
 	}}
-	return job{name: "export " + g.size, from: g.links.stateBuiltBy(builder), contestants: append(others, export), verify: func(c contestant) {
-		if c.name != ours {
-			if lines := bytes.Count(must(os.ReadFile(c.output)), []byte("\n")); lines != 1+g.nodes.data.rows+g.links.data.rows {
-				log.Fatalf("%s wrote %d lines", c.name, lines)
+	return job{
+		name: "export " + g.size, from: g.links.stateBuiltBy(builder), contestants: append(others, export),
+		verify: func(c contestant) {
+			if c.name != ours {
+				if lines := bytes.Count(must(os.ReadFile(c.output)), []byte("\n")); lines != 1+g.nodes.data.rows+
+					g.links.data.rows {
+					log.Fatalf("%s wrote %d lines", c.name, lines)
+				}
+				return
 			}
-			return
-		}
-		open := func(table string) *frame.Stream {
-			return must(parquet.Open(ctx, g.folder()+"/"+table+".parquet", parquet.ReadOptions{}))
-		}
-		g.nodes.data.expect(c, open("Person"))
-		links := must(open("KNOWS").Rename(map[string]string{"rel.since": "since", "rel.weight": "weight"}))
-		keys := must(must(open("Person").Select("<id>", "id")).Collect())
-		for _, end := range []string{"source", "target"} {
-			links = must(links.Join(must(keys.Rename(map[string]string{"id": end + ".id"})), frame.JoinOptions{On: []string{"<" + end + ".id>"}, RightOn: []string{"<id>"}}))
-		}
-		g.links.data.expect(c, links)
-	}}
+			open := func(table string) *frame.Stream {
+				return must(parquet.Open(ctx, g.folder()+"/"+table+".parquet", parquet.ReadOptions{}))
+			}
+			g.nodes.data.expect(c, open("Person"))
+			links := must(open("KNOWS").Rename(map[string]string{"rel.since": "since", "rel.weight": "weight"}))
+			keys := must(must(open("Person").Select("<id>", "id")).Collect())
+			for _, end := range []string{"source", "target"} {
+				links = must(links.Join(must(keys.Rename(map[string]string{"id": end + ".id"})),
+					frame.JoinOptions{On: []string{"<" + end + ".id>"}, RightOn: []string{"<id>"}}))
+			}
+			g.links.data.expect(c, links)
+		},
+	}
 }
 
 // load takes the folder that export has left.
 func (g wholeGraph) load(others ...contestant) job {
 	return job{
-		name: "import " + g.size, from: empty, writes: true, contestants: append(others, contestant{name: ours, run: g.command("copy", g.folder(), g.url)}),
+		name: "import " + g.size, from: empty, writes: true,
+		contestants: append(others, contestant{name: ours, run: g.command("copy", g.folder(), g.url)}),
 		verify: func(c contestant) {
 			g.nodes.verify(c)
 			g.links.verify(c)
@@ -79,7 +88,12 @@ func graphJobs(s *server, scale float64) []job {
 	load := g.load(contestant{name: "our two write commands", run: func() sample {
 		a := g.nodes.contestant(ours, s.url).run()
 		b := g.links.contestant(ours, s.url).run()
-		return sample{seconds: a.seconds + b.seconds, clientCPU: a.clientCPU + b.clientCPU, serverCPU: a.serverCPU + b.serverCPU, megabytes: max(a.megabytes, b.megabytes)}
+		return sample{
+			seconds:   a.seconds + b.seconds,
+			clientCPU: a.clientCPU + b.clientCPU,
+			serverCPU: a.serverCPU + b.serverCPU,
+			megabytes: max(a.megabytes, b.megabytes),
+		}
 	}})
 	export.target, load.target = 2, 0.77
 	return []job{export, g.compare(plainTwo), load}

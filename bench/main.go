@@ -13,20 +13,22 @@ import (
 )
 
 var (
-	suiteNames = flag.String("suites", "main", "which of main, shapes, latency, growth, hosted, graphs, large-graphs, sql, gremlin, sync, search and temporal to run, with commas between")
-	scale      = flag.Float64("scale", 1, "a factor on the size of every table")
-	runs       = flag.Int("runs", 3, "the runs of each contestant, of which the median counts")
-	onlyJobs   = flag.String("jobs", "", "run only the jobs that match this pattern")
-	only       = flag.String("contestants", "", "run only the contestants that match this pattern")
-	warmUp     = flag.Bool("warm-up", true, "first run the main jobs at a tenth of their size, untimed")
-	chartFile  = flag.String("chart", "", "draw the main suite in this SVG file")
-	extra      = flag.String("flags", "", "more flags for cypherframe, to try other settings")
+	suiteNames = flag.String("suites", "main", "which of main, shapes, latency, growth, hosted, graphs, "+
+		"large-graphs, sql, gremlin, sync, search and temporal to run, with commas between")
+	scale     = flag.Float64("scale", 1, "a factor on the size of every table")
+	runs      = flag.Int("runs", 3, "the runs of each contestant, of which the median counts")
+	onlyJobs  = flag.String("jobs", "", "run only the jobs that match this pattern")
+	only      = flag.String("contestants", "", "run only the contestants that match this pattern")
+	warmUp    = flag.Bool("warm-up", true, "first run the main jobs at a tenth of their size, untimed")
+	chartFile = flag.String("chart", "", "draw the main suite in this SVG file")
+	extra     = flag.String("flags", "", "more flags for cypherframe, to try other settings")
 )
 
 var ctx = context.Background()
 
 var suites = map[string]func(*server, float64) []job{
-	"main": mainJobs, "shapes": shapeJobs, "latency": latencyJobs, "growth": growthJobs, "graphs": graphJobs, "large-graphs": largeGraphJobs, "sql": sqlJobs, "gremlin": gremlinJobs,
+	"main": mainJobs, "shapes": shapeJobs, "latency": latencyJobs, "growth": growthJobs, "graphs": graphJobs,
+	"large-graphs": largeGraphJobs, "sql": sqlJobs, "gremlin": gremlinJobs,
 	"sync": syncJobs, "search": searchJobs, "temporal": temporalJobs, "hosted": hostedJobs,
 }
 

@@ -61,7 +61,8 @@ func (j job) measure(s *server, runs int) result {
 			}
 			s.awaitIdle()
 			got := c.run()
-			log.Printf("%s, %s: %.2f s; CPU %.1f s client, %.1f s server; %.0f MB %s", j.name, c.name, got.seconds, got.clientCPU, got.serverCPU, got.megabytes, got.failure)
+			log.Printf("%s, %s: %.2f s; CPU %.1f s client, %.1f s server; %.0f MB %s", j.name, c.name, got.seconds,
+				got.clientCPU, got.serverCPU, got.megabytes, got.failure)
 			if got.failure == "" {
 				j.verify(c)
 			}
@@ -74,7 +75,9 @@ func (j job) measure(s *server, runs int) result {
 			return cmp.Or(cmp.Compare(a.failure, b.failure), cmp.Compare(a.seconds, b.seconds))
 		})
 		median := all[len(all)/2]
-		median.megabytes = slices.MaxFunc(all, func(a, b sample) int { return cmp.Compare(a.megabytes, b.megabytes) }).megabytes
+		median.megabytes = slices.MaxFunc(all, func(a, b sample) int {
+			return cmp.Compare(a.megabytes, b.megabytes)
+		}).megabytes
 		if last := all[len(all)-1]; last.failure != median.failure {
 			median.note += " (another run " + last.failure + ")"
 		}

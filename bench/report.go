@@ -15,7 +15,8 @@ func (r result) speedUp(i int) float64 {
 
 func table(results []result) string {
 	var out strings.Builder
-	out.WriteString("| Job | Contestant | Seconds | Speed | Client CPU | Server CPU | Client MB |\n|---|---|--:|--:|--:|--:|--:|\n")
+	out.WriteString("| Job | Contestant | Seconds | Speed | Client CPU | Server CPU | Client MB |\n" +
+		"|---|---|--:|--:|--:|--:|--:|\n")
 	for at, r := range results {
 		name := r.name
 		if r.target > 0 {
@@ -39,7 +40,8 @@ func table(results []result) string {
 			if m.clientCPU == 0 { // the server did it all
 				cpu, memory = "", ""
 			}
-			fmt.Fprintf(&out, "| %s | %s | %.2f | %s | %s | %.1f | %s |\n", name, r.contestants[i].name, m.seconds, speed, cpu, m.serverCPU, memory)
+			fmt.Fprintf(&out, "| %s | %s | %.2f | %s | %s | %.1f | %s |\n", name, r.contestants[i].name, m.seconds,
+				speed, cpu, m.serverCPU, memory)
 			name = ""
 		}
 	}
@@ -78,10 +80,12 @@ func chart(results []result) string {
 				length, figure = 0, r.medians[i].failure
 			}
 			text(left-8, ` text-anchor="end"`, c.name)
-			fmt.Fprintf(&body, "<rect x=\"%d\" y=\"%d\" width=\"%.0f\" height=\"12\" fill=\"%s\"/>\n", left, y-10, length, colour)
+			fmt.Fprintf(&body, "<rect x=\"%d\" y=\"%d\" width=\"%.0f\" height=\"12\" fill=\"%s\"/>\n", left, y-10,
+				length, colour)
 			text(left+length+6, "", figure)
 		}
 	}
-	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="sans-serif" font-size="12" fill="#1f2328">`+
+	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="sans-serif" `+
+		`font-size="12" fill="#1f2328">`+
 		"\n"+`<rect width="100%%" height="100%%" fill="#fff"/>`+"\n%s</svg>\n", width, y+line, &body)
 }

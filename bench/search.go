@@ -17,7 +17,8 @@ import (
 
 const searchMapping = `{
 	"defaults": {"key_property": "id", "nodes_index": "people"},
-	"node_mappings": [{"condition": "hasLabel('Person')", "type": "person", "properties": {"title": "getProperty('name') + ' of ' + getProperty('city')"}}]
+	"node_mappings": [{"condition": "hasLabel('Person')", "type": "person",
+		"properties": {"title": "getProperty('name') + ' of ' + getProperty('city')"}}]
 }`
 
 // searchJobs set a copy against posting the same documents from memory.
@@ -79,14 +80,20 @@ func (s *server) bulkBodies() (bodies [][]byte) {
 	rows := must(read.Nodes(ctx, s.db, read.NodeQuery{Labels: []string{"Person"}}))
 	for i := range rows.Len() {
 		row := rows.Row(i)
-		fields := map[string]any{"type": "person", "title": fmt.Sprint(row.Value("name"), " of ", row.Value("city")), "born": fmt.Sprint(row.Value("born")), "score": json.Number(value.Text(row.Value("score")))}
+		fields := map[string]any{
+			"type":  "person",
+			"title": fmt.Sprint(row.Value("name"), " of ", row.Value("city")),
+			"born":  fmt.Sprint(row.Value("born")),
+			"score": json.Number(value.Text(row.Value("score"))),
+		}
 		for _, name := range []string{"id", "name", "city", "age", "active"} {
 			fields[name] = row.Value(name)
 		}
 		if i%5000 == 0 {
 			bodies = append(bodies, nil)
 		}
-		bodies[i/5000] = fmt.Appendf(bodies[i/5000], "{\"index\":{\"_index\":\"people\",\"_id\":\"%d\"}}\n%s\n", fields["id"], must(json.Marshal(fields)))
+		bodies[i/5000] = fmt.Appendf(bodies[i/5000], "{\"index\":{\"_index\":\"people\",\"_id\":\"%d\"}}\n%s\n",
+			fields["id"], must(json.Marshal(fields)))
 	}
 	return bodies
 }

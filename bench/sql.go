@@ -33,7 +33,8 @@ type jobBoard struct {
 func (b *jobBoard) client(args ...string) *exec.Cmd {
 	password, _ := b.address.User.Password()
 	command := exec.Command(services("path", "mysql")+"/mysql", append([]string{
-		"--no-defaults", "-h", b.address.Hostname(), "-P", b.address.Port(), "-u", b.address.User.Username(), "--default-character-set=utf8mb4", "--batch", "--quick",
+		"--no-defaults", "-h", b.address.Hostname(), "-P", b.address.Port(), "-u", b.address.User.Username(),
+		"--default-character-set=utf8mb4", "--batch", "--quick",
 	}, args...)...)
 	command.Env = []string{"MYSQL_PWD=" + password}
 	return command
@@ -46,7 +47,8 @@ func (b *jobBoard) ready() {
 	if !b.filled {
 		log.Printf("building %s", b.name())
 		fill := b.client()
-		fill.Stdin = strings.NewReader(fmt.Sprintf("DROP DATABASE IF EXISTS %s; CREATE DATABASE %[1]s; USE %[1]s; SET @rows = %d;\n%s", b.name(), b.rows, must(os.ReadFile("examples/spring/jobs.sql"))))
+		fill.Stdin = strings.NewReader(fmt.Sprintf("DROP DATABASE IF EXISTS %s; CREATE DATABASE %[1]s; USE %[1]s; "+
+			"SET @rows = %d;\n%s", b.name(), b.rows, must(os.ReadFile("examples/spring/jobs.sql"))))
 		b.watch(fill)
 		b.filled = true
 		b.dump() // into the server's cache
@@ -60,17 +62,20 @@ func (b *jobBoard) dump() sample {
 	check(os.MkdirAll(b.out, 0o777))
 	file := must(os.Create(b.out + "/dump.tsv"))
 	defer func() { check(file.Close()) }()
-	command := b.client("--skip-column-names", b.name(), "-e", "SELECT * FROM company; SELECT * FROM person; SELECT * FROM job; SELECT * FROM applied_to")
+	command := b.client("--skip-column-names", b.name(),
+		"-e", "SELECT * FROM company; SELECT * FROM person; SELECT * FROM job; SELECT * FROM applied_to")
 	command.Stdout = file
 	return b.watch(command)
 }
 
 func (b *jobBoard) convert() sample {
 	b.ready()
-	return b.process("", "bin/cypherframe", "copy", b.address.String()+"/"+b.name(), "bulk:"+b.out+"/files", "--work-dir", b.out+"/work")
+	return b.process("", "bin/cypherframe", "copy", b.address.String()+"/"+b.name(), "bulk:"+b.out+"/files",
+		"--work-dir", b.out+"/work")
 }
 
-// verify joins the relationships to their nodes again, and compares a sum over the keys of each pair with the database's.
+// verify joins the relationships to their nodes again, and compares a sum over the keys of each
+// pair with the database's.
 func (b *jobBoard) verify(c contestant) {
 	if c.name != ours {
 		if lines := bytes.Count(must(os.ReadFile(b.out+"/dump.tsv")), []byte("\n")); lines != b.rows {
@@ -98,8 +103,10 @@ func (b *jobBoard) verify(c contestant) {
 		got += fmt.Sprintf("%d\t%d\n", count, sum)
 		check(file.Close())
 	}
-	want := must(b.client("--skip-column-names", b.name(), "-e", `SELECT COUNT(*), 0 FROM company; SELECT COUNT(*), 0 FROM job; SELECT COUNT(*), 0 FROM person;
-		SELECT COUNT(*), SUM(person_id * job_id % 9973) FROM applied_to; SELECT COUNT(*), SUM(id * company_id % 9973) FROM job;
+	want := must(b.client("--skip-column-names", b.name(), "-e",
+		`SELECT COUNT(*), 0 FROM company; SELECT COUNT(*), 0 FROM job; SELECT COUNT(*), 0 FROM person;
+		SELECT COUNT(*), SUM(person_id * job_id % 9973) FROM applied_to;
+		SELECT COUNT(*), SUM(id * company_id % 9973) FROM job;
 		SELECT COUNT(posted_by), SUM(id * posted_by % 9973) FROM job`).Output())
 	if got != string(want) {
 		log.Fatalf("the files have these counts and sums:\n%sand the database:\n%s", got, want)
@@ -109,7 +116,12 @@ func (b *jobBoard) verify(c contestant) {
 func sqlJobs(s *server, scale float64) (jobs []job) {
 	mysql := &server{home: filepath.Join(filepath.Dir(s.home), "mysql")}
 	for _, rows := range []int{1_000_000, 5_000_000} {
-		b := &jobBoard{server: mysql, address: must(url.Parse(services("url", "mysql"))), out: s.file("sql"), rows: max(scaled(rows, scale)/100, 10) * 100}
+		b := &jobBoard{
+			server:  mysql,
+			address: must(url.Parse(services("url", "mysql"))),
+			out:     s.file("sql"),
+			rows:    max(scaled(rows, scale)/100, 10) * 100,
+		}
 		jobs = append(jobs, job{
 			name: value.Count(b.rows, "row") + " of MySQL to the importer's files", target: 0.5, verify: b.verify,
 			contestants: []contestant{{name: "mysql client, as text", run: b.dump}, {name: ours, run: b.convert}},

@@ -31,7 +31,8 @@ func mainTasks(s *server, scale float64, builder string) []task {
 	newNodes := s.mergeNodes(named("merge %s new nodes", people), empty, people, integerKey)
 	withPeople := s.mergeNodes("", empty, people.outdated(outdatedBirth), integerKey).stateBuiltBy(builder)
 	newLinks := s.mergeLinks(named("merge %s relationships with hubs", links), withPeople, people, links, integerKey)
-	withHalf := s.mergeLinks("", withPeople, people, links.first(links.rows/2).outdated(-1.0), integerKey).stateBuiltBy(builder)
+	withHalf := s.mergeLinks("", withPeople, people, links.first(links.rows/2).outdated(-1.0), integerKey).
+		stateBuiltBy(builder)
 	return []task{
 		s.readNodes(named("read %s nodes", many), withMany, many),
 		s.readQuery(named("a query that returns %s rows", many), withMany, many),
@@ -70,7 +71,8 @@ func latencyJobs(s *server, scale float64) (jobs []job) {
 	return jobs
 }
 
-// hostedJobs read relationships directly, and through a proxy that can spread their ids as Enterprise's block format does.
+// hostedJobs read relationships directly, and through a proxy that can spread their ids as
+// Enterprise's block format does.
 func hostedJobs(s *server, scale float64) (jobs []job) {
 	dense := testgraph.NewHosted(ctx, s.url, testgraph.Faults{})
 	dense.DenseIDs.Store(true)
@@ -118,7 +120,8 @@ func shapeJobs(s *server, scale float64) (jobs []job) {
 		people := s.people(k, scaled(100_000, scale))
 		links := s.links(k, people.rows, 2*people.rows)
 		nodes := s.mergeNodes(named("merge %s nodes, "+k.name[1:]+" keys", people), empty, people, k)
-		add(nodes, s.mergeLinks(named("merge %s relationships, "+k.name[1:]+" keys", links), nodes.stateAfter(), people, links, k))
+		add(nodes, s.mergeLinks(named("merge %s relationships, "+k.name[1:]+" keys", links), nodes.stateAfter(),
+			people, links, k))
 	}
 	for _, d := range wideTables(s, scale) {
 		write := s.mergeNodes(named("merge %s nodes, "+d.name, d), empty, d, integerKey)
@@ -127,15 +130,18 @@ func shapeJobs(s *server, scale float64) (jobs []job) {
 
 	people := s.people(integerKey, scaled(500_000, scale))
 	spokes := s.linksBy(integerKey, "spokes", people.rows, func(_ *rand.Rand, i int) [2]int { return [2]int{i, 0} })
-	hub := s.mergeLinks(named("merge %s relationships to one hub", spokes), s.mergeNodes("", empty, people, integerKey).stateBuiltBy(ours), people, spokes, integerKey)
+	hub := s.mergeLinks(named("merge %s relationships to one hub", spokes),
+		s.mergeNodes("", empty, people, integerKey).stateBuiltBy(ours), people, spokes, integerKey)
 	withHub := s.mergeLinks("", hub.from, people, spokes.outdated(-1.0), integerKey).stateBuiltBy(ours)
 	add(hub, s.mergeLinks(hub.name+" again", withHub, people, spokes, integerKey))
 
 	surprise := hugeAmongSmall(s, scale)
-	add(s.readNodes(named("read %s nodes, "+surprise.name, surprise), s.mergeNodes("", empty, surprise, integerKey).stateBuiltBy(ours), surprise))
+	add(s.readNodes(named("read %s nodes, "+surprise.name, surprise),
+		s.mergeNodes("", empty, surprise, integerKey).stateBuiltBy(ours), surprise))
 
 	few := s.people(integerKey, scaled(1000, scale))
-	add(s.readNodes(named("read %s nodes scattered among ", few)+value.Count(3000*few.rows, ""), scattered(s, few), few))
+	add(s.readNodes(named("read %s nodes scattered among ", few)+value.Count(3000*few.rows, ""),
+		scattered(s, few), few))
 	ten := s.people(integerKey, 10)
 	add(s.mergeNodes("merge 10 nodes", s.mergeNodes("", empty, ten.first(1), integerKey).stateAfter(), ten, integerKey))
 	return jobs
@@ -143,9 +149,11 @@ func shapeJobs(s *server, scale float64) (jobs []job) {
 
 func wideTables(s *server, scale float64) []*data {
 	table := func(name, types string, rows int, rest func(*rand.Rand) []any) *data {
-		return &data{server: s, name: name, types: "id:integer" + types, rows: rows, start: func(r *rand.Rand) func(int) []any {
-			return func(i int) []any { return append([]any{int64(i)}, rest(r)...) }
-		}}
+		return &data{
+			server: s, name: name, types: "id:integer" + types, rows: rows, start: func(r *rand.Rand) func(int) []any {
+				return func(i int) []any { return append([]any{int64(i)}, rest(r)...) }
+			},
+		}
 	}
 	var sparse strings.Builder
 	for i := range 200 {
@@ -179,14 +187,17 @@ func wideTables(s *server, scale float64) []*data {
 func hugeAmongSmall(s *server, scale float64) *data {
 	rows := scaled(40_000, scale)
 	huge := strings.Repeat("x", 1e6)
-	return &data{server: s, name: "a run of them 1 MB", types: "id:integer,text:string", rows: rows, start: func(*rand.Rand) func(int) []any {
-		return func(i int) []any {
-			if i >= rows/2 && i <= rows/2+rows/200 {
-				return []any{int64(i), huge}
+	return &data{
+		server: s, name: "a run of them 1 MB", types: "id:integer,text:string", rows: rows,
+		start: func(*rand.Rand) func(int) []any {
+			return func(i int) []any {
+				if i >= rows/2 && i <= rows/2+rows/200 {
+					return []any{int64(i), huge}
+				}
+				return []any{int64(i), "small"}
 			}
-			return []any{int64(i), "small"}
-		}
-	}}
+		},
+	}
 }
 
 // scattered puts 3,000 other nodes after each of the table's.
@@ -199,7 +210,8 @@ func scattered(s *server, d *data) *state {
 
 // proxied gives another address for a server, with some of toxiproxy's toxics on each connection.
 func proxied(address string, toxics ...string) string {
-	proxy := toxiproxy.NewProxy(toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop()), "bench", "127.0.0.1:0", address)
+	proxy := toxiproxy.NewProxy(toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop()), "bench",
+		"127.0.0.1:0", address)
 	check(proxy.Start())
 	for _, toxic := range toxics {
 		must(proxy.Toxics.AddToxicJson(strings.NewReader(toxic)))

@@ -26,7 +26,10 @@ type syncSource struct {
 func syncJobs(s *server, scale float64) []job {
 	u := syncSource{server: s, from: services("url", "bench-source")}
 	u.source = must(bolt.Open(ctx, bolt.Config{URL: u.from}))
-	return []job{u.backlog(scaled(200_000, scale)), u.lag(false, scale), u.lag(true, scale), s.triggerCost(scaled(5000, scale), 1), s.triggerCost(scaled(20, scale), 5000)}
+	return []job{
+		u.backlog(scaled(200_000, scale)), u.lag(false, scale), u.lag(true, scale),
+		s.triggerCost(scaled(5000, scale), 1), s.triggerCost(scaled(20, scale), 5000),
+	}
 }
 
 func (u syncSource) command(args ...string) sample {
@@ -45,7 +48,8 @@ func (u syncSource) begin(to string) {
 
 func newTopic() string { return services("url", "kafka") + "/bench-" + rand.Text()[:8] }
 
-const newPerson = "CREATE (:Person {id: i, name: 'person ' + i, city: 'city ' + i % 500, age: i % 90, score: i / 7.0, active: i % 3 = 0, born: date('1950-01-01') + duration({days: i % 20000})})"
+const newPerson = "CREATE (:Person {id: i, name: 'person ' + i, city: 'city ' + i % 500, age: i % 90, score: " +
+	"i / 7.0, active: i % 3 = 0, born: date('1950-01-01') + duration({days: i % 20000})})"
 
 // change makes so many events, in transactions of 100.
 func (u syncSource) change(events int) {
@@ -55,10 +59,14 @@ func (u syncSource) change(events int) {
 	}{
 		{50, newPerson},
 		{25, "MATCH (n:Person {id: i * 2}) SET n.age = 100"},
-		{20, "MATCH (a:Person {id: i * 2}), (b:Person {id: i * i % $count * 2}) CREATE (a)-[:KNOWS {since: i % 30, weight: i / 3.0}]->(b)"},
+		{
+			20, "MATCH (a:Person {id: i * 2}), (b:Person {id: i * i % $count * 2}) " +
+				"CREATE (a)-[:KNOWS {since: i % 30, weight: i / 3.0}]->(b)",
+		},
 		{5, "MATCH (n:Person {id: i * 2 + 1}) DELETE n"},
 	} {
-		check(u.source.Exec(ctx, "UNWIND range(0, $count - 1) AS i CALL (i) { "+part.cypher+" } IN TRANSACTIONS OF 100 ROWS", map[string]any{"count": events * part.percent / 100}))
+		check(u.source.Exec(ctx, "UNWIND range(0, $count - 1) AS i CALL (i) { "+part.cypher+
+			" } IN TRANSACTIONS OF 100 ROWS", map[string]any{"count": events * part.percent / 100}))
 	}
 }
 
@@ -96,32 +104,39 @@ func (u syncSource) backlog(events int) job {
 // lag is the time from a commit's return until a reader of the target sees it.
 func (u syncSource) lag(throughKafka bool, scale float64) job {
 	name := map[bool]string{false: "directly", true: "through Kafka"}[throughKafka]
-	return job{name: "median lag " + name, from: empty, writes: true, verify: u.verifySync, contestants: []contestant{{name: ours, run: func() sample {
-		way := []string{u.from, u.url}
-		if throughKafka {
-			way = []string{u.from, newTopic(), u.url}
-		}
-		u.begin(way[1])
-		for i := range way[1:] {
-			u.command("sync", way[i], way[i+1], "--once")
-			leg := exec.Command("bin/cypherframe", "sync", way[i], way[i+1])
-			check(leg.Start())
-			defer func() {
-				check(leg.Process.Signal(os.Interrupt))
-				check(leg.Wait())
-			}()
-		}
-		commits := scaled(6000, scale)
-		seen := make(chan []time.Time)
-		go func() { seen <- u.arrivals(commits) }()
-		made := u.commitSteadily(commits)
-		lags := make([]float64, commits)
-		for i, at := range <-seen {
-			lags[i] = at.Sub(made[i]).Seconds()
-		}
-		slices.Sort(lags)
-		return sample{seconds: lags[commits/2], note: fmt.Sprintf("99%% within %.2f s, at %.0f commits a second", lags[commits*99/100], float64(commits-1)/made[commits-1].Sub(made[0]).Seconds())}
-	}}}}
+	return job{
+		name: "median lag " + name, from: empty, writes: true, verify: u.verifySync,
+		contestants: []contestant{{name: ours, run: func() sample {
+			way := []string{u.from, u.url}
+			if throughKafka {
+				way = []string{u.from, newTopic(), u.url}
+			}
+			u.begin(way[1])
+			for i := range way[1:] {
+				u.command("sync", way[i], way[i+1], "--once")
+				leg := exec.Command("bin/cypherframe", "sync", way[i], way[i+1])
+				check(leg.Start())
+				defer func() {
+					check(leg.Process.Signal(os.Interrupt))
+					check(leg.Wait())
+				}()
+			}
+			commits := scaled(6000, scale)
+			seen := make(chan []time.Time)
+			go func() { seen <- u.arrivals(commits) }()
+			made := u.commitSteadily(commits)
+			lags := make([]float64, commits)
+			for i, at := range <-seen {
+				lags[i] = at.Sub(made[i]).Seconds()
+			}
+			slices.Sort(lags)
+			return sample{
+				seconds: lags[commits/2],
+				note: fmt.Sprintf("99%% within %.2f s, at %.0f commits a second", lags[commits*99/100],
+					float64(commits-1)/made[commits-1].Sub(made[0]).Seconds()),
+			}
+		}}},
+	}
 }
 
 // commitSteadily commits 200 times a second from four writers, and tells when, in order.
@@ -144,7 +159,8 @@ func (u syncSource) commitSteadily(commits int) []time.Time {
 }
 
 func (s *server) countPeople() int {
-	return int(must(read.Query(ctx, s.db, read.CypherQuery{Cypher: "MATCH (n:Person) RETURN count(n) AS n"})).Row(0).Value("n").(int64))
+	return int(must(read.Query(ctx, s.db, read.CypherQuery{Cypher: "MATCH (n:Person) RETURN count(n) AS n"})).Row(0).
+		Value("n").(int64))
 }
 
 // arrivals tells when the target was first seen to have each number of nodes.
@@ -163,20 +179,24 @@ func (s *server) triggerCost(transactions, rows int) job {
 	write := func() sample {
 		return s.timed(func() {
 			for i := range transactions {
-				check(s.db.Exec(ctx, "UNWIND range($first, $last) AS i "+newPerson, map[string]any{"first": i * rows, "last": (i+1)*rows - 1}))
+				check(s.db.Exec(ctx, "UNWIND range($first, $last) AS i "+newPerson,
+					map[string]any{"first": i * rows, "last": (i+1)*rows - 1}))
 			}
 		})
 	}
-	return job{name: value.Count(transactions, "transaction") + " of " + value.Count(rows, "node"), from: empty, writes: true, contestants: []contestant{
-		{name: "no trigger", run: write},
-		{name: "the trigger", run: func() sample {
-			must(cdc.StartTrigger(ctx, s.db))
-			defer func() { must(cdc.Cleanup(ctx, s.db)) }()
-			return write()
-		}},
-	}, verify: func(c contestant) {
-		if found := s.countPeople(); found != transactions*rows {
-			log.Fatalf("%s left %d nodes", c.name, found)
-		}
-	}}
+	return job{
+		name: value.Count(transactions, "transaction") + " of " + value.Count(rows, "node"), from: empty, writes: true,
+		contestants: []contestant{
+			{name: "no trigger", run: write},
+			{name: "the trigger", run: func() sample {
+				must(cdc.StartTrigger(ctx, s.db))
+				defer func() { must(cdc.Cleanup(ctx, s.db)) }()
+				return write()
+			}},
+		}, verify: func(c contestant) {
+			if found := s.countPeople(); found != transactions*rows {
+				log.Fatalf("%s left %d nodes", c.name, found)
+			}
+		},
+	}
 }

@@ -68,7 +68,8 @@ func (s *server) mergeNodes(name string, from *state, d *data, k keyScheme) task
 		}},
 		args:   append([]string{"write", "nodes", "--label", "Person"}, k.flags("--key", "")...),
 		cypher: "MERGE (n:Person " + k.pattern("") + ") SET n += row",
-		extra:  "CREATE CONSTRAINT IF NOT EXISTS FOR (n:Person) REQUIRE (n." + strings.Join(k.properties(), ", n.") + ") IS UNIQUE",
+		extra: "CREATE CONSTRAINT IF NOT EXISTS FOR (n:Person) REQUIRE (n." + strings.Join(k.properties(), ", n.") +
+			") IS UNIQUE",
 	}
 }
 
@@ -76,12 +77,16 @@ func (s *server) mergeLinks(name string, from *state, people, d *data, k keySche
 	return task{
 		server: s, data: d, imports: []*data{people, d},
 		job: job{name: name, from: from, writes: true, verify: func(c contestant) {
-			d.expect(c, must(read.StreamRelationships(ctx, s.db, read.RelationshipQuery{Type: "KNOWS", Columns: d.names()})))
-			if nodes := must(read.Query(ctx, s.db, read.CypherQuery{Cypher: "MATCH (n) RETURN count(n) AS n"})).Row(0).Value("n"); nodes != int64(people.rows) {
+			d.expect(c,
+				must(read.StreamRelationships(ctx, s.db, read.RelationshipQuery{Type: "KNOWS", Columns: d.names()})))
+			if nodes := must(read.Query(ctx, s.db, read.CypherQuery{Cypher: "MATCH (n) RETURN count(n) AS n"})).Row(0).
+				Value("n"); nodes != int64(people.rows) {
 				log.Fatalf("%s left %v nodes, not %d", c.name, nodes, people.rows)
 			}
 		}},
-		args: slices.Concat([]string{"write", "relationships", "--type", "KNOWS", "--source", "Person", "--target", "Person"},
+		args: slices.Concat([]string{
+			"write", "relationships", "--type", "KNOWS", "--source", "Person", "--target", "Person",
+		},
 			k.flags("--source-key", "source."), k.flags("--target-key", "target.")),
 		cypher: "MATCH (s:Person " + k.pattern("source.") + ") MATCH (t:Person " + k.pattern("target.") + ") " +
 			"MERGE (s)-[r:KNOWS]->(t) SET r.since = row.since, r.weight = row.weight",
@@ -137,11 +142,16 @@ func (s *server) readQuery(name string, from *state, d *data) task {
 	return s.reading(name, from, d, cypher, "query", cypher)
 }
 
-// stateAfter gives the state after a write. The plain loop on two workers builds it, so the store is in the order of the file.
+// stateAfter gives the state after a write. The plain loop on two workers builds it, so the store
+// is in the order of the file.
 func (t task) stateAfter() *state { return t.stateBuiltBy(plainTwo) }
 
 func (t task) stateBuiltBy(builder string) *state {
-	return &state{name: t.from.name + "+" + t.data.id() + " by " + builder, from: t.from, build: func() { t.contestant(builder, t.server.url).run() }}
+	return &state{
+		name:  t.from.name + "+" + t.data.id() + " by " + builder,
+		from:  t.from,
+		build: func() { t.contestant(builder, t.server.url).run() },
+	}
 }
 
 // withContestants gives the job, for these contestants.
@@ -189,7 +199,9 @@ func (t task) contestant(name, url string) contestant {
 			if !strings.HasSuffix(t.cypher, " RETURN n") {
 				query["query"] = t.cypher
 			}
-			return s.timed(func() { check(s.db.Exec(ctx, "CALL apoc.export.csv.query($query, 'output.csv', {})", query)) })
+			return s.timed(func() {
+				check(s.db.Exec(ctx, "CALL apoc.export.csv.query($query, 'output.csv', {})", query))
+			})
 		}
 	case importer:
 		c.run = t.importOffline
@@ -198,7 +210,8 @@ func (t task) contestant(name, url string) contestant {
 }
 
 var converters = map[schema.Kind]string{
-	schema.KindInteger: "toInteger", schema.KindFloat: "toFloat", schema.KindBoolean: "toBoolean", schema.KindDate: "date",
+	schema.KindInteger: "toInteger", schema.KindFloat: "toFloat", schema.KindBoolean: "toBoolean",
+	schema.KindDate: "date",
 }
 
 // loadCSV starts again after a deadlock, because Neo4j 5 cannot retry one batch. A merge can be repeated.
@@ -208,7 +221,8 @@ func (t task) loadCSV() sample {
 	for i, c := range t.data.columns() {
 		entries = append(entries, fmt.Sprintf("%s: %s(line[%d])", neo.Quote(c.Name), converters[c.Type.Kind], i))
 	}
-	cypher := fmt.Sprintf("LOAD CSV FROM 'file:///%s' AS line WITH line SKIP 1 WITH {%s} AS row CALL (row) { %s } IN CONCURRENT TRANSACTIONS OF 5000 ROWS",
+	cypher := fmt.Sprintf("LOAD CSV FROM 'file:///%s' AS line WITH line SKIP 1 WITH {%s} AS row "+
+		"CALL (row) { %s } IN CONCURRENT TRANSACTIONS OF 5000 ROWS",
 		filepath.Base(t.data.csv()), strings.Join(entries, ", "), t.cypher)
 	var err error
 	tries := 0
@@ -235,9 +249,13 @@ func (t task) loadCSV() sample {
 // importOffline builds a new store, nodes included, and no constraint.
 func (t task) importOffline() (got sample) {
 	s := t.server
-	args := []string{"database", "import", "full", database, "--overwrite-destination", "--id-type=integer", "--report-file=" + s.file("report")}
+	args := []string{
+		"database", "import", "full", database, "--overwrite-destination", "--id-type=integer",
+		"--report-file=" + s.file("report"),
+	}
 	for i, d := range t.imports {
-		header := strings.NewReplacer("source.id:integer", ":START_ID", "target.id:integer", ":END_ID", "id:integer", "id:ID", ":integer", ":long", ":float", ":double")
+		header := strings.NewReplacer("source.id:integer", ":START_ID", "target.id:integer", ":END_ID", "id:integer",
+			"id:ID", ":integer", ":long", ":float", ":double")
 		_, body, _ := strings.Cut(string(must(os.ReadFile(d.csv()))), "\n")
 		file := s.file(fmt.Sprint("import", i, ".csv"))
 		check(os.WriteFile(file, []byte(header.Replace(d.types)+"\n"+body), 0o644))

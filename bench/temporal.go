@@ -24,13 +24,17 @@ func temporalJobs(s *server, scale float64) []job {
 	const tables = 24
 	people := scaled(300_000, scale)
 	small := scaled(10_000, scale)
-	columns := "SELECT i AS id, 'person ' || i AS name, 'city ' || i % 500 AS city, i / 7.0::float AS score, date '1950-01-01' + i % 20000 AS born"
+	columns := "SELECT i AS id, 'person ' || i AS name, 'city ' || i % 500 AS city, i / 7.0::float AS score, date " +
+		"'1950-01-01' + i % 20000 AS born"
 	psql(fmt.Sprintf(`DROP SCHEMA IF EXISTS whole, parts CASCADE; CREATE SCHEMA whole; CREATE SCHEMA parts;
-		CREATE TABLE whole.person AS %[1]s FROM generate_series(1, %[2]d) i; ALTER TABLE whole.person ADD PRIMARY KEY (id);
+		CREATE TABLE whole.person AS %[1]s FROM generate_series(1, %[2]d) i;
+		ALTER TABLE whole.person ADD PRIMARY KEY (id);
 		CREATE TABLE whole.post AS SELECT i AS id, i %% %[2]d + 1 AS author FROM generate_series(1, %[2]d) i;
-		ALTER TABLE whole.post ADD PRIMARY KEY (id), ADD FOREIGN KEY (author) REFERENCES whole.person`, columns, people))
+		ALTER TABLE whole.post ADD PRIMARY KEY (id), ADD FOREIGN KEY (author) REFERENCES whole.person`,
+		columns, people))
 	for i := range tables {
-		psql(fmt.Sprintf("CREATE TABLE parts.t%d AS %s FROM generate_series(1, %d) i; ALTER TABLE parts.t%[1]d ADD PRIMARY KEY (id)", i, columns, small))
+		psql(fmt.Sprintf("CREATE TABLE parts.t%d AS %s "+
+			"FROM generate_series(1, %d) i; ALTER TABLE parts.t%[1]d ADD PRIMARY KEY (id)", i, columns, small))
 	}
 	psql("ANALYZE")
 	slow := *from
@@ -58,17 +62,26 @@ func temporalJobs(s *server, scale float64) []job {
 	whole := []string{s.url, "--tables", "whole.*"}
 	parts := []string{s.file("parts"), "--tables", "parts.*"}
 	return []job{{
-		name: value.Count(2*people, "row") + " from PostgreSQL to Neo4j", from: empty, writes: true, verify: same(whole...),
-		contestants: []contestant{copying("a local run", 0, "", append([]string{from.String()}, whole...)...), copying("one worker", 1, "4", append([]string{from.String()}, whole...)...)},
+		name: value.Count(2*people, "row") + " from PostgreSQL to Neo4j", from: empty, writes: true,
+		verify: same(whole...),
+		contestants: []contestant{
+			copying("a local run", 0, "", append([]string{from.String()}, whole...)...),
+			copying("one worker", 1, "4", append([]string{from.String()}, whole...)...),
+		},
 	}, {
 		name: value.Count(tables*small, "row") + " at 400 kB/s a worker, to Parquet", verify: same(parts...),
-		contestants: []contestant{copying("one worker", 1, "1", append([]string{slow.String()}, parts...)...), copying("three workers", 3, "1", append([]string{slow.String()}, parts...)...)},
+		contestants: []contestant{
+			copying("one worker", 1, "1", append([]string{slow.String()}, parts...)...),
+			copying("three workers", 3, "1", append([]string{slow.String()}, parts...)...),
+		},
 	}}
 }
 
 func startWorker(args ...string) (stop func()) {
 	worker := exec.Command("bin/cypherframe", append([]string{"worker"}, args...)...)
-	worker.Env = []string{"HOME=" + os.Getenv("HOME"), "CYPHERFRAME_FROM_PASSWORD=test-password", "CYPHERFRAME_TO_DATABASE=" + database}
+	worker.Env = []string{
+		"HOME=" + os.Getenv("HOME"), "CYPHERFRAME_FROM_PASSWORD=test-password", "CYPHERFRAME_TO_DATABASE=" + database,
+	}
 	said := bufio.NewReader(must(worker.StderrPipe()))
 	check(worker.Start())
 	if line, _ := said.ReadString('\n'); !strings.HasPrefix(line, "waiting") {

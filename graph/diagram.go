@@ -68,11 +68,16 @@ func (s *Schema) network() (n draw.Network) {
 		from, hasFrom := positions[a.source]
 		to, hasTo := positions[a.target]
 		if hasFrom && hasTo && len(n.Edges) < mostArrows {
-			n.Edges = append(n.Edges, draw.Edge{From: from, To: to, Label: a.name + " (" + value.Count(a.count, "") + ")"})
+			n.Edges = append(n.Edges, draw.Edge{
+				From: from, To: to, Label: a.name + " (" + value.Count(a.count, "") + ")",
+			})
 		}
 	}
 	if len(n.Nodes) < len(labels) || len(n.Edges) < len(arrows) {
-		n.Notes = []string{"not shown: " + value.Count(len(labels)-len(n.Nodes), "smaller label") + " and " + value.Count(len(arrows)-len(n.Edges), "arrow")}
+		n.Notes = []string{
+			"not shown: " + value.Count(len(labels)-len(n.Nodes), "smaller label") + " and " +
+				value.Count(len(arrows)-len(n.Edges), "arrow"),
+		}
 	}
 	return n
 }

@@ -19,9 +19,13 @@ func (r *Report) HTML() string {
 	}
 	html := table.HTML()
 	if len(r.Rejects) > 0 {
-		rejects := draw.Table{Head: [][]draw.Cell{{{Text: "rejected row", Number: true}, {Text: "column"}, {Text: "cause"}}}}
+		rejects := draw.Table{
+			Head: [][]draw.Cell{{{Text: "rejected row", Number: true}, {Text: "column"}, {Text: "cause"}}},
+		}
 		for _, reject := range r.Rejects {
-			rejects.Body = append(rejects.Body, []draw.Cell{{Text: value.Count(reject.Row, ""), Number: true}, {Text: reject.Column}, {Text: reject.Cause}})
+			rejects.Body = append(rejects.Body, []draw.Cell{
+				{Text: value.Count(reject.Row, ""), Number: true}, {Text: reject.Column}, {Text: reject.Cause},
+			})
 		}
 		html += rejects.HTML()
 	}
@@ -37,21 +41,32 @@ func (s *Schema) HTML() string {
 	if s == nil || len(s.Labels)+len(s.Types) == 0 {
 		return s.String()
 	}
-	table := draw.Table{Head: [][]draw.Cell{{{Text: "label or type"}, {Text: "count", Number: true}, {Text: "property"}, {Text: "type"}}}}
+	table := draw.Table{
+		Head: [][]draw.Cell{
+			{{Text: "label or type"}, {Text: "count", Number: true}, {Text: "property"}, {Text: "type"}},
+		},
+	}
 	add := func(e Entity, title string) {
 		left := [][]draw.Cell{{{Text: title}, {Text: value.Count(e.Count, ""), Number: true}}}
 		for _, ends := range e.Ends[:min(len(e.Ends), mostEnds)] {
-			left = append(left, []draw.Cell{{Text: "  " + ends.pattern(), Faint: true}, {Text: value.Count(ends.Count, ""), Number: true, Faint: true}})
+			left = append(left, []draw.Cell{
+				{Text: "  " + ends.pattern(), Faint: true},
+				{Text: value.Count(ends.Count, ""), Number: true, Faint: true},
+			})
 		}
 		if len(e.Ends) > mostEnds {
-			left = append(left, []draw.Cell{{Text: "  and " + value.Count(len(e.Ends)-mostEnds, "") + " more", Faint: true}, {}})
+			left = append(left, []draw.Cell{
+				{Text: "  and " + value.Count(len(e.Ends)-mostEnds, "") + " more", Faint: true}, {},
+			})
 		}
 		var right [][]draw.Cell
 		for _, p := range e.Properties[:min(len(e.Properties), mostProperties)] {
 			right = append(right, []draw.Cell{{Text: p.Name}, {Text: strings.Join(p.types(e.Count), ", ")}})
 		}
 		if len(e.Properties) > mostProperties {
-			right = append(right, []draw.Cell{{Text: "and " + value.Count(len(e.Properties)-mostProperties, "") + " more", Faint: true}, {}})
+			right = append(right, []draw.Cell{
+				{Text: "and " + value.Count(len(e.Properties)-mostProperties, "") + " more", Faint: true}, {},
+			})
 		}
 		for i := range max(len(left), len(right)) {
 			row := make([]draw.Cell, 4)

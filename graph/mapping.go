@@ -18,7 +18,7 @@ type Layout struct {
 	Warnings []string
 	// Markers are those that a sync keeps on the graph, which a comparison looks past.
 	Markers []Marker
-	// FromSQL is set on an export of a SQL database. In a merge a null then erases, as it does from the database itself.
+	// FromSQL is set on an export of a SQL database. Its nulls then erase in a merge, as the database's do.
 	FromSQL bool
 }
 
@@ -64,7 +64,9 @@ func (m *Mapping) Steps() (steps []Step) {
 		steps = append(steps, Step{Path: fmt.Sprint("nodes.", i), Table: m.Nodes[i].Table, Nodes: &m.Nodes[i]})
 	}
 	for i := range m.Relationships {
-		steps = append(steps, Step{Path: fmt.Sprint("relationships.", i), Table: m.Relationships[i].Table, Relationships: &m.Relationships[i]})
+		steps = append(steps, Step{
+			Path: fmt.Sprint("relationships.", i), Table: m.Relationships[i].Table, Relationships: &m.Relationships[i],
+		})
 	}
 	return steps
 }
@@ -109,18 +111,22 @@ func (l *Layout) Narrow(part Selection) error {
 		labelsVary := step.Nodes != nil && step.Nodes.LabelColumn != ""
 		typesVary := step.Nodes == nil && step.Relationships.TypeColumn != ""
 		if labelsVary && part.Labels != nil || typesVary && part.Types != nil {
-			return fmt.Errorf("table %s takes its labels or types from a column, so they cannot be selected: run plan, and add a filter", step.Table)
+			return fmt.Errorf("table %s takes its labels or types from a column, so they cannot be selected: "+
+				"run plan, and add a filter", step.Table)
 		}
 	}
 	all := len(l.Nodes)
-	l.Nodes = slices.DeleteFunc(l.Nodes, func(n Nodes) bool { return part.Labels != nil && !shares(n.Labels, part.Labels) })
+	l.Nodes = slices.DeleteFunc(l.Nodes, func(n Nodes) bool {
+		return part.Labels != nil && !shares(n.Labels, part.Labels)
+	})
 	labels := slices.Clone(part.Labels)
 	for _, n := range l.Nodes {
 		labels = append(labels, n.Labels...)
 	}
 	lacks := func(label string) bool { return part.Labels != nil && label != "" && !slices.Contains(labels, label) }
 	l.Relationships = slices.DeleteFunc(l.Relationships, func(r Relationships) bool {
-		return part.Types != nil && !slices.Contains(part.Types, r.Type) || lacks(r.Source.Label) || lacks(r.Target.Label)
+		return part.Types != nil && !slices.Contains(part.Types, r.Type) || lacks(r.Source.Label) ||
+			lacks(r.Target.Label)
 	})
 	for i, r := range l.Relationships {
 		l.Relationships[i].SkipDangling = r.SkipDangling || len(l.Nodes) < all && r.Source.Ref+r.Target.Ref != ""
@@ -132,9 +138,12 @@ func (l *Layout) Narrow(part Selection) error {
 		if len(types) == 0 {
 			return part.Labels == nil || shares(ownLabels, labels)
 		}
-		return part.Labels == nil && part.Types == nil || slices.ContainsFunc(l.Relationships, func(r Relationships) bool { return slices.Contains(types, r.Type) })
+		return part.Labels == nil && part.Types == nil ||
+			slices.ContainsFunc(l.Relationships, func(r Relationships) bool { return slices.Contains(types, r.Type) })
 	}
-	l.Indexes = slices.DeleteFunc(l.Indexes, func(x schema.Index) bool { return !stays(x.Labels, x.Types, x.Properties) })
+	l.Indexes = slices.DeleteFunc(l.Indexes, func(x schema.Index) bool {
+		return !stays(x.Labels, x.Types, x.Properties)
+	})
 	l.Constraints = slices.DeleteFunc(l.Constraints, func(c schema.Constraint) bool {
 		if c.Type != "" {
 			return !stays(nil, []string{c.Type}, c.Properties)
@@ -148,7 +157,8 @@ func (l *Layout) Narrow(part Selection) error {
 func (l *Layout) NoteAbsent(part Selection, properties []string) {
 	for _, name := range part.ExcludeProperties {
 		if !slices.Contains(properties, name) {
-			l.Warnings = append(l.Warnings, fmt.Sprintf("there is no property %q to exclude: names are case-sensitive", name))
+			l.Warnings = append(l.Warnings,
+				fmt.Sprintf("there is no property %q to exclude: names are case-sensitive", name))
 		}
 	}
 }
@@ -173,9 +183,11 @@ func (l *Layout) exclude(properties []string) error {
 				constants = step.Relationships.Constants
 			}
 			if _, constant := constants[property]; constant || renamed[property] != "" {
-				return fmt.Errorf("the mapping of table %s names the property %q: run plan, and take it out there", step.Table, property)
+				return fmt.Errorf("the mapping of table %s names the property %q: run plan, and take it out there",
+					step.Table, property)
 			}
-			table.Exclude = append(table.Exclude, slices.DeleteFunc(columns, func(name string) bool { return slices.Contains(table.Exclude, name) })...)
+			table.Exclude = append(table.Exclude,
+				slices.DeleteFunc(columns, func(name string) bool { return slices.Contains(table.Exclude, name) })...)
 		}
 		tables[step.Table] = table
 	}

@@ -20,7 +20,8 @@ type Report struct {
 	Sent int64 `json:"sent,omitempty"`
 	// Folded rows were committed as part of an earlier row with the same key.
 	Folded int64 `json:"folded"`
-	// Filtered rows had nothing to do, such as a delete of what is not there, or an optional relationship with a null end.
+	// Filtered rows had nothing to do, such as a delete of what is not there, or an optional
+	// relationship with a null end.
 	Filtered int64 `json:"filtered"`
 	Rejected int64 `json:"rejected"`
 	// NotAttempted rows are not in the database, because the write stopped or was a dry run.
@@ -115,7 +116,8 @@ func (r *Report) String() string {
 	if r.Plan != nil {
 		lines = append(lines, r.Plan.String(), "")
 	}
-	width := len(value.Count(max(r.Read, r.NodesCreated, r.NodesDeleted, r.RelationshipsCreated, r.RelationshipsDeleted), ""))
+	largest := max(r.Read, r.NodesCreated, r.NodesDeleted, r.RelationshipsCreated, r.RelationshipsDeleted)
+	width := len(value.Count(largest, ""))
 	for _, c := range r.counts() {
 		lines = append(lines, fmt.Sprintf("%-22s %*s", c.name, width, value.Count(c.n, "")))
 	}
@@ -186,7 +188,9 @@ func (p *Plan) String() string {
 	section("Constraints", p.Constraints)
 	section("Cypher", p.Cypher)
 	if p.Keys > 0 {
-		section("Keys", []string{fmt.Sprintf("%s of %s exist already", value.Count(p.Existing, ""), value.Count(p.Keys, ""))})
+		section("Keys", []string{
+			fmt.Sprintf("%s of %s exist already", value.Count(p.Existing, ""), value.Count(p.Keys, "")),
+		})
 	}
 	if p.Replaced > 0 {
 		section("Replace", []string{value.Count(p.Replaced, "stored relationship") + " would be deleted"})

@@ -37,7 +37,8 @@ type Rereader interface {
 	Reread(ctx context.Context, table Table, ids []int64) (*frame.Stream, error)
 }
 
-// Counted is a Source that has no snapshot, and whose paging is checked against its own counts. The Rows of its pieces are exact.
+// Counted is a Source that has no snapshot, and whose paging is checked against its own counts. The
+// Rows of its pieces are exact.
 type Counted interface {
 	// Count gives the rows that a table has now.
 	Count(ctx context.Context, table Table) (int64, error)
@@ -53,9 +54,11 @@ type Piece struct {
 	Rows int64 `json:"rows,omitempty"`
 	// Checksum, if set, stands for the content. A job does not resume once it differs.
 	Checksum string `json:"checksum,omitempty"`
-	// InPlace is for a table's only piece, if it has a checksum and is cheap to read again. It is not copied to the work folder.
+	// InPlace is for a table's only piece, if it has a checksum and is cheap to read again. It is
+	// not copied to the work folder.
 	InPlace bool `json:"in_place,omitempty"`
-	// Divisible is for such a piece, if Read heeds Part and Parts. Those ask for one of so many runs of its rows, from 0.
+	// Divisible is for such a piece, if Read heeds Part and Parts. Those ask for one of so many
+	// runs of its rows, from 0.
 	Divisible   bool `json:"divisible,omitempty"`
 	Part, Parts int  `json:"-"`
 }

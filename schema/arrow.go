@@ -60,7 +60,8 @@ func (c Column) ArrowField() arrow.Field {
 	case KindTime:
 		field.Type = arrow.StructOf(part("time", &arrow.Time64Type{Unit: unit}), part("offset", small))
 	case KindDuration:
-		field.Type = arrow.StructOf(part("months", integer), part("days", integer), part("seconds", integer), part("nanoseconds", small))
+		field.Type = arrow.StructOf(part("months", integer), part("days", integer), part("seconds", integer),
+			part("nanoseconds", small))
 	case KindPoint:
 		field.Type = arrow.StructOf(part("srid", small), part("x", float), part("y", float), part("z", float))
 	case KindList:
@@ -101,8 +102,9 @@ var plainKinds = map[arrow.Type]Kind{
 	arrow.FLOAT16: KindFloat, arrow.FLOAT32: KindFloat, arrow.FLOAT64: KindFloat,
 	arrow.STRING: KindString, arrow.LARGE_STRING: KindString, arrow.STRING_VIEW: KindString,
 	arrow.DECIMAL128: KindString, arrow.DECIMAL256: KindString,
-	arrow.BINARY: KindBytes, arrow.LARGE_BINARY: KindBytes, arrow.BINARY_VIEW: KindBytes, arrow.FIXED_SIZE_BINARY: KindBytes,
-	arrow.DATE32: KindDate, arrow.DATE64: KindDate, arrow.TIME32: KindLocalTime,
+	arrow.BINARY: KindBytes, arrow.LARGE_BINARY: KindBytes, arrow.BINARY_VIEW: KindBytes,
+	arrow.FIXED_SIZE_BINARY: KindBytes,
+	arrow.DATE32:            KindDate, arrow.DATE64: KindDate, arrow.TIME32: KindLocalTime,
 	arrow.DURATION: KindDuration, arrow.INTERVAL_MONTHS: KindDuration,
 	arrow.INTERVAL_DAY_TIME: KindDuration, arrow.INTERVAL_MONTH_DAY_NANO: KindDuration,
 }
@@ -119,7 +121,8 @@ func typeOf(field arrow.Field) (Type, error) {
 		field.Type = t.ValueType
 		return typeOf(field)
 	case *arrow.FixedSizeBinaryType:
-		if name, _ := field.Metadata.GetValue("ARROW:extension:name"); t.ByteWidth == 16 && strings.HasSuffix(name, "uuid") {
+		if name, _ := field.Metadata.GetValue("ARROW:extension:name"); t.ByteWidth == 16 &&
+			strings.HasSuffix(name, "uuid") {
 			return Type{Kind: KindString}, nil
 		}
 	case *arrow.Time64Type:
@@ -147,7 +150,8 @@ func typeOf(field arrow.Field) (Type, error) {
 	}
 	kind, ok := plainKinds[field.Type.ID()]
 	if !ok {
-		return Type{}, fmt.Errorf("the Arrow type %s has no counterpart in Neo4j: convert the column where the table is made", field.Type)
+		return Type{}, fmt.Errorf(
+			"the Arrow type %s has no counterpart in Neo4j: convert the column where the table is made", field.Type)
 	}
 	return Type{Kind: kind}, nil
 }

@@ -89,7 +89,8 @@ func (x Index) String() string {
 
 // String says what the constraint is, whatever its name.
 func (c Constraint) String() string {
-	return strings.TrimSuffix(rule(c.Kind, "unique", "constraint", c.Label, c.Type, c.Properties)+" "+strings.ToUpper(c.PropertyType), " ")
+	return strings.TrimSuffix(rule(c.Kind, "unique", "constraint", c.Label, c.Type, c.Properties)+" "+
+		strings.ToUpper(c.PropertyType), " ")
 }
 
 func rule(kind, usual, noun, label, relationship string, properties []string) string {

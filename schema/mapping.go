@@ -45,7 +45,8 @@ type Spring struct {
 	Alias string `json:"alias"`
 	// Parents are the labels of a node's parent classes and interfaces.
 	Parents []string `json:"parents"`
-	// Version names the @Version property. A new entity gets 0, unless a column gives it, and a stored one keeps its own.
+	// Version names the @Version property. A new entity gets 0, unless a column gives it, and a
+	// stored one keeps its own.
 	Version string `json:"version"`
 }
 
@@ -119,7 +120,8 @@ type RelationshipMapping struct {
 	KeepParallel bool      `json:"keep_parallel"`
 	Endpoints    Endpoints `json:"endpoints" jsonschema:"enum=match,enum=merge"`
 	Replace      Replace   `json:"replace" jsonschema:"enum=none,enum=source,enum=target"`
-	// Optional filters out the rows with a null in the key of an end, which are otherwise bad rows. Replace still counts them.
+	// Optional filters out the rows with a null in the key of an end, which are otherwise bad rows.
+	// Replace still counts them.
 	Optional bool `json:"optional"`
 
 	// The rest are as in NodeMapping. The prefix "rel." is dropped from a column's name.

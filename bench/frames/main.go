@@ -1,4 +1,5 @@
-// Frames times operations on a frame beside the same in pandas, and checks that the results agree. Run it with make bench-frames.
+// Frames times operations on a frame beside the same in pandas, and checks that the results agree.
+// Run it with make bench-frames.
 package main
 
 import (
@@ -55,7 +56,11 @@ func main() {
 	}{
 		{"filter", func() (*frame.Frame, error) { return orders.Filter("price > 20 && count < 7") }},
 		{"sort by a float", func() (*frame.Frame, error) { return orders.Sort("price") }},
-		{"sort by a string and an integer", func() (*frame.Frame, error) { return orders.Sort("city", "customer desc") }},
+		{
+			"sort by a string and an integer", func() (*frame.Frame, error) {
+				return orders.Sort("city", "customer desc")
+			},
+		},
 		{"join on an integer", func() (*frame.Frame, error) {
 			return orders.Join(customers, frame.JoinOptions{On: []string{"customer"}})
 		}},
@@ -86,7 +91,8 @@ func main() {
 				log.Panicf("%s: the results differ", op.name)
 			}
 		}
-		fmt.Printf("| %s | %.0f | %.0f | %.2f× |\n", op.name, 1e3*median(ours), 1e3*median(theirs), median(ours)/median(theirs))
+		fmt.Printf("| %s | %.0f | %.0f | %.2f× |\n", op.name, 1e3*median(ours), 1e3*median(theirs),
+			median(ours)/median(theirs))
 	}
 	check(requests.Close())
 	check(peer.Wait())
@@ -99,7 +105,12 @@ func tables(folder string, rows int) (orders, customers *frame.Frame) {
 	all := make([]order, rows)
 	people := make([]customer, rows/10)
 	for i := range all {
-		all[i] = order{ID: int64(i), Customer: spread * r.Int64N(int64(rows/9)), City: fmt.Sprint("city number ", r.IntN(1000)), Count: r.Int64N(10)}
+		all[i] = order{
+			ID:       int64(i),
+			Customer: spread * r.Int64N(int64(rows/9)),
+			City:     fmt.Sprint("city number ", r.IntN(1000)),
+			Count:    r.Int64N(10),
+		}
 		if r.IntN(20) > 0 {
 			all[i].Price = new(100 * r.Float64())
 		}

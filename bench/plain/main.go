@@ -150,8 +150,12 @@ func (l loop) read(ctx context.Context, types string) error {
 	return parquet.Write(ctx, l.file, stream, parquet.WriteOptions{})
 }
 
-func (l loop) readPart(ctx context.Context, part int, columns []schema.Column, table *arrow.Schema, out chan<- arrow.Record) error {
-	session := l.driver.NewSession(ctx, neo4j.SessionConfig{AccessMode: neo4j.AccessModeRead, DatabaseName: os.Getenv("NEO4J_DATABASE")})
+func (l loop) readPart(
+	ctx context.Context, part int, columns []schema.Column, table *arrow.Schema, out chan<- arrow.Record,
+) error {
+	session := l.driver.NewSession(ctx, neo4j.SessionConfig{
+		AccessMode: neo4j.AccessModeRead, DatabaseName: os.Getenv("NEO4J_DATABASE"),
+	})
 	defer func() { _ = session.Close(ctx) }()
 	result, err := session.Run(ctx, l.cypher, map[string]any{"part": part, "parts": l.workers})
 	if err != nil {

@@ -44,7 +44,8 @@ func TestAirRoutes(t *testing.T) {
 	}
 	for _, created := range [][2]int64{{3749, 57645}, {0, 0}} {
 		places := load(`cypherframe write nodes nodes.csv --label Place --label-column '~label' --key 'id=~id'`)
-		links := load(`cypherframe write relationships edges.csv --type-column '~label' --source Place --source-key 'id=~from' --target Place --target-key 'id=~to' --key 'id=~id'`)
+		links := load(`cypherframe write relationships edges.csv --type-column '~label' --source Place --source-key ` +
+			`'id=~from' --target Place --target-key 'id=~to' --key 'id=~id'`)
 		Equal(t, [2]int64{places.Written, links.Written}, [2]int64{3749, 57645})
 		Equal(t, [2]int64{places.NodesCreated, links.RelationshipsCreated}, created)
 	}
@@ -64,7 +65,8 @@ func TestSparkConnectorFolderLoads(t *testing.T) {
 	for _, name := range []string{"POINT", "DURATION", "LOCAL TIME", "ZONED TIME"} {
 		Says(t, []string{string(Must(json.Marshal(types)))}, name)
 	}
-	g.Has(t, "MATCH (n:Port@) RETURN count(n), sum(size([key IN keys(n) WHERE key CONTAINS '.' OR key STARTS WITH '<']))", []any{2, 0})
+	g.Has(t, "MATCH (n:Port@) RETURN count(n), sum(size([key IN keys(n) "+
+		"WHERE key CONTAINS '.' OR key STARTS WITH '<']))", []any{2, 0})
 }
 
 func TestInterrupt(t *testing.T) {
@@ -78,7 +80,8 @@ func TestInterrupt(t *testing.T) {
 		}
 		return testgraph.Pass
 	}}, bolt.Config{}).Driver().Target()
-	command := exec.Command("cypherframe", "read", "query", "UNWIND range(1, 1000000) AS a UNWIND range(1, 1000000) AS b RETURN sum(a % b)",
+	command := exec.Command("cypherframe", "read", "query",
+		"UNWIND range(1, 1000000) AS a UNWIND range(1, 1000000) AS b RETURN sum(a % b)",
 		"-o", filepath.Join(folder, "never.parquet"), "--url", target.String(), "--transaction-timeout", "20s")
 	command.Env = append(os.Environ(), "NEO4J_PASSWORD=test-password")
 	stderr := bufio.NewReader(Must(command.StderrPipe()))

@@ -37,7 +37,8 @@ func blocks(language string) map[string][]string {
 
 func words(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-// Each page starts from the demo's graph, with an empty database in OTHER. A line that starts with $ is a command, and what follows is its output, with … for any text.
+// Each page starts from the demo's graph, with an empty database in OTHER. A line that starts with $ is a command, and
+// what follows is its output, with … for any text.
 func TestConsoleBlocksInDocs(t *testing.T) {
 	step := regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)\n((?:[^$\n].*\n|\n)*)`)
 	pages := blocks("console")
@@ -77,7 +78,9 @@ func TestYAMLBlocksInDocsAreValidPipelines(t *testing.T) {
 	Equal(t, len(pages["pipelines.md"]) > 0, true)
 	for page, texts := range pages {
 		for _, text := range texts {
-			_, err := pipeline.Parse(page, []byte(text), func(string) (string, bool) { return "neo4j://localhost", true })
+			_, err := pipeline.Parse(page, []byte(text), func(string) (string, bool) {
+				return "neo4j://localhost", true
+			})
 			OK(t, err)
 		}
 	}
@@ -87,7 +90,8 @@ func TestYAMLBlocksInDocsAreValidPipelines(t *testing.T) {
 func TestGoBlocksInDocsComeFromExamplesThatRun(t *testing.T) {
 	var code strings.Builder
 	OK(t, filepath.WalkDir(Root(), func(path string, _ fs.DirEntry, err error) error {
-		if strings.HasSuffix(path, "example_test.go") || strings.Contains(path, "/examples/") && strings.HasSuffix(path, ".go") {
+		if strings.HasSuffix(path, "example_test.go") || strings.Contains(path, "/examples/") &&
+			strings.HasSuffix(path, ".go") {
 			code.Write(Must(os.ReadFile(path)))
 		}
 		return err
@@ -111,7 +115,8 @@ func TestThePictureInTheReadmeIsRealOutput(t *testing.T) {
 		"TMPDIR=. cypherframe copy '"+db.URL+"' $NEO4J_URI >log 2>&1; cypherframe schema --format svg")
 	// The places of the shapes may differ in their last digits from one processor to another.
 	shapes := regexp.MustCompile(`<[^>]*>`)
-	Equal(t, words(shapes.ReplaceAllString(string(Must(os.ReadFile(Root()+"/docs/crew.svg"))), " ")), words(shapes.ReplaceAllString(drawn, " ")))
+	Equal(t, words(shapes.ReplaceAllString(string(Must(os.ReadFile(Root()+"/docs/crew.svg"))), " ")),
+		words(shapes.ReplaceAllString(drawn, " ")))
 }
 
 func TestLinksInDocsLeadSomewhere(t *testing.T) {
@@ -126,9 +131,10 @@ func TestLinksInDocsLeadSomewhere(t *testing.T) {
 		for _, m := range link.FindAllStringSubmatch(string(Must(os.ReadFile(page))), -1) {
 			target := filepath.Join(filepath.Dir(page), cmp.Or(m[1], filepath.Base(page)))
 			_, err := os.Stat(target)
-			if err != nil || m[2] != "" && !slices.ContainsFunc(heading.FindAllStringSubmatch(string(Must(os.ReadFile(target))), -1), func(h []string) bool {
-				return strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-") == m[2]
-			}) {
+			if err != nil || m[2] != "" && !slices.ContainsFunc(
+				heading.FindAllStringSubmatch(string(Must(os.ReadFile(target))), -1), func(h []string) bool {
+					return strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-") == m[2]
+				}) {
 				t.Errorf("%s has a broken link: %s", filepath.Base(page), m[0])
 			}
 		}

@@ -19,8 +19,10 @@ import (
 )
 
 // tangle has keyless twins and parallel relationships, among which a doubled batch would hide from a merge.
-const tangle = `UNWIND range(0, 199) AS i CREATE (n {v: i % 150}) FOREACH (_ IN CASE WHEN i % 3 > 0 THEN [1] ELSE [] END | SET n:P, n.id = i)
-	WITH collect(n) AS nodes UNWIND range(0, 399) AS i WITH nodes[i % 200] AS a, nodes[i * i % 200] AS b, i CREATE (a)-[:K {w: i % 4}]->(b)`
+const tangle = `UNWIND range(0, 199) AS i CREATE (n {v: i % 150})
+	FOREACH (_ IN CASE WHEN i % 3 > 0 THEN [1] ELSE [] END | SET n:P, n.id = i)
+	WITH collect(n) AS nodes UNWIND range(0, 399) AS i WITH nodes[i % 200] AS a, nodes[i * i % 200] AS b, i
+		CREATE (a)-[:K {w: i % 4}]->(b)`
 
 func command(ctx context.Context, work string, args ...string) *exec.Cmd {
 	c := exec.CommandContext(ctx, "cypherframe", append(args, "--work-dir", work, "--batch-size", "25")...)
@@ -41,16 +43,17 @@ func TestKillsAtRandomPointsOfAnImport(t *testing.T) {
 
 	var left atomic.Int64
 	var kill atomic.Pointer[context.CancelFunc]
-	through := "bolt://" + testgraph.Proxy(t, strings.TrimPrefix(g.URL, "bolt://"), testgraph.Faults{Request: func(m testgraph.Message) testgraph.Action {
-		if left.Add(-1) != 0 {
+	through := "bolt://" + testgraph.Proxy(t, strings.TrimPrefix(g.URL, "bolt://"),
+		testgraph.Faults{Request: func(m testgraph.Message) testgraph.Action {
+			if left.Add(-1) != 0 {
+				return testgraph.Pass
+			}
+			(*kill.Load())()
+			if m.IsCommit() {
+				return testgraph.Overtake
+			}
 			return testgraph.Pass
-		}
-		(*kill.Load())()
-		if m.IsCommit() {
-			return testgraph.Overtake
-		}
-		return testgraph.Pass
-	}})
+		}})
 	random := rand.New(rand.NewPCG(1, 2))
 	kills := 0
 	for range 3 {
@@ -93,7 +96,8 @@ func TestKillsAtRandomPointsOfAnExport(t *testing.T) {
 	whole := time.Since(start)
 	for range 3 {
 		export := filepath.Join(t.TempDir(), "export")
-		for args, limit := []string{"copy", from.URL, export}, whole/4; ; args, limit = append(args[:3], "--resume"), limit*9/8 {
+		for args, limit := []string{"copy", from.URL, export}, whole/4; ; args, limit = append(args[:3],
+			"--resume"), limit*9/8 {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Duration(random.Float64()*float64(limit)))
 			out, err := command(ctx, work, args...).CombinedOutput()
 			killed := ctx.Err() != nil
@@ -116,15 +120,16 @@ func TestAnImportResumesAfterARestartOfTheServer(t *testing.T) {
 	from.Raw(t, tangle)
 	var batches int
 	stopped := make(chan error, 1)
-	through := "bolt://" + testgraph.Proxy(t, strings.TrimPrefix(to.URL, "bolt://"), testgraph.Faults{Request: func(m testgraph.Message) testgraph.Action {
-		if m.Has("CREATE (s)-[") {
-			batches++
-			if batches == 5 {
-				stopped <- exec.Command(Script("services.sh"), "stop", testgraph.Neo4j4).Run()
+	through := "bolt://" + testgraph.Proxy(t, strings.TrimPrefix(to.URL, "bolt://"),
+		testgraph.Faults{Request: func(m testgraph.Message) testgraph.Action {
+			if m.Has("CREATE (s)-[") {
+				batches++
+				if batches == 5 {
+					stopped <- exec.Command(Script("services.sh"), "stop", testgraph.Neo4j4).Run()
+				}
 			}
-		}
-		return testgraph.Pass
-	}})
+			return testgraph.Pass
+		}})
 	out, err := command(t.Context(), work, "copy", from.URL, through, "--retry-time", "1s").CombinedOutput()
 	select {
 	case err := <-stopped:
@@ -155,7 +160,8 @@ func TestAnExportToS3AndBackWhichDuckDBCanJoin(t *testing.T) {
 	joined := Python(t, "-c", `import duckdb, os, sys
 os.chdir(sys.argv[1])
 print(*duckdb.sql("""SELECT count(*), sum(a.id * b.id + "rel.w") FROM 'K.parquet' k
-    JOIN 'P.parquet' a ON k."<source.id>" = a."<id>" JOIN 'P.parquet' b ON k."<target.id>" = b."<id>" """).fetchall()[0])`, folder+"/export")
+    JOIN 'P.parquet' a ON k."<source.id>" = a."<id>"
+        JOIN 'P.parquet' b ON k."<target.id>" = b."<id>" """).fetchall()[0])`, folder+"/export")
 	Equal(t, joined, fmt.Sprintln(from.Raw(t, "MATCH (a:P)-[k]->(b:P) RETURN count(*), sum(a.id * b.id + k.w)")[0]...))
 
 	// The NEO4J_ login is for one server only.
@@ -166,16 +172,19 @@ func TestTooLittleSpaceInTheWorkFolderIsAClearError(t *testing.T) {
 	g := testgraph.Whole(t, testgraph.Neo4j5)
 	folder := t.TempDir()
 	g.Raw(t, "UNWIND range(1, 5000) AS i CREATE (:P {id: i})")
-	out := shell(t, g, folder, `(ulimit -f 32; ! cypherframe copy "$NEO4J_URI" export --work-dir work); cypherframe copy "$NEO4J_URI" export --work-dir work --resume`)
+	out := shell(t, g, folder, `(ulimit -f 32; ! cypherframe copy "$NEO4J_URI" export --work-dir work); `+
+		`cypherframe copy "$NEO4J_URI" export --work-dir work --resume`)
 	Says(t, []string{words(out)}, "has too little space", "--work-dir", "P (:P) 5,000 5,000")
 }
 
 func TestASourceFromOutsideTheModule(t *testing.T) {
 	g := testgraph.Whole(t, testgraph.Neo4j5)
 	folder := t.TempDir()
-	out := shell(t, g, folder, fmt.Sprintf(`mkdir -p tree/a/b; touch tree/a/b/c tree/d; export TMPDIR=$PWD; cd %s; go run ./examples/source "tree:$TMPDIR/tree" "$NEO4J_URI"`, Root()))
+	out := shell(t, g, folder, fmt.Sprintf(`mkdir -p tree/a/b; touch tree/a/b/c tree/d; export TMPDIR=$PWD; cd %s; `+
+		`go run ./examples/source "tree:$TMPDIR/tree" "$NEO4J_URI"`, Root()))
 	Says(t, []string{out}, "no difference in 5 nodes and 4 relationships")
-	g.Has(t, "MATCH p = (:Entry {path: '.'})-[:HOLDS*3]->() RETURN [n IN nodes(p) | n.path]", []any{[]any{".", "a", "a/b", "a/b/c"}})
+	g.Has(t, "MATCH p = (:Entry {path: '.'})-[:HOLDS*3]->() RETURN [n IN nodes(p) | n.path]",
+		[]any{[]any{".", "a", "a/b", "a/b/c"}})
 }
 
 func TestConstraintsThatARestartHasLeftHalfMade(t *testing.T) {
@@ -184,13 +193,18 @@ func TestConstraintsThatARestartHasLeftHalfMade(t *testing.T) {
 	folder := t.TempDir()
 	from.Raw(t, "CREATE CONSTRAINT ports FOR (p:Port) REQUIRE p.code IS UNIQUE")
 	from.Raw(t, "CREATE (:Port {code: 1})")
-	for _, rule := range []string{"ports FOR (n:Port) REQUIRE n.code", "FOR (n:_CypherframeSync) REQUIRE n._cypherframeSyncId", "FOR (n:Ship) REQUIRE n.id"} {
+	for _, rule := range []string{
+		"ports FOR (n:Port) REQUIRE n.code", "FOR (n:_CypherframeSync) REQUIRE n._cypherframeSyncId",
+		"FOR (n:Ship) REQUIRE n.id",
+	} {
 		session := to.DB.Driver().NewSession(t.Context(), neo4j.SessionConfig{})
-		Must(Must(Must(session.BeginTransaction(t.Context())).Run(t.Context(), "CREATE CONSTRAINT "+rule+" IS UNIQUE", nil)).Consume(t.Context()))
+		Must(Must(Must(session.BeginTransaction(t.Context())).Run(t.Context(), "CREATE CONSTRAINT "+rule+" IS UNIQUE",
+			nil)).Consume(t.Context()))
 	}
 	Services(t, "kill", testgraph.Neo4j2026)
 	Services(t, "start", testgraph.Neo4j2026)
-	const indexes = "SHOW INDEXES YIELD labelsOrTypes AS labels, owningConstraint WHERE labels[0] IN ['Port', 'Ship', '_CypherframeSync'] RETURN count(*), count(owningConstraint)"
+	const indexes = "SHOW INDEXES YIELD labelsOrTypes AS labels, owningConstraint " +
+		"WHERE labels[0] IN ['Port', 'Ship', '_CypherframeSync'] RETURN count(*), count(owningConstraint)"
 	to.Has(t, indexes, []any{3, 0})
 
 	shell(t, to, folder, "cypherframe sync --once --capture diff "+from.URL+" "+to.URL)

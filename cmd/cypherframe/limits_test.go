@@ -44,7 +44,8 @@ func TestASwollenFileIsReadOrRefusedUnderACap(t *testing.T) {
 			continue
 		}
 		name := entry.Name()
-		out, err := exec.Command("sh", "-c", script, filepath.Join(folder, name), filepath.Join(t.TempDir(), "out.parquet")).CombinedOutput()
+		out, err := exec.Command("sh", "-c", script, filepath.Join(folder, name),
+			filepath.Join(t.TempDir(), "out.parquet")).CombinedOutput()
 		if strings.HasPrefix(name, "good-") {
 			OK(t, errorWith(err, out))
 			continue
@@ -52,7 +53,8 @@ func TestASwollenFileIsReadOrRefusedUnderACap(t *testing.T) {
 		Fails(t, errorWith(err, out), "exit status 1", "error: read ", name, " MiB")
 	}
 	// That page has too many indices to decode at once.
-	out, err := exec.Command("cypherframe", "show", filepath.Join(folder, "good-indices.parquet"), "--format", "csv").Output()
+	out, err := exec.Command("cypherframe", "show", filepath.Join(folder, "good-indices.parquet"), "--format",
+		"csv").Output()
 	OK(t, err)
 	Equal(t, string(out) == "a\n"+strings.Repeat("0\n1\n2\n3\n4\n5\n6\n", 100_000)[:2*600_000], true)
 }

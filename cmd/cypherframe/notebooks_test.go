@@ -88,7 +88,8 @@ func (n notebook) program(t *testing.T) string {
 			depth++
 		}
 	}
-	return fmt.Sprintf("package main\n%s\nfunc main() {\n%s%s}\n%s", &imports, &body, strings.Repeat("}", depth), notebookHelpers)
+	return fmt.Sprintf("package main\n%s\nfunc main() {\n%s%s}\n%s", &imports, &body, strings.Repeat("}", depth),
+		notebookHelpers)
 }
 
 func TestNotebooksRunAsPlainGo(t *testing.T) {
@@ -115,20 +116,23 @@ func TestNotebooksRunAsPlainGo(t *testing.T) {
 				}
 			}
 			if shown := strings.Count(out, form); shown != saved {
-				t.Errorf("%s shows %s %d times, but was saved with %d: run it in the kernel again", name, form, shown, saved)
+				t.Errorf("%s shows %s %d times, but was saved with %d: run it in the kernel again", name,
+					form, shown, saved)
 			}
 		}
 	}
 }
 
-// The interpreter of gophernotes refuses a whole package for a generic interface, or for an alias in an interface's method.
+// The interpreter of gophernotes refuses a whole package for a generic interface, or for an alias
+// in an interface's method.
 func TestGophernotesCanImportEveryPackage(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it compiles every package")
 	}
 	t.Parallel()
 	checked := 0
-	for _, p := range Must(packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes}, module+"...")) {
+	for _, p := range Must(packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes},
+		module+"...")) {
 		if p.Name == "main" || strings.Contains(p.PkgPath, "/internal/") || strings.Contains(p.PkgPath, "/tests/") {
 			continue
 		}
@@ -139,7 +143,8 @@ func TestGophernotesCanImportEveryPackage(t *testing.T) {
 				continue
 			}
 			checked++
-			if generic, ok := object.Type().(interface{ TypeParams() *types.TypeParamList }); ok && generic.TypeParams().Len() > 0 {
+			if generic, ok := object.Type().(interface{ TypeParams() *types.TypeParamList }); ok &&
+				generic.TypeParams().Len() > 0 {
 				t.Errorf("%s is generic", object)
 			}
 			if face, ok := object.Type().Underlying().(*types.Interface); ok && hasAlias(face) {

@@ -15,9 +15,13 @@ import (
 func TestAirRoutesCanBeSearched(t *testing.T) {
 	from := testsync.Source(t)
 	to := testsync.NewSearch(t)
-	shell(t, from, Data(t, "air-routes"), `cypherframe write nodes nodes.csv --label place --label-column '~label' --key 'id=~id'
-		cypherframe write relationships edges.csv --type-column '~label' --source place --source-key 'id=~from' --target place --target-key 'id=~to'`)
-	Says(t, []string{shell(t, from, ".", "cypherframe copy $NEO4J_URI "+to.URL+"; cypherframe verify $NEO4J_URI "+to.URL)}, "0 rejected", "no difference in 61,394 documents")
+	shell(t, from, Data(t, "air-routes"),
+		`cypherframe write nodes nodes.csv --label place --label-column '~label' --key 'id=~id'
+		cypherframe write relationships edges.csv --type-column '~label' \
+			--source place --source-key 'id=~from' --target place --target-key 'id=~to'`)
+	Says(t, []string{
+		shell(t, from, ".", "cypherframe copy $NEO4J_URI "+to.URL+"; cypherframe verify $NEO4J_URI "+to.URL),
+	}, "0 rejected", "no difference in 61,394 documents")
 	found := to.Find(`{"match": {"desc": "heathrow"}}`)
 	Equal(t, len(found), 1)
 	for name, source := range found {
@@ -57,7 +61,10 @@ func TestSearchThroughKillsAndARestart(t *testing.T) {
 			r.await("/metrics", "cypherframe_sync_following 1")
 			OK(t, r.end(syscall.SIGTERM))
 			writers.Stop()
-			Says(t, []string{shell(t, from, ".", feed+"; cypherframe sync --once "+strings.Join(leg, " ")+"; cypherframe verify $NEO4J_URI "+to.URL+" "+mapping)}, "0 rejected", "no difference")
+			Says(t, []string{
+				shell(t, from, ".", feed+"; cypherframe sync --once "+strings.Join(leg, " ")+
+					"; cypherframe verify $NEO4J_URI "+to.URL+" "+mapping),
+			}, "0 rejected", "no difference")
 		})
 	}
 }
@@ -69,11 +76,14 @@ func TestSearchFlagsAndRejects(t *testing.T) {
 	from.Raw(t, "CREATE (:Port {code: 1}), (:Port {v: 'hunter2', n: 5})")
 	both := " $NEO4J_URI " + to.URL + " --mappings " + testsync.WorkloadMapping(t, false)
 	for command, phrases := range map[string][]string{
-		"copy" + both: {"lacks the key", "--rejects FOLDER", "code 1"}, "copy --rejects bad --json" + both: {`"rejected":1`, "code 3"}, "copy --dry-run" + both: {"nothing was sent", "code 3"},
-		"copy --labels A" + both: {"does not go with", "code 2"}, "plan" + both: {"no pipeline", "code 2"}, "copy folder " + to.URL: {"to Neo4j first", "code 2"},
-		"verify a b --repair": {"sync --repair", "code 2"}, "verify" + both + ".gone": {"no such file", "code 2"},
+		"copy" + both: {"lacks the key", "--rejects FOLDER", "code 1"}, "copy --rejects bad --json" +
+			both: {`"rejected":1`, "code 3"}, "copy --dry-run" + both: {"nothing was sent", "code 3"},
+		"copy --labels A" + both: {"does not go with", "code 2"}, "plan" + both: {"no pipeline", "code 2"},
+		"copy folder " + to.URL: {"to Neo4j first", "code 2"},
+		"verify a b --repair":   {"sync --repair", "code 2"}, "verify" + both + ".gone": {"no such file", "code 2"},
 	} {
 		Says(t, []string{shell(t, from, folder, "cypherframe "+command+" || echo code $?")}, phrases...)
 	}
-	Says(t, []string{string(Must(os.ReadFile(folder + "/bad/documents.rejects.jsonl")))}, `"properties":{"n":5}`, `"cause":"it lacks the key`)
+	Says(t, []string{string(Must(os.ReadFile(folder + "/bad/documents.rejects.jsonl")))}, `"properties":{"n":5}`,
+		`"cause":"it lacks the key`)
 }

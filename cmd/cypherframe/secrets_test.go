@@ -24,7 +24,8 @@ import (
 // Both ends of each password are this, so that a part of one shows too.
 const secret = "Xq7"
 
-// runHiding runs the command in a folder of its own, and fails if a text is in what it prints, or in any file that it leaves.
+// runHiding runs the command in a folder of its own, and fails if a text is in what it prints, or
+// in any file that it leaves.
 func runHiding(t *testing.T, hidden string, env []string, args ...string) (printed string, err error) {
 	t.Helper()
 	folder := t.TempDir()
@@ -36,7 +37,8 @@ func runHiding(t *testing.T, hidden string, env []string, args ...string) (print
 		t.Errorf("%q shows the password:\n%s", args, out)
 	}
 	OK(t, filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && (strings.Contains(path, hidden) || !entry.IsDir() && bytes.Contains(Must(os.ReadFile(path)), []byte(hidden))) {
+		if err == nil && (strings.Contains(path, hidden) ||
+			!entry.IsDir() && bytes.Contains(Must(os.ReadFile(path)), []byte(hidden))) {
 			t.Errorf("%q leaves the password in %s", args, path)
 		}
 		return err
@@ -62,9 +64,13 @@ func TestNoFailureShowsAPassword(t *testing.T) {
 	}()
 	host := listener.Addr().String()
 	for scheme, commands := range map[string][]string{
-		"neo4j": {"schema --url %s", "copy %s out --json", "verify out %s", "cleanup %s"}, "bolt+s": {"plan %s out", "sync --once %s out", "schema %s", "%s"},
-		"postgres": {"copy %s out --json", "show %s", "run %s"}, "mysql": {"plan %s out", "read query %s --limit %[1]s"}, "gremlin": {"plan %s out"}, "cosmos": {"copy %s out"},
-		"kafka": {"sync --once %s out"}, "opensearch": {"cleanup %s"}, "elasticsearch+ssc": {"cleanup %s"}, "ftp": {"copy %s out", "show %s"},
+		"neo4j":    {"schema --url %s", "copy %s out --json", "verify out %s", "cleanup %s"},
+		"bolt+s":   {"plan %s out", "sync --once %s out", "schema %s", "%s"},
+		"postgres": {"copy %s out --json", "show %s", "run %s"}, "mysql": {
+			"plan %s out", "read query %s --limit %[1]s",
+		}, "gremlin": {"plan %s out"}, "cosmos": {"copy %s out"},
+		"kafka": {"sync --once %s out"}, "opensearch": {"cleanup %s"}, "elasticsearch+ssc": {"cleanup %s"},
+		"ftp": {"copy %s out", "show %s"},
 	} {
 		t.Run(scheme, func(t *testing.T) {
 			t.Parallel()
@@ -84,8 +90,11 @@ func TestNoFailureShowsAPassword(t *testing.T) {
 			Says(t, []string{printed}, "error: ", "URL", "://")
 		}
 	}
-	for _, location := range []string{"http://user:" + secret + "@" + host + "/a.csv", "https://" + host + "/a.csv?signature=" + secret} {
-		_, err := runHiding(t, secret, nil, "show", strings.Replace(location, host, strings.TrimPrefix(refusing(t), "http://"), 1))
+	for _, location := range []string{
+		"http://user:" + secret + "@" + host + "/a.csv", "https://" + host + "/a.csv?signature=" + secret,
+	} {
+		_, err := runHiding(t, secret, nil, "show",
+			strings.Replace(location, host, strings.TrimPrefix(refusing(t), "http://"), 1))
 		Fails(t, err, "exit status 1")
 	}
 }

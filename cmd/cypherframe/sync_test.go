@@ -32,7 +32,11 @@ type running struct {
 }
 
 func startSync(t *testing.T, args ...string) *running {
-	r := &running{t: t, Cmd: command(t.Context(), t.TempDir(), append([]string{"sync", "--metrics", "127.0.0.1:0"}, args...)...), ended: make(chan error, 1)}
+	r := &running{
+		t:     t,
+		Cmd:   command(t.Context(), t.TempDir(), append([]string{"sync", "--metrics", "127.0.0.1:0"}, args...)...),
+		ended: make(chan error, 1),
+	}
 	r.Args = append(r.Args, "--batch-size", "200") // the last one counts
 	pipe := Must(r.StderrPipe())
 	r.Stdout = r.Stderr
@@ -64,7 +68,8 @@ func (r *running) output() string {
 // await polls a path until it says something.
 func (r *running) await(path, phrase string) {
 	r.t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline) && len(r.ended) == 0; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline) &&
+		len(r.ended) == 0; time.Sleep(50 * time.Millisecond) {
 		if answer, err := http.Get(r.metrics + path); err == nil {
 			body, _ := io.ReadAll(answer.Body)
 			_ = answer.Body.Close()
@@ -142,7 +147,8 @@ func TestSyncThroughKillsAndOutages(t *testing.T) {
 				OK(t, r.end(syscall.SIGTERM))
 				Says(t, []string{r.output()}, "relationships")
 				writers.Stop()
-				Says(t, []string{shell(t, from, ".", "cypherframe sync --once "+strings.Join(legs[i], " "))}, "has caught up")
+				Says(t, []string{shell(t, from, ".", "cypherframe sync --once "+strings.Join(legs[i], " "))},
+					"has caught up")
 			}
 			t.Log(writers.Commits.Load(), "commits")
 			Says(t, []string{shell(t, from, ".", "cypherframe verify "+from.URL+" "+to.URL)}, "no difference")
@@ -184,11 +190,14 @@ func TestSyncSetsAsideWhatItCannotApply(t *testing.T) {
 	run := "cypherframe sync --once --strategy schema --capture trigger " + from.URL + " " + to.URL
 	shell(t, from, folder, run)
 	from.Raw(t, "CREATE (:Buoy {n: 1})")
-	Says(t, []string{shell(t, from, folder, run+" || echo code $?")}, "no uniqueness constraint", "--rejects FILE", "code 1")
+	Says(t, []string{shell(t, from, folder, run+" || echo code $?")}, "no uniqueness constraint",
+		"--rejects FILE", "code 1")
 	Says(t, []string{shell(t, from, folder, run+" --rejects bad.jsonl || echo code $?")}, "1 rejected", "code 3")
-	Says(t, []string{string(Must(os.ReadFile(filepath.Join(folder, "bad.jsonl"))))}, `"after":{"labels":["Buoy"],"properties":{"n":1}}`, `"cause":"no uniqueness`)
+	Says(t, []string{string(Must(os.ReadFile(filepath.Join(folder, "bad.jsonl"))))},
+		`"after":{"labels":["Buoy"],"properties":{"n":1}}`, `"cause":"no uniqueness`)
 	for flags, phrase := range map[string]string{
-		"--labels A": "goes with a TO that is Kafka", "--dead-letter t": "goes with a FROM that is Kafka", "--metrics 9464": "HOST:PORT", "--id-label A": "keeps no marker",
+		"--labels A": "goes with a TO that is Kafka", "--dead-letter t": "goes with a FROM that is Kafka",
+		"--metrics 9464": "HOST:PORT", "--id-label A": "keeps no marker",
 	} {
 		Says(t, []string{shell(t, from, folder, run+" "+flags+" || true")}, phrase)
 	}

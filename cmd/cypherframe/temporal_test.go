@@ -42,8 +42,10 @@ func newFleet(t *testing.T, workers int, shared string) *fleet {
 	f := &fleet{t: t, queue: "test-" + rand.Text()[:8]}
 	f.flags = " --temporal $TEMPORAL_ADDRESS --task-queue " + f.queue + " --work-dir " + shared
 	for i := range workers {
-		w := exec.CommandContext(t.Context(), "cypherframe", "worker", "--task-queue", f.queue, "--tasks", "2", "--work-dir", t.TempDir())
-		w.Env = append(os.Environ(), "CYPHERFRAME_FROM_PASSWORD=test-password", "CYPHERFRAME_TO_PASSWORD=test-password", "SECRET=test-password")
+		w := exec.CommandContext(t.Context(), "cypherframe", "worker", "--task-queue", f.queue, "--tasks",
+			"2", "--work-dir", t.TempDir())
+		w.Env = append(os.Environ(), "CYPHERFRAME_FROM_PASSWORD=test-password", "CYPHERFRAME_TO_PASSWORD=test-password",
+			"SECRET=test-password")
 		lines := bufio.NewScanner(Must(w.StderrPipe()))
 		ended := make(chan bool)
 		OK(t, w.Start())
@@ -106,10 +108,12 @@ func (f *fleet) checkHistories(hidden ...string) {
 	ctx := f.t.Context()
 	temporal := Must(client.DialContext(ctx, client.Options{HostPort: os.Getenv("TEMPORAL_ADDRESS")}))
 	defer temporal.Close()
-	runs := Must(temporal.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{Query: "TaskQueue = '" + f.queue + "'"})).GetExecutions()
+	runs := Must(temporal.ListWorkflow(ctx,
+		&workflowservice.ListWorkflowExecutionsRequest{Query: "TaskQueue = '" + f.queue + "'"})).GetExecutions()
 	Equal(f.t, len(runs) > 1, true)
 	for _, run := range runs {
-		for events := temporal.GetWorkflowHistory(ctx, run.Execution.WorkflowId, run.Execution.RunId, false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
+		for events := temporal.GetWorkflowHistory(ctx, run.Execution.WorkflowId, run.Execution.RunId, false,
+			enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
 			event := Must(proto.Marshal(Must(events.Next())))
 			if slices.ContainsFunc(hidden, func(text string) bool { return bytes.Contains(event, []byte(text)) }) {
 				f.t.Fatalf("history has %q", event)
@@ -127,13 +131,18 @@ func TestTemporalThroughKillsAndPauses(t *testing.T) {
 	second := testgraph.Whole(t, testgraph.Neo4j2026)
 	db := testsql.New(t, testsql.Postgres)
 	_, bucket := S3(t)
-	db.Run(`CREATE TABLE person (id int PRIMARY KEY, name text); INSERT INTO person SELECT i, 'person ' || i FROM generate_series(1, 4000) i;
-		CREATE TABLE visit (host int REFERENCES person, n int); INSERT INTO visit SELECT i * i % 4000 + 1, i % 3 FROM generate_series(1, 6000) i;
-		DO $$ BEGIN FOR t IN 1..20 LOOP EXECUTE format('CREATE TABLE t%s AS SELECT generate_series(1, 30) AS n', t); END LOOP; END $$`)
+	db.Run(
+		`CREATE TABLE person (id int PRIMARY KEY, name text);
+		INSERT INTO person SELECT i, 'person ' || i FROM generate_series(1, 4000) i;
+		CREATE TABLE visit (host int REFERENCES person, n int);
+		INSERT INTO visit SELECT i * i % 4000 + 1, i % 3 FROM generate_series(1, 6000) i;
+		DO $$ BEGIN FOR t IN 1..20 LOOP EXECUTE format('CREATE TABLE t%s AS SELECT generate_series(1, 30) AS n', t);
+		END LOOP; END $$`)
 	writing := func(g *testgraph.Graph, share string) func(*fleet) {
 		return func(f *fleet) {
 			eventually(f.t, share, func() bool {
-				return len(g.Raw(f.t, "MATCH (e:_Cypherframe {kind: 'batch'}) WHERE e.step =~ $share RETURN 1 LIMIT 3", "share", share)) == 3
+				return len(g.Raw(f.t, "MATCH (e:_Cypherframe {kind: 'batch'}) WHERE e.step =~ $share RETURN 1 LIMIT 3",
+					"share", share)) == 3
 			})
 		}
 	}
@@ -150,7 +159,8 @@ func TestTemporalThroughKillsAndPauses(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			f := newFleet(t, 3, bucket+"/work")
 			both := " " + c.from + " " + c.to
-			id := strings.TrimSpace(shell(t, first, ".", "cypherframe copy --no-wait --workers 3 --batch-size 20"+both+f.flags+" 2>/dev/null"))
+			id := strings.TrimSpace(shell(t, first, ".",
+				"cypherframe copy --no-wait --workers 3 --batch-size 20"+both+f.flags+" 2>/dev/null"))
 			lead := f.await("lead, attempt 1")
 			c.midway(f)
 			f.signal((lead+c.killed)%3, syscall.SIGKILL)
@@ -162,7 +172,8 @@ func TestTemporalThroughKillsAndPauses(t *testing.T) {
 			got := tableOf(shell(t, first, ".", "cypherframe job attach "+id))
 			Equal(t, len(got) > 20, true)
 			Equal(t, got, tableOf(shell(t, first, t.TempDir(), "cypherframe copy "+c.from+" local")))
-			Says(t, []string{shell(t, first, ".", "cypherframe verify"+both)}, "no difference in 10,600 nodes and 6,000 relationships")
+			Says(t, []string{shell(t, first, ".", "cypherframe verify"+both)},
+				"no difference in 10,600 nodes and 6,000 relationships")
 			f.checkHistories("test-password", "person 1")
 		})
 	}
@@ -173,10 +184,12 @@ func TestTemporalBadInputCancelAndResume(t *testing.T) {
 	g := testgraph.Whole(t, testgraph.Neo4j4)
 	folder := t.TempDir()
 	db := testsql.New(t, testsql.Postgres)
-	db.Run("CREATE TABLE item (id int PRIMARY KEY, code text); INSERT INTO item SELECT i, nullif('secret ' || i, 'secret 7') FROM generate_series(1, 2000) i")
+	db.Run("CREATE TABLE item (id int PRIMARY KEY, code text); INSERT INTO item SELECT i, " +
+		"nullif('secret ' || i, 'secret 7') FROM generate_series(1, 2000) i")
 	f := newFleet(t, 2, folder+"/work")
 	run := func(command string) string { return shell(t, g, folder, command+" || echo code $?") }
-	text := `{version: 1, from: "` + strings.Replace(db.URL, "test-password", "${SECRET}", 1) + `", to: "` + g.URL + `", nodes: [{table: t, labels: [Item], key: [code]}],
+	text := `{version: 1, from: "` + strings.Replace(db.URL, "test-password", "${SECRET}", 1) + `", to: "` + g.URL +
+		`", nodes: [{table: t, labels: [Item], key: [code]}],
 		tables: {t: {query: "SELECT code, 1 / (id - @zero::int) AS r FROM item", params: {zero: "${ZERO}"}}}}`
 	OK(t, os.WriteFile(folder+"/items.yaml", []byte(text), 0o644))
 	items := " cypherframe run items.yaml --workers 2 --batch-size 1" + f.flags
@@ -189,7 +202,8 @@ func TestTemporalBadInputCancelAndResume(t *testing.T) {
 	id := strings.TrimSpace(run(items + " --no-wait"))
 	Says(t, []string{run(items)}, "is running", "code 1")
 	eventually(t, "a write", func() bool { return len(g.Raw(t, "MATCH (n:Item) RETURN 1 LIMIT 1")) > 0 })
-	Says(t, []string{run("cypherframe job cancel " + id + "; cypherframe job attach " + id)}, "not attempted", "--resume", "was cancelled", "code 1")
+	Says(t, []string{run("cypherframe job cancel " + id + "; cypherframe job attach " + id)}, "not attempted",
+		"--resume", "was cancelled", "code 1")
 	Says(t, []string{words(run("cypherframe job list"))}, id+" cancelled")
 	Says(t, []string{words(run(items))}, "t (:Item) 2,000 1,999 1", "bad/t.rejects.parquet", "code 3")
 	g.Has(t, "MATCH (n) RETURN count(n)", []any{1999})
@@ -200,7 +214,8 @@ func TestTemporalBadInputCancelAndResume(t *testing.T) {
 
 	OK(t, os.WriteFile(folder+"/items.yaml", []byte(strings.Replace(text, "${SECRET}", "hunter2", 1)), 0o644))
 	for command, phrase := range map[string]string{
-		items: "has a password", "cypherframe copy a b --temporal x:1": "needs --work-dir", "cypherframe copy a b --no-wait": "go with --temporal", "cypherframe job attach nothing": "there is no job",
+		items: "has a password", "cypherframe copy a b --temporal x:1": "needs --work-dir",
+		"cypherframe copy a b --no-wait": "go with --temporal", "cypherframe job attach nothing": "there is no job",
 	} {
 		Says(t, []string{run(command)}, phrase)
 	}

@@ -43,7 +43,8 @@ type request struct {
 	// restart is called before each attempt, and must forget what an earlier one gave to each.
 	restart func() error
 	each    func(item any) error
-	// divisible is set if the caller can ask for less. Throttling or a lost connection that keeps coming back then counts as too much.
+	// divisible is set if the caller can ask for less. Throttling or a lost connection that keeps
+	// coming back then counts as too much.
 	divisible bool
 }
 
@@ -71,8 +72,9 @@ func (c *client) dial(ctx context.Context) (*websocket.Conn, error) {
 	limited, cancel := context.WithTimeout(ctx, c.ConnectTimeout)
 	defer cancel()
 	conn, _, err := websocket.Dial(limited, c.url, &websocket.DialOptions{HTTPClient: &http.Client{
-		Transport:     &http.Transport{TLSClientConfig: c.tls, DisableKeepAlives: true},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }, // the login is for this host
+		Transport: &http.Transport{TLSClientConfig: c.tls, DisableKeepAlives: true},
+		// The login is for this host.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}})
 	if err != nil {
 		return nil, c.unreachable(err)
@@ -156,7 +158,8 @@ func (c *client) exchange(ctx context.Context, conn *websocket.Conn, r request) 
 	for {
 		var body []byte
 		if args != nil {
-			body, _ = json.Marshal(map[string]any{"requestId": id, "op": op, "processor": "", "args": args}) // it is all text
+			// It is all text.
+			body, _ = json.Marshal(map[string]any{"requestId": id, "op": op, "processor": "", "args": args})
 		}
 		answer, err := c.transfer(ctx, conn, body)
 		args = nil
@@ -170,12 +173,15 @@ func (c *client) exchange(ctx context.Context, conn *websocket.Conn, r request) 
 		switch {
 		case answer.code == http.StatusProxyAuthRequired && !loggedIn && c.password != "":
 			op, loggedIn = "authentication", true
-			args = map[string]any{"sasl": base64.StdEncoding.EncodeToString([]byte("\x00" + c.user + "\x00" + c.password))}
+			args = map[string]any{
+				"sasl": base64.StdEncoding.EncodeToString([]byte("\x00" + c.user + "\x00" + c.password)),
+			}
 			continue
 		case answer.code == http.StatusTooManyRequests:
 			c.throttle.backOff(answer.wait)
 			return c.statusError(answer)
-		case answer.code != http.StatusOK && answer.code != http.StatusNoContent && answer.code != http.StatusPartialContent:
+		case answer.code != http.StatusOK && answer.code != http.StatusNoContent &&
+			answer.code != http.StatusPartialContent:
 			return c.statusError(answer)
 		}
 		for i := 0; i < len(answer.items) && r.each != nil; i++ {
@@ -194,7 +200,8 @@ func (c *client) transfer(ctx context.Context, conn *websocket.Conn, body []byte
 	limited, cancel := context.WithTimeout(ctx, c.TransactionTimeout)
 	defer cancel()
 	if body != nil {
-		err = conn.Write(limited, websocket.MessageBinary, append(append([]byte{byte(len(c.mime))}, c.mime...), body...))
+		err = conn.Write(limited, websocket.MessageBinary,
+			append(append([]byte{byte(len(c.mime))}, c.mime...), body...))
 	}
 	if err == nil {
 		_, body, err = conn.Read(limited)

@@ -23,9 +23,18 @@ func (c *cosmos) to(url string) pipeline.Transfer {
 
 // fleet has equal ids in two partitions, on vertices and on edges.
 func fleet() []*document {
-	oslo := &document{id: "b-17", label: "boat", partition: "oslo", properties: object{"alias": row{"Tern", "Terna"}, "size": 3, "name": "A"}}
-	bergen := &document{id: "b-17", label: "boat", partition: "bergen", properties: object{"alias": "Skua", "size": 3.5, "name": "B"}}
-	sailor := &document{id: "p-2", label: "sailor", partition: 47, properties: object{"licence": json.Number("9007199254740993")}}
+	oslo := &document{
+		id:         "b-17",
+		label:      "boat",
+		partition:  "oslo",
+		properties: object{"alias": row{"Tern", "Terna"}, "size": 3, "name": "A"},
+	}
+	bergen := &document{
+		id: "b-17", label: "boat", partition: "bergen", properties: object{"alias": "Skua", "size": 3.5, "name": "B"},
+	}
+	sailor := &document{
+		id: "p-2", label: "sailor", partition: 47, properties: object{"licence": json.Number("9007199254740993")},
+	}
 	return []*document{
 		oslo, bergen, sailor,
 		{id: "e-4", label: "skippers", out: sailor, in: bergen, properties: object{"since": 2019}},
@@ -46,12 +55,15 @@ func TestEqualIDsInTwoPartitions(t *testing.T) {
 		Equal(t, report.Warnings, nil)
 		Says(t, []string{report.String()}, "spent "+value.Count(c.units, "request unit")+"\n")
 		g.Has(t, "MATCH (n) RETURN n.CosmosId, n.pk, n.alias, coalesce(n.size, n.licence) AS size ORDER BY size",
-			row{"b-17", "oslo", row{"Tern", "Terna"}, 3}, row{"b-17", "bergen", row{"Skua"}, 3.5}, row{"p-2", 47, nil, 9007199254740993})
+			row{"b-17", "oslo", row{"Tern", "Terna"}, 3}, row{"b-17", "bergen", row{"Skua"}, 3.5},
+			row{"p-2", 47, nil, 9007199254740993})
 		g.Has(t, "MATCH (a)-[r]->(b) RETURN a.pk, r.CosmosId, b.pk ORDER BY r.CosmosId, a.pk",
-			row{"bergen", "e-1", "oslo"}, row{"oslo", "e-1", "bergen"}, row{47, "e-4", "bergen"}, row{47, "e-5", "bergen"})
+			row{"bergen", "e-1", "oslo"}, row{"oslo", "e-1", "bergen"}, row{47, "e-4", "bergen"},
+			row{47, "e-5", "bergen"})
 		copied.Merge = true
 	}
-	g.Has(t, "SHOW INDEXES YIELD labelsOrTypes, properties WHERE labelsOrTypes = ['boat'] RETURN properties ORDER BY size(properties)", row{row{"CosmosId"}}, row{row{"CosmosId", "pk"}})
+	g.Has(t, "SHOW INDEXES YIELD labelsOrTypes, properties WHERE labelsOrTypes = ['boat'] RETURN properties "+
+		"ORDER BY size(properties)", row{row{"CosmosId"}}, row{row{"CosmosId", "pk"}})
 	isSame(t, copied, opts)
 }
 
@@ -135,7 +147,9 @@ const boats = 400
 func many(t *testing.T) *cosmos {
 	c := newCosmos(t)
 	for i := range boats {
-		c.documents = append(c.documents, &document{id: fmt.Sprintf("boat-%04d", i), label: "boat", partition: "p", properties: object{"n": i}})
+		c.documents = append(c.documents, &document{
+			id: fmt.Sprintf("boat-%04d", i), label: "boat", partition: "p", properties: object{"n": i},
+		})
 	}
 	return c
 }
@@ -153,7 +167,8 @@ func (c *cosmos) export(t *testing.T, opts gremlin.Options) *pipeline.Report {
 func TestAPageThatIsTooMuchIsSplit(t *testing.T) {
 	t.Parallel()
 	for name, spoilt := range map[string]*fault{
-		"slow": {code: 1009}, "large": {code: 1003}, "unwritable": {code: 1001}, "silent": {hang: true}, "fatal": {drop: true},
+		"slow": {code: 1009}, "large": {code: 1003}, "unwritable": {code: 1001}, "silent": {hang: true},
+		"fatal":  {drop: true},
 		"costly": {code: 429, attributes: object{"x-ms-retry-after-ms": "00:00:00.0010000"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -235,7 +250,9 @@ func TestThrottlingHoldsBackEveryRequest(t *testing.T) {
 			early++
 		} else if throttled.IsZero() && isPage(script) {
 			throttled = time.Now()
-			return &fault{code: 429, attributes: object{"x-ms-retry-after-ms": "00:00:00.4000000", "x-ms-substatus-code": 3200}}
+			return &fault{
+				code: 429, attributes: object{"x-ms-retry-after-ms": "00:00:00.4000000", "x-ms-substatus-code": 3200},
+			}
 		}
 		return nil
 	}
@@ -248,11 +265,13 @@ func TestThrottlingHoldsBackEveryRequest(t *testing.T) {
 func TestAServerThatNeverManagesEndsTheJob(t *testing.T) {
 	t.Parallel()
 	for phrase, spoilt := range map[string]*fault{
-		"cannot be split further": {code: 1009}, "raise the server's throughput": {code: 429}, "the connection was lost": {drop: true}, "status 1000: ActivityId": {code: 1000},
+		"cannot be split further": {code: 1009}, "raise the server's throughput": {code: 429},
+		"the connection was lost": {drop: true}, "status 1000: ActivityId": {code: 1000},
 	} {
 		c := newCosmos(t, fleet()...)
 		c.fault = func(script string, _ int) *fault { return map[bool]*fault{true: spoilt}[isPage(script)] }
-		_, err := pipeline.Copy(t.Context(), c.to(t.TempDir()), options(t, gremlin.Options{RetryTime: 300 * time.Millisecond}))
+		_, err := pipeline.Copy(t.Context(), c.to(t.TempDir()),
+			options(t, gremlin.Options{RetryTime: 300 * time.Millisecond}))
 		Fails(t, err, phrase)
 	}
 }
@@ -270,7 +289,8 @@ func TestAResumedJobReadsOnlyWhatIsLeft(t *testing.T) {
 	Fails(t, err, "status 1000")
 	Equal(t, report.Resumable, true)
 	c.fault, c.pages, opts.Resume = nil, 0, true
-	Equal(t, [...]int64{Must(pipeline.Copy(t.Context(), copied, opts)).Steps[0].Written, int64(c.pages)}, [...]int64{boats, 1})
+	Equal(t, [...]int64{Must(pipeline.Copy(t.Context(), copied, opts)).Steps[0].Written, int64(c.pages)},
+		[...]int64{boats, 1})
 }
 
 func TestCountsAreCheckedAtTheEnd(t *testing.T) {
@@ -286,7 +306,8 @@ func TestCountsAreCheckedAtTheEnd(t *testing.T) {
 		}
 		return nil
 	}
-	Says(t, Must(pipeline.Copy(t.Context(), c.to(t.TempDir()), options(t, gremlin.Options{}))).Warnings, "went from 400 rows to 401 while it was read, and gave 400")
+	Says(t, Must(pipeline.Copy(t.Context(), c.to(t.TempDir()), options(t, gremlin.Options{}))).Warnings,
+		"went from 400 rows to 401 while it was read, and gave 400")
 }
 
 func TestAReplyPastTheLimitIsSplit(t *testing.T) {
@@ -295,7 +316,9 @@ func TestAReplyPastTheLimitIsSplit(t *testing.T) {
 	}
 	c := newCosmos(t)
 	for _, id := range []string{"a", "b", "c", "d"} {
-		c.documents = append(c.documents, &document{id: id, label: "boat", properties: object{"text": strings.Repeat(id, 9<<20)}})
+		c.documents = append(c.documents, &document{
+			id: id, label: "boat", properties: object{"text": strings.Repeat(id, 9<<20)},
+		})
 	}
 	c.at.URL += "?partition_key="
 	source := Must(gremlin.Connector(gremlin.Options{}).Source(t.Context(), c.at))

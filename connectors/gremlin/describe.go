@@ -25,13 +25,19 @@ type mapper struct {
 	dropped []string
 }
 
-// Describe is as in graph.Source. An edge finds its ends by refs, so that nothing need be known of the labels that it links.
+// Describe is as in graph.Source. An edge finds its ends by refs, so that nothing need be known of
+// the labels that it links.
 func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Layout, error) {
 	partitionKey, err := s.findPartitionKey(ctx)
 	if err != nil {
 		return nil, err
 	}
-	m := &mapper{source: s, Layout: graph.Layout{Tables: map[string]graph.Table{}, Warnings: slices.Clone(s.mappings.warnings)}, names: glob.Names{}, excluded: part.ExcludeProperties}
+	m := &mapper{
+		source:   s,
+		Layout:   graph.Layout{Tables: map[string]graph.Table{}, Warnings: slices.Clone(s.mappings.warnings)},
+		names:    glob.Names{},
+		excluded: part.ExcludeProperties,
+	}
 	if found, err := s.anyHas(ctx, s.IDProperty); err != nil {
 		return nil, err
 	} else if found && !s.mappings.moves(s.IDProperty) {
@@ -41,7 +47,8 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 	var present []string
 	for _, name := range part.ExcludeProperties {
 		if name == s.IDProperty || name == partitionKey {
-			return nil, fmt.Errorf("the property %q identifies the vertices, so it cannot be excluded: run plan, and change the keys", name)
+			return nil, fmt.Errorf("the property %q identifies the vertices, so it cannot be excluded: run plan, "+
+				"and change the keys", name)
 		}
 		if found, err := s.anyHas(ctx, name); err != nil {
 			return nil, err
@@ -117,10 +124,14 @@ func (m *mapper) add(ctx context.Context, all span) error {
 		case err != nil:
 			return err
 		case !found:
-			m.Warnings = append(m.Warnings, fmt.Sprintf("%s names the property %q, which nothing with the label %q has: names are case-sensitive", m.MappingsFile, p.Cosmos, all.label))
+			m.Warnings = append(m.Warnings,
+				fmt.Sprintf("%s names the property %q, which nothing with the label %q has: names are case-sensitive",
+					m.MappingsFile, p.Cosmos, all.label))
 			continue
 		case p.Ignored && isKey:
-			m.Warnings = append(m.Warnings, fmt.Sprintf("%s ignores the property %q, which is kept: as the partition key, it tells vertices apart", m.MappingsFile, p.Cosmos))
+			m.Warnings = append(m.Warnings,
+				fmt.Sprintf("%s ignores the property %q, which is kept: as the partition key, it tells vertices apart",
+					m.MappingsFile, p.Cosmos))
 		case p.Ignored || !isKey && (slices.Contains(m.excluded, p.Cosmos) || slices.Contains(m.excluded, to)):
 			table.Exclude = append(table.Exclude, columnOf(p.Cosmos))
 			m.dropped = append(m.dropped, to)

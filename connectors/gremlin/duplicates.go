@@ -35,7 +35,8 @@ func (s *source) checkMergedLabels(ctx context.Context, edges bool, labels []str
 	return nil
 }
 
-// checkLabelOnce is for a label that has an id such as 7.0, whose equal, 7, has another text, and so may be on another page.
+// checkLabelOnce is for a label that has an id such as 7.0, whose equal, 7, has another text, and
+// so may be on another page.
 func (s *source) checkLabelOnce(ctx context.Context, part span) error {
 	all := span{edges: part.edges, label: part.label}
 	if _, done := s.idsChecked.Load(all); done {
@@ -116,7 +117,8 @@ func (s *source) duplicateError(key value.Reader, first, second string) error {
 	case s.cosmos:
 		return fmt.Errorf("two elements have the id %s, so the graph has partitions: %s", id, askForKey)
 	case first == second:
-		return fmt.Errorf("two elements of %q have the id %s in different types, such as 7 and 7.0, which are equal in "+
+		return fmt.Errorf("two elements of %q have the id %s in different types, such as 7 and 7.0, "+
+			"which are equal in "+
 			"Neo4j: give one a new id", first, id)
 	}
 	return fmt.Errorf("an element of %q and one of %q have the id %s in different types, such as 7 and 7L, and would "+

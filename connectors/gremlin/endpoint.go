@@ -27,8 +27,10 @@ type endpoint struct {
 }
 
 const (
-	cosmosForm  = "write the URL as cosmos://ACCOUNT/DATABASE/GRAPH, and put the account's key in CYPHERFRAME_FROM_PASSWORD"
-	gremlinForm = "write the URL as gremlin://HOST:PORT, with /NAME for a traversal source other than g, and put the login in CYPHERFRAME_FROM_USER and CYPHERFRAME_FROM_PASSWORD"
+	cosmosForm = "write the URL as cosmos://ACCOUNT/DATABASE/GRAPH, " +
+		"and put the account's key in CYPHERFRAME_FROM_PASSWORD"
+	gremlinForm = "write the URL as gremlin://HOST:PORT, with /NAME for a traversal source other than g, " +
+		"and put the login in CYPHERFRAME_FROM_USER and CYPHERFRAME_FROM_PASSWORD"
 )
 
 func parseEndpoint(at graph.Location) (e endpoint, err error) {
@@ -54,7 +56,8 @@ func parseEndpoint(at graph.Location) (e endpoint, err error) {
 		case name == "tls" && e.cosmos && settings[0] == "false":
 			u.Security = ""
 		default:
-			return e, errors.New("after its ?, the URL takes only partition_key=NAME and, for the Cosmos DB emulator, tls=false")
+			return e, errors.New(
+				"after its ?, the URL takes only partition_key=NAME and, for the Cosmos DB emulator, tls=false")
 		}
 	}
 	path := strings.Split(u.Name(strings.Trim(at.Database, "/")), "/")
@@ -74,7 +77,8 @@ func parseEndpoint(at graph.Location) (e endpoint, err error) {
 		if !strings.ContainsAny(u.Host, ".:") && !strings.EqualFold(u.Host, "localhost") {
 			target.Host += ".gremlin.cosmos.azure.com"
 		} else if account, isDocuments := strings.CutSuffix(u.Hostname(), ".documents.azure.com"); isDocuments {
-			return e, fmt.Errorf("that is the endpoint for documents: name the account alone, as in cosmos://%s/%s/%s", account, e.database, e.graph)
+			return e, fmt.Errorf("that is the endpoint for documents: name the account alone, as in cosmos://%s/%s/%s",
+				account, e.database, e.graph)
 		}
 		if u.Security == "" && strings.Contains(strings.ToLower(target.Host), ".cosmos.azure.") {
 			return e, errors.New("tls=false would send the account's key in the clear: it is only for the emulator")

@@ -49,17 +49,20 @@ func (c *client) statusError(r *reply) error {
 		return errors.New("the server wants a login: set CYPHERFRAME_FROM_USER and CYPHERFRAME_FROM_PASSWORD")
 	// The server's own words may repeat the key.
 	case (r.code == 401 || r.code == 407) && c.cosmos:
-		return errors.New("the key was refused: put the account's primary or read-only key in CYPHERFRAME_FROM_PASSWORD")
+		return errors.New(
+			"the key was refused: put the account's primary or read-only key in CYPHERFRAME_FROM_PASSWORD")
 	case r.code == 401 || r.code == 407:
 		return fmt.Errorf("the user %q or the password was refused", c.user)
 	case r.code == 404 && c.cosmos:
-		return fmt.Errorf("the account has no database %q, or that has no graph %q; names are case-sensitive: %w", c.database, c.graph, err)
+		return fmt.Errorf("the account has no database %q, or that has no graph %q; names are case-sensitive: %w",
+			c.database, c.graph, err)
 	case r.code == 499 && c.graph != "" && strings.Contains(message, "alias"):
 		return fmt.Errorf("the server has no traversal source %q", c.graph)
 	case r.code == 408 && strings.Contains(message, "GraphTimeoutException"): // the older code for 1009
 		return diag.Errorf(errTooLarge, "%w", err)
 	case r.code == 599:
-		return fmt.Errorf("the server cannot send one of its values as GraphSON, such as a byte[]: store it as another type: %w", err)
+		return fmt.Errorf("the server cannot send one of its values as GraphSON, such as a byte[]: "+
+			"store it as another type: %w", err)
 	case remedies[r.code] != nil:
 		return diag.Errorf(remedies[r.code], "%w", err)
 	}

@@ -27,7 +27,8 @@ func plain(v any) any {
 	case map[string]any:
 		// The properties of an untyped edge may have these names too, but hardly such a type.
 		if name, _ := v["@type"].(string); len(v) == 2 && v["@value"] != nil {
-			if _, nested := v["@value"].(map[string]any); strings.HasPrefix(name, "g:") || strings.HasPrefix(name, "gx:") || nested && strings.Contains(name, ":") {
+			if _, nested := v["@value"].(map[string]any); strings.HasPrefix(name, "g:") ||
+				strings.HasPrefix(name, "gx:") || nested && strings.Contains(name, ":") {
 				return typed(name, v["@value"])
 			}
 		}
@@ -41,9 +42,11 @@ func plain(v any) any {
 // spelled has the types that come as text.
 var spelled = map[string]schema.Kind{
 	"g:UUID": schema.KindString, "gx:Char": schema.KindString, "gx:ByteBuffer": schema.KindBytes,
-	"gx:LocalDate": schema.KindDate, "gx:LocalTime": schema.KindLocalTime, "gx:OffsetTime": schema.KindTime, "gx:LocalDateTime": schema.KindLocalDateTime,
-	"gx:Instant": schema.KindDateTime, "gx:OffsetDateTime": schema.KindDateTime, "gx:ZonedDateTime": schema.KindDateTime,
-	"gx:Duration": schema.KindDuration, "gx:Period": schema.KindDuration,
+	"gx:LocalDate": schema.KindDate, "gx:LocalTime": schema.KindLocalTime, "gx:OffsetTime": schema.KindTime,
+	"gx:LocalDateTime": schema.KindLocalDateTime,
+	"gx:Instant":       schema.KindDateTime, "gx:OffsetDateTime": schema.KindDateTime,
+	"gx:ZonedDateTime": schema.KindDateTime,
+	"gx:Duration":      schema.KindDuration, "gx:Period": schema.KindDuration,
 	"g:Float": schema.KindFloat, "g:Double": schema.KindFloat,
 }
 
@@ -60,7 +63,8 @@ func typed(name string, raw any) any {
 	}
 	v := plain(raw)
 	switch name {
-	case "g:Int32", "g:Int64", "gx:Byte", "gx:Int16", "gx:BigInteger", "g:List", "g:Set", "g:Vertex", "g:Edge", "g:VertexProperty":
+	case "g:Int32", "g:Int64", "gx:Byte", "gx:Int16", "gx:BigInteger", "g:List", "g:Set", "g:Vertex", "g:Edge",
+		"g:VertexProperty":
 		return v
 	case "g:Property":
 		if fields, ok := v.(map[string]any); ok {
@@ -85,13 +89,16 @@ func typed(name string, raw any) any {
 	case "gx:BigDecimal":
 		return decimal(text)
 	}
-	return value.Invalid{Text: value.Text(v), Reason: "values of the type " + value.Printable(name) + " that Neo4j cannot hold"}
+	return value.Invalid{
+		Text: value.Text(v), Reason: "values of the type " + value.Printable(name) + " that Neo4j cannot hold",
+	}
 }
 
 // decimal gives a float if that spells the same number. In a Groovy script, a plain 3.5 is a decimal.
 func decimal(text string) any {
 	const longest = 400 // with that, the check of the range bounds the exponent
-	if f, err := strconv.ParseFloat(text, 64); err == nil && len(text) < longest && (f != 0 || !strings.ContainsAny(text, "eE")) {
+	if f, err := strconv.ParseFloat(text, 64); err == nil && len(text) < longest &&
+		(f != 0 || !strings.ContainsAny(text, "eE")) {
 		exact, _ := new(big.Rat).SetString(text)
 		near, _ := new(big.Rat).SetString(strconv.FormatFloat(f, 'g', -1, 64))
 		if exact != nil && near != nil && exact.Cmp(near) == 0 {

@@ -25,13 +25,16 @@ func markLists(rows *frame.Stream, names map[string]bool) (*frame.Stream, error)
 		}
 	}
 	marked := arrow.NewSchema(fields, nil)
-	return frame.NewStream(frame.Producer{Schema: marked, Rows: rows.Rows(), Warnings: rows.Warnings(), Close: rows.Close, Next: func() (arrow.Record, error) {
-		f, err := rows.Next()
-		if err != nil {
-			return nil, err
-		}
-		return array.NewRecord(marked, f.Records()[0].Columns(), int64(f.Len())), nil
-	}})
+	return frame.NewStream(frame.Producer{
+		Schema: marked, Rows: rows.Rows(), Warnings: rows.Warnings(), Close: rows.Close,
+		Next: func() (arrow.Record, error) {
+			f, err := rows.Next()
+			if err != nil {
+				return nil, err
+			}
+			return array.NewRecord(marked, f.Records()[0].Columns(), int64(f.Len())), nil
+		},
+	})
 }
 
 func isOneList(values []any) bool {
@@ -47,7 +50,8 @@ func isListType(cast string) bool {
 	return t.Kind == schema.KindList
 }
 
-// widenToFloats makes floats of the integers in a list that has both, which Neo4j cannot store, unless that would change one.
+// widenToFloats makes floats of the integers in a list that has both, which Neo4j cannot store,
+// unless that would change one.
 func widenToFloats(v any) any {
 	list, _ := v.([]any)
 	isFloat := func(item any) bool {

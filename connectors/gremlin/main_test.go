@@ -59,7 +59,8 @@ func ids(t *testing.T, source graph.Source, label string) (all []any, largest in
 		Equal(t, int64(f.Len()), piece.Rows)
 		largest = max(largest, f.Len())
 		for _, record := range f.Records() {
-			all = append(all, column.Values(column.Exact(record, Must(column.Find(record.Schema(), column.ElementID))), int(record.NumRows()))...)
+			all = append(all, column.Values(column.Exact(record, Must(column.Find(record.Schema(), column.ElementID))),
+				int(record.NumRows()))...)
 		}
 	}
 	return all, largest

@@ -39,7 +39,8 @@ func readMappings(name string) (*mappings, error) {
 		return nil, err
 	}
 	if m.Nodes == nil && m.Relationships == nil {
-		return nil, fmt.Errorf(`%s has neither "Nodes" nor "Relationships", each a list of {"Cosmos": LABEL, "Neo4j": LABEL}`, name)
+		return nil, fmt.Errorf(`%s has neither "Nodes" nor "Relationships", each a list of {"Cosmos": LABEL, `+
+			`"Neo4j": LABEL}`, name)
 	}
 	return m, errors.Join(m.check("Nodes", m.Nodes), m.check("Relationships", m.Relationships))
 }
@@ -60,7 +61,9 @@ func (m *mappings) check(list string, rules []labelRule) error {
 		m.checkSpaces(rule.Neo4j)
 		if rule.Cosmos == "" {
 			fault = `lacks "Cosmos", the label in the source`
-		} else if slices.ContainsFunc(rules[:i], func(other labelRule) bool { return other.Cosmos == rule.Cosmos && !reflect.DeepEqual(other, rule) }) {
+		} else if slices.ContainsFunc(rules[:i], func(other labelRule) bool {
+			return other.Cosmos == rule.Cosmos && !reflect.DeepEqual(other, rule)
+		}) {
 			fault = fmt.Sprintf("maps %q a second time: keep one", rule.Cosmos)
 		}
 		if fault != "" {
@@ -72,7 +75,8 @@ func (m *mappings) check(list string, rules []labelRule) error {
 
 func (m *mappings) checkSpaces(name string) {
 	if name != strings.TrimSpace(name) {
-		m.warnings = append(m.warnings, fmt.Sprintf("%s has the name %q, which keeps the spaces around it", m.file, name))
+		m.warnings = append(m.warnings,
+			fmt.Sprintf("%s has the name %q, which keeps the spaces around it", m.file, name))
 	}
 }
 
@@ -94,7 +98,9 @@ func (m *mappings) find(edges bool, label string) labelRule {
 // moves tells whether any rule renames or ignores a property.
 func (m *mappings) moves(property string) bool {
 	return slices.ContainsFunc(slices.Concat(m.Nodes, m.Relationships), func(rule labelRule) bool {
-		return slices.ContainsFunc(rule.Properties, func(p propertyRule) bool { return p.Cosmos == property && (p.Ignored || p.Neo4j != "") })
+		return slices.ContainsFunc(rule.Properties, func(p propertyRule) bool {
+			return p.Cosmos == property && (p.Ignored || p.Neo4j != "")
+		})
 	})
 }
 
@@ -103,11 +109,15 @@ func (m *mappings) compare(edges bool, labels []string) (warnings []string) {
 	noun, rules := m.rules(edges)
 	for _, rule := range rules {
 		if !slices.Contains(labels, rule.Cosmos) {
-			warnings = append(warnings, fmt.Sprintf("%s names the label %q, which no %s has: labels are case-sensitive", m.file, rule.Cosmos, noun))
+			warnings = append(warnings, fmt.Sprintf("%s names the label %q, which no %s has: labels are case-sensitive",
+				m.file, rule.Cosmos, noun))
 		}
 	}
-	if rest := slices.DeleteFunc(slices.Clone(labels), func(label string) bool { return m.find(edges, label).Cosmos != "" }); len(rest) > 0 && m.file != "" {
-		warnings = append(warnings, fmt.Sprintf("these %s labels are not in %s, and keep their names: %s", noun, m.file, value.List(rest)))
+	if rest := slices.DeleteFunc(slices.Clone(labels), func(label string) bool {
+		return m.find(edges, label).Cosmos != ""
+	}); len(rest) > 0 && m.file != "" {
+		warnings = append(warnings,
+			fmt.Sprintf("these %s labels are not in %s, and keep their names: %s", noun, m.file, value.List(rest)))
 	}
 	return warnings
 }

@@ -20,15 +20,23 @@ func TestAMappingsFile(t *testing.T) {
 	opts := options(t, gremlin.Options{MappingsFile: save(t, `{
 		"Nodes": [
 			{"Cosmos": "boat", "Neo4j": "Thing", "Properties": [
-				{"Cosmos": "name", "Neo4j": "title", "Indexed": true}, {"Cosmos": "alias", "Ignored": true, "Indexed": true}, {"Cosmos": "Size", "Ignored": true}, {"Cosmos": "pk", "Ignored": true}]},
+				{"Cosmos": "name", "Neo4j": "title", "Indexed": true},
+					{"Cosmos": "alias", "Ignored": true, "Indexed": true}, {"Cosmos": "Size", "Ignored": true},
+					{"Cosmos": "pk", "Ignored": true}]},
 			{"Cosmos": "sailor", "Neo4j": "Thing"}, {"Cosmos": "Port", "Neo4j": "Port"}],
-		"Relationships": [{"Cosmos": "skippers", "Neo4j": "SAILS", "Properties": [{"Cosmos": "since", "Neo4j": "from"}]}], "Comment": ""}`)})
+		"Relationships": [{"Cosmos": "skippers", "Neo4j": "SAILS", "Properties": [{"Cosmos": "since",
+			"Neo4j": "from"}]}], "Comment": ""}`)})
 	report, err := pipeline.Copy(t.Context(), c.to(g.URL), opts)
 	OK(t, err)
-	g.Has(t, "MATCH (:Thing)-[r:SAILS]->(b:Thing) RETURN DISTINCT r.from, r.since, properties(b)", row{2019, nil, object{"CosmosId": "b-17", "pk": "bergen", "size": 3.5, "title": "B"}})
-	g.Has(t, "SHOW INDEXES YIELD labelsOrTypes, properties WHERE labelsOrTypes = ['Thing'] RETURN properties ORDER BY properties", row{row{"CosmosId"}}, row{row{"CosmosId", "pk"}}, row{row{"title"}})
+	g.Has(t, "MATCH (:Thing)-[r:SAILS]->(b:Thing) RETURN DISTINCT r.from, r.since, properties(b)",
+		row{2019, nil, object{"CosmosId": "b-17", "pk": "bergen", "size": 3.5, "title": "B"}})
+	g.Has(t, "SHOW INDEXES YIELD labelsOrTypes, properties WHERE labelsOrTypes = ['Thing'] RETURN properties "+
+		"ORDER BY properties", row{row{"CosmosId"}}, row{row{"CosmosId", "pk"}}, row{row{"title"}})
 	Equal(t, len(report.Warnings), 5)
-	for _, phrase := range []string{`the property "Size", which nothing`, `"pk", which is kept`, `"Port", which no vertex has`, `keep their names: "tows"`, `unknown field "Comment"`} {
+	for _, phrase := range []string{
+		`the property "Size", which nothing`, `"pk", which is kept`, `"Port", which no vertex has`,
+		`keep their names: "tows"`, `unknown field "Comment"`,
+	} {
 		Says(t, report.Warnings, phrase)
 	}
 	isSame(t, c.to(g.URL), opts)
@@ -45,8 +53,10 @@ func TestMappingsAsPeopleSaveThem(t *testing.T) {
 		return fmt.Sprint(p.Steps(), p.Warnings), nil
 	}
 	for _, text := range []string{
-		clean, "\uFEFF" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), "// boats\n" + clean + " // end", strings.Replace(clean, "}]", ",},]", 1),
-		strings.NewReplacer("Nodes", "nodes", "Neo4j", "NEO4J").Replace(clean), Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
+		clean, "\uFEFF" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), "// boats\n" + clean + " // end",
+		strings.Replace(clean, "}]", ",},]", 1),
+		strings.NewReplacer("Nodes", "nodes", "Neo4j", "NEO4J").Replace(clean),
+		Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
 	} {
 		Equal(t, Must(plan(text)), "[(:Båt)] []")
 	}

@@ -131,7 +131,10 @@ func (c *cosmos) converse(ctx context.Context, conn *websocket.Conn) {
 			status["code"] = 500
 			status["message"] = "\r\n\nActivityId : 0000-1111\nExceptionMessage : no"
 		}
-		_ = conn.Write(ctx, websocket.MessageText, Must(json.Marshal(object{"requestId": pending.RequestID, "status": status, "result": object{"data": data, "meta": object{}}})))
+		_ = conn.Write(ctx, websocket.MessageText,
+			Must(json.Marshal(object{
+				"requestId": pending.RequestID, "status": status, "result": object{"data": data, "meta": object{}},
+			})))
 	}
 	for loggedIn := false; ; {
 		kind, message, err := conn.Read(ctx)
@@ -188,7 +191,9 @@ func (c *cosmos) charge(more object) object {
 	return attributes
 }
 
-var script = regexp.MustCompile(`^g\.([VE])\(\)(\.hasLabel\(cfLabel\))?(?:\.has\('id', (gte?)\(cfLow\)\))?(\.has\('id', lt\(cfHigh\)\))?(\.has\(cfKey\)|\.properties\(cfKey\)\.properties\(\))?(?:\.limit\((\d+)\))?` +
+var script = regexp.MustCompile(`^g\.([VE])\(\)(\.hasLabel\(cfLabel\))?(?:\.has\('id', ` +
+	`(gte?)\(cfLow\)\))?(\.has\('id', ` +
+	`lt\(cfHigh\)\))?(\.has\(cfKey\)|\.properties\(cfKey\)\.properties\(\))?(?:\.limit\((\d+)\))?` +
 	`(|\.count\(\)|\.id\(\)|\.label\(\)\.groupCount\(\)|\.project\('edge', 'source', 'target'\).*)$`)
 
 func (c *cosmos) answer(text string, bound map[string]string) (items []any, spoilt *fault) {
@@ -199,8 +204,10 @@ func (c *cosmos) answer(text string, bound map[string]string) (items []any, spoi
 		return nil, &fault{code: 1004}
 	}
 	found := slices.DeleteFunc(slices.Clone(c.documents), func(d *document) bool {
-		return (d.out != nil) != (m[1] == "E") || m[2] != "" && d.label != bound["cfLabel"] || m[3] != "" && d.id < bound["cfLow"] || m[3] == "gt" && d.id == bound["cfLow"] ||
-			m[4] != "" && d.id >= bound["cfHigh"] || strings.Contains(m[5], "properties") || m[5] != "" && d.properties[bound["cfKey"]] == nil && bound["cfKey"] != "pk"
+		return (d.out != nil) != (m[1] == "E") || m[2] != "" && d.label != bound["cfLabel"] ||
+			m[3] != "" && d.id < bound["cfLow"] || m[3] == "gt" && d.id == bound["cfLow"] ||
+			m[4] != "" && d.id >= bound["cfHigh"] || strings.Contains(m[5], "properties") ||
+			m[5] != "" && d.properties[bound["cfKey"]] == nil && bound["cfKey"] != "pk"
 	})
 	if limit, err := strconv.Atoi(m[6]); err == nil {
 		found = found[:min(limit, len(found))]
@@ -246,7 +253,15 @@ func isPage(script string) bool {
 
 func (c *cosmos) shape(d *document) object {
 	if d.out != nil {
-		edge := object{"id": d.id, "label": d.label, "type": "edge", "outV": d.out.id, "outVLabel": d.out.label, "inV": d.in.id, "inVLabel": d.in.label}
+		edge := object{
+			"id":        d.id,
+			"label":     d.label,
+			"type":      "edge",
+			"outV":      d.out.id,
+			"outVLabel": d.out.label,
+			"inV":       d.in.id,
+			"inVLabel":  d.in.label,
+		}
 		if d.properties != nil {
 			edge["properties"] = d.properties
 		}

@@ -67,7 +67,8 @@ func (s *source) checkNames(ctx context.Context, r *pieceReader, first span) err
 		case !found:
 			r.warnings[fmt.Sprintf("the graph has no property %q: names are case-sensitive", property)] = true
 		case !ok && !slices.Contains(r.Exclude, column.RelPrefix+property):
-			r.warnings[fmt.Sprintf("there is no column %q: those of an edge start with %s", name, column.RelPrefix)] = true
+			r.warnings[fmt.Sprintf("there is no column %q: those of an edge start with %s", name,
+				column.RelPrefix)] = true
 		}
 	}
 	return nil

@@ -23,7 +23,8 @@ func (s *source) findPartitionKey(ctx context.Context) (string, error) {
 		found, err := s.has(ctx, span{}, s.partitionKey)
 		s.detected = found
 		if err == nil && !found {
-			err = fmt.Errorf("no vertex has the property %q that the URL names as the partition key: names are case-sensitive", s.partitionKey)
+			err = fmt.Errorf("no vertex has the property %q that the URL names as the partition key: "+
+				"names are case-sensitive", s.partitionKey)
 		}
 		return s.partitionKey, err
 	}
@@ -62,12 +63,14 @@ func (r *pieceReader) checkIdentity(e *element, identity ...any) error {
 	text := value.Tagged(identity)
 	switch {
 	case r.keyInDoubt && len(e.marked) > 0:
-		return fmt.Errorf("the vertex %s seems to have the partition key %q, which the first vertices lack: %s", value.Brief(e.id), slices.Min(e.marked), askForKey)
+		return fmt.Errorf("the vertex %s seems to have the partition key %q, which the first vertices lack: %s",
+			value.Brief(e.id), slices.Min(e.marked), askForKey)
 	case !r.seen[text]:
 		r.seen[text] = true
 		return nil
 	case r.keyInDoubt:
 		return fmt.Errorf("two elements have the id %s, so the graph has partitions: %s", value.Brief(e.id), askForKey)
 	}
-	return fmt.Errorf("two elements have the id %s in different types, such as UUID and string, which are one type in Neo4j: give one a new id", value.Brief(e.id))
+	return fmt.Errorf("two elements have the id %s in different types, such as UUID and string, "+
+		"which are one type in Neo4j: give one a new id", value.Brief(e.id))
 }

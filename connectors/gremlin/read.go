@@ -22,7 +22,8 @@ import (
 const metaSuffix = ".meta"
 
 // withPartitions gives each edge with the partitions of its ends, which its own form lacks.
-const withPartitions = ".project('edge', 'source', 'target').by().by(__.outV().values(cfKey).fold()).by(__.inV().values(cfKey).fold())"
+const withPartitions = ".project('edge', 'source', " +
+	"'target').by().by(__.outV().values(cfKey).fold()).by(__.inV().values(cfKey).fold())"
 
 // pieceReader collects one piece. Its rows wait in a file, since a page counts only once it
 // is whole, and only the last row tells which properties are lists.
@@ -53,7 +54,13 @@ func (s *source) Read(ctx context.Context, spec graph.Table, piece graph.Piece) 
 	if err != nil {
 		return nil, err
 	}
-	r := &pieceReader{Table: spec, edges: all.edges, rows: spill.NewFile(s.WorkDir, 2<<20), multiValued: map[string]bool{}, warnings: map[string]bool{}}
+	r := &pieceReader{
+		Table:       spec,
+		edges:       all.edges,
+		rows:        spill.NewFile(s.WorkDir, 2<<20),
+		multiValued: map[string]bool{},
+		warnings:    map[string]bool{},
+	}
 	defer func() { _ = r.rows.Close() }() // scratch space
 	if r.partitionKey, err = s.findPartitionKey(ctx); err != nil {
 		return nil, err
@@ -111,7 +118,8 @@ func (s *source) readPage(ctx context.Context, r *pieceReader, page span) error 
 	return err
 }
 
-// notePageResult keeps the size of a page that is too large. Cosmos DB may show that by throttling, as it does when busy.
+// notePageResult keeps the size of a page that is too large. Cosmos DB may show that by throttling,
+// as it does when busy.
 func (s *source) notePageResult(rows int64, err error) {
 	// One page of huge elements must not make all the others tiny, nor must a busy moment.
 	const fewest = 100
@@ -165,7 +173,11 @@ func (r *pieceReader) add(item any) error {
 	ref := r.ref(e.id, e.values[r.partitionKey])
 	row := map[string]any{column.ID: []any{ref}, column.ElementID: []any{e.id}}
 	if r.edges {
-		row = map[string]any{column.RelElementID: []any{e.id}, column.SourceID: []any{r.ref(e.out, ends["source"])}, column.TargetID: []any{r.ref(e.in, ends["target"])}}
+		row = map[string]any{
+			column.RelElementID: []any{e.id},
+			column.SourceID:     []any{r.ref(e.out, ends["source"])},
+			column.TargetID:     []any{r.ref(e.in, ends["target"])},
+		}
 	}
 	if err := r.checkIdentity(e, ref, row[column.SourceID], row[column.TargetID]); err != nil {
 		return err
@@ -177,11 +189,13 @@ func (r *pieceReader) add(item any) error {
 			continue
 		}
 		if e.values[property+metaSuffix] != nil {
-			return fmt.Errorf("the vertex %s has a property %q, where the meta-properties of %q would go: exclude %[3]q", value.Brief(e.id), property+metaSuffix, property)
+			return fmt.Errorf("the vertex %s has a property %q, where the meta-properties of %q would go: "+
+				"exclude %[3]q", value.Brief(e.id), property+metaSuffix, property)
 		}
 		row[r.columnOf(property+metaSuffix)] = []any{value.Text(e.meta[property])}
 		if r.wants(r.columnOf(property + metaSuffix)) {
-			r.warnings[fmt.Sprintf("Neo4j has no meta-properties, so those of %q are JSON text in the column %q", property, property+metaSuffix)] = true
+			r.warnings[fmt.Sprintf("Neo4j has no meta-properties, so those of %q are JSON text in the column %q",
+				property, property+metaSuffix)] = true
 		}
 	}
 	for name, values := range row {
@@ -259,7 +273,8 @@ func (r *pieceReader) fill(batch *infer.Batch, row map[string]any) error {
 			v = values[0]
 		}
 		if scalarCast && len(values) > 1 && cast != "string" {
-			return fmt.Errorf("column %q has several values on the vertex %s: cast it to %s[]", name, value.Brief(row[column.ElementID]), cast)
+			return fmt.Errorf("column %q has several values on the vertex %s: cast it to %s[]", name,
+				value.Brief(row[column.ElementID]), cast)
 		}
 		cells, err := batch.Column(name)
 		if err == nil {

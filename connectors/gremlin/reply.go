@@ -82,7 +82,8 @@ type element struct {
 	values map[string][]any
 	// meta has the properties of each of those values, where any has some.
 	meta map[string][]any
-	// marked names the properties whose own id is the vertex's, a bar, and their name, as Cosmos DB gives its partition key.
+	// marked names the properties whose own id is the vertex's, a bar, and their name, as Cosmos DB
+	// gives its partition key.
 	marked []string
 }
 
@@ -107,7 +108,8 @@ func elementOf(item any, edge bool) (*element, error) {
 			v, has := own["value"]
 			ok = ok && has
 			e.values[name] = append(e.values[name], v)
-			if id, _ := own["id"].(string); len(entries) == 1 && strings.HasSuffix(id, name) && id == value.Text(e.id)+"|"+name {
+			if id, _ := own["id"].(string); len(entries) == 1 && strings.HasSuffix(id, name) &&
+				id == value.Text(e.id)+"|"+name {
 				e.marked = append(e.marked, name)
 			}
 			if meta, _ := own["properties"].(map[string]any); len(meta) > 0 {
@@ -115,7 +117,8 @@ func elementOf(item any, edge bool) (*element, error) {
 			}
 		}
 		if !ok {
-			return nil, fmt.Errorf("%w the id %s with %s as its property %q", errShape, value.Brief(e.id), value.Brief(property), name)
+			return nil, fmt.Errorf("%w the id %s with %s as its property %q", errShape, value.Brief(e.id),
+				value.Brief(property), name)
 		}
 	}
 	return e, nil

@@ -31,13 +31,15 @@ type span struct {
 func spanOf(spec graph.Table) (span, error) {
 	switch {
 	case spec.Where != "" || spec.Bare || len(spec.Params)+len(spec.Source)+len(spec.Target) > 0:
-		return span{}, errors.New("a table from Gremlin takes no where, params, bare, source or target: its steps can filter")
+		return span{}, errors.New("a table from Gremlin takes no where, params, bare, source or target: " +
+			"its steps can filter")
 	case spec.Relationships != "":
 		return span{edges: true, label: spec.Relationships}, nil
 	case len(spec.Nodes) == 1 && spec.Nodes[0] != "":
 		return span{label: spec.Nodes[0]}, nil
 	}
-	return span{}, errors.New("a table from Gremlin is nodes, with one vertex label, or relationships, with one edge label")
+	return span{}, errors.New("a table from Gremlin is nodes, with one vertex label, or relationships, " +
+		"with one edge label")
 }
 
 // request gives the script for a span's elements, and then the steps. From is gte, or gt to leave out the low bound.
@@ -175,7 +177,8 @@ func (s *source) splitUntilDone(ctx context.Context, part span, work func(span) 
 			failure = work(part)
 		}
 		if mayBeTooLarge(failure) {
-			return fmt.Errorf("a page cannot be split further, so raise the server's throughput or time limit: %w", failure)
+			return fmt.Errorf("a page cannot be split further, so raise the server's throughput or time limit: %w",
+				failure)
 		}
 		return failure
 	}

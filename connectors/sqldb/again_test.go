@@ -82,7 +82,8 @@ func TestTheRowsOfAnExportStillGovern(t *testing.T) {
 		db.Run(change)
 		export := transfer(db, filepath.Join(t.TempDir(), "export"))
 		Must(pipeline.Copy(t.Context(), export, opts))
-		Must(pipeline.Copy(t.Context(), pipeline.Transfer{From: export.To, To: graph.Location{URL: g.URL}, Merge: true}, opts))
+		Must(pipeline.Copy(t.Context(), pipeline.Transfer{From: export.To, To: graph.Location{URL: g.URL}, Merge: true},
+			opts))
 	}
 	Equal(t, Must(pipeline.Verify(t.Context(), transfer(db, g.URL), opts)).Same(), true)
 }
@@ -97,14 +98,18 @@ nodes:
   - {table: customers, labels: Customer, key: id, columns: []}
   - {table: orders, labels: Order, key: id, columns: note}
 relationships:
-  - {table: orders, type: PLACED, source: {label: Customer, key: {id: customer_id}}, target: {label: Order, key: id}, optional: true, columns: []}
-  - {table: orders, type: PLACED, source: {label: Customer, key: {id: payer_id}}, target: {label: Order, key: id}, optional: true, columns: []}
+  - {table: orders, type: PLACED, source: {label: Customer, key: {id: customer_id}},
+      target: {label: Order, key: id}, optional: true, columns: []}
+  - {table: orders, type: PLACED, source: {label: Customer, key: {id: payer_id}},
+      target: {label: Order, key: id}, optional: true, columns: []}
 `
 
 const whoPlaced = "MATCH (c)-[:PLACED]->(o) RETURN o.id, c.id ORDER BY o.id, c.id"
 
 func TestForeignKeysThatAreTurnedRoundAndShareAType(t *testing.T) {
-	for _, orders := range []string{"relation: orders", "relation: orders, incremental: at", "query: SELECT * FROM orders"} {
+	for _, orders := range []string{
+		"relation: orders", "relation: orders, incremental: at", "query: SELECT * FROM orders",
+	} {
 		t.Run(orders, func(t *testing.T) {
 			db, g, opts := again(t, shop)
 			job := parse(t, strings.Replace(placed, "relation: orders", orders, 1), db, g)
@@ -123,7 +128,8 @@ func TestARejectedRowKeepsItsOldRelationshipsAndAResumeDeletesTheRest(t *testing
 	db, g, opts := again(t, shop)
 	job := parse(t, placed, db, g)
 	Must(job.Run(t.Context(), opts))
-	db.Run("PRAGMA foreign_keys = OFF; UPDATE orders SET customer_id = CASE id WHEN 10 THEN 99 ELSE 3 END, payer_id = NULL")
+	db.Run("PRAGMA foreign_keys = OFF; UPDATE orders SET customer_id = CASE id WHEN 10 THEN 99 ELSE 3 END, " +
+		"payer_id = NULL")
 	Equal(t, Must(job.Run(t.Context(), dry(opts))).Rejected(), 1)
 
 	ctx, stop := context.WithCancel(t.Context())
@@ -147,10 +153,12 @@ func TestARejectedRowKeepsItsOldRelationshipsAndAResumeDeletesTheRest(t *testing
 func TestAnEntryThatCannotReplaceSafelyIsRefused(t *testing.T) {
 	for phrase, change := range map[string]*strings.Replacer{
 		"both ends are made from its rows": strings.NewReplacer(
-			"{table: customers, labels: Customer, key: id,", "{table: orders, labels: Customer, key: {id: customer_id},"),
+			"{table: customers, labels: Customer, key: id,",
+			"{table: orders, labels: Customer, key: {id: customer_id},"),
 		"table late has the same type and ends": strings.NewReplacer(
 			"tables: {", "tables: {late: {relation: orders, incremental: at}, ",
-			"orders, type: PLACED, source: {label: Customer, key: {id: payer", "late, type: PLACED, source: {label: Customer, key: {id: payer"),
+			"orders, type: PLACED, source: {label: Customer, key: {id: payer",
+			"late, type: PLACED, source: {label: Customer, key: {id: payer"),
 	} {
 		db, g, opts := again(t, shop)
 		job := parse(t, change.Replace(placed), db, g)
@@ -215,8 +223,10 @@ func TestRowsWithNoKeyAreNotDoubled(t *testing.T) {
 	file := parse(t, string(Must(Must(pipeline.Plan(t.Context(), transfer(db, g.URL), opts)).YAML())), db, g)
 	for _, change := range []string{
 		"SELECT 1",
-		`INSERT INTO people VALUES (3); INSERT INTO tags VALUES ('a'), (NULL); INSERT INTO calls VALUES (1, 2, 1), (2, 1, 6);
-			INSERT INTO visits VALUES ('a', 1), ('a', 3), ('b', NULL); UPDATE cards SET text = NULL, person_id = 2 WHERE code = 'x'`,
+		`INSERT INTO people VALUES (3); INSERT INTO tags VALUES ('a'), (NULL);
+		INSERT INTO calls VALUES (1, 2, 1), (2, 1, 6);
+			INSERT INTO visits VALUES ('a', 1), ('a', 3), ('b', NULL);
+			UPDATE cards SET text = NULL, person_id = 2 WHERE code = 'x'`,
 	} {
 		db.Run(change)
 		foreseen := deleted(Must(pipeline.Copy(t.Context(), job, dry(opts))))
@@ -240,7 +250,9 @@ func TestEveryTargetCountsANullForeignKeyAsFiltered(t *testing.T) {
 	counts := func(from, to string, opts pipeline.Options) []int64 {
 		job := pipeline.Transfer{From: graph.Location{URL: from}, To: graph.Location{URL: to}}
 		steps := Must(pipeline.Copy(t.Context(), job, opts)).Steps
-		s := steps[slices.IndexFunc(steps, func(s pipeline.StepReport) bool { return s.Table == "visits" && s.As[0] == '[' })]
+		s := steps[slices.IndexFunc(steps, func(s pipeline.StepReport) bool {
+			return s.Table == "visits" && s.As[0] == '['
+		})]
 		return []int64{s.Read, s.Written + s.NotAttempted, s.Filtered}
 	}
 	export := filepath.Join(t.TempDir(), "export")

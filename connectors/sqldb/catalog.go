@@ -35,7 +35,8 @@ type field struct {
 	name string
 	sqlType
 	notNull bool
-	// compareAs is put after another column, so that a comparison goes by this one's type and collation, and can use its index.
+	// compareAs is put after another column, so that a comparison goes by this one's type and
+	// collation, and can use its index.
 	compareAs string
 }
 
@@ -60,7 +61,8 @@ type foreignKey struct {
 	// obstacle says why a key that has a parent is no relationship.
 	obstacle string
 
-	// These are set by link. The parent is nil if the key can be no relationship, and its columns are in the order of their index.
+	// These are set by link. The parent is nil if the key can be no relationship, and its columns
+	// are in the order of their index.
 	linked  bool
 	parent  *table
 	targets []*field
@@ -152,7 +154,9 @@ func columns(fields []*field) (all []string) {
 }
 
 // eachCatalogRow passes on each row of a catalog query with the table that its first cell names.
-func eachCatalogRow(ctx context.Context, c conn, tables []*table, sql, schema string, each func(t *table, row []string)) error {
+func eachCatalogRow(
+	ctx context.Context, c conn, tables []*table, sql, schema string, each func(t *table, row []string),
+) error {
 	byName := map[string]*table{}
 	for _, t := range tables {
 		byName[t.name] = t
@@ -184,7 +188,8 @@ func (s *source) load(ctx context.Context, schema string) (tables []*table, err 
 		if schema != s.home {
 			t.relation = schema + "." + t.name
 		}
-		t.foreign = slices.DeleteFunc(t.foreign, func(k *foreignKey) bool { return slices.Contains(k.fields, nil) }) // hidden from this user
+		// Hidden from this user.
+		t.foreign = slices.DeleteFunc(t.foreign, func(k *foreignKey) bool { return slices.Contains(k.fields, nil) })
 		slices.SortStableFunc(t.foreign, func(a, b *foreignKey) int {
 			return slices.Index(t.fields, a.fields[0]) - slices.Index(t.fields, b.fields[0])
 		})
@@ -205,7 +210,8 @@ func (s *source) link(ctx context.Context, t *table) error {
 			return err
 		}
 		k.link(named(tables, k.parentName, func(t *table) string { return t.name }))
-		if k.parent == nil || slices.EqualFunc(k.fields, k.targets, func(a, b *field) bool { return a.spelledLike(b.sqlType) }) {
+		if k.parent == nil ||
+			slices.EqualFunc(k.fields, k.targets, func(a, b *field) bool { return a.spelledLike(b.sqlType) }) {
 			continue
 		}
 		for _, f := range k.fields {
@@ -226,7 +232,8 @@ func (k *foreignKey) link(parent *table) {
 		return
 	}
 	var targets []*field
-	if at := slices.IndexFunc(parent.indexes, func(x *index) bool { return x.primary }); at >= 0 && k.parentNames[0] == "" {
+	if at := slices.IndexFunc(parent.indexes, func(x *index) bool { return x.primary }); at >= 0 &&
+		k.parentNames[0] == "" {
 		targets = parent.indexes[at].fields
 	} else {
 		for _, name := range k.parentNames {

@@ -20,15 +20,18 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.whole)+len(part.Tables) == 0 {
-		return nil, fmt.Errorf("add a database to the URL, as in …/shop: there are %s", cmp.Or(value.List(s.all), "none that this user can see"))
+		return nil, fmt.Errorf("add a database to the URL, as in …/shop: there are %s",
+			cmp.Or(value.List(s.all), "none that this user can see"))
 	}
 	all, err := s.candidates(ctx, s.whole, part.Tables...)
 	if err != nil {
 		return nil, err
 	}
 	m := &mapper{
-		Layout: graph.Layout{Tables: map[string]graph.Table{}, Warnings: slices.Clone(s.warnings)}, floats: s.FloatDecimals,
-		labels: labels(all, s.home), referenced: map[*field]bool{}, joins: map[*table]bool{}, types: map[*table]nameSet{},
+		Layout: graph.Layout{Tables: map[string]graph.Table{}, Warnings: slices.Clone(s.warnings)},
+		floats: s.FloatDecimals,
+		labels: labels(all, s.home), referenced: map[*field]bool{}, joins: map[*table]bool{},
+		types: map[*table]nameSet{},
 	}
 	for _, t := range all {
 		if err := s.link(ctx, t); err != nil {
@@ -53,7 +56,9 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 		}
 	}
 	if len(part.Labels) > 0 {
-		m.chosen = slices.DeleteFunc(m.chosen, func(t *table) bool { return !m.joins[t] && !slices.Contains(part.Labels, m.labels[t]) })
+		m.chosen = slices.DeleteFunc(m.chosen, func(t *table) bool {
+			return !m.joins[t] && !slices.Contains(part.Labels, m.labels[t])
+		})
 	}
 	if err := m.add(); err != nil {
 		return nil, err
@@ -69,7 +74,8 @@ func (m *mapper) choose(all []*table, wanted []string) error {
 		found := []*table{pick(all, name)}
 		if found[0] == nil {
 			found = slices.DeleteFunc(slices.Clone(all), func(t *table) bool {
-				return t.view || t.partition || !matches(name, t.relation) && (!strings.Contains(name, ".") || !matches(name, t.qualified()))
+				return t.view || t.partition ||
+					!matches(name, t.relation) && (!strings.Contains(name, ".") || !matches(name, t.qualified()))
 			})
 		}
 		if len(found) == 0 {
@@ -128,7 +134,8 @@ func (s *source) checkLinks(ctx context.Context, t *table, m *mapper) (err error
 // isJoin tells a table that does nothing but link two rows.
 func (s *source) isJoin(ctx context.Context, t *table, m *mapper) (bool, error) {
 	keys := m.links(t)
-	if len(keys) != 2 || len(distinct(t.foreign)) != 2 || slices.ContainsFunc(t.fields, func(f *field) bool { return m.referenced[f] }) {
+	if len(keys) != 2 || len(distinct(t.foreign)) != 2 ||
+		slices.ContainsFunc(t.fields, func(f *field) bool { return m.referenced[f] }) {
 		return false, nil
 	}
 	ends := slices.Clone(keys[0].fields)
@@ -170,7 +177,8 @@ func (s *source) exists(ctx context.Context, sql string) (found bool, _ error) {
 func distinct(keys []*foreignKey) (once []*foreignKey) {
 	for _, k := range keys {
 		if !slices.ContainsFunc(once, func(other *foreignKey) bool {
-			return other.parent == k.parent && slices.Equal(other.fields, k.fields) && slices.Equal(other.targets, k.targets)
+			return other.parent == k.parent && slices.Equal(other.fields, k.fields) &&
+				slices.Equal(other.targets, k.targets)
 		}) {
 			once = append(once, k)
 		}
@@ -208,7 +216,8 @@ func (m *mapper) narrow(part graph.Selection) error {
 			switch {
 			case !slices.Contains(spec.Exclude, name):
 			case node >= 0 && (slices.Contains(t.key(), f) || m.referenced[f]):
-				return fmt.Errorf("the column %q identifies the rows of table %s, so it cannot be excluded", f.name, t.relation)
+				return fmt.Errorf("the column %q identifies the rows of table %s, so it cannot be excluded", f.name,
+					t.relation)
 			case t.inForeignKey(f):
 				spec.Exclude = slices.DeleteFunc(spec.Exclude, func(other string) bool { return other == name })
 				if node >= 0 && !slices.Contains(m.Nodes[node].Exclude, name) {
@@ -216,7 +225,9 @@ func (m *mapper) narrow(part graph.Selection) error {
 				}
 			}
 		}
-		spec.Exclude = slices.DeleteFunc(spec.Exclude, func(name string) bool { return !slices.Contains(columns(t.fields), name) })
+		spec.Exclude = slices.DeleteFunc(spec.Exclude, func(name string) bool {
+			return !slices.Contains(columns(t.fields), name)
+		})
 		if read {
 			m.Tables[t.relation] = spec
 		}

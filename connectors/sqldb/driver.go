@@ -19,7 +19,9 @@ func (c driverConn) traffic() *traffic { return c.wire }
 func (c driverConn) close() error { return c.Close() }
 
 // query prepares every statement. In MySQL, that is what keeps all the digits of a float.
-func (c driverConn) query(ctx context.Context, sql string, args []any, each func([]any) error) (fields []*field, err error) {
+func (c driverConn) query(
+	ctx context.Context, sql string, args []any, each func([]any) error,
+) (fields []*field, err error) {
 	prepared, err := c.Conn.(driver.ConnPrepareContext).PrepareContext(ctx, sql)
 	if err != nil {
 		return nil, err

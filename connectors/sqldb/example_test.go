@@ -16,9 +16,11 @@ import (
 )
 
 func ExampleConnector() {
-	ctx, scratch := context.Background(), Must(os.MkdirTemp("", "example"))
+	ctx := context.Background()
+	scratch := Must(os.MkdirTemp("", "example"))
 	defer func() { _ = os.RemoveAll(scratch) }()
-	crew, folder := filepath.Join(scratch, "crew.db"), filepath.Join(scratch, "files")
+	crew := filepath.Join(scratch, "crew.db")
+	folder := filepath.Join(scratch, "files")
 	db := Must(sql.Open("sqlite", crew))
 	defer func() { _ = db.Close() }()
 	Must(db.Exec(example("demo/crew.sql")))
@@ -27,7 +29,9 @@ func ExampleConnector() {
 		"sqlite": sqldb.Connector(sqldb.Options{}),
 		"bulk":   bulk.Connector(),
 	}}
-	report, err := pipeline.Copy(ctx, pipeline.Transfer{From: graph.Location{URL: "sqlite:" + crew}, To: graph.Location{URL: "bulk:" + folder}}, opts)
+	report, err := pipeline.Copy(ctx, pipeline.Transfer{
+		From: graph.Location{URL: "sqlite:" + crew}, To: graph.Location{URL: "bulk:" + folder},
+	}, opts)
 	if err != nil {
 		fmt.Println(err)
 		return

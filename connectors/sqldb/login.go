@@ -14,10 +14,13 @@ import (
 func serverURL(at graph.Location) (*url.URL, error) {
 	u, ok := address.Parse(at.URL)
 	if !ok {
-		return nil, errors.New("write the URL as SCHEME://user:password@host:port/database, with %2F, %3F, %23 and %25 for any / ? # and % in the password, and %40 for an @ after the host")
+		return nil, errors.New("write the URL as SCHEME://user:password@host:port/database, with %2F, %3F, " +
+			"%23 and %25 for any / ? # and % in the password, and %40 for an @ after the host")
 	}
-	if slices.Contains([]string{"s", "ssc", "ssl", "tls"}, u.Security) { // any other word names a driver, as SQLAlchemy's URLs do
-		return nil, fmt.Errorf("there is no %s://: for TLS, write postgres://…?sslmode=verify-full or mysql://…?tls=true", u.Scheme)
+	// Any other word names a driver, as SQLAlchemy's URLs do.
+	if slices.Contains([]string{"s", "ssc", "ssl", "tls"}, u.Security) {
+		return nil, fmt.Errorf(
+			"there is no %s://: for TLS, write postgres://…?sslmode=verify-full or mysql://…?tls=true", u.Scheme)
 	}
 	if user, password := u.Login(at.User, at.Password); password != "" {
 		u.User = url.UserPassword(user, password)

@@ -35,11 +35,17 @@ func options(t *testing.T, opts sqldb.Options) pipeline.Options {
 		opts.PieceRows = 2
 	}
 	sql := sqldb.Connector(opts)
-	return pipeline.Options{Files: file.Files{}, WorkDir: t.TempDir(), Connectors: map[string]graph.Connector{"postgres": sql, "mysql": sql, "mariadb": sql, "sqlite": sql}}
+	return pipeline.Options{
+		Files:      file.Files{},
+		WorkDir:    t.TempDir(),
+		Connectors: map[string]graph.Connector{"postgres": sql, "mysql": sql, "mariadb": sql, "sqlite": sql},
+	}
 }
 
 func transfer(db *testsql.DB, to string, tables ...string) pipeline.Transfer {
-	return pipeline.Transfer{From: graph.Location{URL: db.URL}, To: graph.Location{URL: to}, Selection: graph.Selection{Tables: tables}}
+	return pipeline.Transfer{
+		From: graph.Location{URL: db.URL}, To: graph.Location{URL: to}, Selection: graph.Selection{Tables: tables},
+	}
 }
 
 func open(t *testing.T, db *testsql.DB, opts sqldb.Options) graph.Source {
@@ -70,7 +76,8 @@ func read(t *testing.T, source graph.Source, spec graph.Table) table {
 		})...)
 		for _, record := range Must(rows.Collect()).Records() {
 			for at, name := range column.Names(record.Schema()) {
-				all.columns[name] = append(all.columns[name], column.Values(column.Exact(record, at), int(record.NumRows()))...)
+				all.columns[name] = append(all.columns[name],
+					column.Values(column.Exact(record, at), int(record.NumRows()))...)
 			}
 		}
 	}
@@ -91,8 +98,10 @@ func spelled(t *testing.T, g *testgraph.Graph) (nodes, relationships []string) {
 	for _, r := range g.Raw(t, "MATCH (n) WHERE NOT n:_Cypherframe RETURN labels(n)[0], properties(n)") {
 		nodes = append(nodes, spell(r[0], r[1]))
 	}
-	for _, r := range g.Raw(t, "MATCH (s)-[r]->(t) RETURN labels(s)[0], properties(s), type(r), properties(r), labels(t)[0], properties(t)") {
-		relationships = append(relationships, spell(r[0], r[1], "id", "code", "text")+" "+spell(r[2], r[3])+" "+spell(r[4], r[5], "id", "code"))
+	for _, r := range g.Raw(t,
+		"MATCH (s)-[r]->(t) RETURN labels(s)[0], properties(s), type(r), properties(r), labels(t)[0], properties(t)") {
+		relationships = append(relationships,
+			spell(r[0], r[1], "id", "code", "text")+" "+spell(r[2], r[3])+" "+spell(r[4], r[5], "id", "code"))
 	}
 	return slices.Sorted(slices.Values(nodes)), slices.Sorted(slices.Values(relationships))
 }
@@ -101,7 +110,12 @@ func spelled(t *testing.T, g *testgraph.Graph) (nodes, relationships []string) {
 func parse(t *testing.T, text string, db *testsql.DB, g *testgraph.Graph) *pipeline.Pipeline {
 	t.Helper()
 	p, err := pipeline.Parse("job.yaml", []byte(text), func(name string) (string, bool) {
-		setting, ok := map[string]string{"FROM": db.URL, "TO": g.URL, "CYPHERFRAME_FROM_PASSWORD": "test-password", "CYPHERFRAME_TO_PASSWORD": "test-password"}[name]
+		setting, ok := map[string]string{
+			"FROM":                      db.URL,
+			"TO":                        g.URL,
+			"CYPHERFRAME_FROM_PASSWORD": "test-password",
+			"CYPHERFRAME_TO_PASSWORD":   "test-password",
+		}[name]
 		return setting, ok
 	})
 	OK(t, err)

@@ -22,7 +22,8 @@ type mapper struct {
 	joins  map[*table]bool
 	// referenced holds the columns that any foreign key points to.
 	referenced map[*field]bool
-	// types holds those that start at each table's nodes. They differ, so that a catch-up load can replace each on its own.
+	// types holds those that start at each table's nodes. They differ, so that a catch-up load can
+	// replace each on its own.
 	types    map[*table]nameSet
 	decimals []string
 }
@@ -132,7 +133,10 @@ func (t *table) nullableKey() []*field {
 }
 
 func (m *mapper) addNodes(t *table) {
-	nodes := graph.Nodes{Table: t.relation, NodeMapping: schema.NodeMapping{Labels: []string{m.labels[t]}, Key: keyOf(t.key(), columns(t.key()))}}
+	nodes := graph.Nodes{
+		Table:       t.relation,
+		NodeMapping: schema.NodeMapping{Labels: []string{m.labels[t]}, Key: keyOf(t.key(), columns(t.key()))},
+	}
 	own := schema.Endpoint{Label: m.labels[t], Key: nodes.Key}
 	links := m.links(t)
 	if nodes.Key == nil {
@@ -152,7 +156,8 @@ func (m *mapper) addNodes(t *table) {
 			if k.parent == nil {
 				why = "is missing, or has no unique key on the columns that it names"
 			}
-			m.warn("the foreign key %s(%s) stays a property, because table %s %s", t.relation, strings.Join(names(k.fields), ", "), k.parentName, why)
+			m.warn("the foreign key %s(%s) stays a property, because table %s %s", t.relation,
+				strings.Join(names(k.fields), ", "), k.parentName, why)
 			continue
 		}
 		link := schema.RelationshipMapping{
@@ -196,7 +201,8 @@ func (x *index) onlyForForeignKey(links []*foreignKey) bool {
 func (m *mapper) addJoin(t *table) {
 	links := m.links(t)
 	r := graph.Relationships{Table: t.relation, RelationshipMapping: schema.RelationshipMapping{
-		Type: m.types[links[0].parent].first(cmp.Or(upperSnake(words(t.name)), t.name)), Source: m.parentOf(links[0]), Target: m.parentOf(links[1]),
+		Type: m.types[links[0].parent].first(cmp.Or(upperSnake(words(t.name)), t.name)), Source: m.parentOf(links[0]),
+		Target: m.parentOf(links[1]),
 	}}
 	if t.key() == nil { // equal rows are parallel relationships
 		r.KeepParallel = true
@@ -210,7 +216,8 @@ func (m *mapper) addJoin(t *table) {
 	}
 	for _, f := range t.fields {
 		prefix, _, dotted := strings.Cut(f.name, ".")
-		if dotted && !slices.Contains(ends, f) && slices.Contains([]string{column.SourcePrefix, column.TargetPrefix, column.RelPrefix}, prefix+".") {
+		if dotted && !slices.Contains(ends, f) &&
+			slices.Contains([]string{column.SourcePrefix, column.TargetPrefix, column.RelPrefix}, prefix+".") {
 			if r.Properties == nil {
 				r.Properties = map[string]string{}
 			}
@@ -241,15 +248,19 @@ func (m *mapper) addRules(t *table, on schema.Constraint, absent []*field) {
 		case sameSet(x.fields, t.key()) && !x.fullText, x.onlyForForeignKey(m.links(t)), len(stored) == 0 && !x.unique:
 			// The key has a constraint, and a relationship is its own index.
 		case len(stored) < len(x.fields):
-			m.warn("the index %s of table %s is not carried over: it is on an end of the relationships", x.name, t.relation)
+			m.warn("the index %s of table %s is not carried over: it is on an end of the relationships", x.name,
+				t.relation)
 		case x.identifies():
-			if !slices.ContainsFunc(m.Constraints, func(c schema.Constraint) bool { return c.String() == on.String() }) {
+			if !slices.ContainsFunc(m.Constraints, func(c schema.Constraint) bool {
+				return c.String() == on.String()
+			}) {
 				m.Constraints = append(m.Constraints, on)
 			}
 		case !slices.ContainsFunc(m.Indexes, func(other schema.Index) bool { return other.String() == made.String() }):
 			m.Indexes = append(m.Indexes, made)
 			if x.unique {
-				m.warn("the index %s of table %s is unique only among some rows, so it becomes a plain index", x.name, t.relation)
+				m.warn("the index %s of table %s is unique only among some rows, so it becomes a plain index", x.name,
+					t.relation)
 			}
 		}
 	}

@@ -21,7 +21,12 @@ import (
 type mySQL struct{ config *mysql.Config }
 
 // Without a space after them, two dashes are two minus signs.
-var mySQLSyntax = &syntax{size: mySQLSize, quoteMark: "`", sessions: mySQLSessions, tokens: tokens(`'(?:[^'\\]|\\.)*'?`, `"(?:[^"\\]|\\.)*"?`, backticks, `(?:#|--[ \t\r])[^\n]*`)}
+var mySQLSyntax = &syntax{
+	size:      mySQLSize,
+	quoteMark: "`",
+	sessions:  mySQLSessions,
+	tokens:    tokens(`'(?:[^'\\]|\\.)*'?`, `"(?:[^"\\]|\\.)*"?`, backticks, `(?:#|--[ \t\r])[^\n]*`),
+}
 
 func (mySQL) syntax() *syntax { return mySQLSyntax }
 
@@ -48,7 +53,8 @@ func newMySQL(at graph.Location) (dialect, error) {
 		case name == "tls" && slices.Contains([]string{"true", "false", "skip-verify", "preferred"}, setting):
 			c.TLSConfig = setting
 		default:
-			return nil, fmt.Errorf("the URL has %s, but takes only socket=PATH and tls=true, false, skip-verify or preferred", name)
+			return nil, fmt.Errorf("the URL has %s, but takes only socket=PATH and tls=true, false, "+
+				"skip-verify or preferred", name)
 		}
 	}
 	if at.CAFile != "" && c.TLSConfig == "true" {
@@ -99,10 +105,12 @@ var (
 	// A connection waits while the others read, and the server waits while a piece goes to disk.
 	mySQLSettings = []string{
 		"SET NAMES utf8mb4",
-		"SET SESSION time_zone = '+00:00', wait_timeout = 2147483, net_write_timeout = 3600, sql_select_limit = 18446744073709551615" +
+		"SET SESSION time_zone = '+00:00', wait_timeout = 2147483, net_write_timeout = 3600, " +
+			"sql_select_limit = 18446744073709551615" +
 			// Each product reads only its own comment.
 			" /*!50708 , max_execution_time = 0 */ " +
-			"/*M!100300 , max_statement_time = 0, idle_transaction_timeout = 0, idle_readonly_transaction_timeout = 0 */",
+			"/*M!100300 , max_statement_time = 0, idle_transaction_timeout = 0, " +
+			"idle_readonly_transaction_timeout = 0 */",
 		"SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
 	}
 	mySQLBegin = []string{"START TRANSACTION WITH CONSISTENT SNAPSHOT"}
@@ -114,12 +122,14 @@ func (mySQL) begin(ctx context.Context, conns []conn) (bool, error) {
 			return false, err
 		}
 	}
-	return beginTogether(ctx, conns, "SHOW GLOBAL STATUS WHERE Variable_name IN ('Innodb_redo_log_current_lsn', 'Innodb_lsn_current')", mySQLBegin...)
+	return beginTogether(ctx, conns, "SHOW GLOBAL STATUS "+
+		"WHERE Variable_name IN ('Innodb_redo_log_current_lsn', 'Innodb_lsn_current')", mySQLBegin...)
 }
 
 func (mySQL) schemas(ctx context.Context, c conn) (home string, whole, all []string, _ error) {
 	rows, err := queryText(ctx, c, `SELECT schema_name, DATABASE() FROM information_schema.schemata
-		WHERE schema_name NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema') OR schema_name = DATABASE() ORDER BY 1`)
+		WHERE schema_name NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')
+			OR schema_name = DATABASE() ORDER BY 1`)
 	for _, row := range rows {
 		home = row[1]
 		all = append(all, row[0])
@@ -131,14 +141,20 @@ func (mySQL) schemas(ctx context.Context, c conn) (home string, whole, all []str
 }
 
 const (
-	mySQLTables = `SELECT table_name, table_type, table_rows, engine FROM information_schema.tables WHERE table_schema = ? AND table_type <> 'SEQUENCE'`
-	mySQLFields = `SELECT table_name, column_name, data_type, column_type, numeric_precision, numeric_scale, is_nullable, collation_name,
-		character_maximum_length FROM information_schema.columns WHERE table_schema = ? ORDER BY table_name, ordinal_position`
-	mySQLIndexes = `SELECT s.table_name, index_name, s.column_name, non_unique, index_type, sub_part, CASE WHEN sub_part IS NOT NULL THEN (SELECT MAX(character_octet_length)
-			FROM information_schema.columns c WHERE c.table_schema = s.table_schema AND c.table_name = s.table_name AND c.column_name = s.column_name) END
+	mySQLTables = `SELECT table_name, table_type, table_rows, engine FROM information_schema.tables ` +
+		`WHERE table_schema = ? AND table_type <> 'SEQUENCE'`
+	mySQLFields = `SELECT table_name, column_name, data_type, column_type, numeric_precision, numeric_scale,
+		is_nullable, collation_name, character_maximum_length
+		FROM information_schema.columns WHERE table_schema = ? ORDER BY table_name, ordinal_position`
+	mySQLIndexes = `SELECT s.table_name, index_name, s.column_name, non_unique, index_type, sub_part,
+		CASE WHEN sub_part IS NOT NULL THEN (SELECT MAX(character_octet_length)
+			FROM information_schema.columns c WHERE c.table_schema = s.table_schema AND c.table_name = s.table_name
+				AND c.column_name = s.column_name) END
 		FROM information_schema.statistics s WHERE s.table_schema = ? ORDER BY s.table_name, index_name, seq_in_index`
-	mySQLKeys = `SELECT table_name, constraint_name, column_name, referenced_table_schema, referenced_table_name, referenced_column_name
-		FROM information_schema.key_column_usage WHERE table_schema = ? AND referenced_table_name IS NOT NULL ORDER BY table_name, constraint_name, ordinal_position`
+	mySQLKeys = `SELECT table_name, constraint_name, column_name, referenced_table_schema, referenced_table_name,
+		referenced_column_name
+		FROM information_schema.key_column_usage WHERE table_schema = ? AND referenced_table_name IS NOT NULL
+			ORDER BY table_name, constraint_name, ordinal_position`
 )
 
 func mySQLSize(f *field, ref string) string {
@@ -156,13 +172,16 @@ func (mySQL) tables(ctx context.Context, c conn, schema string) (tables []*table
 	for _, row := range rows {
 		t := &table{name: row[0], view: strings.HasSuffix(row[1], "VIEW"), rows: int64(number(row[2]))}
 		if !t.view && row[3] != "InnoDB" {
-			t.warnings = append(t.warnings, "its engine, "+row[3]+", may have no snapshots: stop the writers for a copy of one moment")
+			t.warnings = append(t.warnings,
+				"its engine, "+row[3]+", may have no snapshots: stop the writers for a copy of one moment")
 		}
 		tables = append(tables, t)
 	}
 	return tables, errors.Join(
 		eachCatalogRow(ctx, c, tables, mySQLFields, schema, func(t *table, row []string) {
-			f := &field{name: row[0], sqlType: mySQLType(row[1], number(row[3]), number(row[4])), notNull: row[5] == "NO"}
+			f := &field{
+				name: row[0], sqlType: mySQLType(row[1], number(row[3]), number(row[4])), notNull: row[5] == "NO",
+			}
 			if row[2] == "tinyint(1)" {
 				f.sqlType = booleanType
 			}
@@ -185,6 +204,8 @@ func (mySQL) tables(ctx context.Context, c conn, schema string) (tables []*table
 			}
 			x.add(t.field(row[1]))
 		}),
-		eachCatalogRow(ctx, c, tables, mySQLKeys, schema, func(t *table, row []string) { t.addForeignKey(row[0], row[1], row[2], row[3], row[4]) }),
+		eachCatalogRow(ctx, c, tables, mySQLKeys, schema, func(t *table, row []string) {
+			t.addForeignKey(row[0], row[1], row[2], row[3], row[4])
+		}),
 	)
 }

@@ -22,7 +22,10 @@ func mySQLResultType(rows driver.Rows, i int) sqlType {
 	return mySQLType(name, int(precision), int(scale))
 }
 
-var geometries = []string{"geometry", "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon", "geomcollection", "geometrycollection"}
+var geometries = []string{
+	"geometry", "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon", "geomcollection",
+	"geometrycollection",
+}
 
 func mySQLType(name string, precision, scale int) sqlType {
 	t := textType
@@ -51,8 +54,17 @@ func mySQLType(name string, precision, scale int) sqlType {
 			t.decode = func(cell any) (any, string) { return cell.([]byte)[0] == 1, "" }
 		}
 	case "date", "datetime", "timestamp":
-		kind := map[string]schema.Kind{"date": schema.KindDate, "datetime": schema.KindLocalDateTime, "timestamp": schema.KindDateTime}[name]
-		t = sqlType{kind: kind, direct: true, family: name, ordered: true, verbatim: true, since: "%s IS NULL OR %[1]s < '1970-01-02'"}
+		kind := map[string]schema.Kind{
+			"date": schema.KindDate, "datetime": schema.KindLocalDateTime, "timestamp": schema.KindDateTime,
+		}[name]
+		t = sqlType{
+			kind:     kind,
+			direct:   true,
+			family:   name,
+			ordered:  true,
+			verbatim: true,
+			since:    "%s IS NULL OR %[1]s < '1970-01-02'",
+		}
 		t.decode = func(cell any) (any, string) { return mySQLInstant(textOf(cell), kind) }
 	case "time":
 		t = sqlType{kind: schema.KindLocalTime, decode: mySQLTime, verbatim: true}
@@ -97,7 +109,8 @@ func mySQLTime(cell any) (any, string) {
 		return clock, ""
 	}
 	sign := strings.TrimRight(text, "0123456789:.")
-	span, _ := parsed(sign+"PT"+strings.Replace(strings.Replace(text[len(sign):], ":", "H", 1), ":", "M", 1)+"S", schema.KindDuration)
+	span, _ := parsed(sign+"PT"+strings.Replace(strings.Replace(text[len(sign):], ":", "H", 1), ":", "M", 1)+"S",
+		schema.KindDuration)
 	return span, "times outside a day, which are durations"
 }
 

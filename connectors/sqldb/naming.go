@@ -86,9 +86,11 @@ func labels(tables []*table, home string) map[*table]string {
 	}
 	all := map[*table]string{}
 	used := nameSet{}
-	for _, t := range slices.SortedStableFunc(slices.Values(tables), func(a, b *table) int { return rank(a) - rank(b) }) {
+	for _, t := range slices.SortedStableFunc(slices.Values(tables),
+		func(a, b *table) int { return rank(a) - rank(b) }) {
 		prefix := ""
-		if t.schema != home && slices.ContainsFunc(schemas[preferred(t)], func(other string) bool { return other != t.schema }) {
+		if t.schema != home &&
+			slices.ContainsFunc(schemas[preferred(t)], func(other string) bool { return other != t.schema }) {
 			prefix = camel(words(t.schema))
 		}
 		all[t] = used.first(prefix+preferred(t), prefix+camel(words(t.name)))
@@ -101,12 +103,15 @@ var (
 	prepositions = []string{"to", "by", "of", "in", "at", "on", "from", "for", "with"}
 )
 
-// types gives the names for a foreign key's relationships, best first: artist_id makes HAS_ARTIST, and reports_to REPORTS_TO.
+// types gives the names for a foreign key's relationships, best first: artist_id makes HAS_ARTIST,
+// and reports_to REPORTS_TO.
 func (k *foreignKey) types(parentLabel string) []string {
 	// In (tenant, manager_id) to (tenant, id), the column that tells is the one with another name.
 	distinctive := k.fields
 	if len(distinctive) > 1 {
-		distinctive = slices.DeleteFunc(slices.Clone(distinctive), func(f *field) bool { return k.parent.field(f.name) != nil })
+		distinctive = slices.DeleteFunc(slices.Clone(distinctive), func(f *field) bool {
+			return k.parent.field(f.name) != nil
+		})
 	}
 	var role []string
 	if len(distinctive) == 1 {

@@ -80,14 +80,16 @@ func boundsOf(piece graph.Piece) (low, high []any, _ error) {
 	return nil, nil, errors.New("the piece is not one that this source has cut")
 }
 
-// splitByRange cuts a key that starts with an integer into equal ranges, which reads no rows. It gives nil where these would be uneven.
+// splitByRange cuts a key that starts with an integer into equal ranges, which reads no rows. It
+// gives nil where these would be uneven.
 func (s *source) splitByRange(ctx context.Context, c conn, t *table) (bounds [][]any, _ error) {
 	key := t.order()
 	if !key[0].isInteger() || s.dynamicTypes && t.rowID == nil { // there, only a rowid is sure to be one
 		return nil, nil
 	}
 	first := s.refs(t, key)[0]
-	rows, err := queryText(ctx, c, fmt.Sprintf("SELECT (SELECT MIN(%s) FROM %s), (SELECT MAX(%[1]s) FROM %[2]s)", first, s.from(t)))
+	rows, err := queryText(ctx, c,
+		fmt.Sprintf("SELECT (SELECT MIN(%s) FROM %s), (SELECT MAX(%[1]s) FROM %[2]s)", first, s.from(t)))
 	if err != nil {
 		return nil, err
 	}

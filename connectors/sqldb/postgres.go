@@ -26,7 +26,8 @@ type postgres struct {
 // Words are tokens, so that the end of one is not taken for the start of E'…' or $tag$.
 var postgresSyntax = &syntax{
 	quoteMark: `"`, numbered: true, rowValues: true, more: postgresMore, sessions: postgresSessions, size: postgresSize,
-	tokens: tokens(`[eE]'(?:[^'\\]|\\.|''|'\s*\n\s*')*'?`, `[\pL_][\pL\w$]*`, `\$(?:[\pL_][\pL\w]*)?\$`, `/\*`, `--[^\r\n]*`),
+	tokens: tokens(`[eE]'(?:[^'\\]|\\.|''|'\s*\n\s*')*'?`, `[\pL_][\pL\w$]*`, `\$(?:[\pL_][\pL\w]*)?\$`,
+		`/\*`, `--[^\r\n]*`),
 }
 
 // postgresMore finds the end of a text in dollars, and of a comment, which may hold others.
@@ -72,7 +73,8 @@ func newPostgres(at graph.Location) (dialect, error) {
 	// The user's settings stay as they are spelled: to libpq, a plus is no space.
 	for name, setting := range map[string]string{"sslrootcert": at.CAFile, "sslmode": "verify-full"} {
 		if at.CAFile != "" && !u.Query().Has(name) {
-			u.RawQuery = strings.TrimPrefix(u.RawQuery+"&"+name+"="+strings.ReplaceAll(url.QueryEscape(setting), "+", "%20"), "&")
+			u.RawQuery = strings.TrimPrefix(u.RawQuery+"&"+name+"="+
+				strings.ReplaceAll(url.QueryEscape(setting), "+", "%20"), "&")
 		}
 	}
 	u.Scheme = "postgres"
@@ -101,8 +103,9 @@ func (c postgresConn) traffic() *traffic { return c.wire }
 const postgresServer = "SELECT extract(epoch FROM pg_postmaster_start_time()), "
 
 var postgresSessions = sessions{
-	own:     postgresServer + "pg_backend_pid()",
-	working: postgresServer + "count(*) FROM pg_stat_activity WHERE pid = $1 AND wait_event_type IS DISTINCT FROM 'Client'",
+	own: postgresServer + "pg_backend_pid()",
+	working: postgresServer + "count(*) FROM pg_stat_activity WHERE pid = $1 AND wait_event_type IS DISTINCT " +
+		"FROM 'Client'",
 }
 
 func (p *postgres) connect(ctx context.Context) (conn, error) {
@@ -128,7 +131,8 @@ var snapshotName = regexp.MustCompile(`^[0-9A-Fa-f-]+$`)
 const postgresBegin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; "
 
 func (p *postgres) begin(ctx context.Context, conns []conn) (bool, error) {
-	results, err := conns[0].(postgresConn).Exec(ctx, postgresBegin+"SELECT pg_export_snapshot(); "+postgresSettings).ReadAll()
+	results, err := conns[0].(postgresConn).Exec(ctx, postgresBegin+"SELECT pg_export_snapshot(); "+postgresSettings).
+		ReadAll()
 	if err != nil {
 		return false, err
 	}
@@ -144,14 +148,17 @@ func joinSnapshot(ctx context.Context, conns []conn, first, snapshot string) err
 		return errors.New("the server gave no snapshot")
 	}
 	for _, c := range conns {
-		if err := c.(postgresConn).Exec(ctx, first+postgresBegin+"SET TRANSACTION SNAPSHOT '"+snapshot+"'; "+postgresSettings).Close(); err != nil {
+		if err := c.(postgresConn).Exec(ctx,
+			first+postgresBegin+"SET TRANSACTION SNAPSHOT '"+snapshot+"'; "+postgresSettings).Close(); err != nil {
 			return fmt.Errorf("join the snapshot: %w", err)
 		}
 	}
 	return nil
 }
 
-func (c postgresConn) query(ctx context.Context, sql string, args []any, each func([]any) error) (fields []*field, err error) {
+func (c postgresConn) query(
+	ctx context.Context, sql string, args []any, each func([]any) error,
+) (fields []*field, err error) {
 	params := make([][]byte, len(args))
 	for i, v := range args {
 		if b, ok := v.([]byte); ok {
@@ -162,7 +169,9 @@ func (c postgresConn) query(ctx context.Context, sql string, args []any, each fu
 	}
 	result := c.ExecParams(ctx, sql, params, nil, nil, nil)
 	for _, described := range result.FieldDescriptions() {
-		fields = append(fields, &field{name: described.Name, sqlType: c.typeOf(described.DataTypeOID, int(described.TypeModifier))})
+		fields = append(fields, &field{
+			name: described.Name, sqlType: c.typeOf(described.DataTypeOID, int(described.TypeModifier)),
+		})
 	}
 	cells := make([]any, len(fields))
 	for err == nil && each != nil && result.NextRow() {
@@ -189,7 +198,9 @@ func (c postgresConn) close() error {
 }
 
 func (*postgres) schemas(ctx context.Context, c conn) (home string, whole, all []string, _ error) {
-	rows, err := queryText(ctx, c, `SELECT nspname, current_schema(), EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_namespace'::regclass AND objid = n.oid AND deptype = 'e')
+	rows, err := queryText(ctx, c,
+		`SELECT nspname, current_schema(), EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_namespace'::regclass
+			AND objid = n.oid AND deptype = 'e')
 		FROM pg_namespace n WHERE nspname !~ '^pg_' AND nspname <> 'information_schema' ORDER BY 1`)
 	for _, row := range rows {
 		home = row[1]
@@ -206,19 +217,24 @@ const (
 	postgresTables = `SELECT relname, relkind, relispartition, reltuples::bigint, row_security_active(c.oid),
 		EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')
 		FROM pg_class c` + postgresOurs + `WHERE relkind IN ('r', 'p', 'v', 'm', 'f')`
-	postgresFields = `SELECT relname, attname, atttypid, atttypmod, attnotnull, NOT collisdeterministic, attcollation::regcollation, format_type(atttypid, -1)
+	postgresFields = `SELECT relname, attname, atttypid, atttypmod, attnotnull, NOT collisdeterministic,
+		attcollation::regcollation, format_type(atttypid, -1)
 		FROM pg_class c` + postgresOurs + `JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped
 		LEFT JOIN pg_collation l ON l.oid = attcollation ORDER BY attrelid, attnum`
 	postgresIndexes = `SELECT c.relname, i.relname, attname, indisprimary, indisunique, indpred IS NOT NULL, amname
-		FROM pg_class c` + postgresOurs + `JOIN pg_index ON indrelid = c.oid AND indisvalid JOIN pg_class i ON i.oid = indexrelid JOIN pg_am m ON m.oid = i.relam
+		FROM pg_class c` + postgresOurs +
+		`JOIN pg_index ON indrelid = c.oid AND indisvalid JOIN pg_class i ON i.oid = indexrelid
+			JOIN pg_am m ON m.oid = i.relam
 		JOIN LATERAL unnest(indkey::int2[]) WITH ORDINALITY k (number, place) ON place <= indnkeyatts
 		LEFT JOIN pg_attribute ON attrelid = c.oid AND attnum = number ORDER BY c.oid, i.relname, place`
 	// A key to a partitioned table has a copy for each partition.
 	postgresKeys = `SELECT c.relname, conname, own.attname, pn.nspname, p.relname, theirs.attname
 		FROM pg_class c` + postgresOurs + `JOIN pg_constraint f ON conrelid = c.oid AND contype = 'f'
-		JOIN pg_class p ON p.oid = confrelid AND (conparentid = 0 OR NOT p.relispartition) JOIN pg_namespace pn ON pn.oid = p.relnamespace
+		JOIN pg_class p ON p.oid = confrelid AND (conparentid = 0 OR NOT p.relispartition)
+			JOIN pg_namespace pn ON pn.oid = p.relnamespace
 		CROSS JOIN LATERAL unnest(conkey, confkey) WITH ORDINALITY k (number, target, place)
-		JOIN pg_attribute own ON own.attrelid = c.oid AND own.attnum = number JOIN pg_attribute theirs ON theirs.attrelid = p.oid AND theirs.attnum = target
+		JOIN pg_attribute own ON own.attrelid = c.oid AND own.attnum = number
+			JOIN pg_attribute theirs ON theirs.attrelid = p.oid AND theirs.attnum = target
 		ORDER BY c.oid, conname, place`
 )
 
@@ -234,7 +250,13 @@ func (p *postgres) tables(ctx context.Context, c conn, schema string) (tables []
 	}
 	for _, row := range rows {
 		// The tables of an extension are no more the user's data than partitions are tables of their own.
-		t := &table{name: row[0], only: row[1] == "r", view: row[1] != "r" && row[1] != "p", partition: row[2] == "t" || row[5] == "t", rows: int64(max(number(row[3]), 0))}
+		t := &table{
+			name:      row[0],
+			only:      row[1] == "r",
+			view:      row[1] != "r" && row[1] != "p",
+			partition: row[2] == "t" || row[5] == "t",
+			rows:      int64(max(number(row[3]), 0)),
+		}
 		t.view = t.view && !t.partition
 		if row[4] == "t" {
 			t.warnings = append(t.warnings, "row-level security may hide some of its rows from this user")
@@ -262,7 +284,9 @@ func (p *postgres) tables(ctx context.Context, c conn, schema string) (tables []
 			}
 			x.add(t.field(row[1]))
 		}),
-		eachCatalogRow(ctx, c, tables, postgresKeys, schema, func(t *table, row []string) { t.addForeignKey(row[0], row[1], row[2], row[3], row[4]) }),
+		eachCatalogRow(ctx, c, tables, postgresKeys, schema, func(t *table, row []string) {
+			t.addForeignKey(row[0], row[1], row[2], row[3], row[4])
+		}),
 		eachCatalogRow(ctx, c, tables, postgresPartitionKeys, schema, (*table).addPartitionKey),
 	)
 }

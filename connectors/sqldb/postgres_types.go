@@ -25,7 +25,9 @@ type postgresType struct {
 }
 
 func (p *postgres) loadTypes(ctx context.Context, c conn) error {
-	rows, err := queryText(ctx, c, `SELECT oid, typname, CASE WHEN typtype = 'b' AND typcategory = 'A' AND typdelim = ',' AND typinput = 'array_in'::regproc THEN 'a' ELSE typtype::text END,
+	rows, err := queryText(ctx, c,
+		`SELECT oid, typname, CASE WHEN typtype = 'b' AND typcategory = 'A' AND typdelim = ','
+			AND typinput = 'array_in'::regproc THEN 'a' ELSE typtype::text END,
 		greatest(typbasetype, typelem), typtypmod FROM pg_type`)
 	types := map[uint32]postgresType{}
 	for _, row := range rows {
@@ -88,12 +90,25 @@ func postgresScalar(name string, modifier int) sqlType {
 			return b, ""
 		}
 	case "date", "timestamp", "timestamptz":
-		kind := map[string]schema.Kind{"date": schema.KindDate, "timestamp": schema.KindLocalDateTime, "timestamptz": schema.KindDateTime}[name]
-		t = sqlType{kind: kind, direct: true, family: name, ordered: true, since: isNull, decode: func(cell any) (any, string) { return postgresInstant(textOf(cell), kind) }}
+		kind := map[string]schema.Kind{
+			"date": schema.KindDate, "timestamp": schema.KindLocalDateTime, "timestamptz": schema.KindDateTime,
+		}[name]
+		t = sqlType{
+			kind:    kind,
+			direct:  true,
+			family:  name,
+			ordered: true,
+			since:   isNull,
+			decode:  func(cell any) (any, string) { return postgresInstant(textOf(cell), kind) },
+		}
 	case "time":
-		t = sqlType{kind: schema.KindLocalTime, decode: func(cell any) (any, string) { return postgresClock(textOf(cell), schema.KindLocalTime) }}
+		t = sqlType{kind: schema.KindLocalTime, decode: func(cell any) (any, string) {
+			return postgresClock(textOf(cell), schema.KindLocalTime)
+		}}
 	case "timetz":
-		t = sqlType{kind: schema.KindTime, decode: func(cell any) (any, string) { return postgresClock(textOf(cell), schema.KindTime) }}
+		t = sqlType{kind: schema.KindTime, decode: func(cell any) (any, string) {
+			return postgresClock(textOf(cell), schema.KindTime)
+		}}
 	case "interval":
 		t = sqlType{kind: schema.KindDuration, decode: postgresInterval}
 	case "point":
@@ -149,7 +164,8 @@ func postgresPoint(cell any) (any, string) {
 }
 
 func postgresArray(elem sqlType) sqlType {
-	const asText = "arrays that no Neo4j list holds (nested, with nulls or bytes, or not counted from 1), which are text"
+	const asText = "arrays that no Neo4j list holds (nested, with nulls or bytes, or not counted from 1), " +
+		"which are text"
 	t := sqlType{kind: schema.KindList, elem: &elem, verbatim: true}
 	if elem.unknown != "" {
 		t.unknown = elem.unknown + "[]"
@@ -163,7 +179,8 @@ func postgresArray(elem sqlType) sqlType {
 		defer arrayParsers.Put(parser)
 		var array pgtype.Array[pgtype.Text]
 		err := parser.Scan(pgtype.TextArrayOID, pgtype.TextFormatCode, text, &array)
-		if err != nil || len(array.Dims) > 1 || !bytes.HasPrefix(text, []byte("{")) || slices.Contains(array.Elements, pgtype.Text{}) {
+		if err != nil || len(array.Dims) > 1 || !bytes.HasPrefix(text, []byte("{")) ||
+			slices.Contains(array.Elements, pgtype.Text{}) {
 			return string(text), asText
 		}
 		list := make([]any, len(array.Elements))

@@ -118,7 +118,8 @@ func (s *source) planQuery(ctx context.Context, spec graph.Table) (*readPlan, er
 		}
 	}
 	if s.dynamicTypes {
-		r.sql = fmt.Sprintf("WITH %s(%s) AS (%s) SELECT %s%s FROM %[1]s", s.quote("<query>"), strings.Join(aliases, ", "), sql, s.asStored, strings.Join(aliases, ", "+s.asStored))
+		r.sql = fmt.Sprintf("WITH %s(%s) AS (%s) SELECT %s%s FROM %[1]s", s.quote("<query>"),
+			strings.Join(aliases, ", "), sql, s.asStored, strings.Join(aliases, ", "+s.asStored))
 	}
 	chosen, err := selected(spec, own, nil)
 	for _, name := range chosen {
@@ -176,7 +177,8 @@ func (s *source) planTable(ctx context.Context, spec graph.Table, low, high []an
 	}
 	key := s.refs(t, t.order())
 	if max(len(low), len(high)) > len(key) {
-		return nil, fmt.Errorf("the table's key has changed since it was cut into pieces: run again with %s", diag.Restart)
+		return nil, fmt.Errorf("the table's key has changed since it was cut into pieces: run again with %s",
+			diag.Restart)
 	}
 	q.compare(key, ">", low)
 	q.compare(key, "<=", high)
@@ -197,7 +199,8 @@ func (s *source) lookUp(t *table, k *foreignKey, part int) string {
 	for i, target := range k.targets {
 		equal[i] = theirs[i] + " = " + s.asStored + equal[i] + target.compareAs
 	}
-	return fmt.Sprintf("(SELECT %s FROM %s AS %s WHERE %s LIMIT 1)", theirs[part], s.from(k.parent), s.quote(alias.name), strings.Join(equal, " AND "))
+	return fmt.Sprintf("(SELECT %s FROM %s AS %s WHERE %s LIMIT 1)", theirs[part], s.from(k.parent),
+		s.quote(alias.name), strings.Join(equal, " AND "))
 }
 
 // filter gives the conditions of a table, whatever the piece.
@@ -233,7 +236,9 @@ func (s *source) Read(ctx context.Context, spec graph.Table, piece graph.Piece) 
 	return infer.Table{
 		Exact: true, WorkDir: s.WorkDir, Names: func() []string { return nil }, Describe: r.describe,
 		Chunks: func(ctx context.Context, emit func(column.Chunk) error) error {
-			return s.withConn(ctx, func(ctx context.Context, c conn) error { return r.chunks(ctx, c, r.refPrefix(low), emit) })
+			return s.withConn(ctx, func(ctx context.Context, c conn) error {
+				return r.chunks(ctx, c, r.refPrefix(low), emit)
+			})
 		},
 	}.Stream(ctx)
 }
@@ -315,7 +320,8 @@ func (r *readPlan) describe(tally column.Tally, _ int64) (names, warnings []stri
 		if o.cast != nil {
 			declared = *o.cast
 		} else if o.unknown != "" {
-			warnings = append(warnings, fmt.Sprintf("column %q has the type %s, which Neo4j lacks, so it is text", o.name, o.unknown))
+			warnings = append(warnings,
+				fmt.Sprintf("column %q has the type %s, which Neo4j lacks, so it is text", o.name, o.unknown))
 		}
 		tally.Column(o.name).Declare(declared)
 		for _, note := range o.notes {

@@ -31,10 +31,14 @@ func TestPiecesHoldEachRowOnce(t *testing.T) {
 		}{
 			{"a BIGINT", "a", func(i int) string { return fmt.Sprint(i - 20) }},
 			{"a BIGINT", "a", func(i int) string { return fmt.Sprint((i - n/2) * 307445734561825860) }},
-			{"a VARCHAR(9)", "a", func(i int) string { return fmt.Sprintf("'%s%d'", []string{"a", "B", "é", "''", " "}[i%5], i) }},
+			{"a VARCHAR(9)", "a", func(i int) string {
+				return fmt.Sprintf("'%s%d'", []string{"a", "B", "é", "''", " "}[i%5], i)
+			}},
 			{"a " + binary, "a", func(i int) string { return fmt.Sprintf(bytes, 4*i) }},
 			{"a TIMESTAMP(3)", "a", func(i int) string { return fmt.Sprintf("'2024-01-01 00:00:%02d.5'", i) }},
-			{"a INTEGER, b VARCHAR(9), c INTEGER", "a, b, c", func(i int) string { return fmt.Sprintf("%d, 'x%d', %d", i%2, i%3, i) }},
+			{"a INTEGER, b VARCHAR(9), c INTEGER", "a, b, c", func(i int) string {
+				return fmt.Sprintf("%d, 'x%d', %d", i%2, i%3, i)
+			}},
 			{"a INTEGER, b INTEGER", "a, b", func(i int) string { return fmt.Sprintf("%d, %d", i/2*5, i) }},
 		}
 		script, want := "", row{}
@@ -70,7 +74,8 @@ func TestEveryPieceIsOfOneMoment(t *testing.T) {
 		if db.Kind == testsql.SQLite {
 			db.Run("PRAGMA journal_mode = WAL")
 		}
-		db.Run("CREATE TABLE t (id INTEGER PRIMARY KEY, v INTEGER); INSERT INTO t VALUES (1, 0), (2, 0), (3, 0), (4, 0), (5, 0), (6, 0)")
+		db.Run("CREATE TABLE t (id INTEGER PRIMARY KEY, v INTEGER); INSERT INTO t VALUES (1, 0), (2, 0), (3, 0), " +
+			"(4, 0), (5, 0), (6, 0)")
 		source := open(t, db, sqldb.Options{PieceRows: 1})
 		// A fault must not cost a connection its snapshot.
 		for range 4 {
@@ -86,20 +91,32 @@ func TestQueriesAndConditions(t *testing.T) {
 	t.Parallel()
 	testsql.Each(t, func(t *testing.T, db *testsql.DB) {
 		db.Run("CREATE TABLE t (id INTEGER PRIMARY KEY, name VARCHAR(20), day DATE);" +
-			"INSERT INTO t VALUES (1, '@name', '2024-01-01'), (2, 'x'' OR 1 = 1', '2024-01-02'), (3, 'c', NULL), (4, 'd', '2024-01-04'), (5, 'e', '2024-01-05')")
+			"INSERT INTO t VALUES (1, '@name', '2024-01-01'), (2, 'x'' OR 1 = 1', '2024-01-02'), (3, 'c', NULL), " +
+			"(4, 'd', '2024-01-04'), (5, 'e', '2024-01-05')")
 		source := open(t, db, sqldb.Options{PieceRows: 1})
 		params := map[string]any{"name": "x' OR 1 = 1", "ids": []int{3, 9}, "day": date("2024-01-05")}
 		const where = "t.name = @name OR name = '@name' OR id IN (@ids) OR day = @day -- @name"
-		for _, spec := range []graph.Table{{Relation: "T", Where: where, Params: params}, {Query: "SELECT id FROM t WHERE " + where + "\nORDER BY id", Params: params}} {
+		for _, spec := range []graph.Table{
+			{Relation: "T", Where: where, Params: params},
+			{Query: "SELECT id FROM t WHERE " + where + "\nORDER BY id", Params: params},
+		} {
 			Same(t, read(t, source, spec).columns["id"], row{1, 2, 3, 5})
 		}
-		Same(t, read(t, source, graph.Table{Relation: "t", Since: &graph.Since{Column: "id", Value: int64(4)}}).columns["id"], row{4, 5})
+		Same(t, read(t, source, graph.Table{Relation: "t", Since: &graph.Since{Column: "id", Value: int64(4)}}).
+			columns["id"], row{4, 5})
 		if db.Kind != testsql.SQLite { // whose dates are text in any style
-			Same(t, read(t, source, graph.Table{Relation: "t", Since: &graph.Since{Column: "day", Value: date("2024-01-04")}}).columns["id"], row{3, 4, 5})
+			Same(t,
+				read(t, source, graph.Table{
+					Relation: "t", Since: &graph.Since{Column: "day", Value: date("2024-01-04")},
+				}).columns["id"], row{3, 4, 5})
 		}
-		Equal(t, len(read(t, source, graph.Table{Relation: "t", Columns: []string{"id", "name"}, Exclude: []string{"name"}}).columns), 1)
+		Equal(t,
+			len(read(t, source, graph.Table{Relation: "t", Columns: []string{"id", "name"}, Exclude: []string{"name"}}).
+				columns), 1)
 		for phrase, spec := range map[string]graph.Table{
-			"one SELECT": {Query: "DELETE FROM t"}, "write it as @n": {Query: "SELECT 1", Params: map[string]any{"n": 1}}, `did you mean "name"`: {Relation: "t", Columns: []string{"Name"}},
+			"one SELECT": {Query: "DELETE FROM t"}, "write it as @n": {
+				Query: "SELECT 1", Params: map[string]any{"n": 1},
+			}, `did you mean "name"`: {Relation: "t", Columns: []string{"Name"}},
 			`no table "u"`: {Relation: "u"}, "a relation or a query": {Nodes: []string{}},
 		} {
 			_, err := source.Pieces(t.Context(), spec)
@@ -148,16 +165,23 @@ func TestFaultyLocations(t *testing.T) {
 	}
 	for address, phrase := range map[string]string{
 		wrong(postgres, "secret"): "password authentication failed", wrong(mysql, "secret"): "Access denied",
-		wrong(postgres, "secret/x"): "%2F", wrong(mysql, "secret%"): "%2F", wrong(postgres, "secret") + "?sslmode=odd": "sslmode",
-		postgres.URL + "x": "does not exist", mysql.URL + "x": "Unknown database", mysql.URL + "?charset=latin1": "takes only", mysql.URL + "?tls=true": "certificate",
+		wrong(postgres, "secret/x"): "%2F", wrong(mysql, "secret%"): "%2F",
+		wrong(postgres, "secret") + "?sslmode=odd": "sslmode",
+		postgres.URL + "x":                         "does not exist", mysql.URL + "x": "Unknown database",
+		mysql.URL + "?charset=latin1": "takes only", mysql.URL + "?tls=true": "certificate",
 		"sqlite:" + text + "x": "no such file", "sqlite:" + text: "not a database", "sqlite:" + t.TempDir(): "a folder",
 	} {
-		_, err := sqldb.Connector(sqldb.Options{ConnectTimeout: time.Minute}).Source(t.Context(), graph.Location{URL: address})
+		_, err := sqldb.Connector(sqldb.Options{ConnectTimeout: time.Minute}).Source(t.Context(),
+			graph.Location{URL: address})
 		Fails(t, err, phrase)
 		Equal(t, strings.Contains(err.Error(), "secret"), false)
 	}
 	for _, db := range []*testsql.DB{postgres, mysql} {
-		source, err := sqldb.Connector(sqldb.Options{}).Source(t.Context(), graph.Location{URL: strings.TrimSuffix(strings.Replace(db.URL, ":test-password", "", 1), db.Name), Password: "test-password", Database: db.Name})
+		source, err := sqldb.Connector(sqldb.Options{}).Source(t.Context(), graph.Location{
+			URL:      strings.TrimSuffix(strings.Replace(db.URL, ":test-password", "", 1), db.Name),
+			Password: "test-password",
+			Database: db.Name,
+		})
 		OK(t, err)
 		_, err = source.Describe(t.Context(), graph.Selection{})
 		Fails(t, err, "no table")
@@ -173,7 +197,8 @@ func TestAReadResumes(t *testing.T) {
 	testsql.Each(t, func(t *testing.T, db *testsql.DB) {
 		g := testgraph.Whole(t, testgraph.Neo4j5)
 		opts := options(t, sqldb.Options{})
-		db.Run("CREATE TABLE t (id INTEGER PRIMARY KEY, v INTEGER); INSERT INTO t VALUES (1, 0), (2, 0), (3, 0), (4, 0), (5, 0), (6, 0)")
+		db.Run("CREATE TABLE t (id INTEGER PRIMARY KEY, v INTEGER); INSERT INTO t VALUES (1, 0), (2, 0), (3, 0), " +
+			"(4, 0), (5, 0), (6, 0)")
 		ctx, stop := context.WithCancel(t.Context())
 		opts.ReadWorkers = 1
 		opts.Progress = func(p graph.Progress) {
@@ -186,7 +211,8 @@ func TestAReadResumes(t *testing.T) {
 		db.Run("UPDATE t SET v = 1; INSERT INTO t VALUES (7, 1)")
 		opts.Resume, opts.Progress = true, nil
 		Says(t, Must(pipeline.Copy(t.Context(), transfer(db, g.URL), opts)).Warnings, "two moments")
-		g.Has(t, "MATCH (n:T) WITH n ORDER BY n.id WITH collect(n.v) AS v RETURN v[..2], v[3..]", row{row{0, 0}, row{1, 1, 1, 1}})
+		g.Has(t, "MATCH (n:T) WITH n ORDER BY n.id WITH collect(n.v) AS v RETURN v[..2], v[3..]",
+			row{row{0, 0}, row{1, 1, 1, 1}})
 	})
 }
 
@@ -195,16 +221,23 @@ func TestACatchUpLoadErasesAndMoves(t *testing.T) {
 		g := testgraph.Whole(t, testgraph.Neo4j5)
 		opts := options(t, sqldb.Options{})
 		db.Run(`CREATE TABLE teams (id INTEGER PRIMARY KEY); INSERT INTO teams VALUES (1), (2);
-			CREATE TABLE players (id INTEGER PRIMARY KEY, nick VARCHAR(9), team_id INTEGER, at TIMESTAMP NULL, FOREIGN KEY (team_id) REFERENCES teams (id));
-			INSERT INTO players VALUES (1, 'a', 1, '2024-01-01 00:00:00'), (2, 'b', 1, '2024-01-01 00:00:00'), (3, 'c', 1, '2024-01-01 00:00:00'), (4, 'd', 1, '2024-01-02 00:00:00')`)
-		text := strings.Replace(string(Must(Must(pipeline.Plan(t.Context(), transfer(db, g.URL), opts)).YAML())), "relation: players", "relation: players, incremental: at", 1)
+			CREATE TABLE players (id INTEGER PRIMARY KEY, nick VARCHAR(9), team_id INTEGER, at TIMESTAMP NULL,
+				FOREIGN KEY (team_id) REFERENCES teams (id));
+			INSERT INTO players VALUES (1, 'a', 1, '2024-01-01 00:00:00'), (2, 'b', 1, '2024-01-01 00:00:00'),
+				(3, 'c', 1, '2024-01-01 00:00:00'), (4, 'd', 1, '2024-01-02 00:00:00')`)
+		text := strings.Replace(string(Must(Must(pipeline.Plan(t.Context(), transfer(db, g.URL), opts)).YAML())),
+			"relation: players", "relation: players, incremental: at", 1)
 		job := parse(t, strings.Replace(text, "exclude: [team_id]", "exclude: [team_id, at]", 1), db, g)
 		Must(job.Run(t.Context(), opts))
-		db.Run("UPDATE players SET nick = NULL, team_id = 2, at = '2024-01-03 00:00:00' WHERE id = 1; UPDATE players SET team_id = NULL, at = '2024-01-03 00:00:00' WHERE id = 2")
+		db.Run("UPDATE players SET nick = NULL, team_id = 2, at = '2024-01-03 00:00:00' WHERE id = 1; UPDATE players " +
+			"SET team_id = NULL, at = '2024-01-03 00:00:00' WHERE id = 2")
 		Equal(t, Must(job.Run(t.Context(), opts)).Steps[0].Read, 3)
 		nodes, relationships := spelled(t, g)
 		Equal(t, nodes[:2], []string{"Player{id=1}", "Player{id=2 nick=b}"})
-		Equal(t, relationships, []string{"Player{id=1} HAS_TEAM{} Team{id=2}", "Player{id=3} HAS_TEAM{} Team{id=1}", "Player{id=4} HAS_TEAM{} Team{id=1}"})
+		Equal(t, relationships, []string{
+			"Player{id=1} HAS_TEAM{} Team{id=2}", "Player{id=3} HAS_TEAM{} Team{id=1}",
+			"Player{id=4} HAS_TEAM{} Team{id=1}",
+		})
 		Equal(t, Must(job.Verify(t.Context(), graph.Selection{}, opts)).Same(), true)
 
 		db.Run("UPDATE players SET nick = NULL, team_id = 2, at = '2024-01-04 00:00:00' WHERE id = 3")
@@ -221,11 +254,14 @@ func TestTheSpringExample(t *testing.T) {
 	db.Run("SET @rows = 1000;" + example("spring/jobs.sql"))
 	job := parse(t, example("spring/jobs.yaml"), db, g)
 	Equal(t, Must(job.Run(t.Context(), opts)).Warnings, nil)
-	g.Has(t, "MATCH (n) WHERE n.__type__ IS NOT NULL RETURN n.__type__, n:Party, n.version, count(*) ORDER BY n.__type__",
-		row{"city", false, nil, 20}, row{"company", true, 0, 20}, row{"job", false, 0, 260}, row{"person", true, 0, 120})
+	g.Has(t,
+		"MATCH (n) WHERE n.__type__ IS NOT NULL RETURN n.__type__, n:Party, n.version, count(*) ORDER BY n.__type__",
+		row{"city", false, nil, 20}, row{"company", true, 0, 20}, row{"job", false, 0, 260},
+		row{"person", true, 0, 120})
 	g.Has(t, "MATCH ()-[r:APPLIED_TO]->() RETURN r.__type__, count(*)", row{"application", 600})
 	g.Has(t, "CALL db.index.fulltext.queryNodes('names', 'person') YIELD node RETURN count(*)", row{120})
-	g.Has(t, "CALL db.index.fulltext.queryRelationships('statuses', 'hired') YIELD relationship RETURN count(*)", row{200})
+	g.Has(t, "CALL db.index.fulltext.queryRelationships('statuses', 'hired') YIELD relationship RETURN count(*)",
+		row{200})
 	Equal(t, Must(job.Verify(t.Context(), graph.Selection{}, opts)).Same(), true)
 
 	// The application has saved a person since.

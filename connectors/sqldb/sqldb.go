@@ -101,7 +101,8 @@ func (s *source) open(ctx context.Context, at graph.Location) (err error) {
 	}
 	s.syntax = s.dialect.syntax()
 	for len(s.conns) < s.Workers {
-		limited, cancel := context.WithTimeoutCause(ctx, s.ConnectTimeout, fmt.Errorf("no answer in %s: check the host and the port", s.ConnectTimeout))
+		limited, cancel := context.WithTimeoutCause(ctx, s.ConnectTimeout,
+			fmt.Errorf("no answer in %s: check the host and the port", s.ConnectTimeout))
 		c, err := s.connect(limited)
 		if err != nil {
 			err = cmp.Or(context.Cause(limited), err)

@@ -19,15 +19,24 @@ import (
 
 type sqLite struct{ driver.Connector }
 
-// A plus takes a column's declared type away, by which the driver would parse dates, and SQLite would convert what it is compared with.
-var sqLiteSyntax = &syntax{size: sqLiteSize, quoteMark: `"`, rowValues: true, dynamicTypes: true, asStored: "+", tokens: tokens(backticks, `\[[^\]]*\]?`, `--[^\n]*`)}
+// A plus takes a column's declared type away, by which the driver would parse dates, and SQLite
+// would convert what it is compared with.
+var sqLiteSyntax = &syntax{
+	size:         sqLiteSize,
+	quoteMark:    `"`,
+	rowValues:    true,
+	dynamicTypes: true,
+	asStored:     "+",
+	tokens:       tokens(backticks, `\[[^\]]*\]?`, `--[^\n]*`),
+}
 
 func (sqLite) syntax() *syntax { return sqLiteSyntax }
 
 func newSQLite(at graph.Location) (dialect, error) {
 	path, local := at.Path()
 	if !local {
-		return nil, errors.New("SQLite has no server and no login: write sqlite:FILE or, for an odd name, sqlite:./FILE")
+		return nil, errors.New("SQLite has no server and no login: write sqlite:FILE or, for an odd name, " +
+			"sqlite:./FILE")
 	}
 	if info, err := os.Stat(path); err != nil {
 		return nil, err
@@ -38,7 +47,11 @@ func newSQLite(at graph.Location) (dialect, error) {
 	if err != nil {
 		return nil, err
 	}
-	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "mode=ro&_pragma=busy_timeout(10000)&_pragma=query_only(1)"}
+	name := url.URL{
+		Scheme:   "file",
+		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
+		RawQuery: "mode=ro&_pragma=busy_timeout(10000)&_pragma=query_only(1)",
+	}
 	connector, err := sqlite.NewConnector(name.String())
 	return sqLite{connector}, err
 }
@@ -59,7 +72,8 @@ func (sqLite) schemas(context.Context, conn) (home string, whole, all []string, 
 	return "main", []string{"main"}, []string{"main"}, nil
 }
 
-const sqLiteTables = `SELECT name, type, wr FROM pragma_table_list WHERE schema = ? AND type <> 'shadow' AND name NOT LIKE 'sqlite\_%' ESCAPE '\'`
+const sqLiteTables = `SELECT name, type, wr FROM pragma_table_list WHERE schema = ? AND type <> 'shadow' ` +
+	`AND name NOT LIKE 'sqlite\_%' ESCAPE '\'`
 
 func (sqLite) tables(ctx context.Context, c conn, schema string) (tables []*table, _ error) {
 	rows, err := queryText(ctx, c, sqLiteTables, schema)
@@ -75,7 +89,8 @@ func (sqLite) tables(ctx context.Context, c conn, schema string) (tables []*tabl
 }
 
 func (t *table) fromPragmas(ctx context.Context, c conn, schema string, hasRowID bool) error {
-	rows, err := queryText(ctx, c, `SELECT name, type, "notnull", pk FROM pragma_table_xinfo(?) WHERE hidden <> 1 ORDER BY cid`, t.name)
+	rows, err := queryText(ctx, c,
+		`SELECT name, type, "notnull", pk FROM pragma_table_xinfo(?) WHERE hidden <> 1 ORDER BY cid`, t.name)
 	if err != nil {
 		return err
 	}
@@ -108,7 +123,8 @@ func (t *table) fromPragmas(ctx context.Context, c conn, schema string, hasRowID
 		// Any value can bound a piece, but a null would be in none.
 		f.ordered = !hasRowID
 	}
-	rows, err = queryText(ctx, c, `SELECT l.name, x.name, l."unique", l.partial, x.coll FROM pragma_index_list(?) l, pragma_index_xinfo(l.name) x WHERE x.key ORDER BY l.name, x.seqno`, t.name)
+	rows, err = queryText(ctx, c, `SELECT l.name, x.name, l."unique", l.partial, x.coll `+
+		`FROM pragma_index_list(?) l, pragma_index_xinfo(l.name) x WHERE x.key ORDER BY l.name, x.seqno`, t.name)
 	if err != nil {
 		return err
 	}
@@ -122,7 +138,8 @@ func (t *table) fromPragmas(ctx context.Context, c conn, schema string, hasRowID
 			f.family = ""
 		}
 	}
-	rows, err = queryText(ctx, c, `SELECT id, "from", "table", "to" FROM pragma_foreign_key_list(?) ORDER BY id DESC, seq`, t.name)
+	rows, err = queryText(ctx, c,
+		`SELECT id, "from", "table", "to" FROM pragma_foreign_key_list(?) ORDER BY id DESC, seq`, t.name)
 	for _, row := range rows {
 		t.addForeignKey(row[0], row[1], schema, row[2], row[3])
 	}
@@ -146,7 +163,8 @@ func (t *table) checkKey(ctx context.Context, c conn, key []*field) error {
 			meaning = "lower(%s) IN ('1', 'true')"
 			converted = append(converted, f)
 		} else if f.verbatim { // julianday stops at milliseconds
-			meaning = "coalesce(julianday(%s), %[1]s), coalesce(CAST(substr(%[1]s, nullif(instr(%[1]s, '.'), 0)) AS REAL), 0)"
+			meaning = "coalesce(julianday(%s), %[1]s), coalesce(CAST(substr(%[1]s, nullif(instr(%[1]s, '.'), 0)) " +
+				"AS REAL), 0)"
 			converted = append(converted, f)
 		}
 		meanings = append(meanings, fmt.Sprintf(meaning, refs[i]))
@@ -154,11 +172,13 @@ func (t *table) checkKey(ctx context.Context, c conn, key []*field) error {
 	if converted == nil || hasNulls(key) {
 		return nil
 	}
-	twice, err := queryText(ctx, c, "SELECT 1"+from+" GROUP BY "+strings.Join(meanings, ", ")+" HAVING count(*) > 1 LIMIT 1")
+	twice, err := queryText(ctx,
+		c, "SELECT 1"+from+" GROUP BY "+strings.Join(meanings, ", ")+" HAVING count(*) > 1 LIMIT 1")
 	for _, f := range converted {
 		if len(twice) > 0 {
 			f.sqlType = sqLiteType("")
-			t.warnings = append(t.warnings, fmt.Sprintf("column %q stays as it is stored, since two keys are spellings of one value", f.name))
+			t.warnings = append(t.warnings,
+				fmt.Sprintf("column %q stays as it is stored, since two keys are spellings of one value", f.name))
 		}
 	}
 	return err

@@ -105,7 +105,8 @@ func sqLiteDate(cell any) any {
 	return v
 }
 
-// sqLiteDecimal spells a number, which SQLite holds as an integer or a float, with at least the declared digits after the point.
+// sqLiteDecimal spells a number, which SQLite holds as an integer or a float, with at least the
+// declared digits after the point.
 func sqLiteDecimal(cell any, scale int) any {
 	var text string
 	switch n := cell.(type) {

@@ -137,15 +137,18 @@ func (q *statement) compare(key []string, operator string, values []any) {
 		for i, v := range values {
 			marks[i] = q.bind(v)
 		}
-		q.conditions = append(q.conditions, fmt.Sprintf("(%s) %s (%s)", strings.Join(key, ", "), operator, strings.Join(marks, ", ")))
+		q.conditions = append(q.conditions,
+			fmt.Sprintf("(%s) %s (%s)", strings.Join(key, ", "), operator, strings.Join(marks, ", ")))
 		return
 	}
 	condition := ""
 	last := len(key) - 1
 	for i, name := range key[:last] {
-		condition += fmt.Sprintf("(%s %s %s OR %[1]s = %[4]s AND ", name, operator[:1], q.bind(values[i]), q.bind(values[i]))
+		condition += fmt.Sprintf("(%s %s %s OR %[1]s = %[4]s AND ", name, operator[:1], q.bind(values[i]),
+			q.bind(values[i]))
 	}
-	q.conditions = append(q.conditions, fmt.Sprintf("%s%s %s %s%s", condition, key[last], operator, q.bind(values[last]), strings.Repeat(")", last)))
+	q.conditions = append(q.conditions,
+		fmt.Sprintf("%s%s %s %s%s", condition, key[last], operator, q.bind(values[last]), strings.Repeat(")", last)))
 }
 
 func (q *statement) where() string {

@@ -22,7 +22,8 @@ type session struct{ server, id string }
 type sessions struct {
 	// own gives a name for the server, and the session's id.
 	own string
-	// working takes an id. It gives that name, and 1 if the session is at work, or 0 if it is gone or waits for its client.
+	// working takes an id. It gives that name, and 1 if the session is at work, or 0 if it is gone
+	// or waits for its client.
 	working string
 }
 

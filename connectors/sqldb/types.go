@@ -17,7 +17,8 @@ type sqlType struct {
 	decode func(cell any) (v any, note string)
 	// direct is set where the usual cell needs no decode: it is a number, text, or a date in the ISO style.
 	direct bool
-	// family is the same for the types that spell equal values alike. It is empty where even one type does not, as with 'a' and 'A'.
+	// family is the same for the types that spell equal values alike. It is empty where even one
+	// type does not, as with 'a' and 'A'.
 	family string
 	// ordered is set where a value can bound a piece.
 	ordered bool
@@ -32,7 +33,8 @@ type sqlType struct {
 	unknown string
 	// selectAs wraps a column's name in a query.
 	selectAs string
-	// since is the condition for the cells that arrive as null. It is empty where the database cannot be left to compare with a watermark.
+	// since is the condition for the cells that arrive as null. It is empty where the database cannot be left to
+	// compare with a watermark.
 	since string
 }
 
@@ -54,7 +56,9 @@ const misfit = "values that are not of its type, which stay as they are stored"
 
 var (
 	textType    = sqlType{kind: schema.KindString, decode: decodeText, direct: true, family: "text", ordered: true}
-	integerType = sqlType{kind: schema.KindInteger, decode: decodeInteger, direct: true, family: "integer", ordered: true, since: isNull}
+	integerType = sqlType{
+		kind: schema.KindInteger, decode: decodeInteger, direct: true, family: "integer", ordered: true, since: isNull,
+	}
 	floatType   = sqlType{kind: schema.KindFloat, decode: decodeFloat}
 	bytesType   = sqlType{kind: schema.KindBytes, decode: decodeBytes, family: "bytes", ordered: true}
 	booleanType = sqlType{kind: schema.KindBoolean, decode: decodeBoolean, family: "boolean"}
@@ -131,7 +135,8 @@ func decodeBoolean(cell any) (any, string) {
 	case n == 0 || n == 1:
 		return n == 1, ""
 	}
-	return cell, "numbers other than 0 and 1, which stay integers beside its booleans: cast it to integer to have one type"
+	return cell, "numbers other than 0 and 1, which stay integers beside its booleans: " +
+		"cast it to integer to have one type"
 }
 
 // parsed gives the text itself if it is no value of the kind.

@@ -56,20 +56,37 @@ var columnsOf = map[string][]typed{
 		{"jsonb", `'{"a": [1, 2.50]}'`, row{`{"a": [1, 2.50]}`}, ""},
 		{"mood", "'glad'", row{"glad"}, ""},
 		{"price", "2", row{"2.0"}, ""},
-		{"date", "'2024-02-29' | '1969-12-31' | '0044-03-15 BC' | '12345-01-01'", row{date("2024-02-29"), date("1969-12-31"), date("-0043-03-15"), date("+12345-01-01")}, ""},
+		{
+			"date", "'2024-02-29' | '1969-12-31' | '0044-03-15 BC' | '12345-01-01'",
+			row{date("2024-02-29"), date("1969-12-31"), date("-0043-03-15"), date("+12345-01-01")}, "",
+		},
 		{"date", "'infinity' | '-infinity'", row{date("9999-12-31"), date("0001-01-01")}, "infinities"},
-		{"timestamp", "'2024-03-10 02:30:00.5' | '1900-01-01 00:00:00.000001' | '0001-01-01 01:02:03 BC'", row{local("2024-03-10T02:30:00.5"), local("1900-01-01T00:00:00.000001"), local("0000-01-01T01:02:03")}, ""},
-		{"timestamptz", "'2024-01-01 12:00+02' | '1600-01-01 00:00Z' | 'infinity'", row{instant("2024-01-01T10:00Z"), instant("1600-01-01T00:00Z"), instant("9999-12-31T23:59:59.999999Z")}, "infinities"},
+		{
+			"timestamp", "'2024-03-10 02:30:00.5' | '1900-01-01 00:00:00.000001' | '0001-01-01 01:02:03 BC'", row{
+				local("2024-03-10T02:30:00.5"), local("1900-01-01T00:00:00.000001"), local("0000-01-01T01:02:03"),
+			}, "",
+		},
+		{
+			"timestamptz", "'2024-01-01 12:00+02' | '1600-01-01 00:00Z' | 'infinity'", row{
+				instant("2024-01-01T10:00Z"), instant("1600-01-01T00:00Z"), instant("9999-12-31T23:59:59.999999Z"),
+			}, "infinities",
+		},
 		{"time", "'01:02:03.5' | '24:00'", row{clock("01:02:03.5"), clock("23:59:59.999999")}, "24:00"},
 		{"timetz", "'01:02-03:30'", row{zonedClock("01:02-03:30")}, ""},
-		{"interval", "'1 year 2 mons 3 days 04:05:06.5' | '-0.5 seconds' | '0'", row{span("P14M3DT14706.5S"), span("PT-0.5S"), span("PT0S")}, ""},
+		{
+			"interval", "'1 year 2 mons 3 days 04:05:06.5' | '-0.5 seconds' | '0'",
+			row{span("P14M3DT14706.5S"), span("PT-0.5S"), span("PT0S")}, "",
+		},
 		{"interval", "'infinity'", row{"infinity"}, "infinite"},
 		{"point", "'(1.5,-2)'", row{schema.Point{SRID: schema.Cartesian, X: 1.5, Y: -2}}, ""},
 		{"int[]", "'{1,2}' | '{}'", row{row{1, 2}, row{}}, ""},
 		{"text[]", `ARRAY['a,"b"', 'NULL', '', E'\\']`, row{row{`a,"b"`, "NULL", "", `\`}}, ""},
 		{"timestamptz[]", "ARRAY['2024-01-01 12:00+02'::timestamptz]", row{row{instant("2024-01-01T10:00Z")}}, ""},
 		{"mood[]", "'{glad}'", row{row{"glad"}}, ""},
-		{"int[]", "'{1}' | '{1,NULL}' | '{{1},{2}}' | '[0:1]={1,2}'", row{row{1}, "{1,NULL}", "{{1},{2}}", "[0:1]={1,2}"}, "no Neo4j list holds"},
+		{
+			"int[]", "'{1}' | '{1,NULL}' | '{{1},{2}}' | '[0:1]={1,2}'",
+			row{row{1}, "{1,NULL}", "{{1},{2}}", "[0:1]={1,2}"}, "no Neo4j list holds",
+		},
 		{"int4range", "'[1,3]'", row{"[1,4)"}, "the type int4range"},
 	},
 	testsql.MySQL: {
@@ -79,7 +96,10 @@ var columnsOf = map[string][]typed{
 		{"bit(12)", "2049", row{2049}, ""},
 		{"tinyint unsigned", "255", row{255}, ""},
 		{"int(5) zerofill", "7", row{7}, ""},
-		{"bigint unsigned", "9223372036854775807 | 18446744073709551615", row{math.MaxInt64, "18446744073709551615"}, "no Neo4j integer holds"},
+		{
+			"bigint unsigned", "9223372036854775807 | 18446744073709551615", row{math.MaxInt64, "18446744073709551615"},
+			"no Neo4j integer holds",
+		},
 		{"year", "2024", row{2024}, ""},
 		{"float", "0.1 | 1.2345678", row{0.1, 1.2345678}, ""},
 		{"double", "0.30000000000000004", row{0.30000000000000004}, ""},
@@ -92,11 +112,20 @@ var columnsOf = map[string][]typed{
 		{"json", `'{"é": 1}'`, row{`{"é": 1}`}, ""},
 		{"enum('a', 'b')", "'b'", row{"b"}, ""},
 		{"set('a', 'b')", "'b,a' | ''", row{row{"a", "b"}, row{}}, ""},
-		{"date", "'2024-02-29' | '1000-01-01' | '0000-00-00'", row{date("2024-02-29"), date("1000-01-01"), nil}, "zero dates"},
+		{
+			"date", "'2024-02-29' | '1000-01-01' | '0000-00-00'", row{date("2024-02-29"), date("1000-01-01"), nil},
+			"zero dates",
+		},
 		{"date", "'2024-00-00' | '2023-02-30'", row{"2024-00-00", "2023-02-30"}, "no calendar"},
-		{"datetime(6)", "'2024-03-10 02:30:00.05' | '9999-12-31 23:59:59.999999' | '0000-00-00'", row{local("2024-03-10T02:30:00.05"), local("9999-12-31T23:59:59.999999"), nil}, "zero dates"},
+		{
+			"datetime(6)", "'2024-03-10 02:30:00.05' | '9999-12-31 23:59:59.999999' | '0000-00-00'",
+			row{local("2024-03-10T02:30:00.05"), local("9999-12-31T23:59:59.999999"), nil}, "zero dates",
+		},
 		{"timestamp", "'2024-01-01 05:45:00'", row{instant("2024-01-01T00:00Z")}, ""},
-		{"time(1)", "'01:02:03.5' | '-00:00:01.5' | '838:59:59'", row{clock("01:02:03.5"), span("PT-1.5S"), span("PT838H59M59S")}, "durations"},
+		{
+			"time(1)", "'01:02:03.5' | '-00:00:01.5' | '838:59:59'",
+			row{clock("01:02:03.5"), span("PT-1.5S"), span("PT838H59M59S")}, "durations",
+		},
 		{"vector(2)", "STRING_TO_VECTOR('[0.1, 2]')", row{row{0.1, 2.0}}, ""},
 		{"point", "POINT(1, 2)", row{"POINT(1 2)"}, "the type point"},
 	},
@@ -114,7 +143,10 @@ var columnsOf = map[string][]typed{
 		{"JSON", `'{"a":1}' | '1'`, row{`{"a":1}`, "1"}, ""},
 		{"", "1 | 1.0 | '1'", row{1, 1.0, "1"}, ""},
 		{"DATE", "'2024-02-29' | '2024-02-29 00:00:00'", row{date("2024-02-29"), date("2024-02-29")}, ""},
-		{"DATETIME", "'2024-03-10 02:30:00' | '2024-03-10T02:30:00.5+02:00'", row{local("2024-03-10T02:30"), instant("2024-03-10T02:30:00.5+02:00")}, ""},
+		{
+			"DATETIME", "'2024-03-10 02:30:00' | '2024-03-10T02:30:00.5+02:00'",
+			row{local("2024-03-10T02:30"), instant("2024-03-10T02:30:00.5+02:00")}, "",
+		},
 		{"DATETIME", "1700000000 | '10/3/2024'", row{1700000000, "10/3/2024"}, "not of its type"},
 		{"TIME", "'02:30'", row{clock("02:30")}, ""},
 	},
@@ -129,8 +161,12 @@ func TestTypes(t *testing.T) {
 		}
 		columns := columnsOf[db.Kind]
 		if db.Server == testsql.MariaDB {
-			columns = append(slices.DeleteFunc(slices.Clone(columns), func(c typed) bool { return c.declared == "vector(2)" }),
-				typed{"uuid", "'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'", row{"a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"}, ""})
+			columns = append(slices.DeleteFunc(slices.Clone(columns), func(c typed) bool {
+				return c.declared == "vector(2)"
+			}),
+				typed{
+					"uuid", "'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'", row{"a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"}, "",
+				})
 		}
 		for i, c := range columns {
 			script += fmt.Sprintf("CREATE TABLE t%d (id INTEGER PRIMARY KEY, v %s NULL);", i, c.declared)
@@ -144,7 +180,9 @@ func TestTypes(t *testing.T) {
 		vague := []string{"mysql boolean", "mysql bit(1)", "mysql point", "postgres money"}
 		for i, c := range columns {
 			t.Run(c.declared, func(t *testing.T) {
-				for _, spec := range []graph.Table{{Relation: fmt.Sprint("t", i)}, {Query: fmt.Sprintf("SELECT v FROM t%d ORDER BY id; ", i)}} {
+				for _, spec := range []graph.Table{
+					{Relation: fmt.Sprint("t", i)}, {Query: fmt.Sprintf("SELECT v FROM t%d ORDER BY id; ", i)},
+				} {
 					if spec.Query != "" && slices.Contains(vague, db.Kind+" "+c.declared) {
 						continue
 					}
@@ -164,7 +202,8 @@ func TestTypes(t *testing.T) {
 func TestDecimalsAndCasts(t *testing.T) {
 	t.Parallel()
 	testsql.Each(t, func(t *testing.T, db *testsql.DB) {
-		db.Run("CREATE TABLE t (id DECIMAL(20, 1) PRIMARY KEY, price DECIMAL(6, 2), day DATE, name VARCHAR(9)); INSERT INTO t VALUES (1, 0.1, '2024-01-02', 'x')")
+		db.Run("CREATE TABLE t (id DECIMAL(20, 1) PRIMARY KEY, price DECIMAL(6, 2), day DATE, name VARCHAR(9)); " +
+			"INSERT INTO t VALUES (1, 0.1, '2024-01-02', 'x')")
 		for floats, price := range map[bool]any{false: "0.10", true: 0.1} {
 			source := open(t, db, sqldb.Options{FloatDecimals: floats})
 			layout := Must(source.Describe(t.Context(), graph.Selection{}))
@@ -173,8 +212,10 @@ func TestDecimalsAndCasts(t *testing.T) {
 			Same(t, row{got.columns["id"], got.columns["price"]}, row{row{"1.0"}, row{price}})
 		}
 		source := open(t, db, sqldb.Options{})
-		Same(t, read(t, source, graph.Table{Relation: "t", Cast: map[string]string{"day": "string"}}).columns["day"], row{"2024-01-02"})
-		_, err := source.Read(t.Context(), graph.Table{Relation: "t", Cast: map[string]string{"name": "integer"}}, graph.Piece{})
+		Same(t, read(t, source, graph.Table{Relation: "t", Cast: map[string]string{"day": "string"}}).columns["day"],
+			row{"2024-01-02"})
+		_, err := source.Read(t.Context(), graph.Table{Relation: "t", Cast: map[string]string{"name": "integer"}},
+			graph.Piece{})
 		Fails(t, err, `column "name": "x" is not a valid integer`)
 		_, err = source.Pieces(t.Context(), graph.Table{Relation: "t", Watermark: "price"})
 		Fails(t, err, "10 is less than 9")

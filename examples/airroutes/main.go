@@ -35,7 +35,8 @@ func main() {
 	if err == nil {
 		err = exportRoutes(ctx, db, os.Args[2])
 	}
-	if _ = db.Close(); err != nil {
+	_ = db.Close()
+	if err != nil {
 		log.Fatal(err)
 	}
 }
@@ -47,7 +48,8 @@ func loadPlaces(ctx context.Context, db *bolt.DB, file string) error {
 	if err != nil {
 		return err
 	}
-	report, err := write.Nodes(ctx, db, rows, schema.NodeMapping{Labels: []string{"Place"}, LabelColumn: "~label", Key: id("~id")}, write.Options{})
+	places := schema.NodeMapping{Labels: []string{"Place"}, LabelColumn: "~label", Key: id("~id")}
+	report, err := write.Nodes(ctx, db, rows, places, write.Options{})
 	fmt.Println(report) // it accounts for every row, after a failure too
 	return err
 }
@@ -69,7 +71,8 @@ func loadLinks(ctx context.Context, db *bolt.DB, file string) error {
 
 func exportRoutes(ctx context.Context, db *bolt.DB, file string) error {
 	airport := []string{"airport"}
-	rows, err := read.StreamRelationships(ctx, db, read.RelationshipQuery{Type: "route", Source: airport, Target: airport})
+	routes := read.RelationshipQuery{Type: "route", Source: airport, Target: airport}
+	rows, err := read.StreamRelationships(ctx, db, routes)
 	if err != nil {
 		return err
 	}

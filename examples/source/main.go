@@ -32,7 +32,8 @@ func (tree) Describe(_ context.Context, part graph.Selection) (*graph.Layout, er
 		Labels: []string{"Entry"}, Key: schema.Key{{Column: "path"}}, Exclude: []string{"parent"},
 	}}}
 	layout.Relationships = []graph.Relationships{{Table: "entries", RelationshipMapping: schema.RelationshipMapping{
-		Type: "HOLDS", Source: entry("parent"), Target: entry("path"), Endpoints: schema.MergeEndpoints, Exclude: []string{"bytes"},
+		Type: "HOLDS", Source: entry("parent"), Target: entry("path"), Endpoints: schema.MergeEndpoints,
+		Exclude: []string{"bytes"},
 	}}}
 	return layout, layout.Narrow(part)
 }
@@ -73,7 +74,8 @@ func main() {
 	if len(os.Args) != 3 {
 		log.Fatal("usage: source tree:FOLDER URL")
 	}
-	ctx, job := context.Background(), pipeline.Transfer{From: graph.Location{URL: os.Args[1]}, To: graph.Location{URL: os.Args[2]}}
+	ctx := context.Background()
+	job := pipeline.Transfer{From: graph.Location{URL: os.Args[1]}, To: graph.Location{URL: os.Args[2]}}
 	opts := pipeline.Options{Files: file.Files{}, Connectors: map[string]graph.Connector{
 		"tree": {Source: func(_ context.Context, at graph.Location) (graph.Source, error) {
 			return tree{os.DirFS(strings.TrimPrefix(at.URL, "tree:"))}, nil

@@ -140,7 +140,9 @@ var faults = map[string]func(r *trial) *ending{
 			})
 			return swallow
 		})
-		return &ending{survives: r.patient, code: 1, message: "(?i)stopped answering|no connection|no answer|unavailable"}
+		return &ending{
+			survives: r.patient, code: 1, message: "(?i)stopped answering|no connection|no answer|unavailable",
+		}
 	},
 	"a restart": func(r *trial) *ending {
 		r.prepare(r.retrying("3m")...)
@@ -205,7 +207,9 @@ var faults = map[string]func(r *trial) *ending{
 // lanes gives the jobs that run one after another with each Neo4j. The two lanes have no server in common, so they
 // run side by side, and wait out their restarts and timeouts together.
 var lanes = map[string][]string{
-	testgraph.Neo4j4: {"write nodes", "write relationships", "write query", "read relationships", "read query", "export"},
+	testgraph.Neo4j4: {
+		"write nodes", "write relationships", "write query", "read relationships", "read query", "export",
+	},
 	testgraph.Neo4j2026: {
 		"from PostgreSQL", "from MariaDB to the importer", "from Gremlin",
 		"sync to a folder", "sync to Kafka", "sync from Kafka", "to a search index",
@@ -265,7 +269,8 @@ func throughEveryFault(t *testing.T, name string, g *testgraph.Graph) {
 	})
 }
 
-// reachesFault runs the job. A busy machine can outlast its short timeouts before the fault, and such a trial shows nothing.
+// reachesFault runs the job. A busy machine can outlast its short timeouts before the fault, and
+// such a trial shows nothing.
 func (r *trial) reachesFault() bool {
 	r.process.wait()
 	if !r.struck.Load() {
@@ -303,7 +308,8 @@ func (r *trial) check(allowed ending, want []string) {
 	r.checkReport(report)
 	r.checkFiles(code == r.done)
 	if code != r.done {
-		if allowed.survives && !r.fragile || code != allowed.code || !regexp.MustCompile(allowed.message).MatchString(messages) {
+		if allowed.survives && !r.fragile || code != allowed.code ||
+			!regexp.MustCompile(allowed.message).MatchString(messages) {
 			r.Fatalf("the job must end as in %+v", allowed)
 		} else if r.again == nil {
 			return
@@ -341,7 +347,8 @@ func (r *trial) checkReport(text string) {
 	}
 }
 
-// checkFiles allows only whole files. Of temporary ones, it allows what a job needs to resume, or to know that it has completed.
+// checkFiles allows only whole files. Of temporary ones, it allows what a job needs to resume, or
+// to know that it has completed.
 func (r *trial) checkFiles(done bool) {
 	OK(r, filepath.WalkDir(r.folder, func(path string, entry fs.DirEntry, err error) error {
 		name, _ := filepath.Rel(r.folder, path)
@@ -350,7 +357,8 @@ func (r *trial) checkFiles(done bool) {
 			return err
 		case strings.HasSuffix(name, ".tmp"), name == r.last && !done:
 			return fmt.Errorf("%s is left", name)
-		case strings.HasPrefix(name, "temp/") && (!strings.Contains(name, "/cypherframe-copy-") || done && entry.Name() != "job.json" && entry.Name() != "lock"):
+		case strings.HasPrefix(name, "temp/") && (!strings.Contains(name, "/cypherframe-copy-") ||
+			done && entry.Name() != "job.json" && entry.Name() != "lock"):
 			return fmt.Errorf("%s is left", name)
 		case file.FormatOf(name) == file.Parquet || file.FormatOf(name) == file.Arrow || entry.Name() == "bad.csv":
 			rows, err := file.Open(r.Context(), path, file.ReadOptions{CSV: csv.ReadOptions{KeepInvalid: true}})

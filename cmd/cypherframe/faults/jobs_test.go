@@ -47,9 +47,11 @@ type job struct {
 const (
 	rows = 300
 	// Writes create, so that a batch that is sent twice shows.
-	nodes         = "UNWIND range(1, 300) AS i CALL { WITH i CREATE (:Port {id: i, pad: $pad}) } IN TRANSACTIONS OF 10 ROWS"
-	relationships = "MATCH (a:Port), (b:Port) WHERE b.id = a.id % 300 + 1 CALL { WITH a, b CREATE (a)-[:FERRY {n: a.id}]->(b) } IN TRANSACTIONS OF 10 ROWS"
-	countAll      = "MATCH (n:Port) OPTIONAL MATCH (n)-[r]->() RETURN count(DISTINCT n) + count(r)"
+	nodes = "UNWIND range(1, 300) AS i CALL { WITH i " +
+		"CREATE (:Port {id: i, pad: $pad}) } IN TRANSACTIONS OF 10 ROWS"
+	relationships = "MATCH (a:Port), (b:Port) WHERE b.id = a.id % 300 + 1 CALL { WITH a, b " +
+		"CREATE (a)-[:FERRY {n: a.id}]->(b) } IN TRANSACTIONS OF 10 ROWS"
+	countAll = "MATCH (n:Port) OPTIONAL MATCH (n)-[r]->() RETURN count(DISTINCT n) + count(r)"
 )
 
 var pad = strings.Repeat("0123456789abcdef", 1000)
@@ -75,7 +77,8 @@ func short(lines []string) []string {
 // into is a job whose target is g. Unless the caller changes that, g is what suffers.
 func into(g *testgraph.Graph, args func(via string) []string) job {
 	return job{
-		server: g.Server, upstream: g.URL, marks: boltCommit, args: args, stored: countAll, again: []string{"--resume"}, heavy: true,
+		server: g.Server, upstream: g.URL, marks: boltCommit, args: args, stored: countAll, again: []string{"--resume"},
+		heavy:  true,
 		reset:  func(t *testing.T) { g.Wipe(t) },
 		result: func(t *testing.T, _ string) []string { return short(g.Dump(t)) },
 	}
@@ -83,7 +86,15 @@ func into(g *testgraph.Graph, args func(via string) []string) job {
 
 // outOf is a job that reads g, and makes some files.
 func outOf(t *testing.T, g *testgraph.Graph, last string, args func(via string) []string) job {
-	return job{server: fill(t, g, nodes, relationships).Server, upstream: g.URL, marks: boltCommit, args: args, last: last, again: []string{}, result: tables}
+	return job{
+		server:   fill(t, g, nodes, relationships).Server,
+		upstream: g.URL,
+		marks:    boltCommit,
+		args:     args,
+		last:     last,
+		again:    []string{},
+		result:   tables,
+	}
 }
 
 // tables spells the rows of every Parquet and CSV file in the folder out.
@@ -106,7 +117,8 @@ func writing(t *testing.T, g *testgraph.Graph, kind string, more ...string) job 
 	}
 	OK(t, os.WriteFile(name, []byte(text), 0o644))
 	j := into(g, func(via string) []string {
-		return append(append([]string{"write", kind, name}, more...), "--url", via, "--cast", "id=integer", "--rejects", "out/bad.csv")
+		return append(append([]string{"write", kind, name}, more...), "--url", via, "--cast", "id=integer", "--rejects",
+			"out/bad.csv")
 	})
 	j.done, j.again = 3, nil
 	return j
@@ -115,7 +127,8 @@ func writing(t *testing.T, g *testgraph.Graph, kind string, more ...string) job 
 // fromSQL copies a table with a foreign key to itself.
 func fromSQL(t *testing.T, g *testgraph.Graph, kind, query, to string) job {
 	db := testsql.New(t, kind)
-	script := `CREATE TABLE "Port" (id int PRIMARY KEY, next_id int, pad text, FOREIGN KEY (next_id) REFERENCES "Port" (id));`
+	script := `CREATE TABLE "Port" (id int PRIMARY KEY, next_id int, pad text, ` +
+		`FOREIGN KEY (next_id) REFERENCES "Port" (id));`
 	for i := 1; i <= rows; i++ {
 		script += fmt.Sprintf(`INSERT INTO "Port" VALUES (%d, %d, '%d');`, i, i/2+i%2, i)
 	}
@@ -159,7 +172,8 @@ var jobs = map[string]func(*testing.T, *testgraph.Graph) job{
 		return writing(t, g, "nodes", "--label", "Port", "--mode", "create")
 	},
 	"write relationships": func(t *testing.T, g *testgraph.Graph) job {
-		j := writing(t, g, "relationships", "--type", "FERRY", "--mode", "create", "--source", "Port", "--source-key", "id", "--target", "Port", "--target-key", "id=next")
+		j := writing(t, g, "relationships", "--type", "FERRY", "--mode", "create", "--source", "Port", "--source-key",
+			"id", "--target", "Port", "--target-key", "id=next")
 		j.stored = "MATCH ()-[r]->() RETURN count(r)"
 		j.reset = func(t *testing.T) {
 			g.Wipe(t)
@@ -172,12 +186,18 @@ var jobs = map[string]func(*testing.T, *testgraph.Graph) job{
 	},
 	"read relationships": func(t *testing.T, g *testgraph.Graph) job {
 		return outOf(t, g, "out/ferries.parquet", func(via string) []string {
-			return []string{"read", "relationships", "FERRY", "--columns", "source.id,target.pad,rel.n", "--url", via, "-o", "out/ferries.parquet"}
+			return []string{
+				"read", "relationships", "FERRY", "--columns", "source.id,target.pad,rel.n", "--url", via, "-o",
+				"out/ferries.parquet",
+			}
 		})
 	},
 	"read query": func(t *testing.T, g *testgraph.Graph) job {
 		j := outOf(t, g, "out/ports.csv", func(via string) []string {
-			return []string{"read", "query", "MATCH (n) RETURN n.id AS id, n.pad + n.id AS pad ORDER BY pad", "--url", via, "-o", "out/ports.csv"}
+			return []string{
+				"read", "query", "MATCH (n) RETURN n.id AS id, n.pad + n.id AS pad ORDER BY pad", "--url", via, "-o",
+				"out/ports.csv",
+			}
 		})
 		j.fragile, j.heavy = true, true
 		return j
@@ -212,7 +232,8 @@ var jobs = map[string]func(*testing.T, *testgraph.Graph) job{
 		j := into(g, func(via string) []string { return []string{"copy", via, g.URL} })
 		j.refill = func(*testing.T) {
 			from.Run("ports = (1L..300L).collect { g.addV('Port').property(T.id, it).property('n', it).next() }; "+
-				"(0..299).each { g.addE('FERRY').from(ports[it]).to(ports[(it + 1) % 300]).property(T.id, 1000L + it).iterate() }; null", nil)
+				"(0..299).each { g.addE('FERRY').from(ports[it]).to(ports[(it + 1) % 300]).property(T.id, "+
+				"1000L + it).iterate() }; null", nil)
 		}
 		j.refill(t)
 		// A client masks what it sends on a WebSocket.
@@ -224,7 +245,9 @@ var jobs = map[string]func(*testing.T, *testgraph.Graph) job{
 	},
 	"sync": func(t *testing.T, g *testgraph.Graph) job {
 		from := source(t)
-		return syncing(g, into(g, func(via string) []string { return []string{"sync", "--once", "--capture", "diff", from.URL, via} }))
+		return syncing(g, into(g, func(via string) []string {
+			return []string{"sync", "--once", "--capture", "diff", from.URL, via}
+		}))
 	},
 	"sync to a folder": func(t *testing.T, _ *testgraph.Graph) job {
 		from := fill(t, testsync.Source(t), nodes, relationships)
@@ -233,7 +256,8 @@ var jobs = map[string]func(*testing.T, *testgraph.Graph) job{
 			args:  func(via string) []string { return []string{"sync", "--once", "--capture", "trigger", via, "out"} },
 			reset: func(t *testing.T) { Must(cdc.Cleanup(t.Context(), from.DB)) },
 			result: func(t *testing.T, folder string) []string {
-				_, text := command(t, folder, "show", "out", "--columns", "operation,id,type,after.id,after.n", "--format", "csv").wait()
+				_, text := command(t, folder, "show", "out", "--columns", "operation,id,type,after.id,after.n",
+					"--format", "csv").wait()
 				return short(strings.Split(text, "\n"))
 			},
 		}

@@ -78,7 +78,10 @@ func newLink(t *testing.T, j job) (*link, string) {
 	if j.server == "kafka" { // the broker names this address to the clients of that port
 		at.Host, listen = "127.0.0.1:19095", "127.0.0.1:19096"
 	}
-	l := &link{Proxy: toxiproxy.NewProxy(toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop()), "faults", listen, at.Host)}
+	l := &link{
+		Proxy: toxiproxy.NewProxy(toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop()), "faults",
+			listen, at.Host),
+	}
 	l.set(always(pass), always(pass))
 	name := rand.Text()
 	links.Store(name, l)

@@ -45,7 +45,8 @@ var loginSetting = regexp.MustCompile(`^(user|password|sslpassword)=`)
 
 // Is tells whether the URL names a host of one of the products, with a known kind of security.
 func (u URL) Is(products ...string) bool {
-	return u.Hostname() != "" && slices.Contains(products, u.Product) && slices.Contains([]string{"", "s", "ssc"}, u.Security)
+	return u.Hostname() != "" && slices.Contains(products, u.Product) &&
+		slices.Contains([]string{"", "s", "ssc"}, u.Security)
 }
 
 // HostPort fills in the usual port.

@@ -27,7 +27,8 @@ func Public(text, database string) string {
 
 // parseAny also takes the address of a file, whose name may well have an @.
 func parseAny(text string) (_ URL, ok bool) {
-	if file, err := url.Parse(text); err == nil && slices.Contains([]string{"http", "https", "s3"}, file.Scheme) && file.Host != "" {
+	if file, err := url.Parse(text); err == nil && slices.Contains([]string{"http", "https", "s3"}, file.Scheme) &&
+		file.Host != "" {
 		return URL{URL: *file}, true
 	}
 	return Parse(text)
@@ -53,7 +54,8 @@ var (
 	// whole finds a name that starts as a URL should.
 	whole = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]+://`)
 	// inText finds a password in a URL, or in a connection string such as PostgreSQL's or Azure's.
-	inText = regexp.MustCompile(`(://[^\s:/@]*:)\S+(@)|(?i:\b((?:(?:ssl)?password|pwd|accountkey)=)(?:'[^']*'|[^\s;&]+))`)
+	inText = regexp.MustCompile(
+		`(://[^\s:/@]*:)\S+(@)|(?i:\b((?:(?:ssl)?password|pwd|accountkey)=)(?:'[^']*'|[^\s;&]+))`)
 	// inURL finds one in a text that is known to be a single URL, where it may have spaces.
 	inURL = regexp.MustCompile(`(?s)://[^:/]*(:.+@)`)
 	// plainPath finds what is meant as a path, whatever follows.

@@ -10,7 +10,8 @@ import (
 // TLS gives the settings that the scheme asks for, or nil for none.
 func (u URL) TLS(caFile string) (*tls.Config, error) {
 	if caFile != "" && u.Security != "s" {
-		return nil, fmt.Errorf("%s:// checks no certificate, so the CA file would have no effect: use %s+s://", u.Scheme, u.Product)
+		return nil, fmt.Errorf("%s:// checks no certificate, so the CA file would have no effect: use %s+s://",
+			u.Scheme, u.Product)
 	}
 	if u.Security == "" {
 		return nil, nil

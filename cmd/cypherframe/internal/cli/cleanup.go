@@ -13,7 +13,9 @@ import (
 )
 
 func (c console) cleanup() *cobra.Command {
-	command := &cobra.Command{Use: "cleanup URL", Short: "Remove our capture, markers and ledger from a database", Args: argCount(1, 1)}
+	command := &cobra.Command{
+		Use: "cleanup URL", Short: "Remove our capture, markers and ledger from a database", Args: argCount(1, 1),
+	}
 	command.Long = command.Short + `.
 
 It ends any job or sync that uses the database. An incremental table is then loaded whole the next time.
@@ -21,7 +23,8 @@ It ends any job or sync that uses the database. An incremental table is then loa
 	command.Example = "  cypherframe cleanup neo4j://new\n  cypherframe cleanup neo4j://localhost --job shop"
 	var server server
 	var marker graph.Marker
-	jobs := command.Flags().StringArray("job", nil, "only the job of this `NAME`, and nothing of sync's; repeat for more")
+	jobs := command.Flags().StringArray("job", nil,
+		"only the job of this `NAME`, and nothing of sync's; repeat for more")
 	markerFlags(command, &marker)
 	server.addTimeFlags(command.Flags())
 	command.MarkFlagsMutuallyExclusive("job", "id-label")

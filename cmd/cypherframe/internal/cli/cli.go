@@ -57,7 +57,7 @@ func Main() int {
 	return console{os.Stdin, os.Stdout, os.Stderr}.run(ctx, os.Args[1:])
 }
 
-// gcSettings is how far the heap may grow between collections, and the size at which the collector starts to work harder.
+// gcSettings are the values for GOGC and GOMEMLIMIT.
 type gcSettings struct {
 	percent int
 	bytes   int64
@@ -129,7 +129,8 @@ func markStart(command *cobra.Command, started *bool) {
 func Root() *cobra.Command { return console{}.root() }
 
 func (c console) root() *cobra.Command {
-	root := group("cypherframe", "Move tables in and out of Neo4j", c.read(), c.write(), c.show(), c.schema(), c.copy(), c.plan(), c.runFile(), c.verify(), c.sync(), c.cleanup(), c.worker(), c.jobs())
+	root := group("cypherframe", "Move tables in and out of Neo4j", c.read(), c.write(), c.show(), c.schema(), c.copy(),
+		c.plan(), c.runFile(), c.verify(), c.sync(), c.cleanup(), c.worker(), c.jobs())
 	root.Long = root.Short + `.
 
 The server is --url or NEO4J_URI. The login is NEO4J_USERNAME and NEO4J_PASSWORD.
@@ -153,7 +154,12 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done with rejected rows or differ
 
 // group makes a command that needs one of its subcommands.
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
-	parent := &cobra.Command{Use: name, Short: short, Args: cobra.ArbitraryArgs, FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true}}
+	parent := &cobra.Command{
+		Use:                name,
+		Short:              short,
+		Args:               cobra.ArbitraryArgs,
+		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
+	}
 	var names []string
 	for _, command := range commands {
 		command.Flags().SortFlags = false
@@ -165,7 +171,8 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	parent.AddCommand(commands...)
 	parent.RunE = func(command *cobra.Command, args []string) error {
 		if len(args) > 0 {
-			return fmt.Errorf("%s has no command %q: it has %s", command.CommandPath(), args[0], strings.Join(names, ", "))
+			return fmt.Errorf("%s has no command %q: it has %s", command.CommandPath(), args[0],
+				strings.Join(names, ", "))
 		}
 		return fmt.Errorf("%s needs a command: %s", command.CommandPath(), strings.Join(names, ", "))
 	}
@@ -181,7 +188,8 @@ func argCount(least, most int) cobra.PositionalArgs {
 		case slices.Contains(args, ""):
 			return fmt.Errorf("an argument is empty: %s", command.UseLine())
 		case len(args) > most:
-			return fmt.Errorf("the argument %q is one too many: %s; put a glob, or text with spaces, in quotes", args[most], command.UseLine())
+			return fmt.Errorf("the argument %q is one too many: %s; put a glob, or text with spaces, in quotes",
+				args[most], command.UseLine())
 		}
 		return nil
 	}

@@ -55,7 +55,8 @@ func (f *files) addInputFlags(flags *pflag.FlagSet) {
 	choiceFlag(flags, &f.inputFormat, "input-format", "the file's `FORMAT`, if its extension does not tell",
 		file.Parquet, file.CSV, file.JSONL, file.Arrow, file.XLSX)
 	flags.StringVar(&f.member, "member", "", "zip: the `FILE` in it to read, or a glob (default its only table)")
-	flags.StringVar(&f.sheet, "sheet", "", "Excel: the `SHEET` to read, by name or number (default the only one with data)")
+	flags.StringVar(&f.sheet, "sheet", "",
+		"Excel: the `SHEET` to read, by name or number (default the only one with data)")
 	const between = "CSV: the `CHARACTER` between cells, signs such as ::, or spaces (default detected)"
 	flags.Func("delimiter", between, func(text string) (err error) {
 		f.text.Delimiter, f.text.Separator, err = value.Delimiter(text)
@@ -64,7 +65,8 @@ func (f *files) addInputFlags(flags *pflag.FlagSet) {
 	choiceFlag(flags, &f.text.Quotes, "quotes", "CSV: the `STYLE` of quotes in a cell", "double", "backslash", "none")
 	characterFlag(flags, &f.text.Decimal, "decimal", "CSV: the decimal `MARK`, point or comma (default detected)")
 	choiceFlag(flags, &f.text.DateOrder, "date-order", "the `ORDER` in dates such as 01/02/2024", "dmy", "mdy", "ymd")
-	flags.StringVar(&f.text.Encoding, "encoding", "", "CSV: the text's `ENCODING`, such as windows-1252 (default utf-8)")
+	flags.StringVar(&f.text.Encoding, "encoding", "",
+		"CSV: the text's `ENCODING`, such as windows-1252 (default utf-8)")
 	countFlag(flags, &f.text.HeaderLine, "header-line", "CSV: the `LINE` that has the column names (default detected)")
 	flags.BoolVar(&f.text.NoHeader, "no-header", false, "CSV: the first row is data")
 	listFlag(flags, &f.text.Names, "names", "CSV: the names `A,B` of the columns of a file with no header")
@@ -80,10 +82,13 @@ func (f *files) addOutputFlags(flags *pflag.FlagSet) {
 	countFlag(flags, &f.partMB, "part-mb", "Parquet: make the output a folder of files of about `N` megabytes")
 	characterFlag(flags, &f.outputText.Delimiter, "output-delimiter", "CSV: the `CHARACTER` to put between cells")
 	characterFlag(flags, &f.outputText.Decimal, "output-decimal", "CSV: the decimal `MARK` to write")
-	flags.BoolVar(&f.outputText.Spreadsheet, "spreadsheet", false, "CSV: put an apostrophe before phone numbers and @name too, as before formulas")
-	flags.BoolVar(&f.outputText.Verbatim, "verbatim", false, "CSV: put no apostrophe before text that a spreadsheet would run")
+	flags.BoolVar(&f.outputText.Spreadsheet, "spreadsheet", false,
+		"CSV: put an apostrophe before phone numbers and @name too, as before formulas")
+	flags.BoolVar(&f.outputText.Verbatim, "verbatim", false,
+		"CSV: put no apostrophe before text that a spreadsheet would run")
 	flags.BoolVar(&f.outputText.PlainHeadings, "plain-headings", false, "CSV: put no :type after the column names")
-	countFlag(flags, &f.maxRows, "max-rows", "table: show at most `N` rows, half from each end (default 20, or the limit)")
+	countFlag(flags, &f.maxRows, "max-rows",
+		"table: show at most `N` rows, half from each end (default 20, or the limit)")
 }
 
 // checkInput settles the format. A folder or a glob has that of its first file.
@@ -104,7 +109,8 @@ func (f *files) checkInput(ctx context.Context, name string) error {
 	case !errors.Is(err, file.ErrFormat):
 		return err
 	case name == stdio:
-		return usagef("standard input is not Parquet, Arrow or a workbook, and has no extension: give --input-format csv or jsonl")
+		return usagef("standard input is not Parquet, Arrow or a workbook, and has no extension: " +
+			"give --input-format csv or jsonl")
 	}
 	return usagef("%v: give --input-format csv or jsonl", err)
 }
@@ -130,7 +136,8 @@ func (f *files) checkOutput(ctx context.Context) error {
 		}
 		return nil
 	case f.outputFormat == "":
-		return usagef("the extension of %s does not tell its format: end the name in .parquet, .csv, .tsv, .jsonl, .arrow or .xlsx", name)
+		return usagef("the extension of %s does not tell its format: end the name in .parquet, .csv, .tsv, .jsonl, "+
+			".arrow or .xlsx", name)
 	}
 	if err := content.CheckName(name, f.writesText()); err != nil {
 		return usagef("%v", err)
@@ -202,9 +209,11 @@ func regularFile(stream any) fs.FileInfo {
 func (f *files) save(ctx context.Context, rows *frame.Stream) error {
 	if f.outputFormat != tableFormat {
 		return file.Write(ctx, f.output, rows, file.WriteOptions{
-			Storage: &f.streams, Format: f.outputFormat, WorkDir: f.workDir, Warn: func(text string) { f.warn([]string{text}) },
-			Parquet: f.outputTyped, CSV: f.outputText, JSONL: jsonl.WriteOptions{Exact: f.exact}, Arrow: ipc.WriteOptions{Stream: f.output == stdio},
-			XLSX: xlsx.WriteOptions{Sheet: f.sheet}, // so that a rejects file loads with the flags of its input
+			Storage: &f.streams, Format: f.outputFormat, WorkDir: f.workDir,
+			Warn:    func(text string) { f.warn([]string{text}) },
+			Parquet: f.outputTyped, CSV: f.outputText, JSONL: jsonl.WriteOptions{Exact: f.exact},
+			Arrow: ipc.WriteOptions{Stream: f.output == stdio},
+			XLSX:  xlsx.WriteOptions{Sheet: f.sheet}, // so that a rejects file loads with the flags of its input
 		})
 	}
 	opts := frame.TextOptions{Rows: cmp.Or(f.maxRows, 20), Width: -1}

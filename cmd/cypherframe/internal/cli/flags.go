@@ -32,7 +32,10 @@ func listFlag(flags *pflag.FlagSet, list *[]string, name, usage string) {
 }
 
 // pairFlag takes NAME=TEXT, once for each name.
-func pairFlag[V any](flags *pflag.FlagSet, pairs *map[string]V, name, usage string, cut func(string) (string, string, bool), parse func(string) (V, error)) {
+func pairFlag[V any](
+	flags *pflag.FlagSet, pairs *map[string]V, name, usage string, cut func(string) (string, string, bool),
+	parse func(string) (V, error),
+) {
 	flags.Func(name, usage, func(text string) error {
 		key, rest, ok := cut(text)
 		if !ok || key == "" {
@@ -59,10 +62,11 @@ func cutLast(text string) (before, after string, found bool) {
 }
 
 func castFlag(flags *pflag.FlagSet, casts *map[string]string) {
-	pairFlag(flags, casts, "cast", "declare a type, as `COLUMN=TYPE`; repeat for more", cutLast, func(name string) (string, error) {
-		_, err := schema.ParseType(name)
-		return name, err
-	})
+	pairFlag(flags, casts, "cast", "declare a type, as `COLUMN=TYPE`; repeat for more", cutLast,
+		func(name string) (string, error) {
+			_, err := schema.ParseType(name)
+			return name, err
+		})
 }
 
 func propertyFlag(flags *pflag.FlagSet, properties *map[string]string, name, usage string) {
@@ -141,7 +145,9 @@ const choicesKey = "choices"
 func completeChoices(command *cobra.Command) {
 	command.Flags().VisitAll(func(flag *pflag.Flag) {
 		if words := flag.Annotations[choicesKey]; words != nil {
-			_ = command.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // the flag is there
+			// The flag is there.
+			_ = command.RegisterFlagCompletionFunc(flag.Name,
+				cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
 		}
 	})
 }

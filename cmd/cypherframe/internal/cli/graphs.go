@@ -30,13 +30,20 @@ func (c console) copy() *cobra.Command {
 		} else if toSearch(args) {
 			return j.copyToSearch(command.Context(), args)
 		}
-		return j.run(command, args, j.copySubmission, func() (*pipeline.Report, error) { return pipeline.Copy(command.Context(), j.transfer, j.opts) })
+		return j.run(command, args, j.copySubmission, func() (*pipeline.Report, error) {
+			return pipeline.Copy(command.Context(), j.transfer, j.opts)
+		})
 	}
 	return command
 }
 
 func (c console) runFile() *cobra.Command {
-	command := &cobra.Command{Use: "run FILE", Short: "Run a pipeline file", Args: argCount(1, 1), Example: "  cypherframe run shop.yaml --rejects rejects/"}
+	command := &cobra.Command{
+		Use:     "run FILE",
+		Short:   "Run a pipeline file",
+		Args:    argCount(1, 1),
+		Example: "  cypherframe run shop.yaml --rejects rejects/",
+	}
 	j := &job{console: c}
 	j.addRunFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -57,7 +64,8 @@ func (c console) runFile() *cobra.Command {
 func (c console) plan() *cobra.Command {
 	command := &cobra.Command{
 		Use: "plan FROM TO", Short: "Print the pipeline file of a copy, to edit",
-		Example: "  cypherframe plan neo4j://localhost neo4j://other-host > copy.yaml\n  cypherframe plan --json-schema > pipeline.schema.json",
+		Example: "  cypherframe plan neo4j://localhost neo4j://other-host > copy.yaml\n" +
+			"  cypherframe plan --json-schema > pipeline.schema.json",
 	}
 	command.Long = command.Short + "." + locations
 	j := &job{console: c}
@@ -83,7 +91,8 @@ func (c console) plan() *cobra.Command {
 		}
 		c.warn(p.Warnings)
 		for _, at := range []*graph.Location{&p.From, &p.To} {
-			if own := envConfig(*at); at.Password == "" && own.Password != "" && own.Password == os.Getenv("NEO4J_PASSWORD") {
+			own := envConfig(*at)
+			if at.Password == "" && own.Password != "" && own.Password == os.Getenv("NEO4J_PASSWORD") {
 				at.User = cmp.Or(at.User, own.User)
 				at.Password = "${NEO4J_PASSWORD}"
 			}
@@ -99,7 +108,8 @@ func (c console) plan() *cobra.Command {
 
 func (c console) verify() *cobra.Command {
 	command := &cobra.Command{
-		Use: "verify FROM TO | FILE", Short: "Compare two graphs, or a pipeline's tables with its target", Args: argCount(1, 2),
+		Use: "verify FROM TO | FILE", Short: "Compare two graphs, or a pipeline's tables with its target",
+		Args:    argCount(1, 2),
 		Example: "  cypherframe verify backup/ neo4j://other-host\n  cypherframe verify shop.yaml",
 	}
 	command.Long = command.Short + ". A difference gives exit code 3." + locations

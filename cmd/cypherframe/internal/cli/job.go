@@ -54,15 +54,18 @@ func (j *job) addSelectionFlags(command *cobra.Command) {
 		case flags.Changed("repair"):
 			return errors.New("--repair goes with a TO that is a search server: to mend a graph, use sync --repair")
 		case flags.Changed("mappings") && !fromGremlin:
-			return errors.New("--mappings goes with a FROM that is gremlin:// or cosmos://, or a TO that is a search server")
+			return errors.New("--mappings goes with a FROM that is gremlin:// or cosmos://, " +
+				"or a TO that is a search server")
 		case flags.Changed("id-property") && !fromGremlin:
 			return errors.New("--id-property goes with a FROM that is gremlin:// or cosmos://")
 		case flags.Changed("decimals") && len(args) == 2 && !slices.ContainsFunc(args, isSQL):
-			return errors.New("--decimals goes with a FROM that is a SQL database: elsewhere, cast the columns in a pipeline file")
+			return errors.New("--decimals goes with a FROM that is a SQL database: " +
+				"elsewhere, cast the columns in a pipeline file")
 		}
 		return nil
 	}
-	listFlag(flags, &j.transfer.Tables, "tables", "only the SQL tables or views `A,B`, each a name, SCHEMA.NAME or a glob")
+	listFlag(flags, &j.transfer.Tables, "tables",
+		"only the SQL tables or views `A,B`, each a name, SCHEMA.NAME or a glob")
 	flags.Func("decimals", "make SQL decimals exact text or float, by `KIND` (default text)", func(kind string) error {
 		j.sql.FloatDecimals = strings.EqualFold(kind, "float")
 		if !j.sql.FloatDecimals && !strings.EqualFold(kind, "text") {
@@ -70,21 +73,26 @@ func (j *job) addSelectionFlags(command *cobra.Command) {
 		}
 		return nil
 	})
-	flags.StringVar(&j.mappings, "mappings", "", "the JSON `FILE` of the CosmosToNeo4j tool, or that of GraphAware's for a search index")
-	flags.StringVar(&j.gremlin.IDProperty, "id-property", "", "keep the ids of vertices and edges in the property `NAME` (default CosmosId)")
-	listFlag(flags, &j.transfer.Labels, "labels", "only the nodes with any of the labels `A,B`, and the relationships among them")
+	flags.StringVar(&j.mappings, "mappings", "",
+		"the JSON `FILE` of the CosmosToNeo4j tool, or that of GraphAware's for a search index")
+	flags.StringVar(&j.gremlin.IDProperty, "id-property", "",
+		"keep the ids of vertices and edges in the property `NAME` (default CosmosId)")
+	listFlag(flags, &j.transfer.Labels, "labels",
+		"only the nodes with any of the labels `A,B`, and the relationships among them")
 	listFlag(flags, &j.transfer.Types, "types", "only the relationships of the types `A,B`")
 	listFlag(flags, &j.transfer.ExcludeProperties, "exclude-properties", "leave out the properties `A,B`")
 }
 
 func (j *job) addMergeFlag(flags *pflag.FlagSet) {
-	flags.BoolVar(&j.transfer.Merge, "merge", false, "let the target have data, and match nodes by the source's uniqueness constraints")
+	flags.BoolVar(&j.transfer.Merge, "merge", false,
+		"let the target have data, and match nodes by the source's uniqueness constraints")
 }
 
 func (j *job) addReadFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&j.asJSON, "json", false, "print the report as one JSON object")
 	countFlag(flags, &j.opts.ReadWorkers, "read-workers", "read `N` pieces at once (default 4, or 256 with --temporal)")
-	flags.StringVar(&j.opts.WorkDir, "work-dir", "", "the `FOLDER` for the tables on their way (default the system's temporary one)")
+	flags.StringVar(&j.opts.WorkDir, "work-dir", "",
+		"the `FOLDER` for the tables on their way (default the system's temporary one)")
 	j.server.addTimeFlags(flags)
 }
 
@@ -98,7 +106,8 @@ func (j *job) addRunFlags(command *cobra.Command) {
 	countFlag(flags, &j.opts.Workers, "workers", "run `N` transactions at once (default 2 to 8, by the server's cores)")
 	countFlag(flags, &j.opts.BatchSize, "batch-size", "at most `N` rows in a transaction (default 5000)")
 	j.addReadFlags(flags)
-	flags.StringVar(&j.temporal.address, "temporal", "", "hand the job to the workers of Temporal at `HOST:PORT`; --work-dir is then a folder that all share")
+	flags.StringVar(&j.temporal.address, "temporal", "",
+		"hand the job to the workers of Temporal at `HOST:PORT`; --work-dir is then a folder that all share")
 	j.temporal.addQueueFlag(flags)
 	flags.BoolVar(&j.noWait, "no-wait", false, "with --temporal, print the job's id and do not wait")
 	command.MarkFlagsMutuallyExclusive("resume", "restart")
@@ -172,7 +181,10 @@ func (j *job) parse(name string) (*pipeline.Pipeline, error) {
 }
 
 // run does a job here, or submits it.
-func (j *job) run(command *cobra.Command, args []string, describe func(args []string) (*submission, error), work func() (*pipeline.Report, error)) error {
+func (j *job) run(
+	command *cobra.Command, args []string, describe func(args []string) (*submission, error),
+	work func() (*pipeline.Report, error),
+) error {
 	if command.Flags().Changed("temporal") {
 		s, err := describe(args)
 		if err != nil {

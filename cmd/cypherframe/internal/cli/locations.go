@@ -80,7 +80,9 @@ func withLogin(at graph.Location, role string) graph.Location {
 	if _, local := at.Path(); local || at.Scheme() == "s3" || address.KindOf(at.URL) == address.Web {
 		return at
 	}
-	for name, setting := range map[string]*string{"USER": &at.User, "PASSWORD": &at.Password, "DATABASE": &at.Database, "CA_FILE": &at.CAFile} {
+	for name, setting := range map[string]*string{
+		"USER": &at.User, "PASSWORD": &at.Password, "DATABASE": &at.Database, "CA_FILE": &at.CAFile,
+	} {
 		*setting = cmp.Or(*setting, os.Getenv("CYPHERFRAME_"+role+"_"+name))
 	}
 	at.Database = cmp.Or(at.Database, envConfig(at).Database) // it is a part of a job's identity
@@ -92,7 +94,8 @@ func envConfig(at graph.Location) bolt.Config {
 	c := bolt.ConfigFromEnv()
 	own, _ := address.Parse(cmp.Or(c.URL, address.DefaultNeo4j))
 	other, _ := address.Parse(at.URL)
-	if !own.Is("neo4j", "bolt") || !other.Is("neo4j", "bolt") || !strings.EqualFold(own.HostPort("7687"), other.HostPort("7687")) {
+	if !own.Is("neo4j", "bolt") || !other.Is("neo4j", "bolt") ||
+		!strings.EqualFold(own.HostPort("7687"), other.HostPort("7687")) {
 		return bolt.Config{}
 	}
 	c.User, c.Password = own.Login(c.User, c.Password)

@@ -56,7 +56,8 @@ func (c console) writeRelationships() *cobra.Command {
 	addEndpointFlags(flags, &m.Source, "source")
 	addEndpointFlags(flags, &m.Target, "target")
 	keyFlag(flags, &m.Key, "key", "what tells apart those between the same two nodes")
-	choiceFlag(flags, &m.Endpoints, "endpoints", "`HOW` to find the two nodes (default match)", schema.MatchEndpoints, schema.MergeEndpoints)
+	choiceFlag(flags, &m.Endpoints, "endpoints", "`HOW` to find the two nodes (default match)", schema.MatchEndpoints,
+		schema.MergeEndpoints)
 	choiceFlag(flags, &m.Replace, "replace", "delete the other relationships of the type at this `END`",
 		schema.ReplaceSource, schema.ReplaceTarget)
 	flags.Bool("shared", false, "has no effect: every merge is safe beside other merges")
@@ -79,7 +80,8 @@ func (c console) writeRelationships() *cobra.Command {
 
 func (c console) writeQuery() *cobra.Command {
 	command := &cobra.Command{
-		Use: "query FILE CYPHER", Short: "Run a statement for each row, which it sees as the map row", Args: argCount(2, 2),
+		Use: "query FILE CYPHER", Short: "Run a statement for each row, which it sees as the map row",
+		Args:    argCount(2, 2),
 		Example: "  cypherframe write query scores.csv 'MATCH (p:Person {id: row.id}) SET p.score = row.score'",
 	}
 	var opts write.Options
@@ -101,18 +103,23 @@ func addEndpointFlags(flags *pflag.FlagSet, e *schema.Endpoint, side string) {
 		return nil
 	})
 	keyFlag(flags, &e.Key, side+"-key", "the "+side+"'s key")
-	propertyFlag(flags, &e.Properties, side+"-property", "with --endpoints merge, a property of the "+side+", as `PROPERTY=COLUMN`")
+	propertyFlag(flags, &e.Properties, side+"-property",
+		"with --endpoints merge, a property of the "+side+", as `PROPERTY=COLUMN`")
 }
 
 // addPropertyFlags adds the flags that nodes and relationships share.
 func addPropertyFlags(flags *pflag.FlagSet, m *schema.NodeMapping, opts *write.Options) {
-	choiceFlag(flags, &m.Mode, "mode", "the `MODE` (default merge)", schema.Merge, schema.Create, schema.Update, schema.Delete)
+	choiceFlag(flags, &m.Mode, "mode", "the `MODE` (default merge)", schema.Merge, schema.Create, schema.Update,
+		schema.Delete)
 	listFlag(flags, &m.Columns, "columns", "store only the columns `A,B` under their own names")
 	listFlag(flags, &m.Exclude, "exclude", "do not store the columns `A,B`")
-	propertyFlag(flags, &m.Properties, "property", "store a column under another name, as `PROPERTY=COLUMN`; repeat for more")
+	propertyFlag(flags, &m.Properties, "property",
+		"store a column under another name, as `PROPERTY=COLUMN`; repeat for more")
 	valueFlag(flags, &m.Constants, "constant", "one value for all rows, as `PROPERTY=JSON`; repeat for more")
 	listFlag(flags, &m.CreateOnly, "create-only", "set the properties `A,B` only on what is new")
-	choiceFlag(flags, &m.Nulls, "nulls", "`WHAT` a null does to a stored value (default keep)", schema.KeepOnNull, schema.RemoveOnNull)
-	choiceFlag(flags, &opts.Constraints, "constraints", "`WHAT` to do about a key with no uniqueness constraint (default create)",
+	choiceFlag(flags, &m.Nulls, "nulls", "`WHAT` a null does to a stored value (default keep)", schema.KeepOnNull,
+		schema.RemoveOnNull)
+	choiceFlag(flags, &opts.Constraints, "constraints",
+		"`WHAT` to do about a key with no uniqueness constraint (default create)",
 		write.CreateConstraints, write.RequireConstraints, write.NoConstraints)
 }

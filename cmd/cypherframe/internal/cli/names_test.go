@@ -12,17 +12,26 @@ import (
 // These names are promised, but tests/promises cannot see them. Add to them, and change none.
 
 func TestTheVariablesKeepTheirNames(t *testing.T) {
-	for _, name := range []string{"URI", "USERNAME", "PASSWORD", "DATABASE", "BEARER_TOKEN", "KERBEROS_TICKET", "CA_FILE"} {
+	for _, name := range []string{
+		"URI", "USERNAME", "PASSWORD", "DATABASE", "BEARER_TOKEN", "KERBEROS_TICKET", "CA_FILE",
+	} {
 		t.Setenv("NEO4J_"+name, name)
 	}
 	testenv.Equal(t, bolt.ConfigFromEnv(), bolt.Config{
-		URL: "URI", User: "USERNAME", Password: "PASSWORD", Database: "DATABASE", BearerToken: "BEARER_TOKEN", KerberosTicket: "KERBEROS_TICKET", CAFile: "CA_FILE",
+		URL: "URI", User: "USERNAME", Password: "PASSWORD", Database: "DATABASE", BearerToken: "BEARER_TOKEN",
+		KerberosTicket: "KERBEROS_TICKET", CAFile: "CA_FILE",
 	})
 	for _, role := range []string{"FROM", "TO"} {
 		for _, name := range []string{"USER", "PASSWORD", "DATABASE", "CA_FILE"} {
 			t.Setenv("CYPHERFRAME_"+role+"_"+name, role+name)
 		}
-		want := graph.Location{URL: "neo4j://host", User: role + "USER", Password: role + "PASSWORD", Database: role + "DATABASE", CAFile: role + "CA_FILE"}
+		want := graph.Location{
+			URL:      "neo4j://host",
+			User:     role + "USER",
+			Password: role + "PASSWORD",
+			Database: role + "DATABASE",
+			CAFile:   role + "CA_FILE",
+		}
 		testenv.Equal(t, withLogin(graph.Location{URL: want.URL}, role), want)
 	}
 	t.Setenv("CYPHERFRAME_TO_API_KEY", "key")
@@ -39,5 +48,8 @@ func TestTheMetricsKeepTheirNames(t *testing.T) {
 			got = append(got, name)
 		}
 	}
-	testenv.Equal(t, got, []string{"events_total entity operation", "following", "lag_seconds", "rejected_total", "since_caught_up_seconds", "transactions_total", "up"})
+	testenv.Equal(t, got, []string{
+		"events_total entity operation", "following", "lag_seconds", "rejected_total", "since_caught_up_seconds",
+		"transactions_total", "up",
+	})
 }

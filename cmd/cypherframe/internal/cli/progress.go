@@ -55,7 +55,8 @@ func (m *meter) show(p graph.Progress) {
 		m.step = p.Step
 		m.bars = mpb.New(mpb.WithOutput(m.err), mpb.WithWidth(40))
 		m.bar = m.bars.AddBar(0, mpb.PrependDecorators(decor.Name(p.Step)), mpb.AppendDecorators(
-			decor.Any(func(s decor.Statistics) string { return counts(s.Current, s.Total) + "  " }), decor.Elapsed(decor.ET_STYLE_GO)))
+			decor.Any(func(s decor.Statistics) string { return counts(s.Current, s.Total) + "  " }),
+			decor.Elapsed(decor.ET_STYLE_GO)))
 	}
 	m.bar.SetTotal(p.Total, false)
 	m.bar.SetCurrent(p.Done)

@@ -36,8 +36,10 @@ func (c console) readNodes() *cobra.Command {
 
 func (c console) readRelationships() *cobra.Command {
 	command := &cobra.Command{
-		Use: "relationships [TYPE]", Short: "Read the relationships of a type, with their two nodes", Args: argCount(0, 1),
-		Example: "  cypherframe read relationships ACTED_IN --source Person --columns source.name,target.title,rel.role",
+		Use: "relationships [TYPE]", Short: "Read the relationships of a type, with their two nodes",
+		Args: argCount(0, 1),
+		Example: "  cypherframe read relationships ACTED_IN --source Person --columns " +
+			"source.name,target.title,rel.role",
 	}
 	var q read.NodeQuery
 	var source, target []string
@@ -77,10 +79,13 @@ func addScanFlags(flags *pflag.FlagSet, q *read.NodeQuery, variables string) {
 }
 
 // reader gives a command what all reads share. It fills q from the flags before it calls start.
-func (c console) reader(command *cobra.Command, q *read.NodeQuery, start func(context.Context, *bolt.DB, []string) (*frame.Stream, error)) *cobra.Command {
+func (c console) reader(
+	command *cobra.Command, q *read.NodeQuery, start func(context.Context, *bolt.DB, []string) (*frame.Stream, error),
+) *cobra.Command {
 	flags := command.Flags()
 	valueFlag(flags, &q.Params, "param", "a parameter, as `NAME=JSON`; repeat for more")
-	flags.BoolVar(&q.Exact, "exact", false, "add the companion columns from which a write restores mixed types and time zones")
+	flags.BoolVar(&q.Exact, "exact", false,
+		"add the companion columns from which a write restores mixed types and time zones")
 	castFlag(flags, &q.Cast)
 	files := c.files(flags)
 	files.addOutputFlags(flags)

@@ -10,8 +10,11 @@ import (
 )
 
 func (c console) schema() *cobra.Command {
-	command := &cobra.Command{Use: "schema", Short: "Print the graph's labels, types, properties and counts", Args: argCount(0, 0)}
-	command.Long = command.Short + ".\n\nIt reads every property, so the counts are exact. On a large graph, narrow it with --labels and --types."
+	command := &cobra.Command{
+		Use: "schema", Short: "Print the graph's labels, types, properties and counts", Args: argCount(0, 0),
+	}
+	command.Long = command.Short +
+		".\n\nIt reads every property, so the counts are exact. On a large graph, narrow it with --labels and --types."
 	command.Example = "  cypherframe schema --labels Person,Movie\n  cypherframe schema --format svg > schema.svg"
 	var q read.SchemaQuery
 	var server server

@@ -22,7 +22,11 @@ import (
 // This file has copy and verify where TO is a search server, which holds documents and not a graph.
 
 func (s *server) searchOptions() search.Options {
-	return search.Options{APIKey: os.Getenv("CYPHERFRAME_TO_API_KEY"), ConnectTimeout: s.given.ConnectTimeout, RetryTime: s.given.RetryTime}
+	return search.Options{
+		APIKey:         os.Getenv("CYPHERFRAME_TO_API_KEY"),
+		ConnectTimeout: s.given.ConnectTimeout,
+		RetryTime:      s.given.RetryTime,
+	}
 }
 
 func toSearch(args []string) bool { return len(args) == 2 && address.KindOf(args[1]) == address.Search }
@@ -33,22 +37,27 @@ func checkSearchFlags(command *cobra.Command, args []string) (err error) {
 		return errors.New("a search index has a mapping file, and no pipeline: see copy --mappings")
 	}
 	if address.KindOf(args[0]) != address.Neo4j {
-		return errors.New("a search index is made from a neo4j:// or bolt:// URL or, by sync, from a topic: copy this graph to Neo4j first")
+		return errors.New("a search index is made from a neo4j:// or bolt:// URL or, by sync, from a topic: " +
+			"copy this graph to Neo4j first")
 	}
 	if rejects, _ := command.Flags().GetString("rejects"); address.Scheme(rejects) != "" {
 		return errors.New("with a search index, --rejects is a folder on this machine")
 	}
-	taken := strings.Fields("mappings repair dry-run rejects max-rejects workers json work-dir connect-timeout transaction-timeout retry-time")
+	taken := strings.Fields("mappings repair dry-run rejects max-rejects workers json work-dir connect-timeout " +
+		"transaction-timeout retry-time")
 	command.Flags().Visit(func(flag *pflag.Flag) {
 		if !slices.Contains(taken, flag.Name) {
-			err = fmt.Errorf("--%s does not go with a search index: the mapping file chooses what goes there, and a copy is safe to repeat", flag.Name)
+			err = fmt.Errorf("--%s does not go with a search index: the mapping file chooses what goes there, "+
+				"and a copy is safe to repeat", flag.Name)
 		}
 	})
 	return err
 }
 
 // index runs a job on a search server, and prints its report. With partial, it does so after a failure too.
-func (j *job) index(ctx context.Context, args []string, partial bool, work func(*search.Sink, *meter) (*search.Report, error)) (*search.Report, error) {
+func (j *job) index(
+	ctx context.Context, args []string, partial bool, work func(*search.Sink, *meter) (*search.Report, error),
+) (*search.Report, error) {
 	tuneGC(searchGC)
 	db, err := j.server.open(ctx, withLogin(graph.Location{URL: args[0]}, "FROM"))
 	if err != nil {
@@ -69,7 +78,8 @@ func (j *job) index(ctx context.Context, args []string, partial bool, work func(
 	report, err := work(sink, meter)
 	meter.clear()
 	j.warn(report.Warnings)
-	printing := j.report(report, errorText(err), j.asJSON, err == nil || partial && report.Nodes+report.Relationships > 0)
+	worthShowing := err == nil || partial && report.Nodes+report.Relationships > 0
+	printing := j.report(report, errorText(err), j.asJSON, worthShowing)
 	return report, cmp.Or(err, printing)
 }
 
@@ -115,5 +125,6 @@ func (c console) cleanupSearch(command *cobra.Command, server *server, url strin
 	if !found {
 		return c.print("found nothing to remove", false)
 	}
-	return c.print("removed the state of all jobs; the documents stay, and verify no longer knows the indices that expressions have made", false)
+	return c.print("removed the state of all jobs; the documents stay, and verify no longer knows the indices that "+
+		"expressions have made", false)
 }

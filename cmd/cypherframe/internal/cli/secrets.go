@@ -31,7 +31,8 @@ func secretsOf(p *pipeline.Pipeline) string {
 	return strings.Join(found, "")
 }
 
-// splitVariables sorts this machine's variables into those to send and those that a secret depends on. The run tells of any fault.
+// splitVariables sorts this machine's variables into those to send and those that a secret depends
+// on. The run tells of any fault.
 func (s *submission) splitVariables(shown string) error {
 	secrets := func(lookup func(name string) string) (string, error) {
 		p, err := pipeline.Parse(shown, s.Text, func(name string) (string, bool) { return lookup(name), true })
@@ -43,7 +44,8 @@ func (s *submission) splitVariables(shown string) error {
 	if written, err := secrets(func(string) string { return "" }); err != nil {
 		return err
 	} else if written != "" {
-		return usagef("%s has a password, or a web address with a login or a query, which would be stored with the job: write ${NAME} in its place in a pipeline file, and set that on the workers", shown)
+		return usagef("%s has a password, or a web address with a login or a query, which would be stored with the "+
+			"job: write ${NAME} in its place in a pipeline file, and set that on the workers", shown)
 	}
 	s.Variables = map[string]string{}
 	all, _ := secrets(func(name string) string {
@@ -86,7 +88,9 @@ func (j *job) copySubmission(args []string) (*submission, error) {
 		err = s.splitVariables("the copy")
 	}
 	if err == nil && secretsOf(p) != "" {
-		j.warn([]string{"no password goes to the workers: they use their own CYPHERFRAME_FROM_PASSWORD and CYPHERFRAME_TO_PASSWORD"})
+		j.warn([]string{
+			"no password goes to the workers: they use their own CYPHERFRAME_FROM_PASSWORD and CYPHERFRAME_TO_PASSWORD",
+		})
 	}
 	return s, err
 }

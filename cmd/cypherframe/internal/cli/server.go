@@ -15,19 +15,22 @@ type server struct{ given bolt.Config }
 
 func (s *server) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&s.given.URL, "url", "", "the server's `URL` (default $NEO4J_URI, or neo4j://localhost)")
-	flags.StringVar(&s.given.Database, "database", "", "the database's `NAME` (default $NEO4J_DATABASE, or the home database)")
+	flags.StringVar(&s.given.Database, "database", "",
+		"the database's `NAME` (default $NEO4J_DATABASE, or the home database)")
 	flags.StringVar(&s.given.CAFile, "ca-file", "", "a PEM `FILE` of the authorities to trust (default $NEO4J_CA_FILE)")
 	s.addTimeFlags(flags)
 }
 
 func (s *server) addTimeFlags(flags *pflag.FlagSet) {
 	s.addTimeoutFlags(flags)
-	timeFlag(flags, &s.given.RetryTime, "retry-time", "the `TIME` to keep trying after a transient failure (default 1m)")
+	timeFlag(flags, &s.given.RetryTime, "retry-time",
+		"the `TIME` to keep trying after a transient failure (default 1m)")
 }
 
 func (s *server) addTimeoutFlags(flags *pflag.FlagSet) {
 	timeFlag(flags, &s.given.ConnectTimeout, "connect-timeout", "the `TIME` to wait for a connection (default 10s)")
-	timeFlag(flags, &s.given.TransactionTimeout, "transaction-timeout", "the `TIME` that a transaction may take (default the server's)")
+	timeFlag(flags, &s.given.TransactionTimeout, "transaction-timeout",
+		"the `TIME` that a transaction may take (default the server's)")
 }
 
 // with connects, and lends the database to work.

@@ -19,7 +19,8 @@ func (c console) show() *cobra.Command {
 	listFlag(flags, &files.columns, "columns", "only the columns `A,B`, in this order")
 	countFlag(flags, &limit, "limit", "only the first `N` rows")
 	castFlag(flags, &files.text.Cast)
-	flags.BoolVar(&files.exact, "exact", false, "JSON Lines: add the keys from which dates and other types are restored")
+	flags.BoolVar(&files.exact, "exact", false,
+		"JSON Lines: add the keys from which dates and other types are restored")
 	files.addOutputFlags(flags)
 	files.addInputFlags(flags)
 	command.RunE = func(command *cobra.Command, args []string) error {

@@ -65,7 +65,8 @@ func TestReportNamesFlags(t *testing.T) {
 func TestRejectsFileNamesFlags(t *testing.T) {
 	cause := "add " + string(diag.Detach)
 	name := filepath.Join(t.TempDir(), "bad.jsonl")
-	testenv.OK(t, os.WriteFile(name, fmt.Appendf(nil, `{"own": %q, %q: %[1]q}`+"\n{}", cause, column.RejectCause), 0o644))
+	lines := fmt.Appendf(nil, `{"own": %q, %q: %[1]q}`+"\n{}", cause, column.RejectCause)
+	testenv.OK(t, os.WriteFile(name, lines, 0o644))
 	rows := testenv.Must(file.Open(t.Context(), name, file.ReadOptions{}))
 	testenv.Must(respellingFiles{}.Write(t.Context(), name+".parquet", rows))
 	written := testenv.Must(testenv.Must(file.Open(t.Context(), name+".parquet", file.ReadOptions{})).Collect())

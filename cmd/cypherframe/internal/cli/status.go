@@ -75,20 +75,29 @@ func (s *status) registry() *prometheus.Registry {
 		registry.MustRegister(prometheus.NewCounterFunc(opts, locked(func() float64 { return float64(*count) })))
 	}
 	gauge := func(name, help string, get func() float64) {
-		registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Namespace: "cypherframe_sync", Name: name, Help: help}, locked(get)))
+		opts := prometheus.GaugeOpts{Namespace: "cypherframe_sync", Name: name, Help: help}
+		registry.MustRegister(prometheus.NewGaugeFunc(opts, locked(get)))
 	}
 	r := &s.report
 	truth := map[bool]float64{true: 1}
 	for entity, counts := range map[string]*change.Counts{"node": &r.Nodes, "relationship": &r.Relationships} {
-		for op, count := range map[change.Op]*int64{change.Created: &counts.Created, change.Updated: &counts.Updated, change.Deleted: &counts.Deleted} {
-			counter("events_total", "Events applied.", prometheus.Labels{"entity": entity, "operation": string(op)}, count)
+		for op, count := range map[change.Op]*int64{
+			change.Created: &counts.Created, change.Updated: &counts.Updated, change.Deleted: &counts.Deleted,
+		} {
+			counter("events_total", "Events applied.",
+				prometheus.Labels{"entity": entity, "operation": string(op)}, count)
 		}
 	}
 	counter("transactions_total", "Source transactions applied.", nil, &r.Transactions)
 	counter("rejected_total", "Events and records set aside.", nil, &r.Rejected)
-	gauge("lag_seconds", "Age of the last batch's oldest transaction when it was applied.", func() float64 { return r.LagSeconds })
-	gauge("since_caught_up_seconds", "Time since the target last had all that the source had.", func() float64 { return time.Since(s.caughtUp).Seconds() })
-	gauge("following", "1 once the copy and its replay have passed.", func() float64 { return truth[r.Phase == change.Following] })
+	gauge("lag_seconds", "Age of the last batch's oldest transaction when it was applied.",
+		func() float64 { return r.LagSeconds })
+	gauge("since_caught_up_seconds", "Time since the target last had all that the source had.", func() float64 {
+		return time.Since(s.caughtUp).Seconds()
+	})
+	gauge("following", "1 once the copy and its replay have passed.", func() float64 {
+		return truth[r.Phase == change.Following]
+	})
 	gauge("up", "0 during an outage of either end.", func() float64 { return truth[r.Outage == ""] })
 	return registry
 }

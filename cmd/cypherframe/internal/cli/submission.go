@@ -69,7 +69,8 @@ func (j *job) settings() settings {
 
 func (s settings) job() *job {
 	j := &job{mappings: s.Mappings, opts: pipeline.Options{
-		Resume: s.Resume, Restart: s.Restart, DryRun: s.DryRun, Rejects: s.Rejects, MaxRejects: s.MaxRejects, ReadWorkers: s.ReadWorkers, Workers: s.Workers, BatchSize: s.BatchSize,
+		Resume: s.Resume, Restart: s.Restart, DryRun: s.DryRun, Rejects: s.Rejects, MaxRejects: s.MaxRejects,
+		ReadWorkers: s.ReadWorkers, Workers: s.Workers, BatchSize: s.BatchSize,
 	}}
 	j.transfer.Merge = s.Merge
 	j.sql.FloatDecimals = s.FloatDecimals
@@ -93,7 +94,8 @@ func absolute(name string) string {
 func (s *submission) parse(own func(string) (string, bool)) (*pipeline.Pipeline, error) {
 	for _, name := range s.Withheld {
 		if v, _ := own(name); v == "" {
-			return nil, usagef("a worker lacks the variable %s, which is not sent with the job, since it is a secret: set it on every worker", name)
+			return nil, usagef("a worker lacks the variable %s, which is not sent with the job, "+
+				"since it is a secret: set it on every worker", name)
 		}
 	}
 	p, err := pipeline.Parse(s.File, s.Text, func(name string) (string, bool) {
@@ -111,7 +113,8 @@ func (s *submission) parse(own func(string) (string, bool)) (*pipeline.Pipeline,
 	return p, nil
 }
 
-// identify gives the same id for the same name and target, so that Temporal runs one such job at a time, and a resumed one finds its folder.
+// identify gives the same id for the same name and target, so that Temporal runs one such job at a
+// time, and a resumed one finds its folder.
 func (s *submission) identify() (id, to string, _ error) {
 	p, err := s.parse(func(name string) (string, bool) {
 		return cmp.Or(os.Getenv(name), name), true
@@ -119,7 +122,10 @@ func (s *submission) identify() (id, to string, _ error) {
 	if err != nil {
 		return "", "", err
 	}
-	s.Databases = [2]string{cmp.Or(withLogin(p.From, "FROM").Database, os.Getenv("CYPHERFRAME_FROM_DATABASE")), cmp.Or(withLogin(p.To, "TO").Database, os.Getenv("CYPHERFRAME_TO_DATABASE"))}
+	s.Databases = [2]string{
+		cmp.Or(withLogin(p.From, "FROM").Database, os.Getenv("CYPHERFRAME_FROM_DATABASE")),
+		cmp.Or(withLogin(p.To, "TO").Database, os.Getenv("CYPHERFRAME_TO_DATABASE")),
+	}
 	p.To.Database = s.Databases[1]
 	to = p.To.String()
 	outputs := []string{}
@@ -132,8 +138,12 @@ func (s *submission) identify() (id, to string, _ error) {
 	return fmt.Sprintf("%s-%.8s", glob.Names{}.Take(p.Name), content.Sum(append(outputs, p.Name, to)...)), to, nil
 }
 
-func (s *submission) save(ctx context.Context, store storage.FileSystem, name string, guard func(context.Context) error) error {
-	return storage.WriteFile(ctx, store, name, func(w io.Writer) error { return errors.Join(json.NewEncoder(w).Encode(s), guard(ctx)) })
+func (s *submission) save(
+	ctx context.Context, store storage.FileSystem, name string, guard func(context.Context) error,
+) error {
+	return storage.WriteFile(ctx, store, name, func(w io.Writer) error {
+		return errors.Join(json.NewEncoder(w).Encode(s), guard(ctx))
+	})
 }
 
 func loadSubmission(ctx context.Context, store storage.FileSystem, name string) (*submission, error) {

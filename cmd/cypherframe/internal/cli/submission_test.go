@@ -20,7 +20,8 @@ func TestAStoredSubmissionKeepsOpening(t *testing.T) {
 	s.Settings = s.Settings.job().settings()
 	testenv.OK(t, errors.Join(json.Unmarshal(testenv.Must(json.Marshal(s)), &got), json.Unmarshal(text, &want)))
 	testenv.Equal(t, got, want)
-	testenv.Equal(t, testenv.Must(s.parse(func(string) (string, bool) { return "set", true })).To.String(), "neo4j://graph/shop")
+	testenv.Equal(t, testenv.Must(s.parse(func(string) (string, bool) { return "set", true })).To.String(),
+		"neo4j://graph/shop")
 
 	later := t.TempDir() + "/later.json"
 	testenv.OK(t, os.WriteFile(later, bytes.Replace(text, []byte(`"version":1`), []byte(`"version":99`), 1), 0o644))

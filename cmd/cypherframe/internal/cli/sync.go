@@ -44,8 +44,11 @@ type syncCommand struct {
 func (c console) sync() *cobra.Command {
 	s := &syncCommand{console: c}
 	command := &cobra.Command{
-		Use: "sync FROM TO", Short: "Copy a graph, and then follow its changes", Args: argCount(1, 2), PreRunE: s.checkFlags,
-		Example: "  cypherframe sync neo4j://old neo4j://new --capture trigger\n  cypherframe sync neo4j://old kafka://broker:9092/graph --capture trigger\n  cypherframe sync kafka://broker:9092/graph neo4j://new",
+		Use: "sync FROM TO", Short: "Copy a graph, and then follow its changes", Args: argCount(1, 2),
+		PreRunE: s.checkFlags,
+		Example: "  cypherframe sync neo4j://old neo4j://new --capture trigger\n" +
+			"  cypherframe sync neo4j://old kafka://broker:9092/graph --capture trigger\n" +
+			"  cypherframe sync kafka://broker:9092/graph neo4j://new",
 	}
 	command.Long = command.Short + `.
 
@@ -55,21 +58,30 @@ Their logins are CYPHERFRAME_FROM_USER, CYPHERFRAME_FROM_PASSWORD, and the same 
 With --capture trigger and no TO, it only starts capture, for a target that is to be seeded from a dump.
 It goes on from where it was, waits out outages, and stops cleanly on SIGTERM or Ctrl-C.`
 	flags := command.Flags()
-	choiceFlag(flags, &s.capture.Capture, "capture", "the `WAY` to learn of changes (default that of the last run, or else cdc where it can work, or else diff)", cdc.Trigger, cdc.Native, cdc.Diff)
+	choiceFlag(flags, &s.capture.Capture, "capture",
+		"the `WAY` to learn of changes (default that of the last run, or else cdc where it can work, or else diff)",
+		cdc.Trigger, cdc.Native, cdc.Diff)
 	flags.BoolVar(&s.opts.Once, "once", false, "stop when the target has caught up")
 	flags.BoolVar(&s.opts.NoCopy, "no-copy", false, "adopt a target that was seeded from a dump")
 	flags.BoolVar(&s.opts.Repair, "repair", false, "first compare the graphs, and mend the target")
-	timeFlag(flags, &s.opts.Interval, "interval", "the `TIME` to pause after catching up (default 10s for diff and for a folder)")
-	choiceFlag(flags, &s.apply.Strategy, "strategy", "the `WAY` to find entities in the target (default source-id)", cdc.SourceID, cdc.Schema)
+	timeFlag(flags, &s.opts.Interval, "interval",
+		"the `TIME` to pause after catching up (default 10s for diff and for a folder)")
+	choiceFlag(flags, &s.apply.Strategy, "strategy", "the `WAY` to find entities in the target (default source-id)",
+		cdc.SourceID, cdc.Schema)
 	markerFlags(command, &s.apply.Marker)
 	flags.BoolVar(&s.apply.Merge, "merge", false, "let the target have other data")
-	listFlag(flags, &s.produce.Labels, "labels", "to Kafka, only the nodes with any of the labels `A,B`, and the relationships among them")
+	listFlag(flags, &s.produce.Labels, "labels",
+		"to Kafka, only the nodes with any of the labels `A,B`, and the relationships among them")
 	listFlag(flags, &s.produce.Types, "types", "to Kafka, only the relationships of the types `A,B`")
-	pairFlag(flags, &s.produce.Routes, "route", "send a label or a type to its own topic, as `NAME=TOPIC`; repeat for more", cutLast, func(topic string) (string, error) { return topic, nil })
+	pairFlag(flags, &s.produce.Routes, "route",
+		"send a label or a type to its own topic, as `NAME=TOPIC`; repeat for more",
+		cutLast, func(topic string) (string, error) { return topic, nil })
 	flags.StringVar(&s.mappings, "mappings", "", "make the documents of a search index by this JSON `FILE`")
-	choiceFlag(flags, &s.consume.Coordinates, "coordinates", "the `ORDER` in which a Streams plugin writes latitude and longitude", kafka.Straight, kafka.Swapped)
+	choiceFlag(flags, &s.consume.Coordinates, "coordinates",
+		"the `ORDER` in which a Streams plugin writes latitude and longitude", kafka.Straight, kafka.Swapped)
 	flags.StringVar(&s.deadLetter, "dead-letter", "", "from Kafka, put bad records in this `TOPIC`, and go on")
-	flags.StringVar(&s.rejects, "rejects", "", "add the events that the target cannot take to this JSON Lines `FILE`, and go on")
+	flags.StringVar(&s.rejects, "rejects", "",
+		"add the events that the target cannot take to this JSON Lines `FILE`, and go on")
 	flags.StringVar(&s.metrics, "metrics", "", "serve /metrics and /health at this `ADDRESS`, such as 127.0.0.1:9464")
 	countFlag(flags, &s.capture.BatchSize, "batch-size", "about `N` events in a transaction (default 5000)")
 	flags.BoolVar(&s.asJSON, "json", false, "print the report as one JSON object")
@@ -88,14 +100,17 @@ It goes on from where it was, waits out outages, and stops cleanly on SIGTERM or
 		if !command.Flags().Changed("interval") && address.KindOf(args[1]) == address.Folder {
 			s.opts.Interval = 10 * time.Second
 		}
-		return s.run(command.Context(), withLogin(graph.Location{URL: args[0]}, "FROM"), withLogin(graph.Location{URL: args[1]}, "TO"))
+		return s.run(command.Context(), withLogin(graph.Location{URL: args[0]}, "FROM"),
+			withLogin(graph.Location{URL: args[1]}, "TO"))
 	}
 	return command
 }
 
 func markerFlags(command *cobra.Command, m *graph.Marker) {
-	command.Flags().StringVar(&m.Label, "id-label", "", "the `LABEL` that marks the target's nodes (default _CypherframeSync)")
-	command.Flags().StringVar(&m.Property, "id-property", "", "the property `NAME` that holds their ids in the source (default _cypherframeSyncId)")
+	command.Flags().StringVar(&m.Label, "id-label", "",
+		"the `LABEL` that marks the target's nodes (default _CypherframeSync)")
+	command.Flags().StringVar(&m.Property, "id-property", "",
+		"the property `NAME` that holds their ids in the source (default _cypherframeSyncId)")
 }
 
 // checkFlags refuses those that would have no effect.

@@ -37,9 +37,14 @@ func (c *temporalFlags) dial(ctx context.Context) (*temporal.Client, error) {
 
 func (c console) jobs() *cobra.Command {
 	j := &job{console: c}
-	subcommand := func(use, short string, args int, run func(context.Context, *temporal.Client, []string) error) *cobra.Command {
-		command := &cobra.Command{Use: use, Short: short, Long: short + "." + temporalSettings, Args: argCount(args, args)}
-		command.Example = "  cypherframe job " + strings.Replace(use, "ID", "copy-1f2e3d4c", 1) + " --temporal temporal:7233"
+	subcommand := func(
+		use, short string, args int, run func(context.Context, *temporal.Client, []string) error,
+	) *cobra.Command {
+		command := &cobra.Command{
+			Use: use, Short: short, Long: short + "." + temporalSettings, Args: argCount(args, args),
+		}
+		command.Example = "  cypherframe job " + strings.Replace(use, "ID", "copy-1f2e3d4c", 1) +
+			" --temporal temporal:7233"
 		j.temporal.addAddressFlag(command.Flags())
 		command.RunE = func(command *cobra.Command, args []string) error {
 			client, err := j.temporal.dial(command.Context())
@@ -51,32 +56,36 @@ func (c console) jobs() *cobra.Command {
 		}
 		return command
 	}
-	list := subcommand("list", "Show the latest jobs", 0, func(ctx context.Context, client *temporal.Client, _ []string) error {
-		all, err := client.List(ctx)
-		if err != nil {
-			return err
-		}
-		if j.asJSON {
-			return c.print(map[string]any{"jobs": append([]temporal.Status{}, all...)}, true)
-		}
-		var out strings.Builder
-		table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-		_, _ = fmt.Fprint(table, "id\tstate\tstarted\tqueue\tto") // it writes to memory
-		for _, s := range all {
-			_, _ = fmt.Fprintf(table, "\n%s\t%s\t%s\t%s\t%s", value.Printable(s.ID), s.State, s.Started.Format(time.RFC3339), value.Printable(s.Queue), value.Printable(s.To))
-		}
-		_ = table.Flush()
-		return c.print(out.String(), false)
-	})
-	attach := subcommand("attach ID", "Follow a job, and print its report", 1, func(ctx context.Context, client *temporal.Client, args []string) error {
-		return j.attach(ctx, client, args[0])
-	})
-	cancel := subcommand("cancel ID", "Stop a job, which --resume can go on with", 1, func(ctx context.Context, client *temporal.Client, args []string) error {
-		if err := client.Cancel(ctx, args[0]); err != nil {
-			return err
-		}
-		return c.print("asked the job to stop: job attach shows its report", false)
-	})
+	list := subcommand("list", "Show the latest jobs", 0,
+		func(ctx context.Context, client *temporal.Client, _ []string) error {
+			all, err := client.List(ctx)
+			if err != nil {
+				return err
+			}
+			if j.asJSON {
+				return c.print(map[string]any{"jobs": append([]temporal.Status{}, all...)}, true)
+			}
+			var out strings.Builder
+			table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+			_, _ = fmt.Fprint(table, "id\tstate\tstarted\tqueue\tto") // it writes to memory
+			for _, s := range all {
+				_, _ = fmt.Fprintf(table, "\n%s\t%s\t%s\t%s\t%s", value.Printable(s.ID), s.State,
+					s.Started.Format(time.RFC3339), value.Printable(s.Queue), value.Printable(s.To))
+			}
+			_ = table.Flush()
+			return c.print(out.String(), false)
+		})
+	attach := subcommand("attach ID", "Follow a job, and print its report", 1,
+		func(ctx context.Context, client *temporal.Client, args []string) error {
+			return j.attach(ctx, client, args[0])
+		})
+	cancel := subcommand("cancel ID", "Stop a job, which --resume can go on with", 1,
+		func(ctx context.Context, client *temporal.Client, args []string) error {
+			if err := client.Cancel(ctx, args[0]); err != nil {
+				return err
+			}
+			return c.print("asked the job to stop: job attach shows its report", false)
+		})
 	for _, command := range []*cobra.Command{list, attach} {
 		command.Flags().BoolVar(&j.asJSON, "json", false, "print one JSON object")
 	}

@@ -29,13 +29,15 @@ func (c console) worker() *cobra.Command {
 		Use: "worker", Short: "Do the pieces of jobs that run on Temporal", Args: argCount(0, 0),
 		Example: "  CYPHERFRAME_TO_PASSWORD=… cypherframe worker --temporal temporal:7233",
 	}
-	command.Long = command.Short + ".\n\nIts own variables give the passwords of every job. SIGTERM hands its work to the others." + temporalSettings
+	command.Long = command.Short + ".\n\nIts own variables give the passwords of every job. " +
+		"SIGTERM hands its work to the others." + temporalSettings
 	m := &workerCommand{console: c, store: everyStorage()}
 	flags := &temporalFlags{}
 	flags.addAddressFlag(command.Flags())
 	flags.addQueueFlag(command.Flags())
 	countFlag(command.Flags(), &m.tasks, "tasks", "run `N` tasks at once (default 4)")
-	command.Flags().StringVar(&m.workDir, "work-dir", "", "the `FOLDER` for this machine's temporary files (default the system's)")
+	command.Flags().StringVar(&m.workDir, "work-dir", "",
+		"the `FOLDER` for this machine's temporary files (default the system's)")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		tuneGC(writeGC)
 		client, err := flags.dial(command.Context())
@@ -46,7 +48,9 @@ func (c console) worker() *cobra.Command {
 		m.tasks = cmp.Or(m.tasks, 4)
 		return client.Serve(command.Context(), temporal.Work{
 			Lead: m.lead, Open: m.open, Hide: maskSecrets, Log: c.logf, Tasks: m.tasks,
-			Passes: func(err error) bool { return errors.Is(err, cluster.ErrRetry) || errors.As(err, new(*net.OpError)) },
+			Passes: func(err error) bool {
+				return errors.Is(err, cluster.ErrRetry) || errors.As(err, new(*net.OpError))
+			},
 		}, func() { c.logf("waiting for work on the queue %s", flags.queue) })
 	}
 	return command

@@ -45,7 +45,8 @@ func (c console) writer(command *cobra.Command, opts *write.Options, start write
 	rejects := flags.String("rejects", "", "put bad rows in this `FILE`, and go on")
 	countFlag(flags, &opts.MaxRejects, "max-rejects", "with --rejects, stop after more than `N` bad rows")
 	flags.BoolVar(&l.asJSON, "json", false, "print the report as one JSON object")
-	countFlag(flags, &opts.Workers, "workers", "run `N` transactions at once (default 2 to 8, by the server's cores; 1 for a query)")
+	countFlag(flags, &opts.Workers, "workers",
+		"run `N` transactions at once (default 2 to 8, by the server's cores; 1 for a query)")
 	countFlag(flags, &opts.BatchSize, "batch-size", "at most `N` rows in a transaction (default 5000)")
 	l.files = c.files(flags)
 	l.files.addInputFlags(flags)
@@ -72,7 +73,8 @@ func (l *writeCommand) run(ctx context.Context, args []string) (report *graph.Re
 		}
 		flat := l.files.outputFormat == file.CSV || l.files.outputFormat == file.XLSX
 		if names := column.Nested(rows.Columns()); len(names) > 0 && flat {
-			return errors.Join(usagef("a CSV file or a workbook of rejects would turn %s into text: end its name in .parquet", value.List(names)), rows.Close())
+			return errors.Join(usagef("a CSV file or a workbook of rejects would turn %s into text: "+
+				"end its name in .parquet", value.List(names)), rows.Close())
 		}
 		if !l.files.castsAsItReads() { // such a reader has heeded the order
 			l.opts.Cast = column.OrderCasts(l.opts.Cast, l.files.text.DateOrder)
@@ -122,7 +124,11 @@ func (l *writeCommand) mayReplace(ctx context.Context) bool {
 	if l.files.outputSize(ctx) <= 0 {
 		return true
 	}
-	old := &files{streams: l.files.streams, inputFormat: l.files.outputFormat, text: csv.ReadOptions{Decimal: l.files.text.Decimal, KeepInvalid: true}}
+	old := &files{
+		streams:     l.files.streams,
+		inputFormat: l.files.outputFormat,
+		text:        csv.ReadOptions{Decimal: l.files.text.Decimal, KeepInvalid: true},
+	}
 	rows, err := old.open(ctx, l.files.output)
 	defer func() { _ = rows.Close() }() // only the columns matter
 	return err == nil && rows.ArrowSchema().HasField(column.RejectRow)
