@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -12,7 +13,7 @@ import (
 var ErrUnavailable = errors.New("unavailable")
 
 // ErrTakenOver ends a run whose place a later one has taken.
-var ErrTakenOver = errors.New("another run of the same job has taken over")
+var ErrTakenOver = diag.ErrTakenOver
 
 // Source gives events in the order in which they happened.
 type Source interface {

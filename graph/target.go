@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 )
 
 // Target stores a graph that comes as tables and a mapping.
@@ -48,7 +49,7 @@ type Fault struct {
 var ErrRefused = errors.New("refused")
 
 // ErrTakenOver ends a run whose job another run has claimed.
-var ErrTakenOver = errors.New("another run of this job has taken over")
+var ErrTakenOver = diag.ErrTakenOver
 
 // Job is what a Target loads. It may call the functions from any goroutine.
 type Job struct {

@@ -23,6 +23,9 @@ type pass struct {
 	*queue
 }
 
+// stepWriting names the progress of committed rows.
+const stepWriting = "writing"
+
 // errUndo comes with misses that may have changed something. The batch is rolled back, and sent again without them.
 var errUndo = errors.New("the batch has bad rows")
 
@@ -62,7 +65,7 @@ func (j *job) drain(ctx context.Context, q *queue, send func(worker int, ops []*
 func (j *job) commit(ctx context.Context, worker int, p *pass, ops []*op, careful bool) error {
 	var misses []miss
 	var counters neo.Counters
-	err := j.conn.Write(ctx, j.ledger.once(worker, func(tx *neo.Tx) (err error) {
+	err := j.conn.Write(ctx, j.workerLog.Once(worker, func(tx *neo.Tx) (err error) {
 		tx.Divisible = len(ops) > 1 || j.starved.Load()
 		if tx.Repeated {
 			j.Note(func(r *graph.Report) { j.progress("trying a batch again", r.Written+r.Folded, r.Read) })
@@ -90,7 +93,7 @@ func (j *job) commit(ctx context.Context, worker int, p *pass, ops []*op, carefu
 			return err
 		}
 		return j.commit(ctx, worker, p, ops, careful)
-	case errors.Is(err, neo.ErrUnknownOutcome) && (j.ledger != nil || !p.isBadRow(err)):
+	case errors.Is(err, neo.ErrUnknownOutcome) && (j.workerLog != nil || !p.isBadRow(err)):
 		j.Note(func(r *graph.Report) { r.Unknown += p.finishedRows(ops) })
 		return err
 	case !p.isBadRow(err) && !neo.TooLarge(err):
@@ -101,7 +104,7 @@ func (j *job) commit(ctx context.Context, worker int, p *pass, ops []*op, carefu
 		if neo.TooLarge(err) {
 			j.starved.Store(true)
 		}
-		bad := graph.Reject{Column: p.blame(err.Error()), Cause: serverCause(err)}
+		bad := graph.Reject{Column: p.blame(err.Error()), Cause: neo.Brief(err)}
 		if rows := ops[0].rowCount(); rows > 1 {
 			bad.Cause = fmt.Sprintf("%d rows for one entity, from row %d on, were refused together: %s", rows, ops[0].row, bad.Cause)
 		}
@@ -145,7 +148,7 @@ func (j *job) account(p *pass, ops []*op, misses []miss, counters neo.Counters) 
 		if !p.preliminary {
 			r.Written += written
 			r.Folded += rows - written
-			j.progress("writing", r.Written+r.Folded+r.Filtered+r.Rejected, r.Read)
+			j.progress(stepWriting, r.Written+r.Folded+r.Filtered+r.Rejected, r.Read)
 		}
 	})
 }
@@ -162,15 +165,6 @@ func (j *job) miss(m miss) {
 func refusesRow(err error) bool {
 	return neo.Is(err, "ConstraintValidationFailed", "ConstraintViolation", "TypeError", "ArgumentError", "DataUnsupportedByStoreFormat") ||
 		neo.Code(err) != "" && strings.Contains(err.Error(), "too large to index")
-}
-
-// serverCause shortens a message, in which the server may repeat a huge value.
-func serverCause(err error) string {
-	const most = 400
-	if text := err.Error(); len(text) > most {
-		return strings.ToValidUTF8(text[:most], "") + "…"
-	}
-	return err.Error()
 }
 
 // unwind starts the statements that take a list for each thing that they need to know of a row.

@@ -8,13 +8,20 @@ import (
 	"strings"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/ddl"
 )
 
-func (f *finder) String() string {
-	return fmt.Sprintf("%s(%s)", f.label, strings.Join(f.key.Properties(), ", "))
+func (f *finder) schemaKey() *ddl.Key {
+	return &ddl.Key{Conn: f.conn, Label: f.label, Properties: f.key.Properties()}
+}
+
+func (f *finder) learn(key *ddl.Key) {
+	f.unique = key.Unique
+	f.indexed = key.Indexed
 }
 
 // inspect learns whether any node has the key, and checks that the keys of the table could match the stored ones.
@@ -68,125 +75,66 @@ func (f *finder) checkType(ctx context.Context, part *mapping.KeyPart, stored st
 		ErrMapping, part.Name, value.KindOf(samples[0]), value.Brief(samples[0]), f.label, part.Property, cast, value.Brief(example), part.Name, cast)
 }
 
-// constrain gives the key a uniqueness constraint or, failing that, an index, and
-// says what their lack means for the load. Where nodes are only looked up and none has the key, it makes nothing.
+// constrain gives the key a uniqueness constraint or, failing that, an index, and says what their lack means for
+// the load. Where nodes are only looked up and none has the key, it makes nothing.
 func (j *job) constrain(ctx context.Context, f *finder, creates bool) error {
 	if f.key.IsElementID() {
-		f.unique, f.indexed = true, true
+		f.unique = true
+		f.indexed = true
 		return nil
 	}
-	plan := func(format string, args ...any) {
+	plan := func(text string) {
 		if j.DryRun {
-			j.Note(func(r *graph.Report) { r.Plan.Constraints = append(r.Plan.Constraints, fmt.Sprintf(format, args...)) })
+			j.Note(func(r *graph.Report) { r.Plan.Constraints = append(r.Plan.Constraints, text) })
 		}
 	}
-	obstacle := f.survey(ctx)
-	target := fmt.Sprintf("IF NOT EXISTS FOR %s", f.pattern(true))
-	properties := "(" + strings.Join(storedKey(f.key, f.conn, "n"), ", ") + ")"
-	constraint := "CREATE CONSTRAINT " + target + " REQUIRE " + properties + " IS UNIQUE"
+	key := f.schemaKey()
+	defer f.learn(key)
+	obstacle := key.Inspect(ctx)
 	switch {
 	case obstacle != nil && !neo.Is(obstacle, "Forbidden"):
 		return obstacle
-	case f.unique:
-		plan("%s is unique already", f)
+	case key.Unique:
+		plan(key.String() + " is unique already")
 		return nil
 	case j.Constraints == RequireConstraints:
-		return fmt.Errorf("%s has no uniqueness constraint that this user can see: run %s, or use --constraints create", f, constraint)
+		return fmt.Errorf("%s has no uniqueness constraint that this user can see: run %s, or use %s",
+			key, key.Constraint(), diag.Constraints.Set(CreateConstraints))
 	case f.empty && f.future != nil: // earlier steps may make them
 		return nil
 	case f.empty && !creates:
-		j.warn("no %s node has the key (%s)", f.label, strings.Join(f.key.Properties(), ", "))
+		j.warn("no %s node has the key (%s)", f.label, strings.Join(key.Properties, ", "))
 		return nil
 	case j.Constraints == NoConstraints:
-		plan("%s gets no constraint", f)
-	case f.indexed:
+		plan(key.String() + " gets no constraint")
+	case key.Indexed:
 		obstacle = errors.New("it has an index, which must be dropped first")
 	case j.DryRun:
-		plan("%s", constraint)
+		plan(key.Constraint())
 		return nil
 	default:
-		if obstacle = f.makeUnique(ctx, constraint); obstacle == nil {
-			f.unique, f.indexed = true, true
-			j.Note(func(r *graph.Report) { r.ConstraintsCreated = append(r.ConstraintsCreated, f.String()) })
+		obstacle = key.MakeUnique(ctx)
+		switch {
+		case obstacle == nil:
+			j.Note(func(r *graph.Report) { r.ConstraintsCreated = append(r.ConstraintsCreated, key.String()) })
 			return nil
-		}
-		if neo.Is(obstacle, "ConstraintCreationFailed") {
-			obstacle = fmt.Errorf("stored nodes share keys: %s", strings.Join(strings.Fields(serverCause(obstacle)), " "))
-			if err := define(ctx, f.conn, "CREATE INDEX "+target+" ON "+properties); err != nil {
+		case neo.Is(obstacle, "ConstraintCreationFailed"):
+			obstacle = fmt.Errorf("stored nodes share keys: %s", strings.Join(strings.Fields(neo.Brief(obstacle)), " "))
+			if err := key.MakeIndex(ctx); err != nil {
 				return err
 			}
-			if err := f.survey(ctx); err != nil {
-				return err
-			}
-		} else if !neo.Is(obstacle, "Forbidden") {
-			return fmt.Errorf("make %s unique: %w", f, obstacle)
+		case !neo.Is(obstacle, "Forbidden"):
+			return fmt.Errorf("make %s unique: %w", key, obstacle)
 		}
 	}
 	if obstacle != nil {
-		j.warn("%s cannot get a uniqueness constraint (%v). The load goes on: a row whose key matches several nodes is a bad row, "+
-			"and another client that writes at the same time can make duplicates", f, obstacle)
+		j.warn("%s cannot get a uniqueness constraint (%v). The load goes on: a row whose key matches several nodes "+
+			"is a bad row, and another client that writes at the same time can make duplicates", key, obstacle)
 	}
-	if !f.indexed && (j.Report.Read > int64(j.BatchSize) || obstacle != nil) {
-		j.warn("%s has no index, so each batch scans the whole label, which is slow if it is large", f)
+	if !key.Indexed && (j.Report.Read > int64(j.BatchSize) || obstacle != nil) {
+		j.warn("%s has no index, so each batch scans the whole label, which is slow if it is large", key)
 	}
 	return nil
-}
-
-func (f *finder) makeUnique(ctx context.Context, constraint string) error {
-	if f.abandoned != "" {
-		if err := dropAbandoned(ctx, f.conn, f.abandoned); err != nil {
-			return err
-		}
-	}
-	return define(ctx, f.conn, constraint)
-}
-
-func define(ctx context.Context, conn *neo.Conn, cypher string) error {
-	attempts := 0
-	return conn.Write(ctx, func(tx *neo.Tx) error {
-		_, err := tx.Rows(cypher, nil)
-		if attempts++; attempts < 10 && neo.Is(err, "EquivalentSchemaRuleAlreadyExists", "ConstraintAlreadyExists", "IndexAlreadyExists") {
-			return neo.Again(err) // another client is making it just now
-		}
-		return err
-	})
-}
-
-const isUniqueness = "(type CONTAINS 'UNIQUENESS' OR type CONTAINS 'KEY')"
-
-// survey finds the constraint and the index of the key, and waits for an index that is still being built.
-func (f *finder) survey(ctx context.Context) error {
-	const ours = " WHERE entityType = 'NODE' AND labelsOrTypes = [$label] AND all(p IN properties WHERE p IN $key) AND "
-	params := map[string]any{"label": f.label, "key": f.key.Properties()}
-	// A constraint on a part of the key makes the whole key unique too.
-	constraints, err := f.conn.Rows(ctx, "SHOW CONSTRAINTS YIELD type, entityType, labelsOrTypes, properties"+ours+isUniqueness+" RETURN type", params)
-	if err != nil {
-		return err
-	}
-	if f.unique, f.indexed = len(constraints) > 0, len(constraints) > 0; f.unique {
-		return nil
-	}
-	indexes, err := f.conn.Rows(ctx, "SHOW INDEXES YIELD name, type, entityType, labelsOrTypes, properties"+ours+
-		"size(properties) = size($key) AND type IN ['RANGE', 'BTREE'] RETURN name", params)
-	if err != nil || len(indexes) == 0 {
-		return err
-	}
-	name, _ := indexes[0][0].(string)
-	if neo.HalfMade(name) {
-		var left bool
-		if left, err = abandoned(ctx, f.conn, name); left {
-			f.abandoned = name
-		}
-	} else {
-		err = awaitIndex(ctx, f.conn, name)
-	}
-	if err != nil {
-		return fmt.Errorf("wait for the index on %s: %w", f, err)
-	}
-	// An index that a constraint is being built on shows before the constraint does.
-	f.unique, err = isConstraint(ctx, f.conn, name)
-	f.indexed = f.unique || !neo.HalfMade(name)
-	return err
 }
 
 // avoidRaces goes down to one worker where two rows could claim one value of a uniqueness
@@ -203,10 +151,8 @@ func (j *job) avoidRaces(ctx context.Context, p *properties, labels, distinct []
 			written = append(written, s.Name)
 		}
 	}
-	rivals, err := j.conn.Rows(ctx, "SHOW CONSTRAINTS YIELD type, labelsOrTypes, properties WHERE "+isUniqueness+" AND labelsOrTypes[0] IN $labels "+
-		"AND any(p IN properties WHERE p IN $written) AND (size($key) = 0 OR NOT all(p IN $key WHERE p IN properties)) RETURN type",
-		map[string]any{"labels": append([]string{}, labels...), "written": append([]string{}, written...), "key": append([]string{}, distinct...)})
-	if len(rivals) > 0 {
+	collides, err := ddl.CanCollide(ctx, j.conn, labels, written, distinct)
+	if collides {
 		j.Workers = 1
 	}
 	if neo.Is(err, "Forbidden") {

@@ -168,56 +168,17 @@ func (l *load) begun(ctx context.Context, prefix string) (bool, error) {
 	if !l.Resume {
 		return false, nil
 	}
-	rows, err := l.conn.Rows(ctx, anyEntry+"WHERE entry.name = $name AND entry.kind IN ['batch', 'step'] "+
-		"AND entry.step + '.' STARTS WITH $prefix RETURN 1 LIMIT 1", map[string]any{"name": l.Name, "prefix": prefix})
-	return len(rows) > 0, err
-}
-
-// The kinds of entry that hold the matches.
-const matchedNodes, matchedLinks = "matched nodes", "matched relationships"
-
-// keepMatches adds some rows to one of a step's lists. Work may add to the entry. To repeat it does no harm.
-func (l *load) keepMatches(ctx context.Context, s graph.Step, list int, rows []int64,
-	work func(tx *neo.Tx, entry map[string]any) error,
-) error {
-	kind := matchedLinks
-	if s.Nodes != nil {
-		kind = matchedNodes
-	}
-	entry := map[string]any{"name": l.Name, "step": s.Path, "queue": list, "places": runsOf(rows)}
-	return l.conn.Write(ctx, func(tx *neo.Tx) error {
-		if err := l.hold(tx); err != nil {
-			return err
-		}
-		if work != nil {
-			if err := work(tx, entry); err != nil {
-				return neo.AgainIfDeleted(err)
-			}
-		}
-		_, err := addEntry(tx, kind, entry)
-		return err
-	})
+	return l.ledger.HasBegun(ctx, prefix)
 }
 
 // recallMatches reads the step's lists, if it can have any.
-func (s *step) recallMatches(ctx context.Context) error {
+func (s *step) recallMatches(ctx context.Context) (err error) {
 	path := s.entryPath()
 	if !slices.ContainsFunc(s.load.Steps(), func(own graph.Step) bool { return own.Path == path && byContent(own) }) {
 		return nil
 	}
-	return s.load.conn.Read(ctx, func(tx *neo.Tx) error {
-		result, err := tx.Run(anyEntry+"WHERE entry.name = $name AND entry.kind IN $kinds AND entry.step = $step "+
-			"RETURN entry.queue, entry.places",
-			map[string]any{"name": s.load.Name, "kinds": []string{matchedNodes, matchedLinks}, "step": path})
-		if err != nil {
-			return err
-		}
-		_, err = result.Each(func(row []any) error {
-			addRuns(&s.matches[row[0].(int64)], row[1].([]byte))
-			return nil
-		})
-		return neo.AgainIfDeleted(err)
-	})
+	s.matches, err = s.load.ledger.Matched(ctx, path)
+	return err
 }
 
 // entryPath is that of the step's entry in the mapping, also for a share.

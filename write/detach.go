@@ -25,7 +25,7 @@ func (w *nodes) unlink(ctx context.Context, worker int, ops []*op) error {
 	keys := each(ops, func(o *op) []byte { return o.key })
 	for most := mostLinks; ; {
 		var deleted int
-		err := j.conn.Write(ctx, j.ledger.once(worker, func(tx *neo.Tx) error {
+		err := j.conn.Write(ctx, j.workerLog.Once(worker, func(tx *neo.Tx) error {
 			tx.Divisible = most > fewestLinks
 			ids, err := w.find(tx, keys)
 			if err != nil {

@@ -114,7 +114,9 @@ func (f *finder) prepare(ctx context.Context) error {
 	if err != nil || f.empty {
 		return err
 	}
-	err = f.survey(ctx)
+	key := f.schemaKey()
+	err = key.Inspect(ctx)
+	f.learn(key)
 	if neo.Is(err, "Forbidden") {
 		return nil
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 )
 
 const (
@@ -40,7 +41,8 @@ type job struct {
 	table    *mapping.Table
 	scratch  scratch
 	queues   int
-	ledger   *ledger
+	// workerLog is set where the write is not safe to repeat, or can be taken over.
+	workerLog *ledger.Workers
 	// step is set where the write is one of a pipeline's, and once rerun has claimed a job for it.
 	step *step
 	// rerun is set on a single write that is not safe to repeat.
@@ -138,6 +140,13 @@ func (j *job) plan(rows *frame.Stream, plan func(*job) (writer, error)) (w write
 	return w, nil
 }
 
+func (j *job) openLedger(ctx context.Context) (err error) {
+	if j.workerLog == nil && !j.DryRun {
+		j.workerLog, err = ledger.OpenWorkers(ctx, j.conn, nil, j.Workers)
+	}
+	return err
+}
+
 func (j *job) closeSorters() {
 	j.scratch.close()
 	j.Tally.Close()
@@ -206,7 +215,7 @@ func (j *job) finish(ctx context.Context, err error) error {
 		j.conclude()
 	}
 	ctx = context.WithoutCancel(ctx)
-	if failed := j.ledger.remove(ctx); failed != nil {
+	if failed := j.workerLog.Remove(ctx); failed != nil {
 		j.warn("this write's nodes with the label %s are still in the database, and can be deleted: %v", neo.LedgerLabel, failed)
 	}
 	return j.Finish(ctx, err)

@@ -15,6 +15,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -303,7 +304,7 @@ func (l *load) keepNodes(ctx context.Context) error {
 		}
 	}
 	if l.Resume {
-		err = l.purge(ctx, matchedNodes)
+		err = l.ledger.Purge(ctx, ledger.MatchedNodes)
 	}
 	if err == nil && l.keyless == nil {
 		l.keyless, err = l.matchNodes(ctx)
@@ -325,8 +326,12 @@ func (k *keyless) keep(ctx context.Context) error {
 		if len(rows) == 0 {
 			return nil
 		}
-		err := k.keepMatches(ctx, steps[at], equalRows, rows, func(tx *neo.Tx, entry map[string]any) error {
-			return k.stamp(tx, named, entry)
+		err := k.ledger.AddMatches(ctx, ledger.Matches{
+			Kind: ledger.MatchedNodes, Step: steps[at].Path, List: equalRows, Rows: rows,
+			Stamp: func(tx *neo.Tx) (ledger.Refs, error) {
+				err := k.stamp(tx, named)
+				return refsOf(named), err
+			},
 		})
 		rows, named = nil, nil
 		return err
@@ -356,7 +361,7 @@ func (k *keyless) keep(ctx context.Context) error {
 }
 
 // stamp proves that each node is still of the class in its op's key, since its id may have been reused.
-func (k *keyless) stamp(tx *neo.Tx, ops []*op, entry map[string]any) error {
+func (k *keyless) stamp(tx *neo.Tx, ops []*op) error {
 	if len(ops) == 0 {
 		return nil
 	}
@@ -384,6 +389,5 @@ func (k *keyless) stamp(tx *neo.Tx, ops []*op, entry map[string]any) error {
 			return errForeignStamp
 		}
 	}
-	entry["refs"] = packRefs(ops)
 	return nil
 }

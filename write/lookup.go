@@ -32,8 +32,6 @@ type finder struct {
 	empty   bool // no stored node had the key
 	unique  bool // a constraint holds
 	indexed bool
-	// abandoned names the index of a constraint that was interrupted.
-	abandoned string
 	// thin is set once a batch's keys have been too far apart to walk.
 	thin atomic.Bool
 }

@@ -21,13 +21,10 @@ func (l *load) keylessPatterns() (patterns []string) {
 	return patterns
 }
 
-// clash tells why the job cannot begin beside an unfinished one, which is given as in the ledger.
-func (l *load) clash(name, stored any) error {
-	if name == l.Name {
-		return errRace
-	}
+// conflict tells why the job cannot begin beside an unfinished one, which is given as in the ledger.
+func (l *load) conflict(name, stored string) error {
 	var other history
-	_ = json.Unmarshal([]byte(fmt.Sprint(stored)), &other) // a job that has none matches nothing
+	_ = json.Unmarshal([]byte(stored), &other) // a job that has none matches nothing
 	for _, own := range l.history.Keyless {
 		if slices.Contains(other.Keyless, own) {
 			return fmt.Errorf("%w: job %q has not completed, and it too matches %s by content, so the two could "+

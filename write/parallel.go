@@ -11,6 +11,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 )
 
 // This file matches parallel relationships by their content, once the nodes are written.
@@ -88,9 +89,7 @@ func (l *load) matchLinks(ctx context.Context, s graph.Step) error {
 		for _, s := range pool {
 			paths = append(paths, s.Path)
 		}
-		err := l.owned(ctx, anyEntry+"WHERE entry.name = $name AND entry.kind = $kind AND entry.step IN $paths DELETE entry",
-			map[string]any{"name": l.Name, "kind": matchedLinks, "paths": paths})
-		if err != nil {
+		if err := l.ledger.DeleteMatches(ctx, paths); err != nil {
 			return err
 		}
 	}
@@ -212,7 +211,8 @@ func (l *load) keepList(ctx context.Context, s graph.Step, list int, bits spill.
 		if len(rows) == 0 {
 			continue
 		}
-		if err := l.keepMatches(ctx, s, list, rows, nil); err != nil {
+		matches := ledger.Matches{Kind: ledger.MatchedRelationships, Step: s.Path, List: list, Rows: rows}
+		if err := l.ledger.AddMatches(ctx, matches); err != nil {
 			return err
 		}
 	}

@@ -75,7 +75,7 @@ func (l *load) replace(ctx context.Context, pools [][]graph.Step, deleted map[st
 		}
 		err := l.replacePool(ctx, pool, deleted)
 		if err == nil && !l.dryRun {
-			err = l.mark(ctx, path, "", nil)
+			err = l.ledger.CompleteStep(ctx, path, "", nil)
 		}
 		if err != nil {
 			return fmt.Errorf("replace the old %s relationships: %w", pool[0], err)
@@ -119,7 +119,7 @@ func (l *load) replacePool(ctx context.Context, pool []graph.Step, deleted map[s
 	r.batch = cmp.Or(l.BatchSize, defaultBatchRows)
 	r.commit = func(ctx context.Context, entry int, count int64, work func(*neo.Tx) error) (err error) {
 		if !l.dryRun {
-			err = l.mark(ctx, paths[entry]+deletedPath+rand.Text(), fmt.Sprint(count), work)
+			err = l.ledger.CompleteStep(ctx, paths[entry]+deletedPath+rand.Text(), fmt.Sprint(count), work)
 		}
 		if err == nil {
 			deleted[paths[entry]] += count

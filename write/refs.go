@@ -2,7 +2,6 @@ package write
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -13,6 +12,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 )
 
 // This file lets a pipeline's relationships find nodes that have no key. The
@@ -32,7 +32,6 @@ const stampProperty = neo.StampProperty
 
 var (
 	errForeignStamp = errors.New("a stored node has the property " + stampProperty + ", which is kept for cypherframe's own use")
-	errDamaged      = errors.New("the ledger is damaged: run cleanup, and start the job again")
 )
 
 func newSalt() int64 { return rand.Int64N(mapping.StampMask) }
@@ -71,44 +70,17 @@ func (w *nodes) stamp(tx *neo.Tx, ops []*op, misses []miss) error {
 	return err
 }
 
-// packRefs spells, for each ref, the steps from the last id and stamp, and how its name differs from the last.
-func packRefs(ops []*op) (packed []byte) {
-	var id, stamp int64
-	var last []byte
+// refsOf takes ops that all have refs, or have none.
+func refsOf(ops []*op) (all ledger.Refs) {
 	for _, o := range ops {
+		if o.refs == nil {
+			break
+		}
 		for names := value.Reader(o.refs.names); len(names) > 0; {
-			name, shared := names.Skip(1), 0
-			for shared < min(len(name), len(last)) && name[shared] == last[shared] {
-				shared++
-			}
-			for _, n := range [...]int64{o.id - id, o.refs.stamp - stamp, int64(shared), int64(len(name) - shared)} {
-				packed = binary.AppendVarint(packed, n)
-			}
-			packed, id, stamp, last = append(packed, name[shared:]...), o.id, o.refs.stamp, name
+			all.Add(ledger.Ref{Name: names.Skip(1), ID: o.id, Stamp: o.refs.stamp})
 		}
 	}
-	return packed
-}
-
-func unpackRefs(packed []byte, each func(name []byte, id, stamp int64) error) error {
-	var id, stamp int64
-	var name []byte
-	for len(packed) > 0 {
-		var numbers [4]int64
-		for i := range numbers {
-			n, size := binary.Varint(packed)
-			numbers[i], packed = n, packed[max(size, 0):]
-		}
-		shared, rest := numbers[2], numbers[3]
-		if shared < 0 || shared > int64(len(name)) || rest < 0 || rest > int64(len(packed)) || shared+rest == 0 {
-			return errDamaged
-		}
-		id, stamp, name, packed = id+numbers[0], stamp+numbers[1], append(name[:shared], packed[:rest]...), packed[rest:]
-		if err := each(name, id, stamp); err != nil {
-			return err
-		}
-	}
-	return nil
+	return all
 }
 
 // refIndex reads the job's refs from the ledger, the first time.
@@ -119,17 +91,11 @@ func (l *load) refIndex(ctx context.Context) (*spill.Index, error) {
 	err := l.conn.Read(ctx, func(tx *neo.Tx) error {
 		sorter := spill.NewSorter(l.WorkDir, sorterBytes/2)
 		defer func() { _ = sorter.Close() }() // scratch space
-		result, err := tx.Run(anyEntry+"WHERE entry.name = $name AND entry.refs IS NOT NULL RETURN entry.refs", map[string]any{"name": l.Name})
-		if err != nil {
-			return err
-		}
-		_, err = result.Each(func(row []any) error {
-			return unpackRefs(row[0].([]byte), func(name []byte, id, stamp int64) error {
-				return sorter.Add(name, uvarints(id, stamp))
-			})
+		err := l.ledger.EachRef(tx, func(ref ledger.Ref) error {
+			return sorter.Add(ref.Name, uvarints(ref.ID, ref.Stamp))
 		})
 		if err != nil {
-			return neo.AgainIfDeleted(err)
+			return err
 		}
 		sorted, err := sorter.Sorted()
 		if err == nil {
@@ -183,27 +149,4 @@ func refFault(k mapping.Key, encoded value.Reader, id int64) graph.Reject {
 		return k.Reject("more than one node of this job has the ref %s", value.Brief(encoded.Next()))
 	}
 	return k.Reject("no node of this job has the ref %s, or it has been deleted", value.Brief(encoded.Next()))
-}
-
-// unstamp takes the stamps of one batch off their nodes, and deletes its entry.
-func unstamp(tx *neo.Tx, name string, entry any) error {
-	const ours = entryByID + "AND entry.name = $name AND entry.refs IS NOT NULL "
-	params := map[string]any{"id": entry, "name": name}
-	rows, err := tx.Rows(ours+"RETURN entry.refs", params)
-	if err != nil || len(rows) == 0 {
-		return err
-	}
-	var ids, stamps []int64
-	packed, _ := rows[0][0].([]byte)
-	// What is damaged cannot be undone, and must not keep the rest from it.
-	_ = unpackRefs(packed, func(_ []byte, id, stamp int64) error {
-		ids, stamps = append(ids, id), append(stamps, stamp)
-		return nil
-	})
-	_, err = tx.Rows(unwind+"MATCH (n) WHERE id(n) = $ids[i] WITH i, n SKIP 0 WHERE n."+stampProperty+" = $stamps[i] REMOVE n."+stampProperty,
-		map[string]any{"n": len(ids), "ids": ids, "stamps": stamps})
-	if err == nil {
-		_, err = tx.Rows(ours+"DELETE entry", params)
-	}
-	return err
 }

@@ -35,7 +35,8 @@ func allMerged(_ [][]byte, ids found) error {
 
 // Rehearse is as in cluster.Rehearser.
 func (d database) Rehearse(ctx context.Context, job *graph.Job) error {
-	l := &load{Job: job, conn: d.conn, completed: map[string]string{}, dryRun: true}
+	l := newLoad(d.conn, job)
+	l.dryRun = true
 	defer l.close()
 	err := l.recallHistory(ctx)
 	if err == nil && l.Resume {

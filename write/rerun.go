@@ -13,15 +13,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/base/limit"
-	"github.com/cypherframe/cypherframe/internal/base/retry"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/files/content"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 )
 
 // rerun keeps a single write that is not safe to repeat from doubling what an unfinished run has committed.
@@ -46,9 +44,7 @@ type rerun struct {
 const (
 	// samplesPerBatch is the number of rows by which a batch is known in a table that has changed.
 	samplesPerBatch = 16
-	// stillTime is how long a run may commit nothing before it counts as killed.
-	stillTime = 5 * time.Second
-	sumsBytes = 4 << 20
+	sumsBytes       = 4 << 20
 )
 
 // guard marks a single write as not safe to repeat. A pipeline has its own job.
@@ -79,19 +75,11 @@ func (r *rerun) fingerprint() string {
 }
 
 // list finds the unfinished runs, before the table is read.
-func (r *rerun) list(ctx context.Context) error {
+func (r *rerun) list(ctx context.Context) (err error) {
 	if r == nil {
 		return nil
 	}
-	rows, err := r.job.conn.Rows(ctx,
-		anyEntry+"WHERE entry.name STARTS WITH $subject AND entry.kind = 'job' RETURN entry.name, entry.version",
-		map[string]any{"subject": r.subject})
-	for _, row := range rows {
-		if row[1] != int64(neo.LedgerVersion) {
-			return limit.Newer(fmt.Sprintf("the ledger of job %q", row[0]), row[1], neo.LedgerVersion)
-		}
-		r.others = append(r.others, row[0].(string))
-	}
+	r.others, err = ledger.Unfinished(ctx, r.job.conn, r.subject)
 	return err
 }
 
@@ -116,10 +104,10 @@ func (r *rerun) add(q *queue, row int64, e *mapping.Encoded) error {
 	return err
 }
 
-// describe adds to the checkpoint of a batch.
-func (r *rerun) describe(entry map[string]any, ops []*op) {
+// sumsOf is for the checkpoint of a batch.
+func (r *rerun) sumsOf(ops []*op) *ledger.Sums {
 	if r == nil {
-		return
+		return nil
 	}
 	var total int64
 	var samples []int64
@@ -130,7 +118,7 @@ func (r *rerun) describe(entry map[string]any, ops []*op) {
 			samples = append(samples, sum)
 		}
 	}
-	entry["sum"], entry["samples"], entry["read"] = total, samples, r.job.Report.Read
+	return &ledger.Sums{Total: total, Samples: samples, Read: r.job.Report.Read}
 }
 
 // unfinished is what the ledger says of another run, beside this write's table.
@@ -138,7 +126,6 @@ type unfinished struct {
 	name, fingerprint string
 	// edited is set if it ran another statement.
 	stopped, edited bool
-	batches         int
 	// rows counts what it has committed.
 	rows int64
 	// related is set if the table seems to have some of those rows, and same if it has them all, in their places.
@@ -146,51 +133,29 @@ type unfinished struct {
 }
 
 // compare gives an empty fingerprint if the run has completed.
-func (r *rerun) compare(ctx context.Context, name string) (u unfinished, err error) {
-	var done spill.Bits
-	var samples map[int64]bool
-	var total, read int64
-	err = r.job.conn.Read(ctx, func(tx *neo.Tx) error {
-		u, done, samples, total = unfinished{name: name}, nil, map[int64]bool{}, 0
-		params := map[string]any{"name": name}
-		result, err := tx.Run(anyEntry+"WHERE entry.name = $name RETURN properties(entry)", params)
-		if err != nil {
-			return err
-		}
-		_, err = result.Each(func(row []any) error {
-			entry := row[0].(map[string]any)
-			if entry["kind"] == "job" {
-				u.fingerprint, u.stopped = fmt.Sprint(entry["fingerprint"]), entry["stopped"] == true
-			}
-			if list, ok := entry["samples"].([]any); ok {
-				u.batches++
-				u.rows += addRuns(&done, entry["places"].([]byte))
-				total += entry["sum"].(int64)
-				read = entry["read"].(int64)
-				for _, sum := range list {
-					samples[sum.(int64)] = true
-				}
-			}
-			return nil
-		})
-		return neo.AgainIfDeleted(err)
-	})
-	if err != nil || u.batches == 0 || u.fingerprint == "" || u.fingerprint == forgotten {
+func (r *rerun) compare(ctx context.Context, name string) (unfinished, error) {
+	other, err := (&ledger.Job{Conn: r.job.conn, Name: name}).Summary(ctx)
+	if err != nil || other.Rows == 0 || other.Fingerprint == "" || other.Fingerprint == ledger.Forgotten {
 		return unfinished{}, err
 	}
-	var found int64
+	u := unfinished{name: name, fingerprint: other.Fingerprint, stopped: other.Stopped, rows: other.Rows}
+	samples := map[int64]bool{}
+	for _, sum := range other.Samples {
+		samples[sum] = true
+	}
+	var found, total int64
 	err = r.eachSum(func(row, sum int64) {
 		u.related = u.related || samples[sum]
-		if done.Has(row) {
+		if other.Places.Has(row) {
 			found++
-			total -= placed(sum, row)
+			total += placed(sum, row)
 		}
 	})
 	u.edited = !strings.HasPrefix(name, r.subject+r.edition)
 	remapped := u.fingerprint != r.fingerprint()
-	u.same = !remapped && found == u.rows && total == 0
+	u.same = !remapped && found == u.rows && total == other.Total
 	// Another mapping gives other checksums, and leaves only the length to know the table by.
-	u.related = u.related || remapped && !u.edited && read == r.job.Report.Read
+	u.related = u.related || remapped && !u.edited && other.Read == r.job.Report.Read
 	return u, err
 }
 
@@ -211,24 +176,9 @@ func (r *rerun) eachSum(fn func(row, sum int64)) error {
 
 // await lets a run with the same rows end first, if it is still going.
 func (r *rerun) await(ctx context.Context, u unfinished) (unfinished, error) {
-	const state = anyEntry + "WHERE entry.name = $name " +
-		"RETURN count(CASE WHEN entry.kind = 'job' AND coalesce(NOT entry.stopped, true) THEN 1 END), count(entry)"
-	var entries any
-	for moved := time.Now(); time.Since(moved) < stillTime; {
-		r.job.progress("waiting for an earlier run", 0, 0)
-		rows, err := r.job.conn.Rows(ctx, state, map[string]any{"name": u.name})
-		if err != nil {
-			return u, err
-		}
-		if rows[0][0] == int64(0) {
-			break
-		}
-		if rows[0][1] != entries {
-			entries, moved = rows[0][1], time.Now()
-		}
-		if err := retry.Sleep(ctx, 100*time.Millisecond); err != nil {
-			return u, err
-		}
+	other := &ledger.Job{Conn: r.job.conn, Name: u.name}
+	if err := other.Await(ctx, func() { r.job.progress("waiting for an earlier run", 0, 0) }); err != nil {
+		return u, err
 	}
 	return r.compare(ctx, u.name)
 }
@@ -265,7 +215,7 @@ func (r *rerun) choose(ctx context.Context) (chosen unfinished, _ error) {
 				value.Count(u.rows, "row"), name)
 		case !u.related || j.Restart && j.DryRun:
 		case j.Restart:
-			_, err = Cleanup(ctx, (*bolt.DB)(j.conn), name)
+			_, err = ledger.Cleanup(ctx, j.conn, name)
 		case j.Resume && u.same && chosen.name == "":
 			chosen = u
 		case !j.Resume || !u.same:
@@ -291,11 +241,13 @@ func (r *rerun) claim(ctx context.Context) error {
 	if err != nil || j.DryRun {
 		return err
 	}
-	name := r.subject + r.edition + rand.Text()[:8]
-	l := &load{conn: j.conn, Job: &graph.Job{Name: name, Fingerprint: r.fingerprint()}}
+	own := &graph.Job{Name: r.subject + r.edition + rand.Text()[:8], Fingerprint: r.fingerprint()}
 	if earlier.same {
-		l.Name, l.Unfinished, l.Resume = earlier.name, earlier.fingerprint, true
+		own.Name = earlier.name
+		own.Unfinished = earlier.fingerprint
+		own.Resume = true
 	}
+	l := newLoad(j.conn, own)
 	if err := l.claim(ctx); err != nil {
 		return err
 	}
@@ -323,7 +275,7 @@ func (r *rerun) close(ctx context.Context, failure error) error {
 	case errors.Is(failure, graph.ErrTakenOver):
 		return fmt.Errorf("%w, or the write's nodes with the label %s were deleted", failure, neo.LedgerLabel)
 	case failure != nil && (j.step.load.Resume || report.Written+report.Sent+report.Filtered+report.Unknown > 0):
-		j.step.load.leave(ctx)
+		j.step.load.ledger.MarkStopped(ctx)
 		j.warn("the write did not complete: to go on from here, run it again with --resume")
 	default:
 		if err := r.forget(ctx, j.step.load); err != nil && !errors.Is(err, graph.ErrTakenOver) {
@@ -338,11 +290,10 @@ func (r *rerun) forget(ctx context.Context, l *load) error {
 	const mostAtOnce = 100
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	if l.Resume || r.job.ledger.transactions() > mostAtOnce {
-		l.Fingerprint = forgotten
-		if err := l.forget(ctx); err != nil {
+	if l.Resume || r.job.workerLog.Transactions() > mostAtOnce {
+		if err := l.ledger.Forget(ctx, l.history.String()); err != nil {
 			return err
 		}
 	}
-	return l.complete(ctx, nil)
+	return l.ledger.Complete(ctx, nil)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -47,7 +48,7 @@ func pattern(s graph.Step) string {
 func (l *load) count(ctx context.Context, s graph.Step) (int64, error) {
 	cypher := "MATCH " + pattern(s) + " RETURN count(n)"
 	if s.Nodes != nil && len(s.Nodes.Labels) == 0 {
-		cypher = "CALL { " + cypher + " AS nodes } CALL { " + anyEntry + "RETURN count(entry) AS ours } RETURN nodes - ours"
+		cypher = "CALL { " + cypher + " AS nodes } " + ledger.Size + "RETURN nodes - ours"
 	}
 	rows, err := l.conn.Rows(ctx, cypher, nil)
 	if err != nil {
@@ -59,14 +60,13 @@ func (l *load) count(ctx context.Context, s graph.Step) (int64, error) {
 // recallHistory decides, before any write, which entries merge in place of creating.
 // One may where its label or type was new to the target, so that all that it matches is the job's own.
 func (l *load) recallHistory(ctx context.Context) error {
-	rows, err := l.conn.Rows(ctx, anyEntry+"WHERE entry.name = $name AND entry.kind = 'job' RETURN entry.history",
-		map[string]any{"name": l.Name})
+	state, err := l.ledger.State(ctx)
 	if err != nil {
 		return err
 	}
 	l.history = history{Counts: map[string]int64{}}
-	if len(rows) > 0 && rows[0][0] != nil && json.Unmarshal([]byte(fmt.Sprint(rows[0][0])), &l.history) != nil {
-		return errDamaged
+	if state.History != "" && json.Unmarshal([]byte(state.History), &l.history) != nil {
+		return ledger.ErrDamaged
 	}
 	if !l.Resume {
 		l.history.Merged = nil
@@ -116,7 +116,7 @@ func (l *load) recount(ctx context.Context) error {
 		}
 		l.history.Counts[pattern(s)] = now
 	}
-	return l.setFingerprint(ctx, l.Fingerprint)
+	return l.ledger.Describe(ctx, l.Fingerprint, l.history.String())
 }
 
 // mergeInstead changes a copy of the job.

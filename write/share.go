@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+
+	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 )
 
 // share is the rows of a step that one machine writes. Each reads the whole table, so rows keep their numbers.
@@ -12,10 +14,9 @@ import (
 // machines, and the buckets meet in pairs as in a round-robin tournament, so the shares of a round have no node in common.
 // The first share also has the bad and the filtered rows. The methods take a nil share for the whole table.
 type share struct {
-	// Owner and Entry are those of the load.
-	Owner string `json:"owner"`
-	Entry int64  `json:"entry"`
-	Step  string `json:"step"`
+	// Lease is that of the load.
+	ledger.Lease
+	Step string `json:"step"`
 
 	Machines int `json:"machines"`
 	Round    int `json:"round"`

@@ -58,11 +58,11 @@ func (l *load) machines(ctx context.Context, s graph.Step) (int, error) {
 	} else if r, ok := w.(*relationships); s.Relationships != nil && (!ok || r.ends[source].merger != nil || r.ends[target].merger != nil) {
 		return 1, nil // these name no ends, or need all the rows of a node
 	}
-	begun, err := l.conn.Rows(ctx, anyEntry+"WHERE entry.name = $name AND entry.kind = 'batch' AND entry.step = $step RETURN 1 LIMIT 1", map[string]any{"name": l.Name, "step": s.Path})
-	if machines = min(machines, l.Spread.Machines(ctx)); err != nil || len(begun) > 0 || machines < 2 {
+	begun, err := l.ledger.HasBatches(ctx, s.Path)
+	if machines = min(machines, l.Spread.Machines(ctx)); err != nil || begun || machines < 2 {
 		return 1, err
 	}
-	return machines, l.mark(ctx, path, strconv.Itoa(machines), nil)
+	return machines, l.ledger.CompleteStep(ctx, path, strconv.Itoa(machines), nil)
 }
 
 // shareReport is what a share gives back.
@@ -87,7 +87,7 @@ func (l *load) spread(ctx context.Context, s graph.Step, machines int) (*graph.R
 	for round := 0; round < count && err == nil; round++ {
 		parts := make([]string, machines)
 		for slot := range parts {
-			own := share{Owner: l.owner, Entry: l.entry, Step: s.Path, Machines: machines, Round: round, Slot: slot, Workers: max((writers+slot)/machines, 1)}
+			own := share{Lease: l.ledger.Lease, Step: s.Path, Machines: machines, Round: round, Slot: slot, Workers: max((writers+slot)/machines, 1)}
 			text, _ := json.Marshal(own) // it holds only text and numbers
 			parts[slot] = string(text)
 		}
@@ -138,11 +138,17 @@ func (d database) LoadPart(ctx context.Context, job *graph.Job, part string) (re
 	if err != nil || at < 0 || own.Machines < 1 {
 		return "", errors.New("the part is not one of this job's")
 	}
-	l := &load{Job: job, owner: own.Owner, entry: own.Entry, share: own}
-	job.Resume, job.Workers = true, own.Workers
-	if l.conn, err = tagged(ctx, d.conn, job.Name, own.path()); err != nil {
+	job.Resume = true
+	job.Workers = own.Workers
+	conn, err := tagged(ctx, d.conn, job.Name, own.path())
+	if err != nil {
 		return "", err
 	}
+	l := newLoad(conn, job)
+	l.share = own
+	l.ledger.Lease = own.Lease
+	l.ledger.Step = own.Step
+	l.ledger.Share = own.path()
 	defer l.close()
 	if err := l.recallHistory(ctx); err != nil {
 		return "", err
@@ -150,7 +156,7 @@ func (d database) LoadPart(ctx context.Context, job *graph.Job, part string) (re
 	steps = l.Steps()
 	j := l.newJob(steps[at], own.path())
 	j.Progress = func(p graph.Progress) {
-		if p.Step == "writing" {
+		if p.Step == stepWriting {
 			job.Progress(p)
 		}
 	}
@@ -160,25 +166,4 @@ func (d database) LoadPart(ctx context.Context, job *graph.Job, part string) (re
 	}
 	text, _ := json.Marshal(shareReport{*report, j.oddities}) // it holds only text and finite numbers
 	return string(text), err
-}
-
-// fence holds the job and, for a share, stops any earlier attempt at it. One that comes after its step has ended must not write.
-func (l *load) fence(tx *neo.Tx) error {
-	if err := l.hold(tx); err != nil || l.share == nil {
-		return err
-	}
-	params := map[string]any{"name": l.Name, "step": l.share.Step, "share": l.share.path()}
-	rows, err := tx.Rows(anyEntry+"WHERE entry.name = $name AND entry.kind = 'step' AND entry.step = $step RETURN 1", params)
-	if len(rows) > 0 {
-		return graph.ErrTakenOver
-	} else if err == nil {
-		_, err = tx.Rows(anyEntry+"WHERE entry.name = $name AND entry.kind = 'worker' AND entry.step = $share DELETE entry", params)
-	}
-	return neo.AgainIfDeleted(err)
-}
-
-// dismiss stops every worker of the job.
-func (l *load) dismiss(tx *neo.Tx) error {
-	_, err := tx.Rows(anyEntry+"WHERE entry.name = $name AND entry.kind = 'worker' DELETE entry", map[string]any{"name": l.Name})
-	return neo.AgainIfDeleted(err)
 }

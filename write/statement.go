@@ -155,7 +155,7 @@ func (w *statement) dryRun(ctx context.Context) error {
 			j.miss(m)
 		}
 		if failsOnRow(err) {
-			j.warn("a row of the batch from row %d on would be refused: %s", ops[0].row, serverCause(err))
+			j.warn("a row of the batch from row %d on would be refused: %s", ops[0].row, neo.Brief(err))
 			return nil
 		}
 		return err

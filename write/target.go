@@ -16,6 +16,8 @@ import (
 	"github.com/cypherframe/cypherframe/internal/cluster"
 	"github.com/cypherframe/cypherframe/internal/files/content"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/ddl"
+	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 )
 
 // Target gives a database as the target of a pipeline.
@@ -29,10 +31,8 @@ func (database) Close() error { return nil }
 // load is one run of a job.
 type load struct {
 	*graph.Job
-	conn *neo.Conn
-	// owner is this run's name in the job's entry, whose id is entry.
-	owner string
-	entry int64
+	conn   *neo.Conn
+	ledger *ledger.Job
 	// completed holds what the steps of earlier runs have left, by path.
 	completed map[string]string
 	index     *spill.Index
@@ -48,6 +48,12 @@ type load struct {
 	future *spill.Index
 }
 
+func newLoad(conn *neo.Conn, job *graph.Job) *load {
+	l := &load{Job: job, conn: conn, ledger: &ledger.Job{Conn: conn, Name: job.Name, Workers: job.Workers}}
+	l.ledger.Progress = func(done, total int64) { l.progress("tidying up", done, total) }
+	return l
+}
+
 func (l *load) close() {
 	if l.keyless != nil {
 		l.keyless.space.close()
@@ -55,6 +61,25 @@ func (l *load) close() {
 	if l.index != nil {
 		_ = l.index.Close() // scratch space
 	}
+}
+
+// Status is as in graph.Target.
+func (d database) Status(ctx context.Context, job string) (graph.Status, error) {
+	// The server keeps each of these counts.
+	const count = "CALL { MATCH (n) RETURN count(n) AS nodes } " + ledger.Size +
+		"CALL { MATCH ()-[r]->() RETURN count(r) AS relationships } RETURN nodes - ours, relationships"
+	rows, err := d.conn.Rows(ctx, count, nil)
+	if err != nil {
+		return graph.Status{}, err
+	}
+	state, err := (&ledger.Job{Conn: d.conn, Name: job}).State(ctx)
+	return graph.Status{
+		HasData:    rows[0][0] != int64(0),
+		Summary:    fmt.Sprintf("%d nodes, %d relationships", rows[0]...),
+		Unfinished: state.Fingerprint,
+		Stopped:    state.Stopped,
+		Watermarks: state.Watermarks,
+	}, err
 }
 
 // Check has the server compile the statements.
@@ -77,12 +102,15 @@ func (d database) Load(ctx context.Context, job *graph.Job) error { return d.Loa
 
 // LoadSpread is as in cluster.Divisible.
 func (d database) LoadSpread(ctx context.Context, job *graph.Job, spread *cluster.Spread) (err error) {
-	l := &load{Job: job, conn: d.conn, completed: map[string]string{}, Spread: spread}
-	if l.Spread != nil {
-		if l.conn, err = tagged(ctx, d.conn, job.Name, ""); err != nil {
+	conn := d.conn
+	if spread != nil {
+		conn, err = tagged(ctx, conn, job.Name, "")
+		if err != nil {
 			return err
 		}
 	}
+	l := newLoad(conn, job)
+	l.Spread = spread
 	defer l.close()
 	err = l.recallHistory(ctx)
 	// A refusal leaves no trace, unless statements or an earlier run may still change the nodes.
@@ -97,19 +125,22 @@ func (d database) LoadSpread(ctx context.Context, job *graph.Job, spread *cluste
 	}
 	defer func() {
 		if err != nil {
-			l.leave(ctx)
+			l.ledger.MarkStopped(ctx)
 		}
 	}()
+	maker := ddl.Maker{Conn: conn, Warn: l.Warn, Made: l.Made, Doing: func(step string) { l.progress(step, 0, 0) }}
 	for _, phase := range []func(context.Context) error{
 		func(context.Context) error { return l.Begun() },
 		l.recall,
 		func(ctx context.Context) error { return l.statements(ctx, "before", l.Before) },
 		l.recount,
 		l.keepNodes,
-		l.constraints,
+		func(ctx context.Context) error { return maker.Constraints(ctx, l.Constraints) },
 		l.steps,
-		func(ctx context.Context) error { return l.purge(ctx, "batch", matchedNodes, matchedLinks) },
-		l.indexes,
+		func(ctx context.Context) error {
+			return l.ledger.Purge(ctx, ledger.Batches, ledger.MatchedNodes, ledger.MatchedRelationships)
+		},
+		func(ctx context.Context) error { return maker.Indexes(ctx, l.Indexes) },
 		func(ctx context.Context) error { return l.statements(ctx, "after", l.After) },
 	} {
 		if err := phase(ctx); err != nil {
@@ -120,7 +151,7 @@ func (d database) LoadSpread(ctx context.Context, job *graph.Job, spread *cluste
 	if err != nil {
 		return err
 	}
-	return l.complete(ctx, watermarks)
+	return l.ledger.Complete(ctx, watermarks)
 }
 
 func (l *load) progress(step string, done, total int64) {
@@ -129,32 +160,15 @@ func (l *load) progress(step string, done, total int64) {
 	}
 }
 
-func (l *load) recall(ctx context.Context) error {
-	rows, err := l.conn.Rows(ctx, anyEntry+"WHERE entry.name = $name AND entry.kind = 'step' RETURN entry.step, entry.report", map[string]any{"name": l.Name})
-	for _, row := range rows {
-		l.completed[fmt.Sprint(row[0])] = fmt.Sprint(row[1])
-	}
+func (l *load) recall(ctx context.Context) (err error) {
+	l.completed, err = l.ledger.CompletedSteps(ctx)
 	return err
 }
 
-// mark records a step as completed, together with what work does.
-func (l *load) mark(ctx context.Context, path, report string, work func(*neo.Tx) error) error {
-	return l.conn.Write(ctx, func(tx *neo.Tx) error {
-		if err := l.hold(tx); err != nil {
-			return err
-		}
-		entry := map[string]any{"name": l.Name, "step": path, "report": report}
-		rows, err := tx.Rows(anyEntry+"WHERE entry.name = $name AND entry.kind = 'step' AND entry.step = $step RETURN 1", entry)
-		if err != nil || len(rows) > 0 { // an earlier attempt was committed
-			return err
-		}
-		if tx.Unsure = false; work != nil {
-			if err := work(tx); err != nil {
-				return err
-			}
-		}
-		_, err = addEntry(tx, "step", entry)
-		return err
+func (l *load) claim(ctx context.Context) error {
+	return l.ledger.Claim(ctx, ledger.Run{
+		Fingerprint: l.Fingerprint, History: l.history.String(),
+		Unfinished: l.Unfinished, Resume: l.Resume, Conflict: l.conflict,
 	})
 }
 
@@ -190,7 +204,7 @@ func (l *load) step(ctx context.Context, s graph.Step) (*graph.Report, error) {
 	if earlier, done := l.completed[s.Path]; done {
 		report := &graph.Report{}
 		if err := json.Unmarshal([]byte(earlier), report); err != nil {
-			return report, fmt.Errorf("%w: %w", errDamaged, err)
+			return report, fmt.Errorf("%w: %w", ledger.ErrDamaged, err)
 		}
 		report.Resumed = report.Written + report.Folded
 		return report, nil
@@ -207,7 +221,7 @@ func (l *load) step(ctx context.Context, s graph.Step) (*graph.Report, error) {
 		return report, nil
 	}
 	text, _ := json.Marshal(report) // it holds only text and finite numbers
-	return report, l.mark(ctx, s.Path, string(text), l.dismiss)
+	return report, l.ledger.CompleteStep(ctx, s.Path, string(text), l.ledger.StopWorkers)
 }
 
 func (l *load) write(ctx context.Context, s graph.Step) (*graph.Report, error) {
@@ -275,25 +289,25 @@ func (l *load) statement(ctx context.Context, path, cypher string) error {
 		return err
 	}
 	if summary.StatementType() != neo4j.StatementTypeSchemaWrite && !ownTransactions.MatchString(cypher) {
-		return l.mark(ctx, path, "", func(tx *neo.Tx) error {
+		return l.ledger.CompleteStep(ctx, path, "", func(tx *neo.Tx) error {
 			result, err := tx.RunAsIs(cypher, nil)
 			if err == nil {
 				_, err = result.Each(func([]any) error { return nil })
 			}
-			if err == nil && errors.Is(l.hold(tx), graph.ErrTakenOver) {
+			if err == nil && errors.Is(l.ledger.CheckLease(tx), graph.ErrTakenOver) {
 				return fmt.Errorf("it deletes the job's own nodes: add WHERE NOT n:%s", neo.LedgerLabel)
 			}
 			return err
 		})
 	}
-	if err := l.conn.Write(ctx, l.hold); err != nil {
+	if err := l.conn.Write(ctx, l.ledger.CheckLease); err != nil {
 		return err
 	}
 	_, err = l.conn.Exec(ctx, neo4j.AccessModeWrite, cypher, nil)
 	if err != nil && (l.Unfinished == "" || !neo.Is(err, "EquivalentSchemaRuleAlreadyExists")) {
 		return err
 	}
-	if err = l.mark(ctx, path, "", nil); errors.Is(err, graph.ErrTakenOver) {
+	if err = l.ledger.CompleteStep(ctx, path, "", nil); errors.Is(err, graph.ErrTakenOver) {
 		return fmt.Errorf("%w, or the statement has deleted the job's own nodes: add WHERE NOT n:%s", err, neo.LedgerLabel)
 	}
 	return err

@@ -15,6 +15,8 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/keys"
+	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -88,4 +90,11 @@ func Relationships(ctx context.Context, db *bolt.DB, rows *frame.Stream, m schem
 // A row that it matches nothing for is a bad row. Where the statement's shape hides that, the rows count as sent.
 func Query(ctx context.Context, db *bolt.DB, rows *frame.Stream, cypher string, opts Options) (*graph.Report, error) {
 	return run(ctx, db, rows, opts, func(j *job) (writer, error) { return newStatement(j, cypher) })
+}
+
+// Cleanup deletes what jobs have left in a database: checkpoints, watermarks, and the
+// stamps on the nodes of an unfinished copy. It stops any of them that is running.
+// With no names it does so for every job, and for single writes. It gives the jobs that it found.
+func Cleanup(ctx context.Context, db *bolt.DB, jobs ...string) (found []string, err error) {
+	return ledger.Cleanup(ctx, (*neo.Conn)(db), jobs...)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/ddl"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -123,7 +124,7 @@ func (l *load) rules(enterprise bool) (constraints []schema.Constraint, indexes 
 		}
 	}
 	return constraints, slices.DeleteFunc(append(indexes, l.Indexes...), func(x schema.Index) bool {
-		return slices.ContainsFunc(neo.Covering(x), func(covering schema.Constraint) bool {
+		return slices.ContainsFunc(ddl.Covering(x), func(covering schema.Constraint) bool {
 			return slices.ContainsFunc(constraints, func(c schema.Constraint) bool { return c.String() == covering.String() })
 		})
 	})
@@ -133,10 +134,10 @@ func (l *load) script(renames []string, watermarks map[string]string, enterprise
 	statements := slices.Clone(renames)
 	constraints, indexes := l.rules(enterprise)
 	for _, c := range constraints {
-		statements = append(statements, neo.CreateConstraint(c))
+		statements = append(statements, ddl.CreateConstraint(c))
 	}
 	for _, x := range indexes {
-		statements = append(statements, neo.CreateIndex(x))
+		statements = append(statements, ddl.CreateIndex(x))
 	}
 	statements = append(statements, "CALL db.awaitIndexes(604800)")
 	for _, cypher := range l.After {

@@ -11,8 +11,8 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 	"github.com/cypherframe/cypherframe/schema"
-	"github.com/cypherframe/cypherframe/write"
 )
 
 // Cleanup removes what syncs have left in a database, and ends any that runs: the trigger and its outbox,
@@ -25,17 +25,14 @@ func Cleanup(ctx context.Context, db *bolt.DB, markers ...graph.Marker) (removed
 		removed = append(removed, "the trigger and its outbox")
 	}
 	// A cleanup that is cut short leaves a sync that cannot go on.
-	rows, err := d.write(ctx, matchEntries+"SET entry.owner = '', entry.position = $ended RETURN properties(entry)", map[string]any{"ended": ended})
+	entries, err := ledger.EndSyncs(ctx, d.Conn)
 	var all []graph.Marker
 	for _, m := range markers {
 		all = append(all, usual(m))
 	}
-	for _, row := range rows {
-		source := text(object(row[0])["source"])
-		if removed = append(removed, "the position in "+source); err == nil {
-			_, err = write.Cleanup(ctx, db, rulesJob(source))
-		}
-		if m := markerOf(object(row[0])); m.Label != "" && !slices.Contains(all, m) {
+	for _, entry := range entries {
+		removed = append(removed, "the position in "+entry.Source)
+		if m := graph.Marker(entry.Marker); m.Label != "" && !slices.Contains(all, m) {
 			all = append(all, m)
 		}
 	}
@@ -49,7 +46,7 @@ func Cleanup(ctx context.Context, db *bolt.DB, markers ...graph.Marker) (removed
 			"MATCH (part:"+neo.LedgerLabel+" {kind: 'sync part'}) CALL { WITH part DELETE part } IN TRANSACTIONS OF 8 ROWS", nil)
 	}
 	if err == nil {
-		_, err = d.write(ctx, matchEntries+"DETACH DELETE entry", nil)
+		err = ledger.DeleteSyncs(ctx, d.Conn)
 	}
 	return removed, err
 }

@@ -1,7 +1,6 @@
 package cdc
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -10,92 +9,92 @@ import (
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/base/limit"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 )
 
 // This file keeps a sink's place in the ledger, and decides whether a sync may begin in a database.
 
-const matchEntries = "MATCH (entry:" + neo.LedgerLabel + " {kind: 'sync'}) "
-
-// entry is the ledger's node for one source: its source, strategy, owner and position, and the label and property of its marker.
+// entry is what a sink knows of the ledger.
 type entry struct {
+	ledger ledger.Sync
 	exists bool
-	id     int64
-	owner  string
 	// marker is that on the entities now, if any.
 	marker graph.Marker
 	// others are the labels of other sources' markers.
 	others []string
 }
 
-// ended is the position while cleanup strips the markers.
-const ended = "ended"
-
-func markerOf(properties map[string]any) graph.Marker {
-	return graph.Marker{Label: text(properties["label"]), Property: text(properties["property"])}
-}
-
 // claim fences out earlier runs. After an outage it takes nothing back from a later one.
 func (s *sink) claim(ctx context.Context) (position string, _ error) {
-	again := s.owner != ""
-	if !again {
-		s.owner = rand.Text()
+	reopened := s.ledger.Owner != ""
+	if !reopened {
+		s.ledger.Owner = rand.Text()
 	}
-	// The lock waits for a commit that is under way.
-	rows, err := s.write(ctx, matchEntries+"FOREACH (_ IN CASE entry.source WHEN $source THEN [1] ELSE [] END | SET entry.lock = $lock) WITH entry RETURN id(entry), properties(entry)",
-		map[string]any{"source": s.session.Source, "lock": rand.Text()})
+	s.ledger.Conn = s.Conn
+	s.ledger.Source = s.session.Source
+	entries, err := s.ledger.Entries(ctx, s.Address)
 	if err != nil {
 		return "", err
 	}
 	existed := s.exists
-	s.exists, s.others = false, []string{}
+	s.exists = false
+	s.others = []string{}
 	if s.Strategy == SourceID {
-		s.Marker, err = s.chooseMarker(ctx, rows)
+		s.Marker, err = s.chooseMarker(ctx, entries)
 		if err != nil {
 			return "", err
 		}
 	}
 	s.marker = s.Marker
-	for _, row := range rows {
-		found := object(row[1])
-		marker := markerOf(found)
-		switch {
-		case integer(found["version"]) > neo.LedgerVersion:
-			return "", limit.Newer("the ledger of "+s.Address, found["version"], neo.LedgerVersion)
-		case found["source"] != s.session.Source && marker.Label == s.Marker.Label && marker.Label != "" && !s.Merge:
-			return "", fmt.Errorf("%s follows %s, whose ids would collide with these: give this source another --id-label or, for a second topic of the same graph, add --merge", s.Address, found["source"])
-		case found["source"] != s.session.Source:
-			s.others = append(s.others, marker.Label)
-			continue
-		case s.exists:
-			return "", fmt.Errorf("two runs have begun in %s at once: empty it, and start one", s.Address)
-		case found["position"] == ended:
-			return "", fmt.Errorf("a cleanup of %s has not completed: run it again", s.Address)
-		case again && found["owner"] != s.owner:
-			return "", errTakenOver
-		case found["strategy"] != string(s.Strategy) || s.Strategy == SourceID && marker != s.Marker:
-			return "", fmt.Errorf("%s was begun with %s: give the same", s.Address, flagsOf(found))
+	for _, found := range entries {
+		if err := s.checkEntry(found, reopened); err != nil {
+			return "", err
 		}
-		s.exists, s.id, s.marker = true, integer(row[0]), marker
+		if found.Source != s.session.Source {
+			s.others = append(s.others, found.Marker.Label)
+			continue
+		}
+		s.exists = true
+		s.ledger.Entry = found.Entry
+		s.marker = graph.Marker(found.Marker)
 	}
-	if !s.exists && existed {
+	switch {
+	case s.exists:
+		return s.ledger.Claim(ctx)
+	case existed:
 		return "", errTakenOver
-	} else if !s.exists {
-		return "", s.admit(ctx)
 	}
-	rows, err = s.write(ctx, matchEntries+"WHERE id(entry) = $id SET entry.owner = $owner WITH entry RETURN entry.position", map[string]any{"id": s.id, "owner": s.owner})
-	if err != nil || len(rows) == 0 {
-		return "", cmp.Or(err, errTakenOver)
-	}
-	return text(rows[0][0]), nil
+	return "", s.checkStart(ctx)
 }
 
-func flagsOf(entry map[string]any) string {
-	if entry["strategy"] == string(Schema) {
-		return "--strategy schema"
+// checkEntry tells why the sync cannot go on in a database that has this entry.
+func (s *sink) checkEntry(found ledger.SyncEntry, reopened bool) error {
+	own := found.Source == s.session.Source
+	switch marker := graph.Marker(found.Marker); {
+	case !own && marker.Label == s.Marker.Label && marker.Label != "" && !s.Merge:
+		return fmt.Errorf("%s follows %s, whose ids would collide with these: give this source another %s or, "+
+			"for a second topic of the same graph, add %s", s.Address, found.Source, diag.MarkerLabel, diag.SinkMerge)
+	case !own:
+	case s.exists:
+		return fmt.Errorf("two runs have begun in %s at once: empty it, and start one", s.Address)
+	case found.Position == ledger.Ended:
+		return fmt.Errorf("a cleanup of %s has not completed: run it again", s.Address)
+	case reopened && found.Owner != s.ledger.Owner:
+		return errTakenOver
+	case found.Strategy != string(s.Strategy) || s.Strategy == SourceID && marker != s.Marker:
+		return fmt.Errorf("%s was begun with %s: give the same", s.Address, settingsOf(found))
 	}
-	return fmt.Sprintf("--strategy %s --id-label %q --id-property %q", entry["strategy"], entry["label"], entry["property"])
+	return nil
+}
+
+func settingsOf(e ledger.SyncEntry) string {
+	strategy := diag.Strategy.Set(e.Strategy)
+	if e.Strategy == string(Schema) {
+		return strategy.String()
+	}
+	return fmt.Sprintf("%s %s %s", strategy, diag.MarkerLabel.Set(e.Marker.Label), diag.MarkerProperty.Set(e.Marker.Property))
 }
 
 // free is the condition that n is a node of the user's, and of no other source's.
@@ -114,20 +113,21 @@ func (s *sink) any(ctx context.Context, match string) (bool, error) {
 	return len(rows) > 0, err
 }
 
-// admit is for a database that has not followed this source. It changes nothing.
-func (s *sink) admit(ctx context.Context) error {
+// checkStart is for a database that has not followed this source. It changes nothing.
+func (s *sink) checkStart(ctx context.Context) error {
 	hasData, err := s.any(ctx, "MATCH (n) WHERE "+free)
 	adopting := s.session.NoCopy || s.session.Repair
 	switch {
 	case err != nil || s.Merge:
 		return err
 	case !hasData && s.session.NoCopy:
-		s.session.Warn(s.Address + " is empty, so with --no-copy it gets only what changes")
+		s.session.Warn(fmt.Sprintf("%s is empty, so with %s it gets only what changes", s.Address, diag.NoCopy))
 		return nil
 	case !hasData || adopting && s.Strategy == Schema:
 		return nil
 	case !adopting:
-		return fmt.Errorf("%s has data: sync to an empty database; or add --no-copy if it was seeded from the source, or --merge to keep unrelated data", s.Address)
+		return fmt.Errorf("%s has data: sync to an empty database; or add %s if it was seeded from the source, "+
+			"or %s to keep unrelated data", s.Address, diag.NoCopy, diag.SinkMerge)
 	}
 	nodes, relationships := s.unmarked()
 	var lacking bool
@@ -158,38 +158,4 @@ func (s *sink) markStrays(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// begin commits the entry, and then looks for a twin. Of two runs, at least one sees the other, and yields.
-func (s *sink) begin(ctx context.Context) error {
-	params := map[string]any{"source": s.session.Source, "owner": s.owner, "version": neo.LedgerVersion, "strategy": string(s.Strategy)}
-	_, err := s.write(ctx, "MERGE (entry:"+neo.LedgerLabel+" {kind: 'sync', source: $source, owner: $owner}) SET entry.version = $version, entry.strategy = $strategy"+s.markerItems(), params)
-	if err != nil {
-		return err
-	}
-	rows, err := s.write(ctx, matchEntries+"WHERE entry.source = $source RETURN id(entry)", params)
-	if err == nil && len(rows) == 1 {
-		s.exists, s.id = true, integer(rows[0][0])
-	} else if err == nil {
-		_, err = s.write(ctx, matchEntries+"WHERE entry.owner = $owner DELETE entry", params)
-		return cmp.Or(err, errTakenOver)
-	}
-	return err
-}
-
-func (s *sink) markerItems() string {
-	if s.marker.Label == "" {
-		return ", entry.label = null, entry.property = null"
-	}
-	return ", entry.label = " + neo.Literal(s.marker.Label) + ", entry.property = " + neo.Literal(s.marker.Property)
-}
-
-// hold puts the marker, and a position if there is one, in a transaction. It fails unless this run owns the entry.
-func (s *sink) hold(tx *neo.Tx, position *string) error {
-	rows, err := tx.Rows("MATCH (entry) WHERE id(entry) = $id WITH entry SKIP 0 WHERE entry:"+neo.LedgerLabel+" AND entry.kind = 'sync' "+
-		"SET entry.position = coalesce($position, entry.position)"+s.markerItems()+" WITH entry RETURN entry.owner", map[string]any{"id": s.id, "position": position})
-	if err == nil && (len(rows) == 0 || rows[0][0] != s.owner) {
-		return errTakenOver
-	}
-	return neo.AgainIfDeleted(err)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 )
 
 // This file names the marker of SourceID, where the user has not.
@@ -29,17 +30,16 @@ func usual(m graph.Marker) graph.Marker {
 	return fill(m, ownMarker)
 }
 
-// chooseMarker completes the user's names from what the database has. It takes the id and properties of each entry.
-func (s *sink) chooseMarker(ctx context.Context, entries [][]any) (graph.Marker, error) {
+// chooseMarker completes the user's names from what the database has.
+func (s *sink) chooseMarker(ctx context.Context, entries []ledger.SyncEntry) (graph.Marker, error) {
 	for _, entry := range entries {
-		found := object(entry[1])
-		if found["source"] == s.session.Source && found["strategy"] == string(SourceID) {
-			return fill(s.given, markerOf(found)), nil
+		if entry.Source == s.session.Source && entry.Strategy == string(SourceID) {
+			return fill(s.given, graph.Marker(entry.Marker)), nil
 		}
 	}
 	own, streams := usual(s.given), fill(s.given, streamsMarker)
 	for _, entry := range entries { // a second topic of the same graph must find the first one's nodes
-		other := markerOf(object(entry[1]))
+		other := graph.Marker(entry.Marker)
 		if other.Label == own.Label || other.Label == streams.Label {
 			return fill(s.given, other), nil
 		}

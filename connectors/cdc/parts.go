@@ -11,6 +11,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 )
 
 // This file applies a batch in parts, where the server lacks the memory for it, or refuses some of it.
@@ -116,7 +117,7 @@ func (s *sink) forget(ctx context.Context, b *change.Batch) error {
 	const most = 8
 	for more := true; more; {
 		err := s.Write(ctx, func(tx *neo.Tx) error {
-			err := s.hold(tx, nil)
+			err := s.ledger.Checkpoint(tx, nil, ledger.Marker(s.marker))
 			if err != nil {
 				return err
 			}

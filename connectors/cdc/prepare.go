@@ -8,8 +8,9 @@ import (
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/ddl"
+	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 	"github.com/cypherframe/cypherframe/schema"
-	"github.com/cypherframe/cypherframe/write"
 )
 
 // This file does what cannot share a batch's transaction. All of it is safe to repeat.
@@ -47,18 +48,19 @@ func (s *sink) prepare(ctx context.Context, b *change.Batch) error {
 		s.marker = copyMarker
 	}
 	if !s.exists {
-		if err := s.begin(ctx); err != nil {
+		if err := s.ledger.Begin(ctx, string(s.Strategy), ledger.Marker(s.marker)); err != nil {
 			return err
 		}
+		s.exists = true
 	}
 	if b.Rules != nil {
-		return s.settle(ctx, b)
+		return s.applyRules(ctx, b)
 	} else if s.marker.Label != "" {
 		// An index of the user's serves too, and would stand in the constraint's way.
 		if s.known[schema.Index{Labels: []string{s.marker.Label}, Properties: []string{s.marker.Property}}.String()] {
 			return nil
 		}
-		return s.make(ctx, change.Rules{Constraints: []schema.Constraint{constraintOf(s.marker)}})
+		return s.makeRules(ctx, change.Rules{Constraints: []schema.Constraint{constraintOf(s.marker)}})
 	}
 	var keys change.Rules
 	for i, e := range b.Events {
@@ -71,7 +73,7 @@ func (s *sink) prepare(ctx context.Context, b *change.Batch) error {
 			}
 		}
 	}
-	return s.make(ctx, keys)
+	return s.makeRules(ctx, keys)
 }
 
 // hasKey takes a key in any order, as db.cdc tells none.
@@ -81,14 +83,14 @@ func hasKey(keys []schema.Constraint, key schema.Constraint) bool {
 	})
 }
 
-// settle makes the source's rules, which only a graph of one moment is sure to obey.
-func (s *sink) settle(ctx context.Context, b *change.Batch) error {
+// applyRules makes the source's rules, which only a graph of one moment is sure to obey.
+func (s *sink) applyRules(ctx context.Context, b *change.Batch) error {
 	for _, c := range s.unique {
 		if !s.Merge && !hasKey(b.Rules.Constraints, c) {
 			s.session.Warn(fmt.Sprintf("%s has the %s, which the source lacks: drop it there, unless the source's data keeps to it", s.Address, c))
 		}
 	}
-	err := s.make(ctx, *b.Rules)
+	err := s.makeRules(ctx, *b.Rules)
 	if neo.Is(err, "ConstraintCreationFailed") && b.Phase != change.Following {
 		s.session.Warn("a constraint waits for a round with no writes, since the target breaks it for now")
 		return nil
@@ -102,28 +104,23 @@ func (s *sink) settle(ctx context.Context, b *change.Batch) error {
 	return err
 }
 
-// rulesJob is in the ledger while a source's rules are being made, and after a kill at that time.
-func rulesJob(source string) string { return "sync of " + source }
-
-// make leaves the differences between versions and editions to package write.
-func (s *sink) make(ctx context.Context, rules change.Rules) error {
-	job := &graph.Job{
-		Name: rulesJob(s.session.Source), Fingerprint: "sync", Warn: s.session.Warn, Made: func(string) {}, Begun: func() error { return nil },
-		Complete: func() (map[string]string, error) { return nil, nil },
-	}
-	job.Constraints = slices.DeleteFunc(slices.Clone(rules.Constraints), func(c schema.Constraint) bool { return s.known[c.String()] })
-	job.Indexes = slices.DeleteFunc(slices.Clone(rules.Indexes), func(x schema.Index) bool { return s.known[x.String()] })
-	if len(job.Constraints)+len(job.Indexes) == 0 {
+// makeRules makes those that the database is not known to have.
+func (s *sink) makeRules(ctx context.Context, rules change.Rules) error {
+	constraints := unknown(rules.Constraints, s.known)
+	indexes := unknown(rules.Indexes, s.known)
+	if len(constraints)+len(indexes) == 0 {
 		return nil
 	}
-	target := write.Target(s.db)
-	status, err := target.Status(ctx, job.Name)
-	if job.Unfinished = status.Unfinished; err == nil {
-		err = target.Load(ctx, job)
+	maker := ddl.Maker{Conn: s.Conn, Warn: s.session.Warn}
+	if err := maker.Constraints(ctx, constraints); err != nil {
+		return err
 	}
-	if err != nil {
-		_, _ = write.Cleanup(ctx, s.db, job.Name) // or the next attempt does that
+	if err := maker.Indexes(ctx, indexes); err != nil {
 		return err
 	}
 	return s.readCatalog(ctx)
+}
+
+func unknown[Rule fmt.Stringer](rules []Rule, known map[string]bool) []Rule {
+	return slices.DeleteFunc(slices.Clone(rules), func(rule Rule) bool { return known[rule.String()] })
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 	"github.com/cypherframe/cypherframe/schema"
-	"github.com/cypherframe/cypherframe/write"
 )
 
 // Strategy is how a sink finds the entity of an event.
@@ -45,7 +45,6 @@ var copyMarker = graph.Marker{Label: "_CypherframeCopy", Property: "_cypherframe
 type sink struct {
 	database
 	SinkOptions
-	db      *bolt.DB
 	session *change.Session
 	entry
 	// given is the marker as the user has named it.
@@ -64,7 +63,7 @@ type sink struct {
 
 // NewSink applies events to a database, a batch and its position in each transaction.
 func NewSink(db *bolt.DB, opts SinkOptions) (change.Sink, error) {
-	s := &sink{database: newDatabase(db), SinkOptions: opts, db: db, given: opts.Marker}
+	s := &sink{database: newDatabase(db), SinkOptions: opts, given: opts.Marker}
 	switch s.Strategy = cmp.Or(opts.Strategy, SourceID); {
 	case s.Strategy == Schema && opts.Marker != graph.Marker{}:
 		return nil, errors.New("the schema strategy keeps no marker, so it takes no id label or property")
@@ -82,9 +81,6 @@ func (s *sink) Name() string { return s.Address }
 func (s *sink) Open(ctx context.Context, session *change.Session) (string, error) {
 	s.session, s.strays = session, s.strays || session.Repair
 	position, err := s.claim(ctx)
-	if err == nil {
-		_, err = write.Cleanup(ctx, s.db, rulesJob(session.Source))
-	}
 	if err == nil {
 		err = s.readCatalog(ctx)
 	}
@@ -113,7 +109,7 @@ func (s *sink) attempt(ctx context.Context, p part) error {
 		tx.Divisible = len(p.Events) > 1 && !p.patient
 		if tx.Unsure {
 			return neo.Final(errors.New("the position will tell"))
-		} else if err := s.hold(tx, position); err != nil {
+		} else if err := s.ledger.Checkpoint(tx, position, ledger.Marker(s.marker)); err != nil {
 			return err
 		}
 		m = s.newModel(tx, &p.Batch)

@@ -13,6 +13,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -129,7 +130,7 @@ func (f *follower) repairAdvice() string {
 }
 
 // errTakenOver ends a run whose place a later one has taken.
-var errTakenOver = fmt.Errorf("%w, or cleanup has ended this one", change.ErrTakenOver)
+var errTakenOver = ledger.ErrSyncTakenOver
 
 // rules is a source's constraints and indexes, as of a moment.
 type rules struct {

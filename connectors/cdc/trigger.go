@@ -14,6 +14,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/limit"
 	"github.com/cypherframe/cypherframe/internal/base/retry"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/ddl"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -143,7 +144,7 @@ func (d database) install(ctx context.Context, keys []string, warn func(string))
 		return d.explainAPOC(err)
 	}
 	own := d.own("outbox")
-	if _, err = own.write(ctx, neo.CreateIndex(outboxIndex), nil); err == nil {
+	if _, err = own.write(ctx, ddl.CreateIndex(outboxIndex), nil); err == nil {
 		_, err = d.Rows(ctx, "CALL db.awaitIndex($name, 3600)", map[string]any{"name": outboxIndex.Name})
 	}
 	if err == nil {

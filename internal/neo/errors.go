@@ -102,3 +102,12 @@ func TooLarge(err error) bool {
 func refused(err error) bool {
 	return strings.HasPrefix(Code(err), "Neo.ClientError.") || Is(err, "DeadlockDetected") || TooLarge(err)
 }
+
+// Brief shortens a message, in which the server may repeat a huge value.
+func Brief(err error) string {
+	const most = 400
+	if text := err.Error(); len(text) > most {
+		return strings.ToValidUTF8(text[:most], "") + "…"
+	}
+	return err.Error()
+}

@@ -1,0 +1,123 @@
+package ledger
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+
+	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/neo"
+)
+
+const syncEntries = "MATCH (entry:" + neo.LedgerLabel + " {kind: 'sync'}) "
+
+// Ended is the position of a sync while a cleanup strips its markers.
+const Ended = "ended"
+
+// ErrSyncTakenOver ends a sync that has lost its lease.
+var ErrSyncTakenOver = fmt.Errorf("%w, or cleanup has ended this one", diag.ErrTakenOver)
+
+// Marker is the label and the property in which entities have their ids in a source. It may be empty.
+type Marker struct{ Label, Property string }
+
+func (m Marker) assignments() string {
+	if m.Label == "" {
+		return ", entry.label = null, entry.property = null"
+	}
+	return ", entry.label = " + neo.Literal(m.Label) + ", entry.property = " + neo.Literal(m.Property)
+}
+
+// SyncEntry is what a database remembers of one source.
+type SyncEntry struct {
+	Lease
+	Source, Strategy, Position string
+	Marker                     Marker
+}
+
+func syncEntry(row []any) SyncEntry {
+	p := row[1].(map[string]any)
+	return SyncEntry{
+		Lease:  Lease{Owner: text(p["owner"]), Entry: row[0].(int64)},
+		Source: text(p["source"]), Strategy: text(p["strategy"]), Position: text(p["position"]),
+		Marker: Marker{text(p["label"]), text(p["property"])},
+	}
+}
+
+// Sync is one run's access to the entry of a source.
+type Sync struct {
+	Conn   *neo.Conn
+	Source string
+	Lease
+}
+
+// Entries gives those of all sources, once any commit of this one's has ended. Address names the database in an error.
+func (s *Sync) Entries(ctx context.Context, address string) (entries []SyncEntry, _ error) {
+	const lockOwn = "FOREACH (_ IN CASE entry.source WHEN $source THEN [1] ELSE [] END | SET entry.lock = $lock) "
+	rows, err := write(ctx, s.Conn, syncEntries+lockOwn+"WITH entry RETURN id(entry), properties(entry)",
+		params{"source": s.Source, "lock": rand.Text()})
+	for _, row := range rows {
+		if err := checkVersion(address, row[1].(map[string]any)["version"]); err != nil {
+			return nil, err
+		}
+		entries = append(entries, syncEntry(row))
+	}
+	return entries, err
+}
+
+// Claim takes the lease of an entry that exists, and gives its position.
+func (s *Sync) Claim(ctx context.Context) (position string, _ error) {
+	const take = syncEntries + "WHERE id(entry) = $id SET entry.owner = $owner WITH entry RETURN entry.position"
+	rows, err := write(ctx, s.Conn, take, params{"id": s.Entry, "owner": s.Owner})
+	if err != nil || len(rows) == 0 {
+		return "", cmp.Or(err, ErrSyncTakenOver)
+	}
+	return text(rows[0][0]), nil
+}
+
+// Begin commits a new entry, and then looks for another. Of two runs, at least one sees the other, and yields.
+func (s *Sync) Begin(ctx context.Context, strategy string, m Marker) error {
+	const create = "MERGE (entry:" + neo.LedgerLabel + " {kind: 'sync', source: $source, owner: $owner}) " +
+		"SET entry.version = $version, entry.strategy = $strategy"
+	p := params{"source": s.Source, "owner": s.Owner, "version": neo.LedgerVersion, "strategy": strategy}
+	if _, err := write(ctx, s.Conn, create+m.assignments(), p); err != nil {
+		return err
+	}
+	rows, err := write(ctx, s.Conn, syncEntries+"WHERE entry.source = $source RETURN id(entry)", p)
+	if err != nil {
+		return err
+	}
+	if len(rows) != 1 {
+		_, err = write(ctx, s.Conn, syncEntries+"WHERE entry.owner = $owner DELETE entry", p)
+		return cmp.Or(err, ErrSyncTakenOver)
+	}
+	s.Entry = rows[0][0].(int64)
+	return nil
+}
+
+// Checkpoint stores the marker, and the position if there is one. It fails unless this run has the lease.
+func (s *Sync) Checkpoint(tx *neo.Tx, position *string, m Marker) error {
+	const store = "AND entry.kind = 'sync' SET entry.position = coalesce($position, entry.position)"
+	err := s.check(tx, store+m.assignments(), params{"position": position})
+	if errors.Is(err, diag.ErrTakenOver) {
+		return ErrSyncTakenOver
+	}
+	return err
+}
+
+// EndSyncs takes the lease of every sync into a database, and leaves each unable to go on.
+func EndSyncs(ctx context.Context, conn *neo.Conn) (entries []SyncEntry, _ error) {
+	const end = syncEntries + "SET entry.owner = '', entry.position = $ended RETURN id(entry), properties(entry)"
+	rows, err := write(ctx, conn, end, params{"ended": Ended})
+	for _, row := range rows {
+		entries = append(entries, syncEntry(row))
+	}
+	return entries, err
+}
+
+// DeleteSyncs deletes their entries.
+func DeleteSyncs(ctx context.Context, conn *neo.Conn) error {
+	_, err := write(ctx, conn, syncEntries+"DETACH DELETE entry", nil)
+	return err
+}

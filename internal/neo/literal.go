@@ -1,0 +1,36 @@
+package neo
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cypherframe/cypherframe/internal/base/value"
+)
+
+// InCypher25 marks a generated statement that Cypher 5 cannot spell.
+func InCypher25(cypher string) string { return cypher25 + cypher }
+
+// The server reads \u0027 as a quote, even after a backslash that is itself escaped.
+var textEscapes = strings.NewReplacer(`\u`, `\u005C\u005Cu`, `\`, `\\`, `'`, `\'`, "\n", `\n`, "\r", `\r`)
+
+// Literal spells a value for a script, which has no parameters. All but numbers, booleans, lists and maps become text.
+func Literal(given any) string {
+	v, _ := value.FromGo(given) // what is no value is null, which the server refuses
+	var items []string
+	switch v := v.(type) {
+	case nil, bool, int64, float64:
+		return strings.Replace(value.Text(v), "e+", "e", 1)
+	case []any:
+		for _, item := range v {
+			items = append(items, Literal(item))
+		}
+		return "[" + strings.Join(items, ", ") + "]"
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			items = append(items, Quote(key)+": "+Literal(v[key]))
+		}
+		return "{" + strings.Join(items, ", ") + "}"
+	}
+	return "'" + textEscapes.Replace(value.Text(v)) + "'"
+}
