@@ -29,9 +29,8 @@ func ExampleConnector() {
 		"sqlite": sqldb.Connector(sqldb.Options{}),
 		"bulk":   bulk.Connector(),
 	}}
-	report, err := pipeline.Copy(ctx, pipeline.Transfer{
-		From: graph.Location{URL: "sqlite:" + crew}, To: graph.Location{URL: "bulk:" + folder},
-	}, opts)
+	job := pipeline.Transfer{From: graph.Location{URL: "sqlite:" + crew}, To: graph.Location{URL: "bulk:" + folder}}
+	report, err := pipeline.Copy(ctx, job, opts)
 	if err != nil {
 		fmt.Println(err)
 		return
