@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -64,10 +63,10 @@ type (
 	}
 )
 
-func (s ownedSource) storedKeys(ctx context.Context) keys.Stored {
+func (s ownedSource) StoredKeys(ctx context.Context) keys.Stored {
 	return keys.In(ctx, (*neo.Conn)(s.db))
 }
-func (t ownedTarget) storedKeys(ctx context.Context) keys.Stored {
+func (t ownedTarget) StoredKeys(ctx context.Context) keys.Stored {
 	return keys.In(ctx, (*neo.Conn)(t.db))
 }
 
@@ -85,14 +84,14 @@ func (o Options) connector(at graph.Location) (graph.Connector, error) {
 		}
 	}
 	if base == "" {
-		return graph.Connector{}, misplaced(`%s is a path: for an export folder, give Connectors the entry "": folder.Connector(nil)`, at)
+		return graph.Connector{}, locationError(`%s is a path: for an export folder, give Connectors the entry "": folder.Connector(nil)`, at)
 	}
 	schemes := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(scheme string) bool { return scheme == "" })
-	return graph.Connector{}, misplaced("there is no connector for %q: a URL starts with one of %s, and ://; for a folder, start its path with ./", base, value.List(schemes))
+	return graph.Connector{}, locationError("there is no connector for %q: a URL starts with one of %s, and ://; for a folder, start its path with ./", base, value.List(schemes))
 }
 
-// misplaced is a fault of the job itself, which no server has seen yet.
-func misplaced(format string, args ...any) error {
+// locationError is a fault of the job itself, which no server has seen yet.
+func locationError(format string, args ...any) error {
 	return Faults{{Message: fmt.Sprintf(format, args...)}}
 }
 
@@ -101,7 +100,7 @@ func (o Options) source(ctx context.Context, at graph.Location) (graph.Source, e
 	if err != nil {
 		return nil, err
 	} else if c.Source == nil {
-		return nil, misplaced("%s can be only a target", at)
+		return nil, locationError("%s can be only a target", at)
 	}
 	return c.Source(ctx, at)
 }
@@ -111,13 +110,12 @@ func (o Options) target(ctx context.Context, at graph.Location) (graph.Target, e
 	if err != nil {
 		return nil, err
 	} else if c.Target == nil {
-		return nil, misplaced("%s can be only a source", at)
+		return nil, locationError("%s can be only a source", at)
 	}
 	return c.Target(ctx, at)
 }
 
-func release(connection io.Closer) {
-	if connection != nil {
-		_ = connection.Close() // the work is done, or has its own error
-	}
+// Rehearse is as in cluster.Rehearser.
+func (t ownedTarget) Rehearse(ctx context.Context, job *graph.Job) error {
+	return t.Target.(cluster.Rehearser).Rehearse(ctx, job)
 }

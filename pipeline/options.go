@@ -2,10 +2,10 @@ package pipeline
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/cluster"
+	"github.com/cypherframe/cypherframe/pipeline/internal/engine"
 )
 
 // Options say how to run a job. All but Files may be left out.
@@ -43,25 +43,24 @@ type Options struct {
 // ErrRefused marks a job that would mix with other data or with another run. Nothing was written.
 var ErrRefused = graph.ErrRefused
 
-func refuse(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", ErrRefused, fmt.Sprintf(format, args...))
-}
-
-func (o Options) cluster() *cluster.Cluster {
-	c, _ := o.Cluster.(*cluster.Cluster)
-	return c
-}
-
-func (o Options) check() error {
+// engine checks the options, and gives them as the engine takes them.
+func (o Options) engine() (engine.Options, error) {
+	scheduler, _ := o.Cluster.(*cluster.Cluster)
+	var err error
 	switch {
-	case o.Cluster != nil && o.cluster() == nil:
-		return errors.New("the option Cluster is only for the command's worker: leave it nil")
+	case o.Cluster != nil && scheduler == nil:
+		err = errors.New("the option Cluster is only for the command's worker: leave it nil")
 	case o.Files == nil:
-		return errors.New("a job needs the option Files: pass file.Files{}")
+		err = errors.New("a job needs the option Files: pass file.Files{}")
 	case o.Resume && o.Restart:
-		return errors.New("a job either resumes or restarts")
+		err = errors.New("a job either resumes or restarts")
 	case min(o.ReadWorkers, o.Workers, o.BatchSize) < 0 || max(o.ReadWorkers, o.Workers) > 64 || o.MaxRejects < 0:
-		return errors.New("workers must be 1 to 64, and the batch size and the most rejects cannot be negative")
+		err = errors.New("workers must be 1 to 64, and the batch size and the most rejects cannot be negative")
 	}
-	return nil
+	return engine.Options{
+		Files: o.Files, OpenSource: o.source, OpenTarget: o.target, Cluster: scheduler,
+		Resume: o.Resume, Restart: o.Restart, DryRun: o.DryRun, Rejects: o.Rejects, MaxRejects: o.MaxRejects,
+		ReadWorkers: o.ReadWorkers, Workers: o.Workers, BatchSize: o.BatchSize,
+		WorkDir: o.WorkDir, Progress: o.Progress,
+	}, err
 }

@@ -17,9 +17,8 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/address"
 	"github.com/cypherframe/cypherframe/internal/base/document"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
+	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
 )
-
-const version = 1
 
 // Pipeline is a job: tables, and the graph or the files to make of them.
 type Pipeline struct {
@@ -72,6 +71,11 @@ type Incremental struct {
 	Overlap string `json:"overlap"`
 }
 
+// Faults is the error of a pipeline that was refused before anything was written. It lists them by line.
+type Faults []graph.Fault
+
+func (faults Faults) Error() string { return spec.Faults(faults).Error() }
+
 //go:embed schema.json
 var jsonSchema string
 
@@ -88,32 +92,31 @@ func Parse(name string, text []byte, lookup func(string) (string, bool)) (*Pipel
 	}
 	p := &Pipeline{file: name}
 	lines, faults, fatal := document.Decode(text, p, lookup)
-	if fatal == nil && p.Version > version {
-		fatal = &document.Fault{Line: lines["version"], Message: limit.Newer("the file", p.Version, version).Error()}
+	if fatal == nil && p.Version > spec.Version {
+		fatal = &document.Fault{Line: lines["version"], Message: limit.Newer("the file", p.Version, spec.Version).Error()}
 	}
 	if fatal != nil {
 		return nil, Faults{{File: name, Line: fatal.Line, Message: fatal.Message}}
 	}
 	p.lines = lines
 	for _, fault := range faults {
-		p.faults = append(p.faults, graph.Fault{Path: fault.Path, Message: fault.Message})
-		if fault.Line != lines.Of(fault.Path) {
-			p.faults[len(p.faults)-1].Path += fmt.Sprint(".", lineMark, fault.Line)
-			lines[p.faults[len(p.faults)-1].Path] = fault.Line
+		path := fault.Path
+		if fault.Line != lines.Of(path) {
+			path += fmt.Sprint(".", spec.LineMark, fault.Line)
+			lines[path] = fault.Line
 		}
+		p.faults = append(p.faults, graph.Fault{Path: path, Message: fault.Message})
 	}
 	p.Name = cmp.Or(p.Name, strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)))
 	p.anchor(filepath.Dir(name))
-	return p, p.explain(p.check())
+	job := p.spec()
+	return p, publicError(job.Explain(job.Check()))
 }
-
-// lineMark starts the last part of a path that stands only for a line, such as that of an unknown key.
-const lineMark = "\x00"
 
 func (p *Pipeline) anchor(folder string) {
 	anchor := func(paths ...*string) {
 		for _, path := range paths {
-			*path = changePath(*path, func(own string) string {
+			*path = spec.ChangePath(*path, func(own string) string {
 				if folder == "." || filepath.IsAbs(own) {
 					return own
 				}
@@ -131,7 +134,7 @@ func (p *Pipeline) anchor(folder string) {
 // YAML gives the pipeline as a file. Each password gives way to a variable. It fails on a URL whose secrets cannot be set apart.
 func (p *Pipeline) YAML() ([]byte, error) {
 	var failure error
-	shown := p.withLocations(func(at graph.Location, role string) graph.Location {
+	shown := p.spec().WithLocations(func(at graph.Location, role string) graph.Location {
 		at, err := movePassword(at)
 		failure = cmp.Or(failure, err)
 		if at.Password != "" && !document.IsVariable(at.Password) {
@@ -152,21 +155,10 @@ func movePassword(at graph.Location) (graph.Location, error) {
 	}
 	rest, user, password, err := address.CutPassword(at.URL)
 	if err != nil {
-		return at, misplaced("%s %v", at, err)
+		return at, locationError("%s %v", at, err)
 	}
 	at.URL = rest
 	at.User = cmp.Or(user, at.User)
 	at.Password = cmp.Or(password, at.Password)
 	return at, nil
-}
-
-// withLocations gives a copy in which each location is changed.
-func (p *Pipeline) withLocations(change func(at graph.Location, role string) graph.Location) *Pipeline {
-	out := *p
-	out.From, out.To, out.Tables = change(p.From, "FROM"), change(p.To, "TO"), map[string]Table{}
-	for name, t := range p.Tables {
-		t.From = change(t.From, "FROM")
-		out.Tables[name] = t
-	}
-	return &out
 }

@@ -1,0 +1,260 @@
+package engine
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow/ipc"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/cluster"
+	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
+)
+
+// dispatcher hands tasks to other machines. Tasks and their outcomes are files in the work folder.
+type dispatcher struct{ *job }
+
+// inParallel is for small requests to storage.
+func inParallel(ctx context.Context, n int, work func(ctx context.Context, i int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(16)
+	for i := range n {
+		group.Go(func() error { return work(ctx, i) })
+	}
+	return group.Wait()
+}
+
+// spread runs a stage. It gives an outcome for each task, which is nil if it has none, and the first task that has failed for good.
+func (d dispatcher) spread(ctx context.Context, s *stageFile, atOnce int, progress func(tasks int, rows int64)) (all []*outcome, failed *task, err error) {
+	w, name := d.work, "stage-"+rand.Text()
+	s.Version, s.Layout, s.Outline = spec.Version, w.Layout, d.Outline()
+	s.Merge = d.Transfer != nil && d.Transfer.Merge
+	s.Rejects, s.MaxRejects, s.BatchSize = d.opts.Rejects != "", d.opts.MaxRejects, d.opts.BatchSize
+	for i := range s.Tasks {
+		s.Tasks[i].Name = cmp.Or(s.Tasks[i].Name, fmt.Sprint(name, "-", i))
+	}
+	if err := w.store(ctx, name+".json", s); err != nil {
+		return nil, nil, err
+	}
+	err = w.cluster.Spread(ctx, name, len(s.Tasks), atOnce, progress)
+	if ctx.Err() != nil && s.Tasks[0].Kind != loading { // only a load has something to account for
+		return nil, nil, context.Cause(ctx)
+	}
+	all, lost := w.outcomes(context.WithoutCancel(ctx), s.Tasks)
+	for i, o := range all {
+		if o != nil && o.Stage == name && o.Failure != nil {
+			return all, &s.Tasks[i], o.Failure
+		} else if o == nil || o.Failure != nil {
+			lost = cmp.Or(lost, fmt.Errorf("a worker's file is missing from %s, which all machines must share", w.path))
+		}
+	}
+	return all, nil, cmp.Or(err, lost)
+}
+
+func (w *work) outcomes(ctx context.Context, tasks []task) ([]*outcome, error) {
+	all := make([]*outcome, len(tasks))
+	return all, inParallel(ctx, len(tasks), func(ctx context.Context, i int) error {
+		_, err := w.load(ctx, tasks[i].Name+".json", &all[i])
+		return err
+	})
+}
+
+// gather gives the file of each task, and tells how many were there already. The checkpoint then fixes them: a task that was
+// only paused may yet write another.
+func (d dispatcher) gather(ctx context.Context, s *stageFile, verb string) (notes []pieceRecord, reused int, failed *task, err error) {
+	w, all := d.work, s.Tasks
+	take := func(outcomes []*outcome) {
+		for i, o := range outcomes {
+			if o != nil && o.Failure == nil {
+				w.Records[s.Tasks[i].Name] = o.Record
+			}
+		}
+		s.Tasks = slices.DeleteFunc(slices.Clone(s.Tasks), func(t task) bool { return w.Records[t.Name].File != "" })
+	}
+	for i := range all {
+		all[i].Name = w.Epoch + "-" + all[i].Name
+	}
+	var outcomes []*outcome
+	if take(nil); d.opts.Resume {
+		outcomes, _ = w.outcomes(ctx, s.Tasks) // a damaged one is made again
+		take(outcomes)
+	}
+	if reused = len(all) - len(s.Tasks); len(s.Tasks) > 0 {
+		outcomes, failed, err = d.spread(ctx, s, d.opts.ReadWorkers, func(tasks int, _ int64) {
+			d.progress(graph.Progress{Step: verb, Done: int64(reused + tasks), Total: int64(len(all))})
+		})
+		if err != nil {
+			return nil, reused, failed, err
+		}
+		take(outcomes)
+	}
+	for _, t := range all {
+		notes = append(notes, w.Records[t.Name])
+	}
+	return notes, reused, nil, w.save(ctx)
+}
+
+// share adds some tables, as they are now, to a stage. It first makes a file of one that only this machine could open.
+func (d dispatcher) share(ctx context.Context, s *stageFile, names ...string) error {
+	for _, name := range names {
+		t := d.tables[name]
+		if t.shared == nil {
+			note, _, err := d.work.writeOnce(ctx, t.file+"-"+t.checksum[:16], func(int) {}, func(*pieceRecord) (*frame.Stream, error) { return t.open(ctx) })
+			if err != nil {
+				return fmt.Errorf("table %s: %w", name, err)
+			}
+			t.shared = &sharedTable{Files: []string{note.File}, Rows: note.Rows}
+		}
+		if s.Tables == nil {
+			s.Tables = map[string]*sharedTable{}
+		}
+		if s.Tables[name] = t.shared; t.shared.Of != "" {
+			if err := d.share(ctx, s, t.shared.Of); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func sharedFiles(notes []pieceRecord, u *unified) *sharedTable {
+	if u.converts {
+		return nil
+	}
+	var schema bytes.Buffer
+	_ = ipc.NewWriter(&schema, ipc.WithSchema(u.schema)).Close() // it was read from such a file
+	return &sharedTable{Files: filesOf(notes), Schema: schema.Bytes(), Rows: u.rows}
+}
+
+// spreadReads is readPieces on the cluster.
+func (ex extractor) spreadReads(ctx context.Context, tables []*table) (earlier, later bool, _ error) {
+	s := &stageFile{Snapshots: map[string]string{}}
+	for _, t := range tables {
+		since := ""
+		if t.Since != nil {
+			since = value.Tagged(t.Since.Value)
+		}
+		for i := range t.pieces {
+			s.Tasks = append(s.Tasks, task{Kind: reading, Table: t.name, Name: t.pieceName(i), Piece: t.pieces[i], Since: since, Keys: t.Keys})
+		}
+		if source, ok := t.source.(cluster.Frozen); ok {
+			if s.Snapshots[t.name] = source.Snapshot(); source.Snapshot() == "" {
+				ex.warn("%s cannot share a snapshot among workers, so they read different moments: stop its writers for a copy of one", cmp.Or(t.From, ex.From))
+			}
+		}
+	}
+	live := slices.ContainsFunc(s.Tasks, func(t task) bool { return t.Piece.Checksum == "" })
+	notes, reused, failed, err := ex.tasks.gather(ctx, s, "reading pieces")
+	if failed != nil {
+		return false, false, ex.asReadFault(ctx, ex.tables[failed.Table], err)
+	} else if err != nil {
+		return false, false, err
+	}
+	earlier, later = live && reused > 0, live && reused < len(notes)
+	for _, t := range tables {
+		t.records, notes = notes[:len(t.pieces)], notes[len(t.pieces):]
+	}
+	return earlier, later, nil
+}
+
+// spreadSteps runs a table's steps on each of its parts. It gives no notes where only the whole table gives the result, or the
+// right message, as when the parts disagree on a type.
+func (un *unifier) spreadSteps(ctx context.Context, t *table, open func(context.Context) (*frame.Stream, error)) ([]pieceRecord, error) {
+	if un.work.cluster == nil || t.shared == nil || t.Incremental.Column != "" || slices.ContainsFunc(t.Steps, spec.Step.NeedsAll) || un.work.Records[t.file].File != "" {
+		return nil, nil
+	}
+	const partRows = 1 << 18
+	if piece := t.shared.Piece; piece != nil && piece.Divisible {
+		rows, err := open(ctx)
+		if err != nil {
+			return nil, nil //nolint:nilerr // the whole table tells
+		}
+		t.shared.Parts, _ = int(rows.Rows()/partRows)+1, rows.Close() // nothing was read
+	}
+	s := &stageFile{}
+	if err := un.tasks.share(ctx, s, append(t.Inputs(), t.name)...); err != nil || s.parts(t.name) < 2 {
+		return nil, err
+	}
+	for i := range s.parts(t.name) {
+		s.Tasks = append(s.Tasks, task{Kind: making, Table: t.name, Name: fmt.Sprint(t.file, "-made-", i), Part: i})
+	}
+	notes, _, failed, err := un.tasks.gather(ctx, s, "making the pieces of "+t.name)
+	if failed != nil {
+		return nil, nil
+	}
+	full := slices.DeleteFunc(slices.Clone(notes), func(note pieceRecord) bool { return note.Rows == 0 })
+	if len(full) == 0 || slices.ContainsFunc(full, func(note pieceRecord) bool {
+		return note.Schema != full[0].Schema || !slices.Equal(note.Warnings, full[0].Warnings)
+	}) {
+		return nil, err
+	}
+	return notes, nil
+}
+
+// spreadOutputs is writeOutputs on the cluster.
+func (ld *loader) spreadOutputs(ctx context.Context, tables []*table) error {
+	s := &stageFile{}
+	for _, t := range tables {
+		if err := ld.tasks.share(ctx, s, t.name); err != nil {
+			return err
+		}
+		s.Tasks = append(s.Tasks, task{Kind: writing, Table: t.name})
+	}
+	outcomes, _, err := ld.tasks.spread(ctx, s, 0, func(_ int, rows int64) { ld.progress(graph.Progress{Step: "writing files", Done: rows}) })
+	for i := 0; i < len(tables) && err == nil; i++ {
+		ld.outputEnded(tables[i], outcomes[i].Record)
+	}
+	return err
+}
+
+// newSpread is for the target.
+func (ld *loader) newSpread() *cluster.Spread {
+	var rejects []pieceRecord
+	return &cluster.Spread{
+		Machines: ld.work.cluster.Machines,
+		Run: func(ctx context.Context, tables, parts []string, atOnce int, progress func(rows int64)) ([]string, error) {
+			s, results := &stageFile{}, make([]string, len(parts))
+			for name, t := range ld.tables {
+				if t.columnsUnknown {
+					s.ColumnsUnknown = append(s.ColumnsUnknown, name)
+				}
+			}
+			for i, part := range parts {
+				s.Tasks = append(s.Tasks, task{Kind: loading, Table: tables[i], Position: part})
+			}
+			if err := ld.tasks.share(ctx, s, tables...); err != nil {
+				return nil, err
+			}
+			outcomes, _, err := ld.tasks.spread(ctx, s, atOnce, func(_ int, rows int64) { progress(rows) })
+			for i, o := range outcomes {
+				if o == nil {
+					continue
+				} else if results[i] = o.Result; o.Record.Rows > 0 {
+					rejects = append(rejects, o.Record)
+				}
+				for _, warning := range o.Warnings {
+					ld.warn("%s", warning)
+				}
+			}
+			return results, err
+		},
+		Gather: func(ctx context.Context, s graph.Step) error {
+			notes := rejects
+			if rejects = nil; len(notes) == 0 {
+				return ld.opts.Files.Remove(ctx, ld.rejectsFile(s, ""))
+			}
+			rows, err := ld.work.chain(ctx, filesOf(notes), &unified{})
+			if err != nil {
+				return err
+			}
+			return ld.write(ctx, ld.rejectsFile(s, ""), rows)
+		},
+	}
+}

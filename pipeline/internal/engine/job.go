@@ -1,0 +1,173 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/cluster"
+	"github.com/cypherframe/cypherframe/internal/mapping"
+	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
+)
+
+// Options are those of package pipeline, with its connectors as two functions.
+type Options struct {
+	Files      graph.Files
+	OpenSource func(context.Context, graph.Location) (graph.Source, error)
+	OpenTarget func(context.Context, graph.Location) (graph.Target, error)
+	// Cluster is nil on one machine.
+	Cluster *cluster.Cluster
+
+	Resume, Restart, DryRun         bool
+	Rejects                         string
+	MaxRejects                      int64
+	ReadWorkers, Workers, BatchSize int
+	WorkDir                         string
+	Progress                        func(graph.Progress)
+}
+
+// job is what the phases of one run share.
+type job struct {
+	*spec.Pipeline
+	reporter
+	opts Options
+	// verifying is set where the tables are only compared, and so are read whole.
+	verifying bool
+
+	sources map[graph.Location]graph.Source
+	target  graph.Target
+	status  graph.Status
+	work    *work
+	tables  map[string]*table
+	// tasks is used only on a cluster.
+	tasks dispatcher
+}
+
+func newJob(p *spec.Pipeline, opts Options) *job {
+	j := &job{Pipeline: p.WithCatchUpDefaults(), opts: opts, sources: map[graph.Location]graph.Source{}}
+	j.report = Report{Job: p.Name, DryRun: opts.DryRun}
+	j.faults = j.Check()
+	j.onProgress = opts.Progress
+	j.tasks = dispatcher{j}
+	return j
+}
+
+func (j *job) close(ctx context.Context, keepWork bool) {
+	for at := range j.sources {
+		j.disconnect(at)
+	}
+	closeQuietly(j.target)
+	j.work.close(ctx, keepWork)
+}
+
+func (j *job) connect(ctx context.Context, at graph.Location) (graph.Source, error) {
+	if j.sources[at] == nil {
+		source, err := j.opts.OpenSource(ctx, at)
+		if err != nil {
+			return nil, err
+		}
+		j.sources[at] = source
+	}
+	return j.sources[at], nil
+}
+
+// disconnect closes a source, and notes what it has cost.
+func (j *job) disconnect(at graph.Location) {
+	if source, ok := j.sources[at].(graph.Counted); ok && source.Cost() != "" && j.work.cluster == nil { // it knows only its own share
+		j.note(source.Cost())
+	}
+	closeQuietly(j.sources[at])
+	j.sources[at] = nil
+}
+
+func closeQuietly(connection io.Closer) {
+	if connection != nil {
+		_ = connection.Close() // the work is done, or has its own error
+	}
+}
+
+// warnAndSave warns in this run, and in any that resumes it.
+func (j *job) warnAndSave(ctx context.Context, warning string) error {
+	j.warn("%s", warning)
+	if !slices.Contains(j.work.Warnings, warning) {
+		j.work.Warnings = append(j.work.Warnings, warning)
+	}
+	return j.work.save(ctx)
+}
+
+// asFault makes a fault of an error that lies in what a table says, or in its file.
+func (j *job) asFault(ctx context.Context, path string, err error) error {
+	if err == nil || ctx.Err() != nil || j.File == "" || lacksSpace(err) {
+		if err != nil {
+			err = fmt.Errorf("%s: %w", path, err)
+		}
+		return err
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.faults.Add(path, "%v", err)
+	return nil
+}
+
+func (j *job) refuseChanged(what string) error {
+	if j.work.Finished != nil {
+		return spec.Refuse("the last run of job %q completed, and %s has changed since: run it without --resume", j.Name, what)
+	}
+	return spec.Refuse("%s has changed since the run that is to be resumed: put it back, or start again with --restart, which keeps what that run wrote", what)
+}
+
+// targetMapping gives the mapping as a target takes it, without the entries that have neither rows nor columns.
+func (j *job) targetMapping() graph.Mapping {
+	m := j.WithSQLDefaults().Mapping
+	m.Nodes = slices.DeleteFunc(slices.Clone(m.Nodes), func(n graph.Nodes) bool { return j.tables[n.Table].columnsUnknown })
+	m.Relationships = slices.DeleteFunc(slices.Clone(m.Relationships), func(rel graph.Relationships) bool { return j.tables[rel.Table].columnsUnknown })
+	for i := range m.Relationships {
+		m.Relationships[i].SkipDangling = false // that is done
+	}
+	return m
+}
+
+func (j *job) write(ctx context.Context, name string, rows *frame.Stream) error {
+	warnings, err := j.opts.Files.Write(ctx, name, rows)
+	for _, warning := range warnings {
+		j.warn("%s: %s", graph.Location{URL: name}, warning)
+	}
+	return err
+}
+
+// eachElement puts a step's rows through its mapping, and shows progress under a verb. The report is nil if the table does not open.
+func (j *job) eachElement(ctx context.Context, verb string, s graph.Step, each func(*mapping.Element) error) (*graph.Report, error) {
+	rows, err := j.tables[s.Table].open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	total := rows.Rows()
+	return mapping.Render(ctx, rows, s, mapping.Options{DryRun: true}, func(e *mapping.Element) error {
+		if e.Row%(1<<14) == 0 {
+			j.progress(graph.Progress{Step: verb + " " + s.String(), Done: e.Row, Total: total})
+		}
+		return each(e)
+	})
+}
+
+// isRepeatable tells that to run the job again would leave the same graph.
+func (j *job) isRepeatable() bool {
+	return !j.DuplicatesOnRerun() && (j.target == nil || j.status.Watermarks != nil)
+}
+
+// unsafeReplace reports an entry that cannot replace. That harms only a target that has data, so a first run is warned.
+func (j *job) unsafeReplace(s graph.Step, doubt string) {
+	const message = "a changed row of table %s cannot replace its old %s relationships, because %s, or add replace: none"
+	// A run that is resumed was admitted, and the data may be its own.
+	resumed := j.opts.Resume && j.status.Unfinished != ""
+	switch {
+	case j.faults.Within(s.Path):
+	case j.status.HasData && !resumed:
+		j.faults.Add(s.Path, message, s.Table, s, doubt)
+	default:
+		j.warn("the next run will be refused: "+message, s.Table, s, doubt)
+	}
+}

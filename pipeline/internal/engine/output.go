@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/streaming"
+)
+
+// This file writes the tables that have an output file.
+
+func (ld *loader) writeOutputs(ctx context.Context) error {
+	var tables []*table
+	for _, name := range ld.TableNames() {
+		if t := ld.tables[name]; t != nil && t.Output != "" {
+			tables = append(tables, t)
+		}
+	}
+	if ld.work.cluster != nil && len(tables) > 0 {
+		return ld.spreadOutputs(ctx, tables)
+	}
+	for _, t := range tables {
+		step := "writing " + graph.Location{URL: t.Output}.String()
+		note, err := ld.output(ctx, t, func(done, total int64) { ld.progress(graph.Progress{Step: step, Done: done, Total: total}) })
+		if err != nil {
+			return err
+		}
+		ld.outputEnded(t, note)
+	}
+	return nil
+}
+
+// csvFiles is a graph.Files that takes options for CSV, as that of package file does.
+type csvFiles interface {
+	WriteCSV(ctx context.Context, name string, rows *frame.Stream, verbatim, plainHeadings bool) ([]string, error)
+}
+
+func (ld *loader) writeOutput(ctx context.Context, t *table, rows *frame.Stream) (warnings []string, err error) {
+	if !t.Verbatim && !t.PlainHeadings {
+		return ld.opts.Files.Write(ctx, t.Output, rows)
+	}
+	files, ok := ld.opts.Files.(csvFiles)
+	if !ok {
+		return nil, errors.Join(errors.New("verbatim and plain_headings need file.Files in Options.Files"), rows.Close())
+	}
+	return files.WriteCSV(ctx, t.Output, rows, t.Verbatim, t.PlainHeadings)
+}
+
+// output writes a table's file, and gives its rows and its warnings.
+func (ld *loader) output(ctx context.Context, t *table, progress func(done, total int64)) (note pieceRecord, _ error) {
+	rows, err := t.open(ctx)
+	if err != nil {
+		return note, err
+	}
+	total := rows.Rows()
+	for _, warning := range rows.Warnings() {
+		note.Warnings = append(note.Warnings, fmt.Sprintf("table %s: %s", t.name, warning))
+	}
+	warnings, err := ld.writeOutput(ctx, t, streaming.Observe(rows, func(n int) {
+		note.Rows += int64(n)
+		progress(note.Rows, total)
+	}))
+	for _, warning := range warnings {
+		note.Warnings = append(note.Warnings, fmt.Sprintf("%s: %s", graph.Location{URL: t.Output}, warning))
+	}
+	if err != nil {
+		return note, fmt.Errorf("table %s: %w", t.name, err)
+	}
+	return note, nil
+}
+
+func (ld *loader) outputEnded(t *table, note pieceRecord) {
+	for _, warning := range note.Warnings {
+		ld.warn("%s", warning)
+	}
+	ld.report.Steps = append(ld.report.Steps, StepReport{Table: t.name, As: graph.Location{URL: t.Output}.String(), Report: &graph.Report{Read: note.Rows, Written: note.Rows}})
+}

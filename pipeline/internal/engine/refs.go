@@ -1,0 +1,185 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/spill"
+	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/files/content"
+	"github.com/cypherframe/cypherframe/internal/mapping"
+	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
+)
+
+// This file joins relationships to their nodes before a load. That finds those
+// that a selection has cut loose, and those whose ends a live source has changed.
+
+const sorterBytes = 48 << 20
+
+// What the join knows of a ref, in the order in which it comes.
+const (
+	ofNode = iota
+	endOfRow
+)
+
+type refJoin struct {
+	*job
+	sorter *spill.Sorter
+	steps  []graph.Step
+}
+
+func (un *unifier) checkRefs(ctx context.Context) error {
+	if !un.work.Changed && !slices.ContainsFunc(un.Relationships, func(rel graph.Relationships) bool { return rel.SkipDangling }) {
+		return nil
+	}
+	j := &refJoin{job: un.job, sorter: spill.NewSorter(un.work.scratch, sorterBytes), steps: un.Steps()}
+	defer func() { _ = j.sorter.Close() }() // scratch space
+	j.progress(graph.Progress{Step: "checking the ends of relationships"})
+	for i, s := range j.steps {
+		if len(spec.RefsOf(s)) == 0 || s.Nodes == nil && !j.work.Changed && !s.Relationships.SkipDangling {
+			continue
+		}
+		if err := j.add(ctx, i); err != nil {
+			return fmt.Errorf("read table %s: %w", s.Table, err)
+		}
+	}
+	if err := j.match(); err != nil {
+		return err
+	}
+	for _, t := range j.tables {
+		if t.dropped != nil {
+			t.shared, t.whole, t.checksum = nil, t.open, content.Sum(t.checksum, "without dangling rows")
+			t.open = func(ctx context.Context) (*frame.Stream, error) { return t.only(ctx, false) }
+		}
+	}
+	return nil
+}
+
+func (j *refJoin) add(ctx context.Context, step int) error {
+	rows, err := j.tables[j.steps[step].Table].open(ctx)
+	if err != nil {
+		return err
+	}
+	var key, entry []byte
+	_, err = mapping.Render(ctx, rows, j.steps[step], mapping.Options{DryRun: true}, func(e *mapping.Element) (err error) {
+		kind, ends := byte(endOfRow), []*mapping.Element{e.Source, e.Target}
+		if e.Source == nil {
+			kind, ends = ofNode, []*mapping.Element{e}
+		}
+		entry = binary.AppendUvarint(binary.AppendUvarint(append(entry[:0], kind), uint64(step)), uint64(e.Row))
+		for _, end := range ends {
+			if end.Ref != nil && err == nil {
+				key = value.AppendKey(key[:0], end.Ref)
+				err = j.sorter.Add(key, entry)
+			}
+		}
+		return err
+	})
+	return err
+}
+
+func (j *refJoin) match() error {
+	next, err := j.sorter.Sorted()
+	if err != nil {
+		return err
+	}
+	var ref []byte
+	found, deleted := false, j.lacksOnlyDeleted()
+	for {
+		key, data, err := next()
+		if err == io.EOF { //nolint:errorlint // a cut file wraps it
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if !bytes.Equal(key, ref) {
+			ref, found = key, false
+		}
+		rest := value.Reader(data[1:])
+		step, row := rest.Count(), int64(rest.Count())
+		name := func() string { return value.Brief((*value.Reader)(new(key)).Next()) }
+		switch {
+		case data[0] == ofNode && !found:
+			found = true
+		case data[0] == ofNode && j.work.Changed:
+			j.drop(step, row, "the node with the id "+name()+" is in another table too: its labels changed, or its id was reused, while the source was read")
+		case data[0] == endOfRow && !found && (deleted || j.steps[step].Relationships.SkipDangling):
+			j.drop(step, row, "")
+		case data[0] == endOfRow && !found:
+			j.drop(step, row, "its end with the id "+name()+" was created, deleted or relabelled while the source was read")
+		}
+	}
+}
+
+// drop filters a row out or, with a cause, rejects it.
+func (j *refJoin) drop(step int, row int64, cause string) {
+	t := j.tables[j.steps[step].Table]
+	if t.dropped.Has(row) {
+		return
+	}
+	t.dropped.Add(row)
+	if t.left.Read++; cause == "" {
+		t.left.Filtered++
+	} else if t.left.Rejected++; len(t.left.Rejects) < 10 {
+		t.left.Rejects = append(t.left.Rejects, graph.Reject{Row: row, Cause: cause})
+	}
+}
+
+// only gives the rows that are dropped, or the others.
+func (t *table) only(ctx context.Context, dropped bool) (*frame.Stream, error) {
+	rows, err := t.whole(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return pickRows(rows, func(record arrow.Record, first int64) (kept []int32, _ error) {
+		for row := range record.NumRows() {
+			if t.dropped.Has(first+row) == dropped {
+				kept = append(kept, int32(row))
+			}
+		}
+		return kept, nil
+	})
+}
+
+// pickRows keeps the rows that choose names in each record. It is told the number of the record's first row, from 1.
+func pickRows(rows *frame.Stream, choose func(record arrow.Record, first int64) ([]int32, error)) (*frame.Stream, error) {
+	first := int64(1)
+	return frame.NewStream(frame.Producer{Schema: rows.ArrowSchema(), Warnings: rows.Warnings(), Close: rows.Close, Next: func() (arrow.Record, error) {
+		f, err := rows.Next()
+		if err != nil {
+			return nil, err
+		}
+		record := f.Records()[0]
+		kept, err := choose(record, first)
+		if first += record.NumRows(); err != nil || len(kept) == f.Len() {
+			return record, err
+		}
+		arrays, err := column.TakeAll(record.Columns(), kept)
+		if err != nil {
+			return nil, errors.Join(err, rows.Close())
+		}
+		return array.NewRecord(record.Schema(), arrays, int64(len(kept))), nil
+	}})
+}
+
+// lacksOnlyDeleted tells that a copy has every node that was there throughout. An end that it lacks
+// has been deleted or has left the selection, and so has its relationship.
+func (j *refJoin) lacksOnlyDeleted() bool {
+	for _, result := range j.work.Mended {
+		if result.Lost > 0 {
+			return false
+		}
+	}
+	return j.Transfer != nil && j.work.Mended != nil
+}

@@ -1,0 +1,69 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
+)
+
+// Report is pipeline.Report, which documents it. A checkpoint stores it.
+type Report struct {
+	Job       string       `json:"job"`
+	DryRun    bool         `json:"dry_run,omitempty"`
+	Steps     []StepReport `json:"steps"`
+	Notes     []string     `json:"notes,omitempty"`
+	Warnings  []string     `json:"warnings,omitempty"`
+	Resumable bool         `json:"resumable,omitempty"`
+	Seconds   float64      `json:"seconds"`
+}
+
+// StepReport accounts for the rows of a table in one of its uses.
+type StepReport struct {
+	Table string `json:"table"`
+	As    string `json:"as"`
+	*graph.Report
+	RejectsFile string `json:"rejects_file,omitempty"`
+}
+
+// reporter gathers what a run has to say. Its methods may be called from any goroutine.
+type reporter struct {
+	mu         sync.Mutex
+	faults     spec.Faults
+	report     Report
+	onProgress func(graph.Progress)
+}
+
+func (r *reporter) warn(format string, args ...any) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if text := spec.InTableTerms(fmt.Sprintf(format, args...)); !slices.Contains(r.report.Warnings, text) {
+		r.report.Warnings = append(r.report.Warnings, text)
+	}
+}
+
+func (r *reporter) progress(p graph.Progress) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.onProgress != nil {
+		r.onProgress(p)
+	}
+}
+
+func (r *reporter) note(text string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.report.Notes = append(r.report.Notes, text)
+}
+
+// warnOfTable passes on a table's warnings, but for those of values that a companion column has kept.
+func (r *reporter) warnOfTable(t *table, warnings []string) {
+	for _, warning := range warnings {
+		if t.Output != "" || !column.KeptLoss(warning).InCompanion {
+			r.warn("table %s: %s", t.name, warning)
+		}
+	}
+}

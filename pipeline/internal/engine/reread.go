@@ -1,0 +1,206 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/internal/base/column"
+)
+
+// This file reads changed nodes and their relationships again, by id.
+
+// fetched is some nodes as they are now. One that it does not name has been deleted, or is in no table.
+type fetched struct {
+	notes map[*table][]pieceRecord
+	marks map[int64]marks
+	// lost has the last table of each node that moved on every time before it could be read.
+	lost map[int64]*table
+}
+
+// fetch asks for the nodes' labels, reads each from the table of those, and repeats that for any that have moved on.
+func (m *mender) fetch(ctx context.Context, ids []int64) (fetched, error) {
+	const mostRounds, batchRows = 40, 1 << 17
+	found := fetched{notes: map[*table][]pieceRecord{}, marks: map[int64]marks{}}
+	for round := 0; round < mostRounds && len(ids) > 0; round++ {
+		byTable, before := map[*table][]int64{}, found.lost
+		found.lost = map[int64]*table{}
+		err := m.live.Labels(ctx, ids, func(id int64, labels []string) error {
+			// A node that a table's condition has turned down once is not asked for again.
+			if t := m.tableFor(labels); t != nil && (before[id] != t || !t.isFiltered()) {
+				byTable[t], found.lost[id] = append(byTable[t], id), t
+			}
+			return nil
+		})
+		if err != nil {
+			return found, err
+		}
+		for _, t := range m.nodes {
+			for batch := range slices.Chunk(byTable[t], batchRows) {
+				if err := m.fetchFrom(ctx, t, batch, found); err != nil {
+					return found, fmt.Errorf("read changed nodes again: %w", err)
+				}
+			}
+		}
+		ids = slices.Sorted(maps.Keys(found.lost))
+	}
+	return found, nil
+}
+
+func (m *mender) fetchFrom(ctx context.Context, t *table, ids []int64, found fetched) error {
+	note, err := m.reread(ctx, t, ids)
+	if err != nil || note.Rows == 0 {
+		return err
+	}
+	found.notes[t] = append(found.notes[t], note)
+	if len(m.identifying[t]) == 0 {
+		if m.identifying[t], _, err = m.work.identifying(ctx, []pieceRecord{note}); err != nil {
+			return err
+		}
+	}
+	return m.eachMarkedIn(ctx, note, m.identifying[t], func(row marked) {
+		found.marks[row.id] = row.marks
+		delete(found.lost, row.id)
+	})
+}
+
+func (m *mender) mendRelationships(ctx context.Context, t *table) error {
+	result := &mended{}
+	for i := 0; i < len(t.records) && len(m.changed) > 0; i++ {
+		if err := m.mendPiece(ctx, t, t.records[i], result); err != nil {
+			return err
+		}
+	}
+	if len(m.changed) > 0 {
+		m.results[t] = result
+	}
+	return nil
+}
+
+// mendPiece reads the relationships of changed nodes again. One that is the same before and after the
+// read of its ends was there in between. One whose properties have changed needs its ends to last until now.
+func (m *mender) mendPiece(ctx context.Context, t *table, note pieceRecord, result *mended) error {
+	before := map[int64]marked{}
+	err := m.eachMarkedIn(ctx, note, nil, func(row marked) {
+		if m.isChanged(row.ends[0]) || m.isChanged(row.ends[1]) {
+			before[row.id] = row
+		}
+	})
+	if err != nil || len(before) == 0 {
+		result.Notes = append(result.Notes, note)
+		return err
+	}
+	fresh, err := m.reread(ctx, t, slices.Sorted(maps.Keys(before)))
+	if err != nil {
+		return err
+	}
+	sure, doubtful := map[int64]bool{}, map[int64]bool{}
+	var edited []marked
+	err = m.eachMarkedIn(ctx, fresh, nil, func(row marked) {
+		switch old := before[row.id]; {
+		case old.ends != row.ends: // it was deleted, and this is a new one
+		case old.marks.share(row.marks):
+			sure[row.id] = true
+		default:
+			edited = append(edited, row)
+		}
+	})
+	if err == nil {
+		err = m.checkEnds(ctx, edited, sure, doubtful)
+	}
+	if err != nil {
+		return err
+	}
+
+	untouched, err := m.filter(ctx, note, column.RelID, func(id int64) bool { return before[id].marks == nil })
+	if err != nil {
+		return err
+	}
+	result.Notes = append(result.Notes, untouched)
+	for list, chosen := range map[*[]pieceRecord]map[int64]bool{&result.Notes: sure, &result.Doubtful: doubtful} {
+		if len(chosen) == 0 {
+			continue
+		}
+		part, err := m.filter(ctx, fresh, column.RelID, func(id int64) bool { return chosen[id] })
+		if err != nil {
+			return err
+		}
+		*list = append(*list, part)
+	}
+	return nil
+}
+
+// checkEnds reads the changed ends of some relationships once more. One whose end has gone is in neither set.
+func (m *mender) checkEnds(ctx context.Context, edited []marked, sure, doubtful map[int64]bool) error {
+	ends := map[int64]bool{}
+	for _, row := range edited {
+		for _, end := range row.ends {
+			if m.changed[end] != nil {
+				ends[end] = true
+			}
+		}
+	}
+	now, err := m.fetch(ctx, slices.Sorted(maps.Keys(ends)))
+	gone := func(end int64) bool { return ends[end] && now.marks[end] == nil && now.lost[end] == nil }
+	differs := func(end int64) bool { return ends[end] && !m.changed[end].share(now.marks[end]) }
+	for _, row := range edited {
+		switch {
+		case slices.ContainsFunc(row.ends[:], gone):
+		case slices.ContainsFunc(row.ends[:], differs):
+			doubtful[row.id] = true
+		default:
+			sure[row.id] = true
+		}
+	}
+	return err
+}
+
+func (m *mender) store(ctx context.Context, produce func() (*frame.Stream, error)) (pieceRecord, error) {
+	m.files++
+	name := fmt.Sprint("mended-", m.files)
+	return m.work.writePiece(ctx, name, func(int) {}, func(*pieceRecord) (*frame.Stream, error) { return produce() })
+}
+
+func (m *mender) reread(ctx context.Context, t *table, ids []int64) (pieceRecord, error) {
+	return m.store(ctx, func() (*frame.Stream, error) {
+		rows, err := m.live.Reread(ctx, t.Table.Table, ids)
+		if err != nil {
+			return nil, err
+		}
+		return t.exclude(rows)
+	})
+}
+
+// filter makes a file of the rows whose ids pass.
+func (m *mender) filter(ctx context.Context, note pieceRecord, idColumn string, passes func(id int64) bool) (pieceRecord, error) {
+	return m.store(ctx, func() (*frame.Stream, error) {
+		rows, err := m.work.open(ctx, note.File)
+		if err != nil {
+			return nil, err
+		}
+		return pickRows(rows, func(record arrow.Record, _ int64) (chosen []int32, _ error) {
+			id := idsIn(record, idColumn)
+			for row := range int(record.NumRows()) {
+				if passes(id(row)) {
+					chosen = append(chosen, int32(row))
+				}
+			}
+			return chosen, nil
+		})
+	})
+}
+
+func (m *mender) eachMarkedIn(ctx context.Context, note pieceRecord, identifying []string, each func(marked)) error {
+	rows, err := m.work.open(ctx, note.File)
+	if err != nil {
+		return err
+	}
+	return eachMarked(rows, identifying, func(row marked) error {
+		each(row)
+		return nil
+	})
+}

@@ -1,0 +1,129 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/spill"
+	"github.com/cypherframe/cypherframe/internal/files/content"
+	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
+)
+
+// table is a spec.Table during a run.
+type table struct {
+	spec.Table
+	name string
+	// file starts the names of its files in the work folder.
+	file    string
+	source  graph.Source
+	pieces  []graph.Piece
+	records []pieceRecord
+	// partial is set if it holds only new rows.
+	partial bool
+
+	// The rest are set once it is ready.
+	open     func(context.Context) (*frame.Stream, error)
+	checksum string
+	schema   *arrow.Schema
+	// shared is set where another machine can open it too.
+	shared *sharedTable
+	// watermark is the one to keep if the run succeeds.
+	watermark string
+	purpose   string
+	// dropped holds the rows, from 1, that the check of refs has taken out, and left counts them.
+	dropped spill.Bits
+	left    graph.Report
+	// whole is open before that check.
+	whole func(context.Context) (*frame.Stream, error)
+	// columnsUnknown is set if it has no rows, and for that reason none of its columns.
+	columnsUnknown bool
+	// surplus is set where some rows have too many cells.
+	surplus bool
+}
+
+func tableFile(name string) string { return content.Sum(name)[:16] }
+
+func (t *table) pieceName(i int) string { return fmt.Sprint(t.file, "-", i) }
+
+// planTables lists the tables that the mapping or an output uses, each after those that it is made from.
+func (j *job) planTables() (tables []*table) {
+	j.tables = map[string]*table{}
+	var add func(name string)
+	add = func(name string) {
+		given, known := j.Tables[name]
+		if !known || j.tables[name] != nil {
+			return
+		}
+		t := &table{Table: given, name: name, file: tableFile(name), partial: j.IsPartial(name)}
+		if t.Incremental.Column != "" {
+			t.purpose = j.Purpose(name)
+		}
+		t.Watermark = t.Incremental.Column
+		j.tables[name] = t
+		for _, input := range t.Inputs() {
+			add(input)
+		}
+		tables = append(tables, t)
+	}
+	for _, s := range j.Steps() {
+		add(s.Table)
+	}
+	for _, name := range j.TableNames() {
+		if j.Tables[name].Output != "" && !j.verifying {
+			add(name)
+		}
+	}
+	for _, name := range j.TableNames() {
+		if j.tables[name] == nil && !j.verifying {
+			j.warn("nothing uses table %s, so it is not read", name)
+		}
+	}
+	return tables
+}
+
+// apply runs the steps, and gives the place of one that fails.
+func (t *table) apply(rows *frame.Stream, open func(table string) (*frame.Stream, error)) (_ *frame.Stream, path string, err error) {
+	openOther := func(name string) (*frame.Stream, error) {
+		other, err := open(name)
+		if err != nil {
+			return nil, err
+		}
+		return withoutSurplus(other) // its own entries reject those rows
+	}
+	for i, step := range t.Steps {
+		if t.partial {
+			if err := step.CheckPartial(rows); err != nil {
+				return nil, fmt.Sprint(".steps.", i), errors.Join(err, rows.Close())
+			}
+		}
+		if rows, err = step.Apply(rows, openOther); err != nil {
+			return nil, fmt.Sprint(".steps.", i), err
+		}
+	}
+	return rows, "", nil
+}
+
+func (t *table) inPlace() bool {
+	return len(t.pieces) == 1 && t.pieces[0].InPlace && t.pieces[0].Checksum != ""
+}
+
+func (t *table) read(ctx context.Context, piece graph.Piece) (*frame.Stream, error) {
+	rows, err := t.source.Read(ctx, t.Table.Table, piece)
+	if err != nil {
+		return nil, err
+	}
+	return t.exclude(rows)
+}
+
+func (t *table) exclude(rows *frame.Stream) (*frame.Stream, error) {
+	if present := slices.DeleteFunc(slices.Clone(t.Exclude), func(name string) bool { return !rows.ArrowSchema().HasField(name) }); len(present) > 0 {
+		return rows.Drop(present...)
+	}
+	return rows, nil
+}

@@ -1,0 +1,115 @@
+package spec
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/document"
+	"github.com/cypherframe/cypherframe/internal/files/content"
+)
+
+// This file gives the checksums by which a run is known again. They are stored, so their inputs must not change.
+
+// Identity tells a job's work folder from those of other jobs and other users.
+func (p *Pipeline) Identity() string {
+	var outputs string // they tell apart the jobs of one name that have no target
+	for _, name := range p.TableNames() {
+		if output := p.Tables[name].Output; output != "" && p.To.URL == "" {
+			outputs += identify(graph.Location{URL: output}) + "\n"
+		}
+	}
+	return content.Sum(p.Name, identify(p.To), fmt.Sprint(os.Getuid()), outputs)
+}
+
+// Checksum stands for all that decides which pieces are read, and what becomes of them. It leaves out
+// what follows the rows, so that a fault in an index or a last statement can be mended, and the job resumed.
+func (p *Pipeline) Checksum() (string, error) {
+	public := p.public()
+	public.Indexes, public.After = nil, nil
+	text, err := document.Encode(public, false)
+	var choices any
+	if p.Transfer != nil {
+		choices = []any{p.Transfer.Selection, p.Transfer.Merge}
+	}
+	return content.Sum(string(text), fmt.Sprintf("%q", choices)), err
+}
+
+// Outline is a checksum of the pipeline without its servers, which machines may know by other names.
+func (p *Pipeline) Outline() string {
+	if p.Transfer != nil {
+		return ""
+	}
+	text, _ := document.Encode(p.public().WithLocations(func(graph.Location, string) graph.Location { return graph.Location{} }), false) // Checksum has encoded it
+	return content.Sum(string(text))
+}
+
+// Fingerprint stands for all that a target is given, wherever it came from. It takes the checksums of the tables.
+func (p *Pipeline) Fingerprint(checksums map[string]string) (string, error) {
+	m := p.Mapping
+	m.Indexes = nil // as in Checksum
+	text, err := document.Encode(Pipeline{Version: Version, Before: p.Before, Mapping: m}, false)
+	sums := []string{string(text)}
+	for _, name := range slices.Sorted(maps.Keys(checksums)) {
+		t := p.Tables[name]
+		sums = append(sums, name, checksums[name], fmt.Sprintf("%q %q", t.Columns, t.Exclude))
+	}
+	return content.Sum(sums...), err
+}
+
+// Purpose is a checksum of where a table's rows come from and of all that is made of them.
+// The ledger keeps it with the watermark, which holds for nothing else.
+func (p *Pipeline) Purpose(table string) string {
+	unrelated := func(name string) bool { return name != table && !slices.Contains(p.Upstream(name), table) }
+	public := p.public()
+	part := Pipeline{From: public.From, Tables: map[string]Table{}}
+	for name, t := range public.Tables {
+		if !unrelated(name) || slices.Contains(p.Upstream(table), name) {
+			t.Incremental.Overlap = ""
+			part.Tables[name] = t
+		}
+	}
+	part.Nodes = slices.DeleteFunc(slices.Clone(p.Nodes), func(n graph.Nodes) bool { return unrelated(n.Table) })
+	part.Relationships = slices.DeleteFunc(slices.Clone(p.Relationships), func(r graph.Relationships) bool {
+		return unrelated(r.Table)
+	})
+	text, _ := document.Encode(part, false) // Checksum has encoded all of it
+	return content.Sum(string(text))[:16]
+}
+
+// public gives the pipeline without its logins, and with paths that hold from any working folder.
+func (p *Pipeline) public() *Pipeline {
+	public := p.WithLocations(func(at graph.Location, _ string) graph.Location { return graph.Location{URL: identify(at)} })
+	for name, t := range public.Tables {
+		t.File, t.Output = identify(graph.Location{URL: t.File}), ""
+		t.HeaderFile = identify(graph.Location{URL: t.HeaderFile})
+		public.Tables[name] = t
+	}
+	return public
+}
+
+// identify names a location whatever the login and the working folder.
+func identify(at graph.Location) string {
+	return ChangePath(at.URL, func(path string) string {
+		if absolute, err := filepath.Abs(path); err == nil {
+			return absolute
+		}
+		return path
+	}, at.String())
+}
+
+// ChangePath changes the path of a location that has one, and for any other gives otherwise.
+func ChangePath(address string, change func(path string) string, otherwise string) string {
+	at := graph.Location{URL: address}
+	path, local := at.Path()
+	switch {
+	case !local || path == "":
+		return otherwise
+	case at.Scheme() == "":
+		return change(path)
+	}
+	return at.Scheme() + ":" + change(path)
+}

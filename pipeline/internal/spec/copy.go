@@ -1,0 +1,112 @@
+package spec
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/document"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+// Transfer is a whole graph, or a part of it, and where it goes.
+type Transfer struct {
+	From, To graph.Location
+	graph.Selection
+	Merge bool
+}
+
+// Pipeline gives the job of a copy, which has no tables until it is described.
+func (t Transfer) Pipeline() *Pipeline {
+	return &Pipeline{Version: Version, Name: copyName, From: t.From, To: t.To, Transfer: &t}
+}
+
+// copyName is the name of every copy in its target's ledger.
+const copyName = "copy"
+
+// Describe fills in the tables and the mapping of a copy. If strict, all that is selected must be there.
+func (p *Pipeline) Describe(ctx context.Context, source graph.Source, strict bool) error {
+	t := p.Transfer
+	layout, err := source.Describe(ctx, t.Selection)
+	if err != nil {
+		return err
+	}
+	p.Mapping, p.Warnings, p.Tables = layout.Mapping, layout.Warnings, map[string]Table{}
+	p.Markers = layout.Markers
+	for name, table := range layout.Tables {
+		p.Tables[name] = Table{Table: table}
+	}
+	for _, label := range t.Labels {
+		if strict && !slices.ContainsFunc(p.Nodes, func(n graph.Nodes) bool { return slices.Contains(n.Labels, label) }) {
+			return Refuse("no node in %s has the label %q: labels are case-sensitive", t.From, label)
+		}
+	}
+	for _, name := range t.Types {
+		if strict && !slices.ContainsFunc(p.Relationships, func(r graph.Relationships) bool { return r.Type == name }) {
+			return Refuse("no relationship among the chosen nodes of %s has the type %q: types are case-sensitive", t.From, name)
+		}
+	}
+	if t.Merge {
+		p.MergeByKeys()
+	}
+	if t.Merge && layout.FromSQL && p.loadsGraph() {
+		p.Mapping = p.governed(func(Table) bool { return true }).Mapping
+	}
+	return nil
+}
+
+// MergeByKeys turns what would be created into merges, by the keys that the constraints give.
+func (p *Pipeline) MergeByKeys() {
+	for i := range p.Nodes {
+		n := &p.Nodes[i]
+		if n.Mode != schema.Create {
+			continue
+		}
+		n.Mode = schema.Merge
+		at := slices.IndexFunc(p.Constraints, func(c schema.Constraint) bool { return c.Unique() && slices.Contains(n.Labels, c.Label) })
+		if at < 0 || len(n.Key) > 0 || n.Ref == "" {
+			continue
+		}
+		c := p.Constraints[at]
+		n.Labels = append([]string{c.Label}, slices.DeleteFunc(slices.Clone(n.Labels), func(label string) bool { return label == c.Label })...)
+		for _, property := range c.Properties {
+			n.Key = append(n.Key, schema.KeyPart{Property: property, Column: column.Escape(property)})
+		}
+	}
+	for i := range p.Relationships {
+		r := &p.Relationships[i]
+		if r.Mode != schema.Create {
+			continue
+		}
+		r.Mode, r.KeepParallel = schema.Merge, len(r.Key) == 0
+		if at := slices.IndexFunc(p.Constraints, func(c schema.Constraint) bool { return c.Unique() && c.Type != "" && c.Type == r.Type }); at >= 0 && r.KeepParallel && r.Source.Ref != "" {
+			for _, property := range p.Constraints[at].Properties {
+				r.Key = append(r.Key, schema.KeyPart{Property: property, Column: column.RelPrefix + property})
+			}
+		}
+	}
+}
+
+// copyLayout is the part of a pipeline that the source of a copy fills in.
+type copyLayout struct {
+	Tables map[string]Table `json:"tables"`
+	graph.Mapping
+	Warnings []string `json:"warnings"`
+}
+
+// Layout gives what the source of a copy has filled in, for a resumed run.
+func (p *Pipeline) Layout() (string, error) {
+	text, err := document.Encode(copyLayout{p.Tables, p.Mapping, p.Warnings}, false)
+	return string(text), err
+}
+
+// SetLayout takes what Layout gave. It returns false if that is damaged.
+func (p *Pipeline) SetLayout(text string) bool {
+	var earlier copyLayout
+	if _, faults, fatal := document.Decode([]byte(text), &earlier, nil); len(faults) > 0 || fatal != nil {
+		return false
+	}
+	p.Tables, p.Mapping, p.Warnings = earlier.Tables, earlier.Mapping, earlier.Warnings
+	return true
+}

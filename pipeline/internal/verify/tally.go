@@ -1,0 +1,193 @@
+package verify
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cypherframe/cypherframe/internal/base/value"
+)
+
+// Result is pipeline.Comparison, which documents it.
+type Result struct {
+	Nodes, Relationships        Count
+	Labels, Types               []Count
+	Twins                       int64
+	Indexes, Examples, Warnings []string
+}
+
+// Count is some entities on both sides.
+type Count struct {
+	Name                                string
+	From, To, Missing, Extra, Differing int64
+}
+
+func (r *Result) sameData() bool {
+	same := func(c Count) bool { return c.Missing+c.Extra+c.Differing == 0 }
+	return same(r.Nodes) && same(r.Relationships)
+}
+
+// tally fills a Result.
+type tally struct {
+	Result
+	byName [2]map[string]*Count
+	shown  map[string]int
+}
+
+const examplesOfKind = 5
+
+func newTally() *tally {
+	return &tally{byName: [2]map[string]*Count{{}, {}}, shown: map[string]int{}}
+}
+
+func (t *tally) add(relationship bool, e *entity, change func(*Count)) {
+	total, byName, names := &t.Nodes, t.byName[0], e.tokens
+	if relationship {
+		total, byName = &t.Relationships, t.byName[1]
+	}
+	if change(total); len(names) == 0 {
+		names = []string{""}
+	}
+	for _, name := range names {
+		if byName[name] == nil {
+			byName[name] = &Count{Name: strings.Clone(name)}
+		}
+		change(byName[name])
+	}
+}
+
+func (t *tally) count(side int, relationship bool, e *entity) {
+	t.add(relationship, e, func(c *Count) { *[...]*int64{wanted: &c.From, actual: &c.To}[side]++ })
+}
+
+func (t *tally) result() *Result {
+	for i, counts := range []*[]Count{&t.Labels, &t.Types} {
+		*counts = []Count{}
+		for _, name := range slices.Sorted(maps.Keys(t.byName[i])) {
+			*counts = append(*counts, *t.byName[i][name])
+		}
+	}
+	return &t.Result
+}
+
+// unmatched is some equal entities that one side has and the other lacks.
+type unmatched struct {
+	place []byte
+	count int64
+}
+
+// compare walks the entities by identity and content. Those of equal content cancel, and the rest of one identity pair up.
+func (t *tally) compare(ctx context.Context, c *census) error {
+	next, err := c.all.Sorted()
+	var current []byte
+	var equal [2]unmatched
+	var pending [2][]unmatched
+	for n := 0; err == nil; n++ {
+		var key, data []byte
+		if key, data, err = next(); err != nil && err != io.EOF { //nolint:errorlint // a cut file wraps it
+			return err
+		} else if n%(1<<16) == 0 && ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if !bytes.Equal(key, current) {
+			for side, s := range equal {
+				if s.count -= equal[1-side].count; s.count > 0 {
+					pending[side] = append(pending[side], s)
+				}
+			}
+			last := key == nil || current != nil && !bytes.Equal(key[:1+hashBytes], current[:1+hashBytes])
+			if err := t.pairUp(c, &pending, last); err != nil {
+				return err
+			}
+			current, equal = key, [2]unmatched{}
+		}
+		if err == nil {
+			side := data[placeBytes]
+			if key[0] == 0 {
+				c.twins.meet(key[1:], data[:placeBytes], side)
+			}
+			equal[side] = unmatched{data[:placeBytes], equal[side].count + 1}
+		}
+	}
+	if err != io.EOF { //nolint:errorlint // a cut file wraps it
+		return err
+	}
+	return nil
+}
+
+// pairUp pairs what it can and, after the last of an identity, reports the rest.
+func (t *tally) pairUp(c *census, pending *[2][]unmatched, last bool) error {
+	for len(pending[wanted]) > 0 && len(pending[actual]) > 0 || last && len(pending[wanted])+len(pending[actual]) > 0 {
+		var places [2][]byte
+		count := int64(1) << 62
+		for side, list := range pending {
+			if len(list) > 0 {
+				places[side], count = list[0].place, min(count, list[0].count)
+			}
+		}
+		for side, list := range pending {
+			if len(list) > 0 {
+				if list[0].count -= count; list[0].count == 0 {
+					pending[side] = list[1:]
+				}
+			}
+		}
+		if err := t.report(c, places, count); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *tally) report(c *census, places [2][]byte, count int64) error {
+	kind, place := "differing", places[wanted]
+	if places[actual] == nil {
+		kind = "missing"
+	} else if places[wanted] == nil {
+		kind, place = "extra", places[actual]
+	}
+	e, ends, err := c.load(place)
+	if err != nil {
+		return err
+	}
+	t.add(len(ends) > 0, e, func(c *Count) {
+		*map[string]*int64{"missing": &c.Missing, "extra": &c.Extra, "differing": &c.Differing}[kind] += count
+	})
+	sort := fmt.Sprint(kind, len(ends))
+	if t.shown[sort]++; t.shown[sort] > examplesOfKind {
+		return nil
+	}
+	text, err := c.spell(e, ends)
+	if count > 1 {
+		text += ", " + value.Count(count, "time")
+	}
+	if kind == "differing" && err == nil {
+		var other *entity
+		if other, _, err = c.load(places[actual]); err == nil {
+			phrases := e.differences(other)
+			text += ": " + strings.Join(phrases[:min(len(phrases), 3)], "; ")
+		}
+	}
+	t.Examples = append(t.Examples, kind+": "+text)
+	return err
+}
+
+func (c *census) spell(e *entity, ends []byte) (string, error) {
+	if len(ends) == 0 {
+		key, _ := c.keyOf(e)
+		return "(" + e.spell(key.properties) + ")", nil
+	}
+	var texts [2]string
+	for i := range texts {
+		node, _, err := c.load(ends[i*placeBytes:])
+		if err != nil {
+			return "", err
+		}
+		texts[i], _ = c.spell(node, nil) // a node needs no more loads
+	}
+	return texts[0] + "-[" + e.spell(nil) + "]->" + texts[1], nil
+}
