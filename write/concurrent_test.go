@@ -33,6 +33,7 @@ func ring(n int) *frame.Stream {
 // The server reuses an id only some seconds after its delete, and only if no
 // older transaction is open. To give the looked-up node another label or key leaves the write in the same position.
 func TestNoRelationshipLandsOnANodeThatHasTakenTheID(t *testing.T) {
+	t.Parallel()
 	const n = 300
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		for _, mode := range []schema.Mode{schema.Merge, schema.Create} {
@@ -52,6 +53,7 @@ func TestNoRelationshipLandsOnANodeThatHasTakenTheID(t *testing.T) {
 	})
 }
 
+// It is not parallel, since other tests would hold the ids back or take them.
 func TestIDsThatAreReallyReused(t *testing.T) {
 	const n = 3000
 	g := testgraph.On(t, testgraph.Neo4j5)
@@ -76,6 +78,7 @@ func TestIDsThatAreReallyReused(t *testing.T) {
 }
 
 func TestMergeMakesNoDuplicateOfANodeThatAppearsOrGoes(t *testing.T) {
+	t.Parallel()
 	const n = 300
 	rows := func() *frame.Stream { return generate("id name", n, func(i int) row { return row{i, "ours"} }) }
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
@@ -111,6 +114,7 @@ func shaped(ends func(int) (int, int), n int) *frame.Stream {
 
 // The other client also deletes one between the same nodes, so that no count or degree gives it away.
 func TestARelationshipThatAnotherClientMergesMeanwhile(t *testing.T) {
+	t.Parallel()
 	const n = 400
 	const ends = "MATCH (a:P@ {id: $a}), (b:P@ {id: $b}) "
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
@@ -134,6 +138,7 @@ func TestARelationshipThatAnotherClientMergesMeanwhile(t *testing.T) {
 }
 
 func TestAnotherMergeWaitsBetweenTheSearchAndTheCommit(t *testing.T) {
+	t.Parallel()
 	const theirs = "MATCH (a:P@ {id: 7}), (b:P@ {id: 8}) MERGE (a)-[:K@]->(b)"
 	const waits = "SHOW TRANSACTIONS YIELD currentQuery, status " +
 		"WHERE currentQuery ENDS WITH ':K@]->(b)' AND status STARTS WITH 'Blocked' RETURN status"
@@ -160,6 +165,7 @@ func TestAnotherMergeWaitsBetweenTheSearchAndTheCommit(t *testing.T) {
 }
 
 func TestTwoMergesOfEveryShapeAtOnce(t *testing.T) {
+	t.Parallel()
 	const n = 400
 	g := testgraph.On(t, testgraph.Neo4j5)
 	addPeople(t, g, n)

@@ -24,6 +24,7 @@ func through(t *testing.T, g *testgraph.Graph, retry time.Duration, request func
 	return &proxied
 }
 
+// It is not parallel, since other tests leave ledgers behind on purpose.
 func TestLostCommitsNeverDoubleRows(t *testing.T) {
 	const n = 120
 	rows := func() *frame.Stream { return generate("id a b", n, func(i int) row { return row{i, i, i / 2} }) }
@@ -64,6 +65,7 @@ func TestLostCommitsNeverDoubleRows(t *testing.T) {
 }
 
 func TestAServerThatNeverComesBackLeavesRowsUnknown(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	batches := 0
 	gone := through(t, g, 200*time.Millisecond, func(m testgraph.Message) testgraph.Action {
@@ -83,6 +85,7 @@ func TestAServerThatNeverComesBackLeavesRowsUnknown(t *testing.T) {
 }
 
 func TestAnInterruptedWriteReportsWhatIsStored(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	ctx, cancel := context.WithCancel(t.Context())
 	report, err := write.Nodes(ctx, g.DB, generate("id", 5000, func(i int) row { return row{i} }), people(g, schema.Create), write.Options{
@@ -98,6 +101,7 @@ func TestAnInterruptedWriteReportsWhatIsStored(t *testing.T) {
 }
 
 func TestTwoLoadsAtOnceMakeNoDuplicates(t *testing.T) {
+	t.Parallel()
 	const n = 300
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		m := knows(g, "")
@@ -122,6 +126,7 @@ func TestTwoLoadsAtOnceMakeNoDuplicates(t *testing.T) {
 
 // A load balancer can drop the client, and leave the server a transaction that holds its locks.
 func TestAWriteDoesNotWaitForItsOwnLostTransaction(t *testing.T) {
+	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		for _, mode := range []schema.Mode{schema.Create, schema.Merge} {
 			commits := 0

@@ -17,6 +17,7 @@ import (
 const allPeople = "MATCH (n:P@) RETURN n.id, n.name ORDER BY n.id"
 
 func TestNodeModes(t *testing.T) {
+	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		o := nodes(t, g, table("id name", row{1, "Ada"}, row{2, "Bo"}), people(g, ""), plain).gives(counts{Written: 2})
 		Equal(t, o.NodesCreated, 2)
@@ -41,7 +42,7 @@ func TestNodeModes(t *testing.T) {
 		g.Raw(t, "MATCH (a:P@ {id: 1}), (b:P@ {id: 2}) CREATE (a)-[:K@]->(b)")
 		remove := people(g, schema.Delete)
 		o = nodes(t, g, table("id", row{1}, row{4}, row{9}), remove, tolerant).gives(counts{Written: 1, Filtered: 1, Rejected: 1})
-		Says(t, causes(o), "row 1", "--detach")
+		Says(t, causes(o), "row 1", "NodeMapping.Detach")
 		remove.Detach = true
 		o = nodes(t, g, table("id", row{1}, row{2}), remove, plain).gives(counts{Written: 2})
 		Equal(t, [2]int64{o.NodesDeleted, o.RelationshipsDeleted}, [2]int64{2, 1})
@@ -53,6 +54,7 @@ func TestNodeModes(t *testing.T) {
 }
 
 func TestNodeProperties(t *testing.T) {
+	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		m := schema.NodeMapping{
 			Labels: g.Labels("P@", "Q@"), LabelColumn: "kind", Key: key("k1=a", "k2=b"),
@@ -73,6 +75,7 @@ func TestNodeProperties(t *testing.T) {
 }
 
 func TestRowsWithOneKeyApplyInOrder(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	m := people(g, schema.Merge)
 	m.CreateOnly = []string{"first"}
@@ -88,6 +91,7 @@ func TestRowsWithOneKeyApplyInOrder(t *testing.T) {
 }
 
 func TestMappingIsCheckedFirst(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	for phrase, change := range map[string]func(*schema.NodeMapping){
 		`the columns are "id", "name"`:     func(m *schema.NodeMapping) { m.Key = key("nr") },
@@ -112,10 +116,11 @@ func TestMappingIsCheckedFirst(t *testing.T) {
 }
 
 func TestKeyOfAnotherTypeIsRefused(t *testing.T) {
+	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		g.Raw(t, "CREATE (:P@ {id: 42})")
-		nodes(t, g, table("id name", row{"42", "Ada"}), people(g, ""), plain).fails("no key would match", "--cast 'id=integer'")
-		relationships(t, g, table("a b", row{42, "42"}), knows(g, ""), plain).fails("--cast 'b=integer'")
+		nodes(t, g, table("id name", row{"42", "Ada"}), people(g, ""), plain).fails("no key would match", `Options.Cast["id"] = "integer"`)
+		relationships(t, g, table("a b", row{42, "42"}), knows(g, ""), plain).fails(`Options.Cast["b"] = "integer"`)
 		nodes(t, g, table("id name", row{"42", "Ada"}), people(g, ""), write.Options{Cast: map[string]string{"id": "integer"}}).gives(counts{Written: 1})
 		g.Raw(t, "CREATE (:P@ {id: 'x'})")
 		nodes(t, g, table("id name", row{"x", "Bo"}), people(g, ""), plain).gives(counts{Written: 1})
@@ -127,6 +132,7 @@ func TestKeyOfAnotherTypeIsRefused(t *testing.T) {
 }
 
 func TestConstraints(t *testing.T) {
+	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		rows := func() *frame.Stream { return table("id name", row{1, "Ada"}, row{2, "Bo"}, row{3, "Cy"}) }
 		nodes(t, g, rows(), people(g, ""), write.Options{Constraints: write.RequireConstraints}).fails("CREATE CONSTRAINT")
@@ -146,6 +152,7 @@ func TestConstraints(t *testing.T) {
 }
 
 func TestBadRowsLeaveTheirBatch(t *testing.T) {
+	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		g.Raw(t, "CREATE CONSTRAINT FOR (n:P@) REQUIRE n.mail IS UNIQUE")
 		g.Raw(t, "CREATE (:P@ {id: -1, mail: 'taken'})")
@@ -188,6 +195,7 @@ func TestBadRowsLeaveTheirBatch(t *testing.T) {
 }
 
 func TestDryRunChangesNothing(t *testing.T) {
+	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		g.Raw(t, "CREATE (:P@ {id: 1})-[:K@]->(:P@ {id: 2})")
 		dry := write.Options{DryRun: true}
@@ -211,6 +219,7 @@ func TestDryRunChangesNothing(t *testing.T) {
 }
 
 func TestElementIDsAsKeys(t *testing.T) {
+	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		g.Raw(t, "CREATE (:P@ {id: 1})-[:K@]->(:Other@ {id: 2})")
 		ids := Must(read.Relationships(t.Context(), g.DB, read.RelationshipQuery{Type: g.Name("K@")})).Row(0).Map()
@@ -231,6 +240,7 @@ func TestElementIDsAsKeys(t *testing.T) {
 }
 
 func TestStatement(t *testing.T) {
+	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		rows := func() *frame.Stream {
 			return table("id extra", row{1, map[string]any{"day": "2024-01-31"}}, row{2, map[string]any{"day": "never"}}, row{3, nil})
@@ -246,6 +256,7 @@ func TestStatement(t *testing.T) {
 }
 
 func TestTheSameRowWinsAnotherConstraintEveryTime(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	g.Raw(t, "CREATE CONSTRAINT FOR (n:P@) REQUIRE n.mail IS UNIQUE")
 	opts := tolerant
@@ -255,6 +266,7 @@ func TestTheSameRowWinsAnotherConstraintEveryTime(t *testing.T) {
 }
 
 func TestLabelsThatAreNotWrittenGetAWarning(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	labelled := func(names string) *frame.Stream {
 		return table(names, row{1, 1, g.Labels("P@")}, row{2, 2, g.Labels("P@", "Q@")})

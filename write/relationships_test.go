@@ -18,6 +18,7 @@ func addPeople(t *testing.T, g *testgraph.Graph, n int) {
 }
 
 func TestRelationshipModes(t *testing.T) {
+	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		addPeople(t, g, 4)
 		o := relationships(t, g, table("a b w", row{1, 2, 1}, row{1, 2, 2}, row{2, 1, 3}, row{3, 3, 4}, row{1, 9, 5}, row{nil, 1, 6}), knows(g, ""), tolerant).
@@ -39,6 +40,7 @@ func TestRelationshipModes(t *testing.T) {
 }
 
 func TestParallelRelationshipsSurviveByKey(t *testing.T) {
+	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		addPeople(t, g, 3)
 		m := knows(g, "")
@@ -50,7 +52,7 @@ func TestParallelRelationshipsSurviveByKey(t *testing.T) {
 		relationships(t, g, rows(100, 1), m, plain).gives(counts{Written: 100})
 		Equal(t, relationships(t, g, rows(150, 2), m, plain).gives(counts{Written: 150}).RelationshipsCreated, 50)
 		g.Has(t, "MATCH (:P@)-[r]->() RETURN count(r), count(DISTINCT r.nr), sum(r.w), sum(r.first)", row{150, 150, 300, 200})
-		relationships(t, g, table("a b nr first", row{0, 1, "1", 1}), m, plain).fails("--cast 'nr=integer'")
+		relationships(t, g, table("a b nr first", row{0, 1, "1", 1}), m, plain).fails(`Options.Cast["nr"] = "integer"`)
 		m.Mode = schema.Update
 		relationships(t, g, rows(160, 3), m, tolerant).gives(counts{Written: 150, Rejected: 10})
 		m.Mode = schema.Delete
@@ -60,6 +62,7 @@ func TestParallelRelationshipsSurviveByKey(t *testing.T) {
 }
 
 func TestMergedEndpointsAndTypeColumn(t *testing.T) {
+	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		m := schema.RelationshipMapping{
 			TypeColumn: "type", Endpoints: schema.MergeEndpoints,
@@ -83,6 +86,7 @@ func TestMergedEndpointsAndTypeColumn(t *testing.T) {
 }
 
 func TestAmbiguousEndpoint(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	g.Raw(t, "CREATE (:P@ {id: 1}), (:P@ {id: 2}), (:P@ {id: 2})")
 	for _, constraints := range []write.Constraints{write.NoConstraints, write.CreateConstraints} {
@@ -94,6 +98,7 @@ func TestAmbiguousEndpoint(t *testing.T) {
 }
 
 func TestReplaceSource(t *testing.T) {
+	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		addPeople(t, g, 4)
 		relationships(t, g, table("a b", row{0, 1}, row{0, 2}, row{1, 2}, row{2, 3}), knows(g, ""), plain)
@@ -108,6 +113,7 @@ func TestReplaceSource(t *testing.T) {
 }
 
 func TestReplaceTargetKeepsToItsLabelsAndKeys(t *testing.T) {
+	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		addPeople(t, g, 3)
 		m := knows(g, "")
@@ -126,6 +132,7 @@ func TestReplaceTargetKeepsToItsLabelsAndKeys(t *testing.T) {
 }
 
 func TestTheGraphIsTheSameWithAnyNumberOfWorkers(t *testing.T) {
+	t.Parallel()
 	const n = 200
 	random := rand.New(rand.NewPCG(1, 2))
 	want := map[[2]int64]int64{}

@@ -31,6 +31,7 @@ func interrupted(t *testing.T) (context.Context, write.Options) {
 }
 
 func TestAnUnfinishedWriteIsRefusedOrResumed(t *testing.T) {
+	t.Parallel()
 	const n = 100
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		logs := schema.NodeMapping{Labels: g.Labels("Log@"), Key: key("id"), Mode: schema.Create}
@@ -52,7 +53,7 @@ func TestAnUnfinishedWriteIsRefusedOrResumed(t *testing.T) {
 			Equal(t, errors.Is(err, context.Canceled) && first.NotAttempted > 0, true)
 			for _, opts := range []write.Options{plain, {DryRun: true}} {
 				_, err = run(t.Context(), opts)
-				Fails(t, err, "did not complete", "--resume", "--restart")
+				Fails(t, err, "did not complete", "Options.Resume", "Options.Restart")
 				Equal(t, errors.Is(err, graph.ErrRefused), true)
 			}
 			g.Has(t, count, row{first.Written, first.Written})
@@ -66,13 +67,14 @@ func TestAnUnfinishedWriteIsRefusedOrResumed(t *testing.T) {
 }
 
 func TestACorrectedTableGoesOnAndAChangedOneIsRefused(t *testing.T) {
+	t.Parallel()
 	const cypher = "CREATE (:Log@ {id: row.id, share: 10 / row.parts})"
 	g := testgraph.On(t, testgraph.Neo4j5)
 	rows := func(first, parts int) *frame.Stream {
 		return table("id parts", row{first, 1}, row{2, 1}, row{3, parts}, row{4, 1})
 	}
 	query(t, g, rows(1, 0), cypher, plain).fails("row 3")
-	query(t, g, rows(1, 5), cypher, plain).fails("committed 2 rows", "--resume")
+	query(t, g, rows(1, 5), cypher, plain).fails("committed 2 rows", "Options.Resume")
 	query(t, g, rows(7, 5), cypher, write.Options{Resume: true}).fails("cannot be resumed")
 	Says(t, query(t, g, table("id parts", row{9, 1}), cypher, plain).gives(counts{Written: 1}).Warnings, "other rows")
 	query(t, g, rows(1, 5), cypher, write.Options{Resume: true}).gives(counts{Written: 4})
@@ -85,13 +87,14 @@ func TestACorrectedTableGoesOnAndAChangedOneIsRefused(t *testing.T) {
 }
 
 func TestAStatementThatWasMendedAfterItFailedIsRefused(t *testing.T) {
+	t.Parallel()
 	const failing = "CREATE (:Log@ {id: row.id, share: 10 / row.parts})"
 	const mended = "CREATE (l:`Log@` {id: row.id}) SET l.share = CASE WHEN row.parts > 0 THEN 10 / row.parts END"
 	g := testgraph.On(t, testgraph.Neo4j5)
 	rows := func() *frame.Stream { return table("id parts", row{1, 1}, row{2, 1}, row{3, 0}) }
 	query(t, g, rows(), failing, plain).fails("row 3")
 	for _, opts := range []write.Options{plain, {Resume: true}} {
-		query(t, g, rows(), mended, opts).fails("committed 2 rows", "another statement", "--restart")
+		query(t, g, rows(), mended, opts).fails("committed 2 rows", "another statement", "Options.Restart")
 	}
 	query(t, g, rows(), "CREATE (:Other@)", plain).gives(counts{Written: 3})
 	g.Has(t, "MATCH (l:Log@) DELETE l RETURN count(*)", row{2})
@@ -100,6 +103,7 @@ func TestAStatementThatWasMendedAfterItFailedIsRefused(t *testing.T) {
 }
 
 func TestAResumedStatementKeepsWhatItFiltered(t *testing.T) {
+	t.Parallel()
 	const cypher = "CREATE (l:Log@) WITH l, row WHERE row.id % 2 = 0 SET l.even = true"
 	g := testgraph.On(t, testgraph.Neo4j5)
 	ctx, opts := interrupted(t)
@@ -113,6 +117,7 @@ func TestAResumedStatementKeepsWhatItFiltered(t *testing.T) {
 
 // The client that loses its server can tell it nothing more, like one that is killed.
 func TestAWriteThatVanishedInACommitIsResumed(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	batches := 0
 	gone := through(t, g, 100*time.Millisecond, func(m testgraph.Message) testgraph.Action {
@@ -136,6 +141,7 @@ func TestAWriteThatVanishedInACommitIsResumed(t *testing.T) {
 }
 
 func TestTheSameStatementRunsInManyGoroutines(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	var writes sync.WaitGroup
 	failures := make([]error, 4)

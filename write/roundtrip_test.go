@@ -30,6 +30,7 @@ const spelt = `MATCH (n:%s) RETURN [v IN [n.a, n.b, n.c] | CASE
 	ELSE ['list', [item IN v | toString(item)]] END] ORDER BY n.id`
 
 func TestExactRoundTrip(t *testing.T) {
+	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		ctx, folder := t.Context(), t.TempDir()
 		rapid.Check(t, func(t *rapid.T) {
@@ -62,6 +63,7 @@ func TestExactRoundTrip(t *testing.T) {
 }
 
 func TestValuesArriveAsCypherWouldMakeThem(t *testing.T) {
+	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		for cypher, v := range map[string]any{
 			"localdatetime('2024-03-31T02:30')":                   schema.LocalDateTime{Seconds: 1711852200},
@@ -86,6 +88,7 @@ func TestValuesArriveAsCypherWouldMakeThem(t *testing.T) {
 }
 
 func TestAValueReplacesOneThatTheServerTakesForIt(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	summer, winter := time.Unix(1729989000, 0).In(time.Local), time.Unix(1729992600, 0).In(time.Local)
 	for _, v := range []any{summer, winter, summer, 0.0, math.Copysign(0, -1)} {
@@ -96,6 +99,7 @@ func TestAValueReplacesOneThatTheServerTakesForIt(t *testing.T) {
 }
 
 func TestAnEditWinsOverItsCompanion(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	rows := table("id name <exact.name>", row{1, "42", `{"integer":"42"}`}, row{2, "edited", `{"integer":"42"}`}, row{3, nil, `{"integer":"42"}`})
 	nodes(t, g, rows, people(g, ""), plain).gives(counts{Written: 3})
@@ -103,6 +107,7 @@ func TestAnEditWinsOverItsCompanion(t *testing.T) {
 }
 
 func TestOddNamesAreStoredAsTyped(t *testing.T) {
+	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		for _, odd := range []string{"a b.c", "a`b``", `a\u0060) DETACH DELETE n //\`, "名前: Ünï 😀", "'\"$x{}\n"} {
 			name, ctx := g.Name(odd+"@"), t.Context()
@@ -123,6 +128,7 @@ func TestOddNamesAreStoredAsTyped(t *testing.T) {
 }
 
 func TestEachZeroIsStoredOverTheOther(t *testing.T) {
+	t.Parallel()
 	negative := math.Copysign(0, -1)
 	values := func(zero float64) row {
 		point := schema.Point{SRID: schema.Cartesian3D, X: 1, Y: 2, Z: zero}

@@ -14,6 +14,7 @@ import (
 
 // Dense keys are found by a walk of the index, and thin or mixed ones by seeks.
 func TestEveryKindOfKeyIsFoundAgain(t *testing.T) {
+	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		for name, id := range map[string]func(i int) any{
 			"integers": func(i int) any { return i - 500 },
@@ -35,6 +36,7 @@ func TestEveryKindOfKeyIsFoundAgain(t *testing.T) {
 
 // Full columns travel as lists and others as maps. Either way, the result is that of the rows in order.
 func TestMergeFollowsAModel(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	rapid.Check(t, func(r *rapid.T) {
 		g.Raw(r, "MATCH (n:P@) DELETE n")
@@ -69,6 +71,7 @@ func TestMergeFollowsAModel(t *testing.T) {
 
 // A node with far more stored relationships than rows is left to the search for each row.
 func TestFewRowsForATargetWithManyRelationships(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	addPeople(t, g, 2000)
 	spokes := func(from, n int) outcome {

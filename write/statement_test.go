@@ -18,6 +18,7 @@ func twoOfThree() *frame.Stream {
 }
 
 func TestARowThatAStatementFindsNothingFor(t *testing.T) {
+	t.Parallel()
 	written, sent := counts{Written: 2, Rejected: 1}, counts{Sent: 2, Rejected: 1}
 	cases := []struct {
 		cypher string
@@ -51,11 +52,12 @@ func TestARowThatAStatementFindsNothingFor(t *testing.T) {
 }
 
 func TestAStatementStopsAtAnUnmatchedRowUnlessItFilters(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	addPeople(t, g, 2)
 	const cypher = findPerson + "CREATE (:Log@)"
 	query(t, g, twoOfThree(), cypher, write.Options{DryRun: true}).gives(counts{Rejected: 1, NotAttempted: 2})
-	query(t, g, twoOfThree(), cypher, plain).fails("row 2", "matched nothing", "--allow-unmatched")
+	query(t, g, twoOfThree(), cypher, plain).fails("row 2", "matched nothing", "Options.AllowUnmatched")
 	g.Has(t, "MATCH (l:Log@) RETURN count(l)", row{0})
 	o := query(t, g, twoOfThree(), cypher, write.Options{AllowUnmatched: true}).gives(counts{Written: 2, Filtered: 1})
 	Equal(t, len(o.Warnings), 0)

@@ -9,15 +9,14 @@ package write
 
 import (
 	"context"
-	"errors"
 
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/keys"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 	"github.com/cypherframe/cypherframe/schema"
+	"github.com/cypherframe/cypherframe/write/internal/load"
 )
 
 // Constraints says what to do about a node key that has no uniqueness constraint.
@@ -50,10 +49,6 @@ type Options struct {
 	Resume, Restart bool
 	// AllowUnmatched is for a Query that filters on purpose. A row that it matches nothing for is then filtered, not bad.
 	AllowUnmatched bool
-	// Shared has no effect.
-	//
-	// Deprecated: every merge is safe beside other merges.
-	Shared bool
 
 	// Workers is the number of transactions at once. Unless set it suits the server's cores and distance, and is 1 for Query.
 	Workers int
@@ -65,32 +60,35 @@ type Options struct {
 }
 
 // ErrMapping marks a mapping or options that do not fit the table. Nothing was written.
-var ErrMapping = errors.New("invalid mapping")
+var ErrMapping = load.ErrMapping
 
 // Nodes writes a node for each row. It closes the stream.
 func Nodes(ctx context.Context, db *bolt.DB, rows *frame.Stream, m schema.NodeMapping, opts Options) (*graph.Report, error) {
-	rows, err := withKeys(ctx, db, rows, opts.Cast, func(t keys.Table) []keys.Use { return t.OfNodes(m) })
-	if err != nil {
-		return &graph.Report{}, err
-	}
-	return run(ctx, db, rows, opts, func(j *job) (writer, error) { return newNodes(j, m) })
+	return newWrite(db, rows, opts).Nodes(ctx, m)
 }
 
 // Relationships writes a relationship for each row. It closes the stream.
 func Relationships(ctx context.Context, db *bolt.DB, rows *frame.Stream, m schema.RelationshipMapping, opts Options) (*graph.Report, error) {
-	rows, err := withKeys(ctx, db, rows, opts.Cast, func(t keys.Table) []keys.Use { return t.OfRelationships(m) })
-	if err != nil {
-		return &graph.Report{}, err
-	}
-	return run(ctx, db, rows, opts, func(j *job) (writer, error) { return newRelationships(j, m) })
+	return newWrite(db, rows, opts).Relationships(ctx, m)
 }
 
 // Query runs a statement for each row, which it sees as the map `row`. It closes the stream.
 //
 // A row that it matches nothing for is a bad row. Where the statement's shape hides that, the rows count as sent.
 func Query(ctx context.Context, db *bolt.DB, rows *frame.Stream, cypher string, opts Options) (*graph.Report, error) {
-	return run(ctx, db, rows, opts, func(j *job) (writer, error) { return newStatement(j, cypher) })
+	return newWrite(db, rows, opts).Query(ctx, cypher)
 }
+
+func newWrite(db *bolt.DB, rows *frame.Stream, o Options) load.Write {
+	return load.Write{Conn: (*neo.Conn)(db), Rows: rows, Options: load.Options{
+		Cast: o.Cast, Constraints: string(o.Constraints), Rejects: o.Rejects, MaxRejects: o.MaxRejects,
+		DryRun: o.DryRun, Resume: o.Resume, Restart: o.Restart, AllowUnmatched: o.AllowUnmatched,
+		Workers: o.Workers, BatchSize: o.BatchSize, WorkDir: o.WorkDir, Progress: o.Progress,
+	}}
+}
+
+// Target gives a database as the target of a pipeline.
+func Target(db *bolt.DB) graph.Target { return load.Target((*neo.Conn)(db)) }
 
 // Cleanup deletes what jobs have left in a database: checkpoints, watermarks, and the
 // stamps on the nodes of an unfinished copy. It stops any of them that is running.

@@ -134,6 +134,7 @@ func causes(o outcome) (texts []string) {
 }
 
 func TestAValuePastTheLimitIsABadRow(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	rows := Must(frame.FromRows([]string{"big"}, [][]any{{[]byte{1}}, {make([]byte, 256<<20)}}))
 	report, err := write.Nodes(t.Context(), g.DB, rows.Stream(), schema.NodeMapping{Labels: g.Labels("A@"), Mode: schema.Create}, write.Options{})

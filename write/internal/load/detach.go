@@ -1,0 +1,54 @@
+package load
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/neo"
+)
+
+// These bound the relationships that one transaction deletes.
+const (
+	mostLinks   = 10_000
+	fewestLinks = 100
+)
+
+const deleteSomeLinks = "UNWIND $ids AS id MATCH (n) WHERE id(n) = id WITH n SKIP 0 " +
+	"MATCH (n)-[r]-() WITH DISTINCT r LIMIT $most DELETE r"
+
+// unlink deletes the relationships of a batch's nodes, in transactions
+// of a bounded size. DETACH DELETE would hold all those of a hub in memory.
+func (w *nodes) unlink(ctx context.Context, worker int, ops []*op) error {
+	l := w.load
+	keys := each(ops, func(o *op) []byte { return o.key })
+	for most := mostLinks; ; {
+		var deleted int
+		err := l.conn.Write(ctx, l.batches.log.Once(worker, func(tx *neo.Tx) error {
+			tx.Divisible = most > fewestLinks
+			ids, err := w.find(tx, keys)
+			if err != nil {
+				return err
+			}
+			ids = slices.DeleteFunc(ids, func(id int64) bool { return id < 0 })
+			_, err = tx.Rows(deleteSomeLinks, map[string]any{"ids": []int64(ids), "most": most})
+			deleted = tx.Counters.RelationshipsDeleted
+			return neo.AgainIfDeleted(err)
+		}))
+		if neo.TooLarge(err) && most > fewestLinks {
+			most /= 2
+			continue
+		}
+		if err != nil {
+			return fmt.Errorf("delete the relationships of the nodes: %w", err)
+		}
+		l.Note(func(r *graph.Report) {
+			r.RelationshipsDeleted += int64(deleted)
+			l.progress("deleting relationships", r.RelationshipsDeleted, 0)
+		})
+		if deleted < most {
+			return nil
+		}
+	}
+}

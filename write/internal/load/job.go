@@ -1,0 +1,98 @@
+package load
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/spill"
+	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/ledger"
+)
+
+// jobRun is what all the phases of one run of a job share.
+type jobRun struct {
+	*graph.Job
+	conn   *neo.Conn
+	ledger *ledger.Job
+	// completed holds what the steps of earlier runs have left, by path.
+	completed map[string]string
+	index     *spill.Index
+	// share is set on a machine that writes one.
+	share   *share
+	history history
+	// In a dry run, future holds what the steps would do to the nodes that later ones look up.
+	dryRun bool
+	future *spill.Index
+}
+
+func newJobRun(conn *neo.Conn, job *graph.Job) *jobRun {
+	j := &jobRun{Job: job, conn: conn, ledger: &ledger.Job{Conn: conn, Name: job.Name, Workers: job.Workers}}
+	j.ledger.Progress = func(done, total int64) { j.progress("tidying up", done, total) }
+	return j
+}
+
+func (j *jobRun) close() {
+	if j.index != nil {
+		_ = j.index.Close() // scratch space
+	}
+}
+
+func (j *jobRun) progress(step string, done, total int64) {
+	if j.Progress != nil {
+		j.Progress(graph.Progress{Step: step, Done: done, Total: total})
+	}
+}
+
+func (j *jobRun) recall(ctx context.Context) (err error) {
+	j.completed, err = j.ledger.CompletedSteps(ctx)
+	return err
+}
+
+func (j *jobRun) claim(ctx context.Context) error {
+	return j.ledger.Claim(ctx, ledger.Run{
+		Fingerprint: j.Fingerprint, History: j.history.String(),
+		Unfinished: j.Unfinished, Resume: j.Resume, Conflict: restarter{j}.conflict,
+	})
+}
+
+func (j *jobRun) writers(ctx context.Context) int {
+	return cmp.Or(j.Workers, j.conn.Capacity(ctx).Workers)
+}
+
+func (j *jobRun) complete(ctx context.Context) error {
+	watermarks, err := j.Complete()
+	if err != nil {
+		return err
+	}
+	return j.ledger.Complete(ctx, watermarks)
+}
+
+func (j *jobRun) newStepLoad(s graph.Step, path string) *tableLoad {
+	l := newTableLoad(j.conn, Options{
+		Workers: j.Workers, BatchSize: j.BatchSize, MaxRejects: j.MaxRejects, WorkDir: j.WorkDir,
+		Progress: func(p graph.Progress) { j.progress(p.Step+" "+s.String(), p.Done, p.Total) },
+	})
+	l.share = j.share
+	l.step = &step{job: j, path: path, salt: newSalt()}
+	if j.Rejects != nil {
+		l.Rejects = func(ctx context.Context, rows *frame.Stream) error { return j.Rejects(ctx, s, rows) }
+	}
+	return l
+}
+
+func (j *jobRun) writeTable(ctx context.Context, l *tableLoad, s graph.Step) (*graph.Report, error) {
+	rows, err := j.Open(ctx, s.Table)
+	if err != nil {
+		return &graph.Report{}, err
+	}
+	return l.run(ctx, rows, func(l *tableLoad) (writer, error) { return planStep(l, s) })
+}
+
+func planStep(l *tableLoad, s graph.Step) (writer, error) {
+	if s.Nodes != nil {
+		return newNodes(l, s.Nodes.NodeMapping)
+	}
+	return newRelationships(l, s.Relationships.RelationshipMapping)
+}

@@ -1,0 +1,89 @@
+// Package load sends rows to Neo4j in batches. It is the engine behind package write.
+//
+// One table is a tableLoad. Its writer (nodes, relationships or statement) puts the encoded rows in a queue, which
+// sorts them and folds those with one key into an op. A finder turns keys into ids, a schedule keeps batches that
+// share a node apart, the committer sends them, and the tally counts each row once.
+//
+// A whole graph is a jobRun, whose phases are listed in LoadSpread. Each of its steps is one tableLoad.
+package load
+
+import (
+	"context"
+	"errors"
+
+	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/keys"
+	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/schema"
+)
+
+const (
+	mostWorkers      = 64
+	defaultBatchRows = 5000
+	batchBytes       = 2 << 20
+	sorterBytes      = 64 << 20
+)
+
+// The choices for Options.Constraints.
+const (
+	createConstraints  = "create"
+	requireConstraints = "require"
+	noConstraints      = "none"
+)
+
+// Options are as in package write.
+type Options struct {
+	Cast        map[string]string
+	Constraints string
+	Rejects     func(ctx context.Context, rows *frame.Stream) error
+	MaxRejects  int64
+
+	DryRun, Resume, Restart, AllowUnmatched bool
+
+	Workers, BatchSize int
+	WorkDir            string
+	Progress           func(graph.Progress)
+}
+
+// ErrMapping is as in package write.
+var ErrMapping = errors.New("invalid mapping")
+
+// Write is one write of a table, outside any pipeline. Each method closes the rows.
+type Write struct {
+	Conn *neo.Conn
+	Rows *frame.Stream
+	Options
+}
+
+// Nodes writes a node for each row.
+func (w Write) Nodes(ctx context.Context, m schema.NodeMapping) (*graph.Report, error) {
+	uses := func(t keys.Table) []keys.Use { return t.OfNodes(m) }
+	return w.run(ctx, uses, func(l *tableLoad) (writer, error) { return newNodes(l, m) })
+}
+
+// Relationships writes a relationship for each row.
+func (w Write) Relationships(ctx context.Context, m schema.RelationshipMapping) (*graph.Report, error) {
+	uses := func(t keys.Table) []keys.Use { return t.OfRelationships(m) }
+	return w.run(ctx, uses, func(l *tableLoad) (writer, error) { return newRelationships(l, m) })
+}
+
+// Query runs a statement for each row.
+func (w Write) Query(ctx context.Context, cypher string) (*graph.Report, error) {
+	return w.run(ctx, nil, func(l *tableLoad) (writer, error) { return newStatement(l, cypher) })
+}
+
+func (w Write) run(
+	ctx context.Context, uses func(keys.Table) []keys.Use, plan func(*tableLoad) (writer, error),
+) (_ *graph.Report, err error) {
+	if w.Conn == nil || w.Rows == nil {
+		return &graph.Report{}, errors.Join(errors.New("a write needs a database and a stream"), w.Rows.Close())
+	}
+	if uses != nil {
+		w.Rows, err = withKeys(ctx, w.Conn, w.Rows, w.Cast, uses)
+		if err != nil {
+			return &graph.Report{}, err
+		}
+	}
+	return newTableLoad(w.Conn, w.Options).run(ctx, w.Rows, plan)
+}

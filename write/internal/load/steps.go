@@ -1,0 +1,84 @@
+package load
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/cluster"
+	"github.com/cypherframe/cypherframe/internal/neo/ledger"
+)
+
+// stepper writes the steps of a job in order, but for those that an earlier run has completed.
+type stepper struct {
+	*jobRun
+	spreader spreader
+}
+
+func newStepper(j *jobRun, spread *cluster.Spread) stepper { return stepper{j, spreader{j, spread}} }
+
+// run reports all the steps at the end, since what replace deletes counts for the entries that ask for it.
+func (j stepper) run(ctx context.Context) error {
+	var reports []*graph.Report
+	deleted := map[string]int64{}
+	defer func() {
+		for i, s := range j.Steps()[:len(reports)] {
+			if !j.dryRun {
+				reports[i].RelationshipsDeleted += deleted[s.Path]
+			} else if deleted[s.Path] > 0 {
+				reports[i].Plan = &graph.Plan{Replaced: deleted[s.Path]}
+			}
+			j.Ended(s, reports[i])
+		}
+	}()
+	pools, err := poolReplacer{j.jobRun}.stalePools(ctx)
+	if err != nil {
+		return err
+	}
+	for _, s := range j.Steps() {
+		report, err := j.step(ctx, s)
+		reports = append(reports, report)
+		if err != nil {
+			return err
+		}
+	}
+	return poolReplacer{j.jobRun}.replace(ctx, pools, deleted)
+}
+
+func (j stepper) step(ctx context.Context, s graph.Step) (*graph.Report, error) {
+	if earlier, done := j.completed[s.Path]; done {
+		report := &graph.Report{}
+		if err := json.Unmarshal([]byte(earlier), report); err != nil {
+			return report, fmt.Errorf("%w: %w", ledger.ErrDamaged, err)
+		}
+		report.Resumed = report.Written + report.Folded
+		return report, nil
+	}
+	write := j.write
+	if j.dryRun {
+		write = dryRunner{j.jobRun}.step
+	}
+	report, err := write(ctx, s)
+	if err != nil {
+		return report, fmt.Errorf("table %s, as %s: %w", s.Table, s, err)
+	}
+	if j.dryRun {
+		return report, nil
+	}
+	text, _ := json.Marshal(report) // it holds only text and finite numbers
+	return report, j.ledger.CompleteStep(ctx, s.Path, string(text), j.ledger.StopWorkers)
+}
+
+func (j stepper) write(ctx context.Context, s graph.Step) (*graph.Report, error) {
+	if err := (linkMatcher{j.jobRun}).match(ctx, s); err != nil {
+		return &graph.Report{}, err
+	}
+	machines, err := j.spreader.machines(ctx, s)
+	if err != nil {
+		return &graph.Report{}, err
+	} else if machines > 1 {
+		return j.spreader.spread(ctx, s, machines)
+	}
+	return j.writeTable(ctx, j.newStepLoad(s, s.Path), s)
+}
