@@ -1,8 +1,11 @@
 package spec
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 )
 
 // This file rewords the advice of other packages. It names flags, where a pipeline has keys.
@@ -18,31 +21,49 @@ var MappingFlags = strings.NewReplacer(
 	"; a key is written property=column", "; a key is written {property: column}",
 )
 
-// tableFlag matches a flag that is a key of a table, and its value. It also matches quoted text, which is the user's.
-var tableFlag = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\B--(cast|null|decimal|date-order|delimiter|quotes|encoding|` +
-	`header-line|header-file|no-header|names|member|sheet|input-format|verbatim|plain-headings)\b` +
-	`(?: ('[^']*'|"[.,]"|=|(?:\d+|NULL|dmy|spaces|comma|none|double|backslash|windows-1252|utf-16le|` +
-	`csv|jsonl|xlsx|parquet|arrow)\b))?`)
+// tableKeys gives the key of a table for each option of a file.
+var tableKeys = map[diag.Option]string{
+	diag.Cast: "cast", diag.ReadCast: "cast", diag.QueryCast: "cast",
+	diag.Null: "null", diag.Decimal: "decimal", diag.DateOrder: "date_order",
+	diag.Delimiter: "delimiter", diag.Separator: "delimiter", diag.Quotes: "quotes", diag.Encoding: "encoding",
+	diag.HeaderLine: "header_line", diag.HeaderFile: "header_file", diag.NoHeader: "no_header", diag.Names: "names",
+	diag.Member: "member", diag.Sheet: "sheet", diag.InputFormat: "format",
+	diag.Verbatim: "verbatim", diag.PlainHeadings: "plain_headings",
+}
 
-// InTableTerms names the keys of a table in place of the flags for a file.
+// asTableKey spells a setting as YAML, or gives "" if a table has no key for it.
+func asTableKey(s diag.Setting) string {
+	key := tableKeys[s.Option]
+	switch {
+	case key == "":
+		return ""
+	case s.Option == diag.NoHeader, s.Option == diag.Verbatim, s.Option == diag.PlainHeadings:
+		return key + ": true"
+	case s.Value == nil:
+		return "the key " + key
+	case s.Key != "":
+		return fmt.Sprintf("%s: {%s: %v}", key, s.Key, s.Value)
+	case s.Option == diag.Null, s.Option == diag.Decimal: // bare, NULL and a comma would be YAML's own
+		return fmt.Sprintf("%s: %q", key, s.Value)
+	case s.Option == diag.Member:
+		return fmt.Sprintf("%s: '%v'", key, s.Value)
+	}
+	return fmt.Sprintf("%s: %v", key, s.Value)
+}
+
+// castFlag matches the flag for a cast, and its value. It also matches quoted text, which is the user's.
+var castFlag = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\B--cast\b(?: '([^']+)=([^'=]*)')?`)
+
+// InTableTerms names the keys of a table in place of the options for a file.
 func InTableTerms(text string) string {
-	return tableFlag.ReplaceAllStringFunc(text, func(found string) string {
-		parts := tableFlag.FindStringSubmatch(found)
-		key, setting := strings.ReplaceAll(strings.TrimPrefix(parts[1], "input-"), "-", "_"), parts[2]
-		switch {
-		case key == "":
+	return castFlag.ReplaceAllStringFunc(diag.Respell(text, asTableKey), func(found string) string {
+		switch parts := castFlag.FindStringSubmatch(found); {
+		case found[0] == '"':
 			return found
-		case key == "no_header", key == "verbatim", key == "plain_headings":
-			return key + ": true"
-		case setting == "":
-			return "the key " + key
-		case key == "null": // bare, NULL would be YAML's own
-			return `null: "` + setting + `"`
+		case parts[1] != "":
+			return asTableKey(diag.Cast.SetKey(parts[1], parts[2]))
 		}
-		if at := strings.LastIndexByte(setting, '='); key == "cast" && at > 0 {
-			return "cast: {" + setting[1:at] + ": " + setting[at+1:len(setting)-1] + "}"
-		}
-		return key + ": " + setting
+		return asTableKey(diag.Setting{Option: diag.Cast})
 	})
 }
 
