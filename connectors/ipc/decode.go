@@ -163,8 +163,8 @@ func openStream(file storage.File, allocator ipc.Option) (batches, error) {
 		return nil, err
 	}
 	source := content.Buffered(file)
-	return ipc.NewReaderFromMessageReader(strictEnd{ipc.NewMessageReader(source, allocator), source}, allocator,
-		ipc.WithEnsureNativeEndian(true))
+	messages := strictEnd{ipc.NewMessageReader(source, allocator), source, file.Size()}
+	return ipc.NewReaderFromMessageReader(messages, allocator, ipc.WithEnsureNativeEndian(true))
 }
 
 // checkSchema names the column whose type Arrow v17 does not know.
@@ -201,9 +201,16 @@ func unknownType(f arrowschema.Field) (name string) {
 type strictEnd struct {
 	ipc.MessageReader
 	source *bufio.Reader
+	size   int64
 }
 
 func (c strictEnd) Message() (*ipc.Message, error) {
+	// Arrow allocates the length that a message claims, and not through our allocator.
+	head, _ := c.source.Peek(8)
+	head = bytes.TrimPrefix(head, []byte("\xff\xff\xff\xff"))
+	if len(head) >= 4 && int64(int32(binary.LittleEndian.Uint32(head))) > c.size {
+		return nil, errCut
+	}
 	message, err := c.MessageReader.Message()
 	switch {
 	case err == io.EOF: //nolint:errorlint // the marker gives a bare one, and a cut a wrapped one

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"testing"
@@ -86,6 +87,20 @@ func TestDamageIsAnErrorOrOtherValuesButNeverAPanic(t *testing.T) {
 		_, err := try(append(slices.Clone(whole), "and more after the end"...))
 		Fails(t, err, name)
 	}
+}
+
+func TestADamagedLengthIsNotAllocated(t *testing.T) {
+	name := filepath.Join(t.TempDir(), "t.arrows")
+	OK(t, ipc.Write(t.Context(), name, Must(frame.FromRows([]string{"a"}, [][]any{{1}})).Stream(), ipc.WriteOptions{}))
+	data := Must(os.ReadFile(name))
+	data[len(data)-1] = 0x7f // the end marker now announces a message of 2 GB
+	OK(t, os.WriteFile(name, data, 0o600))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := load(t, name)
+	runtime.ReadMemStats(&after)
+	Fails(t, err, "cut short")
+	Equal(t, after.TotalAlloc-before.TotalAlloc < 1<<20, true)
 }
 
 func TestTypesFromPython(t *testing.T) {
