@@ -2,7 +2,6 @@ package column
 
 import (
 	"math"
-	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -88,7 +87,7 @@ func (n *numbering) number(record arrow.Record, at int, add bool) []int32 {
 		case plain && texts != nil && texts.IsValid(row):
 			numbers[row] = look(n.texts, texts.Value(row), &n.count, add)
 		default:
-			numbers[row] = n.any(canonical(get(row)), add)
+			numbers[row] = n.any(value.GroupForm(get(row)), add)
 		}
 	}
 	return numbers
@@ -113,19 +112,4 @@ func (n *numbering) any(v any, add bool) int32 {
 		v = spelled(value.Tagged(v))
 	}
 	return look(n.others, v, &n.count, add)
-}
-
-// canonical gives one form to values that are equal. It changes lists and maps in place.
-func canonical(v any) any { return value.Rewrite(v, canonicalScalar) }
-
-func canonicalScalar(v any) any {
-	switch v := v.(type) {
-	case float64:
-		if n, ok := value.Whole(v); ok {
-			return n
-		}
-	case time.Time:
-		return v.UTC()
-	}
-	return v
 }

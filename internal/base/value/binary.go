@@ -63,11 +63,6 @@ func Append(b []byte, v any) []byte {
 	return b
 }
 
-// AppendKey is Append with one form for the values that Neo4j counts as equal, such as 1 and 1.0.
-func AppendKey(b []byte, v any) []byte {
-	return Append(b, canonical(v))
-}
-
 // Range gives the least and the greatest of some keys of one value each, if all
 // are integers or all are strings. Bounds beyond ASCII are not given, because
 // servers differ in where they sort such characters.
@@ -83,18 +78,6 @@ func Range(keys [][]byte) (low, high any, ok bool) {
 	bounds := Reader(slices.Concat(slices.MinFunc(keys, order), slices.MaxFunc(keys, order)))
 	low, high = bounds.Next(), bounds.Next()
 	return low, high, !strings.ContainsFunc(Text(low)+Text(high), func(r rune) bool { return r > unicode.MaxASCII })
-}
-
-func canonical(v any) any {
-	switch v := v.(type) {
-	case float64:
-		if n, ok := Whole(v); ok {
-			return n
-		}
-	case []any:
-		return mapList(v, canonical)
-	}
-	return v
 }
 
 func appendInts(b []byte, numbers ...int64) []byte {
