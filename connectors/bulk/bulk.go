@@ -20,7 +20,7 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
 	"github.com/cypherframe/cypherframe/internal/base/value"
-	names "github.com/cypherframe/cypherframe/internal/files/glob"
+	"github.com/cypherframe/cypherframe/internal/files/glob"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -58,7 +58,7 @@ func (f folder) Status(context.Context, string) (graph.Status, error) {
 		return status, nil
 	}
 	var m marker
-	if text, _ := os.ReadFile(f.path(names.Incomplete)); json.Unmarshal(text, &m) == nil && m.Version > version {
+	if text, _ := os.ReadFile(f.path(glob.Incomplete)); json.Unmarshal(text, &m) == nil && m.Version > version {
 		return status, limit.Newer(fmt.Sprint(f), m.Version, version)
 	}
 	status.Unfinished, status.Summary = m.Fingerprint, value.Count(len(entries), "file")
@@ -93,7 +93,7 @@ func (f folder) Load(ctx context.Context, job *graph.Job) error {
 	if err := l.run(ctx); err != nil {
 		return err
 	}
-	return os.Remove(f.path(names.Incomplete))
+	return os.Remove(f.path(glob.Incomplete))
 }
 
 // Rehearse is as in cluster.Rehearser.
@@ -125,7 +125,7 @@ func (f folder) claim(ctx context.Context, job *graph.Job) error {
 	if err != nil {
 		return err
 	}
-	return f.write(ctx, names.Incomplete, func(w io.Writer) error { return json.NewEncoder(w).Encode(marker{version, job.Fingerprint}) })
+	return f.write(ctx, glob.Incomplete, func(w io.Writer) error { return json.NewEncoder(w).Encode(marker{version, job.Fingerprint}) })
 }
 
 func (f folder) write(ctx context.Context, name string, fill func(io.Writer) error) error {

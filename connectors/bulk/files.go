@@ -16,7 +16,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/files/content"
-	names "github.com/cypherframe/cypherframe/internal/files/glob"
+	"github.com/cypherframe/cypherframe/internal/files/glob"
 )
 
 // This file writes the CSV files. A column has one type, so a part whose properties have several gets a file for each choice of them.
@@ -49,7 +49,7 @@ type place struct {
 var unsafe = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 
 func (l *load) writeAll(ctx context.Context) error {
-	tables, taken := map[*part]*table{}, names.Names{}
+	tables, taken := map[*part]*table{}, glob.Names{}
 	var done atomic.Int64
 	var total int64
 	for _, p := range l.parts() {
@@ -58,7 +58,8 @@ func (l *load) writeAll(ctx context.Context) error {
 			wish = "relationships-"
 		}
 		wish += cmp.Or(strings.Trim(unsafe.ReplaceAllString(p.step.String(), "_"), "_"), p.step.Table)
-		tables[p], total = l.newTable(p, taken.Take(unsafe.ReplaceAllString(wish, "_"))), total+p.rows
+		tables[p] = l.newTable(p, taken.Take(unsafe.ReplaceAllString(wish, "_")))
+		total += p.rows
 	}
 	return eachPart(ctx, l.parts(), func(ctx context.Context, p *part) error {
 		err := tables[p].write(ctx)
@@ -88,7 +89,8 @@ func (t *table) write(ctx context.Context) error {
 	for id := range t.used {
 		if c := t.columns.all[id]; c.role == property && c.kind != "" {
 			at, _ := slices.BinarySearch(t.properties, c.name)
-			t.places[id] = place{at, byte(slices.Index(t.kinds[at], c.kind)), strings.HasPrefix(c.kind, "string") || strings.HasPrefix(c.kind, "point")}
+			quoted := strings.HasPrefix(c.kind, "string") || strings.HasPrefix(c.kind, "point")
+			t.places[id] = place{at, byte(slices.Index(t.kinds[at], c.kind)), quoted}
 		}
 	}
 	each := func(fn func(*record) error) error {
@@ -163,7 +165,8 @@ func (t *table) spell(r *record) []byte {
 		b = appendQuoted(b, t.tokens[:len(t.tokens)-1])
 	}
 	for _, f := range t.cells {
-		if b = append(b, ','); f != nil && t.places[f.column].quoted {
+		b = append(b, ',')
+		if f != nil && t.places[f.column].quoted {
 			b = appendQuoted(b, f.text)
 		} else if f != nil {
 			b = append(b, f.text...)
@@ -177,7 +180,8 @@ func (t *table) spell(r *record) []byte {
 func appendQuoted(b, text []byte) []byte {
 	b = append(b, '"')
 	for at := bytes.IndexByte(text, '"'); at >= 0; at = bytes.IndexByte(text, '"') {
-		b, text = append(append(b, text[:at+1]...), '"'), text[at+1:]
+		b = append(append(b, text[:at+1]...), '"')
+		text = text[at+1:]
 	}
 	return append(append(b, text...), '"')
 }
@@ -194,7 +198,8 @@ func (t *table) writeFile(ctx context.Context, choice []byte, fill func(*bufio.W
 		name += fmt.Sprint("@", len(t.files)+1)
 	}
 	name += ".csv"
-	t.files, t.longest = append(t.files, name), max(t.longest, len(header))
+	t.files = append(t.files, name)
+	t.longest = max(t.longest, len(header))
 	return t.folder.write(ctx, name, func(file io.Writer) error {
 		out := bufio.NewWriterSize(file, recordChunk)
 		_, _ = out.Write(append(header, '\n')) // it shows in the flush

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/cypherframe/cypherframe/internal/base/spill"
+	"github.com/cypherframe/cypherframe/internal/resolve"
 )
 
 // folding is one round of making one record of those that share a key.
@@ -39,8 +40,8 @@ func (l *load) newFolding(parts []*part, now int, stepwise bool) *folding {
 	return &folding{load: l, parts: parts, now: now, stepwise: stepwise, byNumber: l.newSorter(), broken: l.newSorter(), done: l.newBuckets(recordChunk)}
 }
 
-func spell(number int64) []byte { return binary.BigEndian.AppendUint64(nil, uint64(number)) }
-func numberIn(b []byte) int64   { return int64(binary.BigEndian.Uint64(b)) }
+func encodeInt(number int64) []byte { return binary.BigEndian.AppendUint64(nil, uint64(number)) }
+func decodeInt(b []byte) int64      { return int64(binary.BigEndian.Uint64(b)) }
 
 // drain passes on what a sorter holds by number.
 func drain(next spill.Next, fn func(number int64, data []byte) error) error {
@@ -51,7 +52,7 @@ func drain(next spill.Next, fn func(number int64, data []byte) error) error {
 		} else if err != nil {
 			return err
 		}
-		if err := fn(numberIn(key), data); err != nil {
+		if err := fn(decodeInt(key), data); err != nil {
 			return err
 		}
 	}
@@ -61,7 +62,7 @@ func (f *folding) add(to *spill.Sorter, number int64, data []byte) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.err == nil {
-		f.err = to.Add(spell(number), data)
+		f.err = to.Add(encodeInt(number), data)
 	}
 }
 
@@ -73,8 +74,8 @@ func (f *folding) failure() error {
 
 func (f *folding) breaks(number int64, why cause) { f.add(f.broken, number, why.encode()) }
 
-// twin takes a record that has the name of an earlier one. Second is the next that has it without merging by it, or 0.
-func (f *folding) twin(h holder, first, second int64) {
+// meet takes a record that has the hash of an earlier one. Second is the next that has it without merging by it, or 0.
+func (f *folding) meet(h holder, first, second int64) {
 	k, p := f.keys.all[h.key()], partOf(f.parts, h.number())
 	repeats := cause{kind: duplicate, key: k.number, other: first}
 	// A row that only creates is judged in its turn too, since a later step may change it or its twin.
@@ -96,7 +97,7 @@ func (f *folding) twin(h holder, first, second int64) {
 	case !f.later.Has(h.number()): // a row may give a label twice
 		f.first.Add(first)
 		f.later.Add(h.number())
-		f.err = cmp.Or(f.err, f.byNumber.Add(spell(h.number()), spell(first)))
+		f.err = cmp.Or(f.err, f.byNumber.Add(encodeInt(h.number()), encodeInt(first)))
 	}
 }
 
@@ -106,7 +107,8 @@ func (f *folding) fold(ctx context.Context) error {
 			return nil
 		}
 		return f.rewrite(ctx, p, func(r *record) (keep bool, _ error) {
-			if keep = !f.first.Has(p.base+r.row) && !f.later.Has(p.base+r.row); !keep {
+			keep = !f.first.Has(p.base+r.row) && !f.later.Has(p.base+r.row)
+			if !keep {
 				f.add(f.byNumber, p.base+r.row, r.appendTo(nil))
 			}
 			return keep, nil
@@ -116,7 +118,8 @@ func (f *folding) fold(ctx context.Context) error {
 	if err = cmp.Or(err, f.err); err == nil {
 		err = f.group(grouped)
 	}
-	if _ = f.byNumber.Close(); err == nil {
+	_ = f.byNumber.Close() // scratch space
+	if err == nil {
 		err = f.merge(ctx, grouped)
 	}
 	f.first, f.later = nil, nil
@@ -132,15 +135,15 @@ func (f *folding) group(grouped *spill.Sorter) error {
 	var into int64
 	return drain(next, func(number int64, data []byte) error {
 		if f.later.Has(number) && into == 0 {
-			into = numberIn(data)
+			into = decodeInt(data)
 			return nil
 		}
 		if into == 0 || f.later.Has(into) {
 			into = number
 		}
-		key := spell(into)
+		key := encodeInt(into)
 		into = 0
-		return grouped.Add(key, append(spell(number), data...))
+		return grouped.Add(key, append(encodeInt(number), data...))
 	})
 }
 
@@ -157,8 +160,8 @@ func (f *folding) eachFold(fn func(later, into int64, firstOfStep bool) error) e
 	const size = 24
 	return f.done.Each(0, func(folds []byte) (err error) {
 		for ; len(folds) > 0 && err == nil; folds = folds[size:] {
-			later, previous := numberIn(folds), numberIn(folds[16:])
-			err = fn(later, numberIn(folds[8:]), partOf(f.parts, later) != partOf(f.parts, previous))
+			later, previous := decodeInt(folds), decodeInt(folds[16:])
+			err = fn(later, decodeInt(folds[8:]), partOf(f.parts, later) != partOf(f.parts, previous))
 		}
 		return err
 	})
@@ -187,20 +190,23 @@ func (f *folding) merge(ctx context.Context, grouped *spill.Sorter) error {
 		to.longest = max(to.longest, len(first.fields))
 	}
 	err = drain(next, func(into int64, data []byte) error {
-		from, previous := partOf(f.parts, numberIn(data)), last
-		if last = numberIn(data); last == into {
+		from, previous := partOf(f.parts, decodeInt(data)), last
+		last = decodeInt(data)
+		if last == into {
 			flush()
 			first.cut(data[8:])
 			to, fields = from, first.split(fields)
 			return context.Cause(ctx)
 		}
-		done.Add(0, slices.Concat(spell(last), spell(into), spell(previous)))
+		done.Add(0, slices.Concat(encodeInt(last), encodeInt(into), encodeInt(previous)))
 		from.count(from != partOf(f.parts, previous), 1)
 		var r record
 		r.cut(data[8:])
 		later = r.split(later)
-		if fields = f.apply(fields, later, to, from); from != to && !absorbed[[2]*part{to, from}] {
-			absorbed[[2]*part{to, from}], to.multiline = true, to.multiline || from.multiline
+		fields = f.apply(fields, later, to, from)
+		if from != to && !absorbed[[2]*part{to, from}] {
+			absorbed[[2]*part{to, from}] = true
+			to.multiline = to.multiline || from.multiline
 			maps.Copy(to.used, from.used)
 		}
 		return nil
@@ -217,14 +223,15 @@ func (f *folding) apply(fields, later []field, to, from *part) []field {
 	columns := f.columns.all
 	for _, each := range later {
 		c := columns[each.column]
-		if each.createOnly {
+		if !resolve.Change.Sets(each.createOnly) {
 			continue
 		}
 		at := -1
 		if c.role != ref {
 			at = slices.IndexFunc(fields, func(old field) bool { return columns[old.column].name == c.name && columns[old.column].role == c.role })
 		}
-		if to != from && c.role == property && (at < 0 || fields[at].column != each.column || !bytes.Equal(fields[at].text, each.text)) {
+		differs := at < 0 || fields[at].column != each.column || !bytes.Equal(fields[at].text, each.text)
+		if to != from && c.role == property && differs {
 			to.changed[c.name] = max(to.changed[c.name], from.place)
 		}
 		if at < 0 {

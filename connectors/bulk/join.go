@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 
 	"github.com/cypherframe/cypherframe/internal/base/spill"
+	"github.com/cypherframe/cypherframe/internal/resolve"
 )
 
 // This file gives each relationship the numbers of its nodes.
@@ -17,15 +19,14 @@ const (
 	// windowRows is how many rows have their ends in memory at once.
 	windowRows = 1 << 18
 	linkBytes  = 12
-	ambiguous  = -1
 )
 
-// endAt says whose end a name is, by the place of its part among the relationships.
+// endAt says whose end a hash is, by the place of its part among the relationships.
 func endAt(part int, row int64, side int) uint64 {
 	return uint64(part)<<rowBits | uint64(row)<<1 | uint64(side)
 }
 
-// unpack makes names of the packed keys that no ranks can find.
+// unpack makes hashes of the packed keys that no ranks can find.
 func (l *load) unpack(ctx context.Context, p *part) error {
 	var sides []int
 	for side, packed := range p.packed {
@@ -37,14 +38,14 @@ func (l *load) unpack(ctx context.Context, p *part) error {
 		return nil
 	}
 	dealer, number := l.ends.Dealer(), slices.Index(l.relationships, p)
-	var n namer
+	var n hasher
 	err := l.each(ctx, p, func(r *record) error {
 		for _, side := range sides {
 			if k := p.called[side]; r.ends[side] != 0 {
 				n.begin(k.token)
 				n.text = strconv.AppendInt(n.text[:0], unpackKey(r.ends[side]), 10)
 				n.add(k.properties[0], "long", n.text)
-				n.name().deal(dealer, endAt(number, r.row, side))
+				n.sum().deal(dealer, endAt(number, r.row, side))
 			}
 		}
 		return dealer.Err()
@@ -68,7 +69,7 @@ func (l *load) checkOrder() error {
 	return nil
 }
 
-func (l *load) join(ctx context.Context, names *spill.Buckets) error {
+func (l *load) join(ctx context.Context, hashes *spill.Buckets) error {
 	l.badNodes = slices.Clone(l.bad)
 	if err := l.checkOrder(); err != nil {
 		return err
@@ -76,18 +77,18 @@ func (l *load) join(ctx context.Context, names *spill.Buckets) error {
 		return err
 	}
 	// The windows of all parts are numbered through.
-	links, windows := l.newBuckets(nameChunk), 0
+	links, windows := l.newBuckets(hashChunk), 0
 	for _, p := range l.relationships {
 		p.links, p.firstWindow = links, windows
 		windows += int(p.rows/windowRows) + 1
 	}
-	err := parallel(ctx, nameBuckets, func(context.Context) (func(int) error, func() error) {
-		nodes, dealer := map[name]int64{}, links.Dealer()
+	err := parallel(ctx, hashBuckets, func(context.Context) (func(int) error, func() error) {
+		nodes, dealer := map[keyHash]int64{}, links.Dealer()
 		return func(bucket int) error {
-			if err := l.gather(nodes, names, bucket); err != nil {
+			if err := l.gather(nodes, hashes, bucket); err != nil {
 				return err
 			}
-			return eachName(l.ends, bucket, func(n name, end uint64) {
+			return eachHash(l.ends, bucket, func(n keyHash, end uint64) {
 				if node := nodes[n]; node != 0 {
 					var link [linkBytes]byte
 					place := end & (1<<rowBits - 1)
@@ -98,24 +99,26 @@ func (l *load) join(ctx context.Context, names *spill.Buckets) error {
 			})
 		}, dealer.Flush
 	})
-	if _, _ = names.Close(), l.ends.Close(); err != nil { // scratch space
+	_ = errors.Join(hashes.Close(), l.ends.Close()) // scratch space
+	if err != nil {
 		return err
 	}
 	return eachPart(ctx, l.relationships, l.checkEnds)
 }
 
-// gather reads the names of one bucket's good nodes.
-func (l *load) gather(nodes map[name]int64, names *spill.Buckets, bucket int) error {
+// gather reads the hashes of one bucket's good nodes.
+func (l *load) gather(nodes map[keyHash]int64, hashes *spill.Buckets, bucket int) error {
 	clear(nodes)
-	return eachName(names, bucket, func(n name, h uint64) {
+	return eachHash(hashes, bucket, func(n keyHash, h uint64) {
 		number := holder(h).number()
 		if l.bad.Has(number) {
 			return
-		} else if other := nodes[n]; other != 0 && other != number {
-			number = ambiguous
+		}
+		found := resolve.Match(cmp.Or(nodes[n], resolve.Missing), number)
+		if found == resolve.Ambiguous {
 			l.keys.share(holder(h).key())
 		}
-		nodes[n] = number
+		nodes[n] = found
 	})
 }
 
@@ -125,7 +128,8 @@ func (p *part) attach() func(*record) error {
 	return func(r *record) (err error) {
 		if window := int(r.row / windowRows); window != loaded {
 			clear(ends)
-			loaded, err = window, p.links.Each(p.firstWindow+window, func(links []byte) error {
+			loaded = window
+			err = p.links.Each(p.firstWindow+window, func(links []byte) error {
 				for ; len(links) > 0; links = links[linkBytes:] {
 					ends[binary.LittleEndian.Uint32(links)] = int64(binary.LittleEndian.Uint64(links[4:]))
 				}
@@ -155,15 +159,18 @@ func (l *load) checkEnds(ctx context.Context, p *part) error {
 		}
 	}
 	return l.each(ctx, p, func(r *record) error {
-		for side, node := range r.ends {
+		found := r.ends
+		for side, node := range found {
 			if node == 0 || node > seen || node > 0 && l.badNodes.Has(node) {
-				return l.markBad(p, p.base+r.row, cause{kind: dangling, key: side}.encode())
-			} else if node == ambiguous {
-				return l.markBad(p, p.base+r.row, cause{kind: several, key: side}.encode())
+				found[side] = resolve.Missing
 			}
 		}
+		if side, bad := resolve.BadEnd(found); bad {
+			return l.markBad(p, p.base+r.row, cause{kind: badEnd, key: side, other: found[side]}.encode())
+		}
 		p.rising = p.rising && (r.ends[0] > last[0] || r.ends[0] == last[0] && r.ends[1] > last[1])
-		p.sources, last = [2]int64{cmp.Or(p.sources[0], r.ends[0]), r.ends[0]}, r.ends
+		p.sources = [2]int64{cmp.Or(p.sources[0], r.ends[0]), r.ends[0]}
+		last = r.ends
 		return nil
 	})
 }
@@ -174,6 +181,8 @@ func (l *load) apart(p *part) bool {
 	own := p.step.Relationships.Type
 	return p.rising && !slices.ContainsFunc(l.relationships, func(other *part) bool {
 		theirs := other.step.Relationships.Type
-		return other != p && (own == theirs || own == "" || theirs == "") && (!other.rising || other.sources[0] <= p.sources[1] && p.sources[0] <= other.sources[1])
+		sharesType := own == theirs || own == "" || theirs == ""
+		overlaps := other.sources[0] <= p.sources[1] && p.sources[0] <= other.sources[1]
+		return other != p && sharesType && (!other.rising || overlaps)
 	})
 }

@@ -50,7 +50,9 @@ func (ks *keys) add(k key) *key {
 	k.given, k.properties = slices.Clone(k.given), slices.Sorted(slices.Values(k.given))
 	at := slices.IndexFunc(ks.all, func(other *key) bool { return other.token == k.token && other.like(&k) })
 	if at < 0 {
-		at, k.number, ks.all = len(ks.all), len(ks.all), append(ks.all, &k)
+		at = len(ks.all)
+		k.number = at
+		ks.all = append(ks.all, &k)
 	}
 	ks.all[at].unique = ks.all[at].unique || k.unique
 	return ks.all[at]
@@ -103,7 +105,8 @@ func (ks *keys) bind(columns *dictionary) {
 		ks.byToken[i] = make([][]*key, len(columns.all))
 		for id, c := range columns.all {
 			for _, k := range ks.all[1:] {
-				if c.role == token && k.relationship == (i == 1) && cmp.Or(k.token, c.name) == c.name && !slices.ContainsFunc(ks.byToken[i][id], k.like) {
+				applies := c.role == token && k.relationship == (i == 1) && cmp.Or(k.token, c.name) == c.name
+				if applies && !slices.ContainsFunc(ks.byToken[i][id], k.like) {
 					ks.byToken[i][id] = append(ks.byToken[i][id], k)
 				}
 			}
@@ -111,65 +114,65 @@ func (ks *keys) bind(columns *dictionary) {
 	}
 }
 
-// name is the hash of a key's values. Two of 128 bits do not meet by chance.
-type name xxh3.Uint128
+// keyHash is the hash of a key's values. Two of 128 bits do not meet by chance.
+type keyHash xxh3.Uint128
 
 const (
-	nameBuckets = 256
+	hashBuckets = 256
 	entryBytes  = 24
 	// rowBits is the room for a row, or for a record's number.
 	rowBits = 42
 )
 
-// deal puts the name in its bucket, with a number that says who has it.
-func (n name) deal(to *spill.Dealer, holder uint64) {
+// deal puts the hash in its bucket, with a number that says who has it.
+func (n keyHash) deal(to *spill.Dealer, holder uint64) {
 	var entry [entryBytes]byte
 	binary.LittleEndian.PutUint64(entry[:], n.Hi)
 	binary.LittleEndian.PutUint64(entry[8:], n.Lo)
 	binary.LittleEndian.PutUint64(entry[16:], holder)
-	to.Add(int(n.Hi%nameBuckets), entry[:])
+	to.Add(int(n.Hi%hashBuckets), entry[:])
 }
 
-func eachName(from *spill.Buckets, bucket int, fn func(n name, holder uint64)) error {
+func eachHash(from *spill.Buckets, bucket int, fn func(n keyHash, holder uint64)) error {
 	return from.Each(bucket, func(entries []byte) error {
 		for ; len(entries) > 0; entries = entries[entryBytes:] {
-			fn(name{Hi: binary.LittleEndian.Uint64(entries), Lo: binary.LittleEndian.Uint64(entries[8:])}, binary.LittleEndian.Uint64(entries[16:]))
+			hash := keyHash{Hi: binary.LittleEndian.Uint64(entries), Lo: binary.LittleEndian.Uint64(entries[8:])}
+			fn(hash, binary.LittleEndian.Uint64(entries[16:]))
 		}
 		return nil
 	})
 }
 
-// namer makes names. They are equal where Neo4j takes the values for equal.
-type namer struct{ spelled, text []byte }
+// hasher hashes the importer's text of a key. Hashes are equal where the bytes of value.AppendKey are.
+type hasher struct{ spelled, text []byte }
 
-func (n *namer) begin(token string) { n.spelled = append(append(n.spelled[:0], token...), 0) }
+func (n *hasher) begin(token string) { n.spelled = append(append(n.spelled[:0], token...), 0) }
 
-func (n *namer) add(property, kind string, text []byte) {
+func (n *hasher) add(property, kind string, text []byte) {
 	if list, isFloat := strings.CutPrefix(kind, "double"); isFloat {
-		if whole, ok := asIntegers(text); ok {
-			kind, text = "long"+list, whole
-		}
+		kind, text = "long"+list, keyText(text)
 	}
 	n.spelled = append(append(append(append(n.spelled, property...), 0), kind...), 0)
 	n.spelled = append(binary.AppendUvarint(n.spelled, uint64(len(text))), text...)
 }
 
-// asIntegers spells a float, or a list of floats, as integers. It is false if any has a fraction.
-func asIntegers(text []byte) (spelled []byte, ok bool) {
+// keyText respells a float, or a list of floats, in its value.KeyForm.
+func keyText(text []byte) (spelled []byte) {
 	for item := range bytes.SplitSeq(text, []byte{delimiter}) {
 		f, _ := strconv.ParseFloat(string(item), 64) // appendValue spelled it
-		whole, ok := value.Whole(f)
-		if !ok {
-			return nil, false
+		if whole, ok := value.KeyForm(f).(int64); ok {
+			spelled = strconv.AppendInt(spelled, whole, 10)
+		} else {
+			spelled = append(spelled, item...)
 		}
-		spelled = append(strconv.AppendInt(spelled, whole, 10), delimiter)
+		spelled = append(spelled, delimiter)
 	}
-	return spelled[:len(spelled)-1], true
+	return spelled[:len(spelled)-1]
 }
 
-func (n *namer) name() name { return name(xxh3.Hash128(n.spelled)) }
+func (n *hasher) sum() keyHash { return keyHash(xxh3.Hash128(n.spelled)) }
 
-func (n *namer) addValue(property, from string, v any) (err error) {
+func (n *hasher) addValue(property, from string, v any) (err error) {
 	var kind string
 	if n.text, kind, err = appendValue(n.text[:0], v); err != nil {
 		return graph.Reject{Column: from, Cause: err.Error()}
@@ -178,8 +181,9 @@ func (n *namer) addValue(property, from string, v any) (err error) {
 	return nil
 }
 
-func (n *namer) ofEnd(k *key, end *mapping.Element) (_ name, err error) {
-	if n.begin(k.token); end.Ref != nil {
+func (n *hasher) ofEnd(k *key, end *mapping.Element) (_ keyHash, err error) {
+	n.begin(k.token)
+	if end.Ref != nil {
 		err = n.addValue("", "", end.Ref)
 	}
 	for _, property := range k.properties {
@@ -187,23 +191,28 @@ func (n *namer) ofEnd(k *key, end *mapping.Element) (_ name, err error) {
 			err = n.addValue(property, p.Column, p.Value)
 		}
 	}
-	return n.name(), err
+	return n.sum(), err
 }
 
 // ofRecord is false if the record lacks a part of the key. It also gives the bytes of text in the key.
-func (n *namer) ofRecord(k *key, token string, r *record, fields []field, columns []column) (_ name, size int, ok bool) {
-	if n.begin(token); k.withEnds {
-		n.spelled = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(append(n.spelled, 0), uint64(r.ends[0])), uint64(r.ends[1]))
+func (n *hasher) ofRecord(k *key, token string, r *record, fields []field, columns []column) (_ keyHash, size int, ok bool) {
+	n.begin(token)
+	if k.withEnds {
+		n.spelled = append(n.spelled, 0)
+		for _, end := range r.ends {
+			n.spelled = binary.LittleEndian.AppendUint64(n.spelled, uint64(end))
+		}
 	}
 	for _, name := range k.properties {
 		at := slices.IndexFunc(fields, func(f field) bool { return columns[f.column].name == name && columns[f.column].role == property })
 		if at < 0 || columns[fields[at].column].kind == "" {
-			return n.name(), 0, false
+			return n.sum(), 0, false
 		}
 		kind := columns[fields[at].column].kind
-		if n.add(name, kind, fields[at].text); kind == "string" {
+		n.add(name, kind, fields[at].text)
+		if kind == "string" {
 			size += len(fields[at].text)
 		}
 	}
-	return n.name(), size, true
+	return n.sum(), size, true
 }

@@ -27,7 +27,7 @@ type load struct {
 	nodes, relationships []*part
 	keys                 keys
 	columns              dictionary
-	// stage holds each part's records, and ends the names by which relationships call their nodes.
+	// stage holds each part's records, and ends the hashes of the keys by which relationships find their nodes.
 	stage, ends *spill.Buckets
 	// badNodes is bad as it stood before the relationships, and so needs no lock.
 	badNodes spill.Bits
@@ -84,21 +84,24 @@ type part struct {
 const (
 	sorterBytes = 32 << 20
 	memoryBytes = 4 << 20
-	// Records go to one bucket at a time, and names to all.
-	recordChunk, nameChunk = 256 << 10, 16 << 10
+	// Records go to one bucket at a time, and hashes to all.
+	recordChunk, hashChunk = 256 << 10, 16 << 10
 	mostWorkers            = 4
 )
 
 func newLoad(f folder, job *graph.Job) *load {
 	l := &load{folder: f, Job: job}
-	l.stage, l.ends, l.causes = l.newBuckets(recordChunk), l.newBuckets(nameChunk), l.newSorter()
+	l.stage = l.newBuckets(recordChunk)
+	l.ends = l.newBuckets(hashChunk)
+	l.causes = l.newSorter()
 	for place, s := range job.Steps() {
 		p := &part{step: s, place: place, bucket: l.newBucket()}
 		if s.Nodes != nil {
 			l.nodes = append(l.nodes, p)
 			continue
 		}
-		if l.relationships = append(l.relationships, p); s.Relationships.Endpoints == schema.MergeEndpoints {
+		l.relationships = append(l.relationships, p)
+		if s.Relationships.Endpoints == schema.MergeEndpoints {
 			l.nodes = append(l.nodes, &part{step: s, place: place, ofEnds: true, bucket: l.newBucket()})
 		}
 	}
@@ -182,19 +185,19 @@ func (l *load) rehearse(ctx context.Context) error {
 	return nil
 }
 
-// link settles the nodes, finds the ends of the relationships, and settles those.
+// link merges the nodes by key, finds the ends of the relationships, and merges those.
 func (l *load) link(ctx context.Context) error {
 	l.Progress(graph.Progress{Step: "comparing keys"})
 	l.keys.bind(&l.columns)
-	names, err := l.settle(ctx, l.nodes)
+	hashes, err := l.mergeByKey(ctx, l.nodes)
 	if err != nil {
 		return err
 	}
 	l.Progress(graph.Progress{Step: "finding the ends of relationships"})
-	if err := l.join(ctx, names); err != nil {
+	if err := l.join(ctx, hashes); err != nil {
 		return err
 	}
-	_, err = l.settle(ctx, l.relationships)
+	_, err = l.mergeByKey(ctx, l.relationships)
 	return err
 }
 
@@ -223,7 +226,8 @@ func parallel(ctx context.Context, n int, start func(ctx context.Context) (work 
 
 // eachPart starts with the largest, so that none is left to run alone.
 func eachPart(ctx context.Context, parts []*part, work func(context.Context, *part) error) error {
-	parts = slices.SortedStableFunc(slices.Values(parts), func(a, b *part) int { return cmp.Compare(b.rows*int64(len(b.used)), a.rows*int64(len(a.used))) })
+	cells := func(p *part) int64 { return p.rows * int64(len(p.used)) }
+	parts = slices.SortedStableFunc(slices.Values(parts), func(a, b *part) int { return cmp.Compare(cells(b), cells(a)) })
 	return parallel(ctx, len(parts), func(ctx context.Context) (func(int) error, func() error) {
 		return func(i int) error { return work(ctx, parts[i]) }, nil
 	})

@@ -33,7 +33,8 @@ func (r *ranks) add(row int64, v any, spent *atomic.Int64) bool {
 		r.low = n
 	}
 	at, last := uint64(n-r.low), len(r.words)-1
-	if !ok || n < r.low || row != r.rows+1 || last >= 0 && (at/64 < uint64(last) || at/64 == uint64(last) && r.words[last].bits>>(at%64) != 0) {
+	falls := last >= 0 && (at/64 < uint64(last) || at/64 == uint64(last) && r.words[last].bits>>(at%64) != 0)
+	if !ok || n < r.low || row != r.rows+1 || falls {
 		return false
 	}
 	if more := int64(at/64) - int64(last); more > 0 {
@@ -70,7 +71,9 @@ func (l *load) rank(parts []*part) {
 			continue
 		}
 		k := p.key
-		if k.ranked = p; p.changed[k.properties[0]] > 0 || p.folded+p.matched > 0 || slices.ContainsFunc(parts, func(other *part) bool { return other != p && l.reaches(k, other) }) {
+		shared := slices.ContainsFunc(parts, func(other *part) bool { return other != p && l.reaches(k, other) })
+		k.ranked = p
+		if shared || p.changed[k.properties[0]] > 0 || p.folded+p.matched > 0 {
 			k.ranked = nil
 		}
 	}

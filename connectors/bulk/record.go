@@ -36,7 +36,8 @@ func (d *dictionary) id(c column) int {
 		if d.ids == nil {
 			d.ids = map[column]int{}
 		}
-		d.ids[c], d.all = len(d.all), append(d.all, c)
+		d.ids[c] = len(d.all)
+		d.all = append(d.all, c)
 	}
 	return d.ids[c]
 }
@@ -94,7 +95,8 @@ func (r *record) split(fields []field) []field {
 	for b := r.fields; len(b) > 0; {
 		head, rest := uvarint(b)
 		size, rest := uvarint(rest)
-		fields, b = append(fields, field{int(head >> 1), head&1 == 1, rest[:size:size]}), rest[size:]
+		fields = append(fields, field{int(head >> 1), head&1 == 1, rest[:size:size]})
+		b = rest[size:]
 	}
 	return fields
 }
@@ -107,7 +109,8 @@ func (l *load) each(ctx context.Context, p *part, fn func(*record) error) error 
 	}
 	return l.stage.Each(p.bucket, func(records []byte) (err error) {
 		for err = context.Cause(ctx); len(records) > 0 && err == nil; {
-			if records, err = r.cut(records), attach(r); err == nil {
+			records = r.cut(records)
+			if err = attach(r); err == nil {
 				err = fn(r)
 			}
 		}
@@ -127,7 +130,8 @@ func (l *load) rewrite(ctx context.Context, p *part, change func(*record) (keep 
 		}
 		return err
 	})
-	if p.bucket, p.links = bucket, nil; err != nil {
+	p.bucket, p.links = bucket, nil
+	if err != nil {
 		return err
 	}
 	return dealer.Flush()

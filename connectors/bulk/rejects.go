@@ -1,6 +1,7 @@
 package bulk
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/mapping"
+	"github.com/cypherframe/cypherframe/internal/resolve"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -20,7 +22,8 @@ import (
 type cause struct {
 	kind byte
 	// key is a key's number, or for an end its side.
-	key   int
+	key int
+	// other is the number of a record, or for an end what it has found.
 	other int64
 }
 
@@ -29,12 +32,11 @@ const (
 	tooLong
 	foldedIntoBad
 	matchesSeveral
-	dangling
-	several
+	badEnd
 )
 
 func (c cause) encode() []byte {
-	return binary.AppendUvarint(binary.AppendUvarint([]byte{c.kind}, uint64(c.key)), uint64(c.other))
+	return append(binary.AppendUvarint([]byte{c.kind}, uint64(c.key)), encodeInt(c.other)...)
 }
 
 func (l *load) markBad(p *part, number int64, why []byte) error {
@@ -48,7 +50,7 @@ func (l *load) markBad(p *part, number int64, why []byte) error {
 		return nil
 	}
 	p.rejected++
-	return l.causes.Add(spell(number), why)
+	return l.causes.Add(encodeInt(number), why)
 }
 
 // blame spells a key's values, and names the column of the first.
@@ -56,9 +58,8 @@ func blame(e *mapping.Element, key []string) (values, column string) {
 	var parts []string
 	for _, name := range key {
 		if at := slices.IndexFunc(e.Properties, func(p mapping.Property) bool { return p.Name == name }); at >= 0 {
-			if parts = append(parts, name+" = "+value.Brief(e.Properties[at].Value)); column == "" {
-				column = e.Properties[at].Column
-			}
+			parts = append(parts, name+" = "+value.Brief(e.Properties[at].Value))
+			column = cmp.Or(column, e.Properties[at].Column)
 		} else { // a later row with its key has given it
 			parts = append(parts, "its "+name)
 		}
@@ -68,14 +69,16 @@ func blame(e *mapping.Element, key []string) (values, column string) {
 
 func (l *load) explain(p *part, e *mapping.Element, why value.Reader) graph.Reject {
 	kind, why := why[0], why[1:]
-	key, other := why.Count(), int64(why.Count())
-	if kind == dangling || kind == several {
-		end, howMany := [...]*mapping.Element{e.Source, e.Target}[key], map[byte]string{dangling: "no", several: "more than one"}[kind]
-		if r := p.step.Relationships; end.Ref != nil {
-			return graph.Reject{Column: [...]string{r.Source.Ref, r.Target.Ref}[key], Cause: howMany + " node of this job has the ref " + value.Brief(end.Ref)}
+	key := why.Count()
+	other := decodeInt(why)
+	if kind == badEnd {
+		end, r := [...]*mapping.Element{e.Source, e.Target}[key], p.step.Relationships
+		if end.Ref != nil {
+			column := [...]string{r.Source.Ref, r.Target.Ref}[key]
+			return graph.Reject{Column: column, Cause: resolve.RefCause(other, end.Ref)}
 		}
 		values, column := blame(end, end.Key)
-		return graph.Reject{Column: column, Cause: fmt.Sprintf("%s %s node has %s", howMany, end.Tokens[0], values)}
+		return graph.Reject{Column: column, Cause: resolve.KeyCause(other, end.Tokens[0]+" node", values)}
 	}
 	if kind == matchesSeveral {
 		return graph.Reject{Cause: "it matches more than one relationship of an earlier entry: give it the key that tells them apart"}
@@ -123,7 +126,8 @@ func (l *load) reject(ctx context.Context) error {
 		} else if clean { // the caller still hears that there are none
 			rows = rows.Head(0)
 		}
-		opts, s := mapping.Options{MaxRejects: l.MaxRejects, WorkDir: l.WorkDir, DryRun: l.dryRun}, l.newStager(p)
+		s := l.newStager(p)
+		opts := mapping.Options{MaxRejects: l.MaxRejects, WorkDir: l.WorkDir, DryRun: l.dryRun}
 		if l.Rejects != nil {
 			opts.Rejects = func(ctx context.Context, rows *frame.Stream) error { return l.Rejects(ctx, p.step, rows) }
 		}
@@ -156,14 +160,20 @@ func (l *load) account(took time.Duration) {
 			continue
 		}
 		r := p.report
-		if r.Written, r.Folded, r.Seconds = p.written+p.matched, p.folded, took.Seconds(); p.step.Nodes != nil && p.step.Nodes.Distinct {
-			r.Filtered, r.Folded = r.Filtered+r.Folded, 0
+		r.Written = p.written + p.matched
+		r.Folded = p.folded
+		r.Seconds = took.Seconds()
+		if p.step.Nodes != nil && p.step.Nodes.Distinct {
+			r.Filtered += r.Folded
+			r.Folded = 0
 		} else if r.Folded > 0 {
-			r.Warnings = append(r.Warnings, value.Count(r.Folded, "row")+" had the key of an earlier row: rows with one key were applied in order, to one entity")
+			r.Warnings = append(r.Warnings, resolve.FoldWarning(r.Folded))
 		}
 		r.NotAttempted = r.Read - r.Written - r.Folded - r.Filtered - r.Rejected
-		if r.NodesCreated = p.written; p.step.Nodes == nil {
-			r.NodesCreated, r.RelationshipsCreated = 0, p.written
+		if p.step.Nodes != nil {
+			r.NodesCreated = p.written
+		} else {
+			r.RelationshipsCreated = p.written
 		}
 		for _, ends := range l.nodes {
 			if ends.ofEnds && ends.place == p.place {

@@ -72,7 +72,8 @@ func (l *load) arguments() []string {
 		for _, name := range p.files {
 			flag, _, _ := strings.Cut(name, "-")
 			path := "./" + name // version 2026 takes no bare name
-			if lines = append(lines, "--"+flag+"="+path); p.multiline {
+			lines = append(lines, "--"+flag+"="+path)
+			if p.multiline {
 				multiline = append(multiline, path)
 			}
 		}
@@ -114,7 +115,8 @@ func (l *load) rules(enterprise bool) (constraints []schema.Constraint, indexes 
 		}
 	}
 	// The keys were met in no fixed order.
-	for _, k := range slices.SortedFunc(slices.Values(l.keys.all[1:]), func(a, b *key) int { return strings.Compare(a.constraint().String(), b.constraint().String()) }) {
+	byConstraint := func(a, b *key) int { return strings.Compare(a.constraint().String(), b.constraint().String()) }
+	for _, k := range slices.SortedFunc(slices.Values(l.keys.all[1:]), byConstraint) {
 		switch {
 		case k.declared || k.relationship:
 		case k.unique || !k.shared:

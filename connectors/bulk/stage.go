@@ -44,7 +44,8 @@ func (e *encoder) id(c column) int {
 		if found = e.known[c.role][c.name]; found == nil || found.kind != c.kind {
 			c.name = strings.Clone(c.name) // let go of the frame
 			found = &knownColumn{column: c, id: e.columns.id(c)}
-			e.known[c.role][c.name], e.used[found.id] = found, true
+			e.known[c.role][c.name] = found
+			e.used[found.id] = true
 		}
 		e.last.next = found
 	}
@@ -73,7 +74,9 @@ func (e *encoder) encode(b []byte, from *mapping.Element) (_ []byte, err error) 
 		if e.text, kind, err = appendValue(e.text[:0], p.Value); err != nil {
 			return b, graph.Reject{Column: p.Column, Cause: err.Error()}
 		}
-		e.breaks = e.breaks || strings.HasPrefix(kind, "string") && (bytes.IndexByte(e.text, '\n') >= 0 || bytes.IndexByte(e.text, '\r') >= 0)
+		if !e.breaks && strings.HasPrefix(kind, "string") {
+			e.breaks = bytes.IndexByte(e.text, '\n') >= 0 || bytes.IndexByte(e.text, '\r') >= 0
+		}
 		b = field{e.id(column{name: p.Name, kind: kind}), p.CreateOnly, e.text}.appendTo(b)
 	}
 	return b, nil
@@ -92,11 +95,11 @@ type stager struct {
 	encoders [2]*encoder
 	// fields holds those of the row, and of its ends if they are merged.
 	fields [3][]byte
-	// called holds the keys of the ends. The row has each either packed or as a name.
+	// called holds the keys of the ends. The row has each either packed or as a hash.
 	called [2]*key
 	packed [2]int64
-	names  [2]name
-	namer  namer
+	hashes [2]keyHash
+	hasher hasher
 }
 
 func (l *load) newStager(p *part) *stager {
@@ -121,13 +124,14 @@ func (s *stager) encode(e *mapping.Element) (err error) {
 		if s.called[side] == nil {
 			s.called[side] = s.keys.ofEnd(end, s.merged != nil)
 		}
-		if s.packed[side] = 0; len(end.Key) == 1 {
+		s.packed[side] = 0
+		if len(end.Key) == 1 {
 			if packed, ok := packKey(end.Properties[0].Value); ok {
 				s.packed[side] = packed
 				continue
 			}
 		}
-		if s.names[side], err = s.namer.ofEnd(s.called[side], end); err != nil {
+		if s.hashes[side], err = s.hasher.ofEnd(s.called[side], end); err != nil {
 			return err
 		}
 	}
@@ -148,7 +152,8 @@ func (l *load) stageAll(ctx context.Context) error {
 		for i := 0; p.step.Nodes != nil && i < len(rows.Columns()); i++ {
 			p.used[i] = true
 		}
-		if total.Add(p.rows); rows.Close() != nil {
+		total.Add(p.rows)
+		if rows.Close() != nil {
 			return fmt.Errorf("table %s cannot be read again", p.step.Table)
 		}
 	}
@@ -160,7 +165,8 @@ func (l *load) stageAll(ctx context.Context) error {
 	})
 	var base int64
 	for _, p := range l.parts() {
-		p.base, base = base, base+p.rows
+		p.base = base
+		base += p.rows
 	}
 	return err
 }
@@ -183,7 +189,8 @@ func (s *stager) run(ctx context.Context, passed func(rows int)) error {
 			return err
 		}
 		if p.keys == nil && (len(e.Key) > 0 || e.Source != nil) {
-			if p.key, p.keys = s.keys.ofStep(p.step, e); e.Source == nil && len(e.Key) == 1 {
+			p.key, p.keys = s.keys.ofStep(p.step, e)
+			if e.Source == nil && len(e.Key) == 1 {
 				p.ranks = &ranks{}
 			}
 		}
@@ -193,7 +200,7 @@ func (s *stager) run(ctx context.Context, passed func(rows int)) error {
 		add(p, record{e.Row, s.packed, s.fields[0]})
 		for side := 0; side < 2 && e.Source != nil; side++ {
 			if s.packed[side] == 0 {
-				s.names[side].deal(ends, endAt(s.number, e.Row, side))
+				s.hashes[side].deal(ends, endAt(s.number, e.Row, side))
 			} else {
 				p.packed[side] = true
 			}
@@ -205,10 +212,13 @@ func (s *stager) run(ctx context.Context, passed func(rows int)) error {
 	})
 	for i, made := range []*part{p, s.merged} {
 		if made != nil {
-			made.rows, made.used, made.multiline = p.report.Read<<i, s.encoders[i].used, s.encoders[i].breaks
+			made.rows = p.report.Read << i
+			made.used = s.encoders[i].used
+			made.multiline = s.encoders[i].breaks
 		}
 	}
-	if p.called = s.called; s.merged != nil {
+	p.called = s.called
+	if s.merged != nil {
 		s.merged.keys, s.merged.report = s.called[:], &graph.Report{}
 	}
 	if err = cmp.Or(err, records.Flush(), ends.Flush()); err != nil {

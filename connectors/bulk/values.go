@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -15,7 +16,8 @@ import (
 const delimiter = '\x1f'
 
 var (
-	errEmpty     = errors.New("the importer's format has no empty list, no list of one empty string, and no empty bytes: cast the column to string, or leave it out with --exclude-properties")
+	errEmpty = errors.New("the importer's format has no empty list, no list of one empty string, and no empty bytes: " +
+		"cast the column to string, or leave it out with " + string(diag.ExcludeProperties))
 	errOffset    = errors.New("the importer's format has no offset from UTC with seconds")
 	errDelimiter = errors.New("the importer's format cannot have the character U+001F in a list, a label or a type")
 )

@@ -107,7 +107,8 @@ func (w Wishes) Agree(uses []Use, kinds Kinds, stored Stored) (changed []Column,
 		// A wish can only turn to text, so the calls come to an end.
 		earlier := w[use.Column]
 		if !Alike(kind, want) && earlier != want && (earlier == schema.KindNull || want == schema.KindString) {
-			w[use.Column], changed = want, append(changed, use.Column)
+			w[use.Column] = want
+			changed = append(changed, use.Column)
 		}
 	}
 	return changed, nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
@@ -35,7 +36,8 @@ func newKey(t *Table, parts schema.Key, role, prefix string) (k Key, err error) 
 		p := &KeyPart{Property: part.Property}
 		name := part.Column
 		if name == "" {
-			if name = column.Escape(part.Property); t.Schema.HasField(prefix + part.Property) {
+			name = column.Escape(part.Property)
+			if t.Schema.HasField(prefix + part.Property) {
 				name = prefix + part.Property
 			}
 		}
@@ -68,7 +70,7 @@ func (p *KeyPart) check(earlier Key, parts int) error {
 		return errors.New("a map cannot be a key")
 	case p.stringified:
 		return fmt.Errorf("the column became string when it was read, so its values may not match the stored ones: "+
-			"read it with --exact, or declare a type with --cast %s=TYPE", p.Name)
+			"read it with %s, or declare a type with %s", diag.Exact, diag.Cast.SetKey(p.Name, "TYPE"))
 	}
 	return neo.CheckName(p.Property)
 }

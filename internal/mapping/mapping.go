@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -21,7 +22,8 @@ var errRefAlone = errors.New("a ref links the tables of a pipeline: a single wri
 
 // Choose checks a setting against its choices, of which the first is the default.
 func Choose[S ~string](name string, setting *S, choices ...S) error {
-	if *setting = cmp.Or(*setting, choices[0]); !slices.Contains(choices, *setting) {
+	*setting = cmp.Or(*setting, choices[0])
+	if !slices.Contains(choices, *setting) {
 		return fmt.Errorf("%s must be one of %q, not %q", name, choices, *setting)
 	}
 	return nil
@@ -55,7 +57,8 @@ func tokenColumn(t *Table, name, purpose string, lists bool) (*Input, error) {
 		kind = in.Type.Elem.Kind
 	}
 	if kind != schema.KindString && kind != schema.KindNull {
-		return nil, fmt.Errorf("%s: column %q is %s, not string: add --cast '%s=string'", purpose, name, in.Type, name)
+		return nil, fmt.Errorf("%s: column %q is %s, not string: add %s",
+			purpose, name, in.Type, diag.Cast.SetKey(name, "string"))
 	}
 	return in, nil
 }

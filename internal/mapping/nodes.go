@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
@@ -62,8 +63,8 @@ func BindNodes(t *Table, m schema.NodeMapping, inJob bool) (*Nodes, error) {
 		return nil, err
 	}
 	if len(k) == 0 && m.Mode != schema.Create && m.Ref == "" && !byContent {
-		return nil, fmt.Errorf("to %s nodes, name their key with --key, or use --mode create; the columns are %s",
-			m.Mode, value.List(column.Names(t.Schema)))
+		return nil, fmt.Errorf("to %s nodes, name their key with %s, or use %s; the columns are %s",
+			m.Mode, diag.Key, diag.Mode.Set(schema.Create), value.List(column.Names(t.Schema)))
 	}
 	if err := checkNodeMode(m, k); err != nil {
 		return nil, err
@@ -103,11 +104,12 @@ func checkNodes(m schema.NodeMapping, inJob bool) error {
 func checkNodeMode(m schema.NodeMapping, k Key) error {
 	switch {
 	case k.IsElementID() && Creates(m.Mode):
-		return errors.New("the server chooses element ids, so they are a key only in update and delete: to store them, write --key NAME=<elementId>")
+		return fmt.Errorf("the server chooses element ids, so they are a key only in update and delete: "+
+			"to store them, write %s", diag.Key.Set("NAME="+column.ElementID))
 	case m.Mode == schema.Delete && (len(m.Labels) > 1 || m.LabelColumn != ""):
 		return errors.New("delete finds nodes by one label and the key, and would ignore other labels: give only one")
 	case m.Detach && m.Mode != schema.Delete:
-		return errors.New("--detach goes with --mode delete")
+		return fmt.Errorf("%s goes with %s", diag.Detach, diag.Mode.Set(schema.Delete))
 	}
 	return nil
 }
@@ -155,7 +157,7 @@ func (n *Nodes) bindProperties(t *Table, chosen selection) (err error) {
 		}
 	}
 	if Creates(m.Mode) && m.LabelColumn == "" && !slices.Contains(m.Exclude, column.Labels) {
-		t.watchLabels(column.Labels, m.Labels, "--label-column '"+column.Labels+"' writes them")
+		t.watchLabels(column.Labels, m.Labels, diag.LabelColumn.Set(column.Labels).String()+" writes them")
 	}
 	return p.complete(chosen)
 }

@@ -30,6 +30,32 @@ func (out *Pairs) add(at int, once bool, v any) {
 	*list = value.Append(binary.AppendUvarint(*list, uint64(at)), v)
 }
 
+// Fold adds a later row with the same key. That changes the entity, so its Once is left out: see resolve.Effect.
+func (out *Pairs) Fold(later Pairs) {
+	if len(later.Set) > cap(out.Set)-len(out.Set) {
+		out.Set = compact(out.Set, len(later.Set))
+	}
+	out.Set = append(out.Set, later.Set...)
+}
+
+// compact keeps the last pair of each slot, with room to spare, so that a key with countless rows stays small.
+func compact(set []byte, room int) []byte {
+	last := map[int][]byte{}
+	var order []int
+	for r := value.Reader(set); len(r) > 0; {
+		at := r.Count()
+		if last[at] == nil {
+			order = append(order, at)
+		}
+		last[at] = r.Skip(1)
+	}
+	var out []byte
+	for _, at := range order {
+		out = append(binary.AppendUvarint(out, uint64(at)), last[at]...)
+	}
+	return slices.Grow(out, room+min(4*len(out), 1024))
+}
+
 // put adds the value of a slot, or for a label just the slot.
 func (p *Properties) put(out *Pairs, at int, v any) {
 	switch s, e := &p.Slots[at], p.element; {

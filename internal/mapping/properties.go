@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
@@ -26,7 +27,8 @@ func (s *selection) check(t *Table) error {
 			return err
 		}
 		if column.Reserved(name) && slices.Contains(s.columns, name) {
-			return fmt.Errorf("the column %q is never stored under its own name: give it another with --property", name)
+			return fmt.Errorf("the column %q is never stored under its own name: give it another with %s",
+				name, diag.Properties)
 		}
 	}
 	return Choose("nulls", &s.nulls, schema.KeepOnNull, schema.RemoveOnNull)

@@ -90,7 +90,9 @@ func (r *rejectedRows) next() (_ arrow.Record, err error) {
 		if text := texts.Next().([]byte); len(text) > 0 {
 			name = string(text)
 		}
-		cells = [3][]any{append(cells[0], r.before+r.at+1), append(cells[1], name), append(cells[2], string(texts.Next().([]byte)))}
+		for i, cell := range [...]any{r.before + r.at + 1, name, string(texts.Next().([]byte))} {
+			cells[i] = append(cells[i], cell)
+		}
 		r.left--
 	}
 	var arrays []arrow.Array

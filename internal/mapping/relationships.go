@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
@@ -21,6 +22,8 @@ const (
 
 // SideNames are for messages and the prefixes of columns.
 var SideNames = [2]string{"source", "target"}
+
+var mergeEndpoints = diag.Endpoints.Set(schema.MergeEndpoints)
 
 // Relationships is a mapping of relationships, bound to a table.
 type Relationships struct {
@@ -89,8 +92,8 @@ func BindRelationships(t *Table, m schema.RelationshipMapping, inJob bool) (*Rel
 	}
 	if r.Replace != "" && t.Schema.HasField(column.RejectRow) {
 		r.Replace = ""
-		t.notes = append(t.notes, "--replace is left out, because a rejects file holds only some of a node's "+
-			"relationships: load the whole corrected table to replace")
+		t.warn("%s is left out, because a rejects file holds only some of a node's relationships: "+
+			"load the whole corrected table to replace", diag.Replace)
 	}
 	if k.IsElementID() {
 		return r, checkByID(m)
@@ -109,7 +112,7 @@ func checkRelationships(m schema.RelationshipMapping, inJob bool) error {
 	case m.Endpoints == schema.MergeEndpoints && !Creates(m.Mode):
 		return fmt.Errorf("endpoints cannot be merged in %s mode", m.Mode)
 	case m.Replace != "" && (m.Replace != schema.ReplaceSource && m.Replace != schema.ReplaceTarget || m.Mode != schema.Merge):
-		return errors.New("--replace takes only source or target, and only in merge mode")
+		return fmt.Errorf("%s takes only source or target, and only in merge mode", diag.Replace)
 	case m.Source.Ref+m.Target.Ref != "" && !inJob:
 		return errRefAlone
 	case m.Source.Ref+m.Target.Ref != "" && m.Endpoints == schema.MergeEndpoints:
@@ -124,8 +127,8 @@ func checkRelationships(m schema.RelationshipMapping, inJob bool) error {
 
 func checkByID(m schema.RelationshipMapping) error {
 	if Creates(m.Mode) || m.Type == "" {
-		return errors.New("an element id is a key only in update and delete, and needs --type: " +
-			"to store it, write --key NAME=<rel.elementId>")
+		return fmt.Errorf("an element id is a key only in update and delete, and needs %s: to store it, write %s",
+			diag.Type, diag.RelationshipKey.Set("NAME="+column.RelElementID))
 	}
 	if m.Source.Label+m.Target.Label != "" || len(m.Source.Key)+len(m.Target.Key) > 0 {
 		return errors.New("an element id finds a relationship on its own: leave out the source and the target")
@@ -163,7 +166,8 @@ func (r *Relationships) bindEnd(t *Table, side int, nulls schema.Nulls) (err err
 		return err
 	}
 	if given.Label == "" || len(given.Key) == 0 {
-		return fmt.Errorf("the %s needs a label and a key: give --%[1]s and --%[1]s-key", name)
+		options := [2][2]diag.Option{{diag.SourceLabel, diag.SourceKey}, {diag.TargetLabel, diag.TargetKey}}[side]
+		return fmt.Errorf("the %s needs a label and a key: give %s and %s", name, options[0], options[1])
 	}
 	e.Label = given.Label
 	if e.Key, err = newKey(t, given.Key, name+" key", name+"."); err != nil {
@@ -174,7 +178,7 @@ func (r *Relationships) bindEnd(t *Table, side int, nulls schema.Nulls) (err err
 	}
 	switch {
 	case m.Endpoints == schema.MatchEndpoints && len(given.Properties) > 0:
-		return fmt.Errorf("the properties of the %s are written only with --endpoints merge", name)
+		return fmt.Errorf("the properties of the %s are written only with %s", name, mergeEndpoints)
 	case m.Endpoints == schema.MatchEndpoints:
 		return nil
 	case e.Key.IsElementID():
@@ -213,11 +217,12 @@ func (r *Relationships) bindProperties(t *Table, chosen selection) error {
 		}
 	}
 	if len(unused) > 0 {
-		t.notes = append(t.notes, fmt.Sprintf("the endpoints are only matched, so these columns are not stored: %s; in a merge, --endpoints merge stores them", value.List(unused)))
+		t.warn("the endpoints are only matched, so these columns are not stored: %s; in a merge, %s stores them",
+			value.List(unused), mergeEndpoints)
 	}
 	for side, name := range [2]string{column.SourceLabels, column.TargetLabels} {
 		if e := r.Ends[side]; e.Properties != nil && !slices.Contains(chosen.exclude, name) {
-			t.watchLabels(name, []string{e.Label}, "write nodes with --label-column writes them")
+			t.watchLabels(name, []string{e.Label}, "write nodes with "+string(diag.LabelColumn)+" writes them")
 		}
 	}
 	return r.Properties.complete(chosen)

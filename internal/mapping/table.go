@@ -10,6 +10,7 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
@@ -95,6 +96,10 @@ func (t *Table) use(name, purpose string) (*Input, error) {
 	return t.inputs[at], nil
 }
 
+func (t *Table) warn(format string, args ...any) {
+	t.notes = append(t.notes, fmt.Sprintf(format, args...))
+}
+
 func (t *Table) load(record arrow.Record) {
 	for _, in := range t.inputs {
 		for _, at := range record.Schema().FieldIndices(in.Name) {
@@ -171,11 +176,12 @@ func (t *Table) Warnings() []string {
 	for _, in := range t.inputs {
 		if in.stringified && len(in.uses) > 0 {
 			warnings = append(warnings, fmt.Sprintf("column %q became string when it was read, and is stored as strings: "+
-				"read it with --exact to keep the original types", in.Name))
+				"read it with %s to keep the original types", in.Name, diag.Exact))
 		}
 		if in.isKey && in.Type.Kind == schema.KindFloat && !in.cast {
 			warnings = append(warnings, fmt.Sprintf("the key column %q is float, so 1.1 and 1.10 are one key: "+
-				"add --cast '%s=string' for codes, or --cast '%[2]s=float' to say that this is meant", in.Name, in.Name))
+				"add %s for codes, or %s to say that this is meant",
+				in.Name, diag.Cast.SetKey(in.Name, "string"), diag.Cast.SetKey(in.Name, "float")))
 		}
 	}
 	return warnings
@@ -214,5 +220,7 @@ func (in *Input) storable(v any) error {
 
 // lacks tells a key of which no row has a part: a table from Neo4j has no column for a property that all its entities lack.
 func (t *Table) lacks(k schema.Key) bool {
-	return slices.ContainsFunc(k, func(part schema.KeyPart) bool { return part.Property != "" && !t.Schema.HasField(part.Column) })
+	return slices.ContainsFunc(k, func(part schema.KeyPart) bool {
+		return part.Property != "" && !t.Schema.HasField(part.Column)
+	})
 }
