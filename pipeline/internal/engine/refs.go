@@ -19,6 +19,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/files/content"
 	"github.com/cypherframe/cypherframe/internal/mapping"
+	"github.com/cypherframe/cypherframe/internal/resolve"
 	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
 )
 
@@ -95,7 +96,8 @@ func (j *refJoin) match() error {
 		return err
 	}
 	var ref []byte
-	found, deleted := false, j.lacksOnlyDeleted()
+	var found int64
+	deleted := j.lacksOnlyDeleted()
 	for {
 		key, data, err := next()
 		if err == io.EOF { //nolint:errorlint // a cut file wraps it
@@ -104,19 +106,20 @@ func (j *refJoin) match() error {
 			return err
 		}
 		if !bytes.Equal(key, ref) {
-			ref, found = key, false
+			ref, found = key, resolve.Missing
 		}
 		rest := value.Reader(data[1:])
 		step, row := rest.Count(), int64(rest.Count())
 		name := func() string { return value.Brief((*value.Reader)(new(key)).Next()) }
+		if data[0] == ofNode {
+			found = resolve.Match(found, row*int64(len(j.steps))+int64(step))
+		}
 		switch {
-		case data[0] == ofNode && !found:
-			found = true
-		case data[0] == ofNode && j.work.Changed:
+		case data[0] == ofNode && found == resolve.Ambiguous && j.work.Changed:
 			j.drop(step, row, "the node with the id "+name()+" is in another table too: its labels changed, or its id was reused, while the source was read")
-		case data[0] == endOfRow && !found && (deleted || j.steps[step].Relationships.SkipDangling):
+		case found == resolve.Missing && (deleted || j.steps[step].Relationships.SkipDangling):
 			j.drop(step, row, "")
-		case data[0] == endOfRow && !found:
+		case found == resolve.Missing:
 			j.drop(step, row, "its end with the id "+name()+" was created, deleted or relabelled while the source was read")
 		}
 	}

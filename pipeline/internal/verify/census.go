@@ -12,6 +12,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/mapping"
+	"github.com/cypherframe/cypherframe/internal/resolve"
 	"github.com/cypherframe/cypherframe/pipeline/internal/engine"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -237,7 +238,11 @@ func (c *census) addRelationships(ctx context.Context, side int, tables engine.T
 		err := tables.Each(ctx, s, func(e *mapping.Element) error {
 			var ends [2][]byte
 			err := nodes.Find([][]byte{endName(e.Source), endName(e.Target)}, func(i int, found []byte) {
-				if bytes.Count(found, found[:endBytes]) == len(found)/endBytes { // all are one node
+				place := int64(resolve.Missing)
+				for node := range slices.Chunk(found, endBytes) {
+					place = resolve.Match(place, int64(binary.BigEndian.Uint64(node)))
+				}
+				if place != resolve.Ambiguous {
 					ends[i] = slices.Clone(found[:endBytes])
 				}
 			})

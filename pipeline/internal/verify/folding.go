@@ -8,6 +8,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/mapping"
+	"github.com/cypherframe/cypherframe/internal/resolve"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -16,7 +17,8 @@ type folding struct{ *spill.Sorter }
 
 func (f folding) add(key []byte, mode schema.Mode, e *mapping.Element, extra []byte) error {
 	first, then := &entity{e.Tokens, propertiesOf(e, true)}, &entity{properties: propertiesOf(e, false)}
-	return f.Add(key, slices.Concat([]byte(mode[:1]), first.encode(), then.encode(), extra))
+	effects := []byte{byte(resolve.EffectOf(mode, false)), byte(resolve.EffectOf(mode, true))}
+	return f.Add(key, slices.Concat(effects, first.encode(), then.encode(), extra))
 }
 
 // each gives the entities that are left, with the extras of their rows.
@@ -37,15 +39,19 @@ func (f folding) each(fn func(e *entity, extras [][]byte) error) error {
 				break
 			}
 		}
-		row := value.Reader(data[1:])
+		row := value.Reader(data[2:])
 		first, then := decodeEntity(&row), decodeEntity(&row)
-		switch mode := data[0]; {
-		case mode == schema.Delete[0]:
+		effect := data[0]
+		if e != nil {
+			effect = data[1]
+		}
+		switch resolve.Effect(effect) {
+		case resolve.Delete:
 			e = nil
-		case e == nil && mode != schema.Update[0]:
+		case resolve.Create:
 			e = first
 			fallthrough
-		case e != nil && mode != schema.Create[0]:
+		case resolve.Change:
 			e.apply(first.tokens, then.properties)
 			if len(row) > 0 && (len(extras) == 0 || !bytes.Equal(row, extras[len(extras)-1])) {
 				extras = append(extras, row)
