@@ -1,12 +1,11 @@
+# docs/development.md explains these targets.
+
 SERVICES := scripts/services.sh
-TEST_SERVERS := neo4j-5 neo4j-4 neo4j-2026 neo4j-small s3 postgres mysql mariadb gremlin kafka opensearch temporal
-BENCH_SERVERS := bench bench-source mysql postgres gremlin kafka opensearch temporal
 
-# One setting for every target, so that they share the build cache.
+# One setting for every target, so that they share the build cache and need no C compiler.
 export CGO_ENABLED := 0
-GO_TEST := go test -vet=off -count=1 -timeout 60m
 
-.PHONY: build demo test quick faults race fuzz lint dist check-install bench bench-frames stop toolchain
+.PHONY: build demo quick test lint slow faults race check-install bench-smoke bench bench-frames fuzz dist stop toolchain
 
 build: toolchain
 	go build -o bin/cypherframe ./cmd/cypherframe
@@ -14,26 +13,58 @@ build: toolchain
 demo: build
 	@PATH="$(CURDIR)/bin:$$PATH" scripts/demo.sh
 
+# Every test that needs no server. "make lint" runs vet.
+quick: toolchain
+	go test -vet=off -short ./...
+
 # The tests that kill processes and stop servers are slow, and have a target of their own.
 FAULTS := 'EveryFault|Kill|Restart|WaitsForItsSource'
 
 test: toolchain
-	$(SERVICES) start python $(TEST_SERVERS)
-	$(GO_TEST) -skip $(FAULTS) ./...
+	scripts/test.sh -skip $(FAULTS) ./...
 
-# The packages that compile quickly, and of their tests those that need no server.
-quick: toolchain
-	$(GO_TEST) -short ./schema ./frame ./change ./connectors/csv ./connectors/ipc ./connectors/jsonl ./connectors/search/internal/... ./internal/base/retry ./internal/base/spill ./internal/base/value
+lint: toolchain
+	$(SERVICES) install python golangci-lint
+	scripts/lint.sh
+
+# All that .ci/run leaves out. The suites share the servers, so they take turns.
+slow:
+	$(MAKE) faults
+	$(MAKE) race
+	$(MAKE) check-install
+	$(MAKE) bench-smoke
 
 faults: toolchain
-	$(SERVICES) start python $(TEST_SERVERS)
-	$(GO_TEST) -run $(FAULTS) ./...
+	scripts/test.sh -run $(FAULTS) ./...
 
 # It needs a C compiler. For every package: make race RACE=./...
-RACE ?= ./read ./write ./change ./internal/base/retry ./internal/base/spill
+RACE ?= ./read/... ./write/... ./change/... ./internal/base/retry ./internal/base/spill
 race: toolchain
-	$(SERVICES) start python $(TEST_SERVERS)
-	CGO_ENABLED=1 $(GO_TEST) -race $(RACE)
+	CGO_ENABLED=1 scripts/test.sh -race $(RACE)
+
+check-install: toolchain
+	$(SERVICES) start demo
+	scripts/check-install.sh
+
+# It only shows that the benchmarks work: at this size their figures mean nothing.
+SUITES := main,shapes,latency,growth,hosted,graphs,large-graphs,sql,gremlin,sync,search,temporal
+bench-smoke:
+	$(MAKE) bench BENCH='-suites $(SUITES) -scale 0.002 -runs 1 -warm-up=false'
+	$(MAKE) bench-frames BENCH='-rows 2000 -runs 1'
+
+# For example: make bench BENCH='-suites shapes,latency -runs 1'
+# The first reset ends any of these servers that the tests have started with their cheaper settings.
+BENCH_SERVERS := bench bench-source mysql postgres gremlin kafka opensearch temporal
+bench: build
+	go build -o bin/ ./bench ./bench/plain
+	$(SERVICES) reset $(BENCH_SERVERS)
+	CYPHERFRAME_BENCH=1 $(SERVICES) start python $(BENCH_SERVERS)
+	bin/bench $(BENCH)
+	$(SERVICES) reset $(BENCH_SERVERS)
+
+bench-frames: toolchain
+	$(SERVICES) install python
+	go run ./bench/frames $(BENCH)
 
 FUZZ_TIME ?= 1m
 fuzz: toolchain
@@ -42,26 +73,6 @@ fuzz: toolchain
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 dist: toolchain
 	scripts/dist.sh $(PLATFORMS)
-
-check-install: toolchain
-	$(SERVICES) start demo
-	scripts/check-install.sh
-
-lint: toolchain
-	$(SERVICES) install python golangci-lint
-	scripts/lint.sh
-
-# For example: make bench BENCH='-suites shapes,latency -runs 1'
-bench: build
-	go build -o bin/ ./bench ./bench/plain
-	$(SERVICES) reset bench bench-source
-	$(SERVICES) start python $(BENCH_SERVERS)
-	bin/bench $(BENCH)
-	$(SERVICES) reset $(BENCH_SERVERS)
-
-bench-frames: toolchain
-	$(SERVICES) install python
-	go run ./bench/frames $(BENCH)
 
 stop:
 	$(SERVICES) stop all

@@ -5,5 +5,6 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 grep -rEo --include='*_test.go' '^func Fuzz\w+' . | while IFS=: read -r file declaration; do
 	echo "${declaration#func }"
-	go test -vet=off "$(dirname "$file")" -run '^$' -fuzz "^${declaration#func }\$" -fuzztime "$1" -fuzzminimizetime 20x </dev/null
+	go test -vet=off "$(dirname "$file")" -run '^$' -fuzz "^${declaration#func }\$" \
+		-fuzztime "$1" -fuzzminimizetime 20x </dev/null
 done

@@ -11,4 +11,5 @@ go vet ./...
 "$python_tools/shellcheck" --external-sources .ci/run scripts/*.sh scripts/services/*.sh
 
 "$python_tools/ruff" check --no-cache .
-find . -name '*.py' -not -path '*/testdata/*' -exec "$python_tools/mypy" --strict --ignore-missing-imports --cache-dir=/dev/null {} +
+find . -name '*.py' -not -path '*/testdata/*' \
+	-exec "$python_tools/mypy" --strict --ignore-missing-imports --cache-dir=/dev/null {} +

@@ -1,72 +1,43 @@
 #!/usr/bin/env bash
 # Installs, starts and stops what the demo, the tests and the benchmarks need.
 # Everything lives in one cache folder outside the checkout and listens on 127.0.0.1 only.
+# Tests ask for "status", "url" and "path" hundreds of times, so those actions start no other process.
 set -euo pipefail
 
-here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+here=${BASH_SOURCE[0]}
+[[ $here == /* ]] || here=$PWD/$here
+here=${here%/*}
 cache=${CYPHERFRAME_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/cypherframe}
+[[ $cache == /* ]] || cache=$PWD/$cache
+
+servers=(demo neo4j-5 neo4j-4 neo4j-2026 neo4j-small import-5 import-2026 bench bench-source
+	s3 postgres mysql mariadb gremlin kafka opensearch temporal)
 
 usage() {
-	cat >&2 <<'USAGE'
-usage: scripts/services.sh install|start|stop|kill|reset|import|status|url|path NAME...
+	cat >&2 <<USAGE
+usage: scripts/services.sh ACTION NAME...
 
-  start   installs if need be, and returns once the server answers
-  kill    stops the server as a crash would
-  reset   stops the server and deletes its data
-  import  resets a Neo4j server, and fills it with the offline importer from import.args in this folder
-  url     prints the server's address;  path prints a server's folder or a tool's program
+  install  downloads what is missing into $cache
+  start    installs if need be, and returns once the server answers
+  stop     stops the server
+  kill     stops the server as a crash would
+  reset    stops the server and deletes its data
+  import   resets a Neo4j server, and fills it with the offline importer from import.args in this folder
+  status   says whether the server is running
+  url      prints the server's address
+  path     prints a server's folder or a tool's program
 
-servers: demo  neo4j-5  neo4j-4  neo4j-2026  neo4j-small  import-5  import-2026  bench  bench-source  s3  postgres  mysql  mariadb  gremlin  kafka  opensearch  temporal
+servers: ${servers[*]}
          (stop and status also take: all)
-tools:   python  golangci-lint
+tools:   python golangci-lint
 USAGE
 	exit 2
 }
 
-die() {
-	echo "$*" >&2
-	exit 1
-}
-
-# need PROGRAM WHAT
-need() {
-	command -v "$1" >/dev/null || die "$1 is not on the PATH: install $2."
-}
-
-# conda_install FOLDER PACKAGE... fills a folder of the cache from conda-forge.
-conda_install() {
-	[ -f "$cache/$1/installed" ] && return
-	need micromamba micromamba
-	echo "Downloading $1 from conda-forge, once." >&2
-	rm -rf "${cache:?}/$1"
-	micromamba create -qy -p "$cache/$1" -c conda-forge "${@:2}" >&2
-	touch "$cache/$1/installed"
-}
-
-# await NAME COMMAND... returns once the command succeeds.
-await() {
-	for _ in $(seq 450); do
-		"${@:2}" >/dev/null 2>&1 && return
-		sleep 0.2
-		pid "$1" >/dev/null || break
-	done
-	die "$1 did not start: see $cache/run/$1/log."
-}
-
-# certificates FOLDER NAME makes a private CA, ca.crt, and in NAME a server certificate signed by it.
-certificates() (
-	[ -f "$1/$2/public.crt" ] && return
-	need openssl OpenSSL
-	mkdir -p "$1/$2"
-	cd "$1" || exit
-	echo "subjectAltName=IP:127.0.0.1" >names
-	{
-		openssl req -x509 -newkey rsa:2048 -nodes -days 3650 -subj "/CN=cypherframe test CA" -keyout ca.key -out ca.crt
-		openssl req -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -keyout "$2/private.key" -out request
-		openssl x509 -req -in request -CA ca.crt -CAkey ca.key -CAcreateserial -days 3650 -extfile names -out "$2/public.crt"
-	} 2>log
-)
-
+# shellcheck source=scripts/services/common.sh
+. "$here/services/common.sh"
+# shellcheck source=scripts/services/java.sh
+. "$here/services/java.sh"
 # shellcheck source=scripts/services/neo4j.sh
 . "$here/services/neo4j.sh"
 # shellcheck source=scripts/services/gremlin.sh
@@ -84,39 +55,45 @@ certificates() (
 # shellcheck source=scripts/services/tools.sh
 . "$here/services/tools.sh"
 
-servers=(demo neo4j-5 neo4j-4 neo4j-2026 neo4j-small import-5 import-2026 bench bench-source s3 postgres mysql mariadb gremlin kafka opensearch temporal)
-
-# kind NAME prints the prefix of the functions that look after NAME.
-kind() {
+# find_prefix NAME sets prefix, with which the functions that look after NAME begin.
+find_prefix() {
 	case $1 in
-	demo | bench | bench-source | neo4j-4 | neo4j-5 | neo4j-2026 | neo4j-small | import-5 | import-2026) echo neo4j ;;
-	python | s3 | postgres | mysql | mariadb | gremlin | kafka | opensearch | temporal) echo "$1" ;;
-	golangci-lint) echo golangci ;;
+	demo | bench | bench-source | neo4j-4 | neo4j-5 | neo4j-2026 | neo4j-small | import-5 | import-2026) prefix=neo4j ;;
+	python | s3 | postgres | mysql | mariadb | gremlin | kafka | opensearch | temporal) prefix=$1 ;;
+	golangci-lint) prefix=golangci ;;
 	*) usage ;;
 	esac
 }
 
-# pid NAME prints the process id of a running server. Ids are reused, so the process must name our folder.
-pid() {
-	local id
-	id=$(cat "$cache/run/$1/pid" 2>/dev/null) || return 1
-	[[ $(ps -ww -o args= -p "$id") == *"$cache/run/$1/"* ]] && echo "$id"
+defined() {
+	declare -F "$1" >/dev/null
 }
 
-stop() {
-	local id
-	id=$(pid "$1") || return 0
+# signal NAME [SIGNAL] tells a server to stop, if it is running.
+signal() {
+	local gentle=TERM
 	# After TERM, PostgreSQL would wait for its clients.
-	if [ "$1" = postgres ]; then kill "-${2:-INT}" "$id"; else kill "-${2:-TERM}" "$id"; fi
-	for _ in $(seq 300); do
-		pid "$1" >/dev/null || return 0
-		sleep 0.2
-	done
-	kill -9 "$id"
+	[ "$1" = postgres ] && gentle=INT
+	if running "$1"; then kill "-${2:-$gentle}" "$pid"; fi
 }
 
-listening() {
-	(: <"/dev/tcp/127.0.0.1/$1") 2>/dev/null
+# await_exit NAME gives a server a minute to stop, and then kills it.
+await_exit() {
+	local deadline=$((SECONDS + 60))
+	while running "$1"; do
+		if [ $SECONDS -ge $deadline ]; then
+			kill -KILL "$pid"
+			return
+		fi
+		sleep 0.1
+	done
+}
+
+reset() {
+	# The data is about to go, so Neo4j need not spend seconds on saving it.
+	if [ "$prefix" = neo4j ]; then signal "$1" KILL; else signal "$1"; fi
+	await_exit "$1"
+	rm -rf "${cache:?}/run/$1"
 }
 
 [ $# -ge 2 ] || usage
@@ -125,34 +102,37 @@ shift
 if [[ $1 == all && ($action == stop || $action == status) ]]; then set -- "${servers[@]}"; fi
 
 for name; do
-	prefix=$(kind "$name")
+	find_prefix "$name"
 	case $action in
 	install) "${prefix}_install" "$name" ;;
 	start)
-		"${prefix}_install" "$name"
-		if declare -F "${prefix}_launch" >/dev/null && ! pid "$name" >/dev/null; then "${prefix}_launch" "$name"; fi
+		if ! running "$name"; then
+			"${prefix}_install" "$name"
+			if defined "${prefix}_launch"; then "${prefix}_launch" "$name"; fi
+		fi
 		;;
-	stop) stop "$name" ;;
-	kill) stop "$name" KILL ;;
-	reset | import)
-		[[ $action == reset || $prefix == neo4j ]] || usage
-		stop "$name"
-		rm -rf "${cache:?}/run/$name"
-		if [ "$action" = import ]; then neo4j_import "$name"; fi
+	stop) signal "$name" ;;
+	kill) signal "$name" KILL ;;
+	reset) reset "$name" ;;
+	import)
+		[ "$prefix" = neo4j ] || usage
+		reset "$name"
+		neo4j_import "$name"
 		;;
-	status) if id=$(pid "$name"); then echo "$name: running, process $id"; else echo "$name: stopped"; fi ;;
+	status) if running "$name"; then echo "$name: running, process $pid"; else echo "$name: stopped"; fi ;;
 	url | path)
-		declare -F "${prefix}_$action" >/dev/null || usage
+		defined "${prefix}_$action" || usage
 		"${prefix}_$action" "$name"
 		;;
 	*) usage ;;
 	esac
 done
 
-# Servers start side by side, and are awaited afterwards.
-if [ "$action" = start ]; then
-	for name; do
-		prefix=$(kind "$name")
-		if declare -F "${prefix}_await" >/dev/null; then "${prefix}_await" "$name"; fi
-	done
-fi
+# Servers start and stop side by side, and are awaited afterwards.
+for name; do
+	find_prefix "$name"
+	case $action in
+	start) if defined "${prefix}_await"; then "${prefix}_await" "$name"; fi ;;
+	stop | kill) await_exit "$name" ;;
+	esac
+done

@@ -4,24 +4,34 @@
 gremlin_version=3.7.4 gremlin_port=18182
 
 gremlin_install() {
-	java=$(find_java 11 21)
-	local own="<groupId>org.apache.tinkerpop</groupId><version>$gremlin_version</version>"
-	maven_jars "$cache/gremlin-$gremlin_version" "$own<artifactId>gremlin-server</artifactId></dependency>
-<dependency>$own<artifactId>tinkergraph-gremlin</artifactId></dependency>
-<dependency><groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.25</version>"
+	java_install 11 21
+	maven_jars "$cache/gremlin-$gremlin_version" \
+		"$(dependency org.apache.tinkerpop gremlin-server $gremlin_version)" \
+		"$(dependency org.apache.tinkerpop tinkergraph-gremlin $gremlin_version)" \
+		"$(dependency org.slf4j slf4j-simple 1.7.25)"
 }
 
 gremlin_launch() {
-	local home=$cache/run/gremlin tinker=gremlin.tinkergraph
-	listening $gremlin_port && die "Port $gremlin_port is taken by another program: stop it."
+	local home=$cache/run/gremlin tinker=gremlin.tinkergraph jvm=(-Xmx1500m)
+	benchmarking || jvm+=("${cheap_jvm[@]}" -XX:+UseSerialGC)
+	require_free_port $gremlin_port
 	mkdir -p "$home"
 	local graph=gremlin.graph=org.apache.tinkerpop.gremlin.tinkergraph.structure.TinkerGraph
-	printf '%s\n' "$graph" $tinker.{vertex,edge}IdManager=ANY $tinker.defaultVertexPropertyCardinality=list >"$home/graph.properties"
-	printf '%s\n' "$graph" "$tinker.graphLocation=$home/users.json" $tinker.graphFormat=graphson >"$home/users.properties"
+	printf '%s\n' "$graph" $tinker.{vertex,edge}IdManager=ANY $tinker.defaultVertexPropertyCardinality=list \
+		>"$home/graph.properties"
+	printf '%s\n' "$graph" "$tinker.graphLocation=$home/users.json" $tinker.graphFormat=graphson \
+		>"$home/users.properties"
 	# shellcheck disable=SC2016  # a bcrypt hash
-	echo '{"id":"u","label":"user","properties":{"username":[{"id":"a","value":"test"}],"password":[{"id":"b","value":"$2a$04$748vu/efoH2kTspb.COdxuFXUv71gpLdLbMJuh1L./46isGojXn/W"}]}}' >"$home/users.json"
-	# The tests of the connector have g, and those of the command have other. It hides properties, as servers before 3.7 did.
-	printf '%s\n' 'def globals = [:]' 'globals << [g: traversal().withEmbedded(graph), other: traversal().withEmbedded(graph2).withStrategies(ReferenceElementStrategy)]' >"$home/init.groovy"
+	local hash='$2a$04$748vu/efoH2kTspb.COdxuFXUv71gpLdLbMJuh1L./46isGojXn/W'
+	printf '{"id":"u","label":"user","properties":{"username":[%s],"password":[%s]}}\n' \
+		'{"id":"a","value":"test"}' '{"id":"b","value":"'"$hash"'"}' >"$home/users.json"
+	# The tests of the connector use g, and those of the command use other.
+	# The latter hides properties, as servers before 3.7 did.
+	cat >"$home/init.groovy" <<GROOVY
+def globals = [:]
+globals << [g: traversal().withEmbedded(graph)]
+globals << [other: traversal().withEmbedded(graph2).withStrategies(ReferenceElementStrategy)]
+GROOVY
 	cat >"$home/server.yaml" <<YAML
 host: 127.0.0.1
 port: $gremlin_port
@@ -38,10 +48,8 @@ authentication:
   authenticator: org.apache.tinkerpop.gremlin.server.auth.SimpleAuthenticator
   config: {credentialsDb: $home/users.properties}
 YAML
-	set -m
-	nohup "$java" -Xmx1500m -cp "$cache/gremlin-$gremlin_version/*" org.apache.tinkerpop.gremlin.server.GremlinServer "$home/server.yaml" </dev/null >"$home/log" 2>&1 &
-	echo $! >"$home/pid"
-	set +m
+	spawn gremlin "$java" "${jvm[@]}" -cp "$cache/gremlin-$gremlin_version/*" \
+		org.apache.tinkerpop.gremlin.server.GremlinServer "$home/server.yaml"
 }
 
 gremlin_await() {

@@ -4,23 +4,26 @@
 s3_version=4.18 s3_port=18333
 
 s3_install() {
-	conda_install "seaweedfs-$s3_version" "seaweedfs=$s3_version"
+	conda_install "$cache/seaweedfs-$s3_version" "seaweedfs=$s3_version"
 }
 
 s3_launch() {
 	local home=$cache/run/s3
-	listening $s3_port && die "Port $s3_port is taken by another program: stop it."
+	require_free_port $s3_port
 	# It holds only what tests have left.
 	rm -rf "$home"
 	mkdir -p "$home/data"
-	echo '{"identities": [{"name": "test", "credentials": [{"accessKey": "test", "secretKey": "test-secret"}], "actions": ["Admin"]}]}' >"$home/keys.json"
-	set -m
-	nohup "$cache/seaweedfs-$s3_version/bin/weed" -logtostderr server -dir="$home/data" -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false \
-		-master.port=19333 -volume.port=18080 -filer.port=18888 -s3 -s3.port=$s3_port -s3.port.iceberg=0 -s3.config="$home/keys.json" \
-		-master.volumeSizeLimitMB=64 -volume.max=100 -volume.preStopSeconds=0 -filer.localSocket="$home/filer.sock" -s3.localSocket="$home/s3.sock" \
-		</dev/null >"$home/log" 2>&1 &
-	echo $! >"$home/pid"
-	set +m
+	cat >"$home/keys.json" <<JSON
+{"identities": [
+	{"name": "test", "credentials": [{"accessKey": "test", "secretKey": "test-secret"}], "actions": ["Admin"]}
+]}
+JSON
+	spawn s3 "$cache/seaweedfs-$s3_version/bin/weed" -logtostderr server -dir="$home/data" \
+		-ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false \
+		-master.port=19333 -master.volumeSizeLimitMB=64 \
+		-volume.port=18080 -volume.max=100 -volume.preStopSeconds=0 \
+		-filer.port=18888 -filer.localSocket="$home/filer.sock" \
+		-s3 -s3.port=$s3_port -s3.port.iceberg=0 -s3.config="$home/keys.json" -s3.localSocket="$home/s3.sock"
 }
 
 s3_ask() {
@@ -33,7 +36,7 @@ s3_has_bucket() {
 }
 
 s3_await() {
-	need curl curl
+	on_path curl || die "curl is not on the PATH: install it."
 	await s3 s3_has_bucket
 }
 

@@ -1,36 +1,32 @@
-# shellcheck shell=bash disable=SC2154  # cache comes from services.sh
+# shellcheck shell=bash disable=SC2154  # cache comes from services.sh, and unprivileged from common.sh
 # PostgreSQL and MySQL from conda-forge, and the system's MariaDB. The password is test-password.
 
 postgres_version=18.6 postgres_port=15432 mysql_version=9.6.0 mysql_port=13306 mariadb_port=13307
-
-# PostgreSQL and OpenSearch will not run as root, and nobody else can enter root's home.
-unprivileged_cache=$cache unprivileged=()
-[ "$(id -u)" = 0 ] && unprivileged_cache=/var/cache/cypherframe unprivileged=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
 
 postgres_path() {
 	echo "$unprivileged_cache/postgresql-$postgres_version/bin"
 }
 
 postgres_install() {
-	cache=$unprivileged_cache conda_install "postgresql-$postgres_version" "postgresql=$postgres_version"
+	conda_install "$unprivileged_cache/postgresql-$postgres_version" "postgresql=$postgres_version"
 }
 
 postgres_launch() {
 	local home=$cache/run/postgres data=$unprivileged_cache/run/postgres/data
-	listening $postgres_port && die "Port $postgres_port is taken by another program: stop it."
+	require_free_port $postgres_port
 	# It holds only what tests have left.
 	rm -rf "$home" "$data"
 	mkdir -p "$home" "$data"
 	echo test-password >"$data.password"
-	[ "$(id -u)" = 0 ] && chown nobody "$data"
-	(cd / && "${unprivileged[@]}" "$(postgres_path)/initdb" -D "$data" -U postgres --pwfile="$data.password" -A scram-sha-256 -E UTF8 --locale=C --no-sync) >"$home/log" 2>&1 ||
-		die "PostgreSQL could not make its data folder: see $home/log."
+	if [ $EUID = 0 ]; then chown nobody "$data"; fi
+	(
+		cd / && "${unprivileged[@]}" "$(postgres_path)/initdb" -D "$data" -U postgres --pwfile="$data.password" \
+			-A scram-sha-256 -E UTF8 --locale=C --no-sync
+	) >"$home/log" 2>&1 || die "PostgreSQL could not make its data folder: see $home/log."
 	# The odd zone and styles show up a reader that relies on the server's settings.
-	set -m
-	nohup "${unprivileged[@]}" "$(postgres_path)/postgres" -D "$data" -c cluster_name="$home/" -p $postgres_port -c listen_addresses=127.0.0.1 -c unix_socket_directories= \
-		-c fsync=off -c timezone=Asia/Kathmandu -c datestyle=German -c intervalstyle=sql_standard -c extra_float_digits=-3 </dev/null >>"$home/log" 2>&1 &
-	echo $! >"$home/pid"
-	set +m
+	spawn postgres "${unprivileged[@]}" "$(postgres_path)/postgres" -D "$data" -c cluster_name="$home/" \
+		-p $postgres_port -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off \
+		-c timezone=Asia/Kathmandu -c datestyle=German -c intervalstyle=sql_standard -c extra_float_digits=-3
 }
 
 postgres_await() {
@@ -46,50 +42,55 @@ mysql_path() {
 }
 
 mysql_install() {
-	conda_install "mysql-$mysql_version" "mysql-server=$mysql_version" "mysql-client=$mysql_version"
+	conda_install "$cache/mysql-$mysql_version" "mysql-server=$mysql_version" "mysql-client=$mysql_version"
 }
 
 mysql_launch() {
-	local home=$cache/run/mysql
-	listening $mysql_port && die "Port $mysql_port is taken by another program: stop it."
+	local home=$cache/run/mysql memory=128M
+	if benchmarking; then memory=2G; fi
+	require_free_port $mysql_port
 	rm -rf "$home"
 	mkdir -p "$home"
 	local mysqld=("$(mysql_path)/mysqld" --no-defaults --user="$(id -un)" --datadir="$home/data")
-	"${mysqld[@]}" --initialize-insecure >"$home/log" 2>&1 || die "MySQL could not make its data folder: see $home/log."
+	"${mysqld[@]}" --initialize-insecure >"$home/log" 2>&1 ||
+		die "MySQL could not make its data folder: see $home/log."
 	echo "ALTER USER root@localhost IDENTIFIED BY 'test-password';" >"$home/init.sql"
 	# The X protocol would listen on every address.
-	set -m
-	nohup "${mysqld[@]}" --bind-address=127.0.0.1 --port=$mysql_port --socket="$home/socket" --mysqlx=OFF --skip-log-bin --init-file="$home/init.sql" \
-		--default-time-zone=+05:45 --innodb-buffer-pool-size=2G --innodb-flush-log-at-trx-commit=0 </dev/null >>"$home/log" 2>&1 &
-	echo $! >"$home/pid"
-	set +m
+	spawn mysql "${mysqld[@]}" --bind-address=127.0.0.1 --port=$mysql_port --socket="$home/socket" --mysqlx=OFF \
+		--skip-log-bin --init-file="$home/init.sql" --default-time-zone=+05:45 \
+		--innodb-buffer-pool-size=$memory --innodb-flush-log-at-trx-commit=0
 }
 
 mysql_await() {
-	MYSQL_PWD=test-password await mysql "$(mysql_path)/mysql" --no-defaults -h127.0.0.1 -P$mysql_port -uroot -e 'SELECT 1'
+	MYSQL_PWD=test-password \
+		await mysql "$(mysql_path)/mysql" --no-defaults -h127.0.0.1 -P$mysql_port -uroot -e 'SELECT 1'
 }
 
 mysql_url() {
 	echo "mysql://root:test-password@127.0.0.1:$mysql_port"
 }
 
+# conda-forge has no MariaDB server, so this is the one server that the machine must bring.
 mariadb_install() {
-	PATH=$PATH:/usr/sbin need mariadbd "MariaDB, on Debian mariadb-server-core and mariadb-client-core"
+	local program
+	for program in mariadbd mariadb-install-db mariadb; do
+		PATH=$PATH:/usr/sbin on_path $program ||
+			die "MariaDB is not installed: on Debian, install mariadb-server-core and mariadb-client-core."
+	done
 }
 
 mariadb_launch() {
 	local home=$cache/run/mariadb
-	listening $mariadb_port && die "Port $mariadb_port is taken by another program: stop it."
+	require_free_port $mariadb_port
 	rm -rf "$home"
 	mkdir -p "$home"
 	local settings=(--no-defaults --user="$(id -un)" --datadir="$home/data")
-	mariadb-install-db "${settings[@]}" --skip-test-db >"$home/log" 2>&1 || die "MariaDB could not make its data folder: see $home/log."
+	mariadb-install-db "${settings[@]}" --skip-test-db >"$home/log" 2>&1 ||
+		die "MariaDB could not make its data folder: see $home/log."
 	echo "ALTER USER root@localhost IDENTIFIED BY 'test-password';" >"$home/init.sql"
-	set -m
-	PATH=$PATH:/usr/sbin nohup mariadbd "${settings[@]}" --bind-address=127.0.0.1 --port=$mariadb_port --socket="$home/socket" --init-file="$home/init.sql" \
-		--default-time-zone=+05:45 --character-set-server=utf8mb4 --innodb-flush-log-at-trx-commit=0 </dev/null >>"$home/log" 2>&1 &
-	echo $! >"$home/pid"
-	set +m
+	PATH=$PATH:/usr/sbin spawn mariadb mariadbd "${settings[@]}" --bind-address=127.0.0.1 --port=$mariadb_port \
+		--socket="$home/socket" --init-file="$home/init.sql" --default-time-zone=+05:45 \
+		--character-set-server=utf8mb4 --innodb-flush-log-at-trx-commit=0
 }
 
 mariadb_await() {

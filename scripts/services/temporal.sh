@@ -4,7 +4,7 @@
 temporal_version=1.7.0 temporal_port=17233
 
 temporal_install() {
-	conda_install "temporal-$temporal_version" "temporalio-cli=$temporal_version"
+	conda_install "$cache/temporal-$temporal_version" "temporalio-cli=$temporal_version"
 }
 
 temporal_path() {
@@ -13,15 +13,14 @@ temporal_path() {
 
 temporal_launch() {
 	local home=$cache/run/temporal
-	listening $temporal_port && die "Port $temporal_port is taken by another program: stop it."
+	require_free_port $temporal_port
 	mkdir -p "$home"
-	set -m
-	TEMPORAL_VERSION_CHECK_DISABLED=1 nohup "$(temporal_path)" --env-file "$home/env.yaml" server start-dev --headless --ip 127.0.0.1 --port $temporal_port </dev/null >"$home/log" 2>&1 &
-	echo $! >"$home/pid"
-	set +m
+	TEMPORAL_VERSION_CHECK_DISABLED=1 spawn temporal "$(temporal_path)" --env-file "$home/env.yaml" \
+		server start-dev --headless --ip 127.0.0.1 --port $temporal_port
 }
 
 temporal_await() {
+	await temporal listening $temporal_port
 	await temporal "$(temporal_path)" operator namespace describe --namespace default --address "$(temporal_url)"
 }
 

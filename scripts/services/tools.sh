@@ -1,15 +1,30 @@
 # shellcheck shell=bash disable=SC2154  # cache and here come from services.sh
 # Programs that the tests and the linters run.
 
+python_version=3.12.15
+
 python_path() {
 	echo "$cache/python/bin/python"
 }
 
+# python_fits tells whether the machine's Python can make an environment for the pinned packages.
+python_fits() {
+	python3 -c 'import ensurepip, sqlite3, sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))' 2>/dev/null
+}
+
 python_install() {
-	cmp -s "$here/requirements.txt" "$cache/python/requirements.txt" && return
-	need python3 "Python 3.11 or later"
+	local python=python3
+	if [ -x "$(python_path)" ] && [ -f "$cache/python/requirements.txt" ]; then
+		[ "$(<"$here/requirements.txt")" = "$(<"$cache/python/requirements.txt")" ] && return
+	fi
+	if ! python_fits; then
+		conda_install "$cache/python-$python_version" "python=$python_version"
+		python=$cache/python-$python_version/bin/python3
+		find_ca_bundle
+		if [ -n "$ca_bundle" ]; then local -x PIP_CERT=${PIP_CERT:-$ca_bundle}; fi
+	fi
 	echo "Installing Python packages, once." >&2
-	python3 -m venv "$cache/python"
+	"$python" -m venv --clear "$cache/python"
 	"$(python_path)" -m pip install --quiet --disable-pip-version-check -r "$here/requirements.txt" >&2
 	cp "$here/requirements.txt" "$cache/python/"
 }
@@ -22,7 +37,8 @@ golangci_path() {
 
 golangci_install() {
 	[ -x "$(golangci_path)" ] && return
-	need go "Go 1.26 or later"
+	on_path go || die "go is not on the PATH: install Go 1.26 or later."
 	echo "Building golangci-lint, once." >&2
-	GOBIN=$(dirname "$(golangci_path)") go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$golangci_version"
+	GOBIN=$(dirname "$(golangci_path)") \
+		go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$golangci_version"
 }
