@@ -11,6 +11,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/resolve"
 )
 
 // finder turns the keys of one label into internal ids. With an element id for a key, it can find relationships too.
@@ -38,8 +39,8 @@ type finder struct {
 
 // In place of an id.
 const (
-	missing   = -1
-	ambiguous = -2
+	missing   = resolve.Missing
+	ambiguous = resolve.Ambiguous
 )
 
 func (f *finder) pattern(labelled bool) string {
@@ -158,11 +159,7 @@ func (f *finder) walk(tx *neo.Tx, keys [][]byte) ([]any, error) {
 type found []int64
 
 func (ids found) add(i int, id any) {
-	if ids[i] == missing {
-		ids[i] = id.(int64)
-	} else {
-		ids[i] = ambiguous
-	}
+	ids[i] = resolve.Match(ids[i], id.(int64))
 }
 
 // match finds the keys among stored ones, which come as a list of ids and a list for each part of the key.
@@ -205,8 +202,5 @@ func (f *finder) fault(k mapping.Key, encoded []byte, id int64) graph.Reject {
 	if f.relationship {
 		noun = "relationship"
 	}
-	if id == ambiguous {
-		return k.Reject("more than one %s %s has %s", f.label, noun, k.Describe(encoded))
-	}
-	return k.Reject("no %s %s has %s", f.label, noun, k.Describe(encoded))
+	return k.Reject("%s", resolve.KeyCause(id, f.label+" "+noun, k.Describe(encoded)))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/resolve"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -124,14 +125,13 @@ func (w *nodes) splitByExistence(tx *neo.Tx, ops []*op) (absent, present []*op, 
 	ids, err := w.find(tx, each(ops, func(o *op) []byte { return o.key }))
 	for i, id := range ids {
 		o := ops[i]
-		switch o.id = id; {
-		case id == missing && mapping.Creates(w.Mode):
+		o.id = id
+		switch effect := resolve.EffectOf(w.Mode, id != missing); {
+		case effect == resolve.Create, effect == resolve.Duplicate && !w.unique:
 			absent = append(absent, o)
-		case id == missing && w.Mode == schema.Delete:
+		case effect == resolve.Skip:
 			misses = append(misses, miss{op: o})
-		case w.Mode == schema.Create && !w.unique:
-			absent = append(absent, o)
-		case w.Mode == schema.Create:
+		case effect == resolve.Duplicate:
 			misses = append(misses, miss{o, w.Key.Reject("a %s node with %s exists already: use %s", w.label, w.Key.Describe(o.key), useMerge)})
 		case id < 0:
 			misses = append(misses, miss{o, w.fault(w.Key, o.key, id)})

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"slices"
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
@@ -147,28 +146,7 @@ func fold(first, later *op) {
 	if first.refs != nil {
 		first.refs.names = append(first.refs.names, later.refs.names...)
 	}
-	if len(later.Set) > cap(first.Set)-len(first.Set) {
-		first.Set = compact(first.Set, later.Set)
-	}
-	first.Set = append(first.Set, later.Set...)
-}
-
-// compact keeps the last pair of each slot, with room to spare, so that a key with countless rows stays small.
-func compact(set, next []byte) []byte {
-	last := map[int][]byte{}
-	var order []int
-	for r := value.Reader(set); len(r) > 0; {
-		at := r.Count()
-		if last[at] == nil {
-			order = append(order, at)
-		}
-		last[at] = r.Skip(1)
-	}
-	var out []byte
-	for _, at := range order {
-		out = append(binary.AppendUvarint(out, uint64(at)), last[at]...)
-	}
-	return slices.Grow(out, len(next)+min(4*len(out), 1024))
+	first.Fold(later.Pairs)
 }
 
 // group splits ops by a name, in the order in which the names first occur.

@@ -13,6 +13,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/neo/ledger"
+	"github.com/cypherframe/cypherframe/internal/resolve"
 )
 
 // This file lets a pipeline's relationships find nodes that have no key. The
@@ -115,9 +116,7 @@ func (f *finder) recall(keys [][]byte, set func(i int, id, stamp int64)) error {
 		r := value.Reader(places)
 		id, stamp := int64(r.Count()), int64(r.Count())
 		for ; len(r) > 0; r.Count() {
-			if int64(r.Count()) != id {
-				id = ambiguous
-			}
+			id = resolve.Match(id, int64(r.Count()))
 		}
 		set(i, id, stamp)
 	})
@@ -145,8 +144,9 @@ func (f *finder) confirm(tx *neo.Tx, keys [][]byte) (found, error) {
 }
 
 func refFault(k mapping.Key, encoded value.Reader, id int64) graph.Reject {
-	if id == ambiguous {
-		return k.Reject("more than one node of this job has the ref %s", value.Brief(encoded.Next()))
+	cause := resolve.RefCause(id, encoded.Next())
+	if id == missing {
+		cause += ", or it has been deleted"
 	}
-	return k.Reject("no node of this job has the ref %s, or it has been deleted", value.Brief(encoded.Next()))
+	return k.Reject("%s", cause)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/resolve"
 )
 
 // stepWriting names the progress of committed rows.
@@ -53,7 +54,7 @@ func (t *tally) conclude(allowUnmatched bool) {
 	r := &t.Report
 	r.NotAttempted = r.Read - r.Written - r.Folded - r.Filtered - r.Rejected - r.Unknown
 	if r.Folded > 0 {
-		t.warn("%s had the key of an earlier row: rows with one key were applied in order, to one entity", value.Count(r.Folded, "row"))
+		t.warn("%s", resolve.FoldWarning(r.Folded))
 	}
 	if t.Several > 0 {
 		t.warn("%s matched more than one relationship, and applied to all of them: a key tells parallel relationships apart", value.Count(t.Several, "row"))

@@ -11,6 +11,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/resolve"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -180,13 +181,12 @@ func (w *relationships) lookUp(ctx context.Context, f *finder, nodes []*node) er
 
 // lacksEnd explains an op that has no node, or several, at one of its ends.
 func (w *relationships) lacksEnd(o *op, ids [2]int64) (miss, bool) {
-	for side, id := range ids {
-		if id == missing && w.Mode == schema.Delete {
-			return miss{op: o}, true
-		}
-		if id < 0 {
-			return miss{o, w.ends[side].fault(w.ends[side].key, o.nodes[side].key, id)}, true
-		}
+	side, bad := resolve.BadEnd(ids)
+	if !bad {
+		return miss{}, false
 	}
-	return miss{}, false
+	if ids[side] == missing && w.Mode == schema.Delete {
+		return miss{op: o}, true
+	}
+	return miss{o, w.ends[side].fault(w.ends[side].key, o.nodes[side].key, ids[side])}, true
 }
