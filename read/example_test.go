@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"strings"
 
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/frame"
@@ -45,13 +46,14 @@ func ExampleStreamQuery() {
 		fmt.Println(err)
 		return
 	}
-	fmt.Println(rows.Warnings()[0])
+	fmt.Println(strings.Replace(rows.Warnings()[0], "; ", "\n", 1))
 	fmt.Println(rows.Each(func(f *frame.Frame) error {
 		fmt.Println(f.Len(), "rows")
 		return nil
 	}))
 	// Output:
-	// column "v" has mixed types (2 integer, 1 string), so it became string; NodeQuery.Exact keeps the original values, and NodeQuery.Cast picks one type
+	// column "v" has mixed types (2 integer, 1 string), so it became string
+	// NodeQuery.Exact keeps the original values, and NodeQuery.Cast picks one type
 	// 3 rows
 	// <nil>
 }

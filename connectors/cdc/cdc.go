@@ -37,10 +37,10 @@ func (d database) with(settings func(*neo.Settings)) database {
 	return d
 }
 
-// classify marks the errors of an outage.
+// classify wraps change.ErrUnavailable around an error that may pass.
 func (d database) classify(err error) error {
 	switch {
-	case err == nil || errors.Is(err, change.ErrUnavailable) || errors.As(err, new(foreign)):
+	case err == nil || errors.Is(err, change.ErrUnavailable) || errors.As(err, new(peerError)):
 		return err
 	case neo.TooLarge(err):
 		return fmt.Errorf("%s lacks the memory for a batch: lower %s, or give the server more: %w",
@@ -49,10 +49,10 @@ func (d database) classify(err error) error {
 	return d.Outage(err)
 }
 
-// foreign is an error of the other end.
-type foreign struct{ error }
+// peerError is an error of the other end of the sync, which this one must not classify.
+type peerError struct{ error }
 
-func (f foreign) Unwrap() error { return f.error }
+func (f peerError) Unwrap() error { return f.error }
 
 // write runs one statement that is safe to repeat.
 func (d database) write(ctx context.Context, cypher string, params map[string]any) (rows [][]any, err error) {

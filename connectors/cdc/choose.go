@@ -9,10 +9,10 @@ import (
 
 // This file picks the capture, where neither the user nor an earlier run has. It changes nothing in the source.
 
-// unfit is the error of a source on which a capture cannot start.
-type unfit struct{ error }
+// unfitError is the error of a source on which a capture cannot start.
+type unfitError struct{ error }
 
-func (u unfit) Unwrap() error { return u.error }
+func (u unfitError) Unwrap() error { return u.error }
 
 func (d database) isAura() bool { return strings.HasSuffix(d.Version(), "-aura") }
 
@@ -26,11 +26,11 @@ func (f *follower) choose(ctx context.Context) (Capture, error) {
 		return Trigger, nil
 	}
 	err = (&native{follower: f}).inspect(ctx)
-	why, ok := errors.AsType[unfit](err)
+	why, ok := errors.AsType[unfitError](err)
 	if !ok {
 		return Native, err
 	}
-	if !f.comparable() {
+	if !f.canCompare() {
 		return "", fmt.Errorf("%w%s", why, f.otherCaptures())
 	}
 	f.session.Warn(fmt.Sprintf("this sync uses %s, which reads both graphs in each round, since %v%s",
@@ -41,7 +41,7 @@ func (f *follower) choose(ctx context.Context) (Capture, error) {
 // otherCaptures continues a message about db.cdc with what else can work.
 func (f *follower) otherCaptures() string {
 	switch {
-	case f.comparable():
+	case f.canCompare():
 		return fmt.Sprintf("; %s, which compares the graphs in rounds, needs nothing%s", useDiff, f.offerTrigger())
 	case f.isAura():
 		return fmt.Sprintf("; the only other way on Aura is %s, %s", useDiff, diffNeeds)

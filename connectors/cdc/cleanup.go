@@ -28,7 +28,7 @@ func Cleanup(ctx context.Context, db *bolt.DB, markers ...graph.Marker) (removed
 	entries, err := ledger.EndSyncs(ctx, d.Conn)
 	var all []graph.Marker
 	for _, m := range markers {
-		all = append(all, usual(m))
+		all = append(all, withDefaults(m))
 	}
 	for _, entry := range entries {
 		removed = append(removed, "the position in "+entry.Source)
@@ -37,13 +37,15 @@ func Cleanup(ctx context.Context, db *bolt.DB, markers ...graph.Marker) (removed
 		}
 	}
 	for i := 0; i < len(all) && err == nil; i++ {
-		if err = d.strip(ctx, all[i]); err == nil {
+		err = d.strip(ctx, all[i])
+		if err == nil {
 			removed = append(removed, fmt.Sprintf("the label %q and the property %q", all[i].Label, all[i].Property))
 		}
 	}
 	if err == nil {
+		const parts = "MATCH (part:" + neo.LedgerLabel + " {kind: 'sync part'}) "
 		_, err = d.Exec(ctx, neo4j.AccessModeWrite,
-			"MATCH (part:"+neo.LedgerLabel+" {kind: 'sync part'}) CALL { WITH part DELETE part } IN TRANSACTIONS OF 8 ROWS", nil)
+			parts+"CALL { WITH part DELETE part } IN TRANSACTIONS OF 8 ROWS", nil)
 	}
 	if err == nil {
 		err = ledger.DeleteSyncs(ctx, d.Conn)
@@ -68,7 +70,8 @@ func (d database) strip(ctx context.Context, m graph.Marker) error {
 	for i := 0; i < len(steps) && err == nil; i++ {
 		_, err = d.Exec(ctx, neo4j.AccessModeWrite, steps[i], nil)
 	}
-	label, property := neo.Labels(m.Label), "e."+neo.Quote(m.Property)
+	label := neo.Labels(m.Label)
+	property := "e." + neo.Quote(m.Property)
 	if err == nil {
 		err = d.inTransactions(ctx, "MATCH ("+label+")-[e]->() CALL { WITH e REMOVE "+property+" }")
 	}

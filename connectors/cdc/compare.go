@@ -18,13 +18,14 @@ import (
 
 // batcher sends the events of a scan.
 func (f *follower) batcher() *graphscan.Batcher {
-	return &graphscan.Batcher{Events: f.BatchSize, Bytes: graphscan.BatchBytes, Take: func(events []*change.Event) error {
+	send := func(events []*change.Event) error {
 		now := time.Now()
 		for _, e := range events {
 			e.Keys, e.Time = f.rules.keys, now
 		}
 		return f.send(&change.Batch{Events: events})
-	}}
+	}
+	return &graphscan.Batcher{Events: f.BatchSize, Bytes: graphscan.BatchBytes, Take: send}
 }
 
 func (f *follower) scan() graphscan.Graph {
@@ -56,14 +57,14 @@ type comparison struct {
 	gone *spill.Sorter
 }
 
-// mend lets the sink find the differences.
-func (f *follower) mend(ctx context.Context) error {
+// askDiffer lets the sink find the differences.
+func (f *follower) askDiffer(ctx context.Context) error {
 	out := f.batcher()
 	var own error
 	err := f.session.Differ.Differences(ctx, func(each func(*change.Event) error) error {
 		own = f.scan().Each(ctx, nil, func(e *change.Event, _ graphscan.Place) error {
 			if err := each(e); err != nil {
-				return foreign{err}
+				return peerError{err}
 			}
 			return nil
 		})
@@ -71,8 +72,9 @@ func (f *follower) mend(ctx context.Context) error {
 	}, out.Add)
 	if own != nil {
 		return own
-	} else if err != nil {
-		return foreign{err}
+	}
+	if err != nil {
+		return peerError{err}
 	}
 	return out.Flush()
 }
@@ -81,29 +83,31 @@ const sortBytes = 32 << 20
 
 func (f *follower) compare(ctx context.Context) error {
 	if f.session.Differ != nil {
-		return f.mend(ctx)
+		return f.askDiffer(ctx)
 	}
 	held := spill.NewSorter(f.WorkDir, sortBytes)
 	c := &comparison{follower: f, out: f.batcher(), gone: spill.NewSorter(f.WorkDir, sortBytes/4)}
 	defer func() { _, _ = held.Close(), c.gone.Close() }() // scratch space
 	err := f.session.Scanner.Scan(ctx, func(e *change.Event) error { return held.Add(orderOf(e), pack(e)) })
 	if err != nil {
-		return foreign{err}
+		return peerError{err}
 	}
-	if c.next, err = held.Sorted(); err == nil {
+	c.next, err = held.Sorted()
+	if err == nil {
 		err = c.advance()
 	}
 	if err == nil {
-		err = f.scan().Each(ctx, nil, func(e *change.Event, _ graphscan.Place) error { return c.meet(e) })
+		err = f.scan().Each(ctx, nil, func(e *change.Event, _ graphscan.Place) error { return c.reconcile(e) })
 	}
 	if err == nil {
-		_, err = c.reach([]byte{2})
+		_, err = c.skipTo([]byte{2})
 	}
 	if err == nil {
 		c.next, err = c.gone.Sorted()
 	}
 	for err == nil {
-		if err = c.advance(); err != nil || c.held == nil {
+		err = c.advance()
+		if err != nil || c.held == nil {
 			break
 		}
 		err = c.out.Add(deletion(c.held))
@@ -121,16 +125,19 @@ func orderOf(e *change.Event) []byte {
 
 func (c *comparison) advance() error {
 	key, packed, err := c.next()
-	if c.key, c.held = slices.Clone(key), nil; err == io.EOF { //nolint:errorlint // a cut file wraps it
+	c.key = slices.Clone(key)
+	c.held = nil
+	if err == io.EOF { //nolint:errorlint // a cut file wraps it
 		return nil
-	} else if err == nil {
+	}
+	if err == nil {
 		c.held = unpack(slices.Clone(packed))
 	}
 	return err
 }
 
-// reach deletes all that the sink holds before a key, and gives what it holds at it.
-func (c *comparison) reach(key []byte) (found *change.Event, err error) {
+// skipTo deletes all that the sink holds before a key, and gives what it holds at it.
+func (c *comparison) skipTo(key []byte) (found *change.Event, err error) {
 	for err == nil && c.held != nil && bytes.Compare(c.key, key) <= 0 {
 		own := c.key
 		for found = nil; err == nil && c.held != nil && bytes.Equal(c.key, own); {
@@ -165,8 +172,9 @@ func sameEnds(a, b *change.Event) bool {
 	return a.Type == b.Type && a.Source.ID == b.Source.ID && a.Target.ID == b.Target.ID
 }
 
-func (c *comparison) meet(e *change.Event) error {
-	held, err := c.reach(orderOf(e))
+// reconcile sends what makes the sink hold an entity of the source's.
+func (c *comparison) reconcile(e *change.Event) error {
+	held, err := c.skipTo(orderOf(e))
 	switch {
 	case err != nil:
 		return err
@@ -178,18 +186,22 @@ func (c *comparison) meet(e *change.Event) error {
 	case sameImage(held.After, c.session.Scanner.Plain(e.After)):
 		return nil
 	default:
-		e.Op, e.Before = change.Updated, held.After
+		e.Op = change.Updated
+		e.Before = held.After
 	}
 	return c.out.Add(e)
 }
 
 func deletion(held *change.Event) *change.Event {
-	held.Op, held.Before, held.After = change.Deleted, held.After, nil
+	held.Op = change.Deleted
+	held.Before = held.After
+	held.After = nil
 	return held
 }
 
 func sameImage(a, b *change.Image) bool {
-	return slices.Equal(slices.Sorted(slices.Values(a.Labels)), slices.Sorted(slices.Values(b.Labels))) && value.Same(a.Properties, b.Properties)
+	return slices.Equal(slices.Sorted(slices.Values(a.Labels)), slices.Sorted(slices.Values(b.Labels))) &&
+		value.Same(a.Properties, b.Properties)
 }
 
 func pack(e *change.Event) []byte {
@@ -207,7 +219,12 @@ func unpack(packed value.Reader) *change.Event {
 	}
 	own := image(5)
 	return &change.Event{
-		Op: change.Op(text(fields[0])), Type: text(fields[1]), ID: text(fields[2]), After: &own, Partial: fields[11] == true,
-		Source: change.End{ID: text(fields[3]), Image: image(7)}, Target: change.End{ID: text(fields[4]), Image: image(9)},
+		Op:      change.Op(text(fields[0])),
+		Type:    text(fields[1]),
+		ID:      text(fields[2]),
+		After:   &own,
+		Partial: fields[11] == true,
+		Source:  change.End{ID: text(fields[3]), Image: image(7)},
+		Target:  change.End{ID: text(fields[4]), Image: image(9)},
 	}
 }

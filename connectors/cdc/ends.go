@@ -48,7 +48,8 @@ func (h *history) valuesOf(image *change.Image) []any {
 func (h *history) drop(transaction int64) {
 	for len(h.ids) > 0 && h.former[h.ids[0]][0].transaction < transaction {
 		id := h.ids[0]
-		h.ids, h.former[id] = h.ids[1:], h.former[id][1:]
+		h.ids = h.ids[1:]
+		h.former[id] = h.former[id][1:]
 		if len(h.former[id]) == 0 {
 			delete(h.former, id)
 		}
@@ -89,7 +90,7 @@ func keyless(events []*change.Event, keys []schema.Constraint, fn func(*change.E
 
 // completeEnds takes the batch that follows a cursor.
 func (n *native) completeEnds(ctx context.Context, after string, b *change.Batch) error {
-	if _, marked := n.session.Scanner.(holder); marked { // that sink goes by ids
+	if _, marked := n.session.Scanner.(markedSink); marked { // that sink goes by ids
 		return nil
 	}
 	wanted := map[string][]any{}

@@ -51,17 +51,21 @@ func (f *follower) follow(ctx context.Context) (err error) {
 	}
 	switch {
 	case f.session.Repair, before == Diff && f.Capture != Diff, f.Adopt && !f.session.NoCopy:
-		f.Step, f.Repair, f.Adopt = resetting, true, false
+		f.Step = resetting
+		f.Repair = true
+		f.Adopt = false
 	case first || f.Step == resetting && !f.Repair:
-		f.Step, f.Adopt = resetting, f.session.NoCopy
+		f.Step = resetting
+		f.Adopt = f.session.NoCopy
 	case before != f.Capture && f.Capture != Diff:
 		return fmt.Errorf("%s was kept in step by %s: to change that, %s",
 			f.session.Sink, diag.Capture.Set(before), f.repairAdvice())
 	}
-	if (f.Repair || f.Capture == Diff) && !f.comparable() {
+	if (f.Repair || f.Capture == Diff) && !f.canCompare() {
 		return fmt.Errorf("%s cannot be compared with the source, as %s and %s must: "+
 			"that takes the source-id strategy, or one topic with all events", f.session.Sink, diag.Repair, useDiff)
-	} else if err := f.readRules(ctx); err != nil {
+	}
+	if err := f.readRules(ctx); err != nil {
 		return err
 	}
 	var log feed = &outbox{follower: f}
@@ -75,7 +79,7 @@ func (f *follower) follow(ctx context.Context) (err error) {
 		log = &native{follower: f}
 	}
 	err = log.inspect(ctx)
-	if f.Capture == Native && errors.As(err, new(unfit)) {
+	if f.Capture == Native && errors.As(err, new(unfitError)) {
 		return fmt.Errorf("%w%s", err, f.otherCaptures())
 	}
 	if err == nil { // a sink that refuses does so now, before anything is installed in the source
@@ -103,7 +107,9 @@ func (f *follower) step(ctx context.Context, log feed) (err error) {
 		if err = log.reset(ctx); err != nil {
 			return err
 		}
-		if f.Step, f.After = copying, nil; f.Repair {
+		f.Step = copying
+		f.After = nil
+		if f.Repair {
 			f.Step = comparing
 		}
 		return f.send(&change.Batch{})
@@ -111,9 +117,10 @@ func (f *follower) step(ctx context.Context, log feed) (err error) {
 		err = f.copyGraph(ctx)
 	case comparing:
 		err = f.compare(ctx)
-	case settling:
+	case applyingRules:
 		rules := f.rules.Rules
-		f.Step, f.made = following, &rules
+		f.Step = following
+		f.made = &rules
 		return f.send(&change.Batch{Rules: f.made})
 	case replaying, following:
 		return f.drain(ctx, log)
@@ -123,7 +130,10 @@ func (f *follower) step(ctx context.Context, log feed) (err error) {
 	if err != nil {
 		return err
 	}
-	f.Step, f.After, f.Repair, f.Adopt = replaying, nil, false, false
+	f.Step = replaying
+	f.After = nil
+	f.Repair = false
+	f.Adopt = false
 	return f.send(&change.Batch{})
 }
 
@@ -146,11 +156,13 @@ func (f *follower) drain(ctx context.Context, log feed) error {
 	}
 	// The rules were read before these events, so the data that they lead to obeys them.
 	if rules := f.rules.Rules; b.CaughtUp && (f.Step == replaying || !reflect.DeepEqual(f.made, &rules)) {
-		b.CaughtUp, b.Phase = false, f.phase()
-		f.Step = settling
+		b.CaughtUp = false
+		b.Phase = f.phase()
+		f.Step = applyingRules
 		return f.send(b)
 	}
-	if err = f.send(b); err == nil && len(b.Events) == 0 {
+	err = f.send(b)
+	if err == nil && len(b.Events) == 0 {
 		err = retry.Sleep(ctx, pollTime)
 	}
 	return err
@@ -180,7 +192,8 @@ func (f *follower) rounds(ctx context.Context) error {
 		last := &change.Batch{Rules: &f.rules.Rules, CaughtUp: true, Phase: change.Following, Pause: 10 * time.Second}
 		if before != after {
 			last.Phase = change.Replaying
-			f.session.Warn("the source changed during a comparison: the target is exact only after a round with no writes")
+			f.session.Warn(
+				"the source changed during a comparison: the target is exact only after a round with no writes")
 		}
 		if err := f.send(last); err != nil {
 			return err
@@ -193,7 +206,8 @@ func (f *follower) readRules(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	f.rules, f.checked = found, time.Now()
+	f.rules = found
+	f.checked = time.Now()
 	return nil
 }
 
@@ -201,7 +215,7 @@ func (f *follower) phase() change.Phase {
 	switch f.Step {
 	case following:
 		return change.Following
-	case replaying, settling:
+	case replaying, applyingRules:
 		return change.Replaying
 	}
 	if f.Adopt {
@@ -212,9 +226,10 @@ func (f *follower) phase() change.Phase {
 
 func (f *follower) send(b *change.Batch) error {
 	encoded, _ := json.Marshal(f.position) // it holds only text and numbers
-	b.Position, b.Phase = string(encoded), cmp.Or(b.Phase, f.phase())
+	b.Position = string(encoded)
+	b.Phase = cmp.Or(b.Phase, f.phase())
 	if err := f.session.Deliver(b); err != nil {
-		return foreign{err}
+		return peerError{err}
 	}
 	return nil
 }

@@ -38,7 +38,8 @@ func (m *model) pick(e *change.Event, l link) (r *entity, ok bool) {
 	case e.Op == change.Created:
 		return nil, true
 	default:
-		if name, ok = m.closest(e, all); !ok {
+		name, ok = m.closest(e, all)
+		if !ok {
 			return nil, len(all) == 0
 		}
 	}
@@ -51,7 +52,8 @@ func (m *model) pick(e *change.Event, l link) (r *entity, ok bool) {
 		return nil, true
 	}
 	r = candidates[at]
-	if all[name] = slices.Delete(candidates, at, at+1); len(all[name]) == 0 {
+	all[name] = slices.Delete(candidates, at, at+1)
+	if len(all[name]) == 0 {
 		delete(all, name)
 	}
 	return r, true
@@ -59,7 +61,8 @@ func (m *model) pick(e *change.Event, l link) (r *entity, ok bool) {
 
 // closest gives the one name that fits what an event starts from. Relationships with the same name are interchangeable.
 func (m *model) closest(e *change.Event, all map[string][]*entity) (name string, ok bool) {
-	if name = m.nameOf(e.Before.Properties); !e.Partial && all[name] != nil {
+	name = m.nameOf(e.Before.Properties)
+	if !e.Partial && all[name] != nil {
 		return name, true
 	}
 	for other, same := range all {
@@ -67,7 +70,8 @@ func (m *model) closest(e *change.Event, all map[string][]*entity) (name string,
 			if ok {
 				return "", false
 			}
-			name, ok = other, true
+			name = other
+			ok = true
 		}
 	}
 	return name, ok
@@ -79,7 +83,8 @@ func (m *model) playRelationship(e *change.Event, l link) {
 		m.reject(e, "its properties identify no one relationship between those nodes: use %s", useSourceID)
 		return
 	}
-	if m.expect(e, r); e.Op == change.Deleted && r.alive() {
+	m.checkDrift(e, r)
+	if e.Op == change.Deleted && r.alive() {
 		m.set(r, nil)
 	} else if e.Op != change.Deleted {
 		if !r.alive() {

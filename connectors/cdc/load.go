@@ -15,7 +15,8 @@ import (
 
 // This file reads what a batch touches into the model.
 
-// each runs a statement that unwinds $rows, a few at a time: the server takes in a whole message before it counts memory.
+// each runs a statement that unwinds $rows, a few at a time: the server takes in a whole message
+// before it counts memory.
 func (m *model) each(rows []any, cypher string, fn func(row []any) error) error {
 	const mostBytes = 4 << 20
 	for len(rows) > 0 {
@@ -49,9 +50,11 @@ func (m *model) fetch(rows []any, match, items string, fn func(row []any) error)
 func (m *model) load(row []any, l link) (n *entity, err error) {
 	loaded, all := m.loaded[0], &m.nodes
 	if l.kind != "" {
-		loaded, all = m.loaded[1], &m.relationships
+		loaded = m.loaded[1]
+		all = &m.relationships
 	}
-	if n = loaded[integer(row[0])]; n != nil {
+	n = loaded[integer(row[0])]
+	if n != nil {
 		return n, nil
 	}
 	n = &entity{id: integer(row[0]), stored: &change.Image{Labels: neo.Strings(row[2])}, link: l}
@@ -59,7 +62,8 @@ func (m *model) load(row []any, l link) (n *entity, err error) {
 		return nil, fmt.Errorf("in the target, %w", err)
 	}
 	m.set(n, n.stored)
-	loaded[n.id], *all = n, append(*all, n)
+	loaded[n.id] = n
+	*all = append(*all, n)
 	if m.marked() && slices.Contains(n.stored.Labels, m.marker.Label) {
 		m.byID[text(n.stored.Properties[m.marker.Property])] = n
 	}
@@ -76,33 +80,41 @@ func (m *model) loadNodes() error {
 		}
 		for _, id := range own {
 			if m.marked() && !met[id] {
-				ids, met[id] = append(ids, id), true
+				ids = append(ids, id)
+				met[id] = true
 			}
 		}
 	}
-	err := m.fetch(ids, "UNWIND $rows AS id MATCH (e"+neo.Labels(m.marker.Label)+" {"+neo.Quote(m.marker.Property)+": id})", "id(e), properties(e), labels(e)", func(row []any) error {
+	match := "UNWIND $rows AS id MATCH (e" + neo.Labels(m.marker.Label) + " {" + neo.Quote(m.marker.Property) + ": id})"
+	err := m.fetch(ids, match, "id(e), properties(e), labels(e)", func(row []any) error {
 		_, err := m.load(row, link{})
 		return err
 	})
 	for _, c := range m.indexed {
 		if err == nil {
-			err = m.loadHolders(c)
+			err = m.loadByKey(c)
 		}
 	}
 	return err
 }
 
-// loadHolders reads the entities that have the batch's keys of one constraint.
-func (m *model) loadHolders(c schema.Constraint) error {
+// loadByKey reads the entities that have the batch's keys of one constraint.
+func (m *model) loadByKey(c schema.Constraint) error {
 	var keys []any
 	met := map[string]bool{}
 	add := func(image *change.Image, kind string) {
-		if key := keyOf(c, image, kind); key != nil && !met[string(value.Append(nil, key))] {
-			keys, met[string(value.Append(nil, key))] = append(keys, toDriver(key)), true
+		key := keyOf(c, image, kind)
+		if key == nil {
+			return
+		}
+		if packed := string(value.Append(nil, key)); !met[packed] {
+			keys = append(keys, toDriver(key))
+			met[packed] = true
 		}
 	}
 	for _, e := range m.Events {
-		if add(e.After, e.Type); !m.marked() {
+		add(e.After, e.Type)
+		if !m.marked() {
 			add(e.Before, e.Type)
 			add(&e.Source.Image, "")
 			add(&e.Target.Image, "")
@@ -112,9 +124,11 @@ func (m *model) loadHolders(c schema.Constraint) error {
 	for i, name := range c.Properties {
 		tests = append(tests, fmt.Sprintf("%s: key[%d]", neo.Quote(name), i))
 	}
-	match, labels := "(e"+neo.Labels(c.Label)+" {"+strings.Join(tests, ", ")+"})", "labels(e)"
+	match := "(e" + neo.Labels(c.Label) + " {" + strings.Join(tests, ", ") + "})"
+	labels := "labels(e)"
 	if c.Type != "" {
-		match, labels = "()-[e"+neo.Labels(c.Type)+" {"+strings.Join(tests, ", ")+"}]->()", "null"
+		match = "()-[e" + neo.Labels(c.Type) + " {" + strings.Join(tests, ", ") + "}]->()"
+		labels = "null"
 	}
 	return m.fetch(keys, "UNWIND $rows AS key MATCH "+match, "id(e), properties(e), "+labels, func(row []any) error {
 		_, err := m.load(row, link{kind: c.Type})
@@ -123,7 +137,8 @@ func (m *model) loadHolders(c schema.Constraint) error {
 }
 
 // byEnds finds two nodes by their ids, in a way that no statistics can turn into a scan.
-const byEnds = "UNWIND $rows AS row MATCH (s) WHERE id(s) = row[0] WITH row, s SKIP 0 MATCH (t) WHERE id(t) = row[1] WITH row, s, t SKIP 0 "
+const byEnds = "UNWIND $rows AS row MATCH (s) WHERE id(s) = row[0] WITH row, s SKIP 0 " +
+	"MATCH (t) WHERE id(t) = row[1] WITH row, s, t SKIP 0 "
 
 // loadRelationships looks between each two nodes once, however many events they have.
 func (m *model) loadRelationships(links map[*change.Event]link) error {
@@ -131,11 +146,14 @@ func (m *model) loadRelationships(links map[*change.Event]link) error {
 	wanted, rows := map[link]map[string]any{}, map[string][]any{}
 	for _, e := range m.Events {
 		l := links[e]
-		if !l.source.alive() || !l.target.alive() || l.source.stored == nil || l.target.stored == nil || !m.marked() && e.Op == change.Created {
+		if !l.source.alive() || !l.target.alive() || l.source.stored == nil || l.target.stored == nil ||
+			!m.marked() && e.Op == change.Created {
 			continue
-		} else if wanted[l] == nil {
+		}
+		if wanted[l] == nil {
 			wanted[l] = map[string]any{}
-			rows[l.kind], order = append(rows[l.kind], []any{l.source.id, l.target.id, len(order), wanted[l]}), append(order, l)
+			rows[l.kind] = append(rows[l.kind], []any{l.source.id, l.target.id, len(order), wanted[l]})
+			order = append(order, l)
 		}
 		wanted[l][e.ID] = true
 	}

@@ -37,7 +37,12 @@ func newPair(t *testing.T) *pair {
 
 // newLivePair is for a test that writes while the trigger is installed.
 func newLivePair(t *testing.T) *pair {
-	return &pair{t: t, from: testsync.Source(t), to: testgraph.Whole(t, testgraph.Neo4j2026), capture: cdc.SourceOptions{Capture: cdc.Trigger}}
+	return &pair{
+		t:       t,
+		from:    testsync.Source(t),
+		to:      testgraph.Whole(t, testgraph.Neo4j2026),
+		capture: cdc.SourceOptions{Capture: cdc.Trigger},
+	}
 }
 
 func (p *pair) ends() (change.Source, change.Sink) {
@@ -61,7 +66,8 @@ func (p *pair) sync(opts change.Options) *change.Report {
 // start follows in the background, and returns once it has caught up. The channel gets its error.
 func (p *pair) start(ctx context.Context) chan error {
 	from, to := p.ends()
-	ended, caughtUp := make(chan error, 1), make(chan bool, 1)
+	ended := make(chan error, 1)
+	caughtUp := make(chan bool, 1)
 	go func() {
 		_, err := change.Sync(ctx, from, to, change.Options{Progress: func(r change.Report) {
 			if r.CaughtUp && len(caughtUp) == 0 {

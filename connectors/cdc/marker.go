@@ -18,30 +18,31 @@ var (
 	streamsMarker = graph.Marker{Label: "SourceEvent", Property: "sourceId"}
 )
 
-func fill(m, from graph.Marker) graph.Marker {
+func fillMarker(m, from graph.Marker) graph.Marker {
 	return graph.Marker{Label: cmp.Or(m.Label, from.Label), Property: cmp.Or(m.Property, from.Property)}
 }
 
-// usual keeps each pair of names together.
-func usual(m graph.Marker) graph.Marker {
+// withDefaults keeps each pair of names together.
+func withDefaults(m graph.Marker) graph.Marker {
 	if m.Label == streamsMarker.Label || m.Property == streamsMarker.Property {
-		return fill(m, streamsMarker)
+		return fillMarker(m, streamsMarker)
 	}
-	return fill(m, ownMarker)
+	return fillMarker(m, ownMarker)
 }
 
 // chooseMarker completes the user's names from what the database has.
 func (s *sink) chooseMarker(ctx context.Context, entries []ledger.SyncEntry) (graph.Marker, error) {
 	for _, entry := range entries {
 		if entry.Source == s.session.Source && entry.Strategy == string(SourceID) {
-			return fill(s.given, graph.Marker(entry.Marker)), nil
+			return fillMarker(s.given, graph.Marker(entry.Marker)), nil
 		}
 	}
-	own, streams := usual(s.given), fill(s.given, streamsMarker)
+	own := withDefaults(s.given)
+	streams := fillMarker(s.given, streamsMarker)
 	for _, entry := range entries { // a second topic of the same graph must find the first one's nodes
 		other := graph.Marker(entry.Marker)
 		if other.Label == own.Label || other.Label == streams.Label {
-			return fill(s.given, other), nil
+			return fillMarker(s.given, other), nil
 		}
 	}
 	if !s.session.NoCopy && !s.session.Repair {

@@ -23,7 +23,8 @@ func TestAUsersOwnSourceIDIsKept(t *testing.T) {
 
 func TestASyncKeepsTheMarkerThatItBeganWith(t *testing.T) {
 	p := newPair(t)
-	p.capture.Capture, p.apply.Marker = cdc.Diff, graph.Marker{Label: "SourceEvent", Property: "sourceId"}
+	p.capture.Capture = cdc.Diff
+	p.apply.Marker = graph.Marker{Label: "SourceEvent", Property: "sourceId"}
 	p.from.Raw(t, "CREATE (:Port)")
 	p.sync(change.Options{})
 	p.from.Raw(t, "CREATE (:Port)")

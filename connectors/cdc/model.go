@@ -79,7 +79,8 @@ func (m *model) play() error {
 	}
 	if len(m.rejects) > 0 {
 		return m.rejects
-	} else if err := m.loadNodes(); err != nil {
+	}
+	if err := m.loadNodes(); err != nil {
 		return err
 	}
 	links := map[*change.Event]link{}
@@ -119,7 +120,8 @@ func (m *model) check(e *change.Event) error {
 		return fmt.Errorf("its images do not fit that")
 	case m.marked() && (e.ID == "" || e.Type != "" && (e.Source.ID == "" || e.Target.ID == "")):
 		return fmt.Errorf("it lacks an id")
-	case !m.marked() && e.Type == "" && e.Op == change.Created && len(m.keys(e.After, "")) == 0, !m.marked() && e.Type == "" && e.Op != change.Created && len(m.keys(e.Before, "")) == 0:
+	case !m.marked() && e.Type == "" && e.Op == change.Created && len(m.keys(e.After, "")) == 0,
+		!m.marked() && e.Type == "" && e.Op != change.Created && len(m.keys(e.Before, "")) == 0:
 		return fmt.Errorf("no uniqueness constraint identifies it: add one on the source, or use %s", useSourceID)
 	}
 	images := []*change.Image{e.Latest(), &e.Source.Image, &e.Target.Image}
@@ -130,7 +132,8 @@ func (m *model) check(e *change.Event) error {
 		for _, label := range image.Labels {
 			if err := neo.CheckName(label); err != nil {
 				return fmt.Errorf("of its labels or its type, %w", err)
-			} else if label == neo.LedgerLabel {
+			}
+			if label == neo.LedgerLabel {
 				return fmt.Errorf("the label %s is that of our ledger", label)
 			}
 		}
@@ -167,7 +170,8 @@ func keyOf(c schema.Constraint, image *change.Image, kind string) (values []any)
 		return nil
 	}
 	for _, name := range c.Properties {
-		if values = append(values, image.Properties[name]); image.Properties[name] == nil || value.Check(image.Properties[name]) != nil {
+		values = append(values, image.Properties[name])
+		if image.Properties[name] == nil || value.Check(image.Properties[name]) != nil {
 			return nil
 		}
 	}
@@ -228,16 +232,20 @@ func (m *model) bind(events []*change.Event) {
 	taken := map[*entity]bool{}
 	for _, e := range events {
 		if n := m.find(e.Before); e.Type == "" && n != nil {
-			m.byID[e.ID], taken[n] = n, true
+			m.byID[e.ID] = n
+			taken[n] = true
 		}
 	}
 	// An event that comes again, or whose node the target has in a later state, has the key that it leaves.
 	for _, e := range events {
 		if n := m.find(e.After); e.Type == "" && m.byID[e.ID] == nil && n != nil && !taken[n] {
-			m.byID[e.ID], taken[n] = n, true
+			m.byID[e.ID] = n
+			taken[n] = true
 			fits := func(c schema.Constraint) bool { return keyOf(c, e.After, "") != nil }
-			if e.Op == change.Created && m.Phase == change.Following && !slices.ContainsFunc(e.Keys, fits) && !sameImage(n.now, e.After) {
-				m.reject(e, "the target has another node with its key, which is not unique in the source: use %s", useSourceID)
+			if e.Op == change.Created && m.Phase == change.Following && !slices.ContainsFunc(e.Keys, fits) &&
+				!sameImage(n.now, e.After) {
+				m.reject(e, "the target has another node with its key, which is not unique in the source: use %s",
+					useSourceID)
 			}
 		}
 	}
@@ -246,7 +254,8 @@ func (m *model) bind(events []*change.Event) {
 func (m *model) playNode(e *change.Event) {
 	n := m.byID[e.ID]
 	m.event = e
-	if m.expect(e, n); e.Op == change.Deleted && n.alive() {
+	m.checkDrift(e, n)
+	if e.Op == change.Deleted && n.alive() {
 		m.set(n, nil)
 	} else if e.Op != change.Deleted {
 		if !n.alive() {
@@ -258,13 +267,16 @@ func (m *model) playNode(e *change.Event) {
 
 func (m *model) newNode(id string) *entity {
 	n := &entity{}
-	m.nodes, m.byID[id] = append(m.nodes, n), n
+	m.nodes = append(m.nodes, n)
+	m.byID[id] = n
 	return n
 }
 
 // result gives the image that an event leaves, with the marker.
 func (m *model) result(e *change.Event, current *change.Image) *change.Image {
-	out := &change.Image{Labels: slices.Clip(e.After.Labels), Properties: make(map[string]any, len(e.After.Properties)+1)}
+	out := &change.Image{
+		Labels: slices.Clip(e.After.Labels), Properties: make(map[string]any, len(e.After.Properties)+1),
+	}
 	if e.Partial && current != nil {
 		for _, label := range current.Labels {
 			if !slices.Contains(e.Before.Labels, label) && !slices.Contains(out.Labels, label) {
@@ -274,9 +286,12 @@ func (m *model) result(e *change.Event, current *change.Image) *change.Image {
 		maps.Copy(out.Properties, current.Properties)
 		maps.DeleteFunc(out.Properties, func(name string, _ any) bool { return e.Before.Properties[name] != nil })
 	}
-	if maps.Copy(out.Properties, e.After.Properties); !m.marked() {
+	maps.Copy(out.Properties, e.After.Properties)
+	if !m.marked() {
 		return out
-	} else if out.Properties[m.marker.Property] = e.ID; e.Type == "" && !slices.Contains(out.Labels, m.marker.Label) {
+	}
+	out.Properties[m.marker.Property] = e.ID
+	if e.Type == "" && !slices.Contains(out.Labels, m.marker.Label) {
 		out.Labels = append(out.Labels, m.marker.Label)
 	}
 	return out
@@ -286,7 +301,8 @@ func (m *model) result(e *change.Event, current *change.Image) *change.Image {
 func (m *model) end(e *change.Event, end *change.End) *entity {
 	n := m.byID[end.ID]
 	if !m.marked() && (n == nil || end.ID == "") {
-		if n = m.find(&end.Image); len(m.keys(&end.Image, "")) == 0 {
+		n = m.find(&end.Image)
+		if len(m.keys(&end.Image, "")) == 0 {
 			m.reject(e, "no uniqueness constraint identifies its end, node %s: add one on the source, or use %s",
 				value.Printable(end.ID), useSourceID)
 			return nil
@@ -294,7 +310,8 @@ func (m *model) end(e *change.Event, end *change.End) *entity {
 	}
 	if n.alive() || e.Op == change.Deleted {
 		return n
-	} else if !m.marked() {
+	}
+	if !m.marked() {
 		m.reject(e, "the target has no node with the key of its end, %s", value.Brief(end.Properties))
 		return nil
 	}
@@ -302,7 +319,7 @@ func (m *model) end(e *change.Event, end *change.End) *entity {
 	stub := &change.Event{ID: end.ID, After: &change.Image{}}
 	if m.Phase == change.Following {
 		stub.After.Labels = end.Labels
-		m.surprise(e, "the target lacked its end, node "+value.Printable(end.ID))
+		m.noteDrift(e, "the target lacked its end, node "+value.Printable(end.ID))
 	}
 	n = m.newNode(end.ID)
 	m.set(n, m.result(stub, nil))
@@ -315,24 +332,25 @@ func (m *model) reject(e *change.Event, format string, args ...any) {
 	}
 }
 
-func (m *model) surprise(e *change.Event, what string) {
+func (m *model) noteDrift(e *change.Event, what string) {
 	if m.drift == "" && m.Phase == change.Following {
 		m.drift = e.Reject("%s", what).String()
 	}
 }
 
-// expect notes an event whose entity is not as it was in the source.
-func (m *model) expect(e *change.Event, n *entity) {
+// checkDrift notes an event whose entity is not as it was in the source.
+func (m *model) checkDrift(e *change.Event, n *entity) {
 	switch {
 	case e.Before == nil || m.drift != "" || m.Phase != change.Following:
 	case !n.alive():
-		m.surprise(e, "the target lacked it")
+		m.noteDrift(e, "the target lacked it")
 	case !m.fits(e, n.now):
-		m.surprise(e, "the target had other properties")
+		m.noteDrift(e, "the target had other properties")
 	}
 }
 
-// fits tells whether an image has the properties that an event starts from. Some formats give those without their types.
+// fits tells whether an image has the properties that an event starts from. Some formats give those
+// without their types.
 func (m *model) fits(e *change.Event, image *change.Image) bool {
 	for name, v := range e.Before.Properties {
 		if !alike(v, image.Properties[name]) {
@@ -340,7 +358,8 @@ func (m *model) fits(e *change.Event, image *change.Image) bool {
 		}
 	}
 	for name := range image.Properties {
-		if e.Before.Properties[name] == nil && name != m.marker.Property && (!e.Partial || e.After.Properties[name] != nil) {
+		if e.Before.Properties[name] == nil && name != m.marker.Property &&
+			(!e.Partial || e.After.Properties[name] != nil) {
 			return false
 		}
 	}
@@ -351,7 +370,8 @@ func alike(given, stored any) bool {
 	if list, ok := stored.([]any); ok {
 		items, ok := given.([]any)
 		return ok && slices.EqualFunc(items, list, alike)
-	} else if spelled, ok := given.(string); ok && value.KindOf(stored) > schema.KindString {
+	}
+	if spelled, ok := given.(string); ok && value.KindOf(stored) > schema.KindString {
 		given, _ = value.Parse(spelled, value.KindOf(stored))
 	}
 	return stored != nil && value.Same(given, stored)

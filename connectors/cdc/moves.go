@@ -11,7 +11,7 @@ import (
 )
 
 // A transaction does not lock the ends of its relationships, so the trigger may read a key that an
-// earlier transaction is still changing. This file mends such an end from that transaction's event.
+// earlier transaction is still changing. This file corrects such an end from that transaction's event.
 
 // moves holds the labels and keys of the nodes for which those have changed lately.
 type moves struct {
@@ -28,21 +28,24 @@ type move struct {
 const (
 	moveTime = time.Minute
 	// A position has fewer, since it is written with every batch.
-	mostMoves, mostSaved = 100_000, 50
+	mostMoves = 100_000
+	mostSaved = 50
 )
 
 func (m *moves) add(next *move) {
-	m.latest[next.id], m.order = next, append(m.order, next)
+	m.latest[next.id] = next
+	m.order = append(m.order, next)
 }
 
-// mend takes the events in the order in which the sink gets them.
-func (m *moves) mend(e *change.Event, keys []string) {
+// correctEnds takes the events in the order in which the sink gets them.
+func (m *moves) correctEnds(e *change.Event, keys []string) {
 	for len(m.order) > mostMoves || len(m.order) > 0 && e.Time.Sub(m.order[0].at) > moveTime {
 		if m.latest[m.order[0].id] == m.order[0] {
 			delete(m.latest, m.order[0].id)
 		}
 		m.order = m.order[1:]
 	}
+	changed := func(name string) bool { return !value.Same(e.Before.Properties[name], e.After.Properties[name]) }
 	switch {
 	case e.Type != "":
 		for _, end := range []*change.End{&e.Source, &e.Target} {
@@ -52,7 +55,7 @@ func (m *moves) mend(e *change.Event, keys []string) {
 		}
 	case e.Op != change.Updated:
 		delete(m.latest, e.ID)
-	case !slices.Equal(e.Before.Labels, e.After.Labels) || slices.ContainsFunc(keys, func(name string) bool { return !value.Same(e.Before.Properties[name], e.After.Properties[name]) }):
+	case !slices.Equal(e.Before.Labels, e.After.Labels) || slices.ContainsFunc(keys, changed):
 		own := maps.Clone(e.After.Properties)
 		maps.DeleteFunc(own, func(name string, _ any) bool { return !slices.Contains(keys, name) })
 		m.add(&move{e.ID, e.Time, change.Image{Labels: e.After.Labels, Properties: own}})
@@ -73,7 +76,10 @@ func restoreMoves(saved []string) *moves {
 	for _, one := range saved {
 		v, _ := value.ParseTagged(one)
 		if fields, _ := v.([]any); len(fields) == 4 {
-			m.add(&move{text(fields[0]), time.Unix(0, integer(fields[1])), change.Image{Labels: neo.Strings(fields[2]), Properties: object(fields[3])}})
+			m.add(&move{
+				text(fields[0]), time.Unix(0, integer(fields[1])),
+				change.Image{Labels: neo.Strings(fields[2]), Properties: object(fields[3])},
+			})
 		}
 	}
 	return m

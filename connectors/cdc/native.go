@@ -31,25 +31,26 @@ func (n *native) read(ctx context.Context, calls func(*neo.Tx) error) error {
 	err := n.Read(ctx, calls)
 	switch {
 	case neo.Is(err, "ProcedureNotFound") && n.isAura():
-		return unfit{fmt.Errorf("%s has no db.cdc, which only Aura's higher tiers have", n.Address)}
+		return unfitError{fmt.Errorf("%s has no db.cdc, which only Aura's higher tiers have", n.Address)}
 	case neo.Is(err, "ProcedureNotFound"):
-		return unfit{fmt.Errorf("%s has no db.cdc, which is a part of Enterprise 5.17 and later", n.Address)}
+		return unfitError{fmt.Errorf("%s has no db.cdc, which is a part of Enterprise 5.17 and later", n.Address)}
 	case neo.Is(err, "ChangeDataCapture.Disabled"):
-		return n.needFull()
+		return n.errNotFull()
 	case neo.Is(err, "Forbidden"):
-		return unfit{fmt.Errorf("this user may not read the changes of %s: an administrator must run "+
+		return unfitError{fmt.Errorf("this user may not read the changes of %s: an administrator must run "+
 			"GRANT EXECUTE PROCEDURE db.cdc.* ON DBMS TO role and "+
 			"GRANT EXECUTE BOOSTED PROCEDURE db.cdc.query ON DBMS TO role, for one of the user's roles", n.Address)}
 	case neo.Is(err, "ChangeDataCapture.InvalidIdentifier", "ChangeDataCapture.ScanFailure"):
-		return fmt.Errorf("changes of %s are lost, since its log has been pruned, or it was restored or paused: %s: %w", n.Address, n.repairAdvice(), err)
+		return fmt.Errorf("changes of %s are lost, since its log has been pruned, or it was restored or paused: %s: %w",
+			n.Address, n.repairAdvice(), err)
 	}
 	return err
 }
 
-// needFull is because a replay mends what it has displaced from whole images.
-func (n *native) needFull() error {
+// errNotFull asks for whole images, from which a replay restores what it has displaced.
+func (n *native) errNotFull() error {
 	const advice = "run ALTER DATABASE %s SET OPTION txLogEnrichment 'FULL' or, on Aura, set its CDC mode to Full"
-	return unfit{fmt.Errorf("%s does not log whole changes: "+advice, n.Address, neo.Quote(n.Settings().Database))}
+	return unfitError{fmt.Errorf("%s does not log whole changes: "+advice, n.Address, neo.Quote(n.Settings().Database))}
 }
 
 func (n *native) cursorIn(tx *neo.Tx, which string) (string, error) {
@@ -69,7 +70,9 @@ func (n *native) cursor(ctx context.Context, which string) (cursor string, _ err
 }
 
 // query gives a page of changes, and the cursor after them. With none, that keeps up with the log, which is pruned.
-func (n *native) query(ctx context.Context, after string, selectors []any, most int) (rows [][]any, next string, _ error) {
+func (n *native) query(
+	ctx context.Context, after string, selectors []any, most int,
+) (rows [][]any, next string, _ error) {
 	const cypher = "CALL db.cdc.query($after, $selectors) YIELD id, txId, metadata, event " +
 		"RETURN id, txId, metadata, event LIMIT $most"
 	err := n.read(ctx, func(tx *neo.Tx) (err error) {
@@ -95,7 +98,7 @@ func (n *native) checkMode(ctx context.Context) error {
 		return err
 	})
 	if len(rows) > 0 && strings.EqualFold(text(object(rows[0][0])["txLogEnrichment"]), "DIFF") {
-		return n.needFull()
+		return n.errNotFull()
 	}
 	return nil
 }
@@ -119,10 +122,11 @@ func (n *native) inspect(ctx context.Context) error {
 		return err
 	}
 	// No documentation promises this, and the copy and the events must agree.
-	rows, err := n.Rows(ctx, "MATCH (e) RETURN id(e), elementId(e) LIMIT 1 UNION ALL MATCH ()-[e]->() RETURN id(e), elementId(e) LIMIT 1", nil)
+	rows, err := n.Rows(ctx, "MATCH (e) RETURN id(e), elementId(e) LIMIT 1 UNION ALL MATCH ()-[e]->() "+
+		"RETURN id(e), elementId(e) LIMIT 1", nil)
 	for _, row := range rows {
 		if !strings.HasSuffix(text(row[1]), fmt.Sprint(":", row[0])) {
-			return unfit{fmt.Errorf("the element ids of %s do not end in its internal ids", n.Address)}
+			return unfitError{fmt.Errorf("the element ids of %s do not end in its internal ids", n.Address)}
 		}
 	}
 	return err
@@ -134,7 +138,8 @@ func (n *native) open(context.Context) error {
 }
 
 func (n *native) adopt(ctx context.Context) (err error) {
-	n.session.Warn("db.cdc is replayed from the start of its log, which must reach back to when the target's data was taken")
+	n.session.Warn(
+		"db.cdc is replayed from the start of its log, which must reach back to when the target's data was taken")
 	n.Cursor, err = n.cursor(ctx, "earliest")
 	return err
 }
@@ -160,11 +165,13 @@ func (n *native) next(ctx context.Context) (*change.Batch, error) {
 	return b, n.completeEnds(ctx, after, b)
 }
 
-// transactions moves the cursor. It leaves the one in which a full page ends for the next batch, unless it is the only one.
+// transactions moves the cursor. It leaves the one in which a full page ends for the next batch,
+// unless it is the only one.
 func (n *native) transactions(ctx context.Context) (rows [][]any, caughtUp bool, _ error) {
 	for len(rows) <= limit.Events {
 		page, next, err := n.query(ctx, n.Cursor, everything, n.page.Rows)
-		rows, n.Cursor = append(rows, page...), next
+		rows = append(rows, page...)
+		n.Cursor = next
 		if err != nil || len(page) < n.page.Rows {
 			return rows, true, err
 		}
@@ -174,7 +181,8 @@ func (n *native) transactions(ctx context.Context) (rows [][]any, caughtUp bool,
 			return rows, false, nil
 		}
 	}
-	return nil, false, fmt.Errorf("a transaction of %s has more than %s: %s", n.Address, value.Count(limit.Events, "change"), n.repairAdvice())
+	return nil, false, fmt.Errorf("a transaction of %s has more than %s: %s", n.Address,
+		value.Count(limit.Events, "change"), n.repairAdvice())
 }
 
 func (n *native) add(b *change.Batch, row []any) error {
@@ -187,7 +195,7 @@ func (n *native) add(b *change.Batch, row []any) error {
 	case err != nil:
 		return fmt.Errorf("transaction %v of %s: %w", row[1], n.Address, err)
 	case e.Partial:
-		return fmt.Errorf("%w, and then %s", n.needFull(), n.repairAdvice())
+		return fmt.Errorf("%w, and then %s", n.errNotFull(), n.repairAdvice())
 	case !slices.Contains(e.Latest().Labels, neo.LedgerLabel):
 		b.Events = append(b.Events, e)
 	}

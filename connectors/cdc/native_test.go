@@ -22,7 +22,8 @@ import (
 	"github.com/cypherframe/cypherframe/tests/kit/testsync"
 )
 
-// db.cdc needs Enterprise, so a mock gives its rows, in the shapes of the documentation. The copy and the target are real.
+// db.cdc needs Enterprise, so a mock gives its rows, in the shapes of the documentation. The copy
+// and the target are real.
 
 type log struct {
 	rows   [][]any
@@ -32,13 +33,16 @@ type log struct {
 	// denied is a procedure that the user may not call, and options what the server tells of the database.
 	denied  string
 	options object
-	// lags, if set, tells whether a follower lacks all rows. Only the transaction that gave a cursor is sure to know it.
+	// lags, if set, tells whether a follower lacks all rows. Only the transaction that gave a
+	// cursor is sure to know it.
 	lags   func() bool
 	cursor *neo.Tx
 }
 
 func (l *log) add(tx int64, event object) {
-	l.rows = append(l.rows, row{fmt.Sprint(len(l.rows) + 1), tx, object{"captureMode": l.mode, "txCommitTime": time.Now()}, event})
+	l.rows = append(l.rows, row{
+		fmt.Sprint(len(l.rows) + 1), tx, object{"captureMode": l.mode, "txCommitTime": time.Now()}, event,
+	})
 }
 
 func (l *log) call(tx *neo.Tx, cypher string, params map[string]any) ([][]any, error) {
@@ -102,11 +106,16 @@ func (l *log) sync(p *pair) (*change.Report, error) {
 func TestEndsGetTheKeysThatTheyHadAtTheTime(t *testing.T) {
 	for _, size := range []int{1, 100} {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
-			p, l := newPair(t), &log{mode: "FULL"}
-			p.capture, p.apply.Strategy = cdc.SourceOptions{BatchSize: size}, cdc.Schema
+			p := newPair(t)
+			l := &log{mode: "FULL"}
+			p.capture = cdc.SourceOptions{BatchSize: size}
+			p.apply.Strategy = cdc.Schema
 			p.from.Raw(t, "CREATE CONSTRAINT FOR (p:Port) REQUIRE p.code IS UNIQUE")
 			ids := p.from.Raw(t, "UNWIND ['a', 'b', 'c', 'd'] AS code CREATE (p:Port {code: code}) RETURN elementId(p)")
-			a, b, c, d := ids[0][0], ids[1][0], ids[2][0], ids[3][0]
+			a := ids[0][0]
+			b := ids[1][0]
+			c := ids[2][0]
+			d := ids[3][0]
 			Must(l.sync(p))
 
 			// After their relationships are made, b and c exchange their keys, and d goes.
@@ -126,7 +135,8 @@ func TestEndsGetTheKeysThatTheyHadAtTheTime(t *testing.T) {
 }
 
 func TestAFollowerThatLagsIsNoLoss(t *testing.T) {
-	p, l := newPair(t), &log{mode: "FULL"}
+	p := newPair(t)
+	l := &log{mode: "FULL"}
 	p.capture.Capture = cdc.Native
 	Must(l.sync(p))
 	l.port(1, "4:x:901", "c", nil, "a")
@@ -134,12 +144,14 @@ func TestAFollowerThatLagsIsNoLoss(t *testing.T) {
 	l.port(2, "4:x:902", "c", nil, "b")
 
 	var leaderAsked atomic.Bool
-	p.from = &testgraph.Graph{DB: p.from.Through(t, testgraph.Faults{Request: func(m testgraph.Message) testgraph.Action {
-		if m.Has("MATCH") && m.Has("tx_metadata") && !m.Has("\x84mode\x81r") {
-			leaderAsked.Store(true)
-		}
-		return testgraph.Pass
-	}}, bolt.Config{})}
+	p.from = &testgraph.Graph{
+		DB: p.from.Through(t, testgraph.Faults{Request: func(m testgraph.Message) testgraph.Action {
+			if m.Has("MATCH") && m.Has("tx_metadata") && !m.Has("\x84mode\x81r") {
+				leaderAsked.Store(true)
+			}
+			return testgraph.Pass
+		}}, bolt.Config{}),
+	}
 	l.lags = func() bool { return !leaderAsked.Load() }
 	Equal(t, Must(l.sync(p)).Events(), 1)
 }
@@ -163,7 +175,8 @@ func TestWhatDBCDCLacksShowsBeforeTheCopy(t *testing.T) {
 }
 
 func TestNativeCapture(t *testing.T) {
-	p, l := newPair(t), &log{mode: "FULL"}
+	p := newPair(t)
+	l := &log{mode: "FULL"}
 	p.capture = cdc.SourceOptions{BatchSize: 2}
 	var sizes []int
 	run := func(opts change.Options) error {
@@ -182,22 +195,33 @@ func TestNativeCapture(t *testing.T) {
 	}
 	port := p.from.Raw(t, "CREATE (p:Port {code: 'OSL'}) RETURN elementId(p)")[0][0]
 	node := func(id any, op string, before, after any) object {
-		return object{"elementId": id, "eventType": "n", "operation": op, "labels": row{"Port"}, "keys": object{}, "state": object{"before": before, "after": after}}
+		return object{
+			"elementId": id,
+			"eventType": "n",
+			"operation": op,
+			"labels":    row{"Port"},
+			"keys":      object{},
+			"state":     object{"before": before, "after": after},
+		}
 	}
 	state := func(properties object) object { return object{"labels": row{"Port"}, "properties": properties} }
 	l.add(1, node("4:x:900", "c", nil, state(object{"code": "before the copy"})))
 	OK(t, run(change.Options{}))
 
-	l.add(2, node(port, "u", state(object{"code": "OSL"}), state(object{"code": "OSL", "built": dbtype.Date(time.Unix(0, 0).UTC())})))
+	l.add(2, node(port, "u", state(object{"code": "OSL"}),
+		state(object{"code": "OSL", "built": dbtype.Date(time.Unix(0, 0).UTC())})))
 	l.add(5, node("4:x:901", "c", nil, state(object{"code": "KEL"})))
 	l.add(5, node("4:x:902", "c", nil, object{"labels": row{"_Cypherframe"}, "properties": object{}}))
 	l.add(5, object{
-		"elementId": "5:x:7", "eventType": "r", "operation": "c", "type": "SAILS", "keys": row{}, "state": object{"before": nil, "after": object{"properties": object{"h": int64(20)}}},
-		"start": object{"elementId": port, "labels": row{"Port"}, "keys": object{}}, "end": object{"elementId": "4:x:901", "labels": row{"Port"}, "keys": object{}},
+		"elementId": "5:x:7", "eventType": "r", "operation": "c", "type": "SAILS", "keys": row{},
+		"state": object{"before": nil, "after": object{"properties": object{"h": int64(20)}}},
+		"start": object{"elementId": port, "labels": row{"Port"}, "keys": object{}},
+		"end":   object{"elementId": "4:x:901", "labels": row{"Port"}, "keys": object{}},
 	})
 	OK(t, run(change.Options{}))
 	Equal(t, sizes, []int{1, 1, 2})
-	p.to.Has(t, "MATCH (a:Port) OPTIONAL MATCH (a)-[r]->(b) RETURN a.code, a.built, r.h, b.code ORDER BY a.code", row{"KEL", nil, nil, nil}, row{"OSL", schema.Date(0), 20, "KEL"})
+	p.to.Has(t, "MATCH (a:Port) OPTIONAL MATCH (a)-[r]->(b) RETURN a.code, a.built, r.h, b.code ORDER BY a.code",
+		row{"KEL", nil, nil, nil}, row{"OSL", schema.Date(0), 20, "KEL"})
 
 	l.mode = "DIFF"
 	l.add(6, node(port, "u", state(object{}), state(object{"n": int64(1)})))

@@ -14,7 +14,8 @@ import (
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
 
-// This file drains the outbox. It is a queue: a transaction may show after one with a later clock, which a cursor would skip.
+// This file drains the outbox. It is a queue: a transaction may show after one with a later clock,
+// which a cursor would skip.
 
 // transaction is the clock and the random number that a transaction's rows share.
 type transaction [2]int64
@@ -39,12 +40,18 @@ var auditInterval = 5 * time.Second
 // reset gives the outbox a new id, and empties it of what a scan from now on will see.
 func (o *outbox) reset(ctx context.Context) error {
 	id := rand.Text()
-	rows, err := o.own("outbox").write(ctx, matchCapture+"WHERE capture.owner = $owner SET capture += {id: $id, broken: null, pruned: 0} RETURN 1", map[string]any{"owner": o.owner, "id": id})
+	rows, err := o.own("outbox").write(ctx, matchCapture+"WHERE capture.owner = $owner "+
+		"SET capture += {id: $id, broken: null, pruned: 0} RETURN 1", map[string]any{"owner": o.owner, "id": id})
 	if err == nil && len(rows) == 0 {
 		err = errTakenOver
 	}
-	o.Outbox, o.Batch, o.Pruned, o.Applied, o.Moves = id, 0, 0, nil, nil
-	o.page, o.probed = nil, time.Time{}
+	o.Outbox = id
+	o.Batch = 0
+	o.Pruned = 0
+	o.Applied = nil
+	o.Moves = nil
+	o.page = nil
+	o.probed = time.Time{}
 	if err == nil {
 		err = o.explainStop(o.startAudits(ctx, o.session.Warn))
 	}
@@ -53,7 +60,8 @@ func (o *outbox) reset(ctx context.Context) error {
 		last, err = o.last(ctx)
 	}
 	for err == nil {
-		rows, err = o.Rows(ctx, matchRows+"WHERE 0 <= row._seq <= $last WITH row LIMIT 100000 RETURN DISTINCT row._seq, row._tx LIMIT 5000", map[string]any{"last": last})
+		rows, err = o.Rows(ctx, matchRows+"WHERE 0 <= row._seq <= $last WITH row LIMIT 100000 "+
+			"RETURN DISTINCT row._seq, row._tx LIMIT 5000", map[string]any{"last": last})
 		if err != nil || len(rows) == 0 {
 			break
 		}
@@ -61,17 +69,19 @@ func (o *outbox) reset(ctx context.Context) error {
 		for _, row := range rows {
 			old = append(old, transaction{integer(row[0]), integer(row[1])})
 		}
-		if _, err = o.probe(ctx); err == nil { // one that was half committed is whole now
+		_, err = o.probe(ctx)
+		if err == nil { // one that was half committed is whole now
 			err = o.prune(ctx, 0, old)
 		}
 	}
 	return err
 }
 
-// last gives the latest clock in the outbox, or -1. All that its transaction depends on has committed before a later read.
+// last gives the latest clock in the outbox, or -1. All that its transaction depends on has
+// committed before a later read.
 func (o *outbox) last(ctx context.Context) (int64, error) {
-	rows, err := o.Rows(ctx, "CALL { "+matchRows+"WHERE row._seq >= 0 WITH row._seq AS seq ORDER BY seq DESC LIMIT 1 RETURN coalesce(max(seq), -1) AS last } "+
-		"OPTIONAL "+matchCapture+"RETURN last, properties(capture)", nil)
+	rows, err := o.Rows(ctx, "CALL { "+matchRows+"WHERE row._seq >= 0 WITH row._seq AS seq ORDER BY seq DESC LIMIT 1 "+
+		"RETURN coalesce(max(seq), -1) AS last } OPTIONAL "+matchCapture+"RETURN last, properties(capture)", nil)
 	if err != nil {
 		return 0, neo.AgainIfDeleted(err)
 	}
@@ -80,7 +90,8 @@ func (o *outbox) last(ctx context.Context) (int64, error) {
 
 // watch makes sure that the trigger has run, and knows the keys.
 func (o *outbox) watch(ctx context.Context) error {
-	_, err := o.own("outbox").write(ctx, matchCapture+"WHERE capture.keys <> $keys SET capture.keys = $keys, "+countOwn, map[string]any{"keys": o.rules.keyProperties})
+	_, err := o.own("outbox").write(ctx, matchCapture+"WHERE capture.keys <> $keys SET capture.keys = $keys, "+countOwn,
+		map[string]any{"keys": o.rules.keyProperties})
 	if err != nil {
 		return err
 	}
@@ -99,7 +110,8 @@ func (o *outbox) watch(ctx context.Context) error {
 
 func (o *outbox) next(ctx context.Context) (*change.Batch, error) {
 	if o.page == nil {
-		o.page, o.moves = graphscan.NewPager(o.BatchSize), restoreMoves(o.Moves)
+		o.page = graphscan.NewPager(o.BatchSize)
+		o.moves = restoreMoves(o.Moves)
 	}
 	due := time.Since(o.probed) > auditInterval
 	if !due && o.Step == replaying { // the replay must not end before a commit that the copy has seen a part of
@@ -123,7 +135,9 @@ func (o *outbox) next(ctx context.Context) (*change.Batch, error) {
 		pending = append(pending, t[1])
 	}
 	most := o.page.Rows
-	groups, read, err := o.groups(ctx, "WHERE 0 <= row._seq <= $last AND NOT row._tx IN $pending WITH row ORDER BY row._seq LIMIT $most RETURN collect(properties(row))", map[string]any{"last": last, "pending": pending, "most": most})
+	groups, read, err := o.groups(ctx, "WHERE 0 <= row._seq <= $last AND NOT row._tx IN $pending WITH row "+
+		"ORDER BY row._seq LIMIT $most RETURN collect(properties(row))",
+		map[string]any{"last": last, "pending": pending, "most": most})
 	if err == nil && len(groups) > 0 && !groups[0].whole() {
 		groups, err = o.finish(ctx, groups[0])
 		read = most
@@ -138,13 +152,17 @@ func (o *outbox) next(ctx context.Context) (*change.Batch, error) {
 			b.CaughtUp = false
 			break
 		}
-		b.Events, taken = append(b.Events, ordered(g.events)...), append(taken, g.id)
+		b.Events = append(b.Events, ordered(g.events)...)
+		taken = append(taken, g.id)
 	}
 	for _, e := range b.Events {
-		o.moves.mend(e, o.rules.keyProperties)
+		o.moves.correctEnds(e, o.rules.keyProperties)
 	}
-	if o.page.Learn(b.Events); len(taken) > 0 {
-		o.Batch, o.Applied, o.Moves = o.Batch+1, slices.Concat(o.Applied, taken), o.moves.save()
+	o.page.Learn(b.Events)
+	if len(taken) > 0 {
+		o.Batch++
+		o.Applied = slices.Concat(o.Applied, taken)
+		o.Moves = o.moves.save()
 		number := o.Batch
 		b.Done = func(ctx context.Context) error { return o.classify(o.prune(ctx, number, taken)) }
 	}
@@ -154,7 +172,8 @@ func (o *outbox) next(ctx context.Context) (*change.Batch, error) {
 // finish reads one transaction, which is larger than a page, or still being committed, or damaged.
 func (o *outbox) finish(ctx context.Context, part *group) ([]*group, error) {
 	if part.total > limit.Events {
-		return nil, fmt.Errorf("a transaction of %s has changed %s, and the limit is %s: %s", o.Address, value.Count(part.total, "element"), value.Count(limit.Events, ""), o.repairAdvice())
+		return nil, fmt.Errorf("a transaction of %s has changed %s, and the limit is %s: %s", o.Address,
+			value.Count(part.total, "element"), value.Count(limit.Events, ""), o.repairAdvice())
 	}
 	overdue := o.stuck == part.id && time.Since(o.since) > 2*time.Second
 	if overdue {
@@ -162,9 +181,11 @@ func (o *outbox) finish(ctx context.Context, part *group) ([]*group, error) {
 			return nil, err
 		}
 	} else if o.stuck != part.id {
-		o.stuck, o.since = part.id, time.Now()
+		o.stuck = part.id
+		o.since = time.Now()
 	}
-	groups, _, err := o.groups(ctx, "WHERE row._seq = $seq AND row._tx = $tx RETURN [properties(row)]", map[string]any{"seq": part.id[0], "tx": part.id[1]})
+	groups, _, err := o.groups(ctx, "WHERE row._seq = $seq AND row._tx = $tx RETURN [properties(row)]",
+		map[string]any{"seq": part.id[0], "tx": part.id[1]})
 	if err == nil && overdue && (len(groups) == 0 || !groups[0].whole()) {
 		return nil, o.lost(whyWiped)
 	}
@@ -184,7 +205,7 @@ func (o *outbox) prune(ctx context.Context, number int64, all []transaction) (er
 				return err
 			}
 			_, err := tx.Rows("UNWIND $pairs AS pair "+matchRows+"WHERE row._seq = pair[0] AND row._tx = pair[1] "+
-				"WITH row LIMIT $most WITH row, "+share+" AS share DETACH DELETE row WITH sum(share) AS pruned "+
+				"WITH row LIMIT $most WITH row, "+rowShare+" AS share DETACH DELETE row WITH sum(share) AS pruned "+
 				matchCapture+"SET capture.accounted = capture.accounted + pruned",
 				map[string]any{"pairs": pairs, "most": most})
 			more = tx.Counters.NodesDeleted == most
@@ -192,7 +213,8 @@ func (o *outbox) prune(ctx context.Context, number int64, all []transaction) (er
 		})
 	}
 	if err == nil && len(all) <= len(o.Applied) && slices.Equal(o.Applied[:len(all)], all) {
-		o.Pruned, o.Applied = number, o.Applied[len(all):]
+		o.Pruned = number
+		o.Applied = o.Applied[len(all):]
 	}
 	return err
 }

@@ -26,12 +26,12 @@ type part struct {
 	change.Batch
 	// last is set if it completes its batch, and so has the position.
 	last bool
-	// patient is set if it should wait for memory, which others may be using.
-	patient bool
+	// waitForMemory is set if it should wait for memory, which others may be using.
+	waitForMemory bool
 }
 
-// small is the size of events that are hardly the cause if a server lacks memory.
-const small = 1 << 20
+// smallBytes is the size of events that are hardly the cause if a server lacks memory.
+const smallBytes = 1 << 20
 
 func sizeOf(events []*change.Event) (bytes int) {
 	for _, e := range events {
@@ -133,7 +133,7 @@ func (s *sink) forget(ctx context.Context, b *change.Batch) error {
 	return nil
 }
 
-func divisible(err error) bool { return refusesData(err) || neo.TooLarge(err) }
+func mayPassInParts(err error) bool { return refusesData(err) || neo.TooLarge(err) }
 
 // applyAll tries the whole batch first. Its parts are real commits, since some constraints are checked only by one.
 func (s *sink) applyAll(ctx context.Context, b *change.Batch) error {
@@ -146,7 +146,7 @@ func (s *sink) applyAll(ctx context.Context, b *change.Batch) error {
 			err = s.attempt(ctx, whole)
 		}
 	}
-	if divisible(err) && len(whole.Events) > 0 {
+	if mayPassInParts(err) && len(whole.Events) > 0 {
 		err = s.divide(ctx, b.Phase, transactions(&whole.Batch), err, s.cut)
 		if err == nil {
 			whole.Events = nil
@@ -168,8 +168,9 @@ func (s *sink) divide(ctx context.Context, phase change.Phase, groups [][]*chang
 	n, streak := len(groups), 0
 	for {
 		switch {
-		case divisible(err) && n > 1:
-			n, streak = (n+1)/2, 0
+		case mayPassInParts(err) && n > 1:
+			n = (n + 1) / 2
+			streak = 0
 		case refusesData(err):
 			return refuse(groups[0], err)
 		default:
@@ -182,7 +183,8 @@ func (s *sink) divide(ctx context.Context, phase change.Phase, groups [][]*chang
 			}
 			streak++
 			if streak == regrowth {
-				n, streak = 2*n, 0
+				n = 2 * n
+				streak = 0
 			}
 			n = min(n, len(groups))
 		}
@@ -200,8 +202,8 @@ func refuse(events []*change.Event, refusal error) (rejects change.Rejects) {
 
 // cut is the cutter of a source transaction.
 func (s *sink) cut(ctx context.Context, phase change.Phase, events []*change.Event, failure error) error {
-	if len(events) > 1 && sizeOf(events) < small {
-		failure = s.attempt(ctx, part{Batch: change.Batch{Phase: phase, Events: events}, patient: true})
+	if len(events) > 1 && sizeOf(events) < smallBytes {
+		failure = s.attempt(ctx, part{Batch: change.Batch{Phase: phase, Events: events}, waitForMemory: true})
 		if refusesData(failure) {
 			return refuse(events, failure)
 		}
@@ -212,11 +214,11 @@ func (s *sink) cut(ctx context.Context, phase change.Phase, events []*change.Eve
 	if len(events) > 1 {
 		s.session.Warn(s.Address + " lacks the memory for one of the source's transactions, which is applied in parts")
 	}
-	return s.divide(ctx, phase, s.pieces(events), failure, s.cutRing)
+	return s.divide(ctx, phase, s.pieces(events), failure, s.cutCycle)
 }
 
-// cutRing is the cutter of events that pass keys round. A replay allows for that, where markers find the entities.
-func (s *sink) cutRing(ctx context.Context, _ change.Phase, events []*change.Event, failure error) error {
+// cutCycle is the cutter of events that pass keys round. A replay allows for that, where markers find the entities.
+func (s *sink) cutCycle(ctx context.Context, _ change.Phase, events []*change.Event, failure error) error {
 	if len(events) == 1 || s.marker.Label == "" {
 		return s.tooLarge(ctx, "", events, failure)
 	}
@@ -226,7 +228,7 @@ func (s *sink) cutRing(ctx context.Context, _ change.Phase, events []*change.Eve
 // tooLarge is the cutter of what cannot be cut. Its error hides the server's, so that no caller divides again.
 func (s *sink) tooLarge(_ context.Context, _ change.Phase, events []*change.Event, failure error) error {
 	why := failure.Error()
-	if sizeOf(events) < small && strings.Contains(why, "transaction.total.max") { // others have taken the memory
+	if sizeOf(events) < smallBytes && strings.Contains(why, "transaction.total.max") { // others have taken the memory
 		return fmt.Errorf("%s is %w: %s", s.Address, change.ErrUnavailable, why)
 	}
 	what := events[0].String()

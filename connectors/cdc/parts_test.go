@@ -70,7 +70,8 @@ func TestATransactionTooLargeForTheTargetIsAppliedInParts(t *testing.T) {
 				for _, warning := range Must(p.try(change.Options{})).Warnings {
 					Says(t, []string{warning}, "in parts")
 				}
-				const all = "MATCH (p:Port)-[r]->(q) RETURN p.code, size(p.text), type(r), size(r.text), q.code ORDER BY p.code"
+				const all = "MATCH (p:Port)-[r]->(q) RETURN p.code, size(p.text), type(r), size(r.text), q.code " +
+					"ORDER BY p.code"
 				p.to.Has(t, all, p.from.Raw(t, all)...)
 				p.to.Has(t, "MATCH (n:_Cypherframe) RETURN n.kind", row{"sync"})
 			}
@@ -96,7 +97,9 @@ func TestWhatOnlyACommitRefusesIsSetAside(t *testing.T) {
 	from := &testsync.Memory{Position: "end"}
 	for n := range int64(10) {
 		after := &change.Image{Labels: []string{"Port"}, Properties: object{"n": n}}
-		from.Events = append(from.Events, &change.Event{Op: change.Created, ID: fmt.Sprint(n), After: after, Transaction: 1 + n/2})
+		from.Events = append(from.Events, &change.Event{
+			Op: change.Created, ID: fmt.Sprint(n), After: after, Transaction: 1 + n/2,
+		})
 	}
 	_, err := testsync.Once(t, from, Must(cdc.NewSink(to.DB, cdc.SinkOptions{})), change.Options{})
 	Fails(t, err, `node 2 "Port" was created, but the target refuses its transaction`)

@@ -26,8 +26,8 @@ import (
 // countOwn is an item for the SET of each write that we make beside a running trigger.
 const countOwn = "capture.accounted = capture.accounted + 1"
 
-// share is a row's part of its transaction, so that any set of rows can be counted alone.
-const share = "1.0 / row._total"
+// rowShare is a row's part of its transaction, so that any set of rows can be counted alone.
+const rowShare = "1.0 / row._total"
 
 // rounding is far more than a sum of shares can be off by.
 const rounding = 0.01
@@ -41,7 +41,7 @@ var (
 func (d database) audit(ctx context.Context, warn func(string)) error {
 	// New names and indexes take transactions too. They are let off once the rest shows that there was no pause.
 	const fewRows = 20_000
-	low, high, err := d.unexplained(ctx, fewRows)
+	low, high, err := d.unaccounted(ctx, fewRows)
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (d database) audit(ctx context.Context, warn func(string)) error {
 	case system == 0:
 		warn("the bookmarks of " + d.Address + " have an unknown form, so a brief pause of its trigger goes unseen")
 	case watched && system != known:
-		err = d.acquit(ctx, known, system)
+		err = d.ruleOutPause(ctx, known, system)
 	case !watched:
 		_, err = d.running(ctx)
 	}
@@ -148,7 +148,7 @@ func (o *outbox) checkRestart(ctx context.Context) error {
 	}
 	started, known, watched := rows[0][0], rows[0][1], rows[0][2] != nil
 	if started != known && known != nil && watched && !o.watching {
-		low, _, err := o.unexplained(ctx, math.MaxInt64)
+		low, _, err := o.unaccounted(ctx, math.MaxInt64)
 		if err != nil {
 			return err
 		}
@@ -165,8 +165,8 @@ func (o *outbox) checkRestart(ctx context.Context) error {
 	return err
 }
 
-// acquit gives errPaused unless the system database's new transactions have done no harm.
-func (d database) acquit(ctx context.Context, known, system int64) error {
+// ruleOutPause gives errPaused unless the system database's new transactions have done no harm.
+func (d database) ruleOutPause(ctx context.Context, known, system int64) error {
 	active, err := d.running(ctx)
 	if err != nil {
 		return err
@@ -181,7 +181,7 @@ func (d database) acquit(ctx context.Context, known, system int64) error {
 	// The count is exact only if nothing commits meanwhile.
 	const patience = 3 * time.Second
 	for start := time.Now(); time.Since(start) < patience; {
-		low, high, err := d.unexplained(ctx, math.MaxInt64)
+		low, high, err := d.unaccounted(ctx, math.MaxInt64)
 		if err != nil || high < rounding {
 			return err
 		}
@@ -192,16 +192,17 @@ func (d database) acquit(ctx context.Context, known, system int64) error {
 	return errPaused
 }
 
-// unexplained gives bounds on the number of transactions that have no rows and are not accounted for.
+// unaccounted gives bounds on the number of transactions that have no rows and are not accounted for.
 // It reads only so many rows, and knows nothing if there are more.
-func (d database) unexplained(ctx context.Context, most int64) (low, high float64, _ error) {
+func (d database) unaccounted(ctx context.Context, most int64) (low, high float64, _ error) {
 	before, err := d.LastTransaction(ctx)
 	if err != nil {
 		return 0, 0, err
 	}
 	var rows [][]any
 	err = d.Read(ctx, func(tx *neo.Tx) (err error) {
-		rows, err = tx.Rows("CALL { "+matchRows+"WITH row LIMIT $most RETURN count(*) AS n, sum("+share+") AS noted } "+
+		rows, err = tx.Rows("CALL { "+matchRows+"WITH row LIMIT $most "+
+			"RETURN count(*) AS n, sum("+rowShare+") AS noted } "+
 			matchCapture+"WHERE n < $most RETURN toFloat(noted + coalesce(capture.accounted, 0))",
 			map[string]any{"most": most})
 		return neo.AgainIfDeleted(err)
@@ -216,12 +217,13 @@ func (d database) unexplained(ctx context.Context, most int64) (low, high float6
 
 // recoverPause has the graphs compared, which finds whatever the trigger has missed.
 func (f *follower) recoverPause() error {
-	if !f.comparable() {
+	if !f.canCompare() {
 		return fmt.Errorf("changes of %s may be lost, since %w: %s; or, if you know that it has run throughout, run "+
 			matchCapture+"REMOVE capture.system on the source, and then this command again",
 			f.Address, errPaused, f.repairAdvice())
 	}
 	f.session.Warn("the graphs are compared, since changes of " + f.Address + " may be missing: " + errPaused.Error())
-	f.Step, f.Repair = resetting, true
+	f.Step = resetting
+	f.Repair = true
 	return f.send(&change.Batch{})
 }

@@ -31,7 +31,12 @@ func (g *group) whole() bool { return int64(len(g.events)) == g.total }
 // groups gives the rows that a statement returns in lists, by transaction and in order, and their number.
 func (o *outbox) groups(ctx context.Context, cypher string, params map[string]any) (all []*group, rows int, err error) {
 	var byID map[transaction]*group
-	err = o.Stream(ctx, matchRows+cypher, params, func() { all, rows, byID = nil, 0, map[transaction]*group{} }, func(record []any) error {
+	restart := func() {
+		all = nil
+		rows = 0
+		byID = map[transaction]*group{}
+	}
+	err = o.Stream(ctx, matchRows+cypher, params, restart, func(record []any) error {
 		for _, properties := range record[0].([]any) {
 			row, err := graphscan.Decode(properties)
 			if err != nil {
@@ -43,7 +48,9 @@ func (o *outbox) groups(ctx context.Context, cypher string, params map[string]an
 				all = append(all, byID[id])
 			}
 			e, ok := eventOf(row)
-			if byID[id].events, rows = append(byID[id].events, e), rows+1; !ok {
+			byID[id].events = append(byID[id].events, e)
+			rows++
+			if !ok {
 				return o.lost(whyWiped)
 			}
 		}
@@ -54,11 +61,20 @@ func (o *outbox) groups(ctx context.Context, cypher string, params map[string]an
 
 func eventOf(row map[string]any) (_ *change.Event, ok bool) {
 	id := func(name string) string { return strconv.FormatInt(integer(row[name]), 10) }
-	e := &change.Event{Op: change.Op(text(row["_op"])), ID: id("_id"), Type: text(row["_type"]), Transaction: integer(row["_seq"]), Time: time.Unix(0, integer(row["_seq"]))}
-	after, changed := &change.Image{Labels: neo.Strings(row["_labels"]), Properties: map[string]any{}}, map[string]any{}
+	e := &change.Event{
+		Op:          change.Op(text(row["_op"])),
+		ID:          id("_id"),
+		Type:        text(row["_type"]),
+		Transaction: integer(row["_seq"]),
+		Time:        time.Unix(0, integer(row["_seq"])),
+	}
+	after := &change.Image{Labels: neo.Strings(row["_labels"]), Properties: map[string]any{}}
+	changed := map[string]any{}
 	if e.Type != "" {
-		e.Source, e.Target = change.End{ID: id("_source")}, change.End{ID: id("_target")}
-		e.Source.Properties, e.Target.Properties = map[string]any{}, map[string]any{}
+		e.Source = change.End{ID: id("_source")}
+		e.Target = change.End{ID: id("_target")}
+		e.Source.Properties = map[string]any{}
+		e.Target.Properties = map[string]any{}
 	}
 	for i, name := range neo.Strings(row["_names"]) {
 		switch v := row["_"+strconv.Itoa(i)]; {
@@ -85,15 +101,20 @@ func eventOf(row map[string]any) (_ *change.Event, ok bool) {
 	}
 	if e.Op != change.Created {
 		gained := neo.Strings(row["_gained"])
-		kept := slices.DeleteFunc(slices.Clone(after.Labels), func(label string) bool { return slices.Contains(gained, label) })
-		e.Before = &change.Image{Labels: append(kept, neo.Strings(row["_lost"])...), Properties: maps.Clone(after.Properties)}
+		kept := slices.DeleteFunc(slices.Clone(after.Labels), func(label string) bool {
+			return slices.Contains(gained, label)
+		})
+		e.Before = &change.Image{
+			Labels: append(kept, neo.Strings(row["_lost"])...), Properties: maps.Clone(after.Properties),
+		}
 		maps.Copy(e.Before.Properties, changed)
 		maps.DeleteFunc(e.Before.Properties, func(_ string, v any) bool { return v == nil })
 	}
 	return e, e.Op == change.Created || e.Op == change.Updated || e.Op == change.Deleted
 }
 
-// ordered suits a sink that takes events one by one: what frees a key comes before what takes it, and a relationship lives within its ends' lives.
+// ordered suits a sink that takes events one by one: what frees a key comes before what takes it, and a relationship
+// lives within its ends' lives.
 func ordered(events []*change.Event) []*change.Event {
 	rank := func(e *change.Event) int {
 		own := slices.Index([]change.Op{change.Deleted, change.Updated, change.Created}, e.Op)

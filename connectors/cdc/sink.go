@@ -55,8 +55,8 @@ type sink struct {
 	// unique are the database's own uniqueness constraints, and known all the rules that need not be made again.
 	unique []schema.Constraint
 	known  map[string]bool
-	// strays is set until a repair has seen the entities that have no marker.
-	strays bool
+	// hasUnmarked is set until a repair has seen the entities that have no marker.
+	hasUnmarked bool
 	// drifted is set once the user knows of an event that met something unexpected.
 	drifted bool
 }
@@ -64,7 +64,8 @@ type sink struct {
 // NewSink applies events to a database, a batch and its position in each transaction.
 func NewSink(db *bolt.DB, opts SinkOptions) (change.Sink, error) {
 	s := &sink{database: newDatabase(db), SinkOptions: opts, given: opts.Marker}
-	switch s.Strategy = cmp.Or(opts.Strategy, SourceID); {
+	s.Strategy = cmp.Or(opts.Strategy, SourceID)
+	switch {
 	case s.Strategy == Schema && opts.Marker != graph.Marker{}:
 		return nil, errors.New("the schema strategy keeps no marker, so it takes no id label or property")
 	case s.Strategy == Schema:
@@ -72,14 +73,15 @@ func NewSink(db *bolt.DB, opts SinkOptions) (change.Sink, error) {
 	case s.Strategy != SourceID:
 		return nil, fmt.Errorf("the strategy is source-id or schema, not %q", opts.Strategy)
 	}
-	s.Marker = usual(opts.Marker)
-	return holder{s}, errors.Join(neo.CheckName(s.Marker.Label), neo.CheckName(s.Marker.Property))
+	s.Marker = withDefaults(opts.Marker)
+	return markedSink{s}, errors.Join(neo.CheckName(s.Marker.Label), neo.CheckName(s.Marker.Property))
 }
 
 func (s *sink) Name() string { return s.Address }
 
 func (s *sink) Open(ctx context.Context, session *change.Session) (string, error) {
-	s.session, s.strays = session, s.strays || session.Repair
+	s.session = session
+	s.hasUnmarked = s.hasUnmarked || session.Repair
 	position, err := s.claim(ctx)
 	if err == nil {
 		err = s.readCatalog(ctx)
@@ -106,10 +108,11 @@ func (s *sink) attempt(ctx context.Context, p part) error {
 	var m *model
 	var recorded []byte
 	err := s.Write(ctx, func(tx *neo.Tx) (err error) {
-		tx.Divisible = len(p.Events) > 1 && !p.patient
+		tx.Divisible = len(p.Events) > 1 && !p.waitForMemory
 		if tx.Unsure {
 			return neo.Final(errors.New("the position will tell"))
-		} else if err := s.ledger.Checkpoint(tx, position, ledger.Marker(s.marker)); err != nil {
+		}
+		if err := s.ledger.Checkpoint(tx, position, ledger.Marker(s.marker)); err != nil {
 			return err
 		}
 		m = s.newModel(tx, &p.Batch)
@@ -133,25 +136,27 @@ func (s *sink) attempt(ctx context.Context, p part) error {
 }
 
 func refusesData(err error) bool {
-	return neo.Is(err, "ConstraintValidationFailed", "ConstraintViolation", "TypeError", "ExecutionFailed", "IndexEntryConflict",
-		"TransactionHookFailed")
+	return neo.Is(err, "ConstraintValidationFailed", "ConstraintViolation", "TypeError", "ExecutionFailed",
+		"IndexEntryConflict", "TransactionHookFailed")
 }
 
 // transactions takes each event of a copy for one.
 func transactions(b *change.Batch) (all [][]*change.Event) {
 	start := 0
 	for i, e := range b.Events {
-		if i == len(b.Events)-1 || b.Phase == change.Copying || e.Transaction == 0 || e.Transaction != b.Events[i+1].Transaction {
-			all, start = append(all, b.Events[start:i+1]), i+1
+		if i == len(b.Events)-1 || b.Phase == change.Copying || e.Transaction == 0 ||
+			e.Transaction != b.Events[i+1].Transaction {
+			all = append(all, b.Events[start:i+1])
+			start = i + 1
 		}
 	}
 	return all
 }
 
-// holder is a sink whose entities have their source's ids.
-type holder struct{ *sink }
+// markedSink is a sink whose entities have their source's ids.
+type markedSink struct{ *sink }
 
-func (h holder) Plain(image *change.Image) *change.Image {
+func (h markedSink) Plain(image *change.Image) *change.Image {
 	plain := &change.Image{Labels: without(image.Labels, h.Marker.Label), Properties: image.Properties}
 	if _, marked := image.Properties[h.Marker.Property]; marked {
 		plain.Properties = maps.Clone(image.Properties)
@@ -160,20 +165,25 @@ func (h holder) Plain(image *change.Image) *change.Image {
 	return plain
 }
 
-func (h holder) Scan(ctx context.Context, each func(*change.Event) error) error {
-	if h.strays && !h.Merge {
+func (h markedSink) Scan(ctx context.Context, each func(*change.Event) error) error {
+	if h.hasUnmarked && !h.Merge {
 		if err := h.markStrays(ctx); err != nil {
 			return h.classify(err)
 		}
 	}
-	h.strays = false
+	h.hasUnmarked = false
 	property := h.Marker.Property
-	marked := graphscan.Graph{Conn: h.Conn, Address: h.Address, Label: h.Marker.Label, EndProperties: []string{property}}
+	marked := graphscan.Graph{
+		Conn: h.Conn, Address: h.Address, Label: h.Marker.Label, EndProperties: []string{property},
+	}
 	return h.classify(marked.Each(ctx, nil, func(e *change.Event, _ graphscan.Place) error {
-		e.ID, e.After = text(e.After.Properties[property]), h.Plain(e.After)
-		e.Source, e.Target = change.End{ID: text(e.Source.Properties[property])}, change.End{ID: text(e.Target.Properties[property])}
+		e.ID = text(e.After.Properties[property])
+		e.After = h.Plain(e.After)
+		e.Source = change.End{ID: text(e.Source.Properties[property])}
+		e.Target = change.End{ID: text(e.Target.Properties[property])}
 		if e.ID == "" || e.Type != "" && (e.Source.ID == "" || e.Target.ID == "") {
-			h.session.Warn(fmt.Sprintf("%s has entities with no %s, which only %s removes", h.Address, property, diag.Repair))
+			h.session.Warn(fmt.Sprintf("%s has entities with no %s, which only %s removes", h.Address, property,
+				diag.Repair))
 			return nil
 		}
 		return each(e)

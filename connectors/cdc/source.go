@@ -31,7 +31,8 @@ const (
 )
 
 // triggerCost is for a user who is about to install the trigger.
-const triggerCost = "the trigger makes a small write take about 1.6 times as long, and a bulk write about 6 times, until cleanup removes it"
+const triggerCost = "the trigger makes a small write take about 1.6 times as long, and a bulk write about 6 times, " +
+	"until cleanup removes it"
 
 // SourceOptions may all be left out.
 type SourceOptions struct {
@@ -77,12 +78,12 @@ const positionVersion = 1
 
 // The steps of a position, in order.
 const (
-	resetting = "reset"   // capture is to start from now
-	copying   = "copy"    // the graph is to be sent, from After on
-	comparing = "compare" // or its differences from the sink
-	replaying = "replay"
-	settling  = "settle" // the constraints are to be made
-	following = "follow"
+	resetting     = "reset"   // capture is to start from now
+	copying       = "copy"    // the graph is to be sent, from After on
+	comparing     = "compare" // or its differences from the sink
+	replaying     = "replay"
+	applyingRules = "settle" // the constraints are to be made
+	following     = "follow"
 )
 
 // position is all that a source needs to go on.
@@ -98,7 +99,8 @@ type position struct {
 
 	// Cursor is that of db.cdc.
 	Cursor string `json:"cursor,omitempty"`
-	// Outbox is the id of the outbox. Its batches up to Batch are applied, and at least those up to Pruned are gone from it.
+	// Outbox is the id of the outbox. Its batches up to Batch are applied, and at least those up to
+	// Pruned are gone from it.
 	Outbox string `json:"outbox,omitempty"`
 	Batch  int64  `json:"batch,omitempty"`
 	Pruned int64  `json:"pruned,omitempty"`
@@ -120,10 +122,10 @@ func (s *source) Follow(ctx context.Context, session *change.Session) error {
 	return s.classify(f.follow(ctx))
 }
 
-func (f *follower) comparable() bool { return f.session.Scanner != nil || f.session.Differ != nil }
+func (f *follower) canCompare() bool { return f.session.Scanner != nil || f.session.Differ != nil }
 
 func (f *follower) repairAdvice() string {
-	if !f.comparable() {
+	if !f.canCompare() {
 		return "run cleanup on the source, and sync to a new target, since this one cannot be compared with it"
 	}
 	return "run sync with " + string(diag.Repair) + ", which compares the graphs, mends the target and goes on"
@@ -150,10 +152,12 @@ func (d database) rules(ctx context.Context, warn func(string)) (found rules, _ 
 	for _, other := range catalog.Others {
 		warn(other + " is left out: cypherframe does not know its kind")
 	}
-	found.Rules, found.keyProperties = change.Rules{Constraints: catalog.Constraints, Indexes: catalog.Indexes}, []string{}
+	found.Rules = change.Rules{Constraints: catalog.Constraints, Indexes: catalog.Indexes}
+	found.keyProperties = []string{}
 	for _, c := range catalog.Constraints {
 		if c.Unique() && c.Label != "" {
-			found.keys, found.keyProperties = append(found.keys, c), append(found.keyProperties, c.Properties...)
+			found.keys = append(found.keys, c)
+			found.keyProperties = append(found.keyProperties, c.Properties...)
 		}
 	}
 	slices.Sort(found.keyProperties)

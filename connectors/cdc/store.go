@@ -34,7 +34,11 @@ func (m *model) run(stages ...writes) error {
 }
 
 func (m *model) store() error {
-	unlink, remove, release, set, label := writes{}, writes{}, writes{}, writes{}, writes{}
+	unlink := writes{}
+	remove := writes{}
+	release := writes{}
+	set := writes{}
+	label := writes{}
 	fresh := map[string][]*entity{}
 	for _, n := range slices.Concat(m.relationships, m.nodes) {
 		match := nodeByID
@@ -77,7 +81,8 @@ func (m *model) store() error {
 	create := writes{}
 	for _, r := range m.relationships {
 		if r.stored == nil && r.alive() {
-			create.add(byEnds+"CREATE (s)-[e"+neo.Labels(r.link.kind)+"]->(t) SET e = row[2]", r.link.source.id, r.link.target.id, properties(r))
+			create.add(byEnds+"CREATE (s)-[e"+neo.Labels(r.link.kind)+"]->(t) SET e = row[2]", r.link.source.id,
+				r.link.target.id, properties(r))
 		}
 	}
 	return m.run(create)
@@ -89,7 +94,8 @@ func lacking(have, want []string) []string {
 
 // edits gives the properties to remove first, and those to set.
 func (m *model) edits(n *entity) (first, then map[string]any) {
-	first, then = map[string]any{}, map[string]any{}
+	first = map[string]any{}
+	then = map[string]any{}
 	for name, v := range n.now.Properties {
 		if !value.Same(v, n.stored.Properties[name]) {
 			then[name] = toDriver(v)
@@ -101,8 +107,10 @@ func (m *model) edits(n *entity) (first, then map[string]any) {
 			continue
 		}
 		// The server does not store a value over one that it counts as equal.
-		if kind == schema.KindList || kind != value.KindOf(v) && v != nil || neo.NeedsEraseFirst(old) || neo.NeedsEraseFirst(v) ||
-			slices.ContainsFunc(m.unique, func(c schema.Constraint) bool { return slices.Contains(c.Properties, name) }) {
+		mayEqual := kind == schema.KindList || kind != value.KindOf(v) && v != nil ||
+			neo.NeedsEraseFirst(old) || neo.NeedsEraseFirst(v)
+		inKey := func(c schema.Constraint) bool { return slices.Contains(c.Properties, name) }
+		if mayEqual || slices.ContainsFunc(m.unique, inKey) {
 			first[name] = nil
 		} else if v == nil {
 			then[name] = nil
@@ -124,7 +132,8 @@ func (m *model) createNodes(labels string, all []*entity) error {
 	for i, n := range all {
 		rows[i] = properties(n)
 	}
-	return m.each(rows, "UNWIND $rows AS row CREATE (e"+labels+") SET e = row RETURN collect(id(e))", func(row []any) error {
+	cypher := "UNWIND $rows AS row CREATE (e" + labels + ") SET e = row RETURN collect(id(e))"
+	return m.each(rows, cypher, func(row []any) error {
 		for _, id := range row[0].([]any) {
 			all[0].id = integer(id)
 			all = all[1:]

@@ -56,7 +56,8 @@ func TestALiveCopyWithCrashes(t *testing.T) {
 			Must(cdc.Cleanup(t.Context(), p.to.DB))
 			Equal(t, p.to.Dump(t), p.from.Dump(t))
 			for _, g := range []*testgraph.Graph{p.from, p.to} {
-				g.Has(t, "SHOW INDEXES YIELD type, labelsOrTypes WHERE type <> 'LOOKUP' RETURN labelsOrTypes", row{row{"Port"}})
+				g.Has(t, "SHOW INDEXES YIELD type, labelsOrTypes WHERE type <> 'LOOKUP' RETURN labelsOrTypes",
+					row{row{"Port"}})
 			}
 			p.from.Has(t, "CALL apoc.trigger.list() YIELD name RETURN name")
 		})
@@ -68,7 +69,8 @@ func TestEventsHaveWholeImages(t *testing.T) {
 	p.from.Raw(t, "CREATE CONSTRAINT FOR (p:Port) REQUIRE p.code IS UNIQUE")
 	p.from.Raw(t, "CREATE (:Port:Old {code: 'a', n: 1, gone: 2})-[:SAILS {h: 1}]->(:Port {code: 'b'})")
 	p.sync(change.Options{})
-	p.from.Raw(t, "MATCH (a:Old)-->(b) DETACH DELETE b SET a:New, a.code = 'b', a.added = [] REMOVE a:Old, a.gone CREATE (a)-[:TOWS]->(:Buoy)")
+	p.from.Raw(t, "MATCH (a:Old)-->(b) DETACH DELETE b SET a:New, a.code = 'b', a.added = [] REMOVE a:Old, a.gone "+
+		"CREATE (a)-[:TOWS]->(:Buoy)")
 	p.from.Raw(t, "CREATE (n:Brief) DELETE n")
 	var got []string
 	from, to := p.ends()
@@ -79,7 +81,8 @@ func TestEventsHaveWholeImages(t *testing.T) {
 					slices.Sort(image.Labels) // the server's order is that in which it first met them
 				}
 			}
-			got = append(got, fmt.Sprint(e.Op, " ", e.Type, " ", e.Before, e.After, e.Source.Properties["code"], " ", e.Target.Labels, e.Target.Properties["code"]))
+			got = append(got, fmt.Sprint(e.Op, " ", e.Type, " ", e.Before, e.After, e.Source.Properties["code"],
+				" ", e.Target.Labels, e.Target.Properties["code"]))
 		}
 		return nil
 	}}, change.Options{}))
@@ -203,7 +206,8 @@ func TestACommitOfUnknownOutcomeDoublesNothing(t *testing.T) {
 
 func TestDiffFromAServerWithNothingInstalled(t *testing.T) {
 	p := newPair(t)
-	p.from, p.capture = testgraph.Whole(t, testgraph.Neo4j4), cdc.SourceOptions{Capture: cdc.Diff, BatchSize: 30}
+	p.from = testgraph.Whole(t, testgraph.Neo4j4)
+	p.capture = cdc.SourceOptions{Capture: cdc.Diff, BatchSize: 30}
 	writers := testsync.Write(t, p.from, true, 10*time.Millisecond)
 	for range 5 {
 		writers.Await(t, 100)
@@ -228,7 +232,8 @@ func TestRepairMendsEveryKindOfDrift(t *testing.T) {
 	p.from.Raw(t, "UNWIND range(1, 6) AS i CREATE (p:Port {code: i, n: 1})-[:SAILS {n: i}]->(p), (p)-[:TOWS]->(p)")
 	p.sync(change.Options{})
 	for _, drift := range []string{
-		"MATCH (p {code: 1})-[r:SAILS]->(), (q {code: 2})-[s:SAILS]->() SET p.code = 0, r.n = 0 SET q.code = 1, s.n = 1 SET p.code = 2, r.n = 2",
+		"MATCH (p {code: 1})-[r:SAILS]->(), (q {code: 2})-[s:SAILS]->() SET p.code = 0, r.n = 0 " +
+			"SET q.code = 1, s.n = 1 SET p.code = 2, r.n = 2",
 		"MATCH (p {code: 3}) DETACH DELETE p",
 		"MATCH (p {code: 4}) SET p.n = 1.0, p:Extra CREATE (p)-[:STRAY]->(:Port {code: 3}), (p)-[:STRAY]->(p)",
 		"MATCH (p {code: 5})-[r:TOWS]->() CREATE (p)-[twin:TOWS]->(p) SET twin = properties(r), twin.extra = 1",
@@ -261,7 +266,8 @@ func TestAdoptingASeededTarget(t *testing.T) {
 	Fails(t, err, "stamp them")
 
 	ids := p.from.Raw(t, "MATCH (a)-[r]->(b) RETURN [e IN [a, r, b] | toString(id(e))]")[0][0]
-	p.to.Raw(t, "MATCH (a)-[r]->(b) SET a:SourceEvent, b:SourceEvent, a.sourceId = $ids[0], r.sourceId = $ids[1], b.sourceId = $ids[2]", "ids", ids)
+	p.to.Raw(t, "MATCH (a)-[r]->(b) SET a:SourceEvent, b:SourceEvent, a.sourceId = $ids[0], r.sourceId = $ids[1], "+
+		"b.sourceId = $ids[2]", "ids", ids)
 	p.from.Raw(t, "MATCH ()-[r]->() SET r.h = 1")
 	p.capture = cdc.SourceOptions{BatchSize: 1} // it finds the trigger, and the names of the stamp
 	report := p.sync(change.Options{NoCopy: true})
@@ -299,7 +305,7 @@ func TestWhatAStrategyCannotTakeIsReported(t *testing.T) {
 	Fails(t, err, "source-id strategy")
 	p.apply.Strategy = cdc.SourceID
 	_, err = p.try(change.Options{})
-	Fails(t, err, "was begun with --strategy schema")
+	Fails(t, err, `was begun with SinkOptions.Strategy = "schema"`)
 }
 
 func TestMarkersOfOtherNames(t *testing.T) {
@@ -320,7 +326,8 @@ func TestMarkersOfOtherNames(t *testing.T) {
 	second.apply.Marker.Label = "Second"
 	Must(second.try(change.Options{Repair: true}))
 	Must(cdc.Cleanup(t.Context(), p.to.DB))
-	p.to.Has(t, "MATCH (n) RETURN labels(n), properties(n) ORDER BY labels(n)", row{row{"Doc"}, object{"sourceId": "crm"}}, row{row{"Other"}, object{}})
+	p.to.Has(t, "MATCH (n) RETURN labels(n), properties(n) ORDER BY labels(n)",
+		row{row{"Doc"}, object{"sourceId": "crm"}}, row{row{"Other"}, object{}})
 }
 
 func TestWhatIsMissingIsNamed(t *testing.T) {
@@ -330,7 +337,8 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 	Fails(t, err, "lacks APOC", "apoc.trigger.enabled=true", "unrestricted")
 	p.capture.Capture = cdc.Native
 	_, err = p.try(change.Options{})
-	Fails(t, err, "has no db.cdc", `SourceOptions.Capture = "diff"`, `SourceOptions.Capture = "trigger"`, "the trigger makes a small write")
+	Fails(t, err, "has no db.cdc", `SourceOptions.Capture = "diff"`, `SourceOptions.Capture = "trigger"`,
+		"the trigger makes a small write")
 	Equal(t, slices.Concat(p.from.Dump(t), p.to.Dump(t)), nil)
 }
 
@@ -341,7 +349,8 @@ func TestTheDefaultCaptureWorksAndChangesNothing(t *testing.T) {
 	_, err := p.try(change.Options{})
 	Fails(t, err, "has no db.cdc", `SourceOptions.Capture = "trigger"`, "changes the source")
 	p.apply.Strategy = ""
-	Says(t, p.sync(change.Options{}).Warnings, `uses SourceOptions.Capture = "diff"`, `SourceOptions.Capture = "trigger"`)
+	Says(t, p.sync(change.Options{}).Warnings, `uses SourceOptions.Capture = "diff"`,
+		`SourceOptions.Capture = "trigger"`)
 	p.from.Has(t, "MATCH (n:_Cypherframe) RETURN n")
 
 	p.capture.Capture = cdc.Trigger
@@ -366,7 +375,9 @@ func TestARefusedTargetLeavesTheSourceAsItWas(t *testing.T) {
 }
 
 func TestAConstraintThatTheSourceHasDropped(t *testing.T) {
-	for strategy, phrase := range map[cdc.Strategy]string{cdc.SourceID: "drop that in the target too", cdc.Schema: "not unique in the source"} {
+	for strategy, phrase := range map[cdc.Strategy]string{
+		cdc.SourceID: "drop that in the target too", cdc.Schema: "not unique in the source",
+	} {
 		t.Run(string(strategy), func(t *testing.T) {
 			p := newPair(t)
 			p.apply.Strategy = strategy

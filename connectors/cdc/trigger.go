@@ -41,14 +41,16 @@ const (
 	matchRows     = "MATCH (row:" + neo.OutboxLabel + ") "
 )
 
-var outboxIndex = schema.Index{Name: "_cypherframe_outbox", Labels: []string{neo.OutboxLabel}, Properties: []string{"_seq"}}
+var outboxIndex = schema.Index{
+	Name: "_cypherframe_outbox", Labels: []string{neo.OutboxLabel}, Properties: []string{"_seq"},
+}
 
 var apocSettings = "add dbms.security.procedures.unrestricted=apoc.trigger.* to conf/neo4j.conf, " +
 	"add apoc.trigger.enabled=true and apoc.trigger.refresh=1000 to conf/apoc.conf, and restart it; " +
 	"or use " + useDiff.String() + ", which needs none of that"
 
-// StartTrigger starts to note a database's changes, for a sync with NoCopy to a target that is seeded from a later dump.
-// Its warnings tell what that costs.
+// StartTrigger starts to note a database's changes, for a sync with NoCopy to a target that is seeded from a later
+// dump. Its warnings tell what that costs.
 func StartTrigger(ctx context.Context, db *bolt.DB) (warnings []string, err error) {
 	if err := newDatabase(db).startTrigger(ctx); err != nil {
 		return nil, err
@@ -60,11 +62,13 @@ func (d database) startTrigger(ctx context.Context) error {
 	state, err := d.capture(ctx)
 	if err != nil {
 		return err
-	} else if state["live"] == true {
+	}
+	if state["live"] == true {
 		if heard, err := d.probe(ctx); err != nil || heard && state["broken"] == nil {
 			return err
 		}
-		return fmt.Errorf("the capture on %s has stopped, or has lost changes: run cleanup there, and start it again", d.Address)
+		return fmt.Errorf("the capture on %s has stopped, or has lost changes: run cleanup there, and start it again",
+			d.Address)
 	}
 	found, err := d.rules(ctx, func(string) {})
 	if err != nil {
@@ -91,8 +95,10 @@ func (d database) capture(ctx context.Context) (map[string]any, error) {
 	state := object(rows[0][0])
 	if version := integer(state["version"]); version > outboxVersion {
 		return nil, limit.Newer("the outbox of "+d.Address, version, outboxVersion)
-	} else if len(rows) > 1 {
-		return nil, fmt.Errorf("two runs have started capture on %s at once: run cleanup there, and start one", d.Address)
+	}
+	if len(rows) > 1 {
+		return nil, fmt.Errorf("two runs have started capture on %s at once: run cleanup there, and start one",
+			d.Address)
 	}
 	return state, nil
 }
@@ -107,7 +113,8 @@ func (d database) takesTrigger() bool {
 // canInstall changes nothing.
 func (d database) canInstall(ctx context.Context) error {
 	if !d.takesTrigger() {
-		return fmt.Errorf("the trigger needs Neo4j 5.24 or later, and %s is %s: use %s", d.Address, d.Version(), useDiff)
+		return fmt.Errorf("the trigger needs Neo4j 5.24 or later, and %s is %s: use %s", d.Address,
+			d.Version(), useDiff)
 	}
 	_, err := d.triggers(ctx)
 	return d.explainAPOC(err)
@@ -116,10 +123,13 @@ func (d database) canInstall(ctx context.Context) error {
 func (d database) explainAPOC(err error) error {
 	switch {
 	case d.isAura() && neo.Is(err, "ProcedureNotFound", "ProcedureRegistrationFailed", "Forbidden"):
-		return fmt.Errorf("%s is on Aura, which has no triggers: leave out %s, for one that works", d.Address, diag.Capture)
+		return fmt.Errorf("%s is on Aura, which has no triggers: leave out %s, for one that works", d.Address,
+			diag.Capture)
 	case neo.Is(err, "ProcedureNotFound"):
-		return fmt.Errorf("%s lacks APOC: copy the apoc jar from its labs folder to its plugins folder, %s", d.Address, apocSettings)
-	case neo.Is(err, "ProcedureRegistrationFailed") || err != nil && strings.Contains(err.Error(), "apoc.trigger.enabled"):
+		return fmt.Errorf("%s lacks APOC: copy the apoc jar from its labs folder to its plugins folder, %s", d.Address,
+			apocSettings)
+	case neo.Is(err, "ProcedureRegistrationFailed") ||
+		err != nil && strings.Contains(err.Error(), "apoc.trigger.enabled"):
 		return fmt.Errorf("%s does not let APOC have triggers: %s", d.Address, apocSettings)
 	case neo.Is(err, "Forbidden"):
 		return fmt.Errorf("only an administrator may install the trigger: %w", err)
@@ -144,12 +154,15 @@ func (d database) install(ctx context.Context, keys []string, warn func(string))
 		return d.explainAPOC(err)
 	}
 	own := d.own("outbox")
-	if _, err = own.write(ctx, ddl.CreateIndex(outboxIndex), nil); err == nil {
+	_, err = own.write(ctx, ddl.CreateIndex(outboxIndex), nil)
+	if err == nil {
 		_, err = d.Rows(ctx, "CALL db.awaitIndex($name, 3600)", map[string]any{"name": outboxIndex.Name})
 	}
 	if err == nil {
-		_, err = own.write(ctx, "MERGE (capture:"+neo.CaptureLabel+") SET capture:"+neo.LedgerLabel+", capture += {kind: 'capture', version: $version, keys: $keys, "+
-			"id: coalesce(capture.id, $id), pruned: coalesce(capture.pruned, 0)}", map[string]any{"version": outboxVersion, "id": rand.Text(), "keys": keys})
+		_, err = own.write(ctx, "MERGE (capture:"+neo.CaptureLabel+") SET capture:"+neo.LedgerLabel+
+			", capture += {kind: 'capture', version: $version, keys: $keys, "+
+			"id: coalesce(capture.id, $id), pruned: coalesce(capture.pruned, 0)}",
+			map[string]any{"version": outboxVersion, "id": rand.Text(), "keys": keys})
 	}
 	if err == nil {
 		err = d.awaitTrigger(ctx, true, warn)
@@ -168,8 +181,9 @@ func (d database) install(ctx context.Context, keys []string, warn func(string))
 
 // probe tells whether the trigger runs. A read after it sees all of any commit that has begun to show.
 func (d database) probe(ctx context.Context) (heard bool, _ error) {
-	token := rand.Text()
-	if _, err := d.own("probe").write(ctx, matchCapture+"SET capture.probe = $token, "+countOwn, map[string]any{"token": token}); err != nil {
+	params := map[string]any{"token": rand.Text()}
+	_, err := d.own("probe").write(ctx, matchCapture+"SET capture.probe = $token, "+countOwn, params)
+	if err != nil {
 		return false, err
 	}
 	// Another run may have probed since.
@@ -183,13 +197,17 @@ func (d database) awaitTrigger(ctx context.Context, running bool, warn func(stri
 	for start := time.Now(); time.Since(start) < patience; {
 		if heard, err := d.probe(ctx); err != nil || heard == running {
 			return err
-		} else if err := retry.Sleep(ctx, 100*time.Millisecond); err != nil {
+		}
+		if err := retry.Sleep(ctx, 100*time.Millisecond); err != nil {
 			return err
-		} else if time.Since(start) > 5*time.Second {
-			warn("APOC takes up to a minute to notice a trigger: apoc.trigger.refresh=1000 in conf/apoc.conf makes that a second")
+		}
+		if time.Since(start) > 5*time.Second {
+			warn("APOC takes up to a minute to notice a trigger: " +
+				"apoc.trigger.refresh=1000 in conf/apoc.conf makes that a second")
 		}
 	}
-	return errors.New("APOC has not noticed the change to its triggers in 5 minutes: set apoc.trigger.refresh=1000 in conf/apoc.conf, and restart the server")
+	return errors.New("APOC has not noticed the change to its triggers in 5 minutes: " +
+		"set apoc.trigger.refresh=1000 in conf/apoc.conf, and restart the server")
 }
 
 // uninstall tells whether there was anything to remove.
@@ -198,7 +216,8 @@ func (d database) uninstall(ctx context.Context) (found bool, _ error) {
 	if err != nil {
 		return false, err
 	}
-	own, params := d.own("outbox"), map[string]any{"database": d.Settings().Database, "name": triggerName, "index": outboxIndex.Name}
+	own := d.own("outbox")
+	params := map[string]any{"database": d.Settings().Database, "name": triggerName, "index": outboxIndex.Name}
 	if _, err = own.write(ctx, matchCapture+"SET capture.broken = true", nil); err != nil {
 		return false, err
 	}

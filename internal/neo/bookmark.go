@@ -8,24 +8,39 @@ import (
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 )
 
+// anyRead is the least statement that gives a bookmark.
+const anyRead = "MATCH (n) RETURN 1 LIMIT 1"
+
+// Moment gives the server's bookmark, which changes with each commit of any client.
+func (c *Conn) Moment(ctx context.Context) (string, error) {
+	return c.bookmark(ctx, neo4j.AccessModeRead, anyRead)
+}
+
 // LastTransaction gives the id of the leader's latest transaction, or 0 if its bookmark has an unknown form.
 // Community tells that id in no other way. It also serves the system database.
-func (c *Conn) LastTransaction(ctx context.Context) (id int64, err error) {
-	cypher := "MATCH (n) RETURN 1 LIMIT 1"
+func (c *Conn) LastTransaction(ctx context.Context) (int64, error) {
+	cypher := anyRead
 	if c.settings.Database == "system" {
 		cypher = "SHOW DEFAULT DATABASE YIELD name"
 	}
-	err = c.again(ctx, func(ctx context.Context) error {
-		session := c.settings.Driver.NewSession(ctx, neo4j.SessionConfig{DatabaseName: c.settings.Database})
+	bookmark, err := c.bookmark(ctx, neo4j.AccessModeWrite, cypher)
+	return transactionOf(bookmark), err
+}
+
+// bookmark uses a session that shares no bookmarks, so that it has only the server's.
+func (c *Conn) bookmark(ctx context.Context, mode neo4j.AccessMode, cypher string) (bookmark string, err error) {
+	err = c.withRetry(ctx, func(ctx context.Context) error {
+		config := neo4j.SessionConfig{AccessMode: mode, DatabaseName: c.settings.Database}
+		session := c.settings.Driver.NewSession(ctx, config)
 		defer func() { _ = session.Close(ctx) }() // nothing was written
 		result, err := session.Run(ctx, cypher, nil, c.configure)
 		if err == nil {
 			_, err = result.Consume(ctx)
 		}
-		id = transactionOf(strings.Join(session.LastBookmarks(), " "))
+		bookmark = strings.Join(session.LastBookmarks(), " ")
 		return explain(err)
 	})
-	return id, err
+	return bookmark, err
 }
 
 // transactionOf reads PackStream: a list of one database's 16 bytes and its transaction, and then an empty list.

@@ -16,9 +16,9 @@ type Capacity struct {
 }
 
 const (
-	usualCores  = 4 // for a server that does not tell
-	mostWorkers = 8
-	farAway     = 5 * time.Millisecond
+	assumedCores = 4 // for a server that does not tell
+	mostWorkers  = 8
+	farAway      = 5 * time.Millisecond
 )
 
 // Capacity asks the server, the first time.
@@ -26,8 +26,9 @@ func (c *Conn) Capacity(ctx context.Context) Capacity {
 	if known := c.capacity.Load(); known != nil {
 		return *known
 	}
-	found := Capacity{Cores: usualCores}
-	const cores = "CALL dbms.queryJmx('java.lang:type=OperatingSystem') YIELD attributes RETURN attributes.AvailableProcessors.value"
+	found := Capacity{Cores: assumedCores}
+	const cores = "CALL dbms.queryJmx('java.lang:type=OperatingSystem') YIELD attributes " +
+		"RETURN attributes.AvailableProcessors.value"
 	// A hosted server may lack the procedure, or forbid it. Any other failure will show in the work itself.
 	_, _ = c.exec(ctx, neo4j.AccessModeWrite, cores, nil, func(row []any) {
 		if n, ok := row[0].(int64); ok {
@@ -37,7 +38,8 @@ func (c *Conn) Capacity(ctx context.Context) Capacity {
 	found.Workers = min(2*found.Cores, mostWorkers)
 	for tries := 0; tries < 2 && found.Workers > found.Cores; tries++ {
 		start := time.Now()
-		if _, err := c.Exec(ctx, neo4j.AccessModeWrite, "RETURN 1", nil); err == nil && time.Since(start) < 2*farAway { // it takes two round trips
+		// It takes two round trips.
+		if _, err := c.Exec(ctx, neo4j.AccessModeWrite, "RETURN 1", nil); err == nil && time.Since(start) < 2*farAway {
 			found.Workers = found.Cores
 		}
 	}

@@ -23,6 +23,11 @@ type Catalog struct {
 	Dependent []schema.Constraint
 }
 
+// constraintKinds gives our kind for the end of the server's name of a type.
+var constraintKinds = map[string]string{
+	"UNIQUENESS": "unique", "KEY": "key", "PROPERTY_EXISTENCE": "exists", "PROPERTY_TYPE": "type",
+}
+
 // Catalog asks the server.
 func (c *Conn) Catalog(ctx context.Context) (found Catalog, err error) {
 	constraints, err := c.showConstraints(ctx)
@@ -35,14 +40,21 @@ func (c *Conn) Catalog(ctx context.Context) (found Catalog, err error) {
 	}
 	owned := map[string]bool{}
 	for _, row := range constraints {
-		rule := schema.Constraint{Kind: row.text("type"), Name: row.text("name"), Properties: row.list("properties"), PropertyType: row.text("propertyType")}
-		for word, kind := range map[string]string{"UNIQUENESS": "unique", "KEY": "key", "PROPERTY_EXISTENCE": "exists", "PROPERTY_TYPE": "type"} {
+		rule := schema.Constraint{
+			Kind:         row.text("type"),
+			Name:         row.text("name"),
+			Properties:   row.list("properties"),
+			PropertyType: row.text("propertyType"),
+		}
+		for word, kind := range constraintKinds {
 			if strings.HasSuffix(row.text("type"), word) {
 				rule.Kind = kind
 			}
 		}
 		labels, types := row.tokens()
-		rule.Label, rule.Type, owned[rule.Name] = cmp.Or(labels...), cmp.Or(types...), true
+		rule.Label = cmp.Or(labels...)
+		rule.Type = cmp.Or(types...)
+		owned[rule.Name] = true
 		if rule.Check() == nil {
 			if row.text("classification") == "dependent" {
 				found.Dependent = append(found.Dependent, rule)
@@ -53,12 +65,16 @@ func (c *Conn) Catalog(ctx context.Context) (found Catalog, err error) {
 		}
 	}
 	for _, row := range indexes {
-		index := schema.Index{Kind: strings.ToLower(strings.Replace(row.text("type"), "BTREE", "RANGE", 1)), Name: row.text("name"), Properties: row.list("properties")}
+		index := schema.Index{
+			Kind:       strings.ToLower(strings.Replace(row.text("type"), "BTREE", "RANGE", 1)),
+			Name:       row.text("name"),
+			Properties: row.list("properties"),
+		}
 		index.Labels, index.Types = row.tokens()
 		options, _ := row["options"].(map[string]any)
 		index.Options, _ = options["indexConfig"].(map[string]any)
 		maps.DeleteFunc(index.Options, func(name string, v any) bool {
-			return index.Kind == "range" || v == nil || usualOptions[name] == fmt.Sprint(v)
+			return index.Kind == "range" || v == nil || defaultOptions[name] == fmt.Sprint(v)
 		})
 		if index.Kind == "vector" && index.Options != nil && quantization(index.Options) == "" {
 			index.Options[quantizes] = false // it is older than the setting, which later versions turn on unasked
@@ -100,7 +116,8 @@ func (c *Conn) show(ctx context.Context, command string) (rows []shown, err erro
 			return err
 		}
 		keys, err := result.Keys()
-		if rows = nil; err != nil {
+		rows = nil
+		if err != nil {
 			return err
 		}
 		_, err = result.Each(func(values []any) error {

@@ -11,7 +11,6 @@ import (
 	"math"
 	"regexp"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -106,7 +105,13 @@ func (c *Conn) Settings() Settings { return c.settings }
 
 // With gives a Conn to the same server with other settings. It does not own the driver.
 func (c *Conn) With(change func(*Settings)) *Conn {
-	other := &Conn{settings: c.settings, version: c.version, elementIDs: c.elementIDs, preamble: c.preamble, abandoned: c.abandoned}
+	other := &Conn{
+		settings:   c.settings,
+		version:    c.version,
+		elementIDs: c.elementIDs,
+		preamble:   c.preamble,
+		abandoned:  c.abandoned,
+	}
 	other.settings.OwnsDriver = false
 	change(&other.settings)
 	return other
@@ -162,20 +167,25 @@ func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 
 // watched fails, as a lost connection does, once the server hangs.
 func (c *Conn) watched(ctx context.Context, work func(context.Context) error) error {
-	silent, err := retry.Watch(ctx, c.settings.Silence, func(ctx context.Context) { _ = c.settings.Driver.VerifyConnectivity(ctx) }, work)
+	probe := func(ctx context.Context) { _ = c.settings.Driver.VerifyConnectivity(ctx) }
+	silent, err := retry.Watch(ctx, c.settings.Silence, probe, work)
 	if !silent {
 		return err
 	}
-	told, judged := errors.AsType[verdict](err)
-	return verdict{fmt.Errorf("no connection to Neo4j: %w", retry.ErrSilent), !judged || told.transient}
+	mark, marked := errors.AsType[retryMark](err)
+	return retryMark{fmt.Errorf("no connection to Neo4j: %w", retry.ErrSilent), !marked || mark.transient}
 }
 
 // Exec runs a statement, as it is, once, in a transaction of its own.
-func (c *Conn) Exec(ctx context.Context, mode neo4j.AccessMode, cypher string, params map[string]any) (neo4j.ResultSummary, error) {
+func (c *Conn) Exec(
+	ctx context.Context, mode neo4j.AccessMode, cypher string, params map[string]any,
+) (neo4j.ResultSummary, error) {
 	return c.exec(ctx, mode, cypher, params, func([]any) {})
 }
 
-func (c *Conn) exec(ctx context.Context, mode neo4j.AccessMode, cypher string, params map[string]any, each func(row []any)) (summary neo4j.ResultSummary, err error) {
+func (c *Conn) exec(
+	ctx context.Context, mode neo4j.AccessMode, cypher string, params map[string]any, each func(row []any),
+) (summary neo4j.ResultSummary, err error) {
 	ctx, cancel := interruptible(ctx)
 	defer cancel()
 	err = c.watched(ctx, func(ctx context.Context) error {
@@ -192,26 +202,11 @@ func (c *Conn) exec(ctx context.Context, mode neo4j.AccessMode, cypher string, p
 	return summary, err
 }
 
-// again repeats work after a transient failure or a hang.
-func (c *Conn) again(ctx context.Context, work func(context.Context) error) error {
+// withRetry repeats work after a transient failure or a hang.
+func (c *Conn) withRetry(ctx context.Context, work func(context.Context) error) error {
 	ctx, cancel := interruptible(ctx)
 	defer cancel()
 	return retry.Do(ctx, c.settings.RetryTime, Transient, func() error { return c.watched(ctx, work) })
-}
-
-// Moment gives the server's bookmark, which changes with each commit of any client.
-func (c *Conn) Moment(ctx context.Context) (moment string, err error) {
-	err = c.again(ctx, func(ctx context.Context) error {
-		session := c.settings.Driver.NewSession(ctx, neo4j.SessionConfig{AccessMode: neo4j.AccessModeRead, DatabaseName: c.settings.Database})
-		defer func() { _ = session.Close(ctx) }() // nothing was written
-		result, err := session.Run(ctx, "MATCH (n) RETURN 1 LIMIT 1", nil, c.configure)
-		if err == nil {
-			_, err = result.Consume(ctx)
-		}
-		moment = strings.Join(session.LastBookmarks(), " ")
-		return explain(err)
-	})
-	return moment, err
 }
 
 // Read runs work in a read transaction, again after a transient failure.
@@ -230,7 +225,8 @@ func (c *Conn) Write(ctx context.Context, work func(*Tx) error) error {
 func (c *Conn) Rows(ctx context.Context, cypher string, params map[string]any) (rows [][]any, err error) {
 	err = retry.Do(ctx, c.settings.RetryTime, Transient, func() error {
 		rows = nil
-		_, err := c.exec(ctx, neo4j.AccessModeRead, c.preamble+cypher, params, func(row []any) { rows = append(rows, row) })
+		_, err := c.exec(ctx, neo4j.AccessModeRead, c.preamble+cypher, params,
+			func(row []any) { rows = append(rows, row) })
 		return err
 	})
 	return rows, err
@@ -241,16 +237,18 @@ var ErrUnknownOutcome = errors.New("the server did not say whether it committed"
 
 func (c *Conn) transact(ctx context.Context, mode neo4j.AccessMode, work func(*Tx) error) error {
 	tx := &Tx{conn: c}
-	err := c.again(ctx, func(ctx context.Context) error {
+	err := c.withRetry(ctx, func(ctx context.Context) error {
 		defer func() { tx.Repeated = true }()
 		if mode == neo4j.AccessModeRead {
 			return tx.attempt(ctx, mode, c.settings.Tag, work)
-		} else if err := c.reap(ctx); err != nil {
+		}
+		if err := c.terminateAbandoned(ctx); err != nil {
 			return err
 		}
 		tag := c.settings.Tag + rand.Text()
 		err := tx.attempt(ctx, mode, tag, work)
-		if c.abandon(ctx, tag, err); tx.Divisible && TooLarge(err) {
+		c.abandon(ctx, tag, err)
+		if tx.Divisible && TooLarge(err) {
 			return Final(err)
 		}
 		return err
@@ -258,9 +256,9 @@ func (c *Conn) transact(ctx context.Context, mode neo4j.AccessMode, work func(*T
 	switch {
 	case err == nil || !tx.Unsure:
 		return err
-	case errors.Is(err, tx.unclear):
+	case errors.Is(err, tx.commitError):
 		return fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
 	}
 	// Only the latest error tells what may be tried next, so the commit's own is only text.
-	return fmt.Errorf("%w (%s): %w", ErrUnknownOutcome, tx.unclear.Error(), err)
+	return fmt.Errorf("%w (%s): %w", ErrUnknownOutcome, tx.commitError.Error(), err)
 }

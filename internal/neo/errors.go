@@ -53,15 +53,16 @@ func Is(err error, titles ...string) bool {
 	return false
 }
 
-type verdict struct {
+// retryMark overrules what Transient would say of an error.
+type retryMark struct {
 	error
 	transient bool
 }
 
-func (v verdict) Unwrap() error { return v.error }
+func (v retryMark) Unwrap() error { return v.error }
 
 // Again marks an error as worth another attempt.
-func Again(err error) error { return verdict{err, true} }
+func Again(err error) error { return retryMark{err, true} }
 
 // AgainIfDeleted repeats a transaction that met an entity which was deleted just then.
 func AgainIfDeleted(err error) error {
@@ -72,16 +73,17 @@ func AgainIfDeleted(err error) error {
 }
 
 // Final marks an error as not worth another attempt.
-func Final(err error) error { return verdict{err, false} }
+func Final(err error) error { return retryMark{err, false} }
 
 // Transient tells whether the same work may succeed later.
 func Transient(err error) bool {
-	if v, ok := errors.AsType[verdict](err); ok {
+	if v, ok := errors.AsType[retryMark](err); ok {
 		return v.transient
 	}
 	if failure, ok := errors.AsType[*neo4j.Neo4jError](err); ok {
 		// A server that shuts down terminates its transactions, and so does an administrator who wants them gone.
-		stopping := Is(err, "Terminated", "LockClientStopped") && strings.Contains(failure.Msg, "not currently available")
+		stopping := Is(err, "Terminated", "LockClientStopped") &&
+			strings.Contains(failure.Msg, "not currently available")
 		return failure.IsRetriable() && !Is(err, "TransactionOutOfMemoryError") || stopping
 	}
 	_, lost := errors.AsType[*neo4j.ConnectivityError](err)
@@ -95,7 +97,8 @@ func LacksCypher25(err error) bool {
 
 // TooLarge tells whether a transaction needed more memory than the server would give.
 func TooLarge(err error) bool {
-	return Is(err, "MemoryPoolOutOfMemoryError", "TransactionOutOfMemoryError", "TransactionMemoryLimit", "OutOfMemoryError")
+	return Is(err, "MemoryPoolOutOfMemoryError", "TransactionOutOfMemoryError", "TransactionMemoryLimit",
+		"OutOfMemoryError")
 }
 
 // refused tells whether a failed commit is certain to have changed nothing.

@@ -14,8 +14,8 @@ import (
 
 // This file knows what the options of indexes mean, from version to version.
 
-// usualOptions are the settings that every version gives an index unasked.
-var usualOptions = map[string]string{
+// defaultOptions are the settings that every version gives an index unasked.
+var defaultOptions = map[string]string{
 	"fulltext.analyzer": "standard-no-stop-words", "fulltext.eventually_consistent": "false",
 	"spatial.cartesian.min": "[-1e+06 -1e+06]", "spatial.cartesian.max": "[1e+06 1e+06]",
 	"spatial.cartesian-3d.min": "[-1e+06 -1e+06 -1e+06]", "spatial.cartesian-3d.max": "[1e+06 1e+06 1e+06]",
@@ -47,7 +47,8 @@ func quantization(options map[string]any) string {
 func Portable(options map[string]any) map[string]any {
 	options = maps.Clone(options)
 	if kind := quantization(options); kind != "" {
-		options[quantizationType], options[quantizes] = kind, kind != "NONE"
+		options[quantizationType] = kind
+		options[quantizes] = kind != "NONE"
 	}
 	return options
 }
@@ -72,7 +73,8 @@ func UnknownOption(err error) string {
 // OptionDifferences tells how a stored index differs from the wanted one, a phrase for each option.
 // It passes over the tuning that only one of the two has, since versions differ in that.
 func OptionDifferences(want, got schema.Index) (phrases []string) {
-	wanted, stored := Portable(want.Options), Portable(got.Options)
+	wanted := Portable(want.Options)
+	stored := Portable(got.Options)
 	if got.Options[quantizationType] == nil { // that server cannot tell the kinds apart
 		delete(stored, quantizationType)
 	} else {
@@ -81,7 +83,8 @@ func OptionDifferences(want, got schema.Index) (phrases []string) {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(wanted)), maps.Keys(stored))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		a, b := spellOption(name, wanted[name]), spellOption(name, stored[name])
+		a := spellOption(name, wanted[name])
+		b := spellOption(name, stored[name])
 		if (a != "" && b != "" || name == "vector.dimensions") && !strings.EqualFold(a, b) {
 			phrases = append(phrases, fmt.Sprintf("%s is %s, not %s", name, cmp.Or(b, "unset"), cmp.Or(a, "unset")))
 		}
@@ -91,7 +94,7 @@ func OptionDifferences(want, got schema.Index) (phrases []string) {
 
 func spellOption(name string, v any) string {
 	if v == nil {
-		return usualOptions[name]
+		return defaultOptions[name]
 	}
 	// A file may give integers where the server keeps floats.
 	return fmt.Sprint(value.Rewrite(v, func(item any) any {

@@ -10,7 +10,8 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/retry"
 )
 
-// This file ends transactions that nobody is waiting for. The server keeps their locks for as long as it takes their connections to be alive.
+// This file ends transactions that nobody is waiting for. The server keeps their locks for as long as it takes their
+// connections to be alive.
 
 // Terminate ends this user's transactions in the database whose tags start with a text.
 func (c *Conn) Terminate(ctx context.Context, tag string) error {
@@ -19,11 +20,13 @@ func (c *Conn) Terminate(ctx context.Context, tag string) error {
 
 func (c *Conn) terminate(ctx context.Context, tag string) error {
 	var ids []string
-	_, err := c.exec(ctx, neo4j.AccessModeWrite, c.preamble+"SHOW TRANSACTIONS YIELD transactionId, database, metaData "+
-		"WHERE database = $database AND metaData.cypherframeJob STARTS WITH $tag RETURN collect(transactionId)",
-		map[string]any{"database": c.settings.Database, "tag": tag}, func(row []any) { ids = Strings(row[0]) })
+	const show = "SHOW TRANSACTIONS YIELD transactionId, database, metaData " +
+		"WHERE database = $database AND metaData.cypherframeJob STARTS WITH $tag RETURN collect(transactionId)"
+	params := map[string]any{"database": c.settings.Database, "tag": tag}
+	_, err := c.exec(ctx, neo4j.AccessModeWrite, c.preamble+show, params, func(row []any) { ids = Strings(row[0]) })
 	if err == nil && len(ids) > 0 {
-		_, err = c.Exec(ctx, neo4j.AccessModeWrite, c.preamble+"TERMINATE TRANSACTIONS $ids", map[string]any{"ids": ids})
+		_, err = c.Exec(ctx, neo4j.AccessModeWrite, c.preamble+"TERMINATE TRANSACTIONS $ids",
+			map[string]any{"ids": ids})
 	}
 	return err
 }
@@ -35,8 +38,8 @@ func (c *Conn) abandon(ctx context.Context, tag string, err error) {
 	}
 }
 
-// reap ends those writes before the next, which might wait for them for ever.
-func (c *Conn) reap(ctx context.Context) error {
+// terminateAbandoned ends those writes before the next, which might wait for them for ever.
+func (c *Conn) terminateAbandoned(ctx context.Context) error {
 	for tag, conn := range c.abandoned.Range {
 		if err := conn.(*Conn).terminate(ctx, tag.(string)); ctx.Err() != nil || Transient(err) {
 			return cmp.Or(err, ctx.Err())

@@ -18,7 +18,8 @@ type Tx struct {
 	// Unsure is set once an attempt's commit has had no clear answer. Work that
 	// is not safe to repeat must find out what happened, and may then clear it.
 	Unsure bool
-	// Divisible is set by a write that can be made smaller. It is not repeated for lack of memory, which may show only in the commit.
+	// Divisible is set by a write that can be made smaller. It is not repeated for lack of memory,
+	// which may show only in the commit.
 	Divisible bool
 	// Counters add up what this attempt's statements have changed.
 	Counters Counters
@@ -26,8 +27,8 @@ type Tx struct {
 	conn *Conn
 	ctx  context.Context
 	tx   neo4j.ExplicitTransaction
-	// unclear is the answer that set Unsure.
-	unclear error
+	// commitError is the answer that set Unsure.
+	commitError error
 }
 
 // Counters are the server's own counts of changes.
@@ -57,7 +58,9 @@ func (t *Tx) attempt(ctx context.Context, mode neo4j.AccessMode, tag string, wor
 	// Closing rolls back. Its failure adds nothing: the server also rolls back when the connection ends.
 	defer func() { _ = session.Close(ending) }()
 	var err error
-	if t.tx, err = session.BeginTransaction(t.ctx, func(config *neo4j.TransactionConfig) { t.conn.configureAs(config, tag) }); err != nil {
+	configure := func(config *neo4j.TransactionConfig) { t.conn.configureAs(config, tag) }
+	t.tx, err = session.BeginTransaction(t.ctx, configure)
+	if err != nil {
 		return explain(err)
 	}
 	t.Counters = Counters{}
@@ -67,11 +70,14 @@ func (t *Tx) attempt(ctx context.Context, mode neo4j.AccessMode, tag string, wor
 	if mode == neo4j.AccessModeRead {
 		_ = t.tx.Commit(ending) // the rows have been handed on, and another attempt would hand them on again
 		return nil
-	} else if err := t.ctx.Err(); err != nil {
+	}
+	if err := t.ctx.Err(); err != nil {
 		return err
 	}
-	if err = explain(t.tx.Commit(ending)); err != nil && !refused(err) {
-		t.Unsure, t.unclear = true, err
+	err = explain(t.tx.Commit(ending))
+	if err != nil && !refused(err) {
+		t.Unsure = true
+		t.commitError = err
 		return Again(err)
 	}
 	return err
@@ -137,7 +143,8 @@ func (r Result) Each(fn func(row []any) error) (neo4j.ResultSummary, error) {
 	if err != nil {
 		return nil, explain(err)
 	}
-	counts, total := summary.Counters(), &r.tx.Counters
+	counts := summary.Counters()
+	total := &r.tx.Counters
 	total.NodesCreated += counts.NodesCreated()
 	total.NodesDeleted += counts.NodesDeleted()
 	total.RelationshipsCreated += counts.RelationshipsCreated()

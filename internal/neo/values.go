@@ -101,7 +101,8 @@ func (d *Decoder) Decode(v any) (_ any, err error) {
 	case map[string]any:
 		// A server sends this in place of a value that the protocol in use lacks.
 		if name, ok := typed["originalType"].(string); ok && len(typed) == 2 && typed["reason"] == "UNKNOWN_TYPE" {
-			return nil, fmt.Errorf("the driver cannot decode a %s: %s", name, d.advice(", as with toFloatList(n.embedding)"))
+			return nil, fmt.Errorf("the driver cannot decode a %s: %s", name,
+				d.advice(", as with toFloatList(n.embedding)"))
 		}
 		for key, item := range typed {
 			if typed[key], err = d.Decode(item); err != nil {
@@ -146,7 +147,7 @@ func (d *Decoder) entity(properties, out map[string]any) (_ any, err error) {
 func (d *Decoder) scalar(v any) (any, error) {
 	switch v := v.(type) {
 	case dbtype.LocalDateTime:
-		if doubtful(v.Time()) {
+		if mayBeShifted(v.Time()) {
 			d.Doubts++
 		}
 	case *dbtype.InvalidValue:
@@ -158,14 +159,16 @@ func (d *Decoder) scalar(v any) (any, error) {
 	return nil, fmt.Errorf("the driver gave a value of the unknown type %T", v)
 }
 
-// doubtful tells whether a wall clock other than the one that t shows leads to t as well.
-func doubtful(t time.Time) bool {
+// mayBeShifted tells whether a wall clock other than the one that t shows leads to t as well.
+func mayBeShifted(t time.Time) bool {
 	const day = 24 * time.Hour
 	_, offset := t.Zone()
 	for _, near := range [...]time.Time{t.Add(-day), t.Add(day)} {
 		if _, other := near.Zone(); other != offset {
 			w := t.In(time.FixedZone("", other))
-			if time.Date(w.Year(), w.Month(), w.Day(), w.Hour(), w.Minute(), w.Second(), w.Nanosecond(), t.Location()).Equal(t) {
+			built := time.Date(w.Year(), w.Month(), w.Day(), w.Hour(), w.Minute(), w.Second(), w.Nanosecond(),
+				t.Location())
+			if built.Equal(t) {
 				return true
 			}
 		}
