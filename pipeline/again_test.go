@@ -167,7 +167,7 @@ func TestAJobThatStartsAgainCreatesNothingTwice(t *testing.T) {
 	Fails(t, failure(p.run()), "no P node has id = 6")
 	before := g.Dump(t)
 	p.opts.Restart = true
-	Fails(t, failure(p.run()), "refused", "--resume", "mode: merge")
+	Fails(t, failure(p.run()), "refused", "Options.Resume", "mode: merge")
 	Equal(t, g.Dump(t), before)
 
 	// A job that empties the target first has only its own rows there.
@@ -289,7 +289,7 @@ relationships: {table: t, type: K, source: {label: P, key: id}, target: {label: 
 	var overlapping error
 	first.opts.Progress = when("writing [:K]", 0, func() { overlapping = failure(second.run()) })
 	first.mustRun()
-	Fails(t, overlapping, `job "first" has not completed`, "cleanup with --job first")
+	Fails(t, overlapping, `job "first" has not completed`, `cleanup with Cleanup.jobs = "first"`)
 	second.mustRun()
 	g.Has(t, "MATCH ()-[r]->() RETURN count(r)", row{2})
 }

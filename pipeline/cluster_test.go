@@ -136,7 +136,7 @@ func TestAClusterGivesWhatOneMachineDoes(t *testing.T) {
 	_, err := m.run(opts)
 	Fails(t, err, "lost")
 	_, err = m.parse().Run(t.Context(), m.options(pipeline.Options{Resume: true, Rejects: opts.Rejects}))
-	Fails(t, err, "resume it with --temporal")
+	Fails(t, err, "resume it with Options.Cluster")
 	var late []error
 	opts.Progress = func(p graph.Progress) {
 		if p.Step == "running the statements after" { // the checkpoints are gone by now

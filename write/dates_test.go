@@ -12,7 +12,8 @@ import (
 )
 
 func TestACastTakesTheOrderThatTheColumnShows(t *testing.T) {
-	g := testgraph.Whole(t, testgraph.Neo4j5)
+	t.Parallel()
+	g := testgraph.On(t, testgraph.Neo4j5)
 	opts := write.Options{Cast: map[string]string{"born": "date"}}
 	_, err := write.Nodes(t.Context(), g.DB, table("id born", row{1, "01.02.2024"}), people(g, ""), opts)
 	Fails(t, err, "date(dmy)")

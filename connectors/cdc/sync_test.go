@@ -259,7 +259,7 @@ func TestAdoptingASeededTarget(t *testing.T) {
 	p.to.Raw(t, "CREATE CONSTRAINT FOR (p:Port) REQUIRE p.code IS UNIQUE")
 	p.to.Raw(t, "CREATE (:Port {code: 4})-[:SAILS]->(:Port {code: 3})")
 	_, err := p.try(change.Options{})
-	Fails(t, err, "has data", "--no-copy")
+	Fails(t, err, "has data", "Options.NoCopy")
 	_, err = p.try(change.Options{NoCopy: true})
 	Fails(t, err, "SET n:`_CypherframeSync`, n.`_cypherframeSyncId` = toString(id(n))")
 	_, err = p.try(change.Options{Repair: true})
@@ -322,7 +322,7 @@ func TestMarkersOfOtherNames(t *testing.T) {
 	second.from = testgraph.Whole(t, testgraph.Neo4j4)
 	second.from.Raw(t, "CREATE (:Other)")
 	_, err = second.try(change.Options{})
-	Fails(t, err, "would collide", "--id-label")
+	Fails(t, err, "would collide", "Marker.Label")
 	second.apply.Marker.Label = "Second"
 	Must(second.try(change.Options{Repair: true}))
 	Must(cdc.Cleanup(t.Context(), p.to.DB))
