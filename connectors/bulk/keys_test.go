@@ -62,6 +62,7 @@ func TestHashesAndEncodedKeysAgreeOnWhatIsEqual(t *testing.T) {
 }
 
 func TestAConstraintAgreesOnWhatIsEqual(t *testing.T) {
+	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	g.Raw(t, "CREATE CONSTRAINT FOR (n:K@) REQUIRE n.id IS UNIQUE")
 	for name, c := range keyPairs() {

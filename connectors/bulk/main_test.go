@@ -30,9 +30,13 @@ type project struct {
 
 // newProject takes names and contents in turn.
 func newProject(t *testing.T, files ...string) *project {
-	p := &project{folder: t.TempDir(), opts: pipeline.Options{Files: file.Files{}, WorkDir: t.TempDir(), Connectors: map[string]graph.Connector{
-		"": folder.Connector(nil), "bulk": bulk.Connector(), "sqlite": sqldb.Connector(sqldb.Options{PieceRows: 1000}),
-	}}}
+	p := &project{
+		folder: t.TempDir(),
+		opts: pipeline.Options{Files: file.Files{}, WorkDir: t.TempDir(), Connectors: map[string]graph.Connector{
+			"": folder.Connector(nil), "bulk": bulk.Connector(),
+			"sqlite": sqldb.Connector(sqldb.Options{PieceRows: 1000}),
+		}},
+	}
 	p.put(t, files...)
 	return p
 }
@@ -59,10 +63,14 @@ func outcome(t *testing.T, report *pipeline.Report) (lines []string) {
 	for _, s := range report.Steps {
 		var rows []any
 		if s.RejectsFile != "" {
-			rows = Must(Must(Must(parquet.Open(t.Context(), s.RejectsFile, parquet.ReadOptions{})).Collect()).Values("<reject.row>"))
+			rows = Must(Must(Must(parquet.Open(t.Context(), s.RejectsFile, parquet.ReadOptions{})).Collect()).
+				Values("<reject.row>"))
 		}
-		lines = append(lines, fmt.Sprintf("%s %s: read %d, written %d, folded %d, filtered %d, not attempted %d, made %d and %d, rejected %v",
-			s.Table, s.As, s.Read, s.Written, s.Folded, s.Filtered, s.NotAttempted, s.NodesCreated, s.RelationshipsCreated, rows))
+		lines = append(lines,
+			fmt.Sprintf("%s %s: read %d, written %d, folded %d, filtered %d, not attempted %d, "+
+				"made %d and %d, rejected %v",
+				s.Table, s.As, s.Read, s.Written, s.Folded, s.Filtered, s.NotAttempted, s.NodesCreated,
+				s.RelationshipsCreated, rows))
 	}
 	return lines
 }
@@ -78,7 +86,8 @@ func imported(t *testing.T, server, folder string) *testgraph.Graph {
 	}
 	Services(t, "start", server)
 	g := testgraph.On(t, server)
-	for cypher := range strings.SplitSeq(strings.TrimSuffix(string(Must(os.ReadFile(folder+"/schema.cypher"))), ";\n"), ";\n") {
+	for cypher := range strings.SplitSeq(strings.TrimSuffix(string(Must(os.ReadFile(folder+"/schema.cypher"))), ";\n"),
+		";\n") {
 		OK(t, g.DB.Exec(t.Context(), cypher, nil))
 	}
 	return g
