@@ -71,11 +71,15 @@ func (f folder) Status(context.Context, string) (graph.Status, error) {
 func (folder) Check(_ context.Context, job *graph.Job) (faults []graph.Fault, _ error) {
 	for _, s := range job.Steps() {
 		if s.Mode() == schema.Update || s.Mode() == schema.Delete {
-			faults = append(faults, graph.Fault{Path: s.Path, Message: "the importer fills a new database, so an entry can only create or merge"})
+			faults = append(faults, graph.Fault{
+				Path: s.Path, Message: "the importer fills a new database, so an entry can only create or merge",
+			})
 		}
 	}
 	if len(job.Before) > 0 {
-		faults = append(faults, graph.Fault{Path: "before", Message: "nothing can run before the importer: move the statements to after"})
+		faults = append(faults, graph.Fault{
+			Path: "before", Message: "nothing can run before the importer: move the statements to after",
+		})
 	}
 	return faults, nil
 }
@@ -104,7 +108,8 @@ func (f folder) Rehearse(ctx context.Context, job *graph.Job) error {
 }
 
 // ours matches all that a run writes.
-var ours = regexp.MustCompile(`^((nodes|relationships)-[\w@-]+\.csv|import\.args|schema(-enterprise)?\.cypher|\.cypherframe-\w+\.tmp)$`)
+var ours = regexp.MustCompile(
+	`^((nodes|relationships)-[\w@-]+\.csv|import\.args|schema(-enterprise)?\.cypher|\.cypherframe-\w+\.tmp)$`)
 
 func (f folder) claim(ctx context.Context, job *graph.Job) error {
 	status, err := f.Status(ctx, job.Name)
@@ -125,7 +130,9 @@ func (f folder) claim(ctx context.Context, job *graph.Job) error {
 	if err != nil {
 		return err
 	}
-	return f.write(ctx, glob.Incomplete, func(w io.Writer) error { return json.NewEncoder(w).Encode(marker{version, job.Fingerprint}) })
+	return f.write(ctx, glob.Incomplete, func(w io.Writer) error {
+		return json.NewEncoder(w).Encode(marker{version, job.Fingerprint})
+	})
 }
 
 func (f folder) write(ctx context.Context, name string, fill func(io.Writer) error) error {

@@ -19,7 +19,8 @@ import (
 	"github.com/cypherframe/cypherframe/internal/files/glob"
 )
 
-// This file writes the CSV files. A column has one type, so a part whose properties have several gets a file for each choice of them.
+// This file writes the CSV files. A column has one type, so a part whose properties have several
+// gets a file for each choice of them.
 
 // table writes one part.
 type table struct {

@@ -37,7 +37,15 @@ type folding struct {
 }
 
 func (l *load) newFolding(parts []*part, now int, stepwise bool) *folding {
-	return &folding{load: l, parts: parts, now: now, stepwise: stepwise, byNumber: l.newSorter(), broken: l.newSorter(), done: l.newBuckets(recordChunk)}
+	return &folding{
+		load:     l,
+		parts:    parts,
+		now:      now,
+		stepwise: stepwise,
+		byNumber: l.newSorter(),
+		broken:   l.newSorter(),
+		done:     l.newBuckets(recordChunk),
+	}
 }
 
 func encodeInt(number int64) []byte { return binary.BigEndian.AppendUint64(nil, uint64(number)) }
@@ -115,7 +123,8 @@ func (f *folding) fold(ctx context.Context) error {
 		})
 	})
 	grouped := f.newSorter()
-	if err = cmp.Or(err, f.err); err == nil {
+	err = cmp.Or(err, f.err)
+	if err == nil {
 		err = f.group(grouped)
 	}
 	_ = f.byNumber.Close() // scratch space
@@ -147,7 +156,8 @@ func (f *folding) group(grouped *spill.Sorter) error {
 	})
 }
 
-// count notes that a record has gone into another, or with -1 takes that back. As in a load, a step's first row of an entity counts as written.
+// count notes that a record has gone into another, or with -1 takes that back. As in a load, a step's first row of an
+// entity counts as written.
 func (p *part) count(firstOfStep bool, n int64) {
 	if firstOfStep {
 		p.matched += n
@@ -160,7 +170,8 @@ func (f *folding) eachFold(fn func(later, into int64, firstOfStep bool) error) e
 	const size = 24
 	return f.done.Each(0, func(folds []byte) (err error) {
 		for ; len(folds) > 0 && err == nil; folds = folds[size:] {
-			later, previous := decodeInt(folds), decodeInt(folds[16:])
+			later := decodeInt(folds)
+			previous := decodeInt(folds[16:])
 			err = fn(later, decodeInt(folds[8:]), partOf(f.parts, later) != partOf(f.parts, previous))
 		}
 		return err
@@ -173,7 +184,9 @@ func (f *folding) merge(ctx context.Context, grouped *spill.Sorter) error {
 	if err != nil {
 		return err
 	}
-	dealer, done, absorbed := f.stage.Dealer(), f.done.Dealer(), map[[2]*part]bool{}
+	dealer := f.stage.Dealer()
+	done := f.done.Dealer()
+	absorbed := map[[2]*part]bool{}
 	var first record
 	var to *part
 	var last int64
@@ -190,7 +203,8 @@ func (f *folding) merge(ctx context.Context, grouped *spill.Sorter) error {
 		to.longest = max(to.longest, len(first.fields))
 	}
 	err = drain(next, func(into int64, data []byte) error {
-		from, previous := partOf(f.parts, decodeInt(data)), last
+		from := partOf(f.parts, decodeInt(data))
+		previous := last
 		last = decodeInt(data)
 		if last == into {
 			flush()
@@ -228,7 +242,9 @@ func (f *folding) apply(fields, later []field, to, from *part) []field {
 		}
 		at := -1
 		if c.role != ref {
-			at = slices.IndexFunc(fields, func(old field) bool { return columns[old.column].name == c.name && columns[old.column].role == c.role })
+			at = slices.IndexFunc(fields, func(old field) bool {
+				return columns[old.column].name == c.name && columns[old.column].role == c.role
+			})
 		}
 		differs := at < 0 || fields[at].column != each.column || !bytes.Equal(fields[at].text, each.text)
 		if to != from && c.role == property && differs {

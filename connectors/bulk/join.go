@@ -37,7 +37,8 @@ func (l *load) unpack(ctx context.Context, p *part) error {
 	if sides == nil {
 		return nil
 	}
-	dealer, number := l.ends.Dealer(), slices.Index(l.relationships, p)
+	dealer := l.ends.Dealer()
+	number := slices.Index(l.relationships, p)
 	var n hasher
 	err := l.each(ctx, p, func(r *record) error {
 		for _, side := range sides {
@@ -58,9 +59,12 @@ func (l *load) checkOrder() error {
 	for _, p := range l.relationships {
 		for _, nodes := range l.nodes {
 			for name, place := range nodes.changed {
-				finds := func(k *key) bool { return k != nil && slices.Contains(k.properties, name) && l.reaches(k, nodes) }
+				finds := func(k *key) bool {
+					return k != nil && slices.Contains(k.properties, name) && l.reaches(k, nodes)
+				}
 				if place > p.place && nodes.place <= p.place && slices.ContainsFunc(p.called[:], finds) {
-					return fmt.Errorf("%s finds its ends by the property %q, which the ends of %s change later, and the importer's files cannot follow that: "+
+					return fmt.Errorf("%s finds its ends by the property %q, which the ends of %s change later, "+
+						"and the importer's files cannot follow that: "+
 						"set it in an entry of nodes, or change the order of the two", p.step, name, l.Steps()[place])
 				}
 			}
@@ -83,7 +87,8 @@ func (l *load) join(ctx context.Context, hashes *spill.Buckets) error {
 		windows += int(p.rows/windowRows) + 1
 	}
 	err := parallel(ctx, hashBuckets, func(context.Context) (func(int) error, func() error) {
-		nodes, dealer := map[keyHash]int64{}, links.Dealer()
+		nodes := map[keyHash]int64{}
+		dealer := links.Dealer()
 		return func(bucket int) error {
 			if err := l.gather(nodes, hashes, bucket); err != nil {
 				return err
@@ -124,7 +129,8 @@ func (l *load) gather(nodes map[keyHash]int64, hashes *spill.Buckets, bucket int
 
 // attach gives a function that fills in the ends of a part's records. These must come in the order of their rows.
 func (p *part) attach() func(*record) error {
-	ends, loaded := make([]int64, 2*min(p.rows+1, windowRows)), -1
+	ends := make([]int64, 2*min(p.rows+1, windowRows))
+	loaded := -1
 	return func(r *record) (err error) {
 		if window := int(r.row / windowRows); window != loaded {
 			clear(ends)

@@ -28,7 +28,8 @@ type key struct {
 	relationship      bool
 	// withEnds is set where only the relationships between the same two nodes are compared.
 	withEnds bool
-	// unique is set where a second entity with the same values is a bad row, and declared where the mapping has that constraint.
+	// unique is set where a second entity with the same values is a bad row, and declared where the
+	// mapping has that constraint.
 	unique, declared bool
 	// shared is set where two good nodes have the same values.
 	shared bool
@@ -59,7 +60,8 @@ func (ks *keys) add(k key) *key {
 }
 
 func (k *key) like(other *key) bool {
-	return k.relationship == other.relationship && k.withEnds == other.withEnds && slices.Equal(k.properties, other.properties)
+	return k.relationship == other.relationship && k.withEnds == other.withEnds &&
+		slices.Equal(k.properties, other.properties)
 }
 
 // declare starts with the key of refs.
@@ -67,7 +69,9 @@ func (ks *keys) declare(constraints []schema.Constraint) {
 	ks.add(key{})
 	for _, c := range constraints {
 		if c.Unique() {
-			ks.add(key{token: c.Label + c.Type, given: c.Properties, relationship: c.Type != "", unique: true, declared: true})
+			ks.add(key{
+				token: c.Label + c.Type, given: c.Properties, relationship: c.Type != "", unique: true, declared: true,
+			})
 		}
 	}
 }
@@ -195,7 +199,9 @@ func (n *hasher) ofEnd(k *key, end *mapping.Element) (_ keyHash, err error) {
 }
 
 // ofRecord is false if the record lacks a part of the key. It also gives the bytes of text in the key.
-func (n *hasher) ofRecord(k *key, token string, r *record, fields []field, columns []column) (_ keyHash, size int, ok bool) {
+func (n *hasher) ofRecord(
+	k *key, token string, r *record, fields []field, columns []column,
+) (_ keyHash, size int, ok bool) {
 	n.begin(token)
 	if k.withEnds {
 		n.spelled = append(n.spelled, 0)
@@ -204,7 +210,9 @@ func (n *hasher) ofRecord(k *key, token string, r *record, fields []field, colum
 		}
 	}
 	for _, name := range k.properties {
-		at := slices.IndexFunc(fields, func(f field) bool { return columns[f.column].name == name && columns[f.column].role == property })
+		at := slices.IndexFunc(fields, func(f field) bool {
+			return columns[f.column].name == name && columns[f.column].role == property
+		})
 		if at < 0 || columns[fields[at].column].kind == "" {
 			return n.sum(), 0, false
 		}

@@ -70,10 +70,12 @@ type part struct {
 
 	ranks *ranks
 
-	// called holds the keys of a relationship's ends, and packed is set where any record has such a key in place of an end.
+	// called holds the keys of a relationship's ends, and packed is set where any record has such a
+	// key in place of an end.
 	called [2]*key
 	packed [2]bool
-	// links holds the other ends by windows of rows. It is nil before the join, and once a fold has put the ends in the records.
+	// links holds the other ends by windows of rows. It is nil before the join, and once a fold has
+	// put the ends in the records.
 	links       *spill.Buckets
 	firstWindow int
 	// rising is set where each pair of ends is greater than the last. Sources are then the least and the greatest.
@@ -144,7 +146,9 @@ func (l *load) parts() []*part { return slices.Concat(l.nodes, l.relationships) 
 
 // partOf finds a record's part among some that are in order.
 func partOf(parts []*part, number int64) *part {
-	at, _ := slices.BinarySearchFunc(parts, number, func(p *part, number int64) int { return cmp.Compare(p.base+p.rows, number) })
+	at, _ := slices.BinarySearchFunc(parts, number, func(p *part, number int64) int {
+		return cmp.Compare(p.base+p.rows, number)
+	})
 	return parts[at]
 }
 
@@ -201,8 +205,11 @@ func (l *load) link(ctx context.Context) error {
 	return err
 }
 
-// parallel calls the functions that start gives, one for each worker, with the numbers below n. Their ends are called last.
-func parallel(ctx context.Context, n int, start func(ctx context.Context) (work func(i int) error, end func() error)) error {
+// parallel calls the functions that start gives, one for each worker, with the numbers below n.
+// Their ends are called last.
+func parallel(
+	ctx context.Context, n int, start func(ctx context.Context) (work func(i int) error, end func() error),
+) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var taken atomic.Int64
 	for range min(runtime.GOMAXPROCS(0)+1, mostWorkers, n) {
@@ -227,7 +234,9 @@ func parallel(ctx context.Context, n int, start func(ctx context.Context) (work 
 // eachPart starts with the largest, so that none is left to run alone.
 func eachPart(ctx context.Context, parts []*part, work func(context.Context, *part) error) error {
 	cells := func(p *part) int64 { return p.rows * int64(len(p.used)) }
-	parts = slices.SortedStableFunc(slices.Values(parts), func(a, b *part) int { return cmp.Compare(cells(b), cells(a)) })
+	parts = slices.SortedStableFunc(slices.Values(parts), func(a, b *part) int {
+		return cmp.Compare(cells(b), cells(a))
+	})
 	return parallel(ctx, len(parts), func(ctx context.Context) (func(int) error, func() error) {
 		return func(i int) error { return work(ctx, parts[i]) }, nil
 	})

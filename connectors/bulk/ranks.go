@@ -9,7 +9,8 @@ import (
 )
 
 // ranks tells the row that has a key, for a table whose keys are integers that rise with its rows, as a database gives
-// them. It takes two bits for each value from the least to the greatest, and spares hashing both the nodes and the ends.
+// them. It takes two bits for each value from the least to the greatest, and spares hashing both
+// the nodes and the ends.
 type ranks struct {
 	low int64
 	// words has a bit for each key, and the count of all keys before it.
@@ -64,7 +65,8 @@ func (r *ranks) row(key int64) int64 {
 	return w.before + int64(bits.OnesCount64(upTo))
 }
 
-// rank notes the keys that one part's ranks still tell all about: it alone has the label, and no fold has touched the key.
+// rank notes the keys that one part's ranks still tell all about: it alone has the label, and no
+// fold has touched the key.
 func (l *load) rank(parts []*part) {
 	for _, p := range parts {
 		if p.ranks == nil {
@@ -79,7 +81,8 @@ func (l *load) rank(parts []*part) {
 	}
 }
 
-// packKey lets an end that is one integer stay in its record, until it is known whether ranks can find it. The result is never 0.
+// packKey lets an end that is one integer stay in its record, until it is known whether ranks can
+// find it. The result is never 0.
 func packKey(v any) (packed int64, ok bool) {
 	n, ok := v.(int64)
 	if f, isFloat := v.(float64); isFloat {

@@ -103,14 +103,16 @@ func (r *record) split(fields []field) []field {
 
 // each gives a part's records, of which it reuses the memory.
 func (l *load) each(ctx context.Context, p *part, fn func(*record) error) error {
-	r, attach := &record{}, func(*record) error { return nil }
+	r := &record{}
+	attach := func(*record) error { return nil }
 	if p.links != nil {
 		attach = p.attach()
 	}
 	return l.stage.Each(p.bucket, func(records []byte) (err error) {
 		for err = context.Cause(ctx); len(records) > 0 && err == nil; {
 			records = r.cut(records)
-			if err = attach(r); err == nil {
+			err = attach(r)
+			if err == nil {
 				err = fn(r)
 			}
 		}
@@ -120,7 +122,8 @@ func (l *load) each(ctx context.Context, p *part, fn func(*record) error) error 
 
 // rewrite keeps the records that change keeps, as it leaves them.
 func (l *load) rewrite(ctx context.Context, p *part, change func(*record) (keep bool, err error)) error {
-	bucket, dealer := l.newBucket(), l.stage.Dealer()
+	bucket := l.newBucket()
+	dealer := l.stage.Dealer()
 	var b []byte
 	err := l.each(ctx, p, func(r *record) error {
 		keep, err := change(r)

@@ -72,7 +72,8 @@ func (l *load) explain(p *part, e *mapping.Element, why value.Reader) graph.Reje
 	key := why.Count()
 	other := decodeInt(why)
 	if kind == badEnd {
-		end, r := [...]*mapping.Element{e.Source, e.Target}[key], p.step.Relationships
+		end := [...]*mapping.Element{e.Source, e.Target}[key]
+		r := p.step.Relationships
 		if end.Ref != nil {
 			column := [...]string{r.Source.Ref, r.Target.Ref}[key]
 			return graph.Reject{Column: column, Cause: resolve.RefCause(other, end.Ref)}
@@ -81,12 +82,16 @@ func (l *load) explain(p *part, e *mapping.Element, why value.Reader) graph.Reje
 		return graph.Reject{Column: column, Cause: resolve.KeyCause(other, end.Tokens[0]+" node", values)}
 	}
 	if kind == matchesSeveral {
-		return graph.Reject{Cause: "it matches more than one relationship of an earlier entry: give it the key that tells them apart"}
+		return graph.Reject{
+			Cause: "it matches more than one relationship of an earlier entry: give it the key that tells them apart",
+		}
 	}
 	k := l.keys.all[key]
 	values, column := blame(e, k.given)
 	if kind == tooLong {
-		return graph.Reject{Column: column, Cause: fmt.Sprintf("%s is too long for the index of the %s", values, k.constraint())}
+		return graph.Reject{
+			Column: column, Cause: fmt.Sprintf("%s is too long for the index of the %s", values, k.constraint()),
+		}
 	}
 	first := partOf(l.parts(), other)
 	row := fmt.Sprint("row ", other-first.base)
@@ -99,7 +104,9 @@ func (l *load) explain(p *part, e *mapping.Element, why value.Reader) graph.Reje
 	if kind == foldedIntoBad {
 		return graph.Reject{Cause: "it has the key of " + row + ", and together they break a constraint"}
 	}
-	return graph.Reject{Column: column, Cause: fmt.Sprintf("%s has %s too, against the %s", row, values, k.constraint())}
+	return graph.Reject{
+		Column: column, Cause: fmt.Sprintf("%s has %s too, against the %s", row, values, k.constraint()),
+	}
 }
 
 func (k *key) constraint() schema.Constraint {

@@ -25,7 +25,9 @@ const (
 
 func (l *load) finish(ctx context.Context) error {
 	renames := l.renames()
-	needsEnterprise := slices.ContainsFunc(l.Constraints, func(c schema.Constraint) bool { return c.Kind != "" && c.Kind != "unique" })
+	needsEnterprise := slices.ContainsFunc(l.Constraints, func(c schema.Constraint) bool {
+		return c.Kind != "" && c.Kind != "unique"
+	})
 	if needsEnterprise {
 		l.Warn("some constraints need Neo4j Enterprise: there, run " + enterpriseName + " in place of " + scriptName)
 	}
@@ -49,14 +51,16 @@ func (l *load) finish(ctx context.Context) error {
 		}
 	}
 	l.Made(fmt.Sprintf("importer's files: in %s, run neo4j-admin database import full DATABASE @%s, start the server, "+
-		"on Enterprise run CREATE DATABASE if the name is new, and run %s", string(l.folder), argumentsName, scriptName))
+		"on Enterprise run CREATE DATABASE if the name is new, and run %s", string(l.folder), argumentsName,
+		scriptName))
 	return nil
 }
 
 func (l *load) arguments() []string {
 	lines := []string{
 		"# In this folder: neo4j-admin database import full DATABASE @" + argumentsName,
-		"--id-type=integer", "--input-encoding=UTF-8", fmt.Sprintf("--array-delimiter=U+%04X", delimiter), "--legacy-style-quoting=false",
+		"--id-type=integer", "--input-encoding=UTF-8", fmt.Sprintf("--array-delimiter=U+%04X", delimiter),
+		"--legacy-style-quoting=false",
 		"--strict=true", "--bad-tolerance=0",
 	}
 	longest := 0
@@ -92,14 +96,16 @@ func (l *load) renames() (statements []string) {
 			for id := range p.used {
 				if c := l.columns.all[id]; c.role == property && standIn(c.name) != c.name {
 					renamed = append(renamed, c.name)
-					statements = append(statements, fmt.Sprintf("MATCH %s WHERE n.%s IS NOT NULL CALL { WITH n SET n.%s = n.%[2]s REMOVE n.%[2]s } IN TRANSACTIONS",
+					statements = append(statements, fmt.Sprintf("MATCH %s WHERE n.%s IS NOT NULL "+
+						"CALL { WITH n SET n.%s = n.%[2]s REMOVE n.%[2]s } IN TRANSACTIONS",
 						pattern, standIn(c.name), neo.Quote(c.name)))
 				}
 			}
 		}
 	}
 	if len(renamed) > 0 {
-		l.Warn("the importer cannot read the names " + value.List(slices.Compact(slices.Sorted(slices.Values(renamed)))) + ": these properties get them from " + scriptName)
+		names := value.List(slices.Compact(slices.Sorted(slices.Values(renamed))))
+		l.Warn("the importer cannot read the names " + names + ": these properties get them from " + scriptName)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(statements)))
 }
@@ -127,7 +133,9 @@ func (l *load) rules(enterprise bool) (constraints []schema.Constraint, indexes 
 	}
 	return constraints, slices.DeleteFunc(append(indexes, l.Indexes...), func(x schema.Index) bool {
 		return slices.ContainsFunc(ddl.Covering(x), func(covering schema.Constraint) bool {
-			return slices.ContainsFunc(constraints, func(c schema.Constraint) bool { return c.String() == covering.String() })
+			return slices.ContainsFunc(constraints, func(c schema.Constraint) bool {
+				return c.String() == covering.String()
+			})
 		})
 	})
 }
@@ -147,7 +155,8 @@ func (l *load) script(renames []string, watermarks map[string]string, enterprise
 	}
 	for _, table := range slices.Sorted(maps.Keys(watermarks)) {
 		entry := map[string]any{"version": neo.LedgerVersion, "kind": "watermark", "name": l.Name, "table": table}
-		statements = append(statements, fmt.Sprintf("MERGE (entry:%s %s) ON CREATE SET entry.value = %s", neo.LedgerLabel, neo.Literal(entry), neo.Literal(watermarks[table])))
+		statements = append(statements, fmt.Sprintf("MERGE (entry:%s %s) ON CREATE SET entry.value = %s",
+			neo.LedgerLabel, neo.Literal(entry), neo.Literal(watermarks[table])))
 	}
 	lines := []string{
 		"// On Enterprise, first: cypher-shell -d system 'CREATE DATABASE `DATABASE` IF NOT EXISTS WAIT'",

@@ -35,7 +35,8 @@ func (l *load) mergeByKey(ctx context.Context, parts []*part) (*spill.Buckets, e
 	now, stepwise := 0, l.hasOverlappingKeys(parts)
 	for {
 		l.rank(parts)
-		hashes, f := l.newBuckets(hashChunk), l.newFolding(parts, now, stepwise)
+		hashes := l.newBuckets(hashChunk)
+		f := l.newFolding(parts, now, stepwise)
 		err := eachPart(ctx, parts, func(ctx context.Context, p *part) error { return l.hashKeys(ctx, p, hashes, f) })
 		if err == nil {
 			err = l.compare(ctx, hashes, f)
@@ -57,7 +58,8 @@ func (l *load) mergeByKey(ctx context.Context, parts []*part) (*spill.Buckets, e
 	}
 }
 
-// hasOverlappingKeys tells that the steps know one entity by two keys. A step may then change what a later one looks for, so they must fold in turn.
+// hasOverlappingKeys tells that the steps know one entity by two keys. A step may then change what a later one looks
+// for, so they must fold in turn.
 func (l *load) hasOverlappingKeys(parts []*part) bool {
 	var all []*key
 	for _, p := range parts {

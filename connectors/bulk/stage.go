@@ -35,13 +35,16 @@ type knownColumn struct {
 }
 
 func newEncoder(columns *dictionary) *encoder {
-	return &encoder{columns: columns, known: [...]map[string]*knownColumn{{}, {}, {}}, last: &knownColumn{}, used: map[int]bool{}}
+	return &encoder{
+		columns: columns, known: [...]map[string]*knownColumn{{}, {}, {}}, last: &knownColumn{}, used: map[int]bool{},
+	}
 }
 
 func (e *encoder) id(c column) int {
 	found := e.last.next
 	if found == nil || found.column != c {
-		if found = e.known[c.role][c.name]; found == nil || found.kind != c.kind {
+		found = e.known[c.role][c.name]
+		if found == nil || found.kind != c.kind {
 			c.name = strings.Clone(c.name) // let go of the frame
 			found = &knownColumn{column: c, id: e.columns.id(c)}
 			e.known[c.role][c.name] = found
@@ -103,7 +106,12 @@ type stager struct {
 }
 
 func (l *load) newStager(p *part) *stager {
-	s := &stager{load: l, own: p, number: slices.Index(l.relationships, p), encoders: [2]*encoder{newEncoder(&l.columns), newEncoder(&l.columns)}}
+	s := &stager{
+		load:     l,
+		own:      p,
+		number:   slices.Index(l.relationships, p),
+		encoders: [2]*encoder{newEncoder(&l.columns), newEncoder(&l.columns)},
+	}
 	if at := slices.IndexFunc(l.nodes, func(n *part) bool { return n.ofEnds && n.place == p.place }); at >= 0 {
 		s.merged = l.nodes[at]
 	}
@@ -112,7 +120,8 @@ func (l *load) newStager(p *part) *stager {
 
 // encode checks all of a row before any of it is kept.
 func (s *stager) encode(e *mapping.Element) (err error) {
-	if s.fields[0], err = s.encoders[0].encode(s.fields[0][:0], e); err != nil || e.Source == nil {
+	s.fields[0], err = s.encoders[0].encode(s.fields[0][:0], e)
+	if err != nil || e.Source == nil {
 		return err
 	}
 	for side, end := range [...]*mapping.Element{e.Source, e.Target} {
@@ -148,7 +157,8 @@ func (l *load) stageAll(ctx context.Context) error {
 			return err
 		}
 		// For now these only order the work.
-		p.rows, p.used = rows.Rows(), map[int]bool{0: true}
+		p.rows = rows.Rows()
+		p.used = map[int]bool{0: true}
 		for i := 0; p.step.Nodes != nil && i < len(rows.Columns()); i++ {
 			p.used[i] = true
 		}
@@ -177,14 +187,15 @@ func (s *stager) run(ctx context.Context, passed func(rows int)) error {
 	if err != nil {
 		return err
 	}
-	records, ends := s.stage.Dealer(), s.ends.Dealer()
+	records := s.stage.Dealer()
+	ends := s.ends.Dealer()
 	var b []byte
 	add := func(to *part, r record) {
 		b = r.appendTo(b[:0])
 		records.Add(to.bucket, b)
 		to.longest = max(to.longest, len(r.fields))
 	}
-	p.report, err = mapping.Render(ctx, streaming.Observe(rows, passed), p.step, mapping.Options{DryRun: true}, func(e *mapping.Element) error {
+	keep := func(e *mapping.Element) error {
 		if err := s.encode(e); err != nil {
 			return err
 		}
@@ -209,7 +220,8 @@ func (s *stager) run(ctx context.Context, passed func(rows int)) error {
 			}
 		}
 		return cmp.Or(records.Err(), ends.Err())
-	})
+	}
+	p.report, err = mapping.Render(ctx, streaming.Observe(rows, passed), p.step, mapping.Options{DryRun: true}, keep)
 	for i, made := range []*part{p, s.merged} {
 		if made != nil {
 			made.rows = p.report.Read << i

@@ -87,7 +87,8 @@ type Kinds func(Column) schema.Kind
 func (w Wishes) Agree(uses []Use, kinds Kinds, stored Stored) (changed []Column, _ error) {
 	common := map[Key]schema.Kind{}
 	for _, use := range uses {
-		kind, earlier := kinds(use.Column), common[use.Key]
+		kind := kinds(use.Column)
+		earlier := common[use.Key]
 		if earlier == schema.KindNull {
 			common[use.Key] = kind
 		} else if kind != schema.KindNull && !Alike(kind, earlier) {

@@ -99,7 +99,8 @@ func (k Key) encode(b []byte) (_ []byte, err error) {
 		case kind == schema.KindMap || hasNaN(p.current):
 			return nil, p.bad("%s cannot be a key", value.Brief(p.current))
 		case value.Size(p.current) > limit.LargeValue: // a sort holds one of each of its runs
-			return nil, p.bad("the key takes more than %d MiB: use a hash of it, or another column", limit.LargeValue>>20)
+			return nil, p.bad("the key takes more than %d MiB: use a hash of it, or another column",
+				limit.LargeValue>>20)
 		case k.IsElementID():
 			p.current = value.Text(p.current) // on Neo4j 4.4 it looks like a number
 		}

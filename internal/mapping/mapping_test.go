@@ -172,12 +172,14 @@ func TestAMappingThatDoesNotFitIsRefused(t *testing.T) {
 		`Options.Cast["a"] = "string"`:        nodes{Labels: person, Key: byID, LabelColumn: "a"},
 		"NodeMapping.Detach goes with":        nodes{Labels: person, Key: byID, Detach: true},
 		"both a constant and the column":      nodes{Labels: person, Key: byID, Constants: map[string]any{"a": 1}},
-		"would come from two columns":         nodes{Labels: person, Key: byID, Properties: map[string]string{"a": "b"}},
-		`there is no property "z"`:            nodes{Labels: person, Key: byID, CreateOnly: []string{"z"}},
-		"either a type or a column of types":  rels{Source: from, Target: to},
-		"give Target.Label and Target.Key":    rels{Type: "R", Source: from},
-		"only in merge mode":                  rels{Type: "R", Mode: schema.Create, Replace: schema.ReplaceSource},
-		"cannot be merged in update mode":     rels{Type: "R", Mode: schema.Update, Endpoints: schema.MergeEndpoints},
+		"would come from two columns": nodes{
+			Labels: person, Key: byID, Properties: map[string]string{"a": "b"},
+		},
+		`there is no property "z"`:           nodes{Labels: person, Key: byID, CreateOnly: []string{"z"}},
+		"either a type or a column of types": rels{Source: from, Target: to},
+		"give Target.Label and Target.Key":   rels{Type: "R", Source: from},
+		"only in merge mode":                 rels{Type: "R", Mode: schema.Create, Replace: schema.ReplaceSource},
+		"cannot be merged in update mode":    rels{Type: "R", Mode: schema.Update, Endpoints: schema.MergeEndpoints},
 	} {
 		_, report, err := outcomes(t, table("id a b", row{1, 2, 3}), m)
 		Fails(t, err, phrase)

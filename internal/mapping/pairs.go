@@ -104,7 +104,8 @@ func (p *Properties) flatten(out *Pairs, row int64, in *Input, at int, v any, t 
 	}
 	if s := &p.Slots[at]; p.whole || !isMap {
 		if s.lastRow == row || s.Column == "" {
-			return in.bad("the property %q would have two values, one of them from a map: exclude or rename a column", s.Name)
+			return in.bad("the property %q would have two values, one of them from a map: exclude or rename a column",
+				s.Name)
 		}
 		s.lastRow = row
 		s.Erase = s.Erase || neo.NeedsEraseFirst(v)
@@ -141,7 +142,8 @@ func (p *Properties) slotFromCell(in *Input, name slotName, once bool) (int, err
 		return 0, in.bad("%s is kept for cypherframe's own nodes", neo.LedgerLabel)
 	}
 	if len(p.Slots) >= mostSlots {
-		return 0, fmt.Errorf("column %q gives more than %s different names: store it as a property, cast to string", in.Name, value.Count(mostSlots, ""))
+		return 0, fmt.Errorf("column %q gives more than %s different names: store it as a property, cast to string",
+			in.Name, value.Count(mostSlots, ""))
 	}
 	name.Name = strings.Clone(name.Name) // let go of the frame
 	return p.slot(Slot{slotName: name, Column: in.Name, Once: once}), nil

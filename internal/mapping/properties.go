@@ -101,13 +101,17 @@ type slotName struct {
 const mostSlots = 65_000
 
 func newProperties(t *Table, role string, k Key, nulls schema.Nulls) *Properties {
-	empty := &Properties{table: t, removeNulls: nulls == schema.RemoveOnNull, dictionary: &dictionary{slotOf: map[slotName]int{}}}
+	empty := &Properties{
+		table: t, removeNulls: nulls == schema.RemoveOnNull, dictionary: &dictionary{slotOf: map[slotName]int{}},
+	}
 	return empty.sibling(role, k)
 }
 
 // sibling starts the properties of the same nodes from other columns. The key takes the first slots.
 func (p *Properties) sibling(role string, k Key) *Properties {
-	sibling := &Properties{table: p.table, role: role, removeNulls: p.removeNulls, declared: map[string]string{}, dictionary: p.dictionary}
+	sibling := &Properties{
+		table: p.table, role: role, removeNulls: p.removeNulls, declared: map[string]string{}, dictionary: p.dictionary,
+	}
 	if !k.IsElementID() {
 		sibling.key = k
 	}
@@ -138,7 +142,8 @@ func (p *Properties) declare(name, from string) (int, error) {
 	if other, taken := p.declared[name]; taken && from == "" {
 		return 0, fmt.Errorf("the property %q is both a constant and the column %q", name, other)
 	} else if taken {
-		return 0, fmt.Errorf("the %sproperty %q would come from two columns, %q and %q: exclude or rename one", p.role, name, other, from)
+		return 0, fmt.Errorf("the %sproperty %q would come from two columns, %q and %q: exclude or rename one", p.role,
+			name, other, from)
 	}
 	p.declared[name] = from
 	return p.slot(Slot{slotName: slotName{Name: name}, Column: from}), nil
@@ -194,7 +199,8 @@ func (p *Properties) complete(s selection) error {
 	for _, name := range s.createOnly {
 		at, ok := p.slotOf[slotName{Name: name}]
 		if !ok {
-			return fmt.Errorf("create-only: there is no property %q: the properties are %s", name, value.List(slices.Sorted(maps.Keys(p.declared))))
+			return fmt.Errorf("create-only: there is no property %q: the properties are %s", name,
+				value.List(slices.Sorted(maps.Keys(p.declared))))
 		}
 		p.Slots[at].Once = true
 	}
@@ -214,7 +220,8 @@ func (p *Properties) addSpring(s *selection) error {
 	if version != "" {
 		s.createOnly = append(slices.Clip(s.createOnly), version)
 		// Spring cannot save an entity that lacks it.
-		if at := slices.IndexFunc(p.columns, func(c property) bool { return p.Slots[c.slot].Name == version }); at >= 0 {
+		at := slices.IndexFunc(p.columns, func(c property) bool { return p.Slots[c.slot].Name == version })
+		if at >= 0 {
 			p.columns[at].fallback = int64(0)
 		} else {
 			added[version] = 0

@@ -111,13 +111,15 @@ func checkRelationships(m schema.RelationshipMapping, inJob bool) error {
 		return errors.New("relationships need either a type or a column of types")
 	case m.Endpoints == schema.MergeEndpoints && !Creates(m.Mode):
 		return fmt.Errorf("endpoints cannot be merged in %s mode", m.Mode)
-	case m.Replace != "" && (m.Replace != schema.ReplaceSource && m.Replace != schema.ReplaceTarget || m.Mode != schema.Merge):
+	case m.Replace != "" &&
+		(m.Replace != schema.ReplaceSource && m.Replace != schema.ReplaceTarget || m.Mode != schema.Merge):
 		return fmt.Errorf("%s takes only source or target, and only in merge mode", diag.Replace)
 	case m.Source.Ref+m.Target.Ref != "" && !inJob:
 		return errRefAlone
 	case m.Source.Ref+m.Target.Ref != "" && m.Endpoints == schema.MergeEndpoints:
 		return errors.New("an end that is found by a ref cannot be merged: give it a label and a key")
-	case m.Replace == schema.ReplaceSource && m.Target.Ref != "", m.Replace == schema.ReplaceTarget && m.Source.Ref != "":
+	case m.Replace == schema.ReplaceSource && m.Target.Ref != "",
+		m.Replace == schema.ReplaceTarget && m.Source.Ref != "":
 		return errors.New("replace needs the label of the other end: give that a label and a key, and no ref")
 	case m.KeepParallel && (m.Mode != schema.Merge || m.Replace != ""):
 		return errors.New("keep_parallel goes with merge mode, and not with replace")

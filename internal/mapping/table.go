@@ -146,7 +146,8 @@ func (t *Table) lostLabels() (warnings []string) {
 		labels, _ := in.get(t.row).([]any)
 		for _, label := range labels {
 			if name, _ := label.(string); !slices.Contains(in.written, name) {
-				warnings = append(warnings, fmt.Sprintf("the column %s has labels that are not written, such as %q: %s", in.Name, name, in.advice))
+				warnings = append(warnings, fmt.Sprintf("the column %s has labels that are not written, such as %q: %s",
+					in.Name, name, in.advice))
 				return true
 			}
 		}
@@ -175,8 +176,8 @@ func (t *Table) Warnings() []string {
 	warnings := slices.Clone(t.notes)
 	for _, in := range t.inputs {
 		if in.stringified && len(in.uses) > 0 {
-			warnings = append(warnings, fmt.Sprintf("column %q became string when it was read, and is stored as strings: "+
-				"read it with %s to keep the original types", in.Name, diag.Exact))
+			warnings = append(warnings, fmt.Sprintf("column %q became string when it was read, "+
+				"and is stored as strings: read it with %s to keep the original types", in.Name, diag.Exact))
 		}
 		if in.isKey && in.Type.Kind == schema.KindFloat && !in.cast {
 			warnings = append(warnings, fmt.Sprintf("the key column %q is float, so 1.1 and 1.10 are one key: "+
@@ -218,7 +219,8 @@ func (in *Input) storable(v any) error {
 	return nil
 }
 
-// lacks tells a key of which no row has a part: a table from Neo4j has no column for a property that all its entities lack.
+// lacks tells a key of which no row has a part: a table from Neo4j has no column for a property
+// that all its entities lack.
 func (t *Table) lacks(k schema.Key) bool {
 	return slices.ContainsFunc(k, func(part schema.KeyPart) bool {
 		return part.Property != "" && !t.Schema.HasField(part.Column)
