@@ -51,6 +51,7 @@ func TestASecondMergeDoublesNothing(t *testing.T) {
 		CREATE (q)-[:OWNS]->(home), (q)-[:AT]->(home), (p)-[:PAID {sum: 1}]->(p), (:Home {city: 'x'}), (:Ring), ()`
 	for _, server := range []string{testgraph.Neo4j5, testgraph.Neo4j4, testgraph.Neo4j2026} {
 		t.Run(server, func(t *testing.T) {
+			t.Parallel()
 			g := testgraph.Whole(t, server)
 			first, before := exported(t, g, uniquePeople, awkward, alike)
 			grown, after := exported(t, g, uniquePeople, alike, awkward, growth)
@@ -262,7 +263,7 @@ func TestACopyThatAnotherOvertakesDoublesNothing(t *testing.T) {
 	var once sync.Once
 	opts := options(t)
 	opts.Progress = func(graph.Progress) { once.Do(func() { mustCopy(t, export, g.URL) }) }
-	Fails(t, failure(pipeline.Copy(t.Context(), transfer(export, g.URL), opts)), "has got data", "--merge")
+	Fails(t, failure(pipeline.Copy(t.Context(), transfer(export, g.URL), opts)), "has got data", "Transfer.Merge")
 	Equal(t, g.Dump(t), want)
 
 	// The merge has found no Ring to match by then.

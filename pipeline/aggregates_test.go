@@ -12,6 +12,10 @@ import (
 )
 
 func TestAnAggregateSeesEveryPartOnACluster(t *testing.T) {
+	if testing.Short() {
+		t.Skip("its table is large")
+	}
+	t.Parallel()
 	m := &machines{t: t, folder: t.TempDir()}
 	numbers := make([]int64, 600_000)
 	for i := range numbers {
@@ -40,6 +44,7 @@ func TestAnIncrementalTableRefusesAnAggregate(t *testing.T) {
 }
 
 func TestCastsAndCSVOptionsInAPipelineFile(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, "", "in.jsonl", `{"born": "01.02.2024", "zip": 10115, "at": 1000, "note": "=1"}`, "job.yaml", `
 version: 1
 tables:

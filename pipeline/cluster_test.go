@@ -51,7 +51,8 @@ func (m *machines) run(opts pipeline.Options) (*pipeline.Report, error) {
 	c := &cluster.Cluster{Folder: filepath.Join(m.folder, "shared"), Storage: storage.Local{}, Run: "one", Machines: func(context.Context) int { return 3 }, Held: func(context.Context) error { return nil }}
 	opts.Cluster = c
 	c.Spread = func(ctx context.Context, name string, tasks, _ int, _ func(int, int64)) error {
-		if m.stages = append(m.stages, tasks); m.before != nil {
+		m.stages = append(m.stages, tasks)
+		if m.before != nil {
 			if err := m.before(len(m.stages)); err != nil {
 				return err
 			}
@@ -161,12 +162,16 @@ func TestABadRowStopsEveryShareBeforeItWrites(t *testing.T) {
 }
 
 func TestStepsSpreadByRowGroup(t *testing.T) {
-	m := &machines{t: t, folder: t.TempDir()}
-	var rows [][]any
-	for i := range 600_000 {
-		rows = append(rows, []any{i})
+	if testing.Short() {
+		t.Skip("its table is large")
 	}
-	OK(t, parquet.Write(t.Context(), m.folder+"/in.parquet", Must(frame.FromRows([]string{"i"}, rows)).Stream(), parquet.WriteOptions{RowGroupRows: 70_000}))
+	t.Parallel()
+	m := &machines{t: t, folder: t.TempDir()}
+	numbers := make([]int64, 600_000)
+	for i := range numbers {
+		numbers[i] = int64(i)
+	}
+	OK(t, parquet.Write(t.Context(), m.folder+"/in.parquet", Must(frame.FromColumns([]string{"i"}, numbers)).Stream(), parquet.WriteOptions{RowGroupRows: 70_000}))
 	// The parts of the second disagree on its type, and the third fails.
 	for expression, stages := range map[string][]int{"i * 2": {3, 1}, "i < 300000 ? i : 'x'": {3, 1}, "i * 20000000000000": {3}} {
 		m.text, m.stages = `{version: 1, tables: {t: {file: in.parquet, output: out.parquet, steps: [{filter: "i % 1000 == 0"}, {derive: {d: "`+expression+`"}}]}}}`, nil

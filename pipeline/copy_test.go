@@ -148,7 +148,7 @@ func TestACopyRefusesATargetWithDataUnlessItMerges(t *testing.T) {
 	to.Raw(t, "CREATE (:Person {id: 1, v: 'old', own: true})-[:KNOWS {v: 'old'}]->(:Person {id: 2}), (:Other)")
 	before, job := to.Dump(t), transfer(from.URL, to.URL)
 	_, err := pipeline.Copy(t.Context(), job, options(t))
-	Fails(t, err, "has data", "--merge")
+	Fails(t, err, "has data", "Transfer.Merge")
 	Equal(t, errors.Is(err, pipeline.ErrRefused), true)
 	Equal(t, to.Dump(t), before)
 

@@ -30,6 +30,7 @@ var shop = []string{
 
 func TestAPipelineFileMakesItsGraphAndItsFiles(t *testing.T) {
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
+		t.Parallel()
 		g = testgraph.Whole(t, g.Server)
 		p := newProject(t, g.URL, append(shop, "job.yaml", `
 version: 1
@@ -144,6 +145,7 @@ after:
 }
 
 func TestFilesThatCannotBeReadAtAllSayWhy(t *testing.T) {
+	t.Parallel()
 	for text, phrase := range map[string]string{
 		"":                            "is empty",
 		"- a":                         "must hold keys",
@@ -167,6 +169,7 @@ func TestFilesThatCannotBeReadAtAllSayWhy(t *testing.T) {
 }
 
 func TestAPipelineSurvivesBeingPrinted(t *testing.T) {
+	t.Parallel()
 	const text = `
 Version: "1"
 name: a$${b}
@@ -245,6 +248,7 @@ func TestTheJSONSchemaIsThatOfTheStructs(t *testing.T) {
 }
 
 func TestALocationIsPrintedWholeOrRefused(t *testing.T) {
+	t.Parallel()
 	printed := func(url string) (string, error) {
 		text, err := (&pipeline.Pipeline{Version: 1, To: graph.Location{URL: url}}).YAML()
 		return string(text), err

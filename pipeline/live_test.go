@@ -56,6 +56,7 @@ const (
 func TestAnExportHasWhatChangedWhileItWasRead(t *testing.T) {
 	for _, server := range []string{testgraph.Neo4j4, testgraph.Neo4j5, testgraph.Neo4j2026} {
 		t.Run(server, func(t *testing.T) {
+			t.Parallel()
 			g := testgraph.Whole(t, server)
 			for name, change := range map[string][2]string{
 				"a new label":    {"MATCH (n:Q) REMOVE n:Q SET n:R", nothing},

@@ -6,11 +6,12 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/cluster"
 	"github.com/cypherframe/cypherframe/pipeline/internal/engine"
+	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
 )
 
-// Options say how to run a job. All but Files may be left out.
+// Options say how to run a job. The zero value copies between Neo4j servers.
 type Options struct {
-	// Files reads and writes files, those in the work folder too. Pass file.Files{}.
+	// Files reads and writes files: pass file.Files{}. It is needed for Rejects, and for a table's file or output.
 	Files graph.Files
 	// Connectors open locations by the scheme of their URL, with "" for a path. Without an
 	// entry, neo4j and bolt go to Neo4j. A scheme such as neo4j+s falls back on the part before the plus.
@@ -44,14 +45,14 @@ type Options struct {
 var ErrRefused = graph.ErrRefused
 
 // engine checks the options, and gives them as the engine takes them.
-func (o Options) engine() (engine.Options, error) {
+func (o Options) engine(job *spec.Pipeline) (engine.Options, error) {
 	scheduler, _ := o.Cluster.(*cluster.Cluster)
 	var err error
 	switch {
 	case o.Cluster != nil && scheduler == nil:
 		err = errors.New("the option Cluster is only for the command's worker: leave it nil")
-	case o.Files == nil:
-		err = errors.New("a job needs the option Files: pass file.Files{}")
+	case o.Files == nil && (o.Rejects != "" || job.NamesFiles()):
+		err = errors.New("a job that reads or writes files needs the option Files: pass file.Files{}")
 	case o.Resume && o.Restart:
 		err = errors.New("a job either resumes or restarts")
 	case min(o.ReadWorkers, o.Workers, o.BatchSize) < 0 || max(o.ReadWorkers, o.Workers) > 64 || o.MaxRejects < 0:

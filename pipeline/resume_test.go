@@ -68,7 +68,7 @@ func TestAResumedRunNeedsNeitherItsSettingsNorItsWorkFolder(t *testing.T) {
 	g := testgraph.Whole(t, testgraph.Neo4j5)
 	want, p := uninterrupted(t, g), creating(t, g)
 	p.interrupt("writing ()", 30)
-	Fails(t, failure(p.run()), "has not completed", "--resume")
+	Fails(t, failure(p.run()), "has not completed", "Options.Resume")
 
 	p.opts.Resume, p.opts.BatchSize = true, 7
 	p.interrupt("writing [:L]", 50)
@@ -110,7 +110,7 @@ func TestAChangedInputOrMappingIsRefused(t *testing.T) {
 		text := string(Must(os.ReadFile(p.path(name))))
 		p.put(name, strings.Replace(text, change[0], change[1], 1))
 		for _, p.opts.WorkDir = range []string{work, t.TempDir()} {
-			Fails(t, failure(p.run()), "has changed", "--restart")
+			Fails(t, failure(p.run()), "has changed", "Options.Restart")
 		}
 		p.put(name, text)
 	}

@@ -42,7 +42,7 @@ func Copy(ctx context.Context, t Transfer, opts Options) (*Report, error) {
 }
 
 func run(ctx context.Context, job *spec.Pipeline, opts Options) (*Report, error) {
-	checked, err := opts.engine()
+	checked, err := opts.engine(job)
 	if err != nil {
 		return &Report{Job: job.Name, DryRun: opts.DryRun}, err
 	}
@@ -70,7 +70,7 @@ func (p *Pipeline) Verify(ctx context.Context, part graph.Selection, opts Option
 }
 
 func compare(ctx context.Context, job *spec.Pipeline, part graph.Selection, opts Options) (*Comparison, error) {
-	checked, err := opts.engine()
+	checked, err := opts.engine(job)
 	if err != nil {
 		return nil, err
 	}
@@ -92,14 +92,15 @@ type Stage interface {
 
 // OpenStage is for the command's worker, and needs Options.Cluster. For a copy, the pipeline has only From and To.
 func (p *Pipeline) OpenStage(ctx context.Context, opts Options, name string) (Stage, error) {
-	checked, err := opts.engine()
+	job := p.spec()
+	checked, err := opts.engine(job)
 	if err != nil {
 		return nil, err
 	}
 	if checked.Cluster == nil {
 		return nil, errors.New("a stage needs the option Cluster")
 	}
-	stage, err := engine.OpenStage(ctx, p.spec(), checked, name)
+	stage, err := engine.OpenStage(ctx, job, checked, name)
 	if err != nil {
 		return nil, err
 	}

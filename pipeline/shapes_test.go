@@ -10,6 +10,7 @@ import (
 )
 
 func TestATableTakesItsHeaderFromElsewhere(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, "", "head.csv", "id:string,text\n", "a.csv", "1,\"x\n", "b.dat", "2 7\n3  8\n", "job.yaml", `
 version: 1
 tables:

@@ -8,6 +8,7 @@ import (
 )
 
 func TestAHintNamesAKeyOfTheTable(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ text, given, hint string }{
 		{"1,2\n3,4\n", "", "no_header: true"},
 		{"1,2\n3,4\n", "", "header_line: 1"},
@@ -35,6 +36,7 @@ func TestAHintNamesAKeyOfTheTable(t *testing.T) {
 }
 
 func TestACellLikeAFlagIsQuotedAsItIs(t *testing.T) {
+	t.Parallel()
 	const text = "version: 1\ntables:\n  a: {file: a.csv, output: b.csv}\n"
 	p := newProject(t, "", "job.yaml", text, "a.csv", "id,n\n1,5\n2,see --names\n")
 	Says(t, p.mustRun().Warnings, `"see --names"`)

@@ -93,7 +93,8 @@ func (c *changes) Open(ctx context.Context, session *change.Session) (_ string, 
 	case c.owner != "" && found.Owner != c.owner:
 		return "", change.ErrTakenOver
 	}
-	if c.journal = *found; c.Next != "" {
+	c.journal = *found
+	if c.Next != "" {
 		if _, err = c.files.List(ctx, c.nextFile()); err == nil {
 			c.Files, c.Position = c.Files+1, c.Next
 		} else if !errors.Is(err, fs.ErrNotExist) {

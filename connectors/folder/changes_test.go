@@ -22,7 +22,8 @@ type failing struct {
 }
 
 func (f *failing) Create(ctx context.Context, name string) (storage.Writer, error) {
-	if f.left--; f.left == -1 {
+	f.left--
+	if f.left == -1 {
 		return nil, errors.New("the disk is full")
 	}
 	return f.Local.Create(ctx, name)

@@ -12,6 +12,7 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/files/content"
 	names "github.com/cypherframe/cypherframe/internal/files/glob"
@@ -27,7 +28,7 @@ func (s *source) load(ctx context.Context) (err error) {
 	if unfinished, err := s.folder.text(ctx, marker); err != nil {
 		return err
 	} else if unfinished != nil {
-		return fmt.Errorf("the export in %s is incomplete: let it finish, or run it again with --resume", s.root)
+		return fmt.Errorf("the export in %s is incomplete: let it finish, or run it again with %s", s.root, diag.Resume)
 	}
 	if s.text, err = s.folder.text(ctx, manifestName); err != nil {
 		return err
@@ -60,7 +61,8 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 	layout := &graph.Layout{Tables: map[string]graph.Table{}, Mapping: own.Mapping, FromSQL: own.FromSQL}
 	var properties []string
 	for name := range own.Tables {
-		if layout.Tables[name] = (graph.Table{Relation: name}); len(part.ExcludeProperties) == 0 {
+		layout.Tables[name] = (graph.Table{Relation: name})
+		if len(part.ExcludeProperties) == 0 {
 			continue
 		}
 		if rows, err := s.Read(ctx, layout.Tables[name], graph.Piece{}); err == nil { // Pieces tells what is wrong with a file

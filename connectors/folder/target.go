@@ -120,7 +120,8 @@ func (f *folder) LoadSpread(ctx context.Context, job *graph.Job, spread *cluster
 				done, err := e.write(inner, table, files[table])
 				e.mu.Lock()
 				defer e.mu.Unlock()
-				if seconds[table] = time.Since(start).Seconds(); err != nil {
+				seconds[table] = time.Since(start).Seconds()
+				if err != nil {
 					return err
 				}
 				e.state.Tables[table] = done

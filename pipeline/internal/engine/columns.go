@@ -34,14 +34,14 @@ func (un *unifier) checkColumns(ctx context.Context) {
 			t.columnsUnknown = true
 			_ = rows.Close() // nothing was read
 		} else if _, err := mapping.Render(ctx, rows.Head(0), s, mapping.Options{DryRun: true}, func(*mapping.Element) error { return nil }); err != nil {
-			un.faults.Add(s.Path, "%s", spec.MappingFlags.Replace(err.Error()))
+			un.faults.Add(s.Path, "%s", spec.InEntryTerms(err))
 		}
 	}
 }
 
 // lacksColumns tells a table from Neo4j that has no rows, and therefore none of its columns.
 func (t *table) lacksColumns(rows int64) bool {
-	return rows == 0 && (t.Nodes != nil || t.Relationships != "") && !t.Bare && len(t.Columns) == 0 && !slices.ContainsFunc(t.records, func(note pieceRecord) bool { return note.Rows > 0 })
+	return rows == 0 && (t.Nodes != nil || t.Relationships != "") && !t.Bare && len(t.Columns) == 0 && !slices.ContainsFunc(t.records, func(saved pieceRecord) bool { return saved.Rows > 0 })
 }
 
 // checkOwners finds the entries that replace by default, although their rows show that they are no foreign key.

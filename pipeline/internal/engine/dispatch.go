@@ -68,7 +68,7 @@ func (w *work) outcomes(ctx context.Context, tasks []task) ([]*outcome, error) {
 
 // gather gives the file of each task, and tells how many were there already. The checkpoint then fixes them: a task that was
 // only paused may yet write another.
-func (d dispatcher) gather(ctx context.Context, s *stageFile, verb string) (notes []pieceRecord, reused int, failed *task, err error) {
+func (d dispatcher) gather(ctx context.Context, s *stageFile, verb string) (records []pieceRecord, reused int, failed *task, err error) {
 	w, all := d.work, s.Tasks
 	take := func(outcomes []*outcome) {
 		for i, o := range outcomes {
@@ -82,11 +82,13 @@ func (d dispatcher) gather(ctx context.Context, s *stageFile, verb string) (note
 		all[i].Name = w.Epoch + "-" + all[i].Name
 	}
 	var outcomes []*outcome
-	if take(nil); d.opts.Resume {
+	take(nil)
+	if d.opts.Resume {
 		outcomes, _ = w.outcomes(ctx, s.Tasks) // a damaged one is made again
 		take(outcomes)
 	}
-	if reused = len(all) - len(s.Tasks); len(s.Tasks) > 0 {
+	reused = len(all) - len(s.Tasks)
+	if len(s.Tasks) > 0 {
 		outcomes, failed, err = d.spread(ctx, s, d.opts.ReadWorkers, func(tasks int, _ int64) {
 			d.progress(graph.Progress{Step: verb, Done: int64(reused + tasks), Total: int64(len(all))})
 		})
@@ -96,9 +98,9 @@ func (d dispatcher) gather(ctx context.Context, s *stageFile, verb string) (note
 		take(outcomes)
 	}
 	for _, t := range all {
-		notes = append(notes, w.Records[t.Name])
+		records = append(records, w.Records[t.Name])
 	}
-	return notes, reused, nil, w.save(ctx)
+	return records, reused, nil, w.save(ctx)
 }
 
 // share adds some tables, as they are now, to a stage. It first makes a file of one that only this machine could open.
@@ -106,16 +108,17 @@ func (d dispatcher) share(ctx context.Context, s *stageFile, names ...string) er
 	for _, name := range names {
 		t := d.tables[name]
 		if t.shared == nil {
-			note, _, err := d.work.writeOnce(ctx, t.file+"-"+t.checksum[:16], func(int) {}, func(*pieceRecord) (*frame.Stream, error) { return t.open(ctx) })
+			saved, _, err := d.work.writeOnce(ctx, t.file+"-"+t.checksum[:16], func(int) {}, func(*pieceRecord) (*frame.Stream, error) { return t.open(ctx) })
 			if err != nil {
 				return fmt.Errorf("table %s: %w", name, err)
 			}
-			t.shared = &sharedTable{Files: []string{note.File}, Rows: note.Rows}
+			t.shared = &sharedTable{Files: []string{saved.File}, Rows: saved.Rows}
 		}
 		if s.Tables == nil {
 			s.Tables = map[string]*sharedTable{}
 		}
-		if s.Tables[name] = t.shared; t.shared.Of != "" {
+		s.Tables[name] = t.shared
+		if t.shared.Of != "" {
 			if err := d.share(ctx, s, t.shared.Of); err != nil {
 				return err
 			}
@@ -124,13 +127,13 @@ func (d dispatcher) share(ctx context.Context, s *stageFile, names ...string) er
 	return nil
 }
 
-func sharedFiles(notes []pieceRecord, u *unified) *sharedTable {
+func sharedFiles(records []pieceRecord, u *unified) *sharedTable {
 	if u.converts {
 		return nil
 	}
 	var schema bytes.Buffer
 	_ = ipc.NewWriter(&schema, ipc.WithSchema(u.schema)).Close() // it was read from such a file
-	return &sharedTable{Files: filesOf(notes), Schema: schema.Bytes(), Rows: u.rows}
+	return &sharedTable{Files: filesOf(records), Schema: schema.Bytes(), Rows: u.rows}
 }
 
 // spreadReads is readPieces on the cluster.
@@ -145,26 +148,27 @@ func (ex extractor) spreadReads(ctx context.Context, tables []*table) (earlier, 
 			s.Tasks = append(s.Tasks, task{Kind: reading, Table: t.name, Name: t.pieceName(i), Piece: t.pieces[i], Since: since, Keys: t.Keys})
 		}
 		if source, ok := t.source.(cluster.Frozen); ok {
-			if s.Snapshots[t.name] = source.Snapshot(); source.Snapshot() == "" {
+			s.Snapshots[t.name] = source.Snapshot()
+			if source.Snapshot() == "" {
 				ex.warn("%s cannot share a snapshot among workers, so they read different moments: stop its writers for a copy of one", cmp.Or(t.From, ex.From))
 			}
 		}
 	}
 	live := slices.ContainsFunc(s.Tasks, func(t task) bool { return t.Piece.Checksum == "" })
-	notes, reused, failed, err := ex.tasks.gather(ctx, s, "reading pieces")
+	records, reused, failed, err := ex.tasks.gather(ctx, s, "reading pieces")
 	if failed != nil {
 		return false, false, ex.asReadFault(ctx, ex.tables[failed.Table], err)
 	} else if err != nil {
 		return false, false, err
 	}
-	earlier, later = live && reused > 0, live && reused < len(notes)
+	earlier, later = live && reused > 0, live && reused < len(records)
 	for _, t := range tables {
-		t.records, notes = notes[:len(t.pieces)], notes[len(t.pieces):]
+		t.records, records = records[:len(t.pieces)], records[len(t.pieces):]
 	}
 	return earlier, later, nil
 }
 
-// spreadSteps runs a table's steps on each of its parts. It gives no notes where only the whole table gives the result, or the
+// spreadSteps runs a table's steps on each of its parts. It gives no records where only the whole table gives the result, or the
 // right message, as when the parts disagree on a type.
 func (un *unifier) spreadSteps(ctx context.Context, t *table, open func(context.Context) (*frame.Stream, error)) ([]pieceRecord, error) {
 	if un.work.cluster == nil || t.shared == nil || t.Incremental.Column != "" || slices.ContainsFunc(t.Steps, spec.Step.NeedsAll) || un.work.Records[t.file].File != "" {
@@ -176,7 +180,8 @@ func (un *unifier) spreadSteps(ctx context.Context, t *table, open func(context.
 		if err != nil {
 			return nil, nil //nolint:nilerr // the whole table tells
 		}
-		t.shared.Parts, _ = int(rows.Rows()/partRows)+1, rows.Close() // nothing was read
+		t.shared.Parts = int(rows.Rows()/partRows) + 1
+		_ = rows.Close() // nothing was read
 	}
 	s := &stageFile{}
 	if err := un.tasks.share(ctx, s, append(t.Inputs(), t.name)...); err != nil || s.parts(t.name) < 2 {
@@ -185,17 +190,17 @@ func (un *unifier) spreadSteps(ctx context.Context, t *table, open func(context.
 	for i := range s.parts(t.name) {
 		s.Tasks = append(s.Tasks, task{Kind: making, Table: t.name, Name: fmt.Sprint(t.file, "-made-", i), Part: i})
 	}
-	notes, _, failed, err := un.tasks.gather(ctx, s, "making the pieces of "+t.name)
+	records, _, failed, err := un.tasks.gather(ctx, s, "making the pieces of "+t.name)
 	if failed != nil {
 		return nil, nil
 	}
-	full := slices.DeleteFunc(slices.Clone(notes), func(note pieceRecord) bool { return note.Rows == 0 })
-	if len(full) == 0 || slices.ContainsFunc(full, func(note pieceRecord) bool {
-		return note.Schema != full[0].Schema || !slices.Equal(note.Warnings, full[0].Warnings)
+	full := slices.DeleteFunc(slices.Clone(records), func(saved pieceRecord) bool { return saved.Rows == 0 })
+	if len(full) == 0 || slices.ContainsFunc(full, func(saved pieceRecord) bool {
+		return saved.Schema != full[0].Schema || !slices.Equal(saved.Warnings, full[0].Warnings)
 	}) {
 		return nil, err
 	}
-	return notes, nil
+	return records, nil
 }
 
 // spreadOutputs is writeOutputs on the cluster.
@@ -236,7 +241,9 @@ func (ld *loader) newSpread() *cluster.Spread {
 			for i, o := range outcomes {
 				if o == nil {
 					continue
-				} else if results[i] = o.Result; o.Record.Rows > 0 {
+				}
+				results[i] = o.Result
+				if o.Record.Rows > 0 {
 					rejects = append(rejects, o.Record)
 				}
 				for _, warning := range o.Warnings {
@@ -246,11 +253,12 @@ func (ld *loader) newSpread() *cluster.Spread {
 			return results, err
 		},
 		Gather: func(ctx context.Context, s graph.Step) error {
-			notes := rejects
-			if rejects = nil; len(notes) == 0 {
+			records := rejects
+			rejects = nil
+			if len(records) == 0 {
 				return ld.opts.Files.Remove(ctx, ld.rejectsFile(s, ""))
 			}
-			rows, err := ld.work.chain(ctx, filesOf(notes), &unified{})
+			rows, err := ld.work.chain(ctx, filesOf(records), &unified{})
 			if err != nil {
 				return err
 			}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
 )
@@ -48,7 +49,8 @@ func (ex extractor) disconnectIdle(tables []*table) {
 
 // findPieces finds a table's pieces. A resumed run keeps the earlier ones, and looks again only at what has a checksum.
 func (ex extractor) findPieces(ctx context.Context, t *table) (err error) {
-	if t.source = ex.opts.Files; t.File == "" {
+	t.source = ex.opts.Files
+	if t.File == "" {
 		if t.source, err = ex.connect(ctx, cmp.Or(t.From, ex.From)); err != nil {
 			return err
 		}
@@ -109,7 +111,8 @@ func (ex extractor) extract(ctx context.Context, tables []*table) error {
 			read = ex.spreadReads
 		}
 		reused, made, err := read(ctx, wave)
-		if earlier, later = earlier || reused, later || made; err != nil {
+		earlier, later = earlier || reused, later || made
+		if err != nil {
 			return err
 		}
 	}
@@ -162,7 +165,8 @@ func (ex extractor) checkCounts(ctx context.Context, tables []*table) error {
 		after, err := source.Count(ctx, t.Table.Table)
 		var before, read int64
 		for i, piece := range t.pieces {
-			before, read = before+piece.Rows, read+t.records[i].Rows
+			before += piece.Rows
+			read += t.records[i].Rows
 		}
 		switch {
 		case err != nil:
@@ -170,7 +174,7 @@ func (ex extractor) checkCounts(ctx context.Context, tables []*table) error {
 		case before == after && read == after:
 			checked++
 		case before == after:
-			return spec.Refuse("table %s gave %s, but its source counts %s: stop its writers, and run again with --restart", t.name, value.Count(read, "row"), value.Count(after, ""))
+			return spec.Refuse("table %s gave %s, but its source counts %s: stop its writers, and run again with %s", t.name, value.Count(read, "row"), value.Count(after, ""), diag.Restart)
 		default:
 			err = ex.warnAndSave(ctx, fmt.Sprintf("table %s went from %s to %s while it was read, and gave %s: stop the source's writers for a copy of one moment",
 				t.name, value.Count(before, "row"), value.Count(after, ""), value.Count(read, "")))

@@ -59,7 +59,7 @@ func order(a, b any) (int, bool) {
 }
 
 // onlyNew drops the rows before the watermark, less the overlap, and notes the next watermark. A null counts as new.
-func (un *unifier) onlyNew(t *table, rows *frame.Stream, note *pieceRecord) (*frame.Stream, error) {
+func (un *unifier) onlyNew(t *table, rows *frame.Stream, saved *pieceRecord) (*frame.Stream, error) {
 	name, high := t.Incremental.Column, un.lastWatermark(t)
 	at, err := column.Find(rows.ArrowSchema(), name)
 	if t.Since != nil && err != nil && t.Nodes == nil && t.Relationships == "" || t.Since == nil && err != nil && rows.Rows() > 0 {
@@ -94,7 +94,7 @@ func (un *unifier) onlyNew(t *table, rows *frame.Stream, note *pieceRecord) (*fr
 			}
 		}
 		if high != nil {
-			note.Watermark = value.Tagged([]any{t.purpose, high})
+			saved.Watermark = value.Tagged([]any{t.purpose, high})
 		}
 		return kept, nil
 	})
@@ -124,7 +124,8 @@ func (ld *loader) watermarks() map[string]string {
 		lost := slices.ContainsFunc(ld.report.Steps, func(s StepReport) bool {
 			return s.Rejected > 0 && (s.Table == name || slices.Contains(ld.Upstream(s.Table), name))
 		})
-		if marks[name] = ld.status.Watermarks[name]; lost {
+		marks[name] = ld.status.Watermarks[name]
+		if lost {
 			ld.warn("table %s had rejected rows, so its watermark stays, and the next run reads these rows again", name)
 		} else if t.watermark != "" {
 			marks[name] = t.watermark

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/cluster"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
@@ -114,9 +115,9 @@ func (j *job) asFault(ctx context.Context, path string, err error) error {
 
 func (j *job) refuseChanged(what string) error {
 	if j.work.Finished != nil {
-		return spec.Refuse("the last run of job %q completed, and %s has changed since: run it without --resume", j.Name, what)
+		return spec.Refuse("the last run of job %q completed, and %s has changed since: run it without %s", j.Name, what, diag.Resume)
 	}
-	return spec.Refuse("%s has changed since the run that is to be resumed: put it back, or start again with --restart, which keeps what that run wrote", what)
+	return spec.Refuse("%s has changed since the run that is to be resumed: put it back, or start again with %s, which keeps what that run wrote", what, diag.Restart)
 }
 
 // targetMapping gives the mapping as a target takes it, without the entries that have neither rows nor columns.

@@ -76,7 +76,8 @@ func (un *unifier) markKeys(tables []*table) (stale []*table) {
 			}
 		}
 		if name != t.name && t.file != tableFile(name) {
-			t.file, stale = tableFile(name), append(stale, t)
+			t.file = tableFile(name)
+			stale = append(stale, t)
 		}
 		t.Keys = marked[t.name]
 	}
@@ -133,7 +134,7 @@ func (un *unifier) setKeyKind(c keys.Column, kind schema.Kind) {
 func (un *unifier) remake(ctx context.Context, stale []*table) error {
 	for _, t := range stale {
 		t.open, t.schema = nil, nil
-		un.report.Notes = slices.DeleteFunc(un.report.Notes, func(note string) bool { return strings.HasPrefix(note, "table "+t.name+" made ") })
+		un.report.Notes = slices.DeleteFunc(un.report.Notes, func(note string) bool { return note == t.stepsNote })
 		for _, s := range un.Uses(t.name) {
 			delete(un.checked, s.Path)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/cluster"
 	"github.com/cypherframe/cypherframe/internal/files/glob"
@@ -95,7 +96,7 @@ func (ld *loader) load(ctx context.Context) (err error) {
 // afterWriting keeps only the text of an error whose kind would promise that nothing has changed.
 func afterWriting(err error, written bool) error {
 	if written && (errors.Is(err, write.ErrMapping) || errors.Is(err, column.ErrMissing)) {
-		return errors.New(spec.MappingFlags.Replace(err.Error()))
+		return errors.New(spec.InEntryTerms(err))
 	}
 	return err
 }
@@ -126,7 +127,9 @@ func (ld *loader) stepEnded(s graph.Step, from *graph.Report) {
 	if ld.opts.Rejects != "" && report.Rejected > 0 && !ld.opts.DryRun {
 		step.RejectsFile = ld.rejectsFile(s, "")
 	}
-	report.Read, report.Filtered, report.Rejected = report.Read+left.Read, report.Filtered+left.Filtered, report.Rejected+left.Rejected
+	report.Read += left.Read
+	report.Filtered += left.Filtered
+	report.Rejected += left.Rejected
 	report.Rejects = slices.Concat(report.Rejects, left.Rejects)
 	ld.warnOfTable(ld.tables[s.Table], report.Warnings)
 	report.Warnings = nil
@@ -163,7 +166,8 @@ func (ld *loader) dryRun(ctx context.Context, job *graph.Job) error {
 		if report == nil {
 			return err
 		}
-		if ld.stepEnded(s, report); err != nil {
+		ld.stepEnded(s, report)
+		if err != nil {
 			return fmt.Errorf("table %s, as %s: %w", s.Table, s, err)
 		}
 	}
@@ -182,7 +186,7 @@ func (ld *loader) checkRejects() error {
 			name := ld.rejectsFile(s, "")
 			if !seen[input] && (glob.Holds(input, name) || glob.Holds(input, ld.rejectsFile(s, ".changed"))) {
 				message := fmt.Sprintf("the bad rows would go to %s in %s, which would replace or add to the input of table %s: "+
-					"give --rejects another folder", path.Base(name), graph.Location{URL: ld.opts.Rejects}, reader)
+					"give %s another folder", path.Base(name), graph.Location{URL: ld.opts.Rejects}, reader, diag.Rejects)
 				return spec.Faults{{Message: message}}
 			}
 		}
@@ -198,7 +202,7 @@ func (ld *loader) checkStillEmpty(ctx context.Context) error {
 	}
 	now, err := ld.target.Status(ctx, ld.Name)
 	if err == nil && now.HasData {
-		return spec.Refuse("%s has got data while the source was read: copy to an empty database, or add --merge", ld.To)
+		return spec.Refuse("%s has got data while the source was read: copy to an empty database, or add %s", ld.To, diag.Merge)
 	}
 	return err
 }

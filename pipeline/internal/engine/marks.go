@@ -98,11 +98,11 @@ func eachMarked(rows *frame.Stream, identifying []string, each func(marked) erro
 }
 
 // identifying finds the columns that have another value in each of a table's first rows, and counts those rows.
-func (w *work) identifying(ctx context.Context, notes []pieceRecord) (names []string, sampled int, _ error) {
+func (w *work) identifying(ctx context.Context, records []pieceRecord) (names []string, sampled int, _ error) {
 	const sampleRows, mostColumns = 1000, 16
 	seen := map[string]map[uint64]bool{}
-	for i := 0; i < len(notes) && sampled < sampleRows; i++ {
-		rows, err := w.open(ctx, notes[i].File)
+	for i := 0; i < len(records) && sampled < sampleRows; i++ {
+		rows, err := w.open(ctx, records[i].File)
 		if err != nil {
 			return nil, 0, err
 		}

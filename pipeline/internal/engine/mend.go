@@ -14,6 +14,7 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/files/glob"
@@ -32,7 +33,7 @@ const mostChanged = 2_000_000
 
 // mended is what a resumed run needs of a table that has been put right.
 type mended struct {
-	Notes []pieceRecord `json:"notes"`
+	Notes []pieceRecord `json:"records"`
 	// Doubtful holds relationships whose ends may be other nodes, and Lost counts nodes that no read has caught.
 	Doubtful []pieceRecord `json:"doubtful,omitempty"`
 	Lost     int64         `json:"lost,omitempty"`
@@ -136,7 +137,8 @@ func (m *mender) tableFor(labels []string) *table {
 	if len(wanted) == 0 || slices.ContainsFunc(labels, func(label string) bool { return slices.Contains(wanted, label) }) {
 		t = &table{Table: m.nodes[0].Table, source: m.nodes[0].source}
 		t.Nodes = append([]string{}, slices.Sorted(slices.Values(labels))...)
-		m.nodes, m.results[t] = append(m.nodes, t), &mended{}
+		m.nodes = append(m.nodes, t)
+		m.results[t] = &mended{}
 	}
 	m.byLabels[set] = t
 	return t
@@ -175,22 +177,22 @@ func (m *mender) mendNodes(ctx context.Context) error {
 		return err
 	}
 	for t := range stale {
-		notes := slices.Clone(t.records)
-		for i, note := range notes {
-			notes[i], err = m.filter(ctx, note, column.ID, func(id int64) bool { return !m.isChanged(id) })
+		records := slices.Clone(t.records)
+		for i, saved := range records {
+			records[i], err = m.filter(ctx, saved, column.ID, func(id int64) bool { return !m.isChanged(id) })
 			if err != nil {
 				return err
 			}
 		}
-		m.results[t].Notes = notes
+		m.results[t].Notes = records
 	}
 	found, err := m.fetch(ctx, slices.Sorted(maps.Keys(m.changed)))
 	if err != nil {
 		return err
 	}
 	maps.Copy(m.changed, found.marks)
-	for t, notes := range found.notes {
-		m.results[t].Notes = slices.Concat(m.results[t].Notes, notes)
+	for t, records := range found.records {
+		m.results[t].Notes = slices.Concat(m.results[t].Notes, records)
 	}
 	for _, t := range found.lost {
 		m.results[t].Lost++
@@ -223,8 +225,8 @@ func (m *mender) readTwice(ctx context.Context, t *table, each func(id int64, ki
 		}
 		return eachMarked(rows, identifying, func(row marked) error { return each(row.id, kind, row.marks) })
 	}
-	for _, note := range t.records {
-		rows, err := m.work.open(ctx, note.File)
+	for _, saved := range t.records {
+		rows, err := m.work.open(ctx, saved.File)
 		if err := mark(firstRead, rows, err); err != nil {
 			return err
 		}
@@ -265,7 +267,7 @@ func (m *mender) findChanged(sorter *spill.Sorter) (stale map[*table]bool, _ err
 		}
 		if len(m.changed) > mostChanged {
 			return nil, spec.Refuse("more than %s of %s were made, deleted or relabelled while it was read: "+
-				"stop its writers and run again with --restart, or use sync", value.Count(mostChanged, "node"), m.From)
+				"stop its writers and run again with %s, or use sync", value.Count(mostChanged, "node"), m.From, diag.Restart)
 		}
 		if err != nil {
 			return stale, nil
@@ -273,7 +275,8 @@ func (m *mender) findChanged(sorter *spill.Sorter) (stale map[*table]bool, _ err
 		rest := value.Reader(data[1:])
 		switch t := m.nodes[rest.Count()]; data[0] {
 		case firstRead:
-			homes, first = append(homes, t), marks(rest)
+			homes = append(homes, t)
+			first = marks(rest)
 		case secondRead:
 			confirmed = confirmed || len(homes) == 1 && homes[0] == t && first.share(marks(rest))
 		}
@@ -335,9 +338,9 @@ func (m *mender) addTable(t *table, name string) {
 
 // restoreMended gives a resumed run's table its mended files. No read can make those again.
 func (ex extractor) restoreMended(ctx context.Context, t *table, result mended) error {
-	for _, note := range slices.Concat(result.Notes, result.Doubtful) {
-		if sum, _ := ex.work.checksum(ctx, note.File); sum != note.Checksum {
-			return spec.Refuse("the work folder %s is damaged, and its source has changed: run again with --restart", ex.work.path)
+	for _, saved := range slices.Concat(result.Notes, result.Doubtful) {
+		if sum, _ := ex.work.checksum(ctx, saved.File); sum != saved.Checksum {
+			return spec.Refuse("the work folder %s is damaged, and its source has changed: run again with %s", ex.work.path, diag.Restart)
 		}
 	}
 	return ex.useMended(ctx, t, result)
@@ -347,8 +350,8 @@ func (ex extractor) restoreMended(ctx context.Context, t *table, result mended) 
 func (ex extractor) useMended(ctx context.Context, t *table, result mended) error {
 	t.records = result.Notes
 	count, cause := result.Lost, "its labels changed each time that it was read"
-	for _, note := range result.Doubtful {
-		count, cause = count+note.Rows, "it and its end changed at each read, so the end may be a new node with a reused id"
+	for _, saved := range result.Doubtful {
+		count, cause = count+saved.Rows, "it and its end changed at each read, so the end may be a new node with a reused id"
 	}
 	if count == 0 {
 		return nil

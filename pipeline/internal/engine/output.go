@@ -24,11 +24,11 @@ func (ld *loader) writeOutputs(ctx context.Context) error {
 	}
 	for _, t := range tables {
 		step := "writing " + graph.Location{URL: t.Output}.String()
-		note, err := ld.output(ctx, t, func(done, total int64) { ld.progress(graph.Progress{Step: step, Done: done, Total: total}) })
+		saved, err := ld.output(ctx, t, func(done, total int64) { ld.progress(graph.Progress{Step: step, Done: done, Total: total}) })
 		if err != nil {
 			return err
 		}
-		ld.outputEnded(t, note)
+		ld.outputEnded(t, saved)
 	}
 	return nil
 }
@@ -50,31 +50,31 @@ func (ld *loader) writeOutput(ctx context.Context, t *table, rows *frame.Stream)
 }
 
 // output writes a table's file, and gives its rows and its warnings.
-func (ld *loader) output(ctx context.Context, t *table, progress func(done, total int64)) (note pieceRecord, _ error) {
+func (ld *loader) output(ctx context.Context, t *table, progress func(done, total int64)) (saved pieceRecord, _ error) {
 	rows, err := t.open(ctx)
 	if err != nil {
-		return note, err
+		return saved, err
 	}
 	total := rows.Rows()
 	for _, warning := range rows.Warnings() {
-		note.Warnings = append(note.Warnings, fmt.Sprintf("table %s: %s", t.name, warning))
+		saved.Warnings = append(saved.Warnings, fmt.Sprintf("table %s: %s", t.name, warning))
 	}
 	warnings, err := ld.writeOutput(ctx, t, streaming.Observe(rows, func(n int) {
-		note.Rows += int64(n)
-		progress(note.Rows, total)
+		saved.Rows += int64(n)
+		progress(saved.Rows, total)
 	}))
 	for _, warning := range warnings {
-		note.Warnings = append(note.Warnings, fmt.Sprintf("%s: %s", graph.Location{URL: t.Output}, warning))
+		saved.Warnings = append(saved.Warnings, fmt.Sprintf("%s: %s", graph.Location{URL: t.Output}, warning))
 	}
 	if err != nil {
-		return note, fmt.Errorf("table %s: %w", t.name, err)
+		return saved, fmt.Errorf("table %s: %w", t.name, err)
 	}
-	return note, nil
+	return saved, nil
 }
 
-func (ld *loader) outputEnded(t *table, note pieceRecord) {
-	for _, warning := range note.Warnings {
+func (ld *loader) outputEnded(t *table, saved pieceRecord) {
+	for _, warning := range saved.Warnings {
 		ld.warn("%s", warning)
 	}
-	ld.report.Steps = append(ld.report.Steps, StepReport{Table: t.name, As: graph.Location{URL: t.Output}.String(), Report: &graph.Report{Read: note.Rows, Written: note.Rows}})
+	ld.report.Steps = append(ld.report.Steps, StepReport{Table: t.name, As: graph.Location{URL: t.Output}.String(), Report: &graph.Report{Read: saved.Rows, Written: saved.Rows}})
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -91,20 +90,14 @@ func (j *refJoin) add(ctx context.Context, step int) error {
 }
 
 func (j *refJoin) match() error {
-	next, err := j.sorter.Sorted()
-	if err != nil {
-		return err
-	}
 	var ref []byte
 	var found int64
 	deleted := j.lacksOnlyDeleted()
-	for {
-		key, data, err := next()
-		if err == io.EOF { //nolint:errorlint // a cut file wraps it
-			return nil
-		} else if err != nil {
+	for entry, err := range j.sorter.All() {
+		if err != nil {
 			return err
 		}
+		key, data := entry.Key, entry.Value
 		if !bytes.Equal(key, ref) {
 			ref, found = key, resolve.Missing
 		}
@@ -123,6 +116,7 @@ func (j *refJoin) match() error {
 			j.drop(step, row, "its end with the id "+name()+" was created, deleted or relabelled while the source was read")
 		}
 	}
+	return nil
 }
 
 // drop filters a row out or, with a cause, rejects it.
@@ -132,9 +126,13 @@ func (j *refJoin) drop(step int, row int64, cause string) {
 		return
 	}
 	t.dropped.Add(row)
-	if t.left.Read++; cause == "" {
+	t.left.Read++
+	if cause == "" {
 		t.left.Filtered++
-	} else if t.left.Rejected++; len(t.left.Rejects) < 10 {
+		return
+	}
+	t.left.Rejected++
+	if len(t.left.Rejects) < 10 {
 		t.left.Rejects = append(t.left.Rejects, graph.Reject{Row: row, Cause: cause})
 	}
 }
@@ -165,7 +163,8 @@ func pickRows(rows *frame.Stream, choose func(record arrow.Record, first int64) 
 		}
 		record := f.Records()[0]
 		kept, err := choose(record, first)
-		if first += record.NumRows(); err != nil || len(kept) == f.Len() {
+		first += record.NumRows()
+		if err != nil || len(kept) == f.Len() {
 			return record, err
 		}
 		arrays, err := column.TakeAll(record.Columns(), kept)

@@ -16,8 +16,8 @@ import (
 
 // fetched is some nodes as they are now. One that it does not name has been deleted, or is in no table.
 type fetched struct {
-	notes map[*table][]pieceRecord
-	marks map[int64]marks
+	records map[*table][]pieceRecord
+	marks   map[int64]marks
 	// lost has the last table of each node that moved on every time before it could be read.
 	lost map[int64]*table
 }
@@ -25,14 +25,15 @@ type fetched struct {
 // fetch asks for the nodes' labels, reads each from the table of those, and repeats that for any that have moved on.
 func (m *mender) fetch(ctx context.Context, ids []int64) (fetched, error) {
 	const mostRounds, batchRows = 40, 1 << 17
-	found := fetched{notes: map[*table][]pieceRecord{}, marks: map[int64]marks{}}
+	found := fetched{records: map[*table][]pieceRecord{}, marks: map[int64]marks{}}
 	for round := 0; round < mostRounds && len(ids) > 0; round++ {
 		byTable, before := map[*table][]int64{}, found.lost
 		found.lost = map[int64]*table{}
 		err := m.live.Labels(ctx, ids, func(id int64, labels []string) error {
 			// A node that a table's condition has turned down once is not asked for again.
 			if t := m.tableFor(labels); t != nil && (before[id] != t || !t.isFiltered()) {
-				byTable[t], found.lost[id] = append(byTable[t], id), t
+				byTable[t] = append(byTable[t], id)
+				found.lost[id] = t
 			}
 			return nil
 		})
@@ -52,17 +53,17 @@ func (m *mender) fetch(ctx context.Context, ids []int64) (fetched, error) {
 }
 
 func (m *mender) fetchFrom(ctx context.Context, t *table, ids []int64, found fetched) error {
-	note, err := m.reread(ctx, t, ids)
-	if err != nil || note.Rows == 0 {
+	saved, err := m.reread(ctx, t, ids)
+	if err != nil || saved.Rows == 0 {
 		return err
 	}
-	found.notes[t] = append(found.notes[t], note)
+	found.records[t] = append(found.records[t], saved)
 	if len(m.identifying[t]) == 0 {
-		if m.identifying[t], _, err = m.work.identifying(ctx, []pieceRecord{note}); err != nil {
+		if m.identifying[t], _, err = m.work.identifying(ctx, []pieceRecord{saved}); err != nil {
 			return err
 		}
 	}
-	return m.eachMarkedIn(ctx, note, m.identifying[t], func(row marked) {
+	return m.eachMarkedIn(ctx, saved, m.identifying[t], func(row marked) {
 		found.marks[row.id] = row.marks
 		delete(found.lost, row.id)
 	})
@@ -83,15 +84,15 @@ func (m *mender) mendRelationships(ctx context.Context, t *table) error {
 
 // mendPiece reads the relationships of changed nodes again. One that is the same before and after the
 // read of its ends was there in between. One whose properties have changed needs its ends to last until now.
-func (m *mender) mendPiece(ctx context.Context, t *table, note pieceRecord, result *mended) error {
+func (m *mender) mendPiece(ctx context.Context, t *table, saved pieceRecord, result *mended) error {
 	before := map[int64]marked{}
-	err := m.eachMarkedIn(ctx, note, nil, func(row marked) {
+	err := m.eachMarkedIn(ctx, saved, nil, func(row marked) {
 		if m.isChanged(row.ends[0]) || m.isChanged(row.ends[1]) {
 			before[row.id] = row
 		}
 	})
 	if err != nil || len(before) == 0 {
-		result.Notes = append(result.Notes, note)
+		result.Notes = append(result.Notes, saved)
 		return err
 	}
 	fresh, err := m.reread(ctx, t, slices.Sorted(maps.Keys(before)))
@@ -116,7 +117,7 @@ func (m *mender) mendPiece(ctx context.Context, t *table, note pieceRecord, resu
 		return err
 	}
 
-	untouched, err := m.filter(ctx, note, column.RelID, func(id int64) bool { return before[id].marks == nil })
+	untouched, err := m.filter(ctx, saved, column.RelID, func(id int64) bool { return before[id].marks == nil })
 	if err != nil {
 		return err
 	}
@@ -176,9 +177,9 @@ func (m *mender) reread(ctx context.Context, t *table, ids []int64) (pieceRecord
 }
 
 // filter makes a file of the rows whose ids pass.
-func (m *mender) filter(ctx context.Context, note pieceRecord, idColumn string, passes func(id int64) bool) (pieceRecord, error) {
+func (m *mender) filter(ctx context.Context, saved pieceRecord, idColumn string, passes func(id int64) bool) (pieceRecord, error) {
 	return m.store(ctx, func() (*frame.Stream, error) {
-		rows, err := m.work.open(ctx, note.File)
+		rows, err := m.work.open(ctx, saved.File)
 		if err != nil {
 			return nil, err
 		}
@@ -194,8 +195,8 @@ func (m *mender) filter(ctx context.Context, note pieceRecord, idColumn string, 
 	})
 }
 
-func (m *mender) eachMarkedIn(ctx context.Context, note pieceRecord, identifying []string, each func(marked)) error {
-	rows, err := m.work.open(ctx, note.File)
+func (m *mender) eachMarkedIn(ctx context.Context, saved pieceRecord, identifying []string, each func(marked)) error {
+	rows, err := m.work.open(ctx, saved.File)
 	if err != nil {
 		return err
 	}

@@ -27,7 +27,7 @@ import (
 
 // This file is the side of a machine that does a run's tasks.
 
-// stageFile is the file of some tasks that may run side by side. It holds no secret.
+// stageFile holds some tasks that may run side by side. It holds no secret.
 type stageFile struct {
 	Version int    `json:"version"`
 	Layout  string `json:"layout,omitempty"`
@@ -105,9 +105,16 @@ func (f *failure) Unwrap() error {
 	return nil
 }
 
+// markRetryable marks an error that another attempt may not meet.
 func markRetryable(ctx context.Context, err error) error {
-	if err != nil && (ctx.Err() != nil || neo.Transient(err) || neo.Is(err, "Terminated", "LockClientStopped", "EntityNotFound") || errors.Is(err, neo.ErrUnknownOutcome) ||
-		errors.Is(err, graph.ErrTakenOver) || errors.Is(err, retry.ErrLost) || errors.As(err, new(*net.OpError))) {
+	if err == nil {
+		return nil
+	}
+	interrupted := ctx.Err() != nil || errors.Is(err, graph.ErrTakenOver) ||
+		neo.Is(err, "Terminated", "LockClientStopped", "EntityNotFound")
+	outage := neo.Transient(err) || errors.Is(err, neo.ErrUnknownOutcome) ||
+		errors.Is(err, retry.ErrLost) || errors.As(err, new(*net.OpError))
+	if interrupted || outage {
 		return fmt.Errorf("%w: %w", cluster.ErrRetry, err)
 	}
 	return err
@@ -175,7 +182,7 @@ func (s *Stage) Do(ctx context.Context, number int, progress func(rows int64), h
 	ctx = context.WithoutCancel(ctx)
 	if lost := s.job.work.storeIf(ctx, task.Name+".json", o, held); lost != nil {
 		if o.Record.File != "" {
-			_ = s.job.opts.Files.Remove(ctx, s.job.work.table(o.Record.File).File) // scratch space
+			_ = s.job.work.storage.Remove(ctx, s.job.work.table(o.Record.File).File) // scratch space
 		}
 		return fmt.Errorf("%w: %w", cluster.ErrRetry, lost)
 	}
@@ -184,7 +191,8 @@ func (s *Stage) Do(ctx context.Context, number int, progress func(rows int64), h
 
 func (s *Stage) do(ctx context.Context, task task, o *outcome, progress func(rows int64)) (err error) {
 	j, done := s.job, int64(0)
-	t, passed := *j.tables[task.Table], func(rows int) {
+	t := *j.tables[task.Table]
+	passed := func(rows int) {
 		done += int64(rows)
 		progress(done)
 	}
@@ -196,12 +204,12 @@ func (s *Stage) do(ctx context.Context, task task, o *outcome, progress func(row
 		}
 		o.Record, err = j.work.writePiece(ctx, task.Name, passed, func(*pieceRecord) (*frame.Stream, error) { return s.read(ctx, t, task.Piece) })
 	case making:
-		o.Record, err = j.work.writePiece(ctx, task.Name, passed, func(note *pieceRecord) (*frame.Stream, error) {
+		o.Record, err = j.work.writePiece(ctx, task.Name, passed, func(saved *pieceRecord) (*frame.Stream, error) {
 			rows, err := s.open(ctx, t.name, task.Part)
 			if err != nil {
 				return nil, err
 			}
-			rows, _, err = t.apply(streaming.Observe(rows, func(n int) { note.Read += int64(n) }), func(name string) (*frame.Stream, error) { return s.open(ctx, name, whole) })
+			rows, _, err = t.apply(streaming.Observe(rows, func(n int) { saved.Read += int64(n) }), func(name string) (*frame.Stream, error) { return s.open(ctx, name, whole) })
 			return rows, err
 		})
 	case writing:
@@ -216,7 +224,8 @@ func (s *Stage) do(ctx context.Context, task task, o *outcome, progress func(row
 }
 
 func (s *Stage) read(ctx context.Context, t table, piece graph.Piece) (_ *frame.Stream, err error) {
-	if t.source = s.job.opts.Files; t.File == "" {
+	t.source = s.job.opts.Files
+	if t.File == "" {
 		if t.source, err = s.connect(ctx, cmp.Or(t.From, s.job.From), s.file.Snapshots[t.name]); err != nil {
 			return nil, fmt.Errorf("on a worker: %w", err)
 		}
@@ -274,14 +283,16 @@ func (s *Stage) open(ctx context.Context, name string, part int) (*frame.Stream,
 
 func (s *Stage) load(ctx context.Context, task task, o *outcome, progress func(rows int64)) (_ string, err error) {
 	j := s.job
-	if s.mu.Lock(); j.target == nil {
+	s.mu.Lock()
+	if j.target == nil {
 		var target graph.Target
 		if target, err = j.opts.OpenTarget(ctx, j.To); err == nil {
 			j.target = target
 		}
 	}
 	target, divisible := j.target.(cluster.Divisible)
-	if s.mu.Unlock(); err != nil || !divisible {
+	s.mu.Unlock()
+	if err != nil || !divisible {
 		return "", fmt.Errorf("on a worker: %w", cmp.Or(err, errors.New("the target cannot load a part")))
 	}
 	job := &graph.Job{

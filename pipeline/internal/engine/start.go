@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
 )
 
@@ -67,15 +68,16 @@ func (st starter) begin(ctx context.Context) (finished bool, _ error) {
 		return false, spec.Refuse("the run of job %q that began here is gone from %s: "+
 			"another run has completed it, or cleanup has removed it; check with verify", st.Name, st.To)
 	case refuseUnfinishedCopy:
-		return false, spec.Refuse("a copy to %s has not completed, and may still be going: go on with --resume; "+
-			"to start again, empty the database, or add --restart --merge", st.To)
+		return false, spec.Refuse("a copy to %s has not completed, and may still be going: go on with %s; "+
+			"to start again, empty the database, or add %s %s", st.To, diag.Resume, diag.Restart, diag.Merge)
 	case refuseUnfinished:
 		return false, spec.Refuse("a run of job %q to %s has not completed, and may still be going: "+
-			"go on with --resume, or start again with --restart, which keeps what it wrote", st.Name, st.To)
+			"go on with %s, or start again with %s, which keeps what it wrote",
+			st.Name, st.To, diag.Resume, diag.Restart)
 	case refuseFinal:
 		return false, spec.Refuse("%s is not empty, and nothing is deleted unasked: choose a new folder", st.To)
 	case refuseData:
-		return false, spec.Refuse("%s has data: copy to an empty database, or add --merge", st.To)
+		return false, spec.Refuse("%s has data: copy to an empty database, or add %s", st.To, diag.Merge)
 	case startAfresh:
 		if st.opts.Resume && st.status.Unfinished == "" && !own {
 			st.warn("there is no run of job %q to resume, so it starts from the beginning", st.Name)

@@ -35,7 +35,10 @@ type table struct {
 	shared *sharedTable
 	// watermark is the one to keep if the run succeeds.
 	watermark string
-	purpose   string
+	// purpose is the checksum that the ledger keeps with it.
+	purpose string
+	// stepsNote is its line in the report, if it has steps.
+	stepsNote string
 	// dropped holds the rows, from 1, that the check of refs has taken out, and left counts them.
 	dropped spill.Bits
 	left    graph.Report

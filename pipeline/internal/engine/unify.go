@@ -49,10 +49,12 @@ func (un *unifier) unify(ctx context.Context, tables []*table) error {
 // makeReady makes a table ready, if all that it needs is.
 func (un *unifier) makeReady(ctx context.Context, t *table) error {
 	unready := func(name string) bool { return un.tables[name] == nil || un.tables[name].open == nil }
-	if t.open != nil || un.faults.Within(spec.TablePath(t.name)) || slices.ContainsFunc(t.Inputs(), unready) || t.Of == "" && t.records == nil && !t.inPlace() {
+	unread := t.Of == "" && t.records == nil && !t.inPlace()
+	if t.open != nil || unread || un.faults.Within(spec.TablePath(t.name)) || slices.ContainsFunc(t.Inputs(), unready) {
 		return nil
 	}
-	open, sums := func(ctx context.Context) (*frame.Stream, error) { return t.read(ctx, t.pieces[0]) }, []string{}
+	open := func(ctx context.Context) (*frame.Stream, error) { return t.read(ctx, t.pieces[0]) }
+	var sums []string
 	var err error
 	switch {
 	case t.Of != "":
@@ -63,14 +65,16 @@ func (un *unifier) makeReady(ctx context.Context, t *table) error {
 			}
 			return t.exclude(rows)
 		}
-		sums, t.shared = append(sums, un.tables[t.Of].checksum), &sharedTable{Of: t.Of}
+		sums = append(sums, un.tables[t.Of].checksum)
+		t.shared = &sharedTable{Of: t.Of}
 		t.Since, err = un.since(t)
 	case t.inPlace():
-		sums, t.shared = append(sums, t.pieces[0].Checksum), &sharedTable{Piece: &t.pieces[0]}
+		sums = append(sums, t.pieces[0].Checksum)
+		t.shared = &sharedTable{Piece: &t.pieces[0]}
 	default:
-		for _, note := range t.records {
-			sums = append(sums, note.Checksum)
-			un.warnOfTable(t, note.Warnings)
+		for _, saved := range t.records {
+			sums = append(sums, saved.Checksum)
+			un.warnOfTable(t, saved.Warnings)
 		}
 		var u *unified
 		if u, err = un.unifyPieces(ctx, t); err == nil {
@@ -93,31 +97,37 @@ func (un *unifier) makeReady(ctx context.Context, t *table) error {
 
 // transform keeps the result of a table's steps, which might give another the next time.
 func (un *unifier) transform(ctx context.Context, t *table, open func(context.Context) (*frame.Stream, error)) error {
-	var notes []pieceRecord
+	var records []pieceRecord
 	var err error
 	if !t.surplus {
-		notes, err = un.spreadSteps(ctx, t, open)
+		records, err = un.spreadSteps(ctx, t, open)
 	}
 	if err != nil {
 		return err
-	} else if notes == nil {
-		note, path, err := un.transformWhole(ctx, t, open)
-		if notes = []pieceRecord{note}; err != nil {
+	} else if records == nil {
+		saved, path, err := un.transformWhole(ctx, t, open)
+		records = []pieceRecord{saved}
+		if err != nil {
 			return un.asFault(ctx, spec.TablePath(t.name)+path, err)
 		}
 	}
 	var sums []string
 	var read int64
 	t.shared = &sharedTable{}
-	for _, note := range notes {
-		if read += note.Read; note.Rows > 0 || len(notes) == 1 {
-			sums, t.shared.Files, t.shared.Rows = append(sums, note.Checksum), append(t.shared.Files, note.File), t.shared.Rows+note.Rows
-			un.warnOfTable(t, note.Warnings)
+	for _, saved := range records {
+		read += saved.Read
+		if saved.Rows > 0 || len(records) == 1 {
+			sums = append(sums, saved.Checksum)
+			t.shared.Files = append(t.shared.Files, saved.File)
+			t.shared.Rows += saved.Rows
+			un.warnOfTable(t, saved.Warnings)
 		}
 	}
-	un.report.Notes = append(un.report.Notes, fmt.Sprintf("table %s made %s of the %s that it read", t.name, value.Count(t.shared.Rows, "row"), value.Count(read, "")))
+	t.stepsNote = fmt.Sprintf("table %s made %s of the %s that it read",
+		t.name, value.Count(t.shared.Rows, "row"), value.Count(read, ""))
+	un.note(t.stepsNote)
 	made := t.shared
-	t.checksum, t.watermark = content.Sum(sums...), notes[0].Watermark
+	t.checksum, t.watermark = content.Sum(sums...), records[0].Watermark
 	t.open = func(ctx context.Context) (*frame.Stream, error) {
 		return un.work.chain(ctx, made.Files, &unified{rows: made.Rows})
 	}
@@ -125,20 +135,20 @@ func (un *unifier) transform(ctx context.Context, t *table, open func(context.Co
 }
 
 // transformWhole gives, with an error, its place within the table.
-func (un *unifier) transformWhole(ctx context.Context, t *table, open func(context.Context) (*frame.Stream, error)) (note pieceRecord, path string, err error) {
+func (un *unifier) transformWhole(ctx context.Context, t *table, open func(context.Context) (*frame.Stream, error)) (saved pieceRecord, path string, err error) {
 	var done int64
 	passed := func(rows int) {
 		done += int64(rows)
 		un.progress(graph.Progress{Step: "making " + t.name, Done: done})
 	}
-	note, _, err = un.work.writeOnce(ctx, t.file, passed, func(note *pieceRecord) (*frame.Stream, error) {
+	saved, _, err = un.work.writeOnce(ctx, t.file, passed, func(saved *pieceRecord) (*frame.Stream, error) {
 		rows, err := open(ctx)
 		if err != nil {
 			return nil, err
 		}
-		rows = streaming.Observe(rows, func(n int) { note.Read += int64(n) })
+		rows = streaming.Observe(rows, func(n int) { saved.Read += int64(n) })
 		if t.Incremental.Column != "" && !un.verifying {
-			if rows, err = un.onlyNew(t, rows, note); err != nil {
+			if rows, err = un.onlyNew(t, rows, saved); err != nil {
 				path = ".incremental"
 				return nil, err
 			}
@@ -153,5 +163,5 @@ func (un *unifier) transformWhole(ctx context.Context, t *table, open func(conte
 		}
 		return rows, err
 	})
-	return note, path, err
+	return saved, path, err
 }

@@ -61,17 +61,20 @@ type unified struct {
 
 // unifyPieces gives a table's pieces one schema. Where their types differ, it infers one from every value, with a companion if need be.
 func (j *job) unifyPieces(ctx context.Context, t *table) (*unified, error) {
-	u, met := &unified{union: &union{fields: map[string]arrow.Field{}, tally: column.Tally{}, several: map[string]bool{}}}, map[string]bool{}
-	for _, note := range t.records {
-		if u.rows += note.Rows; met[note.Schema] {
+	u := &unified{union: &union{fields: map[string]arrow.Field{}, tally: column.Tally{}, several: map[string]bool{}}}
+	met := map[string]bool{}
+	for _, saved := range t.records {
+		u.rows += saved.Rows
+		if met[saved.Schema] {
 			continue
 		}
-		rows, err := j.work.open(ctx, note.File)
+		rows, err := j.work.open(ctx, saved.File)
 		if err != nil {
 			return nil, err
 		}
 		u.add(rows.ArrowSchema())
-		if met[note.Schema] = true; rows.Close() != nil || len(u.names) > 2*infer.MaxColumns {
+		met[saved.Schema] = true
+		if rows.Close() != nil || len(u.names) > 2*infer.MaxColumns {
 			return nil, fmt.Errorf("the table has more than %d columns: exclude some", infer.MaxColumns)
 		}
 	}
@@ -143,9 +146,12 @@ func (u *union) listed(record arrow.Record) arrow.Record {
 				}
 			}
 			lists := column.NewChunk([]string{field.Name}, [][]any{values}, rows).Record
-			fields, arrays, replaced[column.Companion(field.Name)] = append(fields, lists.Schema().Fields()...), append(arrays, lists.Columns()...), true
+			fields = append(fields, lists.Schema().Fields()...)
+			arrays = append(arrays, lists.Columns()...)
+			replaced[column.Companion(field.Name)] = true
 		} else if !replaced[field.Name] {
-			fields, arrays = append(fields, field), append(arrays, record.Column(at))
+			fields = append(fields, field)
+			arrays = append(arrays, record.Column(at))
 		}
 	}
 	return array.NewRecord(arrow.NewSchema(fields, nil), arrays, record.NumRows())

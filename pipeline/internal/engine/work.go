@@ -21,6 +21,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
 	"github.com/cypherframe/cypherframe/internal/cluster"
 	"github.com/cypherframe/cypherframe/internal/fileio"
@@ -31,12 +32,12 @@ import (
 	"github.com/cypherframe/cypherframe/schema"
 )
 
-// work is a job's work folder. It holds the checkpoint, and an Arrow file and a note for each piece.
+// work is a job's work folder. It holds the checkpoint, and an Arrow file and a record for each piece.
 type work struct {
 	// scratch is the folder for temporary files, which is path unless that is a cluster's.
 	path, scratch string
 	storage       storage.FileSystem
-	files         graph.Files
+	files         pieceFiles
 	lock          *flock.Flock
 	cluster       *cluster.Cluster
 	checkpoint
@@ -72,13 +73,13 @@ type checkpoint struct {
 	// DuplicatesOnRerun is set if to run the job again would not leave the same graph.
 	DuplicatesOnRerun bool `json:"doubles,omitempty"`
 
-	// The rest is for a cluster. Run is its name for the run, Epoch starts the names of tasks, and Kept has the notes that count.
+	// The rest is for a cluster. Run is its name for the run, Epoch starts the names of tasks, and Kept has the records that count.
 	Run     string                 `json:"run,omitempty"`
 	Epoch   string                 `json:"epoch,omitempty"`
 	Records map[string]pieceRecord `json:"kept,omitempty"`
 }
 
-// pieceRecord is the note beside a file, and the proof that the file is whole.
+// pieceRecord describes a file in the work folder, and proves that it is whole.
 type pieceRecord struct {
 	File string `json:"file"`
 	// Schema is a checksum of the columns.
@@ -97,7 +98,7 @@ const (
 )
 
 func sharedWork(c *cluster.Cluster, opts Options) *work {
-	return &work{path: strings.TrimRight(c.Folder, "/"), scratch: opts.WorkDir, storage: c.Storage, files: opts.Files, cluster: c}
+	return &work{path: strings.TrimRight(c.Folder, "/"), scratch: opts.WorkDir, storage: c.Storage, files: filesFor(opts, c.Storage), cluster: c}
 }
 
 // openWork finds a job's folder by its identity, and locks it. Without an identity, it makes one to throw away.
@@ -111,7 +112,7 @@ func openWork(ctx context.Context, opts Options, name, identity string) (_ *work
 		}
 		return w, nil
 	}
-	w := &work{storage: storage.Local{}, files: opts.Files}
+	w := &work{storage: storage.Local{}, files: filesFor(opts, storage.Local{})}
 	defer func() { w.scratch = w.path }()
 	if opts.WorkDir == "" {
 		opts.WorkDir = os.TempDir()
@@ -129,7 +130,7 @@ func openWork(ctx context.Context, opts Options, name, identity string) (_ *work
 	}
 	// The name can be guessed, and the system's temporary folder is open to all.
 	if info, err := os.Lstat(w.path); err != nil || !info.IsDir() || info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
-		return nil, fmt.Errorf("%s is not a folder that only its owner can open: delete it, or choose another with --work-dir", w.path)
+		return nil, fmt.Errorf("%s is not a folder that only its owner can open: delete it, or choose another with %s", w.path, diag.WorkDir)
 	}
 	w.lock = flock.New(filepath.Join(w.path, lockName))
 	if locked, err := w.lock.TryLock(); err != nil {
@@ -166,7 +167,7 @@ func (w *work) load(ctx context.Context, name string, into any) (found bool, err
 }
 
 func (w *work) damaged() error {
-	return fmt.Errorf("the work folder %s is damaged: delete it, and run again with --resume", w.path)
+	return fmt.Errorf("the work folder %s is damaged: delete it, and run again with %s", w.path, diag.Resume)
 }
 
 // checkHeld fails on a machine that another has replaced, which must change nothing more.
@@ -197,17 +198,21 @@ func lacksSpace(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
 }
 
+var errNoSpace = errors.New("too little space")
+
+// explainNoSpace adds advice, once, to the error of a file in the folder that found no room.
 func (w *work) explainNoSpace(err error) error {
-	const advice = "has too little space: free some and run again with --resume, or choose another with --work-dir"
-	if lacksSpace(err) && strings.Contains(err.Error(), w.path) && !strings.Contains(err.Error(), advice) {
-		return fmt.Errorf("the work folder %s %s: %w", w.path, advice, err)
+	if lacksSpace(err) && strings.Contains(err.Error(), w.path) && !errors.Is(err, errNoSpace) {
+		return fmt.Errorf("the work folder %s has %w: free some and run again with %s, or choose another with %s: %w",
+			w.path, errNoSpace, diag.Resume, diag.WorkDir, err)
 	}
 	return err
 }
 
 // reset deletes the pieces. The checkpoint goes first, so that a kill leaves none that names missing ones.
 func (w *work) reset(ctx context.Context, next checkpoint) error {
-	if w.checkpoint = (checkpoint{Version: spec.Version}); next.Finished != nil {
+	w.checkpoint = (checkpoint{Version: spec.Version})
+	if next.Finished != nil {
 		w.checkpoint = next
 	}
 	if err := w.save(ctx); err != nil {
@@ -246,9 +251,12 @@ func (w *work) close(ctx context.Context, keep bool) {
 	if w == nil {
 		return
 	}
-	if ctx = context.WithoutCancel(ctx); (!keep || w.lock == nil && w.cluster == nil) && w.checkHeld(ctx) == nil {
-		// It is scratch space. The checkpoint goes first, as in empty.
-		_, _, _ = w.storage.Remove(ctx, w.path+"/"+checkpointName), w.remove(ctx), w.storage.Remove(ctx, w.path)
+	ctx = context.WithoutCancel(ctx)
+	if (!keep || w.lock == nil && w.cluster == nil) && w.checkHeld(ctx) == nil {
+		// It is scratch space. The checkpoint goes first, as in reset.
+		_ = w.storage.Remove(ctx, w.path+"/"+checkpointName)
+		_ = w.remove(ctx)
+		_ = w.storage.Remove(ctx, w.path)
 	}
 	if w.lock != nil {
 		_ = w.lock.Close()
@@ -271,53 +279,54 @@ func (w *work) checksum(ctx context.Context, name string) (string, error) {
 	return pieces[0].Checksum, nil
 }
 
-// writeOnce stores what produce gives, unless an earlier run has. Produce may add to the note until its stream ends.
-func (w *work) writeOnce(ctx context.Context, name string, passed func(rows int), produce func(*pieceRecord) (*frame.Stream, error)) (note pieceRecord, reused bool, err error) {
-	if note, reused = w.Records[name]; w.cluster == nil {
-		if found, _ := w.load(ctx, name+".json", &note); found { // a damaged one is made again
+// writeOnce stores what produce gives, unless an earlier run has. Produce may add to the record until its stream ends.
+func (w *work) writeOnce(ctx context.Context, name string, passed func(rows int), produce func(*pieceRecord) (*frame.Stream, error)) (saved pieceRecord, reused bool, err error) {
+	saved, reused = w.Records[name]
+	if w.cluster == nil {
+		if found, _ := w.load(ctx, name+".json", &saved); found { // a damaged one is made again
 			sum, _ := w.checksum(ctx, name)
-			reused = sum == note.Checksum && note.File == name
+			reused = sum == saved.Checksum && saved.File == name
 		}
 	}
 	if reused {
-		passed(int(note.Rows))
-		return note, true, nil
-	} else if note, err = w.writePiece(ctx, name, passed, produce); err != nil {
-		return note, false, err
+		passed(int(saved.Rows))
+		return saved, true, nil
+	} else if saved, err = w.writePiece(ctx, name, passed, produce); err != nil {
+		return saved, false, err
 	} else if w.cluster == nil {
-		return note, false, w.store(ctx, name+".json", note)
+		return saved, false, w.store(ctx, name+".json", saved)
 	}
-	w.Records[name] = note
-	return note, false, w.save(ctx)
+	w.Records[name] = saved
+	return saved, false, w.save(ctx)
 }
 
 // writePiece writes a file. On a cluster its name is new each time, so that a machine that was only paused replaces none.
-func (w *work) writePiece(ctx context.Context, name string, passed func(rows int), produce func(*pieceRecord) (*frame.Stream, error)) (note pieceRecord, _ error) {
+func (w *work) writePiece(ctx context.Context, name string, passed func(rows int), produce func(*pieceRecord) (*frame.Stream, error)) (saved pieceRecord, _ error) {
 	if w.cluster != nil {
 		name += "-" + rand.Text()[:8]
 	}
-	rows, err := produce(&note)
+	rows, err := produce(&saved)
 	if err != nil {
 		return pieceRecord{}, w.explainNoSpace(err)
 	}
-	note.File, note.Warnings = name, rows.Warnings()
-	note.Schema = content.Sum(rows.ArrowSchema().String(), rows.ArrowSchema().Fingerprint())[:16]
+	saved.File, saved.Warnings = name, rows.Warnings()
+	saved.Schema = content.Sum(rows.ArrowSchema().String(), rows.ArrowSchema().Fingerprint())[:16]
 	_, err = w.files.Write(ctx, w.table(name).File, streaming.Observe(rows, func(n int) {
-		note.Rows += int64(n)
+		saved.Rows += int64(n)
 		passed(n)
 	}))
 	if err == nil {
-		note.Checksum, err = w.checksum(ctx, name)
+		saved.Checksum, err = w.checksum(ctx, name)
 	}
 	if err != nil {
 		return pieceRecord{}, w.explainNoSpace(err)
 	}
-	return note, nil
+	return saved, nil
 }
 
-func filesOf(notes []pieceRecord) (files []string) {
-	for _, note := range notes {
-		files = append(files, note.File)
+func filesOf(records []pieceRecord) (files []string) {
+	for _, saved := range records {
+		files = append(files, saved.File)
 	}
 	return files
 }

@@ -129,7 +129,8 @@ func (p *Pipeline) Upstream(name string) (found []string) {
 	for queue := []string{name}; len(queue) > 0; queue = queue[1:] {
 		for _, other := range p.Tables[queue[0]].Inputs() {
 			if !slices.Contains(found, other) {
-				found, queue = append(found, other), append(queue, other)
+				found = append(found, other)
+				queue = append(queue, other)
 			}
 		}
 	}
@@ -144,6 +145,13 @@ func (p *Pipeline) IsPartial(name string) bool {
 // Uses gives the entries of the mapping that take a table's rows.
 func (p *Pipeline) Uses(table string) []graph.Step {
 	return slices.DeleteFunc(p.Steps(), func(s graph.Step) bool { return s.Table != table })
+}
+
+// NamesFiles tells whether any table is read from a file, or written to one.
+func (p *Pipeline) NamesFiles() bool {
+	return slices.ContainsFunc(p.TableNames(), func(name string) bool {
+		return p.Tables[name].File+p.Tables[name].Output != ""
+	})
 }
 
 // IsMapped tells whether an entry takes the rows of a table, or of one that is made of it.

@@ -2,24 +2,12 @@ package spec
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/cypherframe/cypherframe/internal/base/diag"
 )
 
-// This file rewords the advice of other packages. It names flags, where a pipeline has keys.
-
-var MappingFlags = strings.NewReplacer(
-	"with --key, or use --mode create", "with key, or use mode: create",
-	"give --source and --source-key", "give both",
-	"give --target and --target-key", "give both",
-	"--endpoints merge", "endpoints: merge",
-	"with --property", "in properties",
-	"--detach goes with --mode delete", "detach goes with mode: delete",
-	"--replace", "replace",
-	"; a key is written property=column", "; a key is written {property: column}",
-)
+// This file spells the options that other packages' messages name as the keys of a pipeline file.
 
 // tableKeys gives the key of a table for each option of a file.
 var tableKeys = map[diag.Option]string{
@@ -51,20 +39,33 @@ func asTableKey(s diag.Setting) string {
 	return fmt.Sprintf("%s: %v", key, s.Value)
 }
 
-// castFlag matches the flag for a cast, and its value. It also matches quoted text, which is the user's.
-var castFlag = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\B--cast\b(?: '([^']+)=([^'=]*)')?`)
-
 // InTableTerms names the keys of a table in place of the options for a file.
-func InTableTerms(text string) string {
-	return castFlag.ReplaceAllStringFunc(diag.Respell(text, asTableKey), func(found string) string {
-		switch parts := castFlag.FindStringSubmatch(found); {
-		case found[0] == '"':
-			return found
-		case parts[1] != "":
-			return asTableKey(diag.Cast.SetKey(parts[1], parts[2]))
-		}
-		return asTableKey(diag.Setting{Option: diag.Cast})
-	})
+func InTableTerms(text string) string { return diag.Respell(text, asTableKey) }
+
+// entryKeys gives the key of an entry of nodes or relationships for each option of a mapping.
+var entryKeys = map[diag.Option]string{
+	diag.Key: "key", diag.RelationshipKey: "key", diag.Mode: "mode", diag.Detach: "detach",
+	diag.LabelColumn: "label_column", diag.Properties: "properties",
+	diag.Type: "type", diag.Endpoints: "endpoints", diag.Replace: "replace",
+	diag.SourceLabel: "label", diag.SourceKey: "key", diag.TargetLabel: "label", diag.TargetKey: "key",
+}
+
+// asEntryKey spells a setting as YAML, or gives "" if an entry has no key for it.
+func asEntryKey(s diag.Setting) string {
+	key := entryKeys[s.Option]
+	if key == "" || s.Value == nil {
+		return key
+	}
+	if property, column, isPair := strings.Cut(fmt.Sprint(s.Value), "="); isPair {
+		return fmt.Sprintf("%s: {%s: %s}", key, property, column)
+	}
+	return fmt.Sprintf("%s: %v", key, s.Value)
+}
+
+// InEntryTerms gives the text of a mapping's error, with the keys of an entry in place of its options.
+func InEntryTerms(err error) string {
+	text := diag.Respell(err.Error(), asEntryKey)
+	return strings.ReplaceAll(text, "; a key is written property=column", "; a key is written {property: column}")
 }
 
 // reworded is an error in the terms of a table.
@@ -73,6 +74,7 @@ type reworded struct{ error }
 func (e reworded) Error() string { return InTableTerms(e.error.Error()) }
 func (e reworded) Unwrap() error { return e.error }
 
+// Reword puts an error in the terms of a table.
 func Reword(err error) error {
 	if err == nil || InTableTerms(err.Error()) == err.Error() {
 		return err

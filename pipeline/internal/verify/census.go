@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"errors"
 	"io"
 	"slices"
 
@@ -148,10 +149,14 @@ func (c *census) addNode(side int, e *entity, refs [][]byte) error {
 		identity = hash([]byte("key"), key)
 	}
 	place, err := c.put(content)
+	if err != nil {
+		return err
+	}
 	sides := []int{side}
 	if side == actual && !c.compared(e) {
 		sides = append(sides, wanted)
-	} else if c.counted(side, false, e); err == nil {
+	} else {
+		c.counted(side, false, e)
 		err = c.all.Add(slices.Concat([]byte{0}, identity, hash(content)), append(place, byte(side)))
 	}
 	for _, k := range c.ends {
@@ -176,7 +181,8 @@ func (c *census) addRelationship(side int, e *entity, source, target []byte) err
 		loop[0] = 1
 	}
 	place, err := c.put(content, source[:placeBytes], target[:placeBytes])
-	if c.counted(side, true, e); err != nil {
+	c.counted(side, true, e)
+	if err != nil {
 		return err
 	}
 	identity := hash(loop, source[placeBytes:], target[placeBytes:], []byte(e.tokens[0]))
@@ -230,7 +236,7 @@ func (c *census) addRelationships(ctx context.Context, side int, tables engine.T
 		return err
 	}
 	keyed := folding{spill.NewSorter(c.dir, censusBytes)}
-	defer func() { _, _ = keyed.Close(), nodes.Close() }() // scratch space
+	defer func() { _ = errors.Join(keyed.Close(), nodes.Close()) }() // scratch space
 	const endBytes = placeBytes + hashBytes
 	m := tables.TargetMapping()
 	for _, s := range m.Steps()[len(m.Nodes):] {
@@ -250,7 +256,8 @@ func (c *census) addRelationships(ctx context.Context, side int, tables engine.T
 			case err != nil:
 				return err
 			case ends[0] == nil || ends[1] == nil:
-				if dangling++; first == 0 {
+				dangling++
+				if first == 0 {
 					first = e.Row
 				}
 				return nil

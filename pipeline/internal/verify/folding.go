@@ -2,7 +2,6 @@ package verify
 
 import (
 	"bytes"
-	"io"
 	"slices"
 
 	"github.com/cypherframe/cypherframe/internal/base/spill"
@@ -23,27 +22,30 @@ func (f folding) add(key []byte, mode schema.Mode, e *mapping.Element, extra []b
 
 // each gives the entities that are left, with the extras of their rows.
 func (f folding) each(fn func(e *entity, extras [][]byte) error) error {
-	next, err := f.Sorted()
 	var current []byte
 	var e *entity
 	var extras [][]byte
-	for err == nil {
-		var key, data []byte
-		if key, data, err = next(); err != nil || !bytes.Equal(key, current) {
-			if e != nil && (err == nil || err == io.EOF) { //nolint:errorlint // a cut file wraps it
-				if err := fn(e, extras); err != nil {
-					return err
-				}
-			}
-			if current, e, extras = key, nil, nil; err != nil {
-				break
-			}
+	flush := func() error {
+		if e == nil {
+			return nil
 		}
-		row := value.Reader(data[2:])
+		return fn(e, extras)
+	}
+	for entry, err := range f.All() {
+		if err != nil {
+			return err
+		}
+		if !bytes.Equal(entry.Key, current) {
+			if err := flush(); err != nil {
+				return err
+			}
+			current, e, extras = entry.Key, nil, nil
+		}
+		row := value.Reader(entry.Value[2:])
 		first, then := decodeEntity(&row), decodeEntity(&row)
-		effect := data[0]
+		effect := entry.Value[0]
 		if e != nil {
-			effect = data[1]
+			effect = entry.Value[1]
 		}
 		switch resolve.Effect(effect) {
 		case resolve.Delete:
@@ -58,8 +60,5 @@ func (f folding) each(fn func(e *entity, extras [][]byte) error) error {
 			}
 		}
 	}
-	if err != io.EOF { //nolint:errorlint // a cut file wraps it
-		return err
-	}
-	return nil
+	return flush()
 }

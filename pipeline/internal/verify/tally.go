@@ -2,9 +2,9 @@ package verify
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -49,7 +49,8 @@ func (t *tally) add(relationship bool, e *entity, change func(*Count)) {
 	if relationship {
 		total, byName = &t.Relationships, t.byName[1]
 	}
-	if change(total); len(names) == 0 {
+	change(total)
+	if len(names) == 0 {
 		names = []string{""}
 	}
 	for _, name := range names {
@@ -80,43 +81,44 @@ type unmatched struct {
 	count int64
 }
 
-// compare walks the entities by identity and content. Those of equal content cancel, and the rest of one identity pair up.
+// compare walks the entities by identity and content.
+// Those of equal content cancel, and the rest of one identity pair up.
 func (t *tally) compare(ctx context.Context, c *census) error {
-	next, err := c.all.Sorted()
 	var current []byte
 	var equal [2]unmatched
 	var pending [2][]unmatched
-	for n := 0; err == nil; n++ {
-		var key, data []byte
-		if key, data, err = next(); err != nil && err != io.EOF { //nolint:errorlint // a cut file wraps it
+	endContent := func(lastOfIdentity bool) error {
+		for side, s := range equal {
+			s.count -= equal[1-side].count
+			if s.count > 0 {
+				pending[side] = append(pending[side], s)
+			}
+		}
+		equal = [2]unmatched{}
+		return t.pairUp(c, &pending, lastOfIdentity)
+	}
+	seen := 0
+	for entry, err := range c.all.All() {
+		if err != nil {
 			return err
-		} else if n%(1<<16) == 0 && ctx.Err() != nil {
+		}
+		if seen%(1<<16) == 0 && ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if !bytes.Equal(key, current) {
-			for side, s := range equal {
-				if s.count -= equal[1-side].count; s.count > 0 {
-					pending[side] = append(pending[side], s)
-				}
-			}
-			last := key == nil || current != nil && !bytes.Equal(key[:1+hashBytes], current[:1+hashBytes])
-			if err := t.pairUp(c, &pending, last); err != nil {
+		seen++
+		key, place, side := entry.Key, entry.Value[:placeBytes], entry.Value[placeBytes]
+		if current != nil && !bytes.Equal(key, current) {
+			if err := endContent(!bytes.Equal(key[:1+hashBytes], current[:1+hashBytes])); err != nil {
 				return err
 			}
-			current, equal = key, [2]unmatched{}
 		}
-		if err == nil {
-			side := data[placeBytes]
-			if key[0] == 0 {
-				c.twins.meet(key[1:], data[:placeBytes], side)
-			}
-			equal[side] = unmatched{data[:placeBytes], equal[side].count + 1}
+		current = key
+		if key[0] == 0 {
+			c.twins.meet(key[1:], place, side)
 		}
+		equal[side] = unmatched{place, equal[side].count + 1}
 	}
-	if err != io.EOF { //nolint:errorlint // a cut file wraps it
-		return err
-	}
-	return nil
+	return cmp.Or(context.Cause(ctx), endContent(true))
 }
 
 // pairUp pairs what it can and, after the last of an identity, reports the rest.
@@ -131,7 +133,8 @@ func (t *tally) pairUp(c *census, pending *[2][]unmatched, last bool) error {
 		}
 		for side, list := range pending {
 			if len(list) > 0 {
-				if list[0].count -= count; list[0].count == 0 {
+				list[0].count -= count
+				if list[0].count == 0 {
 					pending[side] = list[1:]
 				}
 			}
@@ -158,7 +161,8 @@ func (t *tally) report(c *census, places [2][]byte, count int64) error {
 		*map[string]*int64{"missing": &c.Missing, "extra": &c.Extra, "differing": &c.Differing}[kind] += count
 	})
 	sort := fmt.Sprint(kind, len(ends))
-	if t.shown[sort]++; t.shown[sort] > examplesOfKind {
+	t.shown[sort]++
+	if t.shown[sort] > examplesOfKind {
 		return nil
 	}
 	text, err := c.spell(e, ends)

@@ -48,7 +48,7 @@ func (c console) worker() *cobra.Command {
 		m.tasks = cmp.Or(m.tasks, 4)
 		return client.Serve(command.Context(), temporal.Work{
 			Lead: m.lead, Open: m.open, Hide: maskSecrets, Log: c.logf, Tasks: m.tasks,
-			Passes: func(err error) bool {
+			Retryable: func(err error) bool {
 				return errors.Is(err, cluster.ErrRetry) || errors.As(err, new(*net.OpError))
 			},
 		}, func() { c.logf("waiting for work on the queue %s", flags.queue) })

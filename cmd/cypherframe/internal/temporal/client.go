@@ -38,7 +38,8 @@ func Dial(ctx context.Context, address, queue string) (*Client, error) {
 		return nil, fmt.Errorf("read the settings for Temporal: %w", err)
 	}
 	// What fails comes back as an error, and the rest would be noise.
-	options.HostPort, options.Logger = cmp.Or(address, options.HostPort, client.DefaultHostPort), log.NewStructuredLogger(slog.New(slog.DiscardHandler))
+	options.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
+	options.HostPort = cmp.Or(address, options.HostPort, client.DefaultHostPort)
 	if strings.ContainsAny(options.HostPort, "/@") {
 		return nil, errors.New("give Temporal's address as HOST:PORT; for TLS, set TEMPORAL_TLS=true or TEMPORAL_API_KEY")
 	}
@@ -157,7 +158,8 @@ func (c *Client) Await(ctx context.Context, s Status, progress func(graph.Progre
 		switch now, err := c.status(ctx, s.ID, s.run); {
 		case err != nil || now.State != running:
 		case !now.waiting:
-			if since = time.Now(); now.progress.Step != "" {
+			since = time.Now()
+			if now.progress.Step != "" {
 				progress(now.progress)
 			}
 		case time.Since(since) > patience:

@@ -53,7 +53,9 @@ func (l *Lead) Spread(ctx context.Context, name string, tasks, atOnce int, progr
 				number, _ := strconv.Atoi(pending.GetActivityId())
 				now := rows[number]
 				_ = converter.GetDefaultDataConverter().FromPayloads(pending.GetHeartbeatDetails(), &now) // it has none at first
-				begun, sum, rows[number] = max(begun, number+1), sum+now-rows[number], now
+				begun = max(begun, number+1)
+				sum += now - rows[number]
+				rows[number] = now
 			}
 			if begun > 0 {
 				progress(begun-len(found.GetPendingActivities()), sum)

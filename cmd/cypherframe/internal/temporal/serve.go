@@ -19,10 +19,10 @@ type Work struct {
 	// Lead runs a job to its end.
 	Lead func(ctx context.Context, job Job, lead *Lead) error
 	Open func(ctx context.Context, job Job, stage string) (pipeline.Stage, error)
-	// Passes tells the errors that are worth another attempt, and Hide takes the secrets out of one's text.
-	Passes func(error) bool
-	Hide   func(string) string
-	Log    func(format string, args ...any)
+	// Retryable tells the errors that are worth another attempt, and Hide takes the secrets out of one's text.
+	Retryable func(error) bool
+	Hide      func(string) string
+	Log       func(format string, args ...any)
 	// Tasks is the number that it runs at once.
 	Tasks int
 }
@@ -37,7 +37,8 @@ type server struct {
 // Serve works until ctx ends, and then hands back what it has not finished.
 func (c *Client) Serve(ctx context.Context, work Work, ready func()) error {
 	const grace, mostLeads = 15 * time.Second, 4
-	s, failed := &server{Client: c, Work: work, stages: map[string]*opened{}}, make(chan error, 2)
+	s := &server{Client: c, Work: work, stages: map[string]*opened{}}
+	failed := make(chan error, 2)
 	options := func(activities int) sdk.Options {
 		// A paused worker swallows an attempt for each of its polls.
 		return sdk.Options{MaxConcurrentActivityExecutionSize: activities, MaxConcurrentActivityTaskPollers: 1, WorkerStopTimeout: grace, DeadlockDetectionTimeout: time.Minute, OnFatalError: func(err error) { failed <- err }}
@@ -80,7 +81,7 @@ func (s *server) run(ctx context.Context, what string, work func(context.Context
 	final := false
 	err := s.attend(ctx, func(ctx context.Context, a *attempt) error {
 		err := work(ctx, a)
-		final = ctx.Err() == nil && !s.Passes(err)
+		final = ctx.Err() == nil && !s.Retryable(err)
 		return err
 	})
 	if err == nil || temporal.IsCanceledError(err) {
@@ -147,7 +148,8 @@ func (s *server) giveBack(name string, stage *opened, failed bool) {
 	if failed {
 		forget()
 	}
-	if stage.users--; stage.users > 0 {
+	stage.users--
+	if stage.users > 0 {
 		return
 	}
 	uses := stage.uses
@@ -157,7 +159,8 @@ func (s *server) giveBack(name string, stage *opened, failed bool) {
 		if idle {
 			forget()
 		}
-		if s.mu.Unlock(); idle && stage.err == nil {
+		s.mu.Unlock()
+		if idle && stage.err == nil {
 			_ = stage.Close() // its tasks have their own errors
 		}
 	})

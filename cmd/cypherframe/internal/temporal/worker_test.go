@@ -73,7 +73,7 @@ func runStages(t *testing.T, tasks int, do func(ctx context.Context, c *Client, 
 					return do(ctx, c, id, task, held)
 				}), nil
 			},
-			Passes: func(err error) bool { return errors.Is(err, errPassing) }, Hide: func(text string) string { return text }, Log: func(string, ...any) {}, Tasks: 20,
+			Retryable: func(err error) bool { return errors.Is(err, errPassing) }, Hide: func(text string) string { return text }, Log: func(string, ...any) {}, Tasks: 20,
 		}, func() {})
 	})
 	OK(t, c.Start(ctx, id, Job{File: "job.json"}))
@@ -89,7 +89,8 @@ func runStages(t *testing.T, tasks int, do func(ctx context.Context, c *Client, 
 	histories = append(histories, history(id, ""))
 	for run := Must(c.describe(ctx, stageID(id), "")).GetWorkflowExecutionInfo().GetFirstRunId(); run != ""; {
 		h := history(stageID(id), run)
-		histories, run = append(histories, h), h.Events[len(h.Events)-1].GetWorkflowExecutionContinuedAsNewEventAttributes().GetNewExecutionRunId()
+		histories = append(histories, h)
+		run = h.Events[len(h.Events)-1].GetWorkflowExecutionContinuedAsNewEventAttributes().GetNewExecutionRunId()
 	}
 	return histories, failure
 }
@@ -106,6 +107,7 @@ func keep(t *testing.T, name string, histories []*historypb.History) {
 
 // A longer stage only has more histories, each like the first of this one.
 func TestAHistoryStaysSmall(t *testing.T) {
+	t.Parallel()
 	var done sync.Map
 	histories, failure := runStages(t, *longStage, func(_ context.Context, _ *Client, _ string, task int, _ holdCheck) error {
 		done.Store(task, true)
@@ -123,13 +125,15 @@ func TestAHistoryStaysSmall(t *testing.T) {
 	}
 }
 
-func TestOnlyWhatMayPassIsRepeated(t *testing.T) {
+func TestOnlyARetryableErrorIsRepeated(t *testing.T) {
+	t.Parallel()
 	var mu sync.Mutex
 	attempts, fault := map[int]int{}, errPassing
 	do := func(_ context.Context, _ *Client, _ string, task int, _ holdCheck) error {
 		mu.Lock()
 		defer mu.Unlock()
-		if attempts[task]++; task == 1 && attempts[task] == 1 {
+		attempts[task]++
+		if task == 1 && attempts[task] == 1 {
 			return fault
 		}
 		return nil
@@ -147,6 +151,7 @@ func TestOnlyWhatMayPassIsRepeated(t *testing.T) {
 }
 
 func TestCancel(t *testing.T) {
+	t.Parallel()
 	histories, failure := runStages(t, 1, func(ctx context.Context, c *Client, id string, _ int, held holdCheck) error {
 		OK(t, c.Cancel(ctx, id))
 		<-ctx.Done()
@@ -199,6 +204,7 @@ func TestTLSAndAPIKey(t *testing.T) {
 }
 
 func TestCancelWithNoWorker(t *testing.T) {
+	t.Parallel()
 	id := "test-" + rand.Text()[:8]
 	c := Must(Dial(t.Context(), Temporal(t), id))
 	defer c.Close()

@@ -92,7 +92,8 @@ func runStage(ctx workflow.Context, s stage) (failure error) {
 			}
 			running--
 		})
-		s.Next, running = s.Next+1, running+1
+		s.Next++
+		running++
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
