@@ -78,7 +78,9 @@ func TestAMergeByContentGoesOnOrStartsAgainFromAnyStep(t *testing.T) {
 		mustCopy(t, first, g.URL)
 		ctx, stop := context.WithCancel(t.Context())
 		opts := options(t)
-		opts.BatchSize, opts.Workers, opts.Progress = 3, 1, when(step, 1, stop)
+		opts.BatchSize = 3
+		opts.Workers = 1
+		opts.Progress = when(step, 1, stop)
 		Fails(t, failure(pipeline.Copy(ctx, merging(grown, g.URL), opts)), "canceled")
 		opts.Resume, opts.Restart, opts.BatchSize = i != 2, i == 2, 0
 		Must(pipeline.Copy(t.Context(), merging(grown, g.URL), opts))
@@ -91,7 +93,8 @@ func TestTwinsThatCannotBeToldApartAreRefusedBeforeAnyWrite(t *testing.T) {
 	g := testgraph.Whole(t, testgraph.Neo4j5)
 	moved, _ := exported(t, g, uniquePeople, homes+"(a)")
 	g.Raw(t, homes+"(b)")
-	before, opts := g.Dump(t), options(t)
+	before := g.Dump(t)
+	opts := options(t)
 	for _, opts.DryRun = range []bool{true, false} {
 		err := failure(pipeline.Copy(t.Context(), merging(moved, g.URL), opts))
 		Fails(t, err, "table Home has equal nodes with no key", "give them a key")
@@ -122,7 +125,8 @@ relationships:
 
 func TestRowsAreMatchedOnlyWithWhatADeleteLeaves(t *testing.T) {
 	const ends = "table: t, type: K, source: {label: P, key: id}, target: {label: P, key: id}"
-	const job = "version: 1\nto: ${TO}\ntables: {t: {file: t.csv}}\nnodes: {table: t, labels: P, key: id}\nrelationships:\n"
+	const job = "version: 1\nto: ${TO}\ntables: {t: {file: t.csv}}\nnodes: {table: t, labels: P, key: id}\n" +
+		"relationships:\n"
 	const deleting, keeping = "  - {" + ends + ", mode: delete}\n", "  - {" + ends + ", keep_parallel: true}\n"
 	g := testgraph.Whole(t, testgraph.Neo4j5)
 	p := newProject(t, g.URL, "t.csv", "id\n1\n1\n", "job.yaml", job+deleting+keeping)
@@ -149,7 +153,8 @@ relationships:
 
 func TestAJobThatStartsAgainCreatesNothingTwice(t *testing.T) {
 	g := testgraph.Whole(t, testgraph.Neo4j5)
-	p := newProject(t, g.URL, "job.yaml", created, "people.csv", "id,mail,v\n1,a,1\n2,b,1\n3,c,4\n", "links.csv", "a,b\n1,2\n1,2\n")
+	p := newProject(t, g.URL, "job.yaml", created, "people.csv", "id,mail,v\n1,a,1\n2,b,1\n3,c,4\n", "links.csv",
+		"a,b\n1,2\n1,2\n")
 	Fails(t, failure(p.run()), "no P node has id = 4")
 	p.opts.Restart = true
 	Fails(t, failure(p.run()), "no P node has id = 4")
@@ -187,7 +192,9 @@ func TestAPlannedCopyStartsAgain(t *testing.T) {
 	opts := options(t)
 	job := Must(pipeline.Plan(t.Context(), transfer(export, g.URL), opts))
 	ctx, stop := context.WithCancel(t.Context())
-	opts.BatchSize, opts.Workers, opts.Progress = 4, 1, when("writing [:PAID]", 1, stop)
+	opts.BatchSize = 4
+	opts.Workers = 1
+	opts.Progress = when("writing [:PAID]", 1, stop)
 	Fails(t, failure(job.Run(ctx, opts)), "canceled")
 	opts.Restart = true
 	Must(job.Run(t.Context(), opts))
@@ -218,14 +225,16 @@ relationships:
 		return rows
 	}
 	project := func(to string) *project {
-		p := newProject(t, to, "job.yaml", job, "people.csv", "id,town\n1,1\n2,2\n3,2\n", "links.csv", "a,b\n1,1\n7,2\n8,3\n")
+		p := newProject(t, to, "job.yaml", job, "people.csv", "id,town\n1,1\n2,2\n3,2\n", "links.csv",
+			"a,b\n1,1\n7,2\n8,3\n")
 		p.opts.Connectors["bulk"], p.opts.Rejects, p.opts.DryRun = bulk.Connector(), p.path("rejects"), true
 		return p
 	}
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		g = testgraph.Whole(t, g.Server)
 		g.Raw(t, "CREATE (:P {id: 7})")
-		p, before := project(g.URL), g.Dump(t)
+		p := project(g.URL)
+		before := g.Dump(t)
 		foreseen := rejected(p.mustRun())
 		Equal(t, foreseen, [][]int64{{}, {1, 2, 3}, {}, {3}, {2, 3}, {2, 3}})
 		Equal(t, g.Dump(t), before)

@@ -23,7 +23,8 @@ func TestAnAggregateSeesEveryPartOnACluster(t *testing.T) {
 	}
 	rows := Must(frame.FromColumns([]string{"i"}, numbers)).Stream()
 	OK(t, parquet.Write(t.Context(), m.folder+"/in.parquet", rows, parquet.WriteOptions{RowGroupRows: 70_000}))
-	m.text = `{version: 1, tables: {t: {file: in.parquet, output: out.csv, steps: [{filter: "i == max(i) || i == int(median(i))"}]}}}`
+	m.text = `{version: 1, tables: {t: {file: in.parquet, output: out.csv, steps: [{filter: ` +
+		`"i == max(i) || i == int(median(i))"}]}}}`
 	Must(m.run(pipeline.Options{}))
 	Equal(t, string(Must(os.ReadFile(m.folder+"/out.csv"))), "i\n299999\n599999\n")
 }

@@ -24,7 +24,8 @@ import (
 	"github.com/cypherframe/cypherframe/tests/kit/testgraph"
 )
 
-// machines is a cluster in this process. It does each task a second time at once, as a worker would that was only paused.
+// machines is a cluster in this process. It does each task a second time at once, as a worker would
+// that was only paused.
 type machines struct {
 	t      *testing.T
 	text   string
@@ -42,13 +43,22 @@ func (m *machines) parse() *pipeline.Pipeline {
 }
 
 func (m *machines) options(opts pipeline.Options) pipeline.Options {
-	opts.Files, opts.WorkDir, opts.Workers, opts.BatchSize = file.Files{}, m.t.TempDir(), 3, 40
+	opts.Files = file.Files{}
+	opts.WorkDir = m.t.TempDir()
+	opts.Workers = 3
+	opts.BatchSize = 40
 	return opts
 }
 
 func (m *machines) run(opts pipeline.Options) (*pipeline.Report, error) {
 	opts = m.options(opts)
-	c := &cluster.Cluster{Folder: filepath.Join(m.folder, "shared"), Storage: storage.Local{}, Run: "one", Machines: func(context.Context) int { return 3 }, Held: func(context.Context) error { return nil }}
+	c := &cluster.Cluster{
+		Folder:   filepath.Join(m.folder, "shared"),
+		Storage:  storage.Local{},
+		Run:      "one",
+		Machines: func(context.Context) int { return 3 },
+		Held:     func(context.Context) error { return nil },
+	}
 	opts.Cluster = c
 	c.Spread = func(ctx context.Context, name string, tasks, _ int, _ func(int, int64)) error {
 		m.stages = append(m.stages, tasks)
@@ -80,7 +90,9 @@ func sameReports(t *testing.T, got, want *pipeline.Report) {
 	t.Helper()
 	for _, r := range []*pipeline.Report{got, want} {
 		slices.Sort(r.Warnings)
-		r.Seconds, r.Notes = 0, slices.DeleteFunc(r.Notes, func(note string) bool { return strings.HasPrefix(note, "made the") })
+		r.Seconds, r.Notes = 0, slices.DeleteFunc(r.Notes, func(note string) bool {
+			return strings.HasPrefix(note, "made the")
+		})
 		for _, s := range r.Steps {
 			s.Seconds, s.ConstraintsCreated = 0, nil // only the attempt that has made one knows
 		}
@@ -107,7 +119,8 @@ relationships:
 	for i := range 1500 {
 		people, knows = people+fmt.Sprintf("%d,%d\n", i%1400, i), knows+fmt.Sprintf("%d,%d,%d\n", i*7%1410, i*i%50, i)
 	}
-	OK(t, errors.Join(os.WriteFile(m.folder+"/people.csv", []byte(people), 0o644), os.WriteFile(m.folder+"/knows.csv", []byte(knows), 0o644)))
+	OK(t, errors.Join(os.WriteFile(m.folder+"/people.csv", []byte(people), 0o644),
+		os.WriteFile(m.folder+"/knows.csv", []byte(knows), 0o644)))
 	return m
 }
 
@@ -116,11 +129,13 @@ func TestAClusterGivesWhatOneMachineDoes(t *testing.T) {
 	m := newMachines(t, g)
 	opts := pipeline.Options{Rejects: m.folder + "/rejects"}
 	rejects := func() string {
-		rows := Must(Must(parquet.Open(t.Context(), opts.Rejects+"/knows-MET.rejects.parquet", parquet.ReadOptions{})).Collect())
+		rows := Must(
+			Must(parquet.Open(t.Context(), opts.Rejects+"/knows-MET.rejects.parquet", parquet.ReadOptions{})).Collect())
 		return fmt.Sprint(Must(Must(rows.Sort("w")).Values("<reject.row>")))
 	}
 	want := Must(m.parse().Run(t.Context(), m.options(opts)))
-	dump, rejected := g.Dump(t), rejects()
+	dump := g.Dump(t)
+	rejected := rejects()
 	g.Wipe(t)
 	OK(t, os.RemoveAll(opts.Rejects))
 
@@ -171,10 +186,14 @@ func TestStepsSpreadByRowGroup(t *testing.T) {
 	for i := range numbers {
 		numbers[i] = int64(i)
 	}
-	OK(t, parquet.Write(t.Context(), m.folder+"/in.parquet", Must(frame.FromColumns([]string{"i"}, numbers)).Stream(), parquet.WriteOptions{RowGroupRows: 70_000}))
+	OK(t, parquet.Write(t.Context(), m.folder+"/in.parquet", Must(frame.FromColumns([]string{"i"}, numbers)).Stream(),
+		parquet.WriteOptions{RowGroupRows: 70_000}))
 	// The parts of the second disagree on its type, and the third fails.
-	for expression, stages := range map[string][]int{"i * 2": {3, 1}, "i < 300000 ? i : 'x'": {3, 1}, "i * 20000000000000": {3}} {
-		m.text, m.stages = `{version: 1, tables: {t: {file: in.parquet, output: out.parquet, steps: [{filter: "i % 1000 == 0"}, {derive: {d: "`+expression+`"}}]}}}`, nil
+	for expression, stages := range map[string][]int{
+		"i * 2": {3, 1}, "i < 300000 ? i : 'x'": {3, 1}, "i * 20000000000000": {3},
+	} {
+		m.text, m.stages = `{version: 1, tables: {t: {file: in.parquet, output: out.parquet, steps: [{filter: `+
+			`"i % 1000 == 0"}, {derive: {d: "`+expression+`"}}]}}}`, nil
 		want, wanted := m.parse().Run(t.Context(), m.options(pipeline.Options{}))
 		local, _ := os.ReadFile(m.folder + "/out.parquet")
 		OK(t, os.RemoveAll(m.folder+"/out.parquet"))

@@ -54,22 +54,28 @@ func (c *Comparison) String() string {
 	for i, counts := range [][]Count{c.Labels, c.Types} {
 		for _, n := range counts {
 			name := strings.Replace(fmt.Sprintf([...]string{"(:%s)", "[:%s]"}[i], n.Name), "(:)", "()", 1)
-			rows = append(rows, draw.Line{Names: []string{name}, Counts: []int64{n.From, n.To, n.Missing, n.Extra, n.Differing}})
+			rows = append(rows, draw.Line{
+				Names: []string{name}, Counts: []int64{n.From, n.To, n.Missing, n.Extra, n.Differing},
+			})
 		}
 	}
-	lines := draw.Tabulate([]string{"entities"}, []string{"from", "to", "missing", "extra", "differing"}, rows, "from", "to")
+	lines := draw.Tabulate([]string{"entities"}, []string{"from", "to", "missing", "extra", "differing"},
+		rows, "from", "to")
 	for _, example := range slices.Concat(c.Examples, c.Indexes) {
 		lines = append(lines, value.Printable(example))
 	}
-	verdict := fmt.Sprintf("no difference in %s and %s", value.Count(c.Nodes.From, "node"), value.Count(c.Relationships.From, "relationship"))
+	verdict := fmt.Sprintf("no difference in %s and %s", value.Count(c.Nodes.From, "node"),
+		value.Count(c.Relationships.From, "relationship"))
 	if !c.sameData() {
-		verdict = fmt.Sprintf("differences in %s and %s", value.Count(c.Nodes.differences(), "node"), value.Count(c.Relationships.differences(), "relationship"))
+		verdict = fmt.Sprintf("differences in %s and %s", value.Count(c.Nodes.differences(), "node"),
+			value.Count(c.Relationships.differences(), "relationship"))
 	}
 	if len(c.Indexes) > 0 {
 		verdict += "; the options of " + value.Count(len(c.Indexes), "") + " of the indexes differ"
 	}
 	if c.Twins > 0 {
-		lines = append(lines, value.Count(c.Twins, "node")+" are twins: each equals another, and so do their neighbours")
+		lines = append(lines,
+			value.Count(c.Twins, "node")+" are twins: each equals another, and so do their neighbours")
 	}
 	return strings.Join(append(lines, verdict, draw.Took(c.Seconds)), "\n")
 }

@@ -28,7 +28,9 @@ func Neo4j(config func(graph.Location) bolt.Config, opts read.SourceOptions) gra
 			c = config(at)
 		}
 		c.URL = at.URL
-		for setting, given := range map[*string]string{&c.User: at.User, &c.Password: at.Password, &c.Database: at.Database, &c.CAFile: at.CAFile} {
+		for setting, given := range map[*string]string{
+			&c.User: at.User, &c.Password: at.Password, &c.Database: at.Database, &c.CAFile: at.CAFile,
+		} {
 			if given != "" {
 				*setting = given
 			}
@@ -84,10 +86,12 @@ func (o Options) connector(at graph.Location) (graph.Connector, error) {
 		}
 	}
 	if base == "" {
-		return graph.Connector{}, locationError(`%s is a path: for an export folder, give Connectors the entry "": folder.Connector(nil)`, at)
+		return graph.Connector{}, locationError(`%s is a path: for an export folder, give Connectors the entry "": `+
+			`folder.Connector(nil)`, at)
 	}
 	schemes := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(scheme string) bool { return scheme == "" })
-	return graph.Connector{}, locationError("there is no connector for %q: a URL starts with one of %s, and ://; for a folder, start its path with ./", base, value.List(schemes))
+	return graph.Connector{}, locationError("there is no connector for %q: a URL starts with one of %s, and ://; "+
+		"for a folder, start its path with ./", base, value.List(schemes))
 }
 
 // locationError is a fault of the job itself, which no server has seen yet.

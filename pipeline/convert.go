@@ -19,7 +19,8 @@ func (p *Pipeline) spec() *spec.Pipeline {
 	for name, t := range p.Tables {
 		job.Tables[name] = spec.Table{
 			Table: t.Table, Of: t.Of, From: t.From, Incremental: spec.Incremental(t.Incremental),
-			Steps: convertAll(t.Steps, Step.spec), Output: t.Output, Verbatim: t.Verbatim, PlainHeadings: t.PlainHeadings,
+			Steps: convertAll(t.Steps, Step.spec), Output: t.Output, Verbatim: t.Verbatim,
+			PlainHeadings: t.PlainHeadings,
 		}
 	}
 	return job

@@ -21,21 +21,26 @@ import (
 )
 
 func TestACopyIsExactAcrossVersionsAndAFolder(t *testing.T) {
-	old, latest := testgraph.Whole(t, testgraph.Neo4j4), testgraph.Whole(t, testgraph.Neo4j2026)
+	old := testgraph.Whole(t, testgraph.Neo4j4)
+	latest := testgraph.Whole(t, testgraph.Neo4j2026)
 	labels := []string{"", ":A", ":a", ":A:B", ":`a/../b c`:`${X}`", ":`名前`"}
 	for seed := range 4 {
 		old.Wipe(t)
 		old.Raw(t, awkward)
 		const n = 12
 		for i, labels := range labels {
-			cells := rapid.Custom(func(t *rapid.T) [][]any { return [][]any{Column(t, n), Column(t, n), Column(t, n)} }).Example(10*seed + i)
+			cells := rapid.Custom(func(t *rapid.T) [][]any {
+				return [][]any{Column(t, n), Column(t, n), Column(t, n)}
+			}).Example(10*seed + i)
 			var rows []any
 			for at := range n {
 				rows = append(rows, map[string]any{"<id>": cells[0][at], "source.x": cells[1][at], "a.b": cells[2][at]})
 			}
-			old.Raw(t, "UNWIND $rows AS row CREATE (n"+labels+")-[r:`odd type`]->(m"+labels+") SET n = row, r = row", "rows", neo.ToDriver(rows))
+			old.Raw(t, "UNWIND $rows AS row CREATE (n"+labels+")-[r:`odd type`]->(m"+labels+") SET n = row, r = row",
+				"rows", neo.ToDriver(rows))
 		}
-		want, export := old.Dump(t), filepath.Join(t.TempDir(), "export")
+		want := old.Dump(t)
+		export := filepath.Join(t.TempDir(), "export")
 
 		mustCopy(t, old.URL, latest.URL)
 		Equal(t, latest.Dump(t), want)
@@ -49,24 +54,30 @@ func TestACopyIsExactAcrossVersionsAndAFolder(t *testing.T) {
 }
 
 func rules(t *testing.T, g *testgraph.Graph) (all []string) {
-	for _, r := range g.Raw(t, "SHOW INDEXES YIELD name, type, entityType, labelsOrTypes, properties, state WHERE type <> 'LOOKUP' RETURN name, type, entityType, labelsOrTypes, properties, state ORDER BY name") {
+	for _, r := range g.Raw(t, "SHOW INDEXES YIELD name, type, entityType, labelsOrTypes, properties, state "+
+		"WHERE type <> 'LOOKUP' RETURN name, type, entityType, labelsOrTypes, properties, state ORDER BY name") {
 		all = append(all, strings.Replace(fmt.Sprint(r), "BTREE", "RANGE", 1))
 	}
-	for _, r := range g.Raw(t, "SHOW CONSTRAINTS YIELD name, labelsOrTypes, properties RETURN name, labelsOrTypes, properties ORDER BY name") {
+	for _, r := range g.Raw(t,
+		"SHOW CONSTRAINTS YIELD name, labelsOrTypes, properties RETURN name, labelsOrTypes, properties ORDER BY name") {
 		all = append(all, fmt.Sprint(r))
 	}
 	return all
 }
 
 func TestConstraintsAndIndexesCarryOver(t *testing.T) {
-	old, middle, latest := testgraph.Whole(t, testgraph.Neo4j4), testgraph.Whole(t, testgraph.Neo4j5), testgraph.Whole(t, testgraph.Neo4j2026)
+	old := testgraph.Whole(t, testgraph.Neo4j4)
+	middle := testgraph.Whole(t, testgraph.Neo4j5)
+	latest := testgraph.Whole(t, testgraph.Neo4j2026)
 	for _, cypher := range []string{
 		"CREATE CONSTRAINT `by id` FOR (p:Person) REQUIRE (p.id, p.name) IS UNIQUE",
 		"CREATE INDEX pair FOR (p:Actor) ON (p.a, p.b)",
 		"CREATE INDEX weight FOR ()-[r:KNOWS]-() ON (r.w)",
 		"CREATE TEXT INDEX title FOR (m:Movie) ON (m.title)",
-		"CREATE POINT INDEX place FOR (m:Movie) ON (m.at) OPTIONS {indexConfig: {`spatial.cartesian.min`: [-5.0, -5.0]}}",
-		"CREATE FULLTEXT INDEX words FOR (n:Person|Movie) ON EACH [n.name, n.title] OPTIONS {indexConfig: {`fulltext.analyzer`: 'english'}}",
+		"CREATE POINT INDEX place FOR (m:Movie) ON (m.at) OPTIONS {indexConfig: {`spatial.cartesian.min`: " +
+			"[-5.0, -5.0]}}",
+		"CREATE FULLTEXT INDEX words FOR (n:Person|Movie) ON EACH [n.name, n.title] OPTIONS {indexConfig: " +
+			"{`fulltext.analyzer`: 'english'}}",
 		awkward, "CALL db.awaitIndexes()",
 	} {
 		old.Raw(t, cypher)
@@ -74,11 +85,13 @@ func TestConstraintsAndIndexesCarryOver(t *testing.T) {
 	shared := rules(t, old)
 	mustCopy(t, old.URL, latest.URL)
 	Equal(t, rules(t, latest), shared)
-	const settings = "SHOW INDEXES YIELD name, options WHERE name IN ['place', 'words', 'near'] RETURN coalesce(options.indexConfig.`spatial.cartesian.min`, " +
+	const settings = "SHOW INDEXES YIELD name, options WHERE name IN ['place', 'words', 'near'] " +
+		"RETURN coalesce(options.indexConfig.`spatial.cartesian.min`, " +
 		"options.indexConfig.`fulltext.analyzer`, options.indexConfig.`vector.dimensions`) ORDER BY name"
 	latest.Has(t, settings, row{[]float64{-5, -5}}, row{"english"})
 
-	latest.Raw(t, "CREATE VECTOR INDEX near FOR (m:Movie) ON m.e OPTIONS {indexConfig: {`vector.dimensions`: 3, `vector.similarity_function`: 'euclidean'}}")
+	latest.Raw(t, "CREATE VECTOR INDEX near FOR (m:Movie) ON m.e OPTIONS {indexConfig: {`vector.dimensions`: "+
+		"3, `vector.similarity_function`: 'euclidean'}}")
 	latest.Raw(t, "CREATE CONSTRAINT role FOR ()-[r:ACTED_IN]-() REQUIRE r.role IS UNIQUE")
 	latest.Raw(t, "CALL db.awaitIndexes()")
 	mustCopy(t, latest.URL, middle.URL)
@@ -93,7 +106,9 @@ func TestConstraintsAndIndexesCarryOver(t *testing.T) {
 }
 
 func TestASelectionNarrowsAServerAndAFolderAlike(t *testing.T) {
-	from, to, export := testgraph.Whole(t, testgraph.Neo4j5), testgraph.Whole(t, testgraph.Neo4j4), t.TempDir()
+	from := testgraph.Whole(t, testgraph.Neo4j5)
+	to := testgraph.Whole(t, testgraph.Neo4j4)
+	export := t.TempDir()
 	from.Raw(t, awkward)
 	from.Raw(t, "CREATE INDEX FOR (m:Movie) ON (m.secret)")
 	mustCopy(t, from.URL, export)
@@ -104,8 +119,13 @@ func TestASelectionNarrowsAServerAndAFolderAlike(t *testing.T) {
 		}{
 			{graph.Selection{Labels: []string{"Actor", "Movie"}, ExcludeProperties: []string{"secret"}},
 				"CREATE (:Person:Actor {id: 2, v: 1.0})-[:ACTED_IN {role: 'r'}]->(:Movie {id: 1, title: 'M'})"},
-			{graph.Selection{Labels: []string{"Person"}, Types: []string{"KNOWS"}, ExcludeProperties: []string{"v", "w", "name"}},
-				"CREATE (a:Person {id: 1}), (b:Person:Actor {id: 2}), (:Person), (a)-[:KNOWS]->(b), (a)-[:KNOWS]->(b), (b)-[:KNOWS]->(a)"},
+			{
+				graph.Selection{
+					Labels: []string{"Person"}, Types: []string{"KNOWS"}, ExcludeProperties: []string{"v", "w", "name"},
+				},
+				"CREATE (a:Person {id: 1}), (b:Person:Actor {id: 2}), (:Person), (a)-[:KNOWS]->(b), " +
+					"(a)-[:KNOWS]->(b), (b)-[:KNOWS]->(a)",
+			},
 		} {
 			to.Raw(t, c.want)
 			want := to.Dump(t)
@@ -120,17 +140,20 @@ func TestASelectionNarrowsAServerAndAFolderAlike(t *testing.T) {
 		}
 		misspelt := transfer(source, to.URL)
 		misspelt.ExcludeProperties = []string{"secret", "SSN"}
-		Equal(t, Must(pipeline.Plan(t.Context(), misspelt, options(t))).Warnings, []string{`there is no property "SSN" to exclude: names are case-sensitive`})
+		Equal(t, Must(pipeline.Plan(t.Context(), misspelt, options(t))).Warnings,
+			[]string{`there is no property "SSN" to exclude: names are case-sensitive`})
 		misspelt.Labels = []string{"person"}
 		Fails(t, failure(pipeline.Copy(t.Context(), misspelt, options(t))), `label "person"`)
 	}
 }
 
 func TestAMergeTellsRelationshipsApartByTheirConstraint(t *testing.T) {
-	from, to := testgraph.Whole(t, testgraph.Neo4j5), testgraph.Whole(t, testgraph.Neo4j2026)
+	from := testgraph.Whole(t, testgraph.Neo4j5)
+	to := testgraph.Whole(t, testgraph.Neo4j2026)
 	from.Raw(t, "CREATE CONSTRAINT FOR (p:P) REQUIRE p.id IS UNIQUE")
 	from.Raw(t, "CREATE CONSTRAINT FOR ()-[r:PAID]-() REQUIRE r.no IS UNIQUE")
-	from.Raw(t, "CREATE (a:P {id: 1})-[:PAID {no: 2, sum: 20}]->(b:P {id: 2}), (a)-[:PAID {no: 3, sum: 30}]->(b), (a)-[:PAID {sum: 40}]->(b)")
+	from.Raw(t, "CREATE (a:P {id: 1})-[:PAID {no: 2, sum: 20}]->(b:P {id: 2}), (a)-[:PAID {no: 3, sum: 30}]->(b), "+
+		"(a)-[:PAID {sum: 40}]->(b)")
 	to.Raw(t, "CREATE (a:P {id: 1})-[:PAID {no: 1, sum: 10}]->(b:P {id: 2}), (a)-[:PAID {no: 2, sum: 0}]->(b)")
 	job := transfer(from.URL, to.URL)
 	job.Merge = true
@@ -141,12 +164,14 @@ func TestAMergeTellsRelationshipsApartByTheirConstraint(t *testing.T) {
 }
 
 func TestACopyRefusesATargetWithDataUnlessItMerges(t *testing.T) {
-	from, to := testgraph.Whole(t, testgraph.Neo4j5), testgraph.Whole(t, testgraph.Neo4j4)
+	from := testgraph.Whole(t, testgraph.Neo4j5)
+	to := testgraph.Whole(t, testgraph.Neo4j4)
 	from.Raw(t, "CREATE CONSTRAINT FOR (p:Person) REQUIRE p.id IS UNIQUE")
 	from.Raw(t, `CREATE (a:Person {id: 1, v: 'new'}), (b:Actor:Person {id: 2}), (:Person {v: 'no key'}), (:Movie),
 		(a)-[:KNOWS {v: 'new'}]->(b), (b)-[:KNOWS {n: 1}]->(a), (b)-[:KNOWS {n: 2}]->(a)`)
 	to.Raw(t, "CREATE (:Person {id: 1, v: 'old', own: true})-[:KNOWS {v: 'old'}]->(:Person {id: 2}), (:Other)")
-	before, job := to.Dump(t), transfer(from.URL, to.URL)
+	before := to.Dump(t)
+	job := transfer(from.URL, to.URL)
 	_, err := pipeline.Copy(t.Context(), job, options(t))
 	Fails(t, err, "has data", "Transfer.Merge")
 	Equal(t, errors.Is(err, pipeline.ErrRefused), true)
@@ -161,7 +186,8 @@ func TestACopyRefusesATargetWithDataUnlessItMerges(t *testing.T) {
 }
 
 func TestAFolderThatIsIncompleteOrAlteredIsRefused(t *testing.T) {
-	from, to := testgraph.Whole(t, testgraph.Neo4j5), testgraph.Whole(t, testgraph.Neo4j4)
+	from := testgraph.Whole(t, testgraph.Neo4j5)
+	to := testgraph.Whole(t, testgraph.Neo4j4)
 	from.Raw(t, awkward)
 	whole := t.TempDir()
 	mustCopy(t, from.URL, whole)
@@ -177,16 +203,19 @@ func TestAFolderThatIsIncompleteOrAlteredIsRefused(t *testing.T) {
 		}
 	}
 	for phrase, damage := range map[string]func(export string){
-		"KNOWS.parquet is missing":         func(export string) { OK(t, os.Remove(export+"/KNOWS.parquet")) },
-		"it has no graph.yaml":             func(export string) { OK(t, os.Remove(export+"/graph.yaml")) },
-		"is incomplete":                    func(export string) { OK(t, os.WriteFile(export+"/_INCOMPLETE", []byte("x"), 0o644)) },
-		"KNOWS.parquet has been altered":   edit("/KNOWS.parquet", "cypherframe", "cypherFrame", false),
-		"graph.yaml has been altered":      edit("/graph.yaml", "labels: [Movie]", "labels: [Film]", false),
-		"use a later cypherframe":          edit("/graph.yaml", "version: 1", "version: 2", false),
-		"not a plain name":                 edit("/graph.yaml", "file: Movie", "file: ../Movie", true),
-		`there is no key "before"`:         edit("/graph.yaml", "nodes:", "before: [MATCH (n) DELETE n]\nnodes:", true),
-		"holds no mapping that deletes":    edit("/graph.yaml", "mode: create", "mode: delete", true),
-		"and no other, takes a property_t": edit("/graph.yaml", "nodes:", "constraints: [{kind: type, label: A, properties: a, property_type: 'STRING; DROP'}]\nnodes:", true),
+		"KNOWS.parquet is missing": func(export string) { OK(t, os.Remove(export+"/KNOWS.parquet")) },
+		"it has no graph.yaml":     func(export string) { OK(t, os.Remove(export+"/graph.yaml")) },
+		"is incomplete": func(export string) {
+			OK(t, os.WriteFile(export+"/_INCOMPLETE", []byte("x"), 0o644))
+		},
+		"KNOWS.parquet has been altered": edit("/KNOWS.parquet", "cypherframe", "cypherFrame", false),
+		"graph.yaml has been altered":    edit("/graph.yaml", "labels: [Movie]", "labels: [Film]", false),
+		"use a later cypherframe":        edit("/graph.yaml", "version: 1", "version: 2", false),
+		"not a plain name":               edit("/graph.yaml", "file: Movie", "file: ../Movie", true),
+		`there is no key "before"`:       edit("/graph.yaml", "nodes:", "before: [MATCH (n) DELETE n]\nnodes:", true),
+		"holds no mapping that deletes":  edit("/graph.yaml", "mode: create", "mode: delete", true),
+		"and no other, takes a property_t": edit("/graph.yaml", "nodes:",
+			"constraints: [{kind: type, label: A, properties: a, property_type: 'STRING; DROP'}]\nnodes:", true),
 	} {
 		export := t.TempDir()
 		OK(t, os.CopyFS(export, os.DirFS(whole)))
@@ -212,19 +241,25 @@ func (m meddling) Read(ctx context.Context, table graph.Table, piece graph.Piece
 
 func meddle(opts pipeline.Options, before func(graph.Table) error) pipeline.Options {
 	neo4j := opts.Connectors["bolt"]
-	opts.Connectors = map[string]graph.Connector{"": opts.Connectors[""], "bolt": {Target: neo4j.Target, Source: func(ctx context.Context, at graph.Location) (graph.Source, error) {
-		source, err := neo4j.Source(ctx, at)
-		return meddling{source, source.(graph.Rereader), before}, err
-	}}}
+	opts.Connectors = map[string]graph.Connector{
+		"": opts.Connectors[""],
+		"bolt": {Target: neo4j.Target, Source: func(ctx context.Context, at graph.Location) (graph.Source, error) {
+			source, err := neo4j.Source(ctx, at)
+			return meddling{source, source.(graph.Rereader), before}, err
+		}},
+	}
 	return opts
 }
 
 func TestAPlanRunsAsItsCopyWould(t *testing.T) {
-	from, to := testgraph.Whole(t, testgraph.Neo4j5), testgraph.Whole(t, testgraph.Neo4j4)
+	from := testgraph.Whole(t, testgraph.Neo4j5)
+	to := testgraph.Whole(t, testgraph.Neo4j4)
 	from.Raw(t, awkward+", (:`null`:`${X}`:`a: b`:`1.10` {`#`: 1})")
 	text := Must(Must(pipeline.Plan(t.Context(), transfer(from.URL, to.URL), options(t))).YAML())
 	Equal(t, strings.Contains(string(text), "test-password"), false)
-	p, err := pipeline.Parse("plan.yaml", text, func(name string) (string, bool) { return "test-password", name == "CYPHERFRAME_FROM_PASSWORD" })
+	p, err := pipeline.Parse("plan.yaml", text, func(name string) (string, bool) {
+		return "test-password", name == "CYPHERFRAME_FROM_PASSWORD"
+	})
 	OK(t, err)
 	OK(t, failure(p.Run(t.Context(), options(t))))
 	Equal(t, to.Dump(t), from.Dump(t))

@@ -20,9 +20,10 @@ func ExampleParse() {
 		log.Panic(err)
 	}
 	defer func() { _ = os.RemoveAll(export) }()
-	name, text := "../examples/demo/islands.yaml", []byte(`
+	name := "../examples/demo/islands.yaml"
+	text := []byte(`
 version: 1
-to: `+filepath.Join(export, "islands")+`
+to: ` + filepath.Join(export, "islands") + `
 tables: {islands: {file: islands.csv}}
 nodes: [{table: islands, labels: Island, key: id}]`)
 

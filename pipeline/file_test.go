@@ -77,13 +77,16 @@ after:
 		Says(t, report.Warnings, "exists constraint on [PLACED](tags) was not made")
 		Says(t, report.Notes, "made the unique constraint on Customer(name)")
 		Says(t, report.Notes, "table orders made 3 rows of the 4")
-		g.Has(t, "MATCH (city)<-[:IN]-(c)-[r:PLACED]->(o) RETURN city.name, c.name, r.tags, properties(o) ORDER BY o.id",
-			row{"Oslo", "Ada", row{"a", "b"}, map[string]any{"id": 10, "total": 5.0}}, row{"Oslo", "Bo", row{"a"}, map[string]any{"id": 12, "total": 7.0}})
+		g.Has(t,
+			"MATCH (city)<-[:IN]-(c)-[r:PLACED]->(o) RETURN city.name, c.name, r.tags, properties(o) ORDER BY o.id",
+			row{"Oslo", "Ada", row{"a", "b"}, map[string]any{"id": 10, "total": 5.0}},
+			row{"Oslo", "Bo", row{"a"}, map[string]any{"id": 12, "total": 7.0}})
 		g.Has(t, "MATCH (l:Log) RETURN l.customers", row{3})
 		g.Has(t, "SHOW INDEXES YIELD type, state WHERE type = 'FULLTEXT' RETURN state", row{"ONLINE"})
 		g.Has(t, "MATCH (n:_Cypherframe) RETURN count(n)", row{0})
 		Equal(t, string(Must(os.ReadFile(p.path("out/spend.csv")))), "city,orders,spent\nOslo,2,12.0\n")
-		rejects := Must(Must(file.Open(t.Context(), p.path("rejects/orders-PLACED.rejects.parquet"), file.ReadOptions{})).Collect())
+		rejects := Must(
+			Must(file.Open(t.Context(), p.path("rejects/orders-PLACED.rejects.parquet"), file.ReadOptions{})).Collect())
 		Same(t, Must(rejects.Values("id")), row{13})
 	})
 }
@@ -133,8 +136,10 @@ after:
 		got = append(got, fmt.Sprint(fault.Line, ": ", fault.Message))
 	}
 	want := [][]string{
-		{"8: ", "gone.csv"}, {"9: ", "made from itself"}, {"14: ", "size"}, {"15: ", "NOT_SET is not set"}, {"18: ", "did you mean labels?"},
-		{"19: ", `no table "custmers"`}, {"20: ", `did you mean "id"`}, {"21: ", `not "upsert"`}, {"29: ", `no key "propertys"`},
+		{"8: ", "gone.csv"}, {"9: ", "made from itself"}, {"14: ", "size"}, {"15: ", "NOT_SET is not set"},
+		{"18: ", "did you mean labels?"},
+		{"19: ", `no table "custmers"`}, {"20: ", `did you mean "id"`}, {"21: ", `not "upsert"`},
+		{"29: ", `no key "propertys"`},
 		{"30: ", "no key would match"}, {"32: ", "one property"}, {"34: ", "Invalid input"},
 	}
 	for _, phrases := range want {
@@ -187,10 +192,18 @@ nodes:
 	OK(t, err)
 	for _, p := range []*pipeline.Pipeline{first, second} {
 		n := p.Nodes[0]
-		Equal(t, []any{p.Name, p.To.Password, n.Labels, n.LabelColumn, n.Key, n.Mode, p.Tables["other"].Nodes, p.Tables["other"].Incremental.Overlap},
-			[]any{"a${b}", "x", []string{"2024", "no", "<<", ""}, "a\nb", schema.Key{{Property: "b", Column: "y"}, {Property: "a", Column: "x"}}, schema.Merge, []string{}, "5"})
+		Equal(t, []any{
+			p.Name, p.To.Password, n.Labels, n.LabelColumn, n.Key, n.Mode, p.Tables["other"].Nodes,
+			p.Tables["other"].Incremental.Overlap,
+		},
+			[]any{
+				"a${b}", "x", []string{"2024", "no", "<<", ""}, "a\nb", schema.Key{
+					{Property: "b", Column: "y"}, {Property: "a", Column: "x"},
+				}, schema.Merge, []string{}, "5",
+			})
 		Equal(t, fmt.Sprintf("%#v", n.Constants), fmt.Sprintf("%#v", first.Nodes[0].Constants))
-		Same(t, row{n.Constants["f"], n.Constants["s"], n.Constants["d"], n.Constants["p"], n.Constants["l"]}, row{1.0, "1", schema.Date(19753), schema.Duration{Days: 1}, row{"a", "${x}"}})
+		Same(t, row{n.Constants["f"], n.Constants["s"], n.Constants["d"], n.Constants["p"], n.Constants["l"]},
+			row{1.0, "1", schema.Date(19753), schema.Duration{Days: 1}, row{"a", "${x}"}})
 	}
 }
 
@@ -209,7 +222,9 @@ func loosen(t reflect.Type, s *jsonschema.Schema) {
 		switch {
 		case !ok:
 		case f.Type == reflect.TypeFor[schema.Key]():
-			*property = jsonschema.Schema{Description: "A list of columns, or a map from property to column.", Type: "array", Items: text()}
+			*property = jsonschema.Schema{
+				Description: "A list of columns, or a map from property to column.", Type: "array", Items: text(),
+			}
 			either(property, text(), &jsonschema.Schema{Type: "object", AdditionalProperties: text()})
 		case f.Type == reflect.TypeFor[[]string]():
 			either(property, text())
@@ -257,7 +272,8 @@ func TestALocationIsPrintedWholeOrRefused(t *testing.T) {
 		Says(t, []string{Must(printed(url))}, url)
 	}
 	for url, phrase := range map[string]string{
-		"https://hunter2@host/x": "a login or a query", "https://host/x?sig=hunter2": "a login or a query", "s3://key:hunter2@bucket/x": "a login or a query",
+		"https://hunter2@host/x": "a login or a query", "https://host/x?sig=hunter2": "a login or a query",
+		"s3://key:hunter2@bucket/x":   "a login or a query",
 		"neo4j://user:a/hunter2@host": "not a valid URL", "s3://key:hunter2/a@bucket": "not a valid URL",
 	} {
 		_, err := printed(url)

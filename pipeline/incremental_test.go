@@ -18,7 +18,8 @@ tables:
 nodes:
   - {table: events, labels: Event, key: id}
 `
-	p, rows := newProject(t, g.URL, "job.yaml", job), "id,at\n"
+	p := newProject(t, g.URL, "job.yaml", job)
+	rows := "id,at\n"
 	p.opts.Rejects = p.path("rejects")
 	// loads adds rows to the file, and tells which of all its rows the next run writes.
 	loads := func(more string, want ...any) []string {
@@ -42,7 +43,8 @@ nodes:
 
 	p.put("job.yaml", job+"  - {table: events, labels: Added, key: id}\n")
 	Says(t, loads("", 1, 2, 3, 4, 5, 6, 7, 8, 9, 10), "is loaded whole")
-	p.put("job.yaml", job+"relationships: {table: events, type: AT, replace: source, source: {label: Day, key: at}, target: {label: Event, key: id}}")
+	p.put("job.yaml", job+"relationships: {table: events, type: AT, replace: source, source: {label: Day, key: at}, "+
+		"target: {label: Event, key: id}}")
 	Fails(t, failure(p.run()), "job.yaml:7", "would delete")
 
 	p.put("job.yaml", strings.Replace(job, "key: id", "mode: create", 1))
@@ -50,7 +52,8 @@ nodes:
 }
 
 func TestAServerFiltersAnIncrementalTable(t *testing.T) {
-	from, to := testgraph.Whole(t, testgraph.Neo4j4), testgraph.Whole(t, testgraph.Neo4j5)
+	from := testgraph.Whole(t, testgraph.Neo4j4)
+	to := testgraph.Whole(t, testgraph.Neo4j5)
 	p := newProject(t, to.URL, "job.yaml", `
 version: 1
 from: `+from.URL+`

@@ -31,11 +31,15 @@ func TestAKeyHasOneTypeInAllFilesAndInTheGraph(t *testing.T) {
 	}{
 		"a code among the nodes": {"", "id\n007\n12\n30\n", "a,b\n12,30\n", row{"12", "30"}},
 		"a code at one end":      {"", "id\n007\n12\n", "a,b\n007,12\n", row{"007", "12"}},
-		"stored text":            {"CREATE (:N@ {id: '007'}), (:N@ {id: '12'})", "id\n12\n30\n", "a,b\n12,30\n", row{"12", "30"}},
-		"stored floats":          {"CREATE (:N@ {id: 1.5})", "id\n1.5\n2.5\n", "a,b\n1.5,2.5\n", row{1.5, 2.5}},
-		"sections":               {"", "id\n1.1\n1.2\n1.10\n", "a,b\n1.10,1.2\n", row{"1.10", "1.2"}},
-		"ids from pandas":        {"", "id\n1\n2\n", "a,b\n1.0,2.0\n", row{1, 2}},
-		"text as it is typed":    {"", "id\nx\n25.03.2024\n1 000\n", "a,b\n25.03.2024,1 000\n", row{"25.03.2024", "1 000"}},
+		"stored text": {
+			"CREATE (:N@ {id: '007'}), (:N@ {id: '12'})", "id\n12\n30\n", "a,b\n12,30\n", row{"12", "30"},
+		},
+		"stored floats":   {"CREATE (:N@ {id: 1.5})", "id\n1.5\n2.5\n", "a,b\n1.5,2.5\n", row{1.5, 2.5}},
+		"sections":        {"", "id\n1.1\n1.2\n1.10\n", "a,b\n1.10,1.2\n", row{"1.10", "1.2"}},
+		"ids from pandas": {"", "id\n1\n2\n", "a,b\n1.0,2.0\n", row{1, 2}},
+		"text as it is typed": {
+			"", "id\nx\n25.03.2024\n1 000\n", "a,b\n25.03.2024,1 000\n", row{"25.03.2024", "1 000"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g.Clear(t)
@@ -74,7 +78,8 @@ func TestAKeyThatCannotMatchIsFoundBeforeAnyWrite(t *testing.T) {
 func TestACopiedGraphMayGiveAKeyATypeInEachTable(t *testing.T) {
 	const numbers = "CREATE (:P {id: 1})-[:K]->(:P {id: 2})"
 	g := testgraph.Whole(t, testgraph.Neo4j5)
-	export, want := exported(t, g, uniquePeople, numbers, "CREATE (:P:Q {id: '1'})-[:K]->(:P:R {id: date('2020-01-01')})")
+	export, want := exported(t, g, uniquePeople, numbers,
+		"CREATE (:P:Q {id: '1'})-[:K]->(:P:R {id: date('2020-01-01')})")
 	for _, stored := range []string{nothing, numbers} {
 		g.Raw(t, "MATCH (n) DETACH DELETE n")
 		g.Raw(t, stored)

@@ -49,7 +49,8 @@ func disturbed(t *testing.T, g *testgraph.Graph, first, between, again string) p
 }
 
 const (
-	pairs   = "CREATE (:P {id: 1})-[:K {n: 1}]->(:P {id: 2}), (:P {id: 3})-[:K {n: 3}]->(:P {id: 4}), (:Q {id: 5})-[:K {n: 5}]->(:P {id: 6})"
+	pairs = "CREATE (:P {id: 1})-[:K {n: 1}]->(:P {id: 2}), (:P {id: 3})-[:K {n: 3}]->(:P {id: 4}), (:Q {id: " +
+		"5})-[:K {n: 5}]->(:P {id: 6})"
 	nothing = "RETURN 1"
 )
 
@@ -71,7 +72,8 @@ func TestAnExportHasWhatChangedWhileItWasRead(t *testing.T) {
 				g.Wipe(t)
 				g.Raw(t, pairs)
 				export := t.TempDir()
-				report, err := pipeline.Copy(t.Context(), transfer(g.URL, export), disturbed(t, g, change[0], change[1], nothing))
+				report, err := pipeline.Copy(t.Context(), transfer(g.URL, export),
+					disturbed(t, g, change[0], change[1], nothing))
 				OK(t, err)
 				found := Must(pipeline.Verify(t.Context(), transfer(export, g.URL), options(t)))
 				Equal(t, row{name, report.Rejected(), found.Examples}, row{name, int64(0), []string(nil)})
@@ -86,8 +88,10 @@ func TestOnlyWhatStaysInDoubtIsRejected(t *testing.T) {
 		change   string
 		rejected int64
 	}{
-		"a node and its relationship count on": {"MATCH (n:Q)-[r]->() SET n.seen = coalesce(n.seen, 0) + 1, r.n = r.n + 1", 0},
-		"nothing of the node lasts":            {"MATCH (n:Q)-[r]->() SET n.id = n.id + 10, r.n = r.n + 10", 1},
+		"a node and its relationship count on": {
+			"MATCH (n:Q)-[r]->() SET n.seen = coalesce(n.seen, 0) + 1, r.n = r.n + 1", 0,
+		},
+		"nothing of the node lasts": {"MATCH (n:Q)-[r]->() SET n.id = n.id + 10, r.n = r.n + 10", 1},
 		// The node is lost, and with it its relationship.
 		"its labels never rest": {"MATCH (n {id: 5}) SET n.turn = coalesce(n.turn, 0) + 1 REMOVE n:Q:Odd:Even " +
 			"FOREACH (_ IN range(1, n.turn % 2) | SET n:Odd) FOREACH (_ IN range(n.turn % 2, 0) | SET n:Even)", 2},
@@ -104,7 +108,8 @@ func TestOnlyWhatStaysInDoubtIsRejected(t *testing.T) {
 }
 
 func TestAMendedCopyResumesWithItsNewTables(t *testing.T) {
-	from, to := testgraph.Whole(t, testgraph.Neo4j5), testgraph.Whole(t, testgraph.Neo4j2026)
+	from := testgraph.Whole(t, testgraph.Neo4j5)
+	to := testgraph.Whole(t, testgraph.Neo4j2026)
 	from.Raw(t, pairs)
 	opts := disturbed(t, from, "MATCH (n:Q) REMOVE n:Q SET n:R", nothing, nothing)
 	ctx, cancel := context.WithCancel(t.Context())
@@ -124,13 +129,16 @@ func TestAMendedCopyResumesWithItsNewTables(t *testing.T) {
 
 func TestEachNodeIsExportedOnceBesideAClientThatRelabels(t *testing.T) {
 	const n = 5000
-	g, export := testgraph.Whole(t, testgraph.Neo4j5), t.TempDir()
-	g.Raw(t, "CREATE (hub:Hub {id: 0}) WITH hub UNWIND range(1, $n) AS i CREATE (:A {id: i})-[:OF {id: i}]->(hub)", "n", n)
+	g := testgraph.Whole(t, testgraph.Neo4j5)
+	export := t.TempDir()
+	g.Raw(t, "CREATE (hub:Hub {id: 0}) WITH hub UNWIND range(1, $n) AS i CREATE (:A {id: i})-[:OF {id: i}]->(hub)",
+		"n", n)
 	ctx, stop := context.WithCancel(t.Context())
 	var writer sync.WaitGroup
 	writer.Go(func() {
 		for i := 0; ctx.Err() == nil; i++ {
-			g.Raw(t, fmt.Sprintf("MATCH (n)-[r:OF]->() WHERE n.id %% 97 = $i %% 97 REMOVE n:A:B:C SET n:%c, n.seen = $i, r.seen = $i", 'A'+i%3), "i", i)
+			g.Raw(t, fmt.Sprintf("MATCH (n)-[r:OF]->() WHERE n.id %% 97 = $i %% 97 REMOVE n:A:B:C "+
+				"SET n:%c, n.seen = $i, r.seen = $i", 'A'+i%3), "i", i)
 		}
 	})
 	opts := options(t)

@@ -69,7 +69,8 @@ func (p *project) put(files ...string) {
 
 func (p *project) parse() *pipeline.Pipeline {
 	p.t.Helper()
-	parsed, err := pipeline.Parse(p.path("job.yaml"), Must(os.ReadFile(p.path("job.yaml"))), func(name string) (string, bool) { return p.to, name == "TO" })
+	parsed, err := pipeline.Parse(p.path("job.yaml"), Must(os.ReadFile(p.path("job.yaml"))),
+		func(name string) (string, bool) { return p.to, name == "TO" })
 	if parsed == nil {
 		p.t.Fatal(err)
 	}

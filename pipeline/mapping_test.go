@@ -18,7 +18,8 @@ func TestDistinctValuesBeyondWhatIsRemembered(t *testing.T) {
 		fmt.Fprintf(&text, "t%07000d,%d,x\n", i%n, i/n)
 	}
 	g := testgraph.Whole(t, testgraph.Neo4j5)
-	p := newProject(t, g.URL, "t.csv", text.String(), "job.yaml", "version: 1\nto: ${TO}\ntables: {t: {file: t.csv}}\nnodes: {table: t, labels: Tag, key: tag, distinct: true, columns: note}")
+	p := newProject(t, g.URL, "t.csv", text.String(), "job.yaml", "version: 1\nto: ${TO}\n"+
+		"tables: {t: {file: t.csv}}\nnodes: {table: t, labels: Tag, key: tag, distinct: true, columns: note}")
 	report := p.mustRun()
 	Equal(t, [...]int64{report.Steps[0].Written, report.Steps[0].Filtered}, [...]int64{n, n + 1})
 	Equal(t, report.Warnings, nil)
@@ -39,7 +40,8 @@ relationships:
   - {table: t, type: R, `+ends+`, spring: {parents: S}}
   - {table: t, type_column: kind, `+ends+`, optional: true, replace: source}
 `).run()
-	Fails(t, err, "4 faults", "distinct goes with merge mode", `spring gives the property "__type__"`, "no parents", "need a type")
+	Fails(t, err, "4 faults", "distinct goes with merge mode", `spring gives the property "__type__"`, "no parents",
+		"need a type")
 }
 
 func TestACatchUpFromNeo4jMovesRelationships(t *testing.T) {

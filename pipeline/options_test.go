@@ -12,7 +12,8 @@ import (
 func TestOnlyAJobThatNamesAFileNeedsFiles(t *testing.T) {
 	t.Parallel()
 	const nodes = "nodes: {table: t, labels: P, key: id}\n"
-	p := newProject(t, "", "t.csv", "id\n1\n2\n3\n", "job.yaml", "version: 1\nto: ./all\ntables: {t: {file: t.csv}}\n"+nodes)
+	p := newProject(t, "", "t.csv", "id\n1\n2\n3\n", "job.yaml",
+		"version: 1\nto: ./all\ntables: {t: {file: t.csv}}\n"+nodes)
 	files := p.opts.Files
 	p.opts.Files = nil
 	Fails(t, failure(p.run()), "needs the option Files")
@@ -20,7 +21,8 @@ func TestOnlyAJobThatNamesAFileNeedsFiles(t *testing.T) {
 	p.mustRun()
 
 	// The result of a step goes by way of the work folder.
-	p.put("job.yaml", "version: 1\nfrom: ./all\nto: ./some\ntables: {t: {relation: t, steps: [{filter: id > 1}]}}\n"+nodes)
+	p.put("job.yaml",
+		"version: 1\nfrom: ./all\nto: ./some\ntables: {t: {relation: t, steps: [{filter: id > 1}]}}\n"+nodes)
 	p.opts.Files, p.opts.Rejects = nil, p.path("rejects")
 	Fails(t, failure(p.run()), "needs the option Files")
 	p.opts.Rejects = ""

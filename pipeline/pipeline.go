@@ -93,7 +93,9 @@ func Parse(name string, text []byte, lookup func(string) (string, bool)) (*Pipel
 	p := &Pipeline{file: name}
 	lines, faults, fatal := document.Decode(text, p, lookup)
 	if fatal == nil && p.Version > spec.Version {
-		fatal = &document.Fault{Line: lines["version"], Message: limit.Newer("the file", p.Version, spec.Version).Error()}
+		fatal = &document.Fault{
+			Line: lines["version"], Message: limit.Newer("the file", p.Version, spec.Version).Error(),
+		}
 	}
 	if fatal != nil {
 		return nil, Faults{{File: name, Line: fatal.Line, Message: fatal.Message}}
@@ -120,7 +122,8 @@ func (p *Pipeline) anchor(folder string) {
 				if folder == "." || filepath.IsAbs(own) {
 					return own
 				}
-				return filepath.Join(folder, own) + own[len(strings.TrimRight(own, "/")):] // a last slash marks a folder
+				// A last slash marks a folder.
+				return filepath.Join(folder, own) + own[len(strings.TrimRight(own, "/")):]
 			}, *path)
 		}
 	}
@@ -131,7 +134,8 @@ func (p *Pipeline) anchor(folder string) {
 	}
 }
 
-// YAML gives the pipeline as a file. Each password gives way to a variable. It fails on a URL whose secrets cannot be set apart.
+// YAML gives the pipeline as a file. Each password gives way to a variable. It fails on a URL whose
+// secrets cannot be set apart.
 func (p *Pipeline) YAML() ([]byte, error) {
 	var failure error
 	shown := p.spec().WithLocations(func(at graph.Location, role string) graph.Location {

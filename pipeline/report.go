@@ -62,10 +62,12 @@ func (r *Report) String() string {
 			notes = append(notes, "made "+key+" unique")
 		}
 		if s.RelationshipsDeleted+s.NodesDeleted > 0 {
-			notes = append(notes, fmt.Sprintf("table %s deleted %s and %s", s.Table, value.Count(s.NodesDeleted, "node"), value.Count(s.RelationshipsDeleted, "relationship")))
+			notes = append(notes, fmt.Sprintf("table %s deleted %s and %s", s.Table,
+				value.Count(s.NodesDeleted, "node"), value.Count(s.RelationshipsDeleted, "relationship")))
 		}
 		if s.Plan != nil && s.Plan.Replaced > 0 {
-			notes = append(notes, fmt.Sprintf("table %s would delete %s", s.Table, value.Count(s.Plan.Replaced, "relationship")))
+			notes = append(notes,
+				fmt.Sprintf("table %s would delete %s", s.Table, value.Count(s.Plan.Replaced, "relationship")))
 		}
 		if s.RejectsFile != "" {
 			notes = append(notes, fmt.Sprintf("wrote the rejected rows of table %s to %s", s.Table, s.RejectsFile))

@@ -66,17 +66,21 @@ func uninterrupted(t *testing.T, g *testgraph.Graph) []string {
 
 func TestAResumedRunNeedsNeitherItsSettingsNorItsWorkFolder(t *testing.T) {
 	g := testgraph.Whole(t, testgraph.Neo4j5)
-	want, p := uninterrupted(t, g), creating(t, g)
+	want := uninterrupted(t, g)
+	p := creating(t, g)
 	p.interrupt("writing ()", 30)
 	Fails(t, failure(p.run()), "has not completed", "Options.Resume")
 
 	p.opts.Resume, p.opts.BatchSize = true, 7
 	p.interrupt("writing [:L]", 50)
-	p.opts.BatchSize, p.opts.Workers, p.opts.WorkDir = 13, 3, t.TempDir()
+	p.opts.BatchSize = 13
+	p.opts.Workers = 3
+	p.opts.WorkDir = t.TempDir()
 	report := p.mustRun()
 	Equal(t, g.Dump(t), want)
 	links := report.Steps[1]
-	Equal(t, []any{links.Written, links.Rejected, links.RelationshipsCreated, links.Resumed >= 46, links.Resumed < 96}, []any{int64(96), int64(4), int64(96), true, true})
+	Equal(t, []any{links.Written, links.Rejected, links.RelationshipsCreated, links.Resumed >= 46, links.Resumed < 96},
+		[]any{int64(96), int64(4), int64(96), true, true})
 	Equal(t, Must(Must(file.Open(t.Context(), links.RejectsFile, file.ReadOptions{})).Collect()).Len(), 4)
 
 	Says(t, p.mustRun().Warnings, "nothing to resume")
@@ -87,13 +91,15 @@ func TestAResumedRunNeedsNeitherItsSettingsNorItsWorkFolder(t *testing.T) {
 
 func TestAFaultAfterTheRowsCanBeMendedAndTheJobResumed(t *testing.T) {
 	g := testgraph.Whole(t, testgraph.Neo4j5)
-	want, p := uninterrupted(t, g), creating(t, g)
+	want := uninterrupted(t, g)
+	p := creating(t, g)
 	job := string(Must(os.ReadFile(p.path("job.yaml"))))
 	const index = "indexes: {kind: fulltext, label: A, properties: a, options: {fulltext.analyzer: %s}}"
 	p.put("job.yaml", job+fmt.Sprintf(index, "englsh"))
 	Fails(t, failure(p.run()), "englsh")
 	p.opts.Resume = true
-	p.put("job.yaml", strings.Replace(job, "CREATE (:After)", "[CREATE (:After), MATCH (n:After) RETURN 1 / (count(n) - 1)]", 1)+fmt.Sprintf(index, "english"))
+	p.put("job.yaml", strings.Replace(job, "CREATE (:After)",
+		"[CREATE (:After), MATCH (n:After) RETURN 1 / (count(n) - 1)]", 1)+fmt.Sprintf(index, "english"))
 	Fails(t, failure(p.run()), "statement 2 of after")
 	p.put("job.yaml", strings.Replace(job, "CREATE (:After)", "[RETURN 1, CREATE (:After)]", 1))
 	p.mustRun()
@@ -123,7 +129,8 @@ func TestAChangedInputOrMappingIsRefused(t *testing.T) {
 
 func TestTwoRunsOfOneJobDoNotMix(t *testing.T) {
 	g := testgraph.Whole(t, testgraph.Neo4j5)
-	want, p := uninterrupted(t, g), creating(t, g)
+	want := uninterrupted(t, g)
+	p := creating(t, g)
 	for _, step := range []string{"writing ()", "writing [:L]"} {
 		first := p.opts
 		first.Progress = when(step, 30, func() {
@@ -144,16 +151,18 @@ func TestTwoRunsOfOneJobDoNotMix(t *testing.T) {
 
 func TestALostAnswerToAnyCommitDoublesNothing(t *testing.T) {
 	g := testgraph.Whole(t, testgraph.Neo4j4)
-	want, p := uninterrupted(t, g), creating(t, g)
+	want := uninterrupted(t, g)
+	p := creating(t, g)
 	for first := range 2 {
 		commits := first
-		p.to = "bolt://" + testgraph.Proxy(t, strings.TrimPrefix(g.URL, "bolt://"), testgraph.Faults{Request: func(m testgraph.Message) testgraph.Action {
-			if !m.IsCommit() {
-				return testgraph.Pass
-			}
-			commits++
-			return [...]testgraph.Action{testgraph.Pass, testgraph.LoseAnswer}[commits%2]
-		}})
+		p.to = "bolt://" + testgraph.Proxy(t, strings.TrimPrefix(g.URL, "bolt://"),
+			testgraph.Faults{Request: func(m testgraph.Message) testgraph.Action {
+				if !m.IsCommit() {
+					return testgraph.Pass
+				}
+				commits++
+				return [...]testgraph.Action{testgraph.Pass, testgraph.LoseAnswer}[commits%2]
+			}})
 		p.mustRun()
 		Equal(t, g.Dump(t), want)
 		g.Wipe(t)
@@ -182,15 +191,17 @@ func TestCleanupLeavesOnlyTheData(t *testing.T) {
 }
 
 func TestAResumedExportReadsOnlyWhatItLacks(t *testing.T) {
-	from, to := testgraph.Whole(t, testgraph.Neo4j5), testgraph.Whole(t, testgraph.Neo4j4)
+	from := testgraph.Whole(t, testgraph.Neo4j5)
+	to := testgraph.Whole(t, testgraph.Neo4j4)
 	from.Raw(t, "UNWIND range(1, 30) AS i CREATE (:P {id: i})-[:K]->(:Q {id: i})")
 	var reads, fatal atomic.Int64
-	opts, job := meddle(options(t), func(graph.Table) error {
+	opts := meddle(options(t), func(graph.Table) error {
 		if reads.Add(1) == fatal.Load() {
 			return errors.New("the line went dead")
 		}
 		return nil
-	}), transfer(from.URL, t.TempDir())
+	})
+	job := transfer(from.URL, t.TempDir())
 	opts.ReadWorkers = 1
 	OK(t, failure(pipeline.Copy(t.Context(), transfer(from.URL, t.TempDir()), opts)))
 	pieces := reads.Swap(0)

@@ -63,7 +63,9 @@ func (p *Pipeline) Verify(ctx context.Context, part graph.Selection, opts Option
 		return nil, errors.New("a pipeline names its own labels, types and tables: select only by ExcludeProperties")
 	}
 	if p.To.URL == "" && len(p.faults) == 0 {
-		return nil, Faults{{File: p.file, Line: p.lines.Of(""), Message: "the pipeline has no target to compare its tables with"}}
+		return nil, Faults{
+			{File: p.file, Line: p.lines.Of(""), Message: "the pipeline has no target to compare its tables with"},
+		}
 	}
 	job := p.spec()
 	return compare(ctx, job, job.OwnSelection(part.ExcludeProperties), opts)

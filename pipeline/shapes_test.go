@@ -39,7 +39,8 @@ nodes:
   - {table: made, labels: [`+g.Name("Made@")+`], key: id}
 `)
 	Fails(t, failure(p.run()), "more cells", "Rua A")
-	p.opts.Rejects, p.opts.Restart = p.path("rejects"), true
+	p.opts.Rejects = p.path("rejects")
+	p.opts.Restart = true
 	for i, s := range p.mustRun().Steps {
 		Equal(t, [2]int64{s.Written, s.Rejected}, [2]int64{int64(2 - i), 1})
 		name := p.path("rejects/" + s.Table + ".rejects.parquet")

@@ -10,22 +10,42 @@ import (
 )
 
 func TestVerifyNoticesEachSmallDifference(t *testing.T) {
-	g, export := testgraph.Whole(t, testgraph.Neo4j5), t.TempDir()
+	g := testgraph.Whole(t, testgraph.Neo4j5)
+	export := t.TempDir()
 	g.Raw(t, "CREATE CONSTRAINT FOR (p:Person) REQUIRE p.id IS UNIQUE")
 	g.Raw(t, awkward)
 	mustCopy(t, g.URL, export)
 	for change, want := range map[string][]string{
 		"RETURN 1": nil,
-		"MATCH (n {name: 'Ada'}) SET n.name = 'Ava'":                       {`differing: (:Person {id: 1}): name is "Ava", not "Ada"`},
-		"MATCH (n {name: 'Ada'}) SET n.v = 1.0":                            {`differing: (:Person {id: 1}): v is the float 1.0, not the integer 1`},
-		"MATCH (n {name: 'Ada'}) REMOVE n.v SET n.x = 1":                   {`differing: (:Person {id: 1}): v is missing; x is extra`},
-		"MATCH (n:Actor) REMOVE n:Actor":                                   {`differing: (:Actor:Person {id: 2}): the labels are "Person", not "Actor", "Person"`},
-		"MATCH (n {v: 'x'}) SET n.v = 'y'":                                 {`missing: (:Person {v: "x"})`, `extra: (:Person {v: "y"})`},
-		"MATCH ()-[r {w: 1}]->() WITH r LIMIT 1 DELETE r":                  {`missing: (:Person {id: 1})-[:KNOWS {w: 1}]->(:Actor:Person {id: 2})`},
-		"MATCH ()-[r {w: 1}]->() WITH r LIMIT 1 SET r.w = 2":               {`differing: (:Person {id: 1})-[:KNOWS {w: 1}]->(:Actor:Person {id: 2}): w is 2, not 1`},
-		"MATCH (a:Actor)-[r:KNOWS]->(b) DELETE r CREATE (b)-[:KNOWS]->(a)": {`missing: (:Actor:Person {id: 2})-[:KNOWS]->(:Person {id: 1})`, `extra: (:Person {id: 1})-[:KNOWS]->(:Actor:Person {id: 2})`},
+		"MATCH (n {name: 'Ada'}) SET n.name = 'Ava'": {
+			`differing: (:Person {id: 1}): name is "Ava", not "Ada"`,
+		},
+		"MATCH (n {name: 'Ada'}) SET n.v = 1.0": {
+			`differing: (:Person {id: 1}): v is the float 1.0, not the integer 1`,
+		},
+		"MATCH (n {name: 'Ada'}) REMOVE n.v SET n.x = 1": {
+			`differing: (:Person {id: 1}): v is missing; x is extra`,
+		},
+		"MATCH (n:Actor) REMOVE n:Actor": {
+			`differing: (:Actor:Person {id: 2}): the labels are "Person", not "Actor", "Person"`,
+		},
+		"MATCH (n {v: 'x'}) SET n.v = 'y'": {
+			`missing: (:Person {v: "x"})`, `extra: (:Person {v: "y"})`,
+		},
+		"MATCH ()-[r {w: 1}]->() WITH r LIMIT 1 DELETE r": {
+			`missing: (:Person {id: 1})-[:KNOWS {w: 1}]->(:Actor:Person {id: 2})`,
+		},
+		"MATCH ()-[r {w: 1}]->() WITH r LIMIT 1 SET r.w = 2": {
+			`differing: (:Person {id: 1})-[:KNOWS {w: 1}]->(:Actor:Person {id: 2}): w is 2, not 1`,
+		},
+		"MATCH (a:Actor)-[r:KNOWS]->(b) DELETE r CREATE (b)-[:KNOWS]->(a)": {
+			`missing: (:Actor:Person {id: 2})-[:KNOWS]->(:Person {id: 1})`,
+			`extra: (:Person {id: 1})-[:KNOWS]->(:Actor:Person {id: 2})`,
+		},
 		"CREATE (), ()": {"extra: (), 2 times"},
-		"MATCH (a)-[r]->(b) WHERE a <> b AND labels(a) = [] DELETE r CREATE (a)-[:KNOWS]->(a)": {"missing: ()-[:KNOWS]->()", "extra: ()-[:KNOWS]->()"},
+		"MATCH (a)-[r]->(b) WHERE a <> b AND labels(a) = [] DELETE r CREATE (a)-[:KNOWS]->(a)": {
+			"missing: ()-[:KNOWS]->()", "extra: ()-[:KNOWS]->()",
+		},
 	} {
 		g.Raw(t, "MATCH (n) DETACH DELETE n")
 		g.Raw(t, awkward)
@@ -63,7 +83,9 @@ relationships:
 
 	g.Raw(t, "MATCH (:Person {id: 2})-[r]->() DELETE r CREATE (:Person {id: 9})")
 	Says(t, []string{p.verify().HTML(), (*pipeline.Comparison)(nil).HTML()}, "<pre>", "-&gt;(:City", "row 4")
-	Equal(t, p.verify().Examples, []string{"extra: (:Person {id: 9})", `missing: (:Person {id: 2})-[:LIVES_IN {age: 40}]->(:City {code: "B"})`})
+	Equal(t, p.verify().Examples, []string{
+		"extra: (:Person {id: 9})", `missing: (:Person {id: 2})-[:LIVES_IN {age: 40}]->(:City {code: "B"})`,
+	})
 }
 
 func TestVerifyTellsTwinsApartByTheirNeighbours(t *testing.T) {
@@ -75,13 +97,25 @@ func TestVerifyTellsTwinsApartByTheirNeighbours(t *testing.T) {
 		differing, twins int64
 		warns            bool
 	}{
-		{"swapped", ends + "(a)-[:R]->(x)-[:R]->(b), (c)-[:R]->(y)-[:R]->(d)", ends + "(a)-[:R]->(x)-[:R]->(d), (c)-[:R]->(y)-[:R]->(b)", 2, 0, false},
-		{"renamed", ends + "(a)-[:R]->(x)-[:R]->(b), (c)-[:R]->(y)-[:R]->(d)", ends + "(a)-[:R]->(y)-[:R]->(b), (c)-[:R]->(x)-[:R]->(d)", 0, 2, false},
+		{
+			"swapped", ends + "(a)-[:R]->(x)-[:R]->(b), (c)-[:R]->(y)-[:R]->(d)",
+			ends + "(a)-[:R]->(x)-[:R]->(d), (c)-[:R]->(y)-[:R]->(b)", 2, 0, false,
+		},
+		{
+			"renamed", ends + "(a)-[:R]->(x)-[:R]->(b), (c)-[:R]->(y)-[:R]->(d)",
+			ends + "(a)-[:R]->(y)-[:R]->(b), (c)-[:R]->(x)-[:R]->(d)", 0, 2, false,
+		},
 		{"moved", ends + "(a)-[:R]->(x), (a)-[:R]->(y)", ends + "(a)-[:R]->(x), (a)-[:R]->(x)", 2, 0, false},
-		{"by content", ends + "(a)-[:R {n: 1}]->(x)-[:R]->(b), (a)-[:R {n: 2}]->(y)", ends + "(a)-[:R {n: 2}]->(x)-[:R]->(b), (a)-[:R {n: 1}]->(y)", 2, 0, false},
+		{
+			"by content", ends + "(a)-[:R {n: 1}]->(x)-[:R]->(b), (a)-[:R {n: 2}]->(y)",
+			ends + "(a)-[:R {n: 2}]->(x)-[:R]->(b), (a)-[:R {n: 1}]->(y)", 2, 0, false,
+		},
 		{"two steps away", ends + "(a)-[:R]->(x)-[:R]->(u)-[:R]->(b), (c)-[:R]->(y)-[:R]->(v)-[:R]->(d)",
 			ends + "(a)-[:R]->(x)-[:R]->(v)-[:R]->(d), (c)-[:R]->(y)-[:R]->(u)-[:R]->(b)", 4, 0, false},
-		{"rings", triangles, "CREATE (a:T)-[:R]->(:T)-[:R]->(:T)-[:R]->(:T)-[:R]->(:T)-[:R]->(:T)-[:R]->(a)", 0, 6, true},
+		{
+			"rings", triangles, "CREATE (a:T)-[:R]->(:T)-[:R]->(:T)-[:R]->(:T)-[:R]->(:T)-[:R]->(:T)-[:R]->(a)",
+			0, 6, true,
+		},
 	} {
 		export := t.TempDir()
 		g.Wipe(t)
@@ -90,14 +124,17 @@ func TestVerifyTellsTwinsApartByTheirNeighbours(t *testing.T) {
 		g.Wipe(t)
 		g.Raw(t, c.to)
 		found := Must(pipeline.Verify(t.Context(), transfer(export, g.URL), options(t)))
-		Equal(t, row{c.name, found.Nodes.Differing, found.Twins, len(found.Warnings) > 0}, row{c.name, c.differing, c.twins, c.warns})
+		Equal(t, row{c.name, found.Nodes.Differing, found.Twins, len(found.Warnings) > 0},
+			row{c.name, c.differing, c.twins, c.warns})
 		Equal(t, found.Same(), c.differing == 0)
 	}
 }
 
 func TestAVectorIndexKeepsItsMeaningAcrossVersions(t *testing.T) {
-	old, latest := testgraph.Whole(t, testgraph.Neo4j5), testgraph.Whole(t, testgraph.Neo4j2026)
-	const index = "CREATE VECTOR INDEX %s FOR (n:%[1]s) ON n.e OPTIONS {indexConfig: {`vector.dimensions`: 3, `vector.hnsw.m`: 24, `vector.quantization.%s}}"
+	old := testgraph.Whole(t, testgraph.Neo4j5)
+	latest := testgraph.Whole(t, testgraph.Neo4j2026)
+	const index = "CREATE VECTOR INDEX %s FOR (n:%[1]s) ON n.e OPTIONS {indexConfig: {`vector.dimensions`: " +
+		"3, `vector.hnsw.m`: 24, `vector.quantization.%s}}"
 	const show = "SHOW VECTOR INDEXES YIELD name, options WHERE size(name) = 1 " +
 		"RETURN options.indexConfig.`vector.hnsw.m`, options.indexConfig.`vector.quantization.%s` ORDER BY name"
 	verify := func() *pipeline.Comparison {
@@ -113,7 +150,9 @@ func TestAVectorIndexKeepsItsMeaningAcrossVersions(t *testing.T) {
 	latest.Raw(t, fmt.Sprintf(index, "A", "type`: 'binary'"))
 	found := verify()
 	Equal(t, found.Same(), false)
-	Equal(t, found.Indexes, []string{"differing: the vector index on A(e): vector.quantization.type is BINARY, not SCALAR"})
+	Equal(t, found.Indexes, []string{
+		"differing: the vector index on A(e): vector.quantization.type is BINARY, not SCALAR",
+	})
 
 	latest.Raw(t, "CYPHER 25 CREATE VECTOR INDEX filtered FOR (n:C|D) ON n.e WITH [n.x, n.y]")
 	export := t.TempDir()

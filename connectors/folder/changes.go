@@ -43,8 +43,8 @@ type changes struct {
 	name, owner string
 }
 
-// NewSink gives a sink that adds a Parquet file to a folder for each batch, with the columns of change.Table. Nil takes paths.
-// The path is the sink's name, so give one that holds from any working folder.
+// NewSink gives a sink that adds a Parquet file to a folder for each batch, with the columns of change.Table. Nil takes
+// paths. The path is the sink's name, so give one that holds from any working folder.
 func NewSink(files storage.FileSystem, path string) change.Sink {
 	f := newFolder(files, path)
 	return &changes{folder: f, name: "the folder " + f.root}
@@ -95,7 +95,8 @@ func (c *changes) Open(ctx context.Context, session *change.Session) (_ string, 
 	}
 	c.journal = *found
 	if c.Next != "" {
-		if _, err = c.files.List(ctx, c.nextFile()); err == nil {
+		_, err = c.files.List(ctx, c.nextFile())
+		if err == nil {
 			c.Files, c.Position = c.Files+1, c.Next
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return "", err
@@ -126,7 +127,8 @@ func (c *changes) Apply(ctx context.Context, b *change.Batch) (failure error) {
 		}
 		rows, err := change.Table(ctx, b.Events)
 		if err == nil {
-			err = parquet.Write(ctx, c.nextFile(), rows, parquet.WriteOptions{Storage: &guarded{c.files, io.Discard, hold}})
+			err = parquet.Write(ctx, c.nextFile(), rows,
+				parquet.WriteOptions{Storage: &guarded{c.files, io.Discard, hold}})
 		}
 		if err != nil {
 			return err
@@ -145,5 +147,7 @@ func (c *changes) classify(err *error) {
 }
 
 func (c *changes) save(ctx context.Context, hold func() error) error {
-	return storage.WriteFile(ctx, &guarded{c.files, io.Discard, hold}, c.path(journalName), func(w io.Writer) error { return json.NewEncoder(w).Encode(c.journal) })
+	return storage.WriteFile(ctx, &guarded{c.files, io.Discard, hold}, c.path(journalName), func(w io.Writer) error {
+		return json.NewEncoder(w).Encode(c.journal)
+	})
 }

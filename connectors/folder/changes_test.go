@@ -31,10 +31,16 @@ func (f *failing) Create(ctx context.Context, name string) (storage.Writer, erro
 
 func TestChangesAndTheirPositionLandTogether(t *testing.T) {
 	batch := func(position string, v any) *change.Batch {
-		return &change.Batch{Position: position, Events: []*change.Event{{Op: change.Created, ID: position, After: &change.Image{Properties: map[string]any{"v": v}}}}}
+		return &change.Batch{
+			Position: position,
+			Events: []*change.Event{
+				{Op: change.Created, ID: position, After: &change.Image{Properties: map[string]any{"v": v}}},
+			},
+		}
 	}
 	for failure, want := range []string{"a", "a", "b"} {
-		path, session := filepath.Join(t.TempDir(), "new"), &change.Session{Source: "one"}
+		path := filepath.Join(t.TempDir(), "new")
+		session := &change.Session{Source: "one"}
 		sink := folder.NewSink(&failing{left: 4 + failure}, path)
 		Equal(t, Must(sink.Open(t.Context(), session)), "")
 		OK(t, sink.Apply(t.Context(), batch("a", int64(1))))

@@ -118,7 +118,8 @@ func (f *folder) decode(name string, text []byte, into any) error {
 	}
 	at := bytes.LastIndex(text, []byte("\n"+checksumKey)) + 1
 	if strings.TrimSpace(string(text[at:])) != fmt.Sprintf("%s%x", checksumKey, sha256.Sum256(text[:at])) {
-		return fmt.Errorf("%s has been altered or cut short: export again; to load it with another mapping, edit what plan prints", f.path(name))
+		return fmt.Errorf("%s has been altered or cut short: export again; to load it with another mapping, "+
+			"edit what plan prints", f.path(name))
 	}
 	_, faults, fault := document.Decode(text[:at], into, nil)
 	if fault != nil {
@@ -138,7 +139,9 @@ func destructive(m *graph.Mapping) (faults []graph.Fault) {
 			erases = r.Nulls == schema.RemoveOnNull || r.Replace != "" && r.Replace != schema.ReplaceNone
 		}
 		if erases || s.Mode() == schema.Delete {
-			faults = append(faults, graph.Fault{Path: s.Path, Message: "an export folder holds no mapping that deletes, replaces or removes"})
+			faults = append(faults, graph.Fault{
+				Path: s.Path, Message: "an export folder holds no mapping that deletes, replaces or removes",
+			})
 		}
 	}
 	return faults

@@ -18,7 +18,8 @@ func (f *folder) checkName() error {
 	if !f.fileLike {
 		return nil
 	}
-	return fmt.Errorf("%s looks like the name of a file, but this writes a folder of Parquet files: give a name without "+
+	return fmt.Errorf("%s looks like the name of a file, but this writes a folder of Parquet files: "+
+		"give a name without "+
 		"that ending, or end it with /; for one table in a file, use read nodes or read relationships with -o FILE%w",
 		f.root, names.ErrFileName)
 }

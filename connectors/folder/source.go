@@ -43,7 +43,8 @@ func (s *source) load(ctx context.Context) (err error) {
 	}
 	for name, table := range s.Tables {
 		if !names.Plain(table.File) {
-			return fmt.Errorf("%s: the file of table %s is %s, which is not a plain name within the folder", s.path(manifestName), name, value.Brief(table.File))
+			return fmt.Errorf("%s: the file of table %s is %s, which is not a plain name within the folder",
+				s.path(manifestName), name, value.Brief(table.File))
 		}
 	}
 	for _, fault := range destructive(&s.Mapping) {
@@ -65,7 +66,8 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 		if len(part.ExcludeProperties) == 0 {
 			continue
 		}
-		if rows, err := s.Read(ctx, layout.Tables[name], graph.Piece{}); err == nil { // Pieces tells what is wrong with a file
+		// Pieces tells what is wrong with a file
+		if rows, err := s.Read(ctx, layout.Tables[name], graph.Piece{}); err == nil {
 			for _, c := range rows.Columns() {
 				properties = append(properties, column.Property(c.Name, column.RelPrefix), column.Unescape(c.Name))
 			}
@@ -83,7 +85,8 @@ func (s *source) Pieces(ctx context.Context, t graph.Table) ([]graph.Piece, erro
 	case t.Relation == "" || t.Where != "":
 		return nil, errors.New("a table from an export folder is a relation, with no where: add a filter to its steps")
 	case !ok:
-		return nil, fmt.Errorf("%s has no table %q: it has %s", s.root, t.Relation, value.List(slices.Sorted(maps.Keys(s.Tables))))
+		return nil, fmt.Errorf("%s has no table %q: it has %s", s.root, t.Relation,
+			value.List(slices.Sorted(maps.Keys(s.Tables))))
 	}
 	sum, err := s.checksum(ctx, table.File)
 	switch {
@@ -92,7 +95,8 @@ func (s *source) Pieces(ctx context.Context, t graph.Table) ([]graph.Piece, erro
 	case err != nil:
 		return nil, err
 	case sum != table.SHA256:
-		return nil, fmt.Errorf("%s has been altered since the export: its checksum is not the one in %s; to load it anyway, name it as a file in what plan prints",
+		return nil, fmt.Errorf("%s has been altered since the export: its checksum is not the one in %s; "+
+			"to load it anyway, name it as a file in what plan prints",
 			s.path(table.File), manifestName)
 	}
 	return []graph.Piece{{Rows: table.Rows, Checksum: sum, InPlace: len(t.Cast) == 0, Divisible: len(t.Cast) == 0}}, nil

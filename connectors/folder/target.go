@@ -100,7 +100,8 @@ func (f *folder) LoadSpread(ctx context.Context, job *graph.Job, spread *cluster
 	if err := job.Begun(); err != nil {
 		return err
 	}
-	earlier, seconds := maps.Clone(e.state.Tables), map[string]float64{}
+	earlier := maps.Clone(e.state.Tables)
+	seconds := map[string]float64{}
 	tables := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(table string) bool {
 		if earlier[table].File == "" {
 			return false
@@ -158,7 +159,8 @@ func (e *export) filtered(ctx context.Context, s graph.Step) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	report, err := mapping.Render(ctx, rows, s, mapping.Options{DryRun: true}, func(*mapping.Element) error { return nil })
+	report, err := mapping.Render(ctx, rows, s, mapping.Options{DryRun: true},
+		func(*mapping.Element) error { return nil })
 	return report.Filtered, err
 }
 
@@ -169,7 +171,9 @@ func (e *export) claim(ctx context.Context, files []string) error {
 	} else if old.Fingerprint != e.Unfinished {
 		return errors.New("another run has started to write to " + e.root)
 	}
-	e.state = checkpoint{Version: version, Owner: rand.Text(), Fingerprint: e.Fingerprint, Files: files, Tables: map[string]stored{}}
+	e.state = checkpoint{
+		Version: version, Owner: rand.Text(), Fingerprint: e.Fingerprint, Files: files, Tables: map[string]stored{},
+	}
 	if e.Resume {
 		maps.Copy(e.state.Tables, old.Tables)
 	}
@@ -210,7 +214,9 @@ func (e *export) spread(ctx context.Context, tables []string, files map[string]s
 		text, _ := json.Marshal(part{e.state.Owner, table, files[table]}) // it holds only text
 		parts = append(parts, string(text))
 	}
-	results, err := e.Spread.Run(ctx, tables, parts, 0, func(rows int64) { e.Progress(graph.Progress{Step: "writing files", Done: rows}) })
+	results, err := e.Spread.Run(ctx, tables, parts, 0, func(rows int64) {
+		e.Progress(graph.Progress{Step: "writing files", Done: rows})
+	})
 	for i, result := range results {
 		var done stored
 		if json.Unmarshal([]byte(result), &done) == nil {
@@ -246,7 +252,8 @@ func (e *export) write(ctx context.Context, table, file string) (stored, error) 
 		}
 	}
 	if len(mixed) > 0 {
-		e.Warn(fmt.Sprintf("in %s, no one Parquet type holds the values of %s: they show as text or in UTC, and companion columns keep them exactly", file, value.List(mixed)))
+		e.Warn(fmt.Sprintf("in %s, no one Parquet type holds the values of %s: they show as text or in UTC, "+
+			"and companion columns keep them exactly", file, value.List(mixed)))
 	}
 	done := stored{File: file}
 	total := rows.Rows()

@@ -21,7 +21,8 @@ type Cluster struct {
 	// Machines tells about how many there are.
 	Machines func(context.Context) int
 	// Spread has each task of a stage done by OpenStage and Do, at most so many at once, unless that is 0. It repeats a
-	// task whose machine is lost or whose error is ErrRetry. After any other, it cancels the rest, waits for them, and fails.
+	// task whose machine is lost or whose error is ErrRetry. After any other, it cancels the rest,
+	// waits for them, and fails.
 	Spread func(ctx context.Context, stage string, tasks, atOnce int, progress func(tasks int, rows int64)) error
 	// Held fails once the run has been given to another machine.
 	Held func(context.Context) error
@@ -30,7 +31,8 @@ type Cluster struct {
 var (
 	// ErrRetry marks the error of a task that may succeed later, or on another machine.
 	ErrRetry = errors.New("it may pass")
-	// ErrTask is the error of a task that has failed for good. Its reason, which may show data, goes to the run by way of the work folder.
+	// ErrTask is the error of a task that has failed for good. Its reason, which may show data,
+	// goes to the run by way of the work folder.
 	ErrTask = errors.New("a task has failed")
 )
 
@@ -46,8 +48,8 @@ type Frozen interface {
 type Divisible interface {
 	// LoadSpread is Load for a job on many machines, or on one if spread is nil.
 	LoadSpread(ctx context.Context, job *graph.Job, spread *Spread) error
-	// LoadPart runs on another machine, whose job has Name, Mapping, Open, Rejects, Warn, Progress and the options. It may be called again
-	// for one part, even while an earlier call is under way. Its result counts even with an error.
+	// LoadPart runs on another machine, whose job has Name, Mapping, Open, Rejects, Warn, Progress and the options. It
+	// may be called again for one part, even while an earlier call is under way. Its result counts even with an error.
 	LoadPart(ctx context.Context, job *graph.Job, part string) (result string, err error)
 }
 
@@ -62,9 +64,12 @@ type Rehearser interface {
 type Spread struct {
 	// Machines tells about how many there are.
 	Machines func(context.Context) int
-	// Run loads parts side by side, at most so many at once, unless that is 0. Each may open the table at its place in tables. Even
-	// with an error it gives their results, with "" for a part whose outcome is not known. A part holds no secret.
-	Run func(ctx context.Context, tables, parts []string, atOnce int, progress func(rows int64)) (results []string, err error)
+	// Run loads parts side by side, at most so many at once, unless that is 0. Each may open the
+	// table at its place in tables. Even with an error it gives their results, with "" for a part
+	// whose outcome is not known. A part holds no secret.
+	Run func(
+		ctx context.Context, tables, parts []string, atOnce int, progress func(rows int64),
+	) (results []string, err error)
 	// Gather takes the place of the job's Rejects, for the rows that parts have rejected since its last call.
 	Gather func(ctx context.Context, step graph.Step) error
 }

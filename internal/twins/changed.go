@@ -14,7 +14,8 @@ const mostTried = 32
 func (p *pairing) traits(v int) (traits []uint64) {
 	class := uint64(p.nodes[v].Class)
 	for _, e := range p.nodes[v].Edges {
-		kind, label := mix(class, e.Kind), mix(class, e.Label)
+		kind := mix(class, e.Kind)
+		label := mix(class, e.Label)
 		traits = append(traits, mix(kind, p.outline(e)), mix(label, p.outline(e)))
 		if end, known := p.end(e); known && e.Twin {
 			traits = append(traits, mix(label, end))

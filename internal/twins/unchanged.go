@@ -55,7 +55,8 @@ func (p *pairing) pairUnchanged() {
 
 // colours sums up each node and its connected part, since no split tells one ring of six from two of three.
 func (p *pairing) colours() []uint64 {
-	colours, seen := make([]uint64, len(p.nodes)), make([]bool, len(p.nodes))
+	colours := make([]uint64, len(p.nodes))
+	seen := make([]bool, len(p.nodes))
 	for first := range p.nodes {
 		if seen[first] {
 			continue

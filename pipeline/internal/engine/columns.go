@@ -33,7 +33,8 @@ func (un *unifier) checkColumns(ctx context.Context) {
 		if t.lacksColumns(rows.Rows()) {
 			t.columnsUnknown = true
 			_ = rows.Close() // nothing was read
-		} else if _, err := mapping.Render(ctx, rows.Head(0), s, mapping.Options{DryRun: true}, func(*mapping.Element) error { return nil }); err != nil {
+		} else if _, err := mapping.Render(ctx, rows.Head(0), s, mapping.Options{DryRun: true},
+			func(*mapping.Element) error { return nil }); err != nil {
 			un.faults.Add(s.Path, "%s", spec.InEntryTerms(err))
 		}
 	}
@@ -41,7 +42,8 @@ func (un *unifier) checkColumns(ctx context.Context) {
 
 // lacksColumns tells a table from Neo4j that has no rows, and therefore none of its columns.
 func (t *table) lacksColumns(rows int64) bool {
-	return rows == 0 && (t.Nodes != nil || t.Relationships != "") && !t.Bare && len(t.Columns) == 0 && !slices.ContainsFunc(t.records, func(saved pieceRecord) bool { return saved.Rows > 0 })
+	return rows == 0 && (t.Nodes != nil || t.Relationships != "") && !t.Bare && len(t.Columns) == 0 &&
+		!slices.ContainsFunc(t.records, func(saved pieceRecord) bool { return saved.Rows > 0 })
 }
 
 // checkOwners finds the entries that replace by default, although their rows show that they are no foreign key.
@@ -76,7 +78,8 @@ func (un *unifier) fansOut(ctx context.Context, s graph.Step) (found bool) {
 	}
 	others := map[string]string{}
 	_, _ = mapping.Render(ctx, rows.Head(sampleRows), s, mapping.Options{DryRun: true}, func(e *mapping.Element) error {
-		own, other := spell(e.Source), spell(e.Target)
+		own := spell(e.Source)
+		other := spell(e.Target)
 		if s.Relationships.Replace == schema.ReplaceTarget {
 			own, other = other, own
 		}

@@ -8,7 +8,8 @@ import (
 )
 
 func TestDecideStart(t *testing.T) {
-	copying, merging := &spec.Transfer{}, &spec.Transfer{Merge: true}
+	copying := &spec.Transfer{}
+	merging := &spec.Transfer{Merge: true}
 
 	filled := graph.Status{HasData: true}
 	unfinished := graph.Status{HasData: true, Unfinished: "f"}

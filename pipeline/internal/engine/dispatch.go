@@ -31,8 +31,11 @@ func inParallel(ctx context.Context, n int, work func(ctx context.Context, i int
 	return group.Wait()
 }
 
-// spread runs a stage. It gives an outcome for each task, which is nil if it has none, and the first task that has failed for good.
-func (d dispatcher) spread(ctx context.Context, s *stageFile, atOnce int, progress func(tasks int, rows int64)) (all []*outcome, failed *task, err error) {
+// spread runs a stage. It gives an outcome for each task, which is nil if it has none, and the
+// first task that has failed for good.
+func (d dispatcher) spread(
+	ctx context.Context, s *stageFile, atOnce int, progress func(tasks int, rows int64),
+) (all []*outcome, failed *task, err error) {
 	w, name := d.work, "stage-"+rand.Text()
 	s.Version, s.Layout, s.Outline = spec.Version, w.Layout, d.Outline()
 	s.Merge = d.Transfer != nil && d.Transfer.Merge
@@ -66,9 +69,11 @@ func (w *work) outcomes(ctx context.Context, tasks []task) ([]*outcome, error) {
 	})
 }
 
-// gather gives the file of each task, and tells how many were there already. The checkpoint then fixes them: a task that was
-// only paused may yet write another.
-func (d dispatcher) gather(ctx context.Context, s *stageFile, verb string) (records []pieceRecord, reused int, failed *task, err error) {
+// gather gives the file of each task, and tells how many were there already. The checkpoint then fixes them: a task
+// that was only paused may yet write another.
+func (d dispatcher) gather(
+	ctx context.Context, s *stageFile, verb string,
+) (records []pieceRecord, reused int, failed *task, err error) {
 	w, all := d.work, s.Tasks
 	take := func(outcomes []*outcome) {
 		for i, o := range outcomes {
@@ -108,7 +113,8 @@ func (d dispatcher) share(ctx context.Context, s *stageFile, names ...string) er
 	for _, name := range names {
 		t := d.tables[name]
 		if t.shared == nil {
-			saved, _, err := d.work.writeOnce(ctx, t.file+"-"+t.checksum[:16], func(int) {}, func(*pieceRecord) (*frame.Stream, error) { return t.open(ctx) })
+			saved, _, err := d.work.writeOnce(ctx, t.file+"-"+t.checksum[:16], func(int) {},
+				func(*pieceRecord) (*frame.Stream, error) { return t.open(ctx) })
 			if err != nil {
 				return fmt.Errorf("table %s: %w", name, err)
 			}
@@ -145,12 +151,15 @@ func (ex extractor) spreadReads(ctx context.Context, tables []*table) (earlier, 
 			since = value.Tagged(t.Since.Value)
 		}
 		for i := range t.pieces {
-			s.Tasks = append(s.Tasks, task{Kind: reading, Table: t.name, Name: t.pieceName(i), Piece: t.pieces[i], Since: since, Keys: t.Keys})
+			s.Tasks = append(s.Tasks, task{
+				Kind: reading, Table: t.name, Name: t.pieceName(i), Piece: t.pieces[i], Since: since, Keys: t.Keys,
+			})
 		}
 		if source, ok := t.source.(cluster.Frozen); ok {
 			s.Snapshots[t.name] = source.Snapshot()
 			if source.Snapshot() == "" {
-				ex.warn("%s cannot share a snapshot among workers, so they read different moments: stop its writers for a copy of one", cmp.Or(t.From, ex.From))
+				ex.warn("%s cannot share a snapshot among workers, so they read different moments: "+
+					"stop its writers for a copy of one", cmp.Or(t.From, ex.From))
 			}
 		}
 	}
@@ -168,10 +177,13 @@ func (ex extractor) spreadReads(ctx context.Context, tables []*table) (earlier, 
 	return earlier, later, nil
 }
 
-// spreadSteps runs a table's steps on each of its parts. It gives no records where only the whole table gives the result, or the
-// right message, as when the parts disagree on a type.
-func (un *unifier) spreadSteps(ctx context.Context, t *table, open func(context.Context) (*frame.Stream, error)) ([]pieceRecord, error) {
-	if un.work.cluster == nil || t.shared == nil || t.Incremental.Column != "" || slices.ContainsFunc(t.Steps, spec.Step.NeedsAll) || un.work.Records[t.file].File != "" {
+// spreadSteps runs a table's steps on each of its parts. It gives no records where only the whole table gives the
+// result, or the right message, as when the parts disagree on a type.
+func (un *unifier) spreadSteps(
+	ctx context.Context, t *table, open func(context.Context) (*frame.Stream, error),
+) ([]pieceRecord, error) {
+	if un.work.cluster == nil || t.shared == nil || t.Incremental.Column != "" ||
+		slices.ContainsFunc(t.Steps, spec.Step.NeedsAll) || un.work.Records[t.file].File != "" {
 		return nil, nil
 	}
 	const partRows = 1 << 18
@@ -212,7 +224,9 @@ func (ld *loader) spreadOutputs(ctx context.Context, tables []*table) error {
 		}
 		s.Tasks = append(s.Tasks, task{Kind: writing, Table: t.name})
 	}
-	outcomes, _, err := ld.tasks.spread(ctx, s, 0, func(_ int, rows int64) { ld.progress(graph.Progress{Step: "writing files", Done: rows}) })
+	outcomes, _, err := ld.tasks.spread(ctx, s, 0, func(_ int, rows int64) {
+		ld.progress(graph.Progress{Step: "writing files", Done: rows})
+	})
 	for i := 0; i < len(tables) && err == nil; i++ {
 		ld.outputEnded(tables[i], outcomes[i].Record)
 	}
@@ -224,8 +238,11 @@ func (ld *loader) newSpread() *cluster.Spread {
 	var rejects []pieceRecord
 	return &cluster.Spread{
 		Machines: ld.work.cluster.Machines,
-		Run: func(ctx context.Context, tables, parts []string, atOnce int, progress func(rows int64)) ([]string, error) {
-			s, results := &stageFile{}, make([]string, len(parts))
+		Run: func(
+			ctx context.Context, tables, parts []string, atOnce int, progress func(rows int64),
+		) ([]string, error) {
+			s := &stageFile{}
+			results := make([]string, len(parts))
 			for name, t := range ld.tables {
 				if t.columnsUnknown {
 					s.ColumnsUnknown = append(s.ColumnsUnknown, name)

@@ -102,7 +102,8 @@ func (ex extractor) extract(ctx context.Context, tables []*table) error {
 	var earlier, later bool
 	for _, ofNodes := range []bool{true, false} {
 		wave := slices.DeleteFunc(slices.Clone(tables), func(t *table) bool {
-			return ofNodes != slices.ContainsFunc(ex.Nodes, func(n graph.Nodes) bool { return n.Table == t.name }) || t.inPlace()
+			return ofNodes != slices.ContainsFunc(ex.Nodes, func(n graph.Nodes) bool { return n.Table == t.name }) ||
+				t.inPlace()
 		})
 		read := func(ctx context.Context, tables []*table) (bool, bool, error) {
 			return ex.readPieces(ctx, tables, passed)
@@ -132,7 +133,8 @@ func (ex extractor) readPieces(ctx context.Context, tables []*table, passed func
 		for i, piece := range t.pieces {
 			group.Go(func() (err error) {
 				var reused bool
-				t.records[i], reused, err = ex.work.writeOnce(ctx, t.pieceName(i), passed, func(*pieceRecord) (*frame.Stream, error) { return t.read(ctx, piece) })
+				t.records[i], reused, err = ex.work.writeOnce(ctx, t.pieceName(i), passed,
+					func(*pieceRecord) (*frame.Stream, error) { return t.read(ctx, piece) })
 				if piece.Checksum == "" && reused {
 					earlier.Store(true)
 				} else if piece.Checksum == "" {
@@ -174,10 +176,13 @@ func (ex extractor) checkCounts(ctx context.Context, tables []*table) error {
 		case before == after && read == after:
 			checked++
 		case before == after:
-			return spec.Refuse("table %s gave %s, but its source counts %s: stop its writers, and run again with %s", t.name, value.Count(read, "row"), value.Count(after, ""), diag.Restart)
+			return spec.Refuse("table %s gave %s, but its source counts %s: stop its writers, and run again with %s",
+				t.name, value.Count(read, "row"), value.Count(after, ""), diag.Restart)
 		default:
-			err = ex.warnAndSave(ctx, fmt.Sprintf("table %s went from %s to %s while it was read, and gave %s: stop the source's writers for a copy of one moment",
-				t.name, value.Count(before, "row"), value.Count(after, ""), value.Count(read, "")))
+			err = ex.warnAndSave(ctx,
+				fmt.Sprintf("table %s went from %s to %s while it was read, and gave %s: "+
+					"stop the source's writers for a copy of one moment",
+					t.name, value.Count(before, "row"), value.Count(after, ""), value.Count(read, "")))
 		}
 		if err != nil {
 			return err

@@ -23,7 +23,8 @@ func (j *job) lastWatermark(t *table) any {
 	case len(pair) != 2 || t.Incremental.Column == "":
 		return nil
 	case pair[0] != t.purpose:
-		j.warn("table %s is loaded whole, because its watermark is from another source or mapping under the job name %q", t.name, j.Name)
+		j.warn("table %s is loaded whole, because its watermark is from another source or mapping "+
+			"under the job name %q", t.name, j.Name)
 		return nil
 	}
 	return pair[1]
@@ -62,7 +63,8 @@ func order(a, b any) (int, bool) {
 func (un *unifier) onlyNew(t *table, rows *frame.Stream, saved *pieceRecord) (*frame.Stream, error) {
 	name, high := t.Incremental.Column, un.lastWatermark(t)
 	at, err := column.Find(rows.ArrowSchema(), name)
-	if t.Since != nil && err != nil && t.Nodes == nil && t.Relationships == "" || t.Since == nil && err != nil && rows.Rows() > 0 {
+	if t.Since != nil && err != nil && t.Nodes == nil && t.Relationships == "" ||
+		t.Since == nil && err != nil && rows.Rows() > 0 {
 		return nil, errors.Join(err, rows.Close())
 	} else if err != nil { // a table from Neo4j has no column where no row has the property
 		return rows, nil
@@ -86,9 +88,11 @@ func (un *unifier) onlyNew(t *table, rows *frame.Stream, saved *pieceRecord) (*f
 			}
 			switch _, ordered := order(v, sample); {
 			case !ordered:
-				return nil, fmt.Errorf("row %d: column %q has the %s %s beside %s values, which have no order: cast it", first+int64(row), name, value.KindOf(v), value.Brief(v), value.KindOf(sample))
+				return nil, fmt.Errorf("row %d: column %q has the %s %s beside %s values, which have no order: cast it",
+					first+int64(row), name, value.KindOf(v), value.Brief(v), value.KindOf(sample))
 			case isFuture(v): // one wrong date would hide all the rows up to it
-				un.warn("table %s has values of %q in the future, which are loaded each time, and do not move its watermark", t.name, name)
+				un.warn("table %s has values of %q in the future, which are loaded each time, "+
+					"and do not move its watermark", t.name, name)
 			case high == nil || isBefore(high, v):
 				high = v
 			}

@@ -77,7 +77,8 @@ func (j *job) connect(ctx context.Context, at graph.Location) (graph.Source, err
 
 // disconnect closes a source, and notes what it has cost.
 func (j *job) disconnect(at graph.Location) {
-	if source, ok := j.sources[at].(graph.Counted); ok && source.Cost() != "" && j.work.cluster == nil { // it knows only its own share
+	// It knows only its own share.
+	if source, ok := j.sources[at].(graph.Counted); ok && source.Cost() != "" && j.work.cluster == nil {
 		j.note(source.Cost())
 	}
 	closeQuietly(j.sources[at])
@@ -115,16 +116,22 @@ func (j *job) asFault(ctx context.Context, path string, err error) error {
 
 func (j *job) refuseChanged(what string) error {
 	if j.work.Finished != nil {
-		return spec.Refuse("the last run of job %q completed, and %s has changed since: run it without %s", j.Name, what, diag.Resume)
+		return spec.Refuse("the last run of job %q completed, and %s has changed since: run it without %s", j.Name,
+			what, diag.Resume)
 	}
-	return spec.Refuse("%s has changed since the run that is to be resumed: put it back, or start again with %s, which keeps what that run wrote", what, diag.Restart)
+	return spec.Refuse("%s has changed since the run that is to be resumed: put it back, or start again with %s, "+
+		"which keeps what that run wrote", what, diag.Restart)
 }
 
 // targetMapping gives the mapping as a target takes it, without the entries that have neither rows nor columns.
 func (j *job) targetMapping() graph.Mapping {
 	m := j.WithSQLDefaults().Mapping
-	m.Nodes = slices.DeleteFunc(slices.Clone(m.Nodes), func(n graph.Nodes) bool { return j.tables[n.Table].columnsUnknown })
-	m.Relationships = slices.DeleteFunc(slices.Clone(m.Relationships), func(rel graph.Relationships) bool { return j.tables[rel.Table].columnsUnknown })
+	m.Nodes = slices.DeleteFunc(slices.Clone(m.Nodes), func(n graph.Nodes) bool {
+		return j.tables[n.Table].columnsUnknown
+	})
+	m.Relationships = slices.DeleteFunc(slices.Clone(m.Relationships), func(rel graph.Relationships) bool {
+		return j.tables[rel.Table].columnsUnknown
+	})
 	for i := range m.Relationships {
 		m.Relationships[i].SkipDangling = false // that is done
 	}
@@ -139,8 +146,11 @@ func (j *job) write(ctx context.Context, name string, rows *frame.Stream) error 
 	return err
 }
 
-// eachElement puts a step's rows through its mapping, and shows progress under a verb. The report is nil if the table does not open.
-func (j *job) eachElement(ctx context.Context, verb string, s graph.Step, each func(*mapping.Element) error) (*graph.Report, error) {
+// eachElement puts a step's rows through its mapping, and shows progress under a verb. The report
+// is nil if the table does not open.
+func (j *job) eachElement(
+	ctx context.Context, verb string, s graph.Step, each func(*mapping.Element) error,
+) (*graph.Report, error) {
 	rows, err := j.tables[s.Table].open(ctx)
 	if err != nil {
 		return nil, err
@@ -161,7 +171,8 @@ func (j *job) isRepeatable() bool {
 
 // unsafeReplace reports an entry that cannot replace. That harms only a target that has data, so a first run is warned.
 func (j *job) unsafeReplace(s graph.Step, doubt string) {
-	const message = "a changed row of table %s cannot replace its old %s relationships, because %s, or add replace: none"
+	const message = "a changed row of table %s cannot replace its old %s relationships, because %s, " +
+		"or add replace: none"
 	// A run that is resumed was admitted, and the data may be its own.
 	resumed := j.opts.Resume && j.status.Unfinished != ""
 	switch {

@@ -54,7 +54,8 @@ func (un *unifier) origins(c keys.Column) (found []keys.Column) {
 	return found
 }
 
-// markKeys tells each file which of its columns are keys, and of which kinds. It gives the tables that are to be made anew.
+// markKeys tells each file which of its columns are keys, and of which kinds. It gives the tables
+// that are to be made anew.
 func (un *unifier) markKeys(tables []*table) (stale []*table) {
 	marked := map[string]map[string]schema.Kind{}
 	for _, s := range un.Steps() {
@@ -188,7 +189,8 @@ func (un *unifier) storedKeys(ctx context.Context) (_ keys.Stored, err error) {
 
 // checkKeyTypes finds, before any write, a column whose keys could match neither the stored ones nor the job's others.
 func (un *unifier) checkKeyTypes(ctx context.Context) error {
-	kinds, earlier := un.kinds(ctx), map[keys.Key][]keys.Column{}
+	kinds := un.kinds(ctx)
+	earlier := map[keys.Key][]keys.Column{}
 	for _, s := range un.Steps() {
 		t := un.tables[s.Table]
 		if t == nil || t.open == nil || t.columnsUnknown || un.faults.Within(s.Path) {
@@ -209,12 +211,15 @@ func (un *unifier) checkKeyTypes(ctx context.Context) error {
 				}
 			}
 			// A graph that is copied may have keys of both types.
-			if un.Transfer != nil && !keys.Alike(own, want) && un.hasKeyOfKind(ctx, use.Key, want) && un.hasKeyOfKind(ctx, use.Key, own) {
+			if un.Transfer != nil && !keys.Alike(own, want) && un.hasKeyOfKind(ctx, use.Key, want) &&
+				un.hasKeyOfKind(ctx, use.Key, own) {
 				continue
 			}
 			alike := func(other keys.Column) bool { return keys.Alike(kinds(other), own) }
-			if want == schema.KindNull && len(others) > 0 && !slices.ContainsFunc(others, alike) && (un.Transfer == nil || use.End != "") {
-				want, whose = kinds(others[0]), "table "+others[0].Table+" gives"
+			if want == schema.KindNull && len(others) > 0 && !slices.ContainsFunc(others, alike) &&
+				(un.Transfer == nil || use.End != "") {
+				want = kinds(others[0])
+				whose = "table " + others[0].Table + " gives"
 			}
 			if want != schema.KindNull && !keys.Alike(own, want) {
 				un.faults.Add(strings.TrimSuffix(s.Path+"."+use.End, "."),

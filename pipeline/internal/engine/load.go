@@ -45,7 +45,8 @@ func (ld *loader) load(ctx context.Context) (err error) {
 	job := &graph.Job{
 		Name: ld.Name, Fingerprint: fingerprint, Unfinished: ld.status.Unfinished, Resume: resume,
 		Mapping: ld.targetMapping(), FromSQL: len(ld.Steps()) > 0 && ld.AllSQL(), Before: ld.Before, After: ld.After,
-		Workers: ld.opts.Workers, BatchSize: ld.opts.BatchSize, MaxRejects: ld.opts.MaxRejects, WorkDir: ld.work.scratch,
+		Workers: ld.opts.Workers, BatchSize: ld.opts.BatchSize, MaxRejects: ld.opts.MaxRejects,
+		WorkDir:  ld.work.scratch,
 		Open:     func(ctx context.Context, table string) (*frame.Stream, error) { return ld.tables[table].open(ctx) },
 		Ended:    ld.stepEnded,
 		Progress: ld.progress,
@@ -64,7 +65,8 @@ func (ld *loader) load(ctx context.Context) (err error) {
 	}
 	defer func() { err = afterWriting(err, ld.work.Begun || len(ld.report.Steps) > 0) }()
 	ld.work.Fingerprint, ld.work.DuplicatesOnRerun = fingerprint, !ld.isRepeatable()
-	if err := errors.Join(ld.work.save(ctx), ld.writeOutputs(ctx), ld.writeDropped(ctx)); err != nil || ld.target == nil {
+	if err := errors.Join(ld.work.save(ctx), ld.writeOutputs(ctx), ld.writeDropped(ctx)); err != nil ||
+		ld.target == nil {
 		return err
 	}
 	job.Begun = func() error {
@@ -72,7 +74,8 @@ func (ld *loader) load(ctx context.Context) (err error) {
 		return ld.work.save(ctx)
 	}
 	job.Complete = func() (map[string]string, error) {
-		watermarks, finished := ld.watermarks(), ld.report
+		watermarks := ld.watermarks()
+		finished := ld.report
 		ld.work.Finished = &finished
 		return watermarks, ld.work.save(ctx)
 	}
@@ -103,7 +106,9 @@ func afterWriting(err error, written bool) error {
 
 // nameRejects names each step's file for its table and, if that has several uses, for the label or the type.
 func (ld *loader) nameRejects() {
-	m, taken, uses := ld.targetMapping(), glob.Names{}, map[string]int{}
+	m := ld.targetMapping()
+	taken := glob.Names{}
+	uses := map[string]int{}
 	for _, s := range ld.Steps() {
 		uses[s.Table]++
 	}
@@ -185,8 +190,10 @@ func (ld *loader) checkRejects() error {
 		for _, s := range ld.Steps() {
 			name := ld.rejectsFile(s, "")
 			if !seen[input] && (glob.Holds(input, name) || glob.Holds(input, ld.rejectsFile(s, ".changed"))) {
-				message := fmt.Sprintf("the bad rows would go to %s in %s, which would replace or add to the input of table %s: "+
-					"give %s another folder", path.Base(name), graph.Location{URL: ld.opts.Rejects}, reader, diag.Rejects)
+				message := fmt.Sprintf(
+					"the bad rows would go to %s in %s, which would replace or add to the input of table %s: "+
+						"give %s another folder", path.Base(name), graph.Location{URL: ld.opts.Rejects}, reader,
+					diag.Rejects)
 				return spec.Faults{{Message: message}}
 			}
 		}
@@ -202,7 +209,8 @@ func (ld *loader) checkStillEmpty(ctx context.Context) error {
 	}
 	now, err := ld.target.Status(ctx, ld.Name)
 	if err == nil && now.HasData {
-		return spec.Refuse("%s has got data while the source was read: copy to an empty database, or add %s", ld.To, diag.Merge)
+		return spec.Refuse("%s has got data while the source was read: copy to an empty database, or add %s", ld.To,
+			diag.Merge)
 	}
 	return err
 }

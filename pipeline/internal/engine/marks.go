@@ -74,7 +74,8 @@ func eachCell(record arrow.Record, each func(name string, row int, hash uint64))
 func eachMarked(rows *frame.Stream, identifying []string, each func(marked) error) error {
 	return rows.Each(func(f *frame.Frame) error {
 		record := f.Records()[0]
-		sums, own := make([]uint64, f.Len()), make([]marks, f.Len())
+		sums := make([]uint64, f.Len())
+		own := make([]marks, f.Len())
 		eachCell(record, func(name string, row int, hash uint64) {
 			sums[row] += hash
 			if slices.Contains(identifying, name) {
@@ -85,7 +86,8 @@ func eachMarked(rows *frame.Stream, identifying []string, each func(marked) erro
 		if record.Schema().HasField(column.RelID) {
 			id = idsIn(record, column.RelID)
 		}
-		source, target := idsIn(record, column.SourceID), idsIn(record, column.TargetID)
+		source := idsIn(record, column.SourceID)
+		target := idsIn(record, column.TargetID)
 		for row, sum := range sums {
 			// The complement keeps the mark of a lone property apart from that of the whole.
 			all := binary.BigEndian.AppendUint64(own[row], ^sum)

@@ -134,7 +134,8 @@ func (m *mender) tableFor(labels []string) *table {
 		return t
 	}
 	wanted := m.Transfer.Labels
-	if len(wanted) == 0 || slices.ContainsFunc(labels, func(label string) bool { return slices.Contains(wanted, label) }) {
+	if len(wanted) == 0 ||
+		slices.ContainsFunc(labels, func(label string) bool { return slices.Contains(wanted, label) }) {
 		t = &table{Table: m.nodes[0].Table, source: m.nodes[0].source}
 		t.Nodes = append([]string{}, slices.Sorted(slices.Values(labels))...)
 		m.nodes = append(m.nodes, t)
@@ -159,7 +160,9 @@ func (m *mender) mendNodes(ctx context.Context) error {
 		return sorter.Add(spill.AppendInt(nil, id), append(binary.AppendUvarint([]byte{kind}, uint64(table)), own...))
 	}
 	for i, t := range m.nodes {
-		if err := m.readTwice(ctx, t, func(id int64, kind byte, own marks) error { return add(id, kind, i, own) }); err != nil {
+		if err := m.readTwice(ctx, t, func(id int64, kind byte, own marks) error {
+			return add(id, kind, i, own)
+		}); err != nil {
 			return fmt.Errorf("read table %s again: %w", t.name, err)
 		}
 	}
@@ -267,7 +270,8 @@ func (m *mender) findChanged(sorter *spill.Sorter) (stale map[*table]bool, _ err
 		}
 		if len(m.changed) > mostChanged {
 			return nil, spec.Refuse("more than %s of %s were made, deleted or relabelled while it was read: "+
-				"stop its writers and run again with %s, or use sync", value.Count(mostChanged, "node"), m.From, diag.Restart)
+				"stop its writers and run again with %s, or use sync", value.Count(mostChanged, "node"), m.From,
+				diag.Restart)
 		}
 		if err != nil {
 			return stale, nil
@@ -309,7 +313,9 @@ func (m *mender) conclude(ctx context.Context) (added []*table, _ error) {
 		m.work.Layout = text
 	}
 	m.work.Mended = map[string]mended{}
-	for _, t := range slices.SortedFunc(maps.Keys(m.results), func(a, b *table) int { return strings.Compare(a.name, b.name) }) {
+	for _, t := range slices.SortedFunc(maps.Keys(m.results), func(a, b *table) int {
+		return strings.Compare(a.name, b.name)
+	}) {
 		m.work.Mended[t.name] = *m.results[t]
 		if err := m.useMended(ctx, t, *m.results[t]); err != nil {
 			return nil, err
@@ -321,13 +327,17 @@ func (m *mender) conclude(ctx context.Context) (added []*table, _ error) {
 // markSourceChanged has the ends of relationships checked, and tells why.
 func (ex extractor) markSourceChanged(ctx context.Context) error {
 	ex.work.Settled, ex.work.Changed = true, ex.HasLiveRefs()
-	return ex.warnAndSave(ctx, fmt.Sprintf("%s was written to while it was read: Neo4j gives no snapshot, so the tables may mix moments", ex.From))
+	return ex.warnAndSave(ctx,
+		fmt.Sprintf("%s was written to while it was read: Neo4j gives no snapshot, so the tables may mix moments",
+			ex.From))
 }
 
 // addTable adds a table to a copy, with the entry that its source would have described.
 func (m *mender) addTable(t *table, name string) {
 	t.name, t.file = name, tableFile(name)
-	entry := graph.Nodes{Table: name, NodeMapping: schema.NodeMapping{Labels: t.Nodes, Ref: column.ID, Mode: schema.Create}}
+	entry := graph.Nodes{
+		Table: name, NodeMapping: schema.NodeMapping{Labels: t.Nodes, Ref: column.ID, Mode: schema.Create},
+	}
 	own := &spec.Pipeline{Mapping: graph.Mapping{Nodes: []graph.Nodes{entry}, Constraints: m.Constraints}}
 	if m.Transfer.Merge {
 		own.MergeByKeys()
@@ -340,7 +350,8 @@ func (m *mender) addTable(t *table, name string) {
 func (ex extractor) restoreMended(ctx context.Context, t *table, result mended) error {
 	for _, saved := range slices.Concat(result.Notes, result.Doubtful) {
 		if sum, _ := ex.work.checksum(ctx, saved.File); sum != saved.Checksum {
-			return spec.Refuse("the work folder %s is damaged, and its source has changed: run again with %s", ex.work.path, diag.Restart)
+			return spec.Refuse("the work folder %s is damaged, and its source has changed: run again with %s",
+				ex.work.path, diag.Restart)
 		}
 	}
 	return ex.useMended(ctx, t, result)
@@ -351,15 +362,18 @@ func (ex extractor) useMended(ctx context.Context, t *table, result mended) erro
 	t.records = result.Notes
 	count, cause := result.Lost, "its labels changed each time that it was read"
 	for _, saved := range result.Doubtful {
-		count, cause = count+saved.Rows, "it and its end changed at each read, so the end may be a new node with a reused id"
+		count, cause = count+
+			saved.Rows, "it and its end changed at each read, so the end may be a new node with a reused id"
 	}
 	if count == 0 {
 		return nil
 	}
-	ex.warn("table %s lacks %s, since %s: stop the source's writers for a whole copy", t.name, value.Count(count, "row"), cause)
+	ex.warn("table %s lacks %s, since %s: stop the source's writers for a whole copy", t.name,
+		value.Count(count, "row"), cause)
 	step := StepReport{Table: t.name, As: "in doubt", Report: &graph.Report{Read: count, Rejected: count}}
 	if ex.opts.Rejects != "" && len(result.Doubtful) > 0 && !ex.opts.DryRun && !ex.verifying {
-		step.RejectsFile = strings.TrimRight(ex.opts.Rejects, "/") + "/" + glob.Names{}.Take(t.name) + ".doubt.rejects.parquet"
+		step.RejectsFile = strings.TrimRight(ex.opts.Rejects, "/") + "/" + glob.Names{}.Take(t.name) +
+			".doubt.rejects.parquet"
 		u, err := ex.unifyPieces(ctx, &table{name: t.name, records: result.Doubtful})
 		if err != nil {
 			return err

@@ -24,7 +24,9 @@ func (ld *loader) writeOutputs(ctx context.Context) error {
 	}
 	for _, t := range tables {
 		step := "writing " + graph.Location{URL: t.Output}.String()
-		saved, err := ld.output(ctx, t, func(done, total int64) { ld.progress(graph.Progress{Step: step, Done: done, Total: total}) })
+		saved, err := ld.output(ctx, t, func(done, total int64) {
+			ld.progress(graph.Progress{Step: step, Done: done, Total: total})
+		})
 		if err != nil {
 			return err
 		}
@@ -44,7 +46,8 @@ func (ld *loader) writeOutput(ctx context.Context, t *table, rows *frame.Stream)
 	}
 	files, ok := ld.opts.Files.(csvFiles)
 	if !ok {
-		return nil, errors.Join(errors.New("verbatim and plain_headings need file.Files in Options.Files"), rows.Close())
+		return nil, errors.Join(errors.New("verbatim and plain_headings need file.Files in Options.Files"),
+			rows.Close())
 	}
 	return files.WriteCSV(ctx, t.Output, rows, t.Verbatim, t.PlainHeadings)
 }
@@ -76,5 +79,9 @@ func (ld *loader) outputEnded(t *table, saved pieceRecord) {
 	for _, warning := range saved.Warnings {
 		ld.warn("%s", warning)
 	}
-	ld.report.Steps = append(ld.report.Steps, StepReport{Table: t.name, As: graph.Location{URL: t.Output}.String(), Report: &graph.Report{Read: saved.Rows, Written: saved.Rows}})
+	ld.report.Steps = append(ld.report.Steps, StepReport{
+		Table:  t.name,
+		As:     graph.Location{URL: t.Output}.String(),
+		Report: &graph.Report{Read: saved.Rows, Written: saved.Rows},
+	})
 }

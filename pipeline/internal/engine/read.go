@@ -59,7 +59,8 @@ func (t Tables) AllWarnings() []string { return t.report.Warnings }
 // Each passes on the rows of a step, and warns of the bad ones.
 func (t Tables) Each(ctx context.Context, s graph.Step, each func(*mapping.Element) error) error {
 	report, err := t.eachElement(ctx, "comparing", s, func(e *mapping.Element) error {
-		if slices.Contains(e.Key, column.ElementID) || e.Source != nil && slices.Contains(slices.Concat(e.Source.Key, e.Target.Key), column.ElementID) {
+		if slices.Contains(e.Key, column.ElementID) ||
+			e.Source != nil && slices.Contains(slices.Concat(e.Source.Key, e.Target.Key), column.ElementID) {
 			return fmt.Errorf("%s finds entities by their element ids, which a comparison ignores", s.Path)
 		}
 		return each(e)
@@ -68,7 +69,8 @@ func (t Tables) Each(ctx context.Context, s graph.Step, each func(*mapping.Eleme
 		return err
 	}
 	if bad := report.Rejected + t.tables[s.Table].left.Rejected; bad > 0 {
-		t.warn("table %s has %s, which no graph would hold, such as %v", s.Table, value.Count(bad, "bad row"), slices.Concat(report.Rejects, t.tables[s.Table].left.Rejects)[0])
+		t.warn("table %s has %s, which no graph would hold, such as %v", s.Table, value.Count(bad, "bad row"),
+			slices.Concat(report.Rejects, t.tables[s.Table].left.Rejects)[0])
 	}
 	return err
 }

@@ -40,7 +40,8 @@ type refJoin struct {
 }
 
 func (un *unifier) checkRefs(ctx context.Context) error {
-	if !un.work.Changed && !slices.ContainsFunc(un.Relationships, func(rel graph.Relationships) bool { return rel.SkipDangling }) {
+	if !un.work.Changed &&
+		!slices.ContainsFunc(un.Relationships, func(rel graph.Relationships) bool { return rel.SkipDangling }) {
 		return nil
 	}
 	j := &refJoin{job: un.job, sorter: spill.NewSorter(un.work.scratch, sorterBytes), steps: un.Steps()}
@@ -72,20 +73,22 @@ func (j *refJoin) add(ctx context.Context, step int) error {
 		return err
 	}
 	var key, entry []byte
-	_, err = mapping.Render(ctx, rows, j.steps[step], mapping.Options{DryRun: true}, func(e *mapping.Element) (err error) {
-		kind, ends := byte(endOfRow), []*mapping.Element{e.Source, e.Target}
-		if e.Source == nil {
-			kind, ends = ofNode, []*mapping.Element{e}
-		}
-		entry = binary.AppendUvarint(binary.AppendUvarint(append(entry[:0], kind), uint64(step)), uint64(e.Row))
-		for _, end := range ends {
-			if end.Ref != nil && err == nil {
-				key = value.AppendKey(key[:0], end.Ref)
-				err = j.sorter.Add(key, entry)
+	_, err = mapping.Render(ctx, rows, j.steps[step], mapping.Options{DryRun: true},
+		func(e *mapping.Element) (err error) {
+			kind := byte(endOfRow)
+			ends := []*mapping.Element{e.Source, e.Target}
+			if e.Source == nil {
+				kind, ends = ofNode, []*mapping.Element{e}
 			}
-		}
-		return err
-	})
+			entry = binary.AppendUvarint(binary.AppendUvarint(append(entry[:0], kind), uint64(step)), uint64(e.Row))
+			for _, end := range ends {
+				if end.Ref != nil && err == nil {
+					key = value.AppendKey(key[:0], end.Ref)
+					err = j.sorter.Add(key, entry)
+				}
+			}
+			return err
+		})
 	return err
 }
 
@@ -102,18 +105,21 @@ func (j *refJoin) match() error {
 			ref, found = key, resolve.Missing
 		}
 		rest := value.Reader(data[1:])
-		step, row := rest.Count(), int64(rest.Count())
+		step := rest.Count()
+		row := int64(rest.Count())
 		name := func() string { return value.Brief((*value.Reader)(new(key)).Next()) }
 		if data[0] == ofNode {
 			found = resolve.Match(found, row*int64(len(j.steps))+int64(step))
 		}
 		switch {
 		case data[0] == ofNode && found == resolve.Ambiguous && j.work.Changed:
-			j.drop(step, row, "the node with the id "+name()+" is in another table too: its labels changed, or its id was reused, while the source was read")
+			j.drop(step, row, "the node with the id "+name()+
+				" is in another table too: its labels changed, or its id was reused, while the source was read")
 		case found == resolve.Missing && (deleted || j.steps[step].Relationships.SkipDangling):
 			j.drop(step, row, "")
 		case found == resolve.Missing:
-			j.drop(step, row, "its end with the id "+name()+" was created, deleted or relabelled while the source was read")
+			j.drop(step,
+				row, "its end with the id "+name()+" was created, deleted or relabelled while the source was read")
 		}
 	}
 	return nil
@@ -154,25 +160,29 @@ func (t *table) only(ctx context.Context, dropped bool) (*frame.Stream, error) {
 }
 
 // pickRows keeps the rows that choose names in each record. It is told the number of the record's first row, from 1.
-func pickRows(rows *frame.Stream, choose func(record arrow.Record, first int64) ([]int32, error)) (*frame.Stream, error) {
+func pickRows(
+	rows *frame.Stream, choose func(record arrow.Record, first int64) ([]int32, error),
+) (*frame.Stream, error) {
 	first := int64(1)
-	return frame.NewStream(frame.Producer{Schema: rows.ArrowSchema(), Warnings: rows.Warnings(), Close: rows.Close, Next: func() (arrow.Record, error) {
-		f, err := rows.Next()
-		if err != nil {
-			return nil, err
-		}
-		record := f.Records()[0]
-		kept, err := choose(record, first)
-		first += record.NumRows()
-		if err != nil || len(kept) == f.Len() {
-			return record, err
-		}
-		arrays, err := column.TakeAll(record.Columns(), kept)
-		if err != nil {
-			return nil, errors.Join(err, rows.Close())
-		}
-		return array.NewRecord(record.Schema(), arrays, int64(len(kept))), nil
-	}})
+	return frame.NewStream(frame.Producer{
+		Schema: rows.ArrowSchema(), Warnings: rows.Warnings(), Close: rows.Close, Next: func() (arrow.Record, error) {
+			f, err := rows.Next()
+			if err != nil {
+				return nil, err
+			}
+			record := f.Records()[0]
+			kept, err := choose(record, first)
+			first += record.NumRows()
+			if err != nil || len(kept) == f.Len() {
+				return record, err
+			}
+			arrays, err := column.TakeAll(record.Columns(), kept)
+			if err != nil {
+				return nil, errors.Join(err, rows.Close())
+			}
+			return array.NewRecord(record.Schema(), arrays, int64(len(kept))), nil
+		},
+	})
 }
 
 // lacksOnlyDeleted tells that a copy has every node that was there throughout. An end that it lacks

@@ -177,7 +177,9 @@ func (m *mender) reread(ctx context.Context, t *table, ids []int64) (pieceRecord
 }
 
 // filter makes a file of the rows whose ids pass.
-func (m *mender) filter(ctx context.Context, saved pieceRecord, idColumn string, passes func(id int64) bool) (pieceRecord, error) {
+func (m *mender) filter(
+	ctx context.Context, saved pieceRecord, idColumn string, passes func(id int64) bool,
+) (pieceRecord, error) {
 	return m.store(ctx, func() (*frame.Stream, error) {
 		rows, err := m.work.open(ctx, saved.File)
 		if err != nil {

@@ -18,7 +18,8 @@ import (
 
 // Run runs a job. Its report tells what became of the rows even if it fails.
 func Run(ctx context.Context, p *spec.Pipeline, opts Options) (Report, error) {
-	start, j := time.Now(), newJob(p, opts)
+	start := time.Now()
+	j := newJob(p, opts)
 	keepWork, err := run(ctx, j)
 	j.close(ctx, keepWork)
 	if !opts.Resume { // a cluster may have resumed it unasked

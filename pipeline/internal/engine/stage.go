@@ -168,10 +168,13 @@ func (s *Stage) Do(ctx context.Context, number int, progress func(rows int64), h
 	if number < 0 || number >= len(s.file.Tasks) || s.job.tables[s.file.Tasks[number].Table] == nil {
 		return fmt.Errorf("the stage has no task %d", number)
 	}
-	task, o := s.file.Tasks[number], &outcome{Stage: s.name}
+	task := s.file.Tasks[number]
+	o := &outcome{Stage: s.name}
 	err := markRetryable(ctx, s.do(ctx, task, o, progress))
 	if err != nil && !errors.Is(err, cluster.ErrRetry) {
-		o.Failure = &failure{Message: err.Error(), Mapping: errors.Is(err, write.ErrMapping) || errors.Is(err, column.ErrMissing)}
+		o.Failure = &failure{
+			Message: err.Error(), Mapping: errors.Is(err, write.ErrMapping) || errors.Is(err, column.ErrMissing),
+		}
 		if bad, ok := errors.AsType[graph.Reject](err); ok {
 			o.Failure.Reject = &bad
 		}
@@ -202,14 +205,17 @@ func (s *Stage) do(ctx context.Context, task task, o *outcome, progress func(row
 		if since, _ := value.ParseTagged(task.Since); task.Since != "" {
 			t.Since = &graph.Since{Column: t.Incremental.Column, Value: since}
 		}
-		o.Record, err = j.work.writePiece(ctx, task.Name, passed, func(*pieceRecord) (*frame.Stream, error) { return s.read(ctx, t, task.Piece) })
+		o.Record, err = j.work.writePiece(ctx, task.Name, passed, func(*pieceRecord) (*frame.Stream, error) {
+			return s.read(ctx, t, task.Piece)
+		})
 	case making:
 		o.Record, err = j.work.writePiece(ctx, task.Name, passed, func(saved *pieceRecord) (*frame.Stream, error) {
 			rows, err := s.open(ctx, t.name, task.Part)
 			if err != nil {
 				return nil, err
 			}
-			rows, _, err = t.apply(streaming.Observe(rows, func(n int) { saved.Read += int64(n) }), func(name string) (*frame.Stream, error) { return s.open(ctx, name, whole) })
+			rows, _, err = t.apply(streaming.Observe(rows, func(n int) { saved.Read += int64(n) }),
+				func(name string) (*frame.Stream, error) { return s.open(ctx, name, whole) })
 			return rows, err
 		})
 	case writing:
@@ -276,7 +282,9 @@ func (s *Stage) open(ctx context.Context, name string, part int) (*frame.Stream,
 		if err != nil {
 			return nil, err
 		}
-		u.schema, u.union, u.rebuilt = reader.Schema(), &union{}, column.Tally{}.Unify(nil, true)
+		u.schema = reader.Schema()
+		u.union = &union{}
+		u.rebuilt = column.Tally{}.Unify(nil, true)
 	}
 	return s.job.work.chain(ctx, files, u)
 }
@@ -286,7 +294,8 @@ func (s *Stage) load(ctx context.Context, task task, o *outcome, progress func(r
 	s.mu.Lock()
 	if j.target == nil {
 		var target graph.Target
-		if target, err = j.opts.OpenTarget(ctx, j.To); err == nil {
+		target, err = j.opts.OpenTarget(ctx, j.To)
+		if err == nil {
 			j.target = target
 		}
 	}
@@ -296,7 +305,8 @@ func (s *Stage) load(ctx context.Context, task task, o *outcome, progress func(r
 		return "", fmt.Errorf("on a worker: %w", cmp.Or(err, errors.New("the target cannot load a part")))
 	}
 	job := &graph.Job{
-		Name: j.Name, Mapping: j.targetMapping(), BatchSize: s.file.BatchSize, MaxRejects: s.file.MaxRejects, WorkDir: j.work.scratch,
+		Name: j.Name, Mapping: j.targetMapping(), BatchSize: s.file.BatchSize, MaxRejects: s.file.MaxRejects,
+		WorkDir:  j.work.scratch,
 		Open:     func(ctx context.Context, table string) (*frame.Stream, error) { return s.open(ctx, table, whole) },
 		Progress: func(p graph.Progress) { progress(p.Done) },
 		Warn:     func(text string) { o.Warnings = append(o.Warnings, text) },
@@ -304,7 +314,8 @@ func (s *Stage) load(ctx context.Context, task task, o *outcome, progress func(r
 	if s.file.Rejects {
 		job.Rejects = func(ctx context.Context, _ graph.Step, rows *frame.Stream) (err error) {
 			if rows.Rows() > 0 {
-				o.Record, err = j.work.writePiece(ctx, task.Name, func(int) {}, func(*pieceRecord) (*frame.Stream, error) { return rows, nil })
+				o.Record, err = j.work.writePiece(ctx, task.Name, func(int) {},
+					func(*pieceRecord) (*frame.Stream, error) { return rows, nil })
 			}
 			return err
 		}

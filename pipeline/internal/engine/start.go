@@ -34,7 +34,9 @@ func (st starter) openTarget(ctx context.Context) error {
 		if st.status, err = target.Status(ctx, st.Name); err != nil {
 			return err
 		}
-		found, err := target.Check(ctx, &graph.Job{Name: st.Name, Mapping: st.Mapping, Before: st.Before, After: st.After})
+		found, err := target.Check(ctx, &graph.Job{
+			Name: st.Name, Mapping: st.Mapping, Before: st.Before, After: st.After,
+		})
 		st.faults = append(st.faults, found...)
 		if err != nil {
 			return err
@@ -45,7 +47,8 @@ func (st starter) openTarget(ctx context.Context) error {
 	}
 	for _, name := range st.TableNames() {
 		if st.Tables[name].Incremental.Column != "" && st.status.Watermarks == nil {
-			st.faults.Add(spec.TablePath(name)+".incremental", "this needs a target that keeps a watermark, such as Neo4j")
+			st.faults.Add(spec.TablePath(name)+".incremental",
+				"this needs a target that keeps a watermark, such as Neo4j")
 		}
 	}
 	return nil
@@ -91,7 +94,10 @@ func (st starter) begin(ctx context.Context) (finished bool, _ error) {
 		blank := w.newCheckpoint(plan)
 		maps.Copy(blank.Pieces, w.Pieces)
 		maps.Copy(blank.Records, w.Records)
-		w.Finished, w.Pieces, w.Records, w.Run = nil, blank.Pieces, blank.Records, blank.Run
+		w.Finished = nil
+		w.Pieces = blank.Pieces
+		w.Records = blank.Records
+		w.Run = blank.Run
 		st.report.Warnings = slices.Clone(w.Warnings)
 	}
 	return false, nil

@@ -15,7 +15,9 @@ import (
 // This file leads the rows that have too many cells past a table's steps, to the entries that reject them.
 
 // checkSurplus refuses such rows where they would pass for rows of nulls, or vanish.
-func (un *unifier) checkSurplus(ctx context.Context, t *table, open func(context.Context) (*frame.Stream, error)) error {
+func (un *unifier) checkSurplus(
+	ctx context.Context, t *table, open func(context.Context) (*frame.Stream, error),
+) error {
 	if t.File == "" && t.Of == "" {
 		return nil
 	}
@@ -39,7 +41,8 @@ func (un *unifier) checkSurplus(ctx context.Context, t *table, open func(context
 		return nil
 	}
 	return fmt.Errorf("the row %s has more cells than the table has columns, and only nodes and relationships can "+
-		"reject a row: put a cell that holds the delimiter in quotes", value.Brief(first.Row(0).Map()[column.RejectCells]))
+		"reject a row: put a cell that holds the delimiter in quotes",
+		value.Brief(first.Row(0).Map()[column.RejectCells]))
 }
 
 // pickSurplus gives either those rows or the others.

@@ -91,7 +91,9 @@ func (j *job) planTables() (tables []*table) {
 }
 
 // apply runs the steps, and gives the place of one that fails.
-func (t *table) apply(rows *frame.Stream, open func(table string) (*frame.Stream, error)) (_ *frame.Stream, path string, err error) {
+func (t *table) apply(
+	rows *frame.Stream, open func(table string) (*frame.Stream, error),
+) (_ *frame.Stream, path string, err error) {
 	openOther := func(name string) (*frame.Stream, error) {
 		other, err := open(name)
 		if err != nil {
@@ -125,7 +127,9 @@ func (t *table) read(ctx context.Context, piece graph.Piece) (*frame.Stream, err
 }
 
 func (t *table) exclude(rows *frame.Stream) (*frame.Stream, error) {
-	if present := slices.DeleteFunc(slices.Clone(t.Exclude), func(name string) bool { return !rows.ArrowSchema().HasField(name) }); len(present) > 0 {
+	if present := slices.DeleteFunc(slices.Clone(t.Exclude), func(name string) bool {
+		return !rows.ArrowSchema().HasField(name)
+	}); len(present) > 0 {
 		return rows.Drop(present...)
 	}
 	return rows, nil

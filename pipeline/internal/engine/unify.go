@@ -77,7 +77,8 @@ func (un *unifier) makeReady(ctx context.Context, t *table) error {
 			un.warnOfTable(t, saved.Warnings)
 		}
 		var u *unified
-		if u, err = un.unifyPieces(ctx, t); err == nil {
+		u, err = un.unifyPieces(ctx, t)
+		if err == nil {
 			t.shared = sharedFiles(t.records, u)
 			open = func(ctx context.Context) (*frame.Stream, error) { return un.work.chain(ctx, filesOf(t.records), u) }
 		}
@@ -127,7 +128,8 @@ func (un *unifier) transform(ctx context.Context, t *table, open func(context.Co
 		t.name, value.Count(t.shared.Rows, "row"), value.Count(read, ""))
 	un.note(t.stepsNote)
 	made := t.shared
-	t.checksum, t.watermark = content.Sum(sums...), records[0].Watermark
+	t.checksum = content.Sum(sums...)
+	t.watermark = records[0].Watermark
 	t.open = func(ctx context.Context) (*frame.Stream, error) {
 		return un.work.chain(ctx, made.Files, &unified{rows: made.Rows})
 	}
@@ -135,7 +137,9 @@ func (un *unifier) transform(ctx context.Context, t *table, open func(context.Co
 }
 
 // transformWhole gives, with an error, its place within the table.
-func (un *unifier) transformWhole(ctx context.Context, t *table, open func(context.Context) (*frame.Stream, error)) (saved pieceRecord, path string, err error) {
+func (un *unifier) transformWhole(
+	ctx context.Context, t *table, open func(context.Context) (*frame.Stream, error),
+) (saved pieceRecord, path string, err error) {
 	var done int64
 	passed := func(rows int) {
 		done += int64(rows)

@@ -59,7 +59,8 @@ type unified struct {
 	converts bool
 }
 
-// unifyPieces gives a table's pieces one schema. Where their types differ, it infers one from every value, with a companion if need be.
+// unifyPieces gives a table's pieces one schema. Where their types differ, it infers one from every
+// value, with a companion if need be.
 func (j *job) unifyPieces(ctx context.Context, t *table) (*unified, error) {
 	u := &unified{union: &union{fields: map[string]arrow.Field{}, tally: column.Tally{}, several: map[string]bool{}}}
 	met := map[string]bool{}
@@ -109,24 +110,26 @@ func (w *work) chain(ctx context.Context, files []string, u *unified) (*frame.St
 		}
 		schema = piece.ArrowSchema()
 	}
-	return frame.NewStream(frame.Producer{Schema: schema, Rows: u.rows, Close: func() error { return piece.Close() }, Next: func() (arrow.Record, error) {
-		for {
-			if piece != nil {
-				if f, err := piece.Next(); err == nil && u.schema == nil {
-					return f.Records()[0], nil
-				} else if err == nil {
-					return conform(u.listed(f.Records()[0]), schema, u.rebuilt), nil
-				} else if err != io.EOF { //nolint:errorlint // a cut file wraps it
+	return frame.NewStream(frame.Producer{
+		Schema: schema, Rows: u.rows, Close: func() error { return piece.Close() }, Next: func() (arrow.Record, error) {
+			for {
+				if piece != nil {
+					if f, err := piece.Next(); err == nil && u.schema == nil {
+						return f.Records()[0], nil
+					} else if err == nil {
+						return conform(u.listed(f.Records()[0]), schema, u.rebuilt), nil
+					} else if err != io.EOF { //nolint:errorlint // a cut file wraps it
+						return nil, err
+					}
+				}
+				if len(files) == 0 {
+					return nil, io.EOF
+				} else if err := advance(); err != nil {
 					return nil, err
 				}
 			}
-			if len(files) == 0 {
-				return nil, io.EOF
-			} else if err := advance(); err != nil {
-				return nil, err
-			}
-		}
-	}})
+		},
+	})
 }
 
 // listed makes a list of each single value in the columns that have several elsewhere.
@@ -136,7 +139,8 @@ func (u *union) listed(record arrow.Record) arrow.Record {
 	}
 	var fields []arrow.Field
 	var arrays []arrow.Array
-	replaced, rows := map[string]bool{}, int(record.NumRows())
+	replaced := map[string]bool{}
+	rows := int(record.NumRows())
 	for at, field := range record.Schema().Fields() {
 		if u.several[field.Name] && field.Metadata.FindKey(column.SeveralKey) < 0 {
 			values := column.Values(column.Exact(record, at), rows)
@@ -191,7 +195,8 @@ func conform(record arrow.Record, schema *arrow.Schema, rebuilt *column.Unified)
 	for i := range arrays {
 		field := schema.Field(i)
 		for _, from := range []arrow.Record{record, changed} {
-			if at := from.Schema().FieldIndices(field.Name); len(at) > 0 && from.Column(at[0]).DataType().ID() == field.Type.ID() {
+			if at := from.Schema().FieldIndices(field.Name); len(at) > 0 &&
+				from.Column(at[0]).DataType().ID() == field.Type.ID() {
 				arrays[i] = from.Column(at[0])
 			}
 		}

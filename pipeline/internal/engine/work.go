@@ -58,7 +58,8 @@ type checkpoint struct {
 	// Layout is what the source of a copy described, as YAML.
 	Layout string                   `json:"layout,omitempty"`
 	Pieces map[string][]graph.Piece `json:"pieces,omitempty"`
-	// Moment is that of a live source before the first piece. Settled is set once it has been compared with a later one.
+	// Moment is that of a live source before the first piece. Settled is set once it has been
+	// compared with a later one.
 	Moment  string `json:"moment,omitempty"`
 	Settled bool   `json:"settled,omitempty"`
 	Changed bool   `json:"changed,omitempty"`
@@ -68,12 +69,14 @@ type checkpoint struct {
 	Mended map[string]mended `json:"mended,omitempty"`
 	// Warnings are those of the work that a resumed run does not repeat.
 	Warnings []string `json:"warnings,omitempty"`
-	// Finished is set once everything is stored. It tells a run that was killed at its very end from one that never began.
+	// Finished is set once everything is stored. It tells a run that was killed at its very end
+	// from one that never began.
 	Finished *Report `json:"finished,omitempty"`
 	// DuplicatesOnRerun is set if to run the job again would not leave the same graph.
 	DuplicatesOnRerun bool `json:"doubles,omitempty"`
 
-	// The rest is for a cluster. Run is its name for the run, Epoch starts the names of tasks, and Kept has the records that count.
+	// The rest is for a cluster. Run is its name for the run, Epoch starts the names of tasks, and
+	// Kept has the records that count.
 	Run     string                 `json:"run,omitempty"`
 	Epoch   string                 `json:"epoch,omitempty"`
 	Records map[string]pieceRecord `json:"kept,omitempty"`
@@ -98,7 +101,13 @@ const (
 )
 
 func sharedWork(c *cluster.Cluster, opts Options) *work {
-	return &work{path: strings.TrimRight(c.Folder, "/"), scratch: opts.WorkDir, storage: c.Storage, files: filesFor(opts, c.Storage), cluster: c}
+	return &work{
+		path:    strings.TrimRight(c.Folder, "/"),
+		scratch: opts.WorkDir,
+		storage: c.Storage,
+		files:   filesFor(opts, c.Storage),
+		cluster: c,
+	}
 }
 
 // openWork finds a job's folder by its identity, and locks it. Without an identity, it makes one to throw away.
@@ -129,8 +138,10 @@ func openWork(ctx context.Context, opts Options, name, identity string) (_ *work
 		return nil, fmt.Errorf("make the work folder: %w", err)
 	}
 	// The name can be guessed, and the system's temporary folder is open to all.
-	if info, err := os.Lstat(w.path); err != nil || !info.IsDir() || info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
-		return nil, fmt.Errorf("%s is not a folder that only its owner can open: delete it, or choose another with %s", w.path, diag.WorkDir)
+	if info, err := os.Lstat(w.path); err != nil || !info.IsDir() ||
+		info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
+		return nil, fmt.Errorf("%s is not a folder that only its owner can open: delete it, or choose another with %s",
+			w.path, diag.WorkDir)
 	}
 	w.lock = flock.New(filepath.Join(w.path, lockName))
 	if locked, err := w.lock.TryLock(); err != nil {
@@ -280,7 +291,9 @@ func (w *work) checksum(ctx context.Context, name string) (string, error) {
 }
 
 // writeOnce stores what produce gives, unless an earlier run has. Produce may add to the record until its stream ends.
-func (w *work) writeOnce(ctx context.Context, name string, passed func(rows int), produce func(*pieceRecord) (*frame.Stream, error)) (saved pieceRecord, reused bool, err error) {
+func (w *work) writeOnce(
+	ctx context.Context, name string, passed func(rows int), produce func(*pieceRecord) (*frame.Stream, error),
+) (saved pieceRecord, reused bool, err error) {
 	saved, reused = w.Records[name]
 	if w.cluster == nil {
 		if found, _ := w.load(ctx, name+".json", &saved); found { // a damaged one is made again
@@ -300,8 +313,11 @@ func (w *work) writeOnce(ctx context.Context, name string, passed func(rows int)
 	return saved, false, w.save(ctx)
 }
 
-// writePiece writes a file. On a cluster its name is new each time, so that a machine that was only paused replaces none.
-func (w *work) writePiece(ctx context.Context, name string, passed func(rows int), produce func(*pieceRecord) (*frame.Stream, error)) (saved pieceRecord, _ error) {
+// writePiece writes a file. On a cluster its name is new each time, so that a machine that was only
+// paused replaces none.
+func (w *work) writePiece(
+	ctx context.Context, name string, passed func(rows int), produce func(*pieceRecord) (*frame.Stream, error),
+) (saved pieceRecord, _ error) {
 	if w.cluster != nil {
 		name += "-" + rand.Text()[:8]
 	}
@@ -332,7 +348,9 @@ func filesOf(records []pieceRecord) (files []string) {
 }
 
 func (w *work) newCheckpoint(plan string) checkpoint {
-	c := checkpoint{Version: spec.Version, Plan: plan, Pieces: map[string][]graph.Piece{}, Records: map[string]pieceRecord{}}
+	c := checkpoint{
+		Version: spec.Version, Plan: plan, Pieces: map[string][]graph.Piece{}, Records: map[string]pieceRecord{},
+	}
 	if w.cluster != nil {
 		c.Run, c.Epoch = w.cluster.Run, rand.Text()[:8]
 	}

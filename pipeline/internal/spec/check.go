@@ -69,7 +69,8 @@ func (p *Pipeline) checkTable(f *Faults, name string) {
 		return names
 	}
 	kinds := given(map[string]bool{
-		"file": t.File != "", "table": t.Of != "", "relation": t.Relation != "", "query": t.Query != "", "nodes": t.Nodes != nil, "relationships": t.Relationships != "",
+		"file": t.File != "", "table": t.Of != "", "relation": t.Relation != "", "query": t.Query != "",
+		"nodes": t.Nodes != nil, "relationships": t.Relationships != "",
 	})
 	if len(kinds) != 1 {
 		f.Add(path, "a table needs exactly one of file, table, relation, query, nodes and relationships")
@@ -77,8 +78,10 @@ func (p *Pipeline) checkTable(f *Faults, name string) {
 	}
 	kind, local := kinds[0], t.File != "" || t.Of != ""
 	for _, key := range given(map[string]bool{
-		"from": local && t.From.URL != "", "where": (local || kind == "query") && t.Where != "", "params": local && len(t.Params) > 0,
-		"bare": t.Bare && kind != "nodes" && kind != "relationships", "source or target": kind != "relationships" && len(t.Source)+len(t.Target) > 0,
+		"from": local && t.From.URL != "", "where": (local || kind == "query") && t.Where != "",
+		"params": local && len(t.Params) > 0,
+		"bare":   t.Bare && kind != "nodes" && kind != "relationships", "source or target": kind != "relationships" &&
+			len(t.Source)+len(t.Target) > 0,
 		"columns or cast": kind == "table" && len(t.Columns)+len(t.Cast) > 0,
 		"file options":    kind != "file" && !reflect.ValueOf(t.FileOptions).IsZero(),
 	}) {
@@ -135,13 +138,16 @@ func (p *Pipeline) checkStep(f *Faults, s graph.Step) {
 		return
 	}
 	if duplicatesOnRerun(s) && p.IsPartial(s.Table) {
-		f.Add(s.Path, "table %s is incremental, and gives some rows again in the next run: use merge mode, with a key and no ref", s.Table)
+		f.Add(s.Path, "table %s is incremental, and gives some rows again in the next run: use merge mode, "+
+			"with a key and no ref", s.Table)
 	}
 	r := s.Relationships
 	if r == nil {
 		return
 	}
-	owner, replaces := map[schema.Replace]schema.Endpoint{schema.ReplaceSource: r.Source, schema.ReplaceTarget: r.Target}[r.Replace]
+	owner, replaces := map[schema.Replace]schema.Endpoint{
+		schema.ReplaceSource: r.Source, schema.ReplaceTarget: r.Target,
+	}[r.Replace]
 	if replaces && p.IsPartial(s.Table) && p.nodesAt(r.Table, owner) == nil {
 		f.Add(s.Path+".replace", "table %s is incremental, so this would delete the relationships of its older rows: "+
 			"it is safe only where an entry of nodes makes the %s from the same table and key", s.Table, r.Replace)

@@ -43,7 +43,9 @@ func (p *Pipeline) Outline() string {
 	if p.Transfer != nil {
 		return ""
 	}
-	text, _ := document.Encode(p.public().WithLocations(func(graph.Location, string) graph.Location { return graph.Location{} }), false) // Checksum has encoded it
+	// Checksum has encoded it
+	text, _ := document.Encode(
+		p.public().WithLocations(func(graph.Location, string) graph.Location { return graph.Location{} }), false)
 	return content.Sum(string(text))
 }
 
@@ -82,9 +84,12 @@ func (p *Pipeline) Purpose(table string) string {
 
 // public gives the pipeline without its logins, and with paths that hold from any working folder.
 func (p *Pipeline) public() *Pipeline {
-	public := p.WithLocations(func(at graph.Location, _ string) graph.Location { return graph.Location{URL: identify(at)} })
+	public := p.WithLocations(func(at graph.Location, _ string) graph.Location {
+		return graph.Location{URL: identify(at)}
+	})
 	for name, t := range public.Tables {
-		t.File, t.Output = identify(graph.Location{URL: t.File}), ""
+		t.File = identify(graph.Location{URL: t.File})
+		t.Output = ""
 		t.HeaderFile = identify(graph.Location{URL: t.HeaderFile})
 		public.Tables[name] = t
 	}

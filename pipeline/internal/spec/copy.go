@@ -38,13 +38,16 @@ func (p *Pipeline) Describe(ctx context.Context, source graph.Source, strict boo
 		p.Tables[name] = Table{Table: table}
 	}
 	for _, label := range t.Labels {
-		if strict && !slices.ContainsFunc(p.Nodes, func(n graph.Nodes) bool { return slices.Contains(n.Labels, label) }) {
+		if strict && !slices.ContainsFunc(p.Nodes, func(n graph.Nodes) bool {
+			return slices.Contains(n.Labels, label)
+		}) {
 			return Refuse("no node in %s has the label %q: labels are case-sensitive", t.From, label)
 		}
 	}
 	for _, name := range t.Types {
 		if strict && !slices.ContainsFunc(p.Relationships, func(r graph.Relationships) bool { return r.Type == name }) {
-			return Refuse("no relationship among the chosen nodes of %s has the type %q: types are case-sensitive", t.From, name)
+			return Refuse("no relationship among the chosen nodes of %s has the type %q: types are case-sensitive",
+				t.From, name)
 		}
 	}
 	if t.Merge {
@@ -64,12 +67,15 @@ func (p *Pipeline) MergeByKeys() {
 			continue
 		}
 		n.Mode = schema.Merge
-		at := slices.IndexFunc(p.Constraints, func(c schema.Constraint) bool { return c.Unique() && slices.Contains(n.Labels, c.Label) })
+		at := slices.IndexFunc(p.Constraints, func(c schema.Constraint) bool {
+			return c.Unique() && slices.Contains(n.Labels, c.Label)
+		})
 		if at < 0 || len(n.Key) > 0 || n.Ref == "" {
 			continue
 		}
 		c := p.Constraints[at]
-		n.Labels = append([]string{c.Label}, slices.DeleteFunc(slices.Clone(n.Labels), func(label string) bool { return label == c.Label })...)
+		n.Labels = append([]string{c.Label},
+			slices.DeleteFunc(slices.Clone(n.Labels), func(label string) bool { return label == c.Label })...)
 		for _, property := range c.Properties {
 			n.Key = append(n.Key, schema.KeyPart{Property: property, Column: column.Escape(property)})
 		}
@@ -80,7 +86,9 @@ func (p *Pipeline) MergeByKeys() {
 			continue
 		}
 		r.Mode, r.KeepParallel = schema.Merge, len(r.Key) == 0
-		if at := slices.IndexFunc(p.Constraints, func(c schema.Constraint) bool { return c.Unique() && c.Type != "" && c.Type == r.Type }); at >= 0 && r.KeepParallel && r.Source.Ref != "" {
+		if at := slices.IndexFunc(p.Constraints, func(c schema.Constraint) bool {
+			return c.Unique() && c.Type != "" && c.Type == r.Type
+		}); at >= 0 && r.KeepParallel && r.Source.Ref != "" {
 			for _, property := range p.Constraints[at].Properties {
 				r.Key = append(r.Key, schema.KeyPart{Property: property, Column: column.RelPrefix + property})
 			}

@@ -20,7 +20,8 @@ func (f Faults) Error() string {
 		if fault.Line > 0 {
 			place += fmt.Sprint(":", fault.Line)
 		}
-		parts := slices.DeleteFunc([]string{place, fault.Path, fault.Message}, func(part string) bool { return part == "" })
+		parts := slices.DeleteFunc([]string{place, fault.Path, fault.Message},
+			func(part string) bool { return part == "" })
 		lines = append(lines, strings.Join(parts, ": "))
 	}
 	if len(lines) == 1 {
@@ -50,7 +51,8 @@ func (f *Faults) Add(path, format string, args ...any) {
 	*f = append(*f, graph.Fault{Path: path, Message: fmt.Sprintf(format, args...)})
 }
 
-// Within tells whether there is a fault at a path or below it. Any more that were found there might only follow from it.
+// Within tells whether there is a fault at a path or below it. Any more that were found there might
+// only follow from it.
 func (f Faults) Within(path string) bool {
 	return slices.ContainsFunc(f, func(fault graph.Fault) bool { return strings.HasPrefix(fault.Path+".", path+".") })
 }

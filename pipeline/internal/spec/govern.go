@@ -63,7 +63,8 @@ func (p *Pipeline) follows(table string, kind func(Table) bool) bool {
 // governed gives a copy in which the rows of some tables govern.
 func (p *Pipeline) governed(kind func(Table) bool) *Pipeline {
 	out := *p
-	out.Nodes, out.Relationships = slices.Clone(p.Nodes), slices.Clone(p.Relationships)
+	out.Nodes = slices.Clone(p.Nodes)
+	out.Relationships = slices.Clone(p.Relationships)
 	for _, s := range out.Steps() {
 		switch r := s.Relationships; {
 		case s.Mode() != schema.Merge && s.Mode() != schema.Update || !p.follows(s.Table, kind):
@@ -82,7 +83,8 @@ func (p *Pipeline) governed(kind func(Table) bool) *Pipeline {
 // replaceFor gives the end that is the row itself, if the entry is a foreign key, or why that cannot be replaced.
 func (p *Pipeline) replaceFor(s graph.Step) (side schema.Replace, doubt string) {
 	r := s.Relationships
-	source, target := p.nodesAt(r.Table, r.Source), p.nodesAt(r.Table, r.Target)
+	source := p.nodesAt(r.Table, r.Source)
+	target := p.nodesAt(r.Table, r.Target)
 	if source != nil && target != nil && source != target {
 		// The row is the node that takes its columns, where the other has only those that are named.
 		switch {
@@ -91,7 +93,8 @@ func (p *Pipeline) replaceFor(s graph.Step) (side schema.Replace, doubt string) 
 		case source.Columns != nil && target.Columns == nil:
 			source = nil
 		default:
-			doubt = "both ends are made from its rows: say which is the row itself, with replace: source or replace: target"
+			doubt = "both ends are made from its rows: say which is the row itself, with replace: " +
+				"source or replace: target"
 		}
 	}
 	side, other := schema.ReplaceSource, r.Target

@@ -16,7 +16,8 @@ import (
 // overlap gives a time or a number, or neither.
 func (i Incremental) overlap() (span time.Duration, number int64, err error) {
 	text := strings.ToLower(strings.ReplaceAll(i.Overlap, " ", ""))
-	if number, err = strconv.ParseInt(cmp.Or(text, "0"), 10, 64); err == nil && number >= 0 {
+	number, err = strconv.ParseInt(cmp.Or(text, "0"), 10, 64)
+	if err == nil && number >= 0 {
 		return 0, number, nil
 	}
 	if days, ok := strings.CutSuffix(text, "d"); ok {
@@ -52,9 +53,11 @@ func (i Incremental) Lower(v any) (any, error) {
 			return like(v, at.Add(-span)), nil
 		}
 	default:
-		return nil, fmt.Errorf("column %q is %s: a watermark is a number, a date, a datetime or text", i.Column, value.KindOf(v))
+		return nil, fmt.Errorf("column %q is %s: a watermark is a number, a date, a datetime or text", i.Column,
+			value.KindOf(v))
 	}
-	return nil, fmt.Errorf("an overlap of %s does not suit column %q, which is %s: numbers take a number, dates a time such as 10m, and text none", i.Overlap, i.Column, value.KindOf(v))
+	return nil, fmt.Errorf("an overlap of %s does not suit column %q, which is %s: numbers take a number, "+
+		"dates a time such as 10m, and text none", i.Overlap, i.Column, value.KindOf(v))
 }
 
 // like gives an instant in the kind of v.

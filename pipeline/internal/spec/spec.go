@@ -102,7 +102,9 @@ type Group struct {
 // WithLocations gives a copy in which each location is changed.
 func (p *Pipeline) WithLocations(change func(at graph.Location, role string) graph.Location) *Pipeline {
 	out := *p
-	out.From, out.To, out.Tables = change(p.From, "FROM"), change(p.To, "TO"), map[string]Table{}
+	out.From = change(p.From, "FROM")
+	out.To = change(p.To, "TO")
+	out.Tables = map[string]Table{}
 	for name, t := range p.Tables {
 		t.From = change(t.From, "FROM")
 		out.Tables[name] = t
@@ -139,7 +141,9 @@ func (p *Pipeline) Upstream(name string) (found []string) {
 
 // IsPartial tells whether a table holds only what is new.
 func (p *Pipeline) IsPartial(name string) bool {
-	return slices.ContainsFunc(append(p.Upstream(name), name), func(name string) bool { return p.Tables[name].Incremental.Column != "" })
+	return slices.ContainsFunc(append(p.Upstream(name), name), func(name string) bool {
+		return p.Tables[name].Incremental.Column != ""
+	})
 }
 
 // Uses gives the entries of the mapping that take a table's rows.
@@ -184,7 +188,8 @@ func RefsOf(s graph.Step) []string {
 	if s.Nodes != nil {
 		return slices.DeleteFunc([]string{s.Nodes.Ref}, func(name string) bool { return name == "" })
 	}
-	return slices.DeleteFunc([]string{s.Relationships.Source.Ref, s.Relationships.Target.Ref}, func(name string) bool { return name == "" })
+	return slices.DeleteFunc([]string{s.Relationships.Source.Ref, s.Relationships.Target.Ref},
+		func(name string) bool { return name == "" })
 }
 
 // OwnSelection selects the labels and types that a pipeline has to do with.

@@ -111,7 +111,9 @@ func (s Step) Apply(rows *frame.Stream, open func(table string) (*frame.Stream, 
 		if err != nil {
 			return nil, errors.Join(err, rows.Close())
 		}
-		return rows.Join(right, frame.JoinOptions{Kind: s.Join.Kind, On: s.Join.On, RightOn: s.Join.RightOn, Suffix: s.Join.Suffix})
+		return rows.Join(right, frame.JoinOptions{
+			Kind: s.Join.Kind, On: s.Join.On, RightOn: s.Join.RightOn, Suffix: s.Join.Suffix,
+		})
 	}
 	return s.inMemory(rows)
 }

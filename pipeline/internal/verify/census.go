@@ -64,9 +64,10 @@ func (c *census) close() {
 // addKeys takes the keys of a mapping. The first that fits a node identifies it.
 func (c *census) addKeys(m *graph.Mapping) {
 	add := func(keys *[]nodeKey, label string, key schema.Key, prefix string) {
-		if k := newNodeKey(label, keyProperties(key, prefix)); len(key) > 0 && !slices.ContainsFunc(*keys, func(other nodeKey) bool {
-			return other.label == k.label && slices.Equal(other.properties, k.properties)
-		}) {
+		if k := newNodeKey(label, keyProperties(key, prefix)); len(key) > 0 &&
+			!slices.ContainsFunc(*keys, func(other nodeKey) bool {
+				return other.label == k.label && slices.Equal(other.properties, k.properties)
+			}) {
 			*keys = append(*keys, k)
 		}
 	}
@@ -176,7 +177,8 @@ func (c *census) addNode(side int, e *entity, refs [][]byte) error {
 
 // addRelationship takes each end as its place and its identity.
 func (c *census) addRelationship(side int, e *entity, source, target []byte) error {
-	content, loop := c.encode(e), []byte{0}
+	content := c.encode(e)
+	loop := []byte{0}
 	if bytes.Equal(source, target) {
 		loop[0] = 1
 	}
@@ -271,7 +273,8 @@ func (c *census) addRelationships(ctx context.Context, side int, tables engine.T
 			return err
 		}
 		if dangling > 0 && s.Mode() != schema.Delete {
-			tables.Warn("table %s has %s with no one node at an end, which no graph would hold, such as row %d", s.Table, value.Count(dangling, "row"), first)
+			tables.Warn("table %s has %s with no one node at an end, which no graph would hold, such as row %d",
+				s.Table, value.Count(dangling, "row"), first)
 		}
 	}
 	return keyed.each(func(e *entity, ends [][]byte) error {

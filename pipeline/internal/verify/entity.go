@@ -155,7 +155,8 @@ func (e *entity) differences(other *entity) (phrases []string) {
 		case want == nil:
 			phrases = append(phrases, name+" is extra")
 		case value.KindOf(got) != value.KindOf(want):
-			phrases = append(phrases, name+" is the "+value.KindOf(got).String()+" "+value.Brief(got)+", not the "+value.KindOf(want).String()+" "+value.Brief(want))
+			phrases = append(phrases, name+" is the "+value.KindOf(got).String()+" "+value.Brief(got)+", not the "+
+				value.KindOf(want).String()+" "+value.Brief(want))
 		case value.Brief(got) == value.Brief(want):
 			phrases = append(phrases, name+" differs past its start, or in the types of its items")
 		default:

@@ -42,7 +42,8 @@ func (f folding) each(fn func(e *entity, extras [][]byte) error) error {
 			current, e, extras = entry.Key, nil, nil
 		}
 		row := value.Reader(entry.Value[2:])
-		first, then := decodeEntity(&row), decodeEntity(&row)
+		first := decodeEntity(&row)
+		then := decodeEntity(&row)
 		effect := entry.Value[0]
 		if e != nil {
 			effect = entry.Value[1]

@@ -171,7 +171,8 @@ func (t *tally) report(c *census, places [2][]byte, count int64) error {
 	}
 	if kind == "differing" && err == nil {
 		var other *entity
-		if other, _, err = c.load(places[actual]); err == nil {
+		other, _, err = c.load(places[actual])
+		if err == nil {
 			phrases := e.differences(other)
 			text += ": " + strings.Join(phrases[:min(len(phrases), 3)], "; ")
 		}

@@ -60,7 +60,9 @@ func (w *twins) meet(key, place []byte, side byte) {
 	}
 	w.tooMany = w.tooMany || len(w.nodes) >= mostTwins
 	if !w.tooMany {
-		w.nodes = append(w.nodes, twin{place: int64(binary.BigEndian.Uint64(place)), colour: xxh3.Hash(key), side: side})
+		w.nodes = append(w.nodes, twin{
+			place: int64(binary.BigEndian.Uint64(place)), colour: xxh3.Hash(key), side: side,
+		})
 	}
 }
 
@@ -105,7 +107,9 @@ func (w *twins) narrow() error {
 	defer func() { _ = all.Close() }() // scratch space
 	w.links = spill.NewFile(w.dir, censusBytes)
 	position := func(place uint64) uint64 {
-		at, found := slices.BinarySearchFunc(w.nodes, int64(place), func(t twin, place int64) int { return cmp.Compare(t.place, place) })
+		at, found := slices.BinarySearchFunc(w.nodes, int64(place), func(t twin, place int64) int {
+			return cmp.Compare(t.place, place)
+		})
 		if !found {
 			return noTwin
 		}
@@ -153,14 +157,16 @@ func (w *twins) refine() error {
 	return err
 }
 
-// eachColour gives the positions of the nodes of each colour: first those of the wanted side, of which it gives the number.
+// eachColour gives the positions of the nodes of each colour: first those of the wanted side, of
+// which it gives the number.
 func (w *twins) eachColour(each func(members []int32, wanted int)) {
 	order := make([]int32, len(w.nodes))
 	for i := range order {
 		order[i] = int32(i)
 	}
 	spill.Sort(order, func(a, b int32) int {
-		return cmp.Or(cmp.Compare(w.nodes[a].colour, w.nodes[b].colour), cmp.Compare(w.nodes[a].side, w.nodes[b].side), cmp.Compare(a, b))
+		return cmp.Or(cmp.Compare(w.nodes[a].colour, w.nodes[b].colour), cmp.Compare(w.nodes[a].side, w.nodes[b].side),
+			cmp.Compare(a, b))
 	})
 	for len(order) > 0 {
 		size, own := 0, 0
@@ -174,7 +180,8 @@ func (w *twins) eachColour(each func(members []int32, wanted int)) {
 	}
 }
 
-// compareTwins looks for relationships that have moved among equal nodes. Any other difference would change their colours too.
+// compareTwins looks for relationships that have moved among equal nodes. Any other difference
+// would change their colours too.
 func (t *tally) compareTwins(ctx context.Context, c *census) error {
 	w := c.twins
 	w.endGroup()
@@ -182,8 +189,9 @@ func (t *tally) compareTwins(ctx context.Context, c *census) error {
 		return nil
 	}
 	if w.tooMany {
-		t.Warnings = append(t.Warnings, fmt.Sprintf("more than %s equal another, so a relationship that has moved among those goes unseen: "+
-			"compare fewer labels at a time", value.Count(mostTwins/2, "node")))
+		t.Warnings = append(t.Warnings,
+			fmt.Sprintf("more than %s equal another, so a relationship that has moved among those goes unseen: "+
+				"compare fewer labels at a time", value.Count(mostTwins/2, "node")))
 		return nil
 	}
 	if err := w.narrow(); err != nil {
@@ -195,7 +203,10 @@ func (t *tally) compareTwins(ctx context.Context, c *census) error {
 			return err
 		}
 		var unmatched []int32
-		before, colours, t.Twins, remaining = colours, 0, 0, nil
+		before = colours
+		colours = 0
+		t.Twins = 0
+		remaining = nil
 		w.eachColour(func(members []int32, own int) {
 			colours++
 			unmatched = append(unmatched, members[min(len(members)-own, own):own]...)
@@ -221,25 +232,29 @@ func (t *tally) reportTwins(c *census, positions []int32) error {
 		t.add(false, e, func(c *Count) { c.Differing++ })
 		if i < examplesOfKind {
 			text, _ := c.spell(e, nil) // a node needs no more loads
-			t.Examples = append(t.Examples, "differing: "+text+": its relationships are spread otherwise among the nodes that equal it")
+			t.Examples = append(t.Examples,
+				"differing: "+text+": its relationships are spread otherwise among the nodes that equal it")
 		}
 	}
 	return nil
 }
 
-// warnOfTwins warns where twins are joined to twins, as in two rings of three against one of six. Other twins can be swapped.
+// warnOfTwins warns where twins are joined to twins, as in two rings of three against one of six.
+// Other twins can be swapped.
 func (t *tally) warnOfTwins(w *twins, remaining spill.Bits) error {
 	var joining int64
 	err := eachLink(w.links, func(link [5]uint64) error {
 		source, target := link[0], link[2]
-		if source != target && max(source, target) != noTwin && remaining.Has(int64(source)) && remaining.Has(int64(target)) {
+		if source != target && max(source, target) != noTwin && remaining.Has(int64(source)) &&
+			remaining.Has(int64(target)) {
 			joining++
 		}
 		return nil
 	})
 	if joining > 0 {
-		t.Warnings = append(t.Warnings, fmt.Sprintf("twins remain at both ends of %s, so a move among those may go unseen: give the nodes a key",
-			value.Count(joining, "relationship")))
+		t.Warnings = append(t.Warnings,
+			fmt.Sprintf("twins remain at both ends of %s, so a move among those may go unseen: give the nodes a key",
+				value.Count(joining, "relationship")))
 	}
 	return err
 }

@@ -77,7 +77,8 @@ func checkSelection(part graph.Selection, want, got *graph.Mapping) error {
 }
 
 func compareData(ctx context.Context, want, got engine.Tables, excluded []string) (*Result, error) {
-	c, tally := newCensus(want.Dir()), newTally()
+	c := newCensus(want.Dir())
+	tally := newTally()
 	defer c.close()
 	c.markers = slices.Concat(got.Markers, want.Markers)
 	c.excluded = excluded
@@ -105,9 +106,12 @@ func compareData(ctx context.Context, want, got engine.Tables, excluded []string
 
 // makes tells whether a node has a label whose nodes the pipeline writes, and does not only link.
 func makes(p *spec.Pipeline, e *entity) bool {
-	return slices.ContainsFunc(p.Nodes, func(n graph.Nodes) bool { return len(n.Labels) == 0 || slices.Contains(e.tokens, n.Labels[0]) }) ||
+	return slices.ContainsFunc(p.Nodes, func(n graph.Nodes) bool {
+		return len(n.Labels) == 0 || slices.Contains(e.tokens, n.Labels[0])
+	}) ||
 		slices.ContainsFunc(p.Relationships, func(r graph.Relationships) bool {
-			return r.Endpoints == schema.MergeEndpoints && (slices.Contains(e.tokens, r.Source.Label) || slices.Contains(e.tokens, r.Target.Label))
+			return r.Endpoints == schema.MergeEndpoints &&
+				(slices.Contains(e.tokens, r.Source.Label) || slices.Contains(e.tokens, r.Target.Label))
 		})
 }
 
@@ -138,13 +142,16 @@ func lacking(want, got *graph.Mapping) (warnings []string) {
 	}
 	have := rules(got)
 	for _, c := range got.Constraints {
-		if own := (schema.Index{Labels: []string{c.Label}, Types: []string{c.Type}, Properties: c.Properties}); c.Unique() {
+		if own := (schema.Index{
+			Labels: []string{c.Label}, Types: []string{c.Type}, Properties: c.Properties,
+		}); c.Unique() {
 			have = append(have, own.String())
 		}
 	}
 	for _, rule := range rules(want) {
 		if !slices.Contains(have, rule) {
-			warnings = append(warnings, fmt.Sprintf("the target lacks the %s, which does not count as a difference", rule))
+			warnings = append(warnings,
+				fmt.Sprintf("the target lacks the %s, which does not count as a difference", rule))
 		}
 	}
 	return warnings

@@ -13,7 +13,8 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/retry"
 )
 
-// attempt is one run of an activity. It sends its own heartbeats, since the work needs their answers, which the SDK's do not give.
+// attempt is one run of an activity. It sends its own heartbeats, since the work needs their
+// answers, which the SDK's do not give.
 type attempt struct {
 	*Client
 	token []byte

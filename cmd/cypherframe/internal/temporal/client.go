@@ -31,7 +31,8 @@ type Client struct {
 	queue    string
 }
 
-// Dial takes the namespace, TLS and the API key from the variables and the profile of Temporal's own tools. So it does the address, unless that is given.
+// Dial takes the namespace, TLS and the API key from the variables and the profile of Temporal's own tools. So it does
+// the address, unless that is given.
 func Dial(ctx context.Context, address, queue string) (*Client, error) {
 	options, err := envconfig.LoadDefaultClientOptions()
 	if err != nil {
@@ -41,11 +42,13 @@ func Dial(ctx context.Context, address, queue string) (*Client, error) {
 	options.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
 	options.HostPort = cmp.Or(address, options.HostPort, client.DefaultHostPort)
 	if strings.ContainsAny(options.HostPort, "/@") {
-		return nil, errors.New("give Temporal's address as HOST:PORT; for TLS, set TEMPORAL_TLS=true or TEMPORAL_API_KEY")
+		return nil,
+			errors.New("give Temporal's address as HOST:PORT; for TLS, set TEMPORAL_TLS=true or TEMPORAL_API_KEY")
 	}
 	connection, err := client.DialContext(ctx, options)
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach Temporal at %s: %w: check the address, TEMPORAL_TLS and TEMPORAL_API_KEY", options.HostPort, err)
+		return nil, fmt.Errorf("cannot reach Temporal at %s: %w: check the address, TEMPORAL_TLS and TEMPORAL_API_KEY",
+			options.HostPort, err)
 	}
 	return &Client{connection, queue}, nil
 }
@@ -60,7 +63,9 @@ const memoKey = "job"
 
 // Start returns once Temporal has the job.
 func (c *Client) Start(ctx context.Context, id string, job Job) error {
-	options := client.StartWorkflowOptions{ID: id, TaskQueue: c.queue, WorkflowExecutionErrorWhenAlreadyStarted: true, Memo: map[string]any{memoKey: job}}
+	options := client.StartWorkflowOptions{
+		ID: id, TaskQueue: c.queue, WorkflowExecutionErrorWhenAlreadyStarted: true, Memo: map[string]any{memoKey: job},
+	}
 	_, err := c.temporal.ExecuteWorkflow(ctx, options, jobWorkflow, job)
 	if temporal.IsWorkflowExecutionAlreadyStartedError(err) {
 		return fmt.Errorf("the job %s %w", id, ErrRunning)
@@ -83,7 +88,8 @@ func (c *Client) Cancel(ctx context.Context, id string) error {
 
 // terminate takes a workflow that has ended for no error.
 func (c *Client) terminate(ctx context.Context, id string) error {
-	if err := c.temporal.TerminateWorkflow(ctx, id, "", "it has no lead"); !errors.As(err, new(*serviceerror.NotFound)) {
+	if err := c.temporal.TerminateWorkflow(ctx, id, "", "it has no lead"); !errors.As(err,
+		new(*serviceerror.NotFound)) {
 		return err
 	}
 	return nil
@@ -107,13 +113,20 @@ type Status struct {
 }
 
 func statusOf(info *workflowpb.WorkflowExecutionInfo) Status {
-	s := Status{ID: info.GetExecution().GetWorkflowId(), run: info.GetExecution().GetRunId(), Started: info.GetStartTime().AsTime(), Queue: info.GetTaskQueue()}
+	s := Status{
+		ID:      info.GetExecution().GetWorkflowId(),
+		run:     info.GetExecution().GetRunId(),
+		Started: info.GetStartTime().AsTime(),
+		Queue:   info.GetTaskQueue(),
+	}
 	s.State = strings.Replace(strings.ToLower(info.GetStatus().String()), "canceled", cancelled, 1)
 	_ = converter.GetDefaultDataConverter().FromPayload(info.GetMemo().GetFields()[memoKey], &s.Job) // it stays empty
 	return s
 }
 
-func (c *Client) describe(ctx context.Context, id, run string) (*workflowservice.DescribeWorkflowExecutionResponse, error) {
+func (c *Client) describe(
+	ctx context.Context, id, run string,
+) (*workflowservice.DescribeWorkflowExecutionResponse, error) {
 	found, err := c.temporal.DescribeWorkflow(ctx, id, run)
 	if err != nil {
 		return nil, err
@@ -126,7 +139,8 @@ func (c *Client) Status(ctx context.Context, id string) (Status, error) { return
 
 func (c *Client) status(ctx context.Context, id, run string) (Status, error) {
 	found, err := c.describe(ctx, id, run)
-	if errors.As(err, new(*serviceerror.NotFound)) || err == nil && found.GetWorkflowExecutionInfo().GetType().GetName() != jobWorkflow {
+	if errors.As(err, new(*serviceerror.NotFound)) ||
+		err == nil && found.GetWorkflowExecutionInfo().GetType().GetName() != jobWorkflow {
 		return Status{}, fmt.Errorf("there is no job %s: job list shows them", id)
 	} else if err != nil {
 		return Status{}, err
@@ -135,7 +149,8 @@ func (c *Client) status(ctx context.Context, id, run string) (Status, error) {
 	s.waiting = true
 	for _, lead := range found.GetPendingActivities() {
 		s.waiting = lead.GetState() == enums.PENDING_ACTIVITY_STATE_SCHEDULED
-		_ = converter.GetDefaultDataConverter().FromPayloads(lead.GetHeartbeatDetails(), &s.progress) // it has none at first
+		// It has none at first.
+		_ = converter.GetDefaultDataConverter().FromPayloads(lead.GetHeartbeatDetails(), &s.progress)
 	}
 	return s, nil
 }
@@ -143,7 +158,9 @@ func (c *Client) status(ctx context.Context, id, run string) (Status, error) {
 // List gives the latest runs, the running ones first.
 func (c *Client) List(ctx context.Context) (all []Status, _ error) {
 	const most = 100
-	page, err := c.temporal.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{PageSize: most, Query: "WorkflowType = '" + jobWorkflow + "'"})
+	page, err := c.temporal.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{
+		PageSize: most, Query: "WorkflowType = '" + jobWorkflow + "'",
+	})
 	for _, info := range page.GetExecutions() {
 		all = append(all, statusOf(info))
 	}
@@ -151,7 +168,9 @@ func (c *Client) List(ctx context.Context) (all []Status, _ error) {
 }
 
 // Await returns at the end of a job's run, and waits out an outage of Temporal. The failure is as history has it.
-func (c *Client) Await(ctx context.Context, s Status, progress func(graph.Progress), waiting func()) (failure, err error) {
+func (c *Client) Await(
+	ctx context.Context, s Status, progress func(graph.Progress), waiting func(),
+) (failure, err error) {
 	const patience = 5 * time.Second
 	since := time.Now()
 	failure = c.watch(ctx, s.ID, s.run, func(ctx context.Context) {
@@ -183,7 +202,9 @@ func (c *Client) watch(ctx context.Context, id, run string, look func(context.Co
 			look(looking)
 		}
 	})
-	return retry.Do(ctx, math.MaxInt64, isOutage, func() error { return c.temporal.GetWorkflow(ctx, id, run).Get(ctx, nil) })
+	return retry.Do(ctx, math.MaxInt64, isOutage, func() error {
+		return c.temporal.GetWorkflow(ctx, id, run).Get(ctx, nil)
+	})
 }
 
 func isOutage(err error) bool {

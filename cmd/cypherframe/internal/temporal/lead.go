@@ -42,8 +42,13 @@ func (l *Lead) endStage(ctx context.Context) error {
 
 // Spread runs a stage as a workflow.
 func (l *Lead) Spread(ctx context.Context, name string, tasks, atOnce int, progress func(tasks int, rows int64)) error {
-	options := client.StartWorkflowOptions{ID: stageID(l.ID), TaskQueue: l.queue, WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING}
-	run, err := l.temporal.ExecuteWorkflow(ctx, options, stageWorkflow, stage{Job: l.job, Name: name, Tasks: tasks, AtOnce: min(cmp.Or(atOnce, mostAtOnce), mostAtOnce)})
+	options := client.StartWorkflowOptions{
+		ID:                       stageID(l.ID),
+		TaskQueue:                l.queue,
+		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING,
+	}
+	run, err := l.temporal.ExecuteWorkflow(ctx, options, stageWorkflow,
+		stage{Job: l.job, Name: name, Tasks: tasks, AtOnce: min(cmp.Or(atOnce, mostAtOnce), mostAtOnce)})
 	if err == nil {
 		rows, sum := map[int]int64{}, int64(0)
 		err = l.watch(ctx, options.ID, run.GetRunID(), func(ctx context.Context) {
@@ -52,7 +57,8 @@ func (l *Lead) Spread(ctx context.Context, name string, tasks, atOnce int, progr
 			for _, pending := range found.GetPendingActivities() {
 				number, _ := strconv.Atoi(pending.GetActivityId())
 				now := rows[number]
-				_ = converter.GetDefaultDataConverter().FromPayloads(pending.GetHeartbeatDetails(), &now) // it has none at first
+				// It has none at first.
+				_ = converter.GetDefaultDataConverter().FromPayloads(pending.GetHeartbeatDetails(), &now)
 				begun = max(begun, number+1)
 				sum += now - rows[number]
 				rows[number] = now
@@ -65,7 +71,8 @@ func (l *Lead) Spread(ctx context.Context, name string, tasks, atOnce int, progr
 	switch {
 	case errors.Is(context.Cause(ctx), ErrCancelled):
 		l.cancelStage(ctx)
-	case err != nil && !errors.As(err, new(*temporal.ActivityError)): // it is no fault of the job's, so the next lead goes on
+	// It is no fault of the job's, so the next lead goes on.
+	case err != nil && !errors.As(err, new(*temporal.ActivityError)):
 		l.stop(err)
 	default:
 		return plain(err)

@@ -41,10 +41,17 @@ func (c *Client) Serve(ctx context.Context, work Work, ready func()) error {
 	failed := make(chan error, 2)
 	options := func(activities int) sdk.Options {
 		// A paused worker swallows an attempt for each of its polls.
-		return sdk.Options{MaxConcurrentActivityExecutionSize: activities, MaxConcurrentActivityTaskPollers: 1, WorkerStopTimeout: grace, DeadlockDetectionTimeout: time.Minute, OnFatalError: func(err error) { failed <- err }}
+		return sdk.Options{
+			MaxConcurrentActivityExecutionSize: activities,
+			MaxConcurrentActivityTaskPollers:   1,
+			WorkerStopTimeout:                  grace,
+			DeadlockDetectionTimeout:           time.Minute,
+			OnFatalError:                       func(err error) { failed <- err },
+		}
 	}
 	// Leads have a queue of their own, so that they never take the places of the tasks that they wait for.
-	leads, taskOptions := sdk.New(c.temporal, c.queue, options(mostLeads)), options(work.Tasks)
+	leads := sdk.New(c.temporal, c.queue, options(mostLeads))
+	taskOptions := options(work.Tasks)
 	taskOptions.DisableWorkflowWorker = true
 	tasks := sdk.New(c.temporal, taskQueue(c.queue), taskOptions)
 	registerWorkflows(leads)
@@ -88,7 +95,8 @@ func (s *server) run(ctx context.Context, what string, work func(context.Context
 		return err
 	}
 	s.Log("%s: %s: %v", info.WorkflowExecution.ID, what, err)
-	return temporal.NewApplicationErrorWithOptions(s.Hide(err.Error()), "", temporal.ApplicationErrorOptions{NonRetryable: final})
+	return temporal.NewApplicationErrorWithOptions(s.Hide(err.Error()), "",
+		temporal.ApplicationErrorOptions{NonRetryable: final})
 }
 
 func (s *server) lead(ctx context.Context, job Job) error {
@@ -135,7 +143,8 @@ func (s *server) borrow(name string) *opened {
 	return s.stages[name]
 }
 
-// giveBack keeps a stage for a moment, in case another task comes. No later task gets one that has failed, whose connections may be lost.
+// giveBack keeps a stage for a moment, in case another task comes. No later task gets one that has failed, whose
+// connections may be lost.
 func (s *server) giveBack(name string, stage *opened, failed bool) {
 	const linger = 2 * time.Second
 	s.mu.Lock()

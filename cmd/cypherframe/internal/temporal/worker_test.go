@@ -55,7 +55,9 @@ func (doer) Close() error { return nil }
 var errPassing = errors.New("passing")
 
 // runStages runs a job of one stage on the real server, and gives the histories of both, oldest first.
-func runStages(t *testing.T, tasks int, do func(ctx context.Context, c *Client, id string, task int, held holdCheck) error) (histories []*historypb.History, failure error) {
+func runStages(
+	t *testing.T, tasks int, do func(ctx context.Context, c *Client, id string, task int, held holdCheck) error,
+) (histories []*historypb.History, failure error) {
 	id := "test-" + rand.Text()[:8]
 	c := Must(Dial(t.Context(), Temporal(t), id))
 	defer c.Close()
@@ -73,7 +75,9 @@ func runStages(t *testing.T, tasks int, do func(ctx context.Context, c *Client, 
 					return do(ctx, c, id, task, held)
 				}), nil
 			},
-			Retryable: func(err error) bool { return errors.Is(err, errPassing) }, Hide: func(text string) string { return text }, Log: func(string, ...any) {}, Tasks: 20,
+			Retryable: func(err error) bool {
+				return errors.Is(err, errPassing)
+			}, Hide: func(text string) string { return text }, Log: func(string, ...any) {}, Tasks: 20,
 		}, func() {})
 	})
 	OK(t, c.Start(ctx, id, Job{File: "job.json"}))
@@ -81,7 +85,8 @@ func runStages(t *testing.T, tasks int, do func(ctx context.Context, c *Client, 
 	failure = Must(c.Await(ctx, Must(c.Status(ctx, id)), func(graph.Progress) {}, func() {}))
 	history := func(id, run string) *historypb.History {
 		h := &historypb.History{}
-		for events := c.temporal.GetWorkflowHistory(ctx, id, run, false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
+		for events := c.temporal.GetWorkflowHistory(ctx, id, run, false,
+			enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
 			h.Events = append(h.Events, Must(events.Next()))
 		}
 		return h
@@ -100,7 +105,8 @@ func keep(t *testing.T, name string, histories []*historypb.History) {
 	for i, kind := range []string{"job", "stage"} {
 		if file := filepath.Join("testdata", kind+"-"+name+".json"); *Record && len(Must(filepath.Glob(file))) == 0 {
 			text := Must(temporalproto.CustomJSONMarshalOptions{}.Marshal(histories[i]))
-			OK(t, os.WriteFile(file, regexp.MustCompile(`("identity": ?|"name": ?)"[^"]*[@:][^"]*"`).ReplaceAll(text, []byte(`$1"worker"`)), 0o644))
+			OK(t, os.WriteFile(file, regexp.MustCompile(`("identity": ?|"name": ?)"[^"]*[@:][^"]*"`).ReplaceAll(text,
+				[]byte(`$1"worker"`)), 0o644))
 		}
 	}
 }
@@ -109,10 +115,11 @@ func keep(t *testing.T, name string, histories []*historypb.History) {
 func TestAHistoryStaysSmall(t *testing.T) {
 	t.Parallel()
 	var done sync.Map
-	histories, failure := runStages(t, *longStage, func(_ context.Context, _ *Client, _ string, task int, _ holdCheck) error {
-		done.Store(task, true)
-		return nil
-	})
+	histories, failure := runStages(t, *longStage,
+		func(_ context.Context, _ *Client, _ string, task int, _ holdCheck) error {
+			done.Store(task, true)
+			return nil
+		})
 	OK(t, failure)
 	for task := range *longStage {
 		_, ran := done.Load(task)
@@ -143,7 +150,8 @@ func TestOnlyARetryableErrorIsRepeated(t *testing.T) {
 	Equal(t, attempts[1], 2)
 	keep(t, "completed", histories)
 
-	attempts, fault = map[int]int{}, errors.New("bad input")
+	attempts = map[int]int{}
+	fault = errors.New("bad input")
 	histories, failure = runStages(t, 3, do)
 	Fails(t, failure, "bad input")
 	Equal(t, attempts[1], 1)
@@ -164,7 +172,8 @@ func TestCancel(t *testing.T) {
 func replay(replayer sdk.WorkflowReplayer, file string) error {
 	h := Must(client.HistoryFromJSON(bytes.NewReader(Must(os.ReadFile(file))), client.HistoryJSONOptions{}))
 	original := workflow.Execution{ID: h.Events[0].GetWorkflowExecutionStartedEventAttributes().GetWorkflowId()}
-	return replayer.ReplayWorkflowHistoryWithOptions(log.NewStructuredLogger(slog.New(slog.DiscardHandler)), h, sdk.ReplayWorkflowHistoryOptions{OriginalExecution: original})
+	return replayer.ReplayWorkflowHistoryWithOptions(log.NewStructuredLogger(slog.New(slog.DiscardHandler)),
+		h, sdk.ReplayWorkflowHistoryOptions{OriginalExecution: original})
 }
 
 func TestHistoriesReplay(t *testing.T) {
@@ -187,10 +196,12 @@ func TestHistoriesReplay(t *testing.T) {
 func TestTLSAndAPIKey(t *testing.T) {
 	lender := httptest.NewTLSServer(nil)
 	defer lender.Close()
-	server := grpc.NewServer(grpc.Creds(credentials.NewTLS(&tls.Config{Certificates: lender.TLS.Certificates})), grpc.UnknownServiceHandler(func(_ any, stream grpc.ServerStream) error {
-		sent, _ := metadata.FromIncomingContext(stream.Context())
-		return status.Errorf(codes.PermissionDenied, "got %v for %v", sent["authorization"], sent["temporal-namespace"])
-	}))
+	server := grpc.NewServer(grpc.Creds(credentials.NewTLS(&tls.Config{Certificates: lender.TLS.Certificates})),
+		grpc.UnknownServiceHandler(func(_ any, stream grpc.ServerStream) error {
+			sent, _ := metadata.FromIncomingContext(stream.Context())
+			return status.Errorf(codes.PermissionDenied, "got %v for %v", sent["authorization"],
+				sent["temporal-namespace"])
+		}))
 	listener := Must(net.Listen("tcp", "127.0.0.1:0"))
 	go func() { _ = server.Serve(listener) }()
 	defer server.Stop()

@@ -1,7 +1,7 @@
 // Package temporal runs jobs on Temporal.
 //
-// A job is a workflow with one activity, its lead, which is the local run with its tasks handed out. Each stage of tasks is a workflow of its
-// own. History holds only names and numbers: what they stand for is in shared storage.
+// A job is a workflow with one activity, its lead, which is the local run with its tasks handed out. Each stage of
+// tasks is a workflow of its own. History holds only names and numbers: what they stand for is in shared storage.
 package temporal
 
 import (
@@ -12,7 +12,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 )
 
-// A change to this file must replay the histories in testdata, as by workflow.GetVersion: running jobs have such histories.
+// A change to this file must replay the histories in testdata, as by workflow.GetVersion: running
+// jobs have such histories.
 
 // The names of the workflows and the activities.
 const (
@@ -43,7 +44,8 @@ type task struct {
 const (
 	// A lost task is elsewhere within 30 seconds, even if a paused worker's last poll swallows its next attempt.
 	silence = 12 * time.Second
-	// A task takes up to nine events. Temporal warns at 10,240 in a history, ends it at 51,200, and allows 2,000 pending activities.
+	// A task takes up to nine events. Temporal warns at 10,240 in a history, ends it at 51,200, and
+	// allows 2,000 pending activities.
 	tasksInHistory, mostAtOnce = 1000, 256
 )
 
@@ -54,7 +56,9 @@ func activityOptions(attempts int32) workflow.ActivityOptions {
 	const year = 365 * 24 * time.Hour
 	return workflow.ActivityOptions{
 		StartToCloseTimeout: year, HeartbeatTimeout: silence, WaitForCancellation: true, DisableEagerExecution: true,
-		RetryPolicy: &temporal.RetryPolicy{InitialInterval: 500 * time.Millisecond, MaximumInterval: 10 * time.Second, MaximumAttempts: attempts},
+		RetryPolicy: &temporal.RetryPolicy{
+			InitialInterval: 500 * time.Millisecond, MaximumInterval: 10 * time.Second, MaximumAttempts: attempts,
+		},
 	}
 }
 
@@ -65,7 +69,9 @@ func runJob(ctx workflow.Context, job Job) error {
 	err := workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, options), leadActivity, job).Get(ctx, nil)
 	if err != nil { // the lead may have been lost before it ended its stage
 		last, _ := workflow.NewDisconnectedContext(ctx)
-		_ = workflow.RequestCancelExternalWorkflow(last, stageID(workflow.GetInfo(ctx).WorkflowExecution.ID), "").Get(last, nil) // it fails where there is none
+		// It fails where there is none.
+		_ = workflow.RequestCancelExternalWorkflow(last, stageID(workflow.GetInfo(ctx).WorkflowExecution.ID), "").
+			Get(last, nil)
 	}
 	if ctx.Err() != nil && err != nil {
 		return ctx.Err()
@@ -78,14 +84,16 @@ func runStage(ctx workflow.Context, s stage) (failure error) {
 	options, running := activityOptions(attempts), 0
 	options.TaskQueue = taskQueue(workflow.GetInfo(ctx).TaskQueueName)
 	work, stop := workflow.WithCancel(ctx)
-	ended, last := workflow.NewSelector(ctx), min(s.Next+tasksInHistory, s.Tasks)
+	ended := workflow.NewSelector(ctx)
+	last := min(s.Next+tasksInHistory, s.Tasks)
 	for running > 0 || s.Next < last && work.Err() == nil {
 		if running >= s.AtOnce || s.Next == last || work.Err() != nil {
 			ended.Select(ctx)
 			continue
 		}
 		options.ActivityID = strconv.Itoa(s.Next)
-		ended.AddFuture(workflow.ExecuteActivity(workflow.WithActivityOptions(work, options), taskActivity, task{s.Job, s.Name, s.Next}), func(f workflow.Future) {
+		ended.AddFuture(workflow.ExecuteActivity(workflow.WithActivityOptions(work, options), taskActivity,
+			task{s.Job, s.Name, s.Next}), func(f workflow.Future) {
 			if err := f.Get(ctx, nil); err != nil && failure == nil {
 				failure = err
 				stop()
