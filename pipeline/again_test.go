@@ -21,7 +21,8 @@ import (
 const alike = `
 UNWIND range(1, 6) AS i CREATE (p:P {id: i})-[:AT]->(:Home {city: 'x'})-[:IN]->(:Area)-[:ON {n: i % 2}]->(:Area)
 CREATE (p)-[:PAID {sum: 1}]->(p), (p)-[:PAID {sum: 1}]->(p), (p)-[:PAID {sum: 1.0}]->(p), (p)-[:PAID]->(p)
-CREATE (a:Ring)-[:TO]->(:Ring)-[:TO]->(:Ring)-[:TO]->(a), (:Odd {v: 0.0 / 0.0, at: datetime('2020-01-01T00:00[Asia/Tokyo]')})`
+CREATE (a:Ring)-[:TO]->(:Ring)-[:TO]->(:Ring)-[:TO]->(a),
+	(:Odd {v: 0.0 / 0.0, at: datetime('2020-01-01T00:00[Asia/Tokyo]')})`
 
 // linked spells the paths from each person, which a dump does not show of equal nodes.
 const linked = "MATCH (p:P)-[:AT]->()-[:IN]->()-[r:ON]->() RETURN p.id, r.n ORDER BY p.id, r.n"
@@ -210,7 +211,8 @@ nodes:
   - {table: people, labels: [P, Q], key: id, ref: id}
 relationships:
   - {table: links, type: EARLY, source: {label: P, key: {id: a}}, target: {label: Made, key: {id: b}}}
-  - {table: links, type: MERGED, source: {label: From, key: {id: b}}, target: {label: Made, key: {id: b}}, endpoints: merge}
+  - {table: links, type: MERGED, source: {label: From, key: {id: b}}, target: {label: Made, key: {id: b}},
+     endpoints: merge}
   - {table: links, type: BY_KEY, source: {label: P, key: {id: a}}, target: {label: Made, key: {id: b}}}
   - {table: links, type: BY_REF, source: {ref: a}, target: {ref: b}}
   - {table: links, type: BY_TOWN, source: {label: Q, key: {town: b}}, target: {label: Q, key: {town: b}}}

@@ -113,7 +113,8 @@ nodes:
   - {table: notes, labels: [Note], mode: create}
 relationships:
   - {table: knows, type: KNOWS, source: {label: Person, key: {id: a}}, target: {label: Person, key: {id: b}}}
-  - {table: knows, type: MET, mode: create, source: {label: Person, key: {id: a}}, target: {label: Person, key: {id: b}}}
+  - {table: knows, type: MET, mode: create,
+     source: {label: Person, key: {id: a}}, target: {label: Person, key: {id: b}}}
 `}
 	people, knows := "id,n\n,0\n", "a,b,w\n1,,0\n"
 	for i := range 1500 {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,13 +29,10 @@ func Neo4j(config func(graph.Location) bolt.Config, opts read.SourceOptions) gra
 			c = config(at)
 		}
 		c.URL = at.URL
-		for setting, given := range map[*string]string{
-			&c.User: at.User, &c.Password: at.Password, &c.Database: at.Database, &c.CAFile: at.CAFile,
-		} {
-			if given != "" {
-				*setting = given
-			}
-		}
+		c.User = cmp.Or(at.User, c.User)
+		c.Password = cmp.Or(at.Password, c.Password)
+		c.Database = cmp.Or(at.Database, c.Database)
+		c.CAFile = cmp.Or(at.CAFile, c.CAFile)
 		return bolt.Open(ctx, c)
 	}
 	return graph.Connector{

@@ -55,8 +55,10 @@ nodes:
   - {table: cities, labels: [City], key: {name: city}}
   - {table: orders, labels: [Order], key: [id], columns: [total, double]}
 relationships:
-  - {table: orders, type: PLACED, source: {label: Customer, key: {id: customer_id}}, target: {label: Order, key: [id]}, columns: tags}
-  - {table: customers, type: IN, source: {label: Customer, key: id}, target: {label: City, key: {name: city}}, exclude: full_name}
+  - {table: orders, type: PLACED, source: {label: Customer, key: {id: customer_id}}, target: {label: Order, key: [id]},
+     columns: tags}
+  - {table: customers, type: IN, source: {label: Customer, key: id}, target: {label: City, key: {name: city}},
+     exclude: full_name}
 constraints:
   - {kind: key, label: Customer, properties: name}
   - {kind: exists, type: PLACED, properties: tags}

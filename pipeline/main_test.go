@@ -96,6 +96,8 @@ func (p *project) verify() *pipeline.Comparison {
 	return found
 }
 
-const awkward = `CREATE (a:Person {id: 1, name: 'Ada', v: 1}), (b:Person:Actor {id: 2, v: 1.0}), (c {list: []}), (d), (e), (f:Person {v: 'x'}),
-	(m:Movie {id: 1, title: 'M', secret: 's'}), (a)-[:KNOWS {w: 1}]->(b), (a)-[:KNOWS {w: 1}]->(b), (b)-[:KNOWS]->(a), (c)-[:KNOWS]->(c), (d)-[:KNOWS]->(e),
+const awkward = `CREATE (a:Person {id: 1, name: 'Ada', v: 1}), (b:Person:Actor {id: 2, v: 1.0}),
+	(c {list: []}), (d), (e), (f:Person {v: 'x'}),
+	(m:Movie {id: 1, title: 'M', secret: 's'}),
+	(a)-[:KNOWS {w: 1}]->(b), (a)-[:KNOWS {w: 1}]->(b), (b)-[:KNOWS]->(a), (c)-[:KNOWS]->(c), (d)-[:KNOWS]->(e),
 	(b)-[:ACTED_IN {secret: 's', role: 'r'}]->(m)`

@@ -72,7 +72,8 @@ nodes:
   - {table: people, labels: Person, key: id, exclude: city, constants: {since: 2024-01-31}, create_only: name}
   - {table: extras, labels: Person, key: id, mode: update, nulls: remove}
 relationships:
-  - {table: people, type: LIVES_IN, source: {label: Person, key: id}, target: {label: City, key: {code: city}}, columns: [age]}
+  - {table: people, type: LIVES_IN, source: {label: Person, key: id}, target: {label: City, key: {code: city}},
+     columns: [age]}
 `, "people.csv", "id,name,age,city\n1,Ada,30,A\n2,Bo,40,B\n1,Ava,31,A\n3,Cy,50,Z\n", "extras.csv", "id,age\n2,\n")
 	p.opts.Rejects = p.path("rejects")
 	Equal(t, p.mustRun().Rejected(), 1)

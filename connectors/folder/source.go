@@ -66,7 +66,7 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 		if len(part.ExcludeProperties) == 0 {
 			continue
 		}
-		// Pieces tells what is wrong with a file
+		// Pieces tells what is wrong with a file.
 		if rows, err := s.Read(ctx, layout.Tables[name], graph.Piece{}); err == nil {
 			for _, c := range rows.Columns() {
 				properties = append(properties, column.Property(c.Name, column.RelPrefix), column.Unescape(c.Name))

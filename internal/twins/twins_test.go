@@ -74,11 +74,15 @@ func build(nodes int, links func(v int) []int) shape {
 }
 
 func TestAGraphIsFoundInItsShuffledSelf(t *testing.T) {
+	large := 50_000
+	if testing.Short() {
+		large = 2000
+	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for name, s := range map[string]shape{
-		"chain":  build(50_000, func(v int) []int { return []int{v + 1} }),
-		"star":   build(50_000, func(int) []int { return []int{0} }),
-		"pairs":  build(50_000, func(v int) []int { return []int{v ^ 1} }),
+		"chain":  build(large, func(v int) []int { return []int{v + 1} }),
+		"star":   build(large, func(int) []int { return []int{0} }),
+		"pairs":  build(large, func(v int) []int { return []int{v ^ 1} }),
 		"tree":   build(1023, func(v int) []int { return []int{2*v + 1, 2*v + 2} }),
 		"torus":  build(400, func(v int) []int { return []int{v/20*20 + (v+1)%20, (v + 20) % 400} }),
 		"rings":  build(12, func(v int) []int { return []int{[]int{1, 2, 0, 4, 5, 3, 7, 8, 9, 10, 11, 6}[v]} }),

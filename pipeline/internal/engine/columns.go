@@ -33,12 +33,15 @@ func (un *unifier) checkColumns(ctx context.Context) {
 		if t.lacksColumns(rows.Rows()) {
 			t.columnsUnknown = true
 			_ = rows.Close() // nothing was read
-		} else if _, err := mapping.Render(ctx, rows.Head(0), s, mapping.Options{DryRun: true},
-			func(*mapping.Element) error { return nil }); err != nil {
+			continue
+		}
+		if _, err := mapping.Render(ctx, rows.Head(0), s, mapping.Options{DryRun: true}, ignore); err != nil {
 			un.faults.Add(s.Path, "%s", spec.InEntryTerms(err))
 		}
 	}
 }
+
+func ignore(*mapping.Element) error { return nil }
 
 // lacksColumns tells a table from Neo4j that has no rows, and therefore none of its columns.
 func (t *table) lacksColumns(rows int64) bool {

@@ -102,8 +102,8 @@ func (ex extractor) extract(ctx context.Context, tables []*table) error {
 	var earlier, later bool
 	for _, ofNodes := range []bool{true, false} {
 		wave := slices.DeleteFunc(slices.Clone(tables), func(t *table) bool {
-			return ofNodes != slices.ContainsFunc(ex.Nodes, func(n graph.Nodes) bool { return n.Table == t.name }) ||
-				t.inPlace()
+			makesNodes := slices.ContainsFunc(ex.Nodes, func(n graph.Nodes) bool { return n.Table == t.name })
+			return makesNodes != ofNodes || t.inPlace()
 		})
 		read := func(ctx context.Context, tables []*table) (bool, bool, error) {
 			return ex.readPieces(ctx, tables, passed)

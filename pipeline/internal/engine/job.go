@@ -77,7 +77,7 @@ func (j *job) connect(ctx context.Context, at graph.Location) (graph.Source, err
 
 // disconnect closes a source, and notes what it has cost.
 func (j *job) disconnect(at graph.Location) {
-	// It knows only its own share.
+	// On a cluster it knows only its own share.
 	if source, ok := j.sources[at].(graph.Counted); ok && source.Cost() != "" && j.work.cluster == nil {
 		j.note(source.Cost())
 	}

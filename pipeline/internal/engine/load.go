@@ -15,7 +15,6 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/cluster"
 	"github.com/cypherframe/cypherframe/internal/files/glob"
-	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
 	"github.com/cypherframe/cypherframe/write"
 )
@@ -65,8 +64,8 @@ func (ld *loader) load(ctx context.Context) (err error) {
 	}
 	defer func() { err = afterWriting(err, ld.work.Begun || len(ld.report.Steps) > 0) }()
 	ld.work.Fingerprint, ld.work.DuplicatesOnRerun = fingerprint, !ld.isRepeatable()
-	if err := errors.Join(ld.work.save(ctx), ld.writeOutputs(ctx), ld.writeDropped(ctx)); err != nil ||
-		ld.target == nil {
+	err = errors.Join(ld.work.save(ctx), ld.writeOutputs(ctx), ld.writeDropped(ctx))
+	if err != nil || ld.target == nil {
 		return err
 	}
 	job.Begun = func() error {
@@ -167,7 +166,7 @@ func (ld *loader) dryRun(ctx context.Context, job *graph.Job) error {
 		return ld.work.explainNoSpace(target.Rehearse(ctx, job))
 	}
 	for _, s := range job.Steps() {
-		report, err := ld.eachElement(ctx, "checking", s, func(*mapping.Element) error { return nil })
+		report, err := ld.eachElement(ctx, "checking", s, ignore)
 		if report == nil {
 			return err
 		}
@@ -190,10 +189,9 @@ func (ld *loader) checkRejects() error {
 		for _, s := range ld.Steps() {
 			name := ld.rejectsFile(s, "")
 			if !seen[input] && (glob.Holds(input, name) || glob.Holds(input, ld.rejectsFile(s, ".changed"))) {
-				message := fmt.Sprintf(
-					"the bad rows would go to %s in %s, which would replace or add to the input of table %s: "+
-						"give %s another folder", path.Base(name), graph.Location{URL: ld.opts.Rejects}, reader,
-					diag.Rejects)
+				message := fmt.Sprintf("the bad rows would go to %s in %s, "+
+					"which would replace or add to the input of table %s: give %s another folder",
+					path.Base(name), graph.Location{URL: ld.opts.Rejects}, reader, diag.Rejects)
 				return spec.Faults{{Message: message}}
 			}
 		}

@@ -160,9 +160,8 @@ func (m *mender) mendNodes(ctx context.Context) error {
 		return sorter.Add(spill.AppendInt(nil, id), append(binary.AppendUvarint([]byte{kind}, uint64(table)), own...))
 	}
 	for i, t := range m.nodes {
-		if err := m.readTwice(ctx, t, func(id int64, kind byte, own marks) error {
-			return add(id, kind, i, own)
-		}); err != nil {
+		err := m.readTwice(ctx, t, func(id int64, kind byte, own marks) error { return add(id, kind, i, own) })
+		if err != nil {
 			return fmt.Errorf("read table %s again: %w", t.name, err)
 		}
 	}
@@ -313,9 +312,8 @@ func (m *mender) conclude(ctx context.Context) (added []*table, _ error) {
 		m.work.Layout = text
 	}
 	m.work.Mended = map[string]mended{}
-	for _, t := range slices.SortedFunc(maps.Keys(m.results), func(a, b *table) int {
-		return strings.Compare(a.name, b.name)
-	}) {
+	byName := func(a, b *table) int { return strings.Compare(a.name, b.name) }
+	for _, t := range slices.SortedFunc(maps.Keys(m.results), byName) {
 		m.work.Mended[t.name] = *m.results[t]
 		if err := m.useMended(ctx, t, *m.results[t]); err != nil {
 			return nil, err
@@ -362,8 +360,8 @@ func (ex extractor) useMended(ctx context.Context, t *table, result mended) erro
 	t.records = result.Notes
 	count, cause := result.Lost, "its labels changed each time that it was read"
 	for _, saved := range result.Doubtful {
-		count, cause = count+
-			saved.Rows, "it and its end changed at each read, so the end may be a new node with a reused id"
+		count += saved.Rows
+		cause = "it and its end changed at each read, so the end may be a new node with a reused id"
 	}
 	if count == 0 {
 		return nil

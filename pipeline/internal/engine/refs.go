@@ -73,22 +73,22 @@ func (j *refJoin) add(ctx context.Context, step int) error {
 		return err
 	}
 	var key, entry []byte
-	_, err = mapping.Render(ctx, rows, j.steps[step], mapping.Options{DryRun: true},
-		func(e *mapping.Element) (err error) {
-			kind := byte(endOfRow)
-			ends := []*mapping.Element{e.Source, e.Target}
-			if e.Source == nil {
-				kind, ends = ofNode, []*mapping.Element{e}
+	addEnds := func(e *mapping.Element) (err error) {
+		kind := byte(endOfRow)
+		ends := []*mapping.Element{e.Source, e.Target}
+		if e.Source == nil {
+			kind, ends = ofNode, []*mapping.Element{e}
+		}
+		entry = binary.AppendUvarint(binary.AppendUvarint(append(entry[:0], kind), uint64(step)), uint64(e.Row))
+		for _, end := range ends {
+			if end.Ref != nil && err == nil {
+				key = value.AppendKey(key[:0], end.Ref)
+				err = j.sorter.Add(key, entry)
 			}
-			entry = binary.AppendUvarint(binary.AppendUvarint(append(entry[:0], kind), uint64(step)), uint64(e.Row))
-			for _, end := range ends {
-				if end.Ref != nil && err == nil {
-					key = value.AppendKey(key[:0], end.Ref)
-					err = j.sorter.Add(key, entry)
-				}
-			}
-			return err
-		})
+		}
+		return err
+	}
+	_, err = mapping.Render(ctx, rows, j.steps[step], mapping.Options{DryRun: true}, addEnds)
 	return err
 }
 
@@ -118,8 +118,8 @@ func (j *refJoin) match() error {
 		case found == resolve.Missing && (deleted || j.steps[step].Relationships.SkipDangling):
 			j.drop(step, row, "")
 		case found == resolve.Missing:
-			j.drop(step,
-				row, "its end with the id "+name()+" was created, deleted or relabelled while the source was read")
+			j.drop(step, row, "its end with the id "+name()+
+				" was created, deleted or relabelled while the source was read")
 		}
 	}
 	return nil
@@ -164,24 +164,25 @@ func pickRows(
 	rows *frame.Stream, choose func(record arrow.Record, first int64) ([]int32, error),
 ) (*frame.Stream, error) {
 	first := int64(1)
+	next := func() (arrow.Record, error) {
+		f, err := rows.Next()
+		if err != nil {
+			return nil, err
+		}
+		record := f.Records()[0]
+		kept, err := choose(record, first)
+		first += record.NumRows()
+		if err != nil || len(kept) == f.Len() {
+			return record, err
+		}
+		arrays, err := column.TakeAll(record.Columns(), kept)
+		if err != nil {
+			return nil, errors.Join(err, rows.Close())
+		}
+		return array.NewRecord(record.Schema(), arrays, int64(len(kept))), nil
+	}
 	return frame.NewStream(frame.Producer{
-		Schema: rows.ArrowSchema(), Warnings: rows.Warnings(), Close: rows.Close, Next: func() (arrow.Record, error) {
-			f, err := rows.Next()
-			if err != nil {
-				return nil, err
-			}
-			record := f.Records()[0]
-			kept, err := choose(record, first)
-			first += record.NumRows()
-			if err != nil || len(kept) == f.Len() {
-				return record, err
-			}
-			arrays, err := column.TakeAll(record.Columns(), kept)
-			if err != nil {
-				return nil, errors.Join(err, rows.Close())
-			}
-			return array.NewRecord(record.Schema(), arrays, int64(len(kept))), nil
-		},
+		Schema: rows.ArrowSchema(), Warnings: rows.Warnings(), Close: rows.Close, Next: next,
 	})
 }
 

@@ -127,9 +127,8 @@ func (t *table) read(ctx context.Context, piece graph.Piece) (*frame.Stream, err
 }
 
 func (t *table) exclude(rows *frame.Stream) (*frame.Stream, error) {
-	if present := slices.DeleteFunc(slices.Clone(t.Exclude), func(name string) bool {
-		return !rows.ArrowSchema().HasField(name)
-	}); len(present) > 0 {
+	absent := func(name string) bool { return !rows.ArrowSchema().HasField(name) }
+	if present := slices.DeleteFunc(slices.Clone(t.Exclude), absent); len(present) > 0 {
 		return rows.Drop(present...)
 	}
 	return rows, nil

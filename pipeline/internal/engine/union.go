@@ -110,26 +110,26 @@ func (w *work) chain(ctx context.Context, files []string, u *unified) (*frame.St
 		}
 		schema = piece.ArrowSchema()
 	}
-	return frame.NewStream(frame.Producer{
-		Schema: schema, Rows: u.rows, Close: func() error { return piece.Close() }, Next: func() (arrow.Record, error) {
-			for {
-				if piece != nil {
-					if f, err := piece.Next(); err == nil && u.schema == nil {
-						return f.Records()[0], nil
-					} else if err == nil {
-						return conform(u.listed(f.Records()[0]), schema, u.rebuilt), nil
-					} else if err != io.EOF { //nolint:errorlint // a cut file wraps it
-						return nil, err
-					}
-				}
-				if len(files) == 0 {
-					return nil, io.EOF
-				} else if err := advance(); err != nil {
+	next := func() (arrow.Record, error) {
+		for {
+			if piece != nil {
+				if f, err := piece.Next(); err == nil && u.schema == nil {
+					return f.Records()[0], nil
+				} else if err == nil {
+					return conform(u.listed(f.Records()[0]), schema, u.rebuilt), nil
+				} else if err != io.EOF { //nolint:errorlint // a cut file wraps it
 					return nil, err
 				}
 			}
-		},
-	})
+			if len(files) == 0 {
+				return nil, io.EOF
+			} else if err := advance(); err != nil {
+				return nil, err
+			}
+		}
+	}
+	closePiece := func() error { return piece.Close() }
+	return frame.NewStream(frame.Producer{Schema: schema, Rows: u.rows, Next: next, Close: closePiece})
 }
 
 // listed makes a list of each single value in the columns that have several elsewhere.
@@ -195,8 +195,8 @@ func conform(record arrow.Record, schema *arrow.Schema, rebuilt *column.Unified)
 	for i := range arrays {
 		field := schema.Field(i)
 		for _, from := range []arrow.Record{record, changed} {
-			if at := from.Schema().FieldIndices(field.Name); len(at) > 0 &&
-				from.Column(at[0]).DataType().ID() == field.Type.ID() {
+			at := from.Schema().FieldIndices(field.Name)
+			if len(at) > 0 && from.Column(at[0]).DataType().ID() == field.Type.ID() {
 				arrays[i] = from.Column(at[0])
 			}
 		}

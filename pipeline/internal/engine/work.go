@@ -76,7 +76,7 @@ type checkpoint struct {
 	DuplicatesOnRerun bool `json:"doubles,omitempty"`
 
 	// The rest is for a cluster. Run is its name for the run, Epoch starts the names of tasks, and
-	// Kept has the records that count.
+	// Records has the records that count.
 	Run     string                 `json:"run,omitempty"`
 	Epoch   string                 `json:"epoch,omitempty"`
 	Records map[string]pieceRecord `json:"kept,omitempty"`
@@ -138,8 +138,8 @@ func openWork(ctx context.Context, opts Options, name, identity string) (_ *work
 		return nil, fmt.Errorf("make the work folder: %w", err)
 	}
 	// The name can be guessed, and the system's temporary folder is open to all.
-	if info, err := os.Lstat(w.path); err != nil || !info.IsDir() ||
-		info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
+	info, err := os.Lstat(w.path)
+	if err != nil || !info.IsDir() || info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
 		return nil, fmt.Errorf("%s is not a folder that only its owner can open: delete it, or choose another with %s",
 			w.path, diag.WorkDir)
 	}

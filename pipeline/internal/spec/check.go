@@ -78,12 +78,13 @@ func (p *Pipeline) checkTable(f *Faults, name string) {
 	}
 	kind, local := kinds[0], t.File != "" || t.Of != ""
 	for _, key := range given(map[string]bool{
-		"from": local && t.From.URL != "", "where": (local || kind == "query") && t.Where != "",
-		"params": local && len(t.Params) > 0,
-		"bare":   t.Bare && kind != "nodes" && kind != "relationships", "source or target": kind != "relationships" &&
-			len(t.Source)+len(t.Target) > 0,
-		"columns or cast": kind == "table" && len(t.Columns)+len(t.Cast) > 0,
-		"file options":    kind != "file" && !reflect.ValueOf(t.FileOptions).IsZero(),
+		"from":             local && t.From.URL != "",
+		"where":            (local || kind == "query") && t.Where != "",
+		"params":           local && len(t.Params) > 0,
+		"bare":             t.Bare && kind != "nodes" && kind != "relationships",
+		"source or target": kind != "relationships" && len(t.Source)+len(t.Target) > 0,
+		"columns or cast":  kind == "table" && len(t.Columns)+len(t.Cast) > 0,
+		"file options":     kind != "file" && !reflect.ValueOf(t.FileOptions).IsZero(),
 	}) {
 		f.Add(path, "a table that has %s takes no %s; its steps can filter, select and cast", kind, key)
 	}

@@ -43,9 +43,8 @@ func (p *Pipeline) Outline() string {
 	if p.Transfer != nil {
 		return ""
 	}
-	// Checksum has encoded it
-	text, _ := document.Encode(
-		p.public().WithLocations(func(graph.Location, string) graph.Location { return graph.Location{} }), false)
+	nowhere := func(graph.Location, string) graph.Location { return graph.Location{} }
+	text, _ := document.Encode(p.public().WithLocations(nowhere), false) // Checksum has encoded it
 	return content.Sum(string(text))
 }
 

@@ -38,9 +38,8 @@ func (p *Pipeline) Describe(ctx context.Context, source graph.Source, strict boo
 		p.Tables[name] = Table{Table: table}
 	}
 	for _, label := range t.Labels {
-		if strict && !slices.ContainsFunc(p.Nodes, func(n graph.Nodes) bool {
-			return slices.Contains(n.Labels, label)
-		}) {
+		has := func(n graph.Nodes) bool { return slices.Contains(n.Labels, label) }
+		if strict && !slices.ContainsFunc(p.Nodes, has) {
 			return Refuse("no node in %s has the label %q: labels are case-sensitive", t.From, label)
 		}
 	}
@@ -86,9 +85,10 @@ func (p *Pipeline) MergeByKeys() {
 			continue
 		}
 		r.Mode, r.KeepParallel = schema.Merge, len(r.Key) == 0
-		if at := slices.IndexFunc(p.Constraints, func(c schema.Constraint) bool {
+		at := slices.IndexFunc(p.Constraints, func(c schema.Constraint) bool {
 			return c.Unique() && c.Type != "" && c.Type == r.Type
-		}); at >= 0 && r.KeepParallel && r.Source.Ref != "" {
+		})
+		if at >= 0 && r.KeepParallel && r.Source.Ref != "" {
 			for _, property := range p.Constraints[at].Properties {
 				r.Key = append(r.Key, schema.KeyPart{Property: property, Column: column.RelPrefix + property})
 			}

@@ -93,8 +93,8 @@ func (p *Pipeline) replaceFor(s graph.Step) (side schema.Replace, doubt string) 
 		case source.Columns != nil && target.Columns == nil:
 			source = nil
 		default:
-			doubt = "both ends are made from its rows: say which is the row itself, with replace: " +
-				"source or replace: target"
+			doubt = "both ends are made from its rows: say which is the row itself, " +
+				"with replace: source or replace: target"
 		}
 	}
 	side, other := schema.ReplaceSource, r.Target

@@ -64,10 +64,11 @@ func (c *census) close() {
 // addKeys takes the keys of a mapping. The first that fits a node identifies it.
 func (c *census) addKeys(m *graph.Mapping) {
 	add := func(keys *[]nodeKey, label string, key schema.Key, prefix string) {
-		if k := newNodeKey(label, keyProperties(key, prefix)); len(key) > 0 &&
-			!slices.ContainsFunc(*keys, func(other nodeKey) bool {
-				return other.label == k.label && slices.Equal(other.properties, k.properties)
-			}) {
+		k := newNodeKey(label, keyProperties(key, prefix))
+		same := func(other nodeKey) bool {
+			return other.label == k.label && slices.Equal(other.properties, k.properties)
+		}
+		if len(key) > 0 && !slices.ContainsFunc(*keys, same) {
 			*keys = append(*keys, k)
 		}
 	}

@@ -42,8 +42,8 @@ func Dial(ctx context.Context, address, queue string) (*Client, error) {
 	options.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
 	options.HostPort = cmp.Or(address, options.HostPort, client.DefaultHostPort)
 	if strings.ContainsAny(options.HostPort, "/@") {
-		return nil,
-			errors.New("give Temporal's address as HOST:PORT; for TLS, set TEMPORAL_TLS=true or TEMPORAL_API_KEY")
+		return nil, errors.New("give Temporal's address as HOST:PORT; " +
+			"for TLS, set TEMPORAL_TLS=true or TEMPORAL_API_KEY")
 	}
 	connection, err := client.DialContext(ctx, options)
 	if err != nil {
@@ -88,8 +88,8 @@ func (c *Client) Cancel(ctx context.Context, id string) error {
 
 // terminate takes a workflow that has ended for no error.
 func (c *Client) terminate(ctx context.Context, id string) error {
-	if err := c.temporal.TerminateWorkflow(ctx, id, "", "it has no lead"); !errors.As(err,
-		new(*serviceerror.NotFound)) {
+	err := c.temporal.TerminateWorkflow(ctx, id, "", "it has no lead")
+	if !errors.As(err, new(*serviceerror.NotFound)) {
 		return err
 	}
 	return nil

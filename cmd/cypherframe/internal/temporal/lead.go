@@ -71,8 +71,8 @@ func (l *Lead) Spread(ctx context.Context, name string, tasks, atOnce int, progr
 	switch {
 	case errors.Is(context.Cause(ctx), ErrCancelled):
 		l.cancelStage(ctx)
-	// It is no fault of the job's, so the next lead goes on.
 	case err != nil && !errors.As(err, new(*temporal.ActivityError)):
+		// It is no fault of the job's, so the next lead goes on.
 		l.stop(err)
 	default:
 		return plain(err)

@@ -69,9 +69,8 @@ func runJob(ctx workflow.Context, job Job) error {
 	err := workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, options), leadActivity, job).Get(ctx, nil)
 	if err != nil { // the lead may have been lost before it ended its stage
 		last, _ := workflow.NewDisconnectedContext(ctx)
-		// It fails where there is none.
-		_ = workflow.RequestCancelExternalWorkflow(last, stageID(workflow.GetInfo(ctx).WorkflowExecution.ID), "").
-			Get(last, nil)
+		id := stageID(workflow.GetInfo(ctx).WorkflowExecution.ID)
+		_ = workflow.RequestCancelExternalWorkflow(last, id, "").Get(last, nil) // it fails where there is none
 	}
 	if ctx.Err() != nil && err != nil {
 		return ctx.Err()
@@ -92,8 +91,9 @@ func runStage(ctx workflow.Context, s stage) (failure error) {
 			continue
 		}
 		options.ActivityID = strconv.Itoa(s.Next)
-		ended.AddFuture(workflow.ExecuteActivity(workflow.WithActivityOptions(work, options), taskActivity,
-			task{s.Job, s.Name, s.Next}), func(f workflow.Future) {
+		next := task{s.Job, s.Name, s.Next}
+		started := workflow.ExecuteActivity(workflow.WithActivityOptions(work, options), taskActivity, next)
+		ended.AddFuture(started, func(f workflow.Future) {
 			if err := f.Get(ctx, nil); err != nil && failure == nil {
 				failure = err
 				stop()
