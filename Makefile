@@ -5,7 +5,8 @@ SERVICES := scripts/services.sh
 # One setting for every target, so that they share the build cache and need no C compiler.
 export CGO_ENABLED := 0
 
-.PHONY: build demo quick test lint slow faults race check-install bench-smoke bench bench-frames fuzz dist stop toolchain
+.PHONY: build demo quick test lint slow faults race check-install
+.PHONY: bench-smoke bench bench-frames fuzz dist stop toolchain
 
 build: toolchain
 	go build -o bin/cypherframe ./cmd/cypherframe

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154,SC2034  # cache and here come from services.sh, and the servers use what is set here
+# shellcheck shell=bash disable=SC2154,SC2034  # cache and here come from services.sh, and the servers use java
 # Java and Maven: the machine's own where they fit, and otherwise from conda-forge.
 
 jdk_17=17.0.18 jdk_21=21.0.10 maven_version=3.9.16

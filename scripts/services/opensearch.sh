@@ -5,7 +5,8 @@ opensearch_version=2.19.1 opensearch_port=19200
 
 opensearch_install() {
 	# Left to itself the package brings a Java on which it does not start.
-	conda_install "$unprivileged_cache/opensearch-$opensearch_version" "opensearch=$opensearch_version" "openjdk=$jdk_21"
+	conda_install "$unprivileged_cache/opensearch-$opensearch_version" \
+		"opensearch=$opensearch_version" "openjdk=$jdk_21"
 }
 
 opensearch_launch() {
