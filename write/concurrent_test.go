@@ -48,7 +48,8 @@ func TestNoRelationshipLandsOnANodeThatHasTakenTheID(t *testing.T) {
 			opts := tolerant
 			opts.BatchSize = 50
 			relationships(t, meddled, ring(n), knows(g, mode), opts).gives(counts{Written: n - 2, Rejected: 2})
-			g.Has(t, "MATCH (a)-[r:K@]->(b) RETURN count(r), sum(CASE WHEN a:P@ AND b:P@ AND a.id = r.w AND b.id = (r.w + 1) % 300 THEN 1 END)", row{n - 2, n - 2})
+			g.Has(t, "MATCH (a)-[r:K@]->(b) RETURN count(r), sum(CASE WHEN a:P@ AND b:P@ AND a.id = r.w "+
+				"AND b.id = (r.w + 1) % 300 THEN 1 END)", row{n - 2, n - 2})
 		}
 	})
 }
@@ -62,10 +63,13 @@ func TestIDsThatAreReallyReused(t *testing.T) {
 	// Between the look-up and this message the write has no transaction, which would hold the ids back.
 	lookedUp := false
 	meddled := through(t, g, time.Minute, func(m testgraph.Message) testgraph.Action {
-		if lookedUp = lookedUp || m.Has("$low"); lookedUp && !reused && m.IsBegin() {
+		lookedUp = lookedUp || m.Has("$low")
+		if lookedUp && !reused && m.IsBegin() {
 			freed := g.Raw(t, "MATCH (n:P@) WHERE n.id >= 1000 WITH n, id(n) AS id DELETE n RETURN collect(id)")[0][0]
-			for deadline := time.Now().Add(5 * time.Minute); !reused && time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
-				reused = g.Raw(t, "UNWIND range(1, 2000) AS i CREATE (n:Other@ {id: i}) WITH n WHERE id(n) IN $freed RETURN count(n) > 0", "freed", freed)[0][0].(bool)
+			for deadline := time.Now().Add(5 * time.Minute); !reused &&
+				time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+				reused = g.Raw(t, "UNWIND range(1, 2000) AS i CREATE (n:Other@ {id: i}) WITH n WHERE id(n) IN $freed "+
+					"RETURN count(n) > 0", "freed", freed)[0][0].(bool)
 			}
 		}
 		return testgraph.Pass
@@ -83,7 +87,8 @@ func TestMergeMakesNoDuplicateOfANodeThatAppearsOrGoes(t *testing.T) {
 	rows := func() *frame.Stream { return generate("id name", n, func(i int) row { return row{i, "ours"} }) }
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		all := func() {
-			g.Has(t, "MATCH (n:P@) RETURN count(n), count(DISTINCT n.id), collect(DISTINCT n.name)", row{n, n, row{"ours"}})
+			g.Has(t, "MATCH (n:P@) RETURN count(n), count(DISTINCT n.id), collect(DISTINCT n.name)",
+				row{n, n, row{"ours"}})
 		}
 		appear := func() { g.Raw(t, "CREATE (:P@ {id: 7, name: 'theirs'})") }
 		nodes(t, before(t, g, "CREATE (n", appear), rows(), people(g, ""), plain).gives(counts{Written: n})
@@ -91,7 +96,8 @@ func TestMergeMakesNoDuplicateOfANodeThatAppearsOrGoes(t *testing.T) {
 		g.Raw(t, "MATCH (n:P@ {id: 7}) DELETE n")
 		nodes(t, before(t, g, "CREATE (n", appear), rows(), people(g, ""), plain).gives(counts{Written: n})
 		all()
-		nodes(t, before(t, g, "$ids", func() { g.Raw(t, "MATCH (n:P@ {id: 7}) DELETE n") }), rows(), people(g, ""), plain).gives(counts{Written: n})
+		nodes(t, before(t, g, "$ids", func() { g.Raw(t, "MATCH (n:P@ {id: 7}) DELETE n") }), rows(), people(g, ""),
+			plain).gives(counts{Written: n})
 		all()
 	})
 }
@@ -178,7 +184,8 @@ func TestTwoMergesOfEveryShapeAtOnce(t *testing.T) {
 		failures := make([]error, 2)
 		for i, batch := range []int{40, 70} {
 			loads.Go(func() {
-				_, failures[i] = write.Relationships(t.Context(), g.DB, shaped(shape, n), m, write.Options{BatchSize: batch})
+				_, failures[i] = write.Relationships(t.Context(), g.DB, shaped(shape, n),
+					m, write.Options{BatchSize: batch})
 			})
 		}
 		loads.Wait()

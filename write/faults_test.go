@@ -18,7 +18,9 @@ import (
 )
 
 // through gives the same graph by way of a proxy that decides on each of the client's messages.
-func through(t *testing.T, g *testgraph.Graph, retry time.Duration, request func(testgraph.Message) testgraph.Action) *testgraph.Graph {
+func through(
+	t *testing.T, g *testgraph.Graph, retry time.Duration, request func(testgraph.Message) testgraph.Action,
+) *testgraph.Graph {
 	proxied := *g
 	proxied.DB = g.Through(t, testgraph.Faults{Request: request}, bolt.Config{RetryTime: retry})
 	return &proxied
@@ -38,7 +40,8 @@ func TestLostCommitsNeverDoubleRows(t *testing.T) {
 			commits++
 			return map[int]testgraph.Action{0: testgraph.Cut, 3: testgraph.LoseAnswer, 5: testgraph.Overtake}[commits%7]
 		})
-		opts, all := write.Options{BatchSize: 10}, counts{Written: n}
+		opts := write.Options{BatchSize: 10}
+		all := counts{Written: n}
 
 		nodes(t, lossy, rows(), schema.NodeMapping{Labels: g.Labels("Log@"), Mode: schema.Create}, opts).gives(all)
 		query(t, lossy, rows(), "CREATE (:Log@ {id: row.id})", opts).gives(all)
@@ -53,9 +56,11 @@ func TestLostCommitsNeverDoubleRows(t *testing.T) {
 		}
 
 		// Other packages' tests may be writing, and their ledgers go when they end.
-		left := g.Raw(t, "MATCH (n:_Cypherframe) WHERE NOT n.token IN $old RETURN collect(n.token)", "old", ledgers)[0][0]
+		left := g.Raw(t, "MATCH (n:_Cypherframe) WHERE NOT n.token IN $old RETURN collect(n.token)", "old",
+			ledgers)[0][0]
 		for range 600 {
-			if left = g.Raw(t, "MATCH (n:_Cypherframe) WHERE n.token IN $left RETURN collect(n.token)", "left", left)[0][0]; len(left.(row)) == 0 {
+			left = g.Raw(t, "MATCH (n:_Cypherframe) WHERE n.token IN $left RETURN collect(n.token)", "left", left)[0][0]
+			if len(left.(row)) == 0 {
 				break
 			}
 			time.Sleep(100 * time.Millisecond)
@@ -80,7 +85,8 @@ func TestAServerThatNeverComesBackLeavesRowsUnknown(t *testing.T) {
 		}
 		return testgraph.Pass
 	})
-	o := nodes(t, gone, generate("id", 50, func(i int) row { return row{i} }), people(g, ""), write.Options{Workers: 1, BatchSize: 10}).fails("did not say whether it committed")
+	o := nodes(t, gone, generate("id", 50, func(i int) row { return row{i} }), people(g, ""),
+		write.Options{Workers: 1, BatchSize: 10}).fails("did not say whether it committed")
 	Equal(t, o.counts(), counts{Written: 10, Unknown: 10, NotAttempted: 30})
 }
 
@@ -88,13 +94,14 @@ func TestAnInterruptedWriteReportsWhatIsStored(t *testing.T) {
 	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	ctx, cancel := context.WithCancel(t.Context())
-	report, err := write.Nodes(ctx, g.DB, generate("id", 5000, func(i int) row { return row{i} }), people(g, schema.Create), write.Options{
-		BatchSize: 50, Progress: func(p graph.Progress) {
-			if p.Step == "writing" && p.Done > 500 {
-				cancel()
-			}
-		},
-	})
+	report, err := write.Nodes(ctx, g.DB, generate("id", 5000, func(i int) row { return row{i} }),
+		people(g, schema.Create), write.Options{
+			BatchSize: 50, Progress: func(p graph.Progress) {
+				if p.Step == "writing" && p.Done > 500 {
+					cancel()
+				}
+			},
+		})
 	o := ended(t, report, err)
 	Equal(t, errors.Is(err, context.Canceled) && o.NotAttempted > 0 && o.Unknown == 0, true)
 	g.Has(t, "MATCH (n:P@) RETURN count(n)", row{o.Written})
@@ -114,7 +121,8 @@ func TestTwoLoadsAtOnceMakeNoDuplicates(t *testing.T) {
 		failures := make([]error, 2)
 		for i, batch := range []int{40, 70} {
 			loads.Go(func() {
-				_, failures[i] = write.Relationships(t.Context(), g.DB, table("a b", slices.Clone(rows)...), m, write.Options{BatchSize: batch})
+				_, failures[i] = write.Relationships(t.Context(), g.DB, table("a b", slices.Clone(rows)...),
+					m, write.Options{BatchSize: batch})
 			})
 		}
 		loads.Wait()
@@ -132,7 +140,8 @@ func TestAWriteDoesNotWaitForItsOwnLostTransaction(t *testing.T) {
 			commits := 0
 			lossy := through(t, g, time.Minute, func(m testgraph.Message) testgraph.Action {
 				if m.IsCommit() {
-					if commits++; commits == 4 {
+					commits++
+					if commits == 4 {
 						return testgraph.Strand
 					}
 				}

@@ -32,11 +32,14 @@ const spelt = `MATCH (n:%s) RETURN [v IN [n.a, n.b, n.c] | CASE
 func TestExactRoundTrip(t *testing.T) {
 	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
-		ctx, folder := t.Context(), t.TempDir()
+		ctx := t.Context()
+		folder := t.TempDir()
 		rapid.Check(t, func(t *rapid.T) {
 			n := rapid.IntRange(1, 6).Draw(t, "rows")
 			var stored []any
-			a, b, c := Column(t, n), Column(t, n), Column(t, n)
+			a := Column(t, n)
+			b := Column(t, n)
+			c := Column(t, n)
 			for i := range n {
 				stored = append(stored, map[string]any{"id": int64(i), "a": a[i], "b": b[i], "c": c[i]})
 			}
@@ -54,7 +57,8 @@ func TestExactRoundTrip(t *testing.T) {
 			} {
 				t.Log(format)
 				g.Raw(t, "MATCH (n:To@) DELETE n")
-				_, err = write.Nodes(ctx, g.DB, rows, schema.NodeMapping{Labels: g.Labels("To@"), Key: key("id")}, write.Options{Workers: 1})
+				_, err = write.Nodes(ctx, g.DB, rows, schema.NodeMapping{Labels: g.Labels("To@"), Key: key("id")},
+					write.Options{Workers: 1})
 				OK(t, err)
 				Equal(t, g.Raw(t, fmt.Sprintf(spelt, "To@")), g.Raw(t, fmt.Sprintf(spelt, "From@")))
 			}
@@ -66,15 +70,17 @@ func TestValuesArriveAsCypherWouldMakeThem(t *testing.T) {
 	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		for cypher, v := range map[string]any{
-			"localdatetime('2024-03-31T02:30')":                   schema.LocalDateTime{Seconds: 1711852200},
-			"datetime('2024-10-27T02:30+01:00[Europe/Berlin]')":   time.Unix(1729992600, 0).In(time.Local),
-			"datetime('2024-10-27T02:30+02:00[Europe/Berlin]')":   time.Unix(1729989000, 0).In(time.Local),
-			"datetime('2024-10-27T03:00+01:00[Europe/Berlin]')":   time.Unix(1729994400, 0).In(time.Local),
-			"datetime('1970-01-01T00:00:00.000000001Z')":          time.Unix(0, 1).UTC(),
-			"date('0001-01-01')":                                  schema.Date(-719162),
-			"time('23:59:59-18:00')":                              schema.Time{Clock: 86399e9, Offset: -18 * 3600},
-			"duration('PT-1.5S')":                                 -1500 * time.Millisecond,
-			"point({latitude: 55.6, longitude: 12.6, height: 2})": schema.Point{SRID: schema.WGS84Height, X: 12.6, Y: 55.6, Z: 2},
+			"localdatetime('2024-03-31T02:30')":                 schema.LocalDateTime{Seconds: 1711852200},
+			"datetime('2024-10-27T02:30+01:00[Europe/Berlin]')": time.Unix(1729992600, 0).In(time.Local),
+			"datetime('2024-10-27T02:30+02:00[Europe/Berlin]')": time.Unix(1729989000, 0).In(time.Local),
+			"datetime('2024-10-27T03:00+01:00[Europe/Berlin]')": time.Unix(1729994400, 0).In(time.Local),
+			"datetime('1970-01-01T00:00:00.000000001Z')":        time.Unix(0, 1).UTC(),
+			"date('0001-01-01')":                                schema.Date(-719162),
+			"time('23:59:59-18:00')":                            schema.Time{Clock: 86399e9, Offset: -18 * 3600},
+			"duration('PT-1.5S')":                               -1500 * time.Millisecond,
+			"point({latitude: 55.6, longitude: 12.6, height: 2})": schema.Point{
+				SRID: schema.WGS84Height, X: 12.6, Y: 55.6, Z: 2,
+			},
 		} {
 			o := nodes(t, g, table("id v", row{1, v}), people(g, ""), plain)
 			if g.Server == testgraph.Neo4j4 && strings.Contains(cypher, "02:30+01:00") {
@@ -82,7 +88,8 @@ func TestValuesArriveAsCypherWouldMakeThem(t *testing.T) {
 				continue
 			}
 			o.gives(counts{Written: 1})
-			Equal(t, g.Raw(t, "MATCH (n:P@) RETURN n.v = "+cypher+", toString(n.v)"), g.Raw(t, "RETURN true, toString("+cypher+")"))
+			Equal(t, g.Raw(t, "MATCH (n:P@) RETURN n.v = "+cypher+", toString(n.v)"),
+				g.Raw(t, "RETURN true, toString("+cypher+")"))
 		}
 	})
 }
@@ -90,7 +97,8 @@ func TestValuesArriveAsCypherWouldMakeThem(t *testing.T) {
 func TestAValueReplacesOneThatTheServerTakesForIt(t *testing.T) {
 	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
-	summer, winter := time.Unix(1729989000, 0).In(time.Local), time.Unix(1729992600, 0).In(time.Local)
+	summer := time.Unix(1729989000, 0).In(time.Local)
+	winter := time.Unix(1729992600, 0).In(time.Local)
 	for _, v := range []any{summer, winter, summer, 0.0, math.Copysign(0, -1)} {
 		nodes(t, g, table("id v", row{1, v}), people(g, ""), plain).gives(counts{Written: 1})
 		relationships(t, g, table("a b v", row{1, 1, v}), knows(g, ""), plain).gives(counts{Written: 1})
@@ -101,7 +109,8 @@ func TestAValueReplacesOneThatTheServerTakesForIt(t *testing.T) {
 func TestAnEditWinsOverItsCompanion(t *testing.T) {
 	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
-	rows := table("id name <exact.name>", row{1, "42", `{"integer":"42"}`}, row{2, "edited", `{"integer":"42"}`}, row{3, nil, `{"integer":"42"}`})
+	rows := table("id name <exact.name>", row{1, "42", `{"integer":"42"}`}, row{2, "edited", `{"integer":"42"}`},
+		row{3, nil, `{"integer":"42"}`})
 	nodes(t, g, rows, people(g, ""), plain).gives(counts{Written: 3})
 	g.Has(t, "MATCH (n:P@) RETURN n.name, size(keys(n)) ORDER BY n.id", row{42, 2}, row{"edited", 2}, row{nil, 1})
 }
@@ -109,20 +118,30 @@ func TestAnEditWinsOverItsCompanion(t *testing.T) {
 func TestOddNamesAreStoredAsTyped(t *testing.T) {
 	t.Parallel()
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
-		for _, odd := range []string{"a b.c", "a`b``", `a\u0060) DETACH DELETE n //\`, "名前: Ünï 😀", "'\"$x{}\n"} {
-			name, ctx := g.Name(odd+"@"), t.Context()
+		names := []string{"a b.c", "a`b``", `a\u0060) DETACH DELETE n //\`, "名前: Ünï 😀", "'\"$x{}\n"}
+		for _, odd := range names {
+			name := g.Name(odd + "@")
+			ctx := t.Context()
 			end := func(column string) schema.Endpoint {
 				return schema.Endpoint{Label: name, Key: schema.Key{{Property: odd, Column: column}}}
 			}
 			rows := Must(frame.FromRows([]string{"a", "b", odd}, []row{{1, 2, "w"}}))
-			m := schema.RelationshipMapping{Type: name, Source: end("a"), Target: end("b"), Key: schema.Key{{Column: odd}}, Endpoints: schema.MergeEndpoints}
+			m := schema.RelationshipMapping{
+				Type:      name,
+				Source:    end("a"),
+				Target:    end("b"),
+				Key:       schema.Key{{Column: odd}},
+				Endpoints: schema.MergeEndpoints,
+			}
 			for range 2 {
 				relationships(t, g, rows.Stream(), m, plain).gives(counts{Written: 1})
 			}
-			f, err := read.Relationships(ctx, g.DB, read.RelationshipQuery{Type: name, Source: []string{name}, OrderBy: []string{"source." + odd}})
+			f, err := read.Relationships(ctx, g.DB,
+				read.RelationshipQuery{Type: name, Source: []string{name}, OrderBy: []string{"source." + odd}})
 			OK(t, err)
 			got := f.Row(0).Map()
-			Same(t, row{f.Len(), got["<rel.type>"], got["<target.labels>"], got["target."+odd], got["rel."+odd]}, row{1, name, row{name}, 2, "w"})
+			Same(t, row{f.Len(), got["<rel.type>"], got["<target.labels>"], got["target."+odd], got["rel."+odd]},
+				row{1, name, row{name}, 2, "w"})
 		}
 	})
 }
@@ -137,7 +156,8 @@ func TestEachZeroIsStoredOverTheOther(t *testing.T) {
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		for _, zero := range []float64{negative, 0, negative} {
 			rows := func() *frame.Stream { return table("id a b f l p lp", append(row{1, 1, 1}, values(zero)...)) }
-			m, k := people(g, ""), knows(g, "")
+			m := people(g, "")
+			k := knows(g, "")
 			m.Constants = map[string]any{"c": zero}
 			k.Constants = m.Constants
 			nodes(t, g, rows(), m, plain).gives(counts{Written: 1})

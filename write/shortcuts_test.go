@@ -25,10 +25,12 @@ func TestEveryKindOfKeyIsFoundAgain(t *testing.T) {
 		} {
 			t.Log(name)
 			g.Clear(t)
-			nodes(t, g, generate("id", 1100, func(i int) row { return row{id(i)} }), people(g, ""), plain).gives(counts{Written: 1100})
+			nodes(t, g, generate("id", 1100, func(i int) row { return row{id(i)} }), people(g, ""), plain).
+				gives(counts{Written: 1100})
 			for _, step := range []int{1, 10} {
 				rows := generate("id", 1100/step, func(i int) row { return row{id(i * step)} })
-				nodes(t, g, rows, people(g, schema.Update), write.Options{BatchSize: 200}).gives(counts{Written: int64(1100 / step)})
+				nodes(t, g, rows, people(g, schema.Update), write.Options{BatchSize: 200}).
+					gives(counts{Written: int64(1100 / step)})
 			}
 		}
 	})
@@ -40,7 +42,8 @@ func TestMergeFollowsAModel(t *testing.T) {
 	g := testgraph.On(t, testgraph.Neo4j5)
 	rapid.Check(t, func(r *rapid.T) {
 		g.Raw(r, "MATCH (n:P@) DELETE n")
-		m, model := people(g, ""), map[string]map[string]any{}
+		m := people(g, "")
+		model := map[string]map[string]any{}
 		m.CreateOnly = []string{"c"}
 		for range 2 {
 			m.Nulls = rapid.SampledFrom([]schema.Nulls{schema.KeepOnNull, schema.RemoveOnNull}).Draw(r, "nulls")
@@ -75,7 +78,8 @@ func TestFewRowsForATargetWithManyRelationships(t *testing.T) {
 	g := testgraph.On(t, testgraph.Neo4j5)
 	addPeople(t, g, 2000)
 	spokes := func(from, n int) outcome {
-		return relationships(t, g, generate("a b", n, func(i int) row { return row{from + i, 0} }), knows(g, ""), write.Options{BatchSize: 100})
+		return relationships(t, g, generate("a b", n, func(i int) row { return row{from + i, 0} }), knows(g, ""),
+			write.Options{BatchSize: 100})
 	}
 	spokes(0, 1900).gives(counts{Written: 1900})
 	Equal(t, spokes(1800, 150).gives(counts{Written: 150}).RelationshipsCreated, 50)

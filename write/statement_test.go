@@ -19,7 +19,8 @@ func twoOfThree() *frame.Stream {
 
 func TestARowThatAStatementFindsNothingFor(t *testing.T) {
 	t.Parallel()
-	written, sent := counts{Written: 2, Rejected: 1}, counts{Sent: 2, Rejected: 1}
+	written := counts{Written: 2, Rejected: 1}
+	sent := counts{Sent: 2, Rejected: 1}
 	cases := []struct {
 		cypher string
 		want   counts
@@ -27,7 +28,10 @@ func TestARowThatAStatementFindsNothingFor(t *testing.T) {
 	}{
 		{findPerson + "CREATE (:Log@) // RETURN p", written, 2},
 		{findPerson + "CREATE (l:Log@ {with: 'WITH x'}) SET l.call = 1 RETURN count(l) AS n, 1;", written, 2},
-		{"CREATE (l:Log@) with l, row.id AS id match (p:P@ {id: id}) WHERE 'ab' STARTS WITH 'a' SET l.x = 1", written, 2},
+		{
+			"CREATE (l:Log@) with l, row.id AS id match (p:P@ {id: id}) WHERE 'ab' STARTS WITH 'a' SET l.x = 1",
+			written, 2,
+		},
 		{"WITH * WHERE row.id < 9 CREATE (l:Log@) SET l = row", written, 2},
 		{"MATCH (p:P@) WHERE p.id >= row.id CREATE (:Log@)", written, 3},
 		{findPerson + "UNWIND row.tags AS tag CREATE (:Log@)", sent, 2},

@@ -31,7 +31,8 @@ const (
 
 // Options say how to write. The zero value stops at the first bad row.
 type Options struct {
-	// Cast declares the types of columns, by the names that schema.ParseType takes. A cell that does not cast makes a bad row.
+	// Cast declares the types of columns, by the names that schema.ParseType takes. A cell that
+	// does not cast makes a bad row.
 	Cast        map[string]string
 	Constraints Constraints
 
@@ -44,13 +45,16 @@ type Options struct {
 
 	// DryRun checks every row, looks up the keys and fills the report's Plan. It changes nothing.
 	DryRun bool
-	// A Query, or a write in create mode, fails with graph.ErrRefused if an unfinished run has committed some of its rows.
-	// Resume then writes only the others, and Restart writes them all. Other writes are safe to repeat, and need neither.
+	// A Query, or a write in create mode, fails with graph.ErrRefused if an unfinished run has
+	// committed some of its rows. Resume then writes only the others, and Restart writes them all.
+	// Other writes are safe to repeat, and need neither.
 	Resume, Restart bool
-	// AllowUnmatched is for a Query that filters on purpose. A row that it matches nothing for is then filtered, not bad.
+	// AllowUnmatched is for a Query that filters on purpose. A row that it matches nothing for is
+	// then filtered, not bad.
 	AllowUnmatched bool
 
-	// Workers is the number of transactions at once. Unless set it suits the server's cores and distance, and is 1 for Query.
+	// Workers is the number of transactions at once. Unless set it suits the server's cores and
+	// distance, and is 1 for Query.
 	Workers int
 	// BatchSize is the most rows in a transaction. It is 5,000 unless set. Large rows make smaller batches.
 	BatchSize int
@@ -63,12 +67,16 @@ type Options struct {
 var ErrMapping = load.ErrMapping
 
 // Nodes writes a node for each row. It closes the stream.
-func Nodes(ctx context.Context, db *bolt.DB, rows *frame.Stream, m schema.NodeMapping, opts Options) (*graph.Report, error) {
+func Nodes(
+	ctx context.Context, db *bolt.DB, rows *frame.Stream, m schema.NodeMapping, opts Options,
+) (*graph.Report, error) {
 	return newWrite(db, rows, opts).Nodes(ctx, m)
 }
 
 // Relationships writes a relationship for each row. It closes the stream.
-func Relationships(ctx context.Context, db *bolt.DB, rows *frame.Stream, m schema.RelationshipMapping, opts Options) (*graph.Report, error) {
+func Relationships(
+	ctx context.Context, db *bolt.DB, rows *frame.Stream, m schema.RelationshipMapping, opts Options,
+) (*graph.Report, error) {
 	return newWrite(db, rows, opts).Relationships(ctx, m)
 }
 

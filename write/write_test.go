@@ -82,7 +82,9 @@ func nodes(t *testing.T, g *testgraph.Graph, rows *frame.Stream, m schema.NodeMa
 	return ended(t, report, err)
 }
 
-func relationships(t *testing.T, g *testgraph.Graph, rows *frame.Stream, m schema.RelationshipMapping, opts write.Options) outcome {
+func relationships(
+	t *testing.T, g *testgraph.Graph, rows *frame.Stream, m schema.RelationshipMapping, opts write.Options,
+) outcome {
 	t.Helper()
 	report, err := write.Relationships(t.Context(), g.DB, rows, m, opts)
 	return ended(t, report, err)
@@ -137,7 +139,8 @@ func TestAValuePastTheLimitIsABadRow(t *testing.T) {
 	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	rows := Must(frame.FromRows([]string{"big"}, [][]any{{[]byte{1}}, {make([]byte, 256<<20)}}))
-	report, err := write.Nodes(t.Context(), g.DB, rows.Stream(), schema.NodeMapping{Labels: g.Labels("A@"), Mode: schema.Create}, write.Options{})
+	report, err := write.Nodes(t.Context(), g.DB, rows.Stream(),
+		schema.NodeMapping{Labels: g.Labels("A@"), Mode: schema.Create}, write.Options{})
 	Fails(t, err, `row 2, column "big": the value takes more than 256 MiB`)
 	Equal(t, report.Written, 0)
 }

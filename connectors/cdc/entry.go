@@ -94,7 +94,8 @@ func settingsOf(e ledger.SyncEntry) string {
 	if e.Strategy == string(Schema) {
 		return strategy.String()
 	}
-	return fmt.Sprintf("%s %s %s", strategy, diag.MarkerLabel.Set(e.Marker.Label), diag.MarkerProperty.Set(e.Marker.Property))
+	return fmt.Sprintf("%s %s %s", strategy, diag.MarkerLabel.Set(e.Marker.Label),
+		diag.MarkerProperty.Set(e.Marker.Property))
 }
 
 // free is the condition that n is a node of the user's, and of no other source's.
@@ -102,7 +103,8 @@ const free = "NOT n:" + neo.LedgerLabel + " AND none(label IN labels(n) WHERE la
 
 // unmarked gives patterns for the nodes and the relationships, as n and r, that lack the marker.
 func (s *sink) unmarked() (nodes, relationships string) {
-	label, property := neo.Labels(s.Marker.Label), neo.Quote(s.Marker.Property)
+	label := neo.Labels(s.Marker.Label)
+	property := neo.Quote(s.Marker.Property)
 	lacks := "NOT coalesce(%[1]s." + strings.ReplaceAll(property, "%", "%%") + " STARTS WITH '', false)"
 	return "MATCH (n) WHERE " + free + " AND (NOT n" + label + " OR " + fmt.Sprintf(lacks, "n") + ") ",
 		"MATCH (" + label + ")-[r]->(" + label + ") WHERE " + fmt.Sprintf(lacks, "r") + " "
@@ -140,9 +142,11 @@ func (s *sink) checkStart(ctx context.Context) error {
 	if err != nil || !lacking {
 		return err
 	}
-	return fmt.Errorf("%[1]s has entities without their ids in the source. While their internal ids are still the source's, stamp them:\n"+
+	return fmt.Errorf("%[1]s has entities without their ids in the source. "+
+		"While their internal ids are still the source's, stamp them:\n"+
 		"  MATCH (n) CALL { WITH n SET n%[2]s, n.%[3]s = toString(id(n)) } IN TRANSACTIONS;\n"+
-		"  MATCH ()-[r]->() CALL { WITH r SET r.%[3]s = toString(id(r)) } IN TRANSACTIONS;", s.Address, neo.Labels(s.Marker.Label), neo.Quote(s.Marker.Property))
+		"  MATCH ()-[r]->() CALL { WITH r SET r.%[3]s = toString(id(r)) } IN TRANSACTIONS;", s.Address,
+		neo.Labels(s.Marker.Label), neo.Quote(s.Marker.Property))
 }
 
 // markStrays gives ids that no source has to the entities without one, so that a comparison deletes them.

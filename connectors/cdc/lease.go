@@ -2,7 +2,6 @@ package cdc
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 
@@ -22,7 +21,8 @@ func (o *outbox) inspect(ctx context.Context) error {
 	if err != nil {
 		return err
 	} else if other := text(state["follower"]); other != "" && other != o.session.Sink && state["id"] != o.Outbox {
-		return fmt.Errorf("the outbox of %s has one follower, which is %s: for several, sync to a Kafka topic, and from that to each; to end that one, run cleanup on the source", o.Address, other)
+		return fmt.Errorf("the outbox of %s has one follower, which is %s: for several, sync to a Kafka topic, "+
+			"and from that to each; to end that one, run cleanup on the source", o.Address, other)
 	}
 	o.state = state
 	if o.Step == resetting && state["live"] != true {
@@ -48,7 +48,8 @@ func (o *outbox) open(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := o.lease(ctx, text(o.state["follower"])); err != nil || o.Step == resetting {
+	err := o.lease.Claim(ctx, o.own("outbox").Conn, text(o.state["follower"]), o.session.Sink)
+	if err != nil || o.Step == resetting {
 		return err
 	}
 	return o.resume(ctx)
@@ -58,22 +59,6 @@ func (o *outbox) explainStop(err error) error {
 	if errors.Is(err, errStopped) {
 		return o.lost(errStopped.Error())
 	}
-	return err
-}
-
-// lease takes the outbox from any earlier run. After an outage it takes nothing back from a later one.
-func (o *outbox) lease(ctx context.Context, follower string) error {
-	if o.owner == "" {
-		o.owner = rand.Text()
-	}
-	rows, err := o.own("outbox").write(ctx, matchCapture+"SET capture.lock = $owner, "+countOwn+" WITH capture "+
-		"WHERE coalesce(capture.follower, '') IN [$before, $follower] AND (NOT $again OR coalesce(capture.owner, $owner) = $owner) "+
-		"SET capture.follower = $follower, capture.owner = $owner RETURN 1",
-		map[string]any{"owner": o.owner, "before": follower, "follower": o.session.Sink, "again": o.leased})
-	if err == nil && len(rows) == 0 {
-		return errTakenOver
-	}
-	o.leased = o.leased || err == nil
 	return err
 }
 
@@ -96,22 +81,24 @@ func (o *outbox) resume(ctx context.Context) error {
 
 func (o *outbox) adopt(ctx context.Context) error {
 	state, err := o.capture(ctx)
-	if o.Outbox = text(state["id"]); err != nil {
+	o.Outbox = text(state["id"])
+	if err != nil {
 		return err
 	} else if integer(state["pruned"]) > 0 {
 		return o.lost("an earlier target has taken them")
 	} else if !o.running {
-		o.session.Warn("capture starts only now, so the target lacks what has changed since its data was taken: if anything has, " + o.repairAdvice())
+		o.session.Warn("capture starts only now, so the target lacks what has changed since its data was taken: " +
+			"if anything has, " + o.repairAdvice())
 	}
 	return o.check(state)
 }
 
 // check takes the properties of the capture node.
 func (o *outbox) check(state map[string]any) error {
-	switch {
-	case state != nil && state["owner"] != o.owner && state["follower"] != nil:
-		return errTakenOver
-	case state["id"] != o.Outbox || state["broken"] == true:
+	if err := o.lease.CheckLease(state); err != nil {
+		return err
+	}
+	if state["id"] != o.Outbox || state["broken"] == true {
 		return o.lost(whyWiped + ", or its trigger has paused")
 	}
 	return nil
@@ -119,12 +106,9 @@ func (o *outbox) check(state map[string]any) error {
 
 // hold locks the capture node for a transaction, and checks it.
 func (o *outbox) hold(tx *neo.Tx, pruned int64) error {
-	rows, err := tx.Rows(matchCapture+"SET capture.lock = $lock, "+countOwn+" WITH capture SET capture.pruned = CASE WHEN $pruned > capture.pruned THEN $pruned ELSE capture.pruned END RETURN properties(capture)",
-		map[string]any{"lock": rand.Text(), "pruned": pruned})
+	state, err := o.lease.Prune(tx, pruned)
 	if err != nil {
-		return neo.AgainIfDeleted(err)
-	} else if len(rows) == 0 {
-		return o.check(nil)
+		return err
 	}
-	return o.check(object(rows[0][0]))
+	return o.check(state)
 }

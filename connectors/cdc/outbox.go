@@ -41,7 +41,7 @@ var auditInterval = 5 * time.Second
 func (o *outbox) reset(ctx context.Context) error {
 	id := rand.Text()
 	rows, err := o.own("outbox").write(ctx, matchCapture+"WHERE capture.owner = $owner "+
-		"SET capture += {id: $id, broken: null, pruned: 0} RETURN 1", map[string]any{"owner": o.owner, "id": id})
+		"SET capture += {id: $id, broken: null, pruned: 0} RETURN 1", map[string]any{"owner": o.lease.Owner, "id": id})
 	if err == nil && len(rows) == 0 {
 		err = errTakenOver
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 )
 
 // This file notices a pause of the trigger that has ended unseen.
@@ -24,7 +25,7 @@ import (
 //	accounted   how many of this database's transactions need no row in the outbox
 
 // countOwn is an item for the SET of each write that we make beside a running trigger.
-const countOwn = "capture.accounted = capture.accounted + 1"
+const countOwn = ledger.CountOwn
 
 // rowShare is a row's part of its transaction, so that any set of rows can be counted alone.
 const rowShare = "1.0 / row._total"

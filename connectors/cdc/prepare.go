@@ -23,9 +23,11 @@ func (s *sink) readCatalog(ctx context.Context) error {
 	found, err := s.Catalog(ctx)
 	s.unique, s.known = nil, map[string]bool{}
 	for _, c := range found.Constraints {
-		if s.known[c.String()] = true; c.Unique() {
+		s.known[c.String()] = true
+		if c.Unique() {
 			c.Kind = ""
-			if s.known[c.String()] = true; c.Label == "" || c.Label != s.marker.Label && c.Label != copyMarker.Label {
+			s.known[c.String()] = true
+			if c.Label == "" || c.Label != s.marker.Label && c.Label != copyMarker.Label {
 				s.unique = append(s.unique, c)
 			}
 		}
@@ -43,7 +45,8 @@ func (s *sink) prepare(ctx context.Context, b *change.Batch) error {
 		if hasData, err := s.any(ctx, "MATCH (n) WHERE "+free); err != nil {
 			return err
 		} else if hasData {
-			return fmt.Errorf("%s has data, and the schema strategy can take a copy only into an empty database", s.Address)
+			return fmt.Errorf("%s has data, and the schema strategy can take a copy only into an empty database",
+				s.Address)
 		}
 		s.marker = copyMarker
 	}
@@ -68,7 +71,9 @@ func (s *sink) prepare(ctx context.Context, b *change.Batch) error {
 			continue
 		}
 		for _, c := range e.Keys {
-			if c.Kind = ""; c.Check() == nil && !hasKey(s.unique, c) && !slices.ContainsFunc(keys.Constraints, func(other schema.Constraint) bool { return other.String() == c.String() }) {
+			c.Kind = ""
+			same := func(other schema.Constraint) bool { return other.String() == c.String() }
+			if c.Check() == nil && !hasKey(s.unique, c) && !slices.ContainsFunc(keys.Constraints, same) {
 				keys.Constraints = append(keys.Constraints, c)
 			}
 		}
@@ -79,7 +84,8 @@ func (s *sink) prepare(ctx context.Context, b *change.Batch) error {
 // hasKey takes a key in any order, as db.cdc tells none.
 func hasKey(keys []schema.Constraint, key schema.Constraint) bool {
 	return slices.ContainsFunc(keys, func(c schema.Constraint) bool {
-		return c.Label == key.Label && len(c.Properties) == len(key.Properties) && !slices.ContainsFunc(c.Properties, func(p string) bool { return !slices.Contains(key.Properties, p) })
+		return c.Label == key.Label && len(c.Properties) == len(key.Properties) &&
+			!slices.ContainsFunc(c.Properties, func(p string) bool { return !slices.Contains(key.Properties, p) })
 	})
 }
 
@@ -87,7 +93,8 @@ func hasKey(keys []schema.Constraint, key schema.Constraint) bool {
 func (s *sink) applyRules(ctx context.Context, b *change.Batch) error {
 	for _, c := range s.unique {
 		if !s.Merge && !hasKey(b.Rules.Constraints, c) {
-			s.session.Warn(fmt.Sprintf("%s has the %s, which the source lacks: drop it there, unless the source's data keeps to it", s.Address, c))
+			s.session.Warn(fmt.Sprintf("%s has the %s, which the source lacks: drop it there, "+
+				"unless the source's data keeps to it", s.Address, c))
 		}
 	}
 	err := s.makeRules(ctx, *b.Rules)
@@ -97,7 +104,8 @@ func (s *sink) applyRules(ctx context.Context, b *change.Batch) error {
 	} else if err != nil || s.Strategy != Schema || s.marker.Label == "" || b.Phase != change.Following {
 		return err
 	}
-	if err = s.strip(ctx, s.marker); err == nil {
+	err = s.strip(ctx, s.marker)
+	if err == nil {
 		s.marker = graph.Marker{}
 		err = s.readCatalog(ctx)
 	}

@@ -49,9 +49,8 @@ type source struct {
 	database
 	SourceOptions
 	name string
-	// owner is this run's name in the outbox's lease, and leased is set once it has had that.
-	owner  string
-	leased bool
+	// lease is on the outbox, and outlasts a session.
+	lease ledger.Outbox
 	// watching is set once this run has made sure that the trigger has missed nothing before it.
 	watching bool
 	// procedure runs a call of db.cdc.

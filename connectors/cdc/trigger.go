@@ -15,6 +15,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/retry"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/neo/ddl"
+	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -37,7 +38,7 @@ var trigger string
 const (
 	outboxVersion = 1
 	triggerName   = "cypherframe"
-	matchCapture  = "MATCH (capture:" + neo.CaptureLabel + ") "
+	matchCapture  = ledger.MatchCapture
 	matchRows     = "MATCH (row:" + neo.OutboxLabel + ") "
 )
 

@@ -3,6 +3,7 @@ package keys
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -42,30 +43,64 @@ var samples = map[schema.Kind]any{
 	schema.KindLocalDateTime: schema.LocalDateTime{}, schema.KindDateTime: time.Unix(0, 0).UTC(),
 }
 
+// Probe asks a database about the stored keys of some entities.
+type Probe struct {
+	Conn *neo.Conn
+	// Pattern matches the entities, as n.
+	Pattern string
+}
+
+// Example gives the values of one entity that has all the properties, or nil.
+func (p Probe) Example(ctx context.Context, properties ...string) (values []any, _ error) {
+	parts := make([]string, len(properties))
+	for i, name := range properties {
+		parts[i] = "n." + neo.Quote(name)
+	}
+	cypher := fmt.Sprintf("MATCH %s WHERE %s IS NOT NULL RETURN %s LIMIT 1",
+		p.Pattern, strings.Join(parts, " IS NOT NULL AND "), strings.Join(parts, ", "))
+	rows, err := p.Conn.Rows(ctx, cypher, nil)
+	if err != nil || len(rows) == 0 {
+		return nil, err
+	}
+	for _, stored := range rows[0] {
+		v, err := new(neo.Decoder).Decode(stored)
+		if err != nil {
+			return nil, err
+		}
+		values = append(values, v)
+	}
+	return values, nil
+}
+
+// HasTypeOf tells whether any entity has a property of a value's type. Values of different types do not compare.
+func (p Probe) HasTypeOf(ctx context.Context, property string, v any) (bool, error) {
+	const compare = "MATCH %s WHERE n.%s >= $v OR n.%[2]s < $v RETURN 1 LIMIT 1"
+	rows, err := p.Conn.Rows(ctx, fmt.Sprintf(compare, p.Pattern, neo.Quote(property)),
+		map[string]any{"v": neo.ToDriver(v)})
+	return len(rows) > 0, err
+}
+
 func storedKind(ctx context.Context, conn *neo.Conn, key Key, own schema.Kind) (schema.Kind, error) {
-	match := "MATCH (n" + neo.Labels(key.Label) + ")"
+	probe := Probe{conn, "(n" + neo.Labels(key.Label) + ")"}
 	if key.Label == "" {
-		match = "MATCH ()-[n" + neo.Labels(key.Type) + "]->()"
+		probe.Pattern = "()-[n" + neo.Labels(key.Type) + "]->()"
 	}
 	if samples[own] == nil || neo.CheckName(key.Label+key.Type) != nil || neo.CheckName(key.Property) != nil {
 		return schema.KindNull, nil
 	}
-	property := "n." + neo.Quote(key.Property)
-	rows, err := conn.Rows(ctx, fmt.Sprintf("%s WHERE %s IS NOT NULL RETURN %[2]s LIMIT 1", match, property), nil)
-	if err != nil || len(rows) == 0 {
+	example, err := probe.Example(ctx, key.Property)
+	if example == nil {
 		return schema.KindNull, err
 	}
-	example, err := new(neo.Decoder).Decode(rows[0][0])
-	if err != nil || Alike(value.KindOf(example), own) {
+	if Alike(value.KindOf(example[0]), own) {
+		return own, nil
+	}
+	// The stored keys may be of several types.
+	found, err := probe.HasTypeOf(ctx, key.Property, samples[own])
+	if err != nil || found {
 		return own, err
 	}
-	// The stored keys may be of several types. Values of different types do not compare.
-	rows, err = conn.Rows(ctx, fmt.Sprintf("%s WHERE %[2]s >= $v OR %[2]s < $v RETURN 1 LIMIT 1", match, property),
-		map[string]any{"v": neo.ToDriver(samples[own])})
-	if err != nil || len(rows) > 0 {
-		return own, err
-	}
-	return value.KindOf(example), nil
+	return value.KindOf(example[0]), nil
 }
 
 // KindIn gives the kind of a column as a write sees it, or null if it has none or several.

@@ -29,7 +29,8 @@ func TestConstraintStatements(t *testing.T) {
 }
 
 func TestIndexStatements(t *testing.T) {
-	a, xy := []string{"A"}, []string{"x", "y"}
+	a := []string{"A"}
+	xy := []string{"x", "y"}
 	for want, x := range map[string]schema.Index{
 		"CREATE INDEX IF NOT EXISTS FOR (n:`A`) ON (n.`x`, n.`y`)": {Labels: a, Properties: xy},
 		"CREATE FULLTEXT INDEX IF NOT EXISTS FOR ()-[n:`R`|`S`]-() ON EACH [n.`x`, n.`y`]": {

@@ -29,7 +29,8 @@ func (k *Key) String() string {
 
 // Inspect finds the key's constraint and index, and waits for an index that is still being built.
 func (k *Key) Inspect(ctx context.Context) error {
-	const within = " WHERE entityType = 'NODE' AND labelsOrTypes = [$label] AND all(p IN properties WHERE p IN $key) AND "
+	const within = " WHERE entityType = 'NODE' AND labelsOrTypes = [$label] " +
+		"AND all(p IN properties WHERE p IN $key) AND "
 	// A constraint on a part of the key makes the whole key unique too.
 	const constraints = "SHOW CONSTRAINTS YIELD type, entityType, labelsOrTypes, properties" + within +
 		isUniqueness + " RETURN type"

@@ -100,7 +100,8 @@ func (m Maker) Constraints(ctx context.Context, constraints []schema.Constraint)
 
 func (m Maker) constraint(ctx context.Context, have catalog, c schema.Constraint) error {
 	stricter := c
-	if stricter.Kind = "key"; have.has(c) || c.Unique() && have.has(stricter) {
+	stricter.Kind = "key"
+	if have.has(c) || c.Unique() && have.has(stricter) {
 		return nil
 	}
 	if err := m.dropOrphanIndex(ctx, have, c); err != nil {
@@ -109,7 +110,8 @@ func (m Maker) constraint(ctx context.Context, have catalog, c schema.Constraint
 	c.Name = m.freeName(have, c, c.Name)
 	err := m.create(ctx, have, c, c.Name, CreateConstraint(c))
 	if unsupported(err) {
-		if m.warnSkipped(c, err); c.Kind == "key" { // a key is also unique, which every edition can have
+		m.warnSkipped(c, err)
+		if c.Kind == "key" { // a key is also unique, which every edition can have
 			c.Kind = "unique"
 			return m.constraint(ctx, have, c)
 		}
@@ -176,7 +178,8 @@ func (m Maker) addIndex(ctx context.Context, have catalog, x schema.Index) error
 	for {
 		err := m.create(ctx, have, x, x.Name, CreateIndex(x))
 		if err == nil && len(dropped) > 0 {
-			m.Warn(fmt.Sprintf("the %s has this server's defaults in place of %s, which Neo4j %s refuses", x, value.List(dropped), m.Conn.Version()))
+			m.Warn(fmt.Sprintf("the %s has this server's defaults in place of %s, which Neo4j %s refuses",
+				x, value.List(dropped), m.Conn.Version()))
 		}
 		refused := refusedTuning(x, err)
 		if len(refused) == 0 {
@@ -196,7 +199,9 @@ func refusedTuning(x schema.Index, err error) []string {
 	if x.Kind != "vector" || !neo.Is(err, "ArgumentError", "InvalidArguments") || neo.LacksCypher25(err) {
 		return nil
 	}
-	tuning := slices.DeleteFunc(slices.Sorted(maps.Keys(x.Options)), func(name string) bool { return slices.Contains(vectorShape, name) })
+	tuning := slices.DeleteFunc(slices.Sorted(maps.Keys(x.Options)), func(name string) bool {
+		return slices.Contains(vectorShape, name)
+	})
 	if name := neo.UnknownOption(err); slices.Contains(tuning, name) {
 		return []string{name}
 	}

@@ -19,7 +19,8 @@ func on(labels, types, properties []string) (pattern, list string) {
 		}
 		return strings.Join(quoted, between)
 	}
-	if pattern = "FOR (n:" + quote("", "|", labels) + ")"; len(types) > 0 {
+	pattern = "FOR (n:" + quote("", "|", labels) + ")"
+	if len(types) > 0 {
 		pattern = "FOR ()-[n:" + quote("", "|", types) + "]-()"
 	}
 	return pattern, quote("n.", ", ", properties)
@@ -40,7 +41,8 @@ func CreateConstraint(c schema.Constraint) string {
 		pattern, _ = on(nil, []string{c.Type}, nil)
 		demand["key"] = "RELATIONSHIP KEY"
 	}
-	cypher := create("CONSTRAINT", c.Name, fmt.Sprintf("%s REQUIRE (%s) IS %s", pattern, properties, cmp.Or(demand[c.Kind], "UNIQUE")))
+	cypher := create("CONSTRAINT", c.Name,
+		fmt.Sprintf("%s REQUIRE (%s) IS %s", pattern, properties, cmp.Or(demand[c.Kind], "UNIQUE")))
 	if strings.Contains(strings.ToUpper(c.PropertyType), "VECTOR") {
 		return neo.InCypher25(cypher)
 	}
@@ -50,7 +52,8 @@ func CreateConstraint(c schema.Constraint) string {
 // CreateIndex is safe to repeat.
 func CreateIndex(x schema.Index) string {
 	pattern, properties := on(x.Labels, x.Types, x.Properties)
-	what, rest := strings.ToUpper(x.Kind)+" INDEX", pattern+" ON ("+properties+")"
+	what := strings.ToUpper(x.Kind) + " INDEX"
+	rest := pattern + " ON (" + properties + ")"
 	switch x.Kind {
 	case "vector":
 		if len(x.Properties) > 1 { // the others are for filters
@@ -77,7 +80,9 @@ func CreateIndex(x schema.Index) string {
 func Covering(x schema.Index) (all []schema.Constraint) {
 	if cmp.Or(x.Kind, "range") == "range" {
 		for _, kind := range []string{"unique", "key"} {
-			all = append(all, schema.Constraint{Kind: kind, Label: cmp.Or(x.Labels...), Type: cmp.Or(x.Types...), Properties: x.Properties})
+			all = append(all, schema.Constraint{
+				Kind: kind, Label: cmp.Or(x.Labels...), Type: cmp.Or(x.Types...), Properties: x.Properties,
+			})
 		}
 	}
 	return all

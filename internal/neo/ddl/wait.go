@@ -62,7 +62,8 @@ func (x index) watch(ctx context.Context, timeout time.Duration, done func(state
 func (x index) await(ctx context.Context) error {
 	err := x.watch(ctx, onlineTime, func(state any) (bool, error) { return state != "POPULATING", nil })
 	if errors.Is(err, errStuck) {
-		return fmt.Errorf("drop the index %s, which may be left from a constraint that was interrupted: %w", x.name, err)
+		return fmt.Errorf("drop the index %s, which may be left from a constraint that was interrupted: %w",
+			x.name, err)
 	}
 	if err != nil {
 		return err

@@ -10,7 +10,8 @@ import (
 
 // CompletedSteps gives the report of each, by its path.
 func (j *Job) CompletedSteps(ctx context.Context) (map[string]string, error) {
-	rows, err := j.Conn.Rows(ctx, named+"AND entry.kind = 'step' RETURN entry.step, entry.report", params{"name": j.Name})
+	rows, err := j.Conn.Rows(ctx, named+"AND entry.kind = 'step' RETURN entry.step, entry.report",
+		params{"name": j.Name})
 	reports := map[string]string{}
 	for _, row := range rows {
 		reports[fmt.Sprint(row[0])] = fmt.Sprint(row[1])
@@ -44,7 +45,8 @@ func (j *Job) CompleteStep(ctx context.Context, step, report string, work func(*
 
 // HasBegun tells whether anything is recorded of a step whose path, with a dot after it, starts with the prefix.
 func (j *Job) HasBegun(ctx context.Context, prefix string) (bool, error) {
-	const first = named + "AND entry.kind IN ['batch', 'step'] AND entry.step + '.' STARTS WITH $prefix RETURN 1 LIMIT 1"
+	const first = named + "AND entry.kind IN ['batch', 'step'] AND entry.step + '.' STARTS WITH $prefix " +
+		"RETURN 1 LIMIT 1"
 	rows, err := j.Conn.Rows(ctx, first, params{"name": j.Name, "prefix": prefix})
 	return len(rows) > 0, err
 }

@@ -7,9 +7,10 @@
 //	matched …  name, step, queue, places     rows that it has matched by content, and their refs
 //	watermark  name, table, value            how far a completed run has read a table
 //	sync       source, owner, position       how far a sink has followed a source
+//	capture    follower, owner, pruned       who follows a source's outbox, and how far
 //
 // An entry is written in the transaction of the data that it describes. Jobs and syncs each have a [Lease], so that
-// only one run at a time can commit. Package cdc adds the kinds "sync part" and "capture", and the outbox.
+// only one run at a time can commit. Package cdc adds the kind "sync part", and the state of its trigger.
 package ledger
 
 import (

@@ -24,7 +24,8 @@ func (j *Job) Forget(ctx context.Context, history string) error {
 // Purge deletes the job's entries of some kinds, and the stamps that they have left on nodes.
 func (j *Job) Purge(ctx context.Context, kinds ...string) error {
 	const ours = named + "AND entry.kind IN $kinds "
-	p := params{"name": j.Name, "kinds": kinds, "most": 1000}
+	const most = 1000
+	p := params{"name": j.Name, "kinds": kinds, "most": most}
 	stamped, err := j.Conn.Rows(ctx, ours+"AND entry.refs IS NOT NULL RETURN id(entry) AS id ORDER BY id", p)
 	if len(stamped) > 0 && err == nil {
 		err = j.unstampAll(ctx, stamped)
@@ -32,7 +33,7 @@ func (j *Job) Purge(ctx context.Context, kinds ...string) error {
 	for more := true; more && err == nil; {
 		err = j.asOwner(ctx, func(tx *neo.Tx) error {
 			err := exec(tx, ours+"WITH entry LIMIT $most DETACH DELETE entry", p)
-			more = tx.Counters.NodesDeleted == p["most"]
+			more = tx.Counters.NodesDeleted == most
 			return err
 		})
 	}
@@ -105,7 +106,8 @@ func Cleanup(ctx context.Context, conn *neo.Conn, names ...string) (found []stri
 		}
 	}
 	if len(names) == 0 {
-		_, err = write(ctx, conn, anyEntry+"WHERE entry.name IS NULL AND entry.kind = 'worker' DETACH DELETE entry", nil)
+		const unnamed = anyEntry + "WHERE entry.name IS NULL AND entry.kind = 'worker' "
+		_, err = write(ctx, conn, unnamed+"DETACH DELETE entry", nil)
 	}
 	return found, err
 }

@@ -89,9 +89,11 @@ func (p *properties) bind(params map[string]any, part propertySet, ops []*op) st
 	for at := range p.Slots {
 		s, name := &p.Slots[at], fmt.Sprint(part.param, at)
 		if constant, ok := p.constants[s.Name]; ok && part.has(s) {
-			params[name], entries = constant, append(entries, neo.Quote(s.Name)+": $"+name)
+			params[name] = constant
+			entries = append(entries, neo.Quote(s.Name)+": $"+name)
 		} else if lists[at] != nil {
-			params[name], entries = lists[at], append(entries, neo.Quote(s.Name)+": $"+name+"[i]")
+			params[name] = lists[at]
+			entries = append(entries, neo.Quote(s.Name)+": $"+name+"[i]")
 		}
 	}
 	return "{" + strings.Join(entries, ", ") + "}"

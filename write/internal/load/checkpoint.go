@@ -60,7 +60,9 @@ func (s *step) skips(q *queue, o *op) bool {
 		q.load.filter()
 	} else if !q.preliminary {
 		q.load.Note(func(r *graph.Report) {
-			r.Written, r.Folded, r.Resumed = r.Written+1, r.Folded+o.rowCount()-1, r.Resumed+o.rowCount()
+			r.Written++
+			r.Folded += o.rowCount() - 1
+			r.Resumed += o.rowCount()
 		})
 	}
 	return true
@@ -83,7 +85,8 @@ func (s *step) record(tx *neo.Tx, q *queue, ops []*op, misses []miss) error {
 		}
 		misses = nil
 	}
-	if ops = without(ops, misses); len(ops) == 0 {
+	ops = without(ops, misses)
+	if len(ops) == 0 {
 		return nil
 	}
 	return s.job.ledger.AddBatch(tx, ledger.Batch{

@@ -94,7 +94,8 @@ func (s clauses) has(texts ...string) bool { return s.index(texts...) >= 0 }
 // before cuts the statement at a word. It takes -1 for none.
 func (s clauses) before(at int) clauses {
 	if at >= 0 {
-		s.text, s.words = s.text[:s.words[at].start], s.words[:at]
+		s.text = s.text[:s.words[at].start]
+		s.words = s.words[:at]
 	}
 	return s
 }

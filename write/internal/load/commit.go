@@ -55,7 +55,8 @@ func (c *committer) parallel(ctx context.Context, step func(worker int) (more bo
 	for worker := range c.opts.Workers {
 		workers.Go(func() {
 			for more, err := true, error(nil); c.Stop(err) == nil && more; {
-				if err = context.Cause(ctx); err == nil {
+				err = context.Cause(ctx)
+				if err == nil {
 					more, err = step(worker)
 				}
 			}
@@ -90,7 +91,8 @@ func (c *committer) commit(ctx context.Context, worker int, p *pass, ops []*op, 
 			c.Note(func(r *graph.Report) { c.progress("trying a batch again", r.Written+r.Folded, r.Read) })
 		}
 		misses, err = p.apply(tx, ops, careful || tx.Unsure)
-		if counters = tx.Counters; err == nil {
+		counters = tx.Counters
+		if err == nil {
 			err = p.load.step.record(tx, p.queue, ops, misses)
 		}
 		if neo.Is(err, "EntityNotFound") && !p.isBadRow(err) || errors.Is(err, errStale) {
@@ -125,7 +127,8 @@ func (c *committer) commit(ctx context.Context, worker int, p *pass, ops []*op, 
 		}
 		bad := graph.Reject{Column: p.blame(err.Error()), Cause: neo.Brief(err)}
 		if rows := ops[0].rowCount(); rows > 1 {
-			bad.Cause = fmt.Sprintf("%d rows for one entity, from row %d on, were refused together: %s", rows, ops[0].row, bad.Cause)
+			bad.Cause = fmt.Sprintf("%d rows for one entity, from row %d on, were refused together: %s",
+				rows, ops[0].row, bad.Cause)
 		}
 		c.Reject(bad, ops[0].rows()...)
 		return c.Stop(nil)
@@ -147,7 +150,8 @@ func (p *pass) finishedRows(ops []*op) (rows int64) {
 
 // refusesRow tells the errors that a row can cause in a statement that we generated.
 func refusesRow(err error) bool {
-	return neo.Is(err, "ConstraintValidationFailed", "ConstraintViolation", "TypeError", "ArgumentError", "DataUnsupportedByStoreFormat") ||
+	return neo.Is(err, "ConstraintValidationFailed", "ConstraintViolation") ||
+		neo.Is(err, "TypeError", "ArgumentError", "DataUnsupportedByStoreFormat") ||
 		neo.Code(err) != "" && strings.Contains(err.Error(), "too large to index")
 }
 

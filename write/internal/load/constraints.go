@@ -10,6 +10,7 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/keys"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/neo/ddl"
@@ -25,23 +26,18 @@ func (f *finder) learn(key *ddl.Key) {
 }
 
 // inspect learns whether any node has the key, and checks that the keys of the table could match the stored ones.
-func (f *finder) inspect(ctx context.Context, keys ...mapping.Key) error {
+func (f *finder) inspect(ctx context.Context, given ...mapping.Key) error {
 	if f.key.IsElementID() {
 		return nil
 	}
-	stored := storedKey(f.key, f.conn, "n")
-	rows, err := f.conn.Rows(ctx, fmt.Sprintf("MATCH %s WHERE %s IS NOT NULL RETURN %s LIMIT 1",
-		f.pattern(true), strings.Join(stored, " IS NOT NULL AND "), strings.Join(stored, ", ")), nil)
-	if f.empty = len(rows) == 0; f.empty {
+	example, err := f.probe().Example(ctx, f.key.Properties()...)
+	f.empty = example == nil
+	if f.empty {
 		return err
 	}
-	for _, k := range keys {
+	for _, k := range given {
 		for i, part := range k {
-			example, err := new(neo.Decoder).Decode(rows[0][i])
-			if err == nil {
-				err = f.checkType(ctx, part, stored[i], example)
-			}
-			if err != nil {
+			if err := f.checkType(ctx, part, example[i]); err != nil {
 				return err
 			}
 		}
@@ -49,7 +45,9 @@ func (f *finder) inspect(ctx context.Context, keys ...mapping.Key) error {
 	return nil
 }
 
-func (f *finder) checkType(ctx context.Context, part *mapping.KeyPart, stored string, example any) error {
+func (f *finder) probe() keys.Probe { return keys.Probe{Conn: f.conn, Pattern: f.pattern(true)} }
+
+func (f *finder) checkType(ctx context.Context, part *mapping.KeyPart, example any) error {
 	family := func(v any) string {
 		if list, ok := v.([]any); ok && len(list) > 0 {
 			v = list[0]
@@ -60,19 +58,20 @@ func (f *finder) checkType(ctx context.Context, part *mapping.KeyPart, stored st
 	if len(samples) == 0 || slices.ContainsFunc(samples, func(v any) bool { return family(v) == family(example) }) {
 		return nil
 	}
-	// The stored keys may be of several types. Values of different types do not compare.
-	given := value.Reader(value.Append(nil, samples[0]))
-	rows, err := f.conn.Rows(ctx, fmt.Sprintf("MATCH %s WHERE %[2]s >= $v OR %[2]s < $v RETURN 1 LIMIT 1", f.pattern(true), stored),
-		map[string]any{"v": neo.ToDriver(given.Next())})
-	if err != nil || len(rows) > 0 {
+	// The stored keys may be of several types. The sample is copied, since a list is converted in place.
+	sample := value.Reader(value.Append(nil, samples[0]))
+	found, err := f.probe().HasTypeOf(ctx, part.Property, sample.Next())
+	if err != nil || found {
 		return err
 	}
 	cast := value.KindOf(example).String()
 	if list, ok := example.([]any); ok && len(list) > 0 {
 		cast = value.KindOf(list[0]).String() + "[]"
 	}
-	return fmt.Errorf("%w: column %q holds %s values such as %s, but %s.%s is stored as %s, such as %s, so no key would match: add %s",
-		ErrMapping, part.Name, value.KindOf(samples[0]), value.Brief(samples[0]), f.label, part.Property, cast, value.Brief(example), diag.Cast.SetKey(part.Name, cast))
+	return fmt.Errorf("%w: column %q holds %s values such as %s, but %s.%s is stored as %s, such as %s, "+
+		"so no key would match: add %s",
+		ErrMapping, part.Name, value.KindOf(samples[0]), value.Brief(samples[0]), f.label, part.Property,
+		cast, value.Brief(example), diag.Cast.SetKey(part.Name, cast))
 }
 
 // constrain gives the key a uniqueness constraint or, failing that, an index, and says what their lack means for

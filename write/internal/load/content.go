@@ -63,7 +63,8 @@ func (d *digest) add(name string, v any) {
 		return v
 	})
 	sum := xxh3.Hash128(value.Append(value.Append(nil, name), v))
-	d[0], d[1] = d[0]+sum.Hi, d[1]+sum.Lo
+	d[0] += sum.Hi
+	d[1] += sum.Lo
 }
 
 func (d digest) appendTo(b []byte) []byte { return pack(b, int64(d[0]), int64(d[1])) }

@@ -85,7 +85,9 @@ func (u lookUp) name(e *mapping.Element) []byte {
 	}
 	name := u.prefix()
 	for _, property := range u.properties {
-		at := slices.IndexFunc(e.Properties, func(p mapping.Property) bool { return p.Name == property && p.Value != nil })
+		at := slices.IndexFunc(e.Properties, func(p mapping.Property) bool {
+			return p.Name == property && p.Value != nil
+		})
 		if at < 0 {
 			return nil
 		}
@@ -129,7 +131,8 @@ func (j dryRunner) simulate(ctx context.Context, space *scratch) error {
 			return err
 		}
 	}
-	names, refs := space.sorter(), space.sorter()
+	names := space.sorter()
+	refs := space.sorter()
 	for at, s := range steps {
 		if s.Nodes == nil && s.Relationships.Endpoints != schema.MergeEndpoints {
 			continue
@@ -182,7 +185,8 @@ func (j dryRunner) simulate(ctx context.Context, space *scratch) error {
 }
 
 func simulateNode(names, refs *spill.Sorter, wanted []lookUp, step int, mode schema.Mode, e *mapping.Element) error {
-	own, name := lookUp{}, pack(nil, int64(step), e.Row)
+	own := lookUp{}
+	name := pack(nil, int64(step), e.Row)
 	if len(e.Key) > 0 {
 		own = lookUp{e.Tokens[0], e.Key}
 		name = own.name(e)
@@ -220,7 +224,9 @@ func (j dryRunner) useSimulation(w writer, before int) {
 			for i, key := range keys {
 				names[i] = slices.Concat(prefix, key)
 			}
-			return j.future.Find(names, func(i int, actions []byte) { ids[i] = outcome(ids[i], actions, int64(before)) })
+			return j.future.Find(names, func(i int, actions []byte) {
+				ids[i] = outcome(ids[i], actions, int64(before))
+			})
 		}
 	}
 }
@@ -229,14 +235,17 @@ func (j dryRunner) useSimulation(w writer, before int) {
 func outcome(id int64, actions value.Reader, before int64) int64 {
 	made := int64(missing)
 	for len(actions) > 0 {
-		step, action, identity := unpack(&actions), unpack(&actions), unpack(&actions)
+		step := unpack(&actions)
+		action := unpack(&actions)
+		identity := unpack(&actions)
 		switch {
 		case step >= before:
 			return id
 		case action == wouldDelete:
 			id, made = missing, missing
 		case id == missing:
-			id, made = plannedID, identity
+			id = plannedID
+			made = identity
 		case made == missing && action == wouldMerge:
 			made = identity
 		case made != identity:

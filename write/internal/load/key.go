@@ -69,5 +69,6 @@ func fromStored(b []byte, values []any) ([]byte, bool) {
 	return b, decoder.Doubts == 0
 }
 
-var errHostZone = errors.New("a stored key is a local datetime next to a change of clocks in this program's time zone, " +
-	"which the driver may have shifted: run with TZ=UTC")
+var errHostZone = errors.New(
+	"a stored key is a local datetime next to a change of clocks in this program's time zone, " +
+		"which the driver may have shifted: run with TZ=UTC")

@@ -20,8 +20,11 @@ import (
 // This file gives each key one type before a write looks at a row.
 
 // withKeys reads the key columns of a text as the stored keys are, and both ends alike. It closes the rows if it fails.
-func withKeys(ctx context.Context, conn *neo.Conn, rows *frame.Stream, cast map[string]string, of func(keys.Table) []keys.Use) (*frame.Stream, error) {
-	uses, wishes := of(keys.Table{Has: rows.ArrowSchema().HasField}), keys.Wishes{}
+func withKeys(
+	ctx context.Context, conn *neo.Conn, rows *frame.Stream, cast map[string]string, of func(keys.Table) []keys.Use,
+) (*frame.Stream, error) {
+	uses := of(keys.Table{Has: rows.ArrowSchema().HasField})
+	wishes := keys.Wishes{}
 	casts, _ := column.ParseCasts(cast, nil) // the write reports a bad one
 	for name, declared := range casts {
 		wishes[keys.Column{Name: name}] = declared.Kind

@@ -64,8 +64,10 @@ func (w *relationships) match(f form) string {
 	}
 	cypher, variables := "MATCH (s) WHERE id(s) = $s[i] MATCH (t) WHERE id(t) = $t[i]", "i, s, t"
 	if f.method == byID {
-		cypher, variables = "MATCH (s)-[r]->(t) WHERE id(r) = $r[i]", "i, s, t, r"
-		prove("r", w.TypeName(int(f.typeSlot)), storedKey(w.Key, w.load.conn, "r"), storedKey(w.Key, w.load.conn, "$new[i]"))
+		cypher = "MATCH (s)-[r]->(t) WHERE id(r) = $r[i]"
+		variables = "i, s, t, r"
+		prove("r", w.TypeName(int(f.typeSlot)), storedKey(w.Key, w.load.conn, "r"),
+			storedKey(w.Key, w.load.conn, "$new[i]"))
 	}
 	cypher = fmt.Sprintf("%s%s WITH %s SKIP 0 WHERE %s ", unwind, cypher, variables, strings.Join(proof, " AND "))
 	if f.method == byMatch {
@@ -76,7 +78,8 @@ func (w *relationships) match(f form) string {
 }
 
 func (w *relationships) pattern(f form) string {
-	return fmt.Sprintf("(s)-[r%s%s]->(t)", neo.Labels(w.TypeName(int(f.typeSlot))), keyPattern(w.Key, storedKey(w.Key, w.load.conn, "$new[i]")))
+	return fmt.Sprintf("(s)-[r%s%s]->(t)", neo.Labels(w.TypeName(int(f.typeSlot))),
+		keyPattern(w.Key, storedKey(w.Key, w.load.conn, "$new[i]")))
 }
 
 // cypher gives the whole statement, and adds the parameters of its properties.
@@ -84,7 +87,8 @@ func (w *relationships) cypher(params map[string]any, f form, ops []*op) string 
 	var action string
 	switch {
 	case f.method == byCreate:
-		action = fmt.Sprintf("CREATE (s)-[r%s]->(t) SET r += %s", neo.Labels(w.TypeName(int(f.typeSlot))), w.properties.bind(params, everything, ops))
+		action = fmt.Sprintf("CREATE (s)-[r%s]->(t) SET r += %s", neo.Labels(w.TypeName(int(f.typeSlot))),
+			w.properties.bind(params, everything, ops))
 	case w.Mode == schema.Delete:
 		action = "DELETE r"
 	default:
@@ -197,7 +201,8 @@ func (w *relationships) unmatched(o *op) miss {
 		with = " with " + w.Key.Describe(own)
 	}
 	return miss{o, w.Key.Reject("there is no %s relationship%s from the node with %s to the one with %s",
-		w.TypeName(typeSlot), with, w.ends[source].key.Describe(ends[source]), w.ends[target].key.Describe(ends[target]))}
+		w.TypeName(typeSlot), with, w.ends[source].key.Describe(ends[source]),
+		w.ends[target].key.Describe(ends[target]))}
 }
 
 // describe adds the statements to the plan of a dry run.

@@ -62,7 +62,8 @@ func (f *finder) seek() string {
 		if !f.conn.HasElementIDs() {
 			condition = "id(n) = toInteger($k0[i])"
 		}
-		match = fmt.Sprintf("MATCH %s WHERE %s WITH i, n SKIP 0 WHERE n%s AND %s = $k0[i]", f.pattern(false), condition, neo.Labels(f.label), f.conn.ElementID("n"))
+		match = fmt.Sprintf("MATCH %s WHERE %s WITH i, n SKIP 0 WHERE n%s AND %s = $k0[i]", f.pattern(false), condition,
+			neo.Labels(f.label), f.conn.ElementID("n"))
 	}
 	return unwind + match + " RETURN collect(i), collect(id(n))"
 }
@@ -143,7 +144,8 @@ func (f *finder) walk(tx *neo.Tx, keys [][]byte) ([]any, error) {
 		return nil, nil
 	}
 	most := stepsPerSeek * len(keys)
-	rows, err := tx.Rows(fmt.Sprintf("MATCH %s WHERE $low <= %s <= $high WITH n LIMIT $most %s", f.pattern(true), storedKey(f.key, f.conn, "n")[0], f.returnKeys()),
+	rows, err := tx.Rows(fmt.Sprintf("MATCH %s WHERE $low <= %s <= $high WITH n LIMIT $most %s", f.pattern(true),
+		storedKey(f.key, f.conn, "n")[0], f.returnKeys()),
 		map[string]any{"low": low, "high": high, "most": most})
 	if err != nil {
 		return nil, err
@@ -180,7 +182,8 @@ func (ids found) match(keys [][]byte, lists []any) error {
 			parts[part] = lists[1+part].([]any)[at]
 		}
 		var exact bool
-		if encoded, exact = fromStored(encoded[:0], parts); !exact {
+		encoded, exact = fromStored(encoded[:0], parts)
+		if !exact {
 			return errHostZone
 		}
 		if i, ok := first[string(encoded)]; ok {

@@ -105,7 +105,8 @@ func (j linkMatcher) match(ctx context.Context, s graph.Step) error {
 func (j linkMatcher) matchPool(ctx context.Context, pool []graph.Step) error {
 	space := &scratch{dir: j.WorkDir}
 	defer space.close()
-	rows, known := space.sorter(), map[string]compared{}
+	rows := space.sorter()
+	known := map[string]compared{}
 	for at, s := range pool {
 		refs, err := j.refsFor(ctx, s)
 		if err != nil {
@@ -172,7 +173,8 @@ func sortLinks(sorters [2]*spill.Sorter, lists [][2]spill.Bits) (beside int64, _
 	}
 	err := zip(sorters, func(key value.Reader, data [2]value.Reader) error {
 		const digestBytes, unkeyedBytes = 16, 16
-		if key = key[:len(key)-digestBytes]; !bytes.Equal(key, g.key) {
+		key = key[:len(key)-digestBytes]
+		if !bytes.Equal(key, g.key) {
 			end()
 			g = group{key: key}
 		}

@@ -150,7 +150,8 @@ func (j *nodeMatcher) match(ctx context.Context) error {
 		}
 	}
 	k := &keyless{jobRun: j.jobRun, space: scratch{dir: j.WorkDir}, shapeOf: map[string]*shape{}, counts: counts}
-	k.pairs, k.twins = k.space.sorter(), k.space.sorters()
+	k.pairs = k.space.sorter()
+	k.twins = k.space.sorters()
 	j.found = k
 	if len(steps) == 0 {
 		return nil
@@ -161,7 +162,8 @@ func (j *nodeMatcher) match(ctx context.Context) error {
 	for _, s := range k.shapes {
 		if s.paired < min(s.rows, s.stored) {
 			j.Warn(fmt.Sprintf("table %s has no key to tell a changed row from a new one: it adds %s, and leaves %s "+
-				"that no row equals", s.step.Table, value.Count(s.rows-s.paired, "node"), value.Count(s.stored-s.paired, "")))
+				"that no row equals", s.step.Table, value.Count(s.rows-s.paired, "node"),
+				value.Count(s.stored-s.paired, "")))
 		}
 	}
 	return nil
@@ -184,7 +186,8 @@ func (k *keyless) match(ctx context.Context, steps []graph.Step) error {
 	// A node comes from the query of its shape's first label.
 	var firsts, queries []string
 	for _, s := range k.shapes {
-		first, match := cmp.Or(s.labels...), "(n) WHERE size(labels(n)) = 0"
+		first := cmp.Or(s.labels...)
+		match := "(n) WHERE size(labels(n)) = 0"
 		if first != "" {
 			match = "(n" + neo.Labels(first) + ")"
 		}
@@ -231,7 +234,8 @@ func (k *keyless) addRows(ctx context.Context, s graph.Step, rows *spill.Sorter)
 			if len(e.Key) > 0 {
 				return nil
 			}
-			own.step, own.strict = &s, own.strict || strict
+			own.step = &s
+			own.strict = own.strict || strict
 			class := digestOfRow(e, w.properties).appendTo(pack(nil, own.number))
 			return rows.Add(class, append(pack(nil, int64(at), row), w.Row.Ref...))
 		}
@@ -277,7 +281,9 @@ func (k *keyless) pairClasses(ctx context.Context, sorters [2]*spill.Sorter) err
 	err := zip(sorters, func(key value.Reader, data [2]value.Reader) (err error) {
 		if !bytes.Equal(key, class) {
 			err = lone()
-			class, first, size = key, data, 0
+			class = key
+			first = data
+			size = 0
 			twinClass++
 		}
 		size++
@@ -352,14 +358,16 @@ func (k *keyless) keep(ctx context.Context) error {
 	}
 	salt := newSalt()
 	err := eachSorted(k.pairs, func(key, data value.Reader) error {
-		step, row := unpack(&key), unpack(&key)
+		step := unpack(&key)
+		row := unpack(&key)
 		if step != at || len(rows) >= cmp.Or(k.BatchSize, defaultBatchRows) {
 			if err := flush(); err != nil {
 				return err
 			}
 			k.progress("matching "+steps[step].String(), row, 0)
 		}
-		at, rows = step, append(rows, row)
+		at = step
+		rows = append(rows, row)
 		id := unpack(&data)
 		if ref := data[classBytes:]; len(ref) > 0 {
 			salt++

@@ -43,7 +43,9 @@ func newNodes(l *tableLoad, m schema.NodeMapping) (*nodes, error) {
 }
 
 func newNodeWriter(l *tableLoad, bound *mapping.Nodes, f *finder, memory int) *nodes {
-	return &nodes{Nodes: bound, finder: f, load: l, queue: newQueue(l, memory), properties: newProperties(bound.Properties)}
+	return &nodes{
+		Nodes: bound, finder: f, load: l, queue: newQueue(l, memory), properties: newProperties(bound.Properties),
+	}
 }
 
 func (w *nodes) add(row int64) error {
@@ -78,7 +80,8 @@ func (w *nodes) send(ctx context.Context) error {
 		w.queue.twin = fold
 	case w.unique || len(w.Key) > 0 && l.DryRun && l.Constraints == createConstraints:
 		w.queue.twin = func(first, later *op) {
-			l.Reject(w.Key.Reject("row %d has %s too, and create mode makes a key once: use %s", first.row, w.Key.Describe(first.key), useMerge), later.row)
+			const again = "row %d has %s too, and create mode makes a key once: use %s"
+			l.Reject(w.Key.Reject(again, first.row, w.Key.Describe(first.key), useMerge), later.row)
 		}
 	}
 	if l.DryRun {
@@ -115,10 +118,12 @@ func (w *nodes) serialize(ctx context.Context) error {
 	return w.load.avoidRaces(ctx, w.properties, append([]string{w.label}, w.ExtraLabels...), w.Key.Properties())
 }
 
-// splitByExistence looks the keys up, and tells the ops that need a new node from those that have one, whose id it notes.
+// splitByExistence looks the keys up, and tells the ops that need a new node from those that have
+// one, whose id it notes.
 func (w *nodes) splitByExistence(tx *neo.Tx, ops []*op) (absent, present []*op, misses []miss, err error) {
 	if w.Ref != nil || len(w.Key) == 0 && w.Mode == schema.Merge {
-		if absent, ops = splitKeyless(ops); len(ops) == 0 {
+		absent, ops = splitKeyless(ops)
+		if len(ops) == 0 {
 			return absent, nil, nil, nil
 		}
 	}
@@ -132,7 +137,8 @@ func (w *nodes) splitByExistence(tx *neo.Tx, ops []*op) (absent, present []*op, 
 		case effect == resolve.Skip:
 			misses = append(misses, miss{op: o})
 		case effect == resolve.Duplicate:
-			misses = append(misses, miss{o, w.Key.Reject("a %s node with %s exists already: use %s", w.label, w.Key.Describe(o.key), useMerge)})
+			bad := w.Key.Reject("a %s node with %s exists already: use %s", w.label, w.Key.Describe(o.key), useMerge)
+			misses = append(misses, miss{o, bad})
 		case id < 0:
 			misses = append(misses, miss{o, w.fault(w.Key, o.key, id)})
 		default:
@@ -152,7 +158,9 @@ func (w *nodes) apply(tx *neo.Tx, ops []*op, careful bool) (misses []miss, err e
 		ops[i].refs.stamped = false // by an attempt that was rolled back
 	}
 	absent, present := ops, []*op(nil)
-	if blind := w.Mode == schema.Create && !w.unique || w.empty && w.unique && mapping.Creates(w.Mode) && !w.sawConflict.Load(); !blind {
+	mayDouble := w.Mode == schema.Create && !w.unique
+	allNew := w.empty && w.unique && mapping.Creates(w.Mode) && !w.sawConflict.Load()
+	if !mayDouble && !allNew {
 		if absent, present, misses, err = w.splitByExistence(tx, ops); err != nil {
 			return nil, err
 		}
@@ -186,8 +194,11 @@ func (w *nodes) apply(tx *neo.Tx, ops []*op, careful bool) (misses []miss, err e
 	return misses, err
 }
 
-// insert sends the ops that found no node. Where they have refs, it notes the ids, and whether each is known to be new and stamped.
-func (w *nodes) insert(tx *neo.Tx, statement func(params map[string]any, labels string, ops []*op) string, ops []*op, stamped bool) error {
+// insert sends the ops that found no node. Where they have refs, it notes the ids, and whether each
+// is known to be new and stamped.
+func (w *nodes) insert(
+	tx *neo.Tx, statement func(params map[string]any, labels string, ops []*op) string, ops []*op, stamped bool,
+) error {
 	return w.byLabels(ops, func(labels string, ops []*op) error {
 		params := map[string]any{"n": len(ops)}
 		cypher := statement(params, labels, ops)
@@ -196,7 +207,9 @@ func (w *nodes) insert(tx *neo.Tx, statement func(params map[string]any, labels 
 			return err
 		}
 		return eachNode(tx, cypher, "id(n)", params, ops, func(o *op, id any) {
-			o.id, o.refs.stamp, o.refs.stamped = id.(int64), w.StampOf(o.row), stamped
+			o.id = id.(int64)
+			o.refs.stamp = w.StampOf(o.row)
+			o.refs.stamped = stamped
 		})
 	})
 }
@@ -238,13 +251,15 @@ func (w *nodes) connected(o *op) miss {
 // These give a statement, and add its parameters.
 
 func (w *nodes) create(params map[string]any, labels string, ops []*op) string {
-	return fmt.Sprintf("%sCREATE (n%s%s) SET n += %s", unwind, w.ownLabel(), labels, w.properties.bind(params, everything, ops))
+	return fmt.Sprintf("%sCREATE (n%s%s) SET n += %s", unwind, w.ownLabel(), labels,
+		w.properties.bind(params, everything, ops))
 }
 
 func (w *nodes) merge(params map[string]any, labels string, ops []*op) string {
 	first := w.properties.bindMaps(params, initial, ops)
 	return fmt.Sprintf("%sMERGE (n%s%s) ON CREATE SET n += %s %s",
-		unwind, neo.Labels(w.label), keyPattern(w.Key, storedKey(w.Key, w.conn, first)), first, w.set(params, labels, ops))
+		unwind, neo.Labels(w.label), keyPattern(w.Key, storedKey(w.Key, w.conn, first)),
+		first, w.set(params, labels, ops))
 }
 
 func (w *nodes) set(params map[string]any, labels string, ops []*op) string {
@@ -291,7 +306,8 @@ func (w *nodes) dryRun(ctx context.Context) error {
 		var misses []miss
 		err := l.conn.Read(ctx, func(tx *neo.Tx) (err error) {
 			var present []*op
-			if _, present, misses, err = w.splitByExistence(tx, ops); err != nil || !w.sparesConnected() {
+			_, present, misses, err = w.splitByExistence(tx, ops)
+			if err != nil || !w.sparesConnected() {
 				return err
 			}
 			params := map[string]any{}

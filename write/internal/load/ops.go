@@ -87,11 +87,16 @@ func (q *queue) pull() (_ *op, err error) {
 			return nil, err
 		}
 		r := value.Reader(data)
-		row, split, ref := int64(r.Count()), r.Count(), r.Count()
-		if q.pulled++; q.load.IsRejected(row) {
+		row := int64(r.Count())
+		split := r.Count()
+		ref := r.Count()
+		q.pulled++
+		if q.load.IsRejected(row) {
 			continue
 		}
-		o := &op{key: key, row: row, place: q.pulled - 1, Pairs: mapping.Pairs{Once: r[ref : ref+split], Set: r[ref+split:]}}
+		o := &op{
+			key: key, row: row, place: q.pulled - 1, Pairs: mapping.Pairs{Once: r[ref : ref+split], Set: r[ref+split:]},
+		}
 		if q.load.rerun != nil { // a corrected row must not move the others
 			o.place = row
 		}
@@ -104,8 +109,10 @@ func (q *queue) pull() (_ *op, err error) {
 
 // pop gives the next op, or nil.
 func (q *queue) pop() (o *op, err error) {
-	if o = q.head; o == nil {
-		if o, err = q.pull(); o == nil {
+	o = q.head
+	if o == nil {
+		o, err = q.pull()
+		if o == nil {
 			return nil, err
 		}
 	}
@@ -135,7 +142,8 @@ func (q *queue) take(count, size, overhead int) (ops []*op, err error) {
 		if q.load.step.skips(q, o) || q.load.step.isStored(q, o) {
 			continue
 		}
-		ops, size = append(ops, o), size-o.size()-overhead
+		ops = append(ops, o)
+		size -= o.size() + overhead
 	}
 	return ops, nil
 }

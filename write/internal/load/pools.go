@@ -19,7 +19,9 @@ type poolReplacer struct{ *jobRun }
 
 // pools groups the steps that write relationships by their type. A column of types may hold any, and joins them all.
 func (j *jobRun) pools() (pools [][]graph.Step) {
-	steps := slices.DeleteFunc(j.Steps(), func(s graph.Step) bool { return s.Nodes != nil || s.Mode() == schema.Delete })
+	steps := slices.DeleteFunc(j.Steps(), func(s graph.Step) bool {
+		return s.Nodes != nil || s.Mode() == schema.Delete
+	})
 	if slices.ContainsFunc(steps, func(s graph.Step) bool { return s.Relationships.Type == "" }) {
 		return [][]graph.Step{steps}
 	}

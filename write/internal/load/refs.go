@@ -32,7 +32,8 @@ type refs struct {
 const stampProperty = neo.StampProperty
 
 var (
-	errForeignStamp = errors.New("a stored node has the property " + stampProperty + ", which is kept for cypherframe's own use")
+	errForeignStamp = errors.New("a stored node has the property " + stampProperty +
+		", which is kept for cypherframe's own use")
 )
 
 func newSalt() int64 { return rand.Int64N(mapping.StampMask) }
@@ -62,9 +63,16 @@ func (w *nodes) stamp(tx *neo.Tx, ops []*op, misses []miss) error {
 	if len(ops) == 0 {
 		return nil
 	}
-	params := map[string]any{"n": len(ops), "ids": each(ops, func(o *op) int64 { return o.id }), "stamps": each(ops, func(o *op) int64 { return w.StampOf(o.row) })}
-	cypher := fmt.Sprintf("%sMATCH (n) WHERE id(n) = $ids[i] SET n.%s = coalesce(n.%[2]s, $stamps[i])", unwind, stampProperty)
-	err := eachNode(tx, cypher, "coalesce(n."+stampProperty+", false)", params, ops, func(o *op, stamp any) { o.refs.stamp, o.refs.stamped = stamp.(int64) })
+	params := map[string]any{
+		"n":      len(ops),
+		"ids":    each(ops, func(o *op) int64 { return o.id }),
+		"stamps": each(ops, func(o *op) int64 { return w.StampOf(o.row) }),
+	}
+	cypher := fmt.Sprintf("%sMATCH (n) WHERE id(n) = $ids[i] SET n.%s = coalesce(n.%[2]s, $stamps[i])", unwind,
+		stampProperty)
+	err := eachNode(tx, cypher, "coalesce(n."+stampProperty+", false)", params, ops, func(o *op, stamp any) {
+		o.refs.stamp, o.refs.stamped = stamp.(int64)
+	})
 	if err == nil && slices.ContainsFunc(ops, func(o *op) bool { return !o.refs.stamped }) {
 		return errForeignStamp
 	}
@@ -114,7 +122,8 @@ func (f *finder) recall(keys [][]byte, set func(i int, id, stamp int64)) error {
 	}
 	return f.index.Find(keys, func(i int, places []byte) {
 		r := value.Reader(places)
-		id, stamp := int64(r.Count()), int64(r.Count())
+		id := int64(r.Count())
+		stamp := int64(r.Count())
 		for ; len(r) > 0; r.Count() {
 			id = resolve.Match(id, int64(r.Count()))
 		}
@@ -124,12 +133,14 @@ func (f *finder) recall(keys [][]byte, set func(i int, id, stamp int64)) error {
 
 // confirm is recall for a careful batch: a node that has lost its stamp is missing.
 func (f *finder) confirm(tx *neo.Tx, keys [][]byte) (found, error) {
-	ids, stamps := make([]int64, len(keys)), make([]int64, len(keys))
+	ids := make([]int64, len(keys))
+	stamps := make([]int64, len(keys))
 	if err := f.recall(keys, func(i int, id, stamp int64) { ids[i], stamps[i] = id, stamp }); err != nil {
 		return nil, err
 	}
-	rows, err := tx.Rows(unwind+"MATCH (n) WHERE id(n) = $ids[i] WITH i, n SKIP 0 WHERE n."+stampProperty+" = $stamps[i] RETURN collect(i)",
-		map[string]any{"n": len(keys), "ids": ids, "stamps": stamps})
+	const stamped = unwind + "MATCH (n) WHERE id(n) = $ids[i] WITH i, n SKIP 0 " +
+		"WHERE n." + stampProperty + " = $stamps[i] RETURN collect(i)"
+	rows, err := tx.Rows(stamped, map[string]any{"n": len(keys), "ids": ids, "stamps": stamps})
 	if err != nil {
 		return nil, err
 	}

@@ -64,7 +64,9 @@ const (
 
 func newReplacer(space *scratch, conn *neo.Conn, dryRun bool) *replacer {
 	r := &replacer{scratch: space, conn: conn, dryRun: dryRun}
-	r.links, r.owners, r.decisions = r.sorter(), r.sorter(), r.sorter()
+	r.links = r.sorter()
+	r.owners = r.sorter()
+	r.decisions = r.sorter()
 	return r
 }
 
@@ -108,7 +110,8 @@ func (r *replacer) gather(ctx context.Context, refs *spill.Index) error {
 	e := r.entries[at]
 	r.sparesAll = r.sparesAll || e.noted < e.w.load.Report.Read
 	return e.each(ctx, refs, func(ends [2]*node, data value.Reader) error {
-		state, typeSlot := unpack(&data), unpack(&data)
+		state := unpack(&data)
+		typeSlot := unpack(&data)
 		known := state != badRow || e.w.TypeColumn == nil
 		if known && e.side != noSide && ends[e.side].id >= 0 && ends[e.side].id != plannedID {
 			owner := append(pack(nil, int64(at), typeSlot), ends[e.side].key...)
@@ -140,9 +143,11 @@ func (r *replacer) sweep(ctx context.Context) error {
 			if err := r.readStored(ctx, group, keys); err != nil {
 				return err
 			}
-			group, keys = owner[:groupBytes], nil
+			group = owner[:groupBytes]
+			keys = nil
 		}
-		keys, last = append(keys, owner[groupBytes:]), owner
+		keys = append(keys, owner[groupBytes:])
+		last = owner
 		return nil
 	})
 	if err == nil {
@@ -162,9 +167,12 @@ func (r *replacer) readStored(ctx context.Context, group value.Reader, keys [][]
 	if len(keys) == 0 {
 		return nil
 	}
-	at, typeSlot := unpack(&group), unpack(&group)
+	at := unpack(&group)
+	typeSlot := unpack(&group)
 	e := r.entries[at]
-	typeName, other, owner := e.w.TypeName(int(typeSlot)), [2]string{"t", "s"}[e.side], e.w.ends[e.side]
+	typeName := e.w.TypeName(int(typeSlot))
+	other := [2]string{"t", "s"}[e.side]
+	owner := e.w.ends[e.side]
 	var own []string
 	for _, entry := range r.entries {
 		own = append(own, storedKey(entry.w.Key, r.conn, "r")...)
@@ -226,7 +234,9 @@ func (r *replacer) findStale() error {
 			if err := spareRefused(); err != nil {
 				return err
 			}
-			pair, rows, seen = key[:len(key)-1], map[heldRow]bool{}, map[int64]bool{}
+			pair = key[:len(key)-1]
+			rows = map[heldRow]bool{}
+			seen = map[int64]bool{}
 		}
 		entry := unpack(&data)
 		if key[len(key)-1] == 0 {
@@ -265,8 +275,10 @@ func (r *replacer) deleteStale(ctx context.Context) error {
 		var ids, from, to []int64
 		var types []any
 		for _, stale := range batches[entry] {
-			ids, types = append(ids, unpack(&stale)), append(types, stale.Next())
-			from, to = append(from, unpack(&stale)), append(to, unpack(&stale))
+			ids = append(ids, unpack(&stale))
+			types = append(types, stale.Next())
+			from = append(from, unpack(&stale))
+			to = append(to, unpack(&stale))
 		}
 		batches[entry] = nil
 		if len(ids) == 0 {

@@ -165,7 +165,8 @@ func (r *rerun) eachSum(fn func(row, sum int64)) error {
 	if err != nil {
 		return err
 	}
-	reader, entry := bufio.NewReader(section), make([]byte, 16)
+	reader := bufio.NewReader(section)
+	entry := make([]byte, 16)
 	for range r.sums.Size() / 16 {
 		if _, err := io.ReadFull(reader, entry); err != nil {
 			return err

@@ -124,16 +124,19 @@ func (j restarter) recount(ctx context.Context) error {
 // mergeInstead changes a copy of the job.
 func (j restarter) mergeInstead() {
 	own := *j.Job
-	own.Nodes, own.Relationships = slices.Clone(own.Nodes), slices.Clone(own.Relationships)
+	own.Nodes = slices.Clone(own.Nodes)
+	own.Relationships = slices.Clone(own.Relationships)
 	j.Job = &own
 	for _, s := range j.Steps() {
 		switch {
 		case !slices.Contains(j.history.Merged, s.Path):
 		case s.Nodes != nil:
-			s.Nodes.Mode, s.Nodes.Nulls = schema.Merge, schema.RemoveOnNull
+			s.Nodes.Mode = schema.Merge
+			s.Nodes.Nulls = schema.RemoveOnNull
 		default:
 			r := s.Relationships
-			r.Mode, r.KeepParallel = schema.Merge, true
+			r.Mode = schema.Merge
+			r.KeepParallel = true
 			if r.Endpoints != schema.MergeEndpoints { // whose nodes are not the job's own
 				r.Nulls = schema.RemoveOnNull
 			}

@@ -26,7 +26,8 @@ func (j *jobRun) scan(ctx context.Context, s graph.Step, start func(writer) func
 		return err
 	}
 	l := j.newStepLoad(s, s.Path)
-	l.DryRun, l.Workers = true, j.writers(ctx)
+	l.DryRun = true
+	l.Workers = j.writers(ctx)
 	defer l.close()
 	w, err := l.plan(rows, func(l *tableLoad) (writer, error) { return planStep(l, s) })
 	if err != nil {
@@ -76,18 +77,15 @@ func (s *scratch) close() {
 // eachSorted empties a sorter.
 func eachSorted(sorter *spill.Sorter, fn func(key, data value.Reader) error) error {
 	defer func() { _ = sorter.Close() }() // scratch space
-	next, err := sorter.Sorted()
-	for err == nil {
-		var key, data []byte
-		key, data, err = next()
-		if err == io.EOF { //nolint:errorlint // a cut file wraps it
-			return nil
-		}
+	for entry, err := range sorter.All() {
 		if err == nil {
-			err = fn(key, data)
+			err = fn(entry.Key, entry.Value)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // pack appends numbers, which unpack takes off again. Those that are not negative sort by their bytes.
@@ -169,7 +167,9 @@ func (r *rowEnds) each(ctx context.Context, refs *spill.Index, fn func(ends [2]*
 				return err
 			}
 		}
-		rows, nodes, known = nil, [2][]*node{}, [2]map[string]*node{{}, {}}
+		rows = nil
+		nodes = [2][]*node{}
+		known = [2]map[string]*node{{}, {}}
 		return nil
 	}
 	held := 0
@@ -210,7 +210,9 @@ func (j *jobRun) refsFor(ctx context.Context, s graph.Step) (*spill.Index, error
 }
 
 // findRefs gives the ref of each row that a step of nodes would merge by its key into a stored node, and that node.
-func (j *jobRun) findRefs(ctx context.Context, space *scratch, s graph.Step, fn func(ref []byte, id int64) error) error {
+func (j *jobRun) findRefs(
+	ctx context.Context, space *scratch, s graph.Step, fn func(ref []byte, id int64) error,
+) error {
 	if s.Nodes.Ref == "" || len(s.Nodes.Key) == 0 || s.Mode() != schema.Merge {
 		return nil
 	}
@@ -248,7 +250,8 @@ func (j *jobRun) findRefs(ctx context.Context, space *scratch, s graph.Step, fn 
 		return err
 	}
 	err = eachSorted(rows, func(key, ref value.Reader) error {
-		keys, refs = append(keys, key), append(refs, ref)
+		keys = append(keys, key)
+		refs = append(refs, ref)
 		if len(keys) < lookupKeys {
 			return nil
 		}

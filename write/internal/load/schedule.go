@@ -37,7 +37,8 @@ func newSchedule(ops []*op, nodes []*node, batchRows, width int) *schedule {
 		total += int64(n.degree)
 	}
 	for rank, n := range nodes {
-		n.rank, n.bucket = int32(rank), int32(before*buckets/total)
+		n.rank = int32(rank)
+		n.bucket = int32(before * buckets / total)
 		if rank > 0 && nodes[rank-1].id == n.id { // one node, found by the keys of both sides
 			n.bucket = nodes[rank-1].bucket
 		}
@@ -75,7 +76,8 @@ func cut(ops []*op, batchRows int) (batches [][]*op) {
 		for size := 0; n < min(rows, len(ops)) && size < batchBytes; n++ {
 			size += ops[n].size()
 		}
-		batches, ops = append(batches, ops[:n]), ops[n:]
+		batches = append(batches, ops[:n])
+		ops = ops[n:]
 	}
 	return batches
 }
@@ -97,7 +99,8 @@ func (s *schedule) take() (batch []*op, release func()) {
 			s.turn.Wait()
 			continue
 		}
-		batch, c.batches = c.batches[0], c.batches[1:]
+		batch = c.batches[0]
+		c.batches = c.batches[1:]
 		s.cells = slices.DeleteFunc(s.cells, func(c *cell) bool { return len(c.batches) == 0 })
 		s.job[c.a] -= len(batch)
 		s.job[c.b] -= len(batch)

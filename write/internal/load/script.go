@@ -60,8 +60,10 @@ func (j script) runOne(ctx context.Context, path, cypher string) error {
 	if err != nil && (j.Unfinished == "" || !neo.Is(err, "EquivalentSchemaRuleAlreadyExists")) {
 		return err
 	}
-	if err = j.ledger.CompleteStep(ctx, path, "", nil); errors.Is(err, graph.ErrTakenOver) {
-		return fmt.Errorf("%w, or the statement has deleted the job's own nodes: add WHERE NOT n:%s", err, neo.LedgerLabel)
+	err = j.ledger.CompleteStep(ctx, path, "", nil)
+	if errors.Is(err, graph.ErrTakenOver) {
+		return fmt.Errorf("%w, or the statement has deleted the job's own nodes: add WHERE NOT n:%s", err,
+			neo.LedgerLabel)
 	}
 	return err
 }

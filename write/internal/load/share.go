@@ -11,8 +11,8 @@ import (
 // share is the rows of a step that one machine writes. Each reads the whole table, so rows keep their numbers.
 //
 // Nodes are shared out by key. Relationships go in rounds: their ends fall into twice as many buckets as there are
-// machines, and the buckets meet in pairs as in a round-robin tournament, so the shares of a round have no node in common.
-// The first share also has the bad and the filtered rows. The methods take a nil share for the whole table.
+// machines, and the buckets meet in pairs as in a round-robin tournament, so the shares of a round have no node in
+// common. The first share also has the bad and the filtered rows. The methods take a nil share for the whole table.
 type share struct {
 	// Lease is that of the load.
 	ledger.Lease
@@ -57,10 +57,12 @@ func (s *share) hasPair(source, target []byte) bool {
 
 func rounds(machines int) int { return 2*machines - 1 }
 
-// meeting tells when and where two buckets meet. In round r the last meets r, and r+i meets r-i. Each meets itself in the first.
+// meeting tells when and where two buckets meet. In round r the last meets r, and r+i meets r-i.
+// Each meets itself in the first.
 func meeting(a, b, machines int) (round, slot int) {
 	last := rounds(machines)
-	switch a, b = min(a, b), max(a, b); {
+	a, b = min(a, b), max(a, b)
+	switch {
 	case a == last:
 		return 0, 0
 	case b == last:

@@ -36,37 +36,63 @@ type spreader struct {
 	Spread *cluster.Spread
 }
 
-// machines gives the number among which a step is shared. The ledger keeps it, since each share has checkpoints of its own.
+// machines gives the number among which a step is shared. The ledger keeps it, since each share has its checkpoints.
 func (j spreader) machines(ctx context.Context, s graph.Step) (int, error) {
 	path := s.Path + ".machines"
-	if earlier, err := strconv.Atoi(j.completed[path]); err == nil && j.Spread == nil {
-		return 0, fmt.Errorf("the run that is to be resumed has shared this table among workers: resume it with %s", diag.Cluster)
-	} else if err == nil || j.Spread == nil {
+	earlier, err := strconv.Atoi(j.completed[path])
+	wasShared := err == nil
+	if wasShared && j.Spread == nil {
+		return 0, fmt.Errorf("the run that is to be resumed has shared this table among workers: resume it with %s",
+			diag.Cluster)
+	}
+	if wasShared || j.Spread == nil {
 		return max(earlier, 1), nil
 	}
+	most, err := j.mostMachines(ctx, s)
+	if err != nil || most < 2 {
+		return 1, err
+	}
+	begun, err := j.ledger.HasBatches(ctx, s.Path)
+	machines := min(most, j.Spread.Machines(ctx))
+	if err != nil || begun || machines < 2 {
+		return 1, err
+	}
+	return machines, j.ledger.CompleteStep(ctx, path, strconv.Itoa(machines), nil)
+}
+
+// mostMachines gives the number that a step's size and mapping allow.
+func (j spreader) mostMachines(ctx context.Context, s graph.Step) (int, error) {
+	const fewestBatches = 4
 	rows, err := j.Open(ctx, s.Table)
 	if err != nil {
 		return 0, err
 	}
 	defer func() { _ = rows.Close() }() // nothing was read
-	const fewestBatches = 4
 	l := j.newStepLoad(s, s.Path)
-	l.Rejects, l.Workers = nil, j.writers(ctx)
+	l.Rejects = nil
+	l.Workers = j.writers(ctx)
 	w, err := l.plan(rows, func(l *tableLoad) (writer, error) { return planStep(l, s) })
 	l.Report.Read = rows.Rows()
-	machines := min(l.Workers, int(rows.Rows()/int64(max(l.BatchSize, 1))/fewestBatches))
-	if err != nil || machines < 2 { // the write tells of the fault
+	if err != nil { // the write tells of the fault
 		return 1, nil
-	} else if err := w.(interface{ serialize(context.Context) error }).serialize(ctx); err != nil || l.Workers == 1 {
-		return 1, err
-	} else if r, ok := w.(*relationships); s.Relationships != nil && (!ok || r.ends[source].merger != nil || r.ends[target].merger != nil) {
-		return 1, nil // these name no ends, or need all the rows of a node
 	}
-	begun, err := j.ledger.HasBatches(ctx, s.Path)
-	if machines = min(machines, j.Spread.Machines(ctx)); err != nil || begun || machines < 2 {
-		return 1, err
+	most := min(l.Workers, int(rows.Rows()/int64(l.BatchSize)/fewestBatches))
+	if most < 2 {
+		return 1, nil
 	}
-	return machines, j.ledger.CompleteStep(ctx, path, strconv.Itoa(machines), nil)
+	switch w := w.(type) {
+	case *nodes:
+		if s.Nodes == nil { // relationships by element id, which name no ends
+			return 1, nil
+		}
+		err = w.serialize(ctx)
+	case *relationships:
+		if w.ends[source].merger != nil || w.ends[target].merger != nil { // which need all the rows of a node
+			return 1, nil
+		}
+		err = w.serialize(ctx)
+	}
+	return min(most, l.Workers), err
 }
 
 // shareReport is what a share gives back.
@@ -85,21 +111,18 @@ func (j spreader) spread(ctx context.Context, s graph.Step, machines int) (*grap
 		return &graph.Report{}, err
 	}
 	r, count := &sum.Report, 1
-	r.Read, err = rows.Rows(), rows.Close()
+	r.Read = rows.Rows()
+	err = rows.Close()
 	if s.Relationships != nil {
 		count = rounds(machines)
 	}
 	lost := false
 	for round := 0; round < count && err == nil; round++ {
-		parts := make([]string, machines)
-		for slot := range parts {
-			own := share{Lease: j.ledger.Lease, Step: s.Path, Machines: machines, Round: round, Slot: slot, Workers: max((writers+slot)/machines, 1)}
-			text, _ := json.Marshal(own) // it holds only text and numbers
-			parts[slot] = string(text)
-		}
-		var results []string
 		before := r.Written + r.Folded + r.Filtered + r.Rejected
-		results, err = j.Spread.Run(ctx, slices.Repeat([]string{s.Table}, machines), parts, writers, func(rows int64) { j.progress("writing "+s.String(), before+rows, r.Read) })
+		progress := func(rows int64) { j.progress(stepWriting+" "+s.String(), before+rows, r.Read) }
+		tables := slices.Repeat([]string{s.Table}, machines)
+		var results []string
+		results, err = j.Spread.Run(ctx, tables, j.shares(s, round, machines, writers), writers, progress)
 		for _, result := range results {
 			var part shareReport
 			lost = json.Unmarshal([]byte(result), &part) != nil || lost
@@ -109,10 +132,13 @@ func (j spreader) spread(ctx context.Context, s graph.Step, machines int) (*grap
 			err = mapping.TooMany(j.MaxRejects, r.Rejects[0])
 		}
 	}
-	if sum.conclude(false); lost {
-		r.Unknown, r.NotAttempted = r.Unknown+r.NotAttempted, 0
+	sum.conclude(false)
+	if lost {
+		r.Unknown += r.NotAttempted
+		r.NotAttempted = 0
 	} else if err == nil && r.NotAttempted != 0 {
-		err = fmt.Errorf("the workers have accounted for %d of %d rows: see that all run one version, and read the same files", r.Read-r.NotAttempted, r.Read)
+		err = fmt.Errorf("the workers have accounted for %d of %d rows: see that all run one version, "+
+			"and read the same files", r.Read-r.NotAttempted, r.Read)
 	}
 	if j.Rejects != nil && (err == nil || r.Rejected > 0) {
 		err = errors.Join(err, j.Spread.Gather(context.WithoutCancel(ctx), s))
@@ -121,9 +147,22 @@ func (j spreader) spread(ctx context.Context, s graph.Step, machines int) (*grap
 	return r, err
 }
 
+// shares gives the parts of one round, as LoadPart takes them.
+func (j spreader) shares(s graph.Step, round, machines, writers int) (parts []string) {
+	for slot := range machines {
+		text, _ := json.Marshal(share{ // it holds only text and numbers
+			Lease: j.ledger.Lease, Step: s.Path, Machines: machines, Round: round, Slot: slot,
+			Workers: max((writers+slot)/machines, 1),
+		})
+		parts = append(parts, string(text))
+	}
+	return parts
+}
+
 // LoadPart is as in cluster.Divisible.
 func (d database) LoadPart(ctx context.Context, job *graph.Job, part string) (result string, err error) {
-	own, steps := new(share), job.Steps()
+	own := new(share)
+	steps := job.Steps()
 	err = json.Unmarshal([]byte(part), own)
 	at := slices.IndexFunc(steps, func(s graph.Step) bool { return s.Path == own.Step })
 	if err != nil || at < 0 || own.Machines < 1 {

@@ -59,7 +59,8 @@ func newStatement(l *tableLoad, cypher string) (*statement, error) {
 	options := queryOptions.FindString(cypher)
 	w := &statement{
 		load: l, queue: newQueue(l, sorterBytes), properties: newProperties(mapping.BindRow(l.table)),
-		options: options, text: cypher[len(options):], cypher: options + "UNWIND $rows AS row\n" + cypher[len(options):],
+		options: options, text: cypher[len(options):],
+		cypher: options + "UNWIND $rows AS row\n" + cypher[len(options):],
 	}
 	l.guardStatement(w.queue, w.properties, cypher)
 	return w, nil
@@ -132,7 +133,9 @@ func (w *statement) write(ctx context.Context) error {
 		return w.dryRun(ctx)
 	}
 	p := &pass{queue: w.queue, apply: w.apply, blame: w.properties.blame, isBadRow: failsOnRow}
-	return l.batches.drain(ctx, w.queue, func(worker int, ops []*op) error { return l.batches.commit(ctx, worker, p, ops, true) })
+	return l.batches.drain(ctx, w.queue, func(worker int, ops []*op) error {
+		return l.batches.commit(ctx, worker, p, ops, true)
+	})
 }
 
 // failsOnRow is for a statement that has compiled, in which a syntax error is about text in a row, such as a date.
@@ -187,7 +190,8 @@ func (w *statement) unmatched(tx *neo.Tx, cypher string, params map[string]any, 
 	}
 	var bad graph.Reject
 	if !w.load.AllowUnmatched {
-		bad.Cause = "the statement matched nothing for this row: if it filters on purpose, add " + string(diag.AllowUnmatched)
+		bad.Cause = "the statement matched nothing for this row: if it filters on purpose, add " +
+			string(diag.AllowUnmatched)
 	}
 	var misses []miss
 	for i, o := range ops {

@@ -66,7 +66,8 @@ func runs(ops []*op, same func(a, b *op) bool) (parts [][]*op) {
 		for n < len(ops) && same(ops[n-1], ops[n]) {
 			n++
 		}
-		parts, ops = append(parts, ops[:n]), ops[n:]
+		parts = append(parts, ops[:n])
+		ops = ops[n:]
 	}
 	return parts
 }
@@ -108,7 +109,9 @@ func (w *relationships) searchType(tx *neo.Tx, ops []*op, ids endIDs) error {
 func (w *relationships) searchCypher(typeSlot int32, byTarget bool) string {
 	ends, limit, wanted := "MATCH (s) WHERE id(s) = $s[i] WITH i, s, t", "SKIP 0", "true"
 	if byTarget {
-		ends, limit, wanted = "WITH i, t", "LIMIT $most", "id(s) IN $s[i]"
+		ends = "WITH i, t"
+		limit = "LIMIT $most"
+		wanted = "id(s) IN $s[i]"
 	}
 	found := "id(r), i, id(s)"
 	for part, stored := range storedKey(w.Key, w.load.conn, "r") {
@@ -192,7 +195,8 @@ func (w *relationships) recognize(ops []*op, ids endIDs, targets []int64, found 
 			return
 		case o == nil:
 		case o.presence == noneStored:
-			o.presence, o.id = oneStored, stored[0].(int64)
+			o.presence = oneStored
+			o.id = stored[0].(int64)
 		default:
 			o.presence = unclear
 		}

@@ -16,7 +16,8 @@ import (
 
 // writer is what differs between nodes, relationships and a user's statement.
 type writer interface {
-	// add checks the table's current row and keeps it. A bad row gives a graph.Reject, and one to leave out mapping.ErrFiltered.
+	// add checks the table's current row and keeps it. A bad row gives a graph.Reject, and one to
+	// leave out mapping.ErrFiltered.
 	add(row int64) error
 	// write sends what was kept. In a dry run it only looks.
 	write(ctx context.Context) error
@@ -46,7 +47,9 @@ func newTableLoad(conn *neo.Conn, opts Options) *tableLoad {
 	return l
 }
 
-func (l *tableLoad) run(ctx context.Context, rows *frame.Stream, plan func(*tableLoad) (writer, error)) (*graph.Report, error) {
+func (l *tableLoad) run(
+	ctx context.Context, rows *frame.Stream, plan func(*tableLoad) (writer, error),
+) (*graph.Report, error) {
 	start := time.Now()
 	defer l.close()
 	l.Report.Warnings = rows.Warnings()
@@ -60,7 +63,8 @@ func (l *tableLoad) run(ctx context.Context, rows *frame.Stream, plan func(*tabl
 	var asking sync.WaitGroup
 	asking.Go(func() { l.capacity = l.conn.Capacity(ctx) })
 	err = l.Read(ctx, rows, w.add, l.setAside)
-	if asking.Wait(); err == nil && l.Report.Read > l.Report.Rejected {
+	asking.Wait()
+	if err == nil && l.Report.Read > l.Report.Rejected {
 		l.Workers = cmp.Or(l.Workers, l.capacity.Workers)
 		err = l.write(ctx, w)
 	}
@@ -81,12 +85,14 @@ func (l *tableLoad) write(ctx context.Context, w writer) error {
 
 func (l *tableLoad) plan(rows *frame.Stream, plan func(*tableLoad) (writer, error)) (w writer, err error) {
 	if l.Workers < 0 || l.Workers > mostWorkers || l.BatchSize < 0 || l.MaxRejects < 0 {
-		return nil, fmt.Errorf("workers must be 1 to %d, and the batch size and the most rejects cannot be negative", mostWorkers)
+		return nil, fmt.Errorf("workers must be 1 to %d, and the batch size and the most rejects cannot be negative",
+			mostWorkers)
 	}
 	if l.Resume && l.Restart {
 		return nil, errors.New("give only one of resume and restart")
 	}
-	if err := mapping.Choose("constraints", &l.Constraints, createConstraints, requireConstraints, noConstraints); err != nil {
+	err = mapping.Choose("constraints", &l.Constraints, createConstraints, requireConstraints, noConstraints)
+	if err != nil {
 		return nil, err
 	}
 	l.scratch.dir = l.WorkDir
@@ -123,7 +129,8 @@ func (l *tableLoad) setAside(row int64, why error) error {
 	case !isBad && !errors.Is(why, mapping.ErrFiltered):
 		return why
 	case !l.share.isFirst() && isBad:
-		if l.share.bad++; l.Rejects == nil || l.MaxRejects > 0 && l.share.bad > l.MaxRejects {
+		l.share.bad++
+		if l.Rejects == nil || l.MaxRejects > 0 && l.share.bad > l.MaxRejects {
 			return errOtherShareStopped
 		}
 	case !l.share.isFirst():
@@ -137,12 +144,14 @@ func (l *tableLoad) setAside(row int64, why error) error {
 
 // finish completes the report, whether or not the write has failed.
 func (l *tableLoad) finish(ctx context.Context, err error) error {
-	if l.step.addEarlier(&l.Report); l.share == nil {
+	l.step.addEarlier(&l.Report)
+	if l.share == nil {
 		l.conclude(l.AllowUnmatched)
 	}
 	ctx = context.WithoutCancel(ctx)
 	if failed := l.batches.log.Remove(ctx); failed != nil {
-		l.warn("this write's nodes with the label %s are still in the database, and can be deleted: %v", neo.LedgerLabel, failed)
+		l.warn("this write's nodes with the label %s are still in the database, and can be deleted: %v",
+			neo.LedgerLabel, failed)
 	}
 	return l.Finish(ctx, err)
 }

@@ -36,7 +36,10 @@ type warningCounts struct {
 }
 
 func (t *tally) filter() {
-	t.Note(func(r *graph.Report) { r.Filtered, t.Unwanted = r.Filtered+1, t.Unwanted+1 })
+	t.Note(func(r *graph.Report) {
+		r.Filtered++
+		t.Unwanted++
+	})
 }
 
 func (t *tally) progress(step string, done, total int64) {
@@ -57,13 +60,16 @@ func (t *tally) conclude(allowUnmatched bool) {
 		t.warn("%s", resolve.FoldWarning(r.Folded))
 	}
 	if t.Several > 0 {
-		t.warn("%s matched more than one relationship, and applied to all of them: a key tells parallel relationships apart", value.Count(t.Several, "row"))
+		t.warn("%s matched more than one relationship, and applied to all of them: "+
+			"a key tells parallel relationships apart", value.Count(t.Several, "row"))
 	}
 	if t.Unmatched > 0 {
-		t.warn("%s cannot be matched for lack of a key: each was created, beside any that the target had", value.Count(t.Unmatched, "row"))
+		t.warn("%s cannot be matched for lack of a key: each was created, beside any that the target had",
+			value.Count(t.Unmatched, "row"))
 	}
 	if t.unproven && r.Written > 0 {
-		r.Sent, r.Written = r.Written, 0
+		r.Sent = r.Written
+		r.Written = 0
 		t.warn("the statement's shape hides whether it found something for each row, so they count as sent")
 	}
 	if r.Filtered > t.Unwanted && !allowUnmatched {
@@ -72,7 +78,8 @@ func (t *tally) conclude(allowUnmatched bool) {
 }
 
 func (t *tally) account(p *pass, ops []*op, misses []miss, counters neo.Counters) {
-	written, rows := int64(len(ops)-len(misses)), p.finishedRows(ops)
+	written := int64(len(ops) - len(misses))
+	rows := p.finishedRows(ops)
 	for _, m := range misses {
 		rows -= m.op.rowCount()
 		t.miss(m)
@@ -117,15 +124,21 @@ func (t *tally) countDryRun(keys, existing int) {
 
 func (t *tally) addShare(part *shareReport) {
 	all := func(r *graph.Report, c *warningCounts) []*int64 {
-		return append(serverCounts(r), &r.Written, &r.Folded, &r.Filtered, &r.Rejected, &r.Unknown, &r.Resumed, &c.Several, &c.Unwanted)
+		return append(serverCounts(r), &r.Written, &r.Folded, &r.Filtered, &r.Rejected, &r.Unknown, &r.Resumed,
+			&c.Several, &c.Unwanted)
 	}
 	r := &t.Report
 	for i, count := range all(&part.Report, &part.Counts) {
 		*all(r, &t.warningCounts)[i] += *count
 	}
-	r.Rejects = slices.SortedFunc(slices.Values(append(r.Rejects, part.Rejects...)), func(a, b graph.Reject) int { return cmp.Compare(a.Row, b.Row) })
+	r.Rejects = slices.SortedFunc(slices.Values(append(r.Rejects, part.Rejects...)), func(a, b graph.Reject) int {
+		return cmp.Compare(a.Row, b.Row)
+	})
 	r.Rejects = r.Rejects[:min(len(r.Rejects), mapping.RejectsInReport)]
-	for list, more := range map[*[]string][]string{&r.Warnings: part.Warnings, &r.ConstraintsCreated: part.ConstraintsCreated} {
-		*list = append(*list, slices.DeleteFunc(more, func(text string) bool { return slices.Contains(*list, text) })...)
-	}
+	r.Warnings = appendNew(r.Warnings, part.Warnings)
+	r.ConstraintsCreated = appendNew(r.ConstraintsCreated, part.ConstraintsCreated)
+}
+
+func appendNew(list, more []string) []string {
+	return append(list, slices.DeleteFunc(more, func(text string) bool { return slices.Contains(list, text) })...)
 }

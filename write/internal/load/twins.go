@@ -67,7 +67,8 @@ func addEdges(to *spill.Sorter, typeName string, d digest, ends [2]*node) error 
 		if own.stamp == 0 {
 			continue
 		}
-		kind, other := value.Append([]byte{byte(side)}, typeName), ends[1-side]
+		kind := value.Append([]byte{byte(side)}, typeName)
+		other := ends[1-side]
 		edge := pack(nil, int64(xxh3.Hash(kind)), int64(xxh3.Hash(d.appendTo(kind))), other.id, other.stamp)
 		if err := to.Add(pack(nil, own.id), edge); err != nil {
 			return err
@@ -120,7 +121,8 @@ func (k *keyless) pairTwins(ctx context.Context, refs *spill.Sorter) error {
 	if err != nil {
 		return err
 	}
-	classes, members := k.space.sorter(), k.space.sorter()
+	classes := k.space.sorter()
+	members := k.space.sorter()
 	err = eachSorted(k.twins[inGraph], func(id, data value.Reader) error {
 		return errors.Join(classes.Add(id, data[:8]), members.Add(id, data))
 	})
@@ -246,10 +248,13 @@ func (t *twinGraph) pairAll() error {
 			m := decodeMember(data[side])
 			held += 1 + m.edges
 			if held > mostInMemory {
-				return t.refusal(m, "too many of them are linked to each other, or have other relationships than before")
+				return t.refusal(m,
+					"too many of them are linked to each other, or have other relationships than before")
 			}
 			members = append(members, m)
-			nodes = append(nodes, twins.Node{Stored: side == inGraph, Class: m.class, Strict: t.shapeOfClass(m.data).strict})
+			nodes = append(nodes, twins.Node{
+				Stored: side == inGraph, Class: m.class, Strict: t.shapeOfClass(m.data).strict,
+			})
 		}
 		return nil
 	})

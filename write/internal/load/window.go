@@ -50,7 +50,8 @@ func (w *relationships) takeWindow() (ops []*op, sides [2][]*node, err error) {
 		defer close(parts)
 		for room := windowBytes; room > 0; {
 			var part []*op
-			if part, err = w.queue.take(4096, room, opBytes); err != nil || len(part) == 0 {
+			part, err = w.queue.take(4096, room, opBytes)
+			if err != nil || len(part) == 0 {
 				return
 			}
 			for _, o := range part {
@@ -79,7 +80,8 @@ func (w *relationships) writeWindow(ctx context.Context, ops []*op, sides [2][]*
 	}
 	ops = slices.DeleteFunc(ops, func(o *op) bool {
 		m, lacks := w.lacksEnd(o, windowIDs(o))
-		if lacks && l.DryRun && w.ends[source].merger != nil && o.nodes[source].id != ambiguous && o.nodes[target].id != ambiguous {
+		if lacks && l.DryRun && w.ends[source].merger != nil && o.nodes[source].id != ambiguous &&
+			o.nodes[target].id != ambiguous {
 			l.countDryRun(1, 0) // the real write would have made the node
 		} else if lacks {
 			l.miss(m)
@@ -122,7 +124,8 @@ func (w *relationships) endpoints(ops iter.Seq[*op]) (sides [2][]*node) {
 	var spare []node
 	for o := range ops {
 		keys, typeSlot, own := w.SplitKey(o.key)
-		o.typeSlot, o.parallel = int32(typeSlot), o.parallel || mapping.HasNoKey(own)
+		o.typeSlot = int32(typeSlot)
+		o.parallel = o.parallel || mapping.HasNoKey(own)
 		for side, k := range keys {
 			n, list := last[side], lists[side]
 			if n == nil || !bytes.Equal(n.key, k) {
@@ -132,8 +135,10 @@ func (w *relationships) endpoints(ops iter.Seq[*op]) (sides [2][]*node) {
 				if len(spare) == 0 {
 					spare = make([]node, 256)
 				}
-				n, spare = &spare[0], spare[1:]
-				if n.key = k; len(k) <= len(n.short) {
+				n = &spare[0]
+				spare = spare[1:]
+				n.key = k
+				if len(k) <= len(n.short) {
 					n.key = append(n.short[:0], k...)
 				}
 				known[list][string(k)], sides[list] = n, append(sides[list], n)
@@ -161,7 +166,10 @@ func (w *relationships) lookUp(ctx context.Context, f *finder, nodes []*node) er
 			keys[i] = n.key
 		}
 		if f.byRef {
-			return true, f.recall(keys, func(i int, id, stamp int64) { part[i].id, part[i].stamp = id, stamp })
+			return true, f.recall(keys, func(i int, id, stamp int64) {
+				part[i].id = id
+				part[i].stamp = stamp
+			})
 		}
 		err := f.conn.Read(ctx, func(tx *neo.Tx) error {
 			ids, err := f.find(tx, keys)
