@@ -1,56 +1,139 @@
 version: "2"
 
 linters:
-  enable: [depguard, errorlint, forbidigo, gocritic, misspell, nolintlint, revive, unconvert, unparam]
+  enable: [depguard, errorlint, forbidigo, gocritic, lll, misspell, nolintlint, revive, unconvert, unparam]
   settings:
     forbidigo:
       analyze-types: true
       forbid:
         - pattern: ^(fmt\.Print.*|log\..*|os\.(Exit|Stdout|Stderr|Getenv|LookupEnv))$
           msg: the library never prints or exits, and reads the environment only in a function named for it
+    lll:
+      line-length: 120
+      tab-width: 4
     staticcheck:
       dot-import-whitelist: [github.com/cypherframe/cypherframe/tests/kit/testenv]
-    # Each layer may import only those below it, and the leaves in internal/.
+    # Each layer imports only those below it. ARCHITECTURE.md draws them.
     depguard:
       rules:
         schema:
-          files: ["**/schema/*.go", "!$test"]
+          files:
+            - "**/schema/*.go"
+            - "!$test"
+          list-mode: lax
           deny:
-            - {pkg: github.com/cypherframe/, desc: schema is the lowest layer}
-        below-connectors:
-          files: ["**/frame/*.go", "**/graph/*.go", "**/change/*.go", "**/internal/*/*.go", "!**/connectors/internal/*/*", "!**/cmd/cypherframe/internal/cli/*", "!**/internal/cluster/*", "!**/cmd/cypherframe/internal/temporal/*", "!**/tests/kit/testgraph/*", "!**/tests/kit/testsync/*", "!$test"]
+            - pkg: github.com/cypherframe/cypherframe/
+              desc: schema is the lowest layer
+        base:
+          files:
+            - "**/internal/base/**"
+            - "**/internal/files/**"
+            - "**/internal/neo/*.go"
+            - "!$test"
           list-mode: lax
           allow:
             - github.com/cypherframe/cypherframe/schema
-            - github.com/cypherframe/cypherframe/frame
-            - github.com/cypherframe/cypherframe/internal/
+            - github.com/cypherframe/cypherframe/internal/base/
+            - github.com/cypherframe/cypherframe/internal/files/
           deny:
-            - {pkg: github.com/cypherframe/, desc: "this layer may import only schema, frame and internal/"}
-        bases:
-          files: ["**/connectors/bolt/*.go", "**/connectors/storage/*.go", "!$test"]
+            - pkg: github.com/cypherframe/cypherframe/
+              desc: these leaves import only schema and each other
+        model:
+          files:
+            - "**/frame/*.go"
+            - "**/graph/*.go"
+            - "**/change/*.go"
+            - "!$test"
           list-mode: lax
-          allow: [github.com/cypherframe/cypherframe/internal/]
+          allow:
+            - github.com/cypherframe/cypherframe/schema
+            - github.com/cypherframe/cypherframe/internal/base/
+            - github.com/cypherframe/cypherframe/internal/files/
+            - github.com/cypherframe/cypherframe/frame
+            - github.com/cypherframe/cypherframe/internal/infer
           deny:
-            - {pkg: github.com/cypherframe/, desc: bolt and storage may import only internal/}
-        engine:
-          files: ["**/read/*.go", "**/write/*.go", "!$test"]
+            - pkg: github.com/cypherframe/cypherframe/
+              desc: frames and the interfaces know no server and no connector
+        connections:
+          files:
+            - "**/connectors/bolt/*.go"
+            - "**/connectors/storage/*.go"
+            - "!$test"
+          list-mode: lax
+          allow:
+            - github.com/cypherframe/cypherframe/schema
+            - github.com/cypherframe/cypherframe/internal/base/
+            - github.com/cypherframe/cypherframe/internal/files/
+            - github.com/cypherframe/cypherframe/internal/neo$
+          deny:
+            - pkg: github.com/cypherframe/cypherframe/
+              desc: bolt and storage import only the leaves
+        rules:
+          files:
+            - "**/internal/{cluster,fileio,infer,keys,mapping,resolve,streaming,twins}/*.go"
+            - "**/internal/neo/*/*.go"
+            - "!$test"
           list-mode: lax
           allow:
             - github.com/cypherframe/cypherframe/schema
             - github.com/cypherframe/cypherframe/frame
             - github.com/cypherframe/cypherframe/graph
-            - github.com/cypherframe/cypherframe/connectors/bolt
             - github.com/cypherframe/cypherframe/internal/
-          deny:
-            - {pkg: github.com/cypherframe/, desc: read and write know no connector but bolt}
-        pipeline:
-          files: ["**/pipeline/*.go", "!$test"]
-          list-mode: lax
-          allow:
-            - github.com/cypherframe/cypherframe/connectors/bolt
             - github.com/cypherframe/cypherframe/connectors/storage$
           deny:
-            - {pkg: github.com/cypherframe/cypherframe/connectors/, desc: its caller passes in the other connectors}
+            - pkg: github.com/cypherframe/cypherframe/
+              desc: shared rules import no engine and no connector but storage
+        engines:
+          files:
+            - "**/read/**"
+            - "**/write/**"
+            - "!$test"
+          list-mode: lax
+          allow:
+            - github.com/cypherframe/cypherframe/schema
+            - github.com/cypherframe/cypherframe/frame
+            - github.com/cypherframe/cypherframe/graph
+            - github.com/cypherframe/cypherframe/internal/
+            - github.com/cypherframe/cypherframe/write/internal/
+            - github.com/cypherframe/cypherframe/connectors/bolt
+          deny:
+            - pkg: github.com/cypherframe/cypherframe/
+              desc: read and write know no connector but bolt
+        connectors:
+          files:
+            - "**/connectors/**"
+            - "!$test"
+          list-mode: lax
+          allow:
+            - github.com/cypherframe/cypherframe/schema
+            - github.com/cypherframe/cypherframe/frame
+            - github.com/cypherframe/cypherframe/graph
+            - github.com/cypherframe/cypherframe/change
+            - github.com/cypherframe/cypherframe/internal/
+            - github.com/cypherframe/cypherframe/connectors/
+          deny:
+            - pkg: github.com/cypherframe/cypherframe/
+              desc: no connector imports read, write or pipeline
+        pipeline:
+          files:
+            - "**/pipeline/**"
+            - "!$test"
+          list-mode: lax
+          allow:
+            - github.com/cypherframe/cypherframe/schema
+            - github.com/cypherframe/cypherframe/frame
+            - github.com/cypherframe/cypherframe/graph
+            - github.com/cypherframe/cypherframe/internal/
+            - github.com/cypherframe/cypherframe/read
+            - github.com/cypherframe/cypherframe/write$
+            - github.com/cypherframe/cypherframe/pipeline/internal/
+            - github.com/cypherframe/cypherframe/connectors/bolt
+            - github.com/cypherframe/cypherframe/connectors/storage$
+            - github.com/cypherframe/cypherframe/connectors/ipc
+          deny:
+            - pkg: github.com/cypherframe/cypherframe/
+              desc: the pipeline's caller passes in the other connectors
+        # A program compiles a heavy dependency only if it imports the connector that needs it.
         cloud:
           files: ["!**/connectors/storage/s3/*", "!**/cmd/cypherframe/internal/cli/*", "!$test"]
           deny:
@@ -78,15 +161,14 @@ linters:
           deny:
             - {pkg: go.temporal.io/, desc: only the worker compiles the SDK}
         product:
-          files: ["!**/cmd/**", "!**/bench/*", "!**/internal/test*/*", "!$test"]
+          files: ["!**/bench/**", "!**/tests/**", "!$test"]
           deny:
-            - {pkg: github.com/cypherframe/cypherframe/cmd/cypherframe/internal/cli, desc: only the command wires everything}
-            - {pkg: github.com/cypherframe/cypherframe/internal/test, desc: that is for tests}
+            - {pkg: github.com/cypherframe/cypherframe/tests/, desc: that is for tests}
   exclusions:
     rules:
-      - path: (_test\.go$|^(cmd|examples|bench|cmd/cypherframe/internal/cli|cmd/cypherframe/internal/temporal|internal/test\w+)/|^connectors/bolt/config\.go$)
+      - path: (_test\.go$|^(cmd|examples|bench|tests)/|^connectors/bolt/config\.go$)
         linters: [forbidigo]
-      - path: (_test\.go$|^internal/test\w+/)
+      - path: (_test\.go$|^tests/)
         text: dot-imports
       - text: "(ST1005|error-strings):" # errors may begin with a name, such as Neo4j
         source: '"(Neo4j|Parquet)'
