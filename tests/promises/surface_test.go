@@ -6,8 +6,10 @@ package promises
 import (
 	"fmt"
 	"go/types"
+	"os"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -22,28 +24,50 @@ var publicPackages = []string{
 	"./change", "./connectors/...", "./frame", "./graph", "./pipeline", "./read", "./schema", "./write",
 }
 
+// unpromised are the names that docs/compatibility.md leaves out of the promise.
+var unpromised = regexp.MustCompile(`type Stage |OpenStage\(|\.Cluster |Piece\.Parts? `)
+
 // The keys of files and of JSON reports are in the tags of the fields.
 func TestPublicAPI(t *testing.T) {
 	const module = "github.com/cypherframe/cypherframe/"
+	config := &packages.Config{Dir: Root(), Mode: packages.NeedName | packages.NeedTypes}
 	var lines []string
-	for _, p := range Must(packages.Load(&packages.Config{Dir: Root(), Mode: packages.NeedName | packages.NeedTypes},
-		publicPackages...)) {
+	for _, p := range Must(packages.Load(config, publicPackages...)) {
 		Equal(t, len(p.Errors), 0)
 		if isPrivate(p.PkgPath) {
 			continue
 		}
+		docs := documented(p.Name)
 		for _, name := range p.Types.Scope().Names() {
-			if object := p.Types.Scope().Lookup(name); object.Exported() {
-				for _, line := range features(object) {
-					lines = append(lines, strings.ReplaceAll(p.PkgPath+": "+line, module, ""))
-					if strings.Contains(line, "/internal/") {
-						t.Errorf("a user cannot name an internal type: %s", line)
-					}
+			object := p.Types.Scope().Lookup(name)
+			if !object.Exported() {
+				continue
+			}
+			promised := slices.DeleteFunc(features(object), unpromised.MatchString)
+			if len(promised) > 0 && !strings.Contains(docs, "`"+name+"`") {
+				t.Errorf("%s.%s is not in docs/reference/api.md: add it, or make it internal", p.Name, name)
+			}
+			for _, line := range promised {
+				lines = append(lines, strings.ReplaceAll(p.PkgPath+": "+line, module, ""))
+				if strings.Contains(line, "/internal/") {
+					t.Errorf("a user cannot name an internal type: %s", line)
 				}
 			}
 		}
 	}
 	KeepsPromises(t, "testdata/api.txt", lines)
+}
+
+// documented gives the section of the list of Go names whose heading has a package.
+func documented(pkg string) string {
+	page := Must(os.ReadFile(Root() + "/docs/reference/api.md"))
+	for section := range strings.SplitSeq(string(page), "\n## ") {
+		heading, body, _ := strings.Cut(section, "\n")
+		if slices.Contains(strings.Split(heading, ", "), pkg) {
+			return body
+		}
+	}
+	return ""
 }
 
 // The names of parameters and results are no part of the promise.
