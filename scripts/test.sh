@@ -7,7 +7,7 @@ servers=(neo4j-5 neo4j-4 neo4j-2026 neo4j-small opensearch s3 postgres mysql gre
 skipped=()
 
 # Under CI=true nothing is skipped: what is missing is a failure.
-if [ "${CI:-}" = true ] || scripts/services.sh install mariadb 2>/dev/null; then
+if [ "${CI:-}" = true ] || scripts/services.sh install mariadb; then
 	servers+=(mariadb)
 else
 	skipped+=("MariaDB, which is not installed")

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154  # cache comes from services.sh, and unprivileged from common.sh
-# PostgreSQL and MySQL from conda-forge, and the system's MariaDB. The password is test-password.
+# PostgreSQL and MySQL from conda-forge, and Debian's MariaDB. The password is test-password.
 
 postgres_version=18.6 postgres_port=15432 mysql_version=9.6.0 mysql_port=13306 mariadb_port=13307
 
@@ -71,12 +71,46 @@ mysql_url() {
 }
 
 # conda-forge has no MariaDB server, so this is the one server that the machine must bring.
+mariadb_path() {
+	echo "$cache/mariadb/bin"
+}
+
+# conda-forge has no MariaDB server, so it is the machine's own, or else the build of the machine's distribution.
 mariadb_install() {
-	local program
-	for program in mariadbd mariadb-install-db mariadb; do
-		PATH=$PATH:/usr/sbin on_path $program ||
-			die "MariaDB is not installed: on Debian, install mariadb-server-core and mariadb-client-core."
+	[ -x "$(mariadb_path)/mariadb" ] && return
+	local program usr=$cache/mariadb/root/usr PATH=$PATH:/usr/sbin
+	mkdir -p "$(mariadb_path)"
+	if on_path mariadbd && on_path mariadb-install-db && on_path mariadb; then
+		for program in mariadbd mariadb-install-db mariadb; do
+			printf '#!/bin/sh\nexec "%s" "$@"\n' "$(command -v $program)" >"$(mariadb_path)/$program"
+		done
+	else
+		on_path apt-get || die "MariaDB is not installed, and only apt-get can download it: install it yourself."
+		apt_unpack "$cache/mariadb" mariadb-server-core mariadb-client-core
+		local basedir libraries
+		libraries=$usr/lib/$(uname -m)-linux-gnu
+		for program in sbin/mariadbd bin/mariadb-install-db bin/mariadb; do
+			basedir="--basedir=\"$usr\""
+			[ $program = bin/mariadb ] && basedir=
+			printf '#!/bin/sh\nLD_LIBRARY_PATH="%s" exec "%s" "$@" %s\n' "$libraries" "$usr/$program" "$basedir" \
+				>"$(mariadb_path)/${program#*/}"
+		done
+	fi
+	chmod +x "$(mariadb_path)"/*
+}
+
+# apt_unpack FOLDER PACKAGE... unpacks Debian packages, and those that they lack, in FOLDER/root. It needs no root.
+apt_unpack() {
+	local archive apt=(apt-get -qq -o "Dir::State::lists=$1/apt/lists" -o "Dir::Cache=$1/apt" -o Debug::NoLocking=1
+		-o "APT::Sandbox::User=$(id -un)")
+	echo "Downloading ${1##*/} with apt-get, once." >&2
+	mkdir -p "$1"/apt/{lists,archives}/partial
+	"${apt[@]}" update 2>"$1/apt.log" || die "apt-get could not read its sources: see $1/apt.log."
+	"${apt[@]}" install --download-only --reinstall --no-install-recommends "${@:2}" >&2
+	for archive in "$1"/apt/archives/*.deb; do
+		dpkg-deb --extract "$archive" "$1/root"
 	done
+	rm -rf "${1:?}/apt"
 }
 
 mariadb_launch() {
@@ -85,16 +119,17 @@ mariadb_launch() {
 	rm -rf "$home"
 	mkdir -p "$home"
 	local settings=(--no-defaults --user="$(id -un)" --datadir="$home/data")
-	mariadb-install-db "${settings[@]}" --skip-test-db >"$home/log" 2>&1 ||
+	"$(mariadb_path)/mariadb-install-db" "${settings[@]}" --skip-test-db >"$home/log" 2>&1 ||
 		die "MariaDB could not make its data folder: see $home/log."
 	echo "ALTER USER root@localhost IDENTIFIED BY 'test-password';" >"$home/init.sql"
-	PATH=$PATH:/usr/sbin spawn mariadb mariadbd "${settings[@]}" --bind-address=127.0.0.1 --port=$mariadb_port \
+	spawn mariadb "$(mariadb_path)/mariadbd" "${settings[@]}" --bind-address=127.0.0.1 --port=$mariadb_port \
 		--socket="$home/socket" --init-file="$home/init.sql" --default-time-zone=+05:45 \
 		--character-set-server=utf8mb4 --innodb-flush-log-at-trx-commit=0
 }
 
 mariadb_await() {
-	MYSQL_PWD=test-password await mariadb mariadb --no-defaults -h127.0.0.1 -P$mariadb_port -uroot -e 'SELECT 1'
+	MYSQL_PWD=test-password await mariadb "$(mariadb_path)/mariadb" --no-defaults -h127.0.0.1 \
+		-P$mariadb_port -uroot -e 'SELECT 1'
 }
 
 mariadb_url() {

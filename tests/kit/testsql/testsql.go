@@ -53,10 +53,7 @@ func New(t testing.TB, kind string) *DB {
 		testenv.Missing(t, "%s is not running: run make test, or scripts/services.sh start %[1]s", kind)
 	}
 	db.server = testenv.Must(url.Parse(testenv.Services(t, "url", kind)))
-	db.program = kind
-	if kind != MariaDB {
-		db.program = testenv.Services(t, "path", kind) + map[string]string{Postgres: "/psql", MySQL: "/mysql"}[kind]
-	}
+	db.program = filepath.Join(testenv.Services(t, "path", kind), strings.Replace(kind, Postgres, "psql", 1))
 	db.Name = "test_" + strings.ToLower(rand.Text()[:8])
 	db.URL = db.server.String() + "/" + db.Name
 	db.Create()
