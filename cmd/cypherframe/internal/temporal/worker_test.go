@@ -113,7 +113,6 @@ func keep(t *testing.T, name string, histories []*historypb.History) {
 
 // A longer stage only has more histories, each like the first of this one.
 func TestAHistoryStaysSmall(t *testing.T) {
-	t.Parallel()
 	var done sync.Map
 	histories, failure := runStages(t, *longStage,
 		func(_ context.Context, _ *Client, _ string, task int, _ holdCheck) error {
@@ -133,7 +132,6 @@ func TestAHistoryStaysSmall(t *testing.T) {
 }
 
 func TestOnlyARetryableErrorIsRepeated(t *testing.T) {
-	t.Parallel()
 	var mu sync.Mutex
 	attempts, fault := map[int]int{}, errPassing
 	do := func(_ context.Context, _ *Client, _ string, task int, _ holdCheck) error {
@@ -159,7 +157,6 @@ func TestOnlyARetryableErrorIsRepeated(t *testing.T) {
 }
 
 func TestCancel(t *testing.T) {
-	t.Parallel()
 	histories, failure := runStages(t, 1, func(ctx context.Context, c *Client, id string, _ int, held holdCheck) error {
 		OK(t, c.Cancel(ctx, id))
 		<-ctx.Done()
@@ -215,7 +212,6 @@ func TestTLSAndAPIKey(t *testing.T) {
 }
 
 func TestCancelWithNoWorker(t *testing.T) {
-	t.Parallel()
 	id := "test-" + rand.Text()[:8]
 	c := Must(Dial(t.Context(), Temporal(t), id))
 	defer c.Close()
