@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/address"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/cluster"
 	"github.com/cypherframe/cypherframe/internal/keys"
@@ -74,7 +74,7 @@ func (s ownedSource) Close() error { return errors.Join(s.Source.Close(), s.db.C
 func (t ownedTarget) Close() error { return t.db.Close() }
 
 func (o Options) connector(at graph.Location) (graph.Connector, error) {
-	base, _, _ := strings.Cut(at.Scheme(), "+")
+	base := address.Product(at.URL)
 	neo4j := Neo4j(nil, read.SourceOptions{WorkDir: o.WorkDir})
 	all := map[string]graph.Connector{"neo4j": neo4j, "bolt": neo4j}
 	maps.Copy(all, o.Connectors)

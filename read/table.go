@@ -256,7 +256,7 @@ func withProgress(progress func(graph.Progress), total int64, emit func(column.C
 	var done int64
 	return func(chunk column.Chunk) error {
 		done += chunk.Record.NumRows()
-		progress(graph.Progress{Step: "reading", Done: done, Total: total})
+		progress(graph.Progress{Step: graph.StepReading, Done: done, Total: total})
 		return emit(chunk)
 	}
 }

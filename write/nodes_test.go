@@ -35,19 +35,19 @@ func TestNodeModes(t *testing.T) {
 		erase.Nulls = schema.RemoveOnNull
 		o = nodes(t, g, table("id name", row{1, nil}, row{9, "No"}), erase, tolerant).
 			gives(counts{Written: 1, Rejected: 1})
-		Says(t, causes(o), `row 2, column "id"`, "node has id = 9")
+		Says(t, causes(o), `unmatched: row 2, column "id"`, "node has id = 9")
 
 		o = nodes(t, g, table("id name", row{2, "Again"}, row{4, "Di"}, row{4, "Twice"}), people(g, schema.Create),
 			tolerant).gives(counts{Written: 1, Rejected: 2})
-		Says(t, causes(o), "row 1", "exists already")
-		Says(t, causes(o), "row 3", "row 2 has id = 4 too")
+		Says(t, causes(o), "conflict: row 1", "exists already")
+		Says(t, causes(o), "conflict: row 3", "row 2 has id = 4 too")
 		g.Has(t, allPeople, row{1, nil}, row{2, "Bob"}, row{3.5, "Cy"}, row{4, "Di"})
 
 		g.Raw(t, "MATCH (a:P@ {id: 1}), (b:P@ {id: 2}) CREATE (a)-[:K@]->(b)")
 		remove := people(g, schema.Delete)
 		o = nodes(t, g, table("id", row{1}, row{4}, row{9}), remove, tolerant).
 			gives(counts{Written: 1, Filtered: 1, Rejected: 1})
-		Says(t, causes(o), "row 1", "NodeMapping.Detach")
+		Says(t, causes(o), "conflict: row 1", "NodeMapping.Detach")
 		remove.Detach = true
 		o = nodes(t, g, table("id", row{1}, row{2}), remove, plain).gives(counts{Written: 2})
 		Equal(t, [2]int64{o.NodesDeleted, o.RelationshipsDeleted}, [2]int64{2, 1})
@@ -179,7 +179,7 @@ func TestConstraints(t *testing.T) {
 		for _, obstacle := range []string{"stored nodes share keys", "it has an index"} {
 			o := nodes(t, g, rows(), people(g, ""), tolerant).gives(counts{Written: 2, Rejected: 1})
 			Says(t, o.Warnings, "cannot get a uniqueness constraint", obstacle, "The load goes on")
-			Says(t, causes(o), "row 1", "more than one")
+			Says(t, causes(o), "unmatched: row 1", "more than one")
 		}
 		g.Has(t, "MATCH (n:P@) RETURN count(n)", row{4})
 	})
@@ -205,7 +205,9 @@ func TestBadRowsLeaveTheirBatch(t *testing.T) {
 		cast := map[string]string{"age": "integer"}
 		o := nodes(t, g, rows(), people(g, ""), write.Options{Cast: cast})
 		reject, _ := errors.AsType[graph.Reject](o.err)
-		Equal(t, reject, graph.Reject{Row: 5, Column: "id", Cause: "the key is null"})
+		Fails(t, errors.Unwrap(reject), "the key is null")
+		reject.Err = nil
+		Equal(t, reject, graph.Reject{Row: 5, Column: "id", Cause: "the key is null", Kind: graph.RejectInvalid})
 		g.Has(t, "MATCH (n:P@) RETURN count(n)", row{1})
 
 		var rejected *frame.Frame

@@ -31,7 +31,7 @@ func TestRelationshipModes(t *testing.T) {
 
 		o = relationships(t, g, table("a b rel.w", row{1, 2, 7}, row{1, 3, 8}), knows(g, schema.Update), tolerant).
 			gives(counts{Written: 1, Rejected: 1})
-		Says(t, causes(o), "row 2", "there is no K")
+		Says(t, causes(o), "unmatched: row 2", "there is no K")
 		relationships(t, g, table("a b w", row{2, 1, 3}, row{2, 1, 3}), knows(g, schema.Create), plain).
 			gives(counts{Written: 2})
 		g.Has(t, allLinks, row{1, 2, 7}, row{2, 1, 3}, row{2, 1, 3}, row{2, 1, 3}, row{3, 3, 4})

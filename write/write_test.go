@@ -130,7 +130,7 @@ var (
 
 func causes(o outcome) (texts []string) {
 	for _, reject := range o.Rejects {
-		texts = append(texts, reject.Error())
+		texts = append(texts, string(reject.Kind)+": "+reject.Error())
 	}
 	return texts
 }

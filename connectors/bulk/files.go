@@ -64,7 +64,7 @@ func (l *load) writeAll(ctx context.Context) error {
 	}
 	return eachPart(ctx, l.parts(), func(ctx context.Context, p *part) error {
 		err := tables[p].write(ctx)
-		l.Progress(graph.Progress{Step: "writing", Done: done.Add(p.rows), Total: total})
+		l.Progress(graph.Progress{Step: graph.StepWriting, Done: done.Add(p.rows), Total: total})
 		return err
 	})
 }

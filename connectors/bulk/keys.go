@@ -179,7 +179,7 @@ func (n *hasher) sum() keyHash { return keyHash(xxh3.Hash128(n.spelled)) }
 func (n *hasher) addValue(property, from string, v any) (err error) {
 	var kind string
 	if n.text, kind, err = appendValue(n.text[:0], v); err != nil {
-		return graph.Reject{Column: from, Cause: err.Error()}
+		return mapping.Reject(graph.RejectInvalid, from, "%w", err)
 	}
 	n.add(property, kind, n.text)
 	return nil

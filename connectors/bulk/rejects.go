@@ -76,22 +76,21 @@ func (l *load) explain(p *part, e *mapping.Element, why value.Reader) graph.Reje
 		r := p.step.Relationships
 		if end.Ref != nil {
 			column := [...]string{r.Source.Ref, r.Target.Ref}[key]
-			return graph.Reject{Column: column, Cause: resolve.RefCause(other, end.Ref)}
+			return mapping.Reject(graph.RejectUnmatched, column, "%s", resolve.RefCause(other, end.Ref))
 		}
 		values, column := blame(end, end.Key)
-		return graph.Reject{Column: column, Cause: resolve.KeyCause(other, end.Tokens[0]+" node", values)}
+		cause := resolve.KeyCause(other, end.Tokens[0]+" node", values)
+		return mapping.Reject(graph.RejectUnmatched, column, "%s", cause)
 	}
 	if kind == matchesSeveral {
-		return graph.Reject{
-			Cause: "it matches more than one relationship of an earlier entry: give it the key that tells them apart",
-		}
+		return mapping.Reject(graph.RejectUnmatched, "",
+			"it matches more than one relationship of an earlier entry: give it the key that tells them apart")
 	}
 	k := l.keys.all[key]
 	values, column := blame(e, k.given)
 	if kind == tooLong {
-		return graph.Reject{
-			Column: column, Cause: fmt.Sprintf("%s is too long for the index of the %s", values, k.constraint()),
-		}
+		return mapping.Reject(graph.RejectInvalid, column,
+			"%s is too long for the index of the %s", values, k.constraint())
 	}
 	first := partOf(l.parts(), other)
 	row := fmt.Sprint("row ", other-first.base)
@@ -102,11 +101,10 @@ func (l *load) explain(p *part, e *mapping.Element, why value.Reader) graph.Reje
 		row += " of table " + first.step.Table
 	}
 	if kind == foldedIntoBad {
-		return graph.Reject{Cause: "it has the key of " + row + ", and together they break a constraint"}
+		return mapping.Reject(graph.RejectConflict, "",
+			"it has the key of %s, and together they break a constraint", row)
 	}
-	return graph.Reject{
-		Column: column, Cause: fmt.Sprintf("%s has %s too, against the %s", row, values, k.constraint()),
-	}
+	return mapping.Reject(graph.RejectConflict, column, "%s has %s too, against the %s", row, values, k.constraint())
 }
 
 func (k *key) constraint() schema.Constraint {

@@ -60,7 +60,7 @@ func (e *encoder) id(c column) int {
 func (e *encoder) encode(b []byte, from *mapping.Element) (_ []byte, err error) {
 	for _, name := range from.Tokens {
 		if strings.IndexByte(name, delimiter) >= 0 {
-			return b, graph.Reject{Cause: errDelimiter.Error()}
+			return b, mapping.Reject(graph.RejectInvalid, "", "%w", errDelimiter)
 		}
 		e.breaks = e.breaks || hasBreak(name)
 		b = field{column: e.id(column{role: token, name: name})}.appendTo(b)
@@ -68,14 +68,14 @@ func (e *encoder) encode(b []byte, from *mapping.Element) (_ []byte, err error) 
 	var kind string
 	if from.Ref != nil {
 		if e.text, kind, err = appendValue(e.text[:0], from.Ref); err != nil {
-			return b, graph.Reject{Cause: err.Error()}
+			return b, mapping.Reject(graph.RejectInvalid, "", "%w", err)
 		}
 		b = field{column: e.id(column{role: ref, kind: kind}), text: e.text}.appendTo(b)
 	}
 	for i := range from.Properties {
 		p := &from.Properties[i]
 		if e.text, kind, err = appendValue(e.text[:0], p.Value); err != nil {
-			return b, graph.Reject{Column: p.Column, Cause: err.Error()}
+			return b, mapping.Reject(graph.RejectInvalid, p.Column, "%w", err)
 		}
 		if !e.breaks && strings.HasPrefix(kind, "string") {
 			e.breaks = bytes.IndexByte(e.text, '\n') >= 0 || bytes.IndexByte(e.text, '\r') >= 0

@@ -158,7 +158,7 @@ func (t *tally) count(events []*change.Event, after []rendered) {
 		}
 	}
 	if t.progress != nil {
-		t.progress(graph.Progress{Step: "reading", Done: t.Nodes + t.Relationships})
+		t.progress(graph.Progress{Step: graph.StepReading, Done: t.Nodes + t.Relationships})
 	}
 }
 

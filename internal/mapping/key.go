@@ -139,12 +139,12 @@ func (k Key) Describe(encoded []byte) string {
 }
 
 // Reject blames the key's column, or the first of them.
-func (k Key) Reject(format string, args ...any) graph.Reject {
-	reject := graph.Reject{Cause: fmt.Sprintf(format, args...)}
+func (k Key) Reject(kind graph.RejectKind, format string, args ...any) graph.Reject {
+	var name string
 	if len(k) > 0 {
-		reject.Column = k[0].Name
+		name = k[0].Name
 	}
-	return reject
+	return Reject(kind, name, format, args...)
 }
 
 // noKeyMark starts the encoded key of a row that has none. No kind has this number.

@@ -223,7 +223,9 @@ func TestBadRowsStopTheReadOrAreHandedOver(t *testing.T) {
 	}
 	_, err := render(mapping.Options{})
 	first, _ := errors.AsType[graph.Reject](err)
-	Equal(t, first, graph.Reject{Row: 2, Column: "id", Cause: "the key is null"})
+	Fails(t, errors.Unwrap(first), "the key is null")
+	first.Err = nil
+	Equal(t, first, graph.Reject{Row: 2, Column: "id", Cause: "the key is null", Kind: graph.RejectInvalid})
 
 	_, err = render(mapping.Options{Rejects: keep, MaxRejects: 1})
 	Fails(t, err, "more than 1 bad row", "the key is null")

@@ -136,7 +136,7 @@ func (p *Properties) slotFromCell(in *Input, name slotName, once bool) (int, err
 		return at, nil
 	}
 	if err := neo.CheckName(name.Name); err != nil {
-		return 0, in.bad("%v", err)
+		return 0, in.bad("%w", err)
 	}
 	if name.Token && name.Name == neo.LedgerLabel {
 		return 0, in.bad("%s is kept for cypherframe's own nodes", neo.LedgerLabel)

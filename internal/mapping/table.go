@@ -118,9 +118,9 @@ func (t *Table) offer(row int64, add func(row int64) error) error {
 	if text == nil || text == "" {
 		return add(row)
 	}
-	return graph.Reject{Cause: fmt.Sprintf("%s has more cells than the table has columns: put a cell that holds "+
+	return Reject(graph.RejectInvalid, "", "%s has more cells than the table has columns: put a cell that holds "+
 		"the delimiter in quotes; in a rejects file, move the cells from %s to their columns",
-		value.Brief(text), column.RejectCells)}
+		value.Brief(text), column.RejectCells)
 }
 
 // used names the columns that the write looks at.
@@ -198,23 +198,23 @@ func (in *Input) value() (v any, err error) {
 		err = in.table.check(v)
 	}
 	if err != nil {
-		return nil, in.bad("%v", err)
+		return nil, in.bad("%w", err)
 	}
 	in.table.taken += int64(value.Size(v))
 	if in.table.taken > limit.Sendable() {
-		return nil, in.bad("%v", limit.NotSendable("row"))
+		return nil, in.bad("%w", limit.NotSendable("row"))
 	}
 	return v, nil
 }
 
 func (in *Input) bad(format string, args ...any) error {
-	return graph.Reject{Column: in.Name, Cause: fmt.Sprintf(format, args...)}
+	return Reject(graph.RejectInvalid, in.Name, format, args...)
 }
 
 // storable tells why Neo4j cannot keep v in a property, or would change it.
 func (in *Input) storable(v any) error {
 	if err := value.Storable(v); err != nil {
-		return in.bad("%v", err)
+		return in.bad("%w", err)
 	}
 	return nil
 }

@@ -187,6 +187,12 @@ func (t *Tally) Finish(ctx context.Context, err error) error {
 	return err
 }
 
+// Reject describes a bad row as fmt.Errorf would. The name of the column may be empty.
+func Reject(kind graph.RejectKind, name, format string, args ...any) graph.Reject {
+	err := fmt.Errorf(format, args...)
+	return graph.Reject{Column: name, Cause: err.Error(), Kind: kind, Err: err}
+}
+
 // TooMany is the error for more bad rows than Options.MaxRejects.
 func TooMany(most int64, first graph.Reject) error {
 	return fmt.Errorf("more than %s, of which the first is %w", value.Count(most, "bad row"), first)

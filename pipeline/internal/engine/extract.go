@@ -97,7 +97,7 @@ func (ex extractor) extract(ctx context.Context, tables []*table) error {
 	}
 	passed := func(rows int) {
 		now := atomic.AddInt64(&done, int64(rows))
-		ex.progress(graph.Progress{Step: "reading", Done: now, Total: max(total, now) * min(total, 1)})
+		ex.progress(graph.Progress{Step: graph.StepReading, Done: now, Total: max(total, now) * min(total, 1)})
 	}
 	var earlier, later bool
 	for _, ofNodes := range []bool{true, false} {

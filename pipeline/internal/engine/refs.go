@@ -139,7 +139,9 @@ func (j *refJoin) drop(step int, row int64, cause string) {
 	}
 	t.left.Rejected++
 	if len(t.left.Rejects) < 10 {
-		t.left.Rejects = append(t.left.Rejects, graph.Reject{Row: row, Cause: cause})
+		bad := mapping.Reject(graph.RejectUnmatched, "", "%s", cause)
+		bad.Row = row
+		t.left.Rejects = append(t.left.Rejects, bad)
 	}
 }
 

@@ -5,9 +5,9 @@ import (
 	"iter"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/address"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -17,14 +17,10 @@ import (
 // isCatchingUp tells a table that gives the changed rows of a database.
 func isCatchingUp(t Table) bool { return t.Incremental.Column != "" && t.Relation+t.Query != "" }
 
-func baseScheme(at graph.Location) string {
-	base, _, _ := strings.Cut(at.Scheme(), "+")
-	return base
-}
-
 // loadsGraph is false for an export, which keeps its mapping as it was given.
 func (p *Pipeline) loadsGraph() bool {
-	return slices.Contains([]string{"neo4j", "bolt", "bulk"}, baseScheme(p.To))
+	kind := address.KindOf(p.To.URL)
+	return kind == address.Neo4j || kind == address.Bulk
 }
 
 // governs tells a table of a SQL database whose rows may meet stored ones.
@@ -52,7 +48,7 @@ func (p *Pipeline) isSQL(t Table) bool {
 		info, err := os.Stat(from.URL)
 		return err == nil && !info.IsDir()
 	}
-	return slices.Contains([]string{"postgres", "postgresql", "mysql", "mariadb", "sqlite"}, baseScheme(from))
+	return address.KindOf(from.URL) == address.SQL
 }
 
 // follows tells whether a table is of some kind, or is made from one that is.

@@ -125,7 +125,10 @@ func (c *committer) commit(ctx context.Context, worker int, p *pass, ops []*op, 
 		if neo.TooLarge(err) {
 			c.outOfMemory.Store(true)
 		}
-		bad := graph.Reject{Column: p.blame(err.Error()), Cause: neo.Brief(err)}
+		// The row has failed on its own, so no caller should retry, even for a lack of memory.
+		bad := graph.Reject{
+			Column: p.blame(err.Error()), Cause: neo.Brief(err), Kind: graph.RejectServer, Err: neo.Final(err),
+		}
 		if rows := ops[0].rowCount(); rows > 1 {
 			bad.Cause = fmt.Sprintf("%d rows for one entity, from row %d on, were refused together: %s",
 				rows, ops[0].row, bad.Cause)

@@ -200,7 +200,8 @@ func (w *relationships) unmatched(o *op) miss {
 	if len(w.Key) > 0 {
 		with = " with " + w.Key.Describe(own)
 	}
-	return miss{o, w.Key.Reject("there is no %s relationship%s from the node with %s to the one with %s",
+	return miss{o, w.Key.Reject(graph.RejectUnmatched,
+		"there is no %s relationship%s from the node with %s to the one with %s",
 		w.TypeName(typeSlot), with, w.ends[source].key.Describe(ends[source]),
 		w.ends[target].key.Describe(ends[target]))}
 }

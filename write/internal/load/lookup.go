@@ -205,5 +205,5 @@ func (f *finder) fault(k mapping.Key, encoded []byte, id int64) graph.Reject {
 	if f.relationship {
 		noun = "relationship"
 	}
-	return k.Reject("%s", resolve.KeyCause(id, f.label+" "+noun, k.Describe(encoded)))
+	return k.Reject(graph.RejectUnmatched, "%s", resolve.KeyCause(id, f.label+" "+noun, k.Describe(encoded)))
 }

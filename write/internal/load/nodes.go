@@ -81,7 +81,8 @@ func (w *nodes) send(ctx context.Context) error {
 	case w.unique || len(w.Key) > 0 && l.DryRun && l.Constraints == createConstraints:
 		w.queue.twin = func(first, later *op) {
 			const again = "row %d has %s too, and create mode makes a key once: use %s"
-			l.Reject(w.Key.Reject(again, first.row, w.Key.Describe(first.key), useMerge), later.row)
+			bad := w.Key.Reject(graph.RejectConflict, again, first.row, w.Key.Describe(first.key), useMerge)
+			l.Reject(bad, later.row)
 		}
 	}
 	if l.DryRun {
@@ -137,7 +138,8 @@ func (w *nodes) splitByExistence(tx *neo.Tx, ops []*op) (absent, present []*op, 
 		case effect == resolve.Skip:
 			misses = append(misses, miss{op: o})
 		case effect == resolve.Duplicate:
-			bad := w.Key.Reject("a %s node with %s exists already: use %s", w.label, w.Key.Describe(o.key), useMerge)
+			bad := w.Key.Reject(graph.RejectConflict,
+				"a %s node with %s exists already: use %s", w.label, w.Key.Describe(o.key), useMerge)
 			misses = append(misses, miss{o, bad})
 		case id < 0:
 			misses = append(misses, miss{o, w.fault(w.Key, o.key, id)})
@@ -245,7 +247,7 @@ func (w *nodes) sparesConnected() bool {
 const unconnected = "AND NOT EXISTS { MATCH (n)--() }"
 
 func (w *nodes) connected(o *op) miss {
-	return miss{o, w.Key.Reject("the node has relationships: %s deletes them too", diag.Detach)}
+	return miss{o, w.Key.Reject(graph.RejectConflict, "the node has relationships: %s deletes them too", diag.Detach)}
 }
 
 // These give a statement, and add its parameters.

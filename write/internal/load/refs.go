@@ -159,5 +159,5 @@ func refFault(k mapping.Key, encoded value.Reader, id int64) graph.Reject {
 	if id == missing {
 		cause += ", or it has been deleted"
 	}
-	return k.Reject("%s", cause)
+	return k.Reject(graph.RejectUnmatched, "%s", cause)
 }

@@ -190,8 +190,8 @@ func (w *statement) unmatched(tx *neo.Tx, cypher string, params map[string]any, 
 	}
 	var bad graph.Reject
 	if !w.load.AllowUnmatched {
-		bad.Cause = "the statement matched nothing for this row: if it filters on purpose, add " +
-			string(diag.AllowUnmatched)
+		bad = mapping.Reject(graph.RejectUnmatched, "",
+			"the statement matched nothing for this row: if it filters on purpose, add %s", diag.AllowUnmatched)
 	}
 	var misses []miss
 	for i, o := range ops {

@@ -99,7 +99,7 @@ func (l *tableLoad) plan(rows *frame.Stream, plan func(*tableLoad) (writer, erro
 	l.table, err = l.Open(rows, mapping.Options{
 		Cast: l.Cast, Rejects: l.Rejects, MaxRejects: l.MaxRejects, DryRun: l.DryRun, WorkDir: l.WorkDir,
 		Check:    l.conn.Check,
-		Progress: func(done, total int64) { l.progress("checking", done, total) },
+		Progress: func(done, total int64) { l.progress(graph.StepChecking, done, total) },
 	})
 	if err != nil {
 		return nil, err
