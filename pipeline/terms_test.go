@@ -35,9 +35,9 @@ func TestAHintNamesAKeyOfTheTable(t *testing.T) {
 	}
 }
 
-func TestACellLikeAFlagIsQuotedAsItIs(t *testing.T) {
+func TestACellLikeAnOptionIsQuotedAsItIs(t *testing.T) {
 	t.Parallel()
 	const text = "version: 1\ntables:\n  a: {file: a.csv, output: b.csv}\n"
-	p := newProject(t, "", "job.yaml", text, "a.csv", "id,n\n1,5\n2,see --names\n")
-	Says(t, p.mustRun().Warnings, `"see --names"`)
+	p := newProject(t, "", "job.yaml", text, "a.csv", "id,n\n1,5\n2,see ReadOptions.Names\n")
+	Says(t, p.mustRun().Warnings, `"see ReadOptions.Names"`)
 }
