@@ -97,20 +97,23 @@ func TestVerticesThatLackThePartitionKey(t *testing.T) {
 func TestABadMinuteDoesNotShrinkLaterPages(t *testing.T) {
 	t.Parallel()
 	for _, spoilt := range []*fault{{code: 429}, {drop: true}} {
-		c, left := many(t), 4
-		c.fault = func(script string, _ int) *fault {
-			if !isPage(script) || left == 0 {
-				return nil
+		t.Run(fmt.Sprint(spoilt.code), func(t *testing.T) {
+			t.Parallel()
+			c, left := many(t), 4
+			c.fault = func(script string, _ int) *fault {
+				if !isPage(script) || left == 0 {
+					return nil
+				}
+				left--
+				return spoilt
 			}
-			left--
-			return spoilt
-		}
-		source := Must(gremlin.Connector(gremlin.Options{}).Source(t.Context(), c.at))
-		ids(t, source, "boat")
-		c.pages = 0
-		ids(t, source, "boat")
-		Equal(t, c.pages, 1)
-		OK(t, source.Close())
+			source := Must(gremlin.Connector(gremlin.Options{}).Source(t.Context(), c.at))
+			ids(t, source, "boat")
+			c.pages = 0
+			ids(t, source, "boat")
+			Equal(t, c.pages, 1)
+			OK(t, source.Close())
+		})
 	}
 }
 
@@ -227,15 +230,18 @@ func TestASizeThatIsAlwaysThrottledIsNotTriedAgain(t *testing.T) {
 func TestHalfAPageNeverCounts(t *testing.T) {
 	t.Parallel()
 	for _, spoilt := range []*fault{{drop: true}, {code: 1007}, {code: 1008}, {code: 408}, {code: 429}} {
-		c, asked := many(t), 0
-		c.fault = func(string, int) *fault {
-			asked++
-			if asked%3 == 0 {
-				return spoilt
+		t.Run(fmt.Sprint(spoilt.code), func(t *testing.T) {
+			t.Parallel()
+			c, asked := many(t), 0
+			c.fault = func(string, int) *fault {
+				asked++
+				if asked%3 == 0 {
+					return spoilt
+				}
+				return nil
 			}
-			return nil
-		}
-		c.export(t, gremlin.Options{PieceRows: 50})
+			c.export(t, gremlin.Options{PieceRows: 50})
+		})
 	}
 }
 
@@ -268,11 +274,14 @@ func TestAServerThatNeverManagesEndsTheJob(t *testing.T) {
 		"cannot be split further": {code: 1009}, "raise the server's throughput": {code: 429},
 		"the connection was lost": {drop: true}, "status 1000: ActivityId": {code: 1000},
 	} {
-		c := newCosmos(t, fleet()...)
-		c.fault = func(script string, _ int) *fault { return map[bool]*fault{true: spoilt}[isPage(script)] }
-		_, err := pipeline.Copy(t.Context(), c.to(t.TempDir()),
-			options(t, gremlin.Options{RetryTime: 300 * time.Millisecond}))
-		Fails(t, err, phrase)
+		t.Run(phrase, func(t *testing.T) {
+			t.Parallel()
+			c := newCosmos(t, fleet()...)
+			c.fault = func(script string, _ int) *fault { return map[bool]*fault{true: spoilt}[isPage(script)] }
+			_, err := pipeline.Copy(t.Context(), c.to(t.TempDir()),
+				options(t, gremlin.Options{RetryTime: 300 * time.Millisecond}))
+			Fails(t, err, phrase)
+		})
 	}
 }
 

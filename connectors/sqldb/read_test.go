@@ -50,10 +50,11 @@ func TestPiecesHoldEachRowOnce(t *testing.T) {
 			if db.Kind == testsql.SQLite && at > 0 {
 				script += " WITHOUT ROWID"
 			}
+			script += "; BEGIN"
 			for i := range n {
 				script += fmt.Sprintf(";\nINSERT INTO t%d VALUES (%d, %s)", at, i, k.values(i))
 			}
-			script += fmt.Sprintf("; ANALYZE %s t%d;", map[string]string{testsql.MySQL: "TABLE"}[db.Kind], at)
+			script += fmt.Sprintf("; COMMIT; ANALYZE %s t%d;", map[string]string{testsql.MySQL: "TABLE"}[db.Kind], at)
 		}
 		db.Run(script)
 		source := open(t, db, sqldb.Options{PieceRows: 7})
