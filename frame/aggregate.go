@@ -16,11 +16,11 @@ import (
 
 // This file works out the aggregates. Arrow v17 has no kernels for them.
 
-// each makes a column of one value for each group.
-func (g *groups) each(name string, kind schema.Kind, of func(group int) any) (*Frame, error) {
+// each adds a column of one value for each group to the result.
+func (g *groups) each(name string, kind schema.Kind, of func(group int) any) {
 	c := schema.Column{Name: name, Type: schema.Type{Kind: kind}}
-	values := column.Build(c.Type, column.Values(of, len(g.first)))
-	return fromArrays([]arrow.Field{c.ArrowField()}, []arrow.Array{values}, len(g.first), nil)
+	g.fields = append(g.fields, c.ArrowField())
+	g.arrays = append(g.arrays, column.Build(c.Type, column.Values(of, len(g.first))))
 }
 
 // present gives the group of each row, or None where the column is null.
@@ -36,7 +36,7 @@ func (g *groups) present(at int) []int32 {
 }
 
 // count counts rows if at is negative.
-func (g *groups) count(at int, name string) (*Frame, error) {
+func (g *groups) count(at int, name string) error {
 	counts, of := make([]int64, len(g.first)), g.of
 	if at >= 0 {
 		of = g.present(at)
@@ -46,7 +46,8 @@ func (g *groups) count(at int, name string) (*Frame, error) {
 			counts[group]++
 		}
 	}
-	return g.each(name, schema.KindInteger, func(group int) any { return counts[group] })
+	g.each(name, schema.KindInteger, func(group int) any { return counts[group] })
+	return nil
 }
 
 func (g *groups) totals(at int) ([]value.Total, error) {
@@ -79,51 +80,52 @@ func (g *groups) totals(at int) ([]value.Total, error) {
 	return totals, nil
 }
 
-func (g *groups) sum(at int, name string) (*Frame, error) {
+func (g *groups) sum(at int, name string) error {
 	totals, err := g.totals(at)
 	if err != nil {
-		return nil, err
-	}
-	for _, t := range totals {
-		if _, fits := t.Integer(); !fits {
-			return nil, errors.New("it is too large for an integer: cast the column to float")
-		}
+		return err
 	}
 	kind := g.columns[at].Type.Kind
-	return g.each(name, kind, func(group int) any {
-		switch t := totals[group]; {
+	g.each(name, kind, func(group int) any {
+		t := totals[group]
+		n, fits := t.Integer()
+		switch {
+		case !fits:
+			err = errors.New("it is too large for an integer: cast the column to float")
 		case t.Count == 0:
 			return nil
-		case kind == schema.KindInteger:
-			n, _ := t.Integer()
-			return n
-		default:
-			return t.Float()
 		}
+		if kind == schema.KindInteger {
+			return n
+		}
+		return t.Float()
 	})
+	return err
 }
 
-func (g *groups) mean(at int, name string) (*Frame, error) {
+func (g *groups) mean(at int, name string) error {
 	totals, err := g.totals(at)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return g.each(name, schema.KindFloat, func(group int) any {
+	g.each(name, schema.KindFloat, func(group int) any {
 		if t := totals[group]; t.Count > 0 {
 			return t.Float() / float64(t.Count)
 		}
 		return nil
 	})
+	return nil
 }
 
-func (g *groups) min(at int, name string) (*Frame, error) { return g.extreme(at, name, 0) }
-func (g *groups) max(at int, name string) (*Frame, error) { return g.extreme(at, name, math.MaxUint64) }
+func (g *groups) min(at int, name string) error { return g.extreme(at, name, 0) }
 
-// extreme gives the value whose rank is lowest, once the bits of flip are flipped.
-func (g *groups) extreme(at int, name string, flip uint64) (*Frame, error) {
+func (g *groups) max(at int, name string) error { return g.extreme(at, name, math.MaxUint64) }
+
+// extreme adds the value whose rank is lowest, once the bits of flip are flipped.
+func (g *groups) extreme(at int, name string, flip uint64) error {
 	ranks, null, err := column.Ranks(g.record, at)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	best := slices.Repeat([]int32{column.None}, len(g.first))
 	lowest := make([]uint64, len(g.first))
@@ -135,22 +137,28 @@ func (g *groups) extreme(at int, name string, flip uint64) (*Frame, error) {
 	return g.rows(at, name, best)
 }
 
-func (g *groups) collect(at int, name string) (*Frame, error) {
+func (g *groups) collect(at int, name string) error {
 	rows, starts := gather(g.present(at), len(g.first))
 	if g.hasCompanion(at) {
 		get := column.Exact(g.record, at)
 		lists := column.Values(func(group int) any {
-			own := rows[starts[group]:starts[group+1]]
-			return column.Values(func(i int) any { return get(int(own[i])) }, len(own))
+			return value.MapList(rows[starts[group]:starts[group+1]], func(row int32) any { return get(int(row)) })
 		}, len(g.first))
-		return fromValues([]string{name}, [][]any{lists}, len(lists), nil)
+		chunk := column.NewChunk([]string{name}, [][]any{lists}, len(lists))
+		unified := column.Tally(chunk.Censuses).Unify([]string{name}, true)
+		g.fields = append(g.fields, unified.Schema.Fields()...)
+		g.arrays = append(g.arrays, unified.Convert(chunk.Record).Columns()...)
+		g.warnings = slices.Concat(g.warnings, unified.Warnings)
+		return nil
 	}
 	items, err := column.Take(g.record.Column(at), column.Picks(rows))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	field := arrow.Field{Name: name, Type: column.ListOf(g.arrow.Field(at)), Nullable: true}
 	offsets := column.Buffers(nil, arrow.GetBytes(starts))
 	lists := array.NewListData(array.NewData(field.Type, len(g.first), offsets, []arrow.ArrayData{items.Data()}, 0, 0))
-	return fromArrays([]arrow.Field{field}, []arrow.Array{lists}, len(g.first), nil)
+	g.fields = append(g.fields, field)
+	g.arrays = append(g.arrays, lists)
+	return nil
 }

@@ -85,11 +85,3 @@ func (r *recordReader) Next() bool {
 	}
 	return err == nil
 }
-
-// withSchema gives the record under a schema that may differ in its metadata.
-func withSchema(record arrow.Record, s *arrow.Schema) arrow.Record {
-	if record.Schema() == s {
-		return record
-	}
-	return array.NewRecord(s, record.Columns(), record.NumRows())
-}

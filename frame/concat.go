@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -18,10 +19,7 @@ func (f *Frame) Concat(others ...*Frame) (*Frame, error) {
 	if f != nil && !slices.ContainsFunc(others, differs) {
 		return f.appended(others), nil
 	}
-	streams := make([]*Stream, len(others))
-	for i, other := range others {
-		streams[i] = other.Stream()
-	}
+	streams := value.MapList(others, (*Frame).Stream)
 	return f.viaStream(func(s *Stream) (*Stream, error) { return s.Concat(streams...) })
 }
 

@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -127,7 +128,7 @@ func cellsFromFunc(fn func(*Row) (any, error)) cells {
 		return func(at int) (any, error) {
 			r := row(at)
 			v, err := fn(r)
-			if err = r.firstError(err); err != nil {
+			if err = cmp.Or(r.err, err); err != nil {
 				return nil, err
 			}
 			return value.FromGo(v)
@@ -140,8 +141,4 @@ func (s *Stream) with(name string, outputs ...output) (*Stream, error) {
 		return s.project(append(s.replacing(nil), outputs...))
 	}
 	return s.replace([]string{name}, func(int, string) ([]output, error) { return outputs, nil })
-}
-
-func errCompanion(name string) error {
-	return fmt.Errorf("%q is a companion, which follows its column: change that one, or drop this", name)
 }

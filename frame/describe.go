@@ -49,7 +49,7 @@ func describe(record arrow.Record, at int, c schema.Column) map[string]any {
 		"nulls":    int64(nulls),
 		"distinct": int64(different),
 	}
-	sorted := sequence[int32](rows)
+	sorted := column.Sequence[int32](rows)
 	get := column.Zoned(record, at)
 	n, err := order(sorted, record, at, false)
 	if err != nil || n == 0 { // such as points, which have no order

@@ -10,13 +10,14 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // Aggregate makes one value of the rows of each group. All but CountRows pass over
 // nulls. Its column is named as in "sum_price", unless As gives another name.
 type Aggregate struct {
 	verb, column, name string
-	apply              func(g *groups, at int, name string) (*Frame, error)
+	apply              func(g *groups, at int, name string) error
 }
 
 // CountRows counts the rows, in a column named "count".
@@ -83,23 +84,21 @@ func (f *Frame) Group(key []string, aggregates ...Aggregate) (*Frame, error) {
 	if len(key) == 0 {
 		g.first = []int32{0}
 	}
-	parts := make([]*Frame, len(key)+len(aggregates))
-	for i := 0; i < len(key) && err == nil; i++ {
-		parts[i], err = g.rows(positions[i], key[i], slices.Clone(g.first))
+	for i, name := range key {
+		if err := g.rows(positions[i], name, slices.Clone(g.first)); err != nil {
+			return nil, err
+		}
 	}
-	for i := 0; i < len(aggregates) && err == nil; i++ {
-		a, at := aggregates[i], -1
+	for _, a := range aggregates {
+		at := -1
 		if a.verb != "" {
 			at = f.arrow.FieldIndices(a.column)[0]
 		}
-		if parts[len(key)+i], err = a.apply(g, at, cmp.Or(a.name, a.verb+"_"+a.column)); err != nil {
-			err = fmt.Errorf("%s of %q: %w", a.verb, a.column, err)
+		if err := a.apply(g, at, cmp.Or(a.name, a.verb+"_"+a.column)); err != nil {
+			return nil, fmt.Errorf("%s of %q: %w", a.verb, a.column, err)
 		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	return sideBySide(parts, len(g.first), f.warnings)
+	return fromArrays(g.fields, g.arrays, len(g.first), distinct(g.Warnings()))
 }
 
 // groups tells which rows of a record share a key.
@@ -108,6 +107,9 @@ type groups struct {
 	record arrow.Record
 	// of gives the group of each row, and first the first row of each group.
 	of, first []int32
+	// The columns of the result, so far.
+	fields []arrow.Field
+	arrays []arrow.Array
 }
 
 func groupsOf(record arrow.Record, key []int) *groups {
@@ -125,36 +127,15 @@ func groupsOf(record arrow.Record, key []int) *groups {
 	return g
 }
 
-// rows gives some rows of a column, with its companion, under a name.
-func (g *groups) rows(at int, name string, rows []int32) (*Frame, error) {
-	var fields []arrow.Field
-	var arrays []arrow.Array
-	for i, o := range g.carried(at, name) {
+// rows adds some rows of a column to the result, with its companion, under a name.
+func (g *groups) rows(at int, name string, rows []int32) error {
+	for _, o := range g.carried(at, name) {
 		o.field.Nullable = true
-		fields = append(fields, o.field)
-		arrays = append(arrays, g.record.Column(g.withCompanion(at)[i]))
+		g.fields = append(g.fields, o.field)
 	}
-	arrays, err := column.TakeAll(arrays, rows)
-	if err != nil {
-		return nil, err
-	}
-	return fromArrays(fields, arrays, len(rows), nil)
-}
-
-// sideBySide puts frames of one record, or none, side by side.
-func sideBySide(parts []*Frame, rows int, warnings []string) (*Frame, error) {
-	var fields []arrow.Field
-	var arrays []arrow.Array
-	for _, part := range parts {
-		record, err := part.singleRecord()
-		if err != nil {
-			return nil, err
-		}
-		fields = append(fields, part.arrow.Fields()...)
-		arrays = append(arrays, record.Columns()...)
-		warnings = slices.Concat(warnings, part.warnings)
-	}
-	return fromArrays(fields, arrays, rows, distinct(warnings))
+	arrays, err := column.TakeAll(value.MapList(g.withCompanion(at), g.record.Column), rows)
+	g.arrays = append(g.arrays, arrays...)
+	return err
 }
 
 func fromArrays(fields []arrow.Field, arrays []arrow.Array, rows int, warnings []string) (*Frame, error) {

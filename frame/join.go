@@ -63,7 +63,7 @@ func (s *Stream) Join(right *Frame, opts JoinOptions) (*Stream, error) {
 	}
 
 	fields := s.arrow.Fields()
-	layout := sequence[int](len(s.columns))
+	layout := column.Sequence[int](len(s.columns))
 	for _, at := range right.mainColumns() {
 		name := right.columns[at].Name
 		if slices.Contains(rightKey, at) {
@@ -152,13 +152,4 @@ func gather(numbers []int32, count int) (order, starts []int32) {
 		}
 	}
 	return order, starts
-}
-
-// sequence counts from 0 to n-1.
-func sequence[N int | int32](n int) []N {
-	all := make([]N, n)
-	for i := range all {
-		all[i] = N(i)
-	}
-	return all
 }

@@ -30,7 +30,7 @@ func (s *Stream) Explode(name string) (*Stream, error) {
 		return s.refuse(fmt.Errorf("column %q is %s, and only a list can be exploded", name, t))
 	}
 	fields := s.arrow.Fields()
-	layout := sequence[int](len(s.columns))
+	layout := column.Sequence[int](len(s.columns))
 	for i, replaced := range s.withCompanion(at) {
 		layout[replaced] = len(s.columns) + i
 	}
@@ -99,7 +99,7 @@ func part(a *array.Struct, field int) (arrow.Array, error) {
 	if a.NullN() == 0 {
 		return a.Field(field), nil
 	}
-	rows := sequence[int32](a.Len())
+	rows := column.Sequence[int32](a.Len())
 	for row := range rows {
 		if a.IsNull(row) {
 			rows[row] = column.None

@@ -60,36 +60,25 @@ func (p *pairs) next() (_ arrow.Record, err error) {
 		p.pairing, p.row = p.start(p.record), 0
 		p.most = min(pairBytes/(column.Widest(p.record.Columns()...)+p.width+1)+1, pairRows)
 	}
-	var sides [2][]arrow.Array
-	for _, at := range p.layout {
-		if own := int(p.record.NumCols()); at < own {
-			sides[0] = append(sides[0], p.record.Column(at))
-		} else {
-			sides[1] = append(sides[1], p.others[at-own])
+	own, other := p.fill()
+	picks := [...]*array.Int32{column.Picks(own), column.Picks(other)}
+	arrays, err := column.InParallel(p.layout, func(at int) (arrow.Array, error) {
+		if columns := int(p.record.NumCols()); at >= columns {
+			return column.Take(p.others[at-columns], picks[1])
 		}
+		return column.Take(p.record.Column(at), picks[0])
+	})
+	if err != nil {
+		return nil, err
 	}
-	rows := p.fill()
-	for i := range sides {
-		if sides[i], err = column.TakeAll(sides[i], rows[i]); err != nil {
-			return nil, err
-		}
-	}
-	arrays := make([]arrow.Array, len(p.layout))
-	for i, at := range p.layout {
-		side := &sides[0]
-		if at >= int(p.record.NumCols()) {
-			side = &sides[1]
-		}
-		arrays[i], *side = (*side)[0], (*side)[1:]
-	}
-	return array.NewRecord(p.schema, arrays, int64(len(rows[0]))), nil
+	return array.NewRecord(p.schema, arrays, int64(len(own))), nil
 }
 
 // fill gives the rows of the next pairs, on each side.
-func (p *pairs) fill() [2][]int32 {
+func (p *pairs) fill() (own, other []int32) {
 	rows := int(p.record.NumRows())
-	own := make([]int32, 0, min(p.most, rows))
-	other := make([]int32, 0, min(p.most, rows))
+	own = make([]int32, 0, min(p.most, rows))
+	other = make([]int32, 0, min(p.most, rows))
 	for ; p.row < rows && len(own) < p.most; p.row, p.done = p.row+1, 0 {
 		from, to := p.span(p.row)
 		if from == to && p.alone {
@@ -98,7 +87,7 @@ func (p *pairs) fill() [2][]int32 {
 		}
 		for ; from+p.done < to; p.done++ {
 			if len(own) == p.most {
-				return [2][]int32{own, other}
+				return own, other
 			}
 			partner := from + p.done
 			if p.order != nil {
@@ -108,5 +97,5 @@ func (p *pairs) fill() [2][]int32 {
 			other = append(other, partner)
 		}
 	}
-	return [2][]int32{own, other}
+	return own, other
 }

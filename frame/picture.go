@@ -154,33 +154,20 @@ type graphDrawing struct {
 
 // node finds or adds the node at one side of a row.
 func (s *graphDrawing) node(cells map[string]any, side, named string) int {
-	var labels []string
 	list, _ := cells["<"+side+".labels>"].([]any)
-	for _, label := range list {
-		labels = append(labels, value.Text(label))
-	}
-	kind := ":" + strings.Join(labels, ":")
+	kind := ":" + strings.Join(value.MapList(list, value.Text), ":")
 	name := cells[named]
-	for _, property := range []string{"name", "title", "code", "id"} {
-		if named == "" && name == nil {
-			name = cells[side+"."+property]
-		}
+	if named == "" {
+		name = cmp.Or(name, cells[side+".name"], cells[side+".title"], cells[side+".code"], cells[side+".id"], any(kind))
 	}
-	if named == "" && name == nil {
-		name = kind
-	}
-	identity := cells["<"+side+".elementId>"]
-	if identity == nil {
-		identity = name
-	}
-	at, known := s.positions[value.Tagged(identity)]
-	if known {
+	identity := value.Tagged(cmp.Or(cells["<"+side+".elementId>"], name))
+	if at, known := s.positions[identity]; known {
 		return at
 	}
 	if list != nil && !slices.Contains(s.Legend, kind) {
 		s.Legend = append(s.Legend, kind)
 	}
-	s.positions[value.Tagged(identity)] = len(s.Nodes)
+	s.positions[identity] = len(s.Nodes)
 	s.Nodes = append(s.Nodes, draw.Node{Title: cellText(name), Colour: max(slices.Index(s.Legend, kind), 0)})
 	return len(s.Nodes) - 1
 }

@@ -81,12 +81,8 @@ type projection struct {
 }
 
 func (p *projection) stream(inMemory bool) (*Stream, error) {
-	var fields []arrow.Field
-	for _, o := range p.outputs {
-		fields = append(fields, o.field)
-	}
 	result := p.from
-	result.Schema = arrow.NewSchema(fields, nil)
+	result.Schema = arrow.NewSchema(value.MapList(p.outputs, func(o output) arrow.Field { return o.field }), nil)
 	result.Next = p.next
 	s, err := NewStream(result)
 	if err != nil || !slices.ContainsFunc(p.outputs, output.open) {

@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"cmp"
 	"fmt"
 	"sort"
 	"time"
@@ -46,7 +47,7 @@ func (s *Stream) EachRow(fn func(*Row) error) error {
 		for at := range f.Len() {
 			seen++
 			r := row(at)
-			if err := r.firstError(fn(r)); err != nil {
+			if err := cmp.Or(r.err, fn(r)); err != nil {
 				return fmt.Errorf("row %d: %w", seen, err)
 			}
 		}
@@ -57,14 +58,6 @@ func (s *Stream) EachRow(fn func(*Row) error) error {
 // Err gives the first fault in the use of the row.
 func (r *Row) Err() error { return r.err }
 
-// firstError gives the row's fault, which is the likely cause of any other, or else err.
-func (r *Row) firstError(err error) error {
-	if r.err != nil {
-		return r.err
-	}
-	return err
-}
-
 // Value gives a cell as one of the Go types listed with schema.Kind. A null is nil.
 func (r *Row) Value(name string) any {
 	if r.record == nil {
@@ -72,7 +65,7 @@ func (r *Row) Value(name string) any {
 	}
 	at, err := column.Find(r.record.Schema(), name)
 	if err != nil {
-		r.err = r.firstError(err)
+		r.err = cmp.Or(r.err, err)
 		return nil
 	}
 	if r.getters[at] == nil {
@@ -111,7 +104,7 @@ func (r *Row) Time(name string) (time.Time, bool) { return cell[time.Time](r, na
 func cell[T any](r *Row, name string) (T, bool) {
 	v, ok, err := as[T](r.Value(name))
 	if err != nil {
-		r.err = r.firstError(fmt.Errorf("the cell in %q: %w", name, err))
+		r.err = cmp.Or(r.err, fmt.Errorf("the cell in %q: %w", name, err))
 	}
 	return v, ok
 }

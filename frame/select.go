@@ -1,10 +1,12 @@
 package frame
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -68,11 +70,7 @@ func (s *Stream) Drop(names ...string) (*Stream, error) {
 // narrow projects columns that keep their names, and spares the source the others.
 func (s *Stream) narrow(outputs []output) (*Stream, error) {
 	if s.source.Narrow != nil && len(outputs) > 0 {
-		var used []string
-		for _, o := range outputs {
-			used = append(used, o.field.Name)
-		}
-		s.source.Narrow(used)
+		s.source.Narrow(value.MapList(outputs, func(o output) string { return o.field.Name }))
 	}
 	return s.project(outputs)
 }
@@ -97,7 +95,7 @@ func (s *Stream) replace(names []string, change func(at int, name string) ([]out
 	for i := 0; i < len(names) && err == nil; i++ {
 		others[positions[i]], err = change(positions[i], names[i])
 		if !slices.Contains(mainColumns, positions[i]) {
-			err = errCompanion(names[i])
+			err = fmt.Errorf("%q is a companion, which follows its column: change that one, or drop this", names[i])
 		}
 	}
 	if err != nil {

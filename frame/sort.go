@@ -19,7 +19,7 @@ func (f *Frame) Sort(by ...string) (*Frame, error) {
 	if len(by) == 0 {
 		return nil, errors.New("name a column to sort by")
 	}
-	rows := sequence[int32](f.Len())
+	rows := column.Sequence[int32](f.Len())
 	for _, name := range slices.Backward(by) {
 		descending := false
 		if !f.arrow.HasField(name) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -91,7 +92,10 @@ func (s *Stream) Next() (*Frame, error) {
 			}
 			s.err = err
 		} else if record.NumRows() > 0 {
-			return newFrame(s.header, withSchema(record, s.arrow)), nil
+			if record.Schema() != s.arrow { // its metadata may differ
+				record = array.NewRecord(s.arrow, record.Columns(), record.NumRows())
+			}
+			return newFrame(s.header, record), nil
 		}
 	}
 	return nil, s.err

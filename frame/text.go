@@ -85,7 +85,7 @@ func (f *Frame) HTML() string {
 	return table.HTML()
 }
 
-func numeric(t schema.Type) bool { return t.Kind == schema.KindInteger || t.Kind == schema.KindFloat }
+func numeric(t schema.Type) bool { return value.Numeric(t.Kind) }
 
 // sample reads the whole stream, and spells the names, the types, and the most rows from its two ends.
 func (s *Stream) sample(most int) (rows [][]string, footer string, err error) {
@@ -110,12 +110,12 @@ func (s *Stream) sample(most int) (rows [][]string, footer string, err error) {
 	for at, c := range s.columns {
 		names[at], types[at] = value.Printable(c.Name), c.Type.String()
 	}
-	footer = value.Count(total, "row") + ", " + value.Count(len(s.columns), "column")
+	footer = value.Count(total, "row")
 	if shown := len(head) + len(tail); shown < total {
-		footer = value.Count(total, "row") + " (" + value.Count(shown, "") + " shown), " +
-			value.Count(len(s.columns), "column")
+		footer += " (" + value.Count(shown, "") + " shown)"
 		head = append(head, slices.Repeat([]string{ellipsis}, len(s.columns)))
 	}
+	footer += ", " + value.Count(len(s.columns), "column")
 	return slices.Concat([][]string{names, types}, head, tail), footer, nil
 }
 
@@ -135,11 +135,7 @@ func (f *Frame) cells(from, to int) [][]string {
 }
 
 func cellText(v any) string {
-	const most = 8 * wideCell
-	text := value.Text(value.Clip(v, most))
-	if len(text) > most {
-		text = strings.ToValidUTF8(text[:most], "") + ellipsis
-	}
+	text := value.Shortened(v, 8*wideCell)
 	if value.KindOf(v) == schema.KindString && (text == "" || text == "null" || text != strings.TrimSpace(text)) {
 		return strconv.Quote(text)
 	}
@@ -152,10 +148,7 @@ func layOut(columns []schema.Column, rows [][]string, width int, footer string) 
 	if fitting < len(columns) {
 		sizes, fitting = measure(rows, narrowCell, width)
 	}
-	var rule []string
-	for _, size := range sizes {
-		rule = append(rule, strings.Repeat("─", size))
-	}
+	rule := value.MapList(sizes, func(size int) string { return strings.Repeat("─", size) })
 	var out strings.Builder
 	for _, row := range slices.Insert(slices.Clone(rows), 2, rule) {
 		cells := make([]string, fitting)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/cypherframe/cypherframe/internal/base/diag"
@@ -148,37 +147,20 @@ func (s *survey) findZeroClashes(ctx context.Context, e evidence) error {
 		}
 	}
 	seen := spellings{}
-	for _, p := range s.parts {
-		if len(suspects) == 0 {
+	t := table{ctx: ctx, settings: s.settings, parts: s.parts}
+	var err error
+	for len(suspects) > 0 {
+		err = t.nextRow()
+		if err != nil || len(t.parts) == 0 {
 			break
 		}
-		file, err := s.Storage.Open(ctx, p.name)
-		if err != nil {
-			return err
-		}
-		rows, err := p.reopen(ctx, file, s.settings)
-		for err == nil && len(suspects) > 0 {
-			err = rows.next()
-			if err == nil {
-				s.compareRow(rows, suspects, seen)
+		for i, r := range suspects {
+			number, _ := readNumber(strings.TrimSpace(t.rows.cells[i].text), r)
+			s.profiles[i].zeroClash = seen.add(i, number, place{t.rows.part.name, t.rows.line})
+			if s.profiles[i].zeroClash != "" {
+				delete(suspects, i)
 			}
 		}
-		if errors.Is(err, io.EOF) {
-			err = nil
-		}
-		if err := errors.Join(err, file.Close()); err != nil {
-			return inFile(p.name, err)
-		}
 	}
-	return nil
-}
-
-func (s *survey) compareRow(rows *rowReader, suspects map[int]reading, seen spellings) {
-	for i, r := range suspects {
-		number, _ := readNumber(strings.TrimSpace(rows.cells[i].text), r)
-		s.profiles[i].zeroClash = seen.add(i, number, place{rows.part.name, rows.line})
-		if s.profiles[i].zeroClash != "" {
-			delete(suspects, i)
-		}
-	}
+	return errors.Join(err, t.closeFile())
 }

@@ -15,24 +15,19 @@ type place struct {
 
 func (p place) String() string { return fmt.Sprintf("%s, line %d", value.Printable(p.file), p.line) }
 
-// lineError is a fault in a file's text. Its column is 0 where the whole row is at fault.
-type lineError struct {
-	line, column int
-	why          string
-}
+// lineError is a fault in a file's text, which starts with its place.
+type lineError struct{ error }
 
-func (e *lineError) Error() string {
-	if e.column == 0 {
-		return fmt.Sprintf("line %d: %s", e.line, e.why)
-	}
-	return fmt.Sprintf("line %d, column %d: %s", e.line, e.column, e.why)
-}
-
+// errorAt takes the column 0 where the whole row is at fault.
 func errorAt(line, column int, format string, args ...any) error {
-	return &lineError{line: line, column: column, why: fmt.Sprintf(format, args...)}
+	why := fmt.Sprintf(format, args...)
+	if column == 0 {
+		return lineError{fmt.Errorf("line %d: %s", line, why)}
+	}
+	return lineError{fmt.Errorf("line %d, column %d: %s", line, column, why)}
 }
 
-func isLineError(err error) bool { return errors.As(err, new(*lineError)) }
+func isLineError(err error) bool { return errors.As(err, new(lineError)) }
 
 // inFile puts the file's name before an error.
 func inFile(name string, err error) error {

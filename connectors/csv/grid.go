@@ -10,6 +10,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/files/content"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -98,11 +99,9 @@ func gridHeader(rows *scanner, l layout) (header, error) {
 
 // rowText spells a sheet's row as a line of CSV.
 func rowText(cells []cell) string {
-	texts := make([]string, len(cells))
-	for i, c := range cells {
-		texts[i] = string(appendCell(nil, c.text, c.text != "" && needsQuotes(c.text, ',')))
-	}
-	return strings.Join(texts, ",")
+	return strings.Join(value.MapList(cells, func(c cell) string {
+		return string(appendCell(nil, c.text, c.text != "" && needsQuotes(c.text, ',')))
+	}), ",")
 }
 
 // typedCells counts the cells of a column that are text or durations by their own type, whatever they look like.

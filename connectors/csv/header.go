@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -96,9 +97,7 @@ func parseHeader(cells []cell, line int, l layout) (header, error) {
 			names[0].text = strings.TrimPrefix(names[0].text, commentMark)
 		}
 	}
-	for _, c := range names {
-		h.headings = append(h.headings, parseHeading(c))
-	}
+	h.headings = value.MapList(names, parseHeading)
 	h.renameDuplicates()
 	cells = cells[:extent(cells)]
 	h.padded = len(cells) > 1
@@ -121,13 +120,18 @@ func parseHeader(cells []cell, line int, l layout) (header, error) {
 	return h, nil
 }
 
-// renameDuplicates numbers the later columns of one name: id, id_2, id_3.
-func (h *header) renameDuplicates() {
+func (h header) takenNames() map[string]bool {
 	taken := make(map[string]bool, len(h.headings))
-	last := map[string]int{}
 	for _, heading := range h.headings {
 		taken[heading.name] = true
 	}
+	return taken
+}
+
+// renameDuplicates numbers the later columns of one name: id, id_2, id_3.
+func (h *header) renameDuplicates() {
+	taken := h.takenNames()
+	last := map[string]int{}
 	for i := range h.headings {
 		heading := &h.headings[i]
 		name := heading.name
@@ -168,15 +172,7 @@ func (h heading) sameColumn(other heading) bool {
 func (h heading) comment() bool { return h.suffix == "" && strings.HasPrefix(h.name, commentMark) }
 
 func (h header) columnNames() []string {
-	names := make([]string, len(h.headings))
-	for i, heading := range h.headings {
-		names[i] = heading.name
-	}
-	return names
-}
-
-func (h header) has(name string) bool {
-	return slices.ContainsFunc(h.headings, func(h heading) bool { return h.name == name })
+	return value.MapList(h.headings, func(h heading) string { return h.name })
 }
 
 // needsQuotes also covers what would mislead the search for the delimiter or the encoding.

@@ -162,9 +162,14 @@ func (f *finder) try(l layout) (candidate, error) {
 	return c, nil
 }
 
+// fitting counts the rows that are as long as the first.
+func (c candidate) fitting() int {
+	return count(c.rows, func(r sampleRow) bool { return len(r.cells) == len(c.rows[0].cells) })
+}
+
 // regular tells whether most rows are as long as the first.
 func (c candidate) regular() bool {
-	return 2*count(c.rows, func(r sampleRow) bool { return len(r.cells) == len(c.rows[0].cells) }) > len(c.rows)
+	return 2*c.fitting() > len(c.rows)
 }
 
 // allNumbers passes over the first row, which may be a header, unless it is the only one.
@@ -252,11 +257,7 @@ func (r sampleRow) text(delimiter string) string {
 	if delimiter == value.Spaces {
 		delimiter = " "
 	}
-	texts := make([]string, extent(r.cells))
-	for i := range texts {
-		texts[i] = r.cells[i].text
-	}
-	return strings.Join(texts, delimiter)
+	return strings.Join(value.MapList(r.cells[:extent(r.cells)], func(c cell) string { return c.text }), delimiter)
 }
 
 // sample gives the first rows that hold something, and tells whether a syntax error ended them.
@@ -287,11 +288,11 @@ func (l layout) sample(
 
 // fitScore tells how well the rows make a table of several columns: about the share that are as long as the header.
 func (c candidate) fitScore(broken bool) float64 {
-	rows, names := c.rows, c.rows[0].cells
+	names := c.rows[0].cells
 	if len(names) < 2 || slices.ContainsFunc(names, cutAtSeparator) {
 		return 0
 	}
-	score := float64(count(rows, func(r sampleRow) bool { return len(r.cells) == len(names) })) / float64(len(rows))
+	score := float64(c.fitting()) / float64(len(c.rows))
 	if slices.ContainsFunc(names, func(c cell) bool { return !c.quoted && strings.Contains(c.text, `"`) }) {
 		score *= 0.5
 	}

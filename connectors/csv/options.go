@@ -91,8 +91,6 @@ type settings struct {
 	names     []cell
 }
 
-var dateOrders = map[string]reading{"dmy": dayFirst, "mdy": monthFirst, "ymd": yearFirst}
-
 func (o ReadOptions) check() (*settings, error) {
 	s := &settings{ReadOptions: o, encoding: encoding.Nop}
 	if err := checkMarks(o.Delimiter, o.Decimal); err != nil {
@@ -107,8 +105,8 @@ func (o ReadOptions) check() (*settings, error) {
 	case ',':
 		s.forced = decimalComma.set()
 	}
-	if order, ok := dateOrders[strings.ToLower(o.DateOrder)]; ok {
-		s.forced |= order.set()
+	if order := slices.Index(orders[:], strings.ToLower(o.DateOrder)); order > 0 {
+		s.forced |= reading(order).set()
 	} else if o.DateOrder != "" {
 		return nil, fmt.Errorf("%s is %q: use dmy, mdy or ymd", diag.DateOrder, o.DateOrder)
 	}

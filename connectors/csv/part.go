@@ -2,9 +2,7 @@ package csv
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -78,18 +76,8 @@ func (p *part) openRows(ctx context.Context, file storage.File, s *settings) (*r
 	if err != nil {
 		return nil, err
 	}
-	p.headerLine, p.rejects = rows.line, p.has(column.RejectRow)
+	p.headerLine, p.rejects = rows.line, slices.Contains(p.columnNames(), column.RejectRow)
 	return &rowReader{scanner: rows, part: p, nulls: s.Null, keepsLong: s.KeepInvalid, pending: p.headless}, nil
-}
-
-// reopen is openRows for a file that has been surveyed.
-func (p *part) reopen(ctx context.Context, file storage.File, s *settings) (*rowReader, error) {
-	headings := p.headings
-	rows, err := p.openRows(ctx, file, s)
-	if file.Size() != p.size || errors.Is(err, io.EOF) || err == nil && !slices.Equal(headings, p.headings) {
-		return nil, errChanged
-	}
-	return rows, err
 }
 
 // next moves to the next row, or gives io.EOF. A null is the zero cell.

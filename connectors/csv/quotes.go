@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -86,14 +87,14 @@ func (r *rowReader) quoteSpansRows() bool {
 }
 
 // withOtherQuotes surveys the table again where its quotes did not fit, and gives the survey that reads it better.
-func (s *survey) withOtherQuotes(failure error, run func(*settings) (*survey, error)) (*survey, error) {
+func (s *survey) withOtherQuotes(ctx context.Context, files []string, failure error) (*survey, error) {
 	fits := failure == nil && (s.otherQuotes == backslashQuotes && s.long == 0)
 	if s.Quotes != "" || s.otherQuotes == "" || fits || failure != nil && !isLineError(failure) {
 		return s, failure
 	}
 	other := *s.settings
 	other.Quotes = s.otherQuotes
-	again, err := run(&other)
+	again, err := surveyFiles(ctx, files, &other)
 	switch {
 	case err != nil:
 	case other.Quotes == backslashQuotes && (failure != nil || again.long < s.long),

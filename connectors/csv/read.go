@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -40,9 +41,8 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 			return nil, err
 		}
 	}
-	run := func(with *settings) (*survey, error) { return surveyFiles(ctx, files, with) }
-	s, err := run(checked)
-	s, err = s.withOtherQuotes(err, run)
+	s, err := surveyFiles(ctx, files, checked)
+	s, err = s.withOtherQuotes(ctx, files, err)
 	if err != nil {
 		return nil, err
 	}
@@ -80,23 +80,20 @@ func (t *table) next() (arrow.Record, error) {
 		return nil, err
 	}
 	rows, size := 0, 0
-	for len(t.parts) > 0 && rows < frameRows && size < frameBytes {
-		p := t.parts[0]
-		err := t.addRow(p)
-		if err == nil {
-			rows, size = rows+1, size+t.rows.size+cellBytes*len(t.columns)
-			continue
+	for rows < frameRows && size < frameBytes {
+		if err := t.nextRow(); err != nil {
+			return nil, err
 		}
-		if errors.Is(err, io.EOF) {
-			t.parts = t.parts[1:]
-			err = t.closeFile()
-			if t.read != p.rows {
-				err = errChanged
+		if len(t.parts) == 0 {
+			break
+		}
+		for _, c := range t.columns {
+			if !c.add(c.cellOf(t.rows)) {
+				return nil, inFile(t.parts[0].name, errChanged)
 			}
 		}
-		if err != nil {
-			return nil, inFile(p.name, err)
-		}
+		rows++
+		size += t.rows.size + cellBytes*len(t.columns)
 	}
 	if rows == 0 {
 		return nil, io.EOF
@@ -104,31 +101,44 @@ func (t *table) next() (arrow.Record, error) {
 	return recordOf(t.schema, t.columns, rows), nil
 }
 
-func (t *table) addRow(p *part) error {
-	if t.file == nil {
-		if err := t.openFile(p); err != nil {
-			return err
+// nextRow moves t.rows on, from one file to the next. After the last row, no parts are left.
+func (t *table) nextRow() (err error) {
+	for len(t.parts) > 0 {
+		p := t.parts[0]
+		if t.file == nil {
+			err = t.openFile(p)
+		}
+		if err == nil {
+			err = t.rows.next()
+		}
+		if !errors.Is(err, io.EOF) {
+			t.read++
+			return inFile(p.name, err)
+		}
+		t.parts = t.parts[1:]
+		err = t.closeFile()
+		if t.read != p.rows {
+			err = errChanged
+		}
+		if err != nil {
+			return inFile(p.name, err)
 		}
 	}
-	if err := t.rows.next(); err != nil {
-		return err
-	}
-	for _, c := range t.columns {
-		if !c.add(c.cellOf(t.rows)) {
-			return errChanged
-		}
-	}
-	t.read++
 	return nil
 }
 
+// openFile checks that the file is still the one that was surveyed.
 func (t *table) openFile(p *part) error {
 	file, err := t.settings.Storage.Open(t.ctx, p.name)
 	if err != nil {
 		return err
 	}
 	t.file, t.read = file, 0
-	t.rows, err = p.reopen(t.ctx, file, t.settings)
+	headings := p.headings
+	t.rows, err = p.openRows(t.ctx, file, t.settings)
+	if file.Size() != p.size || errors.Is(err, io.EOF) || err == nil && !slices.Equal(headings, p.headings) {
+		return errChanged
+	}
 	return err
 }
 

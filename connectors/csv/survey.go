@@ -96,13 +96,9 @@ func (s *survey) addHeader(p *part) error {
 		return nil
 	}
 	s.profiles = make([]profile, len(p.headings))
-	names := make([]string, len(p.headings))
-	taken := make(map[string]bool, len(names))
-	for _, h := range p.headings {
-		taken[h.name] = true
-	}
+	names := p.columnNames()
+	taken := p.takenNames()
 	for i, h := range p.headings {
-		names[i] = h.name
 		if !h.named() {
 			for names[i] = fmt.Sprintf("column%d", i+1); taken[names[i]]; {
 				names[i] += "_"
@@ -119,13 +115,7 @@ func (s *survey) addHeader(p *part) error {
 	return err
 }
 
-func listHeadings(headings []heading) string {
-	texts := make([]string, len(headings))
-	for i, h := range headings {
-		texts[i] = h.String()
-	}
-	return value.List(texts)
-}
+func listHeadings(all []heading) string { return value.List(value.MapList(all, heading.String)) }
 
 func (s *survey) addRows(p *part, rows *rowReader) error {
 	// What "" means is known only at the end of the file.

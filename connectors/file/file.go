@@ -122,8 +122,9 @@ func Open(ctx context.Context, name string, opts ReadOptions) (rows *frame.Strea
 		}
 	}
 	files, shown := fileio.Locate(opts.Storage, name)
-	if err := opts.checkMember(shown); err != nil {
-		return nil, err
+	if opts.Member != "" && slices.Contains([]Format{Parquet, Arrow, XLSX}, opts.Format) { // their readers must seek
+		return nil, fmt.Errorf("%s: only CSV and JSON Lines are read inside a zip, and %q is %s: "+
+			"unpack it, and name that file", value.Printable(shown), opts.Member, opts.Format)
 	}
 	workbook := xlsx.ReadOptions{Storage: opts.Storage, Sheet: opts.Sheet, Table: opts.CSV, WorkDir: opts.WorkDir}
 	switch opts.Format {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
@@ -23,15 +22,6 @@ type zips struct {
 
 func inZips(files storage.FileSystem, pattern string) *zips {
 	return &zips{FileSystem: files, pattern: pattern, members: map[string]member{}}
-}
-
-// checkMember refuses a file in a zip whose reader must seek.
-func (o ReadOptions) checkMember(name string) error {
-	if o.Member == "" || !slices.Contains([]Format{Parquet, Arrow, XLSX}, o.Format) {
-		return nil
-	}
-	return fmt.Errorf("%s: only CSV and JSON Lines are read inside a zip, and %q is %s: unpack it, and name that file",
-		value.Printable(name), o.Member, o.Format)
 }
 
 type member struct {

@@ -22,7 +22,7 @@ func (b *boundedAllocator) checkSize(record arrow.Record) error {
 	var copied []bool
 	tight := (1+limit.RowCopies)*b.used+b.last > limit.Room()
 	for _, a := range record.Columns() {
-		isView := !arrow.TypeEqual(plainType(a.DataType()), a.DataType())
+		isView := hasViews(a)
 		_, isNested := a.DataType().(arrow.NestedType)
 		if id := a.DataType().ID(); tight || isView || isNested || id == arrow.DICTIONARY || id == arrow.EXTENSION {
 			sizers = append(sizers, b.sizerOf(a))
@@ -60,7 +60,9 @@ func (b *boundedAllocator) sizerOf(a arrow.Array) sizer {
 		return b.sizerOf(a.Storage())
 	case *array.Dictionary:
 		entries := b.sizerOf(a.Dictionary())
-		b.countCopy(a.Dictionary(), entries)
+		if hasViews(a.Dictionary()) { // its entries are copied once, used or not
+			b.used += entries(0, a.Dictionary().Len())
+		}
 		return b.rowByRow(a, func(row int) int64 {
 			at := a.GetValueIndex(row)
 			return entries(at, at+1)
@@ -93,13 +95,6 @@ func (b *boundedAllocator) sizerOf(a arrow.Array) sizer {
 		width = t.Bytes()
 	}
 	return func(from, to int) int64 { return int64(to-from) * int64(width) }
-}
-
-// countCopy is for the entries of a dictionary, which are copied once if they are views, used or not.
-func (b *boundedAllocator) countCopy(entries arrow.Array, sizeOf sizer) {
-	if !arrow.TypeEqual(plainType(entries.DataType()), entries.DataType()) {
-		b.used += sizeOf(0, entries.Len())
-	}
 }
 
 func (b *boundedAllocator) rowByRow(a arrow.Array, sizeOf func(row int) int64) sizer {

@@ -3,7 +3,6 @@ package ipc
 import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
-	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
 )
@@ -56,11 +55,13 @@ func plainRecord(record arrow.Record) (_ arrow.Record, err error) {
 	return array.NewRecord(plainSchema(record.Schema()), arrays, record.NumRows()), nil
 }
 
+func hasViews(a arrow.Array) bool { return !arrow.TypeEqual(plainType(a.DataType()), a.DataType()) }
+
 func withoutViews(a arrow.Array) (arrow.Array, error) {
-	t := plainType(a.DataType())
-	if arrow.TypeEqual(t, a.DataType()) {
+	if !hasViews(a) {
 		return a, nil
 	}
+	t := plainType(a.DataType())
 	switch a := a.(type) {
 	case *array.StringView:
 		return copyViews(a, t, func(b *array.BinaryBuilder, row int) { b.AppendString(a.Value(row)) }), nil
@@ -73,7 +74,14 @@ func withoutViews(a arrow.Array) (arrow.Array, error) {
 		}
 		return array.NewDictionaryArray(t, a.Indices(), values), nil
 	case *array.ListView, *array.LargeListView:
-		return compactLists(a.(array.ListLike), t)
+		// This lays the items of the lists one after another.
+		every := column.Picks(column.Sequence[int32](a.Len()))
+		large := arrow.LargeListOfField(a.DataType().(arrow.ListLikeType).ElemField())
+		lists, err := column.TakeLists(a.(array.ListLike), every, large)
+		if err != nil {
+			return nil, err
+		}
+		return withoutViews(lists)
 	}
 	data := a.Data()
 	children := make([]arrow.ArrayData, len(data.Children()))
@@ -104,28 +112,4 @@ func copyViews(a arrow.Array, t arrow.DataType, add func(*array.BinaryBuilder, i
 		}
 	}
 	return array.MakeFromData(b.NewArray().Data())
-}
-
-// compactLists lays the items of a view's lists one after another.
-func compactLists(lists array.ListLike, t arrow.DataType) (arrow.Array, error) {
-	var rows []int32
-	offsets := []int64{0}
-	valid := array.NewBooleanBuilder(column.Memory)
-	for row := range lists.Len() {
-		valid.Append(lists.IsValid(row))
-		for item, end := lists.ValueOffsets(row); item < end && lists.IsValid(row); item++ {
-			rows = append(rows, int32(item))
-		}
-		offsets = append(offsets, int64(len(rows)))
-	}
-	items, err := withoutViews(lists.ListValues())
-	if err == nil {
-		items, err = column.Take(items, column.Picks(rows))
-	}
-	if err != nil {
-		return nil, err
-	}
-	buffers := []*memory.Buffer{valid.NewArray().Data().Buffers()[1], memory.NewBufferBytes(arrow.GetBytes(offsets))}
-	data := array.NewData(t, lists.Len(), buffers, []arrow.ArrayData{items.Data()}, lists.NullN(), 0)
-	return array.MakeFromData(data), nil
 }

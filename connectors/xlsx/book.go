@@ -104,7 +104,7 @@ func (b *book) close() (err error) {
 		err = b.scratch.Close()
 	}
 	if b.shared != nil {
-		err = errors.Join(err, b.shared.close())
+		err = errors.Join(err, b.shared.files[0].Close(), b.shared.files[1].Close())
 	}
 	return err
 }
@@ -235,29 +235,17 @@ func (b *book) hasData(s sheet) (bool, error) {
 	if s.part == "" {
 		return false, nil
 	}
-	p, err := b.open(s.part, maxUnpacked)
-	for err == nil {
-		var name string
-		name, _, err = p.next()
-		if name != "c" {
-			continue
+	filled := false
+	err := b.eachCell(s.part, "c", func(c rawCell) error {
+		filled = c.text != "" || c.formula
+		if filled {
+			return io.EOF
 		}
-		var c rawCell
-		c, err = p.cell(nil)
-		if err == nil && (c.text != "" || c.formula) {
-			return true, nil
-		}
-	}
-	if err == io.EOF { //nolint:errorlint // only a bare one is the end
-		err = nil
-	}
-	return false, err
+		return nil
+	})
+	return filled, err
 }
 
 func listSheets(sheets []sheet) string {
-	names := make([]string, len(sheets))
-	for i, s := range sheets {
-		names[i] = s.Name
-	}
-	return value.List(names)
+	return value.List(value.MapList(sheets, func(s sheet) string { return s.Name }))
 }

@@ -74,23 +74,17 @@ func (c *columnWriter) observe(v any) error {
 		c.asText, c.millis = c.asText || !exact, c.millis || millis != 0
 	default:
 		c.asText, c.shown = true, true
-		if !value.ValidText(v) {
-			return notText(v)
-		}
-		return checkText(value.Text(v))
+		return checkText(v)
 	}
 	c.shown = true
 	return nil
 }
 
-func notText(v any) error {
-	return fmt.Errorf("%s is not valid UTF-8: correct it, or write Parquet instead", value.Brief(v))
-}
-
-func checkText(text string) error {
-	if !utf8.ValidString(text) {
-		return notText(text)
+func checkText(v any) error {
+	if !value.ValidText(v) {
+		return fmt.Errorf("%s is not valid UTF-8: correct it, or write Parquet instead", value.Brief(v))
 	}
+	text := value.Text(v)
 	const most = excelize.TotalCellChars
 	if len(text) > utf8.UTFMax*most || len(text) > most && len(utf16.Encode([]rune(text))) > most {
 		return fmt.Errorf("the text is longer than the %s that a cell takes: %s",

@@ -167,7 +167,6 @@ func (b *book) pad(n int64, code string) (string, error) {
 // Serial dates count days. Those of 1900 count its 29 February, which never was, as day 60.
 const (
 	unixDay1900 = 25569
-	unixDay1904 = 24107
 	leapDay     = 60
 	lastDay     = 2958465 // 9999-12-31
 	dayMillis   = 86_400_000
@@ -180,22 +179,16 @@ func (b *book) moment(serial float64, f format) any {
 	}
 	millis := int64(math.Round(serial * dayMillis))
 	day, clock := millis/dayMillis, time.Duration(millis%dayMillis)*time.Millisecond
+	local, ok := value.Serial(serial, b.Properties.Date1904)
 	switch {
 	case day == 0 && f.clock && (!f.day || !b.Properties.Date1904):
 		return schema.LocalTime(clock)
-	case b.Properties.Date1904:
-		day -= unixDay1904
-	case day == 0 || day == leapDay:
+	case !ok && day <= leapDay:
 		return nil
-	case day < leapDay:
-		day -= unixDay1900 - 1
-	default:
-		day -= unixDay1900
+	case clock == 0 && !f.clock:
+		return schema.DateOf(local.Time())
 	}
-	if clock == 0 && !f.clock {
-		return schema.Date(day)
-	}
-	return schema.LocalDateTimeOf(schema.Date(day).Time().Add(clock))
+	return local
 }
 
 func duration(days float64) schema.Duration {

@@ -43,7 +43,7 @@ type part struct {
 	name   string
 	source io.Reader
 	failed error // what went wrong below the XML
-	held   int   // the bytes read since next last gave a row or a text
+	held   int   // the bytes read since the start of the last row or text
 	depth  int
 	tags   bool
 }
@@ -124,21 +124,23 @@ func (p *part) token() (xml.Token, error) {
 	return token, p.explain(err)
 }
 
-// next gives the start of the next element.
-func (p *part) next() (name string, attributes []xml.Attr, err error) {
-	for {
-		token, err := p.token()
-		if err != nil {
-			return "", nil, err
-		}
-		if start, ok := token.(xml.StartElement); ok {
-			name = start.Name.Local
-			if name != "c" {
+// eachElement calls visit at the start of each element of a large part.
+func (b *book) eachElement(partName string, visit func(p *part, name string, attributes []xml.Attr) error) error {
+	p, err := b.open(partName, maxUnpacked)
+	for err == nil {
+		var token xml.Token
+		token, err = p.token()
+		if start, ok := token.(xml.StartElement); ok && err == nil {
+			if start.Name.Local != "c" {
 				p.held = 0
 			}
-			return name, start.Attr, nil
+			err = visit(p, start.Name.Local, start.Attr)
 		}
 	}
+	if err == io.EOF { //nolint:errorlint // only a bare one is the end
+		return nil
+	}
+	return err
 }
 
 func attribute(attributes []xml.Attr, name string) string {
@@ -150,13 +152,27 @@ func attribute(attributes []xml.Attr, name string) string {
 	return ""
 }
 
+// eachCell calls use with each element of a name in a part. To stop early, use gives io.EOF.
+func (b *book) eachCell(partName, element string, use func(rawCell) error) error {
+	return b.eachElement(partName, func(p *part, name string, _ []xml.Attr) error {
+		if name != element {
+			return nil
+		}
+		c, err := p.cell(nil)
+		if err != nil {
+			return err
+		}
+		return use(c)
+	})
+}
+
 // rawCell is a cell, or a shared text, as the XML has it.
 type rawCell struct {
 	kind, style, text string
 	formula, stored   bool
 }
 
-// cell reads on to the end of the element that next has started. It joins runs of text, and leaves out phonetic ones.
+// cell reads on to the end of the element that has just started. It joins runs of text, and leaves out phonetic ones.
 func (p *part) cell(attributes []xml.Attr) (rawCell, error) {
 	c := rawCell{kind: attribute(attributes, "t"), style: attribute(attributes, "s")}
 	var text []byte

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -130,9 +129,7 @@ func (s *sheets) unpack(ctx context.Context, file storage.File) (_ *grid, warnin
 	if err := r.read(chosen); err != nil {
 		return nil, nil, fmt.Errorf("sheet %q: %w", chosen.Name, err)
 	}
-	var section *io.SectionReader
-	section, err = s.kept.Section(start, s.kept.Size()-start)
 	found := r.grid // without the reader, which holds the book
-	found.SectionReader = section
+	found.SectionReader, err = s.kept.Section(start, s.kept.Size()-start)
 	return &found, append(warnings, r.warnings()...), err
 }

@@ -2,7 +2,6 @@ package xlsx
 
 import (
 	"encoding/binary"
-	"errors"
 	"io"
 	"strconv"
 	"strings"
@@ -17,35 +16,21 @@ type sharedTexts struct {
 	texts, bounds *io.SectionReader
 }
 
-func (s *sharedTexts) close() error { return errors.Join(s.files[0].Close(), s.files[1].Close()) }
-
 func (b *book) readShared() error {
 	texts := spill.NewFile(b.opts.WorkDir, 2*inMemory)
 	bounds := spill.NewFile(b.opts.WorkDir, inMemory)
 	b.shared = &sharedTexts{files: [2]*spill.File{texts, bounds}}
-	p, err := b.open(target(b.links, "sharedStrings"), maxUnpacked)
-	if err != nil {
-		return err
-	}
-	add := func(text string) error {
-		if _, err := io.WriteString(texts, text); err != nil {
+	add := func(c rawCell) error {
+		if _, err := io.WriteString(texts, c.text); err != nil {
 			return err
 		}
 		return binary.Write(bounds, binary.LittleEndian, texts.Size())
 	}
-	for err = add(""); err == nil; {
-		var name string
-		name, _, err = p.next()
-		if name != "si" {
-			continue
-		}
-		var c rawCell
-		c, err = p.cell(nil)
-		if err == nil {
-			err = add(c.text)
-		}
+	err := add(rawCell{})
+	if err == nil {
+		err = b.eachCell(target(b.links, "sharedStrings"), "si", add)
 	}
-	if err != io.EOF { //nolint:errorlint // only a bare one is the end
+	if err != nil {
 		return err
 	}
 	if b.shared.texts, err = texts.Section(0, texts.Size()); err != nil {

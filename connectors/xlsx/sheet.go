@@ -6,7 +6,6 @@ import (
 	"encoding/xml"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -66,22 +65,19 @@ var computeHint = "open the workbook in a spreadsheet program and save it, which
 	"or read such cells as null with " + diag.Null.Set(uncomputed).String()
 
 func (r *sheetReader) read(s sheet) error {
-	p, err := r.book.open(s.part, maxUnpacked)
-	for err == nil {
-		var name string
-		var attributes []xml.Attr
-		name, attributes, err = p.next()
+	err := r.book.eachElement(s.part, func(p *part, name string, attributes []xml.Attr) error {
 		switch name {
 		case "row":
-			err = r.startRow(attribute(attributes, "r"))
+			return r.startRow(attribute(attributes, "r"))
 		case "c":
-			err = r.addCell(p, attributes)
+			return r.addCell(p, attributes)
 		case "mergeCell":
-			err = r.addMerge(attribute(attributes, "ref"))
+			return r.addMerge(attribute(attributes, "ref"))
 		}
-	}
+		return nil
+	})
 	switch {
-	case err != io.EOF: //nolint:errorlint // only a bare one is the end
+	case err != nil:
 		return err
 	case int64(r.filled)*int64(r.right-r.left+1) > maxArea:
 		return pastLimit("the area that its cells span", value.Count(maxArea, "cell"))

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"sync"
@@ -33,14 +32,6 @@ var codecs = map[format.CompressionCodec]compress.Codec{
 
 var compressions = map[string]format.CompressionCodec{
 	"": format.Zstd, "zstd": format.Zstd, "snappy": format.Snappy, "gzip": format.Gzip, "none": format.Uncompressed,
-}
-
-func checkCodec(codec format.CompressionCodec) error {
-	if codecs[codec] == nil && codec != format.Lz4 && codec != format.Lz4Raw {
-		return fmt.Errorf("it is compressed with %s, which cannot be read: write the file again with zstd or snappy",
-			codec)
-	}
-	return nil
 }
 
 // decompress gives exactly size bytes, in buffer if they fit.

@@ -30,9 +30,15 @@ type cursor struct {
 }
 
 func newCursor(file storage.File, group rowGroup, n *node, readAhead int64, shared *budget) *cursor {
-	c := &cursor{
-		pages:     newPageReader(file, group.Chunks[n.leaf.chunk].Chunk, n, readAhead, shared),
-		entrySize: max(n.leaf.width, 4),
+	stored := group.Chunks[n.leaf.chunk].Chunk
+	start := stored.Data
+	if stored.Dictionary > 0 && (stored.Dictionary < start || start == 0) {
+		start = stored.Dictionary
+	}
+	c := &cursor{entrySize: max(n.leaf.width, 4)}
+	c.pages = pageReader{
+		node: n, chunk: stored, file: file, readAhead: readAhead, budget: shared,
+		offset: start, end: start + stored.Size, left: stored.Entries,
 	}
 	if t, ok := n.field.Type.(arrow.FixedWidthDataType); ok {
 		c.entrySize = max(t.Bytes(), 1)

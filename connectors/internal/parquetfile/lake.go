@@ -37,22 +37,10 @@ func conform(field, to arrow.Field) arrow.Field {
 	if field.Type.ID() != to.Type.ID() {
 		return field
 	}
-	switch t := field.Type.(type) {
-	case *arrow.TimestampType:
+	if t, ok := field.Type.(*arrow.TimestampType); ok {
 		field.Type = &arrow.TimestampType{Unit: t.Unit, TimeZone: to.Type.(*arrow.TimestampType).TimeZone}
-	case *arrow.MapType:
-		other := to.Type.(*arrow.MapType)
-		field.Type = column.MapOf(conform(t.KeyField(), other.KeyField()), conform(t.ItemField(), other.ItemField()))
-	case *arrow.ListType:
-		field.Type = column.ListOf(conform(t.ElemField(), to.Type.(*arrow.ListType).ElemField()))
-	case *arrow.StructType:
-		fields := t.Fields()
-		for i, own := range fields {
-			if other, ok := to.Type.(*arrow.StructType).FieldByName(own.Name); ok {
-				fields[i] = conform(own, other)
-			}
-		}
-		field.Type = arrow.StructOf(fields...)
+	} else if nested := column.PairFields(field.Type, to.Type, false, conform); nested != nil {
+		field.Type = nested
 	}
 	return field
 }

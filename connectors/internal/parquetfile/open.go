@@ -11,6 +11,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/glob"
 )
@@ -34,20 +35,19 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 	if err != nil {
 		return nil, err
 	}
-	all := newUnion()
+	all := &union{columns: map[string]*unionColumn{}}
 	if table != nil {
 		from.declared = all.declare(table)
 	}
 
 	// A part is opened again for its rows: a table can have more of them than
 	// a process has open files, or memory for their footers.
-	s := &scanner{source: from, paths: paths}
+	s := &scanner{source: from}
 	producer := frame.Producer{
 		Next: s.next, Close: s.close, Narrow: func(columns []string) { s.wanted = wantedOf(columns) },
 	}
 	having := map[string]int{}
-	groups := make([][]int64, len(paths))
-	for i, path := range paths {
+	for _, path := range paths {
 		p, err := from.open(path)
 		if err != nil {
 			return nil, err
@@ -61,15 +61,16 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 		for _, c := range p.names {
 			having[c]++
 		}
-		for at := 0; at < len(p.footer.Groups) && opts.Parts > 0; at++ {
-			groups[i] = append(groups[i], p.footer.Groups[at].Rows)
+		waiting := waitingPart{path: path, checksum: p.checksum, end: len(p.footer.Groups)}
+		if opts.Parts > 0 {
+			waiting.groupRows = value.MapList(p.footer.Groups, func(group rowGroup) int64 { return group.Rows })
 		}
-		s.checksums = append(s.checksums, p.checksum)
+		s.waiting = append(s.waiting, waiting)
 		producer.Rows += p.footer.Rows
 		producer.Warnings = append(producer.Warnings, p.warnings...)
 	}
 	if opts.Parts > 0 {
-		producer.Rows = s.keepShare(groups, opts.Part, opts.Parts, producer.Rows)
+		producer.Rows = s.keepShare(opts.Part, opts.Parts, producer.Rows)
 	}
 	var partitions []glob.Partition
 	if table != nil {
@@ -92,10 +93,7 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", name, err)
 	}
-	fields := make([]arrow.Field, len(names))
-	for i, c := range names {
-		fields[i] = all.columns[c].field
-	}
+	fields := value.MapList(names, func(name string) arrow.Field { return all.columns[name].field })
 	s.schema = arrow.NewSchema(fields, &all.metadata)
 	producer.Schema = s.schema
 	return frame.NewStream(producer)

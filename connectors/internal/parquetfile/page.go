@@ -71,23 +71,6 @@ func (r *pageReader) reservePage(h format.PageHeader) error {
 	return r.budget.unpack(&passing, packed)
 }
 
-func newPageReader(file storage.File, c chunk, n *node, readAhead int64, shared *budget) pageReader {
-	start := c.Data
-	if c.Dictionary > 0 && (c.Dictionary < start || start == 0) {
-		start = c.Dictionary
-	}
-	return pageReader{
-		node:      n,
-		chunk:     c,
-		file:      file,
-		readAhead: readAhead,
-		budget:    shared,
-		offset:    start,
-		end:       start + c.Size,
-		left:      c.Entries,
-	}
-}
-
 // peek gives at least n bytes. They may pass the end of the chunk, whose size old versions of parquet-mr understate.
 func (r *pageReader) peek(n int64) ([]byte, error) {
 	have := int64(len(r.ahead))

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
@@ -152,8 +153,9 @@ func (p *part) checkChunks(l *leaf, at levels) error {
 		if c.Entries < group.Rows || c.Entries > group.Rows && (at.rep == 0 || group.Rows == 0) {
 			return damaged("it has %d values in a row group of %d rows", c.Entries, group.Rows)
 		}
-		if err := checkCodec(c.Codec); err != nil {
-			return err
+		if codecs[c.Codec] == nil && c.Codec != format.Lz4 && c.Codec != format.Lz4Raw {
+			return fmt.Errorf("it is compressed with %s, which cannot be read: "+
+				"write the file again with zstd or snappy", c.Codec)
 		}
 	}
 	return nil

@@ -23,11 +23,8 @@ const (
 type scanner struct {
 	source
 	schema     *arrow.Schema
-	paths      []string // of the parts still to open
-	checksums  []uint32 // that their footers had at first
+	waiting    []waitingPart
 	partitions map[string]glob.Partition
-	// spans, if set, has the first row group to read of each path, and the one after the last.
-	spans [][2]int
 
 	part   *part
 	budget *budget
@@ -38,6 +35,15 @@ type scanner struct {
 	cursors []namedCursor
 	lacking int // bytes that a row takes in the columns that the part lacks
 	column  string
+}
+
+// waitingPart is a part that is still to be opened for its rows.
+type waitingPart struct {
+	path     string
+	checksum uint32 // that its footer had at first
+	// first is the first row group to read, and end the one after the last.
+	first, end int
+	groupRows  []int64 // only for keepShare
 }
 
 type namedCursor struct {
@@ -80,43 +86,41 @@ func (s *scanner) advance() (err error) {
 	if err := s.close(); err != nil {
 		return err
 	}
-	if len(s.paths) == 0 {
+	if len(s.waiting) == 0 {
 		return io.EOF
 	}
-	if s.part, err = s.open(s.paths[0]); err != nil {
+	next := s.waiting[0]
+	s.waiting = s.waiting[1:]
+	if s.part, err = s.open(next.path); err != nil {
 		return err
 	}
-	if s.part.checksum != s.checksums[0] {
+	if s.part.checksum != next.checksum {
 		return fmt.Errorf("read %s: the file has changed since it was opened: read it again", s.part.name)
 	}
 	s.budget = newBudget(s.part.file.Size())
-	s.paths, s.checksums, s.groups = s.paths[1:], s.checksums[1:], s.part.footer.Groups
+	s.groups = s.part.footer.Groups[next.first:next.end]
 	s.row = 0
-	if s.spans != nil {
-		for _, skipped := range s.groups[:s.spans[0][0]] {
-			s.row += skipped.Rows
-		}
-		s.groups, s.spans = s.groups[s.spans[0][0]:s.spans[0][1]], s.spans[1:]
+	for _, skipped := range s.part.footer.Groups[:next.first] {
+		s.row += skipped.Rows
 	}
 	return nil
 }
 
 // keepShare keeps the row groups that start in one of some equal runs of the rows, and counts their rows.
-func (s *scanner) keepShare(groups [][]int64, part, parts int, total int64) (rows int64) {
-	paths, checksums, start := s.paths, s.checksums, int64(0)
-	s.paths, s.checksums = nil, nil
-	for i, own := range groups {
-		first, end := len(own), 0
-		for at, n := range own {
+func (s *scanner) keepShare(part, parts int, total int64) (rows int64) {
+	all, start := s.waiting, int64(0)
+	s.waiting = nil
+	for _, p := range all {
+		p.first, p.end = p.end, 0
+		for at, n := range p.groupRows {
 			if start/(total/int64(parts)+1) == int64(part) {
-				first, end, rows = min(first, at), at+1, rows+n
+				p.first, p.end = min(p.first, at), at+1
+				rows += n
 			}
 			start += n
 		}
-		if end > 0 {
-			s.paths = append(s.paths, paths[i])
-			s.checksums = append(s.checksums, checksums[i])
-			s.spans = append(s.spans, [2]int{first, end})
+		if p.end > 0 {
+			s.waiting = append(s.waiting, p)
 		}
 	}
 	return rows

@@ -20,8 +20,6 @@ type unionColumn struct {
 	origin string // the last part that changed the field's type
 }
 
-func newUnion() *union { return &union{columns: map[string]*unionColumn{}} }
-
 // column gives the column of a name, and starts one if need be.
 func (u *union) column(name string) *unionColumn {
 	if u.columns[name] == nil {

@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // widened gives a part's values in the type that column.Policy.Merge gave for the table.
@@ -44,10 +45,5 @@ func widened(data []byte, from, to arrow.DataType) ([]byte, error) {
 }
 
 func numbersAs[To int64 | float64, From int8 | int16 | int32 | uint8 | uint16 | uint32 | float32](data []byte) []To {
-	from := arrow.GetData[From](data)
-	to := make([]To, len(from))
-	for i, n := range from {
-		to[i] = To(n)
-	}
-	return to
+	return value.MapList(arrow.GetData[From](data), func(n From) To { return To(n) })
 }

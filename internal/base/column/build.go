@@ -168,7 +168,7 @@ func asStored(v any, t schema.Type) any {
 		}
 	case []any:
 		if t.Elem != nil {
-			return Values(func(i int) any { return asStored(v[i], *t.Elem) }, len(v))
+			return value.MapList(v, func(item any) any { return asStored(item, *t.Elem) })
 		}
 	case map[string]any:
 		entries := make(map[string]any, len(v))

@@ -52,11 +52,9 @@ func (c *Census) Add(v any) {
 		c.addInstant(v.Unix(), v.Nanosecond())
 		c.addZone(value.Zone(v), c.Counts[schema.KindDateTime] == 1)
 	case []any:
-		if c.elem == nil {
-			c.elem = &Census{}
-		}
+		elem := c.items()
 		for _, item := range v {
-			c.elem.Add(item)
+			elem.Add(item)
 		}
 	case map[string]any:
 		for key, item := range v {
@@ -78,6 +76,13 @@ func (c *Census) addZone(zone string, first bool) {
 	}
 	// Arrow cannot spell an offset that has seconds.
 	c.manyZones = c.manyZones || zone != c.zone || strings.Count(zone, ":") > 1
+}
+
+func (c *Census) items() *Census {
+	if c.elem == nil {
+		c.elem = &Census{}
+	}
+	return c.elem
 }
 
 func (c *Census) field(name string) *Census {
@@ -112,10 +117,7 @@ func (c *Census) Merge(other *Census) {
 	c.manyZones = c.manyZones || other.manyZones
 	c.manyFields = c.manyFields || other.manyFields
 	if other.elem != nil {
-		if c.elem == nil {
-			c.elem = &Census{}
-		}
-		c.elem.Merge(other.elem)
+		c.items().Merge(other.elem)
 	}
 	for name, field := range other.fields {
 		c.field(name).Merge(field)
@@ -126,10 +128,7 @@ func (c *Census) Merge(other *Census) {
 func (c *Census) Declare(t schema.Type) {
 	c.declared = t
 	if t.Elem != nil {
-		if c.elem == nil {
-			c.elem = &Census{}
-		}
-		c.elem.Declare(*t.Elem)
+		c.items().Declare(*t.Elem)
 	}
 }
 
@@ -166,10 +165,9 @@ func (c *Census) whyString() string {
 	kinds := c.Kinds()
 	switch {
 	case len(kinds) > 1:
-		counts := make([]string, len(kinds))
-		for i, kind := range kinds {
-			counts[i] = value.Count(c.Counts[kind], "") + " " + kind.String()
-		}
+		counts := value.MapList(kinds, func(kind schema.Kind) string {
+			return value.Count(c.Counts[kind], "") + " " + kind.String()
+		})
 		return "mixed types (" + strings.Join(counts, ", ") + ")"
 	case c.pastArrow:
 		return "a year beyond the range of Arrow"

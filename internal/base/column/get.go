@@ -109,7 +109,8 @@ func Values(get Getter, rows int) []any {
 	return values
 }
 
-func integers[N int8 | int16 | int32 | int64 | uint8 | uint16 | uint32](values []N) Getter {
+func integers[N arrow.IntType | arrow.UintType](a arrow.Array) Getter {
+	values := arrow.GetValues[N](a.Data(), 1)
 	return func(row int) any { return int64(values[row]) }
 }
 
@@ -127,19 +128,19 @@ func getPresent(field arrow.Field, t schema.Type, a arrow.Array) Getter {
 	case *array.Boolean:
 		return func(row int) any { return a.Value(row) }
 	case *array.Int8:
-		return integers(a.Int8Values())
+		return integers[int8](a)
 	case *array.Int16:
-		return integers(a.Int16Values())
+		return integers[int16](a)
 	case *array.Int32:
-		return integers(a.Int32Values())
+		return integers[int32](a)
 	case *array.Int64:
-		return integers(a.Int64Values())
+		return integers[int64](a)
 	case *array.Uint8:
-		return integers(a.Uint8Values())
+		return integers[uint8](a)
 	case *array.Uint16:
-		return integers(a.Uint16Values())
+		return integers[uint16](a)
 	case *array.Uint32:
-		return integers(a.Uint32Values())
+		return integers[uint32](a)
 	case *array.Uint64:
 		return func(row int) any { return unsigned(a.Value(row)) }
 	case *array.Float16:
@@ -213,10 +214,7 @@ func split(n int64, unit arrow.TimeUnit) (seconds int64, nanos int) {
 }
 
 func getTemporal(a arrow.Array, t schema.Type) Getter {
-	var unit arrow.TimeUnit
-	if timed, ok := a.DataType().(arrow.TemporalWithUnit); ok {
-		unit = timed.TimeUnit()
-	}
+	unit := UnitOf(a.DataType())
 	switch a := a.(type) {
 	case *array.Date32:
 		return func(row int) any { return schema.Date(a.Value(row)) }

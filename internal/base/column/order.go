@@ -3,6 +3,7 @@ package column
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"math"
 	"math/big"
@@ -33,8 +34,8 @@ func Ranks(record arrow.Record, at int) (ranks []uint64, null func(row int) bool
 	}
 	ranks = make([]uint64, a.Len())
 	switch a := a.(type) {
-	case *array.Int64:
-		for row, n := range a.Int64Values() {
+	case *array.Int64, *array.Timestamp:
+		for row, n := range arrow.GetValues[int64](a.Data(), 1) {
 			ranks[row] = uint64(n) ^ 1<<63
 		}
 	case *array.Uint64:
@@ -42,10 +43,6 @@ func Ranks(record arrow.Record, at int) (ranks []uint64, null func(row int) bool
 	case *array.Float64:
 		for row, f := range a.Float64Values() {
 			ranks[row] = floatRank(f)
-		}
-	case *array.Timestamp:
-		for row, n := range a.TimestampValues() {
-			ranks[row] = uint64(n) ^ 1<<63
 		}
 	default:
 		rankByComparing(ranks, record, at)
@@ -89,9 +86,7 @@ func rankByComparing(ranks []uint64, record arrow.Record, at int) {
 		for i, e := range entries {
 			var first [8]byte
 			copy(first[:], cells.Value(int(e.row)))
-			for _, b := range first {
-				entries[i].prefix = entries[i].prefix<<8 | uint64(b)
-			}
+			entries[i].prefix = binary.BigEndian.Uint64(first[:])
 		}
 		order = func(a, b entry) int {
 			if a.prefix != b.prefix {
@@ -104,7 +99,7 @@ func rankByComparing(ranks []uint64, record arrow.Record, at int) {
 	case *array.Decimal256:
 		order = func(a, b entry) int { return cells.Value(int(a.row)).Cmp(cells.Value(int(b.row))) }
 	default:
-		values := Values(func(i int) any { return get(int(entries[i].row)) }, len(entries))
+		values := value.MapList(entries, func(e entry) any { return get(int(e.row)) })
 		order = func(a, b entry) int { return compare(values[a.number], values[b.number]) }
 	}
 	slices.SortFunc(entries, order)

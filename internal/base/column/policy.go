@@ -67,23 +67,8 @@ func widest(a, b arrow.Field) (arrow.Field, bool) {
 		return field
 	}
 	merged := a
-	switch t := a.Type.(type) {
-	case *arrow.MapType:
-		other := b.Type.(*arrow.MapType)
-		merged.Type = MapOf(merge(t.KeyField(), other.KeyField()), merge(t.ItemField(), other.ItemField()))
-	case *arrow.ListType:
-		merged.Type = ListOf(merge(t.ElemField(), b.Type.(*arrow.ListType).ElemField()))
-	case *arrow.StructType:
-		fields := t.Fields()
-		for _, field := range b.Type.(*arrow.StructType).Fields() {
-			if i, found := t.FieldIdx(field.Name); found {
-				fields[i] = merge(fields[i], field)
-			} else {
-				fields = append(fields, field)
-			}
-		}
-		merged.Type = arrow.StructOf(fields...)
-	default:
+	merged.Type = PairFields(a.Type, b.Type, true, merge)
+	if merged.Type == nil {
 		merged.Type = wider(a.Type, b.Type)
 	}
 	if !ok || merged.Type == nil {
@@ -91,6 +76,29 @@ func widest(a, b arrow.Field) (arrow.Field, bool) {
 	}
 	merged.Metadata = MergeMetadata(a.Metadata, b.Metadata)
 	return merged, sameMeaning(a, merged)
+}
+
+// PairFields rebuilds a map, a list or a struct from what pair makes of each of its fields and the same one in b, which
+// is of the same sort. With extend, a struct gains the fields that only b has. Any other type gives nil.
+func PairFields(a, b arrow.DataType, extend bool, pair func(a, b arrow.Field) arrow.Field) arrow.DataType {
+	switch a := a.(type) {
+	case *arrow.MapType:
+		b := b.(*arrow.MapType)
+		return MapOf(pair(a.KeyField(), b.KeyField()), pair(a.ItemField(), b.ItemField()))
+	case *arrow.ListType:
+		return ListOf(pair(a.ElemField(), b.(*arrow.ListType).ElemField()))
+	case *arrow.StructType:
+		fields := a.Fields()
+		for _, field := range b.(*arrow.StructType).Fields() {
+			if i, found := a.FieldIdx(field.Name); found {
+				fields[i] = pair(fields[i], field)
+			} else if extend {
+				fields = append(fields, field)
+			}
+		}
+		return arrow.StructOf(fields...)
+	}
+	return nil
 }
 
 // wider gives a type that holds every value of two types of one meaning, or nil.

@@ -15,6 +15,15 @@ import (
 // None stands for a row that is not there.
 const None int32 = -1
 
+// Sequence counts from 0 to n-1.
+func Sequence[N int | int32](n int) []N {
+	all := make([]N, n)
+	for i := range all {
+		all[i] = N(i)
+	}
+	return all
+}
+
 // Picks makes the argument of Take. It keeps the slice, and puts zero in the place of None.
 func Picks(rows []int32) *array.Int32 {
 	var valid []byte
@@ -61,7 +70,7 @@ func Take(a arrow.Array, picks *array.Int32) (arrow.Array, error) {
 	case *array.Struct:
 		return takeStructs(a, picks)
 	case array.ListLike:
-		return takeLists(a, picks)
+		return TakeLists(a, picks, a.DataType())
 	case array.ViewLike, *array.MonthDayNanoInterval:
 		return takeSixteenBytes(a, picks), nil
 	}
@@ -71,16 +80,21 @@ func Take(a arrow.Array, picks *array.Int32) (arrow.Array, error) {
 // TakeAll gives those rows of each array, on all cores. It changes the slice as Picks does.
 func TakeAll(arrays []arrow.Array, rows []int32) ([]arrow.Array, error) {
 	picks := Picks(rows)
-	taken := make([]arrow.Array, len(arrays))
+	return InParallel(arrays, func(a arrow.Array) (arrow.Array, error) { return Take(a, picks) })
+}
+
+// InParallel builds an array for each item, on all cores.
+func InParallel[T any](items []T, build func(T) (arrow.Array, error)) ([]arrow.Array, error) {
+	arrays := make([]arrow.Array, len(items))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, a := range arrays {
+	for i, item := range items {
 		group.Go(func() (err error) {
-			taken[i], err = Take(a, picks)
+			arrays[i], err = build(item)
 			return err
 		})
 	}
-	return taken, group.Wait()
+	return arrays, group.Wait()
 }
 
 // Decoded gives a dictionary's values in the place of its indices, and any other array as it is.

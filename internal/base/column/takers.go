@@ -8,6 +8,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
 	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // This file takes rows of the types for which Arrow's kernel does not serve.
@@ -16,14 +18,14 @@ var errTooLarge = errors.New("a column would pass 2 GB, which is all that one ar
 
 // taken is the validity of the rows that are picked from an array.
 type taken struct {
-	from  arrow.Array
+	as    arrow.DataType
 	rows  int
 	bits  []byte
 	nulls int
 }
 
 func validity(a arrow.Array, picks *array.Int32) taken {
-	t := taken{from: a, rows: picks.Len()}
+	t := taken{as: a.DataType(), rows: picks.Len()}
 	if a.NullN() == 0 && picks.NullN() == 0 {
 		return t
 	}
@@ -46,7 +48,7 @@ func (t taken) array(children []arrow.ArrayData, contents ...[]byte) arrow.Array
 		t.bits = nil
 	}
 	buffers := Buffers(t.bits, contents...)
-	return array.MakeFromData(array.NewData(t.from.DataType(), t.rows, buffers, children, t.nulls, 0))
+	return array.MakeFromData(array.NewData(t.as, t.rows, buffers, children, t.nulls, 0))
 }
 
 // Buffers wraps the bytes of an array, without copying. Its bitmap of valid rows is nil if it has no nulls.
@@ -100,9 +102,11 @@ func takeStructs(a *array.Struct, picks *array.Int32) (arrow.Array, error) {
 	return validity(a, picks).array(children), nil
 }
 
-func takeLists(a array.ListLike, picks *array.Int32) (arrow.Array, error) {
+// TakeLists is Take for lists. The result has the given type, which may be another kind of list.
+func TakeLists(a array.ListLike, picks *array.Int32, as arrow.DataType) (arrow.Array, error) {
 	t := validity(a, picks)
-	id := a.DataType().ID()
+	t.as = as
+	id := as.ID()
 	var items []int32
 	offsets := make([]int64, t.rows+1)
 	sizes := make([]int64, t.rows)
@@ -136,11 +140,7 @@ func takeLists(a array.ListLike, picks *array.Int32) (arrow.Array, error) {
 }
 
 func narrowed(wide []int64) []byte {
-	narrow := make([]int32, len(wide))
-	for i, n := range wide {
-		narrow[i] = int32(n)
-	}
-	return arrow.GetBytes(narrow)
+	return arrow.GetBytes(value.MapList(wide, func(n int64) int32 { return int32(n) }))
 }
 
 // takeSixteenBytes copies 16 bytes for each row. Those of a view point into further buffers, which stay as they are.

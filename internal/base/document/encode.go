@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -125,18 +124,9 @@ func (e *encoder) anyValue(v any, f field) *yaml.Node {
 		if text := value.Text(v); !math.IsNaN(v) && !math.IsInf(v, 0) && strings.Contains(text, ".") {
 			return scalar("", text)
 		}
-	case []any:
-		n := collection(yaml.SequenceNode)
-		for _, item := range v {
-			n.Content = append(n.Content, e.anyValue(item, f))
-		}
-		return n
-	case map[string]any:
-		n := collection(yaml.MappingNode)
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			n.Content = append(n.Content, scalar("!!str", key), e.anyValue(v[key], f))
-		}
-		return n
+	case []any, map[string]any:
+		f.short = false // without its brackets, a list would read back as its item
+		return e.encode(reflect.ValueOf(v), f)
 	}
 	return scalar("!"+value.KindOf(v).String(), value.Text(v))
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
+	"slices"
 )
 
 // spring wants two nodes at a distance.
@@ -45,9 +46,7 @@ func arrange(halves []point, edges []Edge, reach float64) []point {
 func springsOf(halves []point, edges []Edge, reach float64) (springs []spring, longest float64) {
 	distances := make([][]float64, len(halves))
 	for a := range distances {
-		for range halves {
-			distances[a] = append(distances[a], math.Inf(1))
-		}
+		distances[a] = slices.Repeat([]float64{math.Inf(1)}, len(halves))
 	}
 	longest = reach
 	for _, e := range edges {

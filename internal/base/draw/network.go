@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"math/cmplx"
+
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // Node is a rounded box of text.
@@ -41,11 +43,8 @@ func (n Node) half() point {
 
 // SVG draws the same picture each time.
 func (n Network) SVG() string {
-	halves := make([]point, len(n.Nodes))
+	halves := value.MapList(n.Nodes, Node.half)
 	reach := 50.0
-	for i, node := range n.Nodes {
-		halves[i] = node.half()
-	}
 	for _, e := range n.Edges {
 		reach = max(reach, widthOf(cut(e.Label, mostLetters))+40)
 	}

@@ -133,7 +133,7 @@ func (e *Expression) newAggregate(n *ast.BuiltinNode) (*aggregate, error) {
 	switch {
 	case kind == schema.KindList || kind == schema.KindNull:
 		return nil, nil
-	case kind == schema.KindInteger || kind == schema.KindFloat:
+	case value.Numeric(kind):
 	case !ordered || n.Name != "max" && n.Name != "min":
 		return refuse("there is no %s of %s: convert the values with float(), or cast the column", n.Name, kind)
 	case kind == schema.KindString && !argument.onlyText():
@@ -264,8 +264,8 @@ func (a *aggregate) compare(v any) error {
 	if err != nil {
 		return a.argument.explain(err)
 	}
-	number := func(v any) bool { return value.KindOf(v) == schema.KindInteger || value.KindOf(v) == schema.KindFloat }
-	if a.best != nil && reflect.TypeOf(next) != reflect.TypeOf(a.best) && (!number(v) || !number(a.result)) {
+	numbers := value.Numeric(value.KindOf(v)) && value.Numeric(value.KindOf(a.result))
+	if a.best != nil && reflect.TypeOf(next) != reflect.TypeOf(a.best) && !numbers {
 		return a.argument.explain(fmt.Errorf("%s cannot compare %s and %s", a.name, value.Brief(v),
 			value.Brief(a.result)))
 	}

@@ -261,7 +261,7 @@ func (e *Expression) On(record arrow.Record) func(row int) (any, error) {
 
 // Condition tells why the expression cannot choose rows.
 func (e *Expression) Condition() error {
-	if !slices.Contains([]schema.Kind{schema.KindBoolean, schema.KindNull}, e.Type.Kind) {
+	if e.Type.Kind != schema.KindBoolean && e.Type.Kind != schema.KindNull {
 		return e.explain(fmt.Errorf("it gives %s, and a condition must give true or false", e.Type))
 	}
 	return nil

@@ -19,16 +19,6 @@ import (
 
 type function = func(operands ...any) (any, error)
 
-// orNull gives null for a null operand.
-func orNull(fn function) function {
-	return func(operands ...any) (any, error) {
-		if slices.ContainsFunc(operands, isNull) {
-			return nil, nil
-		}
-		return fn(operands...)
-	}
-}
-
 func isNull(v any) bool { return v == nil }
 
 func in(sides ...any) (any, error) {

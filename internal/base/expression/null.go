@@ -47,16 +47,16 @@ func (r *nullRules) Visit(node *ast.Node) {
 	case *ast.MemberNode:
 		n.Optional = false
 		if !n.Method {
-			ast.Patch(node, r.call(orNull(member), n.Node, n.Property))
+			r.replace(node, member, n.Node, n.Property)
 		}
 	case *ast.SliceNode:
 		from := cmp.Or[ast.Node](n.From, &ast.IntegerNode{})
 		to := cmp.Or[ast.Node](n.To, &ast.IntegerNode{Value: math.MaxInt32})
-		ast.Patch(node, r.call(orNull(slice), n.Node, from, to))
+		r.replace(node, slice, n.Node, from, to)
 	case *ast.CallNode:
 		if callee, ok := n.Callee.(*ast.MemberNode); ok {
 			if name, ok := callee.Property.(*ast.StringNode); ok && timeMethods[name.Value] != nil {
-				ast.Patch(node, r.call(orNull(method(name.Value)), append([]ast.Node{callee.Node}, n.Arguments...)...))
+				r.replace(node, method(name.Value), append([]ast.Node{callee.Node}, n.Arguments...)...)
 				return
 			}
 		}
@@ -82,7 +82,7 @@ func (r *nullRules) builtin(node *ast.Node, n *ast.BuiltinNode) {
 		n.Arguments[0].SetLocation(n.Location())
 	}
 	if fn := replaced[n.Name]; fn != nil {
-		ast.Patch(node, r.call(orNull(fn), n.Arguments...))
+		r.replace(node, fn, n.Arguments...)
 		return
 	}
 	for i, argument := range n.Arguments {
@@ -95,17 +95,17 @@ func (r *nullRules) builtin(node *ast.Node, n *ast.BuiltinNode) {
 	}
 	switch n.Name {
 	case "string": // as a cast spells it
-		ast.Patch(node, r.call(orNull(func(operands ...any) (any, error) {
+		r.replace(node, func(operands ...any) (any, error) {
 			v, err := result(operands[0], schema.KindNull)
 			return value.Text(v), err
-		}), n.Arguments...))
+		}, n.Arguments...)
 	case "sum":
 		items := n.Arguments[0]
 		if len(n.Arguments) > 1 {
 			items = &ast.BuiltinNode{Name: "map", Arguments: n.Arguments}
 			r.strict(&items, &n.Arguments[0])
 		}
-		ast.Patch(node, r.call(orNull(sum), items))
+		r.replace(node, sum, items)
 	default:
 		r.strict(node, pointers(n.Arguments)...)
 	}
@@ -121,18 +121,18 @@ func (r *nullRules) binary(node *ast.Node, n *ast.BinaryNode) {
 	case "==", "!=":
 		tested := comparedWithNil(n)
 		if tested == nil {
-			ast.Patch(node, r.call(orNull(comparison(n.Operator)), n.Left, n.Right))
+			r.replace(node, comparison(n.Operator), n.Left, n.Right)
 		} else if in := r.cells[tested]; in != nil { // even a cell that no operator can take is not null
 			ast.Patch(node, r.call(func(...any) (any, error) {
 				return (in.get(r.row) == nil) == (n.Operator == "=="), nil
 			}))
 		}
 	case "<", "<=", ">", ">=":
-		ast.Patch(node, r.call(orNull(comparison(n.Operator)), n.Left, n.Right))
+		r.replace(node, comparison(n.Operator), n.Left, n.Right)
 	case "in":
-		ast.Patch(node, r.call(orNull(in), n.Left, n.Right))
+		r.replace(node, in, n.Left, n.Right)
 	case "+", "-", "*":
-		ast.Patch(node, r.call(orNull(arithmetic(n.Operator)), n.Left, n.Right))
+		r.replace(node, arithmetic(n.Operator), n.Left, n.Right)
 	default:
 		r.strict(node, &n.Left, &n.Right)
 	}
@@ -166,6 +166,17 @@ func (r *nullRules) call(fn function, arguments ...ast.Node) ast.Node {
 	name := r.name()
 	expr.Function(name, fn)(r.config)
 	return &ast.CallNode{Callee: &ast.IdentifierNode{Value: name}, Arguments: arguments}
+}
+
+// replace puts a call of fn in the place of a node. A null operand gives null.
+func (r *nullRules) replace(node *ast.Node, fn function, arguments ...ast.Node) {
+	orNull := func(operands ...any) (any, error) {
+		if slices.ContainsFunc(operands, isNull) {
+			return nil, nil
+		}
+		return fn(operands...)
+	}
+	ast.Patch(node, r.call(orNull, arguments...))
 }
 
 func is(node ast.Node, constant ast.Node) ast.Node {

@@ -154,10 +154,7 @@ func method(name string) function {
 		if _, ok := operands[0].(time.Time); ok {
 			return timeMethods[name](operands...)
 		}
-		var arguments []reflect.Value
-		for _, argument := range operands[1:] {
-			arguments = append(arguments, reflect.ValueOf(argument))
-		}
+		arguments := value.MapList(operands[1:], reflect.ValueOf)
 		return reflect.ValueOf(runtime.Fetch(operands[0], name)).Call(arguments)[0].Interface(), nil
 	}
 }

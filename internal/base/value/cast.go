@@ -81,9 +81,7 @@ func castScalar(v any, to schema.Kind) (any, bool) {
 	case float64:
 		n, ok := Whole(v)
 		return n, ok && to == schema.KindInteger
-	case schema.Date:
-		return castInstant(v.Time().In(Offset(0)), to)
-	case schema.LocalDateTime:
+	case interface{ Time() time.Time }: // a date or a local datetime
 		return castInstant(v.Time().In(Offset(0)), to)
 	case time.Time:
 		return castInstant(v, to)

@@ -11,7 +11,7 @@ func KeyForm(v any) any {
 			return n
 		}
 	case []any:
-		return mapList(v, KeyForm)
+		return MapList(v, KeyForm)
 	}
 	return v
 }
@@ -21,11 +21,11 @@ func AppendKey(b []byte, v any) []byte { return Append(b, KeyForm(v)) }
 
 // GroupForm is KeyForm for the joins and groups of frames. A zone there is often only how a column shows its
 // instants, so it does not count. It changes lists and maps in place.
-func GroupForm(v any) any { return Rewrite(v, groupForm) }
-
-func groupForm(v any) any {
-	if t, ok := v.(time.Time); ok {
-		return t.UTC()
-	}
-	return KeyForm(v)
+func GroupForm(v any) any {
+	return Rewrite(v, func(v any) any {
+		if t, ok := v.(time.Time); ok {
+			return t.UTC()
+		}
+		return KeyForm(v)
+	})
 }

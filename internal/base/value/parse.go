@@ -273,7 +273,7 @@ func ParseJSON(text string) (any, error) {
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
 		return nil, errors.New("text follows the JSON value")
 	}
-	return fromJSON(v), nil
+	return Rewrite(v, fromJSON), nil
 }
 
 // JSONNumber gives an integer or a float, by how a valid JSON number is spelled, or an Invalid if it is too large.
@@ -289,15 +289,8 @@ func JSONNumber(text string) any {
 }
 
 func fromJSON(v any) any {
-	switch v := v.(type) {
-	case json.Number:
-		return JSONNumber(v.String())
-	case []any:
-		return mapList(v, fromJSON)
-	case map[string]any:
-		for key, item := range v {
-			v[key] = fromJSON(item)
-		}
+	if number, ok := v.(json.Number); ok {
+		return JSONNumber(number.String())
 	}
 	return v
 }

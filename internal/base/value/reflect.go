@@ -285,8 +285,7 @@ func toScalar(v any, target reflect.Value) bool {
 		target.Set(reflect.ValueOf(t))
 		return true
 	}
-	number := func(kind schema.Kind) bool { return kind == schema.KindInteger || kind == schema.KindFloat }
-	if KindOf(v) != want && (!number(want) || !number(KindOf(v))) {
+	if KindOf(v) != want && (!Numeric(want) || !Numeric(KindOf(v))) {
 		return false
 	}
 	v, ok := castScalar(v, want)

@@ -17,7 +17,7 @@ func tag(v any) any {
 	case nil:
 		return nil
 	case []any:
-		content = mapList(v, tag)
+		content = MapList(v, tag)
 	case map[string]any:
 		content = mapEntries(v, tag)
 	default:
@@ -41,7 +41,7 @@ func ParseTagged(text string) (any, error) {
 			for name, content := range wrapper {
 				switch content := content.(type) {
 				case []any:
-					return mapList(content, untag)
+					return MapList(content, untag)
 				case map[string]any:
 					return mapEntries(content, untag)
 				case string:

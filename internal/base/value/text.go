@@ -72,15 +72,16 @@ func plainJSON(v any) any {
 			return json.Number(floatText(v))
 		}
 	case []any:
-		return mapList(v, plainJSON)
+		return MapList(v, plainJSON)
 	case map[string]any:
 		return mapEntries(v, plainJSON)
 	}
 	return Text(v)
 }
 
-func mapList(list []any, f func(any) any) []any {
-	out := make([]any, len(list))
+// MapList gives what f makes of each item.
+func MapList[From, To any](list []From, f func(From) To) []To {
+	out := make([]To, len(list))
 	for i, item := range list {
 		out[i] = f(item)
 	}
@@ -107,15 +108,20 @@ func jsonText(v any) string {
 
 // Brief spells v for a message: short, with strings quoted, and safe on a terminal.
 func Brief(v any) string {
-	const most = 60
-	text := Text(Clip(v, most))
-	if len(text) > most {
-		text = strings.ToValidUTF8(text[:most], "") + "…"
-	}
+	text := Shortened(v, 60)
 	if KindOf(v) == schema.KindString {
 		return strconv.Quote(text)
 	}
 	return Printable(text)
+}
+
+// Shortened is Text, with an ellipsis in the place of all but its first bytes.
+func Shortened(v any, most int) string {
+	text := Text(Clip(v, most))
+	if len(text) > most {
+		return strings.ToValidUTF8(text[:most], "") + "…"
+	}
+	return text
 }
 
 // Clip gives a value whose text starts with the same bytes, up to the most, and is longer than that only if v's is.
@@ -203,10 +209,7 @@ func Count[N int | int64](n N, noun string) string {
 // List quotes names for a message, the first 40 of them.
 func List(names []string) string {
 	const most = 40
-	quoted := make([]string, 0, most+1)
-	for _, name := range names[:min(len(names), most)] {
-		quoted = append(quoted, strconv.Quote(name))
-	}
+	quoted := MapList(names[:min(len(names), most)], strconv.Quote)
 	if len(names) > most {
 		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
 	}

@@ -55,6 +55,9 @@ func KindOf(v any) schema.Kind {
 	return schema.KindString
 }
 
+// Numeric tells the kinds of numbers.
+func Numeric(kind schema.Kind) bool { return kind == schema.KindInteger || kind == schema.KindFloat }
+
 // Same tells whether a and b have one type and one value. NaN is the same as
 // NaN, 1 is not the same as 1.0, and in a map a null is the same as no entry.
 func Same(a, b any) bool {
@@ -106,13 +109,7 @@ func Rewrite(v any, change func(any) any) any {
 }
 
 // Strings gives texts as a list.
-func Strings(texts []string) []any {
-	list := make([]any, len(texts))
-	for i := range texts {
-		list[i] = texts[i]
-	}
-	return list
-}
+func Strings(texts []string) []any { return MapList(texts, func(text string) any { return text }) }
 
 // Size estimates the bytes that v takes in memory.
 func Size(v any) int {

@@ -146,11 +146,7 @@ func (z *Zip) Members(pattern string) ([]*zip.File, error) {
 }
 
 func listFiles(files []*zip.File) string {
-	names := make([]string, len(files))
-	for i, f := range files {
-		names[i] = f.Name
-	}
-	return value.List(names)
+	return value.List(value.MapList(files, func(f *zip.File) string { return f.Name }))
 }
 
 // Member is a zip of which one file has been chosen. OpenText reads that one.

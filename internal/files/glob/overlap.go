@@ -17,7 +17,7 @@ func Holds(input, output string) bool {
 	if remote {
 		other, outer, _ := strings.Cut(output, "://")
 		root, patterns := Root(inner)
-		return strings.EqualFold(scheme, other) && (inner == outer || wouldList(root, patterns, outer))
+		return strings.EqualFold(scheme, other) && (inner == outer || listAlone(root, patterns, outer) == nil)
 	}
 	old, err := os.Stat(output)
 	if err == nil && Lists(input, old) {
@@ -25,7 +25,7 @@ func Holds(input, output string) bool {
 	}
 	root, patterns := localRoot(input)
 	root = strings.TrimSuffix(resolved(root), "/") + "/"
-	return resolved(input) == resolved(output) || wouldList(root, patterns, resolved(output))
+	return resolved(input) == resolved(output) || listAlone(root, patterns, resolved(output)) == nil
 }
 
 // Lists tells whether a local file is one of those that an input stands for, under any name.
@@ -35,10 +35,6 @@ func Lists(input string, file fs.FileInfo) bool {
 		info, err := os.Stat(name)
 		return err == nil && os.SameFile(info, file)
 	})
-}
-
-func wouldList(root string, patterns []string, file string) bool {
-	return listAlone(root, patterns, file) == nil
 }
 
 // listAlone lists a tree that has nothing but the file.
