@@ -92,10 +92,10 @@ func (g *groups) sum(at int, name string) error {
 		switch {
 		case !fits:
 			err = errors.New("it is too large for an integer: cast the column to float")
+			return nil
 		case t.Count == 0:
 			return nil
-		}
-		if kind == schema.KindInteger {
+		case kind == schema.KindInteger:
 			return n
 		}
 		return t.Float()

@@ -17,7 +17,7 @@ import (
 
 // Cast gives columns the types that schema.ParseType names. A cell that does not cast is an error, with its row.
 func (f *Frame) Cast(types map[string]string) (*Frame, error) {
-	return f.viaStream(func(s *Stream) (*Stream, error) { return s.Cast(types) })
+	return via(f, (*Stream).Cast, types)
 }
 
 // Cast is as in Frame.
@@ -48,7 +48,7 @@ func (s *Stream) Cast(types map[string]string) (*Stream, error) {
 
 // FillNull puts a value in the place of each null, by column. The value is cast to the column's type.
 func (f *Frame) FillNull(values map[string]any) (*Frame, error) {
-	return f.viaStream(func(s *Stream) (*Stream, error) { return s.FillNull(values) })
+	return via(f, (*Stream).FillNull, values)
 }
 
 // FillNull is as in Frame.
@@ -69,10 +69,7 @@ func (s *Stream) FillNull(values map[string]any) (*Stream, error) {
 			t = schema.Type{}
 		}
 		o := computed(name, t, mapCells(at, func(v any) (any, error) {
-			if v == nil {
-				return fill, nil
-			}
-			return v, nil
+			return cmp.Or(v, fill), nil
 		}))
 		if t.Kind == schema.KindString {
 			o.field.Metadata = s.arrow.Field(at).Metadata

@@ -40,7 +40,7 @@ func (s *Stream) Head(n int) *Stream {
 // Filter keeps the rows for which an expr-lang expression, such as `age > 30 && city == "Oslo"`,
 // is true. As in SQL, a comparison with null is neither true nor false.
 func (f *Frame) Filter(condition string) (*Frame, error) {
-	return f.viaStream(func(s *Stream) (*Stream, error) { return s.Filter(condition) })
+	return via(f, (*Stream).Filter, condition)
 }
 
 // Filter is as in Frame.
@@ -67,7 +67,7 @@ func (s *Stream) Filter(condition string) (*Stream, error) {
 
 // FilterFunc keeps the rows for which a Go function gives true.
 func (f *Frame) FilterFunc(keep func(*Row) bool) (*Frame, error) {
-	return f.viaStream(func(s *Stream) (*Stream, error) { return s.FilterFunc(keep) })
+	return via(f, (*Stream).FilterFunc, keep)
 }
 
 // FilterFunc is as in Frame.

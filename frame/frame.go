@@ -109,12 +109,12 @@ func (f *Frame) singleRecord() (arrow.Record, error) {
 	}
 	arrays := make([]arrow.Array, len(f.columns))
 	for at, field := range f.arrow.Fields() {
-		parts := []arrow.Array{column.Nulls(field.Type, 0)}
-		for _, record := range f.records {
-			parts = append(parts, record.Column(at))
+		parts := value.MapList(f.records, func(record arrow.Record) arrow.Array { return record.Column(at) })
+		if len(parts) == 0 {
+			parts = append(parts, column.Nulls(field.Type, 0))
 		}
 		var err error
-		if arrays[at], err = array.Concatenate(parts[min(len(f.records), 1):], column.Memory); err != nil {
+		if arrays[at], err = array.Concatenate(parts, column.Memory); err != nil {
 			return nil, fmt.Errorf("column %q does not fit in one array, which holds 2 GB: drop it, "+
 				"or take fewer rows: %w", field.Name, err)
 		}
@@ -134,6 +134,11 @@ func (f *Frame) viaStream(operation func(*Stream) (*Stream, error)) (*Frame, err
 		return nil, err
 	}
 	return s.Collect()
+}
+
+// via is viaStream for a method of one argument.
+func via[T any](f *Frame, method func(*Stream, T) (*Stream, error), argument T) (*Frame, error) {
+	return f.viaStream(func(s *Stream) (*Stream, error) { return method(s, argument) })
 }
 
 // find gives the positions of columns.

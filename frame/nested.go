@@ -12,7 +12,7 @@ import (
 
 // Explode repeats each row for every item of a list column. A null or an empty list keeps its row, with a null.
 func (f *Frame) Explode(name string) (*Frame, error) {
-	return f.viaStream(func(s *Stream) (*Stream, error) { return s.Explode(name) })
+	return via(f, (*Stream).Explode, name)
 }
 
 // Explode is as in Frame.
@@ -61,7 +61,7 @@ func (s *Stream) Explode(name string) (*Stream, error) {
 // Flatten replaces a column of maps, such as a query's nodes, with a column NAME.KEY for each key.
 // It also splits points, durations and times into their parts.
 func (f *Frame) Flatten(name string) (*Frame, error) {
-	return f.viaStream(func(s *Stream) (*Stream, error) { return s.Flatten(name) })
+	return via(f, (*Stream).Flatten, name)
 }
 
 // Flatten is as in Frame.

@@ -158,7 +158,8 @@ func (s *graphDrawing) node(cells map[string]any, side, named string) int {
 	kind := ":" + strings.Join(value.MapList(list, value.Text), ":")
 	name := cells[named]
 	if named == "" {
-		name = cmp.Or(name, cells[side+".name"], cells[side+".title"], cells[side+".code"], cells[side+".id"], any(kind))
+		name = cmp.Or(name, cells[side+".name"], cells[side+".title"], cells[side+".code"], cells[side+".id"],
+			any(kind))
 	}
 	identity := value.Tagged(cmp.Or(cells["<"+side+".elementId>"], name))
 	if at, known := s.positions[identity]; known {

@@ -90,7 +90,7 @@ func (p *projection) stream(inMemory bool) (*Stream, error) {
 	}
 	kept := newQueue(inMemory)
 	p.tally = column.Tally{}
-	err = kept.Fill(p.next, func(arrow.Record) error { return nil })
+	err = spill.Drain(p.next, kept.Add)
 	if err := errors.Join(err, p.from.Close()); err != nil {
 		return nil, errors.Join(err, kept.Close())
 	}

@@ -77,7 +77,7 @@ func (s *Stream) narrow(outputs []output) (*Stream, error) {
 
 // Rename gives columns other names, from old to new. Their companions follow.
 func (f *Frame) Rename(names map[string]string) (*Frame, error) {
-	return f.viaStream(func(s *Stream) (*Stream, error) { return s.Rename(names) })
+	return via(f, (*Stream).Rename, names)
 }
 
 // Rename is as in Frame.

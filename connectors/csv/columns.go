@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -141,9 +142,6 @@ func overlay(top, bottom arrow.Array) arrow.Array {
 	getTop := column.Get(arrow.Field{Type: top.DataType()}, top)
 	getBottom := column.Get(arrow.Field{Type: bottom.DataType()}, bottom)
 	return column.Build(textType, column.Values(func(row int) any {
-		if v := getTop(row); v != nil {
-			return v
-		}
-		return getBottom(row)
+		return cmp.Or(getTop(row), getBottom(row))
 	}, top.Len()))
 }

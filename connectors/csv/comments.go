@@ -12,12 +12,16 @@ import (
 // commentMark starts a line that is most likely a comment. With no space after the #, it is most likely a row.
 const commentMark = "# "
 
-// comments are the lines at the top of a file that start with #. Each is given as the number of lines before it.
+// comments are the lines at the top of a file that start with #.
 type comments struct {
-	first, last int
-	// tight is the first with no space after its #, or -1.
-	tight int
-	texts map[int]string // of those three
+	first, last comment
+	// tight is the first with no space after its #, if any.
+	tight comment
+}
+
+type comment struct {
+	at   int // the number of lines before it
+	text string
 }
 
 // findComments gives nil if there are none, or nothing else.
@@ -39,24 +43,22 @@ func (f *finder) findComments(skip int) (*comments, error) {
 		case line[0] != '#':
 			return r, nil
 		case r == nil:
-			r = &comments{first: at, tight: -1, texts: map[int]string{}}
-		case r.last != r.first && r.last != r.tight:
-			delete(r.texts, r.last)
+			r = &comments{first: comment{at, line}}
 		}
-		r.last, r.texts[at] = at, line
-		if r.tight < 0 && !strings.HasPrefix(strings.TrimLeft(line, "#")+" ", " ") {
-			r.tight = at
+		r.last = comment{at, line}
+		if r.tight.text == "" && !strings.HasPrefix(strings.TrimLeft(line, "#")+" ", " ") {
+			r.tight = r.last
 		}
 	}
 }
 
 // belowComments finds the table in a file that starts with comments, or with rows that look like them.
 func (f *finder) belowComments(r *comments) (candidate, error) {
-	below, err := f.detect(r.last + 1)
+	below, err := f.detect(r.last.at + 1)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return below, err
 	}
-	top, err := f.detect(r.first)
+	top, err := f.detect(r.first.at)
 	if err != nil || len(below.rows) == 0 || len(top.rows) > 0 && top.title == "" && declares(top.rows[0]) {
 		return top, err
 	}
@@ -64,24 +66,24 @@ func (f *finder) belowComments(r *comments) (candidate, error) {
 	if below.numeric {
 		return below, nil
 	}
-	for _, at := range []int{r.first, r.tight, r.last} {
-		if at < 0 {
+	for _, line := range []comment{r.first, r.tight, r.last} {
+		if line.text == "" {
 			continue
 		}
-		c, err := f.detect(at)
+		c, err := f.detect(line.at)
 		if err != nil {
 			return c, err
 		}
-		if f.startsTable(c, r.texts[at]) {
-			c.commented = at > r.first
+		if f.startsTable(c, line.text) {
+			c.commented = line != r.first
 			return c, nil
 		}
 	}
 	switch {
-	case below.score == 0 && (top.score > 0 || !strings.HasPrefix(r.texts[r.first], commentMark)) && top.regular():
+	case below.score == 0 && (top.score > 0 || !strings.HasPrefix(r.first.text, commentMark)) && top.regular():
 		return top, nil
-	case r.tight >= 0 && below.title == "":
-		below.title = value.Brief(r.texts[r.tight])
+	case r.tight.text != "" && below.title == "":
+		below.title = value.Brief(r.tight.text)
 	}
 	return below, nil
 }

@@ -101,7 +101,7 @@ type lookalike struct{ Offset, Column int64 }
 
 // copyBody copies the rows, with those apostrophes.
 func (w *writer) copyBody(out io.Writer, body io.Reader) error {
-	section, err := w.lookalikes.Section(0, w.lookalikes.Size())
+	section, err := w.lookalikes.All()
 	if err != nil {
 		return err
 	}

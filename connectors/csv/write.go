@@ -63,7 +63,7 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 		if err != nil {
 			return err
 		}
-		spooled, err := body.Section(0, body.Size())
+		spooled, err := body.All()
 		if err != nil {
 			return err
 		}

@@ -7,15 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/cypherframe/cypherframe/connectors/internal/partition"
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/glob"
 	"github.com/cypherframe/cypherframe/internal/files/pandas"
@@ -57,8 +56,7 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 	for i, p := range opened {
 		producer := frame.Producer{Schema: p.schema, Next: p.next, Close: p.close}
 		if p.index != nil && indexes[p.index.Name] {
-			producer, err = p.indexed()
-			if err != nil {
+			if err := p.addIndex(&producer); err != nil {
 				return nil, err
 			}
 		}
@@ -99,37 +97,23 @@ func (p *part) open() (err error) {
 	return nil
 }
 
-// indexed adds the part's index to its columns. Only a first pass tells whether the index is for these rows.
-func (p *part) indexed() (frame.Producer, error) {
+// addIndex adds the part's index to its columns. Only a first pass tells whether the index is for these rows.
+func (p *part) addIndex(to *frame.Producer) error {
 	var rows int64
-	record, err := p.next()
-	for ; err == nil; record, err = p.next() {
+	err := spill.Drain(p.next, func(record arrow.Record) error {
 		rows += record.NumRows()
+		return nil
+	})
+	if err != nil {
+		return errors.Join(err, p.close())
 	}
-	if err != io.EOF { //nolint:errorlint // only a bare io.EOF is the end
-		return frame.Producer{}, errors.Join(err, p.close())
-	}
-	index, warnings := p.index.Fit(p.name, rows)
-	fields := p.schema.Fields()
 	metadata := pandas.Without(p.schema.Metadata())
-	if index != nil {
-		fields = append(fields, index.Field())
+	to.Schema = arrow.NewSchema(p.schema.Fields(), &metadata)
+	p.index, to.Warnings = p.index.Fit(p.name, rows)
+	if p.index != nil {
+		*to = partition.WithColumn(*to, p.index.Field(), p.index.Array)
 	}
-	whole := arrow.NewSchema(fields, &metadata)
-	first := int64(0)
-	next := func() (arrow.Record, error) {
-		record, err := p.next()
-		if err != nil {
-			return nil, err
-		}
-		columns := slices.Clip(record.Columns())
-		if index != nil {
-			columns = append(columns, index.Array(first, record.NumRows()))
-		}
-		first += record.NumRows()
-		return array.NewRecord(whole, columns, record.NumRows()), nil
-	}
-	return frame.Producer{Schema: whole, Next: next, Close: p.close, Warnings: warnings}, p.close()
+	return p.close()
 }
 
 func (p *part) explain(err error) error { return fmt.Errorf("read %s: %w", p.name, err) }

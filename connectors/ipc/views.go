@@ -45,14 +45,21 @@ func plainType(t arrow.DataType) arrow.DataType {
 	return t
 }
 
-func plainRecord(record arrow.Record) (_ arrow.Record, err error) {
+func plainRecord(record arrow.Record) (arrow.Record, error) {
+	return mapColumns(record, plainSchema(record.Schema()), withoutViews)
+}
+
+// mapColumns gives a record of what change makes of each column.
+func mapColumns(
+	record arrow.Record, as *arrow.Schema, change func(arrow.Array) (arrow.Array, error),
+) (_ arrow.Record, err error) {
 	arrays := make([]arrow.Array, record.NumCols())
 	for at, a := range record.Columns() {
-		if arrays[at], err = withoutViews(a); err != nil {
+		if arrays[at], err = change(a); err != nil {
 			return nil, err
 		}
 	}
-	return array.NewRecord(plainSchema(record.Schema()), arrays, record.NumRows()), nil
+	return array.NewRecord(as, arrays, record.NumRows()), nil
 }
 
 func hasViews(a arrow.Array) bool { return !arrow.TypeEqual(plainType(a.DataType()), a.DataType()) }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
@@ -85,13 +84,10 @@ func add(w batchWriter, schema *arrow.Schema, record arrow.Record) error {
 	step := int64(64<<20/(column.Widest(record.Columns()...)+1) + 1)
 	for from := int64(0); from < record.NumRows() && err == nil; from += step {
 		batch := record.NewSlice(from, min(from+step, record.NumRows()))
-		arrays := make([]arrow.Array, batch.NumCols())
-		for at, a := range batch.Columns() {
-			if arrays[at], err = column.Decoded(a); err != nil {
-				return err
-			}
+		batch, err = mapColumns(batch, schema, column.Decoded)
+		if err == nil {
+			err = w.Write(batch)
 		}
-		err = w.Write(array.NewRecord(schema, arrays, batch.NumRows()))
 	}
 	return err
 }

@@ -131,7 +131,7 @@ func (h HTTP) download(ctx context.Context, name string) (File, error) {
 	for n := int64(1); n > 0 && err == nil; stalled.Reset(remote.Silence) {
 		n, err = io.Copy(kept, io.LimitReader(answer.Body, 256<<10))
 	}
-	section, flushing := kept.Section(0, kept.Size())
+	section, flushing := kept.All()
 	if err = cmp.Or(err, flushing); err != nil {
 		return nil, errors.Join(fmt.Errorf("the download broke off: %w", err), kept.Close())
 	}

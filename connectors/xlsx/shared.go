@@ -33,10 +33,10 @@ func (b *book) readShared() error {
 	if err != nil {
 		return err
 	}
-	if b.shared.texts, err = texts.Section(0, texts.Size()); err != nil {
+	if b.shared.texts, err = texts.All(); err != nil {
 		return err
 	}
-	b.shared.bounds, err = bounds.Section(0, bounds.Size())
+	b.shared.bounds, err = bounds.All()
 	return err
 }
 

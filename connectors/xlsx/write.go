@@ -59,10 +59,11 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 	if err := content.CheckName(name, false); err != nil {
 		return err
 	}
-	if err := w.survey(ctx, rows); err != nil {
-		return fmt.Errorf("%s: %w", value.Printable(name), err)
+	var empty *zip.Reader
+	err = w.survey(ctx, rows)
+	if err == nil {
+		empty, err = w.emptyBook()
 	}
-	empty, err := w.emptyBook()
 	if err != nil {
 		return fmt.Errorf("%s: %w", value.Printable(name), err)
 	}
@@ -239,15 +240,11 @@ func (w *writer) writeRows(ctx context.Context, out io.Writer) error {
 		line = appendText(startCell(line, c.letters, row, w.heading), c.name)
 	}
 	_, err := out.Write(append(line, "</row>"...))
-	for err == nil {
-		var record arrow.Record
-		record, err = w.kept.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			break
-		}
-		err = each(ctx, record, func(values []any) error {
+	if err != nil {
+		return err
+	}
+	return spill.Drain(w.kept.Next, func(record arrow.Record) error {
+		return each(ctx, record, func(values []any) error {
 			row++
 			line = fmt.Appendf(line[:0], `<row r="%d">`, row)
 			for i, v := range values {
@@ -257,6 +254,5 @@ func (w *writer) writeRows(ctx context.Context, out io.Writer) error {
 			_, err := out.Write(line)
 			return err
 		})
-	}
-	return err
+	})
 }

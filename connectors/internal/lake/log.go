@@ -3,6 +3,7 @@ package lake
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -170,12 +171,8 @@ func (r *replay) apply(a action) error {
 	if a.Sidecar != nil {
 		r.sidecars = append(r.sidecars, path.Base(a.Sidecar.Path))
 	}
-	if a.MetaData != nil {
-		r.metadata = a.MetaData
-	}
-	if a.Protocol != nil {
-		r.protocol = a.Protocol
-	}
+	r.metadata = cmp.Or(a.MetaData, r.metadata)
+	r.protocol = cmp.Or(a.Protocol, r.protocol)
 	return nil
 }
 

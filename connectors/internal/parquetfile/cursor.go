@@ -19,6 +19,7 @@ type batch struct {
 
 // cursor copies rows from the pages of a chunk into a batch.
 type cursor struct {
+	column       string // the table's, for messages
 	pages        pageReader
 	entry, value int // the next of each in the page
 	rows         int // that start in the rest of the page

@@ -32,7 +32,7 @@ type scanner struct {
 	row    int64      // the part's next
 
 	left    int64 // rows in the current row group
-	cursors []namedCursor
+	cursors []*cursor
 	lacking int // bytes that a row takes in the columns that the part lacks
 	column  string
 }
@@ -44,11 +44,6 @@ type waitingPart struct {
 	// first is the first row group to read, and end the one after the last.
 	first, end int
 	groupRows  []int64 // only for keepShare
-}
-
-type namedCursor struct {
-	*cursor
-	column string
 }
 
 func (s *scanner) close() error {
@@ -136,7 +131,9 @@ func (s *scanner) start(group rowGroup) {
 			continue
 		}
 		for _, l := range n.leaves() {
-			s.cursors = append(s.cursors, namedCursor{newCursor(s.part.file, group, l, 0, s.budget), field.Name})
+			c := newCursor(s.part.file, group, l, 0, s.budget)
+			c.column = field.Name
+			s.cursors = append(s.cursors, c)
 		}
 	}
 	for _, c := range s.cursors {
@@ -148,7 +145,7 @@ func (s *scanner) start(group rowGroup) {
 func (s *scanner) each(fn func(*cursor) error) error {
 	for _, c := range s.cursors {
 		s.column = c.column
-		if err := fn(c.cursor); err != nil {
+		if err := fn(c); err != nil {
 			return err
 		}
 	}
@@ -169,7 +166,7 @@ func (s *scanner) fill() (rows int, err error) {
 		if size > frameBytes/2 && size+widest > frameBytes {
 			break
 		}
-		if rows > 0 && widest > frameBytes && slices.ContainsFunc(s.cursors, namedCursor.nextIsLarge) {
+		if rows > 0 && widest > frameBytes && slices.ContainsFunc(s.cursors, (*cursor).nextIsLarge) {
 			break // in a frame of its own, it need not be copied
 		}
 		step = max(1, min(step, (frameBytes-size)/widest))

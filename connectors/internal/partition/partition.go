@@ -20,39 +20,39 @@ type File struct {
 
 // Add takes a producer of the files' rows, in turn. A column that they have themselves is left as it is.
 func Add(p frame.Producer, partitions []glob.Partition, files []File) frame.Producer {
-	partitions = slices.DeleteFunc(slices.Clone(partitions), func(c glob.Partition) bool {
-		return p.Schema.HasField(c.Name)
-	})
-	if len(partitions) == 0 {
-		return p
-	}
-	fields := p.Schema.Fields()
 	for _, c := range partitions {
-		fields = append(fields, arrow.Field{Name: c.Name, Type: column.Build(c.Type, nil).DataType(), Nullable: true})
+		if p.Schema.HasField(c.Name) {
+			continue
+		}
+		left, given := files, int64(0)
+		next := func(int) any {
+			for len(left) > 1 && given >= left[0].Rows {
+				left, given = left[1:], 0
+			}
+			given++
+			return c.Values[left[0].Name]
+		}
+		field := arrow.Field{Name: c.Name, Type: column.Build(c.Type, nil).DataType(), Nullable: true}
+		p = WithColumn(p, field, func(_, rows int64) arrow.Array {
+			return column.Build(c.Type, column.Values(next, int(rows)))
+		})
 	}
+	return p
+}
+
+// WithColumn adds a last column, whose cells build gives for each run of rows in turn.
+func WithColumn(p frame.Producer, field arrow.Field, build func(first, rows int64) arrow.Array) frame.Producer {
 	metadata, next := p.Schema.Metadata(), p.Next
-	wider := arrow.NewSchema(fields, &metadata)
-	given := int64(0)
-	p.Schema = wider
+	p.Schema = arrow.NewSchema(append(p.Schema.Fields(), field), &metadata)
+	var first int64
 	p.Next = func() (arrow.Record, error) {
 		record, err := next()
 		if err != nil {
 			return nil, err
 		}
-		names := make([]string, record.NumRows())
-		for row := range names {
-			for len(files) > 1 && given >= files[0].Rows {
-				files, given = files[1:], 0
-			}
-			names[row] = files[0].Name
-			given++
-		}
-		arrays := slices.Clone(record.Columns())
-		for _, c := range partitions {
-			cells := column.Values(func(row int) any { return c.Values[names[row]] }, len(names))
-			arrays = append(arrays, column.Build(c.Type, cells))
-		}
-		return array.NewRecord(wider, arrays, record.NumRows()), nil
+		arrays := append(slices.Clip(record.Columns()), build(first, record.NumRows()))
+		first += record.NumRows()
+		return array.NewRecord(p.Schema, arrays, record.NumRows()), nil
 	}
 	return p
 }

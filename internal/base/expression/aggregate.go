@@ -66,12 +66,6 @@ func (e *Expression) SumsUp() string {
 	return ""
 }
 
-// argumentAt gives the argument of the call at a place in the source.
-func argumentAt(root ast.Node, at int) ast.Node {
-	call := ast.Find(root, func(n ast.Node) bool { return aggregateCall(n) != nil && n.Location().From == at })
-	return aggregateCall(call).Arguments[0]
-}
-
 // usesOnlyRow tells whether a node needs nothing but its row: no variable or # from around it.
 func usesOnlyRow(node ast.Node, declared map[string]bool) bool {
 	free := map[ast.Node]bool{}

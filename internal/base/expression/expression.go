@@ -141,7 +141,10 @@ func (e *Expression) parse() (*parser.Tree, error) {
 		}
 	}))
 	if e.within != nil {
-		tree.Node = argumentAt(tree.Node, e.within.Location().From)
+		same := func(n ast.Node) bool {
+			return aggregateCall(n) != nil && n.Location().From == e.within.Location().From
+		}
+		tree.Node = aggregateCall(ast.Find(tree.Node, same)).Arguments[0]
 	}
 	if err := e.liftAggregates(&tree.Node, declared); err != nil {
 		return nil, err

@@ -80,7 +80,7 @@ func (d *Dealer) Flush() error {
 func (b *Buckets) Each(bucket int, fn func(records []byte) error) error {
 	var chunks []chunk
 	b.mu.Lock()
-	all, err := b.file.Section(0, b.file.Size())
+	all, err := b.file.All()
 	if bucket < len(b.chunks) {
 		chunks = b.chunks[bucket]
 	}

@@ -88,6 +88,9 @@ func (f *File) Section(offset, n int64) (*io.SectionReader, error) {
 	return io.NewSectionReader(f.disk, offset, n), f.explain(f.writer.Flush())
 }
 
+// All is the section of all the bytes written so far.
+func (f *File) All() (*io.SectionReader, error) { return f.Section(0, f.size) }
+
 // Close discards the content.
 func (f *File) Close() error {
 	disk := f.disk

@@ -49,7 +49,7 @@ func NewIndex(dir string, limit int, next Next) (_ *Index, err error) {
 	}
 	if err == io.EOF { //nolint:errorlint // a cut file wraps it
 		x.starts = append(x.starts, x.file.Size())
-		x.all, err = x.file.Section(0, x.file.Size())
+		x.all, err = x.file.All()
 	}
 	if err != nil {
 		_ = x.Close() // scratch space

@@ -78,16 +78,23 @@ func (r *Records) Close() error {
 
 // Fill adds the records that next gives before a bare io.EOF, and shows each to see.
 func (r *Records) Fill(next func() (arrow.Record, error), see func(arrow.Record) error) error {
+	return Drain(next, func(record arrow.Record) error {
+		if err := see(record); err != nil {
+			return err
+		}
+		return r.Add(record)
+	})
+}
+
+// Drain calls use with each record that next gives before a bare io.EOF.
+func Drain(next func() (arrow.Record, error), use func(arrow.Record) error) error {
 	for {
 		record, err := next()
 		if err == io.EOF { //nolint:errorlint // a cut file wraps it
 			return nil
 		}
 		if err == nil {
-			err = see(record)
-		}
-		if err == nil {
-			err = r.Add(record)
+			err = use(record)
 		}
 		if err != nil {
 			return err

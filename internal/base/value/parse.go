@@ -1,6 +1,7 @@
 package value
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -217,7 +218,7 @@ var systems = map[string]int{
 func parsePoint(text string) (schema.Point, bool) {
 	var p schema.Point
 	var has [3]bool
-	geographic := false
+	system := ""
 	entries := strings.Trim(strings.TrimPrefix(strings.ToLower(text), "point"), "({ })")
 	for entry := range strings.SplitSeq(entries, ",") {
 		key, number, _ := strings.Cut(entry, ":")
@@ -234,7 +235,11 @@ func parsePoint(text string) (schema.Point, bool) {
 			p.SRID, err = strconv.Atoi(number)
 		case "x", "longitude":
 			p.X, err = strconv.ParseFloat(number, 64)
-			has[0], geographic = true, key != "x"
+			has[0] = true
+			system = "wgs-84"
+			if key == "x" {
+				system = "cartesian"
+			}
 		case "y", "latitude":
 			p.Y, err = strconv.ParseFloat(number, 64)
 			has[1] = true
@@ -248,17 +253,10 @@ func parsePoint(text string) (schema.Point, bool) {
 			return p, false
 		}
 	}
-	switch {
-	case p.SRID != 0:
-	case geographic && has[2]:
-		p.SRID = schema.WGS84Height
-	case geographic:
-		p.SRID = schema.WGS84
-	case has[2]:
-		p.SRID = schema.Cartesian3D
-	default:
-		p.SRID = schema.Cartesian
+	if has[2] {
+		system += "-3d"
 	}
+	p.SRID = cmp.Or(p.SRID, systems[system])
 	return p, has[0] && has[1] && has[2] == p.HasZ() && Check(p) == nil
 }
 

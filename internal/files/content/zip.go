@@ -35,8 +35,8 @@ func OpenZip(file File) (*Zip, error) {
 	if err != nil || !isZip(head) {
 		return nil, err
 	}
-	source := &window{file: file}
-	archive, err := zip.NewReader(source, file.Size())
+	source := &window{file: file, size: file.Size()}
+	archive, err := zip.NewReader(io.NewSectionReader(source, 0, source.size), source.size)
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // no name becomes a path
 		return nil, classifyFailure(err, source.err)
 	}
@@ -192,20 +192,18 @@ func openMember(file File) (text io.Reader, format string, err error) {
 }
 
 // window serves small reads from large ones, since each read of a remote file is a request.
+// A section around it keeps them within its size.
 type window struct {
 	file  File
+	size  int64
 	start int64
 	bytes []byte
 	err   error
 }
 
 func (w *window) ReadAt(into []byte, at int64) (int, error) {
-	if at < 0 || at >= w.file.Size() {
-		return 0, io.EOF
-	}
-	end := min(at+int64(len(into)), w.file.Size())
-	if at < w.start || end > w.start+int64(len(w.bytes)) {
-		size := int(min(int64(max(len(into), 1<<20)), w.file.Size()-at))
+	if at < w.start || at+int64(len(into)) > w.start+int64(len(w.bytes)) {
+		size := int(min(int64(max(len(into), 1<<20)), w.size-at))
 		w.start, w.bytes = at, slices.Grow(w.bytes[:0], size)[:size]
 		if n, err := w.file.ReadAt(w.bytes, at); n < size {
 			w.bytes = nil
@@ -216,9 +214,5 @@ func (w *window) ReadAt(into []byte, at int64) (int, error) {
 			return 0, w.err
 		}
 	}
-	n := copy(into, w.bytes[at-w.start:])
-	if n < len(into) {
-		return n, io.EOF
-	}
-	return n, nil
+	return copy(into, w.bytes[at-w.start:]), nil
 }
