@@ -76,7 +76,8 @@ func look[K comparable](known map[K]int32, key K, count *int32, add bool) int32 
 
 func (n *numbering) number(record arrow.Record, at int, add bool) []int32 {
 	numbers := make([]int32, record.NumRows())
-	a, get := record.Column(at), Exact(record, at)
+	a := record.Column(at)
+	get := Exact(record, at)
 	plain := !record.Schema().HasField(Companion(record.ColumnName(at)))
 	integers, _ := a.(*array.Int64)
 	texts, _ := a.(*array.String)

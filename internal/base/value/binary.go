@@ -12,7 +12,8 @@ import (
 	"github.com/cypherframe/cypherframe/schema"
 )
 
-// The binary form is for temporary files and for the refs in the ledger. To change it needs a new version of the ledger.
+// The binary form is for temporary files and for the refs in the ledger. To change it needs a new
+// version of the ledger.
 
 // endOfText never occurs in UTF-8.
 const endOfText = 0xff
@@ -68,7 +69,8 @@ func Append(b []byte, v any) []byte {
 // servers differ in where they sort such characters.
 func Range(keys [][]byte) (low, high any, ok bool) {
 	kind := schema.Kind(keys[0][0])
-	if kind != schema.KindInteger && kind != schema.KindString || slices.ContainsFunc(keys, func(k []byte) bool { return k[0] != keys[0][0] }) {
+	if kind != schema.KindInteger && kind != schema.KindString ||
+		slices.ContainsFunc(keys, func(k []byte) bool { return k[0] != keys[0][0] }) {
 		return nil, nil, false
 	}
 	order := bytes.Compare
@@ -76,7 +78,8 @@ func Range(keys [][]byte) (low, high any, ok bool) {
 		order = func(a, b []byte) int { return bytes.Compare(a[:len(a)-1], b[:len(b)-1]) }
 	}
 	bounds := Reader(slices.Concat(slices.MinFunc(keys, order), slices.MaxFunc(keys, order)))
-	low, high = bounds.Next(), bounds.Next()
+	low = bounds.Next()
+	high = bounds.Next()
 	return low, high, !strings.ContainsFunc(Text(low)+Text(high), func(r rune) bool { return r > unicode.MaxASCII })
 }
 
