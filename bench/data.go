@@ -1,11 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"hash/fnv"
 	"io"
 	"log"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 
@@ -146,8 +148,8 @@ func sum(rows *frame.Stream, names []string) (total checksum) {
 			}
 			hash := fnv.New64a()
 			_, _ = hash.Write(encoded) // it cannot fail
-			total.rows = total.rows + 1
-			total.hash = total.hash + hash.Sum64()
+			total.rows++
+			total.hash += hash.Sum64()
 		}
 		return nil
 	}))
@@ -161,6 +163,13 @@ func (d *data) expect(who contestant, rows *frame.Stream) {
 	}
 	if got := sum(rows, d.names()); got != d.sum {
 		log.Fatalf("%s gave %+v for %s, not %+v", who.name, got, d.id(), d.sum)
+	}
+}
+
+// expectLines ends the run unless a file has so many.
+func expectLines(who contestant, file string, want int) {
+	if lines := bytes.Count(must(os.ReadFile(file)), []byte("\n")); lines != want {
+		log.Fatalf("%s wrote %d lines", who.name, lines)
 	}
 }
 

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"bytes"
-	"log"
 	"os"
 
 	"github.com/cypherframe/cypherframe/connectors/parquet"
@@ -32,25 +30,22 @@ func (s *server) wholeGraph(scale float64, builder string) wholeGraph {
 
 func (g wholeGraph) folder() string { return g.file("export-" + g.links.data.id()) }
 
-func (g wholeGraph) command(args ...string) func() sample {
+func (g wholeGraph) runner(args ...string) func() sample {
 	return func() sample {
-		return g.process(g.url, "bin/cypherframe", append(args, "--work-dir", g.file("work"))...)
+		return g.command(append(args, "--work-dir", g.file("work"))...)
 	}
 }
 
 func (g wholeGraph) export(builder string, others ...contestant) job {
 	export := contestant{name: ours, run: func() sample {
 		check(os.RemoveAll(g.folder()))
-		return g.command("copy", g.url, g.folder())()
+		return g.runner("copy", g.url, g.folder())()
 	}}
 	return job{
 		name: "export " + g.size, from: g.links.stateBuiltBy(builder), contestants: append(others, export),
 		verify: func(c contestant) {
 			if c.name != ours {
-				if lines := bytes.Count(must(os.ReadFile(c.output)), []byte("\n")); lines != 1+g.nodes.data.rows+
-					g.links.data.rows {
-					log.Fatalf("%s wrote %d lines", c.name, lines)
-				}
+				expectLines(c, c.output, 1+g.nodes.data.rows+g.links.data.rows)
 				return
 			}
 			open := func(table string) *frame.Stream {
@@ -72,7 +67,7 @@ func (g wholeGraph) export(builder string, others ...contestant) job {
 func (g wholeGraph) load(others ...contestant) job {
 	return job{
 		name: "import " + g.size, from: empty, writes: true,
-		contestants: append(others, contestant{name: ours, run: g.command("copy", g.folder(), g.url)}),
+		contestants: append(others, contestant{name: ours, run: g.runner("copy", g.folder(), g.url)}),
 		verify: func(c contestant) {
 			g.nodes.verify(c)
 			g.links.verify(c)
@@ -103,7 +98,7 @@ func graphJobs(s *server, scale float64) []job {
 func (g wholeGraph) compare(builder string) job {
 	return job{
 		name: "verify " + g.size, from: g.links.stateBuiltBy(builder), verify: func(contestant) {},
-		contestants: []contestant{{name: ours, run: g.command("verify", g.folder(), g.url)}},
+		contestants: []contestant{{name: ours, run: g.runner("verify", g.folder(), g.url)}},
 	}
 }
 

@@ -28,7 +28,7 @@ func gremlinJobs(s *server, scale float64) (jobs []job) {
 		filled := false
 		run := func(command string) sample {
 			check(os.RemoveAll(s.file("work"))) // it remembers the last run
-			return s.process(s.url, "bin/cypherframe", command, from, s.url, "--work-dir", s.file("work"))
+			return s.command(command, from, s.url, "--work-dir", s.file("work"))
 		}
 		jobs = append(jobs, job{
 			name: "copy " + value.Count(elements, "element") + " from Gremlin Server", from: empty, writes: true,

@@ -9,6 +9,7 @@ import (
 	"log"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -59,13 +60,9 @@ func main() {
 
 func choose(jobs []job, names, contestants string) (chosen []job) {
 	for _, j := range jobs {
-		all := j.contestants
-		j.contestants = nil
-		for _, c := range all {
-			if must(regexp.MatchString(names, j.name)) && must(regexp.MatchString(contestants, c.name)) {
-				j.contestants = append(j.contestants, c)
-			}
-		}
+		j.contestants = slices.DeleteFunc(j.contestants, func(c contestant) bool {
+			return !must(regexp.MatchString(names, j.name)) || !must(regexp.MatchString(contestants, c.name))
+		})
 		if len(j.contestants) > 0 {
 			chosen = append(chosen, j)
 		}

@@ -95,6 +95,9 @@ func (s *server) timed(work func()) sample {
 
 var peakMemory = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
 
+// command times ours on the bench server.
+func (s *server) command(args ...string) sample { return s.process(s.url, "bin/cypherframe", args...) }
+
 // process times a program from its start to its exit.
 func (s *server) process(url, program string, args ...string) sample {
 	command := exec.Command(program, args...)

@@ -61,12 +61,12 @@ func searchJobs(s *server, scale float64) []job {
 		}}
 	}
 	command := func(name string) sample {
-		return s.process(s.url, "bin/cypherframe", name, s.url, to, "--mappings", mapping)
+		return s.command(name, s.url, to, "--mappings", mapping)
 	}
 	wipe := func() { request("DELETE", "/people?ignore_unavailable=true", nil) }
 	wipe()
 	return []job{{
-		name: named("index %s nodes", people), from: s.mergeNodes("", empty, people, integerKey).stateBuiltBy(ours),
+		name: named("index %s nodes", people), from: s.withNodes(people, ours),
 		contestants: []contestant{post(2), post(1), {name: ours, run: func() sample { return command("copy") }}},
 		verify: func(contestant) {
 			command("verify")

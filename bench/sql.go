@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"encoding/csv"
 	"fmt"
 	"io"
@@ -78,9 +77,7 @@ func (b *jobBoard) convert() sample {
 // pair with the database's.
 func (b *jobBoard) verify(c contestant) {
 	if c.name != ours {
-		if lines := bytes.Count(must(os.ReadFile(b.out+"/dump.tsv")), []byte("\n")); lines != b.rows {
-			log.Fatalf("%s wrote %d lines", c.name, lines)
-		}
+		expectLines(c, b.out+"/dump.tsv", b.rows)
 		return
 	}
 	keys := map[string]int64{}

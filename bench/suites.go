@@ -27,9 +27,9 @@ func mainTasks(s *server, scale float64, builder string) []task {
 	many := s.people(integerKey, scaled(900_000, scale))
 	people := s.people(integerKey, scaled(300_000, scale))
 	links := s.links(integerKey, people.rows, 2*people.rows)
-	withMany := s.mergeNodes("", empty, many, integerKey).stateBuiltBy(builder)
+	withMany := s.withNodes(many, builder)
 	newNodes := s.mergeNodes(named("merge %s new nodes", people), empty, people, integerKey)
-	withPeople := s.mergeNodes("", empty, people.outdated(outdatedBirth), integerKey).stateBuiltBy(builder)
+	withPeople := s.withNodes(people.outdated(outdatedBirth), builder)
 	newLinks := s.mergeLinks(named("merge %s relationships with hubs", links), withPeople, people, links, integerKey)
 	withHalf := s.mergeLinks("", withPeople, people, links.first(links.rows/2).outdated(-1.0), integerKey).
 		stateBuiltBy(builder)
@@ -120,8 +120,9 @@ func shapeJobs(s *server, scale float64) (jobs []job) {
 		people := s.people(k, scaled(100_000, scale))
 		links := s.links(k, people.rows, 2*people.rows)
 		nodes := s.mergeNodes(named("merge %s nodes, "+k.name[1:]+" keys", people), empty, people, k)
-		add(nodes, s.mergeLinks(named("merge %s relationships, "+k.name[1:]+" keys", links), nodes.stateAfter(),
-			people, links, k))
+		add(nodes,
+			s.mergeLinks(named("merge %s relationships, "+k.name[1:]+" keys", links), nodes.stateBuiltBy(plainTwo),
+				people, links, k))
 	}
 	for _, d := range wideTables(s, scale) {
 		write := s.mergeNodes(named("merge %s nodes, "+d.name, d), empty, d, integerKey)
@@ -131,19 +132,18 @@ func shapeJobs(s *server, scale float64) (jobs []job) {
 	people := s.people(integerKey, scaled(500_000, scale))
 	spokes := s.linksBy(integerKey, "spokes", people.rows, func(_ *rand.Rand, i int) [2]int { return [2]int{i, 0} })
 	hub := s.mergeLinks(named("merge %s relationships to one hub", spokes),
-		s.mergeNodes("", empty, people, integerKey).stateBuiltBy(ours), people, spokes, integerKey)
+		s.withNodes(people, ours), people, spokes, integerKey)
 	withHub := s.mergeLinks("", hub.from, people, spokes.outdated(-1.0), integerKey).stateBuiltBy(ours)
 	add(hub, s.mergeLinks(hub.name+" again", withHub, people, spokes, integerKey))
 
 	surprise := hugeAmongSmall(s, scale)
-	add(s.readNodes(named("read %s nodes, "+surprise.name, surprise),
-		s.mergeNodes("", empty, surprise, integerKey).stateBuiltBy(ours), surprise))
+	add(s.readNodes(named("read %s nodes, "+surprise.name, surprise), s.withNodes(surprise, ours), surprise))
 
 	few := s.people(integerKey, scaled(1000, scale))
 	add(s.readNodes(named("read %s nodes scattered among ", few)+value.Count(3000*few.rows, ""),
 		scattered(s, few), few))
 	ten := s.people(integerKey, 10)
-	add(s.mergeNodes("merge 10 nodes", s.mergeNodes("", empty, ten.first(1), integerKey).stateAfter(), ten, integerKey))
+	add(s.mergeNodes("merge 10 nodes", s.withNodes(ten.first(1), plainTwo), ten, integerKey))
 	return jobs
 }
 
@@ -203,7 +203,7 @@ func hugeAmongSmall(s *server, scale float64) *data {
 // scattered puts 3,000 other nodes after each of the table's.
 func scattered(s *server, d *data) *state {
 	return &state{name: "scattered-" + d.id(), from: empty, build: func() {
-		s.process(s.url, "bin/cypherframe", "write", "query", d.parquet(), "--batch-size", "20",
+		s.command("write", "query", d.parquet(), "--batch-size", "20",
 			"CALL (row) { CREATE (n:Person) SET n = row FOREACH (i IN range(1, 3000) | CREATE (:Other)) }")
 	}}
 }

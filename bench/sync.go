@@ -32,10 +32,6 @@ func syncJobs(s *server, scale float64) []job {
 	}
 }
 
-func (u syncSource) command(args ...string) sample {
-	return u.process(u.url, "bin/cypherframe", args...)
-}
-
 func (u syncSource) verifySync(contestant) { u.command("verify", u.from, u.url) }
 
 // begin empties the source, and has a location follow it.
@@ -158,15 +154,16 @@ func (u syncSource) commitSteadily(commits int) []time.Time {
 	return made
 }
 
-func (s *server) countPeople() int {
-	return int(must(read.Query(ctx, s.db, read.CypherQuery{Cypher: "MATCH (n:Person) RETURN count(n) AS n"})).Row(0).
-		Value("n").(int64))
+// count gives the number of matches of a pattern that has the variable n.
+func (s *server) count(pattern string) int {
+	result := must(read.Query(ctx, s.db, read.CypherQuery{Cypher: "MATCH " + pattern + " RETURN count(n) AS n"}))
+	return int(result.Row(0).Value("n").(int64))
 }
 
 // arrivals tells when the target was first seen to have each number of nodes.
 func (u syncSource) arrivals(nodes int) (seen []time.Time) {
 	await("catch up", func() bool {
-		for count := u.countPeople(); len(seen) < count; {
+		for count := u.count("(n:Person)"); len(seen) < count; {
 			seen = append(seen, time.Now())
 		}
 		return len(seen) == nodes
@@ -194,7 +191,7 @@ func (s *server) triggerCost(transactions, rows int) job {
 				return write()
 			}},
 		}, verify: func(c contestant) {
-			if found := s.countPeople(); found != transactions*rows {
+			if found := s.count("(n:Person)"); found != transactions*rows {
 				log.Fatalf("%s left %d nodes", c.name, found)
 			}
 		},

@@ -79,8 +79,7 @@ func (s *server) mergeLinks(name string, from *state, people, d *data, k keySche
 		job: job{name: name, from: from, writes: true, verify: func(c contestant) {
 			d.expect(c,
 				must(read.StreamRelationships(ctx, s.db, read.RelationshipQuery{Type: "KNOWS", Columns: d.names()})))
-			if nodes := must(read.Query(ctx, s.db, read.CypherQuery{Cypher: "MATCH (n) RETURN count(n) AS n"})).Row(0).
-				Value("n"); nodes != int64(people.rows) {
+			if nodes := s.count("(n)"); nodes != people.rows {
 				log.Fatalf("%s left %v nodes, not %d", c.name, nodes, people.rows)
 			}
 		}},
@@ -142,16 +141,18 @@ func (s *server) readQuery(name string, from *state, d *data) task {
 	return s.reading(name, from, d, cypher, "query", cypher)
 }
 
-// stateAfter gives the state after a write. The plain loop on two workers builds it, so the store
-// is in the order of the file.
-func (t task) stateAfter() *state { return t.stateBuiltBy(plainTwo) }
-
+// stateBuiltBy gives the state after a write. The plain loop leaves the store in the order of the file.
 func (t task) stateBuiltBy(builder string) *state {
 	return &state{
 		name:  t.from.name + "+" + t.data.id() + " by " + builder,
 		from:  t.from,
 		build: func() { t.contestant(builder, t.server.url).run() },
 	}
+}
+
+// withNodes gives the state that has only a table's nodes.
+func (s *server) withNodes(d *data, builder string) *state {
+	return s.mergeNodes("", empty, d, integerKey).stateBuiltBy(builder)
 }
 
 // withContestants gives the job, for these contestants.
@@ -195,10 +196,11 @@ func (t task) contestant(name, url string) contestant {
 	case apoc:
 		c.output = s.file("output.csv")
 		c.run = func() sample {
-			query := map[string]any{"query": strings.Replace(t.cypher, " RETURN n", returning("n", t.data), 1)}
-			if !strings.HasSuffix(t.cypher, " RETURN n") {
-				query["query"] = t.cypher
+			cypher := t.cypher
+			if match, whole := strings.CutSuffix(cypher, " RETURN n"); whole {
+				cypher = match + returning("n", t.data)
 			}
+			query := map[string]any{"query": cypher}
 			return s.timed(func() {
 				check(s.db.Exec(ctx, "CALL apoc.export.csv.query($query, 'output.csv', {})", query))
 			})

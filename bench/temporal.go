@@ -40,10 +40,10 @@ func temporalJobs(s *server, scale float64) []job {
 	slow := *from
 	slow.Host = proxied(from.Host, `{"type": "bandwidth", "stream": "downstream", "attributes": {"rate": 400}}`)
 
-	copying := func(name string, workers int, tasks string, args ...string) contestant {
+	copying := func(name string, workers int, tasks string, source *url.URL, args []string) contestant {
 		return contestant{name: name, run: func() sample {
 			check(errors.Join(os.RemoveAll(s.file("work")), os.RemoveAll(s.file("parts"))))
-			args := append([]string{"copy", "--work-dir", s.file("work")}, args...)
+			args := append([]string{"copy", "--work-dir", s.file("work"), source.String()}, args...)
 			cluster := []string{"--temporal", services("url", "temporal"), "--task-queue", rand.Text()}
 			for range workers {
 				defer startWorker(append(cluster, "--tasks", tasks)...)()
@@ -51,12 +51,12 @@ func temporalJobs(s *server, scale float64) []job {
 			if workers > 0 {
 				args = append(args, cluster...)
 			}
-			return s.process(s.url, "bin/cypherframe", args...)
+			return s.command(args...)
 		}}
 	}
 	same := func(args ...string) func(contestant) {
 		return func(contestant) {
-			s.process(s.url, "bin/cypherframe", append([]string{"verify", from.String()}, args...)...)
+			s.command(append([]string{"verify", from.String()}, args...)...)
 		}
 	}
 	whole := []string{s.url, "--tables", "whole.*"}
@@ -65,14 +65,14 @@ func temporalJobs(s *server, scale float64) []job {
 		name: value.Count(2*people, "row") + " from PostgreSQL to Neo4j", from: empty, writes: true,
 		verify: same(whole...),
 		contestants: []contestant{
-			copying("a local run", 0, "", append([]string{from.String()}, whole...)...),
-			copying("one worker", 1, "4", append([]string{from.String()}, whole...)...),
+			copying("a local run", 0, "", from, whole),
+			copying("one worker", 1, "4", from, whole),
 		},
 	}, {
 		name: value.Count(tables*small, "row") + " at 400 kB/s a worker, to Parquet", verify: same(parts...),
 		contestants: []contestant{
-			copying("one worker", 1, "1", append([]string{slow.String()}, parts...)...),
-			copying("three workers", 3, "1", append([]string{slow.String()}, parts...)...),
+			copying("one worker", 1, "1", &slow, parts),
+			copying("three workers", 3, "1", &slow, parts),
 		},
 	}}
 }

@@ -99,7 +99,7 @@ func (s *source) readPage(ctx context.Context, r *pieceReader, page span) error 
 	ask := s.request(page, "gte", "")
 	start := r.rows.Size()
 	if page.edges && r.partitionKey != "" {
-		ask.script = ask.script + withPartitions
+		ask.script += withPartitions
 		ask.bindings["cfKey"] = r.partitionKey
 	}
 	ask.each = r.add

@@ -63,7 +63,7 @@ func (s *source) request(part span, from, steps string) request {
 	} {
 		if filter[1] != "" {
 			bindings[filter[0]] = filter[1]
-			script = script + filter[2]
+			script += filter[2]
 		}
 	}
 	return request{script: script + steps, bindings: bindings, divisible: !part.indivisible}

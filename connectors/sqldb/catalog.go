@@ -107,14 +107,15 @@ func (x *index) add(f *field) {
 	}
 }
 
-// addForeignKey adds one column of a foreign key.
-func (t *table) addForeignKey(id, from, schema, parent, to string) {
-	if len(t.foreign) == 0 || t.foreign[len(t.foreign)-1].id != id {
-		t.foreign = append(t.foreign, &foreignKey{id: id, parentSchema: schema, parentName: parent})
+// addForeignKey adds one column of a foreign key. The row has the key's id, the column, and the parent's
+// schema, table and column.
+func (t *table) addForeignKey(row []string) {
+	if len(t.foreign) == 0 || t.foreign[len(t.foreign)-1].id != row[0] {
+		t.foreign = append(t.foreign, &foreignKey{id: row[0], parentSchema: row[2], parentName: row[3]})
 	}
 	k := t.foreign[len(t.foreign)-1]
-	k.fields = append(k.fields, t.field(from))
-	k.parentNames = append(k.parentNames, to)
+	k.fields = append(k.fields, t.field(row[1]))
+	k.parentNames = append(k.parentNames, row[4])
 }
 
 // identifies tells that no two rows share its values, and that those can be keys in Neo4j.

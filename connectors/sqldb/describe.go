@@ -46,14 +46,8 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 	if err := m.choose(all, part.Tables); err != nil {
 		return nil, err
 	}
-	err = s.probe(ctx, m)
-	if err != nil {
+	if err := s.probe(ctx, m); err != nil {
 		return nil, err
-	}
-	for _, t := range m.chosen {
-		if m.joins[t], err = s.isJoin(ctx, t, m); err != nil {
-			return nil, fmt.Errorf("read table %s: %w", t.relation, err)
-		}
 	}
 	if len(part.Labels) > 0 {
 		m.chosen = slices.DeleteFunc(m.chosen, func(t *table) bool {
@@ -69,7 +63,7 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 // choose takes the tables that the names or globs match, or all. A view or a partition must be named.
 func (m *mapper) choose(all []*table, wanted []string) error {
 	chosen := map[*table]bool{}
-	views := []string{}
+	var views []string
 	for _, name := range wanted {
 		found := []*table{pick(all, name)}
 		if found[0] == nil {
@@ -106,9 +100,10 @@ func (m *mapper) choose(all []*table, wanted []string) error {
 	return nil
 }
 
-// probe asks the rows what the catalog cannot tell: which indexes and foreign keys will hold in the graph.
+// probe asks the rows what the catalog cannot tell: which indexes and foreign keys will hold in the graph,
+// and which tables only join others.
 func (s *source) probe(ctx context.Context, m *mapper) error {
-	for _, check := range []func(context.Context, *table, *mapper) error{s.checkSizes, s.checkLinks} {
+	for _, check := range []func(context.Context, *table, *mapper) error{s.checkSizes, s.checkLinks, s.checkJoin} {
 		for _, t := range m.chosen {
 			err := check(ctx, t, m)
 			if err != nil {
@@ -131,12 +126,12 @@ func (s *source) checkLinks(ctx context.Context, t *table, m *mapper) (err error
 	return err
 }
 
-// isJoin tells a table that does nothing but link two rows.
-func (s *source) isJoin(ctx context.Context, t *table, m *mapper) (bool, error) {
+// checkJoin notes a table that does nothing but link two rows.
+func (s *source) checkJoin(ctx context.Context, t *table, m *mapper) error {
 	keys := m.links(t)
 	if len(keys) != 2 || len(distinct(t.foreign)) != 2 ||
 		slices.ContainsFunc(t.fields, func(f *field) bool { return m.referenced[f] }) {
-		return false, nil
+		return nil
 	}
 	ends := slices.Clone(keys[0].fields)
 	for _, f := range keys[1].fields {
@@ -152,25 +147,23 @@ func (s *source) isJoin(ctx context.Context, t *table, m *mapper) (bool, error) 
 	// Where one foreign key holds the other, the row is a detail of that parent.
 	nested := len(ends) == max(len(keys[0].fields), len(keys[1].fields))
 	if ownIdentity || otherKey || nested {
-		return false, nil
+		return nil
 	}
 	if !hasNulls(ends) {
-		return true, nil
+		m.joins[t] = true
+		return nil
 	}
 	// A row with one end could be no relationship.
 	halfNull := strings.Join(s.refs(t, ends), " IS NULL OR ") + " IS NULL"
 	found, err := s.exists(ctx, "SELECT 1 FROM "+s.from(t)+" WHERE "+halfNull)
-	return !found, err
+	m.joins[t] = !found
+	return err
 }
 
 // exists tells whether a query gives any row.
-func (s *source) exists(ctx context.Context, sql string) (found bool, _ error) {
-	err := s.withConn(ctx, func(ctx context.Context, c conn) error {
-		rows, err := queryText(ctx, c, sql+" LIMIT 1")
-		found = len(rows) > 0
-		return err
-	})
-	return found, err
+func (s *source) exists(ctx context.Context, sql string) (bool, error) {
+	rows, err := s.ask(ctx, sql+" LIMIT 1")
+	return len(rows) > 0, err
 }
 
 // distinct leaves out a foreign key that is declared twice.

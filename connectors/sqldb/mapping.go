@@ -125,7 +125,7 @@ func (m *mapper) needsRef(t *table) bool {
 // nullableKey gives unique columns, which identify the rows that have no null in them.
 func (t *table) nullableKey() []*field {
 	for _, x := range t.indexes {
-		if x.identifies() && !slices.ContainsFunc(x.fields, func(f *field) bool { return f.isDecimal() }) {
+		if x.identifies() && !slices.ContainsFunc(x.fields, (*field).isDecimal) {
 			return x.fields
 		}
 	}

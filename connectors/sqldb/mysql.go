@@ -117,10 +117,8 @@ var (
 )
 
 func (mySQL) begin(ctx context.Context, conns []conn) (bool, error) {
-	for _, c := range conns {
-		if err := execute(ctx, c, mySQLSettings...); err != nil {
-			return false, err
-		}
+	if err := execute(ctx, conns, mySQLSettings...); err != nil {
+		return false, err
 	}
 	return beginTogether(ctx, conns, "SHOW GLOBAL STATUS "+
 		"WHERE Variable_name IN ('Innodb_redo_log_current_lsn', 'Innodb_lsn_current')", mySQLBegin...)
@@ -204,8 +202,6 @@ func (mySQL) tables(ctx context.Context, c conn, schema string) (tables []*table
 			}
 			x.add(t.field(row[1]))
 		}),
-		eachCatalogRow(ctx, c, tables, mySQLKeys, schema, func(t *table, row []string) {
-			t.addForeignKey(row[0], row[1], row[2], row[3], row[4])
-		}),
+		eachCatalogRow(ctx, c, tables, mySQLKeys, schema, (*table).addForeignKey),
 	)
 }

@@ -48,7 +48,7 @@ func mySQLType(name string, precision, scale int) sqlType {
 		t = bytesType
 		t.ordered = false
 	case "bit":
-		t = (sqlType{kind: schema.KindInteger, decode: mySQLBits, family: name})
+		t = sqlType{kind: schema.KindInteger, decode: mySQLBits, family: name}
 		if precision == 1 {
 			t.kind = schema.KindBoolean
 			t.decode = func(cell any) (any, string) { return cell.([]byte)[0] == 1, "" }

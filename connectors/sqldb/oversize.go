@@ -45,16 +45,14 @@ func (s *source) checkSizes(ctx context.Context, t *table, _ *mapper) error {
 	if unbounded == nil {
 		return nil
 	}
-	return s.withConn(ctx, func(ctx context.Context, c conn) error {
-		rows, err := queryText(ctx, c, "SELECT "+strings.Join(longest, ", ")+" FROM "+s.from(t))
-		if err != nil {
-			return err
+	rows, err := s.ask(ctx, "SELECT "+strings.Join(longest, ", ")+" FROM "+s.from(t))
+	if err != nil {
+		return err
+	}
+	for i, x := range unbounded {
+		if number(rows[0][i]) > longestKey {
+			x.unsupported, x.primary = tooLong, false
 		}
-		for i, x := range unbounded {
-			if number(rows[0][i]) > longestKey {
-				x.unsupported, x.primary = tooLong, false
-			}
-		}
-		return nil
-	})
+	}
+	return nil
 }

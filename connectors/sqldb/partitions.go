@@ -32,7 +32,8 @@ const postgresPartitionKeys = `WITH leaves AS (
 
 // addPartitionKey takes a row of that query.
 func (t *table) addPartitionKey(row []string) {
-	t.addForeignKey("\x00"+row[0], row[1], row[2], row[3], row[4]) // no constraint has such a name
+	row[0] = "\x00" + row[0] // no constraint has such a name
+	t.addForeignKey(row)
 	if row[5] != "" {
 		t.foreign[len(t.foreign)-1].partitions = strings.Fields(row[5])
 	}

@@ -284,9 +284,7 @@ func (p *postgres) tables(ctx context.Context, c conn, schema string) (tables []
 			}
 			x.add(t.field(row[1]))
 		}),
-		eachCatalogRow(ctx, c, tables, postgresKeys, schema, func(t *table, row []string) {
-			t.addForeignKey(row[0], row[1], row[2], row[3], row[4])
-		}),
+		eachCatalogRow(ctx, c, tables, postgresKeys, schema, (*table).addForeignKey),
 		eachCatalogRow(ctx, c, tables, postgresPartitionKeys, schema, (*table).addPartitionKey),
 	)
 }

@@ -102,13 +102,9 @@ func postgresScalar(name string, modifier int) sqlType {
 			decode:  func(cell any) (any, string) { return postgresInstant(textOf(cell), kind) },
 		}
 	case "time":
-		t = sqlType{kind: schema.KindLocalTime, decode: func(cell any) (any, string) {
-			return postgresClock(textOf(cell), schema.KindLocalTime)
-		}}
+		t = postgresClock(schema.KindLocalTime)
 	case "timetz":
-		t = sqlType{kind: schema.KindTime, decode: func(cell any) (any, string) {
-			return postgresClock(textOf(cell), schema.KindTime)
-		}}
+		t = postgresClock(schema.KindTime)
 	case "interval":
 		t = sqlType{kind: schema.KindDuration, decode: postgresInterval}
 	case "point":
@@ -139,12 +135,15 @@ func postgresInstant(text string, kind schema.Kind) (any, string) {
 	return parsed(text, kind)
 }
 
-func postgresClock(text string, kind schema.Kind) (any, string) {
-	if zone, midnight := strings.CutPrefix(text, "24:00:00"); midnight {
-		v, _ := parsed("23:59:59.999999"+zone, kind)
-		return v, "the time 24:00, which becomes 23:59:59.999999"
-	}
-	return parsed(text, kind)
+func postgresClock(kind schema.Kind) sqlType {
+	return sqlType{kind: kind, decode: func(cell any) (any, string) {
+		text := textOf(cell)
+		if zone, midnight := strings.CutPrefix(text, "24:00:00"); midnight {
+			v, _ := parsed("23:59:59.999999"+zone, kind)
+			return v, "the time 24:00, which becomes 23:59:59.999999"
+		}
+		return parsed(text, kind)
+	}}
 }
 
 func postgresInterval(cell any) (any, string) {

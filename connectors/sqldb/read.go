@@ -62,8 +62,6 @@ func (s *source) plan(ctx context.Context, spec graph.Table, low, high []any) (r
 		if t, ok := casts[o.name]; ok {
 			o.cast = &t
 		}
-	}
-	for _, o := range r.outputs {
 		if o.name == spec.Watermark && o.isDecimal() && (o.cast == nil || o.cast.Kind == schema.KindString) {
 			return nil, fmt.Errorf("the decimal column %q arrives as text, in which 10 is less than 9: "+
 				"for a watermark, cast it to integer or float", spec.Watermark)
@@ -144,7 +142,7 @@ func (s *source) planTable(ctx context.Context, spec graph.Table, low, high []an
 		return nil, err
 	}
 	r := &readPlan{table: t}
-	cells := []string{}
+	var cells []string
 	cell := func(name string, f *field, sql string) *output {
 		if f.selectAs != "" {
 			sql = fmt.Sprintf(f.selectAs, sql)

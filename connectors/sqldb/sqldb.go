@@ -230,13 +230,25 @@ func queryText(ctx context.Context, c conn, sql string, args ...any) (rows [][]s
 	return rows, err
 }
 
-func execute(ctx context.Context, c conn, statements ...string) error {
-	for _, sql := range statements {
-		if _, err := queryText(ctx, c, sql); err != nil {
-			return err
+// execute runs the statements on each connection in turn.
+func execute(ctx context.Context, conns []conn, statements ...string) error {
+	for _, c := range conns {
+		for _, sql := range statements {
+			if _, err := queryText(ctx, c, sql); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+// ask is queryText on any idle connection.
+func (s *source) ask(ctx context.Context, sql string) (rows [][]string, err error) {
+	err = s.withConn(ctx, func(ctx context.Context, c conn) error {
+		rows, err = queryText(ctx, c, sql)
+		return err
+	})
+	return rows, err
 }
 
 // beginTogether is begin for a database that shares no snapshot. The snapshots
@@ -250,20 +262,16 @@ func beginTogether(ctx context.Context, conns []conn, moment string, begin ...st
 			return false, err
 		}
 		time.Sleep(settling) // a commit is logged just before it shows
-		for _, c := range conns {
-			if err := execute(ctx, c, begin...); err != nil {
-				return false, err
-			}
+		if err := execute(ctx, conns, begin...); err != nil {
+			return false, err
 		}
 		after, err := queryText(ctx, last, moment)
 		same = len(conns) == 1 || len(before) > 0 && fmt.Sprint(before) == fmt.Sprint(after)
 		if same || err != nil || attempt == attempts {
 			return same, err
 		}
-		for _, c := range conns {
-			if err := execute(ctx, c, "ROLLBACK"); err != nil {
-				return false, err
-			}
+		if err := execute(ctx, conns, "ROLLBACK"); err != nil {
+			return false, err
 		}
 	}
 }

@@ -108,11 +108,10 @@ func (t *table) fromPragmas(ctx context.Context, c conn, schema string, hasRowID
 	if len(primary.fields) > 0 {
 		t.indexes = append(t.indexes, primary)
 		if !t.view {
-			err = t.checkKey(ctx, c, primary.fields)
+			if err := t.checkKey(ctx, c, primary.fields); err != nil {
+				return err
+			}
 		}
-	}
-	if err != nil {
-		return err
 	}
 	for _, name := range []string{"oid", "_rowid_", "rowid"} {
 		if hasRowID && t.field(name) == nil {
@@ -141,7 +140,7 @@ func (t *table) fromPragmas(ctx context.Context, c conn, schema string, hasRowID
 	rows, err = queryText(ctx, c,
 		`SELECT id, "from", "table", "to" FROM pragma_foreign_key_list(?) ORDER BY id DESC, seq`, t.name)
 	for _, row := range rows {
-		t.addForeignKey(row[0], row[1], schema, row[2], row[3])
+		t.addForeignKey(slices.Insert(row, 2, schema))
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -79,20 +80,22 @@ func (q *statement) bindValue(v any) string {
 	case nil, bool, int64, float64, string, []byte:
 		return q.bind(v)
 	case []any:
-		marks := make([]string, len(v))
-		for i, item := range v {
-			marks[i] = q.bindValue(item)
-		}
-		if len(v) == 0 {
-			return "NULL"
-		}
-		return strings.Join(marks, ", ")
+		return cmp.Or(marks(v, q.bindValue), "NULL")
 	}
 	// Every connection is in UTC.
 	if at, ok := value.Instant(v); ok && value.KindOf(v) != schema.KindDate {
 		return q.bind(at.UTC().Format("2006-01-02 15:04:05.999999"))
 	}
 	return q.bind(value.Text(v))
+}
+
+// marks binds each of some values.
+func marks(values []any, bind func(any) string) string {
+	var all []string
+	for _, v := range values {
+		all = append(all, bind(v))
+	}
+	return strings.Join(all, ", ")
 }
 
 // expand puts marks in the place of each @name that is a parameter.
@@ -133,12 +136,8 @@ func (q *statement) compare(key []string, operator string, values []any) {
 	}
 	key = key[:len(values)]
 	if len(key) > 1 && q.rowValues {
-		marks := make([]string, len(values))
-		for i, v := range values {
-			marks[i] = q.bind(v)
-		}
 		q.conditions = append(q.conditions,
-			fmt.Sprintf("(%s) %s (%s)", strings.Join(key, ", "), operator, strings.Join(marks, ", ")))
+			fmt.Sprintf("(%s) %s (%s)", strings.Join(key, ", "), operator, marks(values, q.bind)))
 		return
 	}
 	condition := ""

@@ -158,7 +158,7 @@ func (ex extractor) spreadReads(ctx context.Context, tables []*table) (earlier, 
 		if source, ok := t.source.(cluster.Frozen); ok {
 			s.Snapshots[t.name] = source.Snapshot()
 			if source.Snapshot() == "" {
-				ex.warn("%s cannot share a snapshot among workers, so they read different moments: "+
+				ex.Warn("%s cannot share a snapshot among workers, so they read different moments: "+
 					"stop its writers for a copy of one", cmp.Or(t.From, ex.From))
 			}
 		}
@@ -179,9 +179,7 @@ func (ex extractor) spreadReads(ctx context.Context, tables []*table) (earlier, 
 
 // spreadSteps runs a table's steps on each of its parts. It gives no records where only the whole table gives the
 // result, or the right message, as when the parts disagree on a type.
-func (un *unifier) spreadSteps(
-	ctx context.Context, t *table, open func(context.Context) (*frame.Stream, error),
-) ([]pieceRecord, error) {
+func (un *unifier) spreadSteps(ctx context.Context, t *table, open opener) ([]pieceRecord, error) {
 	if un.work.cluster == nil || t.shared == nil || t.Incremental.Column != "" ||
 		slices.ContainsFunc(t.Steps, spec.Step.NeedsAll) || un.work.Records[t.file].File != "" {
 		return nil, nil
@@ -264,7 +262,7 @@ func (ld *loader) newSpread() *cluster.Spread {
 					rejects = append(rejects, o.Record)
 				}
 				for _, warning := range o.Warnings {
-					ld.warn("%s", warning)
+					ld.Warn("%s", warning)
 				}
 			}
 			return results, err

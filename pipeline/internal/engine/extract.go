@@ -65,7 +65,7 @@ func (ex extractor) findPieces(ctx context.Context, t *table) (err error) {
 		return ex.restoreMended(ctx, t, mended)
 	}
 	earlier, resumed := ex.work.Pieces[t.name]
-	if resumed && !slices.ContainsFunc(earlier, func(p graph.Piece) bool { return p.Checksum != "" }) {
+	if resumed && !slices.ContainsFunc(earlier, hasChecksum) {
 		t.pieces = earlier
 		return nil
 	}
@@ -83,6 +83,8 @@ func (ex extractor) findPieces(ctx context.Context, t *table) (err error) {
 	t.pieces, ex.work.Pieces[t.name] = pieces, pieces
 	return nil
 }
+
+func hasChecksum(p graph.Piece) bool { return p.Checksum != "" }
 
 // extract reads the nodes' tables before the others, which the check of refs relies on.
 func (ex extractor) extract(ctx context.Context, tables []*table) error {
@@ -105,13 +107,7 @@ func (ex extractor) extract(ctx context.Context, tables []*table) error {
 			makesNodes := slices.ContainsFunc(ex.Nodes, func(n graph.Nodes) bool { return n.Table == t.name })
 			return makesNodes != ofNodes || t.inPlace()
 		})
-		read := func(ctx context.Context, tables []*table) (bool, bool, error) {
-			return ex.readPieces(ctx, tables, passed)
-		}
-		if ex.work.cluster != nil && len(wave) > 0 {
-			read = ex.spreadReads
-		}
-		reused, made, err := read(ctx, wave)
+		reused, made, err := ex.readPieces(ctx, wave, passed)
 		earlier, later = earlier || reused, later || made
 		if err != nil {
 			return err
@@ -125,6 +121,9 @@ func (ex extractor) extract(ctx context.Context, tables []*table) error {
 
 // readPieces tells whether any piece of a server's was from an earlier run, and whether any was not.
 func (ex extractor) readPieces(ctx context.Context, tables []*table, passed func(rows int)) (_, _ bool, err error) {
+	if ex.work.cluster != nil && len(tables) > 0 {
+		return ex.spreadReads(ctx, tables)
+	}
 	var earlier, later atomic.Bool
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(cmp.Or(ex.opts.ReadWorkers, 4))

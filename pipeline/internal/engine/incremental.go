@@ -23,7 +23,7 @@ func (j *job) lastWatermark(t *table) any {
 	case len(pair) != 2 || t.Incremental.Column == "":
 		return nil
 	case pair[0] != t.purpose:
-		j.warn("table %s is loaded whole, because its watermark is from another source or mapping "+
+		j.Warn("table %s is loaded whole, because its watermark is from another source or mapping "+
 			"under the job name %q", t.name, j.Name)
 		return nil
 	}
@@ -63,10 +63,11 @@ func order(a, b any) (int, bool) {
 func (un *unifier) onlyNew(t *table, rows *frame.Stream, saved *pieceRecord) (*frame.Stream, error) {
 	name, high := t.Incremental.Column, un.lastWatermark(t)
 	at, err := column.Find(rows.ArrowSchema(), name)
-	if t.Since != nil && err != nil && t.Nodes == nil && t.Relationships == "" ||
-		t.Since == nil && err != nil && rows.Rows() > 0 {
-		return nil, errors.Join(err, rows.Close())
-	} else if err != nil { // a table from Neo4j has no column where no row has the property
+	if err != nil {
+		// A table from Neo4j has no column where no row has the property.
+		if t.Since != nil && t.Nodes == nil && t.Relationships == "" || t.Since == nil && rows.Rows() > 0 {
+			return nil, errors.Join(err, rows.Close())
+		}
 		return rows, nil
 	}
 	sample := high
@@ -91,7 +92,7 @@ func (un *unifier) onlyNew(t *table, rows *frame.Stream, saved *pieceRecord) (*f
 				return nil, fmt.Errorf("row %d: column %q has the %s %s beside %s values, which have no order: cast it",
 					first+int64(row), name, value.KindOf(v), value.Brief(v), value.KindOf(sample))
 			case isFuture(v): // one wrong date would hide all the rows up to it
-				un.warn("table %s has values of %q in the future, which are loaded each time, "+
+				un.Warn("table %s has values of %q in the future, which are loaded each time, "+
 					"and do not move its watermark", t.name, name)
 			case high == nil || isBefore(high, v):
 				high = v
@@ -130,7 +131,7 @@ func (ld *loader) watermarks() map[string]string {
 		})
 		marks[name] = ld.status.Watermarks[name]
 		if lost {
-			ld.warn("table %s had rejected rows, so its watermark stays, and the next run reads these rows again", name)
+			ld.Warn("table %s had rejected rows, so its watermark stays, and the next run reads these rows again", name)
 		} else if t.watermark != "" {
 			marks[name] = t.watermark
 		}

@@ -93,7 +93,7 @@ func closeQuietly(connection io.Closer) {
 
 // warnAndSave warns in this run, and in any that resumes it.
 func (j *job) warnAndSave(ctx context.Context, warning string) error {
-	j.warn("%s", warning)
+	j.Warn("%s", warning)
 	if !slices.Contains(j.work.Warnings, warning) {
 		j.work.Warnings = append(j.work.Warnings, warning)
 	}
@@ -102,11 +102,11 @@ func (j *job) warnAndSave(ctx context.Context, warning string) error {
 
 // asFault makes a fault of an error that lies in what a table says, or in its file.
 func (j *job) asFault(ctx context.Context, path string, err error) error {
-	if err == nil || ctx.Err() != nil || j.File == "" || lacksSpace(err) {
-		if err != nil {
-			err = fmt.Errorf("%s: %w", path, err)
-		}
-		return err
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil || j.File == "" || lacksSpace(err) {
+		return fmt.Errorf("%s: %w", path, err)
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -123,8 +123,8 @@ func (j *job) refuseChanged(what string) error {
 		"which keeps what that run wrote", what, diag.Restart)
 }
 
-// targetMapping gives the mapping as a target takes it, without the entries that have neither rows nor columns.
-func (j *job) targetMapping() graph.Mapping {
+// TargetMapping gives the mapping as a target takes it, without the entries that have neither rows nor columns.
+func (j *job) TargetMapping() graph.Mapping {
 	m := j.WithSQLDefaults().Mapping
 	m.Nodes = slices.DeleteFunc(slices.Clone(m.Nodes), func(n graph.Nodes) bool {
 		return j.tables[n.Table].columnsUnknown
@@ -141,7 +141,7 @@ func (j *job) targetMapping() graph.Mapping {
 func (j *job) write(ctx context.Context, name string, rows *frame.Stream) error {
 	warnings, err := j.opts.Files.Write(ctx, name, rows)
 	for _, warning := range warnings {
-		j.warn("%s: %s", graph.Location{URL: name}, warning)
+		j.Warn("%s: %s", graph.Location{URL: name}, warning)
 	}
 	return err
 }
@@ -180,6 +180,6 @@ func (j *job) unsafeReplace(s graph.Step, doubt string) {
 	case j.status.HasData && !resumed:
 		j.faults.Add(s.Path, message, s.Table, s, doubt)
 	default:
-		j.warn("the next run will be refused: "+message, s.Table, s, doubt)
+		j.Warn("the next run will be refused: "+message, s.Table, s, doubt)
 	}
 }

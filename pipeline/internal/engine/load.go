@@ -43,13 +43,13 @@ func (ld *loader) load(ctx context.Context) (err error) {
 	}
 	job := &graph.Job{
 		Name: ld.Name, Fingerprint: fingerprint, Unfinished: ld.status.Unfinished, Resume: resume,
-		Mapping: ld.targetMapping(), FromSQL: len(ld.Steps()) > 0 && ld.AllSQL(), Before: ld.Before, After: ld.After,
+		Mapping: ld.TargetMapping(), FromSQL: len(ld.Steps()) > 0 && ld.AllSQL(), Before: ld.Before, After: ld.After,
 		Workers: ld.opts.Workers, BatchSize: ld.opts.BatchSize, MaxRejects: ld.opts.MaxRejects,
 		WorkDir:  ld.work.scratch,
 		Open:     func(ctx context.Context, table string) (*frame.Stream, error) { return ld.tables[table].open(ctx) },
 		Ended:    ld.stepEnded,
 		Progress: ld.progress,
-		Warn:     func(text string) { ld.warn("%s", text) },
+		Warn:     func(text string) { ld.Warn("%s", text) },
 		Made:     func(text string) { ld.note("made the " + text) },
 	}
 	if ld.opts.DryRun {
@@ -105,7 +105,7 @@ func afterWriting(err error, written bool) error {
 
 // nameRejects names each step's file for its table and, if that has several uses, for the label or the type.
 func (ld *loader) nameRejects() {
-	m := ld.targetMapping()
+	m := ld.TargetMapping()
 	taken := glob.Names{}
 	uses := map[string]int{}
 	for _, s := range ld.Steps() {
@@ -144,7 +144,7 @@ func (ld *loader) stepEnded(s graph.Step, from *graph.Report) {
 
 // writeDropped stores the rows that were rejected because their source changed.
 func (ld *loader) writeDropped(ctx context.Context) error {
-	m := ld.targetMapping()
+	m := ld.TargetMapping()
 	for _, s := range m.Steps() {
 		if t := ld.tables[s.Table]; t.left.Rejected > 0 && ld.opts.Rejects != "" {
 			rows, err := t.only(ctx, true)

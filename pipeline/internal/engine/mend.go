@@ -366,7 +366,7 @@ func (ex extractor) useMended(ctx context.Context, t *table, result mended) erro
 	if count == 0 {
 		return nil
 	}
-	ex.warn("table %s lacks %s, since %s: stop the source's writers for a whole copy", t.name,
+	ex.Warn("table %s lacks %s, since %s: stop the source's writers for a whole copy", t.name,
 		value.Count(count, "row"), cause)
 	step := StepReport{Table: t.name, As: "in doubt", Report: &graph.Report{Read: count, Rejected: count}}
 	if ex.opts.Rejects != "" && len(result.Doubtful) > 0 && !ex.opts.DryRun && !ex.verifying {

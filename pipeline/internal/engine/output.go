@@ -77,7 +77,7 @@ func (ld *loader) output(ctx context.Context, t *table, progress func(done, tota
 
 func (ld *loader) outputEnded(t *table, saved pieceRecord) {
 	for _, warning := range saved.Warnings {
-		ld.warn("%s", warning)
+		ld.Warn("%s", warning)
 	}
 	ld.report.Steps = append(ld.report.Steps, StepReport{
 		Table:  t.name,

@@ -47,12 +47,6 @@ func (t Tables) Dir() string { return t.work.path }
 // ExplainNoSpace adds advice to the error of a full Dir.
 func (t Tables) ExplainNoSpace(err error) error { return t.work.explainNoSpace(err) }
 
-// TargetMapping is the mapping that a target would be given.
-func (t Tables) TargetMapping() graph.Mapping { return t.targetMapping() }
-
-// Warn adds to AllWarnings.
-func (t Tables) Warn(format string, args ...any) { t.warn(format, args...) }
-
 // AllWarnings gives those of the read.
 func (t Tables) AllWarnings() []string { return t.report.Warnings }
 
@@ -69,7 +63,7 @@ func (t Tables) Each(ctx context.Context, s graph.Step, each func(*mapping.Eleme
 		return err
 	}
 	if bad := report.Rejected + t.tables[s.Table].left.Rejected; bad > 0 {
-		t.warn("table %s has %s, which no graph would hold, such as %v", s.Table, value.Count(bad, "bad row"),
+		t.Warn("table %s has %s, which no graph would hold, such as %v", s.Table, value.Count(bad, "bad row"),
 			slices.Concat(report.Rejects, t.tables[s.Table].left.Rejects)[0])
 	}
 	return err

@@ -37,7 +37,8 @@ type reporter struct {
 	onProgress func(graph.Progress)
 }
 
-func (r *reporter) warn(format string, args ...any) {
+// Warn adds a warning to the report, once.
+func (r *reporter) Warn(format string, args ...any) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if text := spec.InTableTerms(fmt.Sprintf(format, args...)); !slices.Contains(r.report.Warnings, text) {
@@ -63,7 +64,7 @@ func (r *reporter) note(text string) {
 func (r *reporter) warnOfTable(t *table, warnings []string) {
 	for _, warning := range warnings {
 		if t.Output != "" || !column.KeptLoss(warning).InCompanion {
-			r.warn("table %s: %s", t.name, warning)
+			r.Warn("table %s: %s", t.name, warning)
 		}
 	}
 }

@@ -70,14 +70,14 @@ func (m *mender) fetchFrom(ctx context.Context, t *table, ids []int64, found fet
 }
 
 func (m *mender) mendRelationships(ctx context.Context, t *table) error {
-	result := &mended{}
-	for i := 0; i < len(t.records) && len(m.changed) > 0; i++ {
-		if err := m.mendPiece(ctx, t, t.records[i], result); err != nil {
+	if len(m.changed) == 0 {
+		return nil
+	}
+	m.results[t] = &mended{}
+	for _, saved := range t.records {
+		if err := m.mendPiece(ctx, t, saved, m.results[t]); err != nil {
 			return err
 		}
-	}
-	if len(m.changed) > 0 {
-		m.results[t] = result
 	}
 	return nil
 }
@@ -160,19 +160,15 @@ func (m *mender) checkEnds(ctx context.Context, edited []marked, sure, doubtful 
 	return err
 }
 
-func (m *mender) store(ctx context.Context, produce func() (*frame.Stream, error)) (pieceRecord, error) {
+func (m *mender) store(ctx context.Context, produce producer) (pieceRecord, error) {
 	m.files++
 	name := fmt.Sprint("mended-", m.files)
-	return m.work.writePiece(ctx, name, func(int) {}, func(*pieceRecord) (*frame.Stream, error) { return produce() })
+	return m.work.writePiece(ctx, name, func(int) {}, produce)
 }
 
 func (m *mender) reread(ctx context.Context, t *table, ids []int64) (pieceRecord, error) {
-	return m.store(ctx, func() (*frame.Stream, error) {
-		rows, err := m.live.Reread(ctx, t.Table.Table, ids)
-		if err != nil {
-			return nil, err
-		}
-		return t.exclude(rows)
+	return m.store(ctx, func(*pieceRecord) (*frame.Stream, error) {
+		return t.exclude(m.live.Reread(ctx, t.Table.Table, ids))
 	})
 }
 
@@ -180,7 +176,7 @@ func (m *mender) reread(ctx context.Context, t *table, ids []int64) (pieceRecord
 func (m *mender) filter(
 	ctx context.Context, saved pieceRecord, idColumn string, passes func(id int64) bool,
 ) (pieceRecord, error) {
-	return m.store(ctx, func() (*frame.Stream, error) {
+	return m.store(ctx, func(*pieceRecord) (*frame.Stream, error) {
 		rows, err := m.work.open(ctx, saved.File)
 		if err != nil {
 			return nil, err

@@ -261,11 +261,7 @@ func (s *Stage) open(ctx context.Context, name string, part int) (*frame.Stream,
 	case form == nil || t == nil:
 		return nil, fmt.Errorf("the stage has no table %s", name)
 	case form.Of != "":
-		rows, err := s.open(ctx, form.Of, part)
-		if err != nil {
-			return nil, err
-		}
-		return t.exclude(rows)
+		return t.exclude(s.open(ctx, form.Of, part))
 	case form.Piece != nil:
 		piece := *form.Piece
 		if part != whole {
@@ -305,7 +301,7 @@ func (s *Stage) load(ctx context.Context, task task, o *outcome, progress func(r
 		return "", fmt.Errorf("on a worker: %w", cmp.Or(err, errors.New("the target cannot load a part")))
 	}
 	job := &graph.Job{
-		Name: j.Name, Mapping: j.targetMapping(), BatchSize: s.file.BatchSize, MaxRejects: s.file.MaxRejects,
+		Name: j.Name, Mapping: j.TargetMapping(), BatchSize: s.file.BatchSize, MaxRejects: s.file.MaxRejects,
 		WorkDir:  j.work.scratch,
 		Open:     func(ctx context.Context, table string) (*frame.Stream, error) { return s.open(ctx, table, whole) },
 		Progress: func(p graph.Progress) { progress(p.Done) },

@@ -83,7 +83,7 @@ func (st starter) begin(ctx context.Context) (finished bool, _ error) {
 		return false, spec.Refuse("%s has data: copy to an empty database, or add %s", st.To, diag.Merge)
 	case startAfresh:
 		if st.opts.Resume && st.status.Unfinished == "" && !own {
-			st.warn("there is no run of job %q to resume, so it starts from the beginning", st.Name)
+			st.Warn("there is no run of job %q to resume, so it starts from the beginning", st.Name)
 		}
 		next := w.newCheckpoint(plan)
 		next.Watermarks = sumOfWatermarks(st.status)
@@ -133,7 +133,7 @@ func (st starter) repeatReport(ctx context.Context, plan string, own bool) error
 		return err
 	}
 	for _, t := range st.planTables() {
-		if slices.ContainsFunc(st.work.Pieces[t.name], func(p graph.Piece) bool { return p.Checksum != "" }) {
+		if slices.ContainsFunc(st.work.Pieces[t.name], hasChecksum) {
 			if err := cmp.Or(extractor{st.job}.findPieces(ctx, t), st.Explain(st.faults)); err != nil {
 				return err
 			}
@@ -144,7 +144,7 @@ func (st starter) repeatReport(ctx context.Context, plan string, own bool) error
 		s.Resumed = s.Written + s.Folded
 	}
 	if !own {
-		st.warn("the last run of job %q completed, so there is nothing to resume: this is its report", st.Name)
+		st.Warn("the last run of job %q completed, so there is nothing to resume: this is its report", st.Name)
 	}
 	return nil
 }
@@ -161,7 +161,7 @@ func (st starter) describe(ctx context.Context) error {
 		return st.work.damaged()
 	}
 	for _, warning := range st.Warnings {
-		st.warn("%s", warning)
+		st.Warn("%s", warning)
 	}
 	return nil
 }

@@ -15,9 +15,7 @@ import (
 // This file leads the rows that have too many cells past a table's steps, to the entries that reject them.
 
 // checkSurplus refuses such rows where they would pass for rows of nulls, or vanish.
-func (un *unifier) checkSurplus(
-	ctx context.Context, t *table, open func(context.Context) (*frame.Stream, error),
-) error {
+func (un *unifier) checkSurplus(ctx context.Context, t *table, open opener) error {
 	if t.File == "" && t.Of == "" {
 		return nil
 	}
@@ -59,21 +57,19 @@ func pickSurplus(rows *frame.Stream, wanted bool) (*frame.Stream, error) {
 	})
 }
 
-func withoutSurplus(rows *frame.Stream) (*frame.Stream, error) {
-	if !rows.ArrowSchema().HasField(column.RejectCells) {
-		return rows, nil
+// withoutSurplus takes the results of a read.
+func withoutSurplus(rows *frame.Stream, err error) (*frame.Stream, error) {
+	if err != nil || !rows.ArrowSchema().HasField(column.RejectCells) {
+		return rows, err
 	}
-	rows, err := pickSurplus(rows, false)
-	if err != nil {
+	if rows, err = pickSurplus(rows, false); err != nil {
 		return nil, err
 	}
 	return rows.Drop(column.RejectCells)
 }
 
 // withSurplus puts them back, below what the steps have made.
-func withSurplus(
-	ctx context.Context, made *frame.Stream, open func(context.Context) (*frame.Stream, error),
-) (*frame.Stream, error) {
+func withSurplus(ctx context.Context, made *frame.Stream, open opener) (*frame.Stream, error) {
 	rows, err := open(ctx)
 	if err == nil {
 		rows, err = pickSurplus(rows, true)

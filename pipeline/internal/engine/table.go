@@ -15,6 +15,9 @@ import (
 	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
 )
 
+// opener gives the rows of a table anew.
+type opener func(context.Context) (*frame.Stream, error)
+
 // table is a spec.Table during a run.
 type table struct {
 	spec.Table
@@ -28,7 +31,7 @@ type table struct {
 	partial bool
 
 	// The rest are set once it is ready.
-	open     func(context.Context) (*frame.Stream, error)
+	open     opener
 	checksum string
 	schema   *arrow.Schema
 	// shared is set where another machine can open it too.
@@ -43,7 +46,7 @@ type table struct {
 	dropped spill.Bits
 	left    graph.Report
 	// whole is open before that check.
-	whole func(context.Context) (*frame.Stream, error)
+	whole opener
 	// columnsUnknown is set if it has no rows, and for that reason none of its columns.
 	columnsUnknown bool
 	// surplus is set where some rows have too many cells.
@@ -84,7 +87,7 @@ func (j *job) planTables() (tables []*table) {
 	}
 	for _, name := range j.TableNames() {
 		if j.tables[name] == nil && !j.verifying {
-			j.warn("nothing uses table %s, so it is not read", name)
+			j.Warn("nothing uses table %s, so it is not read", name)
 		}
 	}
 	return tables
@@ -94,13 +97,8 @@ func (j *job) planTables() (tables []*table) {
 func (t *table) apply(
 	rows *frame.Stream, open func(table string) (*frame.Stream, error),
 ) (_ *frame.Stream, path string, err error) {
-	openOther := func(name string) (*frame.Stream, error) {
-		other, err := open(name)
-		if err != nil {
-			return nil, err
-		}
-		return withoutSurplus(other) // its own entries reject those rows
-	}
+	// The entries of another table reject its surplus rows.
+	openOther := func(name string) (*frame.Stream, error) { return withoutSurplus(open(name)) }
 	for i, step := range t.Steps {
 		if t.partial {
 			if err := step.CheckPartial(rows); err != nil {
@@ -119,14 +117,14 @@ func (t *table) inPlace() bool {
 }
 
 func (t *table) read(ctx context.Context, piece graph.Piece) (*frame.Stream, error) {
-	rows, err := t.source.Read(ctx, t.Table.Table, piece)
+	return t.exclude(t.source.Read(ctx, t.Table.Table, piece))
+}
+
+// exclude takes the results of a read, and drops the columns that the table excludes.
+func (t *table) exclude(rows *frame.Stream, err error) (*frame.Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.exclude(rows)
-}
-
-func (t *table) exclude(rows *frame.Stream) (*frame.Stream, error) {
 	absent := func(name string) bool { return !rows.ArrowSchema().HasField(name) }
 	if present := slices.DeleteFunc(slices.Clone(t.Exclude), absent); len(present) > 0 {
 		return rows.Drop(present...)

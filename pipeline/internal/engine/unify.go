@@ -59,11 +59,7 @@ func (un *unifier) makeReady(ctx context.Context, t *table) error {
 	switch {
 	case t.Of != "":
 		open = func(ctx context.Context) (*frame.Stream, error) {
-			rows, err := un.tables[t.Of].open(ctx)
-			if err != nil {
-				return nil, err
-			}
-			return t.exclude(rows)
+			return t.exclude(un.tables[t.Of].open(ctx))
 		}
 		sums = append(sums, un.tables[t.Of].checksum)
 		t.shared = &sharedTable{Of: t.Of}
@@ -97,7 +93,7 @@ func (un *unifier) makeReady(ctx context.Context, t *table) error {
 }
 
 // transform keeps the result of a table's steps, which might give another the next time.
-func (un *unifier) transform(ctx context.Context, t *table, open func(context.Context) (*frame.Stream, error)) error {
+func (un *unifier) transform(ctx context.Context, t *table, open opener) error {
 	var records []pieceRecord
 	var err error
 	if !t.surplus {
@@ -138,7 +134,7 @@ func (un *unifier) transform(ctx context.Context, t *table, open func(context.Co
 
 // transformWhole gives, with an error, its place within the table.
 func (un *unifier) transformWhole(
-	ctx context.Context, t *table, open func(context.Context) (*frame.Stream, error),
+	ctx context.Context, t *table, open opener,
 ) (saved pieceRecord, path string, err error) {
 	var done int64
 	passed := func(rows int) {
@@ -157,7 +153,7 @@ func (un *unifier) transformWhole(
 				return nil, err
 			}
 		}
-		rows, err = withoutSurplus(rows)
+		rows, err = withoutSurplus(rows, nil)
 		if err != nil {
 			return nil, err
 		}

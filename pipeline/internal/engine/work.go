@@ -222,7 +222,7 @@ func (w *work) explainNoSpace(err error) error {
 
 // reset deletes the pieces. The checkpoint goes first, so that a kill leaves none that names missing ones.
 func (w *work) reset(ctx context.Context, next checkpoint) error {
-	w.checkpoint = (checkpoint{Version: spec.Version})
+	w.checkpoint = checkpoint{Version: spec.Version}
 	if next.Finished != nil {
 		w.checkpoint = next
 	}
@@ -290,9 +290,12 @@ func (w *work) checksum(ctx context.Context, name string) (string, error) {
 	return pieces[0].Checksum, nil
 }
 
-// writeOnce stores what produce gives, unless an earlier run has. Produce may add to the record until its stream ends.
+// producer gives the rows of a file. It may add to the record until they end.
+type producer func(*pieceRecord) (*frame.Stream, error)
+
+// writeOnce stores what produce gives, unless an earlier run has.
 func (w *work) writeOnce(
-	ctx context.Context, name string, passed func(rows int), produce func(*pieceRecord) (*frame.Stream, error),
+	ctx context.Context, name string, passed func(rows int), produce producer,
 ) (saved pieceRecord, reused bool, err error) {
 	saved, reused = w.Records[name]
 	if w.cluster == nil {
@@ -316,7 +319,7 @@ func (w *work) writeOnce(
 // writePiece writes a file. On a cluster its name is new each time, so that a machine that was only
 // paused replaces none.
 func (w *work) writePiece(
-	ctx context.Context, name string, passed func(rows int), produce func(*pieceRecord) (*frame.Stream, error),
+	ctx context.Context, name string, passed func(rows int), produce producer,
 ) (saved pieceRecord, _ error) {
 	if w.cluster != nil {
 		name += "-" + rand.Text()[:8]

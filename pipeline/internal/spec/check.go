@@ -34,7 +34,7 @@ func (p *Pipeline) Check() Faults {
 		if !f.Within(TablePath(name)) {
 			p.checkTable(&f, name)
 		}
-		output := identify(graph.Location{URL: p.Tables[name].Output})
+		output := identifyFile(p.Tables[name].Output)
 		if output == "" {
 			continue
 		} else if outputs[output] != "" {
@@ -60,13 +60,8 @@ func (p *Pipeline) knows(f *Faults, path, table string) bool {
 
 func (p *Pipeline) checkTable(f *Faults, name string) {
 	t, path := p.Tables[name], TablePath(name)
-	given := func(keys map[string]bool) (names []string) {
-		for _, key := range slices.Sorted(maps.Keys(keys)) {
-			if keys[key] {
-				names = append(names, key)
-			}
-		}
-		return names
+	given := func(keys map[string]bool) []string {
+		return slices.DeleteFunc(slices.Sorted(maps.Keys(keys)), func(key string) bool { return !keys[key] })
 	}
 	kinds := given(map[string]bool{
 		"file": t.File != "", "table": t.Of != "", "relation": t.Relation != "", "query": t.Query != "",
@@ -146,10 +141,7 @@ func (p *Pipeline) checkStep(f *Faults, s graph.Step) {
 	if r == nil {
 		return
 	}
-	owner, replaces := map[schema.Replace]schema.Endpoint{
-		schema.ReplaceSource: r.Source, schema.ReplaceTarget: r.Target,
-	}[r.Replace]
-	if replaces && p.IsPartial(s.Table) && p.nodesAt(r.Table, owner) == nil {
+	if replacesAtEnd(r) && p.IsPartial(s.Table) && p.owner(r, r.Replace) == nil {
 		f.Add(s.Path+".replace", "table %s is incremental, so this would delete the relationships of its older rows: "+
 			"it is safe only where an entry of nodes makes the %s from the same table and key", s.Table, r.Replace)
 	}

@@ -19,7 +19,7 @@ func (p *Pipeline) Identity() string {
 	var outputs string // they tell apart the jobs of one name that have no target
 	for _, name := range p.TableNames() {
 		if output := p.Tables[name].Output; output != "" && p.To.URL == "" {
-			outputs += identify(graph.Location{URL: output}) + "\n"
+			outputs += identifyFile(output) + "\n"
 		}
 	}
 	return content.Sum(p.Name, identify(p.To), fmt.Sprint(os.Getuid()), outputs)
@@ -87,9 +87,9 @@ func (p *Pipeline) public() *Pipeline {
 		return graph.Location{URL: identify(at)}
 	})
 	for name, t := range public.Tables {
-		t.File = identify(graph.Location{URL: t.File})
+		t.File = identifyFile(t.File)
 		t.Output = ""
-		t.HeaderFile = identify(graph.Location{URL: t.HeaderFile})
+		t.HeaderFile = identifyFile(t.HeaderFile)
 		public.Tables[name] = t
 	}
 	return public
@@ -104,6 +104,8 @@ func identify(at graph.Location) string {
 		return path
 	}, at.String())
 }
+
+func identifyFile(name string) string { return identify(graph.Location{URL: name}) }
 
 // ChangePath changes the path of a location that has one, and for any other gives otherwise.
 func ChangePath(address string, change func(path string) string, otherwise string) string {

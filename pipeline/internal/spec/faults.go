@@ -20,9 +20,7 @@ func (f Faults) Error() string {
 		if fault.Line > 0 {
 			place += fmt.Sprint(":", fault.Line)
 		}
-		parts := slices.DeleteFunc([]string{place, fault.Path, fault.Message},
-			func(part string) bool { return part == "" })
-		lines = append(lines, strings.Join(parts, ": "))
+		lines = append(lines, strings.Join(nonEmpty(place, fault.Path, fault.Message), ": "))
 	}
 	if len(lines) == 1 {
 		return lines[0]

@@ -145,25 +145,34 @@ func (p *Pipeline) nodesAt(table string, end schema.Endpoint) *graph.Nodes {
 	return &p.Nodes[at]
 }
 
+func replacesAtEnd(r *graph.Relationships) bool {
+	return r.Replace == schema.ReplaceSource || r.Replace == schema.ReplaceTarget
+}
+
+// owner is nodesAt for one side of an entry.
+func (p *Pipeline) owner(r *graph.Relationships, side schema.Replace) *graph.Nodes {
+	if side == schema.ReplaceSource {
+		return p.nodesAt(r.Table, r.Source)
+	}
+	return p.nodesAt(r.Table, r.Target)
+}
+
 // rival names an incremental table whose older relationships a step's replace would take for stale ones.
 func (p *Pipeline) rival(s graph.Step) string {
 	r := s.Relationships
-	if r.Replace == "" || r.Replace == schema.ReplaceNone {
+	if !replacesAtEnd(r) {
 		return ""
 	}
 	meet := func(a, b string) bool { return a == b || a == "" || b == "" }
-	own := map[schema.Replace]func(*graph.Relationships) *graph.Nodes{
-		schema.ReplaceSource: func(r *graph.Relationships) *graph.Nodes { return p.nodesAt(r.Table, r.Source) },
-		schema.ReplaceTarget: func(r *graph.Relationships) *graph.Nodes { return p.nodesAt(r.Table, r.Target) },
-	}[r.Replace]
 	for _, other := range p.Steps()[len(p.Nodes):] {
 		o := other.Relationships
 		alike := meet(o.Type, r.Type) && meet(o.Source.Label, r.Source.Label) && meet(o.Target.Label, r.Target.Label)
-		if own == nil || o == r || !alike || !p.IsPartial(o.Table) || other.Mode() == schema.Delete {
+		if o == r || !alike || !p.IsPartial(o.Table) || other.Mode() == schema.Delete {
 			continue
 		}
 		// Two foreign keys of one row come together.
-		if !slices.Equal(p.increments(o.Table), p.increments(r.Table)) || own(o) != own(r) {
+		if !slices.Equal(p.increments(o.Table), p.increments(r.Table)) ||
+			p.owner(o, r.Replace) != p.owner(r, r.Replace) {
 			return o.Table
 		}
 	}

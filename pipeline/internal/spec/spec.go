@@ -13,7 +13,6 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/document"
-	"github.com/cypherframe/cypherframe/schema"
 )
 
 // Version is that of the pipeline file and of the work folder.
@@ -141,9 +140,7 @@ func (p *Pipeline) Upstream(name string) (found []string) {
 
 // IsPartial tells whether a table holds only what is new.
 func (p *Pipeline) IsPartial(name string) bool {
-	return slices.ContainsFunc(append(p.Upstream(name), name), func(name string) bool {
-		return p.Tables[name].Incremental.Column != ""
-	})
+	return p.follows(name, func(t Table) bool { return t.Incremental.Column != "" })
 }
 
 // Uses gives the entries of the mapping that take a table's rows.
@@ -186,10 +183,13 @@ func (p *Pipeline) HasLiveRefs() bool {
 // RefsOf names the columns that hold a step's refs.
 func RefsOf(s graph.Step) []string {
 	if s.Nodes != nil {
-		return slices.DeleteFunc([]string{s.Nodes.Ref}, func(name string) bool { return name == "" })
+		return nonEmpty(s.Nodes.Ref)
 	}
-	return slices.DeleteFunc([]string{s.Relationships.Source.Ref, s.Relationships.Target.Ref},
-		func(name string) bool { return name == "" })
+	return nonEmpty(s.Relationships.Source.Ref, s.Relationships.Target.Ref)
+}
+
+func nonEmpty(texts ...string) []string {
+	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
 }
 
 // OwnSelection selects the labels and types that a pipeline has to do with.
@@ -200,11 +200,7 @@ func (p *Pipeline) OwnSelection(excludeProperties []string) graph.Selection {
 	}
 	for _, r := range p.Relationships {
 		part.Types = append(part.Types, r.Type)
-		for _, end := range []schema.Endpoint{r.Source, r.Target} {
-			if end.Label != "" {
-				part.Labels = append(part.Labels, end.Label)
-			}
-		}
+		part.Labels = append(part.Labels, nonEmpty(r.Source.Label, r.Target.Label)...)
 	}
 	for _, names := range []*[]string{&part.Labels, &part.Types} {
 		slices.Sort(*names)

@@ -106,9 +106,7 @@ func (c *committer) commit(ctx context.Context, worker int, p *pass, ops []*op, 
 		c.account(p, ops, misses, counters)
 		return nil
 	case errors.Is(err, errUndo):
-		for _, m := range misses {
-			c.miss(m)
-		}
+		c.miss(misses...)
 		ops = without(ops, misses)
 		if err := c.Stop(nil); err != nil || len(ops) == 0 {
 			return err

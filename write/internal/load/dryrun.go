@@ -220,10 +220,7 @@ func (j dryRunner) useSimulation(w writer, before int) {
 	for _, f := range finders(w) {
 		prefix := f.lookUp().prefix()
 		f.future = func(keys [][]byte, ids found) error {
-			names := make([][]byte, len(keys))
-			for i, key := range keys {
-				names[i] = slices.Concat(prefix, key)
-			}
+			names := each(keys, func(key []byte) []byte { return slices.Concat(prefix, key) })
 			return j.future.Find(names, func(i int, actions []byte) {
 				ids[i] = outcome(ids[i], actions, int64(before))
 			})
@@ -262,8 +259,7 @@ func (j dryRunner) storedRefs(ctx context.Context, space *scratch, table string)
 		if s.Table != table {
 			continue
 		}
-		err := j.findRefs(ctx, space, s, func(ref []byte, id int64) error { return refs.Add(ref, uvarints(id, 0)) })
-		if err != nil {
+		if err := j.findRefs(ctx, space, s, refs); err != nil {
 			return nil, err
 		}
 	}
@@ -277,11 +273,11 @@ func (j dryRunner) step(ctx context.Context, s graph.Step) (*graph.Report, error
 		return &graph.Report{}, err
 	}
 	steps := j.Steps()
-	at := slices.IndexFunc(steps, func(other graph.Step) bool { return other.Path == s.Path })
+	at := stepAt(steps, s.Path)
 	l := j.newStepLoad(s, s.Path)
 	l.DryRun = true
 	report, err := l.run(ctx, rows, func(l *tableLoad) (writer, error) {
-		planned, err := planStep(l, s)
+		planned, err := planStep(s)(l)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", s.Path, err)
 		}

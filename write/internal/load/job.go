@@ -3,6 +3,7 @@ package load
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
@@ -87,12 +88,19 @@ func (j *jobRun) writeTable(ctx context.Context, l *tableLoad, s graph.Step) (*g
 	if err != nil {
 		return &graph.Report{}, err
 	}
-	return l.run(ctx, rows, func(l *tableLoad) (writer, error) { return planStep(l, s) })
+	return l.run(ctx, rows, planStep(s))
 }
 
-func planStep(l *tableLoad, s graph.Step) (writer, error) {
-	if s.Nodes != nil {
-		return newNodes(l, s.Nodes.NodeMapping)
+func planStep(s graph.Step) planner {
+	return func(l *tableLoad) (writer, error) {
+		if s.Nodes != nil {
+			return newNodes(l, s.Nodes.NodeMapping)
+		}
+		return newRelationships(l, s.Relationships.RelationshipMapping)
 	}
-	return newRelationships(l, s.Relationships.RelationshipMapping)
+}
+
+// stepAt gives the place of the step that has a path, or -1.
+func stepAt(steps []graph.Step, path string) int {
+	return slices.IndexFunc(steps, func(s graph.Step) bool { return s.Path == path })
 }

@@ -70,7 +70,7 @@ func checkEnds(uses []keys.Use, kinds keys.Kinds, stored keys.Stored) error {
 		}
 		other := uses[at].Column
 		if kind, err := stored(use.Key, own); err != nil || kind != schema.KindNull {
-			return err // the stored keys findStale each end
+			return err // the stored keys judge each end
 		}
 		return fmt.Errorf("%w: column %q is %s and column %q is %s, so one %s would be two nodes: add %s %s",
 			ErrMapping, other.Name, kinds(other), use.Column.Name, own, use.Key,
@@ -92,7 +92,7 @@ func (s *step) toCompare(own mapping.Key) []mapping.Key {
 		return fmt.Sprintf("[%q] %q", entry.Relationships.Type, keyProperties(entry.Relationships.Key))
 	}
 	steps := s.job.Steps()
-	at := slices.IndexFunc(steps, func(entry graph.Step) bool { return entry.Path == s.entryPath() })
+	at := stepAt(steps, s.entryPath())
 	shares := func(other graph.Step) bool { return other != steps[at] && name(other) == name(steps[at]) }
 	if at >= 0 && slices.ContainsFunc(steps, shares) {
 		return nil

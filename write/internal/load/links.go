@@ -117,7 +117,7 @@ func (w *relationships) params(f form, ops []*op, ids endIDs) map[string]any {
 		}
 	}
 	if f.method == byID {
-		params["r"] = each(ops, func(o *op) int64 { return o.id })
+		params["r"] = each(ops, idOf)
 	}
 	if f.method != byCreate && len(w.Key)+len(w.properties.CreateOnly) > 0 {
 		w.properties.bindMaps(params, initial, ops)

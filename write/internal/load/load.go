@@ -73,9 +73,7 @@ func (w Write) Query(ctx context.Context, cypher string) (*graph.Report, error) 
 	return w.run(ctx, nil, func(l *tableLoad) (writer, error) { return newStatement(l, cypher) })
 }
 
-func (w Write) run(
-	ctx context.Context, uses func(keys.Table) []keys.Use, plan func(*tableLoad) (writer, error),
-) (_ *graph.Report, err error) {
+func (w Write) run(ctx context.Context, uses func(keys.Table) []keys.Use, plan planner) (_ *graph.Report, err error) {
 	if w.Conn == nil || w.Rows == nil {
 		return &graph.Report{}, errors.Join(errors.New("a write needs a database and a stream"), w.Rows.Close())
 	}

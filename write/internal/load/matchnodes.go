@@ -211,7 +211,7 @@ func (k *keyless) match(ctx context.Context, steps []graph.Step) error {
 }
 
 func (k *keyless) addRows(ctx context.Context, s graph.Step, rows *spill.Sorter) error {
-	at := slices.IndexFunc(k.Steps(), func(other graph.Step) bool { return other.Path == s.Path })
+	at := stepAt(k.Steps(), s.Path)
 	strict := s.Nodes.Ref != "" && slices.ContainsFunc(k.Relationships, func(r graph.Relationships) bool {
 		return r.Table == s.Table && (r.Source.Ref == s.Nodes.Ref || r.Target.Ref == s.Nodes.Ref)
 	})
@@ -387,11 +387,8 @@ func (k *keyless) stamp(tx *neo.Tx, ops []*op) error {
 	if len(ops) == 0 {
 		return nil
 	}
-	rows, err := tx.Rows(fmt.Sprintf("%sMATCH (n) WHERE id(n) = $ids[i] SET n.%s = coalesce(n.%[2]s, $stamps[i]) "+
-		"RETURN i, n.%[2]s, labels(n), properties(n)", unwind, stampProperty), map[string]any{
-		"n": len(ops), "ids": each(ops, func(o *op) int64 { return o.id }),
-		"stamps": each(ops, func(o *op) int64 { return o.refs.stamp }),
-	})
+	rows, err := tx.Rows(setStamps+" RETURN i, n."+stampProperty+", labels(n), properties(n)",
+		stampParams(ops, func(o *op) int64 { return o.refs.stamp }))
 	if err != nil {
 		return err
 	}

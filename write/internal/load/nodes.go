@@ -128,7 +128,7 @@ func (w *nodes) splitByExistence(tx *neo.Tx, ops []*op) (absent, present []*op, 
 			return absent, nil, nil, nil
 		}
 	}
-	ids, err := w.find(tx, each(ops, func(o *op) []byte { return o.key }))
+	ids, err := w.find(tx, each(ops, keyOf))
 	for i, id := range ids {
 		o := ops[i]
 		o.id = id
@@ -232,12 +232,12 @@ func (w *nodes) byLabels(ops []*op, send func(labels string, ops []*op) error) e
 	return nil
 }
 
-// ownLabel is empty for the nodes of a pipeline that have none.
-func (w *nodes) ownLabel() string {
-	if w.label == "" {
+// optionalLabel is empty for no name, as with the nodes of a pipeline that have no label.
+func optionalLabel(name string) string {
+	if name == "" {
 		return ""
 	}
-	return neo.Labels(w.label)
+	return neo.Labels(name)
 }
 
 func (w *nodes) sparesConnected() bool {
@@ -253,7 +253,7 @@ func (w *nodes) connected(o *op) miss {
 // These give a statement, and add its parameters.
 
 func (w *nodes) create(params map[string]any, labels string, ops []*op) string {
-	return fmt.Sprintf("%sCREATE (n%s%s) SET n += %s", unwind, w.ownLabel(), labels,
+	return fmt.Sprintf("%sCREATE (n%s%s) SET n += %s", unwind, optionalLabel(w.label), labels,
 		w.properties.bind(params, everything, ops))
 }
 
@@ -282,25 +282,25 @@ func (w *nodes) change(params map[string]any, labels string, ops []*op) string {
 }
 
 func (w *nodes) byID(params map[string]any, action string, ops []*op) string {
-	params["ids"] = each(ops, func(o *op) int64 { return o.id })
+	params["ids"] = each(ops, idOf)
 	return fmt.Sprintf("%sMATCH %s WHERE id(n) = $ids[i] %s RETURN collect(i)", unwind, w.pattern(false), action)
 }
 
 func (w *nodes) dryRun(ctx context.Context) error {
 	l, labels := w.load, neo.Labels(w.ExtraLabels...)
-	l.Note(func(r *graph.Report) {
-		if len(w.Key) > 0 && (w.unique || l.Constraints == createConstraints) {
-			r.Plan.Cypher = append(r.Plan.Cypher, w.seek())
-		} else if len(w.Key) > 0 && w.Mode != schema.Create {
-			r.Plan.Cypher = append(r.Plan.Cypher, w.cypher())
-		}
-		if mapping.Creates(w.Mode) {
-			r.Plan.Cypher = append(r.Plan.Cypher, w.create(map[string]any{}, labels, nil))
-		}
-		if w.Mode != schema.Create {
-			r.Plan.Cypher = append(r.Plan.Cypher, w.change(map[string]any{}, labels, nil))
-		}
-	})
+	var statements []string
+	if len(w.Key) > 0 && (w.unique || l.Constraints == createConstraints) {
+		statements = append(statements, w.seek())
+	} else if len(w.Key) > 0 && w.Mode != schema.Create {
+		statements = append(statements, w.cypher())
+	}
+	if mapping.Creates(w.Mode) {
+		statements = append(statements, w.create(map[string]any{}, labels, nil))
+	}
+	if w.Mode != schema.Create {
+		statements = append(statements, w.change(map[string]any{}, labels, nil))
+	}
+	l.Note(func(r *graph.Report) { r.Plan.Cypher = append(r.Plan.Cypher, statements...) })
 	if len(w.Key) == 0 || w.queue.preliminary {
 		return nil
 	}
@@ -319,9 +319,7 @@ func (w *nodes) dryRun(ctx context.Context) error {
 			}
 			return err
 		})
-		for _, m := range misses {
-			l.miss(m)
-		}
+		l.miss(misses...)
 		l.countDryRun(len(ops), len(slices.DeleteFunc(ops, func(o *op) bool { return o.id == missing })))
 		return err
 	})

@@ -157,27 +157,31 @@ func fold(first, later *op) {
 	first.Fold(later.Pairs)
 }
 
-// group splits ops by a name, in the order in which the names first occur.
-func group[K comparable](ops []*op, name func(*op) K) (names []K, groups map[K][]*op) {
-	groups = map[K][]*op{}
-	for _, o := range ops {
-		n := name(o)
+// group splits items by a name, in the order in which the names first occur.
+func group[T any, K comparable](items []T, name func(T) K) (names []K, groups map[K][]T) {
+	groups = map[K][]T{}
+	for _, item := range items {
+		n := name(item)
 		if groups[n] == nil {
 			names = append(names, n)
 		}
-		groups[n] = append(groups[n], o)
+		groups[n] = append(groups[n], item)
 	}
 	return names, groups
 }
 
-// each gives a parameter with an element for each op.
-func each[T any](ops []*op, element func(*op) T) []T {
-	list := make([]T, len(ops))
-	for i, o := range ops {
-		list[i] = element(o)
+// each gives a list with an element for each item, such as a parameter for some ops.
+func each[T, E any](items []T, element func(T) E) []E {
+	list := make([]E, len(items))
+	for i, item := range items {
+		list[i] = element(item)
 	}
 	return list
 }
+
+// The parts of an op that statements often take.
+func keyOf(o *op) []byte { return o.key }
+func idOf(o *op) int64   { return o.id }
 
 // miss is an op that was not applied. Without a cause it had nothing to do, which is no fault.
 type miss struct {

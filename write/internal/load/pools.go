@@ -18,24 +18,15 @@ import (
 type poolReplacer struct{ *jobRun }
 
 // pools groups the steps that write relationships by their type. A column of types may hold any, and joins them all.
-func (j *jobRun) pools() (pools [][]graph.Step) {
+func (j *jobRun) pools() [][]graph.Step {
 	steps := slices.DeleteFunc(j.Steps(), func(s graph.Step) bool {
 		return s.Nodes != nil || s.Mode() == schema.Delete
 	})
-	if slices.ContainsFunc(steps, func(s graph.Step) bool { return s.Relationships.Type == "" }) {
+	types, byType := group(steps, func(s graph.Step) string { return s.Relationships.Type })
+	if byType[""] != nil {
 		return [][]graph.Step{steps}
 	}
-	places := map[string]int{}
-	for _, s := range steps {
-		at, met := places[s.Relationships.Type]
-		if !met {
-			at = len(pools)
-			places[s.Relationships.Type] = at
-			pools = append(pools, nil)
-		}
-		pools[at] = append(pools[at], s)
-	}
-	return pools
+	return each(types, func(name string) []graph.Step { return byType[name] })
 }
 
 func replaces(s graph.Step) bool { return replacedSides[s.Relationships.Replace] != noSide }

@@ -3,7 +3,6 @@ package load
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 
@@ -31,10 +30,8 @@ type refs struct {
 
 const stampProperty = neo.StampProperty
 
-var (
-	errForeignStamp = errors.New("a stored node has the property " + stampProperty +
-		", which is kept for cypherframe's own use")
-)
+var errForeignStamp = errors.New("a stored node has the property " + stampProperty +
+	", which is kept for cypherframe's own use")
 
 func newSalt() int64 { return rand.Int64N(mapping.StampMask) }
 
@@ -57,20 +54,22 @@ func eachNode(tx *neo.Tx, cypher, expression string, params map[string]any, ops 
 	return nil
 }
 
+// setStamps gives each node a stamp, unless it has one.
+const setStamps = unwind + "MATCH (n) WHERE id(n) = $ids[i] " +
+	"SET n." + stampProperty + " = coalesce(n." + stampProperty + ", $stamps[i])"
+
+func stampParams(ops []*op, stamp func(*op) int64) map[string]any {
+	return map[string]any{"n": len(ops), "ids": each(ops, idOf), "stamps": each(ops, stamp)}
+}
+
 // stamp marks the nodes that were there already. One that another step has marked keeps its stamp.
 func (w *nodes) stamp(tx *neo.Tx, ops []*op, misses []miss) error {
 	ops = slices.DeleteFunc(slices.Clone(without(ops, misses)), func(o *op) bool { return o.refs.stamped })
 	if len(ops) == 0 {
 		return nil
 	}
-	params := map[string]any{
-		"n":      len(ops),
-		"ids":    each(ops, func(o *op) int64 { return o.id }),
-		"stamps": each(ops, func(o *op) int64 { return w.StampOf(o.row) }),
-	}
-	cypher := fmt.Sprintf("%sMATCH (n) WHERE id(n) = $ids[i] SET n.%s = coalesce(n.%[2]s, $stamps[i])", unwind,
-		stampProperty)
-	err := eachNode(tx, cypher, "coalesce(n."+stampProperty+", false)", params, ops, func(o *op, stamp any) {
+	params := stampParams(ops, func(o *op) int64 { return w.StampOf(o.row) })
+	err := eachNode(tx, setStamps, "coalesce(n."+stampProperty+", false)", params, ops, func(o *op, stamp any) {
 		o.refs.stamp, o.refs.stamped = stamp.(int64)
 	})
 	if err == nil && slices.ContainsFunc(ops, func(o *op) bool { return !o.refs.stamped }) {

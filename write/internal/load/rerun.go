@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc64"
@@ -100,8 +99,7 @@ func (r *rerun) add(q *queue, row int64, e *mapping.Encoded) error {
 	if r == nil || q != r.queue || len(r.others) == 0 {
 		return nil
 	}
-	entry := binary.BigEndian.AppendUint64(make([]byte, 0, 16), uint64(row))
-	_, err := r.sums.Write(binary.BigEndian.AppendUint64(entry, uint64(rowSum(e.Key, e.Pairs))))
+	_, err := r.sums.Write(pack(make([]byte, 0, 16), row, rowSum(e.Key, e.Pairs)))
 	return err
 }
 
@@ -171,7 +169,8 @@ func (r *rerun) eachSum(fn func(row, sum int64)) error {
 		if _, err := io.ReadFull(reader, entry); err != nil {
 			return err
 		}
-		fn(int64(binary.BigEndian.Uint64(entry)), int64(binary.BigEndian.Uint64(entry[8:])))
+		pair := value.Reader(entry)
+		fn(unpack(&pair), unpack(&pair))
 	}
 	return nil
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
-	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -34,16 +33,10 @@ func (h history) String() string {
 
 // pattern gives a step's first label or its type, in a form whose count the server keeps.
 func pattern(s graph.Step) string {
-	tokens := func(name string) string {
-		if name == "" {
-			return ""
-		}
-		return neo.Labels(name)
-	}
 	if s.Nodes != nil {
-		return "(n" + tokens(cmp.Or(s.Nodes.Labels...)) + ")"
+		return "(n" + optionalLabel(cmp.Or(s.Nodes.Labels...)) + ")"
 	}
-	return "()-[n" + tokens(s.Relationships.Type) + "]->()"
+	return "()-[n" + optionalLabel(s.Relationships.Type) + "]->()"
 }
 
 // count gives the stored entities that could be a step's.

@@ -29,7 +29,7 @@ func (j *jobRun) scan(ctx context.Context, s graph.Step, start func(writer) func
 	l.DryRun = true
 	l.Workers = j.writers(ctx)
 	defer l.close()
-	w, err := l.plan(rows, func(l *tableLoad) (writer, error) { return planStep(l, s) })
+	w, err := l.plan(rows, planStep(s))
 	if err != nil {
 		return errors.Join(fmt.Errorf("%w: %w", ErrMapping, err), rows.Close())
 	}
@@ -209,10 +209,8 @@ func (j *jobRun) refsFor(ctx context.Context, s graph.Step) (*spill.Index, error
 	return j.refIndex(ctx)
 }
 
-// findRefs gives the ref of each row that a step of nodes would merge by its key into a stored node, and that node.
-func (j *jobRun) findRefs(
-	ctx context.Context, space *scratch, s graph.Step, fn func(ref []byte, id int64) error,
-) error {
+// findRefs adds the ref of each row that a step of nodes would merge by its key into a stored node, with that node.
+func (j *jobRun) findRefs(ctx context.Context, space *scratch, s graph.Step, to *spill.Sorter) error {
 	if s.Nodes.Ref == "" || len(s.Nodes.Key) == 0 || s.Mode() != schema.Merge {
 		return nil
 	}
@@ -243,7 +241,7 @@ func (j *jobRun) findRefs(
 		})
 		for i, id := range ids {
 			if id >= 0 && err == nil {
-				err = fn(refs[i], id)
+				err = to.Add(refs[i], uvarints(id, 0))
 			}
 		}
 		keys, refs = nil, nil

@@ -43,10 +43,7 @@ func (j script) runOne(ctx context.Context, path, cypher string) error {
 	}
 	if summary.StatementType() != neo4j.StatementTypeSchemaWrite && !ownTransactions.MatchString(cypher) {
 		return j.ledger.CompleteStep(ctx, path, "", func(tx *neo.Tx) error {
-			result, err := tx.RunAsIs(cypher, nil)
-			if err == nil {
-				_, err = result.Each(func([]any) error { return nil })
-			}
+			err := runToEnd(tx, cypher, nil)
 			if err == nil && errors.Is(j.ledger.CheckLease(tx), graph.ErrTakenOver) {
 				return fmt.Errorf("it deletes the job's own nodes: add WHERE NOT n:%s", neo.LedgerLabel)
 			}

@@ -71,7 +71,7 @@ func (j spreader) mostMachines(ctx context.Context, s graph.Step) (int, error) {
 	l := j.newStepLoad(s, s.Path)
 	l.Rejects = nil
 	l.Workers = j.writers(ctx)
-	w, err := l.plan(rows, func(l *tableLoad) (writer, error) { return planStep(l, s) })
+	w, err := l.plan(rows, planStep(s))
 	l.Report.Read = rows.Rows()
 	if err != nil { // the write tells of the fault
 		return 1, nil
@@ -164,7 +164,7 @@ func (d database) LoadPart(ctx context.Context, job *graph.Job, part string) (re
 	own := new(share)
 	steps := job.Steps()
 	err = json.Unmarshal([]byte(part), own)
-	at := slices.IndexFunc(steps, func(s graph.Step) bool { return s.Path == own.Step })
+	at := stepAt(steps, own.Step)
 	if err != nil || at < 0 || own.Machines < 1 {
 		return "", errors.New("the part is not one of this job's")
 	}

@@ -155,9 +155,7 @@ func (w *statement) dryRun(ctx context.Context) error {
 			misses, err = w.unmatched(tx, w.probe, w.params(ops), ops)
 			return err
 		})
-		for _, m := range misses {
-			l.miss(m)
-		}
+		l.miss(misses...)
 		if failsOnRow(err) {
 			l.warn("a row of the batch from row %d on would be refused: %s", ops[0].row, neo.Brief(err))
 			return nil
@@ -223,9 +221,14 @@ func (w *statement) run(tx *neo.Tx, ops []*op) (misses []miss, err error) {
 	if err != nil || w.traced {
 		return misses, err
 	}
-	result, err := tx.RunAsIs(w.cypher, params)
+	return misses, runToEnd(tx, w.cypher, params)
+}
+
+// runToEnd runs a user's statement, and passes over its rows.
+func runToEnd(tx *neo.Tx, cypher string, params map[string]any) error {
+	result, err := tx.RunAsIs(cypher, params)
 	if err == nil {
 		_, err = result.Each(func([]any) error { return nil })
 	}
-	return misses, err
+	return err
 }

@@ -23,6 +23,9 @@ type writer interface {
 	write(ctx context.Context) error
 }
 
+// planner binds a mapping to the table of a load.
+type planner func(*tableLoad) (writer, error)
+
 // tableLoad is the write of one table: it binds the mapping, reads and checks every row, and has a writer send them.
 type tableLoad struct {
 	Options
@@ -47,9 +50,7 @@ func newTableLoad(conn *neo.Conn, opts Options) *tableLoad {
 	return l
 }
 
-func (l *tableLoad) run(
-	ctx context.Context, rows *frame.Stream, plan func(*tableLoad) (writer, error),
-) (*graph.Report, error) {
+func (l *tableLoad) run(ctx context.Context, rows *frame.Stream, plan planner) (*graph.Report, error) {
 	start := time.Now()
 	defer l.close()
 	l.Report.Warnings = rows.Warnings()
@@ -83,7 +84,7 @@ func (l *tableLoad) write(ctx context.Context, w writer) error {
 	return w.write(ctx)
 }
 
-func (l *tableLoad) plan(rows *frame.Stream, plan func(*tableLoad) (writer, error)) (w writer, err error) {
+func (l *tableLoad) plan(rows *frame.Stream, plan planner) (w writer, err error) {
 	if l.Workers < 0 || l.Workers > mostWorkers || l.BatchSize < 0 || l.MaxRejects < 0 {
 		return nil, fmt.Errorf("workers must be 1 to %d, and the batch size and the most rejects cannot be negative",
 			mostWorkers)

@@ -105,11 +105,13 @@ func (t *tally) account(p *pass, ops []*op, misses []miss, counters neo.Counters
 	})
 }
 
-func (t *tally) miss(m miss) {
-	if m.Cause != "" {
-		t.Reject(m.Reject, m.op.rows()...)
-	} else {
-		t.Note(func(r *graph.Report) { r.Filtered += m.op.rowCount() })
+func (t *tally) miss(misses ...miss) {
+	for _, m := range misses {
+		if m.Cause != "" {
+			t.Reject(m.Reject, m.op.rows()...)
+		} else {
+			t.Note(func(r *graph.Report) { r.Filtered += m.op.rowCount() })
+		}
 	}
 }
 

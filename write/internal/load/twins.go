@@ -83,8 +83,7 @@ func (k *keyless) tableEdges(ctx context.Context, refs, edges *spill.Sorter) (
 	map[string]compared, map[string][]string, error,
 ) {
 	for _, s := range k.Steps()[:len(k.Nodes)] {
-		err := k.findRefs(ctx, &k.space, s, func(ref []byte, id int64) error { return refs.Add(ref, uvarints(id, 0)) })
-		if err != nil {
+		if err := k.findRefs(ctx, &k.space, s, refs); err != nil {
 			return nil, nil, err
 		}
 	}

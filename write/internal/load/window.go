@@ -161,10 +161,7 @@ func (w *relationships) lookUp(ctx context.Context, f *finder, nodes []*node) er
 			return false, nil
 		}
 		part := nodes[start:min(start+lookupKeys, len(nodes))]
-		keys := make([][]byte, len(part))
-		for i, n := range part {
-			keys[i] = n.key
-		}
+		keys := each(part, func(n *node) []byte { return n.key })
 		if f.byRef {
 			return true, f.recall(keys, func(i int, id, stamp int64) {
 				part[i].id = id

@@ -33,7 +33,7 @@ It ends any job or sync that uses the database. An incremental table is then loa
 		if address.KindOf(args[0]) == address.Search {
 			return c.cleanupSearch(command, &server, args[0])
 		}
-		db, err := server.open(command.Context(), withLogin(graph.Location{URL: args[0]}, "TO"))
+		db, err := server.open(command.Context(), locate(args[0], "TO"))
 		if err != nil {
 			return err
 		}

@@ -40,7 +40,7 @@ func (c console) logf(format string, args ...any) {
 	}
 }
 
-func (c console) warn(warnings []string) {
+func (c console) warn(warnings ...string) {
 	for _, warning := range warnings {
 		c.logf("warning: %s", warning)
 	}

@@ -210,7 +210,7 @@ func (f *files) save(ctx context.Context, rows *frame.Stream) error {
 	if f.outputFormat != tableFormat {
 		return file.Write(ctx, f.output, rows, file.WriteOptions{
 			Storage: &f.streams, Format: f.outputFormat, WorkDir: f.workDir,
-			Warn:    func(text string) { f.warn([]string{text}) },
+			Warn:    func(text string) { f.warn(text) },
 			Parquet: f.outputTyped, CSV: f.outputText, JSONL: jsonl.WriteOptions{Exact: f.exact},
 			Arrow: ipc.WriteOptions{Stream: f.output == stdio},
 			XLSX:  xlsx.WriteOptions{Sheet: f.sheet}, // so that a rejects file loads with the flags of its input

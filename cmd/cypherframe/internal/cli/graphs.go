@@ -89,7 +89,7 @@ func (c console) plan() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		c.warn(p.Warnings)
+		c.warn(p.Warnings...)
 		for _, at := range []*graph.Location{&p.From, &p.To} {
 			own := envConfig(*at)
 			if at.Password == "" && own.Password != "" && own.Password == os.Getenv("NEO4J_PASSWORD") {
@@ -129,7 +129,7 @@ func (c console) verify() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		c.warn(found.Warnings)
+		c.warn(found.Warnings...)
 		err = c.report(found, "", j.asJSON, true)
 		if err == nil && !found.Same() {
 			return errRejects
@@ -144,7 +144,7 @@ func (j *job) verify(ctx context.Context, args []string) (*pipeline.Comparison, 
 	if len(args) == 2 {
 		return pipeline.Verify(ctx, j.transfer, j.opts)
 	}
-	if len(j.transfer.Labels)+len(j.transfer.Types)+len(j.transfer.Tables) > 0 || j.sql.FloatDecimals {
+	if len(j.transfer.Labels)+len(j.transfer.Types)+len(j.transfer.Tables) > 0 || j.floats {
 		return nil, usagef("--labels, --types, --tables and --decimals go with FROM and TO: " +
 			"a pipeline file names its own")
 	}

@@ -12,10 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/cypherframe/cypherframe/connectors/file"
-	"github.com/cypherframe/cypherframe/connectors/gremlin"
-	"github.com/cypherframe/cypherframe/connectors/sqldb"
 	"github.com/cypherframe/cypherframe/connectors/storage"
-	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/address"
 	"github.com/cypherframe/cypherframe/internal/base/document"
 	"github.com/cypherframe/cypherframe/pipeline"
@@ -24,15 +21,16 @@ import (
 // job is what the commands for whole graphs share.
 type job struct {
 	console
-	opts     pipeline.Options
-	transfer pipeline.Transfer
-	server   server
-	sql      sqldb.Options
-	gremlin  gremlin.Options
-	temporal temporalFlags
-	noWait   bool
-	mappings string
-	asJSON   bool
+	opts       pipeline.Options
+	transfer   pipeline.Transfer
+	server     server
+	temporal   temporalFlags
+	noWait     bool
+	mappings   string
+	idProperty string
+	// floats is set by --decimals float.
+	floats bool
+	asJSON bool
 }
 
 const locations = `
@@ -67,15 +65,15 @@ func (j *job) addSelectionFlags(command *cobra.Command) {
 	listFlag(flags, &j.transfer.Tables, "tables",
 		"only the SQL tables or views `A,B`, each a name, SCHEMA.NAME or a glob")
 	flags.Func("decimals", "make SQL decimals exact text or float, by `KIND` (default text)", func(kind string) error {
-		j.sql.FloatDecimals = strings.EqualFold(kind, "float")
-		if !j.sql.FloatDecimals && !strings.EqualFold(kind, "text") {
+		j.floats = strings.EqualFold(kind, "float")
+		if !j.floats && !strings.EqualFold(kind, "text") {
 			return errors.New("give text or float")
 		}
 		return nil
 	})
 	flags.StringVar(&j.mappings, "mappings", "",
 		"the JSON `FILE` of the CosmosToNeo4j tool, or that of GraphAware's for a search index")
-	flags.StringVar(&j.gremlin.IDProperty, "id-property", "",
+	flags.StringVar(&j.idProperty, "id-property", "",
 		"keep the ids of vertices and edges in the property `NAME` (default CosmosId)")
 	listFlag(flags, &j.transfer.Labels, "labels",
 		"only the nodes with any of the labels `A,B`, and the relationships among them")
@@ -141,8 +139,8 @@ func (j *job) start(args []string) *meter {
 	j.setConnectors(everyStorage(), j.opts.ReadWorkers)
 	j.opts.Progress = meter.show
 	if len(args) == 2 {
-		j.transfer.From = withLogin(graph.Location{URL: args[0]}, "FROM")
-		j.transfer.To = withLogin(graph.Location{URL: args[1]}, "TO")
+		j.transfer.From = locate(args[0], "FROM")
+		j.transfer.To = locate(args[1], "TO")
 	}
 	return meter
 }

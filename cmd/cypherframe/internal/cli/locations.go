@@ -23,11 +23,11 @@ import (
 func (j *job) connectors(store storage.FileSystem, connections int) map[string]graph.Connector {
 	given := j.server.given
 	sql := sqldb.Connector(sqldb.Options{
-		FloatDecimals: j.sql.FloatDecimals, Workers: connections,
+		FloatDecimals: j.floats, Workers: connections,
 		ConnectTimeout: given.ConnectTimeout, WorkDir: j.opts.WorkDir,
 	})
 	gremlins := gremlin.Connector(gremlin.Options{
-		MappingsFile: j.mappings, IDProperty: j.gremlin.IDProperty, Workers: connections, WorkDir: j.opts.WorkDir,
+		MappingsFile: j.mappings, IDProperty: j.idProperty, Workers: connections, WorkDir: j.opts.WorkDir,
 		ConnectTimeout: given.ConnectTimeout, TransactionTimeout: given.TransactionTimeout, RetryTime: given.RetryTime,
 	})
 	openGremlin := func(ctx context.Context, at graph.Location) (graph.Source, error) {
@@ -88,6 +88,9 @@ func withLogin(at graph.Location, role string) graph.Location {
 	at.Database = cmp.Or(at.Database, envConfig(at).Database) // it is a part of a job's identity
 	return at
 }
+
+// locate is withLogin for an argument.
+func locate(url, role string) graph.Location { return withLogin(graph.Location{URL: url}, role) }
 
 // envConfig gives the NEO4J_ variables for the host and port in NEO4J_URI, or its default, and nothing for any other.
 func envConfig(at graph.Location) bolt.Config {

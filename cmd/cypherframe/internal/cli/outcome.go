@@ -28,7 +28,7 @@ func newOutcome(report *pipeline.Report, err error) *outcome {
 // finish tells what became of the rows, whether or not the job has failed.
 func (j *job) finish(o *outcome) (err error) {
 	report := o.Report
-	j.warn(report.Warnings)
+	j.warn(report.Warnings...)
 	for _, step := range report.Steps {
 		for i := 0; i < len(step.Rejects) && !o.BadRow; i++ {
 			j.logf("rejected: table %s, %v", step.Table, step.Rejects[i])

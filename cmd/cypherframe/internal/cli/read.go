@@ -115,7 +115,7 @@ func (c console) reader(
 // deliver writes a stream to the output, and says so. It calls quiet before any text appears.
 func (c console) deliver(ctx context.Context, files *files, rows *frame.Stream, quiet func()) error {
 	quiet()
-	c.warn(rows.Warnings())
+	c.warn(rows.Warnings()...)
 	var count int64
 	err := files.save(ctx, streaming.Observe(rows, func(n int) { count += int64(n) }, quiet))
 	if err == nil && files.output != stdio {

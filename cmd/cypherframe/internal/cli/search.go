@@ -15,7 +15,6 @@ import (
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/search"
-	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/address"
 )
 
@@ -59,7 +58,7 @@ func (j *job) index(
 	ctx context.Context, args []string, partial bool, work func(*search.Sink, *meter) (*search.Report, error),
 ) (*search.Report, error) {
 	tuneGC(searchGC)
-	db, err := j.server.open(ctx, withLogin(graph.Location{URL: args[0]}, "FROM"))
+	db, err := j.server.open(ctx, locate(args[0], "FROM"))
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +68,7 @@ func (j *job) index(
 	opts.MappingsFile = j.mappings
 	opts.Workers = j.opts.Workers
 	opts.WorkDir = j.opts.WorkDir
-	sink, err := search.NewSink(ctx, withLogin(graph.Location{URL: args[1]}, "TO"), opts)
+	sink, err := search.NewSink(ctx, locate(args[1], "TO"), opts)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +76,7 @@ func (j *job) index(
 	meter := j.meter()
 	report, err := work(sink, meter)
 	meter.clear()
-	j.warn(report.Warnings)
+	j.warn(report.Warnings...)
 	worthShowing := err == nil || partial && report.Nodes+report.Relationships > 0
 	printing := j.report(report, errorText(err), j.asJSON, worthShowing)
 	return report, cmp.Or(err, printing)
@@ -118,7 +117,7 @@ func (c console) cleanupSearch(command *cobra.Command, server *server, url strin
 	if flags := command.Flags(); flags.Changed("job") || flags.Changed("id-label") || flags.Changed("id-property") {
 		return usagef("--job, --id-label and --id-property go with Neo4j")
 	}
-	found, err := search.Cleanup(command.Context(), withLogin(graph.Location{URL: url}, "TO"), server.searchOptions())
+	found, err := search.Cleanup(command.Context(), locate(url, "TO"), server.searchOptions())
 	if err != nil {
 		return err
 	}

@@ -88,9 +88,8 @@ func (j *job) copySubmission(args []string) (*submission, error) {
 		err = s.splitVariables("the copy")
 	}
 	if err == nil && secretsOf(p) != "" {
-		j.warn([]string{
-			"no password goes to the workers: they use their own CYPHERFRAME_FROM_PASSWORD and CYPHERFRAME_TO_PASSWORD",
-		})
+		j.warn(
+			"no password goes to the workers: they use their own CYPHERFRAME_FROM_PASSWORD and CYPHERFRAME_TO_PASSWORD")
 	}
 	return s, err
 }

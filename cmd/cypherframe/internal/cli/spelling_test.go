@@ -50,7 +50,7 @@ func TestReportNamesFlags(t *testing.T) {
 	const want = `column "Options.Resume": add --cast '<id>=string', --header-line 3, --decimal "," or --null`
 	var out, messages strings.Builder
 	c := console{out: &out, err: &messages}
-	c.warn([]string{warning})
+	c.warn(warning)
 	if err := c.report(&graph.Report{Warnings: []string{warning}}, "failed", true, true); err != nil {
 		t.Fatal(err)
 	}

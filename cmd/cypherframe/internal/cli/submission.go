@@ -61,20 +61,18 @@ func (j *job) settings() settings {
 	return settings{
 		Merge: j.transfer.Merge, Resume: o.Resume, Restart: o.Restart, DryRun: o.DryRun,
 		Rejects: absolute(o.Rejects), MaxRejects: o.MaxRejects,
-		FloatDecimals: j.sql.FloatDecimals, Mappings: absolute(j.mappings), IDProperty: j.gremlin.IDProperty,
+		FloatDecimals: j.floats, Mappings: absolute(j.mappings), IDProperty: j.idProperty,
 		ReadWorkers: o.ReadWorkers, Workers: o.Workers, BatchSize: o.BatchSize,
 		ConnectTimeout: c.ConnectTimeout, TransactionTimeout: c.TransactionTimeout, RetryTime: c.RetryTime,
 	}
 }
 
 func (s settings) job() *job {
-	j := &job{mappings: s.Mappings, opts: pipeline.Options{
+	j := &job{mappings: s.Mappings, idProperty: s.IDProperty, floats: s.FloatDecimals, opts: pipeline.Options{
 		Resume: s.Resume, Restart: s.Restart, DryRun: s.DryRun, Rejects: s.Rejects, MaxRejects: s.MaxRejects,
 		ReadWorkers: s.ReadWorkers, Workers: s.Workers, BatchSize: s.BatchSize,
 	}}
 	j.transfer.Merge = s.Merge
-	j.sql.FloatDecimals = s.FloatDecimals
-	j.gremlin.IDProperty = s.IDProperty
 	j.server.given.ConnectTimeout = s.ConnectTimeout
 	j.server.given.TransactionTimeout = s.TransactionTimeout
 	j.server.given.RetryTime = s.RetryTime

@@ -100,8 +100,7 @@ It goes on from where it was, waits out outages, and stops cleanly on SIGTERM or
 		if !command.Flags().Changed("interval") && address.KindOf(args[1]) == address.Folder {
 			s.opts.Interval = 10 * time.Second
 		}
-		return s.run(command.Context(), withLogin(graph.Location{URL: args[0]}, "FROM"),
-			withLogin(graph.Location{URL: args[1]}, "TO"))
+		return s.run(command.Context(), locate(args[0], "FROM"), locate(args[1], "TO"))
 	}
 	return command
 }
@@ -159,7 +158,7 @@ func (s *syncCommand) connect(ctx context.Context, at graph.Location) (*bolt.DB,
 }
 
 func (s *syncCommand) startCapture(ctx context.Context, url string) error {
-	db, err := s.connect(ctx, withLogin(graph.Location{URL: url}, "FROM"))
+	db, err := s.connect(ctx, locate(url, "FROM"))
 	if err != nil {
 		return err
 	}
@@ -167,7 +166,7 @@ func (s *syncCommand) startCapture(ctx context.Context, url string) error {
 	if err != nil {
 		return err
 	}
-	s.warn(warnings)
+	s.warn(warnings...)
 	return s.print("capture has started: take the dump now, and sync to its copy with --no-copy", false)
 }
 
@@ -240,7 +239,7 @@ func (s *syncCommand) run(ctx context.Context, from, to graph.Location) error {
 		s.opts.Rejects = respellEvents(s.opts.Rejects)
 	}
 	s.opts.Progress = status.update
-	s.opts.Warn = func(text string) { s.warn([]string{text}) }
+	s.opts.Warn = func(text string) { s.warn(text) }
 	report, err := change.Sync(ctx, source, sink, s.opts)
 	printing := s.report(report, errorText(err), s.asJSON, err == nil || report.Events() > 0)
 	_, stopped := errors.AsType[change.Rejects](err)

@@ -138,7 +138,7 @@ func (l *writeCommand) mayReplace(ctx context.Context) bool {
 func (l *writeCommand) finish(report *graph.Report, err error) error {
 	begun := report != nil && !errors.Is(err, write.ErrMapping) && !errors.Is(err, graph.ErrRefused)
 	report = cmp.Or(report, &graph.Report{})
-	l.warn(report.Warnings)
+	l.warn(report.Warnings...)
 	_, stopped := errors.AsType[graph.Reject](err)
 	if !stopped {
 		for _, reject := range report.Rejects {
