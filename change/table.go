@@ -62,7 +62,7 @@ func addRow(batch *infer.Batch, e *Event) error {
 			continue
 		}
 		if e.Type == "" {
-			row["labels_"+side] = column.Values(func(i int) any { return image.Labels[i] }, len(image.Labels))
+			row["labels_"+side] = value.Strings(image.Labels)
 		}
 		for name, v := range image.Properties {
 			row[side+"."+name] = v

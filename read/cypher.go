@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/neo/scan"
 )
@@ -170,10 +171,7 @@ func (t *table) tokenTests() (conditions []string) {
 
 // pageQuery reads rows in one layout.
 func (t *table) pageQuery(l *layout) scan.Query {
-	var variables []string
-	for _, p := range t.parts {
-		variables = append(variables, p.variable)
-	}
+	variables := value.MapList(t.parts, func(p part) string { return p.variable })
 	filter := t.Where
 	if t.filterIsRandom() {
 		filter = ""

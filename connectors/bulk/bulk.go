@@ -104,7 +104,16 @@ func (f folder) Load(ctx context.Context, job *graph.Job) error {
 func (f folder) Rehearse(ctx context.Context, job *graph.Job) error {
 	l := newLoad(f, job)
 	defer l.close()
-	return l.rehearse(ctx)
+	l.dryRun = true
+	for _, phase := range []func(context.Context) error{l.stageAll, l.link, l.reject} {
+		if err := phase(ctx); err != nil {
+			return err
+		}
+	}
+	for _, p := range l.ownParts() {
+		l.Ended(p.step, p.report)
+	}
+	return nil
 }
 
 // ours matches all that a run writes.

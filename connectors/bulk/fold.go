@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"io"
 	"maps"
 	"slices"
 	"sync"
@@ -36,34 +35,20 @@ type folding struct {
 	err  error
 }
 
-func (l *load) newFolding(parts []*part, now int, stepwise bool) *folding {
-	return &folding{
-		load:     l,
-		parts:    parts,
-		now:      now,
-		stepwise: stepwise,
-		byNumber: l.newSorter(),
-		broken:   l.newSorter(),
-		done:     l.newBuckets(recordChunk),
-	}
-}
-
 func encodeInt(number int64) []byte { return binary.BigEndian.AppendUint64(nil, uint64(number)) }
 func decodeInt(b []byte) int64      { return int64(binary.BigEndian.Uint64(b)) }
 
 // drain passes on what a sorter holds by number.
-func drain(next spill.Next, fn func(number int64, data []byte) error) error {
-	for {
-		key, data, err := next()
-		if err == io.EOF { //nolint:errorlint // a cut file wraps it
-			return nil
-		} else if err != nil {
-			return err
+func drain(sorter *spill.Sorter, fn func(number int64, data []byte) error) error {
+	for e, err := range sorter.All() {
+		if err == nil {
+			err = fn(decodeInt(e.Key), e.Value)
 		}
-		if err := fn(decodeInt(key), data); err != nil {
+		if err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
 func (f *folding) add(to *spill.Sorter, number int64, data []byte) {
@@ -80,8 +65,6 @@ func (f *folding) failure() error {
 	return f.err
 }
 
-func (f *folding) breaks(number int64, why cause) { f.add(f.broken, number, why.encode()) }
-
 // meet takes a record that has the hash of an earlier one. Second is the next that has it without merging by it, or 0.
 func (f *folding) meet(h holder, first, second int64) {
 	k, p := f.keys.all[h.key()], partOf(f.parts, h.number())
@@ -89,7 +72,7 @@ func (f *folding) meet(h holder, first, second int64) {
 	// A row that only creates is judged in its turn too, since a later step may change it or its twin.
 	if judged := f.stepwise && k.unique && len(p.keys) == 0 && p.place >= f.now; !h.merges() && !judged {
 		if k.unique {
-			f.breaks(h.number(), repeats)
+			f.add(f.broken, h.number(), repeats.encode())
 		}
 		return
 	}
@@ -137,12 +120,8 @@ func (f *folding) fold(ctx context.Context) error {
 
 // group sorts the records by where they go. One that would go into a later record waits for the next round.
 func (f *folding) group(grouped *spill.Sorter) error {
-	next, err := f.byNumber.Sorted()
-	if err != nil {
-		return err
-	}
 	var into int64
-	return drain(next, func(number int64, data []byte) error {
+	return drain(f.byNumber, func(number int64, data []byte) error {
 		if f.later.Has(number) && into == 0 {
 			into = decodeInt(data)
 			return nil
@@ -180,10 +159,6 @@ func (f *folding) eachFold(fn func(later, into int64, firstOfStep bool) error) e
 
 // merge applies each group's rows in order, and adds the result to the part of the first.
 func (f *folding) merge(ctx context.Context, grouped *spill.Sorter) error {
-	next, err := grouped.Sorted()
-	if err != nil {
-		return err
-	}
 	dealer := f.stage.Dealer()
 	done := f.done.Dealer()
 	absorbed := map[[2]*part]bool{}
@@ -202,7 +177,7 @@ func (f *folding) merge(ctx context.Context, grouped *spill.Sorter) error {
 		dealer.Add(to.bucket, first.appendTo(nil))
 		to.longest = max(to.longest, len(first.fields))
 	}
-	err = drain(next, func(into int64, data []byte) error {
+	err := drain(grouped, func(into int64, data []byte) error {
 		from := partOf(f.parts, decodeInt(data))
 		previous := last
 		last = decodeInt(data)

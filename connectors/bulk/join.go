@@ -114,14 +114,14 @@ func (l *load) join(ctx context.Context, hashes *spill.Buckets) error {
 // gather reads the hashes of one bucket's good nodes.
 func (l *load) gather(nodes map[keyHash]int64, hashes *spill.Buckets, bucket int) error {
 	clear(nodes)
-	return eachHash(hashes, bucket, func(n keyHash, h uint64) {
-		number := holder(h).number()
+	return eachHash(hashes, bucket, func(n keyHash, h holder) {
+		number := h.number()
 		if l.bad.Has(number) {
 			return
 		}
 		found := resolve.Match(cmp.Or(nodes[n], resolve.Missing), number)
 		if found == resolve.Ambiguous {
-			l.keys.share(holder(h).key())
+			l.keys.share(h.key())
 		}
 		nodes[n] = found
 	})

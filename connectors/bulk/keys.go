@@ -137,11 +137,11 @@ func (n keyHash) deal(to *spill.Dealer, holder uint64) {
 	to.Add(int(n.Hi%hashBuckets), entry[:])
 }
 
-func eachHash(from *spill.Buckets, bucket int, fn func(n keyHash, holder uint64)) error {
+func eachHash[V ~uint64](from *spill.Buckets, bucket int, fn func(keyHash, V)) error {
 	return from.Each(bucket, func(entries []byte) error {
 		for ; len(entries) > 0; entries = entries[entryBytes:] {
 			hash := keyHash{Hi: binary.LittleEndian.Uint64(entries), Lo: binary.LittleEndian.Uint64(entries[8:])}
-			fn(hash, binary.LittleEndian.Uint64(entries[16:]))
+			fn(hash, V(binary.LittleEndian.Uint64(entries[16:])))
 		}
 		return nil
 	})

@@ -144,6 +144,11 @@ func (l *load) close() {
 
 func (l *load) parts() []*part { return slices.Concat(l.nodes, l.relationships) }
 
+// ownParts returns one part for each step, without those of merged ends.
+func (l *load) ownParts() []*part {
+	return slices.DeleteFunc(l.parts(), func(p *part) bool { return p.ofEnds })
+}
+
 // partOf finds a record's part among some that are in order.
 func partOf(parts []*part, number int64) *part {
 	at, _ := slices.BinarySearchFunc(parts, number, func(p *part, number int64) int {
@@ -171,22 +176,6 @@ func (l *load) run(ctx context.Context) error {
 	}
 	l.account(time.Since(start))
 	return l.finish(ctx)
-}
-
-// rehearse finds the bad rows, and writes no file.
-func (l *load) rehearse(ctx context.Context) error {
-	l.dryRun = true
-	for _, phase := range []func(context.Context) error{l.stageAll, l.link, l.reject} {
-		if err := phase(ctx); err != nil {
-			return err
-		}
-	}
-	for _, p := range l.parts() {
-		if !p.ofEnds {
-			l.Ended(p.step, p.report)
-		}
-	}
-	return nil
 }
 
 // link merges the nodes by key, finds the ends of the relationships, and merges those.

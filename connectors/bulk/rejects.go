@@ -120,9 +120,9 @@ func (l *load) reject(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, p := range l.parts() {
+	for _, p := range l.ownParts() {
 		clean := p.report.Rejected+p.rejected == 0
-		if p.ofEnds || clean && l.Rejects == nil {
+		if clean && l.Rejects == nil {
 			continue
 		}
 		rows, err := l.Open(ctx, p.step.Table)
@@ -160,10 +160,7 @@ func (l *load) reject(ctx context.Context) error {
 
 // account tells what became of each step's rows, once they are in the files.
 func (l *load) account(took time.Duration) {
-	for _, p := range l.parts() {
-		if p.ofEnds {
-			continue
-		}
+	for _, p := range l.ownParts() {
 		r := p.report
 		r.Written = p.written + p.matched
 		r.Folded = p.folded

@@ -141,14 +141,9 @@ func (l *load) rules(enterprise bool) (constraints []schema.Constraint, indexes 
 }
 
 func (l *load) script(renames []string, watermarks map[string]string, enterprise bool) []string {
-	statements := slices.Clone(renames)
 	constraints, indexes := l.rules(enterprise)
-	for _, c := range constraints {
-		statements = append(statements, ddl.CreateConstraint(c))
-	}
-	for _, x := range indexes {
-		statements = append(statements, ddl.CreateIndex(x))
-	}
+	statements := slices.Concat(renames, value.MapList(constraints, ddl.CreateConstraint),
+		value.MapList(indexes, ddl.CreateIndex))
 	statements = append(statements, "CALL db.awaitIndexes(604800)")
 	for _, cypher := range l.After {
 		statements = append(statements, strings.TrimRight(cypher, "; \t\r\n")+"\n") // it may end in a comment

@@ -36,7 +36,10 @@ func (l *load) mergeByKey(ctx context.Context, parts []*part) (*spill.Buckets, e
 	for {
 		l.rank(parts)
 		hashes := l.newBuckets(hashChunk)
-		f := l.newFolding(parts, now, stepwise)
+		f := &folding{
+			load: l, parts: parts, now: now, stepwise: stepwise,
+			byNumber: l.newSorter(), broken: l.newSorter(), done: l.newBuckets(recordChunk),
+		}
 		err := eachPart(ctx, parts, func(ctx context.Context, p *part) error { return l.hashKeys(ctx, p, hashes, f) })
 		if err == nil {
 			err = l.compare(ctx, hashes, f)
@@ -122,7 +125,7 @@ func (l *load) hashKeys(ctx context.Context, p *part, hashes *spill.Buckets, f *
 				}
 				hash, size, ok := n.ofRecord(k, c.name, r, fields, columns)
 				if ok && size > longestKey && k.unique {
-					f.breaks(p.base+r.row, cause{kind: tooLong, key: k.number})
+					f.add(f.broken, p.base+r.row, cause{kind: tooLong, key: k.number}.encode())
 				} else if ok {
 					merges := own != nil && (own == k || own.withEnds && own.like(k))
 					hash.deal(dealer, uint64(newHolder(p.base+r.row, k, merges)))
@@ -144,38 +147,36 @@ func (l *load) compare(ctx context.Context, hashes *spill.Buckets, f *folding) e
 		return func(bucket int) error {
 			clear(firsts)
 			twins := false
-			err := eachHash(hashes, bucket, func(n keyHash, h uint64) {
+			err := eachHash(hashes, bucket, func(n keyHash, h holder) {
 				first, met := firsts[n]
 				twins = twins || met
-				if !met || holder(h).number() < first {
-					firsts[n] = holder(h).number()
+				if !met || h.number() < first {
+					firsts[n] = h.number()
 				}
 			})
 			if err != nil || !twins {
 				return err
 			}
 			clear(seconds)
-			err = eachHash(hashes, bucket, func(n keyHash, h uint64) {
-				if number := holder(h).number(); !holder(h).merges() && number != firsts[n] {
+			err = eachHash(hashes, bucket, func(n keyHash, h holder) {
+				if number := h.number(); !h.merges() && number != firsts[n] {
 					seconds[n] = min(cmp.Or(seconds[n], number), number)
 				}
 			})
-			return cmp.Or(err, eachHash(hashes, bucket, func(n keyHash, h uint64) {
-				if first := firsts[n]; first != holder(h).number() {
-					f.meet(holder(h), first, seconds[n])
+			return cmp.Or(err, eachHash(hashes, bucket, func(n keyHash, h holder) {
+				if first := firsts[n]; first != h.number() {
+					f.meet(h, first, seconds[n])
 				}
 			}))
-		}, func() error { return f.failure() }
+		}, f.failure
 	})
 }
 
 // rejectDuplicates rejects what the last round has found, and with it the rows that were folded into it.
 func (l *load) rejectDuplicates(parts []*part, last *folding, rounds []*folding) error {
-	next, err := last.broken.Sorted()
-	if err != nil {
-		return err
-	}
-	err = drain(next, func(number int64, why []byte) error { return l.markBad(partOf(parts, number), number, why) })
+	err := drain(last.broken, func(number int64, why []byte) error {
+		return l.markBad(partOf(parts, number), number, why)
+	})
 	for _, f := range slices.Backward(rounds) {
 		if err != nil || l.bad == nil {
 			break

@@ -149,7 +149,7 @@ func (s *stager) encode(e *mapping.Element) (err error) {
 
 func (l *load) stageAll(ctx context.Context) error {
 	l.keys.declare(l.Constraints)
-	own := slices.DeleteFunc(l.parts(), func(p *part) bool { return p.ofEnds })
+	own := l.ownParts()
 	var done, total atomic.Int64
 	for _, p := range own {
 		rows, err := l.Open(ctx, p.step.Table)

@@ -5,7 +5,6 @@
 package cdc
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -53,15 +52,6 @@ func (d database) classify(err error) error {
 type peerError struct{ error }
 
 func (f peerError) Unwrap() error { return f.error }
-
-// write runs one statement that is safe to repeat.
-func (d database) write(ctx context.Context, cypher string, params map[string]any) (rows [][]any, err error) {
-	err = d.Write(ctx, func(tx *neo.Tx) (err error) {
-		rows, err = tx.Rows(cypher, params)
-		return neo.AgainIfDeleted(err)
-	})
-	return rows, err
-}
 
 func object(v any) map[string]any {
 	fields, _ := v.(map[string]any)

@@ -10,6 +10,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 	"github.com/cypherframe/cypherframe/schema"
@@ -26,10 +27,7 @@ func Cleanup(ctx context.Context, db *bolt.DB, markers ...graph.Marker) (removed
 	}
 	// A cleanup that is cut short leaves a sync that cannot go on.
 	entries, err := ledger.EndSyncs(ctx, d.Conn)
-	var all []graph.Marker
-	for _, m := range markers {
-		all = append(all, withDefaults(m))
-	}
+	all := value.MapList(markers, withDefaults)
 	for _, entry := range entries {
 		removed = append(removed, "the position in "+entry.Source)
 		if m := graph.Marker(entry.Marker); m.Label != "" && !slices.Contains(all, m) {

@@ -35,8 +35,8 @@ func (f *follower) scan() graphscan.Graph {
 // copyGraph can go on from any place, since the replay covers what has changed behind it.
 func (f *follower) copyGraph(ctx context.Context) error {
 	out := f.batcher()
-	err := f.scan().Each(ctx, f.After, func(e *change.Event, at graphscan.Place) error {
-		f.After = &at
+	err := f.scan().Each(ctx, f.After, func(e *change.Event) error {
+		f.After = graphscan.PlaceOf(e)
 		return out.Add(e)
 	})
 	if err != nil {
@@ -61,8 +61,8 @@ type comparison struct {
 func (f *follower) askDiffer(ctx context.Context) error {
 	out := f.batcher()
 	var own error
-	err := f.session.Differ.Differences(ctx, func(each func(*change.Event) error) error {
-		own = f.scan().Each(ctx, nil, func(e *change.Event, _ graphscan.Place) error {
+	err := f.session.Differ.Differences(ctx, func(each graphscan.Emit) error {
+		own = f.scan().Each(ctx, nil, func(e *change.Event) error {
 			if err := each(e); err != nil {
 				return peerError{err}
 			}
@@ -97,7 +97,7 @@ func (f *follower) compare(ctx context.Context) error {
 		err = c.advance()
 	}
 	if err == nil {
-		err = f.scan().Each(ctx, nil, func(e *change.Event, _ graphscan.Place) error { return c.reconcile(e) })
+		err = f.scan().Each(ctx, nil, c.reconcile)
 	}
 	if err == nil {
 		_, err = c.skipTo([]byte{2})
@@ -125,13 +125,13 @@ func orderOf(e *change.Event) []byte {
 
 func (c *comparison) advance() error {
 	key, packed, err := c.next()
-	c.key = slices.Clone(key)
+	c.key = key
 	c.held = nil
 	if err == io.EOF { //nolint:errorlint // a cut file wraps it
 		return nil
 	}
 	if err == nil {
-		c.held = unpack(slices.Clone(packed))
+		c.held = unpack(packed)
 	}
 	return err
 }
@@ -217,12 +217,11 @@ func unpack(packed value.Reader) *change.Event {
 	image := func(at int) change.Image {
 		return change.Image{Labels: neo.Strings(fields[at]), Properties: object(fields[at+1])}
 	}
-	own := image(5)
 	return &change.Event{
 		Op:      change.Op(text(fields[0])),
 		Type:    text(fields[1]),
 		ID:      text(fields[2]),
-		After:   &own,
+		After:   new(image(5)),
 		Partial: fields[11] == true,
 		Source:  change.End{ID: text(fields[3]), Image: image(7)},
 		Target:  change.End{ID: text(fields[4]), Image: image(9)},

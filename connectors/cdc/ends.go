@@ -37,11 +37,7 @@ type formerKeys struct {
 const mostFormerKeys = 500_000
 
 func (h *history) valuesOf(image *change.Image) []any {
-	values := make([]any, len(h.names))
-	for i, name := range h.names {
-		values[i] = image.Properties[name]
-	}
-	return values
+	return value.MapList(h.names, func(name string) any { return image.Properties[name] })
 }
 
 // drop forgets what is before a transaction.
@@ -129,7 +125,7 @@ func (n *native) lookUp(ctx context.Context, h *history, wanted map[string][]any
 			ids = append(ids, number)
 		}
 	}
-	return n.scan().Nodes(ctx, ids, func(e *change.Event, _ graphscan.Place) error {
+	return n.scan().Nodes(ctx, ids, func(e *change.Event) error {
 		wanted[e.ID] = h.valuesOf(e.After)
 		return nil
 	})

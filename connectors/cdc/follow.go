@@ -118,9 +118,8 @@ func (f *follower) step(ctx context.Context, log feed) (err error) {
 	case comparing:
 		err = f.compare(ctx)
 	case applyingRules:
-		rules := f.rules.Rules
 		f.Step = following
-		f.made = &rules
+		f.made = new(f.rules.Rules)
 		return f.send(&change.Batch{Rules: f.made})
 	case replaying, following:
 		return f.drain(ctx, log)
@@ -155,7 +154,7 @@ func (f *follower) drain(ctx context.Context, log feed) error {
 		e.Keys = f.rules.keys
 	}
 	// The rules were read before these events, so the data that they lead to obeys them.
-	if rules := f.rules.Rules; b.CaughtUp && (f.Step == replaying || !reflect.DeepEqual(f.made, &rules)) {
+	if b.CaughtUp && (f.Step == replaying || !reflect.DeepEqual(f.made, &f.rules.Rules)) {
 		b.CaughtUp = false
 		b.Phase = f.phase()
 		f.Step = applyingRules
@@ -212,13 +211,10 @@ func (f *follower) readRules(ctx context.Context) error {
 }
 
 func (f *follower) phase() change.Phase {
-	switch f.Step {
-	case following:
+	switch {
+	case f.Step == following:
 		return change.Following
-	case replaying, applyingRules:
-		return change.Replaying
-	}
-	if f.Adopt {
+	case f.Step == replaying, f.Step == applyingRules, f.Adopt:
 		return change.Replaying
 	}
 	return change.Copying

@@ -24,11 +24,7 @@ func (m *model) each(rows []any, cypher string, fn func(row []any) error) error 
 		for bytes := 0; n < len(rows) && bytes < mostBytes; n++ {
 			bytes += value.Size(rows[n])
 		}
-		result, err := m.tx.Run(cypher, map[string]any{"rows": rows[:n]})
-		if err == nil {
-			_, err = result.Each(fn)
-		}
-		if err != nil {
+		if err := m.tx.Each(cypher, map[string]any{"rows": rows[:n]}, fn); err != nil {
 			return err
 		}
 		rows = rows[n:]
@@ -124,10 +120,11 @@ func (m *model) loadByKey(c schema.Constraint) error {
 	for i, name := range c.Properties {
 		tests = append(tests, fmt.Sprintf("%s: key[%d]", neo.Quote(name), i))
 	}
-	match := "(e" + neo.Labels(c.Label) + " {" + strings.Join(tests, ", ") + "})"
+	key := " {" + strings.Join(tests, ", ") + "}"
+	match := "(e" + neo.Labels(c.Label) + key + ")"
 	labels := "labels(e)"
 	if c.Type != "" {
-		match = "()-[e" + neo.Labels(c.Type) + " {" + strings.Join(tests, ", ") + "}]->()"
+		match = "()-[e" + neo.Labels(c.Type) + key + "]->()"
 		labels = "null"
 	}
 	return m.fetch(keys, "UNWIND $rows AS key MATCH "+match, "id(e), properties(e), "+labels, func(row []any) error {
@@ -180,11 +177,7 @@ func (m *model) loadRelationships(links map[*change.Event]link) error {
 // toDriver leaves the event's own lists as they are, since a batch may be played again.
 func toDriver(v any) any {
 	if list, ok := v.([]any); ok {
-		items := make([]any, len(list))
-		for i, item := range list {
-			items[i] = toDriver(item)
-		}
-		return items
+		return value.MapList(list, toDriver)
 	}
 	return neo.ToDriver(v)
 }

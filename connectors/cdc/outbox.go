@@ -40,7 +40,7 @@ var auditInterval = 5 * time.Second
 // reset gives the outbox a new id, and empties it of what a scan from now on will see.
 func (o *outbox) reset(ctx context.Context) error {
 	id := rand.Text()
-	rows, err := o.own("outbox").write(ctx, matchCapture+"WHERE capture.owner = $owner "+
+	rows, err := o.own("outbox").WriteRows(ctx, matchCapture+"WHERE capture.owner = $owner "+
 		"SET capture += {id: $id, broken: null, pruned: 0} RETURN 1", map[string]any{"owner": o.lease.Owner, "id": id})
 	if err == nil && len(rows) == 0 {
 		err = errTakenOver
@@ -65,10 +65,7 @@ func (o *outbox) reset(ctx context.Context) error {
 		if err != nil || len(rows) == 0 {
 			break
 		}
-		var old []transaction
-		for _, row := range rows {
-			old = append(old, transaction{integer(row[0]), integer(row[1])})
-		}
+		old := value.MapList(rows, func(row []any) transaction { return transaction{integer(row[0]), integer(row[1])} })
 		_, err = o.probe(ctx)
 		if err == nil { // one that was half committed is whole now
 			err = o.prune(ctx, 0, old)
@@ -90,7 +87,7 @@ func (o *outbox) last(ctx context.Context) (int64, error) {
 
 // watch makes sure that the trigger has run, and knows the keys.
 func (o *outbox) watch(ctx context.Context) error {
-	_, err := o.own("outbox").write(ctx, matchCapture+"WHERE capture.keys <> $keys SET capture.keys = $keys, "+countOwn,
+	err := o.updateCapture(ctx, "WHERE capture.keys <> $keys SET capture.keys = $keys, "+countOwn,
 		map[string]any{"keys": o.rules.keyProperties})
 	if err != nil {
 		return err
@@ -130,10 +127,7 @@ func (o *outbox) next(ctx context.Context) (*change.Batch, error) {
 	if err != nil || last < 0 {
 		return &change.Batch{CaughtUp: true}, err
 	}
-	pending := []int64{}
-	for _, t := range o.Applied {
-		pending = append(pending, t[1])
-	}
+	pending := value.MapList(o.Applied, func(t transaction) int64 { return t[1] })
 	most := o.page.Rows
 	groups, read, err := o.groups(ctx, "WHERE 0 <= row._seq <= $last AND NOT row._tx IN $pending WITH row "+
 		"ORDER BY row._seq LIMIT $most RETURN collect(properties(row))",
@@ -195,10 +189,7 @@ func (o *outbox) finish(ctx context.Context, part *group) ([]*group, error) {
 // prune deletes the rows of some transactions, and notes the number of their batch.
 func (o *outbox) prune(ctx context.Context, number int64, all []transaction) (err error) {
 	const most = 20_000
-	pairs := make([][]int64, len(all))
-	for i := range all {
-		pairs[i] = all[i][:]
-	}
+	pairs := value.MapList(all, func(t transaction) []int64 { return t[:] })
 	for more := true; more && err == nil; {
 		err = o.own("outbox").Write(ctx, func(tx *neo.Tx) error {
 			if err := o.hold(tx, number); err != nil {

@@ -33,13 +33,6 @@ type part struct {
 // smallBytes is the size of events that are hardly the cause if a server lacks memory.
 const smallBytes = 1 << 20
 
-func sizeOf(events []*change.Event) (bytes int) {
-	for _, e := range events {
-		bytes += graphscan.Size(e)
-	}
-	return bytes
-}
-
 const fingerprintBytes = 16
 
 type fingerprint [fingerprintBytes]byte
@@ -192,17 +185,16 @@ func (s *sink) divide(ctx context.Context, phase change.Phase, groups [][]*chang
 	}
 }
 
-func refuse(events []*change.Event, refusal error) (rejects change.Rejects) {
+func refuse(events []*change.Event, refusal error) change.Rejects {
 	const advice = "if the source has dropped a constraint, drop that in the target too"
-	for _, e := range events {
-		rejects = append(rejects, e.Reject("the target refuses its transaction: %v; %s", refusal, advice))
-	}
-	return rejects
+	return value.MapList(events, func(e *change.Event) change.Reject {
+		return e.Reject("the target refuses its transaction: %v; %s", refusal, advice)
+	})
 }
 
 // cut is the cutter of a source transaction.
 func (s *sink) cut(ctx context.Context, phase change.Phase, events []*change.Event, failure error) error {
-	if len(events) > 1 && sizeOf(events) < smallBytes {
+	if len(events) > 1 && graphscan.Size(events...) < smallBytes {
 		failure = s.attempt(ctx, part{Batch: change.Batch{Phase: phase, Events: events}, waitForMemory: true})
 		if refusesData(failure) {
 			return refuse(events, failure)
@@ -228,7 +220,8 @@ func (s *sink) cutCycle(ctx context.Context, _ change.Phase, events []*change.Ev
 // tooLarge is the cutter of what cannot be cut. Its error hides the server's, so that no caller divides again.
 func (s *sink) tooLarge(_ context.Context, _ change.Phase, events []*change.Event, failure error) error {
 	why := failure.Error()
-	if sizeOf(events) < smallBytes && strings.Contains(why, "transaction.total.max") { // others have taken the memory
+	// Others have taken the memory.
+	if graphscan.Size(events...) < smallBytes && strings.Contains(why, "transaction.total.max") {
 		return fmt.Errorf("%s is %w: %s", s.Address, change.ErrUnavailable, why)
 	}
 	what := events[0].String()

@@ -67,15 +67,14 @@ func (d database) audit(ctx context.Context, warn func(string)) error {
 	if err != nil || watched && system == known && harmless == 0 {
 		return err
 	}
-	_, err = d.own("outbox").write(ctx,
-		matchCapture+"SET capture.system = $system, capture.accounted = coalesce(capture.accounted, 0) + $more + 1",
+	return d.updateCapture(ctx,
+		"SET capture.system = $system, capture.accounted = coalesce(capture.accounted, 0) + $more + 1",
 		map[string]any{"system": system, "more": harmless})
-	return err
 }
 
 // startAudits takes the trigger to have missed nothing so far.
 func (d database) startAudits(ctx context.Context, warn func(string)) error {
-	_, err := d.own("outbox").write(ctx, matchCapture+"SET capture += {system: null, started: null, accounted: 0}", nil)
+	err := d.updateCapture(ctx, "SET capture += {system: null, started: null, accounted: 0}", nil)
 	if err != nil {
 		return err
 	}
@@ -93,7 +92,7 @@ func (d database) hear(ctx context.Context, warn func(string)) (map[string]any, 
 		return state, err
 	}
 	// This keeps the doubt, even if the trigger comes back with no trace in the system database.
-	_, err = d.own("outbox").write(ctx, matchCapture+"SET capture.system = -1, "+countOwn, nil)
+	err = d.updateCapture(ctx, "SET capture.system = -1, "+countOwn, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +112,7 @@ func (d database) hear(ctx context.Context, warn func(string)) (map[string]any, 
 
 // triggers gives the name of each, and whether it is paused.
 func (d database) triggers(ctx context.Context) ([][]any, error) {
-	return d.system().write(ctx, "CALL apoc.trigger.show($database) YIELD name, paused RETURN name, paused",
+	return d.system().WriteRows(ctx, "CALL apoc.trigger.show($database) YIELD name, paused RETURN name, paused",
 		map[string]any{"database": d.Settings().Database})
 }
 
@@ -142,7 +141,7 @@ func unlessRefused(err error) error {
 // checkRestart gives errPaused if the server has been restarted since the last run, and has transactions with no rows.
 // During a run, the probes tell whether APOC is there.
 func (o *outbox) checkRestart(ctx context.Context) error {
-	rows, err := o.own("outbox").write(ctx, "CALL dbms.queryJmx('java.lang:type=Runtime') YIELD attributes "+
+	rows, err := o.own("outbox").WriteRows(ctx, "CALL dbms.queryJmx('java.lang:type=Runtime') YIELD attributes "+
 		matchCapture+"RETURN attributes.StartTime.value, capture.started, capture.system", nil)
 	if err != nil || len(rows) == 0 {
 		return unlessRefused(err)
@@ -161,9 +160,7 @@ func (o *outbox) checkRestart(ctx context.Context) error {
 	if started == known {
 		return nil
 	}
-	_, err = o.own("outbox").write(ctx, matchCapture+"SET capture.started = $started, "+countOwn,
-		map[string]any{"started": started})
-	return err
+	return o.updateCapture(ctx, "SET capture.started = $started, "+countOwn, map[string]any{"started": started})
 }
 
 // ruleOutPause gives errPaused unless the system database's new transactions have done no harm.

@@ -71,8 +71,8 @@ func eventOf(row map[string]any) (_ *change.Event, ok bool) {
 	after := &change.Image{Labels: neo.Strings(row["_labels"]), Properties: map[string]any{}}
 	changed := map[string]any{}
 	if e.Type != "" {
-		e.Source = change.End{ID: id("_source")}
-		e.Target = change.End{ID: id("_target")}
+		e.Source.ID = id("_source")
+		e.Target.ID = id("_target")
 		e.Source.Properties = map[string]any{}
 		e.Target.Properties = map[string]any{}
 	}
@@ -100,10 +100,7 @@ func eventOf(row map[string]any) (_ *change.Event, ok bool) {
 		e.After = after
 	}
 	if e.Op != change.Created {
-		gained := neo.Strings(row["_gained"])
-		kept := slices.DeleteFunc(slices.Clone(after.Labels), func(label string) bool {
-			return slices.Contains(gained, label)
-		})
+		kept := lacking(neo.Strings(row["_gained"]), after.Labels)
 		e.Before = &change.Image{
 			Labels: append(kept, neo.Strings(row["_lost"])...), Properties: maps.Clone(after.Properties),
 		}

@@ -176,7 +176,7 @@ func (h markedSink) Scan(ctx context.Context, each func(*change.Event) error) er
 	marked := graphscan.Graph{
 		Conn: h.Conn, Address: h.Address, Label: h.Marker.Label, EndProperties: []string{property},
 	}
-	return h.classify(marked.Each(ctx, nil, func(e *change.Event, _ graphscan.Place) error {
+	return h.classify(marked.Each(ctx, nil, func(e *change.Event) error {
 		e.ID = text(e.After.Properties[property])
 		e.After = h.Plain(e.After)
 		e.Source = change.End{ID: text(e.Source.Properties[property])}

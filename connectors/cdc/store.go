@@ -119,7 +119,7 @@ func (m *model) edits(n *entity) (first, then map[string]any) {
 	return first, then
 }
 
-func properties(n *entity) map[string]any {
+func properties(n *entity) any {
 	out := make(map[string]any, len(n.now.Properties))
 	for name, v := range n.now.Properties {
 		out[name] = toDriver(v)
@@ -128,12 +128,8 @@ func properties(n *entity) map[string]any {
 }
 
 func (m *model) createNodes(labels string, all []*entity) error {
-	rows := make([]any, len(all))
-	for i, n := range all {
-		rows[i] = properties(n)
-	}
 	cypher := "UNWIND $rows AS row CREATE (e" + labels + ") SET e = row RETURN collect(id(e))"
-	return m.each(rows, cypher, func(row []any) error {
+	return m.each(value.MapList(all, properties), cypher, func(row []any) error {
 		for _, id := range row[0].([]any) {
 			all[0].id = integer(id)
 			all = all[1:]

@@ -87,6 +87,12 @@ func (d database) system() database {
 	return d.with(func(s *neo.Settings) { s.Database = "system" })
 }
 
+// updateCapture runs clauses on the capture node, in a transaction that the trigger passes over.
+func (d database) updateCapture(ctx context.Context, clauses string, params map[string]any) error {
+	_, err := d.own("outbox").WriteRows(ctx, matchCapture+clauses, params)
+	return err
+}
+
 // capture gives the properties of the capture node, or nil.
 func (d database) capture(ctx context.Context) (map[string]any, error) {
 	rows, err := d.Rows(ctx, matchCapture+"RETURN properties(capture)", nil)
@@ -149,18 +155,18 @@ func (d database) install(ctx context.Context, keys []string, warn func(string))
 	if err != nil {
 		return err
 	}
-	_, err = d.system().write(ctx, "CALL apoc.trigger.install($database, $name, $statement, {phase: 'before'})",
+	_, err = d.system().WriteRows(ctx, "CALL apoc.trigger.install($database, $name, $statement, {phase: 'before'})",
 		map[string]any{"database": d.Settings().Database, "name": triggerName, "statement": trigger})
 	if err != nil {
 		return d.explainAPOC(err)
 	}
 	own := d.own("outbox")
-	_, err = own.write(ctx, ddl.CreateIndex(outboxIndex), nil)
+	_, err = own.WriteRows(ctx, ddl.CreateIndex(outboxIndex), nil)
 	if err == nil {
 		_, err = d.Rows(ctx, "CALL db.awaitIndex($name, 3600)", map[string]any{"name": outboxIndex.Name})
 	}
 	if err == nil {
-		_, err = own.write(ctx, "MERGE (capture:"+neo.CaptureLabel+") SET capture:"+neo.LedgerLabel+
+		_, err = own.WriteRows(ctx, "MERGE (capture:"+neo.CaptureLabel+") SET capture:"+neo.LedgerLabel+
 			", capture += {kind: 'capture', version: $version, keys: $keys, "+
 			"id: coalesce(capture.id, $id), pruned: coalesce(capture.pruned, 0)}",
 			map[string]any{"version": outboxVersion, "id": rand.Text(), "keys": keys})
@@ -175,7 +181,7 @@ func (d database) install(ctx context.Context, keys []string, warn func(string))
 		err = d.startAudits(ctx, warn)
 	}
 	if err == nil {
-		_, err = own.write(ctx, matchCapture+"SET capture.live = true, "+countOwn, nil)
+		err = d.updateCapture(ctx, "SET capture.live = true, "+countOwn, nil)
 	}
 	return err
 }
@@ -183,7 +189,7 @@ func (d database) install(ctx context.Context, keys []string, warn func(string))
 // probe tells whether the trigger runs. A read after it sees all of any commit that has begun to show.
 func (d database) probe(ctx context.Context) (heard bool, _ error) {
 	params := map[string]any{"token": rand.Text()}
-	_, err := d.own("probe").write(ctx, matchCapture+"SET capture.probe = $token, "+countOwn, params)
+	_, err := d.own("probe").WriteRows(ctx, matchCapture+"SET capture.probe = $token, "+countOwn, params)
 	if err != nil {
 		return false, err
 	}
@@ -219,10 +225,10 @@ func (d database) uninstall(ctx context.Context) (found bool, _ error) {
 	}
 	own := d.own("outbox")
 	params := map[string]any{"database": d.Settings().Database, "name": triggerName, "index": outboxIndex.Name}
-	if _, err = own.write(ctx, matchCapture+"SET capture.broken = true", nil); err != nil {
+	if err = d.updateCapture(ctx, "SET capture.broken = true", nil); err != nil {
 		return false, err
 	}
-	dropped, err := d.system().write(ctx, "CALL apoc.trigger.drop($database, $name)", params)
+	dropped, err := d.system().WriteRows(ctx, "CALL apoc.trigger.drop($database, $name)", params)
 	// Where we have left no capture node, a server or a user that cannot have triggers has none of ours.
 	if err != nil && (neo.Code(err) == "" || neo.Is(err, "Forbidden") && state != nil) {
 		return false, err
@@ -236,14 +242,14 @@ func (d database) uninstall(ctx context.Context) (found bool, _ error) {
 	}
 	for more := true; more && err == nil; {
 		var rows [][]any
-		rows, err = own.write(ctx, matchRows+"WITH row LIMIT 10000 DETACH DELETE row RETURN count(*)", nil)
+		rows, err = own.WriteRows(ctx, matchRows+"WITH row LIMIT 10000 DETACH DELETE row RETURN count(*)", nil)
 		more = err == nil && integer(rows[0][0]) > 0
 	}
 	if err == nil && len(indexes) > 0 {
-		_, err = own.write(ctx, "DROP INDEX "+neo.Quote(outboxIndex.Name)+" IF EXISTS", nil)
+		_, err = own.WriteRows(ctx, "DROP INDEX "+neo.Quote(outboxIndex.Name)+" IF EXISTS", nil)
 	}
 	if err == nil {
-		_, err = own.write(ctx, matchCapture+"DETACH DELETE capture", nil)
+		err = d.updateCapture(ctx, "DETACH DELETE capture", nil)
 	}
 	return state != nil || len(dropped)+len(indexes) > 0, err
 }

@@ -98,7 +98,7 @@ func connect(ctx context.Context, at graph.Location) (*cluster, error) {
 	defer cancel()
 	metadata, err := kadm.NewClient(client).BrokerMetadata(ctx)
 	advice := "check the host and the port, and whether it needs TLS (kafka+s://) or a login"
-	switch _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); {
+	switch {
 	case err == nil:
 		c.id = metadata.Cluster
 		return c, nil
@@ -106,7 +106,7 @@ func connect(ctx context.Context, at graph.Location) (*cluster, error) {
 		return nil, fmt.Errorf("the broker at %s refused the user or the password", c.address)
 	case errors.Is(err, kerr.UnsupportedSaslMechanism) || errors.Is(err, kerr.IllegalSaslState):
 		advice = "it takes no login on this port, or another kind: see ?sasl="
-	case untrusted:
+	case errors.As(err, new(*tls.CertificateVerificationError)):
 		advice = "name its authority's PEM file in CYPHERFRAME_FROM_CA_FILE or CYPHERFRAME_TO_CA_FILE"
 	}
 	return nil, fmt.Errorf("cannot reach Kafka at %s: %w: %s", c.address, err, advice)

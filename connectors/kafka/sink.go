@@ -30,10 +30,10 @@ type SinkOptions struct {
 
 // Sink is a change.Sink that writes each batch and its position in one Kafka transaction.
 type Sink struct {
+	*cluster
 	// owner names this run, and previousOwner the one that it has found at its start.
 	owner, previousOwner string
 	unclaimed            bool
-	cluster              *cluster
 	opts                 SinkOptions
 	client               *kgo.Client
 	source               string
@@ -60,7 +60,7 @@ func NewSink(ctx context.Context, at graph.Location, opts SinkOptions) (*Sink, e
 }
 
 // Name is as in change.Sink.
-func (s *Sink) Name() string { return s.cluster.name() }
+func (s *Sink) Name() string { return s.name() }
 
 // Close ends the connections.
 func (s *Sink) Close() error {
@@ -71,10 +71,10 @@ func (s *Sink) Close() error {
 	return nil
 }
 
-func (s *Sink) notes() string { return s.cluster.topic + notesSuffix }
+func (s *Sink) notes() string { return s.topic + notesSuffix }
 
 func (s *Sink) eventTopics() []string {
-	return append(slices.Sorted(maps.Values(s.opts.Routes)), s.cluster.topic)
+	return append(slices.Sorted(maps.Values(s.opts.Routes)), s.topic)
 }
 
 // Open is as in change.Sink. It aborts what an earlier run has left half written.
@@ -95,7 +95,7 @@ func (s *Sink) Open(ctx context.Context, session *change.Session) (position stri
 		session.Scanner = nil
 	}
 	s.client, err = s.cluster.client(
-		kgo.TransactionalID("cypherframe-"+s.cluster.topic), kgo.TransactionTimeout(2*time.Minute),
+		kgo.TransactionalID("cypherframe-"+s.topic), kgo.TransactionTimeout(2*time.Minute),
 		kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.ProducerBatchMaxBytesFn(func(topic string) int32 { return int32(cmp.Or(s.limits[topic], largestRecord)) }),
 		kgo.ProducerLinger(0), kgo.MaxBufferedBytes(2*largestRecord),
@@ -103,7 +103,7 @@ func (s *Sink) Open(ctx context.Context, session *change.Session) (position stri
 	if err != nil {
 		return "", err
 	}
-	if detail, err := s.cluster.describe(ctx, s.client, s.notes()); err != nil || detail == nil {
+	if detail, err := s.describe(ctx, s.client, s.notes()); err != nil || detail == nil {
 		s.unclaimed = true
 		if !session.NoCopy {
 			s.unmatched = slices.Concat(s.opts.Labels, s.opts.Types, slices.Sorted(maps.Keys(s.opts.Routes)))
@@ -115,7 +115,7 @@ func (s *Sink) Open(ctx context.Context, session *change.Session) (position stri
 	if err != nil || position == "" {
 		return position, err
 	}
-	first, _, err := s.cluster.bounds(ctx, s.client, s.cluster.topic, 0)
+	first, _, err := s.bounds(ctx, s.client, s.topic, 0)
 	if first > 0 { // it has dropped records, so a source must not count on a comparison
 		session.Scanner = nil
 	}
@@ -131,29 +131,29 @@ func (s *Sink) claim(ctx context.Context) (_ string, err error) {
 	limited, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	if _, _, err = s.client.ProducerID(limited); err != nil {
-		return "", s.cluster.explain(err)
+		return "", s.explain(err)
 	}
-	if s.rules, err = s.cluster.lastNote(ctx, s.client, s.notes(), rulesPartition); err != nil {
+	if s.rules, err = s.lastNote(ctx, s.client, s.notes(), rulesPartition); err != nil {
 		return "", err
 	}
 	return s.position(ctx)
 }
 
 func (s *Sink) position(ctx context.Context) (string, error) {
-	last, err := s.cluster.lastNote(ctx, s.client, s.notes(), positionPartition)
+	last, err := s.lastNote(ctx, s.client, s.notes(), positionPartition)
 	if err == nil && last.Source != "" && last.Source != s.source {
-		return "", fmt.Errorf("the topic %s holds the changes of %s: choose another", s.cluster.topic, last.Source)
+		return "", fmt.Errorf("the topic %s holds the changes of %s: choose another", s.topic, last.Source)
 	}
 	if err == nil && last.Source != "" && last.Selection != s.opts.selection() {
 		return "", fmt.Errorf("the topic %s was begun with %s: give the same, or choose another topic",
-			s.cluster.topic, describeSelection(last.Selection))
+			s.topic, describeSelection(last.Selection))
 	}
 	if err == nil && s.owner != "" && last.Owner != s.owner && last.Owner != s.previousOwner {
 		return "", change.ErrTakenOver
 	}
 	if err == nil && last.Source != "" {
 		for _, topic := range s.eventTopics() {
-			if detail, err := s.cluster.describe(ctx, s.client, topic); err != nil {
+			if detail, err := s.describe(ctx, s.client, topic); err != nil {
 				return "", err
 			} else if detail == nil {
 				return "", fmt.Errorf("the topic %s has been deleted: to begin again with a copy, delete %s too, "+
@@ -171,7 +171,7 @@ func (s *Sink) position(ctx context.Context) (string, error) {
 func (s *Sink) ensureTopics(ctx context.Context) (err error) {
 	events := map[string]*string{"cleanup.policy": new("delete")}
 	for _, topic := range s.eventTopics() {
-		_, err = s.cluster.inspect(ctx, s.client, topic, 1, events)
+		_, err = s.inspect(ctx, s.client, topic, 1, events)
 		if err != nil {
 			return err
 		}
@@ -180,12 +180,12 @@ func (s *Sink) ensureTopics(ctx context.Context) (err error) {
 	settings := map[string]*string{
 		"cleanup.policy": new("compact"), "segment.bytes": new("33554432"), "segment.ms": new("3600000"),
 	}
-	limits[s.notes()], err = s.cluster.ensure(ctx, s.client, s.notes(), 2, settings)
+	limits[s.notes()], err = s.ensure(ctx, s.client, s.notes(), 2, settings)
 	if err != nil {
 		return err
 	}
 	for _, topic := range s.eventTopics() {
-		limits[topic], err = s.cluster.ensure(ctx, s.client, topic, 1, events)
+		limits[topic], err = s.ensure(ctx, s.client, topic, 1, events)
 		if err != nil {
 			return err
 		}
@@ -248,7 +248,7 @@ func (s *Sink) topics(e *change.Event) (all []string) {
 		}
 	}
 	if all == nil {
-		return []string{s.cluster.topic}
+		return []string{s.topic}
 	}
 	return all
 }
@@ -267,8 +267,8 @@ func (s *Sink) records(b *change.Batch) (records []*kgo.Record, _ error) {
 	sent := make([]*change.Event, len(b.Events))
 	for i, e := range b.Events {
 		sent[i] = s.selected(e)
-		for _, topic := range s.topics(sent[i]) {
-			topics[i] = append(topics[i], topic)
+		topics[i] = s.topics(sent[i])
+		for _, topic := range topics[i] {
 			counts[group{topic, e.Transaction}]++
 		}
 	}
@@ -335,7 +335,7 @@ func (s *Sink) Apply(ctx context.Context, b *change.Batch) error {
 		}
 		records = append(records, r)
 	}
-	err = s.cluster.explain(s.commit(ctx, records))
+	err = s.explain(s.commit(ctx, records))
 	if err == nil {
 		s.rules = rules
 	}

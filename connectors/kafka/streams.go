@@ -159,26 +159,26 @@ func (in *streamsEvent) message(more extras, r reader) (m message, err error) {
 	case p.Type != "node" && (p.Label == "" || p.Start == nil || p.End == nil):
 		return m, errors.New("the relationship lacks its label, its start or its end")
 	}
-	read := func(labels []string, properties map[string]any, types, hints map[string]string) change.Image {
-		values, failure := r.readAll(properties, types, hints)
+	read := func(from *image, types, hints map[string]string) *change.Image {
+		values, failure := r.readAll(from.Properties, types, hints)
 		err = cmp.Or(err, failure)
-		return change.Image{Labels: slices.Compact(slices.Sorted(slices.Values(labels))), Properties: values}
+		return &change.Image{Labels: slices.Compact(slices.Sorted(slices.Values(from.Labels))), Properties: values}
 	}
 	if e.Op != change.Deleted {
-		e.After = new(read(p.After.Labels, p.After.Properties, in.Schema.Properties, nil))
+		e.After = read(p.After, in.Schema.Properties, nil)
 	}
 	switch {
 	case e.Op == change.Deleted:
-		e.Before = new(read(p.Before.Labels, p.Before.Properties, in.Schema.Properties, nil))
+		e.Before = read(p.Before, in.Schema.Properties, nil)
 	case e.Op == change.Updated && more.Version > 0:
-		e.Before = new(read(p.Before.Labels, p.Before.Properties, more.Before, nil))
+		e.Before = read(p.Before, more.Before, nil)
 	case e.Op == change.Updated:
-		e.Before = new(read(p.Before.Labels, p.Before.Properties, nil, in.Schema.Properties))
+		e.Before = read(p.Before, nil, in.Schema.Properties)
 	}
 	if p.Type != "node" {
 		e.Type, e.Latest().Labels = p.Label, nil
-		e.Source = change.End{ID: p.Start.ID, Image: read(p.Start.Labels, p.Start.IDs, more.Start, nil)}
-		e.Target = change.End{ID: p.End.ID, Image: read(p.End.Labels, p.End.IDs, more.End, nil)}
+		e.Source = change.End{ID: p.Start.ID, Image: *read(&image{p.Start.IDs, p.Start.Labels}, more.Start, nil)}
+		e.Target = change.End{ID: p.End.ID, Image: *read(&image{p.End.IDs, p.End.Labels}, more.End, nil)}
 	}
 	for _, c := range in.Schema.Constraints {
 		if c.Type == "UNIQUE" && (e.Type == "" || c.Label != e.Type) {

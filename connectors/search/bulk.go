@@ -2,7 +2,6 @@ package search
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -68,7 +67,7 @@ func (c *client) bulk(ctx context.Context, items []*item) error {
 			left, err = c.post(ctx, left)
 			return err
 		})
-		switch status, _ := statusOf(err); {
+		switch status := statusOf(err); {
 		case status == http.StatusRequestEntityTooLarge && n == 1:
 			items[0].outcome = refused
 			items[0].reason = "at " + value.Count(len(items[0].body), "byte") + " it is too large for a request"
@@ -138,7 +137,7 @@ func (c *client) post(ctx context.Context, items []*item) (left []*item, err err
 		default:
 			left = append(left, it)
 			it.repeated = true
-			if err == nil || errors.Is(err, change.ErrUnavailable) {
+			if err == nil || transient(err) {
 				err = fmt.Errorf("index %s: %w", it.index, &refusal{c.address, r.Status, r.Error})
 			}
 		}

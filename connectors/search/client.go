@@ -105,8 +105,7 @@ func connect(ctx context.Context, at graph.Location, opts Options) (*client, err
 	err = c.once(limited, http.MethodGet, "/", nil, &about)
 	var major, minor int
 	_, _ = fmt.Sscanf(about.Version.Number, "%d.%d", &major, &minor) // zero is refused below
-	status, _ := statusOf(err)
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	status := statusOf(err)
 	switch {
 	// A user may lack the right to monitor.
 	case status == http.StatusForbidden || status == http.StatusTooManyRequests || status >= 500:
@@ -116,9 +115,9 @@ func connect(ctx context.Context, at graph.Location, opts Options) (*client, err
 	case err == nil && major > 0:
 		err = fmt.Errorf("%s is Elasticsearch %s, and 7.10 is the earliest that works", c.address,
 			value.Printable(about.Version.Number))
-	case untrusted:
+	case errors.As(err, new(*tls.CertificateVerificationError)):
 		err = fmt.Errorf("%w: name its authority's PEM file in CYPHERFRAME_TO_CA_FILE", err)
-	case errors.Is(err, change.ErrUnavailable):
+	case transient(err):
 		//nolint:errorlint // it is no outage
 		err = fmt.Errorf("%v: check the host and the port, and whether it needs TLS (+s)", err)
 	case status != http.StatusUnauthorized:
@@ -164,12 +163,11 @@ func (r *refusal) Is(target error) bool {
 		(r.status == http.StatusTooManyRequests || r.status == http.StatusRequestTimeout || r.status >= 500)
 }
 
-func statusOf(err error) (status int, kind string) {
-	r, ok := errors.AsType[*refusal](err)
-	if !ok {
-		return 0, ""
+func statusOf(err error) int {
+	if r, ok := errors.AsType[*refusal](err); ok {
+		return r.status
 	}
-	return r.status, cmp.Or(r.cause, &cause{}).Type
+	return 0
 }
 
 func transient(err error) bool { return errors.Is(err, change.ErrUnavailable) }
@@ -235,7 +233,8 @@ func pathOf(index string) string { return "/" + url.PathEscape(index) }
 // create is safe to repeat.
 func (c *client) create(ctx context.Context, index string, body any) error {
 	err := c.do(ctx, http.MethodPut, pathOf(index), body, nil)
-	if _, kind := statusOf(err); err == nil || kind == "resource_already_exists_exception" {
+	r, _ := errors.AsType[*refusal](err)
+	if err == nil || r != nil && r.cause != nil && r.cause.Type == "resource_already_exists_exception" {
 		return nil
 	}
 	return fmt.Errorf("create the index %s: %w", index, err)
@@ -243,7 +242,7 @@ func (c *client) create(ctx context.Context, index string, body any) error {
 
 // absent takes the answer 404 for no error.
 func absent(err error) (bool, error) {
-	if status, _ := statusOf(err); status == http.StatusNotFound {
+	if statusOf(err) == http.StatusNotFound {
 		return true, nil
 	}
 	return false, err

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
-	"io"
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
@@ -32,7 +31,7 @@ func (t *duplicates) add(r ref, e *change.Event) error {
 }
 
 func (t *duplicates) each(found func(r ref, lost *change.Event, reason string) error) error {
-	return eachWithNext(t.sorter, func(r ref, packed value.Reader, next value.Reader) error {
+	return eachWithNext(t.sorter, func(r ref, packed, next value.Reader) error {
 		if next == nil {
 			return nil
 		}
@@ -50,32 +49,28 @@ func duplicateReason(r ref, winner *change.Event) string {
 
 // eachWithNext gives each of a sorter's values, with the next one if that is for the same document.
 func eachWithNext(sorter *spill.Sorter, each func(r ref, packed, next value.Reader) error) error {
-	next, err := sorter.Sorted()
-	if err != nil {
-		return err
+	var held spill.Entry
+	visit := func(next spill.Entry) error {
+		if held.Key == nil {
+			return nil
+		}
+		name := held.Key[:len(held.Key)-1]
+		if len(next.Key) != len(held.Key) || !bytes.HasPrefix(next.Key, name) {
+			next.Value = nil
+		}
+		index, id, _ := bytes.Cut(name, []byte{0})
+		return each(ref{string(index), string(id[2:])}, held.Value, next.Value)
 	}
-	key, packed, err := next()
-	for err == nil {
-		laterKey, later, failure := next()
-		if failure != nil && failure != io.EOF { //nolint:errorlint // a cut file wraps it
-			return failure
+	for next, err := range sorter.All() {
+		if err == nil {
+			err = visit(next)
 		}
-		index, id, _ := bytes.Cut(key[:len(key)-1], []byte{0})
-		var same value.Reader
-		if failure == nil && bytes.Equal(key[:len(key)-1], laterKey[:len(laterKey)-1]) {
-			same = later
-		}
-		if err := each(ref{string(index), string(id[2:])}, packed, same); err != nil {
+		if err != nil {
 			return err
 		}
-		key = laterKey
-		packed = later
-		err = failure
+		held = next
 	}
-	if err == io.EOF { //nolint:errorlint // as above
-		return nil
-	}
-	return err
+	return visit(spill.Entry{})
 }
 
 // key ends in a rank among the values of one document. The id's length keeps those of others from coming between.

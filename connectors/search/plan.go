@@ -200,8 +200,8 @@ func (p *plan) refreshAround(ctx context.Context, events []*change.Event) error 
 		return nil
 	}
 	p.blame = func(e *change.Event) *change.Event { return cmp.Or(nodes[e.Source.ID], nodes[e.Target.ID], events[0]) }
-	around := func(each func(*change.Event) error) error {
-		return p.graph.Around(ctx, ids, func(e *change.Event, _ graphscan.Place) error {
+	around := func(each graphscan.Emit) error {
+		return p.graph.Around(ctx, ids, func(e *change.Event) error {
 			e.Op = change.Updated
 			e.Before = e.After
 			e.Time = time.Time{}

@@ -98,7 +98,7 @@ func (c *client) scroll(ctx context.Context, index string, each func(*hit) error
 	}
 	more, err := turn(path, first)
 	// No version tells who takes that: Serverless always gives the same.
-	if status, _ := statusOf(err); status == http.StatusBadRequest && first["_source"] != nil {
+	if statusOf(err) == http.StatusBadRequest && first["_source"] != nil {
 		delete(first, "_source")
 		more, err = turn(path, first)
 		c.keepsSource.Store(err == nil)

@@ -166,7 +166,7 @@ func (s *Sink) loadEnds(ctx context.Context, entities []*spel.Entity) error {
 			uses[end.ID] = append(uses[end.ID], end)
 		}
 	}
-	return s.graph.Outage(s.graph.Nodes(ctx, ids, func(node *change.Event, _ graphscan.Place) error {
+	return s.graph.Outage(s.graph.Nodes(ctx, ids, func(node *change.Event) error {
 		for _, end := range uses[node.ID] {
 			end.Labels = node.After.Labels
 			end.Properties = node.After.Properties
@@ -191,7 +191,7 @@ func (s *Sink) touchesEnds(e *change.Event) bool {
 
 const batchEvents = 5000
 
-type scanner = func(each func(*change.Event) error) error
+type scanner = func(each graphscan.Emit) error
 
 // inBatches gives a scan's events to take, some at a time.
 func inBatches(from scanner, take func([]*change.Event) error) error {
@@ -207,9 +207,7 @@ func (s *Sink) scanGraph(ctx context.Context) scanner {
 	g := s.graph
 	g.NoNodes = len(s.mapping.nodes.rules) == 0
 	g.NoRelationships = len(s.mapping.relationships.rules) == 0
-	return func(each func(*change.Event) error) error {
-		return g.Each(ctx, nil, func(e *change.Event, _ graphscan.Place) error { return each(e) })
-	}
+	return func(each graphscan.Emit) error { return g.Each(ctx, nil, each) }
 }
 
 // rendered is what an event's entity is afterwards.

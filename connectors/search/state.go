@@ -112,7 +112,7 @@ func (r *record) save(ctx context.Context) error {
 		body := map[string]any{"settings": settings, "mappings": map[string]any{"enabled": false}}
 		err := r.client.create(ctx, stateIndex, body)
 		// Elastic Serverless takes none of the settings.
-		if status, _ := statusOf(err); status == http.StatusBadRequest {
+		if statusOf(err) == http.StatusBadRequest {
 			delete(body, "settings")
 			err = r.client.create(ctx, stateIndex, body)
 		}
@@ -122,7 +122,7 @@ func (r *record) save(ctx context.Context) error {
 	}
 	tried := r.revision
 	refused := r.client.do(ctx, http.MethodPut, path, r.state, &r.revision)
-	if status, _ := statusOf(refused); status != http.StatusConflict && status != http.StatusNotFound {
+	if status := statusOf(refused); status != http.StatusConflict && status != http.StatusNotFound {
 		return refused
 	}
 	// The cause may be an attempt whose answer was lost.

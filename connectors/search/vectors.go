@@ -26,7 +26,7 @@ func (c *client) vectorsOf(ctx context.Context, index string) (*vectors, error) 
 		Fields map[string]map[string]json.RawMessage
 	}
 	err := c.do(ctx, http.MethodGet, pathOf(index)+"/_field_caps?fields=*", nil, &reply)
-	if status, _ := statusOf(err); err != nil && status != http.StatusNotFound && status != http.StatusForbidden {
+	if status := statusOf(err); err != nil && status != http.StatusNotFound && status != http.StatusForbidden {
 		return nil, err
 	}
 	found := &vectors{declared: map[string]bool{}}

@@ -93,7 +93,7 @@ func (w *writer) declareGeoPoint(ctx context.Context, index, field string) error
 			err = put()
 		}
 	}
-	if status, _ := statusOf(err); status == http.StatusBadRequest {
+	if statusOf(err) == http.StatusBadRequest {
 		w.warnings.add(fmt.Sprintf("the field %q of %s has points, but keeps the settings that it has, "+
 			"so a search by distance may miss them", field, index))
 		err = nil

@@ -52,10 +52,7 @@ type Probe struct {
 
 // Example gives the values of one entity that has all the properties, or nil.
 func (p Probe) Example(ctx context.Context, properties ...string) (values []any, _ error) {
-	parts := make([]string, len(properties))
-	for i, name := range properties {
-		parts[i] = "n." + neo.Quote(name)
-	}
+	parts := value.MapList(properties, func(name string) string { return "n." + neo.Quote(name) })
 	cypher := fmt.Sprintf("MATCH %s WHERE %s IS NOT NULL RETURN %s LIMIT 1",
 		p.Pattern, strings.Join(parts, " IS NOT NULL AND "), strings.Join(parts, ", "))
 	rows, err := p.Conn.Rows(ctx, cypher, nil)

@@ -131,10 +131,7 @@ func hasNaN(v any) bool {
 // Describe spells an encoded key for a message.
 func (k Key) Describe(encoded []byte) string {
 	r := value.Reader(encoded)
-	parts := make([]string, len(k))
-	for i, p := range k {
-		parts[i] = p.Property + " = " + value.Brief(r.Next())
-	}
+	parts := value.MapList(k, func(p *KeyPart) string { return p.Property + " = " + value.Brief(r.Next()) })
 	return strings.Join(parts, " and ")
 }
 

@@ -41,11 +41,11 @@ func Render(
 ) (*graph.Report, error) {
 	t := &Tally{}
 	defer t.Close()
+	var render Renderer
 	table, err := t.Open(rows, opts)
-	if err != nil {
-		return &t.Report, errors.Join(err, rows.Close())
+	if err == nil {
+		render, err = bindRenderer(table, s)
 	}
-	render, err := bindRenderer(table, s)
 	if err != nil {
 		return &t.Report, errors.Join(err, rows.Close())
 	}

@@ -43,7 +43,7 @@ func (c *Conn) Catalog(ctx context.Context) (found Catalog, err error) {
 		rule := schema.Constraint{
 			Kind:         row.text("type"),
 			Name:         row.text("name"),
-			Properties:   row.list("properties"),
+			Properties:   Strings(row["properties"]),
 			PropertyType: row.text("propertyType"),
 		}
 		for word, kind := range constraintKinds {
@@ -68,7 +68,7 @@ func (c *Conn) Catalog(ctx context.Context) (found Catalog, err error) {
 		index := schema.Index{
 			Kind:       strings.ToLower(strings.Replace(row.text("type"), "BTREE", "RANGE", 1)),
 			Name:       row.text("name"),
-			Properties: row.list("properties"),
+			Properties: Strings(row["properties"]),
 		}
 		index.Labels, index.Types = row.tokens()
 		options, _ := row["options"].(map[string]any)
@@ -139,13 +139,11 @@ func (row shown) text(key string) string {
 	return text
 }
 
-func (row shown) list(key string) []string { return Strings(row[key]) }
-
 func (row shown) tokens() (labels, types []string) {
 	if row.text("entityType") == "NODE" {
-		return row.list("labelsOrTypes"), nil
+		return Strings(row["labelsOrTypes"]), nil
 	}
-	return nil, row.list("labelsOrTypes")
+	return nil, Strings(row["labelsOrTypes"])
 }
 
 // Strings converts a list that the server sent, or a null.

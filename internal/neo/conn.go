@@ -70,9 +70,7 @@ var versionPattern = regexp.MustCompile(`(\d+)\.(\d+)\S*`)
 
 // Connect checks that the database answers, and learns what the server can do.
 func Connect(ctx context.Context, settings Settings) (*Conn, error) {
-	if settings.RetryTime == 0 {
-		settings.RetryTime = time.Minute
-	}
+	settings.RetryTime = cmp.Or(settings.RetryTime, time.Minute)
 	c := &Conn{settings: settings, abandoned: new(sync.Map)}
 	summary, err := c.Exec(ctx, neo4j.AccessModeRead, "RETURN 1", nil)
 	if err != nil {
@@ -261,4 +259,23 @@ func (c *Conn) transact(ctx context.Context, mode neo4j.AccessMode, work func(*T
 	}
 	// Only the latest error tells what may be tried next, so the commit's own is only text.
 	return fmt.Errorf("%w (%s): %w", ErrUnknownOutcome, tx.commitError.Error(), err)
+}
+
+// WriteRows commits one statement that is safe to repeat, and returns its rows.
+func (c *Conn) WriteRows(ctx context.Context, cypher string, params map[string]any) (rows [][]any, err error) {
+	err = c.Write(ctx, func(tx *Tx) (err error) {
+		rows, err = tx.Rows(cypher, params)
+		return AgainIfDeleted(err)
+	})
+	return rows, err
+}
+
+// Stream hands the rows of a read to each as they come. It calls restart before every attempt.
+func (c *Conn) Stream(
+	ctx context.Context, cypher string, params map[string]any, restart func(), each func(row []any) error,
+) error {
+	return c.Read(ctx, func(tx *Tx) error {
+		restart()
+		return AgainIfDeleted(tx.Each(cypher, params, each))
+	})
 }

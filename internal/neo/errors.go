@@ -86,8 +86,7 @@ func Transient(err error) bool {
 			strings.Contains(failure.Msg, "not currently available")
 		return failure.IsRetriable() && !Is(err, "TransactionOutOfMemoryError") || stopping
 	}
-	_, lost := errors.AsType[*neo4j.ConnectivityError](err)
-	return lost
+	return errors.As(err, new(*neo4j.ConnectivityError))
 }
 
 // LacksCypher25 tells the refusal of a server that has only the earlier dialect.

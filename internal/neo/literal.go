@@ -17,16 +17,13 @@ var textEscapes = strings.NewReplacer(`\u`, `\u005C\u005Cu`, `\`, `\\`, `'`, `\'
 // Literal spells a value for a script, which has no parameters. All but numbers, booleans, lists and maps become text.
 func Literal(given any) string {
 	v, _ := value.FromGo(given) // what is no value is null, which the server refuses
-	var items []string
 	switch v := v.(type) {
 	case nil, bool, int64, float64:
 		return strings.Replace(value.Text(v), "e+", "e", 1)
 	case []any:
-		for _, item := range v {
-			items = append(items, Literal(item))
-		}
-		return "[" + strings.Join(items, ", ") + "]"
+		return "[" + strings.Join(value.MapList(v, Literal), ", ") + "]"
 	case map[string]any:
+		var items []string
 		for _, key := range slices.Sorted(maps.Keys(v)) {
 			items = append(items, Quote(key)+": "+Literal(v[key]))
 		}

@@ -105,11 +105,7 @@ func (t *Tx) RunAsIs(cypher string, params map[string]any) (Result, error) {
 
 // Rows runs a generated statement and gives all its rows, as the driver's values.
 func (t *Tx) Rows(cypher string, params map[string]any) (rows [][]any, err error) {
-	result, err := t.Run(cypher, params)
-	if err != nil {
-		return nil, err
-	}
-	_, err = result.Each(func(row []any) error {
+	err = t.Each(cypher, params, func(row []any) error {
 		rows = append(rows, row)
 		return nil
 	})
@@ -157,4 +153,13 @@ func (r Result) abandon() {
 	cancelled, cancel := context.WithCancel(r.tx.ctx)
 	cancel()
 	_, _ = r.result.Consume(cancelled)
+}
+
+// Each runs a statement, and hands its rows to fn as they come.
+func (t *Tx) Each(cypher string, params map[string]any, fn func(row []any) error) error {
+	result, err := t.Run(cypher, params)
+	if err == nil {
+		_, err = result.Each(fn)
+	}
+	return err
 }

@@ -66,10 +66,10 @@ func (c *Conn) Params(params map[string]any) (map[string]any, error) {
 	out := make(map[string]any, len(params))
 	for name, param := range params {
 		v, err := value.FromGo(param)
-		if err != nil {
-			return nil, fmt.Errorf("parameter $%s: %w", name, err)
+		if err == nil {
+			err = c.Check(v)
 		}
-		if err := c.Check(v); err != nil {
+		if err != nil {
 			return nil, fmt.Errorf("parameter $%s: %w", name, err)
 		}
 		out[name] = ToDriver(v)
@@ -111,7 +111,7 @@ func (d *Decoder) Decode(v any) (_ any, err error) {
 		}
 		return v, nil
 	case dbtype.Node:
-		labels := column.Values(func(i int) any { return typed.Labels[i] }, len(typed.Labels))
+		labels := value.Strings(typed.Labels)
 		return d.entity(typed.Props, map[string]any{column.ElementID: typed.ElementId, column.Labels: labels})
 	case dbtype.Relationship:
 		return d.entity(typed.Props, map[string]any{
@@ -120,8 +120,8 @@ func (d *Decoder) Decode(v any) (_ any, err error) {
 		})
 	case dbtype.Path:
 		return d.Decode(map[string]any{
-			"nodes":         column.Values(func(i int) any { return typed.Nodes[i] }, len(typed.Nodes)),
-			"relationships": column.Values(func(i int) any { return typed.Relationships[i] }, len(typed.Relationships)),
+			"nodes":         value.MapList(typed.Nodes, func(n dbtype.Node) any { return n }),
+			"relationships": value.MapList(typed.Relationships, func(r dbtype.Relationship) any { return r }),
 		})
 	}
 	return d.scalar(v)

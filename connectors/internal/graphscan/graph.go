@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/internal/neo"
@@ -15,6 +16,12 @@ import (
 type Place struct {
 	Relationship bool  `json:"relationship,omitempty"`
 	ID           int64 `json:"id"`
+}
+
+// PlaceOf returns the place of an event that a scan has made.
+func PlaceOf(e *change.Event) *Place {
+	id, _ := strconv.ParseInt(e.ID, 10, 64) // the scan spelled it
+	return &Place{e.Type != "", id}
 }
 
 // Graph is a database. No transaction stays open while a caller works on its events.
@@ -32,7 +39,7 @@ type Graph struct {
 }
 
 // Emit takes the events.
-type Emit func(*change.Event, Place) error
+type Emit = func(*change.Event) error
 
 // Each leaves out what is at or before a place, if one is given.
 func (g Graph) Each(ctx context.Context, after *Place, emit Emit) error {
@@ -76,20 +83,6 @@ func (g Graph) Nodes(ctx context.Context, ids []int64, emit Emit) error {
 // match finds the entities that a statement calls e.
 func (g Graph) match(cypher string, params map[string]any) scan.Match {
 	return scan.Match{Conn: g.Conn, Cypher: cypher + " WITH id(e) AS _id", Params: params, WorkDir: g.WorkDir}
-}
-
-// Stream calls each with the rows of a statement, and restart before each attempt.
-func (g Graph) Stream(
-	ctx context.Context, cypher string, params map[string]any, restart func(), each func(row []any) error,
-) error {
-	return g.Read(ctx, func(tx *neo.Tx) error {
-		restart()
-		result, err := tx.Run(cypher, params)
-		if err == nil {
-			_, err = result.Each(each)
-		}
-		return neo.AgainIfDeleted(err)
-	})
 }
 
 // undecodable is the advice for a property that the driver cannot decode.

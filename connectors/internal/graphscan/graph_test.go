@@ -23,7 +23,8 @@ func all(t *testing.T, g *testgraph.Graph, after *graphscan.Place) (events []*ch
 	graph := graphscan.Of(g.DB)
 	graph.Label = g.Name("N@")
 	graph.EndProperties = []string{"at"}
-	OK(t, graph.Each(t.Context(), after, func(e *change.Event, at graphscan.Place) error {
+	OK(t, graph.Each(t.Context(), after, func(e *change.Event) error {
+		at := *graphscan.PlaceOf(e)
 		if len(places) > 0 {
 			last := places[len(places)-1]
 			Equal(t, last.Relationship == at.Relationship && last.ID < at.ID ||

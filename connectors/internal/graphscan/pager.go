@@ -22,19 +22,17 @@ func (p *Pager) Learn(events []*change.Event) {
 	if len(events) == 0 {
 		return
 	}
-	bytes := 0
-	for _, e := range events {
-		bytes += Size(e)
-	}
-	p.Rows = max(min(p.most, 8*p.Rows, BatchBytes/(bytes/len(events))), 1)
+	p.Rows = max(min(p.most, 8*p.Rows, BatchBytes/(Size(events...)/len(events))), 1)
 }
 
-// Size estimates an event's bytes in memory.
-func Size(e *change.Event) int {
-	bytes := 200
-	for _, image := range []*change.Image{e.Before, e.After} {
-		if image != nil {
-			bytes += value.Size(image.Properties)
+// Size estimates the events' bytes in memory.
+func Size(events ...*change.Event) (bytes int) {
+	for _, e := range events {
+		bytes += 200
+		for _, image := range []*change.Image{e.Before, e.After} {
+			if image != nil {
+				bytes += value.Size(image.Properties)
+			}
 		}
 	}
 	return bytes

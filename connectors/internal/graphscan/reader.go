@@ -21,7 +21,6 @@ type reader struct {
 
 	// These have been read, and are emitted once their transaction has ended.
 	events []*change.Event
-	ids    []int64
 	bytes  int
 }
 
@@ -39,7 +38,6 @@ func (r *reader) read(ctx context.Context, ids *scan.IDs, emit Emit) error {
 		}
 		for full := true; full; {
 			r.events = nil
-			r.ids = nil
 			r.bytes = 0
 			err = page.Read(ctx, r.Conn, r)
 			full = errors.Is(err, errFull)
@@ -47,8 +45,8 @@ func (r *reader) read(ctx context.Context, ids *scan.IDs, emit Emit) error {
 				return err
 			}
 			size.Learn(r.events)
-			for i, e := range r.events {
-				if err := emit(e, Place{r.relationships, r.ids[i]}); err != nil {
+			for _, e := range r.events {
+				if err := emit(e); err != nil {
 					return err
 				}
 			}
@@ -110,11 +108,8 @@ func (r *reader) Add(rows []any) (taken bool, _ error) {
 		r.decoder.TimesAsText = true
 		return false, nil
 	}
-	for i, e := range events {
-		r.events = append(r.events, e)
-		r.ids = append(r.ids, rows[i].([]any)[0].(int64))
-		r.bytes += Size(e)
-	}
+	r.events = append(r.events, events...)
+	r.bytes += Size(events...)
 	return true, nil
 }
 

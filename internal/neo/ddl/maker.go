@@ -115,7 +115,6 @@ func (m Maker) constraint(ctx context.Context, have catalog, c schema.Constraint
 			c.Kind = "unique"
 			return m.constraint(ctx, have, c)
 		}
-		return nil
 	} else if err != nil {
 		return fmt.Errorf("make the %s: %w", c, err)
 	}

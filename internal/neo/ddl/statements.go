@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -13,10 +14,7 @@ import (
 // on spells the entities of a rule, as n, and their properties.
 func on(labels, types, properties []string) (pattern, list string) {
 	quote := func(prefix, between string, names []string) string {
-		quoted := make([]string, len(names))
-		for i, name := range names {
-			quoted[i] = prefix + neo.Quote(name)
-		}
+		quoted := value.MapList(names, func(name string) string { return prefix + neo.Quote(name) })
 		return strings.Join(quoted, between)
 	}
 	pattern = "FOR (n:" + quote("", "|", labels) + ")"

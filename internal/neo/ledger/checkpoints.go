@@ -112,22 +112,20 @@ type Committed struct {
 func (j *Job) Committed(ctx context.Context, step string) (c Committed, err error) {
 	const batches = named + "AND entry.kind = 'batch' AND entry.step = $step " +
 		"RETURN entry.queue, entry.places, entry.counts, entry.filtered"
-	err = j.Conn.Read(ctx, func(tx *neo.Tx) error {
-		c = Committed{Places: map[int]*spill.Bits{}}
-		return each(tx, batches, params{"name": j.Name, "step": step}, func(row []any) error {
-			queue := int(row[0].(int64))
-			if c.Places[queue] == nil {
-				c.Places[queue] = &spill.Bits{}
-			}
-			unpackRuns(c.Places[queue], row[1].([]byte))
-			if runs, ok := row[3].([]byte); ok {
-				unpackRuns(&c.Filtered, runs)
-			}
-			for i := range c.Counts {
-				c.Counts[i] += row[2].([]any)[i].(int64)
-			}
-			return nil
-		})
+	restart := func() { c = Committed{Places: map[int]*spill.Bits{}} }
+	err = j.Conn.Stream(ctx, batches, params{"name": j.Name, "step": step}, restart, func(row []any) error {
+		queue := int(row[0].(int64))
+		if c.Places[queue] == nil {
+			c.Places[queue] = &spill.Bits{}
+		}
+		unpackRuns(c.Places[queue], row[1].([]byte))
+		if runs, ok := row[3].([]byte); ok {
+			unpackRuns(&c.Filtered, runs)
+		}
+		for i := range c.Counts {
+			c.Counts[i] += row[2].([]any)[i].(int64)
+		}
+		return nil
 	})
 	return c, err
 }
@@ -145,26 +143,24 @@ type Summary struct {
 
 // Summary reads all the job's entries in one transaction.
 func (j *Job) Summary(ctx context.Context) (s Summary, err error) {
-	err = j.Conn.Read(ctx, func(tx *neo.Tx) error {
-		s = Summary{}
-		return each(tx, named+"RETURN properties(entry)", params{"name": j.Name}, func(row []any) error {
-			entry := row[0].(map[string]any)
-			if entry["kind"] == "job" {
-				s.Fingerprint = fmt.Sprint(entry["fingerprint"])
-				s.Stopped = entry["stopped"] == true
-			}
-			samples, isBatch := entry["samples"].([]any)
-			if !isBatch {
-				return nil
-			}
-			s.Rows += unpackRuns(&s.Places, entry["places"].([]byte))
-			s.Total += entry["sum"].(int64)
-			s.Read = entry["read"].(int64)
-			for _, sum := range samples {
-				s.Samples = append(s.Samples, sum.(int64))
-			}
+	restart := func() { s = Summary{} }
+	err = j.Conn.Stream(ctx, named+"RETURN properties(entry)", params{"name": j.Name}, restart, func(row []any) error {
+		entry := row[0].(map[string]any)
+		if entry["kind"] == "job" {
+			s.Fingerprint = fmt.Sprint(entry["fingerprint"])
+			s.Stopped = entry["stopped"] == true
+		}
+		samples, isBatch := entry["samples"].([]any)
+		if !isBatch {
 			return nil
-		})
+		}
+		s.Rows += unpackRuns(&s.Places, entry["places"].([]byte))
+		s.Total += entry["sum"].(int64)
+		s.Read = entry["read"].(int64)
+		for _, sum := range samples {
+			s.Samples = append(s.Samples, sum.(int64))
+		}
+		return nil
 	})
 	return s, err
 }
@@ -199,11 +195,9 @@ func (j *Job) AddMatches(ctx context.Context, m Matches) error {
 func (j *Job) Matched(ctx context.Context, step string) (lists [2]spill.Bits, err error) {
 	const matches = named + "AND entry.kind IN $kinds AND entry.step = $step RETURN entry.queue, entry.places"
 	p := params{"name": j.Name, "kinds": []string{MatchedNodes, MatchedRelationships}, "step": step}
-	err = j.Conn.Read(ctx, func(tx *neo.Tx) error {
-		return each(tx, matches, p, func(row []any) error {
-			unpackRuns(&lists[row[0].(int64)], row[1].([]byte))
-			return nil
-		})
+	err = j.Conn.Stream(ctx, matches, p, func() {}, func(row []any) error {
+		unpackRuns(&lists[row[0].(int64)], row[1].([]byte))
+		return nil
 	})
 	return lists, err
 }
@@ -216,6 +210,7 @@ func (j *Job) DeleteMatches(ctx context.Context, steps []string) error {
 
 // EachRef passes on all the job's refs. The name is valid only during the call.
 func (j *Job) EachRef(tx *neo.Tx, fn func(Ref) error) error {
-	return each(tx, named+"AND entry.refs IS NOT NULL RETURN entry.refs", params{"name": j.Name},
+	err := tx.Each(named+"AND entry.refs IS NOT NULL RETURN entry.refs", params{"name": j.Name},
 		func(row []any) error { return unpackRefs(row[0].([]byte), fn) })
+	return neo.AgainIfDeleted(err)
 }

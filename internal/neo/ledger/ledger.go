@@ -14,7 +14,6 @@
 package ledger
 
 import (
-	"context"
 	"errors"
 	"fmt"
 
@@ -72,25 +71,6 @@ func add(tx *neo.Tx, kind string, entry params) (int64, error) {
 func exec(tx *neo.Tx, cypher string, p params) error {
 	_, err := tx.Rows(cypher, p)
 	return neo.AgainIfDeleted(err)
-}
-
-// each is exec for a statement with many rows.
-func each(tx *neo.Tx, cypher string, p params, fn func(row []any) error) error {
-	result, err := tx.Run(cypher, p)
-	if err != nil {
-		return err
-	}
-	_, err = result.Each(fn)
-	return neo.AgainIfDeleted(err)
-}
-
-// write commits one statement that is safe to repeat.
-func write(ctx context.Context, conn *neo.Conn, cypher string, p params) (rows [][]any, err error) {
-	err = conn.Write(ctx, func(tx *neo.Tx) (err error) {
-		rows, err = tx.Rows(cypher, p)
-		return neo.AgainIfDeleted(err)
-	})
-	return rows, err
 }
 
 func text(v any) string {

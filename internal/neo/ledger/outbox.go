@@ -32,7 +32,7 @@ func (o *Outbox) Claim(ctx context.Context, conn *neo.Conn, previous, follower s
 		o.Owner = rand.Text()
 	}
 	p := params{"owner": o.Owner, "before": previous, "follower": follower, "again": o.claimed}
-	rows, err := write(ctx, conn, take, p)
+	rows, err := conn.WriteRows(ctx, take, p)
 	if err != nil {
 		return err
 	}

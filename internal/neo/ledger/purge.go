@@ -107,14 +107,14 @@ func Cleanup(ctx context.Context, conn *neo.Conn, names ...string) (found []stri
 	}
 	if len(names) == 0 {
 		const unnamed = anyEntry + "WHERE entry.name IS NULL AND entry.kind = 'worker' "
-		_, err = write(ctx, conn, unnamed+"DETACH DELETE entry", nil)
+		_, err = conn.WriteRows(ctx, unnamed+"DETACH DELETE entry", nil)
 	}
 	return found, err
 }
 
 // remove deletes the job's own entry last, so that a cleanup which is cut short leaves a run that cannot be resumed.
 func (j *Job) remove(ctx context.Context) error {
-	_, err := write(ctx, j.Conn, jobEntry+"SET entry.owner = '', entry.fingerprint = $forgotten",
+	_, err := j.Conn.WriteRows(ctx, jobEntry+"SET entry.owner = '', entry.fingerprint = $forgotten",
 		params{"name": j.Name, "forgotten": Forgotten})
 	progress := []string{Batches, "step", MatchedNodes, MatchedRelationships, "watermark"}
 	for _, kinds := range [][]string{{"worker"}, progress, {"job"}} {

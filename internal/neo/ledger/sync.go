@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
 
@@ -55,7 +56,7 @@ type Sync struct {
 // Entries gives those of all sources, once any commit of this one's has ended. Address names the database in an error.
 func (s *Sync) Entries(ctx context.Context, address string) (entries []SyncEntry, _ error) {
 	const lockOwn = "FOREACH (_ IN CASE entry.source WHEN $source THEN [1] ELSE [] END | SET entry.lock = $lock) "
-	rows, err := write(ctx, s.Conn, syncEntries+lockOwn+"WITH entry RETURN id(entry), properties(entry)",
+	rows, err := s.Conn.WriteRows(ctx, syncEntries+lockOwn+"WITH entry RETURN id(entry), properties(entry)",
 		params{"source": s.Source, "lock": rand.Text()})
 	for _, row := range rows {
 		if err := checkVersion(address, row[1].(map[string]any)["version"]); err != nil {
@@ -69,7 +70,7 @@ func (s *Sync) Entries(ctx context.Context, address string) (entries []SyncEntry
 // Claim takes the lease of an entry that exists, and gives its position.
 func (s *Sync) Claim(ctx context.Context) (position string, _ error) {
 	const take = syncEntries + "WHERE id(entry) = $id SET entry.owner = $owner WITH entry RETURN entry.position"
-	rows, err := write(ctx, s.Conn, take, params{"id": s.Entry, "owner": s.Owner})
+	rows, err := s.Conn.WriteRows(ctx, take, params{"id": s.Entry, "owner": s.Owner})
 	if err != nil || len(rows) == 0 {
 		return "", cmp.Or(err, ErrSyncTakenOver)
 	}
@@ -81,15 +82,15 @@ func (s *Sync) Begin(ctx context.Context, strategy string, m Marker) error {
 	const create = "MERGE (entry:" + neo.LedgerLabel + " {kind: 'sync', source: $source, owner: $owner}) " +
 		"SET entry.version = $version, entry.strategy = $strategy"
 	p := params{"source": s.Source, "owner": s.Owner, "version": neo.LedgerVersion, "strategy": strategy}
-	if _, err := write(ctx, s.Conn, create+m.assignments(), p); err != nil {
+	if _, err := s.Conn.WriteRows(ctx, create+m.assignments(), p); err != nil {
 		return err
 	}
-	rows, err := write(ctx, s.Conn, syncEntries+"WHERE entry.source = $source RETURN id(entry)", p)
+	rows, err := s.Conn.WriteRows(ctx, syncEntries+"WHERE entry.source = $source RETURN id(entry)", p)
 	if err != nil {
 		return err
 	}
 	if len(rows) != 1 {
-		_, err = write(ctx, s.Conn, syncEntries+"WHERE entry.owner = $owner DELETE entry", p)
+		_, err = s.Conn.WriteRows(ctx, syncEntries+"WHERE entry.owner = $owner DELETE entry", p)
 		return cmp.Or(err, ErrSyncTakenOver)
 	}
 	s.Entry = rows[0][0].(int64)
@@ -107,17 +108,14 @@ func (s *Sync) Checkpoint(tx *neo.Tx, position *string, m Marker) error {
 }
 
 // EndSyncs takes the lease of every sync into a database, and leaves each unable to go on.
-func EndSyncs(ctx context.Context, conn *neo.Conn) (entries []SyncEntry, _ error) {
+func EndSyncs(ctx context.Context, conn *neo.Conn) ([]SyncEntry, error) {
 	const end = syncEntries + "SET entry.owner = '', entry.position = $ended RETURN id(entry), properties(entry)"
-	rows, err := write(ctx, conn, end, params{"ended": Ended})
-	for _, row := range rows {
-		entries = append(entries, syncEntry(row))
-	}
-	return entries, err
+	rows, err := conn.WriteRows(ctx, end, params{"ended": Ended})
+	return value.MapList(rows, syncEntry), err
 }
 
 // DeleteSyncs deletes their entries.
 func DeleteSyncs(ctx context.Context, conn *neo.Conn) error {
-	_, err := write(ctx, conn, syncEntries+"DETACH DELETE entry", nil)
+	_, err := conn.WriteRows(ctx, syncEntries+"DETACH DELETE entry", nil)
 	return err
 }

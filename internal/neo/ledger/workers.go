@@ -117,6 +117,6 @@ func (w *Workers) Remove(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	_, err := write(ctx, w.conn, anyEntry+"WHERE entry.token = $token DETACH DELETE entry", params{"token": w.token})
+	_, err := w.conn.WriteRows(ctx, anyEntry+"WHERE entry.token = $token DETACH DELETE entry", params{"token": w.token})
 	return err
 }

@@ -131,11 +131,7 @@ func (m Match) each(ctx context.Context, cypher string, restart func() error, ea
 		if err := restart(); err != nil {
 			return err
 		}
-		result, err := tx.Run(cypher, m.Params)
-		if err != nil {
-			return err
-		}
-		_, err = result.Each(func(row []any) error {
+		err := tx.Each(cypher, m.Params, func(row []any) error {
 			for _, id := range row[0].([]any) {
 				if err := each(id.(int64)); err != nil {
 					return err

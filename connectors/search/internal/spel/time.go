@@ -97,27 +97,27 @@ func timeParts(pattern string, warn func(string)) (parts []func(time.Time) strin
 			count++
 		}
 		tokens = tokens[count:]
+		var part func(time.Time) string
 		switch layout, number := timeLayouts[letter][min(count, 4)-1], timeNumbers[letter]; {
 		case token == "'":
 			return nil, errors.New("the pattern has a quote that is not closed")
 		case token == "''":
-			parts = append(parts, func(time.Time) string { return "'" })
+			part = func(time.Time) string { return "'" }
 		case letter == '\'':
-			parts = append(parts, func(time.Time) string {
-				return strings.ReplaceAll(token[1:len(token)-1], "''", "'")
-			})
+			part = func(time.Time) string { return strings.ReplaceAll(token[1:len(token)-1], "''", "'") }
 		case !isLetter:
-			parts = append(parts, func(time.Time) string { return token })
+			part = func(time.Time) string { return token }
 		case layout != "":
-			parts = append(parts, func(t time.Time) string { return t.Format(layout) })
+			part = func(t time.Time) string { return t.Format(layout) }
 		case number == nil:
 			return nil, fmt.Errorf("a pattern cannot have %s: put plain text in quotes, as in ''T''",
 				strings.Repeat(token, count))
 		case letter|0x20 == 'y' && count == 2:
-			parts = append(parts, func(t time.Time) string { return fmt.Sprintf("%02d", number(t)%100) })
+			part = func(t time.Time) string { return fmt.Sprintf("%02d", number(t)%100) }
 		default:
-			parts = append(parts, func(t time.Time) string { return fmt.Sprintf("%0*d", count, number(t)) })
+			part = func(t time.Time) string { return fmt.Sprintf("%0*d", count, number(t)) }
 		}
+		parts = append(parts, part)
 		if letter == 'Y' && !strings.Contains(pattern, "w") {
 			warn(fmt.Sprintf("in the pattern %s, Y is the year of the week, which changes in late December: "+
 				"y is that of the calendar", pattern))
