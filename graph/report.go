@@ -163,9 +163,7 @@ func (p *Plan) String() string {
 	var out strings.Builder
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	line := func(cells ...string) {
-		for i, cell := range cells {
-			cells[i] = value.Printable(cell)
-		}
+		cells = value.MapList(cells, value.Printable)
 		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t")) // a strings.Builder cannot fail
 	}
 	line("Dry run: nothing was changed.")

@@ -87,8 +87,5 @@ func (e Entity) block(title, noun string) string {
 	for _, p := range e.Properties {
 		lines = append(lines, fmt.Sprintf("  %-*s  %s", width, p.Name, strings.Join(p.types(e.Count), ", ")))
 	}
-	for i, line := range lines {
-		lines[i] = value.Printable(line)
-	}
-	return strings.Join(lines, "\n")
+	return strings.Join(value.MapList(lines, value.Printable), "\n")
 }

@@ -70,14 +70,14 @@ var ErrMapping = load.ErrMapping
 func Nodes(
 	ctx context.Context, db *bolt.DB, rows *frame.Stream, m schema.NodeMapping, opts Options,
 ) (*graph.Report, error) {
-	return newWrite(db, rows, opts).Nodes(ctx, m)
+	return newWrite(db, rows, opts).Step(ctx, graph.Step{Nodes: &graph.Nodes{NodeMapping: m}})
 }
 
 // Relationships writes a relationship for each row. It closes the stream.
 func Relationships(
 	ctx context.Context, db *bolt.DB, rows *frame.Stream, m schema.RelationshipMapping, opts Options,
 ) (*graph.Report, error) {
-	return newWrite(db, rows, opts).Relationships(ctx, m)
+	return newWrite(db, rows, opts).Step(ctx, graph.Step{Relationships: &graph.Relationships{RelationshipMapping: m}})
 }
 
 // Query runs a statement for each row, which it sees as the map `row`. It closes the stream.

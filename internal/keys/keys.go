@@ -6,7 +6,11 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -26,55 +30,51 @@ type Use struct {
 	End string
 }
 
-// Table tells which columns a table has.
-type Table struct {
-	Name string
-	// Has is nil while they are not known. Each column that a key may mean is then given.
-	Has func(column string) bool
-}
-
-// OfNodes gives the keys of a mapping.
-func (t Table) OfNodes(m schema.NodeMapping) []Use {
-	return t.uses(Key{Label: cmp.Or(m.Labels...)}, m.Key, m.Ref, "", "")
-}
-
-// OfRelationships gives the keys of a mapping, and of its ends.
-func (t Table) OfRelationships(m schema.RelationshipMapping) []Use {
-	return slices.Concat(
-		t.uses(Key{Label: m.Source.Label}, m.Source.Key, m.Source.Ref, "source", column.SourcePrefix),
-		t.uses(Key{Label: m.Target.Label}, m.Target.Key, m.Target.Ref, "target", column.TargetPrefix),
-		t.uses(Key{Type: m.Type}, m.Key, "", "", column.RelPrefix),
-	)
-}
-
-func (t Table) uses(key Key, parts schema.Key, ref, end, prefix string) (uses []Use) {
-	if ref != "" {
-		uses = append(uses, Use{Key{}, Column{t.Name, ref}, end})
-	}
-	for _, part := range parts {
-		names := []string{part.Column}
-		if part.Column == "" {
-			names = []string{prefix + part.Property, column.Escape(part.Property)}
+// Uses gives the keys of a step, and of its ends. Columns is nil while those of its table are not known.
+// Each column that a key may mean is then given.
+func Uses(s graph.Step, columns *arrow.Schema) (uses []Use) {
+	add := func(key Key, parts schema.Key, ref, end, prefix string) {
+		if ref != "" {
+			uses = append(uses, Use{Key{}, Column{s.Table, ref}, end})
 		}
-		if t.Has != nil {
-			at := max(slices.IndexFunc(names, t.Has), 0)
-			names = names[at : at+1]
-		}
-		key.Property = cmp.Or(part.Property, column.Property(part.Column, prefix))
-		for _, name := range names {
-			if !column.Reserved(key.Property) { // an element id is always text
-				uses = append(uses, Use{key, Column{t.Name, name}, end})
+		for _, part := range parts {
+			names := []string{part.Column}
+			if part.Column == "" {
+				names = []string{prefix + part.Property, column.Escape(part.Property)}
+			}
+			if columns != nil {
+				at := max(slices.IndexFunc(names, columns.HasField), 0)
+				names = names[at : at+1]
+			}
+			key.Property = cmp.Or(part.Property, column.Property(part.Column, prefix))
+			for _, name := range names {
+				if !column.Reserved(key.Property) { // an element id is always text
+					uses = append(uses, Use{key, Column{s.Table, name}, end})
+				}
 			}
 		}
 	}
+	if n := s.Nodes; n != nil {
+		add(Key{Label: cmp.Or(n.Labels...)}, n.Key, n.Ref, "", "")
+		return uses
+	}
+	r := s.Relationships
+	add(Key{Label: r.Source.Label}, r.Source.Key, r.Source.Ref, "source", column.SourcePrefix)
+	add(Key{Label: r.Target.Label}, r.Target.Key, r.Target.Ref, "target", column.TargetPrefix)
+	add(Key{Type: r.Type}, r.Key, "", "", column.RelPrefix)
 	return uses
 }
 
-// Alike tells whether values of the two kinds can be equal.
-func Alike(a, b schema.Kind) bool {
-	number := func(kind schema.Kind) bool { return kind == schema.KindInteger || kind == schema.KindFloat }
-	return a == b || number(a) && number(b)
+// Properties names those of a key, as a write does. It takes prefix off a column's name.
+func Properties(key schema.Key, prefix string) (names []string) {
+	for _, part := range key {
+		names = append(names, cmp.Or(part.Property, column.Property(part.Column, prefix)))
+	}
+	return names
 }
+
+// Alike tells whether values of the two kinds can be equal.
+func Alike(a, b schema.Kind) bool { return a == b || value.Numeric(a) && value.Numeric(b) }
 
 // Wishes has the kind to read each column as, where its cells allow that. Null leaves it to the cells.
 type Wishes map[Column]schema.Kind

@@ -3,6 +3,7 @@ package keys_test
 import (
 	"testing"
 
+	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/keys"
 	"github.com/cypherframe/cypherframe/schema"
 	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
@@ -13,7 +14,8 @@ func TestTheColumnsOfOneKeyAgreeOnAKind(t *testing.T) {
 	end := func(column string) schema.Endpoint {
 		return schema.Endpoint{Label: "P", Key: schema.Key{{Property: "id", Column: column}}}
 	}
-	uses := keys.Table{}.OfRelationships(schema.RelationshipMapping{Source: end("a"), Target: end("b")})
+	m := schema.RelationshipMapping{Source: end("a"), Target: end("b")}
+	uses := keys.Uses(graph.Step{Relationships: &graph.Relationships{RelationshipMapping: m}}, nil)
 	for name, c := range map[string]struct{ a, b, stored, wishA, wishB schema.Kind }{
 		"numbers are alike":          {integer, float, null, null, null},
 		"text keeps every cell":      {integer, text, null, text, null},

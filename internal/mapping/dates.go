@@ -3,11 +3,10 @@ package mapping
 import (
 	"errors"
 
-	"github.com/apache/arrow/go/v17/arrow"
-
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
+	"github.com/cypherframe/cypherframe/internal/streaming"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -19,19 +18,13 @@ func settleDates(rows *frame.Stream, casts map[string]schema.Type, workDir strin
 		return nil
 	}
 	kept := spill.NewRecords(workDir, 32<<20)
-	err := kept.Fill(func() (arrow.Record, error) {
-		f, err := rows.Next()
-		if err != nil {
-			return nil, err
-		}
-		return f.Records()[0], nil
-	}, dates.Add)
-	if err != nil {
+	source := streaming.Producer(rows)
+	if err := kept.Fill(source.Next, dates.Add); err != nil {
 		return errors.Join(err, kept.Close())
 	}
-	again, err := frame.NewStream(frame.Producer{
-		Schema: rows.ArrowSchema(), Rows: rows.Rows(), Warnings: rows.Warnings(), Next: kept.Next, Close: kept.Close,
-	})
+	source.Next = kept.Next
+	source.Close = kept.Close
+	again, err := frame.NewStream(source)
 	if err != nil {
 		return err
 	}

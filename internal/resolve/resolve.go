@@ -1,8 +1,11 @@
 // Package resolve has the rules on which a write, the importer's files and verify must agree: what rows with one key
-// make together, and which node an end of a relationship means. Each of the three stores its rows in its own way.
+// make together, which node an end of a relationship means, and when content is equal. Each of the three stores its
+// rows in its own way.
 package resolve
 
 import (
+	"math"
+
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -83,4 +86,16 @@ func KeyCause(found int64, entity, key string) string {
 // RefCause is KeyCause for a ref.
 func RefCause(found int64, ref any) string {
 	return KeyCause(found, "node of this job", "the ref "+value.Brief(ref))
+}
+
+// AppendProperty encodes a name and a value so that equal content has equal bytes: every NaN gets the same bits.
+func AppendProperty(b []byte, name string, v any) []byte {
+	return value.Append(value.Append(b, name), value.Rewrite(v, oneNaN))
+}
+
+func oneNaN(v any) any {
+	if f, ok := v.(float64); ok && math.IsNaN(f) {
+		return math.NaN()
+	}
+	return v
 }

@@ -3,7 +3,10 @@
 // No quick method is right for all graphs, so the pairing is proved afterwards: see Pair.
 package twins
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // Node is one of several that have the same content.
 type Node struct {
@@ -36,10 +39,7 @@ type pairing struct {
 // Pair gives the position of each node's partner. Doubtful is Alone if no other pairing would find
 // more of the first graph's edges in the second. Otherwise it is a node whose edge might have been found.
 func Pair(nodes []Node) (partners []int, doubtful int) {
-	p := &pairing{nodes: nodes, partners: make([]int, len(nodes))}
-	for v := range p.partners {
-		p.partners[v] = Alone
-	}
+	p := &pairing{nodes: nodes, partners: slices.Repeat([]int{Alone}, len(nodes))}
 	p.pairUnchanged()
 	p.pairChanged()
 	return p.partners, p.doubt()

@@ -126,12 +126,9 @@ func (m Maker) dropOrphanIndex(ctx context.Context, have catalog, c schema.Const
 	if !c.Unique() {
 		return nil
 	}
-	own := schema.Index{Labels: []string{c.Label}, Properties: c.Properties}
-	if c.Type != "" {
-		own.Labels, own.Types = nil, []string{c.Type}
-	}
+	own := IndexOf(c)
 	for name, rule := range have {
-		if rule != own.String() || name != c.Name && !neo.HalfMade(name) {
+		if rule != own || name != c.Name && !neo.HalfMade(name) {
 			continue
 		}
 		delete(have, name)

@@ -85,3 +85,8 @@ func Covering(x schema.Index) (all []schema.Constraint) {
 	}
 	return all
 }
+
+// IndexOf spells the range index that a uniqueness constraint has of its own, as Index.String does.
+func IndexOf(c schema.Constraint) string {
+	return schema.Index{Labels: []string{c.Label}, Types: []string{c.Type}, Properties: c.Properties}.String()
+}

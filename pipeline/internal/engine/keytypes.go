@@ -15,17 +15,6 @@ import (
 
 // This file gives each key one type in all the tables of a job, and in its target.
 
-func keysOf(s graph.Step, columns *arrow.Schema) []keys.Use {
-	t := keys.Table{Name: s.Table}
-	if columns != nil {
-		t.Has = columns.HasField
-	}
-	if s.Nodes != nil {
-		return t.OfNodes(s.Nodes.NodeMapping)
-	}
-	return t.OfRelationships(s.Relationships.RelationshipMapping)
-}
-
 // origins follows a column back through the steps, to the columns of files that it may come from.
 func (un *unifier) origins(c keys.Column) (found []keys.Column) {
 	t := un.tables[c.Table]
@@ -59,7 +48,7 @@ func (un *unifier) origins(c keys.Column) (found []keys.Column) {
 func (un *unifier) markKeys(tables []*table) (stale []*table) {
 	marked := map[string]map[string]schema.Kind{}
 	for _, s := range un.Steps() {
-		for _, use := range keysOf(s, nil) {
+		for _, use := range keys.Uses(s, nil) {
 			for _, c := range un.origins(use.Column) {
 				if marked[c.Table] == nil {
 					marked[c.Table] = map[string]schema.Kind{}
@@ -93,7 +82,7 @@ func (un *unifier) agreeOnKeys(ctx context.Context, tables []*table) error {
 		var uses []keys.Use
 		for _, s := range un.Steps() {
 			if t := un.tables[s.Table]; t != nil && t.open != nil && !un.faults.Within(s.Path) {
-				uses = append(uses, keysOf(s, t.columns(ctx))...)
+				uses = append(uses, keys.Uses(s, t.columns(ctx))...)
 			}
 		}
 		changed, err := wishes.Agree(uses, un.kinds(ctx), un.stored)
@@ -196,7 +185,7 @@ func (un *unifier) checkKeyTypes(ctx context.Context) error {
 		if t == nil || t.open == nil || t.columnsUnknown || un.faults.Within(s.Path) {
 			continue
 		}
-		for _, use := range keysOf(s, t.columns(ctx)) {
+		for _, use := range keys.Uses(s, t.columns(ctx)) {
 			own := kinds(use.Column)
 			if own == schema.KindNull || use.Key.Label == "" && (use.Key.Type == "" || s.Mode() == schema.Create) {
 				continue
@@ -238,6 +227,6 @@ func (un *unifier) hasKeyOfKind(ctx context.Context, key keys.Key, kind schema.K
 	}
 	return kind != schema.KindNull && slices.ContainsFunc(un.Steps(), func(s graph.Step) bool {
 		t := un.tables[s.Table]
-		return t != nil && t.open != nil && slices.ContainsFunc(keysOf(s, t.columns(ctx)), fits)
+		return t != nil && t.open != nil && slices.ContainsFunc(keys.Uses(s, t.columns(ctx)), fits)
 	})
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"math"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -12,7 +11,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/column"
-	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/resolve"
 )
 
 // This file tells whether two rows with one internal id are one entity. Neo4j itself keeps no trace of that.
@@ -64,7 +63,7 @@ func eachCell(record arrow.Record, each func(name string, row int, hash uint64))
 		get := column.Exact(record, at)
 		for row := range int(record.NumRows()) {
 			if v := get(row); v != nil {
-				cell = value.Append(value.Append(cell[:0], field.Name), value.Rewrite(v, OneNaN))
+				cell = resolve.AppendProperty(cell[:0], field.Name, v)
 				each(field.Name, row, xxh3.Hash(cell))
 			}
 		}
@@ -124,12 +123,4 @@ func (w *work) identifying(ctx context.Context, records []pieceRecord) (names []
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return len(seen[name]) < sampled })
 	return names[:min(len(names), mostColumns)], sampled, nil
-}
-
-// OneNaN gives every NaN the same bits, so that equal content has equal bytes.
-func OneNaN(v any) any {
-	if f, ok := v.(float64); ok && math.IsNaN(f) {
-		return math.NaN()
-	}
-	return v
 }

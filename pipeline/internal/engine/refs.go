@@ -19,6 +19,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/files/content"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/resolve"
+	"github.com/cypherframe/cypherframe/internal/streaming"
 	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
 )
 
@@ -138,7 +139,7 @@ func (j *refJoin) drop(step int, row int64, cause string) {
 		return
 	}
 	t.left.Rejected++
-	if len(t.left.Rejects) < 10 {
+	if len(t.left.Rejects) < mapping.RejectsInReport {
 		bad := mapping.Reject(graph.RejectUnmatched, "", "%s", cause)
 		bad.Row = row
 		t.left.Rejects = append(t.left.Rejects, bad)
@@ -166,15 +167,17 @@ func pickRows(
 	rows *frame.Stream, choose func(record arrow.Record, first int64) ([]int32, error),
 ) (*frame.Stream, error) {
 	first := int64(1)
-	next := func() (arrow.Record, error) {
-		f, err := rows.Next()
+	picked := streaming.Producer(rows)
+	picked.Rows = 0
+	next := picked.Next
+	picked.Next = func() (arrow.Record, error) {
+		record, err := next()
 		if err != nil {
 			return nil, err
 		}
-		record := f.Records()[0]
 		kept, err := choose(record, first)
 		first += record.NumRows()
-		if err != nil || len(kept) == f.Len() {
+		if err != nil || len(kept) == int(record.NumRows()) {
 			return record, err
 		}
 		arrays, err := column.TakeAll(record.Columns(), kept)
@@ -183,9 +186,7 @@ func pickRows(
 		}
 		return array.NewRecord(record.Schema(), arrays, int64(len(kept))), nil
 	}
-	return frame.NewStream(frame.Producer{
-		Schema: rows.ArrowSchema(), Warnings: rows.Warnings(), Close: rows.Close, Next: next,
-	})
+	return frame.NewStream(picked)
 }
 
 // lacksOnlyDeleted tells that a copy has every node that was there throughout. An end that it lacks

@@ -12,6 +12,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/keys"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/resolve"
 	"github.com/cypherframe/cypherframe/pipeline/internal/engine"
@@ -63,13 +64,13 @@ func (c *census) close() {
 
 // addKeys takes the keys of a mapping. The first that fits a node identifies it.
 func (c *census) addKeys(m *graph.Mapping) {
-	add := func(keys *[]nodeKey, label string, key schema.Key, prefix string) {
-		k := newNodeKey(label, keyProperties(key, prefix))
+	add := func(list *[]nodeKey, label string, key schema.Key, prefix string) {
+		k := newNodeKey(label, keys.Properties(key, prefix))
 		same := func(other nodeKey) bool {
 			return other.label == k.label && slices.Equal(other.properties, k.properties)
 		}
-		if len(key) > 0 && !slices.ContainsFunc(*keys, same) {
-			*keys = append(*keys, k)
+		if len(key) > 0 && !slices.ContainsFunc(*list, same) {
+			*list = append(*list, k)
 		}
 	}
 	for _, n := range m.Nodes {
@@ -78,9 +79,9 @@ func (c *census) addKeys(m *graph.Mapping) {
 		}
 	}
 	for _, r := range m.Relationships {
-		for _, keys := range []*[]nodeKey{&c.keys, &c.ends} {
-			add(keys, r.Source.Label, r.Source.Key, column.SourcePrefix)
-			add(keys, r.Target.Label, r.Target.Key, column.TargetPrefix)
+		for _, list := range []*[]nodeKey{&c.keys, &c.ends} {
+			add(list, r.Source.Label, r.Source.Key, column.SourcePrefix)
+			add(list, r.Target.Label, r.Target.Key, column.TargetPrefix)
 		}
 	}
 	for _, constraint := range m.Constraints {

@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"cmp"
 	"encoding/binary"
 	"maps"
 	"slices"
@@ -9,11 +8,9 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/mapping"
-	"github.com/cypherframe/cypherframe/pipeline/internal/engine"
-	"github.com/cypherframe/cypherframe/schema"
+	"github.com/cypherframe/cypherframe/internal/resolve"
 )
 
 // entity is the content of a node or a relationship.
@@ -63,7 +60,7 @@ func (e *entity) encode() []byte {
 	}
 	b = binary.AppendUvarint(b, uint64(len(e.properties)))
 	for _, name := range slices.Sorted(maps.Keys(e.properties)) {
-		b = value.Append(value.Append(b, name), value.Rewrite(e.properties[name], engine.OneNaN))
+		b = resolve.AppendProperty(b, name, e.properties[name])
 	}
 	return b
 }
@@ -164,12 +161,4 @@ func (e *entity) differences(other *entity) (phrases []string) {
 		}
 	}
 	return phrases
-}
-
-// keyProperties names the properties of a key, as a write does.
-func keyProperties(key schema.Key, prefix string) (names []string) {
-	for _, part := range key {
-		names = append(names, cmp.Or(part.Property, column.Property(part.Column, prefix)))
-	}
-	return names
 }

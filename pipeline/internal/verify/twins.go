@@ -12,6 +12,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
@@ -76,7 +77,7 @@ func (w *twins) endGroup() {
 
 // eachLink gives the numbers of each link in a file.
 func eachLink(file *spill.File, each func(link [5]uint64) error) error {
-	section, err := file.Section(0, file.Size())
+	section, err := file.All()
 	if err != nil {
 		return err
 	}
@@ -160,10 +161,7 @@ func (w *twins) refine() error {
 // eachColour gives the positions of the nodes of each colour: first those of the wanted side, of
 // which it gives the number.
 func (w *twins) eachColour(each func(members []int32, wanted int)) {
-	order := make([]int32, len(w.nodes))
-	for i := range order {
-		order[i] = int32(i)
-	}
+	order := column.Sequence[int32](len(w.nodes))
 	spill.Sort(order, func(a, b int32) int {
 		return cmp.Or(cmp.Compare(w.nodes[a].colour, w.nodes[b].colour), cmp.Compare(w.nodes[a].side, w.nodes[b].side),
 			cmp.Compare(a, b))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/ddl"
 	"github.com/cypherframe/cypherframe/pipeline/internal/engine"
 	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
 	"github.com/cypherframe/cypherframe/schema"
@@ -142,10 +143,8 @@ func lacking(want, got *graph.Mapping) (warnings []string) {
 	}
 	have := rules(got)
 	for _, c := range got.Constraints {
-		if own := (schema.Index{
-			Labels: []string{c.Label}, Types: []string{c.Type}, Properties: c.Properties,
-		}); c.Unique() {
-			have = append(have, own.String())
+		if c.Unique() {
+			have = append(have, ddl.IndexOf(c))
 		}
 	}
 	for _, rule := range rules(want) {

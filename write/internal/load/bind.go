@@ -105,7 +105,7 @@ func (p *properties) update(params map[string]any, variable string, ops []*op) s
 	if !slices.ContainsFunc(p.Slots, func(s mapping.Slot) bool { return s.Erase && !s.Once }) {
 		return set
 	}
-	params["erase"] = each(ops, func(o *op) any {
+	params["erase"] = value.MapList(ops, func(o *op) any {
 		nulls := map[string]any{}
 		for name := range p.constants {
 			if s := p.SlotOf(name); s.Erase && changes.has(s) {
@@ -131,7 +131,7 @@ func (p *properties) isConstant(name string) bool {
 
 // bindMaps always sends a map for each row.
 func (p *properties) bindMaps(params map[string]any, part propertySet, ops []*op) string {
-	params[part.param] = each(ops, func(o *op) any {
+	params[part.param] = value.MapList(ops, func(o *op) any {
 		entries := map[string]any{}
 		part.each(o, func(at int, v any) {
 			if s := &p.Slots[at]; !s.Token {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 )
@@ -92,7 +93,7 @@ func (s *step) record(tx *neo.Tx, q *queue, ops []*op, misses []miss) error {
 	return s.job.ledger.AddBatch(tx, ledger.Batch{
 		Step:     s.path,
 		Queue:    q.number,
-		Places:   each(ops, func(o *op) int64 { return o.place }),
+		Places:   value.MapList(ops, func(o *op) int64 { return o.place }),
 		Filtered: filtered,
 		Counters: tx.Counters,
 		Refs:     refsOf(ops),

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/binary"
 	"io"
-	"math"
 	"slices"
 	"strings"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/resolve"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -56,13 +56,7 @@ func (d *digest) add(name string, v any) {
 	if v == nil {
 		return
 	}
-	v = value.Rewrite(v, func(v any) any {
-		if f, ok := v.(float64); ok && math.IsNaN(f) {
-			return math.NaN()
-		}
-		return v
-	})
-	sum := xxh3.Hash128(value.Append(value.Append(nil, name), v))
+	sum := xxh3.Hash128(resolve.AppendProperty(nil, name, v))
 	d[0] += sum.Hi
 	d[1] += sum.Lo
 }
@@ -108,10 +102,7 @@ func (j *jobRun) readAll(ctx context.Context, space *scratch, queries []string,
 		}
 		sorter = space.sorter()
 		for query, cypher := range queries {
-			result, err := tx.Run(cypher, nil)
-			if err == nil {
-				_, err = result.Each(func(row []any) error { return add(sorter, query, row) })
-			}
+			err := tx.Each(cypher, nil, func(row []any) error { return add(sorter, query, row) })
 			if err != nil {
 				return neo.AgainIfDeleted(err)
 			}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
 
@@ -22,7 +23,7 @@ const deleteSomeLinks = "UNWIND $ids AS id MATCH (n) WHERE id(n) = id WITH n SKI
 // of a bounded size. DETACH DELETE would hold all those of a hub in memory.
 func (w *nodes) unlink(ctx context.Context, worker int, ops []*op) error {
 	l := w.load
-	keys := each(ops, keyOf)
+	keys := value.MapList(ops, keyOf)
 	for most := mostLinks; ; {
 		var deleted int
 		err := l.conn.Write(ctx, l.batches.log.Once(worker, func(tx *neo.Tx) error {

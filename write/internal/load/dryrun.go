@@ -220,7 +220,7 @@ func (j dryRunner) useSimulation(w writer, before int) {
 	for _, f := range finders(w) {
 		prefix := f.lookUp().prefix()
 		f.future = func(keys [][]byte, ids found) error {
-			names := each(keys, func(key []byte) []byte { return slices.Concat(prefix, key) })
+			names := value.MapList(keys, func(key []byte) []byte { return slices.Concat(prefix, key) })
 			return j.future.Find(names, func(i int, actions []byte) {
 				ids[i] = outcome(ids[i], actions, int64(before))
 			})

@@ -13,19 +13,17 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/keys"
 	"github.com/cypherframe/cypherframe/internal/mapping"
-	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
 // This file gives each key one type before a write looks at a row.
 
 // withKeys reads the key columns of a text as the stored keys are, and both ends alike. It closes the rows if it fails.
-func withKeys(
-	ctx context.Context, conn *neo.Conn, rows *frame.Stream, cast map[string]string, of func(keys.Table) []keys.Use,
-) (*frame.Stream, error) {
-	uses := of(keys.Table{Has: rows.ArrowSchema().HasField})
+func (w Write) withKeys(ctx context.Context, s graph.Step) (*frame.Stream, error) {
+	rows := w.Rows
+	uses := keys.Uses(s, rows.ArrowSchema())
 	wishes := keys.Wishes{}
-	casts, _ := column.ParseCasts(cast, nil) // the write reports a bad one
+	casts, _ := column.ParseCasts(w.Cast, nil) // the write reports a bad one
 	for name, declared := range casts {
 		wishes[keys.Column{Name: name}] = declared.Kind
 	}
@@ -35,7 +33,7 @@ func withKeys(
 		}
 		return keys.KindIn(rows.ArrowSchema(), c.Name)
 	}
-	stored := keys.In(ctx, conn)
+	stored := keys.In(ctx, w.Conn)
 	for again := true; again; {
 		typed, err := rows.AsKeys(wishes.Of("", uses))
 		if err != nil {
@@ -87,9 +85,9 @@ func (s *step) toCompare(own mapping.Key) []mapping.Key {
 	}
 	name := func(entry graph.Step) string {
 		if n := entry.Nodes; n != nil {
-			return fmt.Sprintf("(%q) %q", cmp.Or(n.Labels...), keyProperties(n.Key))
+			return fmt.Sprintf("(%q) %q", cmp.Or(n.Labels...), keys.Properties(n.Key, ""))
 		}
-		return fmt.Sprintf("[%q] %q", entry.Relationships.Type, keyProperties(entry.Relationships.Key))
+		return fmt.Sprintf("[%q] %q", entry.Relationships.Type, keys.Properties(entry.Relationships.Key, ""))
 	}
 	steps := s.job.Steps()
 	at := stepAt(steps, s.entryPath())

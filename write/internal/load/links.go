@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
@@ -108,16 +109,16 @@ func (w *relationships) params(f form, ops []*op, ids endIDs) map[string]any {
 	params := map[string]any{}
 	for side, name := range [2]string{"s", "t"} {
 		if f.method != byID {
-			params[name] = each(ops, func(o *op) int64 { return ids(o)[side] })
+			params[name] = value.MapList(ops, func(o *op) int64 { return ids(o)[side] })
 		}
 		if w.ends[side].byRef {
-			params[name+"0"] = each(ops, func(o *op) int64 { return o.nodes[side].stamp })
+			params[name+"0"] = value.MapList(ops, func(o *op) int64 { return o.nodes[side].stamp })
 		} else {
 			addKeyParams(w.ends[side].key, params, name, len(ops), func(i int) []byte { return ops[i].nodes[side].key })
 		}
 	}
 	if f.method == byID {
-		params["r"] = each(ops, idOf)
+		params["r"] = value.MapList(ops, idOf)
 	}
 	if f.method != byCreate && len(w.Key)+len(w.properties.CreateOnly) > 0 {
 		w.properties.bindMaps(params, initial, ops)
@@ -178,7 +179,7 @@ func (w *relationships) apply(tx *neo.Tx, ops []*op, careful bool) (misses []mis
 func (w *relationships) lookUpAgain(tx *neo.Tx, ops []*op) (endIDs, error) {
 	found := make(map[*op][2]int64, len(ops))
 	for side, e := range w.ends {
-		ids, err := e.find(tx, each(ops, func(o *op) []byte { return o.nodes[side].key }))
+		ids, err := e.find(tx, value.MapList(ops, func(o *op) []byte { return o.nodes[side].key }))
 		if err != nil {
 			return nil, err
 		}

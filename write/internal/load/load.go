@@ -13,9 +13,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/keys"
 	"github.com/cypherframe/cypherframe/internal/neo"
-	"github.com/cypherframe/cypherframe/schema"
 )
 
 const (
@@ -56,16 +54,9 @@ type Write struct {
 	Options
 }
 
-// Nodes writes a node for each row.
-func (w Write) Nodes(ctx context.Context, m schema.NodeMapping) (*graph.Report, error) {
-	uses := func(t keys.Table) []keys.Use { return t.OfNodes(m) }
-	return w.run(ctx, uses, func(l *tableLoad) (writer, error) { return newNodes(l, m) })
-}
-
-// Relationships writes a relationship for each row.
-func (w Write) Relationships(ctx context.Context, m schema.RelationshipMapping) (*graph.Report, error) {
-	uses := func(t keys.Table) []keys.Use { return t.OfRelationships(m) }
-	return w.run(ctx, uses, func(l *tableLoad) (writer, error) { return newRelationships(l, m) })
+// Step writes a node or a relationship for each row.
+func (w Write) Step(ctx context.Context, s graph.Step) (*graph.Report, error) {
+	return w.run(ctx, &s, planStep(s))
 }
 
 // Query runs a statement for each row.
@@ -73,12 +64,13 @@ func (w Write) Query(ctx context.Context, cypher string) (*graph.Report, error) 
 	return w.run(ctx, nil, func(l *tableLoad) (writer, error) { return newStatement(l, cypher) })
 }
 
-func (w Write) run(ctx context.Context, uses func(keys.Table) []keys.Use, plan planner) (_ *graph.Report, err error) {
+// run takes no step for a statement.
+func (w Write) run(ctx context.Context, s *graph.Step, plan planner) (_ *graph.Report, err error) {
 	if w.Conn == nil || w.Rows == nil {
 		return &graph.Report{}, errors.Join(errors.New("a write needs a database and a stream"), w.Rows.Close())
 	}
-	if uses != nil {
-		w.Rows, err = withKeys(ctx, w.Conn, w.Rows, w.Cast, uses)
+	if s != nil {
+		w.Rows, err = w.withKeys(ctx, *s)
 		if err != nil {
 			return &graph.Report{}, err
 		}

@@ -86,7 +86,7 @@ func (j linkMatcher) match(ctx context.Context, s graph.Step) error {
 		return err
 	}
 	if j.Resume {
-		paths := each(pool, func(s graph.Step) string { return s.Path })
+		paths := value.MapList(pool, func(s graph.Step) string { return s.Path })
 		if err := j.ledger.DeleteMatches(ctx, paths); err != nil {
 			return err
 		}

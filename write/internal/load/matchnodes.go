@@ -10,14 +10,13 @@ import (
 	"strings"
 
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/keys"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/neo/ledger"
-	"github.com/cypherframe/cypherframe/schema"
 )
 
 // This file matches the nodes that have no key by their content. A class is the nodes that are equal.
@@ -104,7 +103,7 @@ func (k *keyless) storedClass(labels, properties any) (*shape, []byte, error) {
 	}
 	stored := properties.(map[string]any)
 	delete(stored, stampProperty)
-	key := keyProperties(s.step.Nodes.Key)
+	key := keys.Properties(s.step.Nodes.Key, "")
 	if len(key) > 0 && !slices.ContainsFunc(key, func(name string) bool { return stored[name] == nil }) {
 		return nil, nil, nil
 	}
@@ -113,13 +112,6 @@ func (k *keyless) storedClass(labels, properties any) (*shape, []byte, error) {
 		return nil, nil, err
 	}
 	return s, d.appendTo(pack(nil, s.number)), err
-}
-
-func keyProperties(key schema.Key) (names []string) {
-	for _, part := range key {
-		names = append(names, cmp.Or(part.Property, column.Property(part.Column, "")))
-	}
-	return names
 }
 
 func (s *shape) hasCreateOnly() bool {
@@ -173,7 +165,7 @@ func (k *keyless) match(ctx context.Context, steps []graph.Step) error {
 	// A stored node that has a key belongs to the entry with that key, even if no row of it is new.
 	for _, n := range k.Nodes {
 		s := k.shape(slices.Concat(n.Labels, n.Spring.Parents))
-		for _, name := range keyProperties(n.Key) {
+		for _, name := range keys.Properties(n.Key, "") {
 			s.compared[name] = true
 		}
 	}

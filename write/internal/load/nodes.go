@@ -8,6 +8,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/resolve"
@@ -128,7 +129,7 @@ func (w *nodes) splitByExistence(tx *neo.Tx, ops []*op) (absent, present []*op, 
 			return absent, nil, nil, nil
 		}
 	}
-	ids, err := w.find(tx, each(ops, keyOf))
+	ids, err := w.find(tx, value.MapList(ops, keyOf))
 	for i, id := range ids {
 		o := ops[i]
 		o.id = id
@@ -282,7 +283,7 @@ func (w *nodes) change(params map[string]any, labels string, ops []*op) string {
 }
 
 func (w *nodes) byID(params map[string]any, action string, ops []*op) string {
-	params["ids"] = each(ops, idOf)
+	params["ids"] = value.MapList(ops, idOf)
 	return fmt.Sprintf("%sMATCH %s WHERE id(n) = $ids[i] %s RETURN collect(i)", unwind, w.pattern(false), action)
 }
 

@@ -170,15 +170,6 @@ func group[T any, K comparable](items []T, name func(T) K) (names []K, groups ma
 	return names, groups
 }
 
-// each gives a list with an element for each item, such as a parameter for some ops.
-func each[T, E any](items []T, element func(T) E) []E {
-	list := make([]E, len(items))
-	for i, item := range items {
-		list[i] = element(item)
-	}
-	return list
-}
-
 // The parts of an op that statements often take.
 func keyOf(o *op) []byte { return o.key }
 func idOf(o *op) int64   { return o.id }

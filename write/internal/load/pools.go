@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -26,7 +27,7 @@ func (j *jobRun) pools() [][]graph.Step {
 	if byType[""] != nil {
 		return [][]graph.Step{steps}
 	}
-	return each(types, func(name string) []graph.Step { return byType[name] })
+	return value.MapList(types, func(name string) []graph.Step { return byType[name] })
 }
 
 func replaces(s graph.Step) bool { return replacedSides[s.Relationships.Replace] != noSide }

@@ -59,7 +59,7 @@ const setStamps = unwind + "MATCH (n) WHERE id(n) = $ids[i] " +
 	"SET n." + stampProperty + " = coalesce(n." + stampProperty + ", $stamps[i])"
 
 func stampParams(ops []*op, stamp func(*op) int64) map[string]any {
-	return map[string]any{"n": len(ops), "ids": each(ops, idOf), "stamps": each(ops, stamp)}
+	return map[string]any{"n": len(ops), "ids": value.MapList(ops, idOf), "stamps": value.MapList(ops, stamp)}
 }
 
 // stamp marks the nodes that were there already. One that another step has marked keeps its stamp.

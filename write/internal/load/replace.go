@@ -191,11 +191,7 @@ func (r *replacer) readStored(ctx context.Context, group value.Reader, keys [][]
 			return err
 		}
 		ids = slices.DeleteFunc(ids, func(id int64) bool { return id < 0 || id == plannedID })
-		result, err := tx.Run(cypher, map[string]any{"ids": []int64(ids)})
-		if err != nil {
-			return err
-		}
-		_, err = result.Each(func(row []any) error {
+		err = tx.Each(cypher, map[string]any{"ids": []int64(ids)}, func(row []any) error {
 			data, exact := fromStored(pack(nil, at, row[0].(int64)), row[3].([]any))
 			if !exact {
 				return errHostZone

@@ -159,7 +159,7 @@ func (r *rerun) compare(ctx context.Context, name string) (unfinished, error) {
 }
 
 func (r *rerun) eachSum(fn func(row, sum int64)) error {
-	section, err := r.sums.Section(0, r.sums.Size())
+	section, err := r.sums.All()
 	if err != nil {
 		return err
 	}

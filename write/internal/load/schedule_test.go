@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
@@ -42,7 +43,7 @@ func work(t *testing.T, workers int, during func(worker int, batch []*op)) map[i
 			for batch, release := plan.take(); batch != nil; batch, release = plan.take() {
 				during(worker, batch)
 				mu.Lock()
-				batches[batch[0].row] = each(batch, func(o *op) int64 { return o.row })
+				batches[batch[0].row] = value.MapList(batch, func(o *op) int64 { return o.row })
 				mu.Unlock()
 				release()
 			}

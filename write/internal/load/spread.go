@@ -119,7 +119,7 @@ func (j spreader) spread(ctx context.Context, s graph.Step, machines int) (*grap
 	lost := false
 	for round := 0; round < count && err == nil; round++ {
 		before := r.Written + r.Folded + r.Filtered + r.Rejected
-		progress := func(rows int64) { j.progress(stepWriting+" "+s.String(), before+rows, r.Read) }
+		progress := func(rows int64) { j.progress(graph.StepWriting+" "+s.String(), before+rows, r.Read) }
 		tables := slices.Repeat([]string{s.Table}, machines)
 		var results []string
 		results, err = j.Spread.Run(ctx, tables, j.shares(s, round, machines, writers), writers, progress)
@@ -186,7 +186,7 @@ func (d database) LoadPart(ctx context.Context, job *graph.Job, part string) (re
 	steps = j.Steps()
 	l := j.newStepLoad(steps[at], own.path())
 	l.listener = func(p graph.Progress) {
-		if p.Step == stepWriting {
+		if p.Step == graph.StepWriting {
 			job.Progress(p)
 		}
 	}

@@ -152,7 +152,7 @@ func (w *relationships) searchAmong(tx *neo.Tx, groups [][]*op, ids endIDs, budg
 	for _, ops := range groups {
 		targets = append(targets, ids(ops[0])[target])
 		if budget > 0 {
-			sources = append(sources, each(ops, func(o *op) int64 { return ids(o)[source] }))
+			sources = append(sources, value.MapList(ops, func(o *op) int64 { return ids(o)[source] }))
 		} else {
 			sources = append(sources, ids(ops[0])[source])
 		}

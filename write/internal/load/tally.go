@@ -12,9 +12,6 @@ import (
 	"github.com/cypherframe/cypherframe/internal/resolve"
 )
 
-// stepWriting names the progress of committed rows.
-const stepWriting = "writing"
-
 // tally counts each row of a write once, and tells of its progress.
 type tally struct {
 	mapping.Tally
@@ -100,7 +97,7 @@ func (t *tally) account(p *pass, ops []*op, misses []miss, counters neo.Counters
 		if !p.preliminary {
 			r.Written += written
 			r.Folded += rows - written
-			t.progress(stepWriting, r.Written+r.Folded+r.Filtered+r.Rejected, r.Read)
+			t.progress(graph.StepWriting, r.Written+r.Folded+r.Filtered+r.Rejected, r.Read)
 		}
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/resolve"
@@ -161,7 +162,7 @@ func (w *relationships) lookUp(ctx context.Context, f *finder, nodes []*node) er
 			return false, nil
 		}
 		part := nodes[start:min(start+lookupKeys, len(nodes))]
-		keys := each(part, func(n *node) []byte { return n.key })
+		keys := value.MapList(part, func(n *node) []byte { return n.key })
 		if f.byRef {
 			return true, f.recall(keys, func(i int, id, stamp int64) {
 				part[i].id = id
