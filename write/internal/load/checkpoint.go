@@ -31,7 +31,7 @@ func (s *step) open(ctx context.Context, l *tableLoad) (err error) {
 	if s == nil {
 		return nil
 	}
-	err = l.batches.openLog(ctx, s.job.ledger)
+	err = l.openLog(ctx, s.job.ledger)
 	if err == nil && !l.DryRun {
 		err = s.recallMatches(ctx)
 	}

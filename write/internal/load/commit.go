@@ -6,29 +6,18 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 )
 
-// committer runs the workers of a write, and commits their batches.
-type committer struct {
-	conn *neo.Conn
-	// opts is shared, since a writer may lower the number of workers.
-	opts *Options
-	*tally
-	// log is set where the write is not safe to repeat, or can be taken over.
-	log *ledger.Workers
-	// outOfMemory is set once a single op has lacked memory for the whole retry time. No other waits for it again.
-	outOfMemory atomic.Bool
-}
+// This file runs the workers of a write, and commits their batches.
 
 // openLog makes each later commit take effect once. The job may be nil.
-func (c *committer) openLog(ctx context.Context, job *ledger.Job) (err error) {
-	if c.log == nil && !c.opts.DryRun {
-		c.log, err = ledger.OpenWorkers(ctx, c.conn, job, c.opts.Workers)
+func (l *tableLoad) openLog(ctx context.Context, job *ledger.Job) (err error) {
+	if l.log == nil && !l.DryRun {
+		l.log, err = ledger.OpenWorkers(ctx, l.conn, job, l.Workers)
 	}
 	return err
 }
@@ -38,8 +27,8 @@ type pass struct {
 	// apply sends a batch in a transaction, and gives the ops that found nothing to
 	// apply to. Unless careful, it may act on what it learnt before the transaction.
 	apply func(tx *neo.Tx, ops []*op, careful bool) ([]miss, error)
-	// blame names the column behind a server's message.
-	blame func(message string) string
+	// properties tells the column behind a server's message.
+	properties *properties
 	// isBadRow tells that the server refused a row, and not the whole write.
 	isBadRow func(error) bool
 	*queue
@@ -50,11 +39,11 @@ var errUndo = errors.New("the batch has bad rows")
 
 // parallel calls step on each worker until it has no more to do, or the write
 // stops. Batches under way are left to end, so that their outcome is known.
-func (c *committer) parallel(ctx context.Context, step func(worker int) (more bool, err error)) error {
+func (l *tableLoad) parallel(ctx context.Context, step func(worker int) (more bool, err error)) error {
 	var workers sync.WaitGroup
-	for worker := range c.opts.Workers {
+	for worker := range l.Workers {
 		workers.Go(func() {
-			for more, err := true, error(nil); c.Stop(err) == nil && more; {
+			for more, err := true, error(nil); l.Stop(err) == nil && more; {
 				err = context.Cause(ctx)
 				if err == nil {
 					more, err = step(worker)
@@ -63,15 +52,15 @@ func (c *committer) parallel(ctx context.Context, step func(worker int) (more bo
 		})
 	}
 	workers.Wait()
-	return c.Stop(nil)
+	return l.Stop(nil)
 }
 
-// drain hands the batches of a queue to the workers.
-func (c *committer) drain(ctx context.Context, q *queue, send func(worker int, ops []*op) error) error {
+// drain hands its batches to the workers.
+func (q *queue) drain(ctx context.Context, send func(worker int, ops []*op) error) error {
 	var taking sync.Mutex
-	return c.parallel(ctx, func(worker int) (bool, error) {
+	return q.load.parallel(ctx, func(worker int) (bool, error) {
 		taking.Lock()
-		ops, err := q.take(c.opts.BatchSize, batchBytes, 0)
+		ops, err := q.take(q.load.BatchSize, batchBytes, 0)
 		taking.Unlock()
 		if err != nil || len(ops) == 0 {
 			return false, err
@@ -82,18 +71,19 @@ func (c *committer) drain(ctx context.Context, q *queue, send func(worker int, o
 
 // commit applies a batch and accounts for its rows. Where the server refuses
 // it, it halves the batch until the bad rows are alone.
-func (c *committer) commit(ctx context.Context, worker int, p *pass, ops []*op, careful bool) error {
+func (p *pass) commit(ctx context.Context, worker int, ops []*op, careful bool) error {
+	l := p.load
 	var misses []miss
 	var counters neo.Counters
-	err := c.conn.Write(ctx, c.log.Once(worker, func(tx *neo.Tx) (err error) {
-		tx.Divisible = len(ops) > 1 || c.outOfMemory.Load()
+	err := l.conn.Write(ctx, l.log.Once(worker, func(tx *neo.Tx) (err error) {
+		tx.Divisible = len(ops) > 1 || l.outOfMemory.Load()
 		if tx.Repeated {
-			c.Note(func(r *graph.Report) { c.progress("trying a batch again", r.Written+r.Folded, r.Read) })
+			l.Note(func(r *graph.Report) { l.progress("trying a batch again", r.Written+r.Folded, r.Read) })
 		}
 		misses, err = p.apply(tx, ops, careful || tx.Unsure)
 		counters = tx.Counters
 		if err == nil {
-			err = p.load.step.record(tx, p.queue, ops, misses)
+			err = l.step.record(tx, p.queue, ops, misses)
 		}
 		if neo.Is(err, "EntityNotFound") && !p.isBadRow(err) || errors.Is(err, errStale) {
 			careful = true
@@ -103,41 +93,42 @@ func (c *committer) commit(ctx context.Context, worker int, p *pass, ops []*op, 
 	}))
 	switch {
 	case err == nil:
-		c.account(p, ops, misses, counters)
+		l.account(p, ops, misses, counters)
 		return nil
 	case errors.Is(err, errUndo):
-		c.miss(misses...)
+		l.miss(misses...)
 		ops = without(ops, misses)
-		if err := c.Stop(nil); err != nil || len(ops) == 0 {
+		if err := l.Stop(nil); err != nil || len(ops) == 0 {
 			return err
 		}
-		return c.commit(ctx, worker, p, ops, careful)
-	case errors.Is(err, neo.ErrUnknownOutcome) && (c.log != nil || !p.isBadRow(err)):
-		c.Note(func(r *graph.Report) { r.Unknown += p.finishedRows(ops) })
+		return p.commit(ctx, worker, ops, careful)
+	case errors.Is(err, neo.ErrUnknownOutcome) && (l.log != nil || !p.isBadRow(err)):
+		l.Note(func(r *graph.Report) { r.Unknown += p.finishedRows(ops) })
 		return err
 	case !p.isBadRow(err) && !neo.TooLarge(err):
 		return err
 	case !careful && !neo.TooLarge(err): // the fault may be a shortcut's
-		return c.commit(ctx, worker, p, ops, true)
+		return p.commit(ctx, worker, ops, true)
 	case len(ops) == 1:
 		if neo.TooLarge(err) {
-			c.outOfMemory.Store(true)
+			l.outOfMemory.Store(true)
 		}
 		// The row has failed on its own, so no caller should retry, even for a lack of memory.
 		bad := graph.Reject{
-			Column: p.blame(err.Error()), Cause: neo.Brief(err), Kind: graph.RejectServer, Err: neo.Final(err),
+			Column: p.properties.blame(err.Error()), Cause: neo.Brief(err),
+			Kind: graph.RejectServer, Err: neo.Final(err),
 		}
 		if rows := ops[0].rowCount(); rows > 1 {
 			bad.Cause = fmt.Sprintf("%d rows for one entity, from row %d on, were refused together: %s",
 				rows, ops[0].row, bad.Cause)
 		}
-		c.Reject(bad, ops[0].rows()...)
-		return c.Stop(nil)
+		l.Reject(bad, ops[0].rows()...)
+		return l.Stop(nil)
 	}
-	if err := c.commit(ctx, worker, p, ops[:len(ops)/2], true); err != nil {
+	if err := p.commit(ctx, worker, ops[:len(ops)/2], true); err != nil {
 		return err
 	}
-	return c.commit(ctx, worker, p, ops[len(ops)/2:], true)
+	return p.commit(ctx, worker, ops[len(ops)/2:], true)
 }
 
 func (p *pass) finishedRows(ops []*op) (rows int64) {

@@ -26,7 +26,7 @@ func (w *nodes) unlink(ctx context.Context, worker int, ops []*op) error {
 	keys := value.MapList(ops, keyOf)
 	for most := mostLinks; ; {
 		var deleted int
-		err := l.conn.Write(ctx, l.batches.log.Once(worker, func(tx *neo.Tx) error {
+		err := l.conn.Write(ctx, l.log.Once(worker, func(tx *neo.Tx) error {
 			tx.Divisible = most > fewestLinks
 			ids, err := w.find(tx, keys)
 			if err != nil {

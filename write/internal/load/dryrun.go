@@ -38,7 +38,7 @@ func allMerged(_ [][]byte, ids found) error {
 func (d database) Rehearse(ctx context.Context, job *graph.Job) error {
 	j := newJobRun(d.conn, job)
 	j.dryRun = true
-	defer j.close()
+	defer j.scratch.close()
 	matcher := &nodeMatcher{jobRun: j}
 	defer matcher.close()
 	err := restarter{j}.recallHistory(ctx)
@@ -53,12 +53,10 @@ func (d database) Rehearse(ctx context.Context, job *graph.Job) error {
 	if len(j.Before) > 0 {
 		j.Warn("a dry run leaves out the statements in before, so it does not see the nodes that they make or delete")
 	}
-	space := &scratch{dir: j.WorkDir}
-	defer space.close()
-	if err := (dryRunner{j}).simulate(ctx, space); err != nil {
+	if err := (dryRunner{j}).simulate(ctx); err != nil {
 		return err
 	}
-	return newStepper(j, nil).run(ctx)
+	return stepper{jobRun: j}.run(ctx)
 }
 
 // lookUp is a label and the properties by which some step finds its nodes.
@@ -114,7 +112,7 @@ const (
 )
 
 // simulate notes what each step would do to the nodes that a later one looks up, and the refs that it would give.
-func (j dryRunner) simulate(ctx context.Context, space *scratch) error {
+func (j dryRunner) simulate(ctx context.Context) error {
 	steps := j.Steps()
 	wanted := make([][]lookUp, len(steps)+1)
 	for at, s := range slices.Backward(steps) {
@@ -131,8 +129,8 @@ func (j dryRunner) simulate(ctx context.Context, space *scratch) error {
 			return err
 		}
 	}
-	names := space.sorter()
-	refs := space.sorter()
+	names := j.scratch.sorter()
+	refs := j.scratch.sorter()
 	for at, s := range steps {
 		if s.Nodes == nil && s.Relationships.Endpoints != schema.MergeEndpoints {
 			continue
@@ -160,12 +158,12 @@ func (j dryRunner) simulate(ctx context.Context, space *scratch) error {
 		}
 	}
 	var err error
-	j.index, err = space.index(refs)
+	j.index, err = j.scratch.index(refs)
 	if err != nil {
 		return err
 	}
 	// Two nodes make a key ambiguous, so no more of one step are kept.
-	few := space.sorter()
+	few := j.scratch.sorter()
 	var last [2][]byte
 	var count int
 	err = eachSorted(names, func(name, action value.Reader) error {
@@ -179,7 +177,7 @@ func (j dryRunner) simulate(ctx context.Context, space *scratch) error {
 		return few.Add(name, action)
 	})
 	if err == nil {
-		j.future, err = space.index(few)
+		j.future, err = j.scratch.index(few)
 	}
 	return err
 }

@@ -19,7 +19,9 @@ type jobRun struct {
 	ledger *ledger.Job
 	// completed holds what the steps of earlier runs have left, by path.
 	completed map[string]string
-	index     *spill.Index
+	// scratch holds the indexes that last for the run, and index is that of its refs.
+	scratch scratch
+	index   *spill.Index
 	// share is set on a machine that writes one.
 	share   *share
 	history history
@@ -30,14 +32,9 @@ type jobRun struct {
 
 func newJobRun(conn *neo.Conn, job *graph.Job) *jobRun {
 	j := &jobRun{Job: job, conn: conn, ledger: &ledger.Job{Conn: conn, Name: job.Name, Workers: job.Workers}}
+	j.scratch.dir = job.WorkDir
 	j.ledger.Progress = func(done, total int64) { j.progress("tidying up", done, total) }
 	return j
-}
-
-func (j *jobRun) close() {
-	if j.index != nil {
-		_ = j.index.Close() // scratch space
-	}
 }
 
 func (j *jobRun) progress(step string, done, total int64) {

@@ -220,13 +220,7 @@ func (w *relationships) describe() {
 	if w.replacer != nil {
 		statements = append(statements, deleteProved)
 	}
-	w.load.Note(func(r *graph.Report) {
-		for _, cypher := range statements {
-			if !slices.Contains(r.Plan.Cypher, cypher) {
-				r.Plan.Cypher = append(r.Plan.Cypher, cypher)
-			}
-		}
-	})
+	w.load.Note(func(r *graph.Report) { r.Plan.Cypher = appendNew(r.Plan.Cypher, statements) })
 }
 
 // dryRun counts the relationships of a batch that exist already.

@@ -2,7 +2,7 @@
 //
 // One table is a tableLoad. Its writer (nodes, relationships or statement) puts the encoded rows in a queue, which
 // sorts them and folds those with one key into an op. A finder turns keys into ids, a schedule keeps batches that
-// share a node apart, the committer sends them, and the tally counts each row once.
+// share a node apart, a pass commits them, and the tally counts each row once.
 //
 // A whole graph is a jobRun, whose phases are listed in LoadSpread. Each of its steps is one tableLoad.
 package load

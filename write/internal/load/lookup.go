@@ -94,37 +94,37 @@ func (f *finder) find(tx *neo.Tx, keys [][]byte) (found, error) {
 	if f.byRef {
 		return f.confirm(tx, keys)
 	}
-	ids := found(slices.Repeat([]int64{missing}, len(keys)))
-	if f.future == nil {
-		return f.findStored(tx, keys, ids)
-	}
-	if !f.empty {
-		if _, err := f.findStored(tx, keys, ids); err != nil {
+	ids := slices.Repeat(found{missing}, len(keys))
+	if f.future == nil || !f.empty {
+		if err := f.findStored(tx, keys, ids); err != nil {
 			return nil, err
 		}
+	}
+	if f.future == nil {
+		return ids, nil
 	}
 	return ids, f.future(keys, ids)
 }
 
-func (f *finder) findStored(tx *neo.Tx, keys [][]byte, ids found) (found, error) {
+func (f *finder) findStored(tx *neo.Tx, keys [][]byte, ids found) error {
 	if lists, err := f.walk(tx, keys); err != nil {
-		return nil, err
+		return err
 	} else if lists != nil {
-		return ids, ids.match(keys, lists)
+		return ids.match(keys, lists)
 	}
 	params := map[string]any{"n": len(keys)}
 	addKeyParams(f.key, params, "k", len(keys), func(i int) []byte { return keys[i] })
 	rows, err := tx.Rows(f.cypher(), params)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if !f.indexed {
-		return ids, ids.match(keys, rows[0])
+		return ids.match(keys, rows[0])
 	}
 	for at, i := range rows[0][0].([]any) {
 		ids.add(int(i.(int64)), rows[0][1].([]any)[at])
 	}
-	return ids, nil
+	return nil
 }
 
 const (

@@ -90,21 +90,21 @@ func (w *nodes) send(ctx context.Context) error {
 		return w.dryRun(ctx)
 	}
 	if repeatable := w.Mode == schema.Update || w.Mode == schema.Merge && w.unique; !repeatable {
-		if err := l.batches.openLog(ctx, nil); err != nil {
+		if err := l.openLog(ctx, nil); err != nil {
 			return err
 		}
 	}
 	if err := w.serialize(ctx); err != nil {
 		return err
 	}
-	p := &pass{queue: w.queue, apply: w.apply, blame: w.properties.blame, isBadRow: refusesRow}
-	return l.batches.drain(ctx, w.queue, func(worker int, ops []*op) error {
+	p := &pass{queue: w.queue, apply: w.apply, properties: w.properties, isBadRow: refusesRow}
+	return w.queue.drain(ctx, func(worker int, ops []*op) error {
 		if w.Mapping.Detach {
 			if err := w.unlink(ctx, worker, ops); err != nil {
 				return err
 			}
 		}
-		return l.batches.commit(ctx, worker, p, ops, false)
+		return p.commit(ctx, worker, ops, false)
 	})
 }
 
@@ -305,7 +305,7 @@ func (w *nodes) dryRun(ctx context.Context) error {
 	if len(w.Key) == 0 || w.queue.preliminary {
 		return nil
 	}
-	return l.batches.drain(ctx, w.queue, func(_ int, ops []*op) error {
+	return w.queue.drain(ctx, func(_ int, ops []*op) error {
 		var misses []miss
 		err := l.conn.Read(ctx, func(tx *neo.Tx) (err error) {
 			var present []*op

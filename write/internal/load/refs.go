@@ -102,12 +102,8 @@ func (j *jobRun) refIndex(ctx context.Context) (*spill.Index, error) {
 		err := j.ledger.EachRef(tx, func(ref ledger.Ref) error {
 			return sorter.Add(ref.Name, uvarints(ref.ID, ref.Stamp))
 		})
-		if err != nil {
-			return err
-		}
-		sorted, err := sorter.Sorted()
 		if err == nil {
-			j.index, err = spill.NewIndex(j.WorkDir, sorterBytes/4, sorted)
+			j.index, err = j.scratch.index(sorter)
 		}
 		return err
 	})

@@ -27,11 +27,9 @@ type relationships struct {
 	endsOnly bool
 }
 
-// end is one side of the mapping.
+// end is one side of the mapping. Two that are alike are one, whose key has the columns of the source.
 type end struct {
 	*finder
-	// key has this side's columns. The finder's may be those of the other side.
-	key mapping.Key
 	// merger is set where endpoints are merged.
 	merger *nodes
 }
@@ -56,7 +54,6 @@ func newRelationships(l *tableLoad, m schema.RelationshipMapping) (writer, error
 	if w.EndsAlike() {
 		// One queue for both ends, so that a node gets its rows in order whichever end it is.
 		w.ends[target] = w.ends[source]
-		w.ends[target].key = w.Ends[target].Key
 	} else {
 		w.ends[target] = newEnd(l, &w.Ends[target])
 	}
@@ -68,7 +65,7 @@ func newRelationships(l *tableLoad, m schema.RelationshipMapping) (writer, error
 }
 
 func newEnd(l *tableLoad, bound *mapping.End) end {
-	e := end{finder: &finder{conn: l.conn, label: bound.Label, key: bound.Key, byRef: bound.ByRef}, key: bound.Key}
+	e := end{finder: &finder{conn: l.conn, label: bound.Label, key: bound.Key, byRef: bound.ByRef}}
 	if bound.Properties != nil {
 		merged := &mapping.Nodes{Mode: schema.Merge, Label: bound.Label, Key: bound.Key, Properties: bound.Properties}
 		e.merger = newNodeWriter(l, merged, e.finder, sorterBytes/2)
@@ -125,7 +122,7 @@ func (w *relationships) write(ctx context.Context) error {
 		w.queue.twin = fold
 	}
 	if w.Mode == schema.Create || w.Mode == schema.Delete {
-		if err := l.batches.openLog(ctx, nil); err != nil {
+		if err := l.openLog(ctx, nil); err != nil {
 			return err
 		}
 	}
@@ -176,7 +173,7 @@ func (w *relationships) prepareEnds(ctx context.Context) error {
 		}
 		keys := []mapping.Key{e.key}
 		if len(ends) == 1 {
-			keys = append(keys, w.ends[target].key)
+			keys = append(keys, w.Ends[target].Key)
 		}
 		if err := e.inspect(ctx, keys...); err != nil {
 			return err

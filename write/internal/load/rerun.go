@@ -291,7 +291,7 @@ func (r *rerun) forget(ctx context.Context, j *jobRun) error {
 	const mostAtOnce = 100
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	if j.Resume || r.load.batches.log.Transactions() > mostAtOnce {
+	if j.Resume || r.load.log.Transactions() > mostAtOnce {
 		if err := j.ledger.Forget(ctx, j.history.String()); err != nil {
 			return err
 		}

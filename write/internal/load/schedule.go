@@ -14,7 +14,7 @@ import (
 type schedule struct {
 	turn  *sync.Cond
 	cells []*cell
-	job   []int // ops yet to be handed out, by bucket
+	left  []int // ops yet to be handed out, by bucket
 	busy  []bool
 }
 
@@ -52,7 +52,7 @@ func newSchedule(ops []*op, nodes []*node, batchRows, width int) *schedule {
 		order[i] = uint64(min(a, b)*mostBuckets+max(a, b))<<(2*bits) | uint64(o.nodes[target].rank)<<bits | uint64(i)
 	}
 	slices.Sort(order)
-	s := &schedule{turn: sync.NewCond(&sync.Mutex{}), job: make([]int, buckets), busy: make([]bool, buckets)}
+	s := &schedule{turn: sync.NewCond(&sync.Mutex{}), left: make([]int, buckets), busy: make([]bool, buckets)}
 	for len(order) > 0 {
 		pair := int32(order[0] >> (2 * bits))
 		var members []*op
@@ -61,8 +61,8 @@ func newSchedule(ops []*op, nodes []*node, batchRows, width int) *schedule {
 		}
 		c := &cell{a: pair / mostBuckets, b: pair % mostBuckets, batches: cut(members, batchRows)}
 		s.cells = append(s.cells, c)
-		s.job[c.a] += len(members)
-		s.job[c.b] += len(members)
+		s.left[c.a] += len(members)
+		s.left[c.b] += len(members)
 	}
 	return s
 }
@@ -91,7 +91,7 @@ func (s *schedule) take() (batch []*op, release func()) {
 		if s.busy[c.a] || s.busy[c.b] {
 			return -1
 		}
-		return s.job[c.a] + s.job[c.b]
+		return s.left[c.a] + s.left[c.b]
 	}
 	for len(s.cells) > 0 {
 		c := slices.MaxFunc(s.cells, func(a, b *cell) int { return cmp.Compare(urgency(a), urgency(b)) })
@@ -102,8 +102,8 @@ func (s *schedule) take() (batch []*op, release func()) {
 		batch = c.batches[0]
 		c.batches = c.batches[1:]
 		s.cells = slices.DeleteFunc(s.cells, func(c *cell) bool { return len(c.batches) == 0 })
-		s.job[c.a] -= len(batch)
-		s.job[c.b] -= len(batch)
+		s.left[c.a] -= len(batch)
+		s.left[c.b] -= len(batch)
 		s.busy[c.a], s.busy[c.b] = true, true
 		return batch, func() {
 			s.turn.L.Lock()

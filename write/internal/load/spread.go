@@ -11,7 +11,6 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
-	"github.com/cypherframe/cypherframe/internal/cluster"
 	"github.com/cypherframe/cypherframe/internal/files/content"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
@@ -29,23 +28,16 @@ func tagged(ctx context.Context, conn *neo.Conn, job, share string) (*neo.Conn, 
 	return conn.With(func(s *neo.Settings) { s.Tag = tag }), conn.Terminate(ctx, tag)
 }
 
-// spreader shares the large steps of a job among machines.
-type spreader struct {
-	*jobRun
-	// Spread is nil where the job runs on one machine.
-	Spread *cluster.Spread
-}
-
 // machines gives the number among which a step is shared. The ledger keeps it, since each share has its checkpoints.
-func (j spreader) machines(ctx context.Context, s graph.Step) (int, error) {
+func (j stepper) machines(ctx context.Context, s graph.Step) (int, error) {
 	path := s.Path + ".machines"
 	earlier, err := strconv.Atoi(j.completed[path])
 	wasShared := err == nil
-	if wasShared && j.Spread == nil {
+	if wasShared && j.cluster == nil {
 		return 0, fmt.Errorf("the run that is to be resumed has shared this table among workers: resume it with %s",
 			diag.Cluster)
 	}
-	if wasShared || j.Spread == nil {
+	if wasShared || j.cluster == nil {
 		return max(earlier, 1), nil
 	}
 	most, err := j.mostMachines(ctx, s)
@@ -53,7 +45,7 @@ func (j spreader) machines(ctx context.Context, s graph.Step) (int, error) {
 		return 1, err
 	}
 	begun, err := j.ledger.HasBatches(ctx, s.Path)
-	machines := min(most, j.Spread.Machines(ctx))
+	machines := min(most, j.cluster.Machines(ctx))
 	if err != nil || begun || machines < 2 {
 		return 1, err
 	}
@@ -61,7 +53,7 @@ func (j spreader) machines(ctx context.Context, s graph.Step) (int, error) {
 }
 
 // mostMachines gives the number that a step's size and mapping allow.
-func (j spreader) mostMachines(ctx context.Context, s graph.Step) (int, error) {
+func (j stepper) mostMachines(ctx context.Context, s graph.Step) (int, error) {
 	const fewestBatches = 4
 	rows, err := j.Open(ctx, s.Table)
 	if err != nil {
@@ -102,7 +94,7 @@ type shareReport struct {
 }
 
 // spread gives the report that one write of the whole table would.
-func (j spreader) spread(ctx context.Context, s graph.Step, machines int) (*graph.Report, error) {
+func (j stepper) spread(ctx context.Context, s graph.Step, machines int) (*graph.Report, error) {
 	start := time.Now()
 	writers := j.writers(ctx)
 	sum := &tally{}
@@ -122,7 +114,7 @@ func (j spreader) spread(ctx context.Context, s graph.Step, machines int) (*grap
 		progress := func(rows int64) { j.progress(graph.StepWriting+" "+s.String(), before+rows, r.Read) }
 		tables := slices.Repeat([]string{s.Table}, machines)
 		var results []string
-		results, err = j.Spread.Run(ctx, tables, j.shares(s, round, machines, writers), writers, progress)
+		results, err = j.cluster.Run(ctx, tables, j.shares(s, round, machines, writers), writers, progress)
 		for _, result := range results {
 			var part shareReport
 			lost = json.Unmarshal([]byte(result), &part) != nil || lost
@@ -141,14 +133,14 @@ func (j spreader) spread(ctx context.Context, s graph.Step, machines int) (*grap
 			"and read the same files", r.Read-r.NotAttempted, r.Read)
 	}
 	if j.Rejects != nil && (err == nil || r.Rejected > 0) {
-		err = errors.Join(err, j.Spread.Gather(context.WithoutCancel(ctx), s))
+		err = errors.Join(err, j.cluster.Gather(context.WithoutCancel(ctx), s))
 	}
 	r.Seconds = time.Since(start).Seconds()
 	return r, err
 }
 
 // shares gives the parts of one round, as LoadPart takes them.
-func (j spreader) shares(s graph.Step, round, machines, writers int) (parts []string) {
+func (j stepper) shares(s graph.Step, round, machines, writers int) (parts []string) {
 	for slot := range machines {
 		text, _ := json.Marshal(share{ // it holds only text and numbers
 			Lease: j.ledger.Lease, Step: s.Path, Machines: machines, Round: round, Slot: slot,
@@ -179,7 +171,7 @@ func (d database) LoadPart(ctx context.Context, job *graph.Job, part string) (re
 	j.ledger.Lease = own.Lease
 	j.ledger.Step = own.Step
 	j.ledger.Share = own.path()
-	defer j.close()
+	defer j.scratch.close()
 	if err := (restarter{j}).recallHistory(ctx); err != nil {
 		return "", err
 	}

@@ -132,9 +132,9 @@ func (w *statement) write(ctx context.Context) error {
 	if l.DryRun {
 		return w.dryRun(ctx)
 	}
-	p := &pass{queue: w.queue, apply: w.apply, blame: w.properties.blame, isBadRow: failsOnRow}
-	return l.batches.drain(ctx, w.queue, func(worker int, ops []*op) error {
-		return l.batches.commit(ctx, worker, p, ops, true)
+	p := &pass{queue: w.queue, apply: w.apply, properties: w.properties, isBadRow: failsOnRow}
+	return w.queue.drain(ctx, func(worker int, ops []*op) error {
+		return p.commit(ctx, worker, ops, true)
 	})
 }
 
@@ -149,7 +149,7 @@ func (w *statement) dryRun(ctx context.Context) error {
 	if w.probe == "" {
 		return nil
 	}
-	return l.batches.drain(ctx, w.queue, func(_ int, ops []*op) error {
+	return w.queue.drain(ctx, func(_ int, ops []*op) error {
 		var misses []miss
 		err := l.conn.Read(ctx, func(tx *neo.Tx) (err error) {
 			misses, err = w.unmatched(tx, w.probe, w.params(ops), ops)

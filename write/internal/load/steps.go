@@ -13,10 +13,9 @@ import (
 // stepper writes the steps of a job in order, but for those that an earlier run has completed.
 type stepper struct {
 	*jobRun
-	spreader spreader
+	// cluster is nil where the job runs on one machine.
+	cluster *cluster.Spread
 }
-
-func newStepper(j *jobRun, spread *cluster.Spread) stepper { return stepper{j, spreader{j, spread}} }
 
 // run reports all the steps at the end, since what replace deletes counts for the entries that ask for it.
 func (j stepper) run(ctx context.Context) error {
@@ -74,11 +73,11 @@ func (j stepper) write(ctx context.Context, s graph.Step) (*graph.Report, error)
 	if err := (linkMatcher{j.jobRun}).match(ctx, s); err != nil {
 		return &graph.Report{}, err
 	}
-	machines, err := j.spreader.machines(ctx, s)
+	machines, err := j.machines(ctx, s)
 	if err != nil {
 		return &graph.Report{}, err
 	} else if machines > 1 {
-		return j.spreader.spread(ctx, s, machines)
+		return j.spread(ctx, s, machines)
 	}
 	return j.writeTable(ctx, j.newStepLoad(s, s.Path), s)
 }

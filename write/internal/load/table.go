@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 )
 
 // writer is what differs between nodes, relationships and a user's statement.
@@ -30,7 +32,6 @@ type planner func(*tableLoad) (writer, error)
 type tableLoad struct {
 	Options
 	*tally
-	batches  committer
 	conn     *neo.Conn
 	capacity neo.Capacity
 	table    *mapping.Table
@@ -42,12 +43,14 @@ type tableLoad struct {
 	rerun *rerun
 	// share is set where other machines write the rest of the table.
 	share *share
+	// log is set where the write is not safe to repeat, or can be taken over.
+	log *ledger.Workers
+	// outOfMemory is set once a single op has lacked memory for the whole retry time. No other waits for it again.
+	outOfMemory atomic.Bool
 }
 
 func newTableLoad(conn *neo.Conn, opts Options) *tableLoad {
-	l := &tableLoad{Options: opts, conn: conn, tally: &tally{listener: opts.Progress}}
-	l.batches = committer{conn: conn, opts: &l.Options, tally: l.tally}
-	return l
+	return &tableLoad{Options: opts, conn: conn, tally: &tally{listener: opts.Progress}}
 }
 
 func (l *tableLoad) run(ctx context.Context, rows *frame.Stream, plan planner) (*graph.Report, error) {
@@ -150,7 +153,7 @@ func (l *tableLoad) finish(ctx context.Context, err error) error {
 		l.conclude(l.AllowUnmatched)
 	}
 	ctx = context.WithoutCancel(ctx)
-	if failed := l.batches.log.Remove(ctx); failed != nil {
+	if failed := l.log.Remove(ctx); failed != nil {
 		l.warn("this write's nodes with the label %s are still in the database, and can be deleted: %v",
 			neo.LedgerLabel, failed)
 	}

@@ -130,14 +130,18 @@ func (t *tally) addShare(part *shareReport) {
 	for i, count := range all(&part.Report, &part.Counts) {
 		*all(r, &t.warningCounts)[i] += *count
 	}
-	r.Rejects = slices.SortedFunc(slices.Values(append(r.Rejects, part.Rejects...)), func(a, b graph.Reject) int {
-		return cmp.Compare(a.Row, b.Row)
-	})
+	r.Rejects = append(r.Rejects, part.Rejects...)
+	slices.SortFunc(r.Rejects, func(a, b graph.Reject) int { return cmp.Compare(a.Row, b.Row) })
 	r.Rejects = r.Rejects[:min(len(r.Rejects), mapping.RejectsInReport)]
 	r.Warnings = appendNew(r.Warnings, part.Warnings)
 	r.ConstraintsCreated = appendNew(r.ConstraintsCreated, part.ConstraintsCreated)
 }
 
 func appendNew(list, more []string) []string {
-	return append(list, slices.DeleteFunc(more, func(text string) bool { return slices.Contains(list, text) })...)
+	for _, text := range more {
+		if !slices.Contains(list, text) {
+			list = append(list, text)
+		}
+	}
+	return list
 }

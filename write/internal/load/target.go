@@ -68,7 +68,7 @@ func (d database) LoadSpread(ctx context.Context, job *graph.Job, spread *cluste
 		}
 	}
 	j := newJobRun(conn, job)
-	defer j.close()
+	defer j.scratch.close()
 	matcher := &nodeMatcher{jobRun: j}
 	defer matcher.close()
 	err = restarter{j}.recallHistory(ctx)
@@ -90,7 +90,7 @@ func (d database) LoadSpread(ctx context.Context, job *graph.Job, spread *cluste
 		func() error { return restarter{j}.recount(ctx) },
 		func() error { return matcher.keep(ctx) },
 		func() error { return maker.Constraints(ctx, j.Constraints) },
-		func() error { return newStepper(j, spread).run(ctx) },
+		func() error { return stepper{j, spread}.run(ctx) },
 		func() error {
 			return j.ledger.Purge(ctx, ledger.Batches, ledger.MatchedNodes, ledger.MatchedRelationships)
 		},

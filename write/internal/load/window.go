@@ -96,8 +96,8 @@ func (w *relationships) writeWindow(ctx context.Context, ops []*op, sides [2][]*
 		return err
 	}
 	plan := newSchedule(ops, slices.Concat(sides[:]...), l.BatchSize, l.capacity.Cores)
-	p := &pass{queue: w.queue, apply: w.apply, blame: w.properties.blame, isBadRow: refusesRow}
-	return l.batches.parallel(ctx, func(worker int) (bool, error) {
+	p := &pass{queue: w.queue, apply: w.apply, properties: w.properties, isBadRow: refusesRow}
+	return l.parallel(ctx, func(worker int) (bool, error) {
 		batch, release := plan.take()
 		if batch == nil {
 			return false, nil
@@ -109,7 +109,7 @@ func (w *relationships) writeWindow(ctx context.Context, ops []*op, sides [2][]*
 		if l.DryRun {
 			return true, w.dryRun(ctx, batch)
 		}
-		return true, l.batches.commit(ctx, worker, p, batch, false)
+		return true, p.commit(ctx, worker, batch, false)
 	})
 }
 
@@ -156,7 +156,7 @@ func (w *relationships) endpoints(ops iter.Seq[*op]) (sides [2][]*node) {
 
 func (w *relationships) lookUp(ctx context.Context, f *finder, nodes []*node) error {
 	var taken, done atomic.Int64
-	return w.load.batches.parallel(ctx, func(int) (bool, error) {
+	return w.load.parallel(ctx, func(int) (bool, error) {
 		start := int(taken.Add(lookupKeys)) - lookupKeys
 		if start >= len(nodes) {
 			return false, nil
@@ -194,5 +194,5 @@ func (w *relationships) lacksEnd(o *op, ids [2]int64) (miss, bool) {
 	if ids[side] == missing && w.Mode == schema.Delete {
 		return miss{op: o}, true
 	}
-	return miss{o, w.ends[side].fault(w.ends[side].key, o.nodes[side].key, ids[side])}, true
+	return miss{o, w.ends[side].fault(w.Ends[side].Key, o.nodes[side].key, ids[side])}, true
 }
