@@ -39,12 +39,12 @@ func Neo4j(config func(graph.Location) bolt.Config, opts read.SourceOptions) gra
 		Source: func(ctx context.Context, at graph.Location) (graph.Source, error) {
 			db, err := open(ctx, at)
 			source := read.Source(db, opts)
-			return ownedSource{source, source.(graph.Rereader), db}, err
+			return ownedSource{source, source.(graph.Rereader), keyStore{db}}, err
 		},
 		Target: func(ctx context.Context, at graph.Location) (graph.Target, error) {
 			db, err := open(ctx, at)
 			target := write.Target(db)
-			return ownedTarget{target, target.(cluster.Divisible), db}, err
+			return ownedTarget{target, target.(cluster.Divisible), target.(cluster.Rehearser), keyStore{db}}, err
 		},
 	}
 }
@@ -54,21 +54,20 @@ type (
 	ownedSource struct {
 		graph.Source
 		graph.Rereader
-		db *bolt.DB
+		keyStore
 	}
 	ownedTarget struct {
 		graph.Target
 		cluster.Divisible
-		db *bolt.DB
+		cluster.Rehearser
+		keyStore
 	}
 )
 
-func (s ownedSource) StoredKeys(ctx context.Context) keys.Stored {
-	return keys.In(ctx, (*neo.Conn)(s.db))
-}
-func (t ownedTarget) StoredKeys(ctx context.Context) keys.Stored {
-	return keys.In(ctx, (*neo.Conn)(t.db))
-}
+// keyStore tells the engine the types of a database's keys.
+type keyStore struct{ db *bolt.DB }
+
+func (s keyStore) StoredKeys(ctx context.Context) keys.Stored { return keys.In(ctx, (*neo.Conn)(s.db)) }
 
 func (s ownedSource) Close() error { return errors.Join(s.Source.Close(), s.db.Close()) }
 func (t ownedTarget) Close() error { return t.db.Close() }
@@ -115,9 +114,4 @@ func (o Options) target(ctx context.Context, at graph.Location) (graph.Target, e
 		return nil, locationError("%s can be only a source", at)
 	}
 	return c.Target(ctx, at)
-}
-
-// Rehearse is as in cluster.Rehearser.
-func (t ownedTarget) Rehearse(ctx context.Context, job *graph.Job) error {
-	return t.Target.(cluster.Rehearser).Rehearse(ctx, job)
 }

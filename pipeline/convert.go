@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/pipeline/internal/engine"
 	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
 	"github.com/cypherframe/cypherframe/pipeline/internal/verify"
@@ -19,7 +20,7 @@ func (p *Pipeline) spec() *spec.Pipeline {
 	for name, t := range p.Tables {
 		job.Tables[name] = spec.Table{
 			Table: t.Table, Of: t.Of, From: t.From, Incremental: spec.Incremental(t.Incremental),
-			Steps: convertAll(t.Steps, Step.spec), Output: t.Output, Verbatim: t.Verbatim,
+			Steps: value.MapList(t.Steps, Step.spec), Output: t.Output, Verbatim: t.Verbatim,
 			PlainHeadings: t.PlainHeadings,
 		}
 	}
@@ -47,17 +48,20 @@ func publicPlan(job *spec.Pipeline) *Pipeline {
 }
 
 func publicReport(r engine.Report) *Report {
-	return &Report{
+	report := &Report{
 		Job: r.Job, DryRun: r.DryRun, Notes: r.Notes, Warnings: r.Warnings, Resumable: r.Resumable, Seconds: r.Seconds,
-		Steps: convertAll(r.Steps, func(s engine.StepReport) StepReport { return StepReport(s) }),
 	}
+	for _, s := range r.Steps {
+		report.Steps = append(report.Steps, StepReport(s))
+	}
+	return report
 }
 
 func publicComparison(r *verify.Result, took time.Duration) *Comparison {
 	count := func(c verify.Count) Count { return Count(c) }
 	return &Comparison{
 		Nodes: count(r.Nodes), Relationships: count(r.Relationships),
-		Labels: convertAll(r.Labels, count), Types: convertAll(r.Types, count),
+		Labels: value.MapList(r.Labels, count), Types: value.MapList(r.Types, count),
 		Indexes: r.Indexes, Twins: r.Twins, Examples: r.Examples, Warnings: r.Warnings, Seconds: took.Seconds(),
 	}
 }
@@ -67,16 +71,4 @@ func publicError(err error) error {
 		return Faults(faults)
 	}
 	return err
-}
-
-// convertAll keeps nil apart from empty, as JSON does.
-func convertAll[From, To any](all []From, convert func(From) To) []To {
-	if all == nil {
-		return nil
-	}
-	converted := make([]To, len(all))
-	for i, item := range all {
-		converted[i] = convert(item)
-	}
-	return converted
 }

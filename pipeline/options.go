@@ -59,9 +59,6 @@ func (o Options) engine(job *spec.Pipeline) (engine.Options, error) {
 		err = errors.New("workers must be 1 to 64, and the batch size and the most rejects cannot be negative")
 	}
 	return engine.Options{
-		Files: o.Files, OpenSource: o.source, OpenTarget: o.target, Cluster: scheduler,
-		Resume: o.Resume, Restart: o.Restart, DryRun: o.DryRun, Rejects: o.Rejects, MaxRejects: o.MaxRejects,
-		ReadWorkers: o.ReadWorkers, Workers: o.Workers, BatchSize: o.BatchSize,
-		WorkDir: o.WorkDir, Progress: o.Progress,
+		Settings: engine.Settings(o), OpenSource: o.source, OpenTarget: o.target, Scheduler: scheduler,
 	}, err
 }

@@ -99,7 +99,7 @@ func (p *Pipeline) OpenStage(ctx context.Context, opts Options, name string) (St
 	if err != nil {
 		return nil, err
 	}
-	if checked.Cluster == nil {
+	if checked.Scheduler == nil {
 		return nil, errors.New("a stage needs the option Cluster")
 	}
 	stage, err := engine.OpenStage(ctx, job, checked, name)

@@ -13,7 +13,7 @@ import (
 // Cluster is a scheduler with machines behind it. It takes a job's pieces, steps and writes.
 // It must not start two runs with one Folder, except to replace one that has stopped answering.
 type Cluster struct {
-	// Folder is the job's work folder. Every machine reaches it by that name, in Storage and in the job's Files.
+	// Folder is the job's work folder. Every machine reaches it by that name, in Storage.
 	Folder  string
 	Storage storage.FileSystem
 	// Run names the run. A second call with the same name goes on where the first has stopped.

@@ -30,6 +30,9 @@ type KeyPart struct {
 	Samples [schema.KindMap + 1]any
 }
 
+// KeyHint ends the error for a key that may be the wrong way round. A pipeline file has its own spelling.
+const KeyHint = "; a key is written property=column"
+
 // newKey takes prefix off a column's name to guess its property. Role names the key in messages.
 func newKey(t *Table, parts schema.Key, role, prefix string) (k Key, err error) {
 	for _, part := range parts {
@@ -47,7 +50,7 @@ func newKey(t *Table, parts schema.Key, role, prefix string) (k Key, err error) 
 		}
 		if p.Input, err = t.use(name, role+" "+p.Property); err != nil {
 			if t.Schema.HasField(part.Property) {
-				err = fmt.Errorf("%w; a key is written property=column", err)
+				err = fmt.Errorf("%w%s", err, KeyHint)
 			}
 			return nil, err
 		}

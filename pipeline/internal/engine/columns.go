@@ -17,8 +17,8 @@ import (
 // checkColumns checks each entry once, as soon as its table is ready.
 func (un *unifier) checkColumns(ctx context.Context) {
 	for _, s := range un.Steps() {
-		t := un.tables[s.Table]
-		if t == nil || t.open == nil || un.checked[s.Path] || un.faults.Within(s.Path) {
+		t := un.readyTable(s)
+		if t == nil || un.checked[s.Path] {
 			continue
 		}
 		un.checked[s.Path] = true

@@ -18,8 +18,7 @@ import (
 	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
 )
 
-// dispatcher hands tasks to other machines. Tasks and their outcomes are files in the work folder.
-type dispatcher struct{ *job }
+// This file hands tasks to other machines. Tasks and their outcomes are files in the work folder.
 
 // inParallel is for small requests to storage.
 func inParallel(ctx context.Context, n int, work func(ctx context.Context, i int) error) error {
@@ -33,13 +32,13 @@ func inParallel(ctx context.Context, n int, work func(ctx context.Context, i int
 
 // spread runs a stage. It gives an outcome for each task, which is nil if it has none, and the
 // first task that has failed for good.
-func (d dispatcher) spread(
+func (j *job) spread(
 	ctx context.Context, s *stageFile, atOnce int, progress func(tasks int, rows int64),
 ) (all []*outcome, failed *task, err error) {
-	w, name := d.work, "stage-"+rand.Text()
-	s.Version, s.Layout, s.Outline = spec.Version, w.Layout, d.Outline()
-	s.Merge = d.Transfer != nil && d.Transfer.Merge
-	s.Rejects, s.MaxRejects, s.BatchSize = d.opts.Rejects != "", d.opts.MaxRejects, d.opts.BatchSize
+	w, name := j.work, "stage-"+rand.Text()
+	s.Version, s.Layout, s.Outline = spec.Version, w.Layout, j.Outline()
+	s.Merge = j.Transfer != nil && j.Transfer.Merge
+	s.Rejects, s.MaxRejects, s.BatchSize = j.opts.Rejects != "", j.opts.MaxRejects, j.opts.BatchSize
 	for i := range s.Tasks {
 		s.Tasks[i].Name = cmp.Or(s.Tasks[i].Name, fmt.Sprint(name, "-", i))
 	}
@@ -71,10 +70,10 @@ func (w *work) outcomes(ctx context.Context, tasks []task) ([]*outcome, error) {
 
 // gather gives the file of each task, and tells how many were there already. The checkpoint then fixes them: a task
 // that was only paused may yet write another.
-func (d dispatcher) gather(
+func (j *job) gather(
 	ctx context.Context, s *stageFile, verb string,
 ) (records []pieceRecord, reused int, failed *task, err error) {
-	w, all := d.work, s.Tasks
+	w, all := j.work, s.Tasks
 	take := func(outcomes []*outcome) {
 		for i, o := range outcomes {
 			if o != nil && o.Failure == nil {
@@ -88,14 +87,14 @@ func (d dispatcher) gather(
 	}
 	var outcomes []*outcome
 	take(nil)
-	if d.opts.Resume {
+	if j.opts.Resume {
 		outcomes, _ = w.outcomes(ctx, s.Tasks) // a damaged one is made again
 		take(outcomes)
 	}
 	reused = len(all) - len(s.Tasks)
 	if len(s.Tasks) > 0 {
-		outcomes, failed, err = d.spread(ctx, s, d.opts.ReadWorkers, func(tasks int, _ int64) {
-			d.progress(graph.Progress{Step: verb, Done: int64(reused + tasks), Total: int64(len(all))})
+		outcomes, failed, err = j.spread(ctx, s, j.opts.ReadWorkers, func(tasks int, _ int64) {
+			j.progress(graph.Progress{Step: verb, Done: int64(reused + tasks), Total: int64(len(all))})
 		})
 		if err != nil {
 			return nil, reused, failed, err
@@ -109,11 +108,11 @@ func (d dispatcher) gather(
 }
 
 // share adds some tables, as they are now, to a stage. It first makes a file of one that only this machine could open.
-func (d dispatcher) share(ctx context.Context, s *stageFile, names ...string) error {
+func (j *job) share(ctx context.Context, s *stageFile, names ...string) error {
 	for _, name := range names {
-		t := d.tables[name]
+		t := j.tables[name]
 		if t.shared == nil {
-			saved, _, err := d.work.writeOnce(ctx, t.file+"-"+t.checksum[:16], func(int) {},
+			saved, _, err := j.work.writeOnce(ctx, t.file+"-"+t.checksum[:16], func(int) {},
 				func(*pieceRecord) (*frame.Stream, error) { return t.open(ctx) })
 			if err != nil {
 				return fmt.Errorf("table %s: %w", name, err)
@@ -125,7 +124,7 @@ func (d dispatcher) share(ctx context.Context, s *stageFile, names ...string) er
 		}
 		s.Tables[name] = t.shared
 		if t.shared.Of != "" {
-			if err := d.share(ctx, s, t.shared.Of); err != nil {
+			if err := j.share(ctx, s, t.shared.Of); err != nil {
 				return err
 			}
 		}
@@ -133,8 +132,8 @@ func (d dispatcher) share(ctx context.Context, s *stageFile, names ...string) er
 	return nil
 }
 
-func sharedFiles(records []pieceRecord, u *unified) *sharedTable {
-	if u.converts {
+func sharedFiles(records []pieceRecord, u *union) *sharedTable {
+	if len(u.tally) > 0 { // some values change their type
 		return nil
 	}
 	var schema bytes.Buffer
@@ -143,7 +142,7 @@ func sharedFiles(records []pieceRecord, u *unified) *sharedTable {
 }
 
 // spreadReads is readPieces on the cluster.
-func (ex extractor) spreadReads(ctx context.Context, tables []*table) (earlier, later bool, _ error) {
+func (ex extractor) spreadReads(ctx context.Context, tables []*table, read *moments) error {
 	s := &stageFile{Snapshots: map[string]string{}}
 	for _, t := range tables {
 		since := ""
@@ -164,17 +163,22 @@ func (ex extractor) spreadReads(ctx context.Context, tables []*table) (earlier, 
 		}
 	}
 	live := slices.ContainsFunc(s.Tasks, func(t task) bool { return t.Piece.Checksum == "" })
-	records, reused, failed, err := ex.tasks.gather(ctx, s, "reading pieces")
+	records, reused, failed, err := ex.gather(ctx, s, "reading pieces")
 	if failed != nil {
-		return false, false, ex.asReadFault(ctx, ex.tables[failed.Table], err)
+		return ex.asReadFault(ctx, ex.tables[failed.Table], err)
 	} else if err != nil {
-		return false, false, err
+		return err
 	}
-	earlier, later = live && reused > 0, live && reused < len(records)
+	if live && reused > 0 {
+		read.earlier.Store(true)
+	}
+	if live && reused < len(records) {
+		read.later.Store(true)
+	}
 	for _, t := range tables {
 		t.records, records = records[:len(t.pieces)], records[len(t.pieces):]
 	}
-	return earlier, later, nil
+	return nil
 }
 
 // spreadSteps runs a table's steps on each of its parts. It gives no records where only the whole table gives the
@@ -194,13 +198,13 @@ func (un *unifier) spreadSteps(ctx context.Context, t *table, open opener) ([]pi
 		_ = rows.Close() // nothing was read
 	}
 	s := &stageFile{}
-	if err := un.tasks.share(ctx, s, append(t.Inputs(), t.name)...); err != nil || s.parts(t.name) < 2 {
+	if err := un.share(ctx, s, append(t.Inputs(), t.name)...); err != nil || s.parts(t.name) < 2 {
 		return nil, err
 	}
 	for i := range s.parts(t.name) {
 		s.Tasks = append(s.Tasks, task{Kind: making, Table: t.name, Name: fmt.Sprint(t.file, "-made-", i), Part: i})
 	}
-	records, _, failed, err := un.tasks.gather(ctx, s, "making the pieces of "+t.name)
+	records, _, failed, err := un.gather(ctx, s, "making the pieces of "+t.name)
 	if failed != nil {
 		return nil, nil
 	}
@@ -217,12 +221,12 @@ func (un *unifier) spreadSteps(ctx context.Context, t *table, open opener) ([]pi
 func (ld *loader) spreadOutputs(ctx context.Context, tables []*table) error {
 	s := &stageFile{}
 	for _, t := range tables {
-		if err := ld.tasks.share(ctx, s, t.name); err != nil {
+		if err := ld.share(ctx, s, t.name); err != nil {
 			return err
 		}
 		s.Tasks = append(s.Tasks, task{Kind: writing, Table: t.name})
 	}
-	outcomes, _, err := ld.tasks.spread(ctx, s, 0, func(_ int, rows int64) {
+	outcomes, _, err := ld.spread(ctx, s, 0, func(_ int, rows int64) {
 		ld.progress(graph.Progress{Step: "writing files", Done: rows})
 	})
 	for i := 0; i < len(tables) && err == nil; i++ {
@@ -249,10 +253,10 @@ func (ld *loader) newSpread() *cluster.Spread {
 			for i, part := range parts {
 				s.Tasks = append(s.Tasks, task{Kind: loading, Table: tables[i], Position: part})
 			}
-			if err := ld.tasks.share(ctx, s, tables...); err != nil {
+			if err := ld.share(ctx, s, tables...); err != nil {
 				return nil, err
 			}
-			outcomes, _, err := ld.tasks.spread(ctx, s, atOnce, func(_ int, rows int64) { progress(rows) })
+			outcomes, _, err := ld.spread(ctx, s, atOnce, func(_ int, rows int64) { progress(rows) })
 			for i, o := range outcomes {
 				if o == nil {
 					continue
@@ -261,9 +265,7 @@ func (ld *loader) newSpread() *cluster.Spread {
 				if o.Record.Rows > 0 {
 					rejects = append(rejects, o.Record)
 				}
-				for _, warning := range o.Warnings {
-					ld.Warn("%s", warning)
-				}
+				ld.warn(o.Warnings...)
 			}
 			return results, err
 		},
@@ -273,7 +275,7 @@ func (ld *loader) newSpread() *cluster.Spread {
 			if len(records) == 0 {
 				return ld.opts.Files.Remove(ctx, ld.rejectsFile(s, ""))
 			}
-			rows, err := ld.work.chain(ctx, filesOf(records), &unified{})
+			rows, err := ld.work.chain(ctx, filesOf(records), &union{})
 			if err != nil {
 				return err
 			}

@@ -101,30 +101,29 @@ func (ex extractor) extract(ctx context.Context, tables []*table) error {
 		now := atomic.AddInt64(&done, int64(rows))
 		ex.progress(graph.Progress{Step: graph.StepReading, Done: now, Total: max(total, now) * min(total, 1)})
 	}
-	var earlier, later bool
+	var read moments
 	for _, ofNodes := range []bool{true, false} {
 		wave := slices.DeleteFunc(slices.Clone(tables), func(t *table) bool {
 			makesNodes := slices.ContainsFunc(ex.Nodes, func(n graph.Nodes) bool { return n.Table == t.name })
 			return makesNodes != ofNodes || t.inPlace()
 		})
-		reused, made, err := ex.readPieces(ctx, wave, passed)
-		earlier, later = earlier || reused, later || made
-		if err != nil {
+		if err := ex.readPieces(ctx, wave, passed, &read); err != nil {
 			return err
 		}
 	}
-	if earlier && later {
+	if read.earlier.Load() && read.later.Load() {
 		return ex.warnAndSave(ctx, "the job was resumed, so its tables span two moments of the source")
 	}
 	return nil
 }
 
-// readPieces tells whether any piece of a server's was from an earlier run, and whether any was not.
-func (ex extractor) readPieces(ctx context.Context, tables []*table, passed func(rows int)) (_, _ bool, err error) {
+// moments tells whether any piece of a server's was from an earlier run, and whether any was not.
+type moments struct{ earlier, later atomic.Bool }
+
+func (ex extractor) readPieces(ctx context.Context, tables []*table, passed func(rows int), read *moments) error {
 	if ex.work.cluster != nil && len(tables) > 0 {
-		return ex.spreadReads(ctx, tables)
+		return ex.spreadReads(ctx, tables, read)
 	}
-	var earlier, later atomic.Bool
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(cmp.Or(ex.opts.ReadWorkers, 4))
 	for _, t := range tables {
@@ -135,16 +134,15 @@ func (ex extractor) readPieces(ctx context.Context, tables []*table, passed func
 				t.records[i], reused, err = ex.work.writeOnce(ctx, t.pieceName(i), passed,
 					func(*pieceRecord) (*frame.Stream, error) { return t.read(ctx, piece) })
 				if piece.Checksum == "" && reused {
-					earlier.Store(true)
+					read.earlier.Store(true)
 				} else if piece.Checksum == "" {
-					later.Store(true)
+					read.later.Store(true)
 				}
 				return ex.asReadFault(ctx, t, err)
 			})
 		}
 	}
-	err = group.Wait()
-	return earlier.Load(), later.Load(), err
+	return group.Wait()
 }
 
 func (ex extractor) asReadFault(ctx context.Context, t *table, err error) error {

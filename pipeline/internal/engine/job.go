@@ -16,11 +16,17 @@ import (
 
 // Options are those of package pipeline, with its connectors as two functions.
 type Options struct {
-	Files      graph.Files
+	Settings
 	OpenSource func(context.Context, graph.Location) (graph.Source, error)
 	OpenTarget func(context.Context, graph.Location) (graph.Target, error)
-	// Cluster is nil on one machine.
-	Cluster *cluster.Cluster
+	// Scheduler is Cluster with its type. It is nil on one machine.
+	Scheduler *cluster.Cluster
+}
+
+// Settings is pipeline.Options, which documents it.
+type Settings struct {
+	Files      graph.Files
+	Connectors map[string]graph.Connector
 
 	Resume, Restart, DryRun         bool
 	Rejects                         string
@@ -28,6 +34,7 @@ type Options struct {
 	ReadWorkers, Workers, BatchSize int
 	WorkDir                         string
 	Progress                        func(graph.Progress)
+	Cluster                         any
 }
 
 // job is what the phases of one run share.
@@ -43,8 +50,6 @@ type job struct {
 	status  graph.Status
 	work    *work
 	tables  map[string]*table
-	// tasks is used only on a cluster.
-	tasks dispatcher
 }
 
 func newJob(p *spec.Pipeline, opts Options) *job {
@@ -52,7 +57,6 @@ func newJob(p *spec.Pipeline, opts Options) *job {
 	j.report = Report{Job: p.Name, DryRun: opts.DryRun}
 	j.faults = j.Check()
 	j.onProgress = opts.Progress
-	j.tasks = dispatcher{j}
 	return j
 }
 
@@ -93,7 +97,7 @@ func closeQuietly(connection io.Closer) {
 
 // warnAndSave warns in this run, and in any that resumes it.
 func (j *job) warnAndSave(ctx context.Context, warning string) error {
-	j.Warn("%s", warning)
+	j.warn(warning)
 	if !slices.Contains(j.work.Warnings, warning) {
 		j.work.Warnings = append(j.work.Warnings, warning)
 	}

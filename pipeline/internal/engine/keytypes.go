@@ -81,7 +81,7 @@ func (un *unifier) agreeOnKeys(ctx context.Context, tables []*table) error {
 	for un.work.Fingerprint == "" && un.Transfer == nil {
 		var uses []keys.Use
 		for _, s := range un.Steps() {
-			if t := un.tables[s.Table]; t != nil && t.open != nil && !un.faults.Within(s.Path) {
+			if t := un.readyTable(s); t != nil {
 				uses = append(uses, keys.Uses(s, t.columns(ctx))...)
 			}
 		}
@@ -181,8 +181,8 @@ func (un *unifier) checkKeyTypes(ctx context.Context) error {
 	kinds := un.kinds(ctx)
 	earlier := map[keys.Key][]keys.Column{}
 	for _, s := range un.Steps() {
-		t := un.tables[s.Table]
-		if t == nil || t.open == nil || t.columnsUnknown || un.faults.Within(s.Path) {
+		t := un.readyTable(s)
+		if t == nil || t.columnsUnknown {
 			continue
 		}
 		for _, use := range keys.Uses(s, t.columns(ctx)) {

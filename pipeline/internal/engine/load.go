@@ -49,7 +49,7 @@ func (ld *loader) load(ctx context.Context) (err error) {
 		Open:     func(ctx context.Context, table string) (*frame.Stream, error) { return ld.tables[table].open(ctx) },
 		Ended:    ld.stepEnded,
 		Progress: ld.progress,
-		Warn:     func(text string) { ld.Warn("%s", text) },
+		Warn:     func(text string) { ld.warn(text) },
 		Made:     func(text string) { ld.note("made the " + text) },
 	}
 	if ld.opts.DryRun {
@@ -183,19 +183,17 @@ func (ld *loader) checkRejects() error {
 	if ld.opts.Rejects == "" {
 		return nil
 	}
-	seen := map[string]bool{"": true}
 	for _, reader := range ld.TableNames() {
 		input := ld.Tables[reader].File
 		for _, s := range ld.Steps() {
 			name := ld.rejectsFile(s, "")
-			if !seen[input] && (glob.Holds(input, name) || glob.Holds(input, ld.rejectsFile(s, ".changed"))) {
+			if input != "" && (glob.Holds(input, name) || glob.Holds(input, ld.rejectsFile(s, ".changed"))) {
 				message := fmt.Sprintf("the bad rows would go to %s in %s, "+
 					"which would replace or add to the input of table %s: give %s another folder",
 					path.Base(name), graph.Location{URL: ld.opts.Rejects}, reader, diag.Rejects)
 				return spec.Faults{{Message: message}}
 			}
 		}
-		seen[input] = true
 	}
 	return nil
 }

@@ -33,7 +33,7 @@ const mostChanged = 2_000_000
 
 // mended is what a resumed run needs of a table that has been put right.
 type mended struct {
-	Notes []pieceRecord `json:"records"`
+	Records []pieceRecord `json:"records"`
 	// Doubtful holds relationships whose ends may be other nodes, and Lost counts nodes that no read has caught.
 	Doubtful []pieceRecord `json:"doubtful,omitempty"`
 	Lost     int64         `json:"lost,omitempty"`
@@ -106,7 +106,7 @@ func newMender(ex extractor, live graph.Rereader, tables []*table) *mender {
 		identifying: map[*table][]string{}, results: map[*table]*mended{},
 	}
 	for _, t := range tables {
-		m.results[t] = &mended{Notes: t.records}
+		m.results[t] = &mended{Records: t.records}
 		if t.Nodes == nil {
 			continue
 		}
@@ -186,7 +186,7 @@ func (m *mender) mendNodes(ctx context.Context) error {
 				return err
 			}
 		}
-		m.results[t].Notes = records
+		m.results[t].Records = records
 	}
 	found, err := m.fetch(ctx, slices.Sorted(maps.Keys(m.changed)))
 	if err != nil {
@@ -194,7 +194,7 @@ func (m *mender) mendNodes(ctx context.Context) error {
 	}
 	maps.Copy(m.changed, found.marks)
 	for t, records := range found.records {
-		m.results[t].Notes = slices.Concat(m.results[t].Notes, records)
+		m.results[t].Records = slices.Concat(m.results[t].Records, records)
 	}
 	for _, t := range found.lost {
 		m.results[t].Lost++
@@ -296,7 +296,7 @@ func (m *mender) conclude(ctx context.Context) (added []*table, _ error) {
 		result := m.results[t]
 		switch {
 		case t.name != "":
-		case len(result.Notes) == 0: // the first table answers for any that are lost
+		case len(result.Records) == 0: // the first table answers for any that are lost
 			m.results[m.nodes[0]].Lost += result.Lost
 			delete(m.results, t)
 		default:
@@ -346,7 +346,7 @@ func (m *mender) addTable(t *table, name string) {
 
 // restoreMended gives a resumed run's table its mended files. No read can make those again.
 func (ex extractor) restoreMended(ctx context.Context, t *table, result mended) error {
-	for _, saved := range slices.Concat(result.Notes, result.Doubtful) {
+	for _, saved := range slices.Concat(result.Records, result.Doubtful) {
 		if sum, _ := ex.work.checksum(ctx, saved.File); sum != saved.Checksum {
 			return spec.Refuse("the work folder %s is damaged, and its source has changed: run again with %s",
 				ex.work.path, diag.Restart)
@@ -357,7 +357,7 @@ func (ex extractor) restoreMended(ctx context.Context, t *table, result mended) 
 
 // useMended also reports what stays in doubt, as rejected rows.
 func (ex extractor) useMended(ctx context.Context, t *table, result mended) error {
-	t.records = result.Notes
+	t.records = result.Records
 	count, cause := result.Lost, "its labels changed each time that it was read"
 	for _, saved := range result.Doubtful {
 		count += saved.Rows

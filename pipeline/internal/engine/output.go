@@ -7,18 +7,14 @@ import (
 
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/streaming"
 )
 
 // This file writes the tables that have an output file.
 
 func (ld *loader) writeOutputs(ctx context.Context) error {
-	var tables []*table
-	for _, name := range ld.TableNames() {
-		if t := ld.tables[name]; t != nil && t.Output != "" {
-			tables = append(tables, t)
-		}
-	}
+	tables := value.MapList(ld.Outputs(), func(name string) *table { return ld.tables[name] })
 	if ld.work.cluster != nil && len(tables) > 0 {
 		return ld.spreadOutputs(ctx, tables)
 	}
@@ -40,11 +36,11 @@ type csvFiles interface {
 	WriteCSV(ctx context.Context, name string, rows *frame.Stream, verbatim, plainHeadings bool) ([]string, error)
 }
 
-func (ld *loader) writeOutput(ctx context.Context, t *table, rows *frame.Stream) (warnings []string, err error) {
+func (j *job) writeOutput(ctx context.Context, t *table, rows *frame.Stream) (warnings []string, err error) {
 	if !t.Verbatim && !t.PlainHeadings {
-		return ld.opts.Files.Write(ctx, t.Output, rows)
+		return j.opts.Files.Write(ctx, t.Output, rows)
 	}
-	files, ok := ld.opts.Files.(csvFiles)
+	files, ok := j.opts.Files.(csvFiles)
 	if !ok {
 		return nil, errors.Join(errors.New("verbatim and plain_headings need file.Files in Options.Files"),
 			rows.Close())
@@ -53,7 +49,7 @@ func (ld *loader) writeOutput(ctx context.Context, t *table, rows *frame.Stream)
 }
 
 // output writes a table's file, and gives its rows and its warnings.
-func (ld *loader) output(ctx context.Context, t *table, progress func(done, total int64)) (saved pieceRecord, _ error) {
+func (j *job) output(ctx context.Context, t *table, progress func(done, total int64)) (saved pieceRecord, _ error) {
 	rows, err := t.open(ctx)
 	if err != nil {
 		return saved, err
@@ -62,7 +58,7 @@ func (ld *loader) output(ctx context.Context, t *table, progress func(done, tota
 	for _, warning := range rows.Warnings() {
 		saved.Warnings = append(saved.Warnings, fmt.Sprintf("table %s: %s", t.name, warning))
 	}
-	warnings, err := ld.writeOutput(ctx, t, streaming.Observe(rows, func(n int) {
+	warnings, err := j.writeOutput(ctx, t, streaming.Observe(rows, func(n int) {
 		saved.Rows += int64(n)
 		progress(saved.Rows, total)
 	}))
@@ -76,9 +72,7 @@ func (ld *loader) output(ctx context.Context, t *table, progress func(done, tota
 }
 
 func (ld *loader) outputEnded(t *table, saved pieceRecord) {
-	for _, warning := range saved.Warnings {
-		ld.Warn("%s", warning)
-	}
+	ld.warn(saved.Warnings...)
 	ld.report.Steps = append(ld.report.Steps, StepReport{
 		Table:  t.name,
 		As:     graph.Location{URL: t.Output}.String(),

@@ -37,12 +37,17 @@ type reporter struct {
 	onProgress func(graph.Progress)
 }
 
-// Warn adds a warning to the report, once.
-func (r *reporter) Warn(format string, args ...any) {
+// Warn is warn with a format.
+func (r *reporter) Warn(format string, args ...any) { r.warn(fmt.Sprintf(format, args...)) }
+
+// warn adds each warning to the report, once.
+func (r *reporter) warn(warnings ...string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if text := spec.InTableTerms(fmt.Sprintf(format, args...)); !slices.Contains(r.report.Warnings, text) {
-		r.report.Warnings = append(r.report.Warnings, text)
+	for _, warning := range warnings {
+		if text := spec.InTableTerms(warning); !slices.Contains(r.report.Warnings, text) {
+			r.report.Warnings = append(r.report.Warnings, text)
+		}
 	}
 }
 

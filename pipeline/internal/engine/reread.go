@@ -92,7 +92,7 @@ func (m *mender) mendPiece(ctx context.Context, t *table, saved pieceRecord, res
 		}
 	})
 	if err != nil || len(before) == 0 {
-		result.Notes = append(result.Notes, saved)
+		result.Records = append(result.Records, saved)
 		return err
 	}
 	fresh, err := m.reread(ctx, t, slices.Sorted(maps.Keys(before)))
@@ -121,8 +121,8 @@ func (m *mender) mendPiece(ctx context.Context, t *table, saved pieceRecord, res
 	if err != nil {
 		return err
 	}
-	result.Notes = append(result.Notes, untouched)
-	for list, chosen := range map[*[]pieceRecord]map[int64]bool{&result.Notes: sure, &result.Doubtful: doubtful} {
+	result.Records = append(result.Records, untouched)
+	for list, chosen := range map[*[]pieceRecord]map[int64]bool{&result.Records: sure, &result.Doubtful: doubtful} {
 		if len(chosen) == 0 {
 			continue
 		}

@@ -5,7 +5,7 @@
 //   - a unifier gives each table its columns, runs its steps, and checks the mapping against it;
 //   - a loader hands the tables to the target and to the output files.
 //
-// On a cluster, a dispatcher hands the phases' tasks to other machines, where a Stage does them.
+// On a cluster, the phases hand their tasks to other machines, where a Stage does them.
 package engine
 
 import (
@@ -75,9 +75,10 @@ func run(ctx context.Context, j *job) (keepWork bool, err error) {
 
 // prepare extracts and unifies the files first, and the tables of servers only if no fault has shown by then.
 func prepare(ctx context.Context, j *job) error {
-	ex, un := extractor{j}, newUnifier(j)
+	ex := extractor{j}
 	tables := j.planTables()
-	if err := un.begin(ctx, tables); err != nil {
+	un, err := newUnifier(ctx, j, tables)
+	if err != nil {
 		return err
 	}
 	for _, remote := range []bool{false, true} {

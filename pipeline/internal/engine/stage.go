@@ -130,7 +130,7 @@ type Stage struct {
 
 // OpenStage takes the job as this machine parses it or, for a copy, one with only From and To.
 func OpenStage(ctx context.Context, p *spec.Pipeline, opts Options, name string) (*Stage, error) {
-	s, w := &Stage{name: name}, sharedWork(opts.Cluster, opts)
+	s, w := &Stage{name: name}, sharedWork(opts)
 	switch found, err := w.load(ctx, name+".json", &s.file); {
 	case err != nil:
 		return nil, markRetryable(ctx, err)
@@ -185,7 +185,7 @@ func (s *Stage) Do(ctx context.Context, number int, progress func(rows int64), h
 	ctx = context.WithoutCancel(ctx)
 	if lost := s.job.work.storeIf(ctx, task.Name+".json", o, held); lost != nil {
 		if o.Record.File != "" {
-			_ = s.job.work.storage.Remove(ctx, s.job.work.table(o.Record.File).File) // scratch space
+			_ = s.job.work.storage.Remove(ctx, s.job.work.file(o.Record.File)) // scratch space
 		}
 		return fmt.Errorf("%w: %w", cluster.ErrRetry, lost)
 	}
@@ -220,7 +220,7 @@ func (s *Stage) do(ctx context.Context, task task, o *outcome, progress func(row
 		})
 	case writing:
 		t.open = func(ctx context.Context) (*frame.Stream, error) { return s.open(ctx, task.Table, whole) }
-		o.Record, err = newLoader(j).output(ctx, &t, func(rows, _ int64) { progress(rows) })
+		o.Record, err = j.output(ctx, &t, func(rows, _ int64) { progress(rows) })
 	case loading:
 		o.Result, err = s.load(ctx, task, o, progress)
 	default:
@@ -269,7 +269,7 @@ func (s *Stage) open(ctx context.Context, name string, part int) (*frame.Stream,
 		}
 		return s.read(ctx, *t, piece)
 	}
-	files, u := form.Files, &unified{rows: form.Rows}
+	files, u := form.Files, &union{rows: form.Rows}
 	if part != whole {
 		files, u.rows = files[part:part+1], 0
 	}
@@ -279,7 +279,6 @@ func (s *Stage) open(ctx context.Context, name string, part int) (*frame.Stream,
 			return nil, err
 		}
 		u.schema = reader.Schema()
-		u.union = &union{}
 		u.rebuilt = column.Tally{}.Unify(nil, true)
 	}
 	return s.job.work.chain(ctx, files, u)

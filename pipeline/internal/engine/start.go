@@ -15,11 +15,9 @@ import (
 type starter struct{ *job }
 
 func (st starter) openTarget(ctx context.Context) error {
-	for _, name := range st.TableNames() {
-		if output := st.Tables[name].Output; output != "" {
-			if err := st.opts.Files.CheckName(output); err != nil {
-				st.faults.Add(spec.TablePath(name)+".output", "%v", err)
-			}
+	for _, name := range st.Outputs() {
+		if err := st.opts.Files.CheckName(st.Tables[name].Output); err != nil {
+			st.faults.Add(spec.TablePath(name)+".output", "%v", err)
 		}
 	}
 	if st.faults.Within("to") {
@@ -160,9 +158,7 @@ func (st starter) describe(ctx context.Context) error {
 	case !st.SetLayout(st.work.Layout):
 		return st.work.damaged()
 	}
-	for _, warning := range st.Warnings {
-		st.Warn("%s", warning)
-	}
+	st.warn(st.Warnings...)
 	return nil
 }
 

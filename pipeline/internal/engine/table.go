@@ -80,13 +80,14 @@ func (j *job) planTables() (tables []*table) {
 	for _, s := range j.Steps() {
 		add(s.Table)
 	}
-	for _, name := range j.TableNames() {
-		if j.Tables[name].Output != "" && !j.verifying {
-			add(name)
-		}
+	if j.verifying {
+		return tables
+	}
+	for _, name := range j.Outputs() {
+		add(name)
 	}
 	for _, name := range j.TableNames() {
-		if j.tables[name] == nil && !j.verifying {
+		if j.tables[name] == nil {
 			j.Warn("nothing uses table %s, so it is not read", name)
 		}
 	}

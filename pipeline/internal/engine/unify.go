@@ -23,13 +23,20 @@ type unifier struct {
 	checked map[string]bool
 }
 
-func newUnifier(j *job) *unifier { return &unifier{job: j, checked: map[string]bool{}} }
-
-// begin comes before any file is read, since a file's keys are read as the job and the target need them.
-func (un *unifier) begin(ctx context.Context, tables []*table) (err error) {
+// newUnifier comes before any file is read, since a file's keys are read as the job and the target need them.
+func newUnifier(ctx context.Context, j *job, tables []*table) (_ *unifier, err error) {
+	un := &unifier{job: j, checked: map[string]bool{}}
 	un.markKeys(tables)
 	un.stored, err = un.storedKeys(ctx)
-	return err
+	return un, err
+}
+
+// readyTable gives a step's table, or nil if that is not ready or the step has a fault.
+func (un *unifier) readyTable(s graph.Step) *table {
+	if t := un.tables[s.Table]; t != nil && t.open != nil && !un.faults.Within(s.Path) {
+		return t
+	}
+	return nil
 }
 
 // unify makes ready the tables whose pieces have been read, and checks the mapping against them.
@@ -72,7 +79,7 @@ func (un *unifier) makeReady(ctx context.Context, t *table) error {
 			sums = append(sums, saved.Checksum)
 			un.warnOfTable(t, saved.Warnings)
 		}
-		var u *unified
+		var u *union
 		u, err = un.unifyPieces(ctx, t)
 		if err == nil {
 			t.shared = sharedFiles(t.records, u)
@@ -127,7 +134,7 @@ func (un *unifier) transform(ctx context.Context, t *table, open opener) error {
 	t.checksum = content.Sum(sums...)
 	t.watermark = records[0].Watermark
 	t.open = func(ctx context.Context) (*frame.Stream, error) {
-		return un.work.chain(ctx, made.Files, &unified{rows: made.Rows})
+		return un.work.chain(ctx, made.Files, &union{rows: made.Rows})
 	}
 	return nil
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/infer"
 )
 
-// union is the columns of all a table's pieces.
+// union is one schema for the files of a table. Without one, they must agree.
 type union struct {
 	names []string
 	// fields holds the columns on which the pieces agree, and tally the others.
@@ -22,6 +22,10 @@ type union struct {
 	tally  column.Tally
 	// several holds the columns that any piece has marked with column.SeveralKey.
 	several map[string]bool
+
+	schema  *arrow.Schema
+	rebuilt *column.Unified
+	rows    int64
 }
 
 func (u *union) add(s *arrow.Schema) {
@@ -49,20 +53,10 @@ func (u *union) add(s *arrow.Schema) {
 	}
 }
 
-// unified is one schema for some files. Without one, they must agree.
-type unified struct {
-	*union
-	schema  *arrow.Schema
-	rebuilt *column.Unified
-	rows    int64
-	// converts is set where some values change their type.
-	converts bool
-}
-
 // unifyPieces gives a table's pieces one schema. Where their types differ, it infers one from every
 // value, with a companion if need be.
-func (j *job) unifyPieces(ctx context.Context, t *table) (*unified, error) {
-	u := &unified{union: &union{fields: map[string]arrow.Field{}, tally: column.Tally{}, several: map[string]bool{}}}
+func (j *job) unifyPieces(ctx context.Context, t *table) (*union, error) {
+	u := &union{fields: map[string]arrow.Field{}, tally: column.Tally{}, several: map[string]bool{}}
 	met := map[string]bool{}
 	for _, saved := range t.records {
 		u.rows += saved.Rows
@@ -79,8 +73,7 @@ func (j *job) unifyPieces(ctx context.Context, t *table) (*unified, error) {
 			return nil, fmt.Errorf("the table has more than %d columns: exclude some", infer.MaxColumns)
 		}
 	}
-	u.converts = len(u.tally) > 0
-	for i := 0; i < len(t.records) && u.converts; i++ {
+	for i := 0; i < len(t.records) && len(u.tally) > 0; i++ {
 		rows, err := j.work.open(ctx, t.records[i].File)
 		if err == nil {
 			err = rows.Each(u.count)
@@ -91,12 +84,12 @@ func (j *job) unifyPieces(ctx context.Context, t *table) (*unified, error) {
 	}
 	u.rebuilt = column.MixedIsString.Unify(u.tally, u.tally.Names()...)
 	j.warnOfTable(t, slices.Sorted(slices.Values(u.rebuilt.Warnings)))
-	u.schema = u.union.schema(u.rebuilt.Schema)
+	u.schema = arrow.NewSchema(u.orderedFields(), nil)
 	return u, nil
 }
 
 // chain gives some files as one table.
-func (w *work) chain(ctx context.Context, files []string, u *unified) (*frame.Stream, error) {
+func (w *work) chain(ctx context.Context, files []string, u *union) (*frame.Stream, error) {
 	var piece *frame.Stream
 	advance := func() (err error) {
 		piece, err = w.open(ctx, files[0])
@@ -116,7 +109,7 @@ func (w *work) chain(ctx context.Context, files []string, u *unified) (*frame.St
 				if f, err := piece.Next(); err == nil && u.schema == nil {
 					return f.Records()[0], nil
 				} else if err == nil {
-					return conform(u.listed(f.Records()[0]), schema, u.rebuilt), nil
+					return u.conform(f.Records()[0]), nil
 				} else if err != io.EOF { //nolint:errorlint // a cut file wraps it
 					return nil, err
 				}
@@ -174,26 +167,26 @@ func (u *union) count(f *frame.Frame) error {
 	return nil
 }
 
-// schema puts each companion after its column.
-func (u *union) schema(rebuilt *arrow.Schema) *arrow.Schema {
-	var fields []arrow.Field
+// orderedFields puts each companion after its column.
+func (u *union) orderedFields() (fields []arrow.Field) {
 	for _, name := range slices.DeleteFunc(slices.Clone(u.names), column.IsCompanion) {
 		for _, own := range []string{name, column.Companion(name)} {
-			if found, _ := rebuilt.FieldsByName(own); u.tally[name] != nil {
+			if found, _ := u.rebuilt.Schema.FieldsByName(own); u.tally[name] != nil {
 				fields = append(fields, found...)
 			} else if field, ok := u.fields[own]; ok {
 				fields = append(fields, field)
 			}
 		}
 	}
-	return arrow.NewSchema(fields, nil)
+	return fields
 }
 
-func conform(record arrow.Record, schema *arrow.Schema, rebuilt *column.Unified) arrow.Record {
-	changed := rebuilt.Convert(record)
-	arrays := make([]arrow.Array, schema.NumFields())
+func (u *union) conform(record arrow.Record) arrow.Record {
+	record = u.listed(record)
+	changed := u.rebuilt.Convert(record)
+	arrays := make([]arrow.Array, u.schema.NumFields())
 	for i := range arrays {
-		field := schema.Field(i)
+		field := u.schema.Field(i)
 		for _, from := range []arrow.Record{record, changed} {
 			at := from.Schema().FieldIndices(field.Name)
 			if len(at) > 0 && from.Column(at[0]).DataType().ID() == field.Type.ID() {
@@ -204,5 +197,5 @@ func conform(record arrow.Record, schema *arrow.Schema, rebuilt *column.Unified)
 			arrays[i] = column.Nulls(field.Type, int(record.NumRows()))
 		}
 	}
-	return array.NewRecord(schema, arrays, record.NumRows())
+	return array.NewRecord(u.schema, arrays, record.NumRows())
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/cypherframe/cypherframe/connectors/ipc"
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
@@ -37,7 +38,6 @@ type work struct {
 	// scratch is the folder for temporary files, which is path unless that is a cluster's.
 	path, scratch string
 	storage       storage.FileSystem
-	files         pieceFiles
 	lock          *flock.Flock
 	cluster       *cluster.Cluster
 	checkpoint
@@ -100,20 +100,15 @@ const (
 	lockName       = "lock"
 )
 
-func sharedWork(c *cluster.Cluster, opts Options) *work {
-	return &work{
-		path:    strings.TrimRight(c.Folder, "/"),
-		scratch: opts.WorkDir,
-		storage: c.Storage,
-		files:   filesFor(opts, c.Storage),
-		cluster: c,
-	}
+func sharedWork(opts Options) *work {
+	c := opts.Scheduler
+	return &work{path: strings.TrimRight(c.Folder, "/"), scratch: opts.WorkDir, storage: c.Storage, cluster: c}
 }
 
 // openWork finds a job's folder by its identity, and locks it. Without an identity, it makes one to throw away.
 func openWork(ctx context.Context, opts Options, name, identity string) (_ *work, err error) {
-	if c := opts.Cluster; c != nil && identity != "" {
-		w := sharedWork(c, opts)
+	if opts.Scheduler != nil && identity != "" {
+		w := sharedWork(opts)
 		if err := w.storage.MakeFolder(ctx, w.path); err != nil {
 			return nil, fmt.Errorf("make the work folder: %w", err)
 		} else if err := w.loadCheckpoint(ctx); err != nil {
@@ -121,7 +116,7 @@ func openWork(ctx context.Context, opts Options, name, identity string) (_ *work
 		}
 		return w, nil
 	}
-	w := &work{storage: storage.Local{}, files: filesFor(opts, storage.Local{})}
+	w := &work{storage: storage.Local{}}
 	defer func() { w.scratch = w.path }()
 	if opts.WorkDir == "" {
 		opts.WorkDir = os.TempDir()
@@ -274,20 +269,22 @@ func (w *work) close(ctx context.Context, keep bool) {
 	}
 }
 
-func (w *work) table(name string) graph.Table {
-	return graph.Table{File: w.path + "/" + name + ".arrows"}
-}
+func (w *work) file(name string) string { return w.path + "/" + name + ".arrows" }
 
 func (w *work) open(ctx context.Context, name string) (*frame.Stream, error) {
-	return w.files.Read(ctx, w.table(name), graph.Piece{})
+	return ipc.Open(ctx, w.file(name), ipc.ReadOptions{Storage: w.storage})
 }
 
 func (w *work) checksum(ctx context.Context, name string) (string, error) {
-	pieces, err := w.files.Pieces(ctx, w.table(name))
+	file, err := w.storage.Open(ctx, w.file(name))
 	if err != nil {
 		return "", err
 	}
-	return pieces[0].Checksum, nil
+	sum, err := content.Checksum(ctx, file, file.Size())
+	if err := errors.Join(err, file.Close()); err != nil {
+		return "", fmt.Errorf("read %s: %w", w.file(name), err)
+	}
+	return content.Sum(sum), nil
 }
 
 // producer gives the rows of a file. It may add to the record until they end.
@@ -330,10 +327,11 @@ func (w *work) writePiece(
 	}
 	saved.File, saved.Warnings = name, rows.Warnings()
 	saved.Schema = content.Sum(rows.ArrowSchema().String(), rows.ArrowSchema().Fingerprint())[:16]
-	_, err = w.files.Write(ctx, w.table(name).File, streaming.Observe(rows, func(n int) {
+	rows = streaming.Observe(rows, func(n int) {
 		saved.Rows += int64(n)
 		passed(n)
-	}))
+	})
+	err = ipc.Write(ctx, w.file(name), rows, ipc.WriteOptions{Storage: w.storage})
 	if err == nil {
 		saved.Checksum, err = w.checksum(ctx, name)
 	}

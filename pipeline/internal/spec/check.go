@@ -23,10 +23,9 @@ func (p *Pipeline) Check() Faults {
 		f.Add("name", "a pipeline needs a name, by which the target remembers its progress")
 	}
 	graphWork := len(p.Steps())+len(p.Before)+len(p.After)+len(p.Indexes)+len(p.Constraints) > 0
-	hasOutput := slices.ContainsFunc(p.TableNames(), func(name string) bool { return p.Tables[name].Output != "" })
 	if p.To.URL == "" && !f.Within("to") && graphWork {
 		f.Add("to", "say where the graph goes, as in to: neo4j://localhost")
-	} else if p.To.URL == "" && !hasOutput && len(f) == 0 {
+	} else if p.To.URL == "" && len(p.Outputs()) == 0 && len(f) == 0 {
 		f.Add("", "there is nothing to do: add to with nodes or relationships, or give a table an output")
 	}
 	outputs := map[string]string{}

@@ -17,9 +17,9 @@ import (
 // Identity tells a job's work folder from those of other jobs and other users.
 func (p *Pipeline) Identity() string {
 	var outputs string // they tell apart the jobs of one name that have no target
-	for _, name := range p.TableNames() {
-		if output := p.Tables[name].Output; output != "" && p.To.URL == "" {
-			outputs += identifyFile(output) + "\n"
+	for _, name := range p.Outputs() {
+		if p.To.URL == "" {
+			outputs += identifyFile(p.Tables[name].Output) + "\n"
 		}
 	}
 	return content.Sum(p.Name, identify(p.To), fmt.Sprint(os.Getuid()), outputs)

@@ -37,16 +37,9 @@ func (p *Pipeline) Describe(ctx context.Context, source graph.Source, strict boo
 	for name, table := range layout.Tables {
 		p.Tables[name] = Table{Table: table}
 	}
-	for _, label := range t.Labels {
-		has := func(n graph.Nodes) bool { return slices.Contains(n.Labels, label) }
-		if strict && !slices.ContainsFunc(p.Nodes, has) {
-			return Refuse("no node in %s has the label %q: labels are case-sensitive", t.From, label)
-		}
-	}
-	for _, name := range t.Types {
-		if strict && !slices.ContainsFunc(p.Relationships, func(r graph.Relationships) bool { return r.Type == name }) {
-			return Refuse("no relationship among the chosen nodes of %s has the type %q: types are case-sensitive",
-				t.From, name)
+	if strict {
+		if err := CheckSelection(t.Selection, p.Steps(), "in "+t.From.String(), "of "+t.From.String()); err != nil {
+			return err
 		}
 	}
 	if t.Merge {
@@ -54,6 +47,24 @@ func (p *Pipeline) Describe(ctx context.Context, source graph.Source, strict boo
 	}
 	if t.Merge && layout.FromSQL && p.loadsGraph() {
 		p.Mapping = p.governed(func(Table) bool { return true }).Mapping
+	}
+	return nil
+}
+
+// CheckSelection refuses a selected label or type that no step has. The two phrases say where it was looked for.
+func CheckSelection(part graph.Selection, steps []graph.Step, forLabel, forType string) error {
+	for _, label := range part.Labels {
+		has := func(s graph.Step) bool { return s.Nodes != nil && slices.Contains(s.Nodes.Labels, label) }
+		if !slices.ContainsFunc(steps, has) {
+			return Refuse("no node %s has the label %q: labels are case-sensitive", forLabel, label)
+		}
+	}
+	for _, name := range part.Types {
+		has := func(s graph.Step) bool { return s.Nodes == nil && s.Relationships.Type == name }
+		if !slices.ContainsFunc(steps, has) {
+			return Refuse("no relationship among the chosen nodes %s has the type %q: types are case-sensitive",
+				forType, name)
+		}
 	}
 	return nil
 }

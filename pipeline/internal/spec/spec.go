@@ -114,6 +114,11 @@ func (p *Pipeline) WithLocations(change func(at graph.Location, role string) gra
 // TableNames are in order.
 func (p *Pipeline) TableNames() []string { return slices.Sorted(maps.Keys(p.Tables)) }
 
+// Outputs names, in order, the tables that are written to a file.
+func (p *Pipeline) Outputs() []string {
+	return slices.DeleteFunc(p.TableNames(), func(name string) bool { return p.Tables[name].Output == "" })
+}
+
 // Inputs names the tables that this one is directly made from.
 func (t Table) Inputs() (names []string) {
 	if t.Of != "" {

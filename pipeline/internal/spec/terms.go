@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 )
 
 // This file spells the options that other packages' messages name as the keys of a pipeline file.
@@ -65,19 +66,13 @@ func asEntryKey(s diag.Setting) string {
 // InEntryTerms gives the text of a mapping's error, with the keys of an entry in place of its options.
 func InEntryTerms(err error) string {
 	text := diag.Respell(err.Error(), asEntryKey)
-	return strings.ReplaceAll(text, "; a key is written property=column", "; a key is written {property: column}")
+	return strings.ReplaceAll(text, mapping.KeyHint, "; a key is written {property: column}")
 }
-
-// reworded is an error in the terms of a table.
-type reworded struct{ error }
-
-func (e reworded) Error() string { return InTableTerms(e.error.Error()) }
-func (e reworded) Unwrap() error { return e.error }
 
 // Reword puts an error in the terms of a table.
 func Reword(err error) error {
 	if err == nil || InTableTerms(err.Error()) == err.Error() {
 		return err
 	}
-	return reworded{err}
+	return diag.Errorf(err, "%s", InTableTerms(err.Error()))
 }

@@ -43,7 +43,7 @@ type census struct {
 	compared func(*entity) bool
 	excluded []string
 	markers  []graph.Marker
-	counted  func(side int, relationship bool, e *entity)
+	*tally
 }
 
 const censusBytes = 32 << 20
@@ -51,7 +51,7 @@ const censusBytes = 32 << 20
 func newCensus(dir string) *census {
 	return &census{
 		dir: dir, store: spill.NewFile(dir, censusBytes), all: spill.NewSorter(dir, censusBytes),
-		twins: newTwins(dir),
+		twins: newTwins(dir), tally: newTally(),
 		found: [2]*spill.Sorter{spill.NewSorter(dir, censusBytes/2), spill.NewSorter(dir, censusBytes/2)},
 	}
 }
@@ -159,7 +159,7 @@ func (c *census) addNode(side int, e *entity, refs [][]byte) error {
 	if side == actual && !c.compared(e) {
 		sides = append(sides, wanted)
 	} else {
-		c.counted(side, false, e)
+		c.count(side, false, e)
 		err = c.all.Add(slices.Concat([]byte{0}, identity, hash(content)), append(place, byte(side)))
 	}
 	for _, k := range c.ends {
@@ -185,7 +185,7 @@ func (c *census) addRelationship(side int, e *entity, source, target []byte) err
 		loop[0] = 1
 	}
 	place, err := c.put(content, source[:placeBytes], target[:placeBytes])
-	c.counted(side, true, e)
+	c.count(side, true, e)
 	if err != nil {
 		return err
 	}

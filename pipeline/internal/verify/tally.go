@@ -83,7 +83,7 @@ type unmatched struct {
 
 // compare walks the entities by identity and content.
 // Those of equal content cancel, and the rest of one identity pair up.
-func (t *tally) compare(ctx context.Context, c *census) error {
+func (c *census) compare(ctx context.Context) error {
 	var current []byte
 	var equal [2]unmatched
 	var pending [2][]unmatched
@@ -95,7 +95,7 @@ func (t *tally) compare(ctx context.Context, c *census) error {
 			}
 		}
 		equal = [2]unmatched{}
-		return t.pairUp(c, &pending, lastOfIdentity)
+		return c.pairUp(&pending, lastOfIdentity)
 	}
 	seen := 0
 	for entry, err := range c.all.All() {
@@ -122,7 +122,7 @@ func (t *tally) compare(ctx context.Context, c *census) error {
 }
 
 // pairUp pairs what it can and, after the last of an identity, reports the rest.
-func (t *tally) pairUp(c *census, pending *[2][]unmatched, last bool) error {
+func (c *census) pairUp(pending *[2][]unmatched, last bool) error {
 	for len(pending[wanted]) > 0 && len(pending[actual]) > 0 || last && len(pending[wanted])+len(pending[actual]) > 0 {
 		var places [2][]byte
 		count := int64(1) << 62
@@ -139,14 +139,14 @@ func (t *tally) pairUp(c *census, pending *[2][]unmatched, last bool) error {
 				}
 			}
 		}
-		if err := t.report(c, places, count); err != nil {
+		if err := c.report(places, count); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *tally) report(c *census, places [2][]byte, count int64) error {
+func (c *census) report(places [2][]byte, count int64) error {
 	kind, place := "differing", places[wanted]
 	if places[actual] == nil {
 		kind = "missing"
@@ -157,12 +157,12 @@ func (t *tally) report(c *census, places [2][]byte, count int64) error {
 	if err != nil {
 		return err
 	}
-	t.add(len(ends) > 0, e, func(c *Count) {
-		*map[string]*int64{"missing": &c.Missing, "extra": &c.Extra, "differing": &c.Differing}[kind] += count
+	c.add(len(ends) > 0, e, func(n *Count) {
+		*map[string]*int64{"missing": &n.Missing, "extra": &n.Extra, "differing": &n.Differing}[kind] += count
 	})
 	sort := fmt.Sprint(kind, len(ends))
-	t.shown[sort]++
-	if t.shown[sort] > examplesOfKind {
+	c.shown[sort]++
+	if c.shown[sort] > examplesOfKind {
 		return nil
 	}
 	text, err := c.spell(e, ends)
@@ -177,7 +177,7 @@ func (t *tally) report(c *census, places [2][]byte, count int64) error {
 			text += ": " + strings.Join(phrases[:min(len(phrases), 3)], "; ")
 		}
 	}
-	t.Examples = append(t.Examples, kind+": "+text)
+	c.Examples = append(c.Examples, kind+": "+text)
 	return err
 }
 

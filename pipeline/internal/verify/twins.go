@@ -180,14 +180,14 @@ func (w *twins) eachColour(each func(members []int32, wanted int)) {
 
 // compareTwins looks for relationships that have moved among equal nodes. Any other difference
 // would change their colours too.
-func (t *tally) compareTwins(ctx context.Context, c *census) error {
+func (c *census) compareTwins(ctx context.Context) error {
 	w := c.twins
 	w.endGroup()
-	if !t.sameData() || len(w.nodes) == 0 {
+	if !c.sameData() || len(w.nodes) == 0 {
 		return nil
 	}
 	if w.tooMany {
-		t.Warnings = append(t.Warnings,
+		c.Warnings = append(c.Warnings,
 			fmt.Sprintf("more than %s equal another, so a relationship that has moved among those goes unseen: "+
 				"compare fewer labels at a time", value.Count(mostTwins/2, "node")))
 		return nil
@@ -203,34 +203,34 @@ func (t *tally) compareTwins(ctx context.Context, c *census) error {
 		var unmatched []int32
 		before = colours
 		colours = 0
-		t.Twins = 0
+		c.Twins = 0
 		remaining = nil
 		w.eachColour(func(members []int32, own int) {
 			colours++
 			unmatched = append(unmatched, members[min(len(members)-own, own):own]...)
 			for i := 0; i < own && own > 1; i++ {
-				t.Twins++
+				c.Twins++
 				remaining.Add(int64(members[i]))
 			}
 		})
 		if len(unmatched) > 0 {
-			t.Twins = 0
-			return t.reportTwins(c, unmatched)
+			c.Twins = 0
+			return c.reportTwins(unmatched)
 		}
 	}
-	return t.warnOfTwins(w, remaining)
+	return c.warnOfTwins(remaining)
 }
 
-func (t *tally) reportTwins(c *census, positions []int32) error {
+func (c *census) reportTwins(positions []int32) error {
 	for i, at := range positions {
 		e, _, err := c.load(binary.BigEndian.AppendUint64(nil, uint64(c.twins.nodes[at].place)))
 		if err != nil {
 			return err
 		}
-		t.add(false, e, func(c *Count) { c.Differing++ })
+		c.add(false, e, func(n *Count) { n.Differing++ })
 		if i < examplesOfKind {
 			text, _ := c.spell(e, nil) // a node needs no more loads
-			t.Examples = append(t.Examples,
+			c.Examples = append(c.Examples,
 				"differing: "+text+": its relationships are spread otherwise among the nodes that equal it")
 		}
 	}
@@ -239,9 +239,9 @@ func (t *tally) reportTwins(c *census, positions []int32) error {
 
 // warnOfTwins warns where twins are joined to twins, as in two rings of three against one of six.
 // Other twins can be swapped.
-func (t *tally) warnOfTwins(w *twins, remaining spill.Bits) error {
+func (c *census) warnOfTwins(remaining spill.Bits) error {
 	var joining int64
-	err := eachLink(w.links, func(link [5]uint64) error {
+	err := eachLink(c.twins.links, func(link [5]uint64) error {
 		source, target := link[0], link[2]
 		if source != target && max(source, target) != noTwin && remaining.Has(int64(source)) &&
 			remaining.Has(int64(target)) {
@@ -250,7 +250,7 @@ func (t *tally) warnOfTwins(w *twins, remaining spill.Bits) error {
 		return nil
 	})
 	if joining > 0 {
-		t.Warnings = append(t.Warnings,
+		c.Warnings = append(c.Warnings,
 			fmt.Sprintf("twins remain at both ends of %s, so a move among those may go unseen: give the nodes a key",
 				value.Count(joining, "relationship")))
 	}

@@ -40,8 +40,9 @@ func Compare(ctx context.Context, p *spec.Pipeline, part graph.Selection, opts e
 		return nil, err
 	}
 	defer got.Close(ctx)
-	if !ownOnly {
-		if err := checkSelection(part, &want.Mapping, &got.Mapping); err != nil {
+	if !ownOnly { // two empty graphs would pass for equal
+		const where = "on either side"
+		if err := spec.CheckSelection(part, append(want.Steps(), got.Steps()...), where, where); err != nil {
 			return nil, err
 		}
 	}
@@ -59,32 +60,12 @@ func Compare(ctx context.Context, p *spec.Pipeline, part graph.Selection, opts e
 	return result, nil
 }
 
-// checkSelection refuses a name that neither side has, since two empty graphs would pass for equal.
-func checkSelection(part graph.Selection, want, got *graph.Mapping) error {
-	for _, label := range part.Labels {
-		has := func(n graph.Nodes) bool { return slices.Contains(n.Labels, label) }
-		if !slices.ContainsFunc(slices.Concat(want.Nodes, got.Nodes), has) {
-			return spec.Refuse("no node on either side has the label %q: labels are case-sensitive", label)
-		}
-	}
-	for _, name := range part.Types {
-		has := func(r graph.Relationships) bool { return r.Type == name }
-		if !slices.ContainsFunc(slices.Concat(want.Relationships, got.Relationships), has) {
-			return spec.Refuse("no relationship among the chosen nodes on either side has the type %q: "+
-				"types are case-sensitive", name)
-		}
-	}
-	return nil
-}
-
 func compareData(ctx context.Context, want, got engine.Tables, excluded []string) (*Result, error) {
 	c := newCensus(want.Dir())
-	tally := newTally()
 	defer c.close()
 	c.markers = slices.Concat(got.Markers, want.Markers)
 	c.excluded = excluded
 	c.compared = func(e *entity) bool { return want.Transfer != nil || makes(want.Pipeline, e) }
-	c.counted = tally.count
 	c.addKeys(&want.Mapping)
 	c.addKeys(&got.Mapping)
 	sides := [...]engine.Tables{wanted: want, actual: got}
@@ -96,13 +77,13 @@ func compareData(ctx context.Context, want, got engine.Tables, excluded []string
 			return nil, err
 		}
 	}
-	if err := tally.compare(ctx, c); err != nil {
+	if err := c.compare(ctx); err != nil {
 		return nil, err
 	}
-	if err := tally.compareTwins(ctx, c); err != nil {
+	if err := c.compareTwins(ctx); err != nil {
 		return nil, err
 	}
-	return tally.result(), nil
+	return c.result(), nil
 }
 
 // makes tells whether a node has a label whose nodes the pipeline writes, and does not only link.
