@@ -54,7 +54,7 @@ func mermaidText(text string) string {
 
 func (s *Schema) network() (n draw.Network) {
 	const mostLabels, mostArrows = 40, 80
-	if s == nil || len(s.Labels)+len(s.Types) == 0 {
+	if s.isEmpty() {
 		return draw.Network{Notes: []string{s.String()}}
 	}
 	labels, arrows := s.arrows()

@@ -38,7 +38,7 @@ func (r *Report) HTML() string {
 // HTML gives what String does as a table, which a notebook shows.
 func (s *Schema) HTML() string {
 	const mostProperties = 30
-	if s == nil || len(s.Labels)+len(s.Types) == 0 {
+	if s.isEmpty() {
 		return s.String()
 	}
 	table := draw.Table{

@@ -38,9 +38,11 @@ type Ends struct {
 	Count  int64    `json:"count"`
 }
 
+func (s *Schema) isEmpty() bool { return s == nil || len(s.Labels)+len(s.Types) == 0 }
+
 // String lists each label and type with its count, and under it the properties.
 func (s *Schema) String() string {
-	if s == nil || len(s.Labels)+len(s.Types) == 0 {
+	if s.isEmpty() {
 		return "The graph is empty."
 	}
 	var blocks []string

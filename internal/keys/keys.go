@@ -65,6 +65,14 @@ func Uses(s graph.Step, columns *arrow.Schema) (uses []Use) {
 	return uses
 }
 
+// HasRef tells whether a step gives its nodes refs, or finds an end by one.
+func HasRef(s graph.Step) bool {
+	if s.Nodes != nil {
+		return s.Nodes.Ref != ""
+	}
+	return s.Relationships.Source.Ref+s.Relationships.Target.Ref != ""
+}
+
 // Properties names those of a key, as a write does. It takes prefix off a column's name.
 func Properties(key schema.Key, prefix string) (names []string) {
 	for _, part := range key {
@@ -115,13 +123,11 @@ func (w Wishes) Agree(uses []Use, kinds Kinds, stored Stored) (changed []Column,
 	return changed, nil
 }
 
-// Of gives the wishes for one table, with null for each of its other keys.
-func (w Wishes) Of(table string, uses []Use) map[string]schema.Kind {
+// Of is for the uses of one table. It gives their wishes by column, with null for a key that has none.
+func (w Wishes) Of(uses []Use) map[string]schema.Kind {
 	own := map[string]schema.Kind{}
 	for _, use := range uses {
-		if use.Column.Table == table {
-			own[use.Column.Name] = w[use.Column]
-		}
+		own[use.Column.Name] = w[use.Column]
 	}
 	return own
 }

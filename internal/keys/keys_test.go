@@ -27,7 +27,7 @@ func TestTheColumnsOfOneKeyAgreeOnAKind(t *testing.T) {
 			stored := func(keys.Key, schema.Kind) (schema.Kind, error) { return c.stored, nil }
 			wishes := keys.Wishes{}
 			Must(wishes.Agree(uses, kinds, stored))
-			Equal(t, wishes.Of("", uses), map[string]schema.Kind{"a": c.wishA, "b": c.wishB})
+			Equal(t, wishes.Of(uses), map[string]schema.Kind{"a": c.wishA, "b": c.wishB})
 			Equal(t, Must(wishes.Agree(uses, kinds, stored)), nil)
 		})
 	}

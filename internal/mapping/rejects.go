@@ -58,49 +58,47 @@ type rejectedRows struct {
 	causes spill.Next
 	schema *arrow.Schema
 	kept   []int
-	left   int64
-
-	record arrow.Record
-	before int64 // rows in the records before this one
-	at     int64
+	// row is the last one that was looked at, and left counts the bad ones after it.
+	row, left int64
 }
 
-// next gives a run of neighbouring bad rows.
-func (r *rejectedRows) next() (_ arrow.Record, err error) {
+// next gives the bad rows of the next record.
+func (r *rejectedRows) next() (arrow.Record, error) {
 	if r.left == 0 {
 		return nil, io.EOF
 	}
-	for ; r.record == nil || r.at == r.record.NumRows() || !r.tally.IsRejected(r.before+r.at+1); r.at++ {
-		if r.record == nil || r.at == r.record.NumRows() {
-			r.before, r.at = r.before+r.at, -1
-			if r.record, err = r.tally.input.Next(); err != nil {
-				return nil, err
-			}
-		}
+	record, err := r.tally.input.Next()
+	if err != nil {
+		return nil, err
 	}
-	start := r.at
+	var picks []int32
 	var cells [3][]any
-	for ; r.at < r.record.NumRows() && r.tally.IsRejected(r.before+r.at+1); r.at++ {
+	for at := range int32(record.NumRows()) {
+		r.row++
+		if !r.tally.IsRejected(r.row) {
+			continue
+		}
 		_, data, err := r.causes()
 		if err != nil {
-			return nil, fmt.Errorf("the cause of row %d is lost: %w", r.before+r.at+1, err)
+			return nil, fmt.Errorf("the cause of row %d is lost: %w", r.row, err)
 		}
 		texts := value.Reader(data)
 		var name any
 		if text := texts.Next().([]byte); len(text) > 0 {
 			name = string(text)
 		}
-		for i, cell := range [...]any{r.before + r.at + 1, name, string(texts.Next().([]byte))} {
+		for i, cell := range [...]any{r.row, name, string(texts.Next().([]byte))} {
 			cells[i] = append(cells[i], cell)
 		}
+		picks = append(picks, at)
 		r.left--
 	}
-	var arrays []arrow.Array
-	for _, at := range r.kept {
-		arrays = append(arrays, array.NewSlice(r.record.Column(at), start, r.at))
+	arrays, err := column.TakeAll(value.MapList(r.kept, record.Column), picks)
+	if err != nil {
+		return nil, err
 	}
 	for i, c := range rejectColumns {
 		arrays = append(arrays, column.Build(c.Type, cells[i]))
 	}
-	return array.NewRecord(r.schema, arrays, r.at-start), nil
+	return array.NewRecord(r.schema, arrays, int64(len(picks))), nil
 }

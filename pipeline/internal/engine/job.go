@@ -89,9 +89,9 @@ func (j *job) disconnect(at graph.Location) {
 	j.sources[at] = nil
 }
 
-func closeQuietly(connection io.Closer) {
-	if connection != nil {
-		_ = connection.Close() // the work is done, or has its own error
+func closeQuietly(c io.Closer) {
+	if c != nil {
+		_ = c.Close() // the work is done, or has its own error
 	}
 }
 

@@ -26,8 +26,6 @@ type loader struct {
 	rejects map[string]string
 }
 
-func newLoader(j *job) *loader { return &loader{job: j, rejects: map[string]string{}} }
-
 func (ld *loader) load(ctx context.Context) (err error) {
 	checksums := map[string]string{}
 	for name, t := range ld.tables {
@@ -106,6 +104,7 @@ func afterWriting(err error, written bool) error {
 // nameRejects names each step's file for its table and, if that has several uses, for the label or the type.
 func (ld *loader) nameRejects() {
 	m := ld.TargetMapping()
+	ld.rejects = map[string]string{}
 	taken := glob.Names{}
 	uses := map[string]int{}
 	for _, s := range ld.Steps() {

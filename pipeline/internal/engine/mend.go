@@ -155,7 +155,7 @@ const (
 func (m *mender) mendNodes(ctx context.Context) error {
 	m.progress(graph.Progress{Step: "looking for nodes that have changed"})
 	sorter := spill.NewSorter(m.work.scratch, sorterBytes)
-	defer func() { _ = sorter.Close() }() // scratch space
+	defer closeQuietly(sorter)
 	add := func(id int64, kind byte, table int, own marks) error {
 		return sorter.Add(spill.AppendInt(nil, id), append(binary.AppendUvarint([]byte{kind}, uint64(table)), own...))
 	}

@@ -17,10 +17,10 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/files/content"
+	"github.com/cypherframe/cypherframe/internal/keys"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/resolve"
 	"github.com/cypherframe/cypherframe/internal/streaming"
-	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
 )
 
 // This file joins relationships to their nodes before a load. That finds those
@@ -46,10 +46,10 @@ func (un *unifier) checkRefs(ctx context.Context) error {
 		return nil
 	}
 	j := &refJoin{job: un.job, sorter: spill.NewSorter(un.work.scratch, sorterBytes), steps: un.Steps()}
-	defer func() { _ = j.sorter.Close() }() // scratch space
+	defer closeQuietly(j.sorter)
 	j.progress(graph.Progress{Step: "checking the ends of relationships"})
 	for i, s := range j.steps {
-		if len(spec.RefsOf(s)) == 0 || s.Nodes == nil && !j.work.Changed && !s.Relationships.SkipDangling {
+		if !keys.HasRef(s) || s.Nodes == nil && !j.work.Changed && !s.Relationships.SkipDangling {
 			continue
 		}
 		if err := j.add(ctx, i); err != nil {

@@ -53,7 +53,7 @@ func run(ctx context.Context, j *job) (keepWork bool, err error) {
 		err = prepare(ctx, j)
 	}
 	if err == nil {
-		err = newLoader(j).load(ctx)
+		err = (&loader{job: j}).load(ctx)
 	}
 	if err != nil {
 		// What was read from a server is worth keeping, and so is what a load has begun with.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/keys"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -59,8 +60,8 @@ func (p *Pipeline) knows(f *Faults, path, table string) bool {
 
 func (p *Pipeline) checkTable(f *Faults, name string) {
 	t, path := p.Tables[name], TablePath(name)
-	given := func(keys map[string]bool) []string {
-		return slices.DeleteFunc(slices.Sorted(maps.Keys(keys)), func(key string) bool { return !keys[key] })
+	given := func(has map[string]bool) []string {
+		return slices.DeleteFunc(slices.Sorted(maps.Keys(has)), func(key string) bool { return !has[key] })
 	}
 	kinds := given(map[string]bool{
 		"file": t.File != "", "table": t.Of != "", "relation": t.Relation != "", "query": t.Query != "",
@@ -144,7 +145,7 @@ func (p *Pipeline) checkStep(f *Faults, s graph.Step) {
 		f.Add(s.Path+".replace", "table %s is incremental, so this would delete the relationships of its older rows: "+
 			"it is safe only where an entry of nodes makes the %s from the same table and key", s.Table, r.Replace)
 	}
-	byRef := r.Source.Ref+r.Target.Ref != ""
+	byRef := keys.HasRef(s)
 	if byRef && p.File != "" && !slices.ContainsFunc(p.Nodes, func(n graph.Nodes) bool { return n.Ref != "" }) {
 		f.Add(s.Path, "an end has a ref, but no entry of nodes has one")
 	}

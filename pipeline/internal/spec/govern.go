@@ -108,23 +108,27 @@ func (p *Pipeline) replaceFor(s graph.Step) (side schema.Replace, doubt string) 
 	return side, doubt
 }
 
-// origin names the rows that a table starts from.
-func (p *Pipeline) origin(name string) Table {
+// origin names the rows that a table starts from: a relation of some source, or else a table of the job.
+type origin struct {
+	from            graph.Location
+	relation, table string
+}
+
+func (p *Pipeline) origin(name string) origin {
 	for range len(p.Tables) { // a table that is made from itself is a fault
 		name = cmp.Or(p.Tables[name].Of, name)
 	}
 	if t := p.Tables[name]; t.Relation != "" {
-		return Table{From: cmp.Or(t.From, p.From), Table: graph.Table{Relation: t.Relation}}
+		return origin{from: cmp.Or(t.From, p.From), relation: t.Relation}
 	}
-	return Table{Of: name}
+	return origin{table: name}
 }
 
 // nodesAt gives the entry that makes an end from the same row, as with a foreign key, or nil.
 func (p *Pipeline) nodesAt(table string, end schema.Endpoint) *graph.Nodes {
 	own := p.origin(table)
 	at := slices.IndexFunc(p.Nodes, func(n graph.Nodes) bool {
-		other := p.origin(n.Table)
-		if n.Distinct || other.Of != own.Of || other.From != own.From || other.Relation != own.Relation {
+		if n.Distinct || p.origin(n.Table) != own {
 			return false
 		}
 		if end.Ref != "" {

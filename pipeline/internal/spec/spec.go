@@ -13,6 +13,7 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/document"
+	"github.com/cypherframe/cypherframe/internal/keys"
 )
 
 // Version is that of the pipeline file and of the work folder.
@@ -175,7 +176,7 @@ func (p *Pipeline) IsMapped(name string) bool {
 func (p *Pipeline) HasLiveRefs() bool {
 	refs := false
 	for _, s := range p.Steps() {
-		if t := p.Tables[s.Table]; len(RefsOf(s)) > 0 {
+		if t := p.Tables[s.Table]; keys.HasRef(s) {
 			refs = true
 			if !t.Bare || t.From.URL != "" || len(t.Steps) > 0 || len(p.Uses(s.Table)) > 1 {
 				return false
@@ -183,14 +184,6 @@ func (p *Pipeline) HasLiveRefs() bool {
 		}
 	}
 	return refs
-}
-
-// RefsOf names the columns that hold a step's refs.
-func RefsOf(s graph.Step) []string {
-	if s.Nodes != nil {
-		return nonEmpty(s.Nodes.Ref)
-	}
-	return nonEmpty(s.Relationships.Source.Ref, s.Relationships.Target.Ref)
 }
 
 func nonEmpty(texts ...string) []string {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/neo/ddl"
 	"github.com/cypherframe/cypherframe/pipeline/internal/engine"
@@ -113,14 +114,9 @@ func differingIndexes(want, got *graph.Mapping) (lines []string) {
 
 // lacking warns of the constraints and indexes that only the first mapping has.
 func lacking(want, got *graph.Mapping) (warnings []string) {
-	rules := func(m *graph.Mapping) (all []string) {
-		for _, c := range m.Constraints {
-			all = append(all, c.String())
-		}
-		for _, x := range m.Indexes {
-			all = append(all, x.String())
-		}
-		return all
+	rules := func(m *graph.Mapping) []string {
+		constraints := value.MapList(m.Constraints, schema.Constraint.String)
+		return append(constraints, value.MapList(m.Indexes, schema.Index.String)...)
 	}
 	have := rules(got)
 	for _, c := range got.Constraints {

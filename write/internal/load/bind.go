@@ -65,7 +65,8 @@ func (p *properties) bind(params map[string]any, part propertySet, ops []*op) st
 	lists := make([][]any, len(p.Slots))
 	var columns, cells int
 	for at := range p.Slots {
-		if s := &p.Slots[at]; part.has(s) && !p.isConstant(s.Name) && len(p.Slots) <= mostColumns {
+		s := &p.Slots[at]
+		if _, constant := p.constants[s.Name]; part.has(s) && !constant && len(p.Slots) <= mostColumns {
 			lists[at] = make([]any, len(ops))
 			columns++
 		}
@@ -122,11 +123,6 @@ func (p *properties) update(params map[string]any, variable string, ops []*op) s
 		return nulls
 	})
 	return "SET " + variable + " += $erase[i] " + set
-}
-
-func (p *properties) isConstant(name string) bool {
-	_, ok := p.constants[name]
-	return ok
 }
 
 // bindMaps always sends a map for each row.

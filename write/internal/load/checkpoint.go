@@ -16,8 +16,10 @@ import (
 // mapping. A bad row is not recorded, so a resumed run meets and reports it again.
 // The methods do nothing on a nil step.
 type step struct {
-	job  *jobRun
-	path string
+	job *jobRun
+	// entry is empty for a single write. Path is that of the entry, or of a share of it.
+	entry graph.Step
+	path  string
 	// salt sets its stamps apart from those of other steps.
 	salt int64
 	// earlier is what earlier runs have committed.
@@ -32,8 +34,8 @@ func (s *step) open(ctx context.Context, l *tableLoad) (err error) {
 		return nil
 	}
 	err = l.openLog(ctx, s.job.ledger)
-	if err == nil && !l.DryRun {
-		err = s.recallMatches(ctx)
+	if err == nil && !l.DryRun && s.entry.Path != "" && byContent(s.entry) {
+		s.matches, err = s.job.ledger.Matched(ctx, s.entry.Path)
 	}
 	if err != nil || !s.job.Resume {
 		return err

@@ -7,7 +7,6 @@ import (
 	"encoding/binary"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -161,22 +160,6 @@ func (j *jobRun) begun(ctx context.Context, prefix string) (bool, error) {
 		return false, nil
 	}
 	return j.ledger.HasBegun(ctx, prefix)
-}
-
-// recallMatches reads the step's lists, if it can have any.
-func (s *step) recallMatches(ctx context.Context) (err error) {
-	path := s.entryPath()
-	if !slices.ContainsFunc(s.job.Steps(), func(own graph.Step) bool { return own.Path == path && byContent(own) }) {
-		return nil
-	}
-	s.matches, err = s.job.ledger.Matched(ctx, path)
-	return err
-}
-
-// entryPath is that of the step's entry in the mapping, also for a share.
-func (s *step) entryPath() string {
-	path, _, _ := strings.Cut(s.path, ".share.")
-	return path
 }
 
 // isStored tells whether the op's row equals a stored entity, and accounts for it if so.

@@ -266,15 +266,11 @@ func (j dryRunner) storedRefs(ctx context.Context, space *scratch, table string)
 
 // step is the dry run of one step.
 func (j dryRunner) step(ctx context.Context, s graph.Step) (*graph.Report, error) {
-	rows, err := j.Open(ctx, s.Table)
-	if err != nil {
-		return &graph.Report{}, err
-	}
 	steps := j.Steps()
 	at := stepAt(steps, s.Path)
-	l := j.newStepLoad(s, s.Path)
+	l := j.newStepLoad(s)
 	l.DryRun = true
-	report, err := l.run(ctx, rows, func(l *tableLoad) (writer, error) {
+	report, err := j.writeTable(ctx, l, func(l *tableLoad) (writer, error) {
 		planned, err := planStep(s)(l)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", s.Path, err)

@@ -22,8 +22,6 @@ type jobRun struct {
 	// scratch holds the indexes that last for the run, and index is that of its refs.
 	scratch scratch
 	index   *spill.Index
-	// share is set on a machine that writes one.
-	share   *share
 	history history
 	// In a dry run, future holds what the steps would do to the nodes that later ones look up.
 	dryRun bool
@@ -67,25 +65,24 @@ func (j *jobRun) complete(ctx context.Context) error {
 	return j.ledger.Complete(ctx, watermarks)
 }
 
-func (j *jobRun) newStepLoad(s graph.Step, path string) *tableLoad {
+func (j *jobRun) newStepLoad(s graph.Step) *tableLoad {
 	l := newTableLoad(j.conn, Options{
 		Workers: j.Workers, BatchSize: j.BatchSize, MaxRejects: j.MaxRejects, WorkDir: j.WorkDir,
 		Progress: func(p graph.Progress) { j.progress(p.Step+" "+s.String(), p.Done, p.Total) },
 	})
-	l.share = j.share
-	l.step = &step{job: j, path: path, salt: newSalt()}
+	l.step = &step{job: j, entry: s, path: s.Path, salt: newSalt()}
 	if j.Rejects != nil {
 		l.Rejects = func(ctx context.Context, rows *frame.Stream) error { return j.Rejects(ctx, s, rows) }
 	}
 	return l
 }
 
-func (j *jobRun) writeTable(ctx context.Context, l *tableLoad, s graph.Step) (*graph.Report, error) {
-	rows, err := j.Open(ctx, s.Table)
+func (j *jobRun) writeTable(ctx context.Context, l *tableLoad, plan planner) (*graph.Report, error) {
+	rows, err := j.Open(ctx, l.step.entry.Table)
 	if err != nil {
 		return &graph.Report{}, err
 	}
-	return l.run(ctx, rows, planStep(s))
+	return l.run(ctx, rows, plan)
 }
 
 func planStep(s graph.Step) planner {

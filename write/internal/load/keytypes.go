@@ -35,7 +35,7 @@ func (w Write) withKeys(ctx context.Context, s graph.Step) (*frame.Stream, error
 	}
 	stored := keys.In(ctx, w.Conn)
 	for again := true; again; {
-		typed, err := rows.AsKeys(wishes.Of("", uses))
+		typed, err := rows.AsKeys(wishes.Of(uses))
 		if err != nil {
 			return nil, err
 		}
@@ -89,10 +89,8 @@ func (s *step) toCompare(own mapping.Key) []mapping.Key {
 		}
 		return fmt.Sprintf("[%q] %q", entry.Relationships.Type, keys.Properties(entry.Relationships.Key, ""))
 	}
-	steps := s.job.Steps()
-	at := stepAt(steps, s.entryPath())
-	shares := func(other graph.Step) bool { return other != steps[at] && name(other) == name(steps[at]) }
-	if at >= 0 && slices.ContainsFunc(steps, shares) {
+	shares := func(other graph.Step) bool { return other.Path != s.entry.Path && name(other) == name(s.entry) }
+	if slices.ContainsFunc(s.job.Steps(), shares) {
 		return nil
 	}
 	return []mapping.Key{own}

@@ -90,7 +90,7 @@ func (j poolReplacer) replacePool(ctx context.Context, pool []graph.Step, delete
 				return nil
 			}
 			dryRunner{j.jobRun}.useSimulation(w, len(j.Steps()))
-			e := r.join(w, w.Replace)
+			e := r.join(w)
 			paths = append(paths, s.Path)
 			return func(row int64) error { return e.note(w.Encode(row)) }
 		})

@@ -35,10 +35,8 @@ var errForeignStamp = errors.New("a stored node has the property " + stampProper
 
 func newSalt() int64 { return rand.Int64N(mapping.StampMask) }
 
-func hasNoKey(o *op) bool { return mapping.HasNoKey(o.key) }
-
 func splitKeyless(ops []*op) (unkeyed, keyed []*op) {
-	_, groups := group(ops, hasNoKey)
+	_, groups := group(ops, func(o *op) bool { return mapping.HasNoKey(o.key) })
 	return groups[true], groups[false]
 }
 

@@ -59,7 +59,7 @@ func newRelationships(l *tableLoad, m schema.RelationshipMapping) (writer, error
 	}
 	if w.Replace != "" && l.step == nil {
 		w.replacer = newReplacer(&l.scratch, l.conn, l.DryRun)
-		w.replacer.join(w, w.Replace)
+		w.replacer.join(w)
 	}
 	return w, nil
 }

@@ -70,8 +70,8 @@ func newReplacer(space *scratch, conn *neo.Conn, dryRun bool) *replacer {
 	return r
 }
 
-func (r *replacer) join(w *relationships, replace schema.Replace) *replacing {
-	e := &replacing{rowEnds: rowEnds{w, r.sorter()}, side: replacedSides[replace]}
+func (r *replacer) join(w *relationships) *replacing {
+	e := &replacing{rowEnds: rowEnds{w, r.sorter()}, side: replacedSides[w.Replace]}
 	r.entries = append(r.entries, e)
 	return e
 }

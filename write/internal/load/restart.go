@@ -139,5 +139,5 @@ func (j restarter) mergeInstead() {
 
 // restarted tells a step that merges in place of creating.
 func (s *step) restarted() bool {
-	return s != nil && slices.Contains(s.job.history.Merged, s.entryPath())
+	return s != nil && slices.Contains(s.job.history.Merged, s.entry.Path)
 }

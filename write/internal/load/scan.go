@@ -25,7 +25,7 @@ func (j *jobRun) scan(ctx context.Context, s graph.Step, start func(writer) func
 	if err != nil {
 		return err
 	}
-	l := j.newStepLoad(s, s.Path)
+	l := j.newStepLoad(s)
 	l.DryRun = true
 	l.Workers = j.writers(ctx)
 	defer l.close()

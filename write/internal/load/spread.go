@@ -60,7 +60,7 @@ func (j stepper) mostMachines(ctx context.Context, s graph.Step) (int, error) {
 		return 0, err
 	}
 	defer func() { _ = rows.Close() }() // nothing was read
-	l := j.newStepLoad(s, s.Path)
+	l := j.newStepLoad(s)
 	l.Rejects = nil
 	l.Workers = j.writers(ctx)
 	w, err := l.plan(rows, planStep(s))
@@ -154,9 +154,8 @@ func (j stepper) shares(s graph.Step, round, machines, writers int) (parts []str
 // LoadPart is as in cluster.Divisible.
 func (d database) LoadPart(ctx context.Context, job *graph.Job, part string) (result string, err error) {
 	own := new(share)
-	steps := job.Steps()
 	err = json.Unmarshal([]byte(part), own)
-	at := stepAt(steps, own.Step)
+	at := stepAt(job.Steps(), own.Step)
 	if err != nil || at < 0 || own.Machines < 1 {
 		return "", errors.New("the part is not one of this job's")
 	}
@@ -167,7 +166,6 @@ func (d database) LoadPart(ctx context.Context, job *graph.Job, part string) (re
 		return "", err
 	}
 	j := newJobRun(conn, job)
-	j.share = own
 	j.ledger.Lease = own.Lease
 	j.ledger.Step = own.Step
 	j.ledger.Share = own.path()
@@ -175,14 +173,16 @@ func (d database) LoadPart(ctx context.Context, job *graph.Job, part string) (re
 	if err := (restarter{j}).recallHistory(ctx); err != nil {
 		return "", err
 	}
-	steps = j.Steps()
-	l := j.newStepLoad(steps[at], own.path())
+	s := j.Steps()[at] // as the history has changed it
+	l := j.newStepLoad(s)
+	l.share = own
+	l.step.path = own.path()
 	l.listener = func(p graph.Progress) {
 		if p.Step == graph.StepWriting {
 			job.Progress(p)
 		}
 	}
-	report, err := j.writeTable(ctx, l, steps[at])
+	report, err := j.writeTable(ctx, l, planStep(s))
 	if errors.Is(err, errOtherShareStopped) {
 		err = nil
 	}

@@ -79,5 +79,5 @@ func (j stepper) write(ctx context.Context, s graph.Step) (*graph.Report, error)
 	} else if machines > 1 {
 		return j.spread(ctx, s, machines)
 	}
-	return j.writeTable(ctx, j.newStepLoad(s, s.Path), s)
+	return j.writeTable(ctx, j.newStepLoad(s), planStep(s))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/keys"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/twins"
@@ -94,7 +95,7 @@ func (k *keyless) tableEdges(ctx context.Context, refs, edges *spill.Sorter) (
 	known, conditions := map[string]compared{}, map[string][]string{}
 	for _, s := range k.Steps()[len(k.Nodes):] {
 		r := s.Relationships
-		if r.Source.Ref+r.Target.Ref == "" || !mapping.Creates(s.Mode()) {
+		if !keys.HasRef(s) || !mapping.Creates(s.Mode()) {
 			continue
 		}
 		condition := "true"
