@@ -21,7 +21,9 @@ func (t Table) GoString() string { return "pipeline.Table" + t.String() }
 // MarshalJSON keeps them out of JSON.
 func (t Table) MarshalJSON() ([]byte, error) {
 	type fields Table
-	t.File, t.Output, t.HeaderFile = address.Shown(t.File), address.Shown(t.Output), address.Shown(t.HeaderFile)
+	t.File = address.Shown(t.File)
+	t.Output = address.Shown(t.Output)
+	t.HeaderFile = address.Shown(t.HeaderFile)
 	return json.Marshal(struct {
 		fields
 		// This hides the method of graph.Table, which would give only its own fields.

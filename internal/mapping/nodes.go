@@ -222,7 +222,8 @@ func (r *recentKeys) add(key []byte) {
 	const overhead, mostBytes = 48, 16 << 20
 	r.bytes += len(key) + overhead
 	if r.keys == nil || r.bytes > mostBytes {
-		r.keys, r.bytes = map[string]bool{}, 0
+		r.keys = map[string]bool{}
+		r.bytes = 0
 	}
 	r.keys[string(key)] = true
 }

@@ -97,7 +97,8 @@ func (p *Properties) flatten(out *Pairs, row int64, in *Input, at int, v any, t 
 	}
 	entries, isMap := v.(map[string]any)
 	if v == nil && t.Kind == schema.KindMap { // a null struct is null in each field
-		entries, isMap = map[string]any{}, true
+		entries = map[string]any{}
+		isMap = true
 		for _, field := range t.Fields {
 			entries[field.Name] = nil
 		}

@@ -110,7 +110,8 @@ func (t *partition) split(nodes []int) int {
 	for _, v := range nodes {
 		list := t.list(v)
 		last := (*list)[len(*list)-1]
-		(*list)[t.place[v]], t.place[last] = last, t.place[v]
+		(*list)[t.place[v]] = last
+		t.place[last] = t.place[v]
 		*list = (*list)[:len(*list)-1]
 		t.add(v, to)
 	}
@@ -128,7 +129,9 @@ func (t *partition) refine() {
 	var touched []int
 	for len(t.queue) > 0 {
 		c := t.cells[t.queue[0]]
-		t.queue, c.queued, touched = t.queue[1:], false, touched[:0]
+		t.queue = t.queue[1:]
+		c.queued = false
+		touched = touched[:0]
 		for _, v := range slices.Concat(c.members[:]...) {
 			for _, e := range t.nodes[v].Edges {
 				if !e.Twin {

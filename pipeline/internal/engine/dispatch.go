@@ -36,9 +36,13 @@ func (j *job) spread(
 	ctx context.Context, s *stageFile, atOnce int, progress func(tasks int, rows int64),
 ) (all []*outcome, failed *task, err error) {
 	w, name := j.work, "stage-"+rand.Text()
-	s.Version, s.Layout, s.Outline = spec.Version, w.Layout, j.Outline()
+	s.Version = spec.Version
+	s.Layout = w.Layout
+	s.Outline = j.Outline()
 	s.Merge = j.Transfer != nil && j.Transfer.Merge
-	s.Rejects, s.MaxRejects, s.BatchSize = j.opts.Rejects != "", j.opts.MaxRejects, j.opts.BatchSize
+	s.Rejects = j.opts.Rejects != ""
+	s.MaxRejects = j.opts.MaxRejects
+	s.BatchSize = j.opts.BatchSize
 	for i := range s.Tasks {
 		s.Tasks[i].Name = cmp.Or(s.Tasks[i].Name, fmt.Sprint(name, "-", i))
 	}
@@ -176,7 +180,8 @@ func (ex extractor) spreadReads(ctx context.Context, tables []*table, read *mome
 		read.later.Store(true)
 	}
 	for _, t := range tables {
-		t.records, records = records[:len(t.pieces)], records[len(t.pieces):]
+		t.records = records[:len(t.pieces)]
+		records = records[len(t.pieces):]
 	}
 	return nil
 }

@@ -80,7 +80,8 @@ func (ex extractor) findPieces(ctx context.Context, t *table) (err error) {
 	if resumed && !slices.Equal(pieces, earlier) {
 		return ex.refuseChanged("the input of table " + t.name)
 	}
-	t.pieces, ex.work.Pieces[t.name] = pieces, pieces
+	t.pieces = pieces
+	ex.work.Pieces[t.name] = pieces
 	return nil
 }
 

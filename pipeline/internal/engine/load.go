@@ -61,7 +61,8 @@ func (ld *loader) load(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = afterWriting(err, ld.work.Begun || len(ld.report.Steps) > 0) }()
-	ld.work.Fingerprint, ld.work.DuplicatesOnRerun = fingerprint, !ld.isRepeatable()
+	ld.work.Fingerprint = fingerprint
+	ld.work.DuplicatesOnRerun = !ld.isRepeatable()
 	err = errors.Join(ld.work.save(ctx), ld.writeOutputs(ctx), ld.writeDropped(ctx))
 	if err != nil || ld.target == nil {
 		return err

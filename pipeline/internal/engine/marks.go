@@ -111,7 +111,8 @@ func (w *work) identifying(ctx context.Context, records []pieceRecord) (names []
 			sampled += f.Len()
 			eachCell(f.Records()[0], func(name string, _ int, hash uint64) {
 				if seen[name] == nil {
-					seen[name], names = map[uint64]bool{}, append(names, name)
+					seen[name] = map[uint64]bool{}
+					names = append(names, name)
 				}
 				seen[name][hash] = true
 			})

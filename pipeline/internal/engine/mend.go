@@ -265,7 +265,9 @@ func (m *mender) findChanged(sorter *spill.Sorter) (stale map[*table]bool, _ err
 					stale[t] = true
 				}
 			}
-			current, homes, confirmed = key, homes[:0], false
+			current = key
+			homes = homes[:0]
+			confirmed = false
 		}
 		if len(m.changed) > mostChanged {
 			return nil, spec.Refuse("more than %s of %s were made, deleted or relabelled while it was read: "+
@@ -324,7 +326,8 @@ func (m *mender) conclude(ctx context.Context) (added []*table, _ error) {
 
 // markSourceChanged has the ends of relationships checked, and tells why.
 func (ex extractor) markSourceChanged(ctx context.Context) error {
-	ex.work.Settled, ex.work.Changed = true, ex.HasLiveRefs()
+	ex.work.Settled = true
+	ex.work.Changed = ex.HasLiveRefs()
 	return ex.warnAndSave(ctx,
 		fmt.Sprintf("%s was written to while it was read: Neo4j gives no snapshot, so the tables may mix moments",
 			ex.From))
@@ -332,7 +335,8 @@ func (ex extractor) markSourceChanged(ctx context.Context) error {
 
 // addTable adds a table to a copy, with the entry that its source would have described.
 func (m *mender) addTable(t *table, name string) {
-	t.name, t.file = name, tableFile(name)
+	t.name = name
+	t.file = tableFile(name)
 	entry := graph.Nodes{
 		Table: name, NodeMapping: schema.NodeMapping{Labels: t.Nodes, Ref: column.ID, Mode: schema.Create},
 	}
@@ -341,7 +345,8 @@ func (m *mender) addTable(t *table, name string) {
 		own.MergeByKeys()
 	}
 	m.Nodes = append(m.Nodes, own.Nodes...)
-	m.Tables[name], m.tables[name] = t.Table, t
+	m.Tables[name] = t.Table
+	m.tables[name] = t
 }
 
 // restoreMended gives a resumed run's table its mended files. No read can make those again.

@@ -61,7 +61,9 @@ func (un *unifier) checkRefs(ctx context.Context) error {
 	}
 	for _, t := range j.tables {
 		if t.dropped != nil {
-			t.shared, t.whole, t.checksum = nil, t.open, content.Sum(t.checksum, "without dangling rows")
+			t.shared = nil
+			t.whole = t.open
+			t.checksum = content.Sum(t.checksum, "without dangling rows")
 			t.open = func(ctx context.Context) (*frame.Stream, error) { return t.only(ctx, false) }
 		}
 	}
@@ -78,7 +80,8 @@ func (j *refJoin) add(ctx context.Context, step int) error {
 		kind := byte(endOfRow)
 		ends := []*mapping.Element{e.Source, e.Target}
 		if e.Source == nil {
-			kind, ends = ofNode, []*mapping.Element{e}
+			kind = ofNode
+			ends = []*mapping.Element{e}
 		}
 		entry = binary.AppendUvarint(binary.AppendUvarint(append(entry[:0], kind), uint64(step)), uint64(e.Row))
 		for _, end := range ends {
@@ -103,7 +106,8 @@ func (j *refJoin) match() error {
 		}
 		key, data := entry.Key, entry.Value
 		if !bytes.Equal(key, ref) {
-			ref, found = key, resolve.Missing
+			ref = key
+			found = resolve.Missing
 		}
 		rest := value.Reader(data[1:])
 		step := rest.Count()

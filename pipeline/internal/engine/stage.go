@@ -143,7 +143,8 @@ func OpenStage(ctx context.Context, p *spec.Pipeline, opts Options, name string)
 		w.Layout = s.file.Layout
 	}
 	j := newJob(p, opts)
-	j.work, s.job = w, j
+	j.work = w
+	s.job = j
 	if err := cmp.Or(starter{j}.describe(ctx), j.Explain(j.faults)); err != nil {
 		return nil, fmt.Errorf("on a worker: %w", err)
 	}
@@ -271,7 +272,8 @@ func (s *Stage) open(ctx context.Context, name string, part int) (*frame.Stream,
 	}
 	files, u := form.Files, &union{rows: form.Rows}
 	if part != whole {
-		files, u.rows = files[part:part+1], 0
+		files = files[part : part+1]
+		u.rows = 0
 	}
 	if form.Schema != nil {
 		reader, err := ipc.NewReader(bytes.NewReader(form.Schema))

@@ -93,7 +93,8 @@ func (un *unifier) makeReady(ctx context.Context, t *table) error {
 		return un.asFault(ctx, spec.TablePath(t.name), err)
 	}
 	if len(t.Steps) == 0 && (t.Incremental.Column == "" || un.verifying) {
-		t.open, t.checksum = open, content.Sum(sums...)
+		t.open = open
+		t.checksum = content.Sum(sums...)
 		return nil
 	}
 	return un.transform(ctx, t, open)

@@ -325,7 +325,8 @@ func (w *work) writePiece(
 	if err != nil {
 		return pieceRecord{}, w.explainNoSpace(err)
 	}
-	saved.File, saved.Warnings = name, rows.Warnings()
+	saved.File = name
+	saved.Warnings = rows.Warnings()
 	saved.Schema = content.Sum(rows.ArrowSchema().String(), rows.ArrowSchema().Fingerprint())[:16]
 	rows = streaming.Observe(rows, func(n int) {
 		saved.Rows += int64(n)
@@ -353,7 +354,8 @@ func (w *work) newCheckpoint(plan string) checkpoint {
 		Version: spec.Version, Plan: plan, Pieces: map[string][]graph.Piece{}, Records: map[string]pieceRecord{},
 	}
 	if w.cluster != nil {
-		c.Run, c.Epoch = w.cluster.Run, rand.Text()[:8]
+		c.Run = w.cluster.Run
+		c.Epoch = rand.Text()[:8]
 	}
 	return c
 }

@@ -32,7 +32,9 @@ func (p *Pipeline) Describe(ctx context.Context, source graph.Source, strict boo
 	if err != nil {
 		return err
 	}
-	p.Mapping, p.Warnings, p.Tables = layout.Mapping, layout.Warnings, map[string]Table{}
+	p.Mapping = layout.Mapping
+	p.Warnings = layout.Warnings
+	p.Tables = map[string]Table{}
 	p.Markers = layout.Markers
 	for name, table := range layout.Tables {
 		p.Tables[name] = Table{Table: table}
@@ -46,7 +48,7 @@ func (p *Pipeline) Describe(ctx context.Context, source graph.Source, strict boo
 		p.MergeByKeys()
 	}
 	if t.Merge && layout.FromSQL && p.loadsGraph() {
-		p.Mapping = p.governed(func(Table) bool { return true }).Mapping
+		p.Mapping = p.withOverwrites(func(Table) bool { return true }).Mapping
 	}
 	return nil
 }
@@ -95,7 +97,8 @@ func (p *Pipeline) MergeByKeys() {
 		if r.Mode != schema.Create {
 			continue
 		}
-		r.Mode, r.KeepParallel = schema.Merge, len(r.Key) == 0
+		r.Mode = schema.Merge
+		r.KeepParallel = len(r.Key) == 0
 		at := slices.IndexFunc(p.Constraints, func(c schema.Constraint) bool {
 			return c.Unique() && c.Type != "" && c.Type == r.Type
 		})
@@ -126,6 +129,8 @@ func (p *Pipeline) SetLayout(text string) bool {
 	if _, faults, fatal := document.Decode([]byte(text), &earlier, nil); len(faults) > 0 || fatal != nil {
 		return false
 	}
-	p.Tables, p.Mapping, p.Warnings = earlier.Tables, earlier.Mapping, earlier.Warnings
+	p.Tables = earlier.Tables
+	p.Mapping = earlier.Mapping
+	p.Warnings = earlier.Warnings
 	return true
 }

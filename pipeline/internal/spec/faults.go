@@ -33,7 +33,9 @@ func (p *Pipeline) Explain(faults []graph.Fault) error {
 	var out Faults
 	for _, f := range faults {
 		path, _, _ := strings.Cut(f.Path, LineMark)
-		f.File, f.Line, f.Path = p.File, p.Lines.Of(f.Path), strings.TrimSuffix(path, ".")
+		f.File = p.File
+		f.Line = p.Lines.Of(f.Path)
+		f.Path = strings.TrimSuffix(path, ".")
 		f.Message = InTableTerms(f.Message)
 		out = append(out, f)
 	}

@@ -39,7 +39,9 @@ func (f folding) each(fn func(e *entity, extras [][]byte) error) error {
 			if err := flush(); err != nil {
 				return err
 			}
-			current, e, extras = entry.Key, nil, nil
+			current = entry.Key
+			e = nil
+			extras = nil
 		}
 		row := value.Reader(entry.Value[2:])
 		first := decodeEntity(&row)

@@ -128,7 +128,8 @@ func (c *census) pairUp(pending *[2][]unmatched, last bool) error {
 		count := int64(1) << 62
 		for side, list := range pending {
 			if len(list) > 0 {
-				places[side], count = list[0].place, min(count, list[0].count)
+				places[side] = list[0].place
+				count = min(count, list[0].count)
 			}
 		}
 		for side, list := range pending {

@@ -159,7 +159,8 @@ func applied(tx *neo.Tx, cypher string, params map[string]any, ops []*op) (other
 	}
 	done := make([]bool, len(ops))
 	for _, i := range rows[0][0].([]any) {
-		ops[i.(int64)].several, done[i.(int64)] = done[i.(int64)], true
+		ops[i.(int64)].several = done[i.(int64)]
+		done[i.(int64)] = true
 	}
 	for i, o := range ops {
 		if !done[i] {

@@ -99,7 +99,7 @@ func (l *tableLoad) constrain(ctx context.Context, f *finder, creates bool) erro
 	case l.Constraints == requireConstraints:
 		return fmt.Errorf("%s has no uniqueness constraint that this user can see: run %s, or use %s",
 			key, key.Constraint(), diag.Constraints.Set(createConstraints))
-	case f.empty && f.future != nil: // earlier steps may make them
+	case f.empty && f.simulated != nil: // earlier steps may make them
 		return nil
 	case f.empty && !creates:
 		l.warn("no %s node has the key (%s)", f.label, strings.Join(key.Properties, ", "))

@@ -24,7 +24,7 @@ type dryRunner struct{ *jobRun }
 // plannedID stands for the id of a node that would be made.
 const plannedID = math.MaxInt64
 
-// allMerged is the future of ends that a write merges.
+// allMerged simulates the ends that a write merges.
 func allMerged(_ [][]byte, ids found) error {
 	for i, id := range ids {
 		if id == missing {
@@ -177,7 +177,7 @@ func (j dryRunner) simulate(ctx context.Context) error {
 		return few.Add(name, action)
 	})
 	if err == nil {
-		j.future, err = j.scratch.index(few)
+		j.simulated, err = j.scratch.index(few)
 	}
 	return err
 }
@@ -217,9 +217,9 @@ func (j dryRunner) useSimulation(w writer, before int) {
 	}
 	for _, f := range finders(w) {
 		prefix := f.lookUp().prefix()
-		f.future = func(keys [][]byte, ids found) error {
+		f.simulated = func(keys [][]byte, ids found) error {
 			names := value.MapList(keys, func(key []byte) []byte { return slices.Concat(prefix, key) })
-			return j.future.Find(names, func(i int, actions []byte) {
+			return j.simulated.Find(names, func(i int, actions []byte) {
 				ids[i] = outcome(ids[i], actions, int64(before))
 			})
 		}

@@ -23,9 +23,9 @@ type jobRun struct {
 	scratch scratch
 	index   *spill.Index
 	history history
-	// In a dry run, future holds what the steps would do to the nodes that later ones look up.
-	dryRun bool
-	future *spill.Index
+	// In a dry run, simulated holds what the steps would do to the nodes that later ones look up.
+	dryRun    bool
+	simulated *spill.Index
 }
 
 func newJobRun(conn *neo.Conn, job *graph.Job) *jobRun {

@@ -26,8 +26,8 @@ type finder struct {
 	byRef bool
 	index *spill.Index
 
-	// future, in a dry run, turns what is found into what would be found once the earlier steps are written.
-	future func(keys [][]byte, ids found) error
+	// simulated, in a dry run, turns what is found into what would be found once the earlier steps are written.
+	simulated func(keys [][]byte, ids found) error
 
 	// These are set by prepare.
 	empty   bool // no stored node had the key
@@ -95,15 +95,15 @@ func (f *finder) find(tx *neo.Tx, keys [][]byte) (found, error) {
 		return f.confirm(tx, keys)
 	}
 	ids := slices.Repeat(found{missing}, len(keys))
-	if f.future == nil || !f.empty {
+	if f.simulated == nil || !f.empty {
 		if err := f.findStored(tx, keys, ids); err != nil {
 			return nil, err
 		}
 	}
-	if f.future == nil {
+	if f.simulated == nil {
 		return ids, nil
 	}
-	return ids, f.future(keys, ids)
+	return ids, f.simulated(keys, ids)
 }
 
 func (f *finder) findStored(tx *neo.Tx, keys [][]byte, ids found) error {

@@ -260,7 +260,7 @@ func (k *keyless) pairClasses(ctx context.Context, sorters [2]*spill.Sorter) err
 	var class []byte
 	var first [2]value.Reader
 	var size, twinClass int64
-	lone := func() error {
+	settleSingle := func() error {
 		if size != 1 || first[inTable] == nil || first[inGraph] == nil {
 			return nil
 		}
@@ -272,7 +272,7 @@ func (k *keyless) pairClasses(ctx context.Context, sorters [2]*spill.Sorter) err
 	}
 	err := zip(sorters, func(key value.Reader, data [2]value.Reader) (err error) {
 		if !bytes.Equal(key, class) {
-			err = lone()
+			err = settleSingle()
 			class = key
 			first = data
 			size = 0
@@ -290,7 +290,7 @@ func (k *keyless) pairClasses(ctx context.Context, sorters [2]*spill.Sorter) err
 		}
 		return errors.Join(err, k.addTwins(refs, twinClass, class, data))
 	})
-	err = errors.Join(err, lone())
+	err = errors.Join(err, settleSingle())
 	if err != nil || k.twinCount == 0 {
 		return err
 	}

@@ -248,7 +248,8 @@ func (r *replacer) findStale() error {
 		for at, e := range r.entries {
 			for _, row := range [2]heldRow{{at, string(data.Skip(len(e.w.Key)))}, {at, ""}} {
 				if _, held := rows[row]; held {
-					rows[row], kept = true, true
+					rows[row] = true
+					kept = true
 				}
 			}
 		}
@@ -335,7 +336,7 @@ func (w *relationships) replace(ctx context.Context) error {
 		return err
 	}
 	if l.DryRun && w.ends[source].merger != nil {
-		w.ends[source].future, w.ends[target].future = allMerged, allMerged
+		w.ends[source].simulated, w.ends[target].simulated = allMerged, allMerged
 	}
 	err := r.gather(ctx, nil)
 	if err == nil {

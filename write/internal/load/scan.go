@@ -155,7 +155,7 @@ func (r *rowEnds) each(ctx context.Context, refs *spill.Index, fn func(ends [2]*
 	flush := func() error {
 		for side, e := range r.w.ends {
 			slices.SortFunc(nodes[side], func(a, b *node) int { return bytes.Compare(a.key, b.key) })
-			if e.empty && e.future == nil {
+			if e.empty && e.simulated == nil {
 				continue
 			}
 			if err := r.w.lookUp(ctx, e.finder, nodes[side]); err != nil {

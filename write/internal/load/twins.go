@@ -155,7 +155,7 @@ func (k *keyless) pairTwins(ctx context.Context, refs *spill.Sorter) error {
 	t.file = spill.NewFile(k.WorkDir, sorterBytes/4)
 	k.space.open = append(k.space.open, t.file)
 	for side := range edges {
-		if err := t.sign(side, edges[side]); err != nil {
+		if err := t.sortByEdges(side, edges[side]); err != nil {
 			return err
 		}
 	}
@@ -172,8 +172,8 @@ type twinGraph struct {
 	left, linked spill.Bits
 }
 
-// sign moves one side's edges to the file, and its twins to plain or rest.
-func (t *twinGraph) sign(side int, edges *spill.Sorter) error {
+// sortByEdges moves one side's edges to the file, and its twins to plain or rest.
+func (t *twinGraph) sortByEdges(side int, edges *spill.Sorter) error {
 	defer func() { _ = edges.Close() }() // scratch space
 	next, err := edges.Sorted()
 	if err != nil {

@@ -142,10 +142,12 @@ func (w *relationships) endpoints(ops iter.Seq[*op]) (sides [2][]*node) {
 				if len(k) <= len(n.short) {
 					n.key = append(n.short[:0], k...)
 				}
-				known[list][string(k)], sides[list] = n, append(sides[list], n)
+				known[list][string(k)] = n
+				sides[list] = append(sides[list], n)
 			}
 			n.degree++
-			o.nodes[side], last[side] = n, n
+			o.nodes[side] = n
+			last[side] = n
 		}
 	}
 	for _, nodes := range sides {

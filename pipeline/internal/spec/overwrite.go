@@ -23,16 +23,16 @@ func (p *Pipeline) loadsGraph() bool {
 	return kind == address.Neo4j || kind == address.Bulk
 }
 
-// governs tells a table of a SQL database whose rows may meet stored ones.
-func (p *Pipeline) governs(t Table) bool {
+// overwrites tells a table of a SQL database whose rows may meet stored ones.
+func (p *Pipeline) overwrites(t Table) bool {
 	return p.loadsGraph() && (p.Transfer == nil || p.Transfer.Merge) && p.isSQL(t)
 }
 
 // WithCatchUpDefaults gives a copy in which the rows of incremental SQL tables overwrite what is stored.
-func (p *Pipeline) WithCatchUpDefaults() *Pipeline { return p.governed(isCatchingUp) }
+func (p *Pipeline) WithCatchUpDefaults() *Pipeline { return p.withOverwrites(isCatchingUp) }
 
 // WithSQLDefaults gives a copy in which the rows of all SQL tables do so.
-func (p *Pipeline) WithSQLDefaults() *Pipeline { return p.governed(p.governs) }
+func (p *Pipeline) WithSQLDefaults() *Pipeline { return p.withOverwrites(p.overwrites) }
 
 // AllSQL tells that every entry's rows are from a SQL database.
 func (p *Pipeline) AllSQL() bool {
@@ -56,8 +56,8 @@ func (p *Pipeline) follows(table string, kind func(Table) bool) bool {
 	return slices.ContainsFunc(append(p.Upstream(table), table), func(name string) bool { return kind(p.Tables[name]) })
 }
 
-// governed gives a copy in which the rows of some tables govern.
-func (p *Pipeline) governed(kind func(Table) bool) *Pipeline {
+// withOverwrites gives a copy in which the rows of some tables overwrite what is stored.
+func (p *Pipeline) withOverwrites(kind func(Table) bool) *Pipeline {
 	out := *p
 	out.Nodes = slices.Clone(p.Nodes)
 	out.Relationships = slices.Clone(p.Relationships)
@@ -196,7 +196,7 @@ func (p *Pipeline) UnsafeReplaces() iter.Seq2[graph.Step, string] {
 		p := p.WithSQLDefaults()
 		for _, s := range p.Steps()[len(p.Nodes):] {
 			_, doubt := p.replaceFor(s)
-			if !p.follows(s.Table, isCatchingUp) && !p.follows(s.Table, p.governs) {
+			if !p.follows(s.Table, isCatchingUp) && !p.follows(s.Table, p.overwrites) {
 				doubt = ""
 			}
 			if other := p.rival(s); other != "" {
