@@ -58,39 +58,44 @@ type rejectedRows struct {
 	causes spill.Next
 	schema *arrow.Schema
 	kept   []int
-	// row is the last one that was looked at, and left counts the bad ones after it.
-	row, left int64
+	// read counts the rows that were looked at, and left the bad ones after them.
+	read, left int64
 }
 
-// next gives the bad rows of the next record.
-func (r *rejectedRows) next() (arrow.Record, error) {
+// next gives the bad rows of the next record that has any.
+func (r *rejectedRows) next() (record arrow.Record, err error) {
 	if r.left == 0 {
 		return nil, io.EOF
 	}
-	record, err := r.tally.input.Next()
-	if err != nil {
-		return nil, err
-	}
 	var picks []int32
-	var cells [3][]any
-	for at := range int32(record.NumRows()) {
-		r.row++
-		if !r.tally.IsRejected(r.row) {
-			continue
+	var first int64
+	for len(picks) == 0 {
+		if record, err = r.tally.input.Next(); err != nil {
+			return nil, err
 		}
+		first = r.read + 1
+		r.read += record.NumRows()
+		for at := range record.NumRows() {
+			if r.tally.IsRejected(first + at) {
+				picks = append(picks, int32(at))
+			}
+		}
+	}
+	var cells [3][]any
+	for _, at := range picks {
+		row := first + int64(at)
 		_, data, err := r.causes()
 		if err != nil {
-			return nil, fmt.Errorf("the cause of row %d is lost: %w", r.row, err)
+			return nil, fmt.Errorf("the cause of row %d is lost: %w", row, err)
 		}
 		texts := value.Reader(data)
 		var name any
 		if text := texts.Next().([]byte); len(text) > 0 {
 			name = string(text)
 		}
-		for i, cell := range [...]any{r.row, name, string(texts.Next().([]byte))} {
+		for i, cell := range [...]any{row, name, string(texts.Next().([]byte))} {
 			cells[i] = append(cells[i], cell)
 		}
-		picks = append(picks, at)
 		r.left--
 	}
 	arrays, err := column.TakeAll(value.MapList(r.kept, record.Column), picks)
