@@ -5,9 +5,12 @@
 package cdc
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/bolt"
@@ -24,16 +27,33 @@ var (
 )
 
 // database is what a source and a sink share.
-type database struct{ graphscan.Graph }
+type database struct {
+	graphscan.Graph
+	// warn is that of the session, if there is one.
+	warn func(string)
+}
+
+func ignore(string) {}
 
 func newDatabase(db *bolt.DB) database {
 	// change.Sync waits out anything longer, and tells of it.
-	return database{graphscan.Of(db)}.with(func(s *neo.Settings) { s.RetryTime = min(s.RetryTime, 3*time.Second) })
+	impatient := func(s *neo.Settings) { s.RetryTime = min(s.RetryTime, 3*time.Second) }
+	return database{graphscan.Of(db), ignore}.with(impatient)
 }
 
 func (d database) with(settings func(*neo.Settings)) database {
 	d.Conn = d.With(settings)
 	return d
+}
+
+// execute runs each statement once, as it is, and so lets it make its own transactions.
+func (d database) execute(ctx context.Context, params map[string]any, statements ...string) error {
+	for _, cypher := range statements {
+		if _, err := d.Exec(ctx, neo4j.AccessModeWrite, cypher, params); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // classify wraps change.ErrUnavailable around an error that may pass.
@@ -51,7 +71,7 @@ func (d database) classify(err error) error {
 // peerError is an error of the other end of the sync, which this one must not classify.
 type peerError struct{ error }
 
-func (f peerError) Unwrap() error { return f.error }
+func (e peerError) Unwrap() error { return e.error }
 
 func object(v any) map[string]any {
 	fields, _ := v.(map[string]any)

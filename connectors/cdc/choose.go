@@ -9,10 +9,8 @@ import (
 
 // This file picks the capture, where neither the user nor an earlier run has. It changes nothing in the source.
 
-// unfitError is the error of a source on which a capture cannot start.
-type unfitError struct{ error }
-
-func (u unfitError) Unwrap() error { return u.error }
+// errUnfit is the kind of error of a source on which a capture cannot start.
+var errUnfit = errors.New("the capture cannot start")
 
 func (d database) isAura() bool { return strings.HasSuffix(d.Version(), "-aura") }
 
@@ -26,15 +24,14 @@ func (f *follower) choose(ctx context.Context) (Capture, error) {
 		return Trigger, nil
 	}
 	err = (&native{follower: f}).inspect(ctx)
-	why, ok := errors.AsType[unfitError](err)
-	if !ok {
+	if !errors.Is(err, errUnfit) {
 		return Native, err
 	}
 	if !f.canCompare() {
-		return "", fmt.Errorf("%w%s", why, f.otherCaptures())
+		return "", fmt.Errorf("%w%s", err, f.otherCaptures())
 	}
-	f.session.Warn(fmt.Sprintf("this sync uses %s, which reads both graphs in each round, since %v%s",
-		useDiff, why, f.offerTrigger()))
+	f.warn(fmt.Sprintf("this sync uses %s, which reads both graphs in each round, since %v%s",
+		useDiff, err, f.offerTrigger()))
 	return Diff, nil
 }
 

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
-
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/graph"
@@ -19,7 +17,7 @@ import (
 // Cleanup removes what syncs have left in a database, and ends any that runs: the trigger and its outbox,
 // and the positions and their markers. It also strips any other markers that are given. It tells what it has removed.
 func Cleanup(ctx context.Context, db *bolt.DB, markers ...graph.Marker) (removed []string, _ error) {
-	d := database{graphscan.Of(db)}
+	d := database{graphscan.Of(db), ignore}
 	if found, err := d.uninstall(ctx); err != nil {
 		return nil, fmt.Errorf("remove the trigger: %w", err)
 	} else if found {
@@ -41,9 +39,8 @@ func Cleanup(ctx context.Context, db *bolt.DB, markers ...graph.Marker) (removed
 		}
 	}
 	if err == nil {
-		const parts = "MATCH (part:" + neo.LedgerLabel + " {kind: 'sync part'}) "
-		_, err = d.Exec(ctx, neo4j.AccessModeWrite,
-			parts+"CALL { WITH part DELETE part } IN TRANSACTIONS OF 8 ROWS", nil)
+		err = d.execute(ctx, nil, "MATCH (part:"+neo.LedgerLabel+" {kind: 'sync part'}) "+
+			"CALL { WITH part DELETE part } IN TRANSACTIONS OF 8 ROWS")
 	}
 	if err == nil {
 		err = ledger.DeleteSyncs(ctx, d.Conn)
@@ -65,8 +62,8 @@ func (d database) strip(ctx context.Context, m graph.Marker) error {
 			steps = append(steps, "DROP INDEX "+neo.Quote(x.Name)+" IF EXISTS")
 		}
 	}
-	for i := 0; i < len(steps) && err == nil; i++ {
-		_, err = d.Exec(ctx, neo4j.AccessModeWrite, steps[i], nil)
+	if err == nil {
+		err = d.execute(ctx, nil, steps...)
 	}
 	label := neo.Labels(m.Label)
 	property := "e." + neo.Quote(m.Property)
@@ -82,7 +79,7 @@ func (d database) strip(ctx context.Context, m graph.Marker) error {
 // inTransactions runs a statement that is safe to repeat, in smaller transactions if the server lacks memory.
 func (d database) inTransactions(ctx context.Context, cypher string) error {
 	for rows := 5000; ; rows /= 10 {
-		_, err := d.Exec(ctx, neo4j.AccessModeWrite, fmt.Sprintf("%s IN TRANSACTIONS OF %d ROWS", cypher, rows), nil)
+		err := d.execute(ctx, nil, fmt.Sprintf("%s IN TRANSACTIONS OF %d ROWS", cypher, rows))
 		if !neo.TooLarge(err) || rows < 10 {
 			return err
 		}

@@ -16,39 +16,37 @@ import (
 
 // This file sends a sink the whole graph, or the events that would make it the same as the graph.
 
-// batcher sends the events of a scan.
-func (f *follower) batcher() *graphscan.Batcher {
-	send := func(events []*change.Event) error {
+// sendAll sends the events of a copy or a comparison, in batches.
+func (f *follower) sendAll(ctx context.Context, produce func(context.Context, graphscan.Emit) error) error {
+	from := func(emit graphscan.Emit) error { return produce(ctx, emit) }
+	return graphscan.InBatches(from, f.BatchSize, graphscan.BatchBytes, func(events []*change.Event) error {
 		now := time.Now()
 		for _, e := range events {
-			e.Keys, e.Time = f.rules.keys, now
+			e.Keys = f.rules.keys
+			e.Time = now
 		}
 		return f.send(&change.Batch{Events: events})
-	}
-	return &graphscan.Batcher{Events: f.BatchSize, Bytes: graphscan.BatchBytes, Take: send}
+	})
 }
 
 func (f *follower) scan() graphscan.Graph {
-	return graphscan.Graph{Conn: f.Conn, Address: f.Address, WorkDir: f.WorkDir, EndProperties: f.rules.keyProperties}
+	g := f.Graph
+	g.EndProperties = f.rules.keyProperties
+	return g
 }
 
 // copyGraph can go on from any place, since the replay covers what has changed behind it.
-func (f *follower) copyGraph(ctx context.Context) error {
-	out := f.batcher()
-	err := f.scan().Each(ctx, f.After, func(e *change.Event) error {
+func (f *follower) copyGraph(ctx context.Context, emit graphscan.Emit) error {
+	return f.scan().Each(ctx, f.After, func(e *change.Event) error {
 		f.After = graphscan.PlaceOf(e)
-		return out.Add(e)
+		return emit(e)
 	})
-	if err != nil {
-		return err
-	}
-	return out.Flush()
 }
 
 // comparison walks the source, and what the sink holds, in one order.
 type comparison struct {
 	*follower
-	out  *graphscan.Batcher
+	emit graphscan.Emit
 	next spill.Next
 	// key and held are the sink's next entity, or nil after the last.
 	key  []byte
@@ -58,8 +56,7 @@ type comparison struct {
 }
 
 // askDiffer lets the sink find the differences.
-func (f *follower) askDiffer(ctx context.Context) error {
-	out := f.batcher()
+func (f *follower) askDiffer(ctx context.Context, emit graphscan.Emit) error {
 	var own error
 	err := f.session.Differ.Differences(ctx, func(each graphscan.Emit) error {
 		own = f.scan().Each(ctx, nil, func(e *change.Event) error {
@@ -69,24 +66,21 @@ func (f *follower) askDiffer(ctx context.Context) error {
 			return nil
 		})
 		return own
-	}, out.Add)
-	if own != nil {
-		return own
-	}
-	if err != nil {
+	}, emit)
+	if own == nil && err != nil {
 		return peerError{err}
 	}
-	return out.Flush()
+	return own
 }
 
 const sortBytes = 32 << 20
 
-func (f *follower) compare(ctx context.Context) error {
+func (f *follower) compare(ctx context.Context, emit graphscan.Emit) error {
 	if f.session.Differ != nil {
-		return f.askDiffer(ctx)
+		return f.askDiffer(ctx, emit)
 	}
-	held := spill.NewSorter(f.WorkDir, sortBytes)
-	c := &comparison{follower: f, out: f.batcher(), gone: spill.NewSorter(f.WorkDir, sortBytes/4)}
+	held := spill.NewSorter(f.Graph.WorkDir, sortBytes)
+	c := &comparison{follower: f, emit: emit, gone: spill.NewSorter(f.Graph.WorkDir, sortBytes/4)}
 	defer func() { _, _ = held.Close(), c.gone.Close() }() // scratch space
 	err := f.session.Scanner.Scan(ctx, func(e *change.Event) error { return held.Add(orderOf(e), pack(e)) })
 	if err != nil {
@@ -110,12 +104,9 @@ func (f *follower) compare(ctx context.Context) error {
 		if err != nil || c.held == nil {
 			break
 		}
-		err = c.out.Add(deletion(c.held))
+		err = c.emit(deletion(c.held))
 	}
-	if err != nil {
-		return err
-	}
-	return c.out.Flush()
+	return err
 }
 
 // orderOf sorts ids that are numbers as a scan does.
@@ -143,7 +134,7 @@ func (c *comparison) skipTo(key []byte) (found *change.Event, err error) {
 		for found = nil; err == nil && c.held != nil && bytes.Equal(c.key, own); {
 			// Two relationships may have one id, in a sink that has drifted or was stopped in a replay.
 			if found != nil && found.Type != "" && c.held.Op == change.Created {
-				err = c.out.Add(deletion(found))
+				err = c.emit(deletion(found))
 			}
 			if found == nil || !c.held.Partial && (c.held.Op != change.Deleted || sameEnds(found, c.held)) {
 				found = c.held
@@ -161,7 +152,7 @@ func (c *comparison) skipTo(key []byte) (found *change.Event, err error) {
 		case found.Type == "":
 			err = c.gone.Add(nil, pack(found))
 		default:
-			err = c.out.Add(deletion(found))
+			err = c.emit(deletion(found))
 		}
 		found = nil
 	}
@@ -180,7 +171,7 @@ func (c *comparison) reconcile(e *change.Event) error {
 		return err
 	case held == nil:
 	case !sameEnds(held, e): // its id has been used again
-		if err := c.out.Add(deletion(held)); err != nil {
+		if err := c.emit(deletion(held)); err != nil {
 			return err
 		}
 	case sameImage(held.After, c.session.Scanner.Plain(e.After)):
@@ -189,7 +180,7 @@ func (c *comparison) reconcile(e *change.Event) error {
 		e.Op = change.Updated
 		e.Before = held.After
 	}
-	return c.out.Add(e)
+	return c.emit(e)
 }
 
 func deletion(held *change.Event) *change.Event {

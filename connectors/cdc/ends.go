@@ -2,9 +2,9 @@ package cdc
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sort"
-	"strconv"
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
@@ -102,7 +102,10 @@ func (n *native) completeEnds(ctx context.Context, after string, b *change.Batch
 	if len(b.Events) > 0 {
 		h.drop(b.Events[0].Transaction)
 	}
-	err := n.lookUp(ctx, h, wanted)
+	err := n.scan().Nodes(ctx, maps.Keys(wanted), func(node *change.Event) error {
+		wanted[node.ID] = h.valuesOf(node.After)
+		return nil
+	})
 	if err == nil {
 		err = n.readAhead(ctx, h, wanted)
 	}
@@ -116,21 +119,6 @@ func (n *native) completeEnds(ctx context.Context, after string, b *change.Batch
 	return nil
 }
 
-// lookUp fills in the keys that some nodes have now.
-func (n *native) lookUp(ctx context.Context, h *history, wanted map[string][]any) error {
-	var ids []int64
-	for id := range wanted {
-		number, err := strconv.ParseInt(id, 10, 64)
-		if err == nil {
-			ids = append(ids, number)
-		}
-	}
-	return n.scan().Nodes(ctx, ids, func(e *change.Event) error {
-		wanted[e.ID] = h.valuesOf(e.After)
-		return nil
-	})
-}
-
 // readAhead goes to the end of the log. Past its limit, the history serves only the wanted nodes.
 func (n *native) readAhead(ctx context.Context, h *history, wanted map[string][]any) error {
 	selectors := []any{
@@ -142,14 +130,11 @@ func (n *native) readAhead(ctx context.Context, h *history, wanted map[string][]
 		if err != nil {
 			return err
 		}
-		var page change.Batch
-		for _, row := range rows {
-			err = n.add(&page, row)
-			if err != nil {
-				return err
-			}
+		events, err := n.events(rows)
+		if err != nil {
+			return err
 		}
-		for _, e := range page.Events {
+		for _, e := range events {
 			before := h.valuesOf(e.Before)
 			if e.After != nil && value.Same(before, h.valuesOf(e.After)) {
 				continue
@@ -164,6 +149,6 @@ func (n *native) readAhead(ctx context.Context, h *history, wanted map[string][]
 		if len(rows) < pager.Rows {
 			return nil
 		}
-		pager.Learn(page.Events)
+		pager.Learn(events)
 	}
 }

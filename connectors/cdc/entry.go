@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
-
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/neo"
@@ -123,7 +121,7 @@ func (s *sink) checkStart(ctx context.Context) error {
 	case err != nil || s.Merge:
 		return err
 	case !hasData && s.session.NoCopy:
-		s.session.Warn(fmt.Sprintf("%s is empty, so with %s it gets only what changes", s.Address, diag.NoCopy))
+		s.warn(fmt.Sprintf("%s is empty, so with %s it gets only what changes", s.Address, diag.NoCopy))
 		return nil
 	case !hasData || adopting && s.Strategy == Schema:
 		return nil
@@ -153,13 +151,7 @@ func (s *sink) checkStart(ctx context.Context) error {
 func (s *sink) markStrays(ctx context.Context) error {
 	nodes, relationships := s.unmarked()
 	set := " SET e." + neo.Quote(s.Marker.Property) + " = 'stray ' + toString(id(e))"
-	for _, cypher := range []string{
-		nodes + "WITH n AS e CALL { WITH e SET e" + neo.Labels(s.Marker.Label) + set + " } IN TRANSACTIONS",
-		relationships + "WITH r AS e CALL { WITH e" + set + " } IN TRANSACTIONS",
-	} {
-		if _, err := s.Exec(ctx, neo4j.AccessModeWrite, cypher, map[string]any{"others": s.others}); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.execute(ctx, map[string]any{"others": s.others},
+		nodes+"WITH n AS e CALL { WITH e SET e"+neo.Labels(s.Marker.Label)+set+" } IN TRANSACTIONS",
+		relationships+"WITH r AS e CALL { WITH e"+set+" } IN TRANSACTIONS")
 }

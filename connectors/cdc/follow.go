@@ -17,6 +17,7 @@ import (
 // follower is one session of a source. Its position is that of the last batch that it has delivered.
 type follower struct {
 	*source
+	database
 	position
 	session *change.Session
 
@@ -72,14 +73,14 @@ func (f *follower) follow(ctx context.Context) (err error) {
 	switch f.Capture {
 	case Diff:
 		if before == Trigger {
-			f.session.Warn("the trigger is still on, and nothing prunes its outbox now: run cleanup on the source")
+			f.warn("the trigger is still on, and nothing prunes its outbox now: run cleanup on the source")
 		}
 		return f.rounds(ctx)
 	case Native:
 		log = &native{follower: f}
 	}
 	err = log.inspect(ctx)
-	if f.Capture == Native && errors.As(err, new(unfitError)) {
+	if f.Capture == Native && errors.Is(err, errUnfit) {
 		return fmt.Errorf("%w%s", err, f.otherCaptures())
 	}
 	if err == nil { // a sink that refuses does so now, before anything is installed in the source
@@ -114,9 +115,9 @@ func (f *follower) step(ctx context.Context, log feed) (err error) {
 		}
 		return f.send(&change.Batch{})
 	case copying:
-		err = f.copyGraph(ctx)
+		err = f.sendAll(ctx, f.copyGraph)
 	case comparing:
-		err = f.compare(ctx)
+		err = f.sendAll(ctx, f.compare)
 	case applyingRules:
 		f.Step = following
 		f.made = new(f.rules.Rules)
@@ -179,7 +180,7 @@ func (f *follower) rounds(ctx context.Context) error {
 			err = f.readRules(ctx)
 		}
 		if err == nil {
-			err = f.compare(ctx)
+			err = f.sendAll(ctx, f.compare)
 		}
 		if err != nil {
 			return err
@@ -191,8 +192,7 @@ func (f *follower) rounds(ctx context.Context) error {
 		last := &change.Batch{Rules: &f.rules.Rules, CaughtUp: true, Phase: change.Following, Pause: 10 * time.Second}
 		if before != after {
 			last.Phase = change.Replaying
-			f.session.Warn(
-				"the source changed during a comparison: the target is exact only after a round with no writes")
+			f.warn("the source changed during a comparison: the target is exact only after a round with no writes")
 		}
 		if err := f.send(last); err != nil {
 			return err
@@ -201,7 +201,7 @@ func (f *follower) rounds(ctx context.Context) error {
 }
 
 func (f *follower) readRules(ctx context.Context) error {
-	found, err := f.source.rules(ctx, f.session.Warn)
+	found, err := f.database.rules(ctx)
 	if err != nil {
 		return err
 	}

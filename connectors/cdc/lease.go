@@ -36,15 +36,15 @@ func (o *outbox) open(ctx context.Context) error {
 		return o.lost(whyWiped)
 	}
 	if o.state["live"] == true {
-		_, err := o.hear(ctx, o.session.Warn)
+		_, err := o.hear(ctx)
 		o.running = err == nil
 		if err != nil && (o.Step != resetting || !errors.Is(err, errStopped)) {
 			return o.explainStop(err)
 		}
 	}
 	if !o.running && o.Step == resetting {
-		o.session.Warn(triggerCost)
-		if err := o.install(ctx, o.rules.keyProperties, o.session.Warn); err != nil {
+		o.warn(triggerCost)
+		if err := o.install(ctx, o.rules.keyProperties); err != nil {
 			return err
 		}
 	}
@@ -87,7 +87,7 @@ func (o *outbox) adopt(ctx context.Context) error {
 	} else if integer(state["pruned"]) > 0 {
 		return o.lost("an earlier target has taken them")
 	} else if !o.running {
-		o.session.Warn("capture starts only now, so the target lacks what has changed since its data was taken: " +
+		o.warn("capture starts only now, so the target lacks what has changed since its data was taken: " +
 			"if anything has, " + o.repairAdvice())
 	}
 	return o.check(state)

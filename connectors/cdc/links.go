@@ -89,7 +89,7 @@ func (m *model) playRelationship(e *change.Event, l link) {
 	} else if e.Op != change.Deleted {
 		if !r.alive() {
 			r = &entity{link: l}
-			m.relationships = append(m.relationships, r)
+			m.entities = append(m.entities, r)
 		}
 		m.set(r, m.result(e, r.now))
 		m.list(l, r)

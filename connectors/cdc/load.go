@@ -44,22 +44,18 @@ func (m *model) fetch(rows []any, match, items string, fn func(row []any) error)
 
 // load takes an internal id, properties and labels. It gives the same entity for the same id.
 func (m *model) load(row []any, l link) (n *entity, err error) {
-	loaded, all := m.loaded[0], &m.nodes
-	if l.kind != "" {
-		loaded = m.loaded[1]
-		all = &m.relationships
-	}
-	n = loaded[integer(row[0])]
+	at := graphscan.Place{Relationship: l.kind != "", ID: integer(row[0])}
+	n = m.loaded[at]
 	if n != nil {
 		return n, nil
 	}
-	n = &entity{id: integer(row[0]), stored: &change.Image{Labels: neo.Strings(row[2])}, link: l}
+	n = &entity{id: at.ID, stored: &change.Image{Labels: neo.Strings(row[2])}, link: l}
 	if n.stored.Properties, err = graphscan.Decode(row[1]); err != nil {
 		return nil, fmt.Errorf("in the target, %w", err)
 	}
 	m.set(n, n.stored)
-	loaded[n.id] = n
-	*all = append(*all, n)
+	m.loaded[at] = n
+	m.entities = append(m.entities, n)
 	if m.marked() && slices.Contains(n.stored.Labels, m.marker.Label) {
 		m.byID[text(n.stored.Properties[m.marker.Property])] = n
 	}

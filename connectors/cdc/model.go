@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cypherframe/cypherframe/change"
+	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
@@ -40,9 +41,9 @@ type model struct {
 	// unique are the target's constraints, and indexed those by which byKey holds entities.
 	unique, indexed []schema.Constraint
 
-	nodes, relationships []*entity
-	// loaded holds the nodes and then the relationships by their internal ids.
-	loaded [2]map[int64]*entity
+	entities []*entity
+	// loaded holds those that were read, by their internal ids.
+	loaded map[graphscan.Place]*entity
 	// byID holds nodes by their ids in the source. With no marker, it holds them for one transaction.
 	byID  map[string]*entity
 	byKey map[string]*entity
@@ -57,7 +58,7 @@ type model struct {
 
 func (s *sink) newModel(tx *neo.Tx, b *change.Batch) *model {
 	m := &model{
-		Batch: b, tx: tx, conn: s.Conn, marker: s.marker, unique: s.unique, loaded: [2]map[int64]*entity{{}, {}},
+		Batch: b, tx: tx, conn: s.Conn, marker: s.marker, unique: s.unique, loaded: map[graphscan.Place]*entity{},
 		byID: map[string]*entity{}, byKey: map[string]*entity{}, between: map[link]map[string][]*entity{},
 	}
 	if m.marked() && b.Phase != change.Following {
@@ -267,7 +268,7 @@ func (m *model) playNode(e *change.Event) {
 
 func (m *model) newNode(id string) *entity {
 	n := &entity{}
-	m.nodes = append(m.nodes, n)
+	m.entities = append(m.entities, n)
 	m.byID[id] = n
 	return n
 }

@@ -6,11 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
-
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/internal/cdcrow"
 	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
@@ -31,15 +30,15 @@ func (n *native) read(ctx context.Context, calls func(*neo.Tx) error) error {
 	err := n.Read(ctx, calls)
 	switch {
 	case neo.Is(err, "ProcedureNotFound") && n.isAura():
-		return unfitError{fmt.Errorf("%s has no db.cdc, which only Aura's higher tiers have", n.Address)}
+		return diag.Errorf(errUnfit, "%s has no db.cdc, which only Aura's higher tiers have", n.Address)
 	case neo.Is(err, "ProcedureNotFound"):
-		return unfitError{fmt.Errorf("%s has no db.cdc, which is a part of Enterprise 5.17 and later", n.Address)}
+		return diag.Errorf(errUnfit, "%s has no db.cdc, which is a part of Enterprise 5.17 and later", n.Address)
 	case neo.Is(err, "ChangeDataCapture.Disabled"):
 		return n.errNotFull()
 	case neo.Is(err, "Forbidden"):
-		return unfitError{fmt.Errorf("this user may not read the changes of %s: an administrator must run "+
+		return diag.Errorf(errUnfit, "this user may not read the changes of %s: an administrator must run "+
 			"GRANT EXECUTE PROCEDURE db.cdc.* ON DBMS TO role and "+
-			"GRANT EXECUTE BOOSTED PROCEDURE db.cdc.query ON DBMS TO role, for one of the user's roles", n.Address)}
+			"GRANT EXECUTE BOOSTED PROCEDURE db.cdc.query ON DBMS TO role, for one of the user's roles", n.Address)
 	case neo.Is(err, "ChangeDataCapture.InvalidIdentifier", "ChangeDataCapture.ScanFailure"):
 		return fmt.Errorf("changes of %s are lost, since its log has been pruned, or it was restored or paused: %s: %w",
 			n.Address, n.repairAdvice(), err)
@@ -50,7 +49,8 @@ func (n *native) read(ctx context.Context, calls func(*neo.Tx) error) error {
 // errNotFull asks for whole images, from which a replay restores what it has displaced.
 func (n *native) errNotFull() error {
 	const advice = "run ALTER DATABASE %s SET OPTION txLogEnrichment 'FULL' or, on Aura, set its CDC mode to Full"
-	return unfitError{fmt.Errorf("%s does not log whole changes: "+advice, n.Address, neo.Quote(n.Settings().Database))}
+	return diag.Errorf(errUnfit, "%s does not log whole changes: "+advice, n.Address,
+		neo.Quote(n.Settings().Database))
 }
 
 func (n *native) cursorIn(tx *neo.Tx, which string) (string, error) {
@@ -105,7 +105,7 @@ func (n *native) checkMode(ctx context.Context) error {
 
 func (n *native) inspect(ctx context.Context) error {
 	// Later reads wait for this one's bookmark, so no member that lags takes the position for one that it has lost.
-	_, err := n.Exec(ctx, neo4j.AccessModeWrite, "MATCH (n) RETURN 1 LIMIT 1", nil)
+	err := n.execute(ctx, nil, "MATCH (n) RETURN 1 LIMIT 1")
 	if err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func (n *native) inspect(ctx context.Context) error {
 		"RETURN id(e), elementId(e) LIMIT 1", nil)
 	for _, row := range rows {
 		if !strings.HasSuffix(text(row[1]), fmt.Sprint(":", row[0])) {
-			return unfitError{fmt.Errorf("the element ids of %s do not end in its internal ids", n.Address)}
+			return diag.Errorf(errUnfit, "the element ids of %s do not end in its internal ids", n.Address)
 		}
 	}
 	return err
@@ -138,8 +138,7 @@ func (n *native) open(context.Context) error {
 }
 
 func (n *native) adopt(ctx context.Context) (err error) {
-	n.session.Warn(
-		"db.cdc is replayed from the start of its log, which must reach back to when the target's data was taken")
+	n.warn("db.cdc is replayed from the start of its log, which must reach back to when the target's data was taken")
 	n.Cursor, err = n.cursor(ctx, "earliest")
 	return err
 }
@@ -156,10 +155,8 @@ func (n *native) next(ctx context.Context) (*change.Batch, error) {
 		return nil, err
 	}
 	b := &change.Batch{CaughtUp: caughtUp}
-	for _, row := range rows {
-		if err := n.add(b, row); err != nil {
-			return nil, err
-		}
+	if b.Events, err = n.events(rows); err != nil {
+		return nil, err
 	}
 	n.page.Learn(b.Events)
 	return b, n.completeEnds(ctx, after, b)
@@ -185,19 +182,22 @@ func (n *native) transactions(ctx context.Context) (rows [][]any, caughtUp bool,
 		value.Count(limit.Events, "change"), n.repairAdvice())
 }
 
-func (n *native) add(b *change.Batch, row []any) error {
-	fields, err := graphscan.Decode(map[string]any{"txId": row[1], "metadata": row[2], "event": row[3]})
-	var e *change.Event
-	if err == nil {
-		e, err = cdcrow.Event(fields, func(v any) (any, error) { return v, nil })
+// events leaves out the changes of our ledger.
+func (n *native) events(rows [][]any) (all []*change.Event, _ error) {
+	for _, row := range rows {
+		fields, err := graphscan.Decode(map[string]any{"txId": row[1], "metadata": row[2], "event": row[3]})
+		var e *change.Event
+		if err == nil {
+			e, err = cdcrow.Event(fields, func(v any) (any, error) { return v, nil })
+		}
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("transaction %v of %s: %w", row[1], n.Address, err)
+		case e.Partial:
+			return nil, fmt.Errorf("%w, and then %s", n.errNotFull(), n.repairAdvice())
+		case !slices.Contains(e.Latest().Labels, neo.LedgerLabel):
+			all = append(all, e)
+		}
 	}
-	switch {
-	case err != nil:
-		return fmt.Errorf("transaction %v of %s: %w", row[1], n.Address, err)
-	case e.Partial:
-		return fmt.Errorf("%w, and then %s", n.errNotFull(), n.repairAdvice())
-	case !slices.Contains(e.Latest().Labels, neo.LedgerLabel):
-		b.Events = append(b.Events, e)
-	}
-	return nil
+	return all, nil
 }

@@ -53,7 +53,7 @@ func (o *outbox) reset(ctx context.Context) error {
 	o.page = nil
 	o.probed = time.Time{}
 	if err == nil {
-		err = o.explainStop(o.startAudits(ctx, o.session.Warn))
+		err = o.explainStop(o.startAudits(ctx))
 	}
 	var last int64
 	if err == nil {
@@ -100,7 +100,7 @@ func (o *outbox) watch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = o.audit(ctx, o.session.Warn)
+	err = o.audit(ctx)
 	o.probed = time.Now()
 	return o.explainStop(err)
 }

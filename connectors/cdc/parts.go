@@ -204,7 +204,7 @@ func (s *sink) cut(ctx context.Context, phase change.Phase, events []*change.Eve
 		}
 	}
 	if len(events) > 1 {
-		s.session.Warn(s.Address + " lacks the memory for one of the source's transactions, which is applied in parts")
+		s.warn(s.Address + " lacks the memory for one of the source's transactions, which is applied in parts")
 	}
 	return s.divide(ctx, phase, s.pieces(events), failure, s.cutCycle)
 }

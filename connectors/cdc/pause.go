@@ -39,7 +39,7 @@ var (
 )
 
 // audit gives errStopped unless the trigger runs, and errPaused unless it has missed nothing since the last audit.
-func (d database) audit(ctx context.Context, warn func(string)) error {
+func (d database) audit(ctx context.Context) error {
 	// New names and indexes take transactions too. They are let off once the rest shows that there was no pause.
 	const fewRows = 20_000
 	low, high, err := d.unaccounted(ctx, fewRows)
@@ -47,7 +47,7 @@ func (d database) audit(ctx context.Context, warn func(string)) error {
 		return err
 	}
 	harmless := math.Floor(min(max(low, 0), high) + rounding)
-	state, err := d.hear(ctx, warn)
+	state, err := d.hear(ctx)
 	if err != nil {
 		return err
 	}
@@ -58,7 +58,7 @@ func (d database) audit(ctx context.Context, warn func(string)) error {
 	known, watched := state["system"].(int64)
 	switch {
 	case system == 0:
-		warn("the bookmarks of " + d.Address + " have an unknown form, so a brief pause of its trigger goes unseen")
+		d.warn("the bookmarks of " + d.Address + " have an unknown form, so a brief pause of its trigger goes unseen")
 	case watched && system != known:
 		err = d.ruleOutPause(ctx, known, system)
 	case !watched:
@@ -73,16 +73,16 @@ func (d database) audit(ctx context.Context, warn func(string)) error {
 }
 
 // startAudits takes the trigger to have missed nothing so far.
-func (d database) startAudits(ctx context.Context, warn func(string)) error {
+func (d database) startAudits(ctx context.Context) error {
 	err := d.updateCapture(ctx, "SET capture += {system: null, started: null, accounted: 0}", nil)
 	if err != nil {
 		return err
 	}
-	return d.audit(ctx, warn)
+	return d.audit(ctx)
 }
 
 // hear gives the properties of the capture node, once the trigger has answered.
-func (d database) hear(ctx context.Context, warn func(string)) (map[string]any, error) {
+func (d database) hear(ctx context.Context) (map[string]any, error) {
 	heard, err := d.probe(ctx)
 	if err != nil {
 		return nil, err
@@ -103,7 +103,7 @@ func (d database) hear(ctx context.Context, warn func(string)) (map[string]any, 
 	if state == nil || !active {
 		return nil, errStopped
 	}
-	err = d.awaitTrigger(ctx, true, warn) // it has just been started again
+	err = d.awaitTrigger(ctx, true) // it has just been started again
 	if err != nil {
 		return nil, err
 	}
@@ -220,7 +220,7 @@ func (f *follower) recoverPause() error {
 			matchCapture+"REMOVE capture.system on the source, and then this command again",
 			f.Address, errPaused, f.repairAdvice())
 	}
-	f.session.Warn("the graphs are compared, since changes of " + f.Address + " may be missing: " + errPaused.Error())
+	f.warn("the graphs are compared, since changes of " + f.Address + " may be missing: " + errPaused.Error())
 	f.Step = resetting
 	f.Repair = true
 	return f.send(&change.Batch{})

@@ -21,7 +21,8 @@ func constraintOf(m graph.Marker) schema.Constraint {
 
 func (s *sink) readCatalog(ctx context.Context) error {
 	found, err := s.Catalog(ctx)
-	s.unique, s.known = nil, map[string]bool{}
+	s.unique = nil
+	s.known = map[string]bool{}
 	for _, c := range found.Constraints {
 		s.known[c.String()] = true
 		if c.Unique() {
@@ -85,7 +86,7 @@ func (s *sink) prepare(ctx context.Context, b *change.Batch) error {
 func hasKey(keys []schema.Constraint, key schema.Constraint) bool {
 	return slices.ContainsFunc(keys, func(c schema.Constraint) bool {
 		return c.Label == key.Label && len(c.Properties) == len(key.Properties) &&
-			!slices.ContainsFunc(c.Properties, func(p string) bool { return !slices.Contains(key.Properties, p) })
+			len(without(c.Properties, key.Properties...)) == 0
 	})
 }
 
@@ -93,13 +94,13 @@ func hasKey(keys []schema.Constraint, key schema.Constraint) bool {
 func (s *sink) applyRules(ctx context.Context, b *change.Batch) error {
 	for _, c := range s.unique {
 		if !s.Merge && !hasKey(b.Rules.Constraints, c) {
-			s.session.Warn(fmt.Sprintf("%s has the %s, which the source lacks: drop it there, "+
+			s.warn(fmt.Sprintf("%s has the %s, which the source lacks: drop it there, "+
 				"unless the source's data keeps to it", s.Address, c))
 		}
 	}
 	err := s.makeRules(ctx, *b.Rules)
 	if neo.Is(err, "ConstraintCreationFailed") && b.Phase != change.Following {
-		s.session.Warn("a constraint waits for a round with no writes, since the target breaks it for now")
+		s.warn("a constraint waits for a round with no writes, since the target breaks it for now")
 		return nil
 	} else if err != nil || s.Strategy != Schema || s.marker.Label == "" || b.Phase != change.Following {
 		return err
@@ -119,7 +120,7 @@ func (s *sink) makeRules(ctx context.Context, rules change.Rules) error {
 	if len(constraints)+len(indexes) == 0 {
 		return nil
 	}
-	maker := ddl.Maker{Conn: s.Conn, Warn: s.session.Warn}
+	maker := ddl.Maker{Conn: s.Conn, Warn: s.warn}
 	if err := maker.Constraints(ctx, constraints); err != nil {
 		return err
 	}

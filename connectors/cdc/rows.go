@@ -100,7 +100,7 @@ func eventOf(row map[string]any) (_ *change.Event, ok bool) {
 		e.After = after
 	}
 	if e.Op != change.Created {
-		kept := lacking(neo.Strings(row["_gained"]), after.Labels)
+		kept := without(after.Labels, neo.Strings(row["_gained"])...)
 		e.Before = &change.Image{
 			Labels: append(kept, neo.Strings(row["_lost"])...), Properties: maps.Clone(after.Properties),
 		}

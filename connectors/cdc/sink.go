@@ -81,6 +81,7 @@ func (s *sink) Name() string { return s.Address }
 
 func (s *sink) Open(ctx context.Context, session *change.Session) (string, error) {
 	s.session = session
+	s.warn = session.Warn
 	s.hasUnmarked = s.hasUnmarked || session.Repair
 	position, err := s.claim(ctx)
 	if err == nil {
@@ -130,7 +131,7 @@ func (s *sink) attempt(ctx context.Context, p part) error {
 	}
 	if err == nil && m.drift != "" && !s.drifted {
 		s.drifted = true
-		s.session.Warn(s.Address + " was not as an event expected: " + m.drift + "; verify finds what differs")
+		s.warn(s.Address + " was not as an event expected: " + m.drift + "; verify finds what differs")
 	}
 	return err
 }
@@ -156,33 +157,33 @@ func transactions(b *change.Batch) (all [][]*change.Event) {
 // markedSink is a sink whose entities have their source's ids.
 type markedSink struct{ *sink }
 
-func (h markedSink) Plain(image *change.Image) *change.Image {
-	plain := &change.Image{Labels: without(image.Labels, h.Marker.Label), Properties: image.Properties}
-	if _, marked := image.Properties[h.Marker.Property]; marked {
+func (s markedSink) Plain(image *change.Image) *change.Image {
+	plain := &change.Image{Labels: without(image.Labels, s.Marker.Label), Properties: image.Properties}
+	if _, marked := image.Properties[s.Marker.Property]; marked {
 		plain.Properties = maps.Clone(image.Properties)
-		delete(plain.Properties, h.Marker.Property)
+		delete(plain.Properties, s.Marker.Property)
 	}
 	return plain
 }
 
-func (h markedSink) Scan(ctx context.Context, each func(*change.Event) error) error {
-	if h.hasUnmarked && !h.Merge {
-		if err := h.markStrays(ctx); err != nil {
-			return h.classify(err)
+func (s markedSink) Scan(ctx context.Context, each func(*change.Event) error) error {
+	if s.hasUnmarked && !s.Merge {
+		if err := s.markStrays(ctx); err != nil {
+			return s.classify(err)
 		}
 	}
-	h.hasUnmarked = false
-	property := h.Marker.Property
+	s.hasUnmarked = false
+	property := s.Marker.Property
 	marked := graphscan.Graph{
-		Conn: h.Conn, Address: h.Address, Label: h.Marker.Label, EndProperties: []string{property},
+		Conn: s.Conn, Address: s.Address, Label: s.Marker.Label, EndProperties: []string{property},
 	}
-	return h.classify(marked.Each(ctx, nil, func(e *change.Event) error {
+	return s.classify(marked.Each(ctx, nil, func(e *change.Event) error {
 		e.ID = text(e.After.Properties[property])
-		e.After = h.Plain(e.After)
+		e.After = s.Plain(e.After)
 		e.Source = change.End{ID: text(e.Source.Properties[property])}
 		e.Target = change.End{ID: text(e.Target.Properties[property])}
 		if e.ID == "" || e.Type != "" && (e.Source.ID == "" || e.Target.ID == "") {
-			h.session.Warn(fmt.Sprintf("%s has entities with no %s, which only %s removes", h.Address, property,
+			s.warn(fmt.Sprintf("%s has entities with no %s, which only %s removes", s.Address, property,
 				diag.Repair))
 			return nil
 		}
@@ -190,9 +191,7 @@ func (h markedSink) Scan(ctx context.Context, each func(*change.Event) error) er
 	}))
 }
 
-func without(labels []string, label string) []string {
-	if !slices.Contains(labels, label) {
-		return labels
-	}
-	return slices.DeleteFunc(slices.Clone(labels), func(other string) bool { return other == label })
+// without gives a copy of some names that lacks the others.
+func without(names []string, others ...string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
 }

@@ -46,9 +46,9 @@ type SourceOptions struct {
 }
 
 type source struct {
-	database
 	SourceOptions
-	name string
+	graph graphscan.Graph
+	name  string
 	// lease is on the outbox, and outlasts a session.
 	lease ledger.Outbox
 	// watching is set once this run has made sure that the trigger has missed nothing before it.
@@ -63,9 +63,9 @@ func NewSource(ctx context.Context, db *bolt.DB, opts SourceOptions) (_ change.S
 		return nil, fmt.Errorf("the capture is trigger, cdc or diff, not %q", opts.Capture)
 	}
 	opts.BatchSize = cmp.Or(max(opts.BatchSize, 0), 5000)
-	s := &source{database: newDatabase(db), SourceOptions: opts}
-	s.procedure = (*neo.Tx).Rows
-	if s.name, err = s.Graph.Name(ctx); err != nil {
+	s := &source{SourceOptions: opts, graph: newDatabase(db).Graph, procedure: (*neo.Tx).Rows}
+	s.graph.WorkDir = opts.WorkDir
+	if s.name, err = s.graph.Name(ctx); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -110,7 +110,10 @@ type position struct {
 }
 
 func (s *source) Follow(ctx context.Context, session *change.Session) error {
-	f := &follower{source: s, session: session, position: position{Version: positionVersion}}
+	f := &follower{
+		source: s, database: database{s.graph, session.Warn}, session: session,
+		position: position{Version: positionVersion},
+	}
 	if session.Position != "" {
 		if err := json.Unmarshal([]byte(session.Position), &f.position); f.Version > positionVersion {
 			return limit.Newer("the position in "+session.Sink, f.Version, positionVersion)
@@ -118,7 +121,7 @@ func (s *source) Follow(ctx context.Context, session *change.Session) error {
 			return fmt.Errorf("the position in %s is damaged: %s", session.Sink, f.repairAdvice())
 		}
 	}
-	return s.classify(f.follow(ctx))
+	return f.classify(f.follow(ctx))
 }
 
 func (f *follower) canCompare() bool { return f.session.Scanner != nil || f.session.Differ != nil }
@@ -141,15 +144,15 @@ type rules struct {
 	keyProperties []string
 }
 
-func (d database) rules(ctx context.Context, warn func(string)) (found rules, _ error) {
+func (d database) rules(ctx context.Context) (found rules, _ error) {
 	catalog, err := d.Catalog(ctx)
 	if neo.Is(err, "Forbidden") {
-		warn("this user may not list the constraints and indexes of " + d.Address + ", so they are left out")
+		d.warn("this user may not list the constraints and indexes of " + d.Address + ", so they are left out")
 	} else if err != nil {
 		return found, err
 	}
 	for _, other := range catalog.Others {
-		warn(other + " is left out: cypherframe does not know its kind")
+		d.warn(other + " is left out: cypherframe does not know its kind")
 	}
 	found.Rules = change.Rules{Constraints: catalog.Constraints, Indexes: catalog.Indexes}
 	found.keyProperties = []string{}

@@ -40,7 +40,7 @@ func (m *model) store() error {
 	set := writes{}
 	label := writes{}
 	fresh := map[string][]*entity{}
-	for _, n := range slices.Concat(m.relationships, m.nodes) {
+	for _, n := range m.entities {
 		match := nodeByID
 		if n.link.kind != "" {
 			match = relationshipByID
@@ -62,10 +62,10 @@ func (m *model) store() error {
 			if len(then) > 0 {
 				set.add(match+"SET e += row[1]", n.id, then)
 			}
-			for _, lost := range lacking(n.now.Labels, n.stored.Labels) {
+			for _, lost := range without(n.stored.Labels, n.now.Labels...) {
 				release.add(match+"REMOVE e"+neo.Labels(lost), n.id)
 			}
-			for _, gained := range lacking(n.stored.Labels, n.now.Labels) {
+			for _, gained := range without(n.now.Labels, n.stored.Labels...) {
 				label.add(match+"SET e"+neo.Labels(gained), n.id)
 			}
 		}
@@ -79,17 +79,13 @@ func (m *model) store() error {
 		}
 	}
 	create := writes{}
-	for _, r := range m.relationships {
-		if r.stored == nil && r.alive() {
+	for _, r := range m.entities {
+		if r.link.kind != "" && r.stored == nil && r.alive() {
 			create.add(byEnds+"CREATE (s)-[e"+neo.Labels(r.link.kind)+"]->(t) SET e = row[2]", r.link.source.id,
 				r.link.target.id, properties(r))
 		}
 	}
 	return m.run(create)
-}
-
-func lacking(have, want []string) []string {
-	return slices.DeleteFunc(slices.Clone(want), func(label string) bool { return slices.Contains(have, label) })
 }
 
 // edits gives the properties to remove first, and those to set.

@@ -71,11 +71,11 @@ func (d database) startTrigger(ctx context.Context) error {
 		return fmt.Errorf("the capture on %s has stopped, or has lost changes: run cleanup there, and start it again",
 			d.Address)
 	}
-	found, err := d.rules(ctx, func(string) {})
+	found, err := d.rules(ctx)
 	if err != nil {
 		return err
 	}
-	return d.install(ctx, found.keyProperties, func(string) {})
+	return d.install(ctx, found.keyProperties)
 }
 
 // own gives transactions that the trigger passes over, or for "probe", answers.
@@ -150,7 +150,7 @@ func (d database) explainAPOC(err error) error {
 var installGrace = time.Second
 
 // install is safe to repeat. It returns once every later commit is noted.
-func (d database) install(ctx context.Context, keys []string, warn func(string)) error {
+func (d database) install(ctx context.Context, keys []string) error {
 	err := d.canInstall(ctx)
 	if err != nil {
 		return err
@@ -172,13 +172,13 @@ func (d database) install(ctx context.Context, keys []string, warn func(string))
 			map[string]any{"version": outboxVersion, "id": rand.Text(), "keys": keys})
 	}
 	if err == nil {
-		err = d.awaitTrigger(ctx, true, warn)
+		err = d.awaitTrigger(ctx, true)
 	}
 	if err == nil {
 		err = retry.Sleep(ctx, installGrace)
 	}
 	if err == nil {
-		err = d.startAudits(ctx, warn)
+		err = d.startAudits(ctx)
 	}
 	if err == nil {
 		err = d.updateCapture(ctx, "SET capture.live = true, "+countOwn, nil)
@@ -199,7 +199,7 @@ func (d database) probe(ctx context.Context) (heard bool, _ error) {
 }
 
 // awaitTrigger waits for APOC, which looks for new and dropped triggers only now and then.
-func (d database) awaitTrigger(ctx context.Context, running bool, warn func(string)) error {
+func (d database) awaitTrigger(ctx context.Context, running bool) error {
 	const patience = 5 * time.Minute
 	for start := time.Now(); time.Since(start) < patience; {
 		if heard, err := d.probe(ctx); err != nil || heard == running {
@@ -209,7 +209,7 @@ func (d database) awaitTrigger(ctx context.Context, running bool, warn func(stri
 			return err
 		}
 		if time.Since(start) > 5*time.Second {
-			warn("APOC takes up to a minute to notice a trigger: " +
+			d.warn("APOC takes up to a minute to notice a trigger: " +
 				"apoc.trigger.refresh=1000 in conf/apoc.conf makes that a second")
 		}
 	}
@@ -233,7 +233,7 @@ func (d database) uninstall(ctx context.Context) (found bool, _ error) {
 	if err != nil && (neo.Code(err) == "" || neo.Is(err, "Forbidden") && state != nil) {
 		return false, err
 	}
-	if err = d.awaitTrigger(ctx, false, func(string) {}); err != nil {
+	if err = d.awaitTrigger(ctx, false); err != nil {
 		return false, err
 	}
 	indexes, err := d.Rows(ctx, "SHOW INDEXES YIELD name WHERE name = $index", params)

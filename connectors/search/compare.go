@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/cypherframe/cypherframe/change"
+	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
@@ -33,18 +34,18 @@ type difference struct {
 
 const missing, stale, orphaned = "missing", "stale", "orphaned"
 
-func (f *difference) String() string { return "in a comparison" }
+func (d *difference) String() string { return "in a comparison" }
 
 type comparison struct {
 	*Sink
 	tally  *tally
 	sorter *spill.Sorter
-	emit   func(*change.Event) error
+	emit   graphscan.Emit
 	// names has the mapping's name for each index that has been read, by the server's.
 	names map[string]string
 	read  map[string]bool
 	// vectors is by the mapping's name too.
-	vectors map[string]*vectors
+	vectors map[string]vectors
 	// wanted is the document that the server's, which comes next, is to match.
 	wanted *change.Event
 }
@@ -57,9 +58,7 @@ func (s *Sink) Differences(
 }
 
 // compare reads the server before the graph, so that no document is newer than the entity that it is compared with.
-func (s *Sink) compare(
-	ctx context.Context, source string, from scanner, t *tally, emit func(*change.Event) error,
-) error {
+func (s *Sink) compare(ctx context.Context, source string, from graphscan.Scan, t *tally, emit graphscan.Emit) error {
 	c := &comparison{
 		Sink:    s,
 		tally:   t,
@@ -67,7 +66,7 @@ func (s *Sink) compare(
 		emit:    emit,
 		names:   map[string]string{},
 		read:    map[string]bool{},
-		vectors: map[string]*vectors{},
+		vectors: map[string]vectors{},
 	}
 	defer func() { _ = c.sorter.Close() }() // scratch space
 	written, others, err := s.indicesWritten(ctx, source)
@@ -188,7 +187,7 @@ func (c *comparison) compareDocument(r ref, packed, next value.Reader) error {
 
 // firstDifference names the first field that differs, or gives "". It shows no value of the
 // server's, which may be a blacklisted one.
-func firstDifference(want, got []byte, rebuilt *vectors) string {
+func firstDifference(want, got []byte, rebuilt vectors) string {
 	if bytes.Equal(want, got) {
 		return ""
 	}

@@ -199,9 +199,9 @@ func (m *mapping) reject(e *change.Event, reason string) change.Reject {
 	for _, image := range []**change.Image{&e.Before, &e.After} {
 		if *image != nil {
 			shown := maps.Clone((*image).Properties)
-			maps.DeleteFunc(shown, func(name string, _ any) bool {
-				return slices.Contains(m.side(e.Type != "").blacklist, name)
-			})
+			for _, name := range m.side(e.Type != "").blacklist {
+				delete(shown, name)
+			}
 			*image = &change.Image{Labels: (*image).Labels, Properties: shown}
 		}
 	}

@@ -20,18 +20,18 @@ func newDuplicates(workDir string) *duplicates {
 	return &duplicates{spill.NewSorter(workDir, sortBytes)}
 }
 
-func (t *duplicates) close() {
-	if t != nil {
-		_ = t.sorter.Close() // scratch space
+func (d *duplicates) close() {
+	if d != nil {
+		_ = d.sorter.Close() // scratch space
 	}
 }
 
-func (t *duplicates) add(r ref, e *change.Event) error {
-	return t.sorter.Add(r.key(0), packEntity(nil, e))
+func (d *duplicates) add(r ref, e *change.Event) error {
+	return d.sorter.Add(r.key(0), packEntity(nil, e))
 }
 
-func (t *duplicates) each(found func(r ref, lost *change.Event, reason string) error) error {
-	return eachWithNext(t.sorter, func(r ref, packed, next value.Reader) error {
+func (d *duplicates) each(found func(r ref, lost *change.Event, reason string) error) error {
+	return eachWithNext(d.sorter, func(r ref, packed, next value.Reader) error {
 		if next == nil {
 			return nil
 		}

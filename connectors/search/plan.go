@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/cypherframe/cypherframe/change"
@@ -188,20 +188,18 @@ func (s *Sink) warnOnce(kind, text string) {
 
 // refreshAround writes the relationships of the nodes whose change shows in their documents, as they are now.
 func (p *plan) refreshAround(ctx context.Context, events []*change.Event) error {
-	var ids []int64
 	nodes := map[string]*change.Event{}
 	for _, e := range events {
-		if id, err := strconv.ParseInt(e.ID, 10, 64); err == nil && p.touchesEnds(e) {
-			ids = append(ids, id)
+		if p.touchesEnds(e) {
 			nodes[e.ID] = e
 		}
 	}
-	if len(ids) == 0 {
+	if len(nodes) == 0 {
 		return nil
 	}
 	p.blame = func(e *change.Event) *change.Event { return cmp.Or(nodes[e.Source.ID], nodes[e.Target.ID], events[0]) }
 	around := func(each graphscan.Emit) error {
-		return p.graph.Around(ctx, ids, func(e *change.Event) error {
+		return p.graph.Around(ctx, maps.Keys(nodes), func(e *change.Event) error {
 			e.Op = change.Updated
 			e.Before = e.After
 			e.Time = time.Time{}

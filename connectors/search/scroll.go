@@ -31,16 +31,16 @@ type cursor struct {
 }
 
 // read passes on the hits of a page as they come.
-func (s *cursor) read(a *answer) error {
-	fields := map[string]any{"_scroll_id": &s.id, "timed_out": &s.timedOut, "_shards": &s.shards, "total": &s.total}
+func (c *cursor) read(a *answer) error {
+	fields := map[string]any{"_scroll_id": &c.id, "timed_out": &c.timedOut, "_shards": &c.shards, "total": &c.total}
 	field := func(key string) error { return a.value(cmp.Or(fields[key], any(new(json.RawMessage)))) }
 	one := func(string) error {
 		h := new(hit)
 		if err := a.value(h); err != nil {
 			return err
 		}
-		s.seen++
-		return s.each(h)
+		c.seen++
+		return c.each(h)
 	}
 	return a.each('{', func(key string) error {
 		if key != "hits" {

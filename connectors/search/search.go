@@ -58,7 +58,7 @@ type Sink struct {
 	// graph is the source, if its Conn is set.
 	graph graphscan.Graph
 
-	warnings *warnings
+	warnings warnings
 	follower
 }
 
@@ -69,7 +69,7 @@ func (*Sink) Format(out fmt.State, verb rune) { address.PrintAs(out, verb, "sear
 func NewSink(ctx context.Context, at graph.Location, opts Options) (_ *Sink, err error) {
 	opts.Workers = cmp.Or(max(opts.Workers, 0), 2)
 	opts.RetryTime = cmp.Or(opts.RetryTime, time.Minute)
-	s := &Sink{opts: opts, warnings: &warnings{}, follower: follower{ahead: map[ref]bool{}}}
+	s := &Sink{opts: opts, follower: follower{ahead: map[ref]bool{}}}
 	if opts.Source != nil {
 		s.graph = graphscan.Of(opts.Source)
 		s.graph.WorkDir = opts.WorkDir

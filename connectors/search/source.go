@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -109,8 +110,6 @@ func firstValue(tx *neo.Tx, cypher string, params map[string]any) (first any, _ 
 // serverError is the failure of a server, which makes no entity bad.
 type serverError struct{ error }
 
-func (u serverError) Unwrap() error { return u.error }
-
 func (s *Sink) querier(ctx context.Context) queryFunc {
 	return func(cypher string, e *spel.Entity) (v any, err error) {
 		id, _ := strconv.ParseInt(e.ID, 10, 64) // it comes from Neo4j
@@ -152,21 +151,17 @@ func (s *Sink) loadEnds(ctx context.Context, entities []*spel.Entity) error {
 	if s.graph.Conn == nil || !s.mapping.ends.Any() {
 		return nil
 	}
-	var ids []int64
 	uses := map[string][]*spel.Entity{}
 	for _, e := range entities {
 		if e == nil || e.Type == "" {
 			continue
 		}
 		for _, end := range []*spel.Entity{e.Start, e.End} {
-			if id, err := strconv.ParseInt(end.ID, 10, 64); err == nil && uses[end.ID] == nil {
-				ids = append(ids, id)
-			}
 			end.Partial = false
 			uses[end.ID] = append(uses[end.ID], end)
 		}
 	}
-	return s.graph.Outage(s.graph.Nodes(ctx, ids, func(node *change.Event) error {
+	return s.graph.Outage(s.graph.Nodes(ctx, maps.Keys(uses), func(node *change.Event) error {
 		for _, end := range uses[node.ID] {
 			end.Labels = node.After.Labels
 			end.Properties = node.After.Properties
@@ -191,19 +186,13 @@ func (s *Sink) touchesEnds(e *change.Event) bool {
 
 const batchEvents = 5000
 
-type scanner = func(each graphscan.Emit) error
-
 // inBatches gives a scan's events to take, some at a time.
-func inBatches(from scanner, take func([]*change.Event) error) error {
-	b := &graphscan.Batcher{Events: batchEvents, Bytes: graphscan.BatchBytes / 2, Take: take}
-	if err := from(b.Add); err != nil {
-		return err
-	}
-	return b.Flush()
+func inBatches(from graphscan.Scan, take func([]*change.Event) error) error {
+	return graphscan.InBatches(from, batchEvents, graphscan.BatchBytes/2, take)
 }
 
 // scanGraph reads what the mapping has rules for.
-func (s *Sink) scanGraph(ctx context.Context) scanner {
+func (s *Sink) scanGraph(ctx context.Context) graphscan.Scan {
 	g := s.graph
 	g.NoNodes = len(s.mapping.nodes.rules) == 0
 	g.NoRelationships = len(s.mapping.relationships.rules) == 0

@@ -195,7 +195,7 @@ func (s *Sink) indicesWritten(ctx context.Context, source string) (all map[*rule
 		}
 		return nil
 	})
-	own := union(slices.Concat(slices.Collect(maps.Values(all))...), nil)
+	own := slices.Concat(slices.Collect(maps.Values(all))...)
 	return all, slices.DeleteFunc(others, func(name string) bool { return slices.Contains(own, name) }), err
 }
 

@@ -14,11 +14,11 @@ import (
 // A list of floats of such a length is mapped as a vector unasked.
 const shortestVector, longestVector = 128, 4096
 
-// vectors tells which fields of an index are rebuilt. Nil is for a server that rebuilds none.
-type vectors struct{ declared map[string]bool }
+// vectors tells which fields of an index are declared as vectors. Nil is for a server that rebuilds none.
+type vectors map[string]bool
 
 // vectorsOf follows a scroll, which has found out whether the server knows of them.
-func (c *client) vectorsOf(ctx context.Context, index string) (*vectors, error) {
+func (c *client) vectorsOf(ctx context.Context, index string) (vectors, error) {
 	if c.keepsSource.Load() {
 		return nil, nil
 	}
@@ -29,15 +29,15 @@ func (c *client) vectorsOf(ctx context.Context, index string) (*vectors, error) 
 	if status := statusOf(err); err != nil && status != http.StatusNotFound && status != http.StatusForbidden {
 		return nil, err
 	}
-	found := &vectors{declared: map[string]bool{}}
+	found := vectors{}
 	for name, types := range reply.Fields {
-		found.declared[name] = types["dense_vector"] != nil
+		found[name] = types["dense_vector"] != nil
 	}
 	return found, nil
 }
 
 // normalize gives the server's value with each vector that is ours, as near as it can keep it, replaced by ours.
-func (v *vectors) normalize(path string, want, got any) any {
+func (v vectors) normalize(path string, want, got any) any {
 	switch got := got.(type) {
 	case map[string]any:
 		own, _ := want.(map[string]any)
@@ -56,12 +56,12 @@ func (v *vectors) normalize(path string, want, got any) any {
 	return got
 }
 
-func (v *vectors) isVector(path string, list []any) bool {
+func (v vectors) isVector(path string, list []any) bool {
 	if len(list) < shortestVector || len(list) > longestVector {
-		return v.declared[path]
+		return v[path]
 	}
 	first, _ := list[0].(json.Number)
-	return v.declared[path] || strings.ContainsAny(string(first), ".eE")
+	return v[path] || strings.ContainsAny(string(first), ".eE")
 }
 
 // near allows for a few roundings to 32 bits: under cosine similarity, the server also divides by the length and back.

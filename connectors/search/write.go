@@ -122,22 +122,22 @@ type rejections struct {
 	reasons map[*change.Event][]string
 }
 
-func (v *rejections) add(e *change.Event, reason string) {
-	if v.reasons == nil {
-		v.reasons = map[*change.Event][]string{}
+func (r *rejections) add(e *change.Event, reason string) {
+	if r.reasons == nil {
+		r.reasons = map[*change.Event][]string{}
 	}
 	const most = 3
-	if v.reasons[e] == nil {
-		v.events = append(v.events, e)
+	if r.reasons[e] == nil {
+		r.events = append(r.events, e)
 	}
-	if len(v.reasons[e]) < most {
-		v.reasons[e] = append(v.reasons[e], reason)
+	if len(r.reasons[e]) < most {
+		r.reasons[e] = append(r.reasons[e], reason)
 	}
 }
 
-func (v *rejections) rejects(m *mapping) (all change.Rejects) {
-	for _, e := range v.events {
-		all = append(all, m.reject(e, strings.Join(v.reasons[e], "; ")))
+func (r *rejections) rejects(m *mapping) (all change.Rejects) {
+	for _, e := range r.events {
+		all = append(all, m.reject(e, strings.Join(r.reasons[e], "; ")))
 	}
 	return all
 }

@@ -2,32 +2,26 @@ package graphscan
 
 import "github.com/cypherframe/cypherframe/change"
 
-// Batcher gathers events, and hands them to Take whenever there are so many, or so many bytes of them.
-type Batcher struct {
-	Events, Bytes int
-	Take          func([]*change.Event) error
+// Scan gives events to emit, until that fails.
+type Scan = func(emit Emit) error
 
-	held []*change.Event
-	size int
-}
-
-// Add may call Take.
-func (b *Batcher) Add(e *change.Event) error {
-	b.held = append(b.held, e)
-	b.size += Size(e)
-	if len(b.held) < b.Events && b.size < b.Bytes {
-		return nil
+// InBatches hands a scan's events to take whenever there are so many, or so many bytes of them, and at its end.
+func InBatches(from Scan, mostEvents, mostBytes int, take func([]*change.Event) error) error {
+	var held []*change.Event
+	bytes := 0
+	err := from(func(e *change.Event) error {
+		held = append(held, e)
+		bytes += Size(e)
+		if len(held) < mostEvents && bytes < mostBytes {
+			return nil
+		}
+		full := held
+		held = nil
+		bytes = 0
+		return take(full)
+	})
+	if err != nil || len(held) == 0 {
+		return err
 	}
-	return b.Flush()
-}
-
-// Flush hands over the rest, if there is any.
-func (b *Batcher) Flush() error {
-	events := b.held
-	b.held = nil
-	b.size = 0
-	if len(events) == 0 {
-		return nil
-	}
-	return b.Take(events)
+	return take(held)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"strconv"
 
 	"github.com/cypherframe/cypherframe/change"
@@ -66,9 +67,9 @@ func (g Graph) Each(ctx context.Context, after *Place, emit Emit) error {
 }
 
 // Around gives the relationships of some nodes.
-func (g Graph) Around(ctx context.Context, nodes []int64, emit Emit) error {
+func (g Graph) Around(ctx context.Context, nodes iter.Seq[string], emit Emit) error {
 	const around = "UNWIND $nodes AS wanted MATCH (n) WHERE id(n) = wanted WITH n SKIP 0 MATCH (n)-[e]-()"
-	ids, err := g.match(around, map[string]any{"nodes": nodes}).Sorted(ctx, scan.Uncounted)
+	ids, err := g.match(around, map[string]any{"nodes": internalIDs(nodes)}).Sorted(ctx, scan.Uncounted)
 	if err != nil {
 		return err
 	}
@@ -76,8 +77,18 @@ func (g Graph) Around(ctx context.Context, nodes []int64, emit Emit) error {
 }
 
 // Nodes gives those of some nodes that exist.
-func (g Graph) Nodes(ctx context.Context, ids []int64, emit Emit) error {
-	return (&reader{Graph: g}).read(ctx, scan.ListOf(ids).IDs(), emit)
+func (g Graph) Nodes(ctx context.Context, ids iter.Seq[string], emit Emit) error {
+	return (&reader{Graph: g}).read(ctx, scan.ListOf(internalIDs(ids)).IDs(), emit)
+}
+
+// internalIDs takes the ids of events, and leaves out any that is no number.
+func internalIDs(ids iter.Seq[string]) (all []int64) {
+	for id := range ids {
+		if number, err := strconv.ParseInt(id, 10, 64); err == nil {
+			all = append(all, number)
+		}
+	}
+	return all
 }
 
 // match finds the entities that a statement calls e.

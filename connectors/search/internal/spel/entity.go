@@ -97,6 +97,13 @@ func id(e *Entity) any {
 	return e.ID
 }
 
+func graphType(isRelationship bool) string {
+	if isRelationship {
+		return "relationship"
+	}
+	return "node"
+}
+
 var ends = map[string]function{
 	"getStartNode": func(args ...any) (any, error) { return args[0].(*Entity).Start, nil },
 	"getEndNode":   func(args ...any) (any, error) { return args[0].(*Entity).End, nil },
@@ -128,20 +135,20 @@ var entityMethods = map[string]method{
 			return nil, errPartial
 		}
 		maps.Copy(shown, e.Properties)
-		maps.DeleteFunc(shown, func(name string, _ any) bool { return slices.Contains(e.Hidden, name) })
+		for _, name := range e.Hidden {
+			delete(shown, name)
+		}
 		return shown, nil
 	}},
-	"getId":      get(anyEntity, 0, id),
-	"getGraphId": get(anyEntity, 0, id),
-	"getGraphType": get(anyEntity, 0, func(e *Entity) any {
-		return map[bool]string{false: "node", true: "relationship"}[e.Type != ""]
-	}),
-	"formatTime": {on: anyEntity, takes: "TQQ", optional: 1, reads: properties, prepare: timeFormatter},
-	"asString":   converter("text", func(s string) (any, error) { return s, nil }),
-	"asInt":      integerOf(32),
-	"asLong":     integerOf(64),
-	"asFloat":    floatOf(32),
-	"asDouble":   floatOf(64),
+	"getId":        get(anyEntity, 0, id),
+	"getGraphId":   get(anyEntity, 0, id),
+	"getGraphType": get(anyEntity, 0, func(e *Entity) any { return graphType(e.Type != "") }),
+	"formatTime":   {on: anyEntity, takes: "TQQ", optional: 1, reads: properties, prepare: timeFormatter},
+	"asString":     converter("text", func(s string) (any, error) { return s, nil }),
+	"asInt":        integerOf(32),
+	"asLong":       integerOf(64),
+	"asFloat":      floatOf(32),
+	"asDouble":     floatOf(64),
 
 	"allNodes": get(node, 0, func(*Entity) any { return true }),
 	"hasLabel": {on: node | end, takes: "T", reads: labels, run: func(args ...any) (any, error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"strings"
 
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
@@ -92,8 +93,13 @@ func equal(a, b any) bool {
 }
 
 func compare(a, b any) (order int, ok bool) {
-	if a == nil || b == nil {
-		return cmp.Compare(map[bool]int{true: 1}[a != nil], map[bool]int{true: 1}[b != nil]), true
+	switch {
+	case a == nil && b == nil:
+		return 0, true
+	case a == nil:
+		return -1, true
+	case b == nil:
+		return 1, true
 	}
 	switch a := a.(type) {
 	case string:
@@ -118,7 +124,8 @@ func calculate(sign string, a, b any) (any, error) {
 	y, right := number(b)
 	m, leftWhole := a.(int64)
 	n, rightWhole := b.(int64)
-	switch at := map[string]int{"-": 1, "*": 2, "/": 3, "%": 4}[sign]; {
+	at := strings.Index("+-*/%", sign)
+	switch {
 	case a == nil || b == nil:
 		return nil, nil
 	case !left || !right:
@@ -128,12 +135,11 @@ func calculate(sign string, a, b any) (any, error) {
 		return [...]float64{x + y, x - y, x * y, x / y, math.Mod(x, y)}[at], nil
 	case n == 0 && at >= 3:
 		return nil, errors.New("it divides by zero")
-	default:
-		result := new(big.Int)
-		if !([...]func(a, b *big.Int) *big.Int{result.Add, result.Sub, result.Mul, result.Quo, result.Rem})[at](
-			big.NewInt(m), big.NewInt(n)).IsInt64() {
-			return nil, errors.New("the result is too large for an integer")
-		}
-		return result.Int64(), nil
 	}
+	result := new(big.Int)
+	operations := [...]func(a, b *big.Int) *big.Int{result.Add, result.Sub, result.Mul, result.Quo, result.Rem}
+	if !operations[at](big.NewInt(m), big.NewInt(n)).IsInt64() {
+		return nil, errors.New("the result is too large for an integer")
+	}
+	return result.Int64(), nil
 }

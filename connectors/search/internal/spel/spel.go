@@ -264,7 +264,7 @@ func (c *translator) entityMethod(self ast.Node, on receivers, name string, args
 			getter(name))
 	case m.on&on == 0:
 		return nil, fmt.Errorf("a %s has no function %q: it has %s",
-			map[bool]string{false: "node", true: "relationship"}[on == relationship], name, names(entityMethods, on))
+			graphType(on == relationship), name, names(entityMethods, on))
 	}
 	fn, err := c.bind(m, name, args)
 	if err != nil {
