@@ -28,14 +28,16 @@ func DeadLetters(
 		return nil, errors.New("the dead letters need a topic of their own")
 	}
 	return func(ctx context.Context, rejects []change.Reject) error {
-		client, err := c.client(kgo.ProducerBatchMaxBytes(4*largestRecord),
+		client, err := c.newClient(kgo.ProducerBatchMaxBytes(4*largestRecord),
 			kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.RecordDeliveryTimeout(requestTimeout),
 			kgo.AllowIdempotentProduceCancellation())
 		if err != nil {
 			return err
 		}
 		defer client.Close()
-		if _, err := c.ensure(ctx, client, topic, 1, map[string]*string{}); err != nil {
+		own := *c // calls may overlap
+		own.client = client
+		if _, err := own.ensure(ctx, topic, 1, map[string]*string{}); err != nil {
 			return err
 		}
 		var records []*kgo.Record

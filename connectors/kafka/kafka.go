@@ -36,6 +36,8 @@ const (
 type cluster struct {
 	address, topic, id string
 	options            []kgo.Opt
+	// client is that of a session, through which it looks up and makes topics.
+	client *kgo.Client
 }
 
 var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,230}$`)
@@ -89,7 +91,7 @@ func connect(ctx context.Context, at graph.Location) (*cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	client, err := c.client(kgo.RequestRetries(0))
+	client, err := c.newClient(kgo.RequestRetries(0))
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +114,7 @@ func connect(ctx context.Context, at graph.Location) (*cluster, error) {
 	return nil, fmt.Errorf("cannot reach Kafka at %s: %w: %s", c.address, err, advice)
 }
 
-func (c *cluster) client(more ...kgo.Opt) (*kgo.Client, error) {
+func (c *cluster) newClient(more ...kgo.Opt) (*kgo.Client, error) {
 	return kgo.NewClient(append(more, c.options...)...)
 }
 

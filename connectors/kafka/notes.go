@@ -45,8 +45,8 @@ func (n note) record(topic string, partition int32) (*kgo.Record, error) {
 }
 
 // lastNote gives the zero note if there is none. It reads backwards, since compaction lags.
-func (c *cluster) lastNote(ctx context.Context, client *kgo.Client, topic string, partition int32) (n note, _ error) {
-	first, end, err := c.bounds(ctx, client, topic, partition)
+func (c *cluster) lastNote(ctx context.Context, topic string, partition int32) (n note, _ error) {
+	first, end, err := c.bounds(ctx, topic, partition)
 	var last *kgo.Record
 	for width, from := int64(4), end; err == nil && last == nil && from > first; width *= 16 {
 		from = max(end-width, first)

@@ -35,7 +35,6 @@ type Sink struct {
 	owner, previousOwner string
 	unclaimed            bool
 	opts                 SinkOptions
-	client               *kgo.Client
 	source               string
 	limits               map[string]int
 	// rules is the last note of them.
@@ -94,7 +93,7 @@ func (s *Sink) Open(ctx context.Context, session *change.Session) (position stri
 	if s.opts.selection() != "" {
 		session.Scanner = nil
 	}
-	s.client, err = s.cluster.client(
+	s.client, err = s.newClient(
 		kgo.TransactionalID("cypherframe-"+s.topic), kgo.TransactionTimeout(2*time.Minute),
 		kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.ProducerBatchMaxBytesFn(func(topic string) int32 { return int32(cmp.Or(s.limits[topic], largestRecord)) }),
@@ -103,7 +102,7 @@ func (s *Sink) Open(ctx context.Context, session *change.Session) (position stri
 	if err != nil {
 		return "", err
 	}
-	if detail, err := s.describe(ctx, s.client, s.notes()); err != nil || detail == nil {
+	if detail, err := s.describe(ctx, s.notes()); err != nil || detail == nil {
 		s.unclaimed = true
 		if !session.NoCopy {
 			s.unmatched = slices.Concat(s.opts.Labels, s.opts.Types, slices.Sorted(maps.Keys(s.opts.Routes)))
@@ -115,7 +114,7 @@ func (s *Sink) Open(ctx context.Context, session *change.Session) (position stri
 	if err != nil || position == "" {
 		return position, err
 	}
-	first, _, err := s.bounds(ctx, s.client, s.topic, 0)
+	first, _, err := s.bounds(ctx, s.topic, 0)
 	if first > 0 { // it has dropped records, so a source must not count on a comparison
 		session.Scanner = nil
 	}
@@ -133,27 +132,28 @@ func (s *Sink) claim(ctx context.Context) (_ string, err error) {
 	if _, _, err = s.client.ProducerID(limited); err != nil {
 		return "", s.explain(err)
 	}
-	if s.rules, err = s.lastNote(ctx, s.client, s.notes(), rulesPartition); err != nil {
+	if s.rules, err = s.lastNote(ctx, s.notes(), rulesPartition); err != nil {
 		return "", err
 	}
 	return s.position(ctx)
 }
 
 func (s *Sink) position(ctx context.Context) (string, error) {
-	last, err := s.lastNote(ctx, s.client, s.notes(), positionPartition)
-	if err == nil && last.Source != "" && last.Source != s.source {
+	last, err := s.lastNote(ctx, s.notes(), positionPartition)
+	begun := last.Source != ""
+	switch {
+	case err != nil:
+		return "", err
+	case begun && last.Source != s.source:
 		return "", fmt.Errorf("the topic %s holds the changes of %s: choose another", s.topic, last.Source)
-	}
-	if err == nil && last.Source != "" && last.Selection != s.opts.selection() {
+	case begun && last.Selection != s.opts.selection():
 		return "", fmt.Errorf("the topic %s was begun with %s: give the same, or choose another topic",
 			s.topic, describeSelection(last.Selection))
-	}
-	if err == nil && s.owner != "" && last.Owner != s.owner && last.Owner != s.previousOwner {
+	case s.owner != "" && last.Owner != s.owner && last.Owner != s.previousOwner:
 		return "", change.ErrTakenOver
-	}
-	if err == nil && last.Source != "" {
+	case begun:
 		for _, topic := range s.eventTopics() {
-			if detail, err := s.describe(ctx, s.client, topic); err != nil {
+			if detail, err := s.describe(ctx, topic); err != nil {
 				return "", err
 			} else if detail == nil {
 				return "", fmt.Errorf("the topic %s has been deleted: to begin again with a copy, delete %s too, "+
@@ -164,14 +164,14 @@ func (s *Sink) position(ctx context.Context) (string, error) {
 	if s.owner == "" {
 		s.previousOwner = last.Owner
 	}
-	return last.Position, err
+	return last.Position, nil
 }
 
 // ensureTopics makes none if one is refused. The notes come first, since they tell a consumer to wait for the copy.
 func (s *Sink) ensureTopics(ctx context.Context) (err error) {
 	events := map[string]*string{"cleanup.policy": new("delete")}
 	for _, topic := range s.eventTopics() {
-		_, err = s.inspect(ctx, s.client, topic, 1, events)
+		_, err = s.inspect(ctx, topic, 1, events)
 		if err != nil {
 			return err
 		}
@@ -180,12 +180,12 @@ func (s *Sink) ensureTopics(ctx context.Context) (err error) {
 	settings := map[string]*string{
 		"cleanup.policy": new("compact"), "segment.bytes": new("33554432"), "segment.ms": new("3600000"),
 	}
-	limits[s.notes()], err = s.ensure(ctx, s.client, s.notes(), 2, settings)
+	limits[s.notes()], err = s.ensure(ctx, s.notes(), 2, settings)
 	if err != nil {
 		return err
 	}
 	for _, topic := range s.eventTopics() {
-		limits[topic], err = s.ensure(ctx, s.client, topic, 1, events)
+		limits[topic], err = s.ensure(ctx, topic, 1, events)
 		if err != nil {
 			return err
 		}
@@ -378,17 +378,16 @@ type topicScanner struct{ *Sink }
 
 func (topicScanner) Plain(image *change.Image) *change.Image { return image }
 
-func (h topicScanner) Scan(ctx context.Context, each func(*change.Event) error) error {
-	c := h.cluster
-	first, end, err := c.bounds(ctx, h.client, c.topic, 0)
+func (s topicScanner) Scan(ctx context.Context, each func(*change.Event) error) error {
+	first, end, err := s.bounds(ctx, s.topic, 0)
 	if err != nil {
 		return err
 	}
 	if first > 0 {
 		return fmt.Errorf("the topic %s has dropped its first records, so it cannot be compared with the source: "+
-			"sync to a new one, with retention.ms=-1", c.topic)
+			"sync to a new one, with retention.ms=-1", s.topic)
 	}
-	return c.read(ctx, c.topic, 0, 0, end, func(r *kgo.Record) error {
+	return s.read(ctx, s.topic, 0, 0, end, func(r *kgo.Record) error {
 		m, err := decode(r, "")
 		if err == nil && m.Version == 0 {
 			err = errors.New("only a topic that we have written can be compared with the source")

@@ -35,8 +35,9 @@ type SourceOptions struct {
 }
 
 type source struct {
-	*cluster
 	SourceOptions
+	// brokers has no client. Each session takes a copy.
+	brokers cluster
 	// missingSince is when the topic was first found to be missing.
 	missingSince time.Time
 }
@@ -51,10 +52,10 @@ func NewSource(ctx context.Context, at graph.Location, opts SourceOptions) (chan
 	if err != nil {
 		return nil, err
 	}
-	return &source{cluster: c, SourceOptions: opts}, nil
+	return &source{SourceOptions: opts, brokers: *c}, nil
 }
 
-func (s *source) Name() string { return s.name() }
+func (s *source) Name() string { return s.brokers.name() }
 
 type position struct {
 	Version int `json:"version"`
@@ -68,9 +69,9 @@ type position struct {
 // consumer is one session of a source. Its position is after the records in batch.
 type consumer struct {
 	*source
+	cluster
 	position
 	session *change.Session
-	client  *kgo.Client
 
 	batch change.Batch
 	bytes int
@@ -87,31 +88,33 @@ func (s *source) Follow(ctx context.Context, session *change.Session) error {
 		return fmt.Errorf("a topic cannot be compared with a target: run %s from the Neo4j source to the topic",
 			diag.Repair)
 	}
-	c := &consumer{source: s, session: session, batch: change.Batch{Phase: change.Following}, lastRecordAt: time.Now()}
+	c := &consumer{source: s, cluster: s.brokers, session: session, lastRecordAt: time.Now()}
+	c.batch.Phase = change.Following
 	err := c.open(ctx)
-	if c.client != nil {
-		defer c.client.Close()
+	if err != nil {
+		return err
 	}
+	defer c.client.Close()
 	for err == nil {
 		err = c.poll(ctx)
 	}
 	return err
 }
 
-func (c *consumer) open(ctx context.Context) error {
-	admin, err := c.cluster.client()
+// open finds the position with a client that reads no records, and puts one that does in its place.
+func (c *consumer) open(ctx context.Context) (err error) {
+	if c.client, err = c.newClient(); err != nil {
+		return err
+	}
+	defer c.client.Close()
+	detail, err := c.awaitTopic(ctx)
 	if err != nil {
 		return err
 	}
-	defer admin.Close()
-	detail, err := c.awaitTopic(ctx, admin)
-	if err != nil {
+	if err := c.checkPartitions(ctx, len(detail.Partitions)); err != nil {
 		return err
 	}
-	if err := c.checkPartitions(ctx, admin, len(detail.Partitions)); err != nil {
-		return err
-	}
-	first, end, err := c.bounds(ctx, admin, c.topic, 0)
+	first, end, err := c.bounds(ctx, c.topic, 0)
 	c.end = end
 	c.checked = time.Now()
 	if err != nil {
@@ -120,7 +123,7 @@ func (c *consumer) open(ctx context.Context) error {
 	c.position = position{Version: formatVersion, Topic: detail.ID.String(), Offset: first}
 	if c.session.Position != "" {
 		err = json.Unmarshal([]byte(c.session.Position), &c.position)
-	} else if notes, failure := c.describe(ctx, admin, c.topic+notesSuffix); failure != nil {
+	} else if notes, failure := c.describe(ctx, c.topic+notesSuffix); failure != nil {
 		return failure
 	} else if notes != nil {
 		c.Notes = notes.Topic
@@ -148,8 +151,8 @@ func (c *consumer) open(ctx context.Context) error {
 var topicWait = time.Minute
 
 // awaitTopic takes a topic that has not been made yet for an outage, so that a producer may start later.
-func (c *consumer) awaitTopic(ctx context.Context, admin *kgo.Client) (*kadm.TopicDetail, error) {
-	detail, err := c.describe(ctx, admin, c.topic)
+func (c *consumer) awaitTopic(ctx context.Context) (*kadm.TopicDetail, error) {
+	detail, err := c.describe(ctx, c.topic)
 	if err != nil || detail != nil {
 		return detail, err
 	}
@@ -168,9 +171,9 @@ func (c *consumer) awaitTopic(ctx context.Context, admin *kgo.Client) (*kadm.Top
 }
 
 // checkPartitions lets a topic have more than one, so long as the others have never had a record.
-func (c *consumer) checkPartitions(ctx context.Context, client *kgo.Client, partitions int) error {
+func (c *consumer) checkPartitions(ctx context.Context, partitions int) error {
 	for p := 1; p < partitions; p++ {
-		if _, end, err := c.bounds(ctx, client, c.topic, int32(p)); err != nil {
+		if _, end, err := c.bounds(ctx, c.topic, int32(p)); err != nil {
 			return err
 		} else if end > 0 {
 			return fmt.Errorf("the topic %s has records in several partitions, among which Kafka keeps no order: "+
@@ -221,17 +224,17 @@ func (c *consumer) poll(ctx context.Context) error {
 
 // check notices an outage, which a poll does not tell, and records that have gone elsewhere.
 func (c *consumer) check(ctx context.Context) error {
-	detail, err := c.describe(ctx, c.client, c.topic)
+	detail, err := c.describe(ctx, c.topic)
 	if err != nil {
 		return err
 	}
 	if detail == nil || detail.ID.String() != c.Topic {
 		return c.explain(errors.New("the topic is gone")) // the next session tells more
 	}
-	if err := c.checkPartitions(ctx, c.client, len(detail.Partitions)); err != nil {
+	if err := c.checkPartitions(ctx, len(detail.Partitions)); err != nil {
 		return err
 	}
-	_, c.end, err = c.bounds(ctx, c.client, c.topic, 0)
+	_, c.end, err = c.bounds(ctx, c.topic, 0)
 	c.checked = time.Now()
 	return err
 }
@@ -284,7 +287,7 @@ func (c *consumer) deliverRules(ctx context.Context, atEnd bool) error {
 	if err := c.flush(); err != nil {
 		return err
 	}
-	n, err := c.lastNote(ctx, c.client, c.Notes, rulesPartition)
+	n, err := c.lastNote(ctx, c.Notes, rulesPartition)
 	if err == nil && atEnd {
 		err = c.check(ctx)
 	}

@@ -91,7 +91,10 @@ func encode(e *change.Event, m meta, more extras) *kgo.Record {
 	}
 	if e.Op == change.Deleted {
 		out.Payload.Before, out.Schema.Properties = spellImage(e.Before, true)
-	} else if out.Payload.After, out.Schema.Properties = spellImage(e.After, true); e.Op == change.Updated {
+	} else {
+		out.Payload.After, out.Schema.Properties = spellImage(e.After, true)
+	}
+	if e.Op == change.Updated {
 		out.Payload.Before, more.Before = spellImage(e.Before, false)
 	}
 	labels := e.Latest().Labels
@@ -176,7 +179,8 @@ func (in *streamsEvent) message(more extras, r reader) (m message, err error) {
 		e.Before = read(p.Before, nil, in.Schema.Properties)
 	}
 	if p.Type != "node" {
-		e.Type, e.Latest().Labels = p.Label, nil
+		e.Type = p.Label
+		e.Latest().Labels = nil
 		e.Source = change.End{ID: p.Start.ID, Image: *read(&image{p.Start.IDs, p.Start.Labels}, more.Start, nil)}
 		e.Target = change.End{ID: p.End.ID, Image: *read(&image{p.End.IDs, p.End.Labels}, more.End, nil)}
 	}

@@ -18,10 +18,10 @@ import (
 // This file looks up, makes and reads topics.
 
 // describe gives nil for a topic that is not there.
-func (c *cluster) describe(ctx context.Context, client *kgo.Client, topic string) (*kadm.TopicDetail, error) {
+func (c *cluster) describe(ctx context.Context, topic string) (*kadm.TopicDetail, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	all, err := kadm.NewClient(client).ListTopics(ctx, topic)
+	all, err := kadm.NewClient(c.client).ListTopics(ctx, topic)
 	detail := all[topic]
 	switch {
 	case err != nil:
@@ -41,25 +41,25 @@ const largestBatch = 256 << 20
 
 // ensure makes a topic unless it is there, and gives the most bytes that a record may have.
 func (c *cluster) ensure(
-	ctx context.Context, client *kgo.Client, topic string, partitions int32, settings map[string]*string,
+	ctx context.Context, topic string, partitions int32, settings map[string]*string,
 ) (limit int, _ error) {
-	limit, err := c.inspect(ctx, client, topic, partitions, settings)
+	limit, err := c.inspect(ctx, topic, partitions, settings)
 	if err != nil || limit > 0 {
 		return limit, err
 	}
 	tuned := maps.Clone(settings)
 	tuned["max.message.bytes"] = new(strconv.Itoa(largestRecord))
-	err = c.create(ctx, client, topic, partitions, tuned)
+	err = c.create(ctx, topic, partitions, tuned)
 	if !errors.Is(err, kerr.PolicyViolation) && !errors.Is(err, kerr.InvalidConfig) {
 		return largestRecord, err
 	}
 	// A hosted broker has its own bounds on the sizes of records and segments.
 	maps.DeleteFunc(tuned, func(name string, _ *string) bool { return name != "cleanup.policy" })
-	err = c.create(ctx, client, topic, partitions, tuned)
+	err = c.create(ctx, topic, partitions, tuned)
 	if err != nil {
 		return 0, err
 	}
-	limit, err = c.inspect(ctx, client, topic, partitions, settings)
+	limit, err = c.inspect(ctx, topic, partitions, settings)
 	return cmp.Or(limit, usualRecord), err
 }
 
@@ -68,16 +68,16 @@ const usualRecord = 1 << 20
 
 // inspect is ensure that makes nothing. It gives 0 for a topic that is not there.
 func (c *cluster) inspect(
-	ctx context.Context, client *kgo.Client, topic string, partitions int32, settings map[string]*string,
+	ctx context.Context, topic string, partitions int32, settings map[string]*string,
 ) (limit int, _ error) {
-	detail, err := c.describe(ctx, client, topic)
+	detail, err := c.describe(ctx, topic)
 	if err != nil || detail == nil {
 		return 0, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	limit = usualRecord
-	found, _ := kadm.NewClient(client).DescribeTopicConfigs(ctx, topic)
+	found, _ := kadm.NewClient(c.client).DescribeTopicConfigs(ctx, topic)
 	for _, resource := range found {
 		for _, setting := range resource.Configs {
 			got := setting.MaybeValue()
@@ -98,30 +98,26 @@ func (c *cluster) inspect(
 }
 
 // create waits until the topic is served, since a broker hears of it only after the controller has answered.
-func (c *cluster) create(
-	ctx context.Context, client *kgo.Client, topic string, partitions int32, settings map[string]*string,
-) error {
+func (c *cluster) create(ctx context.Context, topic string, partitions int32, settings map[string]*string) error {
 	limited, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	_, err := kadm.NewClient(client).CreateTopic(limited, partitions, -1, settings, topic)
+	_, err := kadm.NewClient(c.client).CreateTopic(limited, partitions, -1, settings, topic)
 	if err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
 		return fmt.Errorf("make the topic %s: %w", topic, c.explain(err))
 	}
 	return retry.Do(ctx, requestTimeout, kerr.IsRetriable, func() (err error) {
 		for p := int32(0); p < partitions && err == nil; p++ {
-			_, _, err = c.bounds(ctx, client, topic, p)
+			_, _, err = c.bounds(ctx, topic, p)
 		}
 		return err
 	})
 }
 
 // bounds gives the first offset of a partition, and the one after its last committed record.
-func (c *cluster) bounds(
-	ctx context.Context, client *kgo.Client, topic string, partition int32,
-) (first, end int64, _ error) {
+func (c *cluster) bounds(ctx context.Context, topic string, partition int32) (first, end int64, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	admin := kadm.NewClient(client)
+	admin := kadm.NewClient(c.client)
 	offset := func(all kadm.ListedOffsets, err error) (int64, error) {
 		one, listed := all.Lookup(topic, partition)
 		if !listed {
@@ -142,7 +138,7 @@ func (c *cluster) bounds(
 // reader gives a client that yields a partition's committed records. It also yields the marks
 // that end transactions, without which it could not tell that it has reached the end.
 func (c *cluster) reader(topic string, partition int32, offset int64) (*kgo.Client, error) {
-	return c.client(
+	return c.newClient(
 		kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{topic: {partition: kgo.NewOffset().At(offset)}}),
 		kgo.ConsumeResetOffset(kgo.NoResetOffset()),
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(), kgo.FetchMaxBytes(4<<20),
