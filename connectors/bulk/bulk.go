@@ -61,7 +61,8 @@ func (f folder) Status(context.Context, string) (graph.Status, error) {
 	if text, _ := os.ReadFile(f.path(glob.Incomplete)); json.Unmarshal(text, &m) == nil && m.Version > version {
 		return status, limit.Newer(fmt.Sprint(f), m.Version, version)
 	}
-	status.Unfinished, status.Summary = m.Fingerprint, value.Count(len(entries), "file")
+	status.Unfinished = m.Fingerprint
+	status.Summary = value.Count(len(entries), "file")
 	status.HasData = len(entries) > 0 && m.Fingerprint == ""
 	status.Final = status.HasData
 	return status, err

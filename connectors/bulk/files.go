@@ -50,50 +50,53 @@ type place struct {
 var unsafe = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 
 func (l *load) writeAll(ctx context.Context) error {
-	tables, taken := map[*part]*table{}, glob.Names{}
+	names := map[*part]string{}
+	taken := glob.Names{}
 	var done atomic.Int64
 	var total int64
 	for _, p := range l.parts() {
-		wish := "nodes-"
+		name := "nodes-"
 		if p.step.Nodes == nil && !p.ofEnds {
-			wish = "relationships-"
+			name = "relationships-"
 		}
-		wish += cmp.Or(strings.Trim(unsafe.ReplaceAllString(p.step.String(), "_"), "_"), p.step.Table)
-		tables[p] = l.newTable(p, taken.Take(unsafe.ReplaceAllString(wish, "_")))
+		name += cmp.Or(strings.Trim(unsafe.ReplaceAllString(p.step.String(), "_"), "_"), p.step.Table)
+		names[p] = taken.Take(unsafe.ReplaceAllString(name, "_"))
 		total += p.rows
 	}
 	return eachPart(ctx, l.parts(), func(ctx context.Context, p *part) error {
-		err := tables[p].write(ctx)
+		err := l.newTable(p, names[p]).write(ctx)
 		l.Progress(graph.Progress{Step: graph.StepWriting, Done: done.Add(p.rows), Total: total})
 		return err
 	})
 }
 
 func (l *load) newTable(p *part, name string) *table {
-	t := &table{load: l, part: p, name: name}
-	kinds := map[string][]string{}
-	for id := range p.used {
-		if c := l.columns.all[id]; c.role == property && c.kind != "" {
-			kinds[c.name] = append(kinds[c.name], c.kind)
+	all := l.columns.all
+	t := &table{load: l, part: p, name: name, places: make([]place, len(all))}
+	byNameAndKind := func(a, b int) int {
+		return cmp.Or(cmp.Compare(all[a].name, all[b].name), cmp.Compare(all[a].kind, all[b].kind))
+	}
+	at := -1
+	for _, id := range slices.SortedFunc(maps.Keys(p.used), byNameAndKind) {
+		c := all[id]
+		if c.role != property || c.kind == "" {
+			continue
 		}
+		if at < 0 || t.properties[at] != c.name {
+			at++
+			t.properties = append(t.properties, c.name)
+			t.kinds = append(t.kinds, nil)
+		}
+		quoted := strings.HasPrefix(c.kind, "string") || strings.HasPrefix(c.kind, "point")
+		t.places[id] = place{at, byte(len(t.kinds[at])), quoted}
+		t.kinds[at] = append(t.kinds[at], c.kind)
 	}
-	t.properties = slices.Sorted(maps.Keys(kinds))
-	for _, name := range t.properties {
-		t.kinds = append(t.kinds, slices.Sorted(slices.Values(kinds[name])))
-	}
-	t.cells, t.choice = make([]*field, len(t.properties)), make([]byte, len(t.properties))
+	t.cells = make([]*field, len(t.properties))
+	t.choice = make([]byte, len(t.properties))
 	return t
 }
 
 func (t *table) write(ctx context.Context) error {
-	t.places = make([]place, len(t.columns.all))
-	for id := range t.used {
-		if c := t.columns.all[id]; c.role == property && c.kind != "" {
-			at, _ := slices.BinarySearch(t.properties, c.name)
-			quoted := strings.HasPrefix(c.kind, "string") || strings.HasPrefix(c.kind, "point")
-			t.places[id] = place{at, byte(slices.Index(t.kinds[at], c.kind)), quoted}
-		}
-	}
 	each := func(fn func(*record) error) error {
 		return t.each(ctx, t.part, func(r *record) error {
 			if t.bad.Has(t.base + r.row) {
@@ -141,7 +144,8 @@ func (t *table) write(ctx context.Context) error {
 
 // split puts a record's fields in their cells.
 func (t *table) split(r *record) {
-	t.fields, t.tokens = r.split(t.fields), t.tokens[:0]
+	t.fields = r.split(t.fields)
+	t.tokens = t.tokens[:0]
 	clear(t.cells)
 	clear(t.choice)
 	for i := range t.fields {
@@ -150,7 +154,8 @@ func (t *table) split(r *record) {
 			t.tokens = append(append(t.tokens, c.name...), delimiter)
 		} else if c.role == property && c.kind != "" {
 			at := t.places[f.column]
-			t.cells[at.property], t.choice[at.property] = f, at.kind
+			t.cells[at.property] = f
+			t.choice[at.property] = at.kind
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"maps"
 	"slices"
 	"sync"
@@ -20,6 +19,8 @@ type folding struct {
 	// The steps before the place now have had their turn, and merge no more. If stepwise is set, those after it wait.
 	now      int
 	stepwise bool
+	// hashes holds that of every key of every record.
+	hashes *spill.Buckets
 
 	mu sync.Mutex // guards the rest
 	// next is the place of the first step that waits with something to fold, or 0.
@@ -35,14 +36,13 @@ type folding struct {
 	err  error
 }
 
-func encodeInt(number int64) []byte { return binary.BigEndian.AppendUint64(nil, uint64(number)) }
-func decodeInt(b []byte) int64      { return int64(binary.BigEndian.Uint64(b)) }
+func encodeInt(number int64) []byte { return spill.AppendInt(nil, number) }
 
 // drain passes on what a sorter holds by number.
 func drain(sorter *spill.Sorter, fn func(number int64, data []byte) error) error {
 	for e, err := range sorter.All() {
 		if err == nil {
-			err = fn(decodeInt(e.Key), e.Value)
+			err = fn(spill.Int(e.Key), e.Value)
 		}
 		if err != nil {
 			return err
@@ -57,12 +57,6 @@ func (f *folding) add(to *spill.Sorter, number int64, data []byte) {
 	if f.err == nil {
 		f.err = to.Add(encodeInt(number), data)
 	}
-}
-
-func (f *folding) failure() error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.err
 }
 
 // meet takes a record that has the hash of an earlier one. Second is the next that has it without merging by it, or 0.
@@ -92,19 +86,30 @@ func (f *folding) meet(h holder, first, second int64) {
 	}
 }
 
-func (f *folding) fold(ctx context.Context) error {
-	err := eachPart(ctx, f.parts, func(ctx context.Context, p *part) error {
-		if !f.first.Any(p.base+1, p.base+p.rows) && !f.later.Any(p.base+1, p.base+p.rows) {
-			return nil
+// extract moves the records that take part in a fold out of their part, and into byNumber.
+func (f *folding) extract(ctx context.Context, p *part) error {
+	if !f.first.Any(p.base+1, p.base+p.rows) && !f.later.Any(p.base+1, p.base+p.rows) {
+		return nil
+	}
+	bucket := f.newBucket()
+	rest := f.stage.Dealer()
+	var b []byte
+	err := f.each(ctx, p, func(r *record) error {
+		b = r.appendTo(b[:0])
+		if number := p.base + r.row; f.first.Has(number) || f.later.Has(number) {
+			f.add(f.byNumber, number, b)
+		} else {
+			rest.Add(bucket, b)
 		}
-		return f.rewrite(ctx, p, func(r *record) (keep bool, _ error) {
-			keep = !f.first.Has(p.base+r.row) && !f.later.Has(p.base+r.row)
-			if !keep {
-				f.add(f.byNumber, p.base+r.row, r.appendTo(nil))
-			}
-			return keep, nil
-		})
+		return nil
 	})
+	p.bucket = bucket
+	p.links = nil
+	return cmp.Or(err, rest.Flush())
+}
+
+func (f *folding) fold(ctx context.Context) error {
+	err := eachPart(ctx, f.parts, f.extract)
 	grouped := f.newSorter()
 	err = cmp.Or(err, f.err)
 	if err == nil {
@@ -123,7 +128,7 @@ func (f *folding) group(grouped *spill.Sorter) error {
 	var into int64
 	return drain(f.byNumber, func(number int64, data []byte) error {
 		if f.later.Has(number) && into == 0 {
-			into = decodeInt(data)
+			into = spill.Int(data)
 			return nil
 		}
 		if into == 0 || f.later.Has(into) {
@@ -143,18 +148,6 @@ func (p *part) count(firstOfStep bool, n int64) {
 	} else {
 		p.folded += n
 	}
-}
-
-func (f *folding) eachFold(fn func(later, into int64, firstOfStep bool) error) error {
-	const size = 24
-	return f.done.Each(0, func(folds []byte) (err error) {
-		for ; len(folds) > 0 && err == nil; folds = folds[size:] {
-			later := decodeInt(folds)
-			previous := decodeInt(folds[16:])
-			err = fn(later, decodeInt(folds[8:]), partOf(f.parts, later) != partOf(f.parts, previous))
-		}
-		return err
-	})
 }
 
 // merge applies each group's rows in order, and adds the result to the part of the first.
@@ -178,13 +171,14 @@ func (f *folding) merge(ctx context.Context, grouped *spill.Sorter) error {
 		to.longest = max(to.longest, len(first.fields))
 	}
 	err := drain(grouped, func(into int64, data []byte) error {
-		from := partOf(f.parts, decodeInt(data))
+		from := partOf(f.parts, spill.Int(data))
 		previous := last
-		last = decodeInt(data)
+		last = spill.Int(data)
 		if last == into {
 			flush()
 			first.cut(data[8:])
-			to, fields = from, first.split(fields)
+			to = from
+			fields = first.split(fields)
 			return context.Cause(ctx)
 		}
 		done.Add(0, slices.Concat(encodeInt(last), encodeInt(into), encodeInt(previous)))

@@ -21,16 +21,16 @@ const (
 	linkBytes  = 12
 )
 
-// endAt says whose end a hash is, by the place of its part among the relationships.
-func endAt(part int, row int64, side int) uint64 {
-	return uint64(part)<<rowBits | uint64(row)<<1 | uint64(side)
+// endAt says whose end a hash is.
+func (p *part) endAt(row int64, side int) uint64 {
+	return uint64(p.number)<<rowBits | uint64(row)<<1 | uint64(side)
 }
 
 // unpack makes hashes of the packed keys that no ranks can find.
 func (l *load) unpack(ctx context.Context, p *part) error {
 	var sides []int
 	for side, packed := range p.packed {
-		if packed && p.called[side].ranked == nil {
+		if packed && p.endKeys[side].ranked == nil {
 			sides = append(sides, side)
 		}
 	}
@@ -38,15 +38,14 @@ func (l *load) unpack(ctx context.Context, p *part) error {
 		return nil
 	}
 	dealer := l.ends.Dealer()
-	number := slices.Index(l.relationships, p)
 	var n hasher
 	err := l.each(ctx, p, func(r *record) error {
 		for _, side := range sides {
-			if k := p.called[side]; r.ends[side] != 0 {
+			if k := p.endKeys[side]; r.ends[side] != 0 {
 				n.begin(k.token)
 				n.text = strconv.AppendInt(n.text[:0], unpackKey(r.ends[side]), 10)
 				n.add(k.properties[0], "long", n.text)
-				n.sum().deal(dealer, endAt(number, r.row, side))
+				n.sum().deal(dealer, p.endAt(r.row, side))
 			}
 		}
 		return dealer.Err()
@@ -62,7 +61,7 @@ func (l *load) checkOrder() error {
 				finds := func(k *key) bool {
 					return k != nil && slices.Contains(k.properties, name) && l.reaches(k, nodes)
 				}
-				if place > p.place && nodes.place <= p.place && slices.ContainsFunc(p.called[:], finds) {
+				if place > p.place && nodes.place <= p.place && slices.ContainsFunc(p.endKeys[:], finds) {
 					return fmt.Errorf("%s finds its ends by the property %q, which the ends of %s change later, "+
 						"and the importer's files cannot follow that: "+
 						"set it in an entry of nodes, or change the order of the two", p.step, name, l.Steps()[place])
@@ -81,9 +80,11 @@ func (l *load) join(ctx context.Context, hashes *spill.Buckets) error {
 		return err
 	}
 	// The windows of all parts are numbered through.
-	links, windows := l.newBuckets(hashChunk), 0
+	links := l.newBuckets(hashChunk)
+	windows := 0
 	for _, p := range l.relationships {
-		p.links, p.firstWindow = links, windows
+		p.links = links
+		p.firstWindow = windows
 		windows += int(p.rows/windowRows) + 1
 	}
 	err := parallel(ctx, hashBuckets, func(context.Context) (func(int) error, func() error) {
@@ -143,10 +144,12 @@ func (p *part) attach() func(*record) error {
 			})
 		}
 		for side, packed := range r.ends {
-			if nodes := p.called[side].ranked; nodes == nil || packed == 0 {
+			if nodes := p.endKeys[side].ranked; nodes == nil || packed == 0 {
 				r.ends[side] = ends[r.row%windowRows*2+int64(side)]
-			} else if r.ends[side] = nodes.ranks.row(unpackKey(packed)); r.ends[side] != 0 {
-				r.ends[side] += nodes.base
+			} else if row := nodes.ranks.row(unpackKey(packed)); row != 0 {
+				r.ends[side] = nodes.base + row
+			} else {
+				r.ends[side] = 0
 			}
 		}
 		return err

@@ -33,10 +33,11 @@ type load struct {
 	badNodes spill.Bits
 	// words counts those of all ranks.
 	words atomic.Int64
+	// buckets counts those of the stage.
+	buckets atomic.Int64
 
 	mu      sync.Mutex // guards the rest
 	scratch []io.Closer
-	buckets int
 	bad     spill.Bits
 	// causes holds why each bad record is so, by its number.
 	causes *spill.Sorter
@@ -45,8 +46,10 @@ type load struct {
 // part is the entities of one step, or the nodes that a step of relationships merges.
 type part struct {
 	step graph.Step
-	// place is the step's, among all.
-	place int
+	// place is the step's among all, and number among those of relationships.
+	place, number int
+	// merged is the part of the nodes that these relationships merge, if they do.
+	merged *part
 	// ofEnds is set on such nodes. Each row gives two records.
 	ofEnds bool
 	// keys, if the records merge, holds their key. For ends it has that of each side.
@@ -70,10 +73,10 @@ type part struct {
 
 	ranks *ranks
 
-	// called holds the keys of a relationship's ends, and packed is set where any record has such a
+	// endKeys holds the keys of a relationship's ends, and packed is set where any record has such a
 	// key in place of an end.
-	called [2]*key
-	packed [2]bool
+	endKeys [2]*key
+	packed  [2]bool
 	// links holds the other ends by windows of rows. It is nil before the join, and once a fold has
 	// put the ends in the records.
 	links       *spill.Buckets
@@ -93,6 +96,7 @@ const (
 
 func newLoad(f folder, job *graph.Job) *load {
 	l := &load{folder: f, Job: job}
+	l.columns.ids = map[column]int{}
 	l.stage = l.newBuckets(recordChunk)
 	l.ends = l.newBuckets(hashChunk)
 	l.causes = l.newSorter()
@@ -102,9 +106,11 @@ func newLoad(f folder, job *graph.Job) *load {
 			l.nodes = append(l.nodes, p)
 			continue
 		}
+		p.number = len(l.relationships)
 		l.relationships = append(l.relationships, p)
 		if s.Relationships.Endpoints == schema.MergeEndpoints {
-			l.nodes = append(l.nodes, &part{step: s, place: place, ofEnds: true, bucket: l.newBucket()})
+			p.merged = &part{step: s, place: place, ofEnds: true, bucket: l.newBucket()}
+			l.nodes = append(l.nodes, p.merged)
 		}
 	}
 	return l
@@ -129,12 +135,7 @@ func (l *load) newSorter() *spill.Sorter {
 }
 
 // newBucket gives an empty one of the stage.
-func (l *load) newBucket() int {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.buckets++
-	return l.buckets - 1
-}
+func (l *load) newBucket() int { return int(l.buckets.Add(1)) - 1 }
 
 func (l *load) close() {
 	for _, scratch := range l.scratch {

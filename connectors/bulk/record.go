@@ -33,9 +33,6 @@ func (d *dictionary) id(c column) int {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if _, known := d.ids[c]; !known {
-		if d.ids == nil {
-			d.ids = map[column]int{}
-		}
 		d.ids[c] = len(d.all)
 		d.all = append(d.all, c)
 	}
@@ -118,24 +115,4 @@ func (l *load) each(ctx context.Context, p *part, fn func(*record) error) error 
 		}
 		return err
 	})
-}
-
-// rewrite keeps the records that change keeps, as it leaves them.
-func (l *load) rewrite(ctx context.Context, p *part, change func(*record) (keep bool, err error)) error {
-	bucket := l.newBucket()
-	dealer := l.stage.Dealer()
-	var b []byte
-	err := l.each(ctx, p, func(r *record) error {
-		keep, err := change(r)
-		if keep {
-			b = r.appendTo(b[:0])
-			dealer.Add(bucket, b)
-		}
-		return err
-	})
-	p.bucket, p.links = bucket, nil
-	if err != nil {
-		return err
-	}
-	return dealer.Flush()
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/resolve"
@@ -36,7 +37,7 @@ const (
 )
 
 func (c cause) encode() []byte {
-	return append(binary.AppendUvarint([]byte{c.kind}, uint64(c.key)), encodeInt(c.other)...)
+	return spill.AppendInt(binary.AppendUvarint([]byte{c.kind}, uint64(c.key)), c.other)
 }
 
 func (l *load) markBad(p *part, number int64, why []byte) error {
@@ -53,8 +54,8 @@ func (l *load) markBad(p *part, number int64, why []byte) error {
 	return l.causes.Add(encodeInt(number), why)
 }
 
-// blame spells a key's values, and names the column of the first.
-func blame(e *mapping.Element, key []string) (values, column string) {
+// describeKey spells a key's values, and names the column of the first.
+func describeKey(e *mapping.Element, key []string) (values, column string) {
 	var parts []string
 	for _, name := range key {
 		if at := slices.IndexFunc(e.Properties, func(p mapping.Property) bool { return p.Name == name }); at >= 0 {
@@ -70,7 +71,7 @@ func blame(e *mapping.Element, key []string) (values, column string) {
 func (l *load) explain(p *part, e *mapping.Element, why value.Reader) graph.Reject {
 	kind, why := why[0], why[1:]
 	key := why.Count()
-	other := decodeInt(why)
+	other := spill.Int(why)
 	if kind == badEnd {
 		end := [...]*mapping.Element{e.Source, e.Target}[key]
 		r := p.step.Relationships
@@ -78,7 +79,7 @@ func (l *load) explain(p *part, e *mapping.Element, why value.Reader) graph.Reje
 			column := [...]string{r.Source.Ref, r.Target.Ref}[key]
 			return mapping.Reject(graph.RejectUnmatched, column, "%s", resolve.RefCause(other, end.Ref))
 		}
-		values, column := blame(end, end.Key)
+		values, column := describeKey(end, end.Key)
 		cause := resolve.KeyCause(other, end.Tokens[0]+" node", values)
 		return mapping.Reject(graph.RejectUnmatched, column, "%s", cause)
 	}
@@ -87,7 +88,7 @@ func (l *load) explain(p *part, e *mapping.Element, why value.Reader) graph.Reje
 			"it matches more than one relationship of an earlier entry: give it the key that tells them apart")
 	}
 	k := l.keys.all[key]
-	values, column := blame(e, k.given)
+	values, column := describeKey(e, k.given)
 	if kind == tooLong {
 		return mapping.Reject(graph.RejectInvalid, column,
 			"%s is too long for the index of the %s", values, k.constraint())
@@ -177,10 +178,8 @@ func (l *load) account(took time.Duration) {
 		} else {
 			r.RelationshipsCreated = p.written
 		}
-		for _, ends := range l.nodes {
-			if ends.ofEnds && ends.place == p.place {
-				r.NodesCreated = ends.written
-			}
+		if p.merged != nil {
+			r.NodesCreated = p.merged.written
 		}
 		l.Ended(p.step, r)
 	}

@@ -32,24 +32,24 @@ const longestKey = 8164
 // breaks a constraint. It gives the hashes of the records. A fold can give a record more keys, so it is repeated.
 func (l *load) mergeByKey(ctx context.Context, parts []*part) (*spill.Buckets, error) {
 	var rounds []*folding
-	now, stepwise := 0, l.hasOverlappingKeys(parts)
+	now := 0
+	stepwise := l.hasOverlappingKeys(parts)
 	for {
 		l.rank(parts)
-		hashes := l.newBuckets(hashChunk)
 		f := &folding{
-			load: l, parts: parts, now: now, stepwise: stepwise,
+			load: l, parts: parts, now: now, stepwise: stepwise, hashes: l.newBuckets(hashChunk),
 			byNumber: l.newSorter(), broken: l.newSorter(), done: l.newBuckets(recordChunk),
 		}
-		err := eachPart(ctx, parts, func(ctx context.Context, p *part) error { return l.hashKeys(ctx, p, hashes, f) })
+		err := eachPart(ctx, parts, f.hashKeys)
 		if err == nil {
-			err = l.compare(ctx, hashes, f)
+			err = f.compare(ctx)
 		}
 		if err != nil {
 			return nil, err
 		} else if f.later == nil && f.next == 0 {
-			return hashes, l.rejectDuplicates(parts, f, rounds)
+			return f.hashes, f.rejectDuplicates(rounds)
 		}
-		_, _ = hashes.Close(), f.broken.Close() // the next round finds what still holds
+		_, _ = f.hashes.Close(), f.broken.Close() // the next round finds what still holds
 		if f.later == nil {
 			now = f.next
 			continue
@@ -87,11 +87,14 @@ func (l *load) reaches(k *key, p *part) bool {
 }
 
 // hashKeys deals out the hash of every key of a part's records.
-func (l *load) hashKeys(ctx context.Context, p *part, hashes *spill.Buckets, f *folding) error {
-	byToken, columns, dealer := l.keys.byToken[0], l.columns.all, hashes.Dealer()
+func (f *folding) hashKeys(ctx context.Context, p *part) error {
+	byToken := f.keys.byToken[0]
+	columns := f.columns.all
+	dealer := f.hashes.Dealer()
 	apart := false
 	if p.step.Nodes == nil && !p.ofEnds {
-		byToken, apart = l.keys.byToken[1], l.apart(p)
+		byToken = f.keys.byToken[1]
+		apart = f.apart(p)
 	}
 	var n hasher
 	var fields []field
@@ -103,8 +106,8 @@ func (l *load) hashKeys(ctx context.Context, p *part, hashes *spill.Buckets, f *
 	if !needed {
 		return nil
 	}
-	err := l.each(ctx, p, func(r *record) error {
-		if l.bad.Has(p.base + r.row) {
+	err := f.each(ctx, p, func(r *record) error {
+		if f.bad.Has(p.base + r.row) {
 			return nil
 		}
 		var own *key
@@ -117,7 +120,7 @@ func (l *load) hashKeys(ctx context.Context, p *part, hashes *spill.Buckets, f *
 			if c.role == ref {
 				n.begin("")
 				n.add("", c.kind, each.text)
-				n.sum().deal(dealer, uint64(newHolder(p.base+r.row, l.keys.all[0], false)))
+				n.sum().deal(dealer, uint64(newHolder(p.base+r.row, f.keys.all[0], false)))
 			}
 			for _, k := range byToken[each.column] {
 				if k.ranked != nil {
@@ -140,14 +143,14 @@ func (l *load) hashKeys(ctx context.Context, p *part, hashes *spill.Buckets, f *
 	return dealer.Flush()
 }
 
-// compare tells the folding of each record that has the hash of an earlier one.
-func (l *load) compare(ctx context.Context, hashes *spill.Buckets, f *folding) error {
-	return parallel(ctx, hashBuckets, func(context.Context) (func(int) error, func() error) {
+// compare calls meet with each record that has the hash of an earlier one.
+func (f *folding) compare(ctx context.Context) error {
+	err := parallel(ctx, hashBuckets, func(context.Context) (func(int) error, func() error) {
 		firsts, seconds := map[keyHash]int64{}, map[keyHash]int64{}
 		return func(bucket int) error {
 			clear(firsts)
 			twins := false
-			err := eachHash(hashes, bucket, func(n keyHash, h holder) {
+			err := eachHash(f.hashes, bucket, func(n keyHash, h holder) {
 				first, met := firsts[n]
 				twins = twins || met
 				if !met || h.number() < first {
@@ -158,36 +161,47 @@ func (l *load) compare(ctx context.Context, hashes *spill.Buckets, f *folding) e
 				return err
 			}
 			clear(seconds)
-			err = eachHash(hashes, bucket, func(n keyHash, h holder) {
+			err = eachHash(f.hashes, bucket, func(n keyHash, h holder) {
 				if number := h.number(); !h.merges() && number != firsts[n] {
 					seconds[n] = min(cmp.Or(seconds[n], number), number)
 				}
 			})
-			return cmp.Or(err, eachHash(hashes, bucket, func(n keyHash, h holder) {
+			return cmp.Or(err, eachHash(f.hashes, bucket, func(n keyHash, h holder) {
 				if first := firsts[n]; first != h.number() {
 					f.meet(h, first, seconds[n])
 				}
 			}))
-		}, f.failure
+		}, nil
 	})
+	return cmp.Or(err, f.err)
 }
 
-// rejectDuplicates rejects what the last round has found, and with it the rows that were folded into it.
-func (l *load) rejectDuplicates(parts []*part, last *folding, rounds []*folding) error {
-	err := drain(last.broken, func(number int64, why []byte) error {
-		return l.markBad(partOf(parts, number), number, why)
+// rejectDuplicates rejects what the last round has found, and with it the rows that earlier ones have folded into it.
+func (f *folding) rejectDuplicates(earlier []*folding) error {
+	err := drain(f.broken, func(number int64, why []byte) error {
+		return f.markBad(partOf(f.parts, number), number, why)
 	})
-	for _, f := range slices.Backward(rounds) {
-		if err != nil || l.bad == nil {
-			break
+	for _, round := range slices.Backward(earlier) {
+		if err == nil && f.bad != nil {
+			err = round.done.Each(0, f.rejectFolded)
 		}
-		err = f.eachFold(func(later, into int64, firstOfStep bool) error {
-			if !l.bad.Has(into) {
-				return nil
-			}
-			partOf(parts, later).count(firstOfStep, -1)
-			return l.markBad(partOf(parts, later), later, cause{kind: foldedIntoBad, other: into}.encode())
-		})
 	}
 	return err
+}
+
+// rejectFolded takes entries of done, and rejects each record that has gone into a bad one.
+func (f *folding) rejectFolded(folds []byte) error {
+	const size = 24
+	for fold := range slices.Chunk(folds, size) {
+		later, into, previous := spill.Int(fold), spill.Int(fold[8:]), spill.Int(fold[16:])
+		if !f.bad.Has(into) {
+			continue
+		}
+		p := partOf(f.parts, later)
+		p.count(p != partOf(f.parts, previous), -1)
+		if err := f.markBad(p, later, cause{kind: foldedIntoBad, other: into}.encode()); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -49,6 +48,7 @@ func (e *encoder) id(c column) int {
 			found = &knownColumn{column: c, id: e.columns.id(c)}
 			e.known[c.role][c.name] = found
 			e.used[found.id] = true
+			e.breaks = e.breaks || c.role == token && strings.ContainsAny(c.name, "\r\n")
 		}
 		e.last.next = found
 	}
@@ -62,7 +62,6 @@ func (e *encoder) encode(b []byte, from *mapping.Element) (_ []byte, err error) 
 		if strings.IndexByte(name, delimiter) >= 0 {
 			return b, mapping.Reject(graph.RejectInvalid, "", "%w", errDelimiter)
 		}
-		e.breaks = e.breaks || hasBreak(name)
 		b = field{column: e.id(column{role: token, name: name})}.appendTo(b)
 	}
 	var kind string
@@ -85,37 +84,23 @@ func (e *encoder) encode(b []byte, from *mapping.Element) (_ []byte, err error) 
 	return b, nil
 }
 
-func hasBreak(name string) bool {
-	return strings.IndexByte(name, '\n') >= 0 || strings.IndexByte(name, '\r') >= 0
-}
-
 // stager holds what one step's rows have in common.
 type stager struct {
 	*load
 	own, merged *part
-	// number is that of the part among the relationships.
-	number   int
-	encoders [2]*encoder
+	encoders    [2]*encoder
 	// fields holds those of the row, and of its ends if they are merged.
 	fields [3][]byte
-	// called holds the keys of the ends. The row has each either packed or as a hash.
-	called [2]*key
-	packed [2]int64
-	hashes [2]keyHash
-	hasher hasher
+	// endKeys holds the keys of the ends. The row has each either packed or as a hash.
+	endKeys [2]*key
+	packed  [2]int64
+	hashes  [2]keyHash
+	hasher  hasher
 }
 
 func (l *load) newStager(p *part) *stager {
-	s := &stager{
-		load:     l,
-		own:      p,
-		number:   slices.Index(l.relationships, p),
-		encoders: [2]*encoder{newEncoder(&l.columns), newEncoder(&l.columns)},
-	}
-	if at := slices.IndexFunc(l.nodes, func(n *part) bool { return n.ofEnds && n.place == p.place }); at >= 0 {
-		s.merged = l.nodes[at]
-	}
-	return s
+	encoders := [2]*encoder{newEncoder(&l.columns), newEncoder(&l.columns)}
+	return &stager{load: l, own: p, merged: p.merged, encoders: encoders}
 }
 
 // encode checks all of a row before any of it is kept.
@@ -130,8 +115,8 @@ func (s *stager) encode(e *mapping.Element) (err error) {
 				return err
 			}
 		}
-		if s.called[side] == nil {
-			s.called[side] = s.keys.ofEnd(end, s.merged != nil)
+		if s.endKeys[side] == nil {
+			s.endKeys[side] = s.keys.ofEnd(end, s.merged != nil)
 		}
 		s.packed[side] = 0
 		if len(end.Key) == 1 {
@@ -140,7 +125,7 @@ func (s *stager) encode(e *mapping.Element) (err error) {
 				continue
 			}
 		}
-		if s.hashes[side], err = s.hasher.ofEnd(s.called[side], end); err != nil {
+		if s.hashes[side], err = s.hasher.ofEnd(s.endKeys[side], end); err != nil {
 			return err
 		}
 	}
@@ -211,7 +196,7 @@ func (s *stager) run(ctx context.Context, passed func(rows int)) error {
 		add(p, record{e.Row, s.packed, s.fields[0]})
 		for side := 0; side < 2 && e.Source != nil; side++ {
 			if s.packed[side] == 0 {
-				s.hashes[side].deal(ends, endAt(s.number, e.Row, side))
+				s.hashes[side].deal(ends, p.endAt(e.Row, side))
 			} else {
 				p.packed[side] = true
 			}
@@ -229,9 +214,10 @@ func (s *stager) run(ctx context.Context, passed func(rows int)) error {
 			made.multiline = s.encoders[i].breaks
 		}
 	}
-	p.called = s.called
+	p.endKeys = s.endKeys
 	if s.merged != nil {
-		s.merged.keys, s.merged.report = s.called[:], &graph.Report{}
+		s.merged.keys = s.endKeys[:]
+		s.merged.report = &graph.Report{}
 	}
 	if err = cmp.Or(err, records.Flush(), ends.Flush()); err != nil {
 		return fmt.Errorf("table %s, as %s: %w", p.step.Table, p.step, err)
