@@ -51,4 +51,7 @@ func (t *reported) add(hashes []rejectHash) {
 	}
 }
 
-func (t *reported) endRound() { t.now, t.before = nil, t.now }
+func (t *reported) endRound() {
+	t.before = t.now
+	t.now = nil
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/infer"
+	"github.com/cypherframe/cypherframe/schema"
 )
 
 var (
@@ -22,18 +23,15 @@ var (
 // Table gives events as Arrow batches, a row for each. After some fixed columns come before.P and after.P for each
 // property P. They are exact.
 func Table(ctx context.Context, events []*Event) (*frame.Stream, error) {
-	declared := map[string]string{}
+	casts := map[string]schema.Type{}
 	for i, name := range fixedColumns {
-		declared[name] = fixedTypes[i]
-	}
-	casts, err := column.ParseCasts(declared, nil)
-	if err != nil {
-		return nil, err
+		casts[name], _ = schema.ParseType(fixedTypes[i]) // they are all valid
 	}
 	return infer.Table{
 		Exact: true, InMemory: true, Casts: casts, Names: func() []string { return nil },
 		Describe: func(tally column.Tally, _ int64) (names, _ []string, _ error) {
-			own := slices.DeleteFunc(tally.Names(), func(name string) bool { return declared[name] != "" })
+			isFixed := func(name string) bool { return slices.Contains(fixedColumns, name) }
+			own := slices.DeleteFunc(tally.Names(), isFixed)
 			return append(slices.Clone(fixedColumns), slices.Sorted(slices.Values(own))...), nil, nil
 		},
 		Chunks: func(_ context.Context, emit func(column.Chunk) error) (err error) {

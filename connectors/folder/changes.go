@@ -40,17 +40,16 @@ type changes struct {
 	*folder
 	journal
 	// owner is this run, once it has opened the folder.
-	name, owner string
+	owner string
 }
 
 // NewSink gives a sink that adds a Parquet file to a folder for each batch, with the columns of change.Table. Nil takes
 // paths. The path is the sink's name, so give one that holds from any working folder.
 func NewSink(files storage.FileSystem, path string) change.Sink {
-	f := newFolder(files, path)
-	return &changes{folder: f, name: "the folder " + f.root}
+	return &changes{folder: newFolder(files, path)}
 }
 
-func (c *changes) Name() string { return c.name }
+func (c *changes) Name() string { return "the folder " + c.root }
 
 func (c *changes) nextFile() string { return c.path(fmt.Sprintf("changes-%010d.parquet", c.Files+1)) }
 
@@ -78,10 +77,10 @@ func (c *changes) Open(ctx context.Context, session *change.Session) (_ string, 
 	case err != nil:
 		return "", err
 	case found == nil && c.fileLike:
-		return "", c.checkName()
+		return "", c.errFileLike()
 	case found == nil:
 		if _, err := c.files.List(ctx, c.root); err == nil || errors.Is(err, names.ErrLayout) {
-			return "", fmt.Errorf("%s is not empty, and has no %s: choose a new folder", c.name, journalName)
+			return "", fmt.Errorf("%s is not empty, and has no %s: choose a new folder", c.Name(), journalName)
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return "", err
 		} else if err := c.files.MakeFolder(ctx, c.root); err != nil {
@@ -89,7 +88,7 @@ func (c *changes) Open(ctx context.Context, session *change.Session) (_ string, 
 		}
 		found = &journal{}
 	case found.Source != session.Source && found.Position+found.Next != "":
-		return "", fmt.Errorf("%s holds the changes of %s: choose a new folder", c.name, found.Source)
+		return "", fmt.Errorf("%s holds the changes of %s: choose a new folder", c.Name(), found.Source)
 	case c.owner != "" && found.Owner != c.owner:
 		return "", change.ErrTakenOver
 	}
@@ -97,12 +96,16 @@ func (c *changes) Open(ctx context.Context, session *change.Session) (_ string, 
 	if c.Next != "" {
 		_, err = c.files.List(ctx, c.nextFile())
 		if err == nil {
-			c.Files, c.Position = c.Files+1, c.Next
+			c.Files++
+			c.Position = c.Next
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return "", err
 		}
 	}
-	c.Version, c.Source, c.Owner, c.Next = journalVersion, session.Source, cmp.Or(c.owner, rand.Text()), ""
+	c.Version = journalVersion
+	c.Source = session.Source
+	c.Owner = cmp.Or(c.owner, rand.Text())
+	c.Next = ""
 	if err := c.save(ctx, func() error { return nil }); err != nil {
 		return "", err
 	}
@@ -135,14 +138,15 @@ func (c *changes) Apply(ctx context.Context, b *change.Batch) (failure error) {
 		}
 		c.Files++
 	}
-	c.Position, c.Next = b.Position, ""
+	c.Position = b.Position
+	c.Next = ""
 	return c.save(context.WithoutCancel(ctx), hold)
 }
 
 // classify marks an outage, but not at the start, where a wrong address must show at once.
 func (c *changes) classify(err *error) {
 	if c.owner != "" && remote.Outage(*err) {
-		*err = fmt.Errorf("%s is %w: %w", c.name, change.ErrUnavailable, *err)
+		*err = fmt.Errorf("%s is %w: %w", c.Name(), change.ErrUnavailable, *err)
 	}
 }
 

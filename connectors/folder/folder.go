@@ -38,15 +38,12 @@ func Connector(files storage.FileSystem) graph.Connector {
 		},
 		Target: func(ctx context.Context, at graph.Location) (graph.Target, error) {
 			f := newFolder(files, at.URL)
-			err := f.checkName()
-			if err == nil {
-				return f, nil
+			if f.fileLike {
+				if begun, _ := f.text(ctx, marker); begun == nil { // an export that has begun can be resumed
+					return nil, f.errFileLike()
+				}
 			}
-			begun, _ := f.text(ctx, marker) // an export that has begun can be resumed
-			if begun != nil {
-				return f, nil
-			}
-			return nil, err
+			return f, nil
 		},
 	}
 }

@@ -62,7 +62,7 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 	layout := &graph.Layout{Tables: map[string]graph.Table{}, Mapping: own.Mapping, FromSQL: own.FromSQL}
 	var properties []string
 	for name := range own.Tables {
-		layout.Tables[name] = (graph.Table{Relation: name})
+		layout.Tables[name] = graph.Table{Relation: name}
 		if len(part.ExcludeProperties) == 0 {
 			continue
 		}

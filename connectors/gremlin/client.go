@@ -172,7 +172,8 @@ func (c *client) exchange(ctx context.Context, conn *websocket.Conn, r request) 
 		c.throttle.spend(answer.charge)
 		switch {
 		case answer.code == http.StatusProxyAuthRequired && !loggedIn && c.password != "":
-			op, loggedIn = "authentication", true
+			op = "authentication"
+			loggedIn = true
 			args = map[string]any{
 				"sasl": base64.StdEncoding.EncodeToString([]byte("\x00" + c.user + "\x00" + c.password)),
 			}

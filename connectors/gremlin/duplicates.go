@@ -118,8 +118,7 @@ func (s *source) duplicateError(key value.Reader, first, second string) error {
 		return fmt.Errorf("two elements have the id %s, so the graph has partitions: %s", id, askForKey)
 	case first == second:
 		return fmt.Errorf("two elements of %q have the id %s in different types, such as 7 and 7.0, "+
-			"which are equal in "+
-			"Neo4j: give one a new id", first, id)
+			"which are equal in Neo4j: give one a new id", first, id)
 	}
 	return fmt.Errorf("an element of %q and one of %q have the id %s in different types, such as 7 and 7L, and would "+
 		"become one in Neo4j: give the two labels different names in %s, or give one a new id",

@@ -86,7 +86,8 @@ func (s *source) Count(ctx context.Context, spec graph.Table) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return s.total(ctx, all)
+	total, _, err := s.count(ctx, all)
+	return total, err
 }
 
 // Cost is as in graph.Counted.

@@ -4,10 +4,11 @@ import (
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/streaming"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -24,30 +25,13 @@ func markLists(rows *frame.Stream, names map[string]bool) (*frame.Stream, error)
 			fields[i] = column.Marked(field, column.SeveralKey, "true")
 		}
 	}
-	marked := arrow.NewSchema(fields, nil)
-	return frame.NewStream(frame.Producer{
-		Schema: marked, Rows: rows.Rows(), Warnings: rows.Warnings(), Close: rows.Close,
-		Next: func() (arrow.Record, error) {
-			f, err := rows.Next()
-			if err != nil {
-				return nil, err
-			}
-			return array.NewRecord(marked, f.Records()[0].Columns(), int64(f.Len())), nil
-		},
-	})
+	marked := streaming.Producer(rows)
+	marked.Schema = arrow.NewSchema(fields, nil) // the stream gives it to each record
+	return frame.NewStream(marked)
 }
 
 func isOneList(values []any) bool {
-	if len(values) != 1 {
-		return false
-	}
-	_, ok := values[0].([]any)
-	return ok
-}
-
-func isListType(cast string) bool {
-	t, _ := schema.ParseType(cast) // Read has checked it
-	return t.Kind == schema.KindList
+	return len(values) == 1 && value.KindOf(values[0]) == schema.KindList
 }
 
 // widenToFloats makes floats of the integers in a list that has both, which Neo4j cannot store,

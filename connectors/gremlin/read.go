@@ -2,6 +2,7 @@ package gremlin
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -16,6 +17,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/infer"
+	"github.com/cypherframe/cypherframe/schema"
 )
 
 // metaSuffix ends the name of the property that holds another's meta-properties.
@@ -29,6 +31,7 @@ const withPartitions = ".project('edge', 'source', " +
 // is whole, and only the last row tells which properties are lists.
 type pieceReader struct {
 	graph.Table
+	casts        map[string]schema.Type
 	edges        bool
 	partitionKey string
 	rows         *spill.File
@@ -56,6 +59,7 @@ func (s *source) Read(ctx context.Context, spec graph.Table, piece graph.Piece) 
 	}
 	r := &pieceReader{
 		Table:       spec,
+		casts:       casts,
 		edges:       all.edges,
 		rows:        spill.NewFile(s.WorkDir, 2<<20),
 		multiValued: map[string]bool{},
@@ -80,10 +84,8 @@ func (s *source) Read(ctx context.Context, spec graph.Table, piece graph.Piece) 
 		}
 	}
 	rows, err := infer.Table{
-		Exact: true, WorkDir: s.WorkDir, Casts: casts, Names: func() []string { return nil }, Describe: r.describe,
-		Chunks: func(_ context.Context, emit func(column.Chunk) error) error {
-			return r.chunks(infer.NewBatch(casts), emit)
-		},
+		Exact: true, WorkDir: s.WorkDir, Casts: casts, Names: func() []string { return nil },
+		Chunks: r.chunks, Describe: r.describe,
 	}.Stream(ctx)
 	if err != nil {
 		return nil, err
@@ -109,11 +111,8 @@ func (s *source) readPage(ctx context.Context, r *pieceReader, page span) error 
 	}
 	err := s.ask(ctx, ask)
 	s.notePageResult(page.rows, err)
-	if !mayBeTooLarge(err) {
-		return err
-	}
-	if failed := ask.restart(); failed != nil {
-		return failed
+	if mayBeTooLarge(err) {
+		return cmp.Or(ask.restart(), err)
 	}
 	return err
 }
@@ -231,11 +230,12 @@ func (r *pieceReader) wants(name string) bool {
 	return !slices.Contains(r.Exclude, name) && (len(r.Columns) == 0 || slices.Contains(r.Columns, name))
 }
 
-func (r *pieceReader) chunks(batch *infer.Batch, emit func(column.Chunk) error) error {
+func (r *pieceReader) chunks(_ context.Context, emit func(column.Chunk) error) error {
 	section, err := r.rows.Section(0, r.rows.Size())
 	if err != nil {
 		return err
 	}
+	batch := infer.NewBatch(r.casts)
 	in := bufio.NewReaderSize(section, 64<<10)
 	for left := section.Size(); left > 0; {
 		var size uint32
@@ -268,7 +268,7 @@ func (r *pieceReader) fill(batch *infer.Batch, row map[string]any) error {
 		// A cast goes by the vertex's own values, so that it gives the same in any piece.
 		var v any = values
 		cast := r.Cast[name]
-		scalarCast := cast != "" && !isListType(cast)
+		scalarCast := cast != "" && r.casts[name].Kind != schema.KindList
 		if isOneList(values) || cast == "" && !r.multiValued[name] || scalarCast && len(values) == 1 {
 			v = values[0]
 		}

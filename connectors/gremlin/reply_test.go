@@ -8,7 +8,6 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
-	"github.com/cypherframe/cypherframe/internal/infer"
 	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
@@ -50,7 +49,7 @@ func FuzzReply(f *testing.F) {
 					added++
 				}
 			}
-			OK(t, r.chunks(infer.NewBatch(nil), func(chunk column.Chunk) error {
+			OK(t, r.chunks(t.Context(), func(chunk column.Chunk) error {
 				got += chunk.Record.NumRows()
 				return nil
 			}))

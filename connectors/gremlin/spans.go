@@ -91,18 +91,17 @@ func (s *source) queryCount(ctx context.Context, r request) (int64, error) {
 	return n, nil
 }
 
-func (s *source) count(ctx context.Context, part span) (int64, error) {
-	return s.queryCount(ctx, s.request(part, "gte", ".count()"))
-}
-
-// total is count for a span of any size.
-func (s *source) total(ctx context.Context, all span) (total int64, _ error) {
-	err := s.splitUntilDone(ctx, all, func(part span) error {
-		n, err := s.count(ctx, part)
-		total += n
+// count takes a span of any size. It also gives the parts that it has counted, each with its rows.
+func (s *source) count(ctx context.Context, all span) (total int64, parts []span, _ error) {
+	err := s.splitUntilDone(ctx, all, func(part span) (err error) {
+		part.rows, err = s.queryCount(ctx, s.request(part, "gte", ".count()"))
+		if err == nil {
+			total += part.rows
+			parts = append(parts, part)
+		}
 		return err
 	})
-	return total, err
+	return total, parts, err
 }
 
 // The numbers of ids that are asked for, to find the middle of a span.
@@ -197,22 +196,14 @@ func (s *source) Pieces(ctx context.Context, spec graph.Table) (pieces []graph.P
 	if err != nil {
 		return nil, err
 	}
-	var counted, small []span
-	var total int64
-	err = s.splitUntilDone(ctx, all, func(part span) (err error) {
-		part.rows, err = s.count(ctx, part)
-		if err == nil {
-			counted = append(counted, part)
-			total += part.rows
-		}
-		return err
-	})
+	total, counted, err := s.count(ctx, all)
 	most := int64(s.PieceRows)
 	if most <= 0 && s.cosmos {
 		most = 10_000
 	} else if most <= 0 {
 		most = max(50_000, total/64)
 	}
+	var small []span
 	for i := 0; i < len(counted) && err == nil; i++ {
 		small, err = s.cut(ctx, small, counted[i], most, usualIDs)
 	}
@@ -233,7 +224,7 @@ func (s *source) cut(ctx context.Context, done []span, part span, most, sampleSi
 			break
 		}
 		left, right := halves[0], halves[1]
-		left.rows, err = s.total(ctx, left)
+		left.rows, _, err = s.count(ctx, left)
 		// A server that gives ids in their order makes each sample lopsided, and only a large one gets anywhere.
 		left.rows = min(left.rows, part.rows)
 		right.rows = part.rows - left.rows

@@ -24,17 +24,17 @@ func newThrottle(most int) *throttle {
 	return &throttle{most: most, allowed: float64(most), freed: make(chan struct{})}
 }
 
-func (p *throttle) acquire(ctx context.Context) error {
+func (t *throttle) acquire(ctx context.Context) error {
 	for {
-		p.mu.Lock()
-		wait := time.Until(p.until)
-		freed := p.freed
-		if wait <= 0 && p.running < int(p.allowed) {
-			p.running++
-			p.mu.Unlock()
+		t.mu.Lock()
+		wait := time.Until(t.until)
+		freed := t.freed
+		if wait <= 0 && t.running < int(t.allowed) {
+			t.running++
+			t.mu.Unlock()
 			return nil
 		}
-		p.mu.Unlock()
+		t.mu.Unlock()
 		var waited <-chan time.Time
 		if wait > 0 {
 			waited = time.After(wait)
@@ -48,36 +48,36 @@ func (p *throttle) acquire(ctx context.Context) error {
 	}
 }
 
-func (p *throttle) release(succeeded bool) {
+func (t *throttle) release(succeeded bool) {
 	const successesPerStep = 8
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.running--
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.running--
 	if succeeded {
-		p.allowed = min(p.allowed+1.0/successesPerStep, float64(p.most))
+		t.allowed = min(t.allowed+1.0/successesPerStep, float64(t.most))
 	}
-	close(p.freed)
-	p.freed = make(chan struct{})
+	close(t.freed)
+	t.freed = make(chan struct{})
 }
 
-func (p *throttle) backOff(wait time.Duration) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.throttled++
-	p.allowed = max(p.allowed/2, 1)
-	if wait > time.Until(p.until) {
-		p.until = time.Now().Add(wait)
+func (t *throttle) backOff(wait time.Duration) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.throttled++
+	t.allowed = max(t.allowed/2, 1)
+	if wait > time.Until(t.until) {
+		t.until = time.Now().Add(wait)
 	}
 }
 
-func (p *throttle) spend(units float64) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.units += units
+func (t *throttle) spend(units float64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.units += units
 }
 
-func (p *throttle) totals() (units float64, throttled int64) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.units, p.throttled
+func (t *throttle) totals() (units float64, throttled int64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.units, t.throttled
 }

@@ -28,43 +28,43 @@ type columnBuffer struct {
 }
 
 func newColumnBuffer(o *output) *columnBuffer {
-	l := &columnBuffer{output: o}
+	buffer := &columnBuffer{output: o}
 	if o.direct && o.at >= 0 && o.fallback == nil && (o.cast == nil || o.cast.Kind == o.kind) {
-		l.builder = array.NewBuilder(column.Memory, l.field().Type)
+		buffer.builder = array.NewBuilder(column.Memory, buffer.field().Type)
 	}
-	l.boxed = l.builder == nil
-	return l
+	buffer.boxed = buffer.builder == nil
+	return buffer
 }
 
-func (l *columnBuffer) field() arrow.Field {
-	return schema.Column{Name: l.name, Type: l.neo4j()}.ArrowField()
+func (c *columnBuffer) field() arrow.Field {
+	return schema.Column{Name: c.name, Type: c.neo4j()}.ArrowField()
 }
 
 // add gives about the bytes that the cell takes.
-func (l *columnBuffer) add(cells []any) (size int, _ error) {
-	if !l.boxed {
-		if size, ok := l.addDirectly(cells[l.at]); ok {
+func (c *columnBuffer) add(cells []any) (size int, _ error) {
+	if !c.boxed {
+		if size, ok := c.addDirectly(cells[c.at]); ok {
 			return size, nil
 		}
-		a := l.builder.NewArray()
-		l.values = column.Values(column.Get(l.field(), a), a.Len())
-		l.boxed = true
+		a := c.builder.NewArray()
+		c.values = column.Values(column.Get(c.field(), a), a.Len())
+		c.boxed = true
 	}
-	v, err := l.value(cells)
-	l.values = append(l.values, v)
+	v, err := c.value(cells)
+	c.values = append(c.values, v)
 	return value.Size(v), err
 }
 
-func (l *columnBuffer) addDirectly(cell any) (size int, ok bool) {
+func (c *columnBuffer) addDirectly(cell any) (size int, ok bool) {
 	const fixed = 8
 	if cell == nil {
-		l.builder.AppendNull()
+		c.builder.AppendNull()
 		return fixed, true
 	}
 	text, spelled := cell.([]byte)
-	switch b := l.builder.(type) {
+	switch b := c.builder.(type) {
 	case *array.StringBuilder:
-		if l.padded {
+		if c.padded {
 			text = bytes.TrimRight(text, " ")
 		}
 		ok = spelled && utf8.Valid(text)
@@ -134,31 +134,31 @@ func usualInstant(text []byte) (micros int64, ok bool) {
 func chunkOf(buffers []*columnBuffer, rows int) column.Chunk {
 	var names []string
 	var boxed [][]any
-	for _, l := range buffers {
-		if l.boxed {
-			names = append(names, l.name)
-			boxed = append(boxed, l.values)
+	for _, buffer := range buffers {
+		if buffer.boxed {
+			names = append(names, buffer.name)
+			boxed = append(boxed, buffer.values)
 		}
 	}
 	chunk := column.NewChunk(names, boxed, rows)
 	fields := chunk.Record.Schema().Fields()
 	arrays := chunk.Record.Columns()
-	for _, l := range buffers {
-		if !l.boxed {
-			a := l.builder.NewArray()
+	for _, buffer := range buffers {
+		if !buffer.boxed {
+			a := buffer.builder.NewArray()
 			census := &column.Census{}
-			census.Counts[l.kind] = int64(a.Len() - a.NullN())
-			fields = append(fields, l.field())
+			census.Counts[buffer.kind] = int64(a.Len() - a.NullN())
+			fields = append(fields, buffer.field())
 			arrays = append(arrays, a)
-			chunk.Censuses[l.name] = census
-			l.builder.Reserve(rows)
+			chunk.Censuses[buffer.name] = census
+			buffer.builder.Reserve(rows)
 			if texts, ok := a.(*array.String); ok {
-				l.builder.(*array.StringBuilder).ReserveData(len(texts.ValueBytes()) * 9 / 8)
+				buffer.builder.(*array.StringBuilder).ReserveData(len(texts.ValueBytes()) * 9 / 8)
 			}
 		}
-		clear(l.values)
-		l.values = l.values[:0]
-		l.boxed = l.builder == nil
+		clear(buffer.values)
+		buffer.values = buffer.values[:0]
+		buffer.boxed = buffer.builder == nil
 	}
 	chunk.Record = array.NewRecord(arrow.NewSchema(fields, nil), arrays, int64(rows))
 	return chunk

@@ -16,8 +16,6 @@ type driverConn struct {
 
 func (c driverConn) traffic() *traffic { return c.wire }
 
-func (c driverConn) close() error { return c.Close() }
-
 // query prepares every statement. In MySQL, that is what keeps all the digits of a float.
 func (c driverConn) query(
 	ctx context.Context, sql string, args []any, each func([]any) error,

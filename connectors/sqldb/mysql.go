@@ -28,8 +28,6 @@ var mySQLSyntax = &syntax{
 	tokens:    tokens(`'(?:[^'\\]|\\.)*'?`, `"(?:[^"\\]|\\.)*"?`, backticks, `(?:#|--[ \t\r])[^\n]*`),
 }
 
-func (mySQL) syntax() *syntax { return mySQLSyntax }
-
 func newMySQL(at graph.Location) (dialect, error) {
 	u, err := serverURL(at)
 	if err != nil {

@@ -115,11 +115,7 @@ func mySQLTime(cell any) (any, string) {
 }
 
 func mySQLSet(cell any) (any, string) {
-	members := []any{}
-	for member := range strings.FieldsFuncSeq(textOf(cell), func(r rune) bool { return r == ',' }) {
-		members = append(members, member)
-	}
-	return members, ""
+	return value.Strings(strings.FieldsFunc(textOf(cell), func(r rune) bool { return r == ',' })), ""
 }
 
 func mySQLVector(cell any) (any, string) {

@@ -51,7 +51,8 @@ func (s *source) checkSizes(ctx context.Context, t *table, _ *mapper) error {
 	}
 	for i, x := range unbounded {
 		if number(rows[0][i]) > longestKey {
-			x.unsupported, x.primary = tooLong, false
+			x.unsupported = tooLong
+			x.primary = false
 		}
 	}
 	return nil

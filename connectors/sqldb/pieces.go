@@ -11,6 +11,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/schema"
 )
 
 // This file cuts a table into ranges of its key. A piece has the keys above one bound, up to and with the
@@ -35,33 +36,31 @@ func (s *source) Pieces(ctx context.Context, spec graph.Table) ([]graph.Piece, e
 		return nil, err
 	}
 	t := r.table
-	bounds := [][]any{nil}
+	whole := t != nil && spec.Where == "" && spec.Since == nil
+	var bounds [][]any
 	err = s.withConn(ctx, func(ctx context.Context, c conn) error {
 		if _, err := c.query(ctx, r.emptySQL, r.args, nil); err != nil || t == nil || t.order() == nil {
 			return err
 		}
-		var found [][]any
-		if spec.Where == "" && spec.Since == nil {
-			found, err = s.splitByRange(ctx, c, t)
+		if whole {
+			bounds, err = s.splitByRange(ctx, c, t)
 		}
-		if found == nil && err == nil {
-			found, err = s.splitByIndex(ctx, c, t, spec)
+		if bounds == nil && err == nil {
+			bounds, err = s.splitByIndex(ctx, c, t, spec)
 		}
-		bounds = append(bounds, found...)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	pieces := make([]graph.Piece, len(bounds))
-	for i, low := range bounds {
-		if t != nil && spec.Where == "" && spec.Since == nil {
+	pieces := make([]graph.Piece, len(bounds)+1)
+	bounds = slices.Concat([][]any{{}}, bounds, [][]any{{}}) // an empty bound is open
+	for i := range pieces {
+		if whole {
 			pieces[i].Rows = t.rows / int64(len(pieces))
 		}
-		if i+1 < len(bounds) {
-			pieces[i].Position = value.Tagged([]any{low, bounds[i+1]})
-		} else if i > 0 {
-			pieces[i].Position = value.Tagged([]any{low, []any{}})
+		if len(pieces) > 1 {
+			pieces[i].Position = value.Tagged([]any{bounds[i], bounds[i+1]})
 		}
 	}
 	return pieces, nil
@@ -84,7 +83,8 @@ func boundsOf(piece graph.Piece) (low, high []any, _ error) {
 // gives nil where these would be uneven.
 func (s *source) splitByRange(ctx context.Context, c conn, t *table) (bounds [][]any, _ error) {
 	key := t.order()
-	if !key[0].isInteger() || s.dynamicTypes && t.rowID == nil { // there, only a rowid is sure to be one
+	// With dynamic types, only a rowid is sure to be an integer.
+	if key[0].kind != schema.KindInteger || s.dynamicTypes && t.rowID == nil {
 		return nil, nil
 	}
 	first := s.refs(t, key)[0]

@@ -63,8 +63,6 @@ func postgresSize(f *field, ref string) string {
 	return text + " + 8 * cardinality(" + ref + ")"
 }
 
-func (*postgres) syntax() *syntax { return postgresSyntax }
-
 func newPostgres(at graph.Location) (dialect, error) {
 	u, err := serverURL(at)
 	if err != nil {
@@ -191,10 +189,10 @@ func (c postgresConn) query(
 	return fields, err
 }
 
-func (c postgresConn) close() error {
+func (c postgresConn) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	return c.Close(ctx)
+	return c.PgConn.Close(ctx)
 }
 
 func (*postgres) schemas(ctx context.Context, c conn) (home string, whole, all []string, _ error) {

@@ -67,7 +67,8 @@ func postgresScalar(name string, modifier int) sqlType {
 	case "citext", "json", "jsonb", "xml", "inet", "cidr", "bit", "varbit":
 		t.family = ""
 	case "uuid", "macaddr", "macaddr8":
-		t.family, t.short = name, true
+		t.family = name
+		t.short = true
 	case "int2", "int4", "int8", "oid":
 		t = integerType
 	case "float4", "float8":

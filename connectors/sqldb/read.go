@@ -253,22 +253,19 @@ func (r *readPlan) refPrefix(low []any) string {
 }
 
 func (r *readPlan) chunks(ctx context.Context, c conn, refPrefix string, emit func(column.Chunk) error) error {
-	var buffers []*columnBuffer
-	for _, o := range r.outputs {
-		buffers = append(buffers, newColumnBuffer(o))
-	}
+	buffers := value.MapList(r.outputs, newColumnBuffer)
 	var earlier, rows, bytes int
 	_, err := c.query(ctx, r.sql, r.args, func(cells []any) error {
 		rows++
-		for _, l := range buffers {
-			if l.at < 0 {
-				l.values = append(l.values, fmt.Sprint(refPrefix, earlier+rows))
+		for _, buffer := range buffers {
+			if buffer.at < 0 {
+				buffer.values = append(buffer.values, fmt.Sprint(refPrefix, earlier+rows))
 				continue
 			}
-			size, err := l.add(cells)
+			size, err := buffer.add(cells)
 			bytes += size
 			if err != nil {
-				return fmt.Errorf("column %q: %w", l.name, err)
+				return fmt.Errorf("column %q: %w", buffer.name, err)
 			}
 		}
 		if rows < batchRows && bytes < batchBytes {

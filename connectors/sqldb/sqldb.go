@@ -54,7 +54,6 @@ type dialect interface {
 	// schemas gives the one that a plain name is in, if any, those that a whole copy takes, and all.
 	schemas(ctx context.Context, c conn) (home string, whole, all []string, err error)
 	tables(ctx context.Context, c conn, schema string) ([]*table, error)
-	syntax() *syntax
 }
 
 // conn is one connection.
@@ -62,7 +61,7 @@ type conn interface {
 	// query calls each with every row, whose cells are valid during the call. A
 	// cell is nil, int64, float32, float64, string or []byte. The columns have only a name and a type.
 	query(ctx context.Context, sql string, args []any, each func(cells []any) error) ([]*field, error)
-	close() error
+	Close() error
 	// traffic is nil where there is no server.
 	traffic() *traffic
 }
@@ -83,23 +82,23 @@ type source struct {
 	schemas    map[string][]*table
 }
 
-func newDialect(at graph.Location) (dialect, error) {
+func (s *source) open(ctx context.Context, at graph.Location) (err error) {
 	switch address.Product(at.URL) {
 	case "postgres", "postgresql":
-		return newPostgres(at)
+		s.syntax = postgresSyntax
+		s.dialect, err = newPostgres(at)
 	case "mysql", "mariadb":
-		return newMySQL(at)
+		s.syntax = mySQLSyntax
+		s.dialect, err = newMySQL(at)
 	case "sqlite", "":
-		return newSQLite(at)
+		s.syntax = sqLiteSyntax
+		s.dialect, err = newSQLite(at)
+	default:
+		err = errors.New("a database is postgres://, mysql://, mariadb:// or sqlite:PATH")
 	}
-	return nil, errors.New("a database is postgres://, mysql://, mariadb:// or sqlite:PATH")
-}
-
-func (s *source) open(ctx context.Context, at graph.Location) (err error) {
-	if s.dialect, err = newDialect(at); err != nil {
+	if err != nil {
 		return err
 	}
-	s.syntax = s.dialect.syntax()
 	for len(s.conns) < s.Workers {
 		limited, cancel := context.WithTimeoutCause(ctx, s.ConnectTimeout,
 			fmt.Errorf("no answer in %s: check the host and the port", s.ConnectTimeout))
@@ -150,7 +149,7 @@ func (s *source) watch(ctx context.Context, conns []conn, work func(context.Cont
 		for i, c := range conns {
 			stuck = c.traffic() != nil && s.stuck(asking, probe, c.traffic(), &completed[i]) || stuck
 		}
-		_ = probe.close()
+		_ = probe.Close()
 		if stuck {
 			<-ctx.Done()
 		}
@@ -209,7 +208,7 @@ func (s *source) Join(ctx context.Context, snapshot string) error {
 // Close ends the snapshot.
 func (s *source) Close() (err error) {
 	for _, c := range s.conns {
-		err = errors.Join(err, c.close())
+		err = errors.Join(err, c.Close())
 	}
 	s.conns = nil
 	return err

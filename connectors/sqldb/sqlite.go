@@ -30,8 +30,6 @@ var sqLiteSyntax = &syntax{
 	tokens:       tokens(backticks, `\[[^\]]*\]?`, `--[^\n]*`),
 }
 
-func (sqLite) syntax() *syntax { return sqLiteSyntax }
-
 func newSQLite(at graph.Location) (dialect, error) {
 	path, local := at.Path()
 	if !local {

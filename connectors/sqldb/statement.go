@@ -91,11 +91,7 @@ func (q *statement) bindValue(v any) string {
 
 // marks binds each of some values.
 func marks(values []any, bind func(any) string) string {
-	var all []string
-	for _, v := range values {
-		all = append(all, bind(v))
-	}
-	return strings.Join(all, ", ")
+	return strings.Join(value.MapList(values, bind), ", ")
 }
 
 // expand puts marks in the place of each @name that is a parameter.

@@ -30,13 +30,13 @@ type sessions struct {
 type dialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
 
 // dial makes connections whose reads and writes are counted.
-func (l *traffic) dial(inner dialFunc) dialFunc {
+func (t *traffic) dial(inner dialFunc) dialFunc {
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
 		c, err := inner(ctx, network, address)
 		if err != nil {
 			return nil, err
 		}
-		return countedConn{c, l}, nil
+		return countedConn{c, t}, nil
 	}
 }
 
@@ -45,20 +45,20 @@ type countedConn struct {
 	traffic *traffic
 }
 
-func (t countedConn) Read(p []byte) (int, error)  { return t.traffic.wait(t.Conn.Read, p) }
-func (t countedConn) Write(p []byte) (int, error) { return t.traffic.wait(t.Conn.Write, p) }
+func (c countedConn) Read(p []byte) (int, error)  { return c.traffic.wait(c.Conn.Read, p) }
+func (c countedConn) Write(p []byte) (int, error) { return c.traffic.wait(c.Conn.Write, p) }
 
-func (l *traffic) wait(move func([]byte) (int, error), p []byte) (int, error) {
-	l.waiting.Add(1)
-	defer l.waiting.Add(-1)
-	defer l.completed.Add(1)
+func (t *traffic) wait(move func([]byte) (int, error), p []byte) (int, error) {
+	t.waiting.Add(1)
+	defer t.waiting.Add(-1)
+	defer t.completed.Add(1)
 	return move(p)
 }
 
 // identify learns a connection's session. It follows begin, since only then has a pooler settled on one.
 func (s *source) identify(ctx context.Context, c conn) {
-	l := c.traffic()
-	if l == nil {
+	wire := c.traffic()
+	if wire == nil {
 		return
 	}
 	found := new(session)
@@ -70,7 +70,7 @@ func (s *source) identify(ctx context.Context, c conn) {
 			found = &own
 		}
 	}
-	l.session.Store(found)
+	wire.session.Store(found)
 }
 
 // isWorking asks about a session. Behind a load balancer the question may reach another server, which does not know.
@@ -83,11 +83,11 @@ func (s *source) isWorking(ctx context.Context, c conn, of session) (working, kn
 }
 
 // stuck tells whether a connection has waited since the last look for a server that is not working for it.
-func (s *source) stuck(ctx context.Context, probe conn, l *traffic, lastCompleted *int64) bool {
-	completed := l.completed.Load()
-	still := completed == *lastCompleted && l.waiting.Load() > 0
+func (s *source) stuck(ctx context.Context, probe conn, wire *traffic, lastCompleted *int64) bool {
+	completed := wire.completed.Load()
+	still := completed == *lastCompleted && wire.waiting.Load() > 0
 	*lastCompleted = completed
-	own := l.session.Load()
+	own := wire.session.Load()
 	if !still || own == nil { // before it has one, it runs nothing slow
 		return still
 	}

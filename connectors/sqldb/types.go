@@ -42,7 +42,6 @@ const isNull = "%s IS NULL"
 
 func (t *sqlType) spelledLike(other sqlType) bool { return t.family != "" && t.family == other.family }
 func (t *sqlType) isDecimal() bool                { return t.decimal || t.elem != nil && t.elem.decimal }
-func (t *sqlType) isInteger() bool                { return t.kind == schema.KindInteger }
 
 func (t *sqlType) neo4j() schema.Type {
 	if t.elem != nil {
