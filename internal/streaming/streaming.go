@@ -26,9 +26,9 @@ func Producer(rows *frame.Stream) frame.Producer {
 	}
 }
 
-// Observe gives the same rows, for a display of progress. It tells passed
-// the number of rows in each frame, and calls any closed functions at the end.
-func Observe(rows *frame.Stream, passed func(rows int), closed ...func()) *frame.Stream {
+// Map gives what change makes of each record, which keeps its columns and its number of rows.
+// It calls any closed functions at the end.
+func Map(rows *frame.Stream, change func(arrow.Record) (arrow.Record, error), closed ...func()) *frame.Stream {
 	source := Producer(rows)
 	source.Close = func() error {
 		for _, fn := range closed {
@@ -39,11 +39,19 @@ func Observe(rows *frame.Stream, passed func(rows int), closed ...func()) *frame
 	next := source.Next
 	source.Next = func() (arrow.Record, error) {
 		record, err := next()
-		if err == nil {
-			passed(int(record.NumRows()))
+		if err != nil {
+			return nil, err
 		}
-		return record, err
+		return change(record)
 	}
-	observed, _ := frame.NewStream(source) // the schema is that of a stream, so it is valid
-	return observed
+	mapped, _ := frame.NewStream(source) // the schema is that of a stream, so it is valid
+	return mapped
+}
+
+// Observe gives the same rows, for a display of progress. It tells passed the number of rows in each frame.
+func Observe(rows *frame.Stream, passed func(rows int), closed ...func()) *frame.Stream {
+	return Map(rows, func(record arrow.Record) (arrow.Record, error) {
+		passed(int(record.NumRows()))
+		return record, nil
+	}, closed...)
 }

@@ -14,6 +14,9 @@ import (
 // Memory is garbage-collected, so nothing built with it needs a Release.
 var Memory memory.Allocator = memory.NewGoAllocator()
 
+// TextType is the type of a column of strings.
+var TextType = schema.Type{Kind: schema.KindString}
+
 // Build makes an array of type t, which a Census of the values, or of more, gave.
 func Build(t schema.Type, values []any) arrow.Array {
 	b := NewBuilder(t)

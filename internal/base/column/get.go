@@ -37,11 +37,16 @@ func Get(field arrow.Field, a arrow.Array) Getter {
 	}
 }
 
+// GetAt is Get for a column of a record.
+func GetAt(record arrow.Record, at int) Getter {
+	return Get(record.Schema().Field(at), record.Column(at))
+}
+
 // Getters is Get for each column of a record.
 func Getters(record arrow.Record) []Getter {
 	getters := make([]Getter, record.NumCols())
 	for i := range getters {
-		getters[i] = Get(record.Schema().Field(i), record.Column(i))
+		getters[i] = GetAt(record, i)
 	}
 	return getters
 }
@@ -50,13 +55,13 @@ func Getters(record arrow.Record) []Getter {
 // it has one. A cell that no longer matches its companion was edited, and wins.
 func Exact(record arrow.Record, at int) Getter {
 	field := record.Schema().Field(at)
-	get := Get(field, record.Column(at))
+	get := GetAt(record, at)
 	found := record.Schema().FieldIndices(Companion(field.Name))
 	c, err := schema.ColumnOf(field)
 	if len(found) == 0 || err != nil {
 		return get
 	}
-	getTagged := Get(record.Schema().Field(found[0]), record.Column(found[0]))
+	getTagged := GetAt(record, found[0])
 	return func(row int) any {
 		cell := get(row)
 		tagged, _ := getTagged(row).(string)
@@ -78,11 +83,10 @@ func Exact(record arrow.Record, at int) Getter {
 
 // Zoned is Get, but gives each datetime in its own zone, which only a companion may know.
 func Zoned(record arrow.Record, at int) Getter {
-	field := record.Schema().Field(at)
-	if c, _ := schema.ColumnOf(field); itemKind(c.Type) == schema.KindDateTime {
+	if c, _ := schema.ColumnOf(record.Schema().Field(at)); itemKind(c.Type) == schema.KindDateTime {
 		return Exact(record, at)
 	}
-	return Get(field, record.Column(at))
+	return GetAt(record, at)
 }
 
 // IsNull tells the null cells of any array. The bitmaps of some types do not.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,39 +14,38 @@ import (
 )
 
 func (c console) cleanup() *cobra.Command {
-	command := &cobra.Command{
-		Use: "cleanup URL", Short: "Remove our capture, markers and ledger from a database", Args: argCount(1, 1),
-	}
+	command := newCommand("cleanup URL", "Remove our capture, markers and ledger from a database", argCount(1, 1),
+		"cypherframe cleanup neo4j://new",
+		"cypherframe cleanup neo4j://localhost --job shop")
 	command.Long = command.Short + `.
 
 It ends any job or sync that uses the database. An incremental table is then loaded whole the next time.
 --id-label or --id-property also strips markers that were stamped by hand. The login is that of TO.`
-	command.Example = "  cypherframe cleanup neo4j://new\n  cypherframe cleanup neo4j://localhost --job shop"
-	var server server
+	var t timeouts
 	var marker graph.Marker
 	jobs := command.Flags().StringArray("job", nil,
 		"only the job of this `NAME`, and nothing of sync's; repeat for more")
 	markerFlags(command, &marker)
-	server.addTimeFlags(command.Flags())
+	t.addTimeFlags(command.Flags())
 	command.MarkFlagsMutuallyExclusive("job", "id-label")
 	command.MarkFlagsMutuallyExclusive("job", "id-property")
-	command.RunE = func(command *cobra.Command, args []string) error {
+	setWork(command, func(ctx context.Context, args []string) error {
 		if address.KindOf(args[0]) == address.Search {
-			return c.cleanupSearch(command, &server, args[0])
+			return c.cleanupSearch(command, &t, args[0])
 		}
-		db, err := server.open(command.Context(), locate(args[0], "TO"))
+		db, err := t.dial(ctx, locate(args[0], "TO"))
 		if err != nil {
 			return err
 		}
 		defer func() { _ = db.Close() }() // the work is done, or has its own error
 		var removed, found []string
 		if marker != (graph.Marker{}) {
-			removed, err = cdc.Cleanup(command.Context(), db, marker)
+			removed, err = cdc.Cleanup(ctx, db, marker)
 		} else if len(*jobs) == 0 {
-			removed, err = cdc.Cleanup(command.Context(), db)
+			removed, err = cdc.Cleanup(ctx, db)
 		}
 		if err == nil {
-			found, err = write.Cleanup(command.Context(), db, *jobs...)
+			found, err = write.Cleanup(ctx, db, *jobs...)
 		}
 		if len(found) > 0 {
 			removed = append(removed, "the state of "+value.List(found))
@@ -54,12 +54,12 @@ It ends any job or sync that uses the database. An incremental table is then loa
 			return err
 		}
 		if len(removed) == 0 {
-			return c.print("found nothing to remove", false)
+			return c.print("found nothing to remove")
 		}
 		for i := range removed {
 			removed[i] = "removed " + value.Printable(removed[i])
 		}
-		return c.print(strings.Join(removed, "\n"), false)
-	}
+		return c.print(strings.Join(removed, "\n"))
+	})
 	return command
 }

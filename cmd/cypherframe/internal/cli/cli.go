@@ -80,10 +80,8 @@ func tuneGC(m gcSettings) {
 }
 
 func (c console) run(ctx context.Context, args []string) int {
-	started := false
 	root := c.root()
 	root.SetArgs(args)
-	markStart(root, &started)
 	command, err := root.ExecuteContextC(ctx)
 	switch {
 	case err == nil:
@@ -98,7 +96,7 @@ func (c console) run(ctx context.Context, args []string) int {
 	}
 	c.logf("error: %v", err)
 	switch {
-	case !started:
+	case command == root || !command.SilenceUsage: // no work has started
 		c.logf("Run '%s --help' for the usage.", command.CommandPath())
 	case !isUsage(err):
 		return exitFailed
@@ -112,16 +110,16 @@ func isUsage(err error) bool {
 		errors.Is(err, glob.ErrFileName)
 }
 
-// markStart tells the errors of a command's work from those that cobra finds in its flags and arguments.
-func markStart(command *cobra.Command, started *bool) {
-	if work := command.RunE; work != nil && !command.HasSubCommands() {
-		command.RunE = func(command *cobra.Command, args []string) error {
-			*started = true
-			return work(command, args)
-		}
-	}
-	for _, sub := range command.Commands() {
-		markStart(sub, started)
+// newCommand takes the lines of the example one by one.
+func newCommand(use, short string, args cobra.PositionalArgs, example ...string) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: args, Example: "  " + strings.Join(example, "\n  ")}
+}
+
+// setWork says what a command does. It sets SilenceUsage once cobra has found no fault in the flags and arguments.
+func setWork(command *cobra.Command, work func(ctx context.Context, args []string) error) {
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		command.SilenceUsage = true
+		return work(command.Context(), args)
 	}
 }
 

@@ -47,11 +47,12 @@ func (c console) warn(warnings ...string) {
 }
 
 // print gives a result on standard output.
-func (c console) print(result any, asJSON bool) error {
-	if !asJSON {
-		_, err := fmt.Fprintln(c.out, result)
-		return err
-	}
+func (c console) print(result any) error {
+	_, err := fmt.Fprintln(c.out, result)
+	return err
+}
+
+func (c console) printJSON(result any) error {
 	encoded, err := encodeJSON(result)
 	if err != nil {
 		return err
@@ -75,7 +76,7 @@ func (c console) report(report any, failure string, asJSON, worthShowing bool) e
 		if !worthShowing {
 			return nil
 		}
-		return c.print(respell(fmt.Sprint(report)), false)
+		return c.print(respell(fmt.Sprint(report)))
 	}
 	encoded, err := encodeJSON(report)
 	if err != nil {

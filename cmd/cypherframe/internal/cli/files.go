@@ -102,7 +102,7 @@ func (f *files) checkInput(ctx context.Context, name string) error {
 		return err
 	}
 	err := file.ErrFormat
-	if typing, _ := f.in.(io.Writer); name != stdio || terminalWidth(typing) == 0 {
+	if name != stdio || terminalWidth(f.in) == 0 {
 		f.inputFormat, err = file.ReadOptions{Storage: located, Member: f.member}.Detect(ctx, name)
 	}
 	switch {

@@ -123,10 +123,7 @@ func timeFlag(flags *pflag.FlagSet, span *time.Duration, name, usage string) {
 
 // choiceFlag takes one of some words, in any letter case.
 func choiceFlag[S ~string](flags *pflag.FlagSet, choice *S, name, usage string, choices ...S) {
-	words := make([]string, len(choices))
-	for i, c := range choices {
-		words[i] = string(c)
-	}
+	words := value.MapList(choices, func(c S) string { return string(c) })
 	flags.Func(name, usage+": "+strings.Join(words, ", "), func(text string) error {
 		for _, c := range choices {
 			*choice = c
@@ -168,16 +165,7 @@ func labelsFlag(flags *pflag.FlagSet, labels *[]string, name, usage string) {
 }
 
 // splitLabels reads LABEL:LABEL, with or without a colon before it. \: is a colon within a label.
-func splitLabels(text string) (labels []string) {
-	joins := false
-	for part := range strings.SplitSeq(strings.TrimPrefix(text, ":"), ":") {
-		if joins {
-			last := len(labels) - 1
-			labels[last] = strings.TrimSuffix(labels[last], `\`) + ":" + part
-		} else {
-			labels = append(labels, part)
-		}
-		joins = strings.HasSuffix(part, `\`)
-	}
-	return labels
+func splitLabels(text string) []string {
+	const split = "\x00" // which no argument can hold
+	return strings.Split(strings.NewReplacer(`\:`, ":", ":", split).Replace(strings.TrimPrefix(text, ":")), split)
 }

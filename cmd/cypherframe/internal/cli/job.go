@@ -21,16 +21,14 @@ import (
 // job is what the commands for whole graphs share.
 type job struct {
 	console
-	opts       pipeline.Options
-	transfer   pipeline.Transfer
-	server     server
-	temporal   temporalFlags
-	noWait     bool
-	mappings   string
-	idProperty string
-	// floats is set by --decimals float.
-	floats bool
-	asJSON bool
+	settings
+	transfer pipeline.Transfer
+	workDir  string
+	temporal temporalFlags
+	noWait   bool
+	asJSON   bool
+	// opts are made of the flags by setOptions.
+	opts pipeline.Options
 }
 
 const locations = `
@@ -65,15 +63,15 @@ func (j *job) addSelectionFlags(command *cobra.Command) {
 	listFlag(flags, &j.transfer.Tables, "tables",
 		"only the SQL tables or views `A,B`, each a name, SCHEMA.NAME or a glob")
 	flags.Func("decimals", "make SQL decimals exact text or float, by `KIND` (default text)", func(kind string) error {
-		j.floats = strings.EqualFold(kind, "float")
-		if !j.floats && !strings.EqualFold(kind, "text") {
+		j.FloatDecimals = strings.EqualFold(kind, "float")
+		if !j.FloatDecimals && !strings.EqualFold(kind, "text") {
 			return errors.New("give text or float")
 		}
 		return nil
 	})
-	flags.StringVar(&j.mappings, "mappings", "",
+	flags.StringVar(&j.Mappings, "mappings", "",
 		"the JSON `FILE` of the CosmosToNeo4j tool, or that of GraphAware's for a search index")
-	flags.StringVar(&j.idProperty, "id-property", "",
+	flags.StringVar(&j.IDProperty, "id-property", "",
 		"keep the ids of vertices and edges in the property `NAME` (default CosmosId)")
 	listFlag(flags, &j.transfer.Labels, "labels",
 		"only the nodes with any of the labels `A,B`, and the relationships among them")
@@ -82,27 +80,27 @@ func (j *job) addSelectionFlags(command *cobra.Command) {
 }
 
 func (j *job) addMergeFlag(flags *pflag.FlagSet) {
-	flags.BoolVar(&j.transfer.Merge, "merge", false,
+	flags.BoolVar(&j.Merge, "merge", false,
 		"let the target have data, and match nodes by the source's uniqueness constraints")
 }
 
 func (j *job) addReadFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&j.asJSON, "json", false, "print the report as one JSON object")
-	countFlag(flags, &j.opts.ReadWorkers, "read-workers", "read `N` pieces at once (default 4, or 256 with --temporal)")
-	flags.StringVar(&j.opts.WorkDir, "work-dir", "",
+	countFlag(flags, &j.ReadWorkers, "read-workers", "read `N` pieces at once (default 4, or 256 with --temporal)")
+	flags.StringVar(&j.workDir, "work-dir", "",
 		"the `FOLDER` for the tables on their way (default the system's temporary one)")
-	j.server.addTimeFlags(flags)
+	j.addTimeFlags(flags)
 }
 
 func (j *job) addRunFlags(command *cobra.Command) {
 	flags := command.Flags()
-	flags.BoolVar(&j.opts.Resume, "resume", false, "go on with a run that did not complete")
-	flags.BoolVar(&j.opts.Restart, "restart", false, "forget a run that did not complete; what it wrote stays")
-	flags.BoolVar(&j.opts.DryRun, "dry-run", false, "read and check everything, and change nothing")
-	flags.StringVar(&j.opts.Rejects, "rejects", "", "put each table's bad rows in this `FOLDER`, and go on")
-	countFlag(flags, &j.opts.MaxRejects, "max-rejects", "with --rejects, stop after more than `N` bad rows in a table")
-	countFlag(flags, &j.opts.Workers, "workers", "run `N` transactions at once (default 2 to 8, by the server's cores)")
-	countFlag(flags, &j.opts.BatchSize, "batch-size", "at most `N` rows in a transaction (default 5000)")
+	flags.BoolVar(&j.Resume, "resume", false, "go on with a run that did not complete")
+	flags.BoolVar(&j.Restart, "restart", false, "forget a run that did not complete; what it wrote stays")
+	flags.BoolVar(&j.DryRun, "dry-run", false, "read and check everything, and change nothing")
+	flags.StringVar(&j.Rejects, "rejects", "", "put each table's bad rows in this `FOLDER`, and go on")
+	countFlag(flags, &j.MaxRejects, "max-rejects", "with --rejects, stop after more than `N` bad rows in a table")
+	countFlag(flags, &j.Workers, "workers", "run `N` transactions at once (default 2 to 8, by the server's cores)")
+	countFlag(flags, &j.BatchSize, "batch-size", "at most `N` rows in a transaction (default 5000)")
 	j.addReadFlags(flags)
 	flags.StringVar(&j.temporal.address, "temporal", "",
 		"hand the job to the workers of Temporal at `HOST:PORT`; --work-dir is then a folder that all share")
@@ -113,30 +111,35 @@ func (j *job) addRunFlags(command *cobra.Command) {
 
 func (j *job) checkRunFlags(flags *pflag.FlagSet) error {
 	switch remote := flags.Changed("temporal"); {
-	case j.opts.MaxRejects > 0 && j.opts.Rejects == "":
+	case j.MaxRejects > 0 && j.Rejects == "":
 		return usagef("--max-rejects needs --rejects FOLDER, where the bad rows go")
-	case max(j.opts.Workers, j.opts.ReadWorkers) > 64:
+	case max(j.Workers, j.ReadWorkers) > 64:
 		return usagef("--workers and --read-workers take 1 to 64")
-	case remote && j.opts.WorkDir == "":
+	case remote && j.workDir == "":
 		return usagef("--temporal needs --work-dir: an s3:// folder, or one that all machines have under the same path")
 	case !remote && (j.noWait || flags.Changed("task-queue")):
 		return usagef("--no-wait and --task-queue go with --temporal")
-	case !remote && address.Scheme(j.opts.WorkDir) != "":
+	case !remote && address.Scheme(j.workDir) != "":
 		return usagef("without --temporal, --work-dir is a folder on this machine")
 	}
 	return nil
 }
 
-func (j *job) setConnectors(store storage.FileSystem, connections int) {
-	j.opts.Connectors = j.connectors(store, connections)
-	j.opts.Files = respellingFiles{file.Files{Storage: store, WorkDir: j.opts.WorkDir}}
+func (j *job) setOptions(store storage.FileSystem, connections int) {
+	j.transfer.Merge = j.Merge
+	j.opts = pipeline.Options{
+		Resume: j.Resume, Restart: j.Restart, DryRun: j.DryRun, Rejects: j.Rejects, MaxRejects: j.MaxRejects,
+		ReadWorkers: j.ReadWorkers, Workers: j.Workers, BatchSize: j.BatchSize, WorkDir: j.workDir,
+		Connectors: j.connectors(store, connections),
+		Files:      respellingFiles{file.Files{Storage: store, WorkDir: j.workDir}},
+	}
 }
 
 // start completes the options. The caller clears the meter before it prints.
 func (j *job) start(args []string) *meter {
 	tuneGC(writeGC)
 	meter := j.meter()
-	j.setConnectors(everyStorage(), j.opts.ReadWorkers)
+	j.setOptions(everyStorage(), j.ReadWorkers)
 	j.opts.Progress = meter.show
 	if len(args) == 2 {
 		j.transfer.From = locate(args[0], "FROM")
@@ -173,8 +176,7 @@ func (j *job) parse(name string) (*pipeline.Pipeline, error) {
 	if p == nil {
 		return nil, err
 	}
-	p.From = withLogin(p.From, "FROM")
-	p.To = withLogin(p.To, "TO")
+	addLogins(p)
 	return p, nil
 }
 

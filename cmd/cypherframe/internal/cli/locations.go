@@ -21,14 +21,13 @@ import (
 // This file finds the connectors and the logins of FROM and TO.
 
 func (j *job) connectors(store storage.FileSystem, connections int) map[string]graph.Connector {
-	given := j.server.given
 	sql := sqldb.Connector(sqldb.Options{
-		FloatDecimals: j.floats, Workers: connections,
-		ConnectTimeout: given.ConnectTimeout, WorkDir: j.opts.WorkDir,
+		FloatDecimals: j.FloatDecimals, Workers: connections,
+		ConnectTimeout: j.ConnectTimeout, WorkDir: j.workDir,
 	})
 	gremlins := gremlin.Connector(gremlin.Options{
-		MappingsFile: j.mappings, IDProperty: j.idProperty, Workers: connections, WorkDir: j.opts.WorkDir,
-		ConnectTimeout: given.ConnectTimeout, TransactionTimeout: given.TransactionTimeout, RetryTime: given.RetryTime,
+		MappingsFile: j.Mappings, IDProperty: j.IDProperty, Workers: connections, WorkDir: j.workDir,
+		ConnectTimeout: j.ConnectTimeout, TransactionTimeout: j.TransactionTimeout, RetryTime: j.RetryTime,
 	})
 	openGremlin := func(ctx context.Context, at graph.Location) (graph.Source, error) {
 		tuneGC(gremlinGC)
@@ -44,7 +43,7 @@ func (j *job) connectors(store storage.FileSystem, connections int) map[string]g
 
 	all := map[string]graph.Connector{}
 	for kind, connector := range map[address.Kind]graph.Connector{
-		address.Neo4j:   pipeline.Neo4j(j.server.neo4j, read.SourceOptions{WorkDir: j.opts.WorkDir}),
+		address.Neo4j:   pipeline.Neo4j(j.neo4j, read.SourceOptions{WorkDir: j.workDir}),
 		address.Folder:  folders,
 		address.Web:     folders,
 		address.SQL:     sql,
@@ -89,6 +88,12 @@ func withLogin(at graph.Location, role string) graph.Location {
 	return at
 }
 
+// addLogins is withLogin for the two ends of a pipeline.
+func addLogins(p *pipeline.Pipeline) {
+	p.From = withLogin(p.From, "FROM")
+	p.To = withLogin(p.To, "TO")
+}
+
 // locate is withLogin for an argument.
 func locate(url, role string) graph.Location { return withLogin(graph.Location{URL: url}, role) }
 
@@ -110,17 +115,11 @@ func envConfig(at graph.Location) bolt.Config {
 }
 
 // neo4j gives the settings for one location.
-func (s *server) neo4j(at graph.Location) bolt.Config {
-	c := envConfig(at)
-	c.ConnectTimeout = s.given.ConnectTimeout
-	c.TransactionTimeout = s.given.TransactionTimeout
-	c.RetryTime = s.given.RetryTime
-	return c
-}
+func (t *timeouts) neo4j(at graph.Location) bolt.Config { return t.withTimeouts(envConfig(at)) }
 
-// open connects to a location.
-func (s *server) open(ctx context.Context, at graph.Location) (*bolt.DB, error) {
-	c := s.neo4j(at)
+// dial connects to a location.
+func (t *timeouts) dial(ctx context.Context, at graph.Location) (*bolt.DB, error) {
+	c := t.neo4j(at)
 	c.URL = at.URL
 	c.User = cmp.Or(at.User, c.User)
 	c.Password = cmp.Or(at.Password, c.Password)

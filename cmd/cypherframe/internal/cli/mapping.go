@@ -21,10 +21,8 @@ func (c console) write() *cobra.Command {
 }
 
 func (c console) writeNodes() *cobra.Command {
-	command := &cobra.Command{
-		Use: "nodes FILE --label LABEL --key KEY", Short: "Write a node for each row", Args: argCount(1, 1),
-		Example: "  cypherframe write nodes people.csv --label Person --key id=person_id",
-	}
+	command := newCommand("nodes FILE --label LABEL --key KEY", "Write a node for each row", argCount(1, 1),
+		"cypherframe write nodes people.csv --label Person --key id=person_id")
 	var m schema.NodeMapping
 	var opts write.Options
 	flags := command.Flags()
@@ -41,12 +39,10 @@ func (c console) writeNodes() *cobra.Command {
 }
 
 func (c console) writeRelationships() *cobra.Command {
-	command := &cobra.Command{
-		Use:   "relationships FILE --type TYPE --source LABEL --source-key KEY --target LABEL --target-key KEY",
-		Short: "Write a relationship for each row", Args: argCount(1, 1),
-		Example: "  cypherframe write relationships roles.csv --type ACTED_IN \\\n" +
-			"    --source Person --source-key id=person_id --target Movie --target-key id=movie_id",
-	}
+	command := newCommand("relationships FILE --type TYPE --source LABEL --source-key KEY --target LABEL --target-key KEY",
+		"Write a relationship for each row", argCount(1, 1),
+		"cypherframe write relationships roles.csv --type ACTED_IN \\",
+		"  --source Person --source-key id=person_id --target Movie --target-key id=movie_id")
 	var m schema.RelationshipMapping
 	var shared schema.NodeMapping
 	var opts write.Options
@@ -79,11 +75,9 @@ func (c console) writeRelationships() *cobra.Command {
 }
 
 func (c console) writeQuery() *cobra.Command {
-	command := &cobra.Command{
-		Use: "query FILE CYPHER", Short: "Run a statement for each row, which it sees as the map row",
-		Args:    argCount(2, 2),
-		Example: "  cypherframe write query scores.csv 'MATCH (p:Person {id: row.id}) SET p.score = row.score'",
-	}
+	command := newCommand("query FILE CYPHER", "Run a statement for each row, which it sees as the map row",
+		argCount(2, 2),
+		"cypherframe write query scores.csv 'MATCH (p:Person {id: row.id}) SET p.score = row.score'")
 	var opts write.Options
 	command.Flags().BoolVar(&opts.AllowUnmatched, "allow-unmatched", false,
 		"the statement filters on purpose: a row that it matches nothing for is no bad row")

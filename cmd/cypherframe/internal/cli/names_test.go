@@ -35,7 +35,7 @@ func TestTheVariablesKeepTheirNames(t *testing.T) {
 		testenv.Equal(t, withLogin(graph.Location{URL: want.URL}, role), want)
 	}
 	t.Setenv("CYPHERFRAME_TO_API_KEY", "key")
-	testenv.Equal(t, new(server).searchOptions().APIKey, "key")
+	testenv.Equal(t, new(timeouts).searchOptions().APIKey, "key")
 }
 
 func TestTheMetricsKeepTheirNames(t *testing.T) {

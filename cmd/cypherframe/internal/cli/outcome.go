@@ -37,7 +37,7 @@ func (j *job) finish(o *outcome) (err error) {
 	report.Steps = append([]pipeline.StepReport{}, report.Steps...) // not null in JSON
 	err = j.report(report, o.Error, j.asJSON, o.Error == "" || len(report.Steps) > 0)
 	switch {
-	case o.BadRow && j.opts.Rejects == "":
+	case o.BadRow && j.Rejects == "":
 		return fmt.Errorf("%s\nTo set bad rows aside and go on, run again with --resume --rejects FOLDER", o.Error)
 	case report.Resumable && !o.Refused:
 		j.logf("The job did not complete. To go on from here, run it again with --resume.")

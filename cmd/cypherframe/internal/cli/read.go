@@ -20,10 +20,8 @@ func (c console) read() *cobra.Command {
 }
 
 func (c console) readNodes() *cobra.Command {
-	command := &cobra.Command{
-		Use: "nodes [LABEL[:LABEL]]", Short: "Read the nodes that have these labels", Args: argCount(0, 1),
-		Example: "  cypherframe read nodes Person --where 'n.born > $year' --param year=1960 -o people.parquet",
-	}
+	command := newCommand("nodes [LABEL[:LABEL]]", "Read the nodes that have these labels", argCount(0, 1),
+		"cypherframe read nodes Person --where 'n.born > $year' --param year=1960 -o people.parquet")
 	var q read.NodeQuery
 	addScanFlags(command.Flags(), &q, "n")
 	return c.reader(command, &q, func(ctx context.Context, db *bolt.DB, args []string) (*frame.Stream, error) {
@@ -35,12 +33,9 @@ func (c console) readNodes() *cobra.Command {
 }
 
 func (c console) readRelationships() *cobra.Command {
-	command := &cobra.Command{
-		Use: "relationships [TYPE]", Short: "Read the relationships of a type, with their two nodes",
-		Args: argCount(0, 1),
-		Example: "  cypherframe read relationships ACTED_IN --source Person --columns " +
-			"source.name,target.title,rel.role",
-	}
+	command := newCommand("relationships [TYPE]", "Read the relationships of a type, with their two nodes",
+		argCount(0, 1),
+		"cypherframe read relationships ACTED_IN --source Person --columns source.name,target.title,rel.role")
 	var q read.NodeQuery
 	var source, target []string
 	labelsFlag(command.Flags(), &source, "source", "only those from a node with this `LABEL[:LABEL]`")
@@ -56,10 +51,8 @@ func (c console) readRelationships() *cobra.Command {
 }
 
 func (c console) readQuery() *cobra.Command {
-	command := &cobra.Command{
-		Use: "query CYPHER", Short: "Read the result of a query, which runs once, as it is", Args: argCount(1, 1),
-		Example: "  cypherframe read query 'MATCH (p:Person) RETURN p.born AS year, count(*) AS people'",
-	}
+	command := newCommand("query CYPHER", "Read the result of a query, which runs once, as it is", argCount(1, 1),
+		"cypherframe read query 'MATCH (p:Person) RETURN p.born AS year, count(*) AS people'")
 	var q read.NodeQuery
 	return c.reader(command, &q, func(ctx context.Context, db *bolt.DB, args []string) (*frame.Stream, error) {
 		// The driver starts three goroutines for each record. To pass them between cores costs as much as all the rest.
@@ -91,8 +84,7 @@ func (c console) reader(
 	files.addOutputFlags(flags)
 	var server server
 	server.addFlags(flags)
-	command.RunE = func(command *cobra.Command, args []string) error {
-		ctx := command.Context()
+	setWork(command, func(ctx context.Context, args []string) error {
 		if err := files.checkOutput(ctx); err != nil {
 			return err
 		}
@@ -106,20 +98,20 @@ func (c console) reader(
 			if err != nil {
 				return err
 			}
-			return c.deliver(ctx, files, rows, meter.clear)
+			return files.deliver(ctx, rows, meter.clear)
 		})
-	}
+	})
 	return command
 }
 
 // deliver writes a stream to the output, and says so. It calls quiet before any text appears.
-func (c console) deliver(ctx context.Context, files *files, rows *frame.Stream, quiet func()) error {
+func (f *files) deliver(ctx context.Context, rows *frame.Stream, quiet func()) error {
 	quiet()
-	c.warn(rows.Warnings()...)
+	f.warn(rows.Warnings()...)
 	var count int64
-	err := files.save(ctx, streaming.Observe(rows, func(n int) { count += int64(n) }, quiet))
-	if err == nil && files.output != stdio {
-		c.logf("wrote %s to %s", value.Count(count, "row"), files.output)
+	err := f.save(ctx, streaming.Observe(rows, func(n int) { count += int64(n) }, quiet))
+	if err == nil && f.output != stdio {
+		f.logf("wrote %s to %s", value.Count(count, "row"), f.output)
 	}
 	return err
 }

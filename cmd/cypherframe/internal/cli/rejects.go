@@ -14,7 +14,7 @@ import (
 )
 
 // appendRejects adds a line of JSON to a file for each event that a sync sets aside, unless an earlier run has.
-func appendRejects(name string) func(context.Context, []change.Reject) error {
+func appendRejects(name string) eventRejects {
 	var earlier map[[sha256.Size]byte]bool
 	return func(_ context.Context, rejects []change.Reject) error {
 		if earlier == nil {
@@ -95,6 +95,5 @@ func imageJSON(image *change.Image) any {
 	if image == nil {
 		return nil
 	}
-	labels, _ := value.FromGo(image.Labels) // they are text
-	return map[string]any{"labels": labels, "properties": image.Properties}
+	return map[string]any{"labels": value.Strings(image.Labels), "properties": image.Properties}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -10,12 +11,11 @@ import (
 )
 
 func (c console) schema() *cobra.Command {
-	command := &cobra.Command{
-		Use: "schema", Short: "Print the graph's labels, types, properties and counts", Args: argCount(0, 0),
-	}
+	command := newCommand("schema", "Print the graph's labels, types, properties and counts", argCount(0, 0),
+		"cypherframe schema --labels Person,Movie",
+		"cypherframe schema --format svg > schema.svg")
 	command.Long = command.Short +
 		".\n\nIt reads every property, so the counts are exact. On a large graph, narrow it with --labels and --types."
-	command.Example = "  cypherframe schema --labels Person,Movie\n  cypherframe schema --format svg > schema.svg"
 	var q read.SchemaQuery
 	var server server
 	flags := command.Flags()
@@ -26,25 +26,27 @@ func (c console) schema() *cobra.Command {
 	asJSON := flags.Bool("json", false, "print one JSON object")
 	server.addFlags(flags)
 	command.MarkFlagsMutuallyExclusive("format", "json")
-	command.RunE = func(command *cobra.Command, _ []string) error {
-		return server.with(command.Context(), func(db *bolt.DB) error {
+	setWork(command, func(ctx context.Context, _ []string) error {
+		return server.with(ctx, func(db *bolt.DB) error {
 			meter := c.meter()
 			q.Progress = meter.show
-			found, err := read.Schema(command.Context(), db, q)
+			found, err := read.Schema(ctx, db, q)
 			meter.clear()
 			if err != nil {
 				return err
 			}
-			switch diagram {
-			case "svg":
+			switch {
+			case diagram == "svg":
 				_, err = io.WriteString(c.out, found.Diagram().SVG())
-			case "mermaid":
+			case diagram == "mermaid":
 				_, err = io.WriteString(c.out, found.Mermaid())
+			case *asJSON:
+				err = c.printJSON(found)
 			default:
-				err = c.print(found, *asJSON)
+				err = c.print(found)
 			}
 			return err
 		})
-	}
+	})
 	return command
 }

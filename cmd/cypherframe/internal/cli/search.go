@@ -20,11 +20,11 @@ import (
 
 // This file has copy and verify where TO is a search server, which holds documents and not a graph.
 
-func (s *server) searchOptions() search.Options {
+func (t *timeouts) searchOptions() search.Options {
 	return search.Options{
 		APIKey:         os.Getenv("CYPHERFRAME_TO_API_KEY"),
-		ConnectTimeout: s.given.ConnectTimeout,
-		RetryTime:      s.given.RetryTime,
+		ConnectTimeout: t.ConnectTimeout,
+		RetryTime:      t.RetryTime,
 	}
 }
 
@@ -58,16 +58,16 @@ func (j *job) index(
 	ctx context.Context, args []string, partial bool, work func(*search.Sink, *meter) (*search.Report, error),
 ) (*search.Report, error) {
 	tuneGC(searchGC)
-	db, err := j.server.open(ctx, locate(args[0], "FROM"))
+	db, err := j.dial(ctx, locate(args[0], "FROM"))
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = db.Close() }() // the work is done, or has its own error
-	opts := j.server.searchOptions()
+	opts := j.searchOptions()
 	opts.Source = db
-	opts.MappingsFile = j.mappings
-	opts.Workers = j.opts.Workers
-	opts.WorkDir = j.opts.WorkDir
+	opts.MappingsFile = j.Mappings
+	opts.Workers = j.Workers
+	opts.WorkDir = j.workDir
 	sink, err := search.NewSink(ctx, locate(args[1], "TO"), opts)
 	if err != nil {
 		return nil, err
@@ -83,12 +83,12 @@ func (j *job) index(
 }
 
 func (j *job) copyToSearch(ctx context.Context, args []string) error {
-	opts := search.CopyOptions{DryRun: j.opts.DryRun, MaxRejects: j.opts.MaxRejects}
+	opts := search.CopyOptions{DryRun: j.DryRun, MaxRejects: j.MaxRejects}
 	report, err := j.index(ctx, args, true, func(sink *search.Sink, meter *meter) (*search.Report, error) {
 		opts.Progress = meter.show
-		if j.opts.Rejects != "" && !opts.DryRun {
-			name := filepath.Join(j.opts.Rejects, "documents.rejects.jsonl")
-			if err := cmp.Or(os.MkdirAll(j.opts.Rejects, 0o777), os.RemoveAll(name)); err != nil {
+		if j.Rejects != "" && !opts.DryRun {
+			name := filepath.Join(j.Rejects, "documents.rejects.jsonl")
+			if err := cmp.Or(os.MkdirAll(j.Rejects, 0o777), os.RemoveAll(name)); err != nil {
 				return &search.Report{}, err
 			}
 			opts.Rejects = respellEvents(appendRejects(name))
@@ -113,17 +113,17 @@ func (j *job) verifySearch(ctx context.Context, args []string, repair bool) erro
 	return err
 }
 
-func (c console) cleanupSearch(command *cobra.Command, server *server, url string) error {
+func (c console) cleanupSearch(command *cobra.Command, t *timeouts, url string) error {
 	if flags := command.Flags(); flags.Changed("job") || flags.Changed("id-label") || flags.Changed("id-property") {
 		return usagef("--job, --id-label and --id-property go with Neo4j")
 	}
-	found, err := search.Cleanup(command.Context(), locate(url, "TO"), server.searchOptions())
+	found, err := search.Cleanup(command.Context(), locate(url, "TO"), t.searchOptions())
 	if err != nil {
 		return err
 	}
 	if !found {
-		return c.print("found nothing to remove", false)
+		return c.print("found nothing to remove")
 	}
-	return c.print("removed the state of all jobs; the documents stay, and verify no longer knows the indices that "+
-		"expressions have made", false)
+	return c.print("removed the state of all jobs; the documents stay, and verify no longer knows the indices that " +
+		"expressions have made")
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/spf13/cobra"
 
@@ -9,10 +10,9 @@ import (
 )
 
 func (c console) show() *cobra.Command {
-	command := &cobra.Command{
-		Use: "show FILE", Short: "Print a file as a table, or convert it with -o", Args: argCount(1, 1),
-		Example: "  cypherframe show people.parquet\n  cypherframe show people.csv -o people.parquet",
-	}
+	command := newCommand("show FILE", "Print a file as a table, or convert it with -o", argCount(1, 1),
+		"cypherframe show people.parquet",
+		"cypherframe show people.csv -o people.parquet")
 	var limit int
 	flags := command.Flags()
 	files := c.files(flags)
@@ -23,8 +23,7 @@ func (c console) show() *cobra.Command {
 		"JSON Lines: add the keys from which dates and other types are restored")
 	files.addOutputFlags(flags)
 	files.addInputFlags(flags)
-	command.RunE = func(command *cobra.Command, args []string) error {
-		ctx := command.Context()
+	setWork(command, func(ctx context.Context, args []string) error {
 		defer files.close()
 		if err := cmp.Or(files.checkInput(ctx, args[0]), files.checkOutput(ctx)); err != nil {
 			return err
@@ -43,7 +42,7 @@ func (c console) show() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return c.deliver(ctx, files, rows, func() {})
-	}
+		return files.deliver(ctx, rows, func() {})
+	})
 	return command
 }

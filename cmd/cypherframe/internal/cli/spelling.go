@@ -10,14 +10,13 @@ import (
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/array"
-	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/file"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/streaming"
 )
 
 // optionFlags gives the flag for each option that the library's messages name. A verb formats the value.
@@ -132,31 +131,19 @@ func respellJSON(encoded []byte) []byte {
 }
 
 // respellRows respells the causes in a table of rejected rows. Any other table stays as it is.
-func respellRows(rows *frame.Stream) (*frame.Stream, error) {
-	fields := rows.ArrowSchema()
-	at := fields.FieldIndices(column.RejectCause)
-	if len(at) == 0 || fields.Field(at[0]).Type.ID() != arrow.STRING {
-		return rows, nil
+func respellRows(rows *frame.Stream) *frame.Stream {
+	at, err := column.Find(rows.ArrowSchema(), column.RejectCause)
+	if err != nil || rows.ArrowSchema().Field(at).Type.ID() != arrow.STRING {
+		return rows
 	}
-	next := func() (arrow.Record, error) {
-		batch, err := rows.Next()
-		if err != nil {
-			return nil, err
-		}
-		record := batch.Records()[0]
-		causes := record.Column(at[0])
-		respelled := array.NewStringBuilder(memory.DefaultAllocator)
-		for i := range causes.Len() {
-			if causes.IsNull(i) {
-				respelled.AppendNull()
-			} else {
-				respelled.Append(respell(causes.ValueStr(i)))
+	return streaming.Map(rows, func(record arrow.Record) (arrow.Record, error) {
+		causes := column.Values(column.GetAt(record, at), int(record.NumRows()))
+		for i, cause := range causes {
+			if text, ok := cause.(string); ok {
+				causes[i] = respell(text)
 			}
 		}
-		return record.SetColumn(at[0], respelled.NewArray())
-	}
-	return frame.NewStream(frame.Producer{
-		Schema: fields, Next: next, Close: rows.Close, Rows: rows.Rows(), Warnings: rows.Warnings(),
+		return record.SetColumn(at, column.Build(column.TextType, causes))
 	})
 }
 
@@ -164,11 +151,7 @@ func respellRows(rows *frame.Stream) (*frame.Stream, error) {
 type respellingFiles struct{ file.Files }
 
 func (f respellingFiles) Write(ctx context.Context, name string, rows *frame.Stream) ([]string, error) {
-	rows, err := respellRows(rows)
-	if err != nil {
-		return nil, err
-	}
-	return f.Files.Write(ctx, name, rows)
+	return f.Files.Write(ctx, name, respellRows(rows))
 }
 
 // eventRejects takes the events that a target cannot.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -107,10 +108,7 @@ func (s *status) serve(ctx context.Context, address string) (stop func(), _ erro
 	if err != nil {
 		return nil, usagef("--metrics takes HOST:PORT, such as 127.0.0.1:9464, or 0.0.0.0:9464 for other machines too")
 	}
-	if host == "" {
-		host = "127.0.0.1"
-	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(host, port))
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
 	if err != nil {
 		return nil, fmt.Errorf("serve the metrics: %w", err)
 	}

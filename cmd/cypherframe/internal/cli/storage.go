@@ -15,34 +15,44 @@ type lazyS3 struct {
 	err   error
 }
 
-func withS3[T any](ctx context.Context, l *lazyS3, work func(storage.FileSystem) (T, error)) (result T, _ error) {
+func (l *lazyS3) load(ctx context.Context) error {
 	l.once.Do(func() { l.store, l.err = s3.FromEnv(ctx) })
-	if l.err != nil {
-		return result, l.err
-	}
-	return work(l.store)
+	return l.err
 }
 
 func (l *lazyS3) Open(ctx context.Context, name string) (storage.File, error) {
-	return withS3(ctx, l, func(store storage.FileSystem) (storage.File, error) { return store.Open(ctx, name) })
+	if err := l.load(ctx); err != nil {
+		return nil, err
+	}
+	return l.store.Open(ctx, name)
 }
 
 func (l *lazyS3) Create(ctx context.Context, name string) (storage.Writer, error) {
-	return withS3(ctx, l, func(store storage.FileSystem) (storage.Writer, error) { return store.Create(ctx, name) })
+	if err := l.load(ctx); err != nil {
+		return nil, err
+	}
+	return l.store.Create(ctx, name)
 }
 
 func (l *lazyS3) List(ctx context.Context, name string) ([]string, error) {
-	return withS3(ctx, l, func(store storage.FileSystem) ([]string, error) { return store.List(ctx, name) })
+	if err := l.load(ctx); err != nil {
+		return nil, err
+	}
+	return l.store.List(ctx, name)
 }
 
 func (l *lazyS3) MakeFolder(ctx context.Context, name string) error {
-	_, err := withS3(ctx, l, func(store storage.FileSystem) (any, error) { return nil, store.MakeFolder(ctx, name) })
-	return err
+	if err := l.load(ctx); err != nil {
+		return err
+	}
+	return l.store.MakeFolder(ctx, name)
 }
 
 func (l *lazyS3) Remove(ctx context.Context, name string) error {
-	_, err := withS3(ctx, l, func(store storage.FileSystem) (any, error) { return nil, store.Remove(ctx, name) })
-	return err
+	if err := l.load(ctx); err != nil {
+		return err
+	}
+	return l.store.Remove(ctx, name)
 }
 
 func everyStorage() storage.Schemes { return storage.Schemes{"s3": &lazyS3{}} }

@@ -52,7 +52,7 @@ func (s *streams) Open(ctx context.Context, name string) (storage.File, error) {
 			}
 		}
 	}
-	section, err := s.input.Section(0, s.input.Size())
+	section, err := s.input.All()
 	return stdinCopy{section}, err
 }
 
@@ -79,8 +79,8 @@ func (standardOutput) Commit() error { return nil }
 func (standardOutput) Abort() error  { return nil }
 
 // terminalWidth is 0 for what is not a terminal.
-func terminalWidth(w io.Writer) int {
-	file, ok := w.(*os.File)
+func terminalWidth(stream any) int {
+	file, ok := stream.(*os.File)
 	if !ok {
 		return 0
 	}

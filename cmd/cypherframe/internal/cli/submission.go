@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/cypherframe/cypherframe/cmd/cypherframe/internal/temporal"
 	"github.com/cypherframe/cypherframe/connectors/storage"
@@ -47,36 +46,13 @@ type submission struct {
 	Outcome *outcome `json:"outcome,omitempty"`
 }
 
-// settings are the flags.
+// settings are the flags that go to the workers.
 type settings struct {
 	Merge, Resume, Restart, DryRun, FloatDecimals bool
 	Rejects, Mappings, IDProperty                 string
 	MaxRejects                                    int64
 	ReadWorkers, Workers, BatchSize               int
-	ConnectTimeout, TransactionTimeout, RetryTime time.Duration
-}
-
-func (j *job) settings() settings {
-	o, c := j.opts, j.server.given
-	return settings{
-		Merge: j.transfer.Merge, Resume: o.Resume, Restart: o.Restart, DryRun: o.DryRun,
-		Rejects: absolute(o.Rejects), MaxRejects: o.MaxRejects,
-		FloatDecimals: j.floats, Mappings: absolute(j.mappings), IDProperty: j.idProperty,
-		ReadWorkers: o.ReadWorkers, Workers: o.Workers, BatchSize: o.BatchSize,
-		ConnectTimeout: c.ConnectTimeout, TransactionTimeout: c.TransactionTimeout, RetryTime: c.RetryTime,
-	}
-}
-
-func (s settings) job() *job {
-	j := &job{mappings: s.Mappings, idProperty: s.IDProperty, floats: s.FloatDecimals, opts: pipeline.Options{
-		Resume: s.Resume, Restart: s.Restart, DryRun: s.DryRun, Rejects: s.Rejects, MaxRejects: s.MaxRejects,
-		ReadWorkers: s.ReadWorkers, Workers: s.Workers, BatchSize: s.BatchSize,
-	}}
-	j.transfer.Merge = s.Merge
-	j.server.given.ConnectTimeout = s.ConnectTimeout
-	j.server.given.TransactionTimeout = s.TransactionTimeout
-	j.server.given.RetryTime = s.RetryTime
-	return j
+	timeouts
 }
 
 func absolute(name string) string {
@@ -168,10 +144,12 @@ func (j *job) submit(ctx context.Context, s *submission) error {
 	}
 	defer client.Close()
 	store := everyStorage()
-	root := strings.TrimRight(absolute(j.opts.WorkDir), "/")
+	root := strings.TrimRight(absolute(j.workDir), "/")
 	s.Version = submissionVersion
 	s.Folder = root + "/" + id
-	s.Settings = j.settings()
+	s.Settings = j.settings
+	s.Settings.Rejects = absolute(j.Rejects)
+	s.Settings.Mappings = absolute(j.Mappings)
 	job := temporal.Job{File: fmt.Sprintf("%s.%.8s.json", s.Folder, rand.Text()), To: to}
 	err = store.MakeFolder(ctx, root)
 	if err == nil {
@@ -187,9 +165,9 @@ func (j *job) submit(ctx context.Context, s *submission) error {
 	case err != nil:
 		return err
 	case j.noWait && j.asJSON:
-		return j.print(map[string]string{"id": id}, true)
+		return j.printJSON(map[string]string{"id": id})
 	case j.noWait:
-		return j.print(id, false)
+		return j.print(id)
 	}
 	j.logf("started the job %s", id)
 	return j.attach(ctx, client, id)
@@ -215,6 +193,6 @@ func (j *job) attach(ctx context.Context, client *temporal.Client, id string) er
 	if err != nil || s.Outcome == nil {
 		return cmp.Or(failure, err, errors.New("the job has ended, but has left no report"))
 	}
-	j.opts.Rejects = s.Settings.Rejects
+	j.Rejects = s.Settings.Rejects
 	return j.finish(s.Outcome)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"reflect"
 	"testing"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
@@ -17,9 +18,17 @@ func TestAStoredSubmissionKeepsOpening(t *testing.T) {
 	s := testenv.Must(loadSubmission(t.Context(), storage.Local{}, sample))
 	text := testenv.Must(os.ReadFile(sample))
 	var got, want map[string]any
-	s.Settings = s.Settings.job().settings()
 	testenv.OK(t, errors.Join(json.Unmarshal(testenv.Must(json.Marshal(s)), &got), json.Unmarshal(text, &want)))
 	testenv.Equal(t, got, want)
+	j := &job{settings: s.Settings}
+	j.setOptions(storage.Local{}, 1)
+	testenv.Equal(t, j.transfer.Merge, s.Settings.Merge)
+	for _, name := range []string{
+		"Resume", "Restart", "DryRun", "Rejects", "MaxRejects", "ReadWorkers", "Workers", "BatchSize",
+	} {
+		testenv.Equal(t, reflect.ValueOf(j.opts).FieldByName(name).Interface(),
+			reflect.ValueOf(s.Settings).FieldByName(name).Interface())
+	}
 	testenv.Equal(t, testenv.Must(s.parse(func(string) (string, bool) { return "set", true })).To.String(),
 		"neo4j://graph/shop")
 

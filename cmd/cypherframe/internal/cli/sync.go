@@ -24,7 +24,7 @@ import (
 // syncCommand is the state of the sync command.
 type syncCommand struct {
 	console
-	server     server
+	timeouts
 	opts       change.Options
 	capture    cdc.SourceOptions
 	apply      cdc.SinkOptions
@@ -43,13 +43,11 @@ type syncCommand struct {
 
 func (c console) sync() *cobra.Command {
 	s := &syncCommand{console: c}
-	command := &cobra.Command{
-		Use: "sync FROM TO", Short: "Copy a graph, and then follow its changes", Args: argCount(1, 2),
-		PreRunE: s.checkFlags,
-		Example: "  cypherframe sync neo4j://old neo4j://new --capture trigger\n" +
-			"  cypherframe sync neo4j://old kafka://broker:9092/graph --capture trigger\n" +
-			"  cypherframe sync kafka://broker:9092/graph neo4j://new",
-	}
+	command := newCommand("sync FROM TO", "Copy a graph, and then follow its changes", argCount(1, 2),
+		"cypherframe sync neo4j://old neo4j://new --capture trigger",
+		"cypherframe sync neo4j://old kafka://broker:9092/graph --capture trigger",
+		"cypherframe sync kafka://broker:9092/graph neo4j://new")
+	command.PreRunE = s.checkFlags
 	command.Long = command.Short + `.
 
 FROM and TO are each a neo4j:// or bolt:// URL, or kafka://HOST:PORT/TOPIC. TO may also be a folder, for Parquet files,
@@ -86,22 +84,22 @@ It goes on from where it was, waits out outages, and stops cleanly on SIGTERM or
 	countFlag(flags, &s.capture.BatchSize, "batch-size", "about `N` events in a transaction (default 5000)")
 	flags.BoolVar(&s.asJSON, "json", false, "print the report as one JSON object")
 	flags.StringVar(&s.capture.WorkDir, "work-dir", "", "the `FOLDER` for temporary files (default the system's)")
-	s.server.addTimeoutFlags(flags) // sync never gives up
+	s.addTimeoutFlags(flags) // sync never gives up
 	command.MarkFlagsMutuallyExclusive("dead-letter", "rejects")
-	command.RunE = func(command *cobra.Command, args []string) error {
+	setWork(command, func(ctx context.Context, args []string) error {
 		defer func() {
 			for _, connection := range s.open {
 				_ = connection.Close() // the work is done, or has its own error
 			}
 		}()
 		if len(args) == 1 {
-			return s.startCapture(command.Context(), args[0])
+			return s.startCapture(ctx, args[0])
 		}
 		if !command.Flags().Changed("interval") && address.KindOf(args[1]) == address.Folder {
 			s.opts.Interval = 10 * time.Second
 		}
-		return s.run(command.Context(), locate(args[0], "FROM"), locate(args[1], "TO"))
-	}
+		return s.run(ctx, locate(args[0], "FROM"), locate(args[1], "TO"))
+	})
 	return command
 }
 
@@ -152,7 +150,7 @@ func (s *syncCommand) checkFlags(command *cobra.Command, args []string) error {
 }
 
 func (s *syncCommand) connect(ctx context.Context, at graph.Location) (*bolt.DB, error) {
-	db, err := s.server.open(ctx, at)
+	db, err := s.dial(ctx, at)
 	s.open = append(s.open, db)
 	return db, err
 }
@@ -167,7 +165,7 @@ func (s *syncCommand) startCapture(ctx context.Context, url string) error {
 		return err
 	}
 	s.warn(warnings...)
-	return s.print("capture has started: take the dump now, and sync to its copy with --no-copy", false)
+	return s.print("capture has started: take the dump now, and sync to its copy with --no-copy")
 }
 
 func (s *syncCommand) source(ctx context.Context, at graph.Location) (_ change.Source, err error) {
@@ -191,7 +189,7 @@ func (s *syncCommand) sink(ctx context.Context, at graph.Location) (change.Sink,
 	case address.Folder:
 		return folder.NewSink(everyStorage(), absolute(at.URL)), nil
 	case address.Search:
-		opts := s.server.searchOptions()
+		opts := s.searchOptions()
 		opts.Source = s.graph
 		opts.MappingsFile = s.mappings
 		opts.WorkDir = s.capture.WorkDir

@@ -40,20 +40,18 @@ func (c console) jobs() *cobra.Command {
 	subcommand := func(
 		use, short string, args int, run func(context.Context, *temporal.Client, []string) error,
 	) *cobra.Command {
-		command := &cobra.Command{
-			Use: use, Short: short, Long: short + "." + temporalSettings, Args: argCount(args, args),
-		}
-		command.Example = "  cypherframe job " + strings.Replace(use, "ID", "copy-1f2e3d4c", 1) +
-			" --temporal temporal:7233"
+		command := newCommand(use, short, argCount(args, args),
+			"cypherframe job "+strings.Replace(use, "ID", "copy-1f2e3d4c", 1)+" --temporal temporal:7233")
+		command.Long = short + "." + temporalSettings
 		j.temporal.addAddressFlag(command.Flags())
-		command.RunE = func(command *cobra.Command, args []string) error {
-			client, err := j.temporal.dial(command.Context())
+		setWork(command, func(ctx context.Context, args []string) error {
+			client, err := j.temporal.dial(ctx)
 			if err != nil {
 				return err
 			}
 			defer client.Close()
-			return run(command.Context(), client, args)
-		}
+			return run(ctx, client, args)
+		})
 		return command
 	}
 	list := subcommand("list", "Show the latest jobs", 0,
@@ -63,7 +61,7 @@ func (c console) jobs() *cobra.Command {
 				return err
 			}
 			if j.asJSON {
-				return c.print(map[string]any{"jobs": append([]temporal.Status{}, all...)}, true)
+				return c.printJSON(map[string]any{"jobs": append([]temporal.Status{}, all...)})
 			}
 			var out strings.Builder
 			table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
@@ -73,7 +71,7 @@ func (c console) jobs() *cobra.Command {
 					s.Started.Format(time.RFC3339), value.Printable(s.Queue), value.Printable(s.To))
 			}
 			_ = table.Flush()
-			return c.print(out.String(), false)
+			return c.print(out.String())
 		})
 	attach := subcommand("attach ID", "Follow a job, and print its report", 1,
 		func(ctx context.Context, client *temporal.Client, args []string) error {
@@ -84,7 +82,7 @@ func (c console) jobs() *cobra.Command {
 			if err := client.Cancel(ctx, args[0]); err != nil {
 				return err
 			}
-			return c.print("asked the job to stop: job attach shows its report", false)
+			return c.print("asked the job to stop: job attach shows its report")
 		})
 	for _, command := range []*cobra.Command{list, attach} {
 		command.Flags().BoolVar(&j.asJSON, "json", false, "print one JSON object")

@@ -25,46 +25,41 @@ type workerCommand struct {
 }
 
 func (c console) worker() *cobra.Command {
-	command := &cobra.Command{
-		Use: "worker", Short: "Do the pieces of jobs that run on Temporal", Args: argCount(0, 0),
-		Example: "  CYPHERFRAME_TO_PASSWORD=… cypherframe worker --temporal temporal:7233",
-	}
+	command := newCommand("worker", "Do the pieces of jobs that run on Temporal", argCount(0, 0),
+		"CYPHERFRAME_TO_PASSWORD=… cypherframe worker --temporal temporal:7233")
 	command.Long = command.Short + ".\n\nIts own variables give the passwords of every job. " +
 		"SIGTERM hands its work to the others." + temporalSettings
-	m := &workerCommand{console: c, store: everyStorage()}
+	m := &workerCommand{console: c, store: everyStorage(), tasks: 4}
 	flags := &temporalFlags{}
 	flags.addAddressFlag(command.Flags())
 	flags.addQueueFlag(command.Flags())
 	countFlag(command.Flags(), &m.tasks, "tasks", "run `N` tasks at once (default 4)")
 	command.Flags().StringVar(&m.workDir, "work-dir", "",
 		"the `FOLDER` for this machine's temporary files (default the system's)")
-	command.RunE = func(command *cobra.Command, _ []string) error {
+	setWork(command, func(ctx context.Context, _ []string) error {
 		tuneGC(writeGC)
-		client, err := flags.dial(command.Context())
+		client, err := flags.dial(ctx)
 		if err != nil {
 			return err
 		}
 		defer client.Close()
-		m.tasks = cmp.Or(m.tasks, 4)
-		return client.Serve(command.Context(), temporal.Work{
+		return client.Serve(ctx, temporal.Work{
 			Lead: m.lead, Open: m.open, Hide: maskSecrets, Log: c.logf, Tasks: m.tasks,
 			Retryable: func(err error) bool {
 				return errors.Is(err, cluster.ErrRetry) || errors.As(err, new(*net.OpError))
 			},
 		}, func() { c.logf("waiting for work on the queue %s", flags.queue) })
-	}
+	})
 	return command
 }
 
 // prepare gives a job with this machine's logins.
 func (m *workerCommand) prepare(s *submission, connections int) (*job, *pipeline.Pipeline, error) {
-	j := s.Settings.job()
-	j.opts.WorkDir = m.workDir
-	j.setConnectors(m.store, connections)
+	j := &job{settings: s.Settings, workDir: m.workDir}
+	j.setOptions(m.store, connections)
 	p, err := s.parse(os.LookupEnv)
 	if err == nil {
-		p.From = withLogin(p.From, "FROM")
-		p.To = withLogin(p.To, "TO")
+		addLogins(p)
 	}
 	return j, p, err
 }

@@ -23,10 +23,9 @@ type writeFunc func(ctx context.Context, db *bolt.DB, rows *frame.Stream, args [
 
 // writeCommand is what all writes share.
 type writeCommand struct {
-	console
 	opts   *write.Options
 	start  writeFunc
-	files  *files // its output is the rejects file
+	*files // its output is the rejects file
 	server server
 	asJSON bool
 	// kept is set once the rejects file is written.
@@ -35,7 +34,7 @@ type writeCommand struct {
 
 // writer adds what all writes share to a command. It fills opts from the flags before it calls start.
 func (c console) writer(command *cobra.Command, opts *write.Options, start writeFunc) *cobra.Command {
-	l := &writeCommand{console: c, opts: opts, start: start}
+	w := &writeCommand{opts: opts, start: start}
 	flags := command.Flags()
 	castFlag(flags, &opts.Cast)
 	flags.BoolVar(&opts.DryRun, "dry-run", false, "check every row, show the plan, and change nothing")
@@ -44,115 +43,109 @@ func (c console) writer(command *cobra.Command, opts *write.Options, start write
 	command.MarkFlagsMutuallyExclusive("resume", "restart")
 	rejects := flags.String("rejects", "", "put bad rows in this `FILE`, and go on")
 	countFlag(flags, &opts.MaxRejects, "max-rejects", "with --rejects, stop after more than `N` bad rows")
-	flags.BoolVar(&l.asJSON, "json", false, "print the report as one JSON object")
+	flags.BoolVar(&w.asJSON, "json", false, "print the report as one JSON object")
 	countFlag(flags, &opts.Workers, "workers",
 		"run `N` transactions at once (default 2 to 8, by the server's cores; 1 for a query)")
 	countFlag(flags, &opts.BatchSize, "batch-size", "at most `N` rows in a transaction (default 5000)")
-	l.files = c.files(flags)
-	l.files.addInputFlags(flags)
-	l.server.addFlags(flags)
-	command.RunE = func(command *cobra.Command, args []string) error {
-		defer l.files.close()
+	w.files = c.files(flags)
+	w.addInputFlags(flags)
+	w.server.addFlags(flags)
+	setWork(command, func(ctx context.Context, args []string) error {
+		defer w.close()
 		tuneGC(writeGC)
-		l.files.output = *rejects
-		report, err := l.run(command.Context(), args)
-		return l.finish(report, err)
-	}
+		w.output = *rejects
+		return w.finish(w.run(ctx, args))
+	})
 	return command
 }
 
-func (l *writeCommand) run(ctx context.Context, args []string) (report *graph.Report, err error) {
-	if err := cmp.Or(l.files.checkInput(ctx, args[0]), l.checkRejects(ctx, args[0])); err != nil {
+func (w *writeCommand) run(ctx context.Context, args []string) (report *graph.Report, err error) {
+	if err := cmp.Or(w.checkInput(ctx, args[0]), w.checkRejects(ctx, args[0])); err != nil {
 		return nil, err
 	}
-	err = l.server.with(ctx, func(db *bolt.DB) error {
-		l.files.text.Cast, l.files.text.KeepInvalid = l.opts.Cast, true
-		rows, err := l.files.open(ctx, args[0])
+	err = w.server.with(ctx, func(db *bolt.DB) error {
+		w.text.Cast, w.text.KeepInvalid = w.opts.Cast, true
+		rows, err := w.open(ctx, args[0])
 		if err != nil {
 			return err
 		}
-		flat := l.files.outputFormat == file.CSV || l.files.outputFormat == file.XLSX
+		flat := w.outputFormat == file.CSV || w.outputFormat == file.XLSX
 		if names := column.Nested(rows.Columns()); len(names) > 0 && flat {
 			return errors.Join(usagef("a CSV file or a workbook of rejects would turn %s into text: "+
 				"end its name in .parquet", value.List(names)), rows.Close())
 		}
-		if !l.files.castsAsItReads() { // such a reader has heeded the order
-			l.opts.Cast = column.OrderCasts(l.opts.Cast, l.files.text.DateOrder)
+		if !w.castsAsItReads() { // such a reader has heeded the order
+			w.opts.Cast = column.OrderCasts(w.opts.Cast, w.text.DateOrder)
 		}
-		meter := l.meter()
+		meter := w.meter()
 		defer meter.clear()
-		l.opts.Progress, l.opts.WorkDir = meter.show, l.files.workDir
-		report, err = l.start(ctx, db, rows, args)
+		w.opts.Progress, w.opts.WorkDir = meter.show, w.workDir
+		report, err = w.start(ctx, db, rows, args)
 		return err
 	})
 	return report, err
 }
 
-func (l *writeCommand) checkRejects(ctx context.Context, input string) error {
-	f := l.files
+func (w *writeCommand) checkRejects(ctx context.Context, input string) error {
 	switch {
-	case f.output == "" && l.opts.MaxRejects > 0:
+	case w.output == "" && w.opts.MaxRejects > 0:
 		return usagef("--max-rejects needs --rejects FILE, where the bad rows go")
-	case f.output == "":
+	case w.output == "":
 		return nil
-	case f.output == stdio:
+	case w.output == stdio:
 		return usagef("--rejects needs a file: the report goes to standard output")
-	case f.outputIsInput(input):
+	case w.outputIsInput(input):
 		return usagef("--rejects would replace or add to the input, %s: give another name", input)
 	}
-	f.outputText.Delimiter, f.outputText.Decimal = f.text.Delimiter, f.text.Decimal
-	l.opts.Rejects = func(ctx context.Context, rows *frame.Stream) error {
+	w.outputText.Delimiter, w.outputText.Decimal = w.text.Delimiter, w.text.Decimal
+	w.opts.Rejects = func(ctx context.Context, rows *frame.Stream) error {
 		// With no bad rows, a file from an earlier run is emptied, so that it is not taken for this run's.
-		if rows.Rows() == 0 && f.outputSize(ctx) < 0 {
+		if rows.Rows() == 0 && w.outputSize(ctx) < 0 {
 			return nil
 		}
-		rows, err := respellRows(rows)
-		if err != nil {
-			return err
-		}
-		err = f.save(ctx, rows)
-		l.kept = err == nil
+		err := w.save(ctx, respellRows(rows))
+		w.kept = err == nil
 		return err
 	}
-	if err := f.checkOutput(ctx); err != nil || l.mayReplace(ctx) {
+	if err := w.checkOutput(ctx); err != nil || w.mayReplace(ctx) {
 		return err
 	}
-	return usagef("--rejects would replace %s, which is not a rejects file: give another name", f.output)
+	return usagef("--rejects would replace %s, which is not a rejects file: give another name", w.output)
 }
 
-func (l *writeCommand) mayReplace(ctx context.Context) bool {
-	if l.files.outputSize(ctx) <= 0 {
+func (w *writeCommand) mayReplace(ctx context.Context) bool {
+	if w.outputSize(ctx) <= 0 {
 		return true
 	}
 	old := &files{
-		streams:     l.files.streams,
-		inputFormat: l.files.outputFormat,
-		text:        csv.ReadOptions{Decimal: l.files.text.Decimal, KeepInvalid: true},
+		streams:     w.streams,
+		inputFormat: w.outputFormat,
+		text:        csv.ReadOptions{Decimal: w.text.Decimal, KeepInvalid: true},
 	}
-	rows, err := old.open(ctx, l.files.output)
+	rows, err := old.open(ctx, w.output)
 	defer func() { _ = rows.Close() }() // only the columns matter
 	return err == nil && rows.ArrowSchema().HasField(column.RejectRow)
 }
 
 // finish tells what became of the rows, whether or not the write has failed.
-func (l *writeCommand) finish(report *graph.Report, err error) error {
+func (w *writeCommand) finish(report *graph.Report, err error) error {
 	begun := report != nil && !errors.Is(err, write.ErrMapping) && !errors.Is(err, graph.ErrRefused)
 	report = cmp.Or(report, &graph.Report{})
-	l.warn(report.Warnings...)
+	w.warn(report.Warnings...)
 	_, stopped := errors.AsType[graph.Reject](err)
 	if !stopped {
 		for _, reject := range report.Rejects {
-			l.logf("rejected: %v", reject)
+			w.logf("rejected: %v", reject)
 		}
 	}
-	if l.kept && report.Rejected > 0 {
-		l.logf("wrote %s to %s", value.Count(report.Rejected, "rejected row"), l.files.output)
+	if w.kept && report.Rejected > 0 {
+		w.logf("wrote %s to %s", value.Count(report.Rejected, "rejected row"), w.output)
 	}
-	if stopped && l.opts.Rejects == nil {
+	if stopped && w.opts.Rejects == nil {
 		err = fmt.Errorf("%w\nTo set bad rows aside and go on, add --rejects FILE", err)
 	}
 
-	printing := l.report(report, errorText(err), l.asJSON, begun)
+	printing := w.report(report, errorText(err), w.asJSON, begun)
 	err = cmp.Or(err, printing)
 	if err == nil && report.Rejected > 0 {
 		return errRejects

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.temporal.io/api/serviceerror"
@@ -20,8 +21,8 @@ type attempt struct {
 	token []byte
 	stop  context.CancelCauseFunc
 
-	mu       sync.Mutex
-	progress any
+	// progress goes out with the next heartbeat.
+	progress atomic.Value
 }
 
 const beat = time.Second
@@ -70,19 +71,10 @@ func (c *Client) attend(ctx context.Context, work func(context.Context, *attempt
 	return err
 }
 
-func (a *attempt) report(progress any) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.progress = progress
-}
-
 func (a *attempt) heartbeat(ctx context.Context) error {
-	a.mu.Lock()
-	progress := a.progress
-	a.mu.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, silence/2)
 	defer cancel()
-	err := a.temporal.RecordActivityHeartbeat(ctx, a.token, progress)
+	err := a.temporal.RecordActivityHeartbeat(ctx, a.token, a.progress.Load())
 	if temporal.IsCanceledError(err) {
 		a.stop(ErrCancelled)
 		return nil

@@ -24,7 +24,7 @@ type Lead struct {
 }
 
 // Progress goes out with the next heartbeat.
-func (l *Lead) Progress(p graph.Progress) { l.report(p) }
+func (l *Lead) Progress(p graph.Progress) { l.progress.Store(p) }
 
 // Machines counts those that have asked for work in the last few minutes.
 func (l *Lead) Machines(ctx context.Context) int {

@@ -119,7 +119,7 @@ func (s *server) task(ctx context.Context, t task) error {
 		if stage.err != nil {
 			return stage.err
 		}
-		return stage.Do(ctx, t.Number, func(rows int64) { a.report(rows) }, a.Held)
+		return stage.Do(ctx, t.Number, func(rows int64) { a.progress.Store(rows) }, a.Held)
 	})
 }
 
