@@ -24,8 +24,7 @@ import (
 
 // data is a table that is made from a fixed seed, on first use.
 type data struct {
-	server *server
-	name   string
+	name string
 	// types is name:type,…
 	types string
 	rows  int
@@ -42,25 +41,22 @@ func (d *data) columns() (columns []schema.Column) {
 	return columns
 }
 
-func (d *data) names() (names []string) {
-	for _, c := range d.columns() {
-		names = append(names, c.Name)
-	}
-	return names
+func (d *data) names() []string {
+	return value.MapList(d.columns(), func(c schema.Column) string { return c.Name })
 }
 
 func (d *data) id() string { return fmt.Sprint(d.name, "-", d.rows) }
 
 // first gives the table's first rows.
 func (d *data) first(rows int) *data {
-	return &data{server: d.server, name: d.id() + "-first", types: d.types, rows: rows, start: d.start}
+	return &data{name: d.id() + "-first", types: d.types, rows: rows, start: d.start}
 }
 
 // outdated gives the table with another last cell in every hundredth row, so that a merge over it
 // has something to show.
 func (d *data) outdated(last any) *data {
 	return &data{
-		server: d.server, name: d.name + "-outdated", types: d.types, rows: d.rows,
+		name: d.name + "-outdated", types: d.types, rows: d.rows,
 		start: func(r *rand.Rand) func(int) []any {
 			next := d.start(r)
 			return func(i int) []any {
@@ -95,16 +91,12 @@ func (d *data) stream() *frame.Stream {
 				size += value.Size(v)
 			}
 		}
-		var arrays []arrow.Array
-		for _, b := range builders {
-			arrays = append(arrays, b.Array())
-		}
-		return array.NewRecord(table, arrays, int64(at-first)), nil
+		return array.NewRecord(table, value.MapList(builders, (*column.Builder).Array), int64(at-first)), nil
 	}}))
 }
 
 func (d *data) parquet() string {
-	file := d.server.file(d.id() + ".parquet")
+	file := bench.file(d.id() + ".parquet")
 	if !exists(file) {
 		check(parquet.Write(ctx, file, d.stream(), parquet.WriteOptions{}))
 	}
@@ -112,7 +104,7 @@ func (d *data) parquet() string {
 }
 
 func (d *data) csv() string {
-	file := d.server.file(d.id() + ".csv")
+	file := bench.file(d.id() + ".csv")
 	if !exists(file) {
 		check(csv.Write(ctx, file, d.stream(), csv.WriteOptions{}))
 	}
@@ -138,7 +130,7 @@ func sum(rows *frame.Stream, names []string) (total checksum) {
 			if at < 0 {
 				getters = append(getters, func(int) any { return nil }) // no row has the property
 			} else {
-				getters = append(getters, column.Get(record.Schema().Field(at), record.Column(at)))
+				getters = append(getters, column.GetAt(record, at))
 			}
 		}
 		for row := range f.Len() {
@@ -183,9 +175,9 @@ type keyScheme struct {
 
 var integerKey = keyScheme{"", "id:integer", func(n int) []any { return []any{int64(n)} }}
 
-func (s *server) people(k keyScheme, n int) *data {
+func peopleTable(k keyScheme, n int) *data {
 	return &data{
-		server: s, name: "people" + k.name, rows: n,
+		name: "people" + k.name, rows: n,
 		types: k.types + ",name:string,city:string,age:integer,score:float,active:boolean,born:date",
 		start: func(r *rand.Rand) func(int) []any {
 			shuffled := r.Perm(n)
@@ -197,18 +189,18 @@ func (s *server) people(k keyScheme, n int) *data {
 	}
 }
 
-// links joins different pairs of n nodes. Sources are uniform, and targets are n·u³, which makes hubs.
-func (s *server) links(k keyScheme, n, rows int) *data {
-	return s.linksBy(k, "links", rows, func(r *rand.Rand, _ int) [2]int {
+// linkTable joins different pairs of n nodes. Sources are uniform, and targets are n·u³, which makes hubs.
+func linkTable(k keyScheme, n, rows int) *data {
+	return linkTableBy(k, "links", rows, func(r *rand.Rand, _ int) [2]int {
 		u := r.Float64()
 		return [2]int{r.IntN(n), int(float64(n) * u * u * u)}
 	})
 }
 
-func (s *server) linksBy(k keyScheme, name string, rows int, draw func(r *rand.Rand, i int) [2]int) *data {
+func linkTableBy(k keyScheme, name string, rows int, draw func(r *rand.Rand, i int) [2]int) *data {
 	prefixed := func(prefix string) string { return prefix + strings.ReplaceAll(k.types, ",", ","+prefix) }
 	return &data{
-		server: s, name: name + k.name, rows: rows,
+		name: name + k.name, rows: rows,
 		types: prefixed("source.") + "," + prefixed("target.") + ",since:integer,weight:float",
 		start: func(r *rand.Rand) func(int) []any {
 			taken := map[[2]int]bool{}

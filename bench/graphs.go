@@ -11,35 +11,33 @@ import (
 
 // wholeGraph is the people and their links, stored and exported.
 type wholeGraph struct {
-	*server
 	nodes, links task
 	size         string
 }
 
-func (s *server) wholeGraph(scale float64, builder string) wholeGraph {
-	people := s.people(integerKey, scaled(300_000, scale))
-	links := s.links(integerKey, people.rows, 2*people.rows)
+func newWholeGraph(scale float64, builder string) wholeGraph {
+	people := peopleTable(integerKey, scaled(300_000, scale))
+	links := linkTable(integerKey, people.rows, 2*people.rows)
 	// The dates are those of the main suite's store, which is then built once.
 	people = people.outdated(outdatedBirth)
-	nodes := s.mergeNodes("", empty, people, integerKey)
+	nodes := mergeNodes("", empty, people, integerKey)
 	return wholeGraph{
-		s, nodes, s.mergeLinks("", nodes.stateBuiltBy(builder), people, links, integerKey),
+		nodes, mergeLinks("", nodes.stateBuiltBy(builder), people, links, integerKey),
 		named("%s nodes and ", people) + named("%s relationships", links),
 	}
 }
 
-func (g wholeGraph) folder() string { return g.file("export-" + g.links.data.id()) }
+func (g wholeGraph) folder() string { return bench.file("export-" + g.links.data.id()) }
 
-func (g wholeGraph) runner(args ...string) func() sample {
-	return func() sample {
-		return g.command(append(args, "--work-dir", g.file("work"))...)
-	}
+// runner gives a run of our command that has a work folder.
+func runner(args ...string) func() sample {
+	return func() sample { return bench.command(append(args, "--work-dir", bench.file("work"))...) }
 }
 
 func (g wholeGraph) export(builder string, others ...contestant) job {
 	export := contestant{name: ours, run: func() sample {
 		check(os.RemoveAll(g.folder()))
-		return g.runner("copy", g.url, g.folder())()
+		return runner("copy", bench.url, g.folder())()
 	}}
 	return job{
 		name: "export " + g.size, from: g.links.stateBuiltBy(builder), contestants: append(others, export),
@@ -67,7 +65,7 @@ func (g wholeGraph) export(builder string, others ...contestant) job {
 func (g wholeGraph) load(others ...contestant) job {
 	return job{
 		name: "import " + g.size, from: empty, writes: true,
-		contestants: append(others, contestant{name: ours, run: g.runner("copy", g.folder(), g.url)}),
+		contestants: append(others, contestant{name: ours, run: runner("copy", g.folder(), bench.url)}),
 		verify: func(c contestant) {
 			g.nodes.verify(c)
 			g.links.verify(c)
@@ -75,14 +73,14 @@ func (g wholeGraph) load(others ...contestant) job {
 	}
 }
 
-func graphJobs(s *server, scale float64) []job {
-	g := s.wholeGraph(scale, plainTwo)
-	export := g.export(plainTwo, contestant{name: apoc, output: s.file("output.csv"), run: func() sample {
-		return s.timed(func() { check(s.db.Exec(ctx, "CALL apoc.export.csv.all('output.csv', {})", nil)) })
+func graphJobs(scale float64) []job {
+	g := newWholeGraph(scale, plainTwo)
+	export := g.export(plainTwo, contestant{name: apoc, output: bench.file("output.csv"), run: func() sample {
+		return bench.timed(func() { check(bench.db.Exec(ctx, "CALL apoc.export.csv.all('output.csv', {})", nil)) })
 	}})
 	load := g.load(contestant{name: "our two write commands", run: func() sample {
-		a := g.nodes.contestant(ours, s.url).run()
-		b := g.links.contestant(ours, s.url).run()
+		a := g.nodes.contestant(ours).run()
+		b := g.links.contestant(ours).run()
 		return sample{
 			seconds:   a.seconds + b.seconds,
 			clientCPU: a.clientCPU + b.clientCPU,
@@ -98,12 +96,12 @@ func graphJobs(s *server, scale float64) []job {
 func (g wholeGraph) compare(builder string) job {
 	return job{
 		name: "verify " + g.size, from: g.links.stateBuiltBy(builder), verify: func(contestant) {},
-		contestants: []contestant{{name: ours, run: g.runner("verify", g.folder(), g.url)}},
+		contestants: []contestant{{name: ours, run: runner("verify", g.folder(), bench.url)}},
 	}
 }
 
 // largeGraphJobs show the memory at ten times the size.
-func largeGraphJobs(s *server, scale float64) []job {
-	g := s.wholeGraph(10*scale, ours)
+func largeGraphJobs(scale float64) []job {
+	g := newWholeGraph(10*scale, ours)
 	return []job{g.export(ours), g.compare(ours), g.load()}
 }

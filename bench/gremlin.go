@@ -21,14 +21,14 @@ people = (0..<vertices).collect { i ->
 0`
 
 // gremlinJobs show the memory of a copy from Gremlin Server, at two sizes.
-func gremlinJobs(s *server, scale float64) (jobs []job) {
+func gremlinJobs(scale float64) (jobs []job) {
 	from := services("url", "gremlin") + "/g"
 	for _, elements := range []int{200_000, 600_000} {
 		elements := scaled(elements, scale)
 		filled := false
 		run := func(command string) sample {
-			check(os.RemoveAll(s.file("work"))) // it remembers the last run
-			return s.command(command, from, s.url, "--work-dir", s.file("work"))
+			check(os.RemoveAll(bench.file("work"))) // it remembers the last run
+			return runner(command, from, bench.url)()
 		}
 		jobs = append(jobs, job{
 			name: "copy " + value.Count(elements, "element") + " from Gremlin Server", from: empty, writes: true,

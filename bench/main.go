@@ -27,7 +27,10 @@ var (
 
 var ctx = context.Background()
 
-var suites = map[string]func(*server, float64) []job{
+// bench is the server that every job runs on.
+var bench *server
+
+var suites = map[string]func(float64) []job{
 	"main": mainJobs, "shapes": shapeJobs, "latency": latencyJobs, "growth": growthJobs, "graphs": graphJobs,
 	"large-graphs": largeGraphJobs, "sql": sqlJobs, "gremlin": gremlinJobs,
 	"sync": syncJobs, "search": searchJobs, "temporal": temporalJobs, "hosted": hostedJobs,
@@ -36,11 +39,11 @@ var suites = map[string]func(*server, float64) []job{
 func main() {
 	log.SetFlags(log.Ltime)
 	flag.Parse()
-	s := connect()
+	bench = connect()
 	if *warmUp {
 		log.Print("warming up")
-		for _, j := range choose(mainJobs(s, *scale/10), "", ours+"$|"+plain+"$|"+loadCSV+"|"+apoc) {
-			j.measure(s, 1)
+		for _, j := range choose(mainJobs(*scale/10), "", ours+"$|"+plain+"$|"+loadCSV+"|"+apoc) {
+			j.measure(1)
 		}
 	}
 	for name := range strings.SplitSeq(*suiteNames, ",") {
@@ -48,8 +51,8 @@ func main() {
 			log.Fatalf("there is no suite %q", name)
 		}
 		var results []result
-		for _, j := range choose(suites[name](s, *scale), *onlyJobs, *only) {
-			results = append(results, j.measure(s, *runs))
+		for _, j := range choose(suites[name](*scale), *onlyJobs, *only) {
+			results = append(results, j.measure(*runs))
 		}
 		fmt.Printf("## %s\n\n%s\n", name, table(results))
 		if name == "main" && *chartFile != "" {

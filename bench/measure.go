@@ -49,17 +49,17 @@ type result struct {
 }
 
 // measure lets the contestants take turns.
-func (j job) measure(s *server, runs int) result {
+func (j job) measure(runs int) result {
 	samples := make([][]sample, len(j.contestants))
 	for range runs {
 		for i, c := range j.contestants {
 			if j.from != nil {
-				s.restore(j.from)
+				bench.restore(j.from)
 			}
 			if j.writes {
-				s.holds = nil
+				bench.holds = nil
 			}
-			s.awaitIdle()
+			bench.awaitIdle()
 			got := c.run()
 			log.Printf("%s, %s: %.2f s; CPU %.1f s client, %.1f s server; %.0f MB %s", j.name, c.name, got.seconds,
 				got.clientCPU, got.serverCPU, got.megabytes, got.failure)

@@ -22,10 +22,10 @@ const searchMapping = `{
 }`
 
 // searchJobs set a copy against posting the same documents from memory.
-func searchJobs(s *server, scale float64) []job {
+func searchJobs(scale float64) []job {
 	to := services("url", "opensearch")
-	people := s.people(integerKey, scaled(300_000, scale))
-	mapping := s.file("mapping.json")
+	people := peopleTable(integerKey, scaled(300_000, scale))
+	mapping := bench.file("mapping.json")
 	check(os.WriteFile(mapping, []byte(searchMapping), 0o644))
 	request := func(method, path string, body []byte) []byte {
 		r := must(http.NewRequest(method, strings.Replace(to, "opensearch", "http", 1)+path, bytes.NewReader(body)))
@@ -38,7 +38,7 @@ func searchJobs(s *server, scale float64) []job {
 		}
 		return answer
 	}
-	bodies := sync.OnceValue(s.bulkBodies)
+	bodies := sync.OnceValue(bulkBodies)
 	post := func(connections int) contestant {
 		return contestant{name: fmt.Sprintf("ready-made bodies, %d at once", connections), run: func() sample {
 			queue := make(chan []byte, len(bodies()))
@@ -46,7 +46,7 @@ func searchJobs(s *server, scale float64) []job {
 				queue <- body
 			}
 			close(queue)
-			return s.timed(func() {
+			return bench.timed(func() {
 				var posting sync.WaitGroup
 				for range connections {
 					posting.Go(func() {
@@ -60,13 +60,11 @@ func searchJobs(s *server, scale float64) []job {
 			})
 		}}
 	}
-	command := func(name string) sample {
-		return s.command(name, s.url, to, "--mappings", mapping)
-	}
+	command := func(name string) sample { return bench.command(name, bench.url, to, "--mappings", mapping) }
 	wipe := func() { request("DELETE", "/people?ignore_unavailable=true", nil) }
 	wipe()
 	return []job{{
-		name: named("index %s nodes", people), from: s.withNodes(people, ours),
+		name: named("index %s nodes", people), from: withNodes(people, ours),
 		contestants: []contestant{post(2), post(1), {name: ours, run: func() sample { return command("copy") }}},
 		verify: func(contestant) {
 			command("verify")
@@ -76,8 +74,8 @@ func searchJobs(s *server, scale float64) []job {
 }
 
 // bulkBodies has 5,000 documents in each. No code of the search connector makes them.
-func (s *server) bulkBodies() (bodies [][]byte) {
-	rows := must(read.Nodes(ctx, s.db, read.NodeQuery{Labels: []string{"Person"}}))
+func bulkBodies() (bodies [][]byte) {
+	rows := must(read.Nodes(ctx, bench.db, read.NodeQuery{Labels: []string{"Person"}}))
 	for i := range rows.Len() {
 		row := rows.Row(i)
 		fields := map[string]any{

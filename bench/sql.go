@@ -110,13 +110,13 @@ func (b *jobBoard) verify(c contestant) {
 	}
 }
 
-func sqlJobs(s *server, scale float64) (jobs []job) {
-	mysql := &server{home: filepath.Join(filepath.Dir(s.home), "mysql")}
+func sqlJobs(scale float64) (jobs []job) {
+	mysql := &server{home: filepath.Join(filepath.Dir(bench.home), "mysql")}
 	for _, rows := range []int{1_000_000, 5_000_000} {
 		b := &jobBoard{
 			server:  mysql,
 			address: must(url.Parse(services("url", "mysql"))),
-			out:     s.file("sql"),
+			out:     bench.file("sql"),
 			rows:    max(scaled(rows, scale)/100, 10) * 100,
 		}
 		jobs = append(jobs, job{

@@ -23,29 +23,29 @@ func scaled(n int, scale float64) int { return max(int(float64(n)*scale), 10) }
 func named(form string, d *data) string { return fmt.Sprintf(form, value.Count(d.rows, "")) }
 
 // mainTasks gives the seven tasks that have targets, on databases that the builder has loaded.
-func mainTasks(s *server, scale float64, builder string) []task {
-	many := s.people(integerKey, scaled(900_000, scale))
-	people := s.people(integerKey, scaled(300_000, scale))
-	links := s.links(integerKey, people.rows, 2*people.rows)
-	withMany := s.withNodes(many, builder)
-	newNodes := s.mergeNodes(named("merge %s new nodes", people), empty, people, integerKey)
-	withPeople := s.withNodes(people.outdated(outdatedBirth), builder)
-	newLinks := s.mergeLinks(named("merge %s relationships with hubs", links), withPeople, people, links, integerKey)
-	withHalf := s.mergeLinks("", withPeople, people, links.first(links.rows/2).outdated(-1.0), integerKey).
+func mainTasks(scale float64, builder string) []task {
+	many := peopleTable(integerKey, scaled(900_000, scale))
+	people := peopleTable(integerKey, scaled(300_000, scale))
+	links := linkTable(integerKey, people.rows, 2*people.rows)
+	withMany := withNodes(many, builder)
+	newNodes := mergeNodes(named("merge %s new nodes", people), empty, people, integerKey)
+	withPeople := withNodes(people.outdated(outdatedBirth), builder)
+	newLinks := mergeLinks(named("merge %s relationships with hubs", links), withPeople, people, links, integerKey)
+	withHalf := mergeLinks("", withPeople, people, links.first(links.rows/2).outdated(-1.0), integerKey).
 		stateBuiltBy(builder)
 	return []task{
-		s.readNodes(named("read %s nodes", many), withMany, many),
-		s.readQuery(named("a query that returns %s rows", many), withMany, many),
-		s.readLinks(named("read %s relationships", links), newLinks.stateBuiltBy(builder), links),
+		readNodes(named("read %s nodes", many), withMany, many),
+		readQuery(named("a query that returns %s rows", many), withMany, many),
+		readLinks(named("read %s relationships", links), newLinks.stateBuiltBy(builder), links),
 		newNodes,
-		s.mergeNodes(named("merge %s nodes again", people), withPeople, people, integerKey),
+		mergeNodes(named("merge %s nodes again", people), withPeople, people, integerKey),
 		newLinks,
-		s.mergeLinks(named("merge %s relationships, half stored", links), withHalf, people, links, integerKey),
+		mergeLinks(named("merge %s relationships, half stored", links), withHalf, people, links, integerKey),
 	}
 }
 
-func mainJobs(s *server, scale float64) []job {
-	t := mainTasks(s, scale, plainTwo)
+func mainJobs(scale float64) []job {
+	t := mainTasks(scale, plainTwo)
 	return []job{
 		t[0].withContestants(5, ours, plain, plainTwo, python, apoc),
 		t[1].withContestants(1.2, ours, plain, python, apoc),
@@ -58,14 +58,13 @@ func mainJobs(s *server, scale float64) []job {
 }
 
 // latencyJobs run each task directly, and through a proxy that adds 10 ms each way.
-func latencyJobs(s *server, scale float64) (jobs []job) {
+func latencyJobs(scale float64) (jobs []job) {
 	const delay = `{"type": "latency", "stream": "%s", "attributes": {"latency": 10}}`
-	distant := proxied(must(url.Parse(s.url)).Host, fmt.Sprintf(delay, "upstream"), fmt.Sprintf(delay, "downstream"))
-	for _, t := range mainTasks(s, scale, plainTwo) {
+	distant := proxied(must(url.Parse(bench.url)).Host,
+		fmt.Sprintf(delay, "upstream"), fmt.Sprintf(delay, "downstream"))
+	for _, t := range mainTasks(scale, plainTwo) {
 		j := t.withContestants(0, ours)
-		far := t.contestant(ours, "bolt://"+distant)
-		far.name += ", 20 ms away"
-		j.contestants = append(j.contestants, far)
+		j.contestants = append(j.contestants, t.oursThrough("bolt://"+distant, "20 ms away"))
 		jobs = append(jobs, j)
 	}
 	return jobs
@@ -73,28 +72,25 @@ func latencyJobs(s *server, scale float64) (jobs []job) {
 
 // hostedJobs read relationships directly, and through a proxy that can spread their ids as
 // Enterprise's block format does.
-func hostedJobs(s *server, scale float64) (jobs []job) {
-	dense := testgraph.NewHosted(ctx, s.url, testgraph.Faults{})
+func hostedJobs(scale float64) (jobs []job) {
+	dense := testgraph.NewHosted(ctx, bench.url, testgraph.Faults{})
 	dense.DenseIDs.Store(true)
-	spread := testgraph.NewHosted(ctx, s.url, testgraph.Faults{})
+	spread := testgraph.NewHosted(ctx, bench.url, testgraph.Faults{})
 	for _, factor := range []float64{1, 10} {
-		t := mainTasks(s, factor*scale, ours)[2]
+		t := mainTasks(factor*scale, ours)[2]
 		t.grown = factor > 1
 		j := t.withContestants(0, ours)
-		for i, proxy := range []*testgraph.Hosted{dense, spread} {
-			c := t.contestant(ours, proxy.URL)
-			c.name += [...]string{", proxy, dense ids", ", proxy, spread ids"}[i]
-			j.contestants = append(j.contestants, c)
-		}
+		j.contestants = append(j.contestants,
+			t.oursThrough(dense.URL, "proxy, dense ids"), t.oursThrough(spread.URL, "proxy, spread ids"))
 		jobs = append(jobs, j)
 	}
 	return jobs
 }
 
 // growthJobs run each task, and then the same at ten times the size.
-func growthJobs(s *server, scale float64) (jobs []job) {
-	large := mainTasks(s, 10*scale, ours)
-	for i, t := range mainTasks(s, scale, ours) {
+func growthJobs(scale float64) (jobs []job) {
+	large := mainTasks(10*scale, ours)
+	for i, t := range mainTasks(scale, ours) {
 		large[i].grown = true
 		jobs = append(jobs, t.withContestants(0, ours), large[i].withContestants(0, ours))
 	}
@@ -110,47 +106,47 @@ var (
 	}}
 )
 
-func shapeJobs(s *server, scale float64) (jobs []job) {
+func shapeJobs(scale float64) (jobs []job) {
 	add := func(tasks ...task) {
 		for _, t := range tasks {
 			jobs = append(jobs, t.withContestants(0, ours, plain))
 		}
 	}
 	for _, k := range []keyScheme{stringKey, compositeKey} {
-		people := s.people(k, scaled(100_000, scale))
-		links := s.links(k, people.rows, 2*people.rows)
-		nodes := s.mergeNodes(named("merge %s nodes, "+k.name[1:]+" keys", people), empty, people, k)
+		people := peopleTable(k, scaled(100_000, scale))
+		links := linkTable(k, people.rows, 2*people.rows)
+		nodes := mergeNodes(named("merge %s nodes, "+k.name[1:]+" keys", people), empty, people, k)
 		add(nodes,
-			s.mergeLinks(named("merge %s relationships, "+k.name[1:]+" keys", links), nodes.stateBuiltBy(plainTwo),
+			mergeLinks(named("merge %s relationships, "+k.name[1:]+" keys", links), nodes.stateBuiltBy(plainTwo),
 				people, links, k))
 	}
-	for _, d := range wideTables(s, scale) {
-		write := s.mergeNodes(named("merge %s nodes, "+d.name, d), empty, d, integerKey)
-		add(write, s.readNodes(named("read %s nodes, "+d.name, d), write.stateBuiltBy(ours), d))
+	for _, d := range wideTables(scale) {
+		write := mergeNodes(named("merge %s nodes, "+d.name, d), empty, d, integerKey)
+		add(write, readNodes(named("read %s nodes, "+d.name, d), write.stateBuiltBy(ours), d))
 	}
 
-	people := s.people(integerKey, scaled(500_000, scale))
-	spokes := s.linksBy(integerKey, "spokes", people.rows, func(_ *rand.Rand, i int) [2]int { return [2]int{i, 0} })
-	hub := s.mergeLinks(named("merge %s relationships to one hub", spokes),
-		s.withNodes(people, ours), people, spokes, integerKey)
-	withHub := s.mergeLinks("", hub.from, people, spokes.outdated(-1.0), integerKey).stateBuiltBy(ours)
-	add(hub, s.mergeLinks(hub.name+" again", withHub, people, spokes, integerKey))
+	people := peopleTable(integerKey, scaled(500_000, scale))
+	spokes := linkTableBy(integerKey, "spokes", people.rows, func(_ *rand.Rand, i int) [2]int { return [2]int{i, 0} })
+	hub := mergeLinks(named("merge %s relationships to one hub", spokes),
+		withNodes(people, ours), people, spokes, integerKey)
+	withHub := mergeLinks("", hub.from, people, spokes.outdated(-1.0), integerKey).stateBuiltBy(ours)
+	add(hub, mergeLinks(hub.name+" again", withHub, people, spokes, integerKey))
 
-	surprise := hugeAmongSmall(s, scale)
-	add(s.readNodes(named("read %s nodes, "+surprise.name, surprise), s.withNodes(surprise, ours), surprise))
+	surprise := hugeAmongSmall(scale)
+	add(readNodes(named("read %s nodes, "+surprise.name, surprise), withNodes(surprise, ours), surprise))
 
-	few := s.people(integerKey, scaled(1000, scale))
-	add(s.readNodes(named("read %s nodes scattered among ", few)+value.Count(3000*few.rows, ""),
-		scattered(s, few), few))
-	ten := s.people(integerKey, 10)
-	add(s.mergeNodes("merge 10 nodes", s.withNodes(ten.first(1), plainTwo), ten, integerKey))
+	few := peopleTable(integerKey, scaled(1000, scale))
+	add(readNodes(named("read %s nodes scattered among ", few)+value.Count(3000*few.rows, ""),
+		scattered(few), few))
+	ten := peopleTable(integerKey, 10)
+	add(mergeNodes("merge 10 nodes", withNodes(ten.first(1), plainTwo), ten, integerKey))
 	return jobs
 }
 
-func wideTables(s *server, scale float64) []*data {
+func wideTables(scale float64) []*data {
 	table := func(name, types string, rows int, rest func(*rand.Rand) []any) *data {
 		return &data{
-			server: s, name: name, types: "id:integer" + types, rows: rows, start: func(r *rand.Rand) func(int) []any {
+			name: name, types: "id:integer" + types, rows: rows, start: func(r *rand.Rand) func(int) []any {
 				return func(i int) []any { return append([]any{int64(i)}, rest(r)...) }
 			},
 		}
@@ -184,11 +180,11 @@ func wideTables(s *server, scale float64) []*data {
 	}
 }
 
-func hugeAmongSmall(s *server, scale float64) *data {
+func hugeAmongSmall(scale float64) *data {
 	rows := scaled(40_000, scale)
 	huge := strings.Repeat("x", 1e6)
 	return &data{
-		server: s, name: "a run of them 1 MB", types: "id:integer,text:string", rows: rows,
+		name: "a run of them 1 MB", types: "id:integer,text:string", rows: rows,
 		start: func(*rand.Rand) func(int) []any {
 			return func(i int) []any {
 				if i >= rows/2 && i <= rows/2+rows/200 {
@@ -201,9 +197,9 @@ func hugeAmongSmall(s *server, scale float64) *data {
 }
 
 // scattered puts 3,000 other nodes after each of the table's.
-func scattered(s *server, d *data) *state {
+func scattered(d *data) *state {
 	return &state{name: "scattered-" + d.id(), from: empty, build: func() {
-		s.command("write", "query", d.parquet(), "--batch-size", "20",
+		bench.command("write", "query", d.parquet(), "--batch-size", "20",
 			"CALL (row) { CREATE (n:Person) SET n = row FOREACH (i IN range(1, 3000) | CREATE (:Other)) }")
 	}}
 }

@@ -18,28 +18,27 @@ import (
 
 // syncSource is the server that a sync follows. The bench server is the target.
 type syncSource struct {
-	*server
 	from   string
 	source *bolt.DB
 }
 
-func syncJobs(s *server, scale float64) []job {
-	u := syncSource{server: s, from: services("url", "bench-source")}
+func syncJobs(scale float64) []job {
+	u := syncSource{from: services("url", "bench-source")}
 	u.source = must(bolt.Open(ctx, bolt.Config{URL: u.from}))
 	return []job{
 		u.backlog(scaled(200_000, scale)), u.lag(false, scale), u.lag(true, scale),
-		s.triggerCost(scaled(5000, scale), 1), s.triggerCost(scaled(20, scale), 5000),
+		triggerCost(scaled(5000, scale), 1), triggerCost(scaled(20, scale), 5000),
 	}
 }
 
-func (u syncSource) verifySync(contestant) { u.command("verify", u.from, u.url) }
+func (u syncSource) verifySync(contestant) { bench.command("verify", u.from, bench.url) }
 
 // begin empties the source, and has a location follow it.
 func (u syncSource) begin(to string) {
 	must(cdc.Cleanup(ctx, u.source))
 	check(u.source.Exec(ctx, "MATCH (n) CALL (n) { DETACH DELETE n } IN TRANSACTIONS", nil))
 	check(u.source.Exec(ctx, "CREATE CONSTRAINT IF NOT EXISTS FOR (n:Person) REQUIRE n.id IS UNIQUE", nil))
-	u.command("sync", u.from, to, "--capture", "trigger", "--once")
+	bench.command("sync", u.from, to, "--capture", "trigger", "--once")
 }
 
 func newTopic() string { return services("url", "kafka") + "/bench-" + rand.Text()[:8] }
@@ -68,25 +67,25 @@ func (u syncSource) change(events int) {
 
 // backlog sets events against as many rows of our own write.
 func (u syncSource) backlog(events int) job {
-	write := u.mergeNodes("", empty, u.people(integerKey, events), integerKey)
-	baseline := write.contestant(ours, u.url)
+	write := mergeNodes("", empty, peopleTable(integerKey, events), integerKey)
+	baseline := write.contestant(ours)
 	topic := ""
 	baseline.name = "our write nodes"
 	return job{name: "apply " + value.Count(events, "event"), from: empty, writes: true, contestants: []contestant{
 		baseline,
 		{name: "sync from the outbox", run: func() sample {
-			u.begin(u.url)
+			u.begin(bench.url)
 			u.change(events)
-			return u.command("sync", u.from, u.url, "--once")
+			return bench.command("sync", u.from, bench.url, "--once")
 		}},
 		{name: "sync from Kafka", run: func() sample {
 			if topic == "" { // every backlog leaves the same graph
 				topic = newTopic()
 				u.begin(topic)
 				u.change(events)
-				u.command("sync", u.from, topic, "--once")
+				bench.command("sync", u.from, topic, "--once")
 			}
-			return u.command("sync", topic, u.url, "--once")
+			return bench.command("sync", topic, bench.url, "--once")
 		}},
 	}, verify: func(c contestant) {
 		if c.name == baseline.name {
@@ -103,13 +102,13 @@ func (u syncSource) lag(throughKafka bool, scale float64) job {
 	return job{
 		name: "median lag " + name, from: empty, writes: true, verify: u.verifySync,
 		contestants: []contestant{{name: ours, run: func() sample {
-			way := []string{u.from, u.url}
+			way := []string{u.from, bench.url}
 			if throughKafka {
-				way = []string{u.from, newTopic(), u.url}
+				way = []string{u.from, newTopic(), bench.url}
 			}
 			u.begin(way[1])
 			for i := range way[1:] {
-				u.command("sync", way[i], way[i+1], "--once")
+				bench.command("sync", way[i], way[i+1], "--once")
 				leg := exec.Command("bin/cypherframe", "sync", way[i], way[i+1])
 				check(leg.Start())
 				defer func() {
@@ -163,7 +162,7 @@ func (s *server) count(pattern string) int {
 // arrivals tells when the target was first seen to have each number of nodes.
 func (u syncSource) arrivals(nodes int) (seen []time.Time) {
 	await("catch up", func() bool {
-		for count := u.count("(n:Person)"); len(seen) < count; {
+		for count := bench.count("(n:Person)"); len(seen) < count; {
 			seen = append(seen, time.Now())
 		}
 		return len(seen) == nodes
@@ -172,11 +171,11 @@ func (u syncSource) arrivals(nodes int) (seen []time.Time) {
 }
 
 // triggerCost is what an application pays.
-func (s *server) triggerCost(transactions, rows int) job {
+func triggerCost(transactions, rows int) job {
 	write := func() sample {
-		return s.timed(func() {
+		return bench.timed(func() {
 			for i := range transactions {
-				check(s.db.Exec(ctx, "UNWIND range($first, $last) AS i "+newPerson,
+				check(bench.db.Exec(ctx, "UNWIND range($first, $last) AS i "+newPerson,
 					map[string]any{"first": i * rows, "last": (i+1)*rows - 1}))
 			}
 		})
@@ -186,12 +185,12 @@ func (s *server) triggerCost(transactions, rows int) job {
 		contestants: []contestant{
 			{name: "no trigger", run: write},
 			{name: "the trigger", run: func() sample {
-				must(cdc.StartTrigger(ctx, s.db))
-				defer func() { must(cdc.Cleanup(ctx, s.db)) }()
+				must(cdc.StartTrigger(ctx, bench.db))
+				defer func() { must(cdc.Cleanup(ctx, bench.db)) }()
 				return write()
 			}},
 		}, verify: func(c contestant) {
-			if found := s.count("(n:Person)"); found != transactions*rows {
+			if found := bench.count("(n:Person)"); found != transactions*rows {
 				log.Fatalf("%s left %d nodes", c.name, found)
 			}
 		},

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"log"
 	"os"
@@ -32,7 +33,8 @@ const (
 // task is a job, and what each contestant needs to know of it.
 type task struct {
 	job
-	server *server
+	// url is the way to the server, if that is not the direct one.
+	url    string
 	data   *data
 	args   []string // for our command, without the file
 	cypher string   // of a read, or for one row of a write
@@ -60,11 +62,11 @@ func (k keyScheme) flags(flag, prefix string) (args []string) {
 	return args
 }
 
-func (s *server) mergeNodes(name string, from *state, d *data, k keyScheme) task {
+func mergeNodes(name string, from *state, d *data, k keyScheme) task {
 	return task{
-		server: s, data: d, imports: []*data{d},
+		data: d, imports: []*data{d},
 		job: job{name: name, from: from, writes: true, verify: func(c contestant) {
-			d.expect(c, must(read.StreamNodes(ctx, s.db, read.NodeQuery{Labels: []string{"Person"}})))
+			d.expect(c, must(read.StreamNodes(ctx, bench.db, read.NodeQuery{Labels: []string{"Person"}})))
 		}},
 		args:   append([]string{"write", "nodes", "--label", "Person"}, k.flags("--key", "")...),
 		cypher: "MERGE (n:Person " + k.pattern("") + ") SET n += row",
@@ -73,13 +75,13 @@ func (s *server) mergeNodes(name string, from *state, d *data, k keyScheme) task
 	}
 }
 
-func (s *server) mergeLinks(name string, from *state, people, d *data, k keyScheme) task {
+func mergeLinks(name string, from *state, people, d *data, k keyScheme) task {
 	return task{
-		server: s, data: d, imports: []*data{people, d},
+		data: d, imports: []*data{people, d},
 		job: job{name: name, from: from, writes: true, verify: func(c contestant) {
-			d.expect(c,
-				must(read.StreamRelationships(ctx, s.db, read.RelationshipQuery{Type: "KNOWS", Columns: d.names()})))
-			if nodes := s.count("(n)"); nodes != people.rows {
+			d.expect(c, must(read.StreamRelationships(ctx, bench.db,
+				read.RelationshipQuery{Type: "KNOWS", Columns: d.names()})))
+			if nodes := bench.count("(n)"); nodes != people.rows {
 				log.Fatalf("%s left %v nodes, not %d", c.name, nodes, people.rows)
 			}
 		}},
@@ -92,9 +94,9 @@ func (s *server) mergeLinks(name string, from *state, people, d *data, k keySche
 	}
 }
 
-func (s *server) reading(name string, from *state, d *data, cypher string, args ...string) task {
+func reading(name string, from *state, d *data, cypher string, args ...string) task {
 	return task{
-		server: s, data: d, cypher: cypher, extra: d.types, args: append([]string{"read"}, args...),
+		data: d, cypher: cypher, extra: d.types, args: append([]string{"read"}, args...),
 		job: job{name: name, from: from, verify: func(c contestant) {
 			var rows *frame.Stream
 			if c.name == apoc {
@@ -125,20 +127,20 @@ func returning(variable string, d *data) string {
 	return " RETURN " + strings.Join(items, ", ")
 }
 
-func (s *server) readNodes(name string, from *state, d *data) task {
-	t := s.reading(name, from, d, "MATCH (n:Person) RETURN n", "nodes", "Person")
+func readNodes(name string, from *state, d *data) task {
+	t := reading(name, from, d, "MATCH (n:Person) RETURN n", "nodes", "Person")
 	t.extra = "<elementId>:string,<labels>:string[]," + d.types
 	return t
 }
 
-func (s *server) readLinks(name string, from *state, d *data) task {
-	return s.reading(name, from, d, "MATCH (source:Person)-[n:KNOWS]->(target:Person)"+returning("n", d),
+func readLinks(name string, from *state, d *data) task {
+	return reading(name, from, d, "MATCH (source:Person)-[n:KNOWS]->(target:Person)"+returning("n", d),
 		"relationships", "KNOWS", "--source", "Person", "--target", "Person", "--columns", strings.Join(d.names(), ","))
 }
 
-func (s *server) readQuery(name string, from *state, d *data) task {
+func readQuery(name string, from *state, d *data) task {
 	cypher := "MATCH (n:Person)" + returning("n", d)
-	return s.reading(name, from, d, cypher, "query", cypher)
+	return reading(name, from, d, cypher, "query", cypher)
 }
 
 // stateBuiltBy gives the state after a write. The plain loop leaves the store in the order of the file.
@@ -146,27 +148,35 @@ func (t task) stateBuiltBy(builder string) *state {
 	return &state{
 		name:  t.from.name + "+" + t.data.id() + " by " + builder,
 		from:  t.from,
-		build: func() { t.contestant(builder, t.server.url).run() },
+		build: func() { t.contestant(builder).run() },
 	}
 }
 
 // withNodes gives the state that has only a table's nodes.
-func (s *server) withNodes(d *data, builder string) *state {
-	return s.mergeNodes("", empty, d, integerKey).stateBuiltBy(builder)
+func withNodes(d *data, builder string) *state {
+	return mergeNodes("", empty, d, integerKey).stateBuiltBy(builder)
 }
 
 // withContestants gives the job, for these contestants.
 func (t task) withContestants(target float64, names ...string) job {
 	t.target = target
 	for _, name := range names {
-		t.contestants = append(t.contestants, t.contestant(name, t.server.url))
+		t.contestants = append(t.contestants, t.contestant(name))
 	}
 	return t.job
 }
 
-func (t task) contestant(name, url string) contestant {
-	s := t.server
-	c := contestant{name: name, output: t.server.file("output.parquet")}
+// oursThrough is our command, by another way to the server.
+func (t task) oursThrough(url, remark string) contestant {
+	t.url = url
+	c := t.contestant(ours)
+	c.name += ", " + remark
+	return c
+}
+
+func (t task) contestant(name string) contestant {
+	url := cmp.Or(t.url, bench.url)
+	c := contestant{name: name, output: bench.file("output.parquet")}
 	loop := func(workers, cypher string) []string {
 		if t.writes {
 			return []string{"write", workers, t.data.parquet(), "UNWIND $rows AS row " + cypher, t.extra}
@@ -180,29 +190,29 @@ func (t task) contestant(name, url string) contestant {
 			if t.writes {
 				file = []string{t.data.parquet()}
 			}
-			return s.process(url, "bin/cypherframe", slices.Concat(t.args, file, strings.Fields(*extra))...)
+			return bench.process(url, "bin/cypherframe", slices.Concat(t.args, file, strings.Fields(*extra))...)
 		}
 	case plain:
-		c.run = func() sample { return s.process(url, "bin/plain", loop("1", t.cypher)...) }
+		c.run = func() sample { return bench.process(url, "bin/plain", loop("1", t.cypher)...) }
 	case plainTwo:
 		halved := strings.Replace(t.cypher, " RETURN ", " WHERE id(n) % $parts = $part RETURN ", 1)
-		c.run = func() sample { return s.process(url, "bin/plain", loop("2", halved)...) }
+		c.run = func() sample { return bench.process(url, "bin/plain", loop("2", halved)...) }
 	case python:
 		c.run = func() sample {
-			return s.process(url, s.python, append([]string{"bench/plain.py"}, loop("1", t.cypher)...)...)
+			return bench.process(url, bench.python, append([]string{"bench/plain.py"}, loop("1", t.cypher)...)...)
 		}
 	case loadCSV:
 		c.run = t.loadCSV
 	case apoc:
-		c.output = s.file("output.csv")
+		c.output = bench.file("output.csv")
 		c.run = func() sample {
 			cypher := t.cypher
 			if match, whole := strings.CutSuffix(cypher, " RETURN n"); whole {
 				cypher = match + returning("n", t.data)
 			}
 			query := map[string]any{"query": cypher}
-			return s.timed(func() {
-				check(s.db.Exec(ctx, "CALL apoc.export.csv.query($query, 'output.csv', {})", query))
+			return bench.timed(func() {
+				check(bench.db.Exec(ctx, "CALL apoc.export.csv.query($query, 'output.csv', {})", query))
 			})
 		}
 	case importer:
@@ -228,12 +238,12 @@ func (t task) loadCSV() sample {
 		filepath.Base(t.data.csv()), strings.Join(entries, ", "), t.cypher)
 	var err error
 	tries := 0
-	got := t.server.timed(func() {
+	got := bench.timed(func() {
 		if t.extra != "" {
-			check(t.server.db.Exec(ctx, t.extra, nil))
+			check(bench.db.Exec(ctx, t.extra, nil))
 		}
 		for ; tries < attempts; tries++ {
-			err = t.server.db.Exec(ctx, cypher, nil)
+			err = bench.db.Exec(ctx, cypher, nil)
 			if !neo.Is(err, "DeadlockDetected") {
 				check(err)
 				return
@@ -250,19 +260,18 @@ func (t task) loadCSV() sample {
 
 // importOffline builds a new store, nodes included, and no constraint.
 func (t task) importOffline() (got sample) {
-	s := t.server
 	args := []string{
 		"database", "import", "full", database, "--overwrite-destination", "--id-type=integer",
-		"--report-file=" + s.file("report"),
+		"--report-file=" + bench.file("report"),
 	}
 	for i, d := range t.imports {
 		header := strings.NewReplacer("source.id:integer", ":START_ID", "target.id:integer", ":END_ID", "id:integer",
 			"id:ID", ":integer", ":long", ":float", ":double")
 		_, body, _ := strings.Cut(string(must(os.ReadFile(d.csv()))), "\n")
-		file := s.file(fmt.Sprint("import", i, ".csv"))
+		file := bench.file(fmt.Sprint("import", i, ".csv"))
 		check(os.WriteFile(file, []byte(header.Replace(d.types)+"\n"+body), 0o644))
 		args = append(args, []string{"--nodes=Person=", "--relationships=KNOWS="}[i]+file)
 	}
-	s.whileStopped(func() { got = s.process("", filepath.Join(s.home, "admin"), args...) })
+	bench.whileStopped(func() { got = bench.process("", filepath.Join(bench.home, "admin"), args...) })
 	return got
 }

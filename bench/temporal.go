@@ -16,7 +16,7 @@ import (
 )
 
 // temporalJobs set workers against a local run, and three workers against one.
-func temporalJobs(s *server, scale float64) []job {
+func temporalJobs(scale float64) []job {
 	from := must(url.Parse(services("url", "postgres") + "/postgres"))
 	psql := func(sql string) {
 		check(exec.Command(services("path", "postgres")+"/psql", from.String(), "-qc", sql).Run())
@@ -42,8 +42,8 @@ func temporalJobs(s *server, scale float64) []job {
 
 	copying := func(name string, workers int, tasks string, source *url.URL, args []string) contestant {
 		return contestant{name: name, run: func() sample {
-			check(errors.Join(os.RemoveAll(s.file("work")), os.RemoveAll(s.file("parts"))))
-			args := append([]string{"copy", "--work-dir", s.file("work"), source.String()}, args...)
+			check(errors.Join(os.RemoveAll(bench.file("work")), os.RemoveAll(bench.file("parts"))))
+			args := append([]string{"copy", "--work-dir", bench.file("work"), source.String()}, args...)
 			cluster := []string{"--temporal", services("url", "temporal"), "--task-queue", rand.Text()}
 			for range workers {
 				defer startWorker(append(cluster, "--tasks", tasks)...)()
@@ -51,16 +51,16 @@ func temporalJobs(s *server, scale float64) []job {
 			if workers > 0 {
 				args = append(args, cluster...)
 			}
-			return s.command(args...)
+			return bench.command(args...)
 		}}
 	}
 	same := func(args ...string) func(contestant) {
 		return func(contestant) {
-			s.command(append([]string{"verify", from.String()}, args...)...)
+			bench.command(append([]string{"verify", from.String()}, args...)...)
 		}
 	}
-	whole := []string{s.url, "--tables", "whole.*"}
-	parts := []string{s.file("parts"), "--tables", "parts.*"}
+	whole := []string{bench.url, "--tables", "whole.*"}
+	parts := []string{bench.file("parts"), "--tables", "parts.*"}
 	return []job{{
 		name: value.Count(2*people, "row") + " from PostgreSQL to Neo4j", from: empty, writes: true,
 		verify: same(whole...),

@@ -39,7 +39,8 @@ func (c console) writeNodes() *cobra.Command {
 }
 
 func (c console) writeRelationships() *cobra.Command {
-	command := newCommand("relationships FILE --type TYPE --source LABEL --source-key KEY --target LABEL --target-key KEY",
+	command := newCommand(
+		"relationships FILE --type TYPE --source LABEL --source-key KEY --target LABEL --target-key KEY",
 		"Write a relationship for each row", argCount(1, 1),
 		"cypherframe write relationships roles.csv --type ACTED_IN \\",
 		"  --source Person --source-key id=person_id --target Movie --target-key id=movie_id")
