@@ -58,7 +58,7 @@ func (g *groups) totals(at int) ([]value.Total, error) {
 	a := g.record.Column(at)
 	integers, _ := a.(*array.Int64)
 	floats, _ := a.(*array.Float64)
-	get := column.Get(g.arrow.Field(at), a)
+	get := column.GetAt(g.record, at)
 	for row, group := range g.present(at) {
 		switch {
 		case group == column.None:

@@ -9,7 +9,6 @@ import (
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/value"
-	"github.com/cypherframe/cypherframe/schema"
 )
 
 // Concat adds the rows of other frames. Columns are matched by name, and are null where a frame lacks
@@ -130,8 +129,8 @@ func byName(field arrow.Field) output {
 		}
 		a := record.Column(found[0])
 		if !arrow.TypeEqual(a.DataType(), field.Type) { // a companion, as another program's kind of string
-			get := column.Get(record.Schema().Field(found[0]), a)
-			return column.Build(schema.Type{Kind: schema.KindString}, column.Values(get, a.Len())), nil
+			get := column.GetAt(record, found[0])
+			return column.Build(column.TextType, column.Values(get, a.Len())), nil
 		}
 		return a, nil
 	}}

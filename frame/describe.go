@@ -26,7 +26,7 @@ func (f *Frame) Describe() (*Frame, error) {
 			columns[i] = append(columns[i], facts[name])
 		}
 	}
-	text := schema.Type{Kind: schema.KindString}
+	text := column.TextType
 	float := schema.Type{Kind: schema.KindFloat}
 	return fromValues(names, columns, len(mainColumns),
 		map[string]schema.Type{"min": text, "max": text, "median": float, "mean": float, "std": float})

@@ -48,7 +48,7 @@ func (f *Frame) DrawBars(names, numbers string) (Picture, error) {
 	}
 	var bars []draw.Bar
 	for i, length := range lengths {
-		if finite(length) {
+		if value.Finite(length) {
 			bars = append(bars, draw.Bar{Name: cellText(labels[i]), Value: length})
 		}
 	}
@@ -65,7 +65,7 @@ func (f *Frame) DrawHistogram(name string) (Picture, error) {
 	if err != nil {
 		return "", err
 	}
-	numbers = slices.DeleteFunc(numbers, func(n float64) bool { return !finite(n) })
+	numbers = slices.DeleteFunc(numbers, func(n float64) bool { return !value.Finite(n) })
 	return Picture(draw.Histogram("rows by "+name, numbers, leftOut(f.Len()-len(numbers))...)), nil
 }
 
@@ -90,8 +90,6 @@ func (f *Frame) numbers(name string) ([]float64, error) {
 	}
 	return numbers, nil
 }
-
-func finite(f float64) bool { return !math.IsNaN(f * 0) }
 
 func leftOut(rows int) []string {
 	if rows == 0 {

@@ -125,8 +125,7 @@ func (f *Frame) cells(from, to int) [][]string {
 		return nil
 	}
 	rows := make([][]string, to-from)
-	for at, field := range f.arrow.Fields() {
-		get := column.Get(field, f.records[0].Column(at))
+	for _, get := range column.Getters(f.records[0]) {
 		for i := range rows {
 			rows[i] = append(rows[i], cellText(get(from+i)))
 		}

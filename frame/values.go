@@ -126,7 +126,7 @@ func (f *Frame) fill(list reflect.Value, field value.Field) error {
 	for _, record := range f.records {
 		get := column.Exact(record, at)
 		if value.TypeOf(field.Type).Kind == schema.KindString {
-			get = column.Get(f.arrow.Field(at), record.Column(at))
+			get = column.GetAt(record, at)
 		}
 		for row := range int(record.NumRows()) {
 			if err := field.Set(reflect.Indirect(list.Index(i)), exported(get(row))); err != nil {

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -32,11 +33,7 @@ var (
 func (t Type) String() string {
 	switch {
 	case t.Kind == KindList && t.Elem != nil:
-		separator, named := separatorNames[t.Separator]
-		if !named {
-			separator = t.Separator
-		}
-		return t.Elem.String() + "[" + separator + "]"
+		return t.Elem.String() + "[" + cmp.Or(separatorNames[t.Separator], t.Separator) + "]"
 	case t.Narrow:
 		return narrowFloat
 	case t.Form != "":

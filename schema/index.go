@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -94,11 +95,8 @@ func (c Constraint) String() string {
 }
 
 func rule(kind, usual, noun, label, relationship string, properties []string) string {
-	if kind == "" {
-		kind = usual
-	}
 	if relationship != "" {
 		label = "[" + relationship + "]"
 	}
-	return fmt.Sprintf("%s %s on %s(%s)", kind, noun, label, strings.Join(properties, ", "))
+	return fmt.Sprintf("%s %s on %s(%s)", cmp.Or(kind, usual), noun, label, strings.Join(properties, ", "))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // This file tells codes from the numbers that they look like.
@@ -57,7 +58,8 @@ func (c *codeSigns) addFraction(text, number string, at place) {
 		c.fraction = true
 	}
 	decimals := len(number) - point - 1
-	if c.measure || point < 0 || number[0] == '-' || decimals > codeDecimals || digitRun(number[point+1:]) < decimals {
+	if c.measure || point < 0 || number[0] == '-' || decimals > codeDecimals ||
+		value.DigitRun(number[point+1:]) < decimals {
 		c.measure = true
 		return
 	}
@@ -69,7 +71,9 @@ func (c *codeSigns) addFraction(text, number string, at place) {
 	}
 }
 
-func likeID(text string) bool { return len(text) >= 3 && digitRun(text) == len(text) && text[0] != '0' }
+func likeID(text string) bool {
+	return len(text) >= 3 && value.DigitRun(text) == len(text) && text[0] != '0'
+}
 
 // likeList tells whether a number with thousands separators could as well be ids of three digits.
 func likeList(text string) bool {

@@ -35,7 +35,7 @@ func newColumnReader(name string, at int, v columnPlan) *columnReader {
 		census = &column.Census{}
 	}
 	if v.keepsInvalid {
-		t = textType
+		t = column.TextType
 	}
 	census.Declare(t)
 	c.unified = column.Tally{name: census}.Unify([]string{name}, true)
@@ -141,7 +141,7 @@ func recordOf(s *arrow.Schema, columns []*columnReader, rows int) arrow.Record {
 func overlay(top, bottom arrow.Array) arrow.Array {
 	getTop := column.Get(arrow.Field{Type: top.DataType()}, top)
 	getBottom := column.Get(arrow.Field{Type: bottom.DataType()}, bottom)
-	return column.Build(textType, column.Values(func(row int) any {
+	return column.Build(column.TextType, column.Values(func(row int) any {
 		return cmp.Or(getTop(row), getBottom(row))
 	}, top.Len()))
 }

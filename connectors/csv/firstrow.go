@@ -162,7 +162,7 @@ func kindOf(text string) readings {
 }
 
 func isYear(text string) bool {
-	return len(text) == 4 && digitRun(text) == 4 && text >= "1900" && text <= "2100"
+	return len(text) == 4 && value.DigitRun(text) == 4 && text >= "1900" && text <= "2100"
 }
 
 // usualNames head so many tables that a row with one of them is a header.

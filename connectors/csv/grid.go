@@ -135,7 +135,7 @@ func (p *profile) planForTypedCells() columnPlan {
 	if p.own.durations == p.cells {
 		return columnPlan{as: schema.Type{Kind: schema.KindDuration}}
 	}
-	v := columnPlan{as: textType}
+	v := columnPlan{as: column.TextType}
 	if p.own.n-p.own.durations < p.cells {
 		v = p.staysText("%s is of another type than some of its cells: "+noValueHint, p.own.first)
 	}

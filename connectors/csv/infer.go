@@ -35,8 +35,6 @@ type columnPlan struct {
 	warnings []string
 }
 
-var textType = schema.Type{Kind: schema.KindString}
-
 // proof gives the readings that a column vouches for. One of mixed spellings, or of prose, vouches for none.
 func (p *profile) proof() readings {
 	if !p.undeclared() {
@@ -172,7 +170,7 @@ const noValueHint = "name what stands for no value with " + string(diag.Null) +
 // staysText is the plan for a column that looks typed but is not, with a warning that says why.
 func (p *profile) staysText(format string, args ...any) columnPlan {
 	warning := fmt.Sprintf("column %q stays text, because ", p.name) + fmt.Sprintf(format, args...)
-	return columnPlan{as: textType, warnings: []string{warning}}
+	return columnPlan{as: column.TextType, warnings: []string{warning}}
 }
 
 func (p *profile) infer(e evidence) columnPlan {
@@ -194,7 +192,7 @@ func (p *profile) infer(e evidence) columnPlan {
 			p.amount, diag.ReadCast)
 	}
 	if n := p.fitsAny[family.first()]; n == 0 || 2*n < p.cells {
-		return columnPlan{as: textType}
+		return columnPlan{as: column.TextType}
 	}
 	c := p.choose(family, e)
 	r := c.reading
@@ -205,7 +203,7 @@ func (p *profile) infer(e evidence) columnPlan {
 	switch {
 	case forms[code] && !forms[fraction] && !forms[noNumber],
 		forms[notFinite] && !forms[fraction] && !forms[wholeNumber]:
-		return columnPlan{as: textType} // postcodes, ids, or the name Nan
+		return columnPlan{as: column.TextType} // postcodes, ids, or the name Nan
 	case c.doubt != "":
 		return p.staysText("%s", c.doubt)
 	case p.misfits[r].seen:

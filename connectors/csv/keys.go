@@ -5,6 +5,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/internal/partition"
 	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -46,7 +47,7 @@ func (t table) stream(profiles []profile, warnings []string) (*frame.Stream, err
 // asKey revises what inference has made of a column. As a float, 1.10 would be the key 1.1.
 func (p *profile) asKey(v columnPlan, wish schema.Kind) columnPlan {
 	// The spaces around a number are no part of it.
-	text := columnPlan{as: textType, trims: v.as.Kind != schema.KindString}
+	text := columnPlan{as: column.TextType, trims: v.as.Kind != schema.KindString}
 	switch {
 	case v.as.Kind == schema.KindNull:
 		return v

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // numberForm is what kind of number a text spells.
@@ -20,14 +22,6 @@ const (
 )
 
 var groupMarks = []string{" ", "\u00A0", "\u202F", "\u2009", "'", "’"}
-
-func digitRun(text string) int {
-	n := 0
-	for n < len(text) && text[n]-'0' <= 9 {
-		n++
-	}
-	return n
-}
 
 func isNumber(text string) bool {
 	_, withPoint := readNumber(text, decimalPoint)
@@ -77,18 +71,18 @@ func readNumber(text string, r reading) (string, numberForm) {
 	case "NaN", "nan":
 		return text[sign:], notFinite
 	}
-	end := sign + digitRun(text[sign:])
+	end := sign + value.DigitRun(text[sign:])
 	if n := end - sign; n >= 1 && n <= 3 && end+3 < len(text) && text[sign] != '0' && text[end] != mark[0] {
 		text, end = ungroup(text, end, group)
 	}
 	whole, rest := text[sign:end], text[end:]
 	form := wholeNumber
-	if decimals, ok := strings.CutPrefix(rest, mark); ok && digitRun(decimals) > 0 {
+	if decimals, ok := strings.CutPrefix(rest, mark); ok && value.DigitRun(decimals) > 0 {
 		if r == decimalComma {
 			text = text[:end] + "." + decimals
 		}
 		form = fraction
-		rest = decimals[digitRun(decimals):]
+		rest = decimals[value.DigitRun(decimals):]
 	} else if whole == "" {
 		return "", noNumber
 	}
@@ -113,7 +107,7 @@ func ungroup(text string, end int, group string) (string, int) {
 		}
 	}
 	rest := text[end:]
-	for strings.HasPrefix(rest, group) && digitRun(rest[len(group):]) == 3 {
+	for strings.HasPrefix(rest, group) && value.DigitRun(rest[len(group):]) == 3 {
 		rest = rest[len(group)+3:]
 	}
 	if len(rest) == len(text)-end {

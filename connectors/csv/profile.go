@@ -144,7 +144,7 @@ func (p *profile) observeNumber(text string, at place) (fit readings) {
 		return 0
 	}
 	// Most numbers are a few digits, of which nothing more is to be learned.
-	if len(text) < 10 && digitRun(text) == len(text) && text[0] != '0' {
+	if len(text) < 10 && value.DigitRun(text) == len(text) && text[0] != '0' {
 		p.forms[decimalPoint][wholeNumber], p.forms[decimalComma][wholeNumber] = true, true
 		return numbers
 	}
@@ -179,7 +179,7 @@ func (p *profile) observeDate(text string, at place) (fit readings) {
 	var last string
 	for r := range dates.all() {
 		iso, shortYear := value.ISODate(text, orders[r])
-		if iso == "" && r == dayFirst && digitRun(text) == 0 {
+		if iso == "" && r == dayFirst && value.DigitRun(text) == 0 {
 			return 0
 		}
 		if iso == "" || iso != last && !p.addMoment(iso, text, at) {
@@ -221,7 +221,7 @@ func (p *profile) addMoment(iso, text string, at place) bool {
 }
 
 func (p *profile) observeClock(text string, at place) readings {
-	n := digitRun(text)
+	n := value.DigitRun(text)
 	if n == 0 || len(text) > value.LongestDate || !strings.HasPrefix(text[n:], ":") || !p.undeclared() {
 		return 0
 	}

@@ -228,7 +228,7 @@ func (s *survey) withSurplus(columns []*columnReader) []*columnReader {
 	if s.long == 0 {
 		return columns
 	}
-	c := newColumnReader(column.RejectCells, -1, columnPlan{as: textType})
+	c := newColumnReader(column.RejectCells, -1, columnPlan{as: column.TextType})
 	c.surplus = true
 	at := slices.IndexFunc(columns, func(other *columnReader) bool { return other.name == c.name })
 	if at < 0 {

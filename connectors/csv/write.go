@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -40,9 +41,7 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 		return fmt.Errorf("%s and %s contradict each other: give one", diag.Verbatim, diag.Spreadsheet)
 	}
 	opts.Storage, name = fileio.Locate(opts.Storage, name)
-	if opts.Delimiter == 0 {
-		opts.Delimiter = usualDelimiter(name, opts.Decimal)
-	}
+	opts.Delimiter = cmp.Or(opts.Delimiter, usualDelimiter(name, opts.Decimal))
 	w, err := newWriter(name, rows, opts)
 	if err != nil {
 		return err
@@ -124,7 +123,7 @@ func newWriter(name string, rows *frame.Stream, opts WriteOptions) (*writer, err
 		if t, ok := column.Declared(rows.ArrowSchema().Field(i)); ok && from.Type.Kind == schema.KindString {
 			c.want, c.marked = t, true
 		} else if _, ok := parseSuffix(typeName(from.Type)); !ok {
-			c.want = textType // maps and nested lists are JSON text
+			c.want = column.TextType // maps and nested lists are JSON text
 		}
 		w.rejects = w.rejects || from.Name == column.RejectRow
 	}

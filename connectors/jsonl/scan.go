@@ -2,6 +2,7 @@ package jsonl
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -108,9 +109,7 @@ func (s *scanner) value() (any, error) {
 		v := value.JSONNumber(token.String())
 		if invalid, ok := v.(value.Invalid); ok {
 			v = invalid.Text
-			if s.huge == "" {
-				s.huge = invalid.Text
-			}
+			s.huge = cmp.Or(s.huge, invalid.Text)
 		}
 		return v, nil
 	case '{':

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -150,7 +149,7 @@ func native(v any) bool {
 	case nil, bool, int64, string:
 		return true
 	case float64:
-		return !math.IsNaN(v) && !math.IsInf(v, 0)
+		return value.Finite(v)
 	}
 	return false
 }

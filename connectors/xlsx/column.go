@@ -40,7 +40,7 @@ func newColumnWriter(at int, from schema.Column, field arrow.Field) columnWriter
 	if t, ok := column.Declared(field); ok && c.kind == schema.KindString {
 		c.declared = t
 	} else if _, err := schema.ParseType(from.Type.String()); err != nil && c.kind != schema.KindNull {
-		c.declared = schema.Type{Kind: schema.KindString}
+		c.declared = column.TextType
 	}
 	return c
 }
@@ -135,7 +135,7 @@ func (c *columnWriter) appendCell(line []byte, row int, v any) []byte {
 	}
 	line = startCell(line, c.letters, row, c.style)
 	x, isFloat := v.(float64)
-	if c.asText || math.IsNaN(x) || math.IsInf(x, 0) {
+	if c.asText || !value.Finite(x) {
 		return appendText(line, value.Text(v))
 	}
 	switch {

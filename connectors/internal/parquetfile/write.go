@@ -88,8 +88,6 @@ func newWriter(name string, rows *frame.Stream, opts WriteOptions) (*writer, err
 		return nil, fmt.Errorf("RowGroupRows is %d: give a positive number, or 0 for the default", opts.RowGroupRows)
 	case opts.PartBytes < 0:
 		return nil, fmt.Errorf("PartBytes is %d: give a positive number, or 0 for one file", opts.PartBytes)
-	case opts.RowGroupRows == 0:
-		opts.RowGroupRows = defaultGroupRows
 	}
 	p, err := newPlan(rows.ArrowSchema())
 	if err != nil {
@@ -100,8 +98,8 @@ func newWriter(name string, rows *frame.Stream, opts WriteOptions) (*writer, err
 		return nil, err
 	}
 	w := &writer{
-		name: name, source: rows, partBytes: cmp.Or(opts.PartBytes, math.MaxInt64), groupRows: opts.RowGroupRows,
-		step: 1,
+		name: name, source: rows, partBytes: cmp.Or(opts.PartBytes, math.MaxInt64),
+		groupRows: cmp.Or(opts.RowGroupRows, defaultGroupRows), step: 1,
 	}
 	w.footer = format.FileMetaData{
 		Version:          2,

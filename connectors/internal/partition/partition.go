@@ -32,8 +32,7 @@ func Add(p frame.Producer, partitions []glob.Partition, files []File) frame.Prod
 			given++
 			return c.Values[left[0].Name]
 		}
-		field := arrow.Field{Name: c.Name, Type: column.Build(c.Type, nil).DataType(), Nullable: true}
-		p = WithColumn(p, field, func(_, rows int64) arrow.Array {
+		p = WithColumn(p, c.ArrowField(), func(_, rows int64) arrow.Array {
 			return column.Build(c.Type, column.Values(next, int(rows)))
 		})
 	}

@@ -23,6 +23,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/internal/base/address"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/files/remote"
 )
 
@@ -127,16 +128,9 @@ func code(err error) string {
 
 var (
 	errNoBucket = errors.New("the bucket does not exist: check its name, or create it")
-	errDenied   = denied{}
+	errDenied   = diag.Errorf(fs.ErrPermission,
+		"access is denied: check the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and their rights")
 )
-
-type denied struct{}
-
-func (denied) Error() string {
-	return "access is denied: check the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and their rights"
-}
-
-func (denied) Unwrap() error { return fs.ErrPermission }
 
 // explain says what to do about the store's answer.
 func explain(err error) error {

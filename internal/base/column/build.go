@@ -185,7 +185,7 @@ func asStored(v any, t schema.Type) any {
 
 // BuildCompanion holds the values that a column of type t changes, and null for the others.
 func BuildCompanion(t schema.Type, values []any) arrow.Array {
-	b := NewBuilder(schema.Type{Kind: schema.KindString})
+	b := NewBuilder(TextType)
 	for _, v := range values {
 		if value.Same(asStored(v, t), v) {
 			b.Append(nil)

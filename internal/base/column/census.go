@@ -188,7 +188,7 @@ func (c *Census) whyString() string {
 // Type gives the column's type.
 func (c *Census) Type() schema.Type {
 	if c.whyString() != "" {
-		return schema.Type{Kind: schema.KindString}
+		return TextType
 	}
 	t := schema.Type{Kind: c.declared.Kind, Nanos: c.nanos, Narrow: c.declared.Narrow}
 	if kinds := c.Kinds(); len(kinds) == 1 {

@@ -41,7 +41,7 @@ func NewChunk(names []string, columns [][]any, rows int) Chunk {
 
 // CompanionField describes the companion of a column.
 func CompanionField(name string) arrow.Field {
-	return schema.Column{Name: Companion(name), Type: schema.Type{Kind: schema.KindString}}.ArrowField()
+	return schema.Column{Name: Companion(name), Type: TextType}.ArrowField()
 }
 
 // Tally holds the census of each column of a table.

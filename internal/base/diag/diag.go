@@ -92,30 +92,15 @@ func parse(option, key, value string) Setting {
 	return s
 }
 
-// Error is an error of a kind. Its text is that of its cause alone.
-type Error struct {
-	// Kind is a sentinel such as graph.ErrRefused.
-	Kind error
-	Err  error
-	// Settings are those that the text names.
-	Settings []Setting
+// kindError is an error of a kind, which is a sentinel such as graph.ErrRefused. Its text is that of its cause alone.
+type kindError struct {
+	error
+	kind error
 }
 
 // Errorf is fmt.Errorf for an error in which errors.Is also finds kind.
 func Errorf(kind error, format string, args ...any) error {
-	e := &Error{Kind: kind, Err: fmt.Errorf(format, args...)}
-	for _, arg := range args {
-		switch arg := arg.(type) {
-		case Option:
-			e.Settings = append(e.Settings, Setting{Option: arg})
-		case Setting:
-			e.Settings = append(e.Settings, arg)
-		}
-	}
-	return e
+	return &kindError{fmt.Errorf(format, args...), kind}
 }
 
-func (e *Error) Error() string { return e.Err.Error() }
-
-// Unwrap gives the kind and the cause.
-func (e *Error) Unwrap() []error { return []error{e.Kind, e.Err} }
+func (e *kindError) Unwrap() []error { return []error{e.kind, e.error} }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"testing"
 
 	"github.com/cypherframe/cypherframe/internal/base/diag"
@@ -42,17 +41,13 @@ func TestRespellLeavesOtherTextAlone(t *testing.T) {
 	}
 }
 
-func TestErrorHasKindCauseAndSettings(t *testing.T) {
+func TestErrorHasKindAndCause(t *testing.T) {
 	kind := errors.New("refused")
 	err := fmt.Errorf("job: %w", diag.Errorf(kind, "%w: add %s or %s", io.EOF, diag.Resume, diag.Mode.Set("merge")))
-	typed, _ := errors.AsType[*diag.Error](err)
 	if err.Error() != `job: EOF: add Options.Resume or NodeMapping.Mode = "merge"` {
 		t.Errorf("the text is %s", err)
 	}
 	if !errors.Is(err, kind) || !errors.Is(err, io.EOF) {
 		t.Error("the kind or the cause is lost")
-	}
-	if !slices.Equal(typed.Settings, []diag.Setting{{Option: diag.Resume}, diag.Mode.Set("merge")}) {
-		t.Errorf("the settings are %v", typed.Settings)
 	}
 }

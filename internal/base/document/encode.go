@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -121,7 +120,7 @@ func (e *encoder) anyValue(v any, f field) *yaml.Node {
 	case bool, int64:
 		return scalar("", value.Text(v))
 	case float64:
-		if text := value.Text(v); !math.IsNaN(v) && !math.IsInf(v, 0) && strings.Contains(text, ".") {
+		if text := value.Text(v); value.Finite(v) && strings.Contains(text, ".") {
 			return scalar("", text)
 		}
 	case []any, map[string]any:

@@ -47,10 +47,10 @@ func typeOf(t schema.Type) types.Type {
 
 // instantIn gives the widest of date, local datetime and datetime that occurs in a type, or KindNull.
 func instantIn(t schema.Type) (kind schema.Kind) {
-	switch t.Kind {
-	case schema.KindDate, schema.KindLocalDateTime, schema.KindDateTime:
+	switch {
+	case value.Dated(t.Kind):
 		return t.Kind
-	case schema.KindList:
+	case t.Kind == schema.KindList:
 		return instantIn(*t.Elem)
 	}
 	for _, field := range t.Fields {

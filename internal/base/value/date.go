@@ -27,17 +27,15 @@ func ISODate(text string, order string) (iso string, shortYear bool) {
 		return ISOClock(text), false
 	}
 	a, firstMark, rest := datePart(text)
-	if digitRun(a) == 0 && monthNumber(a) == "" {
+	if DigitRun(a) == 0 && monthNumber(a) == "" {
 		return "", false
 	}
 	b, secondMark, rest := datePart(rest)
-	c, clock := rest[:digitRun(rest)], rest[digitRun(rest):]
+	c, clock := rest[:DigitRun(rest)], rest[DigitRun(rest):]
 	var year, month, day string
-	switch numeric := digitRun(a) > 0 && digitRun(b) > 0; {
-	case digitRun(a) == 0:
-		month = monthNumber(a)
-		day = b
-		year = c
+	switch numeric := DigitRun(a) > 0 && DigitRun(b) > 0; {
+	case DigitRun(a) == 0:
+		month, day, year = monthNumber(a), b, c
 	case !numeric && (len(a) == 4 || len(c) == 2 && order == "ymd"):
 		year, month, day = a, monthNumber(b), c
 	case !numeric:
@@ -74,15 +72,15 @@ func ISODate(text string, order string) (iso string, shortYear bool) {
 // IsISO tells whether a text starts as an ISO 8601 date does, which reads the same in every order.
 func IsISO(text string) bool {
 	return len(text) >= len(time.DateOnly) &&
-		(text[0] == '+' || text[0] == '-' || text[4] == '-' && text[7] == '-' && digitRun(text) == 4 &&
-			digitRun(text[8:]) == 2)
+		(text[0] == '+' || text[0] == '-' || text[4] == '-' && text[7] == '-' && DigitRun(text) == 4 &&
+			DigitRun(text[8:]) == 2)
 }
 
 func isDateMark(mark string) bool { return mark == "/" || mark == "-" || mark == "." || mark == ". " }
 
 // datePart cuts off a run of digits or of letters, and the marks after it.
 func datePart(text string) (part, marks, rest string) {
-	n := digitRun(text)
+	n := DigitRun(text)
 	if n == 0 {
 		for n < len(text) && text[n]|0x20-'a' < 26 {
 			n++
@@ -130,7 +128,8 @@ func ISOClock(text string) string {
 	return hour.Format("15:") + rest + zone
 }
 
-func digitRun(text string) int {
+// DigitRun counts the ASCII digits that a text starts with.
+func DigitRun(text string) int {
 	n := 0
 	for n < len(text) && text[n]-'0' <= 9 {
 		n++
@@ -146,7 +145,7 @@ func ParseTemporal(text string, kind schema.Kind, order string) (any, bool) {
 		return Parse(ISOClock(text), kind)
 	}
 	// No date of our time reads so with its year last, since there is no month 19 or 20.
-	if len(text) == len("20240325") && digitRun(text) == len(text) && text >= "18" && text < "22" {
+	if len(text) == len("20240325") && DigitRun(text) == len(text) && text >= "18" && text < "22" {
 		text = text[:4] + "-" + text[4:6] + "-" + text[6:]
 	}
 	iso, shortYear := ISODate(text, order)

@@ -68,7 +68,7 @@ func plainJSON(v any) any {
 	case nil, bool, int64, string:
 		return v
 	case float64:
-		if !math.IsNaN(v) && !math.IsInf(v, 0) {
+		if Finite(v) {
 			return json.Number(floatText(v))
 		}
 	case []any:

@@ -58,6 +58,9 @@ func KindOf(v any) schema.Kind {
 // Numeric tells the kinds of numbers.
 func Numeric(kind schema.Kind) bool { return kind == schema.KindInteger || kind == schema.KindFloat }
 
+// Finite is false for NaN and the infinities.
+func Finite(f float64) bool { return !math.IsNaN(f * 0) }
+
 // Same tells whether a and b have one type and one value. NaN is the same as
 // NaN, 1 is not the same as 1.0, and in a map a null is the same as no entry.
 func Same(a, b any) bool {

@@ -9,13 +9,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 )
 
 // Incomplete is the name of a file that stands in a folder while its parts are being written.
 const Incomplete = "_INCOMPLETE"
 
-// ErrLayout marks a folder that has files, but not as one table. It adds no words to an error.
-var ErrLayout = errors.New("")
+// ErrLayout marks a folder that has files, but not as one table.
+var ErrLayout = errors.New("the files are not one table")
 
 // Entry is a file or a folder within a folder.
 type Entry struct {
@@ -132,8 +134,8 @@ func (w *walk) match(folder string, entries []Entry, patterns []string) error {
 		case matches && strings.Contains(e.Name, "="):
 			err = w.visit(inner+"/", nil)
 		case matches: // To pass over it would drop its rows in silence.
-			err = fmt.Errorf("%s holds the folder %s: name the files with a glob, such as %s**/*%s%w", w.name, inner,
-				folder, extension(entries), ErrLayout)
+			err = diag.Errorf(ErrLayout, "%s holds the folder %s: name the files with a glob, such as %s**/*%s",
+				w.name, inner, folder, extension(entries))
 		}
 		if err != nil {
 			return err
@@ -141,8 +143,8 @@ func (w *walk) match(folder string, entries []Entry, patterns []string) error {
 	}
 	if slices.Contains(entries, Entry{Name: Incomplete}) &&
 		(len(w.files) > before || !slices.ContainsFunc(entries, visible)) {
-		return fmt.Errorf("%s%s shows that the table is still being written, or that its writer was killed: wait, "+
-			"or delete the folder and write it again%w", folder, Incomplete, ErrLayout)
+		return diag.Errorf(ErrLayout, "%s%s shows that the table is still being written, "+
+			"or that its writer was killed: wait, or delete the folder and write it again", folder, Incomplete)
 	}
 	return nil
 }

@@ -2,12 +2,13 @@ package glob
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 )
 
 // This file tells the tables of a data lake. Their folders keep the files of deleted and outdated rows,
@@ -46,8 +47,8 @@ const Exported = "export it to plain Parquet, as with Spark's " +
 	`spark.read.format(%q).load(TABLE).write.parquet(FOLDER), and name that folder`
 
 func unread(folder, product, format string) error {
-	return fmt.Errorf("%s belongs to %s table, whose files also hold deleted and outdated rows: "+Exported+"%w",
-		folder, product, format, ErrLayout)
+	return diag.Errorf(ErrLayout, "%s belongs to %s table, whose files also hold deleted and outdated rows: "+Exported,
+		folder, product, format)
 }
 
 // check gives an error if the files that a walk finds in a folder are those of a lake table.
@@ -57,8 +58,8 @@ func (w *walk) check(folder string, entries []Entry) error {
 		return w.around(folder)
 	}
 	if _, ok := errors.AsType[*Delta](err); ok && folder != w.root {
-		return fmt.Errorf("%s reaches into the Delta Lake table %s, whose files also hold deleted and outdated rows: "+
-			"name that folder alone%w", w.name, folder, ErrLayout)
+		return diag.Errorf(ErrLayout, "%s reaches into the Delta Lake table %s, "+
+			"whose files also hold deleted and outdated rows: name that folder alone", w.name, folder)
 	}
 	return err
 }
@@ -77,8 +78,8 @@ func (w *walk) lake(folder string, entries []Entry) error {
 		return unread(folder, "a Hudi", "hudi")
 	}
 	if slices.Contains(entries, Entry{Name: "_spark_metadata", Folder: true}) {
-		return fmt.Errorf("%s is the output of a Spark stream, whose files also hold the rows of batches that failed: "+
-			"export it, as with spark.read.parquet(TABLE).write.parquet(FOLDER)%w", folder, ErrLayout)
+		return diag.Errorf(ErrLayout, "%s is the output of a Spark stream, whose files also hold the rows of batches "+
+			"that failed: export it, as with spark.read.parquet(TABLE).write.parquet(FOLDER)", folder)
 	}
 	if slices.Contains(entries, Entry{Name: "metadata", Folder: true}) {
 		return w.iceberg(folder)

@@ -3,6 +3,7 @@
 package pandas
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math/big"
@@ -41,13 +42,11 @@ func Parse(entry string, columns []string) *Index {
 		return nil
 	}
 	found := described.Indexes[0]
-	x := &Index{Name: unnamed, start: found.Start, stop: found.Stop, step: found.Step}
+	x := &Index{start: found.Start, stop: found.Stop, step: found.Step}
 	if found.Name != nil && json.Unmarshal(found.Name, &x.Name) != nil { // a name can be a number
 		x.Name = string(found.Name)
 	}
-	if x.Name == "" {
-		x.Name = unnamed
-	}
+	x.Name = cmp.Or(x.Name, unnamed)
 	if found.Kind != "range" || x.step == 0 || slices.Contains(columns, x.Name) {
 		return nil
 	}
