@@ -77,7 +77,8 @@ func chart(results []result) string {
 				colour = "#0b6bcb"
 			}
 			if r.medians[i].failure != "" {
-				length, figure = 0, r.medians[i].failure
+				length = 0
+				figure = r.medians[i].failure
 			}
 			text(left-8, ` text-anchor="end"`, c.name)
 			fmt.Fprintf(&body, "<rect x=\"%d\" y=\"%d\" width=\"%.0f\" height=\"12\" fill=\"%s\"/>\n", left, y-10,

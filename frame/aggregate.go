@@ -37,7 +37,8 @@ func (g *groups) present(at int) []int32 {
 
 // count counts rows if at is negative.
 func (g *groups) count(at int, name string) error {
-	counts, of := make([]int64, len(g.first)), g.of
+	counts := make([]int64, len(g.first))
+	of := g.of
 	if at >= 0 {
 		of = g.present(at)
 	}
@@ -131,7 +132,8 @@ func (g *groups) extreme(at int, name string, flip uint64) error {
 	lowest := make([]uint64, len(g.first))
 	for row, group := range g.of {
 		if rank := ranks[row] ^ flip; (best[group] == column.None || rank < lowest[group]) && !null(row) {
-			best[group], lowest[group] = int32(row), rank
+			best[group] = int32(row)
+			lowest[group] = rank
 		}
 	}
 	return g.rows(at, name, best)

@@ -27,7 +27,8 @@ func (f *Frame) appended(others []*Frame) *Frame {
 	all := &Frame{header: f.header, records: slices.Clone(f.records), ends: slices.Clone(f.ends)}
 	for _, other := range others {
 		for _, record := range other.records {
-			all.records, all.ends = append(all.records, record), append(all.ends, all.Len()+int(record.NumRows()))
+			all.records = append(all.records, record)
+			all.ends = append(all.ends, all.Len()+int(record.NumRows()))
 		}
 		all.warnings = distinct(slices.Concat(all.warnings, other.warnings))
 	}

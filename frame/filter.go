@@ -20,7 +20,8 @@ func (f *Frame) Head(n int) *Frame {
 
 // Head is as in Frame, and reads no further.
 func (s *Stream) Head(n int) *Stream {
-	left, p := max(int64(n), 0), s.producer()
+	left := max(int64(n), 0)
+	p := s.producer()
 	next := p.Next
 	p.Rows = min(p.Rows, left)
 	p.Next = func() (arrow.Record, error) {

@@ -70,7 +70,8 @@ func FromStructs(rows any) (*Frame, error) {
 	names := make([]string, len(fields))
 	declared := map[string]schema.Type{}
 	for at, field := range fields {
-		names[at], declared[field.Name] = field.Name, value.TypeOf(field.Type)
+		names[at] = field.Name
+		declared[field.Name] = value.TypeOf(field.Type)
 	}
 	for row := range list.Len() {
 		if !reflect.Indirect(list.Index(row)).IsValid() {

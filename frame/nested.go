@@ -78,7 +78,8 @@ func (s *Stream) Flatten(name string) (*Stream, error) {
 		}
 		for i, field := range parts.Fields() {
 			key := field.Name
-			field.Name, field.Nullable = name+"."+key, true
+			field.Name = name + "." + key
+			field.Nullable = true
 			o := output{field: field, array: func(record arrow.Record) (arrow.Array, error) {
 				return part(record.Column(at).(*array.Struct), i)
 			}}

@@ -57,7 +57,8 @@ func (p *pairs) next() (_ arrow.Record, err error) {
 		if p.record, err = p.from(); err != nil {
 			return nil, err
 		}
-		p.pairing, p.row = p.start(p.record), 0
+		p.pairing = p.start(p.record)
+		p.row = 0
 		p.most = min(pairBytes/(column.Widest(p.record.Columns()...)+p.width+1)+1, pairRows)
 	}
 	own, other := p.fill()

@@ -164,7 +164,8 @@ func (p *projection) unified(kept *spill.Records) (*Stream, error) {
 		if o.field.Metadata.FindKey(column.StringifiedKey) >= 0 {
 			own[0] = column.Marked(own[0], column.StringifiedKey, "true")
 		}
-		open[o.field.Name], fields = u, append(fields, own...)
+		open[o.field.Name] = u
+		fields = append(fields, own...)
 		warnings = distinct(append(warnings, u.Warnings...))
 	}
 	result := arrow.NewSchema(fields, nil)

@@ -26,7 +26,8 @@ func (s *Stream) prescanned(see func(arrow.Record) error) (*Stream, error) {
 	if err != nil {
 		return nil, errors.Join(err, kept.Close())
 	}
-	p.Next, p.Close = kept.Next, kept.Close
+	p.Next = kept.Next
+	p.Close = kept.Close
 	return &Stream{header: s.header, source: p, inMemory: s.inMemory}, nil
 }
 

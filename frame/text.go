@@ -108,7 +108,8 @@ func (s *Stream) sample(most int) (rows [][]string, footer string, err error) {
 	names := make([]string, len(s.columns))
 	types := make([]string, len(s.columns))
 	for at, c := range s.columns {
-		names[at], types[at] = value.Printable(c.Name), c.Type.String()
+		names[at] = value.Printable(c.Name)
+		types[at] = c.Type.String()
 	}
 	footer = value.Count(total, "row")
 	if shown := len(head) + len(tail); shown < total {

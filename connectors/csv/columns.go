@@ -30,7 +30,8 @@ type columnReader struct {
 
 func newColumnReader(name string, at int, v columnPlan) *columnReader {
 	c := &columnReader{columnPlan: v, name: name, at: at}
-	census, t := v.census, v.as
+	census := v.census
+	t := v.as
 	if census == nil || v.keepsInvalid {
 		census = &column.Census{}
 	}

@@ -60,7 +60,8 @@ func classifyFirstRow(rows []sampleRow) rowKind {
 		case isYear(c.text) && !isYear(example.text):
 			years++
 		default:
-			values, leads = values+1, leads || i == 0
+			values++
+			leads = leads || i == 0
 		}
 	}
 	switch {
@@ -124,14 +125,16 @@ func codesBelow(rows []sampleRow, column int) (length, codes int) {
 		if !codeLike.MatchString(text) || codes > 0 && len(text) != length {
 			return 0, 0
 		}
-		length, codes = len(text), codes+1
+		length = len(text)
+		codes++
 	}
 	return length, codes
 }
 
 // familyBelow gives the family of most cells in a column, and one of them. It gives 0 for text.
 func familyBelow(rows []sampleRow, column int) (most readings, example cell) {
-	cells, counts := 0, map[readings]int{}
+	cells := 0
+	counts := map[readings]int{}
 	for _, r := range rows {
 		if column >= len(r.cells) || slices.Contains(noValues, strings.TrimSpace(r.cells[column].text)) {
 			continue
@@ -140,7 +143,8 @@ func familyBelow(rows []sampleRow, column int) (most readings, example cell) {
 		cells++
 		counts[family]++
 		if counts[family] > counts[most] {
-			most, example = family, r.cells[column]
+			most = family
+			example = r.cells[column]
 		}
 	}
 	if 2*counts[most] <= cells {

@@ -34,13 +34,17 @@ func (s *scanner) nextInGrid() error {
 		return err
 	}
 	s.grid.gap = number - s.lines - 1
-	s.cells, s.line, s.lines, s.size = s.cells[:0], number, number, 0
+	s.cells = s.cells[:0]
+	s.line = number
+	s.lines = number
+	s.size = 0
 	for _, from := range cells {
 		c := cell{text: from.Text, kind: from.Kind}
 		// People paste dumps into sheets, and clear a cell with a space. What we wrote is meant as it stands.
 		mayBeNull := blank(c) || c.text == nullWord || c.text == nullEscape
 		c.quoted = c.kind == content.TextCell && (len(s.grid.types) > 0 || !mayBeNull)
-		s.cells, s.size = append(s.cells, c), s.size+len(c.text)
+		s.cells = append(s.cells, c)
+		s.size += len(c.text)
 	}
 	return s.ctx.Err()
 }
@@ -53,12 +57,15 @@ func (f *finder) findInGrid(grid content.Grid) (layout, error) {
 		return l, err
 	}
 	if slices.ContainsFunc(rows[0].cells, func(c cell) bool { return c.text == column.RejectRow }) {
-		f.HeaderLine, f.NoHeader, f.names = rows[0].line, false, nil
+		f.HeaderLine = rows[0].line
+		f.NoHeader = false
+		f.names = nil
 	}
 	if _, writtenByUs := grid.Types()[rows[0].cells[0].text]; writtenByUs && f.HeaderLine == 0 && !f.headless() {
 		f.HeaderLine = rows[0].line
 	}
-	l.skip, l.open = max(f.HeaderLine-1, 0), f.HeaderLine > 0
+	l.skip = max(f.HeaderLine-1, 0)
+	l.open = f.HeaderLine > 0
 	c, err := f.try(l)
 	if errors.Is(err, io.EOF) {
 		err = fmt.Errorf("%s is %d, but the sheet has nothing from there on", diag.HeaderLine, f.HeaderLine)

@@ -86,7 +86,8 @@ type header struct {
 
 // parseHeader takes the style from the first row, and the names too, unless the layout has others.
 func parseHeader(cells []cell, line int, l layout) (header, error) {
-	h, names := header{}, l.names
+	h := header{}
+	names := l.names
 	switch {
 	case names != nil:
 	case l.headless:
@@ -114,9 +115,11 @@ func parseHeader(cells []cell, line int, l layout) (header, error) {
 		h.writtenByUs = h.writtenByUs ||
 			!l.headless && heading.suffix != "" && strings.HasSuffix(c.text, heading.suffix)
 		h.quotedName = h.quotedName || !l.headless && c.quoted
-		quoted, typed = quoted && c.quoted, typed && heading.suffix != ""
+		quoted = quoted && c.quoted
+		typed = typed && heading.suffix != ""
 	}
-	h.overquoted, h.literal = h.overquoted && quoted, typed && quoted
+	h.overquoted = h.overquoted && quoted
+	h.literal = typed && quoted
 	return h, nil
 }
 

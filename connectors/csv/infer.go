@@ -68,7 +68,9 @@ func (p *profile) choose(family readings, e evidence) choice {
 	if forced := e.forced & family; forced != 0 {
 		return choice{reading: forced.first()}
 	}
-	own, others, open := p.proven&family, e.proven&family, p.ambiguous[family.first()]
+	own := p.proven & family
+	others := e.proven & family
+	open := p.ambiguous[family.first()]
 	best := family.first()
 	for r := range family.all() {
 		if p.fits[r] > p.fits[best] {
@@ -230,7 +232,8 @@ func (p *profile) infer(e evidence) columnPlan {
 	case family == numbers:
 		v.as.Kind = schema.KindFloat
 	case family == dates && p.local.seen && !p.hasTime:
-		v.as.Kind, v.census = schema.KindDate, &p.days
+		v.as.Kind = schema.KindDate
+		v.census = &p.days
 	default:
 		v.as.Kind = p.values.Kinds()[0]
 	}

@@ -22,7 +22,8 @@ func (t table) stream(profiles []profile, warnings []string) (*frame.Stream, err
 		producer.Rows += p.rows
 	}
 	producer.AsKeys = func(kinds map[string]schema.Kind) (*frame.Stream, error) {
-		keyed, rest := t, slices.Clone(warnings)
+		keyed := t
+		rest := slices.Clone(warnings)
 		keyed.columns = slices.Clone(t.columns)
 		for i, c := range t.columns {
 			kind, isKey := kinds[c.name]

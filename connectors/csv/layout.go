@@ -149,7 +149,9 @@ func (f *finder) try(l layout) (candidate, error) {
 	}
 	guessed := f.delimiter == "" && (l.delimiter == doubleColon || l.delimiter == value.Spaces)
 	if top := titleRows(rows); top > 0 && f.HeaderLine == 0 && !f.headless() && !guessed {
-		c.skip, c.title, c.rows = rows[top].line-1, value.Brief(rows[0].text(l.delimiter)), rows[top:]
+		c.skip = rows[top].line - 1
+		c.title = value.Brief(rows[0].text(l.delimiter))
+		c.rows = rows[top:]
 	}
 	c.score = c.fitScore(broken)
 	switch {

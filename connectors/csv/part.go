@@ -76,7 +76,8 @@ func (p *part) openRows(ctx context.Context, file storage.File, s *settings) (*r
 	if err != nil {
 		return nil, err
 	}
-	p.headerLine, p.rejects = rows.line, slices.Contains(p.columnNames(), column.RejectRow)
+	p.headerLine = rows.line
+	p.rejects = slices.Contains(p.columnNames(), column.RejectRow)
 	return &rowReader{scanner: rows, part: p, nulls: s.Null, keepsLong: s.KeepInvalid, pending: p.headless}, nil
 }
 
@@ -99,7 +100,8 @@ func (r *rowReader) next() error {
 		}
 	}
 	r.skipped.add(r.gap)
-	r.gap, r.surplus = lineCount{}, ""
+	r.gap = lineCount{}
+	r.surplus = ""
 	if r.lines > r.line && r.quoteSpansRows() {
 		return errorAt(r.line, 0,
 			"a quote opens here and closes on line %d, but the lines look like rows of their own: "+
@@ -135,7 +137,8 @@ func (r *rowReader) next() error {
 
 // cut deals with a row that goes on past the last column.
 func (r *rowReader) cut(width int) error {
-	n, cells := extent(r.cells), r.cells
+	n := extent(r.cells)
+	cells := r.cells
 	r.cells = cells[:width]
 	switch {
 	case n <= width:

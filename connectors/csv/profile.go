@@ -155,7 +155,8 @@ func (p *profile) observeNumber(text string, at place) (fit readings) {
 		if form == noNumber || form == code {
 			continue
 		}
-		spelled[r], fit = number, fit|r.set()
+		spelled[r] = number
+		fit |= r.set()
 		p.codes[r].add(text, number, form, at)
 		if !p.inexact[r].seen && changesAsFloat(number, form) {
 			p.inexact[r].note(text, at)
@@ -194,7 +195,8 @@ func (p *profile) observeDate(text string, at place) (fit readings) {
 		if shortYear {
 			p.shortYear.note(text, at)
 		}
-		last, fit = iso, fit|r.set()
+		last = iso
+		fit |= r.set()
 	}
 	if fit.single() {
 		p.proven |= fit

@@ -29,7 +29,8 @@ func closingQuote(text string, at int) (closing int, doubled bool) {
 		if at == len(text) || text[at] != '"' {
 			return at - 1, doubled
 		}
-		at, doubled = at+1, true
+		at++
+		doubled = true
 	}
 }
 
@@ -40,7 +41,8 @@ func unescapedQuote(text string, at int) (closing int, escaped bool) {
 		case '"':
 			return at, escaped
 		case '\\':
-			at, escaped = at+1, true
+			at++
+			escaped = true
 		}
 	}
 	return -1, escaped

@@ -133,7 +133,8 @@ func (t *table) openFile(p *part) error {
 	if err != nil {
 		return err
 	}
-	t.file, t.read = file, 0
+	t.file = file
+	t.read = 0
 	headings := p.headings
 	t.rows, err = p.openRows(t.ctx, file, t.settings)
 	if file.Size() != p.size || errors.Is(err, io.EOF) || err == nil && !slices.Equal(headings, p.headings) {

@@ -71,7 +71,9 @@ func newScanner(ctx context.Context, file storage.File, from encoding.Encoding, 
 	}
 	s := &scanner{ctx: ctx, source: source, decoded: from != encoding.Nop, delimiter: l.delimiter, quotes: l.quotes}
 	if l.delimiter == value.Spaces {
-		s.delimiter, s.spaceRuns, s.stops['\t'] = " ", true, true
+		s.delimiter = " "
+		s.spaceRuns = true
+		s.stops['\t'] = true
 	}
 	s.stops['\r'], s.stops['\n'], s.stops[s.delimiter[0]] = true, true, true
 	return s, nil
@@ -161,8 +163,11 @@ func (s *scanner) next() error {
 }
 
 func (s *scanner) split() error {
-	s.cells, s.line = s.cells[:0], s.lines+1
-	text, at, lines := s.text, 0, 1
+	s.cells = s.cells[:0]
+	s.line = s.lines + 1
+	text := s.text
+	at := 0
+	lines := 1
 	if s.spaceRuns {
 		at = pastSpaces(text, at)
 	}
@@ -195,8 +200,10 @@ func (s *scanner) split() error {
 		if err := s.checkText(text[:end]); err != nil {
 			return err
 		}
-		s.raw, s.size = text[:end], end+lineEnd(text[end:])
-		s.text, s.lines = text[s.size:], s.lines+lines
+		s.raw = text[:end]
+		s.size = end + lineEnd(text[end:])
+		s.text = text[s.size:]
+		s.lines += lines
 		s.noteLooseQuote()
 		return nil
 	}
@@ -237,7 +244,8 @@ func (s *scanner) cellEnd(at int) int {
 }
 
 func (s *scanner) cellAt(start int) (c cell, end int, err error) {
-	text, open := s.text, start
+	text := s.text
+	open := start
 	for open < len(text) && text[open] == ' ' && !s.stops[' '] {
 		open++
 	}
@@ -270,7 +278,8 @@ func (s *scanner) cellAt(start int) (c cell, end int, err error) {
 		if text[closing-1] == '\\' {
 			s.suspectQuoting(text[open:end])
 		}
-		s.enclosed, s.escaped = true, s.escaped || escaped
+		s.enclosed = true
+		s.escaped = s.escaped || escaped
 		if escaped && s.quotes == backslashQuotes {
 			c.text = backslashEscapes.Replace(c.text)
 		} else if escaped {

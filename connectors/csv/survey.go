@@ -45,7 +45,8 @@ func (s *settings) readNames(ctx context.Context) error {
 		return fmt.Errorf("%s: %w", diag.HeaderFile, err)
 	}
 	f := &finder{settings: &settings{encoding: s.encoding, delimiter: s.delimiter}, ctx: ctx, file: file, usual: ","}
-	f.HeaderLine, f.Quotes = 1, s.Quotes
+	f.HeaderLine = 1
+	f.Quotes = s.Quotes
 	found, err := f.detect(0)
 	if err == nil && len(found.rows) > 0 {
 		cells := found.rows[0].cells
@@ -234,6 +235,7 @@ func (s *survey) withSurplus(columns []*columnReader) []*columnReader {
 	if at < 0 {
 		return append(columns, c)
 	}
-	c.at, columns[at] = columns[at].at, c
+	c.at = columns[at].at
+	columns[at] = c
 	return columns
 }

@@ -119,9 +119,11 @@ func newWriter(name string, rows *frame.Stream, opts WriteOptions) (*writer, err
 			return nil, fmt.Errorf("%s: the column name %q is not valid UTF-8: rename it", w.name, from.Name)
 		}
 		c := &w.columns[i]
-		c.name, c.want = from.Name, from.Type
+		c.name = from.Name
+		c.want = from.Type
 		if t, ok := column.Declared(rows.ArrowSchema().Field(i)); ok && from.Type.Kind == schema.KindString {
-			c.want, c.marked = t, true
+			c.want = t
+			c.marked = true
 		} else if _, ok := parseSuffix(typeName(from.Type)); !ok {
 			c.want = column.TextType // maps and nested lists are JSON text
 		}

@@ -201,10 +201,12 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 			opts.Warn(fmt.Sprintf("CSV holds %s as JSON text, which reads back as string: Parquet keeps the types",
 				value.List(names)))
 		}
-		opts.CSV.Storage, opts.CSV.WorkDir = opts.Storage, opts.WorkDir
+		opts.CSV.Storage = opts.Storage
+		opts.CSV.WorkDir = opts.WorkDir
 		return csv.Write(ctx, name, rows, opts.CSV)
 	case XLSX:
-		opts.XLSX.Storage, opts.XLSX.WorkDir = opts.Storage, opts.WorkDir
+		opts.XLSX.Storage = opts.Storage
+		opts.XLSX.WorkDir = opts.WorkDir
 		return xlsx.Write(ctx, name, rows, opts.XLSX)
 	default:
 		return errors.Join(unknown(format), rows.Close())

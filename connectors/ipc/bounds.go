@@ -7,7 +7,8 @@ import (
 
 // inBounds tells whether every offset and index in an array stays within its data. It may also panic if not.
 func inBounds(a arrow.Array) bool {
-	rows, ok := a.Len(), true
+	rows := a.Len()
+	ok := true
 	if a.DataType().ID() == arrow.NULL || rows <= 0 {
 		return rows >= 0
 	}

@@ -46,7 +46,8 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 			}
 		}
 		entry, _ := p.schema.Metadata().GetValue(pandas.Key)
-		opened[i], p.index = p, pandas.Parse(entry, column.Names(p.schema))
+		opened[i] = p
+		p.index = pandas.Parse(entry, column.Names(p.schema))
 		if p.index.Tells() {
 			indexes[p.index.Name] = true
 		}

@@ -37,7 +37,8 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 	metadata := rows.ArrowSchema().Metadata()
 	for i, field := range fields {
 		if coded, ok := field.Type.(*arrow.DictionaryType); ok {
-			fields[i].Type, fields[i].Nullable = coded.ValueType, true
+			fields[i].Type = coded.ValueType
+			fields[i].Nullable = true
 		}
 	}
 	schema := arrow.NewSchema(fields, &metadata)

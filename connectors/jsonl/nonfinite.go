@@ -52,7 +52,8 @@ func (r *nonFinite) Read(p []byte) (int, error) {
 	n = min(n, len(p))
 	r.replace(n)
 	copy(p, r.unread[:n])
-	r.unread, r.offset = r.unread[n:], r.offset+int64(n)
+	r.unread = r.unread[n:]
+	r.offset += int64(n)
 	return n, nil
 }
 

@@ -134,7 +134,8 @@ func (s *scanner) value() (any, error) {
 func (s *scanner) explain(err error) error {
 	offset := s.decoder.InputOffset()
 	if bad, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		offset, err = bad.ByteOffset, bad.Err
+		offset = bad.ByteOffset
+		err = bad.Err
 		switch {
 		case errors.Is(err, io.ErrUnexpectedEOF):
 			err = errors.New("the file ends within a row: it is cut short; get a new copy")

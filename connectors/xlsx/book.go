@@ -141,7 +141,8 @@ func (b *book) findSheets() error {
 	if len(b.Sheets) > most {
 		return pastLimit("the workbook", value.Count(most, "sheet"))
 	}
-	byID, taken := map[string]link{}, map[string]bool{}
+	byID := map[string]link{}
+	taken := map[string]bool{}
 	for _, l := range b.links {
 		byID[l.ID] = l
 	}
@@ -156,7 +157,8 @@ func (b *book) findSheets() error {
 		if taken[strings.ToLower(l.Target)] {
 			return damaged("the sheet %q has the cells of another", s.Name)
 		}
-		b.Sheets[i].part, taken[strings.ToLower(l.Target)] = l.Target, true
+		b.Sheets[i].part = l.Target
+		taken[strings.ToLower(l.Target)] = true
 	}
 	return nil
 }

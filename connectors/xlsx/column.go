@@ -54,7 +54,8 @@ func serial(v any) (days float64, millis int64, exact bool) {
 	case schema.LocalDateTime:
 		day, clock = int64(schema.DateOf(v.Time()))+unixDay1900, time.Duration(schema.LocalTimeOf(v.Time()))
 	case schema.LocalTime:
-		clock, exact = time.Duration(v), true
+		clock = time.Duration(v)
+		exact = true
 	}
 	exact = (exact || day > leapDay && day <= lastDay) && clock%time.Millisecond == 0
 	return float64(day) + float64(clock.Milliseconds())/dayMillis, clock.Milliseconds() % 1000, exact
@@ -71,9 +72,11 @@ func (c *columnWriter) observe(v any) error {
 		c.unclear = c.unclear || v == math.Trunc(v) || math.IsNaN(v)
 	case schema.Date, schema.LocalDateTime, schema.LocalTime:
 		_, millis, exact := serial(v)
-		c.asText, c.millis = c.asText || !exact, c.millis || millis != 0
+		c.asText = c.asText || !exact
+		c.millis = c.millis || millis != 0
 	default:
-		c.asText, c.shown = true, true
+		c.asText = true
+		c.shown = true
 		return checkText(v)
 	}
 	c.shown = true

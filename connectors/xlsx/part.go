@@ -190,9 +190,11 @@ func (p *part) cell(attributes []xml.Attr) (rawCell, error) {
 			if name == "is" { // which some programs write after a <v> with the same text
 				text = text[:0]
 			}
-			c.formula, c.stored = c.formula || name == "f", c.stored || wanted
+			c.formula = c.formula || name == "f"
+			c.stored = c.stored || wanted
 		case xml.EndElement:
-			wanted, phonetic = false, phonetic && token.Name.Local != "rPh"
+			wanted = false
+			phonetic = phonetic && token.Name.Local != "rPh"
 		case xml.CharData:
 			if wanted {
 				text = append(text, token...)

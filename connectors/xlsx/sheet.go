@@ -52,7 +52,8 @@ type cellCount struct {
 func (r *sheetReader) note(into *cellCount, text string) {
 	into.n++
 	if into.n == 1 {
-		into.place, into.text = r.place(), text
+		into.place = r.place()
+		into.text = text
 	}
 }
 
@@ -105,7 +106,9 @@ func (r *sheetReader) startRow(number string) error {
 	} else if row <= r.row {
 		return damaged("row %.20q comes after row %d", number, r.row)
 	}
-	r.row, r.column, r.rowBytes = row, 0, 0
+	r.row = row
+	r.column = 0
+	r.rowBytes = 0
 	return nil
 }
 

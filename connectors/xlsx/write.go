@@ -235,7 +235,8 @@ func (w *writer) fill(ctx context.Context, out io.Writer, empty *zip.Reader) err
 }
 
 func (w *writer) writeRows(ctx context.Context, out io.Writer) error {
-	line, row := []byte(`<row r="1">`), 1
+	line := []byte(`<row r="1">`)
+	row := 1
 	for _, c := range w.columns {
 		line = appendText(startCell(line, c.letters, row, w.heading), c.name)
 	}

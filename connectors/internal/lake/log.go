@@ -107,7 +107,8 @@ func (r *replay) run(log []glob.Entry) error {
 		if !ok {
 			continue
 		}
-		names[e], last = append(names[e], found.Name), max(last, e.version)
+		names[e] = append(names[e], found.Name)
+		last = max(last, e.version)
 		if len(names[e]) == e.parts && e.version > start.version {
 			start = e
 		}

@@ -151,7 +151,8 @@ func (s slots) spreadOffsets(offsets []uint32) []uint32 {
 	if s.nulls == 0 {
 		return offsets
 	}
-	out, value := make([]uint32, s.count+1), 0
+	out := make([]uint32, s.count+1)
+	value := 0
 	for i := range s.count {
 		if s.isValid(i) {
 			value++

@@ -126,7 +126,8 @@ func (c *chunkWriter) encodePage(s *scratch) (err error) {
 	c.entries += int64(len(c.def))
 	c.statistics.nulls += header.Statistics.NullCount
 
-	content, indexed := c.plain, false
+	content := c.plain
+	indexed := false
 	if c.leaf.physical == format.ByteArray && count > 0 {
 		s.indices, indexed = c.dictionary.index(s.indices[:0], c.plain, count)
 	}
@@ -213,7 +214,8 @@ func (c *chunkWriter) metadata(offset int64) format.ColumnMetaData {
 		Statistics:     c.statistics.result(),
 	}
 	if c.dictionaryPage > 0 {
-		meta.DictionaryPageOffset, meta.Encoding = offset, append(meta.Encoding, format.RLEDictionary)
+		meta.DictionaryPageOffset = offset
+		meta.Encoding = append(meta.Encoding, format.RLEDictionary)
 	}
 	return meta
 }

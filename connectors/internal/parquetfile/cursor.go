@@ -65,7 +65,9 @@ func (c *cursor) nextPage() error {
 	if err := c.pages.next(); err != nil {
 		return err
 	}
-	c.entry, c.value, c.rows = 0, 0, c.pages.entries
+	c.entry = 0
+	c.value = 0
+	c.rows = c.pages.entries
 	most := 1
 	for start, rep := 0, c.pages.rep; start < len(rep); {
 		end := nextRow(rep, start+1)
@@ -88,7 +90,8 @@ func nextRow(rep []uint8, from int) int {
 
 // nextIsLarge tells whether the next row's values, as far as they are in this page, fill a frame alone.
 func (c *cursor) nextIsLarge() bool {
-	p, end := &c.pages, c.entry+1
+	p := &c.pages
+	end := c.entry + 1
 	if p.node.rep > 0 {
 		end = nextRow(p.rep, end)
 	}
@@ -130,7 +133,8 @@ func (c *cursor) take(rows int) error {
 
 // copy adds the page's entries up to end.
 func (c *cursor) copy(end int) error {
-	p, b := &c.pages, &c.batch
+	p := &c.pages
+	b := &c.batch
 	from := c.value
 	c.value += p.present(c.entry, end)
 	size := c.entrySize
@@ -161,7 +165,9 @@ func (c *cursor) copy(end int) error {
 	case width > 0:
 		return c.add(p.values.data[from*width : c.value*width])
 	}
-	source, offsets, start := p.values.offsets[from:c.value+1], b.values.offsets, uint32(len(b.values.data))
+	source := p.values.offsets[from : c.value+1]
+	offsets := b.values.offsets
+	start := uint32(len(b.values.data))
 	for _, offset := range source[1:] {
 		offsets = append(offsets, offset-source[0]+start)
 	}
@@ -170,14 +176,17 @@ func (c *cursor) copy(end int) error {
 }
 
 func (c *cursor) copyIndexed(from int) error {
-	p, v, width := &c.pages, &c.batch.values, c.pages.node.leaf.width
+	p := &c.pages
+	v := &c.batch.values
+	width := c.pages.node.leaf.width
 	indices, err := p.nextIndices(from, c.value)
 	if err != nil {
 		return err
 	}
 	size := len(indices) * width
 	if width == 0 {
-		offsets, bounds := v.offsets, p.dictionary.offsets
+		offsets := v.offsets
+		bounds := p.dictionary.offsets
 		for _, i := range indices {
 			size += int(bounds[i+1] - bounds[i])
 			offsets = append(offsets, uint32(len(v.data)+size))

@@ -124,14 +124,16 @@ func decodeByteArrays(data []byte, n int, offsets []uint32) (values, error) {
 	}
 	offsets = slices.Grow(offsets[:0], n+1)[:n+1]
 	offsets[0] = 0
-	rest, end := data, 0
+	rest := data
+	end := 0
 	for i := range n {
 		one, after, err := cutSized(rest)
 		if err != nil {
 			return values{}, err
 		}
 		end += copy(data[end:], one)
-		offsets[i+1], rest = uint32(end), after
+		offsets[i+1] = uint32(end)
+		rest = after
 	}
 	return values{data[:end], offsets}, nil
 }
@@ -223,7 +225,8 @@ func runsOf(data []byte, width, n int) ([]byte, error) {
 		if count == 0 || count > n+8*padding || end+size+needed > len(data) {
 			return nil, errShortPage
 		}
-		end, n = end+size+length, n-count
+		end += size + length
+		n -= count
 	}
 	if end > len(data) { // and some leave that filling out
 		return append(slices.Clip(data), make([]byte, end-len(data))...), nil

@@ -20,7 +20,8 @@ type element struct {
 
 // parseElements gives the root of the tree that the footer lists depth first.
 func parseElements(f *footer) (*element, error) {
-	rest, leaves := f.Schema, 0
+	rest := f.Schema
+	leaves := 0
 	var next func(depth int) *element
 	next = func(depth int) *element {
 		if len(rest) == 0 || depth > maxDepth {

@@ -92,7 +92,8 @@ func (p *part) leafNode(e *element, at levels, h hint) (*node, error) {
 	case l.physical == format.Int96:
 		t, err = p.int96Type(&node{levels: at, leaf: l}, h)
 	case e.converted(deprecated.Interval) && l.width == 12:
-		t, l.convert = arrow.FixedWidthTypes.MonthDayNanoInterval, convertInterval
+		t = arrow.FixedWidthTypes.MonthDayNanoInterval
+		l.convert = convertInterval
 	case e.logical() != nil:
 		t, err = l.annotated(e.logical(), t)
 	}

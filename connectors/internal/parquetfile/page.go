@@ -50,7 +50,8 @@ type pageReader struct {
 func (r *pageReader) reservePage(h format.PageHeader) error {
 	own := &r.heldData
 	if h.Type == format.DictionaryPage {
-		own, r.dictionary = &r.heldDictionary, values{}
+		own = &r.heldDictionary
+		r.dictionary = values{}
 	}
 	if r.heldData > frameBytes { // which a frame may share
 		r.page, r.plain = page{}, nil
@@ -89,7 +90,8 @@ func (r *pageReader) peek(n int64) ([]byte, error) {
 }
 
 func (r *pageReader) skip(n int) {
-	r.ahead, r.offset = r.ahead[n:], r.offset+int64(n)
+	r.ahead = r.ahead[n:]
+	r.offset += int64(n)
 }
 
 func (r *pageReader) header() (format.PageHeader, error) {
@@ -178,7 +180,8 @@ func (r *pageReader) dictionaryPage(h format.DictionaryPageHeader, data []byte, 
 	r.dictionary, err = decodeValues(r.node.leaf, format.Plain, data, int(h.NumValues), nil, func(size int64) error {
 		return r.budget.unpack(&r.heldDictionary, size)
 	})
-	r.dictionarySize, r.dictionaryLongest = int(h.NumValues), r.dictionary.longest()
+	r.dictionarySize = int(h.NumValues)
+	r.dictionaryLongest = r.dictionary.longest()
 	return err
 }
 
@@ -230,7 +233,8 @@ func (r *pageReader) levels(
 	if entries < 0 || int64(entries) > r.left {
 		return damaged("the column has more values than the footer counts")
 	}
-	r.entries, r.left = int(entries), r.left-int64(entries)
+	r.entries = int(entries)
+	r.left -= int64(entries)
 	if err := r.reserve(int64(entries) * int64(min(r.node.rep, 1)+min(r.node.def, 1))); err != nil {
 		return err
 	}

@@ -116,7 +116,8 @@ func (p *part) findIndex() {
 		p.metadata = pandas.Without(p.metadata)
 	}
 	index, warnings := index.Fit(p.name, p.footer.Rows)
-	p.index, p.warnings = index, append(p.warnings, warnings...)
+	p.index = index
+	p.warnings = append(p.warnings, warnings...)
 	if index.Tells() {
 		p.names = append(p.names, index.Name)
 	}

@@ -150,7 +150,9 @@ func (p *plan) add(field arrow.Field, repetition format.FieldRepetitionType, at 
 	}
 	e := format.SchemaElement{Name: field.Name, RepetitionType: thrift.New(repetition)}
 	repeat := func(logical format.LogicalTypeValue, converted deprecated.ConvertedType, name string, children int32) {
-		e.NumChildren, e.LogicalType.Value, e.ConvertedType = thrift.New[int32](1), logical, thrift.New(converted)
+		e.NumChildren = thrift.New[int32](1)
+		e.LogicalType.Value = logical
+		e.ConvertedType = thrift.New(converted)
 		p.elements = append(p.elements, e, format.SchemaElement{
 			Name: name, RepetitionType: thrift.New(format.Repeated), NumChildren: thrift.New(children),
 		})

@@ -22,7 +22,8 @@ func (r *runs) start() {
 	r.packed = nil
 	length := (r.width + 7) / 8
 	if header&1 == 1 {
-		length, r.left = r.left*r.width, r.left*8
+		length = r.left * r.width
+		r.left *= 8
 		r.packed = r.data[:length]
 	}
 	r.value = int32(littleEndian(r.data[:length]))
@@ -44,7 +45,8 @@ func (r *runs) read(out []int32) {
 			}
 			out[i] = r.value
 		}
-		out, r.left = out[n:], r.left-n
+		out = out[n:]
+		r.left -= n
 	}
 }
 

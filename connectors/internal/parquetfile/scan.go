@@ -103,7 +103,8 @@ func (s *scanner) advance() (err error) {
 
 // keepShare keeps the row groups that start in one of some equal runs of the rows, and counts their rows.
 func (s *scanner) keepShare(part, parts int, total int64) (rows int64) {
-	all, start := s.waiting, int64(0)
+	all := s.waiting
+	var start int64
 	s.waiting = nil
 	for _, p := range all {
 		p.first, p.end = p.end, 0
@@ -122,7 +123,9 @@ func (s *scanner) keepShare(part, parts int, total int64) (rows int64) {
 }
 
 func (s *scanner) start(group rowGroup) {
-	s.left, s.cursors, s.lacking = group.Rows, nil, 0
+	s.left = group.Rows
+	s.cursors = nil
+	s.lacking = 0
 	s.budget.held = 0
 	for _, field := range s.schema.Fields() {
 		n := s.part.columns[field.Name]
@@ -159,9 +162,11 @@ func (s *scanner) fill() (rows int, err error) {
 		if err := s.each((*cursor).load); err != nil {
 			return 0, err
 		}
-		step, widest := int(min(s.left, int64(frameRows-rows))), s.lacking+1
+		step := int(min(s.left, int64(frameRows-rows)))
+		widest := s.lacking + 1
 		for _, c := range s.cursors {
-			step, widest = min(step, c.rows), widest+c.widest
+			step = min(step, c.rows)
+			widest += c.widest
 		}
 		if size > frameBytes/2 && size+widest > frameBytes {
 			break
@@ -173,7 +178,8 @@ func (s *scanner) fill() (rows int, err error) {
 		if err := s.each(func(c *cursor) error { return c.take(step) }); err != nil {
 			return 0, err
 		}
-		rows, s.left = rows+step, s.left-int64(step)
+		rows += step
+		s.left -= int64(step)
 		size = rows * s.lacking
 		for _, c := range s.cursors {
 			size += c.size()

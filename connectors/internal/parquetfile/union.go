@@ -32,7 +32,8 @@ func (u *union) column(name string) *unionColumn {
 func (u *union) add(p *part) error {
 	u.metadata = column.MergeMetadata(u.metadata, p.metadata)
 	for _, name := range p.names {
-		c, n := u.column(name), p.columns[name]
+		c := u.column(name)
+		n := p.columns[name]
 		if p.index.Tells() && p.index.Name == name {
 			n = &node{field: p.index.Field()}
 		}

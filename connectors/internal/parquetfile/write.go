@@ -196,7 +196,8 @@ func (w *writer) add(ctx context.Context) error {
 		n := min(w.step, rows-from, w.groupRows-w.rows)
 		before := w.size()
 		err = w.each(runtime.GOMAXPROCS(0), func(i int, _ *chunkWriter) { shredders[i](from, from+n, 0) })
-		w.rows, from = w.rows+n, from+n
+		w.rows += n
+		from += n
 		// A record's own size is no guide: it may be a slice, or repeat the entries of a dictionary.
 		size := w.size()
 		w.step = min(2*w.step, stepRows, int(min(stepBytes, w.partBytes/16))/max((size-before)/n, 1)+1)

@@ -41,7 +41,8 @@ func Add(p frame.Producer, partitions []glob.Partition, files []File) frame.Prod
 
 // WithColumn adds a last column, whose cells build gives for each run of rows in turn.
 func WithColumn(p frame.Producer, field arrow.Field, build func(first, rows int64) arrow.Array) frame.Producer {
-	metadata, next := p.Schema.Metadata(), p.Next
+	metadata := p.Schema.Metadata()
+	next := p.Next
 	p.Schema = arrow.NewSchema(append(p.Schema.Fields(), field), &metadata)
 	var first int64
 	p.Next = func() (arrow.Record, error) {

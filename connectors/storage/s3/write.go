@@ -85,7 +85,8 @@ func (u *upload) Write(p []byte) (int, error) {
 
 func (u *upload) Commit() error {
 	if !u.closed {
-		u.closed, u.err = true, failed("write", u.object, u.handle.Close())
+		u.closed = true
+		u.err = failed("write", u.object, u.handle.Close())
 		u.cancel()
 	}
 	return u.err

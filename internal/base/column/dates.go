@@ -78,7 +78,8 @@ func NewDateSurvey(table *arrow.Schema, casts map[string]schema.Type) *DateSurve
 // Add looks at some rows. It does not fail.
 func (s *DateSurvey) Add(record arrow.Record) error {
 	for _, c := range s.columns {
-		get, t := Exact(record, c.at), s.casts[c.name]
+		get := Exact(record, c.at)
+		t := s.casts[c.name]
 		for row := range int(record.NumRows()) {
 			v := get(row)
 			if text, ok := v.(string); ok && t.Kind == schema.KindList && value.CheckItems(text, t.Separator) == nil {

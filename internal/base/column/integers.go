@@ -35,7 +35,8 @@ func (t *integerTable) look(key int64, count *int32, add bool) int32 {
 	if s.next == 0 && add {
 		*count++
 		t.used++
-		s.key, s.next = key, *count
+		s.key = key
+		s.next = *count
 	}
 	return s.next - 1
 }

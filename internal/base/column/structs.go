@@ -69,7 +69,8 @@ func assemble(parts map[string]any, kind schema.Kind) any {
 		y, hasY := parts["y"].(float64)
 		z, hasZ := parts["z"].(float64)
 		p := schema.Point{SRID: int(integer("srid")), X: x, Y: y, Z: z}
-		v, whole = p, whole && hasX && hasY && (hasZ || !p.HasZ())
+		v = p
+		whole = whole && hasX && hasY && (hasZ || !p.HasZ())
 	}
 	if !whole {
 		return value.Invalid{

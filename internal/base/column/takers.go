@@ -116,7 +116,8 @@ func TakeLists(a array.ListLike, picks *array.Int32, as arrow.DataType) (arrow.A
 				items = append(items, int32(item))
 			}
 		}
-		offsets[i+1], sizes[i] = int64(len(items)), int64(len(items))-offsets[i]
+		offsets[i+1] = int64(len(items))
+		sizes[i] = int64(len(items)) - offsets[i]
 		if len(items) > math.MaxInt32 {
 			return nil, errTooLarge
 		}

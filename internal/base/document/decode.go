@@ -209,7 +209,8 @@ func (d *decoder) structure(n *yaml.Node, v reflect.Value, path string) {
 		case given[name]:
 			d.fail(key, path, "%q is given twice", name)
 		default:
-			given[name], d.lines[join(path, name)] = true, key.Line
+			given[name] = true
+			d.lines[join(path, name)] = key.Line
 			if item.Tag != "!!null" {
 				d.decode(item, v.FieldByIndex(fields[at].index), join(path, name), fields[at])
 			}

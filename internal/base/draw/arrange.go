@@ -94,7 +94,8 @@ func level(places []point) {
 func separate(places, halves []point, springs []spring) (moved bool) {
 	const gap = 14 + 14i
 	for _, s := range springs {
-		way, need := places[s.b]-places[s.a], halves[s.a]+halves[s.b]+gap
+		way := places[s.b] - places[s.a]
+		need := halves[s.a] + halves[s.b] + gap
 		x, y := real(need)-math.Abs(real(way)), imag(need)-math.Abs(imag(way))
 		if x <= 0 || y <= 0 {
 			continue

@@ -90,7 +90,8 @@ func Histogram(title string, numbers []float64, notes ...string) string {
 		c.box(complex(0, -n/top*height-0.5), complex(width, 1), fill(rule))
 		c.text(complex(-6, -n/top*height), toTheLeft+pale, figure(n, 15))
 	}
-	pitch, widest := width/float64(len(counts)), 0.0
+	pitch := width / float64(len(counts))
+	widest := 0.0
 	edges := make([]string, len(counts)+1)
 	for i := range edges {
 		edges[i] = figure((first+float64(i))*step, 13)

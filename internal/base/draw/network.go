@@ -52,7 +52,8 @@ func (n Network) SVG() string {
 
 	var c canvas
 	labels := make([]point, len(n.Edges))
-	between, drawn := map[[2]int]int{}, map[[2]int]int{}
+	between := map[[2]int]int{}
+	drawn := map[[2]int]int{}
 	pair := func(e Edge) [2]int { return [2]int{min(e.From, e.To), max(e.From, e.To)} }
 	for _, e := range n.Edges {
 		between[pair(e)]++
@@ -111,7 +112,9 @@ func (c *canvas) arrow(path string, before, tip point) {
 
 // loop draws the nth arrow from a node to itself, and gives the place for its label.
 func (c *canvas) loop(centre, half point, nth float64) point {
-	top, rise, side := centre-complex(0, imag(half)), complex(0, -40-28*nth), complex(min(10+5*nth, real(half)-4), 0)
+	top := centre - complex(0, imag(half))
+	rise := complex(0, -40-28*nth)
+	side := complex(min(10+5*nth, real(half)-4), 0)
 	c.arrow("M"+xy(top-side)+" C"+xy(top-3*side+rise)+" "+xy(top+3*side+rise)+" "+xy(top+side),
 		top+3*side+rise, top+side)
 	c.hold(top + rise*0.75)
@@ -122,7 +125,8 @@ func (c *canvas) node(n Node, centre, half point) {
 	colour := palette[n.Colour%len(palette)]
 	c.box(centre-half, 2*half, `rx="10" fill="#fff"`)
 	c.box(centre-half, 2*half, fmt.Sprintf(`rx="10" fill="%s" fill-opacity=".14" stroke="%[1]s"`, colour))
-	y, style := imag(centre-half)+4+line/2, centred
+	y := imag(centre-half) + 4 + line/2
+	style := centred
 	if len(n.Lines) > 0 {
 		style += bold
 	}

@@ -26,7 +26,8 @@ type Line struct {
 func Tabulate(names, counts []string, rows []Line, always ...string) []string {
 	lines := make([]string, len(rows)+1)
 	column := func(title string, pad func(string, int) string, cell func(Line) string) {
-		cells, width := []string{title}, 0
+		cells := []string{title}
+		width := 0
 		for _, row := range rows {
 			cells = append(cells, runewidth.Truncate(value.Printable(cell(row)), 60, "…"))
 		}

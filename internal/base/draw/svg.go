@@ -45,7 +45,9 @@ type canvas struct {
 func (c *canvas) hold(points ...point) {
 	for _, p := range points {
 		if !c.used {
-			c.low, c.high, c.used = p, p, true
+			c.low = p
+			c.high = p
+			c.used = true
 		}
 		c.low = complex(min(real(c.low), real(p)), min(imag(c.low), imag(p)))
 		c.high = complex(max(real(c.high), real(p)), max(imag(c.high), imag(p)))
@@ -56,7 +58,8 @@ func xy(p point) string { return fmt.Sprintf("%.1f,%.1f", real(p), imag(p)) }
 
 // text centres a line on the height of p.
 func (c *canvas) text(p point, style, words string) {
-	width, before := widthOf(words), 0.0
+	width := widthOf(words)
+	before := 0.0
 	if strings.Contains(style, centred) {
 		before = width / 2
 	} else if strings.Contains(style, toTheLeft) {

@@ -268,7 +268,8 @@ func (a *aggregate) compare(v any) error {
 		low, high = high, low
 	}
 	if f, _ := high.(float64); a.best == nil || math.IsNaN(f) || runtime.Less(low, high) {
-		a.best, a.result = next, v
+		a.best = next
+		a.result = v
 	}
 	return nil
 }

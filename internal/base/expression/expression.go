@@ -93,7 +93,8 @@ func (e *Expression) compile() error {
 		}
 	}))
 	if in := e.input(tree.Node); in != nil {
-		e.Column, e.Type = in.Name, in.Type
+		e.Column = in.Name
+		e.Type = in.Type
 	}
 	e.kernels = e.vectorize(tree.Node)
 
@@ -122,7 +123,8 @@ func (e *Expression) parse() (*parser.Tree, error) {
 		return nil, err
 	}
 	runes := []rune(e.source)
-	declared, callees := map[string]bool{}, map[ast.Node]bool{}
+	declared := map[string]bool{}
+	callees := map[ast.Node]bool{}
 	ast.Walk(&tree.Node, visit(func(node *ast.Node) {
 		switch n := (*node).(type) {
 		case *ast.VariableDeclaratorNode:

@@ -80,7 +80,8 @@ func (e *Expression) side(node ast.Node, t arrow.DataType) kernel {
 	}
 	sign := 1
 	if minus, ok := node.(*ast.UnaryNode); ok && minus.Operator == "-" {
-		sign, node = -1, minus.Node
+		sign = -1
+		node = minus.Node
 	}
 	var v scalar.Scalar
 	switch n := node.(type) {

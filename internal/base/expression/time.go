@@ -96,7 +96,8 @@ func date(operands ...any) (any, error) {
 	if err != nil || len(operands) != 2 {
 		return v, err
 	}
-	layout, t := operands[1].(string), v.(time.Time)
+	layout := operands[1].(string)
+	t := v.(time.Time)
 	midnight := time.Date(2001, 2, 3, 0, 0, 0, 0, time.UTC)
 	shows := func(other time.Time) bool { return other.Format(layout) != midnight.Format(layout) }
 	switch {
@@ -138,7 +139,8 @@ func several(instead string) function {
 // onClock rounds the time that the zone's clock shows. Go rounds that of UTC.
 func onClock(round func(time.Time, time.Duration) time.Time) function {
 	return func(operands ...any) (any, error) {
-		t, step := operands[0].(time.Time), operands[1].(time.Duration)
+		t := operands[0].(time.Time)
+		step := operands[1].(time.Duration)
 		clock := sameClockIn(t, time.UTC)
 		rounded := round(clock, step)
 		if step <= time.Hour { // which keeps apart the two passes of a repeated hour

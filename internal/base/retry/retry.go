@@ -16,7 +16,9 @@ var ErrLost = errors.New("")
 // Do calls try until it succeeds, fails for good, or has been failing for longer than patience.
 func Do(ctx context.Context, patience time.Duration, transient func(error) bool, try func() error) error {
 	pauses := backoff.NewExponentialBackOff()
-	pauses.InitialInterval, pauses.Multiplier, pauses.MaxInterval = 20*time.Millisecond, 2, 3*time.Second
+	pauses.InitialInterval = 20 * time.Millisecond
+	pauses.Multiplier = 2
+	pauses.MaxInterval = 3 * time.Second
 	// The clock starts at the first failure, so that a long first attempt does not use up the retries.
 	var since time.Time
 	for attempts := 1; ; attempts++ {

@@ -52,7 +52,8 @@ func (f *File) moveToDisk() error {
 	}
 	// Where an open file can be removed, not even a kill leaves it behind.
 	f.named = os.Remove(disk.Name()) != nil
-	f.disk, f.writer = disk, bufio.NewWriterSize(disk, 256<<10)
+	f.disk = disk
+	f.writer = bufio.NewWriterSize(disk, 256<<10)
 	_, err = f.writer.Write(f.memory)
 	f.memory = nil
 	return err

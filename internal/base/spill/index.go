@@ -28,7 +28,8 @@ func NewIndex(dir string, limit int, next Next) (_ *Index, err error) {
 	block := int64(firstBlock)
 	key, value, err := next()
 	for err == nil {
-		current, values := key, slices.Clip(value)
+		current := key
+		values := slices.Clip(value)
 		for key, value, err = next(); err == nil && bytes.Equal(key, current); key, value, err = next() {
 			values = append(values, value...)
 		}
@@ -36,10 +37,13 @@ func NewIndex(dir string, limit int, next Next) (_ *Index, err error) {
 			for i := range mostBlocks / 2 {
 				x.firsts[i], x.starts[i] = x.firsts[2*i], x.starts[2*i]
 			}
-			x.firsts, x.starts, block = x.firsts[:mostBlocks/2], x.starts[:mostBlocks/2], 2*block
+			x.firsts = x.firsts[:mostBlocks/2]
+			x.starts = x.starts[:mostBlocks/2]
+			block *= 2
 		}
 		if len(x.starts) == 0 || x.file.Size()-x.starts[len(x.starts)-1] >= block {
-			x.firsts, x.starts = append(x.firsts, slices.Clone(current)), append(x.starts, x.file.Size())
+			x.firsts = append(x.firsts, slices.Clone(current))
+			x.starts = append(x.starts, x.file.Size())
 		}
 		entry = append(binary.AppendUvarint(entry[:0], uint64(len(current))), current...)
 		entry = binary.AppendUvarint(entry, uint64(len(values)))
@@ -79,7 +83,8 @@ func (x *Index) Find(keys [][]byte, found func(i int, value []byte)) error {
 			}
 		}
 		if at != loaded || bytes.Compare(keys[i-1], key) > 0 {
-			loaded, rest = at, block
+			loaded = at
+			rest = block
 		}
 		for len(rest) > 0 {
 			stored, after := cutSized(rest)

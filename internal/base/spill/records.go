@@ -54,7 +54,8 @@ func (r *Records) Next() (arrow.Record, error) {
 		return nil, io.EOF
 	}
 	first := r.queue[0]
-	r.queue[0], r.queue = queued{}, r.queue[1:]
+	r.queue[0] = queued{}
+	r.queue = r.queue[1:]
 	if first.record != nil {
 		return first.record, nil
 	}

@@ -92,7 +92,9 @@ func (s *Sorter) writeRun() error {
 	}
 	s.runEnds = append(s.runEnds, s.file.Size())
 	clear(s.entries)
-	s.entries, s.block, s.held = s.entries[:0], nil, 0
+	s.entries = s.entries[:0]
+	s.block = nil
+	s.held = 0
 	return nil
 }
 

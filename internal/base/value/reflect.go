@@ -134,7 +134,9 @@ func Fields(t reflect.Type) []Field {
 
 func fieldsWithin(t reflect.Type, index []int, outer []reflect.Type) (fields []Field) {
 	for f := range t.Fields() {
-		tag, inner, index := f.Tag.Get("frame"), f.Type, slices.Concat(index, f.Index)
+		tag := f.Tag.Get("frame")
+		inner := f.Type
+		index := slices.Concat(index, f.Index)
 		if inner.Kind() == reflect.Pointer {
 			inner = inner.Elem()
 		}
@@ -237,7 +239,8 @@ func toEntries(entries map[string]any, target reflect.Value) error {
 			v, found := entries[field.Name]
 			for _, key := range slices.Sorted(maps.Keys(entries)) {
 				if !found && strings.EqualFold(key, field.Name) {
-					v, found = entries[key], true
+					v = entries[key]
+					found = true
 				}
 			}
 			if err := field.Set(target, v); err != nil {

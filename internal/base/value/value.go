@@ -137,7 +137,8 @@ func Size(v any) int {
 
 // Duration makes a duration whose nanoseconds are within one second, as Neo4j keeps them.
 func Duration(months, days, seconds, nanos int64) schema.Duration {
-	seconds, nanos = seconds+nanos/1e9, nanos%1e9
+	seconds += nanos / 1e9
+	nanos %= 1e9
 	if nanos < 0 {
 		seconds, nanos = seconds-1, nanos+1e9
 	}

@@ -204,7 +204,8 @@ type window struct {
 func (w *window) ReadAt(into []byte, at int64) (int, error) {
 	if at < w.start || at+int64(len(into)) > w.start+int64(len(w.bytes)) {
 		size := int(min(int64(max(len(into), 1<<20)), w.size-at))
-		w.start, w.bytes = at, slices.Grow(w.bytes[:0], size)[:size]
+		w.start = at
+		w.bytes = slices.Grow(w.bytes[:0], size)[:size]
 		if n, err := w.file.ReadAt(w.bytes, at); n < size {
 			w.bytes = nil
 			w.err = Explain(io.ErrUnexpectedEOF)

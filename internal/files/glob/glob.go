@@ -86,7 +86,8 @@ func (w *walk) visit(folder string, patterns []string) error {
 		return err
 	}
 	// A glob may be after other files that lie in a lake table's folder.
-	whole, before := patterns == nil, len(w.files)
+	whole := patterns == nil
+	before := len(w.files)
 	if w.lakes && whole && len(entries) > 0 {
 		err = w.check(folder, entries)
 	}

@@ -65,7 +65,8 @@ func (p *Partition) infer() {
 			}
 		}
 		if len(typed) == len(p.Values) && len(typed) > 0 {
-			p.Type.Kind, p.Values = kind, typed
+			p.Type.Kind = kind
+			p.Values = typed
 			return
 		}
 	}

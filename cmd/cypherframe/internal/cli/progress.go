@@ -67,6 +67,7 @@ func (m *meter) clear() {
 	if m.bars != nil {
 		m.bar.Abort(true)
 		m.bars.Wait()
-		m.bars, m.step = nil, ""
+		m.bars = nil
+		m.step = ""
 	}
 }

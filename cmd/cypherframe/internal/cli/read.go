@@ -93,7 +93,8 @@ func (c console) reader(
 		return server.with(ctx, func(db *bolt.DB) error {
 			meter := c.meter()
 			defer meter.clear()
-			q.Progress, q.WorkDir = meter.show, files.workDir
+			q.Progress = meter.show
+			q.WorkDir = files.workDir
 			rows, err := start(ctx, db, args)
 			if err != nil {
 				return err

@@ -47,7 +47,8 @@ func (s *status) update(r change.Report) {
 	default:
 		s.logf("%s: %s, %.2f s behind", r.Phase, events, r.LagSeconds)
 	}
-	s.shown, s.at = r, time.Now()
+	s.shown = r
+	s.at = time.Now()
 }
 
 // worthALine is true at once when an outage starts or ends, or the sync first catches up, and otherwise now and then.

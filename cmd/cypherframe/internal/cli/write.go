@@ -64,7 +64,8 @@ func (w *writeCommand) run(ctx context.Context, args []string) (report *graph.Re
 		return nil, err
 	}
 	err = w.server.with(ctx, func(db *bolt.DB) error {
-		w.text.Cast, w.text.KeepInvalid = w.opts.Cast, true
+		w.text.Cast = w.opts.Cast
+		w.text.KeepInvalid = true
 		rows, err := w.open(ctx, args[0])
 		if err != nil {
 			return err
@@ -79,7 +80,8 @@ func (w *writeCommand) run(ctx context.Context, args []string) (report *graph.Re
 		}
 		meter := w.meter()
 		defer meter.clear()
-		w.opts.Progress, w.opts.WorkDir = meter.show, w.workDir
+		w.opts.Progress = meter.show
+		w.opts.WorkDir = w.workDir
 		report, err = w.start(ctx, db, rows, args)
 		return err
 	})

@@ -52,7 +52,8 @@ func (c *Client) attend(ctx context.Context, work func(context.Context, *attempt
 			case <-beating.Done():
 				return
 			case <-stopping:
-				stopping, pause = nil, beat
+				stopping = nil
+				pause = beat
 				a.stop(errStopping)
 			case <-time.After(pause):
 				pause = pauseAt(time.Since(start))

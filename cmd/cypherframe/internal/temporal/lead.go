@@ -50,7 +50,8 @@ func (l *Lead) Spread(ctx context.Context, name string, tasks, atOnce int, progr
 	run, err := l.temporal.ExecuteWorkflow(ctx, options, stageWorkflow,
 		stage{Job: l.job, Name: name, Tasks: tasks, AtOnce: min(cmp.Or(atOnce, mostAtOnce), mostAtOnce)})
 	if err == nil {
-		rows, sum := map[int]int64{}, int64(0)
+		rows := map[int]int64{}
+		var sum int64
 		err = l.watch(ctx, options.ID, run.GetRunID(), func(ctx context.Context) {
 			found, _ := l.describe(ctx, options.ID, "") // it is only for show
 			begun := 0

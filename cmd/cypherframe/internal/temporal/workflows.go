@@ -80,7 +80,8 @@ func runJob(ctx workflow.Context, job Job) error {
 
 func runStage(ctx workflow.Context, s stage) (failure error) {
 	const attempts = 8
-	options, running := activityOptions(attempts), 0
+	options := activityOptions(attempts)
+	running := 0
 	options.TaskQueue = taskQueue(workflow.GetInfo(ctx).TaskQueueName)
 	work, stop := workflow.WithCancel(ctx)
 	ended := workflow.NewSelector(ctx)
