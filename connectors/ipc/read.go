@@ -48,7 +48,7 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 		entry, _ := p.schema.Metadata().GetValue(pandas.Key)
 		opened[i] = p
 		p.index = pandas.Parse(entry, column.Names(p.schema))
-		if p.index.Tells() {
+		if p.index.IsCustom() {
 			indexes[p.index.Name] = true
 		}
 	}

@@ -82,10 +82,10 @@ func (p pinned) List(ctx context.Context, name string) ([]string, error) {
 }
 
 func unsupported(feature string) error {
-	return fmt.Errorf("it uses %s, which cypherframe does not read: "+glob.Exported, feature, "delta")
+	return fmt.Errorf("it uses %s, which cypherframe does not read: "+glob.ExportHint, feature, "delta")
 }
 
-var errElsewhere = unsupported("files outside its folder, as a shallow clone does")
+var errLeavesFolder = unsupported("files outside its folder, as a shallow clone does")
 
 // harmless are the features for readers that are read, or that are refused only where a table makes use of them.
 var harmless = []string{
@@ -121,8 +121,8 @@ func (r *replay) checkFeatures() error {
 func (r *replay) selected(found *glob.Delta) (files []*file, _ error) {
 	for _, f := range r.live {
 		switch {
-		case elsewhere(f.Path):
-			return nil, errElsewhere
+		case leavesFolder(f.Path):
+			return nil, errLeavesFolder
 		case !found.Selects(f.Path):
 		case f.DeletionVector != vector{}:
 			return nil, fmt.Errorf("%w; or have Spark apply them, with REORG TABLE ... APPLY (PURGE)",

@@ -161,8 +161,8 @@ func (r *replay) apply(a action) error {
 	}
 	if a.Remove != nil {
 		id := fileID{a.Remove.Path, a.Remove.DeletionVector}
-		if r.live[id] == nil && elsewhere(id.path) { // it may be another name of a live file
-			return errElsewhere
+		if r.live[id] == nil && leavesFolder(id.path) { // it may be another name of a live file
+			return errLeavesFolder
 		}
 		delete(r.live, id)
 	}
@@ -179,8 +179,8 @@ func (r *replay) apply(a action) error {
 
 var absolute = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+.-]*:)?[/\\]`)
 
-// elsewhere tells a path that leaves the table's folder. To follow it would let a log name any file or host.
-func elsewhere(name string) bool {
+// leavesFolder tells a path that leaves the table's folder. To follow it would let a log name any file or host.
+func leavesFolder(name string) bool {
 	return absolute.MatchString(name) || slices.Contains(strings.Split(strings.ReplaceAll(name, `\`, "/"), "/"), "..")
 }
 

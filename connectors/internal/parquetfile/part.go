@@ -112,13 +112,13 @@ func (p *part) describe(s source) (err error) {
 func (p *part) findIndex() {
 	entry, _ := p.metadata.GetValue(pandas.Key)
 	index := pandas.Parse(cmp.Or(p.footer.lookup(pandas.Key), entry), p.names)
-	if index.Tells() {
+	if index.IsCustom() {
 		p.metadata = pandas.Without(p.metadata)
 	}
 	index, warnings := index.Fit(p.name, p.footer.Rows)
 	p.index = index
 	p.warnings = append(p.warnings, warnings...)
-	if index.Tells() {
+	if index.IsCustom() {
 		p.names = append(p.names, index.Name)
 	}
 }

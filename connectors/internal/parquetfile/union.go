@@ -34,7 +34,7 @@ func (u *union) add(p *part) error {
 	for _, name := range p.names {
 		c := u.column(name)
 		n := p.columns[name]
-		if p.index.Tells() && p.index.Name == name {
+		if p.index.IsCustom() && p.index.Name == name {
 			n = &node{field: p.index.Field()}
 		}
 		if n == nil {

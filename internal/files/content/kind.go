@@ -99,13 +99,13 @@ func open(file File) (source *bufio.Reader, format string, err error) {
 		case format != "":
 			return nil, format, nil
 		case isCompound(head):
-			return nil, "", compound(file, head)
+			return nil, "", refuseCompound(file, head)
 		case isZip(head):
 			inner, format, err = openMember(file)
 		case packing != nil:
 			inner, err = packing.open(source)
 		default:
-			return source, "", foreign(head)
+			return source, "", refuseUnsupported(head)
 		}
 		if err != nil || format != "" {
 			return nil, format, err
@@ -120,7 +120,7 @@ const (
 	exportIt = ", which is not read: export the table as Parquet or CSV"
 )
 
-var foreigners = []struct {
+var unsupportedFormats = []struct {
 	at           int
 	magic, cause string
 }{
@@ -138,8 +138,8 @@ var foreigners = []struct {
 	{0, "SQLite format 3\x00", "a SQLite database: give it to copy, as sqlite:FILE"},
 }
 
-func foreign(head []byte) error {
-	for _, f := range foreigners {
+func refuseUnsupported(head []byte) error {
+	for _, f := range unsupportedFormats {
 		if bytes.HasPrefix(head[min(f.at, len(head)):], []byte(f.magic)) {
 			return errors.New("it is " + f.cause)
 		}
@@ -159,8 +159,8 @@ func isCompound(head []byte) bool {
 	return bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"))
 }
 
-// compound tells the two kinds of workbook in Office's old container apart, by the names in its directory.
-func compound(file File, head []byte) error {
+// refuseCompound tells the two kinds of workbook in Office's old container apart, by the names in its directory.
+func refuseCompound(file File, head []byte) error {
 	var directory []byte
 	if len(head) == headBytes {
 		sector := int64(binary.LittleEndian.Uint32(head[48:]))

@@ -60,7 +60,7 @@ func packingOf(head []byte) *packing {
 }
 
 func (p *packing) open(packed io.Reader) (io.Reader, error) {
-	source := &watched{Reader: packed}
+	source := &trackingReader{Reader: packed}
 	decoder, err := p.reader(bufio.NewReaderSize(source, 64<<10))
 	if err != nil {
 		return nil, classifyFailure(err, source.err)
@@ -81,14 +81,14 @@ type readerFunc func([]byte) (int, error)
 
 func (f readerFunc) Read(into []byte) (int, error) { return f(into) }
 
-// watched keeps a reader's failure, and its last bytes but for the zeros that may pad a stream.
-type watched struct {
+// trackingReader keeps a reader's failure, and its last bytes but for the zeros that may pad a stream.
+type trackingReader struct {
 	io.Reader
 	err  error
 	last string
 }
 
-func (w *watched) Read(into []byte) (int, error) {
+func (w *trackingReader) Read(into []byte) (int, error) {
 	n, err := w.Reader.Read(into)
 	if !errors.Is(err, io.EOF) {
 		w.err = err

@@ -100,10 +100,10 @@ func (z *Zip) Document() (string, error) {
 }
 
 var (
-	// litter is what systems leave in an archive.
-	litter = regexp.MustCompile(`(?i)(^|/)(__MACOSX/|\.[^./]|(_SUCCESS|Thumbs\.db|desktop\.ini)$|$)`)
-	// papers come with a data set, and are read only if they are named.
-	papers = regexp.MustCompile(`(?i)(^|/)(readme|licen[cs]e|copying)(\.txt)?$|\.(md|pdf|html?|docx?|png|jpe?g)$`)
+	// systemFiles are what systems leave in an archive.
+	systemFiles = regexp.MustCompile(`(?i)(^|/)(__MACOSX/|\.[^./]|(_SUCCESS|Thumbs\.db|desktop\.ini)$|$)`)
+	// docFiles come with a data set, and are read only if they are named.
+	docFiles = regexp.MustCompile(`(?i)(^|/)(readme|licen[cs]e|copying)(\.txt)?$|\.(md|pdf|html?|docx?|png|jpe?g)$`)
 )
 
 // Members gives the files that a name or a glob stands for, with or without their folders. An empty
@@ -114,10 +114,10 @@ func (z *Zip) Members(pattern string) ([]*zip.File, error) {
 		if f.Name == pattern {
 			exact = append(exact, f)
 		}
-		if litter.MatchString(f.Name) {
+		if systemFiles.MatchString(f.Name) {
 			continue
 		}
-		if !papers.MatchString(f.Name) {
+		if !docFiles.MatchString(f.Name) {
 			tables = append(tables, f)
 		}
 		whole, _ := path.Match(pattern, f.Name) // a bad pattern matches nothing

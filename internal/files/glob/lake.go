@@ -42,20 +42,20 @@ func (d *Delta) Selects(file string) bool {
 	return !errors.Is(listAlone(d.below, d.patterns, file), fs.ErrNotExist)
 }
 
-// Exported is the way out for a table that cannot be read from its files.
-const Exported = "export it to plain Parquet, as with Spark's " +
+// ExportHint is the way out for a table that cannot be read from its files.
+const ExportHint = "export it to plain Parquet, as with Spark's " +
 	`spark.read.format(%q).load(TABLE).write.parquet(FOLDER), and name that folder`
 
-func unread(folder, product, format string) error {
-	return diag.Errorf(ErrLayout, "%s belongs to %s table, whose files also hold deleted and outdated rows: "+Exported,
-		folder, product, format)
+func unsupportedTable(folder, product, format string) error {
+	return diag.Errorf(ErrLayout, "%s belongs to %s table, whose files also hold deleted and outdated rows: "+
+		ExportHint, folder, product, format)
 }
 
 // check gives an error if the files that a walk finds in a folder are those of a lake table.
 func (w *walk) check(folder string, entries []Entry) error {
 	err := w.lake(folder, entries)
 	if err == nil && folder == w.root {
-		return w.around(folder)
+		return w.checkParents(folder)
 	}
 	if _, ok := errors.AsType[*Delta](err); ok && folder != w.root {
 		return diag.Errorf(ErrLayout, "%s reaches into the Delta Lake table %s, "+
@@ -74,8 +74,8 @@ func (w *walk) lake(folder string, entries []Entry) error {
 		}
 		return &Delta{Root: folder, Log: log}
 	}
-	if slices.ContainsFunc(entries, ofHudi) {
-		return unread(folder, "a Hudi", "hudi")
+	if slices.ContainsFunc(entries, isHudiMarker) {
+		return unsupportedTable(folder, "a Hudi", "hudi")
 	}
 	if slices.Contains(entries, Entry{Name: "_spark_metadata", Folder: true}) {
 		return diag.Errorf(ErrLayout, "%s is the output of a Spark stream, whose files also hold the rows of batches "+
@@ -87,8 +87,8 @@ func (w *walk) lake(folder string, entries []Entry) error {
 	return nil
 }
 
-// ofHudi tells the folder of a table's timeline, and the file that marks each of its partitions.
-func ofHudi(e Entry) bool {
+// isHudiMarker tells the folder of a table's timeline, and the file that marks each of its partitions.
+func isHudiMarker(e Entry) bool {
 	return e.Name == ".hoodie" || strings.HasPrefix(e.Name, ".hoodie_partition_metadata")
 }
 
@@ -96,7 +96,7 @@ func (w *walk) iceberg(folder string) error {
 	entries, err := w.peek(folder + "metadata/")
 	for _, e := range entries {
 		if strings.HasSuffix(strings.TrimSuffix(e.Name, ".gz"), ".metadata.json") {
-			return unread(folder, "an Iceberg", "iceberg")
+			return unsupportedTable(folder, "an Iceberg", "iceberg")
 		}
 	}
 	return err
@@ -111,9 +111,9 @@ func (w *walk) peek(folder string) ([]Entry, error) {
 	return entries, err
 }
 
-// around gives an error if a folder is a partition, or the data folder, of a lake table.
+// checkParents gives an error if a folder is a partition, or the data folder, of a lake table.
 // It does not list the folders above, which can be huge.
-func (w *walk) around(folder string) error {
+func (w *walk) checkParents(folder string) error {
 	if !strings.Contains(folder, "://") {
 		folder = resolved(folder+".") + "/"
 	}

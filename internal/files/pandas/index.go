@@ -53,8 +53,8 @@ func Parse(entry string, columns []string) *Index {
 	return x
 }
 
-// Tells is false for no index, and for the default one, which only counts the rows.
-func (x *Index) Tells() bool {
+// IsCustom is false for no index, and for the default one, which only counts the rows.
+func (x *Index) IsCustom() bool {
 	return x != nil && (x.Name != unnamed || x.start != 0 || x.step != 1)
 }
 

@@ -34,14 +34,14 @@ func (s Status) Error() string {
 
 // Try repeats a request for about so many bytes while it fails for a passing reason. One that stalls is such a failure.
 func Try(ctx context.Context, bytes int, request func(context.Context) error) error {
-	return retry.Do(ctx, patience, passing, func() error {
+	return retry.Do(ctx, patience, isTransient, func() error {
 		ctx, cancel := context.WithTimeout(ctx, Silence+time.Duration(bytes/slowest)*time.Second)
 		defer cancel()
 		return request(ctx)
 	})
 }
 
-func passing(err error) bool {
+func isTransient(err error) bool {
 	if status, ok := errors.AsType[Status](err); ok {
 		return status == http.StatusTooManyRequests || status == http.StatusRequestTimeout || status >= 500
 	}
@@ -53,8 +53,8 @@ func passing(err error) bool {
 // Outage tells an error that waiting may mend, of a server that is known to have answered before.
 func Outage(err error) bool {
 	var answer interface{ HTTPStatusCode() int } // as the AWS SDK gives it
-	return passing(err) || errors.As(err, new(*net.OpError)) ||
-		errors.As(err, &answer) && passing(Status(answer.HTTPStatusCode()))
+	return isTransient(err) || errors.As(err, new(*net.OpError)) ||
+		errors.As(err, &answer) && isTransient(Status(answer.HTTPStatusCode()))
 }
 
 // File is a storage.File.

@@ -35,7 +35,7 @@ func (s *status) update(r change.Report) {
 	if r.CaughtUp {
 		s.caughtUp = time.Now()
 	}
-	if !s.worthALine(r) {
+	if !s.shouldLog(r) {
 		return
 	}
 	events := value.Count(r.Events(), "event")
@@ -51,8 +51,8 @@ func (s *status) update(r change.Report) {
 	s.at = time.Now()
 }
 
-// worthALine is true at once when an outage starts or ends, or the sync first catches up, and otherwise now and then.
-func (s *status) worthALine(r change.Report) bool {
+// shouldLog is true at once when an outage starts or ends, or the sync first catches up, and otherwise now and then.
+func (s *status) shouldLog(r change.Report) bool {
 	due := time.Since(s.at) > lineInterval
 	if r.Outage != "" {
 		return s.shown.Outage == "" || due

@@ -36,8 +36,8 @@ var (
 	errStopping = errors.New("its worker is stopping")
 )
 
-// attend runs work, whose context ends when the activity is cancelled or given away, or the worker stops.
-func (c *Client) attend(ctx context.Context, work func(context.Context, *attempt) error) error {
+// withHeartbeats runs work, whose context ends if the activity is cancelled or given away, or the worker stops.
+func (c *Client) withHeartbeats(ctx context.Context, work func(context.Context, *attempt) error) error {
 	a := &attempt{Client: c, token: activity.GetInfo(ctx).TaskToken}
 	stopping := activity.GetWorkerStopChannel(ctx)
 	beating, end := context.WithCancel(context.WithoutCancel(ctx))

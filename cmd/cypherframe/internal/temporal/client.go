@@ -188,7 +188,7 @@ func (c *Client) Await(
 	if ended := errors.As(failure, new(*temporal.WorkflowExecutionError)); failure != nil && !ended {
 		return nil, failure
 	}
-	return plain(failure), nil
+	return unwrapFailure(failure), nil
 }
 
 // watch gives a workflow's result, and calls look now and then until that comes.
@@ -212,8 +212,8 @@ func isOutage(err error) bool {
 		errors.As(err, new(*serviceerror.ResourceExhausted)) || errors.Is(err, context.DeadlineExceeded)
 }
 
-// plain leaves out Temporal's wrapping.
-func plain(err error) error {
+// unwrapFailure leaves out Temporal's wrapping.
+func unwrapFailure(err error) error {
 	if own, ok := errors.AsType[*temporal.ApplicationError](err); ok && !temporal.IsTimeoutError(err) {
 		return errors.New(own.Message())
 	} else if temporal.IsTimeoutError(err) {

@@ -76,7 +76,7 @@ func (l *Lead) Spread(ctx context.Context, name string, tasks, atOnce int, progr
 		// It is no fault of the job's, so the next lead goes on.
 		l.stop(err)
 	default:
-		return plain(err)
+		return unwrapFailure(err)
 	}
 	return context.Cause(ctx)
 }

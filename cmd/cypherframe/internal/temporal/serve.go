@@ -86,7 +86,7 @@ func (s *server) run(ctx context.Context, what string, work func(context.Context
 	info := activity.GetInfo(ctx)
 	s.Log("%s: %s, attempt %d", info.WorkflowExecution.ID, what, info.Attempt)
 	final := false
-	err := s.attend(ctx, func(ctx context.Context, a *attempt) error {
+	err := s.withHeartbeats(ctx, func(ctx context.Context, a *attempt) error {
 		err := work(ctx, a)
 		final = ctx.Err() == nil && !s.Retryable(err)
 		return err
