@@ -35,7 +35,9 @@ pq.write_table(pa.table({f"c{i}": ["x" * 5_000_000] for i in range(30)}), "used/
 numbers = pa.array(range(600_000)).cast(pa.int32())
 sevens = pa.compute.subtract(numbers, pa.compute.multiply(pa.compute.divide(numbers, 7), 7))
 pq.write_table(pa.table({"a": sevens}), "good-indices.parquet", max_rows_per_page=1 << 20)
-duckdb.sql("COPY (SELECT repeat(md5(i::varchar), 30) a FROM range(100000) t(i)) TO 'good-duck.parquet' (COMPRESSION zstd)")
+duckdb.sql(
+    "COPY (SELECT repeat(md5(i::varchar), 30) a FROM range(100000) t(i)) TO 'good-duck.parquet' (COMPRESSION zstd)"
+)
 
 text = pa.array(["x" * 500_000], pa.string_view())
 _, views, data = text.buffers()

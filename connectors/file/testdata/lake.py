@@ -105,3 +105,4 @@ def indexes() -> None:
 if __name__ == "__main__":
     os.chdir(sys.argv[2])
     {"tables": tables, "indexes": indexes}[sys.argv[1]]()
+    os._exit(0)  # deltalake's threads can abort an orderly exit

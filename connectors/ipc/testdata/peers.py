@@ -30,7 +30,8 @@ def stream(name, rows, **options):
 
 
 def retyped(**types):
-    return pa.table({name: pa.array(table[name].to_pylist(), types.get(name, table[name].type)) for name in table.column_names})
+    columns = zip(table.column_names, table.columns)
+    return pa.table({name: pa.array(cells.to_pylist(), types.get(name, cells.type)) for name, cells in columns})
 
 
 if action == "write":
@@ -39,10 +40,12 @@ if action == "write":
     stream("good-zstd", table, compression="zstd")
     stream("good-large", retyped(text=pa.large_string(), tags=pa.large_list(pa.large_string()), data=pa.large_binary()))
     stream("good-view", retyped(text=pa.string_view(), tags=pa.list_view(pa.string_view()), data=pa.binary_view()))
-    coded = table.set_column(1, "text", pa.chunked_array([table["text"][:1].combine_chunks().dictionary_encode(), table["text"][1:].combine_chunks().dictionary_encode()]))
+    chunks = [part.combine_chunks().dictionary_encode() for part in (table["text"][:1], table["text"][1:])]
+    coded = table.set_column(1, "text", pa.chunked_array(chunks))
     stream("good-dictionaries", coded)
     polars.from_arrow(table).write_ipc(f"{folder}/good-polars.arrow")
-    polars.from_arrow(table).with_columns(polars.col("text").cast(polars.Categorical)).write_ipc_stream(f"{folder}/good-polars.arrows")
+    categorical = polars.from_arrow(table).with_columns(polars.col("text").cast(polars.Categorical))
+    categorical.write_ipc_stream(f"{folder}/good-polars.arrows")
     stream("good-duckdb", pa.table(duckdb.from_arrow(table)))
     stream("union", pa.table({"odd": pa.UnionArray.from_sparse(pa.array([0], pa.int8()), [pa.array([1])])}))
     stream("runs", pa.table({"odd": pa.RunEndEncodedArray.from_arrays([1], ["a"])}))
