@@ -28,7 +28,7 @@ func Table(ctx context.Context, events []*Event) (*frame.Stream, error) {
 		casts[name], _ = schema.ParseType(fixedTypes[i]) // they are all valid
 	}
 	return infer.Table{
-		Exact: true, InMemory: true, Casts: casts, Names: func() []string { return nil },
+		Exact: true, InMemory: true, Casts: casts,
 		Describe: func(tally column.Tally, _ int64) (names, _ []string, _ error) {
 			isFixed := func(name string) bool { return slices.Contains(fixedColumns, name) }
 			own := slices.DeleteFunc(tally.Names(), isFixed)

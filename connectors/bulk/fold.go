@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/cypherframe/cypherframe/internal/base/spill"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/resolve"
 )
 
@@ -37,19 +38,6 @@ type folding struct {
 }
 
 func encodeInt(number int64) []byte { return spill.AppendInt(nil, number) }
-
-// drain passes on what a sorter holds by number.
-func drain(sorter *spill.Sorter, fn func(number int64, data []byte) error) error {
-	for e, err := range sorter.All() {
-		if err == nil {
-			err = fn(spill.Int(e.Key), e.Value)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 func (f *folding) add(to *spill.Sorter, number int64, data []byte) {
 	f.mu.Lock()
@@ -110,23 +98,22 @@ func (f *folding) extract(ctx context.Context, p *part) error {
 
 func (f *folding) fold(ctx context.Context) error {
 	err := eachPart(ctx, f.parts, f.extract)
-	grouped := f.newSorter()
-	err = cmp.Or(err, f.err)
-	if err == nil {
-		err = f.group(grouped)
+	if err != nil || f.err != nil {
+		return cmp.Or(err, f.err)
 	}
-	_ = f.byNumber.Close() // scratch space
-	if err == nil {
-		err = f.merge(ctx, grouped)
+	grouped := f.newSorter()
+	if err := f.group(grouped); err != nil {
+		return err
 	}
 	f.first, f.later = nil, nil
-	return cmp.Or(err, grouped.Close())
+	return f.merge(ctx, grouped)
 }
 
 // group sorts the records by where they go. One that would go into a later record waits for the next round.
 func (f *folding) group(grouped *spill.Sorter) error {
 	var into int64
-	return drain(f.byNumber, func(number int64, data []byte) error {
+	return f.byNumber.Each(func(key, data value.Reader) error {
+		number := spill.Int(key)
 		if f.later.Has(number) && into == 0 {
 			into = spill.Int(data)
 			return nil
@@ -134,9 +121,9 @@ func (f *folding) group(grouped *spill.Sorter) error {
 		if into == 0 || f.later.Has(into) {
 			into = number
 		}
-		key := encodeInt(into)
+		group := encodeInt(into)
 		into = 0
-		return grouped.Add(key, append(encodeInt(number), data...))
+		return grouped.Add(group, slices.Concat(key, data))
 	})
 }
 
@@ -170,18 +157,18 @@ func (f *folding) merge(ctx context.Context, grouped *spill.Sorter) error {
 		dealer.Add(to.bucket, first.appendTo(nil))
 		to.longest = max(to.longest, len(first.fields))
 	}
-	err := drain(grouped, func(into int64, data []byte) error {
+	err := grouped.Each(func(into, data value.Reader) error {
 		from := partOf(f.parts, spill.Int(data))
 		previous := last
 		last = spill.Int(data)
-		if last == into {
+		if last == spill.Int(into) {
 			flush()
 			first.cut(data[8:])
 			to = from
 			fields = first.split(fields)
 			return context.Cause(ctx)
 		}
-		done.Add(0, slices.Concat(encodeInt(last), encodeInt(into), encodeInt(previous)))
+		done.Add(0, slices.Concat(encodeInt(last), into, encodeInt(previous)))
 		from.count(from != partOf(f.parts, previous), 1)
 		var r record
 		r.cut(data[8:])

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cypherframe/cypherframe/internal/base/spill"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // This file finds the records that share a key.
@@ -178,7 +179,8 @@ func (f *folding) compare(ctx context.Context) error {
 
 // rejectDuplicates rejects what the last round has found, and with it the rows that earlier ones have folded into it.
 func (f *folding) rejectDuplicates(earlier []*folding) error {
-	err := drain(f.broken, func(number int64, why []byte) error {
+	err := f.broken.Each(func(key, why value.Reader) error {
+		number := spill.Int(key)
 		return f.markBad(partOf(f.parts, number), number, why)
 	})
 	for _, round := range slices.Backward(earlier) {

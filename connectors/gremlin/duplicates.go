@@ -61,17 +61,14 @@ func (s *source) checkDuplicates(ctx context.Context, edges bool, labels []strin
 			return fmt.Errorf("compare the ids of %s: %w", value.List(labels), err)
 		}
 	}
-	var last spill.Entry
-	for entry, err := range sorter.All() {
-		if err != nil {
-			return err
+	var lastID, lastLabel []byte
+	return sorter.Each(func(id, label value.Reader) error {
+		if bytes.Equal(id, lastID) {
+			return s.duplicateError(id, string(lastLabel), string(label))
 		}
-		if bytes.Equal(entry.Key, last.Key) {
-			return s.duplicateError(entry.Key, string(last.Value), string(entry.Value))
-		}
-		last = entry
-	}
-	return nil
+		lastID, lastLabel = id, label
+		return nil
+	})
 }
 
 // addIDs keeps a page's ids aside until it is whole, since it may be asked for again.
@@ -93,15 +90,7 @@ func (s *source) addIDs(ctx context.Context, part span, all *spill.Sorter) error
 	if err := s.ask(ctx, r); err != nil {
 		return err
 	}
-	for entry, err := range page.All() {
-		if err == nil {
-			err = all.Add(entry.Key, []byte(part.label))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return page.Each(func(id, _ value.Reader) error { return all.Add(id, []byte(part.label)) })
 }
 
 func invalidAsText(v any) any {

@@ -84,7 +84,7 @@ func (s *source) Read(ctx context.Context, spec graph.Table, piece graph.Piece) 
 		}
 	}
 	rows, err := infer.Table{
-		Exact: true, WorkDir: s.WorkDir, Casts: casts, Names: func() []string { return nil },
+		Exact: true, WorkDir: s.WorkDir, Casts: casts,
 		Chunks: r.chunks, Describe: r.describe,
 	}.Stream(ctx)
 	if err != nil {

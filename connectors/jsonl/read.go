@@ -39,7 +39,6 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 	var read []partition.File
 	rows, err := infer.Table{
 		Exact: true, WorkDir: opts.WorkDir,
-		Names: func() []string { return nil },
 		Chunks: func(ctx context.Context, emit func(column.Chunk) error) error {
 			for _, path := range paths {
 				count := -int64(t.batch.Rows())

@@ -49,28 +49,24 @@ func duplicateReason(r ref, winner *change.Event) string {
 
 // eachWithNext gives each of a sorter's values, with the next one if that is for the same document.
 func eachWithNext(sorter *spill.Sorter, each func(r ref, packed, next value.Reader) error) error {
-	var held spill.Entry
-	visit := func(next spill.Entry) error {
-		if held.Key == nil {
+	var heldKey, held value.Reader
+	visit := func(nextKey, next value.Reader) error {
+		key, packed := heldKey, held
+		heldKey, held = nextKey, next
+		if key == nil {
 			return nil
 		}
-		name := held.Key[:len(held.Key)-1]
-		if len(next.Key) != len(held.Key) || !bytes.HasPrefix(next.Key, name) {
-			next.Value = nil
+		name := key[:len(key)-1]
+		if len(nextKey) != len(key) || !bytes.HasPrefix(nextKey, name) {
+			next = nil
 		}
 		index, id, _ := bytes.Cut(name, []byte{0})
-		return each(ref{string(index), string(id[2:])}, held.Value, next.Value)
+		return each(ref{string(index), string(id[2:])}, packed, next)
 	}
-	for next, err := range sorter.All() {
-		if err == nil {
-			err = visit(next)
-		}
-		if err != nil {
-			return err
-		}
-		held = next
+	if err := sorter.Each(visit); err != nil {
+		return err
 	}
-	return visit(spill.Entry{})
+	return visit(nil, nil)
 }
 
 // key ends in a rank among the values of one document. The id's length keeps those of others from coming between.

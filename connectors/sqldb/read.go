@@ -232,7 +232,7 @@ func (s *source) Read(ctx context.Context, spec graph.Table, piece graph.Piece) 
 		return nil, err
 	}
 	return infer.Table{
-		Exact: true, WorkDir: s.WorkDir, Names: func() []string { return nil }, Describe: r.describe,
+		Exact: true, WorkDir: s.WorkDir, Describe: r.describe,
 		Chunks: func(ctx context.Context, emit func(column.Chunk) error) error {
 			return s.withConn(ctx, func(ctx context.Context, c conn) error {
 				return r.chunks(ctx, c, r.refPrefix(low), emit)

@@ -20,7 +20,7 @@ import (
 type Table struct {
 	// Chunks calls emit with each chunk, in order.
 	Chunks func(ctx context.Context, emit func(column.Chunk) error) error
-	// Names gives the columns, or nil if they depend on the rows. It is called after the first chunk.
+	// Names, if set, gives the columns, or nil if they depend on the rows. It is called after the first chunk.
 	Names func() []string
 	// Describe gives the columns in order, and warnings, once all rows are seen.
 	Describe func(tally column.Tally, rows int64) (names, warnings []string, err error)
@@ -46,7 +46,7 @@ func (t Table) Stream(ctx context.Context) (*frame.Stream, error) {
 		tally.Column(name).Declare(declared)
 	}
 	chunk, err := next()
-	if err == nil && !t.InMemory && t.declared(t.Names()) {
+	if err == nil && !t.InMemory && t.Names != nil && t.declared(t.Names()) {
 		unified := tally.Unify(t.Names(), false)
 		return frame.NewStream(frame.Producer{
 			Schema: unified.Schema, Warnings: t.Warnings, Close: stop,

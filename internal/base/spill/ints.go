@@ -1,6 +1,10 @@
 package spill
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/cypherframe/cypherframe/internal/base/value"
+)
 
 // Ints is a set of integers that gives them in order. Up to its limit it is several times as fast as a Sorter.
 type Ints struct {
@@ -58,17 +62,14 @@ func (s *Ints) eachOnDisk(fn func(int64) error) error {
 	if err := s.flush(); err != nil {
 		return err
 	}
-	var last []byte
-	for e, err := range s.sorter.All() {
-		if err == nil && !slices.Equal(e.Key, last) {
-			last = e.Key
-			err = fn(Int(e.Key))
+	var last value.Reader
+	return s.sorter.Each(func(key, _ value.Reader) error {
+		if slices.Equal(key, last) {
+			return nil
 		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+		last = key
+		return fn(Int(key))
+	})
 }
 
 // Close empties the set, which may then be used again.

@@ -4,12 +4,12 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"container/heap"
 	"encoding/binary"
 	"errors"
 	"io"
-	"iter"
 	"slices"
+
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // Sorter orders any number of values by their keys. Those with equal keys keep their order.
@@ -125,39 +125,32 @@ func (s *Sorter) Sorted() (Next, error) {
 	start := int64(0)
 	for i, end := range s.runEnds {
 		section, err := s.file.Section(start, end-start)
-		if err != nil {
-			return nil, err
+		if err == nil {
+			err = open.add(&run{reader: bufio.NewReaderSize(section, 32<<10), position: i})
 		}
-		r := &run{reader: bufio.NewReaderSize(section, 32<<10), position: i}
-		if err := r.advance(); err == nil {
-			open = append(open, r)
-		} else if !errors.Is(err, io.EOF) {
+		if err != nil {
 			return nil, err
 		}
 		start = end
 	}
-	heap.Init(&open)
 	return open.next, nil
 }
 
-// Entry is a key and its value, which the caller may keep.
-type Entry struct{ Key, Value []byte }
-
-// All is Sorted for a range loop. An error is the last thing that it yields.
-func (s *Sorter) All() iter.Seq2[Entry, error] {
-	return func(yield func(Entry, error) bool) {
-		next, err := s.Sorted()
-		for err == nil {
-			var e Entry
-			e.Key, e.Value, err = next()
-			if err == nil && !yield(e, nil) {
-				return
-			}
+// Each gives fn what Sorted would, and closes the sorter.
+func (s *Sorter) Each(fn func(key, data value.Reader) error) error {
+	defer func() { _ = s.Close() }() // scratch space
+	next, err := s.Sorted()
+	for err == nil {
+		var key, data []byte
+		key, data, err = next()
+		if err == io.EOF { //nolint:errorlint // a cut file wraps it
+			return nil
 		}
-		if err != io.EOF { //nolint:errorlint // a cut file wraps it
-			yield(Entry{}, err)
+		if err == nil {
+			err = fn(key, data)
 		}
 	}
+	return err
 }
 
 // Close discards everything.
@@ -187,41 +180,33 @@ func (r *run) advance() error {
 	return err
 }
 
-// runs is a heap, with the least key first.
+// runs has the least key last, and of equal keys that of the earliest run.
 type runs []*run
 
-func (h *runs) next() (key, value []byte, err error) {
-	if len(*h) == 0 {
+// add advances a run and, unless it has ended, puts it in its place.
+func (rs *runs) add(r *run) error {
+	err := r.advance()
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	at, _ := slices.BinarySearchFunc(*rs, r, func(a, b *run) int {
+		return cmp.Or(bytes.Compare(b.key, a.key), b.position-a.position)
+	})
+	*rs = slices.Insert(*rs, at, r)
+	return err
+}
+
+func (rs *runs) next() (key, value []byte, err error) {
+	last := len(*rs) - 1
+	if last < 0 {
 		return nil, nil, io.EOF
 	}
-	r := (*h)[0]
+	r := (*rs)[last]
 	data := make([]byte, len(r.key)+int(r.valueSize))
 	n := copy(data, r.key)
 	if _, err := io.ReadFull(r.reader, data[n:]); err != nil {
 		return nil, nil, errors.Join(io.ErrUnexpectedEOF, err)
 	}
-	switch err := r.advance(); {
-	case errors.Is(err, io.EOF):
-		heap.Pop(h)
-	case err != nil:
-		return nil, nil, err
-	default:
-		heap.Fix(h, 0)
-	}
-	return data[:n:n], data[n:], nil
-}
-
-func (h *runs) Len() int      { return len(*h) }
-func (h *runs) Swap(i, j int) { (*h)[i], (*h)[j] = (*h)[j], (*h)[i] }
-func (h *runs) Push(r any)    { *h = append(*h, r.(*run)) }
-
-func (h *runs) Less(i, j int) bool {
-	a, b := (*h)[i], (*h)[j]
-	return cmp.Or(bytes.Compare(a.key, b.key), a.position-b.position) < 0
-}
-
-func (h *runs) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
+	*rs = (*rs)[:last]
+	return data[:n:n], data[n:], rs.add(r)
 }

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/cypherframe/cypherframe/internal/base/spill"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
@@ -29,10 +30,10 @@ func TestSorterIsStableInMemoryAndOnDisk(t *testing.T) {
 		}
 		slices.SortStableFunc(want, func(a, b [2][]byte) int { return bytes.Compare(a[0], b[0]) })
 		got := [][2][]byte{}
-		for e, err := range sorter.All() {
-			OK(t, err)
-			got = append(got, [2][]byte{e.Key, e.Value})
-		}
+		OK(t, sorter.Each(func(key, data value.Reader) error {
+			got = append(got, [2][]byte{key, data})
+			return nil
+		}))
 		Equal(t, got, want)
 		OK(t, sorter.Close())
 	})

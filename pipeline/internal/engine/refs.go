@@ -100,19 +100,15 @@ func (j *refJoin) match() error {
 	var ref []byte
 	var found int64
 	deleted := j.lacksOnlyDeleted()
-	for entry, err := range j.sorter.All() {
-		if err != nil {
-			return err
-		}
-		key, data := entry.Key, entry.Value
+	return j.sorter.Each(func(key, data value.Reader) error {
 		if !bytes.Equal(key, ref) {
 			ref = key
 			found = resolve.Missing
 		}
-		rest := value.Reader(data[1:])
+		rest := data[1:]
 		step := rest.Count()
 		row := int64(rest.Count())
-		name := func() string { return value.Brief((*value.Reader)(new(key)).Next()) }
+		name := func() string { return value.Brief(new(key).Next()) }
 		if data[0] == ofNode {
 			found = resolve.Match(found, row*int64(len(j.steps))+int64(step))
 		}
@@ -126,8 +122,8 @@ func (j *refJoin) match() error {
 			j.drop(step, row, "its end with the id "+name()+
 				" was created, deleted or relabelled while the source was read")
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
 // drop filters a row out or, with a cause, rejects it.

@@ -31,24 +31,21 @@ func (f folding) each(fn func(e *entity, extras [][]byte) error) error {
 		}
 		return fn(e, extras)
 	}
-	for entry, err := range f.All() {
-		if err != nil {
-			return err
-		}
-		if !bytes.Equal(entry.Key, current) {
+	err := f.Each(func(key, data value.Reader) error {
+		if !bytes.Equal(key, current) {
 			if err := flush(); err != nil {
 				return err
 			}
-			current = entry.Key
+			current = key
 			e = nil
 			extras = nil
 		}
-		row := value.Reader(entry.Value[2:])
+		row := data[2:]
 		first := decodeEntity(&row)
 		then := decodeEntity(&row)
-		effect := entry.Value[0]
+		effect := data[0]
 		if e != nil {
-			effect = entry.Value[1]
+			effect = data[1]
 		}
 		switch resolve.Effect(effect) {
 		case resolve.Delete:
@@ -62,6 +59,10 @@ func (f folding) each(fn func(e *entity, extras [][]byte) error) error {
 				extras = append(extras, row)
 			}
 		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	return flush()
 }

@@ -98,15 +98,12 @@ func (c *census) compare(ctx context.Context) error {
 		return c.pairUp(&pending, lastOfIdentity)
 	}
 	seen := 0
-	for entry, err := range c.all.All() {
-		if err != nil {
-			return err
-		}
+	err := c.all.Each(func(key, data value.Reader) error {
 		if seen%(1<<16) == 0 && ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 		seen++
-		key, place, side := entry.Key, entry.Value[:placeBytes], entry.Value[placeBytes]
+		place, side := data[:placeBytes], data[placeBytes]
 		if current != nil && !bytes.Equal(key, current) {
 			if err := endContent(!bytes.Equal(key[:1+hashBytes], current[:1+hashBytes])); err != nil {
 				return err
@@ -117,6 +114,10 @@ func (c *census) compare(ctx context.Context) error {
 			c.twins.meet(key[1:], place, side)
 		}
 		equal[side] = unmatched{place, equal[side].count + 1}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	return cmp.Or(context.Cause(ctx), endContent(true))
 }

@@ -166,7 +166,7 @@ func (j dryRunner) simulate(ctx context.Context) error {
 	few := j.scratch.sorter()
 	var last [2][]byte
 	var count int
-	err = eachSorted(names, func(name, action value.Reader) error {
+	err = names.Each(func(name, action value.Reader) error {
 		if !bytes.Equal(name, last[0]) || !bytes.Equal(action[:8], last[1][:8]) {
 			count = 0
 		} else if count == 2 || bytes.Equal(action, last[1]) {

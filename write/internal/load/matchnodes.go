@@ -349,7 +349,7 @@ func (k *keyless) keep(ctx context.Context) error {
 		return err
 	}
 	salt := newSalt()
-	err := eachSorted(k.pairs, func(key, data value.Reader) error {
+	err := k.pairs.Each(func(key, data value.Reader) error {
 		step := unpack(&key)
 		row := unpack(&key)
 		if step != at || len(rows) >= cmp.Or(k.BatchSize, defaultBatchRows) {

@@ -134,7 +134,7 @@ func (r *replacer) gather(ctx context.Context, refs *spill.Index) error {
 func (r *replacer) sweep(ctx context.Context) error {
 	var group, last []byte
 	var keys [][]byte
-	err := eachSorted(r.owners, func(owner, _ value.Reader) error {
+	err := r.owners.Each(func(owner, _ value.Reader) error {
 		const groupBytes = 16
 		if bytes.Equal(owner, last) {
 			return nil
@@ -225,7 +225,7 @@ func (r *replacer) findStale() error {
 		}
 		return err
 	}
-	err := eachSorted(r.links, func(key, data value.Reader) error {
+	err := r.links.Each(func(key, data value.Reader) error {
 		if !bytes.Equal(key[:len(key)-1], pair) {
 			if err := spareRefused(); err != nil {
 				return err
@@ -287,7 +287,7 @@ func (r *replacer) deleteStale(ctx context.Context) error {
 		})
 	}
 	var spared, counted []byte
-	err := eachSorted(r.decisions, func(key, data value.Reader) error {
+	err := r.decisions.Each(func(key, data value.Reader) error {
 		switch owner := key[:len(key)-1]; {
 		case key[len(key)-1] == 0:
 			spared = owner

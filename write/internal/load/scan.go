@@ -74,20 +74,6 @@ func (s *scratch) close() {
 	}
 }
 
-// eachSorted empties a sorter.
-func eachSorted(sorter *spill.Sorter, fn func(key, data value.Reader) error) error {
-	defer func() { _ = sorter.Close() }() // scratch space
-	for entry, err := range sorter.All() {
-		if err == nil {
-			err = fn(entry.Key, entry.Value)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // pack appends numbers, which unpack takes off again. Those that are not negative sort by their bytes.
 func pack(b []byte, numbers ...int64) []byte {
 	for _, n := range numbers {
@@ -173,7 +159,7 @@ func (r *rowEnds) each(ctx context.Context, refs *spill.Index, fn func(ends [2]*
 		return nil
 	}
 	held := 0
-	err := eachSorted(r.sorter, func(keys, data value.Reader) error {
+	err := r.sorter.Each(func(keys, data value.Reader) error {
 		split := data.Count()
 		next := row{data: data}
 		for side, key := range [2][]byte{source: keys[split:], target: keys[:split]} {
@@ -247,7 +233,7 @@ func (j *jobRun) findRefs(ctx context.Context, space *scratch, s graph.Step, to 
 		keys, refs = nil, nil
 		return err
 	}
-	err = eachSorted(rows, func(key, ref value.Reader) error {
+	err = rows.Each(func(key, ref value.Reader) error {
 		keys = append(keys, key)
 		refs = append(refs, ref)
 		if len(keys) < lookupKeys {

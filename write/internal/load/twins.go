@@ -123,7 +123,7 @@ func (k *keyless) pairTwins(ctx context.Context, refs *spill.Sorter) error {
 	}
 	classes := k.space.sorter()
 	members := k.space.sorter()
-	err = eachSorted(k.twins[inGraph], func(id, data value.Reader) error {
+	err = k.twins[inGraph].Each(func(id, data value.Reader) error {
 		return errors.Join(classes.Add(id, data[:8]), members.Add(id, data))
 	})
 	if err != nil {
@@ -180,7 +180,7 @@ func (t *twinGraph) sortByEdges(side int, edges *spill.Sorter) error {
 		return err
 	}
 	owner, edge, ended := next()
-	err = eachSorted(t.twins[side], func(number, data value.Reader) error {
+	err = t.twins[side].Each(func(number, data value.Reader) error {
 		m, touchesTwin := decodeMember(data), false
 		m.start = t.file.Size()
 		var sum digest
