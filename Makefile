@@ -21,8 +21,9 @@ quick: toolchain
 # The tests that kill processes and stop servers are slow, and have a target of their own.
 FAULTS := 'EveryFault|Kill|Restart|WaitsForItsSource'
 
+# With LONG=1, as in CI, it also runs the long tests, and repeats others on every version of Neo4j.
 test: toolchain
-	scripts/test.sh -skip $(FAULTS) ./...
+	CYPHERFRAME_TESTS=$(if $(LONG),all,usual) scripts/test.sh -skip $(FAULTS) ./...
 
 lint: toolchain
 	$(SERVICES) install python golangci-lint

@@ -25,6 +25,14 @@ func Script(name string) string { return filepath.Join(Root(), "scripts", name) 
 // InCI tells that nothing may be missing.
 func InCI() bool { return os.Getenv("CI") == "true" }
 
+// Long marks a test that takes many seconds. "make test" leaves it out unless LONG=1 is given, as CI does.
+func Long(t testing.TB) {
+	t.Helper()
+	if os.Getenv("CYPHERFRAME_TESTS") == "usual" {
+		t.Skip("it takes long: run make test LONG=1")
+	}
+}
+
 // Missing ends a test that lacks something.
 func Missing(t testing.TB, format string, args ...any) {
 	t.Helper()

@@ -42,10 +42,15 @@ type Graph struct {
 	claimed []string
 }
 
-// Each runs a test on every supported version of Neo4j.
+// Each runs a test on every supported version of Neo4j. All but the run on 5.26 count as long tests.
 func Each(t *testing.T, test func(*testing.T, *Graph)) {
 	for _, server := range []string{Neo4j5, Neo4j4, Neo4j2026} {
-		t.Run(server, func(t *testing.T) { test(t, On(t, server)) })
+		t.Run(server, func(t *testing.T) {
+			if server != Neo4j5 {
+				testenv.Long(t)
+			}
+			test(t, On(t, server))
+		})
 	}
 }
 
