@@ -10,6 +10,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/draw"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
@@ -95,7 +96,7 @@ func (s *Schema) arrows() (labels []Entity, arrows []arrow) {
 		sizes[label.Name] = label.Count
 	}
 	end := func(names []string) string {
-		described := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return sizes[name] == 0 })
+		described := lists.Keep(names, func(name string) bool { return sizes[name] != 0 })
 		if len(described) > 0 {
 			return slices.MinFunc(described, func(a, b string) int { return cmp.Compare(sizes[a], sizes[b]) })
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -117,7 +118,7 @@ func (l *Layout) Narrow(part Selection) error {
 	}
 	all := len(l.Nodes)
 	l.Nodes = slices.DeleteFunc(l.Nodes, func(n Nodes) bool {
-		return part.Labels != nil && !shares(n.Labels, part.Labels)
+		return part.Labels != nil && !lists.Overlap(n.Labels, part.Labels)
 	})
 	labels := slices.Clone(part.Labels)
 	for _, n := range l.Nodes {
@@ -132,11 +133,11 @@ func (l *Layout) Narrow(part Selection) error {
 		l.Relationships[i].SkipDangling = r.SkipDangling || len(l.Nodes) < all && r.Source.Ref+r.Target.Ref != ""
 	}
 	stays := func(ownLabels, types, properties []string) bool {
-		if shares(properties, part.ExcludeProperties) {
+		if lists.Overlap(properties, part.ExcludeProperties) {
 			return false
 		}
 		if len(types) == 0 {
-			return part.Labels == nil || shares(ownLabels, labels)
+			return part.Labels == nil || lists.Overlap(ownLabels, labels)
 		}
 		return part.Labels == nil && part.Types == nil ||
 			slices.ContainsFunc(l.Relationships, func(r Relationships) bool { return slices.Contains(types, r.Type) })
@@ -155,11 +156,9 @@ func (l *Layout) Narrow(part Selection) error {
 
 // NoteAbsent warns of each excluded property that is not among a source's, since a misspelt one would be copied.
 func (l *Layout) NoteAbsent(part Selection, properties []string) {
-	for _, name := range part.ExcludeProperties {
-		if !slices.Contains(properties, name) {
-			l.Warnings = append(l.Warnings,
-				fmt.Sprintf("there is no property %q to exclude: names are case-sensitive", name))
-		}
+	for _, name := range lists.Without(part.ExcludeProperties, properties...) {
+		l.Warnings = append(l.Warnings,
+			fmt.Sprintf("there is no property %q to exclude: names are case-sensitive", name))
 	}
 }
 
@@ -186,15 +185,10 @@ func (l *Layout) exclude(properties []string) error {
 				return fmt.Errorf("the mapping of table %s names the property %q: run plan, and take it out there",
 					step.Table, property)
 			}
-			table.Exclude = append(table.Exclude,
-				slices.DeleteFunc(columns, func(name string) bool { return slices.Contains(table.Exclude, name) })...)
+			table.Exclude = lists.AddNew(table.Exclude, columns...)
 		}
 		tables[step.Table] = table
 	}
 	l.Tables = tables
 	return nil
-}
-
-func shares(a, b []string) bool {
-	return slices.ContainsFunc(a, func(name string) bool { return slices.Contains(b, name) })
 }

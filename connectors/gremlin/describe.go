@@ -10,6 +10,7 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/files/glob"
 	"github.com/cypherframe/cypherframe/schema"
@@ -105,7 +106,7 @@ func (m *mapper) add(ctx context.Context, all span) error {
 		if all.edges {
 			x.Labels, x.Types = nil, x.Labels
 		}
-		if !slices.ContainsFunc(m.Indexes, func(other schema.Index) bool { return other.String() == x.String() }) {
+		if !lists.HasAlike(m.Indexes, x) {
 			m.Indexes = append(m.Indexes, x)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cypherframe/cypherframe/internal/base/document"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
@@ -113,9 +114,8 @@ func (m *mappings) compare(edges bool, labels []string) (warnings []string) {
 				m.file, rule.Cosmos, noun))
 		}
 	}
-	if rest := slices.DeleteFunc(slices.Clone(labels), func(label string) bool {
-		return m.find(edges, label).Cosmos != ""
-	}); len(rest) > 0 && m.file != "" {
+	rest := lists.Keep(labels, func(label string) bool { return m.find(edges, label).Cosmos == "" })
+	if len(rest) > 0 && m.file != "" {
 		warnings = append(warnings,
 			fmt.Sprintf("these %s labels are not in %s, and keep their names: %s", noun, m.file, value.List(rest)))
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
@@ -102,8 +103,8 @@ func (t *table) index(name string) *index {
 func (x *index) add(f *field) {
 	if f == nil {
 		x.unsupported = "it is on an expression"
-	} else if !slices.Contains(x.fields, f) {
-		x.fields = append(x.fields, f)
+	} else {
+		x.fields = lists.AddNew(x.fields, f)
 	}
 }
 
@@ -135,9 +136,7 @@ func hasNulls(fields []*field) bool {
 	return slices.ContainsFunc(fields, func(f *field) bool { return !f.notNull })
 }
 
-func sameSet(a, b []*field) bool {
-	return len(a) == len(b) && !slices.ContainsFunc(a, func(f *field) bool { return !slices.Contains(b, f) })
-}
+func sameSet(a, b []*field) bool { return len(a) == len(b) && len(lists.Without(a, b...)) == 0 }
 
 func names(fields []*field) (all []string) {
 	for _, f := range fields {

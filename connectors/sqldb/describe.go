@@ -10,6 +10,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
@@ -67,9 +68,9 @@ func (m *mapper) choose(all []*table, wanted []string) error {
 	for _, name := range wanted {
 		found := []*table{pick(all, name)}
 		if found[0] == nil {
-			found = slices.DeleteFunc(slices.Clone(all), func(t *table) bool {
-				return t.view || t.partition ||
-					!matches(name, t.relation) && (!strings.Contains(name, ".") || !matches(name, t.qualified()))
+			found = lists.Keep(all, func(t *table) bool {
+				return !t.view && !t.partition &&
+					(matches(name, t.relation) || strings.Contains(name, ".") && matches(name, t.qualified()))
 			})
 		}
 		if len(found) == 0 {
@@ -133,12 +134,7 @@ func (s *source) checkJoin(ctx context.Context, t *table, m *mapper) error {
 		slices.ContainsFunc(t.fields, func(f *field) bool { return m.referenced[f] }) {
 		return nil
 	}
-	ends := slices.Clone(keys[0].fields)
-	for _, f := range keys[1].fields {
-		if !slices.Contains(ends, f) {
-			ends = append(ends, f)
-		}
-	}
+	ends := lists.AddNew(slices.Clone(keys[0].fields), keys[1].fields...)
 	ownIdentity := slices.ContainsFunc(t.indexes, func(x *index) bool {
 		return x.identifies() && !hasNulls(x.fields) && !slices.ContainsFunc(x.fields, t.inForeignKey)
 	})
@@ -200,8 +196,7 @@ func (m *mapper) narrow(part graph.Selection) error {
 	for _, t := range m.chosen {
 		spec, read := m.Tables[t.relation]
 		node := slices.IndexFunc(m.Nodes, func(n graph.Nodes) bool { return n.Table == t.relation })
-		excluded := func(name string) bool { return slices.Contains(spec.Exclude, name) }
-		if node >= 0 && t.key() == nil && slices.ContainsFunc(columns(t.nullableKey()), excluded) {
+		if node >= 0 && t.key() == nil && lists.Overlap(columns(t.nullableKey()), spec.Exclude) {
 			m.Nodes[node].Key = nil
 		}
 		for i, name := range columns(t.fields) {
@@ -212,9 +207,9 @@ func (m *mapper) narrow(part graph.Selection) error {
 				return fmt.Errorf("the column %q identifies the rows of table %s, so it cannot be excluded", f.name,
 					t.relation)
 			case t.inForeignKey(f):
-				spec.Exclude = slices.DeleteFunc(spec.Exclude, func(other string) bool { return other == name })
-				if node >= 0 && !slices.Contains(m.Nodes[node].Exclude, name) {
-					m.Nodes[node].Exclude = append(m.Nodes[node].Exclude, name)
+				spec.Exclude = lists.Without(spec.Exclude, name)
+				if node >= 0 {
+					m.Nodes[node].Exclude = lists.AddNew(m.Nodes[node].Exclude, name)
 				}
 			}
 		}

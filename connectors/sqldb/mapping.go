@@ -9,6 +9,7 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -166,12 +167,7 @@ func (m *mapper) addNodes(t *table) {
 		}
 		m.Relationships = append(m.Relationships, graph.Relationships{Table: t.relation, RelationshipMapping: link})
 	}
-	var dropped []*field
-	for _, f := range t.fields {
-		if m.onlyLinks(t, f, links) {
-			dropped = append(dropped, f)
-		}
-	}
+	dropped := lists.Keep(t.fields, func(f *field) bool { return m.onlyLinks(t, f, links) })
 	nodes.Exclude = columns(dropped)
 	m.Nodes = append(m.Nodes, nodes)
 	m.addRules(t, schema.Constraint{Label: m.labels[t]}, dropped)
@@ -231,7 +227,7 @@ func (m *mapper) addJoin(t *table) {
 // addRules carries over a table's indexes, to the label or the type in on. The absent columns are no properties.
 func (m *mapper) addRules(t *table, on schema.Constraint, absent []*field) {
 	for _, x := range t.indexes {
-		stored := slices.DeleteFunc(slices.Clone(x.fields), func(f *field) bool { return slices.Contains(absent, f) })
+		stored := lists.Without(x.fields, absent...)
 		on.Properties = names(x.fields)
 		made := schema.Index{Labels: []string{on.Label}, Properties: on.Properties}
 		if on.Type != "" {
@@ -251,12 +247,10 @@ func (m *mapper) addRules(t *table, on schema.Constraint, absent []*field) {
 			m.warn("the index %s of table %s is not carried over: it is on an end of the relationships", x.name,
 				t.relation)
 		case x.identifies():
-			if !slices.ContainsFunc(m.Constraints, func(c schema.Constraint) bool {
-				return c.String() == on.String()
-			}) {
+			if !lists.HasAlike(m.Constraints, on) {
 				m.Constraints = append(m.Constraints, on)
 			}
-		case !slices.ContainsFunc(m.Indexes, func(other schema.Index) bool { return other.String() == made.String() }):
+		case !lists.HasAlike(m.Indexes, made):
 			m.Indexes = append(m.Indexes, made)
 			if x.unique {
 				m.warn("the index %s of table %s is unique only among some rows, so it becomes a plain index", x.name,

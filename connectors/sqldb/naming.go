@@ -10,6 +10,8 @@ import (
 	"unicode"
 
 	"github.com/gertd/go-pluralize"
+
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 )
 
 // This file makes labels and types of the names in a database.
@@ -55,7 +57,7 @@ type nameSet map[string]bool
 
 // first gives the first candidate that is free, or else the last with a number.
 func (used nameSet) first(candidates ...string) string {
-	candidates = slices.DeleteFunc(candidates, func(name string) bool { return name == "" })
+	candidates = lists.Without(candidates, "")
 	name := candidates[0]
 	for i := 1; used[name]; i++ {
 		name = fmt.Sprint(candidates[len(candidates)-1], "_", i-len(candidates)+2)
@@ -82,15 +84,14 @@ func labels(tables []*table, home string) map[*table]string {
 	}
 	schemas := map[string][]string{}
 	for _, t := range tables {
-		schemas[preferred(t)] = append(schemas[preferred(t)], t.schema)
+		schemas[preferred(t)] = lists.AddNew(schemas[preferred(t)], t.schema)
 	}
 	all := map[*table]string{}
 	used := nameSet{}
 	for _, t := range slices.SortedStableFunc(slices.Values(tables),
 		func(a, b *table) int { return rank(a) - rank(b) }) {
 		prefix := ""
-		if t.schema != home &&
-			slices.ContainsFunc(schemas[preferred(t)], func(other string) bool { return other != t.schema }) {
+		if t.schema != home && len(schemas[preferred(t)]) > 1 {
 			prefix = camel(words(t.schema))
 		}
 		all[t] = used.first(prefix+preferred(t), prefix+camel(words(t.name)))
@@ -109,9 +110,7 @@ func (k *foreignKey) types(parentLabel string) []string {
 	// In (tenant, manager_id) to (tenant, id), the column that tells is the one with another name.
 	distinctive := k.fields
 	if len(distinctive) > 1 {
-		distinctive = slices.DeleteFunc(slices.Clone(distinctive), func(f *field) bool {
-			return k.parent.field(f.name) != nil
-		})
+		distinctive = lists.Keep(distinctive, func(f *field) bool { return k.parent.field(f.name) == nil })
 	}
 	var role []string
 	if len(distinctive) == 1 {

@@ -11,6 +11,7 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/infer"
 	"github.com/cypherframe/cypherframe/schema"
@@ -83,13 +84,9 @@ func selected(spec graph.Table, own, more []string) (chosen []string, _ error) {
 		} else if !slices.Contains(own, name) && !slices.Contains(more, name) {
 			return nil, column.Missing(name, slices.Concat(own, more))
 		}
-		for _, name := range found {
-			if !slices.Contains(chosen, name) && !slices.Contains(spec.Exclude, name) {
-				chosen = append(chosen, name)
-			}
-		}
+		chosen = lists.AddNew(chosen, found...)
 	}
-	return chosen, nil
+	return lists.Without(chosen, spec.Exclude...), nil
 }
 
 func (s *source) planQuery(ctx context.Context, spec graph.Table) (*readPlan, error) {
@@ -295,8 +292,8 @@ func (o *output) value(cells []any) (any, error) {
 		return value.Cast(v, *o.cast)
 	}
 	v, note := o.decode(cell)
-	if note != "" && !slices.Contains(o.notes, note) {
-		o.notes = append(o.notes, note)
+	if note != "" {
+		o.notes = lists.AddNew(o.notes, note)
 	}
 	if o.cast != nil {
 		return value.Cast(v, *o.cast)
