@@ -11,6 +11,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/address"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/cluster"
 	"github.com/cypherframe/cypherframe/internal/keys"
@@ -86,7 +87,7 @@ func (o Options) connector(at graph.Location) (graph.Connector, error) {
 		return graph.Connector{}, locationError(`%s is a path: for an export folder, give Connectors the entry "": `+
 			`folder.Connector(nil)`, at)
 	}
-	schemes := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(scheme string) bool { return scheme == "" })
+	schemes := lists.Without(slices.Sorted(maps.Keys(all)), "")
 	return graph.Connector{}, locationError("there is no connector for %q: a URL starts with one of %s, and ://; "+
 		"for a folder, start its path with ./", base, value.List(schemes))
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/cluster"
 	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
@@ -84,7 +85,7 @@ func (j *job) gather(
 				w.Records[s.Tasks[i].Name] = o.Record
 			}
 		}
-		s.Tasks = slices.DeleteFunc(slices.Clone(s.Tasks), func(t task) bool { return w.Records[t.Name].File != "" })
+		s.Tasks = lists.Keep(s.Tasks, func(t task) bool { return w.Records[t.Name].File == "" })
 	}
 	for i := range all {
 		all[i].Name = w.Epoch + "-" + all[i].Name
@@ -213,7 +214,7 @@ func (un *unifier) spreadSteps(ctx context.Context, t *table, open opener) ([]pi
 	if failed != nil {
 		return nil, nil
 	}
-	full := slices.DeleteFunc(slices.Clone(records), func(saved pieceRecord) bool { return saved.Rows == 0 })
+	full := lists.Keep(records, func(saved pieceRecord) bool { return saved.Rows > 0 })
 	if len(full) == 0 || slices.ContainsFunc(full, func(saved pieceRecord) bool {
 		return saved.Schema != full[0].Schema || !slices.Equal(saved.Warnings, full[0].Warnings)
 	}) {

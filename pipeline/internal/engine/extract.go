@@ -13,6 +13,7 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
 )
@@ -104,9 +105,9 @@ func (ex extractor) extract(ctx context.Context, tables []*table) error {
 	}
 	var read moments
 	for _, ofNodes := range []bool{true, false} {
-		wave := slices.DeleteFunc(slices.Clone(tables), func(t *table) bool {
+		wave := lists.Keep(tables, func(t *table) bool {
 			makesNodes := slices.ContainsFunc(ex.Nodes, func(n graph.Nodes) bool { return n.Table == t.name })
-			return makesNodes != ofNodes || t.inPlace()
+			return makesNodes == ofNodes && !t.inPlace()
 		})
 		if err := ex.readPieces(ctx, wave, passed, &read); err != nil {
 			return err

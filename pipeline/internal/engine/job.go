@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/cluster"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
@@ -98,9 +98,7 @@ func closeQuietly(c io.Closer) {
 // warnAndSave warns in this run, and in any that resumes it.
 func (j *job) warnAndSave(ctx context.Context, warning string) error {
 	j.warn(warning)
-	if !slices.Contains(j.work.Warnings, warning) {
-		j.work.Warnings = append(j.work.Warnings, warning)
-	}
+	j.work.Warnings = lists.AddNew(j.work.Warnings, warning)
 	return j.work.save(ctx)
 }
 
@@ -130,11 +128,9 @@ func (j *job) refuseChanged(what string) error {
 // TargetMapping gives the mapping as a target takes it, without the entries that have neither rows nor columns.
 func (j *job) TargetMapping() graph.Mapping {
 	m := j.WithSQLDefaults().Mapping
-	m.Nodes = slices.DeleteFunc(slices.Clone(m.Nodes), func(n graph.Nodes) bool {
-		return j.tables[n.Table].columnsUnknown
-	})
-	m.Relationships = slices.DeleteFunc(slices.Clone(m.Relationships), func(rel graph.Relationships) bool {
-		return j.tables[rel.Table].columnsUnknown
+	m.Nodes = lists.Keep(m.Nodes, func(n graph.Nodes) bool { return !j.tables[n.Table].columnsUnknown })
+	m.Relationships = lists.Keep(m.Relationships, func(rel graph.Relationships) bool {
+		return !j.tables[rel.Table].columnsUnknown
 	})
 	for i := range m.Relationships {
 		m.Relationships[i].SkipDangling = false // that is done

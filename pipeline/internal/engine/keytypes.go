@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/keys"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -124,12 +125,12 @@ func (un *unifier) setKeyKind(c keys.Column, kind schema.Kind) {
 func (un *unifier) remake(ctx context.Context, stale []*table) error {
 	for _, t := range stale {
 		t.open, t.schema = nil, nil
-		un.report.Notes = slices.DeleteFunc(un.report.Notes, func(note string) bool { return note == t.stepsNote })
+		un.report.Notes = lists.Without(un.report.Notes, t.stepsNote)
 		for _, s := range un.Uses(t.name) {
 			delete(un.checked, s.Path)
 		}
 	}
-	files := slices.DeleteFunc(slices.Clone(stale), func(t *table) bool { return t.File == "" || t.pieces == nil })
+	files := lists.Keep(stale, func(t *table) bool { return t.File != "" && t.pieces != nil })
 	if err := (extractor{un.job}).extract(ctx, files); err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/files/glob"
@@ -64,7 +65,7 @@ func (j *job) saveMoment(ctx context.Context) (err error) {
 
 // mend gives the tables that it has added, for sets of labels that have appeared.
 func (ex extractor) mend(ctx context.Context, tables []*table) (added []*table, _ error) {
-	tables = slices.DeleteFunc(slices.Clone(tables), func(t *table) bool { return !t.Bare || t.From.URL != "" })
+	tables = lists.Keep(tables, func(t *table) bool { return t.Bare && t.From.URL == "" })
 	live, _ := ex.sources[ex.From].(graph.Live)
 	if live == nil || ex.work.Settled || len(tables) == 0 || len(ex.faults) > 0 {
 		return nil, nil
@@ -134,8 +135,7 @@ func (m *mender) tableFor(labels []string) *table {
 		return t
 	}
 	wanted := m.Transfer.Labels
-	if len(wanted) == 0 ||
-		slices.ContainsFunc(labels, func(label string) bool { return slices.Contains(wanted, label) }) {
+	if len(wanted) == 0 || lists.Overlap(labels, wanted) {
 		t = &table{Table: m.nodes[0].Table, source: m.nodes[0].source}
 		t.Nodes = append([]string{}, slices.Sorted(slices.Values(labels))...)
 		m.nodes = append(m.nodes, t)

@@ -2,11 +2,11 @@ package engine
 
 import (
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
 )
 
@@ -45,9 +45,7 @@ func (r *reporter) warn(warnings ...string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, warning := range warnings {
-		if text := spec.InTableTerms(warning); !slices.Contains(r.report.Warnings, text) {
-			r.report.Warnings = append(r.report.Warnings, text)
-		}
+		r.report.Warnings = lists.AddNew(r.report.Warnings, spec.InTableTerms(warning))
 	}
 }
 

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/files/content"
 	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
@@ -126,8 +126,7 @@ func (t *table) exclude(rows *frame.Stream, err error) (*frame.Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	absent := func(name string) bool { return !rows.ArrowSchema().HasField(name) }
-	if present := slices.DeleteFunc(slices.Clone(t.Exclude), absent); len(present) > 0 {
+	if present := lists.Keep(t.Exclude, rows.ArrowSchema().HasField); len(present) > 0 {
 		return rows.Drop(present...)
 	}
 	return rows, nil

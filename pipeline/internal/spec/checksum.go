@@ -9,6 +9,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/document"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/files/content"
 )
 
@@ -64,19 +65,17 @@ func (p *Pipeline) Fingerprint(checksums map[string]string) (string, error) {
 // Purpose is a checksum of where a table's rows come from and of all that is made of them.
 // The ledger keeps it with the watermark, which holds for nothing else.
 func (p *Pipeline) Purpose(table string) string {
-	unrelated := func(name string) bool { return name != table && !slices.Contains(p.Upstream(name), table) }
+	related := func(name string) bool { return name == table || slices.Contains(p.Upstream(name), table) }
 	public := p.public()
 	part := Pipeline{From: public.From, Tables: map[string]Table{}}
 	for name, t := range public.Tables {
-		if !unrelated(name) || slices.Contains(p.Upstream(table), name) {
+		if related(name) || slices.Contains(p.Upstream(table), name) {
 			t.Incremental.Overlap = ""
 			part.Tables[name] = t
 		}
 	}
-	part.Nodes = slices.DeleteFunc(slices.Clone(p.Nodes), func(n graph.Nodes) bool { return unrelated(n.Table) })
-	part.Relationships = slices.DeleteFunc(slices.Clone(p.Relationships), func(r graph.Relationships) bool {
-		return unrelated(r.Table)
-	})
+	part.Nodes = lists.Keep(p.Nodes, func(n graph.Nodes) bool { return related(n.Table) })
+	part.Relationships = lists.Keep(p.Relationships, func(r graph.Relationships) bool { return related(r.Table) })
 	text, _ := document.Encode(part, false) // Checksum has encoded all of it
 	return content.Sum(string(text))[:16]
 }

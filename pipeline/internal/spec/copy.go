@@ -7,6 +7,7 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/document"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -86,8 +87,7 @@ func (p *Pipeline) MergeByKeys() {
 			continue
 		}
 		c := p.Constraints[at]
-		n.Labels = append([]string{c.Label},
-			slices.DeleteFunc(slices.Clone(n.Labels), func(label string) bool { return label == c.Label })...)
+		n.Labels = append([]string{c.Label}, lists.Without(n.Labels, c.Label)...)
 		for _, property := range c.Properties {
 			n.Key = append(n.Key, schema.KeyPart{Property: property, Column: column.Escape(property)})
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/document"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/keys"
 )
 
@@ -132,14 +133,10 @@ func (t Table) Inputs() (names []string) {
 }
 
 // Upstream lists the tables that one is made from, at any distance.
-func (p *Pipeline) Upstream(name string) (found []string) {
-	for queue := []string{name}; len(queue) > 0; queue = queue[1:] {
-		for _, other := range p.Tables[queue[0]].Inputs() {
-			if !slices.Contains(found, other) {
-				found = append(found, other)
-				queue = append(queue, other)
-			}
-		}
+func (p *Pipeline) Upstream(name string) []string {
+	found := lists.AddNew(nil, p.Tables[name].Inputs()...)
+	for i := 0; i < len(found); i++ { // it grows meanwhile
+		found = lists.AddNew(found, p.Tables[found[i]].Inputs()...)
 	}
 	return found
 }
@@ -186,9 +183,7 @@ func (p *Pipeline) HasLiveRefs() bool {
 	return refs
 }
 
-func nonEmpty(texts ...string) []string {
-	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
-}
+func nonEmpty(texts ...string) []string { return lists.Without(texts, "") }
 
 // OwnSelection selects the labels and types that a pipeline has to do with.
 func (p *Pipeline) OwnSelection(excludeProperties []string) graph.Selection {
