@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/cypherframe/cypherframe/internal/base/limit"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/retry"
 )
 
@@ -164,7 +164,7 @@ func (r *run) apply(ctx context.Context, whole *Batch) error {
 		for _, reject := range rejects {
 			bad[reject.Event] = true
 		}
-		b.Events = slices.DeleteFunc(slices.Clone(b.Events), func(e *Event) bool { return bad[e] })
+		b.Events = lists.Keep(b.Events, func(e *Event) bool { return !bad[e] })
 		if len(b.Events) == before {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/infer"
 	"github.com/cypherframe/cypherframe/schema"
@@ -30,8 +31,7 @@ func Table(ctx context.Context, events []*Event) (*frame.Stream, error) {
 	return infer.Table{
 		Exact: true, InMemory: true, Casts: casts,
 		Describe: func(tally column.Tally, _ int64) (names, _ []string, _ error) {
-			isFixed := func(name string) bool { return slices.Contains(fixedColumns, name) }
-			own := slices.DeleteFunc(tally.Names(), isFixed)
+			own := lists.Without(tally.Names(), fixedColumns...)
 			return append(slices.Clone(fixedColumns), slices.Sorted(slices.Values(own))...), nil, nil
 		},
 		Chunks: func(_ context.Context, emit func(column.Chunk) error) (err error) {

@@ -3,11 +3,11 @@ package cdc
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/neo/ledger"
@@ -28,8 +28,8 @@ func Cleanup(ctx context.Context, db *bolt.DB, markers ...graph.Marker) (removed
 	all := value.MapList(markers, withDefaults)
 	for _, entry := range entries {
 		removed = append(removed, "the position in "+entry.Source)
-		if m := graph.Marker(entry.Marker); m.Label != "" && !slices.Contains(all, m) {
-			all = append(all, m)
+		if m := graph.Marker(entry.Marker); m.Label != "" {
+			all = lists.AddNew(all, m)
 		}
 	}
 	for i := 0; i < len(all) && err == nil; i++ {

@@ -9,6 +9,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
@@ -61,10 +62,10 @@ func (s *sink) newModel(tx *neo.Tx, b *change.Batch) *model {
 		Batch: b, tx: tx, conn: s.Conn, marker: s.marker, unique: s.unique, loaded: map[graphscan.Place]*entity{},
 		byID: map[string]*entity{}, byKey: map[string]*entity{}, between: map[link]map[string][]*entity{},
 	}
-	if m.marked() && b.Phase != change.Following {
+	if !m.marked() {
+		m.indexed = lists.Keep(s.unique, func(c schema.Constraint) bool { return c.Label != "" })
+	} else if b.Phase != change.Following {
 		m.indexed = s.unique
-	} else if !m.marked() {
-		m.indexed = slices.DeleteFunc(slices.Clone(s.unique), func(c schema.Constraint) bool { return c.Label == "" })
 	}
 	return m
 }
@@ -223,7 +224,8 @@ func (m *model) displace(holder *entity, key string) {
 	// Where only the target has the constraint, no such event need come, so the server is left to refuse the second.
 	at := value.Reader(key)
 	if c := m.indexed[integer(at.Next())]; m.event != nil && hasKey(m.event.Keys, c) {
-		m.set(holder, &change.Image{Labels: without(holder.now.Labels, c.Label), Properties: holder.now.Properties})
+		labels := lists.Without(holder.now.Labels, c.Label)
+		m.set(holder, &change.Image{Labels: labels, Properties: holder.now.Properties})
 	}
 }
 
@@ -279,11 +281,7 @@ func (m *model) result(e *change.Event, current *change.Image) *change.Image {
 		Labels: slices.Clip(e.After.Labels), Properties: make(map[string]any, len(e.After.Properties)+1),
 	}
 	if e.Partial && current != nil {
-		for _, label := range current.Labels {
-			if !slices.Contains(e.Before.Labels, label) && !slices.Contains(out.Labels, label) {
-				out.Labels = append(out.Labels, label)
-			}
-		}
+		out.Labels = lists.AddNew(out.Labels, lists.Without(current.Labels, e.Before.Labels...)...)
 		maps.Copy(out.Properties, current.Properties)
 		maps.DeleteFunc(out.Properties, func(name string, _ any) bool { return e.Before.Properties[name] != nil })
 	}
@@ -292,8 +290,8 @@ func (m *model) result(e *change.Event, current *change.Image) *change.Image {
 		return out
 	}
 	out.Properties[m.marker.Property] = e.ID
-	if e.Type == "" && !slices.Contains(out.Labels, m.marker.Label) {
-		out.Labels = append(out.Labels, m.marker.Label)
+	if e.Type == "" {
+		out.Labels = lists.AddNew(out.Labels, m.marker.Label)
 	}
 	return out
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/neo/ledger"
@@ -84,10 +85,10 @@ func (s *sink) pending(events []*change.Event) []*change.Event {
 		return events
 	}
 	met := map[fingerprint]int{}
-	return slices.DeleteFunc(slices.Clone(events), func(e *change.Event) bool {
+	return lists.Keep(events, func(e *change.Event) bool {
 		own := fingerprintOf(e)
 		met[own]++
-		return met[own] <= s.ahead[own]
+		return met[own] > s.ahead[own]
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/neo/ddl"
 	"github.com/cypherframe/cypherframe/internal/neo/ledger"
@@ -73,8 +74,7 @@ func (s *sink) prepare(ctx context.Context, b *change.Batch) error {
 		}
 		for _, c := range e.Keys {
 			c.Kind = ""
-			same := func(other schema.Constraint) bool { return other.String() == c.String() }
-			if c.Check() == nil && !hasKey(s.unique, c) && !slices.ContainsFunc(keys.Constraints, same) {
+			if c.Check() == nil && !hasKey(s.unique, c) && !lists.HasAlike(keys.Constraints, c) {
 				keys.Constraints = append(keys.Constraints, c)
 			}
 		}
@@ -86,7 +86,7 @@ func (s *sink) prepare(ctx context.Context, b *change.Batch) error {
 func hasKey(keys []schema.Constraint, key schema.Constraint) bool {
 	return slices.ContainsFunc(keys, func(c schema.Constraint) bool {
 		return c.Label == key.Label && len(c.Properties) == len(key.Properties) &&
-			len(without(c.Properties, key.Properties...)) == 0
+			len(lists.Without(c.Properties, key.Properties...)) == 0
 	})
 }
 
@@ -131,5 +131,5 @@ func (s *sink) makeRules(ctx context.Context, rules change.Rules) error {
 }
 
 func unknown[Rule fmt.Stringer](rules []Rule, known map[string]bool) []Rule {
-	return slices.DeleteFunc(slices.Clone(rules), func(rule Rule) bool { return known[rule.String()] })
+	return lists.Keep(rules, func(rule Rule) bool { return !known[rule.String()] })
 }

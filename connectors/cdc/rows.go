@@ -11,6 +11,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
 
@@ -100,7 +101,7 @@ func eventOf(row map[string]any) (_ *change.Event, ok bool) {
 		e.After = after
 	}
 	if e.Op != change.Created {
-		kept := without(after.Labels, neo.Strings(row["_gained"])...)
+		kept := lists.Without(after.Labels, neo.Strings(row["_gained"])...)
 		e.Before = &change.Image{
 			Labels: append(kept, neo.Strings(row["_lost"])...), Properties: maps.Clone(after.Properties),
 		}

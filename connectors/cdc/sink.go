@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 	"github.com/cypherframe/cypherframe/schema"
@@ -158,7 +158,7 @@ func transactions(b *change.Batch) (all [][]*change.Event) {
 type markedSink struct{ *sink }
 
 func (s markedSink) Plain(image *change.Image) *change.Image {
-	plain := &change.Image{Labels: without(image.Labels, s.Marker.Label), Properties: image.Properties}
+	plain := &change.Image{Labels: lists.Without(image.Labels, s.Marker.Label), Properties: image.Properties}
 	if _, marked := image.Properties[s.Marker.Property]; marked {
 		plain.Properties = maps.Clone(image.Properties)
 		delete(plain.Properties, s.Marker.Property)
@@ -189,9 +189,4 @@ func (s markedSink) Scan(ctx context.Context, each func(*change.Event) error) er
 		}
 		return each(e)
 	}))
-}
-
-// without gives a copy of some names that lacks the others.
-func without(names []string, others ...string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 	"github.com/cypherframe/cypherframe/schema"
@@ -159,10 +160,9 @@ func (d database) rules(ctx context.Context) (found rules, _ error) {
 	for _, c := range catalog.Constraints {
 		if c.Unique() && c.Label != "" {
 			found.keys = append(found.keys, c)
-			found.keyProperties = append(found.keyProperties, c.Properties...)
+			found.keyProperties = lists.AddNew(found.keyProperties, c.Properties...)
 		}
 	}
 	slices.Sort(found.keyProperties)
-	found.keyProperties = slices.Compact(found.keyProperties)
 	return found, nil
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
@@ -62,10 +63,10 @@ func (m *model) store() error {
 			if len(then) > 0 {
 				set.add(match+"SET e += row[1]", n.id, then)
 			}
-			for _, lost := range without(n.stored.Labels, n.now.Labels...) {
+			for _, lost := range lists.Without(n.stored.Labels, n.now.Labels...) {
 				release.add(match+"REMOVE e"+neo.Labels(lost), n.id)
 			}
-			for _, gained := range without(n.now.Labels, n.stored.Labels...) {
+			for _, gained := range lists.Without(n.now.Labels, n.stored.Labels...) {
 				label.add(match+"SET e"+neo.Labels(gained), n.id)
 			}
 		}

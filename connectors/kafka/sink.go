@@ -14,6 +14,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
@@ -195,8 +196,7 @@ func (s *Sink) ensureTopics(ctx context.Context) (err error) {
 }
 
 func (s *Sink) chosen(labels []string) bool {
-	return len(s.opts.Labels) == 0 ||
-		slices.ContainsFunc(labels, func(label string) bool { return slices.Contains(s.opts.Labels, label) })
+	return len(s.opts.Labels) == 0 || lists.Overlap(labels, s.opts.Labels)
 }
 
 // selected gives an event as the chosen part of the graph has it, or nil.
@@ -243,8 +243,8 @@ func (s *Sink) topics(e *change.Event) (all []string) {
 		}
 	}
 	for _, name := range names {
-		if topic := s.opts.Routes[name]; topic != "" && !slices.Contains(all, topic) {
-			all = append(all, topic)
+		if topic := s.opts.Routes[name]; topic != "" {
+			all = lists.AddNew(all, topic)
 		}
 	}
 	if all == nil {

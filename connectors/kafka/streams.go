@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/cypherframe/cypherframe/change"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -122,9 +123,9 @@ func encode(e *change.Event, m meta, more extras) *kgo.Record {
 
 // spellEnd chooses a key as the plugin does, and puts its label first, where the current connector looks for it.
 func spellEnd(from change.End, keys []schema.Constraint) (*end, map[string]string) {
-	fitting := slices.DeleteFunc(slices.Clone(keys), func(c schema.Constraint) bool {
-		return !slices.Contains(from.Labels, c.Label) ||
-			slices.ContainsFunc(c.Properties, func(name string) bool { return from.Properties[name] == nil })
+	fitting := lists.Keep(keys, func(c schema.Constraint) bool {
+		return slices.Contains(from.Labels, c.Label) &&
+			!slices.ContainsFunc(c.Properties, func(name string) bool { return from.Properties[name] == nil })
 	})
 	out := &end{ID: from.ID, Labels: append([]string{}, from.Labels...)}
 	ids := map[string]any{}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/search/internal/spel"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
@@ -137,8 +138,8 @@ func (m *mapping) fill(d *doc, e *spel.Entity, ask queryFunc) (err error) {
 		}
 		if name, err := r.typ.run(e); err != nil {
 			return fmt.Errorf("%s, type: %w", r.name, err)
-		} else if name != nil && name != "" && !slices.Contains(types, any(value.Text(name))) {
-			types = append(types, value.Text(name))
+		} else if name != nil && name != "" {
+			types = lists.AddNew(types, any(value.Text(name)))
 		}
 	}
 	if m.remaining {

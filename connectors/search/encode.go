@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -92,9 +93,7 @@ func (d *doc) point(path string, p schema.Point) error {
 	case schema.Cartesian3D:
 		return d.object(path+".", map[string]any{"x": p.X, "y": p.Y, "z": p.Z})
 	}
-	if !slices.Contains(d.points, path) {
-		d.points = append(d.points, path)
-	}
+	d.points = lists.AddNew(d.points, path)
 	if p.SRID == schema.WGS84Height { // an object has no place for the height
 		return d.value(path, []any{p.X, p.Y, p.Z})
 	}

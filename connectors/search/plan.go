@@ -10,6 +10,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 )
 
 // plan folds a batch's events into one item for each document.
@@ -114,8 +115,8 @@ func (r *rule) followsEnds() bool { return r.condition.ends.Any() || r.index.end
 
 func (p *plan) put(it *item) {
 	for _, r := range it.rules {
-		if r.followsEnds() && !slices.Contains(p.indices[r], it.index) {
-			p.indices[r] = append(p.indices[r], it.index)
+		if r.followsEnds() {
+			p.indices[r] = lists.AddNew(p.indices[r], it.index)
 		}
 	}
 	earlier := p.byRef[it.ref]

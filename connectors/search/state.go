@@ -16,6 +16,7 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 )
 
 // This file keeps our own documents, one for each job.
@@ -196,7 +197,7 @@ func (s *Sink) indicesWritten(ctx context.Context, source string) (all map[*rule
 		return nil
 	})
 	own := slices.Concat(slices.Collect(maps.Values(all))...)
-	return all, slices.DeleteFunc(others, func(name string) bool { return slices.Contains(own, name) }), err
+	return all, lists.Without(others, own...), err
 }
 
 // Cleanup deletes the state of every job on a server, and tells whether there was any. The documents stay.

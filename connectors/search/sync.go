@@ -9,6 +9,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
@@ -114,8 +115,7 @@ func (s *Sink) Apply(ctx context.Context, b *change.Batch) error {
 		}
 		held = &heldBatch{position: b.Position, sequence: p.sequence}
 		if len(p.bad.events) > 0 {
-			bad := func(e *change.Event) bool { return p.bad.reasons[e] != nil }
-			held.good = slices.DeleteFunc(slices.Clone(b.Events), bad)
+			held.good = lists.Keep(b.Events, func(e *change.Event) bool { return p.bad.reasons[e] == nil })
 			s.held = held
 			return p.bad.rejects(s.mapping)
 		}
