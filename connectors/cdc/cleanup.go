@@ -11,7 +11,6 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/neo/ledger"
-	"github.com/cypherframe/cypherframe/schema"
 )
 
 // Cleanup removes what syncs have left in a database, and ends any that runs: the trigger and its outbox,
@@ -58,7 +57,7 @@ func (d database) strip(ctx context.Context, m graph.Marker) error {
 		}
 	}
 	for _, x := range catalog.Indexes {
-		if x.String() == (schema.Index{Labels: []string{m.Label}, Properties: []string{m.Property}}).String() {
+		if x.String() == indexOf(m).String() {
 			steps = append(steps, "DROP INDEX "+neo.Quote(x.Name)+" IF EXISTS")
 		}
 	}

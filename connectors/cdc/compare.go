@@ -96,17 +96,10 @@ func (f *follower) compare(ctx context.Context, emit graphscan.Emit) error {
 	if err == nil {
 		_, err = c.skipTo([]byte{2})
 	}
-	if err == nil {
-		c.next, err = c.gone.Sorted()
+	if err != nil {
+		return err
 	}
-	for err == nil {
-		err = c.advance()
-		if err != nil || c.held == nil {
-			break
-		}
-		err = c.emit(deletion(c.held))
-	}
-	return err
+	return c.gone.Each(func(_, packed value.Reader) error { return emit(deletion(unpack(packed))) })
 }
 
 // orderOf sorts ids that are numbers as a scan does.

@@ -84,7 +84,7 @@ func (f *follower) follow(ctx context.Context) (err error) {
 		return fmt.Errorf("%w%s", err, f.otherCaptures())
 	}
 	if err == nil { // a sink that refuses does so now, before anything is installed in the source
-		err = f.send(&change.Batch{})
+		err = f.sendPosition()
 	}
 	if err == nil {
 		err = log.open(ctx)
@@ -113,7 +113,7 @@ func (f *follower) step(ctx context.Context, log feed) (err error) {
 		if f.Repair {
 			f.Step = comparing
 		}
-		return f.send(&change.Batch{})
+		return f.sendPosition()
 	case copying:
 		err = f.sendAll(ctx, f.copyGraph)
 	case comparing:
@@ -134,7 +134,7 @@ func (f *follower) step(ctx context.Context, log feed) (err error) {
 	f.After = nil
 	f.Repair = false
 	f.Adopt = false
-	return f.send(&change.Batch{})
+	return f.sendPosition()
 }
 
 // pollTime is the pause after a read that found nothing.
@@ -174,7 +174,7 @@ func (f *follower) rounds(ctx context.Context) error {
 	for {
 		before, err := f.Moment(ctx)
 		if err == nil {
-			err = f.send(&change.Batch{})
+			err = f.sendPosition()
 		}
 		if err == nil {
 			err = f.readRules(ctx)
@@ -219,6 +219,9 @@ func (f *follower) phase() change.Phase {
 	}
 	return change.Copying
 }
+
+// sendPosition returns once the sink has it.
+func (f *follower) sendPosition() error { return f.send(&change.Batch{}) }
 
 func (f *follower) send(b *change.Batch) error {
 	encoded, _ := json.Marshal(f.position) // it holds only text and numbers

@@ -84,14 +84,14 @@ func (m *model) playRelationship(e *change.Event, l link) {
 		return
 	}
 	m.checkDrift(e, r)
-	if e.Op == change.Deleted && r.alive() {
-		m.set(r, nil)
-	} else if e.Op != change.Deleted {
+	if e.Op != change.Deleted {
 		if !r.alive() {
 			r = &entity{link: l}
 			m.entities = append(m.entities, r)
 		}
 		m.set(r, m.result(e, r.now))
 		m.list(l, r)
+	} else if r.alive() {
+		m.set(r, nil)
 	}
 }

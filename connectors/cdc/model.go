@@ -1,6 +1,7 @@
 package cdc
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,7 +24,7 @@ type entity struct {
 	// stored is nil for a new one, and now for one that is deleted.
 	stored, now *change.Image
 	// link is set for a relationship. Its ends are nil if it was found by a key.
-	link link
+	link
 }
 
 // link is a type and two nodes.
@@ -120,10 +121,9 @@ func (m *model) check(e *change.Event) error {
 	switch {
 	case (e.Before == nil) != (e.Op == change.Created) || (e.After == nil) != (e.Op == change.Deleted):
 		return fmt.Errorf("its images do not fit that")
-	case m.marked() && (e.ID == "" || e.Type != "" && (e.Source.ID == "" || e.Target.ID == "")):
+	case m.marked() && lacksID(e):
 		return fmt.Errorf("it lacks an id")
-	case !m.marked() && e.Type == "" && e.Op == change.Created && len(m.keys(e.After, "")) == 0,
-		!m.marked() && e.Type == "" && e.Op != change.Created && len(m.keys(e.Before, "")) == 0:
+	case !m.marked() && e.Type == "" && len(m.keys(cmp.Or(e.Before, e.After), "")) == 0:
 		return fmt.Errorf("no uniqueness constraint identifies it: add one on the source, or use %s", useSourceID)
 	}
 	images := []*change.Image{e.Latest(), &e.Source.Image, &e.Target.Image}
@@ -153,6 +153,10 @@ func (m *model) check(e *change.Event) error {
 			m.marker.Label, diag.MarkerLabel)
 	}
 	return nil
+}
+
+func lacksID(e *change.Event) bool {
+	return e.ID == "" || e.Type != "" && (e.Source.ID == "" || e.Target.ID == "")
 }
 
 func storable(conn *neo.Conn, name string, v any) error {
@@ -200,13 +204,13 @@ func (m *model) find(image *change.Image) *entity {
 
 // set gives an entity a new image, or deletes it.
 func (m *model) set(n *entity, image *change.Image) {
-	for _, key := range m.keys(n.now, n.link.kind) {
+	for _, key := range m.keys(n.now, n.kind) {
 		if m.byKey[key] == n {
 			delete(m.byKey, key)
 		}
 	}
 	n.now = image
-	for _, key := range m.keys(image, n.link.kind) {
+	for _, key := range m.keys(image, n.kind) {
 		if other := m.byKey[key]; other != nil && m.marked() {
 			m.displace(other, key)
 		}
@@ -217,7 +221,7 @@ func (m *model) set(n *entity, image *change.Image) {
 // displace is for a copy or a replay, in which two entities may claim a key at different times. The holder's
 // own event is then yet to come, and its whole image will put back what this takes.
 func (m *model) displace(holder *entity, key string) {
-	if holder.link.kind != "" {
+	if holder.kind != "" {
 		m.set(holder, nil)
 		return
 	}
@@ -258,13 +262,13 @@ func (m *model) playNode(e *change.Event) {
 	n := m.byID[e.ID]
 	m.event = e
 	m.checkDrift(e, n)
-	if e.Op == change.Deleted && n.alive() {
-		m.set(n, nil)
-	} else if e.Op != change.Deleted {
+	if e.Op != change.Deleted {
 		if !n.alive() {
 			n = m.newNode(e.ID)
 		}
 		m.set(n, m.result(e, n.now))
+	} else if n.alive() {
+		m.set(n, nil)
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 )
@@ -223,5 +222,5 @@ func (f *follower) recoverPause() error {
 	f.warn("the graphs are compared, since changes of " + f.Address + " may be missing: " + errPaused.Error())
 	f.Step = resetting
 	f.Repair = true
-	return f.send(&change.Batch{})
+	return f.sendPosition()
 }

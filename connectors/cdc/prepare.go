@@ -20,6 +20,10 @@ func constraintOf(m graph.Marker) schema.Constraint {
 	return schema.Constraint{Label: m.Label, Properties: []string{m.Property}}
 }
 
+func indexOf(m graph.Marker) schema.Index {
+	return schema.Index{Labels: []string{m.Label}, Properties: []string{m.Property}}
+}
+
 func (s *sink) readCatalog(ctx context.Context) error {
 	found, err := s.Catalog(ctx)
 	s.unique = nil
@@ -62,7 +66,7 @@ func (s *sink) prepare(ctx context.Context, b *change.Batch) error {
 		return s.applyRules(ctx, b)
 	} else if s.marker.Label != "" {
 		// An index of the user's serves too, and would stand in the constraint's way.
-		if s.known[schema.Index{Labels: []string{s.marker.Label}, Properties: []string{s.marker.Property}}.String()] {
+		if s.known[indexOf(s.marker).String()] {
 			return nil
 		}
 		return s.makeRules(ctx, change.Rules{Constraints: []schema.Constraint{constraintOf(s.marker)}})

@@ -182,7 +182,7 @@ func (s markedSink) Scan(ctx context.Context, each func(*change.Event) error) er
 		e.After = s.Plain(e.After)
 		e.Source = change.End{ID: text(e.Source.Properties[property])}
 		e.Target = change.End{ID: text(e.Target.Properties[property])}
-		if e.ID == "" || e.Type != "" && (e.Source.ID == "" || e.Target.ID == "") {
+		if lacksID(e) {
 			s.warn(fmt.Sprintf("%s has entities with no %s, which only %s removes", s.Address, property,
 				diag.Repair))
 			return nil

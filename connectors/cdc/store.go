@@ -43,16 +43,16 @@ func (m *model) store() error {
 	fresh := map[string][]*entity{}
 	for _, n := range m.entities {
 		match := nodeByID
-		if n.link.kind != "" {
+		if n.kind != "" {
 			match = relationshipByID
 		}
 		switch {
 		case n.stored == n.now:
-		case n.now == nil && n.link.kind != "":
+		case n.now == nil && n.kind != "":
 			unlink.add(match+"DELETE e", n.id)
 		case n.now == nil:
 			remove.add(match+"DETACH DELETE e", n.id)
-		case n.stored == nil && n.link.kind == "":
+		case n.stored == nil && n.kind == "":
 			labels := neo.Labels(slices.Sorted(slices.Values(n.now.Labels))...)
 			fresh[labels] = append(fresh[labels], n)
 		case n.stored != nil:
@@ -81,9 +81,9 @@ func (m *model) store() error {
 	}
 	create := writes{}
 	for _, r := range m.entities {
-		if r.link.kind != "" && r.stored == nil && r.alive() {
-			create.add(byEnds+"CREATE (s)-[e"+neo.Labels(r.link.kind)+"]->(t) SET e = row[2]", r.link.source.id,
-				r.link.target.id, properties(r))
+		if r.kind != "" && r.stored == nil && r.alive() {
+			create.add(byEnds+"CREATE (s)-[e"+neo.Labels(r.kind)+"]->(t) SET e = row[2]",
+				r.source.id, r.target.id, properties(r))
 		}
 	}
 	return m.run(create)
