@@ -90,8 +90,10 @@ func (m *mappings) rules(edges bool) (noun string, _ []labelRule) {
 
 func (m *mappings) find(edges bool, label string) labelRule {
 	_, rules := m.rules(edges)
-	if at := slices.IndexFunc(rules, func(rule labelRule) bool { return rule.Cosmos == label }); at >= 0 {
-		return rules[at]
+	for _, rule := range rules {
+		if rule.Cosmos == label {
+			return rule
+		}
 	}
 	return labelRule{}
 }

@@ -231,7 +231,7 @@ func (r *pieceReader) wants(name string) bool {
 }
 
 func (r *pieceReader) chunks(_ context.Context, emit func(column.Chunk) error) error {
-	section, err := r.rows.Section(0, r.rows.Size())
+	section, err := r.rows.All()
 	if err != nil {
 		return err
 	}

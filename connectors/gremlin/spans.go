@@ -162,11 +162,7 @@ func (s *source) splitUntilDone(ctx context.Context, part span, work func(span) 
 	if !mayBeTooLarge(failure) {
 		return failure
 	}
-	size := part.rows
-	if size == 0 {
-		size = mostIDs
-	}
-	halves, err := s.halve(ctx, part, size)
+	halves, err := s.halve(ctx, part, cmp.Or(part.rows, mostIDs))
 	if err != nil {
 		return fmt.Errorf("not even a few ids can be read, to split a page that was too much for the server: %w", err)
 	}

@@ -67,7 +67,7 @@ func decode(r *kgo.Record, coordinates Coordinates) (m message, err error) {
 	case len(bytes.TrimSpace(r.Value[decoder.InputOffset():])) > 0:
 		err = errors.New("text follows the record's JSON")
 	default:
-		m, err = in.message(more, reader{coordinates})
+		m, err = in.message(more, coordinates)
 	}
 	if err == nil {
 		m.Origin = origin{r}
@@ -112,11 +112,11 @@ var slots = map[string]schema.Kind{
 
 // unwrap also takes the mode COMPACT, in which only durations and points show their types.
 func unwrap(v any) (_ any, err error) {
-	kind := schema.KindNull
 	fields, _ := v.(map[string]any)
-	if slot, _ := fields["type"].(string); slots[strings.TrimPrefix(slot, "L")] != schema.KindNull {
+	slot, _ := fields["type"].(string)
+	kind, inSlot := slots[strings.TrimPrefix(slot, "L")]
+	if inSlot {
 		v = fields[slot]
-		kind = slots[strings.TrimPrefix(slot, "L")]
 		if v == nil {
 			return nil, fmt.Errorf("its slot %s is empty", slot)
 		}

@@ -148,7 +148,7 @@ func spellEnd(from change.End, keys []schema.Constraint) (*end, map[string]strin
 	return out, types
 }
 
-func (in *streamsEvent) message(more extras, r reader) (m message, err error) {
+func (in *streamsEvent) message(more extras, coordinates Coordinates) (m message, err error) {
 	p := in.Payload
 	e := &change.Event{Op: in.Meta.Operation, ID: p.ID, Transaction: in.Meta.TxID}
 	switch {
@@ -164,7 +164,7 @@ func (in *streamsEvent) message(more extras, r reader) (m message, err error) {
 		return m, errors.New("the relationship lacks its label, its start or its end")
 	}
 	read := func(from *image, types, hints map[string]string) *change.Image {
-		values, failure := r.readAll(from.Properties, types, hints)
+		values, failure := coordinates.readAll(from.Properties, types, hints)
 		err = cmp.Or(err, failure)
 		return &change.Image{Labels: slices.Compact(slices.Sorted(slices.Values(from.Labels))), Properties: values}
 	}

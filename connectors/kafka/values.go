@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/cypherframe/cypherframe/internal/base/diag"
@@ -94,7 +93,7 @@ func spell(v any) (spelled any, evident bool) {
 	case nil, bool, int64, string:
 		return v, true
 	case float64:
-		if !math.IsNaN(v) && !math.IsInf(v, 0) {
+		if value.Finite(v) {
 			return json.Number(value.Text(v)), true
 		}
 	case schema.Point:
@@ -116,18 +115,16 @@ func spell(v any) (spelled any, evident bool) {
 	return value.Text(v), false
 }
 
-type reader struct{ Coordinates }
-
 // readAll takes a value that a hint does not fit, or that has no type, as its JSON shows it.
-func (r reader) readAll(spelled map[string]any, types, hints map[string]string) (map[string]any, error) {
+func (c Coordinates) readAll(spelled map[string]any, types, hints map[string]string) (map[string]any, error) {
 	values := make(map[string]any, len(spelled))
 	for name, raw := range spelled {
 		if raw == nil {
 			continue
 		}
-		v, err := r.read(raw, cmp.Or(types[name], hints[name]))
+		v, err := c.read(raw, cmp.Or(types[name], hints[name]))
 		if err != nil && types[name] == "" {
-			v, err = r.read(raw, "")
+			v, err = c.read(raw, "")
 		}
 		values[name] = v
 		if err != nil {
@@ -137,13 +134,13 @@ func (r reader) readAll(spelled map[string]any, types, hints map[string]string) 
 	return values, nil
 }
 
-func (r reader) read(raw any, javaType string) (_ any, err error) {
+func (c Coordinates) read(raw any, javaType string) (_ any, err error) {
 	kind, known := javaKinds[strings.ToLower(javaType)]
 	itemType, isList := strings.CutSuffix(javaType, "[]")
 	if items, ok := raw.([]any); ok && (isList || javaType == "") {
 		values := make([]any, len(items))
 		for i := 0; i < len(items) && err == nil; i++ {
-			values[i], err = r.read(items[i], itemType)
+			values[i], err = c.read(items[i], itemType)
 		}
 		return values, err
 	}
@@ -166,7 +163,7 @@ func (r reader) read(raw any, javaType string) (_ any, err error) {
 		}
 	case map[string]any:
 		if raw["crs"] != nil {
-			return r.point(raw)
+			return c.point(raw)
 		}
 		if kind == schema.KindDuration || raw["units"] != nil {
 			return nil, errors.New("the Streams plugin sends a duration without its amounts: " +
@@ -184,7 +181,7 @@ func brief(raw any) string {
 	return value.Printable(fmt.Sprintf("%.60s", text))
 }
 
-func (r reader) point(fields map[string]any) (any, error) {
+func (c Coordinates) point(fields map[string]any) (any, error) {
 	var p schema.Point
 	for srid, name := range systems {
 		if fields["crs"] == name {
@@ -199,10 +196,10 @@ func (r reader) point(fields map[string]any) (any, error) {
 			return nil, fmt.Errorf("%s is no point", brief(fields))
 		}
 	}
-	if geographic := axes(p.SRID)[0] != "x"; geographic && r.Coordinates == "" {
+	if geographic := axes(p.SRID)[0] != "x"; geographic && c == "" {
 		return nil, fmt.Errorf("before 4.1.6 the Streams plugin swaps latitude and longitude, "+
 			"and an event has no version: add %s or %s", diag.Coordinates.Set(Swapped), diag.Coordinates.Set(Straight))
-	} else if geographic && r.Coordinates == Swapped {
+	} else if geographic && c == Swapped {
 		p.X, p.Y = p.Y, p.X
 	}
 	return p, value.Check(p)

@@ -3,7 +3,6 @@ package search
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -52,15 +51,15 @@ func (d *doc) value(path string, v any) error {
 	case int64:
 		d.body = strconv.AppendInt(d.body, v, 10)
 	case float64: // with a point, so that the server takes the field for floats
-		if math.IsNaN(v) || math.IsInf(v, 0) {
+		if !value.Finite(v) {
 			return fmt.Errorf("the field %q is %s, which an index cannot hold", path, value.Text(v))
 		}
 		d.body = append(d.body, value.Text(v)...)
 	case time.Time: // the server takes no name of a zone, and no seconds in an offset
-		if _, offset := v.Zone(); offset%60 != 0 {
-			v = v.UTC()
-		}
 		_, offset := v.Zone()
+		if offset%60 != 0 {
+			offset = 0
+		}
 		d.body = appendString(d.body, value.Text(v.In(value.Offset(offset))))
 	case schema.Duration:
 		seconds := float64(v.Months)*secondsInMonth + float64(v.Days)*86400 + float64(v.Seconds) + float64(v.Nanos)/1e9

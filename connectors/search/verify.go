@@ -88,20 +88,20 @@ func (v *verifier) take(ctx context.Context, e *change.Event) error {
 	}
 	x := v.tally.index(f.doc.index)
 	version := f.version
+	example := f.doc.String()
 	switch f.kind {
 	case missing:
 		x.Missing++
 		if !v.changed {
 			version = v.version
 		}
-		v.tally.example(missing, f.doc.String())
 	case stale:
 		x.Stale++
-		v.tally.example(stale, fmt.Sprintf("%s: %s", f.doc.ref, f.detail))
+		example += ": " + f.detail
 	default:
 		x.Orphaned++
-		v.tally.example(orphaned, f.doc.String())
 	}
+	v.tally.example(f.kind, example)
 	// It keeps the version that it found, so it loses to whatever a sync writes. A document that was read late may be
 	// newer than its entity.
 	if !v.Repair || v.changed && f.late {

@@ -63,19 +63,17 @@ func (w *writer) prepare(ctx context.Context, items []*item) (_ []*item, err err
 	return needed, nil
 }
 
-func (w *writer) isMissing(ctx context.Context, index string) (missing bool, _ error) {
+// isMissing is for an index that is not known to exist.
+func (w *writer) isMissing(ctx context.Context, index string) (bool, error) {
 	missing, err := absent(w.client.do(ctx, http.MethodHead, pathOf(index), nil, nil))
-	w.exists[index] = !missing && err == nil
-	if w.exists[index] && w.fresh {
-		w.warnings.add("some indices were there before the copy: " +
-			"documents that the graph no longer makes stay until verify " + string(diag.VerifyRepair))
-	}
 	if err != nil {
 		return false, fmt.Errorf("index %s: %w", index, err)
 	}
-	if missing && w.fresh {
-		w.exists[index] = true // a copy has only writes, of which the first makes it
+	if !missing && w.fresh {
+		w.warnings.add("some indices were there before the copy: " +
+			"documents that the graph no longer makes stay until verify " + string(diag.VerifyRepair))
 	}
+	w.exists[index] = !missing || w.fresh // a copy has only writes, of which the first makes it
 	return missing, nil
 }
 

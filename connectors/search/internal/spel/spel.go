@@ -290,11 +290,14 @@ func (c *translator) bind(m method, name string, args []ast.Node) (_ function, e
 	}
 	var fixed []string
 	for i, arg := range args {
-		if text, ok := literal(arg); m.takes[i] == 'Q' && !ok {
-			return nil, fmt.Errorf("argument %d of %s() must be one text in quotes", i+1, name)
-		} else if m.takes[i] == 'Q' {
-			fixed = append(fixed, text)
+		if m.takes[i] != 'Q' {
+			continue
 		}
+		text, ok := literal(arg)
+		if !ok {
+			return nil, fmt.Errorf("argument %d of %s() must be one text in quotes", i+1, name)
+		}
+		fixed = append(fixed, text)
 	}
 	run := m.run
 	if m.prepare != nil {
