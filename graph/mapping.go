@@ -105,29 +105,25 @@ func (l *Layout) Narrow(part Selection) error {
 	if len(part.Tables) > 0 {
 		return fmt.Errorf("%s is for a SQL database: use %s or %s", diag.Tables, diag.Labels, diag.Types)
 	}
-	// An empty list becomes nil.
-	part.Labels = append([]string(nil), part.Labels...)
-	part.Types = append([]string(nil), part.Types...)
+	byLabel := len(part.Labels) > 0
+	byType := len(part.Types) > 0
 	for _, step := range l.Steps() {
 		labelsVary := step.Nodes != nil && step.Nodes.LabelColumn != ""
 		typesVary := step.Nodes == nil && step.Relationships.TypeColumn != ""
-		if labelsVary && part.Labels != nil || typesVary && part.Types != nil {
+		if labelsVary && byLabel || typesVary && byType {
 			return fmt.Errorf("table %s takes its labels or types from a column, so they cannot be selected: "+
 				"run plan, and add a filter", step.Table)
 		}
 	}
 	all := len(l.Nodes)
-	l.Nodes = slices.DeleteFunc(l.Nodes, func(n Nodes) bool {
-		return part.Labels != nil && !lists.Overlap(n.Labels, part.Labels)
-	})
+	l.Nodes = slices.DeleteFunc(l.Nodes, func(n Nodes) bool { return byLabel && !lists.Overlap(n.Labels, part.Labels) })
 	labels := slices.Clone(part.Labels)
 	for _, n := range l.Nodes {
 		labels = append(labels, n.Labels...)
 	}
-	lacks := func(label string) bool { return part.Labels != nil && label != "" && !slices.Contains(labels, label) }
+	lacks := func(label string) bool { return byLabel && label != "" && !slices.Contains(labels, label) }
 	l.Relationships = slices.DeleteFunc(l.Relationships, func(r Relationships) bool {
-		return part.Types != nil && !slices.Contains(part.Types, r.Type) || lacks(r.Source.Label) ||
-			lacks(r.Target.Label)
+		return byType && !slices.Contains(part.Types, r.Type) || lacks(r.Source.Label) || lacks(r.Target.Label)
 	})
 	for i, r := range l.Relationships {
 		l.Relationships[i].SkipDangling = r.SkipDangling || len(l.Nodes) < all && r.Source.Ref+r.Target.Ref != ""
@@ -137,9 +133,9 @@ func (l *Layout) Narrow(part Selection) error {
 			return false
 		}
 		if len(types) == 0 {
-			return part.Labels == nil || lists.Overlap(ownLabels, labels)
+			return !byLabel || lists.Overlap(ownLabels, labels)
 		}
-		return part.Labels == nil && part.Types == nil ||
+		return !byLabel && !byType ||
 			slices.ContainsFunc(l.Relationships, func(r Relationships) bool { return slices.Contains(types, r.Type) })
 	}
 	l.Indexes = slices.DeleteFunc(l.Indexes, func(x schema.Index) bool {

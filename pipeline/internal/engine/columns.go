@@ -24,15 +24,15 @@ func (un *unifier) checkColumns(ctx context.Context) {
 		un.checked[s.Path] = true
 		rows, err := t.open(ctx)
 		if err != nil {
-			if !un.faults.Within(spec.TablePath(t.name)) {
-				un.faults.Add(spec.TablePath(t.name), "%v", err)
+			if !un.faults.Within(t.path()) {
+				un.faults.Add(t.path(), "%v", err)
 			}
 			continue
 		}
 		un.warnOfTable(t, rows.Warnings())
 		if t.lacksColumns(rows.Rows()) {
 			t.columnsUnknown = true
-			_ = rows.Close() // nothing was read
+			closeQuietly(rows)
 			continue
 		}
 		if _, err := mapping.Render(ctx, rows.Head(0), s, mapping.Options{DryRun: true}, ignore); err != nil {

@@ -201,7 +201,7 @@ func (un *unifier) spreadSteps(ctx context.Context, t *table, open opener) ([]pi
 			return nil, nil //nolint:nilerr // the whole table tells
 		}
 		t.shared.Parts = int(rows.Rows()/partRows) + 1
-		_ = rows.Close() // nothing was read
+		closeQuietly(rows)
 	}
 	s := &stageFile{}
 	if err := un.share(ctx, s, append(t.Inputs(), t.name)...); err != nil || s.parts(t.name) < 2 {

@@ -24,7 +24,7 @@ type extractor struct{ *job }
 // findWave finds the pieces of the tables in files, or of those on servers, and gives the tables that are to be read.
 func (ex extractor) findWave(ctx context.Context, tables []*table, remote bool) (wave []*table, _ error) {
 	for _, t := range tables {
-		faulty := ex.faults.Within(spec.TablePath(t.name)) || remote && len(ex.faults) > 0
+		faulty := ex.faults.Within(t.path()) || remote && len(ex.faults) > 0
 		if faulty || t.Of != "" || (t.File == "") != remote {
 			continue
 		}
@@ -60,7 +60,7 @@ func (ex extractor) findPieces(ctx context.Context, t *table) (err error) {
 		}
 	}
 	if t.Since, err = ex.since(t); err != nil {
-		return ex.asFault(ctx, spec.TablePath(t.name)+".incremental", err)
+		return ex.asFault(ctx, t.path()+".incremental", err)
 	}
 	if mended, ok := ex.work.Mended[t.name]; ok {
 		return ex.restoreMended(ctx, t, mended)
@@ -76,7 +76,7 @@ func (ex extractor) findPieces(ctx context.Context, t *table) (err error) {
 		err = errors.New("its source gave no piece: even an empty table has one")
 	}
 	if err != nil {
-		return ex.asFault(ctx, spec.TablePath(t.name), err)
+		return ex.asFault(ctx, t.path(), err)
 	}
 	if resumed && !slices.Equal(pieces, earlier) {
 		return ex.refuseChanged("the input of table " + t.name)
@@ -149,7 +149,7 @@ func (ex extractor) readPieces(ctx context.Context, tables []*table, passed func
 
 func (ex extractor) asReadFault(ctx context.Context, t *table, err error) error {
 	if t.File != "" || err == nil {
-		return ex.asFault(ctx, spec.TablePath(t.name), err)
+		return ex.asFault(ctx, t.path(), err)
 	}
 	return fmt.Errorf("read table %s: %w", t.name, err)
 }

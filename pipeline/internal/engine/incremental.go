@@ -129,14 +129,14 @@ func (ld *loader) watermarks() map[string]string {
 		lost := slices.ContainsFunc(ld.report.Steps, func(s StepReport) bool {
 			return s.Rejected > 0 && (s.Table == name || slices.Contains(ld.Upstream(s.Table), name))
 		})
-		marks[name] = ld.status.Watermarks[name]
+		mark := ld.status.Watermarks[name]
 		if lost {
 			ld.Warn("table %s had rejected rows, so its watermark stays, and the next run reads these rows again", name)
-		} else if t.watermark != "" {
-			marks[name] = t.watermark
+		} else {
+			mark = cmp.Or(t.watermark, mark)
 		}
-		if marks[name] == "" {
-			delete(marks, name)
+		if mark != "" {
+			marks[name] = mark
 		}
 	}
 	return marks

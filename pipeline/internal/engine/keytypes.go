@@ -148,7 +148,7 @@ func (t *table) columns(ctx context.Context) *arrow.Schema {
 		t.schema = arrow.NewSchema(nil, nil)
 		if rows, err := t.open(ctx); err == nil {
 			t.schema = rows.ArrowSchema()
-			_ = rows.Close() // nothing was read
+			closeQuietly(rows)
 		}
 	}
 	return t.schema

@@ -62,9 +62,10 @@ func (t Tables) Each(ctx context.Context, s graph.Step, each func(*mapping.Eleme
 	if report == nil {
 		return err
 	}
-	if bad := report.Rejected + t.tables[s.Table].left.Rejected; bad > 0 {
+	left := t.tables[s.Table].left
+	if bad := report.Rejected + left.Rejected; bad > 0 {
 		t.Warn("table %s has %s, which no graph would hold, such as %v", s.Table, value.Count(bad, "bad row"),
-			slices.Concat(report.Rejects, t.tables[s.Table].left.Rejects)[0])
+			slices.Concat(report.Rejects, left.Rejects)[0])
 	}
 	return err
 }

@@ -55,6 +55,9 @@ type table struct {
 
 func tableFile(name string) string { return content.Sum(name)[:16] }
 
+// path is that of its faults.
+func (t *table) path() string { return spec.TablePath(t.name) }
+
 func (t *table) pieceName(i int) string { return fmt.Sprint(t.file, "-", i) }
 
 // planTables lists the tables that the mapping or an output uses, each after those that it is made from.

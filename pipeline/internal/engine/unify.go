@@ -11,7 +11,6 @@ import (
 	"github.com/cypherframe/cypherframe/internal/files/content"
 	"github.com/cypherframe/cypherframe/internal/keys"
 	"github.com/cypherframe/cypherframe/internal/streaming"
-	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
 )
 
 // unifier makes each table ready: able to give the same rows, with the same columns, any number of times.
@@ -57,7 +56,7 @@ func (un *unifier) unify(ctx context.Context, tables []*table) error {
 func (un *unifier) makeReady(ctx context.Context, t *table) error {
 	unready := func(name string) bool { return un.tables[name] == nil || un.tables[name].open == nil }
 	unread := t.Of == "" && t.records == nil && !t.inPlace()
-	if t.open != nil || unread || un.faults.Within(spec.TablePath(t.name)) || slices.ContainsFunc(t.Inputs(), unready) {
+	if t.open != nil || unread || un.faults.Within(t.path()) || slices.ContainsFunc(t.Inputs(), unready) {
 		return nil
 	}
 	open := func(ctx context.Context) (*frame.Stream, error) { return t.read(ctx, t.pieces[0]) }
@@ -90,7 +89,7 @@ func (un *unifier) makeReady(ctx context.Context, t *table) error {
 		err = un.checkSurplus(ctx, t, open)
 	}
 	if err != nil {
-		return un.asFault(ctx, spec.TablePath(t.name), err)
+		return un.asFault(ctx, t.path(), err)
 	}
 	if len(t.Steps) == 0 && (t.Incremental.Column == "" || un.verifying) {
 		t.open = open
@@ -113,7 +112,7 @@ func (un *unifier) transform(ctx context.Context, t *table, open opener) error {
 		saved, path, err := un.transformWhole(ctx, t, open)
 		records = []pieceRecord{saved}
 		if err != nil {
-			return un.asFault(ctx, spec.TablePath(t.name)+path, err)
+			return un.asFault(ctx, t.path()+path, err)
 		}
 	}
 	var sums []string
