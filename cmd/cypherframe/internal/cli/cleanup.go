@@ -37,7 +37,7 @@ It ends any job or sync that uses the database. An incremental table is then loa
 		if err != nil {
 			return err
 		}
-		defer func() { _ = db.Close() }() // the work is done, or has its own error
+		defer closeQuietly(db)
 		var removed, found []string
 		if marker != (graph.Marker{}) {
 			removed, err = cdc.Cleanup(ctx, db, marker)

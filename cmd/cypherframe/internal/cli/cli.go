@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -109,6 +110,9 @@ func isUsage(err error) bool {
 		errors.Is(err, write.ErrMapping) || errors.Is(err, search.ErrMapping) || errors.Is(err, column.ErrMissing) ||
 		errors.Is(err, glob.ErrFileName)
 }
+
+// closeQuietly is for what was only read, or whose work is done or has its own error.
+func closeQuietly(c io.Closer) { _ = c.Close() }
 
 // newCommand takes the lines of the example one by one.
 func newCommand(use, short string, args cobra.PositionalArgs, example ...string) *cobra.Command {

@@ -177,7 +177,7 @@ func (f *files) outputSize(ctx context.Context) int64 {
 	if err != nil {
 		return -1
 	}
-	defer func() { _ = output.Close() }() // nothing was read
+	defer closeQuietly(output)
 	return output.Size()
 }
 

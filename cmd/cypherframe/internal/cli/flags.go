@@ -61,6 +61,8 @@ func cutLast(text string) (before, after string, found bool) {
 	return text[:max(at, 0)], text[at+1:], at >= 0
 }
 
+func asText(text string) (string, error) { return text, nil }
+
 func castFlag(flags *pflag.FlagSet, casts *map[string]string) {
 	pairFlag(flags, casts, "cast", "declare a type, as `COLUMN=TYPE`; repeat for more", cutLast,
 		func(name string) (string, error) {
@@ -70,7 +72,7 @@ func castFlag(flags *pflag.FlagSet, casts *map[string]string) {
 }
 
 func propertyFlag(flags *pflag.FlagSet, properties *map[string]string, name, usage string) {
-	pairFlag(flags, properties, name, usage, cutFirst, func(column string) (string, error) { return column, nil })
+	pairFlag(flags, properties, name, usage, cutFirst, asText)
 }
 
 // valueFlag takes NAME=JSON. Text that does not begin as JSON does is a string, which spares the quotes around a word.

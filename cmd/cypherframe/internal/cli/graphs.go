@@ -18,10 +18,8 @@ func (c console) copy() *cobra.Command {
 	command := newCommand("copy FROM TO", "Copy a whole graph, exactly", argCount(2, 2),
 		"cypherframe copy neo4j://localhost backup/",
 		"cypherframe copy backup/ neo4j://other-host")
-	command.Long = command.Short + "." + locations
 	j := &job{console: c}
-	j.addSelectionFlags(command)
-	j.addMergeFlag(command.Flags())
+	j.addTransferFlags(command)
 	j.addRunFlags(command)
 	setWork(command, func(ctx context.Context, args []string) error {
 		if err := j.checkRunFlags(command.Flags()); err != nil {
@@ -60,10 +58,8 @@ func (c console) plan() *cobra.Command {
 	command := newCommand("plan FROM TO", "Print the pipeline file of a copy, to edit", nil,
 		"cypherframe plan neo4j://localhost neo4j://other-host > copy.yaml",
 		"cypherframe plan --json-schema > pipeline.schema.json")
-	command.Long = command.Short + "." + locations
 	j := &job{console: c}
-	j.addSelectionFlags(command)
-	j.addMergeFlag(command.Flags())
+	j.addTransferFlags(command)
 	forEditors := command.Flags().Bool("json-schema", false, "print the JSON Schema of pipeline files, for editors")
 	j.addTimeFlags(command.Flags())
 	command.Args = func(command *cobra.Command, args []string) error {

@@ -79,8 +79,11 @@ func (j *job) addSelectionFlags(command *cobra.Command) {
 	listFlag(flags, &j.transfer.ExcludeProperties, "exclude-properties", "leave out the properties `A,B`")
 }
 
-func (j *job) addMergeFlag(flags *pflag.FlagSet) {
-	flags.BoolVar(&j.Merge, "merge", false,
+// addTransferFlags gives copy and plan the flags and the help that they share.
+func (j *job) addTransferFlags(command *cobra.Command) {
+	command.Long = command.Short + "." + locations
+	j.addSelectionFlags(command)
+	command.Flags().BoolVar(&j.Merge, "merge", false,
 		"let the target have data, and match nodes by the source's uniqueness constraints")
 }
 
@@ -156,7 +159,7 @@ func (j *job) text(name string) (shown string, _ []byte, _ error) {
 		if err != nil {
 			return "", nil, err
 		}
-		defer func() { _ = opened.Close() }() // it was only read
+		defer closeQuietly(opened)
 		in, shown = opened, name
 	}
 	text, err := io.ReadAll(io.LimitReader(in, document.MaxBytes+1))

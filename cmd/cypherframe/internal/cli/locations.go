@@ -68,7 +68,7 @@ func isSQLite(path string) bool {
 	if err != nil {
 		return false
 	}
-	defer func() { _ = file.Close() }() // it was only read
+	defer closeQuietly(file)
 	head := make([]byte, len(mark))
 	_, err = file.ReadAt(head, 0)
 	return err == nil && string(head) == mark

@@ -13,9 +13,12 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
+// rejectSum tells one rejected event from another.
+type rejectSum = [sha256.Size]byte
+
 // appendRejects adds a line of JSON to a file for each event that a sync sets aside, unless an earlier run has.
 func appendRejects(name string) eventRejects {
-	var earlier map[[sha256.Size]byte]bool
+	var earlier map[rejectSum]bool
 	return func(_ context.Context, rejects []change.Reject) error {
 		if earlier == nil {
 			earlier = readRejects(name)
@@ -37,8 +40,8 @@ func appendRejects(name string) eventRejects {
 }
 
 // readRejects gives the keys of a file's lines. What it cannot read is at worst added again.
-func readRejects(name string) map[[sha256.Size]byte]bool {
-	keys := map[[sha256.Size]byte]bool{}
+func readRejects(name string) map[rejectSum]bool {
+	keys := map[rejectSum]bool{}
 	info, err := os.Stat(name)
 	if err != nil || !info.Mode().IsRegular() { // a pipe would never end
 		return keys
@@ -47,7 +50,7 @@ func readRejects(name string) map[[sha256.Size]byte]bool {
 	if err != nil {
 		return keys
 	}
-	defer func() { _ = file.Close() }() // nothing was written
+	defer closeQuietly(file)
 	for lines := bufio.NewReader(file); ; {
 		line, err := lines.ReadBytes('\n')
 		if err != nil {
@@ -58,7 +61,7 @@ func readRejects(name string) map[[sha256.Size]byte]bool {
 }
 
 // rejectKey leaves out what may differ when a comparison finds the same entity again.
-func rejectKey(line []byte) [sha256.Size]byte {
+func rejectKey(line []byte) rejectSum {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(line, &fields) != nil {
 		return sha256.Sum256(line)

@@ -62,7 +62,7 @@ func (j *job) index(
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = db.Close() }() // the work is done, or has its own error
+	defer closeQuietly(db)
 	opts := j.searchOptions()
 	opts.Source = db
 	opts.MappingsFile = j.Mappings
@@ -72,7 +72,7 @@ func (j *job) index(
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = sink.Close() }() // as above
+	defer closeQuietly(sink)
 	meter := j.meter()
 	report, err := work(sink, meter)
 	meter.clear()

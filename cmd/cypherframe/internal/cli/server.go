@@ -61,6 +61,6 @@ func (s *server) with(ctx context.Context, work func(*bolt.DB) error) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = db.Close() }() // the work is done, or has its own error
+	defer closeQuietly(db)
 	return work(db)
 }

@@ -72,8 +72,7 @@ It goes on from where it was, waits out outages, and stops cleanly on SIGTERM or
 		"to Kafka, only the nodes with any of the labels `A,B`, and the relationships among them")
 	listFlag(flags, &s.produce.Types, "types", "to Kafka, only the relationships of the types `A,B`")
 	pairFlag(flags, &s.produce.Routes, "route",
-		"send a label or a type to its own topic, as `NAME=TOPIC`; repeat for more",
-		cutLast, func(topic string) (string, error) { return topic, nil })
+		"send a label or a type to its own topic, as `NAME=TOPIC`; repeat for more", cutLast, asText)
 	flags.StringVar(&s.mappings, "mappings", "", "make the documents of a search index by this JSON `FILE`")
 	choiceFlag(flags, &s.consume.Coordinates, "coordinates",
 		"the `ORDER` in which a Streams plugin writes latitude and longitude", kafka.Straight, kafka.Swapped)
@@ -89,7 +88,7 @@ It goes on from where it was, waits out outages, and stops cleanly on SIGTERM or
 	setWork(command, func(ctx context.Context, args []string) error {
 		defer func() {
 			for _, connection := range s.open {
-				_ = connection.Close() // the work is done, or has its own error
+				closeQuietly(connection)
 			}
 		}()
 		if len(args) == 1 {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -38,7 +39,7 @@ func (c *temporalFlags) dial(ctx context.Context) (*temporal.Client, error) {
 func (c console) jobs() *cobra.Command {
 	j := &job{console: c}
 	subcommand := func(
-		use, short string, args int, run func(context.Context, *temporal.Client, []string) error,
+		use, short string, args int, run func(ctx context.Context, client *temporal.Client, id string) error,
 	) *cobra.Command {
 		command := newCommand(use, short, argCount(args, args),
 			"cypherframe job "+strings.Replace(use, "ID", "copy-1f2e3d4c", 1)+" --temporal temporal:7233")
@@ -50,12 +51,12 @@ func (c console) jobs() *cobra.Command {
 				return err
 			}
 			defer client.Close()
-			return run(ctx, client, args)
+			return run(ctx, client, cmp.Or(args...))
 		})
 		return command
 	}
 	list := subcommand("list", "Show the latest jobs", 0,
-		func(ctx context.Context, client *temporal.Client, _ []string) error {
+		func(ctx context.Context, client *temporal.Client, _ string) error {
 			all, err := client.List(ctx)
 			if err != nil {
 				return err
@@ -73,13 +74,10 @@ func (c console) jobs() *cobra.Command {
 			_ = table.Flush()
 			return c.print(out.String())
 		})
-	attach := subcommand("attach ID", "Follow a job, and print its report", 1,
-		func(ctx context.Context, client *temporal.Client, args []string) error {
-			return j.attach(ctx, client, args[0])
-		})
+	attach := subcommand("attach ID", "Follow a job, and print its report", 1, j.attach)
 	cancel := subcommand("cancel ID", "Stop a job, which --resume can go on with", 1,
-		func(ctx context.Context, client *temporal.Client, args []string) error {
-			if err := client.Cancel(ctx, args[0]); err != nil {
+		func(ctx context.Context, client *temporal.Client, id string) error {
+			if err := client.Cancel(ctx, id); err != nil {
 				return err
 			}
 			return c.print("asked the job to stop: job attach shows its report")

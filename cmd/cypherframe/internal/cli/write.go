@@ -125,7 +125,7 @@ func (w *writeCommand) mayReplace(ctx context.Context) bool {
 		text:        csv.ReadOptions{Decimal: w.text.Decimal, KeepInvalid: true},
 	}
 	rows, err := old.open(ctx, w.output)
-	defer func() { _ = rows.Close() }() // only the columns matter
+	defer closeQuietly(rows)
 	return err == nil && rows.ArrowSchema().HasField(column.RejectRow)
 }
 
