@@ -2,6 +2,7 @@ package sqldb
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -153,21 +154,36 @@ func columns(fields []*field) (all []string) {
 	return all
 }
 
-// eachCatalogRow passes on each row of a catalog query with the table that its first cell names.
-func eachCatalogRow(
-	ctx context.Context, c conn, tables []*table, sql, schema string, each func(t *table, row []string),
-) error {
+// detail is a query for one aspect of all a schema's tables. The first cell of a row names a table, and add takes the
+// others.
+type detail struct {
+	sql string
+	add func(t *table, row []string)
+}
+
+// readCatalog makes a table of each row of a query, and fills in the details.
+func readCatalog(
+	ctx context.Context, c conn, schema, sql string, newTable func(row []string) *table, details ...detail,
+) ([]*table, error) {
+	rows, err := queryText(ctx, c, sql, schema)
+	if err != nil {
+		return nil, err
+	}
+	tables := value.MapList(rows, newTable)
 	byName := map[string]*table{}
 	for _, t := range tables {
 		byName[t.name] = t
 	}
-	rows, err := queryText(ctx, c, sql, schema)
-	for _, row := range rows {
-		if t := byName[row[0]]; t != nil {
-			each(t, row[1:])
+	for _, d := range details {
+		rows, failure := queryText(ctx, c, d.sql, schema)
+		err = errors.Join(err, failure)
+		for _, row := range rows {
+			if t := byName[row[0]]; t != nil {
+				d.add(t, row[1:])
+			}
 		}
 	}
-	return err
+	return tables, err
 }
 
 // load reads a schema's catalog once. The caller holds the lock.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql/driver"
-	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -160,46 +159,47 @@ func mySQLSize(f *field, ref string) string {
 	return "LENGTH(CONVERT(" + ref + " USING utf8mb4))"
 }
 
-func (mySQL) tables(ctx context.Context, c conn, schema string) (tables []*table, _ error) {
-	rows, err := queryText(ctx, c, mySQLTables, schema)
-	if err != nil {
-		return nil, err
-	}
-	for _, row := range rows {
-		t := &table{name: row[0], view: strings.HasSuffix(row[1], "VIEW"), rows: int64(number(row[2]))}
-		if !t.view && row[3] != "InnoDB" {
-			t.warnings = append(t.warnings,
-				"its engine, "+row[3]+", may have no snapshots: stop the writers for a copy of one moment")
-		}
-		tables = append(tables, t)
-	}
-	return tables, errors.Join(
-		eachCatalogRow(ctx, c, tables, mySQLFields, schema, func(t *table, row []string) {
-			f := &field{
-				name: row[0], sqlType: mySQLType(row[1], number(row[3]), number(row[4])), notNull: row[5] == "NO",
-			}
-			if row[2] == "tinyint(1)" {
-				f.sqlType = booleanType
-			}
-			f.short = row[7] != "" && number(row[7]) <= shortText
-			// Most collations ignore letter case, and nearly all the others spaces at the end.
-			if row[6] != "" && !strings.HasSuffix(row[6], "_0900_bin") && !strings.HasSuffix(row[6], "_nopad_bin") {
-				f.family = ""
-			}
-			t.fields = append(t.fields, f)
-		}),
-		eachCatalogRow(ctx, c, tables, mySQLIndexes, schema, func(t *table, row []string) {
-			x := t.index(row[0])
-			x.primary = row[0] == "PRIMARY"
-			x.unique = row[2] == "0"
-			x.fullText = row[3] == "FULLTEXT"
-			if row[3] == "SPATIAL" || row[3] == "VECTOR" {
-				x.unsupported = "it is a " + strings.ToLower(row[3]) + " index"
-			} else if row[4] != "" && !x.primary && !x.fullText && (!x.unique || number(row[5]) > longestKey) {
-				x.unsupported = "it is on the start of a text, and the whole may be too long for Neo4j's"
-			}
-			x.add(t.field(row[1]))
-		}),
-		eachCatalogRow(ctx, c, tables, mySQLKeys, schema, (*table).addForeignKey),
+func (mySQL) tables(ctx context.Context, c conn, schema string) ([]*table, error) {
+	return readCatalog(ctx, c, schema, mySQLTables, newMySQLTable,
+		detail{mySQLFields, addMySQLField},
+		detail{mySQLIndexes, addMySQLIndex},
+		detail{mySQLKeys, (*table).addForeignKey},
 	)
+}
+
+func newMySQLTable(row []string) *table {
+	t := &table{name: row[0], view: strings.HasSuffix(row[1], "VIEW"), rows: int64(number(row[2]))}
+	if !t.view && row[3] != "InnoDB" {
+		t.warnings = append(t.warnings,
+			"its engine, "+row[3]+", may have no snapshots: stop the writers for a copy of one moment")
+	}
+	return t
+}
+
+func addMySQLField(t *table, row []string) {
+	f := &field{
+		name: row[0], sqlType: mySQLType(row[1], number(row[3]), number(row[4])), notNull: row[5] == "NO",
+	}
+	if row[2] == "tinyint(1)" {
+		f.sqlType = booleanType
+	}
+	f.short = row[7] != "" && number(row[7]) <= shortText
+	// Most collations ignore letter case, and nearly all the others spaces at the end.
+	if row[6] != "" && !strings.HasSuffix(row[6], "_0900_bin") && !strings.HasSuffix(row[6], "_nopad_bin") {
+		f.family = ""
+	}
+	t.fields = append(t.fields, f)
+}
+
+func addMySQLIndex(t *table, row []string) {
+	x := t.index(row[0])
+	x.primary = row[0] == "PRIMARY"
+	x.unique = row[2] == "0"
+	x.fullText = row[3] == "FULLTEXT"
+	if row[3] == "SPATIAL" || row[3] == "VECTOR" {
+		x.unsupported = "it is a " + strings.ToLower(row[3]) + " index"
+	} else if row[4] != "" && !x.primary && !x.fullText && (!x.unique || number(row[5]) > longestKey) {
+		x.unsupported = "it is on the start of a text, and the whole may be too long for Neo4j's"
+	}
+	x.add(t.field(row[1]))
 }

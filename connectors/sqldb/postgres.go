@@ -241,48 +241,49 @@ func number(text string) int {
 	return n
 }
 
-func (p *postgres) tables(ctx context.Context, c conn, schema string) (tables []*table, _ error) {
-	rows, err := queryText(ctx, c, postgresTables, schema)
-	if err != nil {
-		return nil, err
-	}
-	for _, row := range rows {
-		// The tables of an extension are no more the user's data than partitions are tables of their own.
-		t := &table{
-			name:      row[0],
-			only:      row[1] == "r",
-			view:      row[1] != "r" && row[1] != "p",
-			partition: row[2] == "t" || row[5] == "t",
-			rows:      int64(max(number(row[3]), 0)),
-		}
-		t.view = t.view && !t.partition
-		if row[4] == "t" {
-			t.warnings = append(t.warnings, "row-level security may hide some of its rows from this user")
-		}
-		tables = append(tables, t)
-	}
-	return tables, errors.Join(
-		eachCatalogRow(ctx, c, tables, postgresFields, schema, func(t *table, row []string) {
-			f := &field{name: row[0], sqlType: p.typeOf(uint32(number(row[1])), number(row[2])), notNull: row[3] == "t"}
-			if row[4] == "t" {
-				f.family = ""
-			}
-			if row[4] != "" {
-				f.compareAs = "::" + row[6] + " COLLATE " + row[5]
-			}
-			t.fields = append(t.fields, f)
-		}),
-		eachCatalogRow(ctx, c, tables, postgresIndexes, schema, func(t *table, row []string) {
-			x := t.index(row[0])
-			x.primary = row[2] == "t"
-			x.unique = row[3] == "t"
-			x.partial = row[4] == "t"
-			if row[5] != "btree" && row[5] != "hash" {
-				x.unsupported = "Neo4j has nothing like " + row[5]
-			}
-			x.add(t.field(row[1]))
-		}),
-		eachCatalogRow(ctx, c, tables, postgresKeys, schema, (*table).addForeignKey),
-		eachCatalogRow(ctx, c, tables, postgresPartitionKeys, schema, (*table).addPartitionKey),
+func (p *postgres) tables(ctx context.Context, c conn, schema string) ([]*table, error) {
+	return readCatalog(ctx, c, schema, postgresTables, newPostgresTable,
+		detail{postgresFields, p.addField},
+		detail{postgresIndexes, addPostgresIndex},
+		detail{postgresKeys, (*table).addForeignKey},
+		detail{postgresPartitionKeys, (*table).addPartitionKey},
 	)
+}
+
+func newPostgresTable(row []string) *table {
+	// The tables of an extension are no more the user's data than partitions are tables of their own.
+	t := &table{
+		name:      row[0],
+		only:      row[1] == "r",
+		view:      row[1] != "r" && row[1] != "p",
+		partition: row[2] == "t" || row[5] == "t",
+		rows:      int64(max(number(row[3]), 0)),
+	}
+	t.view = t.view && !t.partition
+	if row[4] == "t" {
+		t.warnings = append(t.warnings, "row-level security may hide some of its rows from this user")
+	}
+	return t
+}
+
+func (p *postgres) addField(t *table, row []string) {
+	f := &field{name: row[0], sqlType: p.typeOf(uint32(number(row[1])), number(row[2])), notNull: row[3] == "t"}
+	if row[4] == "t" {
+		f.family = ""
+	}
+	if row[4] != "" {
+		f.compareAs = "::" + row[6] + " COLLATE " + row[5]
+	}
+	t.fields = append(t.fields, f)
+}
+
+func addPostgresIndex(t *table, row []string) {
+	x := t.index(row[0])
+	x.primary = row[2] == "t"
+	x.unique = row[3] == "t"
+	x.partial = row[4] == "t"
+	if row[5] != "btree" && row[5] != "hash" {
+		x.unsupported = "Neo4j has nothing like " + row[5]
+	}
+	x.add(t.field(row[1]))
 }
