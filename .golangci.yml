@@ -3,6 +3,15 @@ version: "2"
 linters:
   enable: [depguard, errorlint, forbidigo, gocritic, lll, misspell, nolintlint, revive, unconvert, unparam]
   settings:
+    errcheck:
+      # Scratch space is unlinked and never read again, so a failure to close it loses nothing.
+      exclude-functions:
+        - (*github.com/cypherframe/cypherframe/internal/base/spill.Buckets).Close
+        - (*github.com/cypherframe/cypherframe/internal/base/spill.File).Close
+        - (*github.com/cypherframe/cypherframe/internal/base/spill.Index).Close
+        - (*github.com/cypherframe/cypherframe/internal/base/spill.Ints).Close
+        - (*github.com/cypherframe/cypherframe/internal/base/spill.Records).Close
+        - (*github.com/cypherframe/cypherframe/internal/base/spill.Sorter).Close
     forbidigo:
       analyze-types: true
       forbid:

@@ -2,8 +2,8 @@ package change
 
 import (
 	"crypto/sha256"
-	"slices"
 
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
@@ -24,7 +24,7 @@ func hashReject(r Reject) rejectHash {
 	} else {
 		fields = append(fields, e.Transaction, e.Type, e.ID, e.Source.ID, e.Target.ID, e.Op == Deleted)
 		if image := e.Latest(); image != nil {
-			fields = append(fields, value.Strings(slices.Sorted(slices.Values(image.Labels))), image.Properties)
+			fields = append(fields, value.Strings(lists.Sorted(image.Labels)), image.Properties)
 		}
 	}
 	return sha256.Sum256([]byte(value.Tagged(fields)))

@@ -32,7 +32,7 @@ func Table(ctx context.Context, events []*Event) (*frame.Stream, error) {
 		Exact: true, InMemory: true, Casts: casts,
 		Describe: func(tally column.Tally, _ int64) (names, _ []string, _ error) {
 			own := lists.Without(tally.Names(), fixedColumns...)
-			return append(slices.Clone(fixedColumns), slices.Sorted(slices.Values(own))...), nil, nil
+			return append(slices.Clone(fixedColumns), lists.Sorted(own)...), nil, nil
 		},
 		Chunks: func(_ context.Context, emit func(column.Chunk) error) (err error) {
 			batch := infer.NewBatch(casts)

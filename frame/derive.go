@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/expression"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -36,7 +36,7 @@ func (s *Stream) Cast(types map[string]string) (*Stream, error) {
 			return s.refuse(err)
 		}
 	}
-	return s.replace(slices.Sorted(maps.Keys(casts)), func(at int, name string) ([]output, error) {
+	return s.replace(lists.SortedKeys(casts), func(at int, name string) ([]output, error) {
 		t := casts[name]
 		s.warnings = slices.DeleteFunc(s.Warnings(), func(warning string) bool {
 			loss := column.KeptLoss(warning)
@@ -53,7 +53,7 @@ func (f *Frame) FillNull(values map[string]any) (*Frame, error) {
 
 // FillNull is as in Frame.
 func (s *Stream) FillNull(values map[string]any) (*Stream, error) {
-	return s.replace(slices.Sorted(maps.Keys(values)), func(at int, name string) ([]output, error) {
+	return s.replace(lists.SortedKeys(values), func(at int, name string) ([]output, error) {
 		t := s.columns[at].Type
 		if s.hasCompanion(at) && t.Kind == schema.KindString || t.Elem != nil && t.Elem.Kind == schema.KindNull {
 			t = schema.Type{} // the cells have no one type, or none yet

@@ -2,10 +2,10 @@ package frame
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -82,7 +82,7 @@ func (f *Frame) Rename(names map[string]string) (*Frame, error) {
 
 // Rename is as in Frame.
 func (s *Stream) Rename(names map[string]string) (*Stream, error) {
-	return s.replace(slices.Sorted(maps.Keys(names)), func(at int, name string) ([]output, error) {
+	return s.replace(lists.SortedKeys(names), func(at int, name string) ([]output, error) {
 		return s.carried(at, names[name]), nil
 	})
 }

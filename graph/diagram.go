@@ -3,7 +3,6 @@ package graph
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -133,7 +132,7 @@ func (e Entity) box(colour int) draw.Node {
 			node.Lines = append(node.Lines, "and "+value.Count(len(e.Properties)-i, "")+" more")
 			break
 		}
-		node.Lines = append(node.Lines, p.Name+": "+strings.Join(slices.Sorted(maps.Keys(p.Types)), " or "))
+		node.Lines = append(node.Lines, p.Name+": "+strings.Join(lists.SortedKeys(p.Types), " or "))
 	}
 	return node
 }

@@ -2,10 +2,9 @@ package graph
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
@@ -63,7 +62,7 @@ func (e Ends) pattern() string { return pattern(e.Source...) + " → " + pattern
 
 // types names the property's types, each with its count unless all entities have it.
 func (p Property) types(entities int64) (types []string) {
-	for _, name := range slices.Sorted(maps.Keys(p.Types)) {
+	for _, name := range lists.SortedKeys(p.Types) {
 		if n := p.Types[name]; n != entities {
 			name += " on " + value.Count(n, "")
 		}

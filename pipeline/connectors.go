@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/graph"
@@ -87,7 +86,7 @@ func (o Options) connector(at graph.Location) (graph.Connector, error) {
 		return graph.Connector{}, locationError(`%s is a path: for an export folder, give Connectors the entry "": `+
 			`folder.Connector(nil)`, at)
 	}
-	schemes := lists.Without(slices.Sorted(maps.Keys(all)), "")
+	schemes := lists.Without(lists.SortedKeys(all), "")
 	return graph.Connector{}, locationError("there is no connector for %q: a URL starts with one of %s, and ://; "+
 		"for a folder, start its path with ./", base, value.List(schemes))
 }

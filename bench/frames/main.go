@@ -12,12 +12,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/cypherframe/cypherframe/connectors/parquet"
 	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 )
 
 type order struct {
@@ -137,7 +137,7 @@ func checksum(f *frame.Frame) (sum uint64) {
 	return sum
 }
 
-func median(seconds []float64) float64 { return slices.Sorted(slices.Values(seconds))[len(seconds)/2] }
+func median(seconds []float64) float64 { return lists.Sorted(seconds)[len(seconds)/2] }
 
 func check(err error) {
 	if err != nil {

@@ -116,7 +116,7 @@ func (t *table) write(ctx context.Context) error {
 		})
 	}
 	sorter := t.newSorter()
-	defer func() { _ = sorter.Close() }() // scratch space
+	defer sorter.Close()
 	if err := each(func(r *record) error { return sorter.Add(t.choice, t.spell(r)) }); err != nil {
 		return err
 	}

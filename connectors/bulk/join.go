@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -105,7 +104,8 @@ func (l *load) join(ctx context.Context, hashes *spill.Buckets) error {
 			})
 		}, dealer.Flush
 	})
-	_ = errors.Join(hashes.Close(), l.ends.Close()) // scratch space
+	hashes.Close()
+	l.ends.Close()
 	if err != nil {
 		return err
 	}

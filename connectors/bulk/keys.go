@@ -12,6 +12,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/mapping"
@@ -48,7 +49,7 @@ type keys struct {
 func (ks *keys) add(k key) *key {
 	ks.mu.Lock()
 	defer ks.mu.Unlock()
-	k.given, k.properties = slices.Clone(k.given), slices.Sorted(slices.Values(k.given))
+	k.given, k.properties = slices.Clone(k.given), lists.Sorted(k.given)
 	at := slices.IndexFunc(ks.all, func(other *key) bool { return other.token == k.token && other.like(&k) })
 	if at < 0 {
 		at = len(ks.all)

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/neo/ddl"
@@ -41,7 +41,7 @@ func (l *load) finish(ctx context.Context) error {
 	}
 	// The arguments come last, since nothing can be imported without them.
 	texts[argumentsName] = l.arguments()
-	for _, name := range slices.Backward(slices.Sorted(maps.Keys(texts))) {
+	for _, name := range slices.Backward(lists.SortedKeys(texts)) {
 		err := l.write(ctx, name, func(w io.Writer) error {
 			_, err := io.WriteString(w, strings.Join(texts[name], "\n")+"\n")
 			return err
@@ -104,10 +104,10 @@ func (l *load) renames() (statements []string) {
 		}
 	}
 	if len(renamed) > 0 {
-		names := value.List(slices.Compact(slices.Sorted(slices.Values(renamed))))
+		names := value.List(slices.Compact(lists.Sorted(renamed)))
 		l.Warn("the importer cannot read the names " + names + ": these properties get them from " + scriptName)
 	}
-	return slices.Compact(slices.Sorted(slices.Values(statements)))
+	return slices.Compact(lists.Sorted(statements))
 }
 
 // rules gives the constraints and indexes that a load would make.
@@ -148,7 +148,7 @@ func (l *load) script(renames []string, watermarks map[string]string, enterprise
 	for _, cypher := range l.After {
 		statements = append(statements, strings.TrimRight(cypher, "; \t\r\n")+"\n") // it may end in a comment
 	}
-	for _, table := range slices.Sorted(maps.Keys(watermarks)) {
+	for _, table := range lists.SortedKeys(watermarks) {
 		entry := map[string]any{"version": neo.LedgerVersion, "kind": "watermark", "name": l.Name, "table": table}
 		statements = append(statements, fmt.Sprintf("MERGE (entry:%s %s) ON CREATE SET entry.value = %s",
 			neo.LedgerLabel, neo.Literal(entry), neo.Literal(watermarks[table])))

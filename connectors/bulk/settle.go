@@ -50,7 +50,9 @@ func (l *load) mergeByKey(ctx context.Context, parts []*part) (*spill.Buckets, e
 		} else if f.later == nil && f.next == 0 {
 			return f.hashes, f.rejectDuplicates(rounds)
 		}
-		_, _ = f.hashes.Close(), f.broken.Close() // the next round finds what still holds
+		// The next round finds what still holds.
+		f.hashes.Close()
+		f.broken.Close()
 		if f.later == nil {
 			now = f.next
 			continue

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
@@ -184,7 +185,7 @@ func deletion(held *change.Event) *change.Event {
 }
 
 func sameImage(a, b *change.Image) bool {
-	return slices.Equal(slices.Sorted(slices.Values(a.Labels)), slices.Sorted(slices.Values(b.Labels))) &&
+	return slices.Equal(lists.Sorted(a.Labels), lists.Sorted(b.Labels)) &&
 		value.Same(a.Properties, b.Properties)
 }
 

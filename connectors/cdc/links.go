@@ -1,10 +1,10 @@
 package cdc
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/cypherframe/cypherframe/change"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
@@ -16,7 +16,7 @@ func (m *model) nameOf(properties map[string]any) string {
 		return text(properties[m.marker.Property])
 	}
 	var name []byte
-	for _, key := range slices.Sorted(maps.Keys(properties)) {
+	for _, key := range lists.SortedKeys(properties) {
 		name = value.Append(value.Append(name, key), properties[key])
 	}
 	return string(name)

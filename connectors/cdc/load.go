@@ -2,12 +2,12 @@ package cdc
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
@@ -150,7 +150,7 @@ func (m *model) loadRelationships(links map[*change.Event]link) error {
 		}
 		wanted[l][e.ID] = true
 	}
-	for _, kind := range slices.Sorted(maps.Keys(rows)) {
+	for _, kind := range lists.SortedKeys(rows) {
 		cypher := byEnds + "MATCH (s)-[e" + neo.Labels(kind) + "]->(t) "
 		if m.marked() {
 			cypher += "WHERE row[3][toStringOrNull(e." + neo.Quote(m.marker.Property) + ")] "

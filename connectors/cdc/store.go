@@ -1,7 +1,6 @@
 package cdc
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/cypherframe/cypherframe/internal/base/lists"
@@ -25,7 +24,7 @@ func (w writes) add(cypher string, row ...any) { w[cypher] = append(w[cypher], r
 
 func (m *model) run(stages ...writes) error {
 	for _, w := range stages {
-		for _, cypher := range slices.Sorted(maps.Keys(w)) {
+		for _, cypher := range lists.SortedKeys(w) {
 			if err := m.each(w[cypher], cypher, func([]any) error { return nil }); err != nil {
 				return err
 			}
@@ -53,7 +52,7 @@ func (m *model) store() error {
 		case n.now == nil:
 			remove.add(match+"DETACH DELETE e", n.id)
 		case n.stored == nil && n.kind == "":
-			labels := neo.Labels(slices.Sorted(slices.Values(n.now.Labels))...)
+			labels := neo.Labels(lists.Sorted(n.now.Labels)...)
 			fresh[labels] = append(fresh[labels], n)
 		case n.stored != nil:
 			first, then := m.edits(n)
@@ -74,7 +73,7 @@ func (m *model) store() error {
 	if err := m.run(unlink, remove, release, set, label); err != nil {
 		return err
 	}
-	for _, labels := range slices.Sorted(maps.Keys(fresh)) {
+	for _, labels := range lists.SortedKeys(fresh) {
 		if err := m.createNodes(labels, fresh[labels]); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/internal/partition"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -37,7 +38,7 @@ func (t table) stream(profiles []profile, warnings []string) (*frame.Stream, err
 			v := profiles[c.at].asKey(inferred, kind)
 			keyed.columns[i] = newColumnReader(c.name, c.at, v)
 			keyed.columns[i].inferred = &inferred
-			rest = slices.DeleteFunc(rest, func(warning string) bool { return slices.Contains(c.warnings, warning) })
+			rest = lists.Without(rest, c.warnings...)
 			rest = append(rest, v.warnings...)
 		}
 		return keyed.stream(profiles, rest)

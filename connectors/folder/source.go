@@ -5,14 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
-	"slices"
 
 	"github.com/cypherframe/cypherframe/connectors/internal/parquetfile"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/files/content"
 	names "github.com/cypherframe/cypherframe/internal/files/glob"
@@ -86,7 +85,7 @@ func (s *source) Pieces(ctx context.Context, t graph.Table) ([]graph.Piece, erro
 		return nil, errors.New("a table from an export folder is a relation, with no where: add a filter to its steps")
 	case !ok:
 		return nil, fmt.Errorf("%s has no table %q: it has %s", s.root, t.Relation,
-			value.List(slices.Sorted(maps.Keys(s.Tables))))
+			value.List(lists.SortedKeys(s.Tables)))
 	}
 	sum, err := s.checksum(ctx, table.File)
 	switch {

@@ -21,6 +21,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/parquet"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/cluster"
 	names "github.com/cypherframe/cypherframe/internal/files/glob"
@@ -102,7 +103,7 @@ func (f *folder) LoadSpread(ctx context.Context, job *graph.Job, spread *cluster
 	}
 	earlier := maps.Clone(e.state.Tables)
 	seconds := map[string]float64{}
-	tables := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(table string) bool {
+	tables := slices.DeleteFunc(lists.SortedKeys(files), func(table string) bool {
 		if earlier[table].File == "" {
 			return false
 		}

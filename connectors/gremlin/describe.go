@@ -88,7 +88,7 @@ func (s *source) labels(ctx context.Context, edges bool) ([]string, error) {
 		}
 		return err
 	})
-	return slices.Sorted(maps.Keys(found)), err
+	return lists.SortedKeys(found), err
 }
 
 func (m *mapper) add(ctx context.Context, all span) error {

@@ -5,9 +5,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
@@ -24,7 +23,7 @@ func (s *source) checkMergedLabels(ctx context.Context, edges bool, labels []str
 		token := cmp.Or(s.mappings.find(edges, label).Neo4j, label)
 		joined[token] = append(joined[token], label)
 	}
-	for _, token := range slices.Sorted(maps.Keys(joined)) {
+	for _, token := range lists.SortedKeys(joined) {
 		if len(joined[token]) == 1 {
 			continue
 		}
@@ -52,7 +51,7 @@ func (s *source) checkLabelOnce(ctx context.Context, part span) error {
 // checkDuplicates reads the ids of labels that share a key in Neo4j, and refuses any two that are equal there.
 func (s *source) checkDuplicates(ctx context.Context, edges bool, labels []string) error {
 	sorter := spill.NewSorter(s.WorkDir, 16<<20)
-	defer func() { _ = sorter.Close() }() // scratch space
+	defer sorter.Close()
 	for _, label := range labels {
 		err := s.splitUntilDone(ctx, span{edges: edges, label: label}, func(part span) error {
 			return s.addIDs(ctx, part, sorter)
@@ -76,7 +75,7 @@ func (s *source) addIDs(ctx context.Context, part span, all *spill.Sorter) error
 	var page *spill.Sorter
 	discard := func() {
 		if page != nil {
-			_ = page.Close() // scratch space
+			page.Close()
 		}
 	}
 	defer discard()

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
@@ -49,7 +50,7 @@ func (s *source) findPartitionKey(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("look for the partition key: %w", err)
 	}
 	maps.DeleteFunc(marked, func(_ string, always bool) bool { return !always })
-	candidates := slices.Sorted(maps.Keys(marked))
+	candidates := lists.SortedKeys(marked)
 	if len(candidates) > 1 {
 		return "", fmt.Errorf("any of %s could be the partition key: %s", value.List(candidates), askForKey)
 	}

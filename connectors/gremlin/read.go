@@ -14,6 +14,7 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/infer"
@@ -65,7 +66,7 @@ func (s *source) Read(ctx context.Context, spec graph.Table, piece graph.Piece) 
 		multiValued: map[string]bool{},
 		warnings:    map[string]bool{},
 	}
-	defer func() { _ = r.rows.Close() }() // scratch space
+	defer r.rows.Close()
 	if r.partitionKey, err = s.findPartitionKey(ctx); err != nil {
 		return nil, err
 	}
@@ -297,7 +298,7 @@ func (r *pieceReader) describe(tally column.Tally, _ int64) (names, warnings []s
 	if !r.edges && r.partitionKey != "" && tally[r.columnOf(r.partitionKey)] == nil {
 		own = append(own, r.columnOf(r.partitionKey))
 	}
-	names = append(names, slices.Sorted(slices.Values(own))...)
+	names = append(names, lists.Sorted(own)...)
 	if len(r.Columns) > 0 {
 		names = slices.Clone(r.Columns)
 	}
@@ -305,5 +306,5 @@ func (r *pieceReader) describe(tally column.Tally, _ int64) (names, warnings []s
 	for _, name := range names {
 		tally.Column(name)
 	}
-	return names, slices.Sorted(maps.Keys(r.warnings)), nil
+	return names, lists.SortedKeys(r.warnings), nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/content"
@@ -190,7 +191,7 @@ func appendValue(out []byte, v any) (_ []byte, err error) {
 		return append(out, ']'), err
 	case map[string]any:
 		out = append(out, '{')
-		for _, key := range slices.Sorted(maps.Keys(v)) {
+		for _, key := range lists.SortedKeys(v) {
 			if v[key] != nil && err == nil {
 				out, err = appendEntry(out, key, v[key])
 			}

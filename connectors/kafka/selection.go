@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 )
 
 // The tags of a note's selection. They are a stored format, and stay as they are whatever the options are called.
@@ -21,7 +22,7 @@ func (o SinkOptions) selection() string {
 	var items []string
 	for tag, names := range map[string][]string{labelsTag: o.Labels, typesTag: o.Types} {
 		if len(names) > 0 {
-			items = append(items, tag+strings.Join(slices.Sorted(slices.Values(names)), ","))
+			items = append(items, tag+strings.Join(lists.Sorted(names), ","))
 		}
 	}
 	for name, topic := range o.Routes {

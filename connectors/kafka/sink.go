@@ -106,7 +106,7 @@ func (s *Sink) Open(ctx context.Context, session *change.Session) (position stri
 	if detail, err := s.describe(ctx, s.notes()); err != nil || detail == nil {
 		s.unclaimed = true
 		if !session.NoCopy {
-			s.unmatched = slices.Concat(s.opts.Labels, s.opts.Types, slices.Sorted(maps.Keys(s.opts.Routes)))
+			s.unmatched = slices.Concat(s.opts.Labels, s.opts.Types, lists.SortedKeys(s.opts.Routes))
 		}
 		return "", err
 	}

@@ -131,7 +131,7 @@ func spellEnd(from change.End, keys []schema.Constraint) (*end, map[string]strin
 	ids := map[string]any{}
 	if len(fitting) > 0 {
 		sorted := func(c schema.Constraint) string {
-			return strings.Join(slices.Sorted(slices.Values(c.Properties)), ",")
+			return strings.Join(lists.Sorted(c.Properties), ",")
 		}
 		key := slices.MinFunc(fitting, func(a, b schema.Constraint) int {
 			return cmp.Or(cmp.Compare(len(a.Properties), len(b.Properties)), cmp.Compare(a.Label, b.Label),
@@ -166,7 +166,7 @@ func (in *streamsEvent) message(more extras, coordinates Coordinates) (m message
 	read := func(from *image, types, hints map[string]string) *change.Image {
 		values, failure := coordinates.readAll(from.Properties, types, hints)
 		err = cmp.Or(err, failure)
-		return &change.Image{Labels: slices.Compact(slices.Sorted(slices.Values(from.Labels))), Properties: values}
+		return &change.Image{Labels: slices.Compact(lists.Sorted(from.Labels)), Properties: values}
 	}
 	if e.Op != change.Deleted {
 		e.After = read(p.After, in.Schema.Properties, nil)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
@@ -68,7 +69,7 @@ func (s *Sink) compare(ctx context.Context, source string, from graphscan.Scan, 
 		read:    map[string]bool{},
 		vectors: map[string]vectors{},
 	}
-	defer func() { _ = c.sorter.Close() }() // scratch space
+	defer c.sorter.Close()
 	written, others, err := s.indicesWritten(ctx, source)
 	for _, index := range slices.Concat(slices.Collect(maps.Values(written))...) {
 		t.index(index)
@@ -96,7 +97,7 @@ func (s *Sink) compare(ctx context.Context, source string, from graphscan.Scan, 
 
 // addStored adds the documents of the indices that have not been read.
 func (c *comparison) addStored(ctx context.Context, late bool) error {
-	for _, index := range slices.Sorted(maps.Keys(c.tally.indices)) {
+	for _, index := range lists.SortedKeys(c.tally.indices) {
 		if c.read[index] {
 			continue
 		}
@@ -203,7 +204,7 @@ func firstDifference(want, got []byte, rebuilt vectors) string {
 		delete(sides[1], "_inference_fields") // the vectors that the server has made of a semantic_text
 		rebuilt.normalize("", sides[0], sides[1])
 	}
-	for _, name := range slices.Sorted(maps.Keys(sides[0])) {
+	for _, name := range lists.SortedKeys(sides[0]) {
 		if v, has := sides[1][name]; !has {
 			return fmt.Sprintf("it lacks the field %q", name)
 		} else if !reflect.DeepEqual(v, sides[0][name]) {
@@ -211,7 +212,7 @@ func firstDifference(want, got []byte, rebuilt vectors) string {
 		}
 		delete(sides[1], name)
 	}
-	if extra := slices.Sorted(maps.Keys(sides[1])); len(extra) > 0 {
+	if extra := lists.SortedKeys(sides[1]); len(extra) > 0 {
 		return fmt.Sprintf("it has the extra field %q", extra[0])
 	}
 	return ""

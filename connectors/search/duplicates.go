@@ -22,7 +22,7 @@ func newDuplicates(workDir string) *duplicates {
 
 func (d *duplicates) close() {
 	if d != nil {
-		_ = d.sorter.Close() // scratch space
+		d.sorter.Close()
 	}
 }
 

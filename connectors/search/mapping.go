@@ -6,12 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/cypherframe/cypherframe/connectors/search/internal/spel"
 	"github.com/cypherframe/cypherframe/internal/base/document"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
@@ -155,7 +155,7 @@ func (c *compiler) list(list string, entries []mappingEntry, defaultName, defaul
 		} else if err := checkIndex(r.index.source); err != nil && r.index.constant {
 			c.fault(r.name+", index", fmt.Errorf("%w; only a text with ( and ) is an expression", err))
 		}
-		for _, name := range slices.Sorted(maps.Keys(entry.Properties)) {
+		for _, name := range lists.SortedKeys(entry.Properties) {
 			field := c.expression(fmt.Sprintf("%s, field %q", r.name, name), entry.Properties[name], true)
 			field.name = name
 			if strings.TrimSpace(name) == "" || name == "_id" {
@@ -209,7 +209,7 @@ func defaultMapping(warn func(string)) *mapping {
 		}),
 	}
 	nodes.fields = []term{
-		computed("@labels", func(e *spel.Entity) any { return value.Strings(slices.Sorted(slices.Values(e.Labels))) }),
+		computed("@labels", func(e *spel.Entity) any { return value.Strings(lists.Sorted(e.Labels)) }),
 	}
 	relationships := &rule{name: nodes.name, condition: always, typ: untyped}
 	relationships.index = computed("neo4j-relationship-TYPE", func(e *spel.Entity) any {

@@ -2,7 +2,6 @@ package search
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/draw"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
@@ -178,7 +178,7 @@ func (t *tally) result(complete bool) *Report {
 		}
 	}
 	t.Indices = []IndexReport{}
-	for _, name := range slices.Sorted(maps.Keys(t.indices)) {
+	for _, name := range lists.SortedKeys(t.indices) {
 		t.Indices = append(t.Indices, *t.indices[name])
 	}
 	t.Warnings = t.sink.warnings.list()

@@ -15,6 +15,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/internal/graphscan"
 	"github.com/cypherframe/cypherframe/connectors/search/internal/spel"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
@@ -176,7 +177,7 @@ func (s *Sink) touchesEnds(e *change.Event) bool {
 	if s.graph.Conn == nil || !ends.Any() || e.Type != "" || e.Op != change.Updated {
 		return false
 	}
-	sorted := func(image *change.Image) []string { return slices.Sorted(slices.Values(image.Labels)) }
+	sorted := func(image *change.Image) []string { return lists.Sorted(image.Labels) }
 	return ends.Labels && !slices.Equal(sorted(e.Before), sorted(e.After)) ||
 		ends.AllProperties && !value.Same(e.Before.Properties, e.After.Properties) ||
 		slices.ContainsFunc(ends.Properties, func(name string) bool {

@@ -144,7 +144,7 @@ func (r *record) save(ctx context.Context) error {
 }
 
 func union(a, b []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+	return slices.Compact(lists.Sorted(slices.Concat(a, b)))
 }
 
 // note adds the indices of some items, and tells whether any is new.

@@ -3,10 +3,10 @@ package mapping
 import (
 	"encoding/binary"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
@@ -120,7 +120,7 @@ func (p *Properties) flatten(out *Pairs, row int64, in *Input, at int, v any, t 
 	for _, field := range t.Fields {
 		types[field.Name] = field.Type
 	}
-	for _, name := range slices.Sorted(maps.Keys(entries)) {
+	for _, name := range lists.SortedKeys(entries) {
 		inner, err := p.slotFromCell(in, slotName{Name: p.Slots[at].Name + "." + name}, p.Slots[at].Once)
 		if err == nil {
 			err = p.flatten(out, row, in, inner, entries[name], new(types[name]))

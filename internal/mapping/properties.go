@@ -2,11 +2,11 @@ package mapping
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
@@ -164,7 +164,7 @@ func (p *Properties) store(name, from string) error {
 }
 
 func (p *Properties) rename(renamed map[string]string) error {
-	for _, name := range slices.Sorted(maps.Keys(renamed)) {
+	for _, name := range lists.SortedKeys(renamed) {
 		if err := p.store(name, renamed[name]); err != nil {
 			return err
 		}
@@ -177,7 +177,7 @@ func (p *Properties) complete(s selection) error {
 	if err := p.addSpring(&s); err != nil {
 		return err
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.constants)) {
+	for _, name := range lists.SortedKeys(s.constants) {
 		v, err := value.FromGo(s.constants[name])
 		if err == nil {
 			err = p.table.check(v)
@@ -200,7 +200,7 @@ func (p *Properties) complete(s selection) error {
 		at, ok := p.slotOf[slotName{Name: name}]
 		if !ok {
 			return fmt.Errorf("create-only: there is no property %q: the properties are %s", name,
-				value.List(slices.Sorted(maps.Keys(p.declared))))
+				value.List(lists.SortedKeys(p.declared)))
 		}
 		p.Slots[at].Once = true
 	}

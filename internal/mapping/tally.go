@@ -65,7 +65,8 @@ func (t *Tally) Open(rows *frame.Stream, opts Options) (_ *Table, err error) {
 // Close frees the temporary files, which hold nothing that lasts.
 func (t *Tally) Close() {
 	if t.input != nil {
-		_ = errors.Join(t.input.Close(), t.causes.Close())
+		t.input.Close()
+		t.causes.Close()
 	}
 }
 

@@ -1,10 +1,9 @@
 package neo
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
@@ -24,7 +23,7 @@ func Literal(given any) string {
 		return "[" + strings.Join(value.MapList(v, Literal), ", ") + "]"
 	case map[string]any:
 		var items []string
-		for _, key := range slices.Sorted(maps.Keys(v)) {
+		for _, key := range lists.SortedKeys(v) {
 			items = append(items, Quote(key)+": "+Literal(v[key]))
 		}
 		return "{" + strings.Join(items, ", ") + "}"

@@ -3,6 +3,8 @@ package twins
 import (
 	"cmp"
 	"slices"
+
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 )
 
 // This file pairs the nodes that are left, each with the stored one that shares most of its edges.
@@ -40,7 +42,7 @@ func (p *pairing) pairChanged() {
 	slices.SortStableFunc(own, func(a, b int) int { return p.weight(b) - p.weight(a) })
 	having := map[uint64][]int{}
 	for _, v := range stored {
-		for _, trait := range slices.Compact(slices.Sorted(slices.Values(p.traits(v)))) {
+		for _, trait := range slices.Compact(lists.Sorted(p.traits(v))) {
 			having[trait] = append(having[trait], v)
 		}
 	}
@@ -94,8 +96,8 @@ func (p *pairing) nearest(v int, having map[uint64][]int) int {
 				list[i] = list[0]
 				list = list[1:]
 				i--
-			} else if !slices.Contains(candidates, list[i]) {
-				candidates = append(candidates, list[i])
+			} else {
+				candidates = lists.AddNew(candidates, list[i])
 			}
 		}
 		if len(list) < len(having[trait]) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/cypherframe/cypherframe/change"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
@@ -110,12 +111,12 @@ func (r *reader) node(fields map[string]any) change.End {
 		ID: id(fields), Image: change.Image{Labels: neo.Strings(fields["labels"]), Properties: map[string]any{}},
 	}
 	byLabel := object(fields["keys"])
-	for _, label := range slices.Sorted(maps.Keys(byLabel)) {
+	for _, label := range lists.SortedKeys(byLabel) {
 		keys, _ := byLabel[label].([]any)
 		for _, one := range keys {
 			if key := r.properties(one); len(key) > 0 {
 				maps.Copy(end.Properties, key)
-				r.Keys = append(r.Keys, schema.Constraint{Label: label, Properties: slices.Sorted(maps.Keys(key))})
+				r.Keys = append(r.Keys, schema.Constraint{Label: label, Properties: lists.SortedKeys(key)})
 			}
 		}
 	}

@@ -2,18 +2,18 @@ package column
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
 // ParseCasts reads declared types by column name. Unless columns is nil, each must name one of them.
 func ParseCasts(casts map[string]string, columns []string) (map[string]schema.Type, error) {
 	types := make(map[string]schema.Type, len(casts))
-	for _, name := range slices.Sorted(maps.Keys(casts)) {
+	for _, name := range lists.SortedKeys(casts) {
 		if columns != nil && !slices.Contains(columns, name) {
 			return nil, fmt.Errorf("cast: %w", Missing(name, columns))
 		}

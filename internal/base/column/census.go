@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -221,7 +222,7 @@ func (c *Census) Losses(name string) []Loss {
 	if c.elem != nil {
 		losses = c.elem.Losses(name)
 	}
-	for _, key := range slices.Sorted(maps.Keys(c.fields)) {
+	for _, key := range lists.SortedKeys(c.fields) {
 		losses = append(losses, c.fields[key].Losses(name+"."+key)...)
 	}
 	return losses

@@ -3,7 +3,6 @@ package expression
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	"github.com/expr-lang/expr/vm/runtime"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
@@ -58,7 +58,7 @@ func MaySumUp(source string) bool {
 
 // SumsUp names a function in the expression that needs all rows of the table, or is empty.
 func (e *Expression) SumsUp() string {
-	for _, at := range slices.Sorted(maps.Keys(e.aggregates)) {
+	for _, at := range lists.SortedKeys(e.aggregates) {
 		if a := e.aggregates[at]; a != nil {
 			return a.name
 		}
@@ -167,7 +167,7 @@ func (a *aggregate) resultType() schema.Type {
 func (e *Expression) Survey(pass func(see func(arrow.Record) error) error) error {
 	for {
 		var ready []*aggregate
-		for _, at := range slices.Sorted(maps.Keys(e.aggregates)) {
+		for _, at := range lists.SortedKeys(e.aggregates) {
 			if a := e.aggregates[at]; a != nil && !a.done && a.argument.ready() {
 				ready = append(ready, a)
 			}

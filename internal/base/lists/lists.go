@@ -3,7 +3,9 @@
 package lists
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 )
 
@@ -36,3 +38,9 @@ func Overlap[T comparable](a, b []T) bool {
 func HasAlike[T fmt.Stringer](list []T, item T) bool {
 	return slices.ContainsFunc(list, func(other T) bool { return other.String() == item.String() })
 }
+
+// SortedKeys gives the keys of a map in order.
+func SortedKeys[K cmp.Ordered, V any](entries map[K]V) []K { return slices.Sorted(maps.Keys(entries)) }
+
+// Sorted gives a copy in order.
+func Sorted[T cmp.Ordered](list []T) []T { return slices.Sorted(slices.Values(list)) }

@@ -56,7 +56,7 @@ func NewIndex(dir string, limit int, next Next) (_ *Index, err error) {
 		x.all, err = x.file.All()
 	}
 	if err != nil {
-		_ = x.Close() // scratch space
+		x.Close()
 		return nil, err
 	}
 	return x, nil

@@ -138,7 +138,7 @@ func (s *Sorter) Sorted() (Next, error) {
 
 // Each gives fn what Sorted would, and closes the sorter.
 func (s *Sorter) Each(fn func(key, data value.Reader) error) error {
-	defer func() { _ = s.Close() }() // scratch space
+	defer s.Close()
 	next, err := s.Sorted()
 	for err == nil {
 		var key, data []byte

@@ -6,13 +6,13 @@ import (
 	"encoding"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"reflect"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -237,7 +237,7 @@ func toEntries(entries map[string]any, target reflect.Value) error {
 	if target.Kind() == reflect.Struct {
 		for _, field := range Fields(target.Type()) {
 			v, found := entries[field.Name]
-			for _, key := range slices.Sorted(maps.Keys(entries)) {
+			for _, key := range lists.SortedKeys(entries) {
 				if !found && strings.EqualFold(key, field.Name) {
 					v = entries[key]
 					found = true

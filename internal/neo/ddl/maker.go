@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
@@ -195,7 +196,7 @@ func refusedTuning(x schema.Index, err error) []string {
 	if x.Kind != "vector" || !neo.Is(err, "ArgumentError", "InvalidArguments") || neo.LacksCypher25(err) {
 		return nil
 	}
-	tuning := slices.DeleteFunc(slices.Sorted(maps.Keys(x.Options)), func(name string) bool {
+	tuning := slices.DeleteFunc(lists.SortedKeys(x.Options), func(name string) bool {
 		return slices.Contains(vectorShape, name)
 	})
 	if name := neo.UnknownOption(err); slices.Contains(tuning, name) {

@@ -125,6 +125,6 @@ func (ids *IDs) Take(packs int, size int64) (*Page, error) {
 // Close frees the list's file, if there is one. It also takes nil.
 func (ids *IDs) Close() {
 	if ids != nil && ids.owned != nil {
-		_ = ids.owned.Close() // scratch space
+		ids.owned.Close()
 	}
 }

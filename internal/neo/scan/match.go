@@ -78,7 +78,7 @@ func (m Match) InOrder(ctx context.Context) (*IDs, error) {
 // own hands a list's file to its ids, or closes it after a failure.
 func own(file *spill.File, list *List, err error) (*IDs, error) {
 	if err != nil {
-		_ = file.Close() // scratch space
+		file.Close()
 		return nil, err
 	}
 	ids := list.IDs()
@@ -89,7 +89,7 @@ func own(file *spill.File, list *List, err error) (*IDs, error) {
 // AppendSorted is Sorted, at the end of a file that several lists share.
 func (m Match) AppendSorted(ctx context.Context, rows int64, file *spill.File) (*List, error) {
 	sorted := spill.NewInts(m.WorkDir, listMemory)
-	defer func() { _ = sorted.Close() }() // scratch space
+	defer sorted.Close()
 
 	lists, err := m.inLists(ctx, rows)
 	if err == nil && lists != "" {

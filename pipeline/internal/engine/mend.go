@@ -98,7 +98,7 @@ func (ex extractor) mend(ctx context.Context, tables []*table) (added []*table, 
 }
 
 func labelSet(labels []string) string {
-	return fmt.Sprintf("%q", slices.Sorted(slices.Values(labels)))
+	return fmt.Sprintf("%q", lists.Sorted(labels))
 }
 
 func newMender(ex extractor, live graph.Rereader, tables []*table) *mender {
@@ -137,7 +137,7 @@ func (m *mender) tableFor(labels []string) *table {
 	wanted := m.Transfer.Labels
 	if len(wanted) == 0 || lists.Overlap(labels, wanted) {
 		t = &table{Table: m.nodes[0].Table, source: m.nodes[0].source}
-		t.Nodes = append([]string{}, slices.Sorted(slices.Values(labels))...)
+		t.Nodes = append([]string{}, lists.Sorted(labels)...)
 		m.nodes = append(m.nodes, t)
 		m.results[t] = &mended{}
 	}
@@ -188,7 +188,7 @@ func (m *mender) mendNodes(ctx context.Context) error {
 		}
 		m.results[t].Records = records
 	}
-	found, err := m.fetch(ctx, slices.Sorted(maps.Keys(m.changed)))
+	found, err := m.fetch(ctx, lists.SortedKeys(m.changed))
 	if err != nil {
 		return err
 	}

@@ -46,7 +46,7 @@ func (un *unifier) checkRefs(ctx context.Context) error {
 		return nil
 	}
 	j := &refJoin{job: un.job, sorter: spill.NewSorter(un.work.scratch, sorterBytes), steps: un.Steps()}
-	defer closeQuietly(j.sorter)
+	defer j.sorter.Close()
 	j.progress(graph.Progress{Step: "checking the ends of relationships"})
 	for i, s := range j.steps {
 		if !keys.HasRef(s) || s.Nodes == nil && !j.work.Changed && !s.Relationships.SkipDangling {

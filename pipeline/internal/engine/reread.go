@@ -3,13 +3,13 @@ package engine
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 )
 
 // This file reads changed nodes and their relationships again, by id.
@@ -47,7 +47,7 @@ func (m *mender) fetch(ctx context.Context, ids []int64) (fetched, error) {
 				}
 			}
 		}
-		ids = slices.Sorted(maps.Keys(found.lost))
+		ids = lists.SortedKeys(found.lost)
 	}
 	return found, nil
 }
@@ -95,7 +95,7 @@ func (m *mender) mendPiece(ctx context.Context, t *table, saved pieceRecord, res
 		result.Records = append(result.Records, saved)
 		return err
 	}
-	fresh, err := m.reread(ctx, t, slices.Sorted(maps.Keys(before)))
+	fresh, err := m.reread(ctx, t, lists.SortedKeys(before))
 	if err != nil {
 		return err
 	}
@@ -145,7 +145,7 @@ func (m *mender) checkEnds(ctx context.Context, edited []marked, sure, doubtful 
 			}
 		}
 	}
-	now, err := m.fetch(ctx, slices.Sorted(maps.Keys(ends)))
+	now, err := m.fetch(ctx, lists.SortedKeys(ends))
 	gone := func(end int64) bool { return ends[end] && now.marks[end] == nil && now.lost[end] == nil }
 	differs := func(end int64) bool { return ends[end] && !m.changed[end].share(now.marks[end]) }
 	for _, row := range edited {

@@ -3,11 +3,11 @@ package spec
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/keys"
 	"github.com/cypherframe/cypherframe/internal/neo"
@@ -61,7 +61,7 @@ func (p *Pipeline) knows(f *Faults, path, table string) bool {
 func (p *Pipeline) checkTable(f *Faults, name string) {
 	t, path := p.Tables[name], TablePath(name)
 	given := func(has map[string]bool) []string {
-		return slices.DeleteFunc(slices.Sorted(maps.Keys(has)), func(key string) bool { return !has[key] })
+		return slices.DeleteFunc(lists.SortedKeys(has), func(key string) bool { return !has[key] })
 	}
 	kinds := given(map[string]bool{
 		"file": t.File != "", "table": t.Of != "", "relation": t.Relation != "", "query": t.Query != "",
@@ -86,7 +86,7 @@ func (p *Pipeline) checkTable(f *Faults, name string) {
 	if !local && t.From.URL+p.From.URL == "" && !f.Within("from") {
 		f.Add(path, "say where its rows come from: add from, here or at the top")
 	}
-	for _, column := range slices.Sorted(maps.Keys(t.Cast)) {
+	for _, column := range lists.SortedKeys(t.Cast) {
 		if _, err := schema.ParseType(t.Cast[column]); err != nil {
 			f.Add(path+".cast."+column, "%v", err)
 		}

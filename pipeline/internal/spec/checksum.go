@@ -2,7 +2,6 @@ package spec
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -55,7 +54,7 @@ func (p *Pipeline) Fingerprint(checksums map[string]string) (string, error) {
 	m.Indexes = nil // as in Checksum
 	text, err := document.Encode(Pipeline{Version: Version, Before: p.Before, Mapping: m}, false)
 	sums := []string{string(text)}
-	for _, name := range slices.Sorted(maps.Keys(checksums)) {
+	for _, name := range lists.SortedKeys(checksums) {
 		t := p.Tables[name]
 		sums = append(sums, name, checksums[name], fmt.Sprintf("%q %q", t.Columns, t.Exclude))
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/address"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -138,7 +139,7 @@ func (p *Pipeline) nodesAt(table string, end schema.Endpoint) *graph.Nodes {
 			for _, part := range key {
 				names = append(names, cmp.Or(part.Column, part.Property))
 			}
-			return slices.Sorted(slices.Values(names))
+			return lists.Sorted(names)
 		}
 		return slices.Contains(slices.Concat(n.Labels, n.Spring.Parents), end.Label) &&
 			len(n.Key) > 0 && slices.Equal(columns(n.Key), columns(end.Key))
@@ -185,7 +186,7 @@ func (p *Pipeline) rival(s graph.Step) string {
 
 // increments names the incremental tables that decide which rows a table has.
 func (p *Pipeline) increments(table string) []string {
-	names := slices.Sorted(slices.Values(append(p.Upstream(table), table)))
+	names := lists.Sorted(append(p.Upstream(table), table))
 	return slices.DeleteFunc(names, func(name string) bool { return p.Tables[name].Incremental.Column == "" })
 }
 

@@ -7,7 +7,6 @@ package spec
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/cypherframe/cypherframe/frame"
@@ -114,7 +113,7 @@ func (p *Pipeline) WithLocations(change func(at graph.Location, role string) gra
 }
 
 // TableNames are in order.
-func (p *Pipeline) TableNames() []string { return slices.Sorted(maps.Keys(p.Tables)) }
+func (p *Pipeline) TableNames() []string { return lists.SortedKeys(p.Tables) }
 
 // Outputs names, in order, the tables that are written to a file.
 func (p *Pipeline) Outputs() []string {

@@ -10,6 +10,7 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/expression"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -20,7 +21,7 @@ func (s Step) check() error {
 			set++
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.Cast)) {
+	for _, name := range lists.SortedKeys(s.Cast) {
 		if _, err := schema.ParseType(s.Cast[name]); err != nil {
 			return err
 		}
@@ -141,7 +142,7 @@ func (g *Group) aggregates() (all []frame.Aggregate) {
 	}
 	verbs := []func(string) frame.Aggregate{frame.Sum, frame.Mean, frame.Min, frame.Max, frame.Collect}
 	for i, columns := range []map[string]string{g.Sum, g.Mean, g.Min, g.Max, g.Collect} {
-		for _, name := range slices.Sorted(maps.Keys(columns)) {
+		for _, name := range lists.SortedKeys(columns) {
 			all = append(all, verbs[i](columns[name]).As(name))
 		}
 	}

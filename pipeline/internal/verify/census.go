@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"errors"
 	"io"
 	"slices"
 
@@ -199,7 +198,7 @@ func (c *census) addRelationship(side int, e *entity, source, target []byte) err
 
 func (c *census) addNodes(ctx context.Context, side int, tables engine.Tables) error {
 	keyed := folding{spill.NewSorter(c.dir, censusBytes)}
-	defer func() { _ = keyed.Close() }() // scratch space
+	defer keyed.Close()
 	add := func(mode schema.Mode, e *mapping.Element) error {
 		var refs [][]byte
 		if e.Ref != nil {
@@ -240,7 +239,8 @@ func (c *census) addRelationships(ctx context.Context, side int, tables engine.T
 		return err
 	}
 	keyed := folding{spill.NewSorter(c.dir, censusBytes)}
-	defer func() { _ = errors.Join(keyed.Close(), nodes.Close()) }() // scratch space
+	defer keyed.Close()
+	defer nodes.Close()
 	const endBytes = placeBytes + hashBytes
 	m := tables.TargetMapping()
 	for _, s := range m.Steps()[len(m.Nodes):] {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/resolve"
@@ -59,7 +60,7 @@ func (e *entity) encode() []byte {
 		b = value.Append(b, token)
 	}
 	b = binary.AppendUvarint(b, uint64(len(e.properties)))
-	for _, name := range slices.Sorted(maps.Keys(e.properties)) {
+	for _, name := range lists.SortedKeys(e.properties) {
 		b = resolve.AppendProperty(b, name, e.properties[name])
 	}
 	return b
@@ -91,7 +92,7 @@ type nodeKey struct {
 }
 
 func newNodeKey(label string, properties []string) nodeKey {
-	return nodeKey{label, slices.Sorted(slices.Values(properties))}
+	return nodeKey{label, lists.Sorted(properties)}
 }
 
 // of gives equal bytes where Neo4j takes the keys for equal, and nil if a part is missing.
@@ -117,7 +118,7 @@ func (k nodeKey) fits(e *entity) []byte {
 func (e *entity) spell(names []string) string {
 	const most = 4
 	if names == nil {
-		names = slices.Sorted(maps.Keys(e.properties))
+		names = lists.SortedKeys(e.properties)
 	}
 	var text string
 	var entries []string
@@ -143,7 +144,7 @@ func (e *entity) differences(other *entity) (phrases []string) {
 	}
 	all := maps.Clone(e.properties)
 	maps.Copy(all, other.properties)
-	for _, name := range slices.Sorted(maps.Keys(all)) {
+	for _, name := range lists.SortedKeys(all) {
 		want, got := e.properties[name], other.properties[name]
 		switch {
 		case value.Same(want, got):

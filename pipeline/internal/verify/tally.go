@@ -5,10 +5,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
@@ -68,7 +67,7 @@ func (t *tally) count(side int, relationship bool, e *entity) {
 func (t *tally) result() *Result {
 	for i, counts := range []*[]Count{&t.Labels, &t.Types} {
 		*counts = []Count{}
-		for _, name := range slices.Sorted(maps.Keys(t.byName[i])) {
+		for _, name := range lists.SortedKeys(t.byName[i]) {
 			*counts = append(*counts, *t.byName[i][name])
 		}
 	}

@@ -105,7 +105,7 @@ const noTwin = ^uint64(0)
 func (w *twins) narrow() error {
 	slices.SortFunc(w.nodes, func(a, b twin) int { return cmp.Compare(a.place, b.place) })
 	all := w.links
-	defer func() { _ = all.Close() }() // scratch space
+	defer all.Close()
 	w.links = spill.NewFile(w.dir, censusBytes)
 	position := func(place uint64) uint64 {
 		at, found := slices.BinarySearchFunc(w.nodes, int64(place), func(t twin, place int64) int {

@@ -2,9 +2,9 @@ package load
 
 import (
 	"context"
-	"slices"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
@@ -111,5 +111,5 @@ func without(ops []*op, misses []miss) []*op {
 	for _, m := range misses {
 		missed[m.op] = true
 	}
-	return slices.DeleteFunc(slices.Clone(ops), func(o *op) bool { return missed[o] })
+	return lists.Keep(ops, func(o *op) bool { return !missed[o] })
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 )
 
 // This file rewrites a user's statement, so that it tells for which rows it has found something.
@@ -82,7 +84,7 @@ func labelsIn(cypher string) (labels []string) {
 		}
 		last = text
 	}
-	return slices.Compact(slices.Sorted(slices.Values(labels)))
+	return slices.Compact(lists.Sorted(labels))
 }
 
 func (s clauses) index(texts ...string) int {

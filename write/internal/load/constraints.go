@@ -9,6 +9,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/keys"
 	"github.com/cypherframe/cypherframe/internal/mapping"
@@ -54,7 +55,7 @@ func (f *finder) checkType(ctx context.Context, part *mapping.KeyPart, example a
 		}
 		return strings.Replace(value.KindOf(v).String(), "float", "integer", 1)
 	}
-	samples := slices.DeleteFunc(slices.Clone(part.Samples[:]), func(v any) bool { return v == nil })
+	samples := lists.Keep(part.Samples[:], func(v any) bool { return v != nil })
 	if len(samples) == 0 || slices.ContainsFunc(samples, func(v any) bool { return family(v) == family(example) }) {
 		return nil
 	}

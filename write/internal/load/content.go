@@ -97,7 +97,7 @@ func (j *jobRun) readAll(ctx context.Context, space *scratch, queries []string,
 	var sorter *spill.Sorter
 	err := j.conn.Read(ctx, func(tx *neo.Tx) error {
 		if sorter != nil {
-			_ = sorter.Close() // scratch space
+			sorter.Close()
 		}
 		sorter = space.sorter()
 		for query, cypher := range queries {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
@@ -220,7 +221,7 @@ func (w *relationships) describe() {
 	if w.replacer != nil {
 		statements = append(statements, deleteProved)
 	}
-	w.load.Note(func(r *graph.Report) { r.Plan.Cypher = appendNew(r.Plan.Cypher, statements) })
+	w.load.Note(func(r *graph.Report) { r.Plan.Cypher = lists.AddNew(r.Plan.Cypher, statements...) })
 }
 
 // dryRun counts the relationships of a batch that exist already.

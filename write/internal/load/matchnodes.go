@@ -11,6 +11,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/keys"
@@ -68,7 +69,7 @@ type shape struct {
 const classBytes, rowBytes = 24, 16
 
 func (k *keyless) shape(labels []string) *shape {
-	labels = slices.Compact(slices.Sorted(slices.Values(labels)))
+	labels = slices.Compact(lists.Sorted(labels))
 	name := neo.Labels(labels...)
 	if k.shapeOf[name] == nil {
 		k.shapeOf[name] = &shape{number: int64(len(k.shapes)), labels: labels, compared: compared{}}

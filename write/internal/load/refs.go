@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/mapping"
@@ -62,7 +63,7 @@ func stampParams(ops []*op, stamp func(*op) int64) map[string]any {
 
 // stamp marks the nodes that were there already. One that another step has marked keeps its stamp.
 func (w *nodes) stamp(tx *neo.Tx, ops []*op, misses []miss) error {
-	ops = slices.DeleteFunc(slices.Clone(without(ops, misses)), func(o *op) bool { return o.refs.stamped })
+	ops = lists.Keep(without(ops, misses), func(o *op) bool { return !o.refs.stamped })
 	if len(ops) == 0 {
 		return nil
 	}
@@ -96,7 +97,7 @@ func (j *jobRun) refIndex(ctx context.Context) (*spill.Index, error) {
 	}
 	err := j.conn.Read(ctx, func(tx *neo.Tx) error {
 		sorter := spill.NewSorter(j.WorkDir, sorterBytes/2)
-		defer func() { _ = sorter.Close() }() // scratch space
+		defer sorter.Close()
 		err := j.ledger.EachRef(tx, func(ref ledger.Ref) error {
 			return sorter.Add(ref.Name, uvarints(ref.ID, ref.Stamp))
 		})

@@ -269,7 +269,7 @@ func (r *rerun) close(ctx context.Context, failure error) error {
 	if r == nil {
 		return failure
 	}
-	_ = r.sums.Close() // scratch space
+	r.sums.Close()
 	l, report := r.load, &r.load.Report
 	switch {
 	case l.step == nil:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
@@ -210,7 +211,7 @@ func (w *relationships) searchEarly(ctx context.Context, ops []*op) error {
 		if len(pair) <= w.load.BatchSize || w.Mode == schema.Create {
 			continue
 		}
-		pair = slices.DeleteFunc(slices.Clone(pair), func(o *op) bool { return o.parallel })
+		pair = lists.Keep(pair, func(o *op) bool { return !o.parallel })
 		for part := range slices.Chunk(pair, earlyOps) {
 			err := w.load.conn.Read(ctx, func(tx *neo.Tx) error {
 				_, err := w.searchAmong(tx, [][]*op{part}, windowIDs, 0)

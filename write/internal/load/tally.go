@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
@@ -133,15 +134,6 @@ func (t *tally) addShare(part *shareReport) {
 	r.Rejects = append(r.Rejects, part.Rejects...)
 	slices.SortFunc(r.Rejects, func(a, b graph.Reject) int { return cmp.Compare(a.Row, b.Row) })
 	r.Rejects = r.Rejects[:min(len(r.Rejects), mapping.RejectsInReport)]
-	r.Warnings = appendNew(r.Warnings, part.Warnings)
-	r.ConstraintsCreated = appendNew(r.ConstraintsCreated, part.ConstraintsCreated)
-}
-
-func appendNew(list, more []string) []string {
-	for _, text := range more {
-		if !slices.Contains(list, text) {
-			list = append(list, text)
-		}
-	}
-	return list
+	r.Warnings = lists.AddNew(r.Warnings, part.Warnings...)
+	r.ConstraintsCreated = lists.AddNew(r.ConstraintsCreated, part.ConstraintsCreated...)
 }

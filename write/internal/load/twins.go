@@ -174,7 +174,7 @@ type twinGraph struct {
 
 // sortByEdges moves one side's edges to the file, and its twins to plain or rest.
 func (t *twinGraph) sortByEdges(side int, edges *spill.Sorter) error {
-	defer func() { _ = edges.Close() }() // scratch space
+	defer edges.Close()
 	next, err := edges.Sorted()
 	if err != nil {
 		return err

@@ -65,7 +65,7 @@ func (s *streams) Create(ctx context.Context, name string) (storage.Writer, erro
 
 func (s *streams) close() {
 	if s.input != nil {
-		_ = s.input.Close() // scratch space
+		s.input.Close()
 	}
 }
 

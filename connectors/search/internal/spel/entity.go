@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
@@ -156,7 +157,7 @@ var entityMethods = map[string]method{
 	}},
 	// They are sorted, since their order in an event need not be that in the graph.
 	"getLabels": get(node|end, labels, func(e *Entity) any {
-		return value.Strings(slices.Sorted(slices.Values(e.Labels)))
+		return value.Strings(lists.Sorted(e.Labels))
 	}),
 
 	"allRelationships":    get(relationship, 0, func(*Entity) any { return true }),
