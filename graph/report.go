@@ -56,10 +56,10 @@ type Reject struct {
 	// Column is empty if the cause lies in no one column.
 	Column string `json:"column,omitempty"`
 	Cause  string `json:"cause"`
-	// Kind and Err are for code, as Cause is for people. Neither is stored, so a row that was rejected by an earlier
-	// run or on another machine has only its Cause.
-	Kind RejectKind `json:"-"`
-	Err  error      `json:"-"`
+	// Kind and Err are for code, as Cause is for people.
+	Kind RejectKind `json:"kind,omitempty"`
+	// Err is not stored, so it is nil for a row that was rejected by an earlier run or on another machine.
+	Err error `json:"-"`
 }
 
 // RejectKind tells what is wrong with a row.

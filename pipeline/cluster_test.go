@@ -95,6 +95,9 @@ func sameReports(t *testing.T, got, want *pipeline.Report) {
 		})
 		for _, s := range r.Steps {
 			s.Seconds, s.ConstraintsCreated = 0, nil // only the attempt that has made one knows
+			for i := range s.Rejects {
+				s.Rejects[i].Err = nil // it stays on its machine
+			}
 		}
 	}
 	Equal(t, got, want)

@@ -14,7 +14,8 @@ neo4j_describe() {
 	demo) port=${CYPHERFRAME_DEMO_PORT:-7687} database=neo4j password='' ;;
 	bench) port=17690 heap=3g pagecache=3g password='' main=Pausable ;;
 	bench-source) port=17691 pagecache=512m password='' ;;
-	neo4j-5) port=17685 ;;
+	# Most tests wait for this one's planner, so here the optimising compiler pays.
+	neo4j-5) port=17685 heap=1500m jvm+=(-XX:TieredStopAtLevel=4) ;;
 	neo4j-4) port=17684 version=4.4.40 java_min=11 java_max=17 password= ;;
 	neo4j-2026) port=17686 ;;
 	neo4j-small) port=17689 heap=512m pagecache=64m password= ;;
@@ -84,6 +85,7 @@ CONF
 	neo4j-small) echo db.memory.transaction.max=2m ;;
 	*-2026) printf '%s\n' server.fleet_discovery.enabled=false dbms.fleet_manager.enabled=false ;;
 	neo4j-5)
+		echo server.memory.query_cache.per_db_cache_num_entries=4000
 		echo 'dbms.security.procedures.unrestricted=apoc.trigger.*'
 		printf '%s\n' server.bolt.tls_level=OPTIONAL dbms.ssl.policy.bolt.{enabled=true,client_auth=NONE}
 		;;
