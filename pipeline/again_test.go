@@ -48,6 +48,7 @@ func exported(t *testing.T, g *testgraph.Graph, statements ...string) (folder st
 const uniquePeople = "CREATE CONSTRAINT FOR (p:P) REQUIRE p.id IS UNIQUE"
 
 func TestASecondMergeDoublesNothing(t *testing.T) {
+	Long(t)
 	const growth = `MATCH (p:P {id: 1})-[:AT]->(home), (q:P {id: 2})
 		CREATE (q)-[:OWNS]->(home), (q)-[:AT]->(home), (p)-[:PAID {sum: 1}]->(p), (:Home {city: 'x'}), (:Ring), ()`
 	for _, server := range []string{testgraph.Neo4j5, testgraph.Neo4j4, testgraph.Neo4j2026} {
@@ -71,6 +72,7 @@ func TestASecondMergeDoublesNothing(t *testing.T) {
 }
 
 func TestAMergeByContentGoesOnOrStartsAgainFromAnyStep(t *testing.T) {
+	Long(t)
 	g := testgraph.Whole(t, testgraph.Neo4j5)
 	first, _ := exported(t, g, uniquePeople, alike)
 	grown, want := exported(t, g, uniquePeople, alike, strings.Replace(alike, "1, 6", "7, 12", 1))
@@ -153,6 +155,7 @@ relationships:
 `
 
 func TestAJobThatStartsAgainCreatesNothingTwice(t *testing.T) {
+	Long(t)
 	g := testgraph.Whole(t, testgraph.Neo4j5)
 	p := newProject(t, g.URL, "job.yaml", created, "people.csv", "id,mail,v\n1,a,1\n2,b,1\n3,c,4\n", "links.csv",
 		"a,b\n1,2\n1,2\n")
@@ -188,6 +191,7 @@ func TestAJobThatStartsAgainCreatesNothingTwice(t *testing.T) {
 }
 
 func TestAPlannedCopyStartsAgain(t *testing.T) {
+	Long(t)
 	g := testgraph.Whole(t, testgraph.Neo4j5)
 	export, want := exported(t, g, uniquePeople, alike)
 	opts := options(t)
@@ -203,6 +207,7 @@ func TestAPlannedCopyStartsAgain(t *testing.T) {
 }
 
 func TestADryRunRejectsWhatTheRunDoes(t *testing.T) {
+	Long(t)
 	const job = `
 version: 1
 to: ${TO}
@@ -254,6 +259,7 @@ relationships:
 }
 
 func TestAClusterStartsAgainAndReplaces(t *testing.T) {
+	Long(t)
 	g := testgraph.Whole(t, testgraph.Neo4j5)
 	m := newMachines(t, g)
 	m.text = strings.Replace(m.text, "type: KNOWS,", "type: KNOWS, replace: target,", 1)
@@ -269,6 +275,7 @@ func TestAClusterStartsAgainAndReplaces(t *testing.T) {
 }
 
 func TestACopyThatAnotherOvertakesDoublesNothing(t *testing.T) {
+	Long(t)
 	g := testgraph.Whole(t, testgraph.Neo4j5)
 	export, want := exported(t, g, uniquePeople, alike)
 	var once sync.Once

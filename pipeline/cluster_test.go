@@ -129,6 +129,7 @@ relationships:
 }
 
 func TestAClusterGivesWhatOneMachineDoes(t *testing.T) {
+	Long(t)
 	g := testgraph.Whole(t, testgraph.Neo4j5)
 	m := newMachines(t, g)
 	opts := pipeline.Options{Rejects: m.folder + "/rejects"}

@@ -29,6 +29,7 @@ var shop = []string{
 }
 
 func TestAPipelineFileMakesItsGraphAndItsFiles(t *testing.T) {
+	Long(t)
 	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
 		t.Parallel()
 		g = testgraph.Whole(t, g.Server)

@@ -24,6 +24,7 @@ relationships:
 `
 
 func TestAKeyHasOneTypeInAllFilesAndInTheGraph(t *testing.T) {
+	Long(t)
 	g := testgraph.On(t, testgraph.Neo4j5)
 	for name, c := range map[string]struct {
 		stored, nodes, links string

@@ -55,6 +55,7 @@ const (
 )
 
 func TestAnExportHasWhatChangedWhileItWasRead(t *testing.T) {
+	Long(t)
 	for _, server := range []string{testgraph.Neo4j4, testgraph.Neo4j5, testgraph.Neo4j2026} {
 		t.Run(server, func(t *testing.T) {
 			t.Parallel()
@@ -128,6 +129,7 @@ func TestAMendedCopyResumesWithItsNewTables(t *testing.T) {
 }
 
 func TestEachNodeIsExportedOnceBesideAClientThatRelabels(t *testing.T) {
+	Long(t)
 	const n = 5000
 	g := testgraph.Whole(t, testgraph.Neo4j5)
 	export := t.TempDir()

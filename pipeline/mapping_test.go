@@ -10,6 +10,7 @@ import (
 )
 
 func TestDistinctValuesBeyondWhatIsRemembered(t *testing.T) {
+	Long(t)
 	// Keys this long fill the memory of recent ones, so that the second half meets the first only in the queue.
 	const n = 2500
 	var text strings.Builder

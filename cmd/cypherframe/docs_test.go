@@ -40,6 +40,7 @@ func words(text string) string { return strings.Join(strings.Fields(text), " ") 
 // Each page starts from the demo's graph, with an empty database in OTHER. A line that starts with $ is a command, and
 // what follows is its output, with … for any text.
 func TestConsoleBlocksInDocs(t *testing.T) {
+	Long(t)
 	step := regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)\n((?:[^$\n].*\n|\n)*)`)
 	pages := blocks("console")
 	Equal(t, len(pages["README.md"]) > 0, true)

@@ -145,6 +145,7 @@ func TestAnImportResumesAfterARestartOfTheServer(t *testing.T) {
 }
 
 func TestAnExportToS3AndBackWhichDuckDBCanJoin(t *testing.T) {
+	Long(t)
 	from := testgraph.Whole(t, testgraph.Neo4j5)
 	to := testgraph.Whole(t, testgraph.Neo4j2026)
 	folder := t.TempDir()
@@ -178,6 +179,7 @@ func TestTooLittleSpaceInTheWorkFolderIsAClearError(t *testing.T) {
 }
 
 func TestASourceFromOutsideTheModule(t *testing.T) {
+	Long(t)
 	g := testgraph.Whole(t, testgraph.Neo4j5)
 	folder := t.TempDir()
 	out := shell(t, g, folder, fmt.Sprintf(`mkdir -p tree/a/b; touch tree/a/b/c tree/d; export TMPDIR=$PWD; cd %s; `+

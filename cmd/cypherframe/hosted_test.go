@@ -25,6 +25,7 @@ func speakCypher25(t *testing.T, g *testgraph.Graph) {
 }
 
 func TestEveryJobOnAHostedServer(t *testing.T) {
+	Long(t)
 	five := testgraph.Whole(t, testgraph.Neo4j5)
 	latest := testgraph.Whole(t, testgraph.Neo4j2026)
 	speakCypher25(t, latest)
@@ -84,6 +85,7 @@ func TestEveryJobOnAHostedServer(t *testing.T) {
 }
 
 func TestAirRoutesGoThroughAHostedServerTwice(t *testing.T) {
+	Long(t)
 	from := testgraph.Whole(t, testgraph.Neo4j5)
 	to := testgraph.Whole(t, testgraph.Neo4j2026)
 	source := from.Hosted(t, testgraph.Faults{})

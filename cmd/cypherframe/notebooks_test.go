@@ -93,6 +93,7 @@ func (n notebook) program(t *testing.T) string {
 }
 
 func TestNotebooksRunAsPlainGo(t *testing.T) {
+	Long(t)
 	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	folder := t.TempDir()
@@ -126,6 +127,7 @@ func TestNotebooksRunAsPlainGo(t *testing.T) {
 // The interpreter of gophernotes refuses a whole package for a generic interface, or for an alias
 // in an interface's method.
 func TestGophernotesCanImportEveryPackage(t *testing.T) {
+	Long(t)
 	if testing.Short() {
 		t.Skip("it compiles every package")
 	}

@@ -13,6 +13,7 @@ import (
 )
 
 func TestAirRoutesCanBeSearched(t *testing.T) {
+	Long(t)
 	from := testsync.Source(t)
 	to := testsync.NewSearch(t)
 	shell(t, from, Data(t, "air-routes"),

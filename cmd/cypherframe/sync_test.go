@@ -184,6 +184,7 @@ func TestDiffAddsARejectToItsFileOnce(t *testing.T) {
 }
 
 func TestSyncSetsAsideWhatItCannotApply(t *testing.T) {
+	Long(t)
 	from := testsync.Source(t)
 	to := testgraph.Whole(t, testgraph.Neo4j4)
 	folder := t.TempDir()

@@ -181,6 +181,7 @@ func TestTemporalThroughKillsAndPauses(t *testing.T) {
 }
 
 func TestTemporalBadInputCancelAndResume(t *testing.T) {
+	Long(t)
 	g := testgraph.Whole(t, testgraph.Neo4j4)
 	folder := t.TempDir()
 	db := testsql.New(t, testsql.Postgres)

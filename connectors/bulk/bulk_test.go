@@ -65,6 +65,7 @@ func inServer(t *testing.T, g *testgraph.Graph) (lines []string) {
 }
 
 func TestRandomTablesGiveWhatALoadDoes(t *testing.T) {
+	Long(t)
 	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	for seed := range uint64(25) {
@@ -114,6 +115,7 @@ func likeALoad(t *testing.T, g *testgraph.Graph, job string, files ...string) {
 }
 
 func TestAnEntryMeetsWhatTheEarlierOnesHaveLeft(t *testing.T) {
+	Long(t)
 	t.Parallel()
 	const (
 		tables = "tables: {a: {file: a.csv}, b: {file: b.csv}, c: {file: c.csv}}\n"

@@ -142,6 +142,7 @@ func loadAndExport(t *testing.T, g *testgraph.Graph, p *project, chinook string)
 
 // One job has a Neo4j graph of awkward values, a SQL database and files with bad rows, since each import is slow.
 func TestTheImporterBuildsWhatALoadDoes(t *testing.T) {
+	Long(t)
 	if testing.Short() {
 		t.Skip("it needs servers")
 	}

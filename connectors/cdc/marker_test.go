@@ -10,6 +10,7 @@ import (
 )
 
 func TestAUsersOwnSourceIDIsKept(t *testing.T) {
+	Long(t)
 	p := newPair(t)
 	p.from.Raw(t, "CREATE (n:Doc:SourceEvent)-[:CITES {sourceId: 7}]->(:Doc) SET n.sourceId = toString(id(n))")
 	p.sync(change.Options{})
@@ -22,6 +23,7 @@ func TestAUsersOwnSourceIDIsKept(t *testing.T) {
 }
 
 func TestASyncKeepsTheMarkerThatItBeganWith(t *testing.T) {
+	Long(t)
 	p := newPair(t)
 	p.capture.Capture = cdc.Diff
 	p.apply.Marker = graph.Marker{Label: "SourceEvent", Property: "sourceId"}

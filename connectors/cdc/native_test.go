@@ -104,6 +104,7 @@ func (l *log) sync(p *pair) (*change.Report, error) {
 }
 
 func TestEndsGetTheKeysThatTheyHadAtTheTime(t *testing.T) {
+	Long(t)
 	for _, size := range []int{1, 100} {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
 			p := newPair(t)

@@ -41,6 +41,7 @@ func (p *pair) interrupted() bool {
 }
 
 func TestATransactionTooLargeForTheTargetIsAppliedInParts(t *testing.T) {
+	Long(t)
 	for _, strategy := range []cdc.Strategy{cdc.SourceID, cdc.Schema} {
 		t.Run(string(strategy), func(t *testing.T) {
 			cdc.SkipInstallGrace(t)

@@ -37,6 +37,7 @@ func (p *pair) unseen(how, cypher string) {
 }
 
 func TestAPauseThatHasEndedIsMended(t *testing.T) {
+	Long(t)
 	p := newPair(t)
 	p.from.Raw(t, "CREATE (:Port {n: 0})")
 	p.sync(change.Options{})
@@ -49,6 +50,7 @@ func TestAPauseThatHasEndedIsMended(t *testing.T) {
 }
 
 func TestAServerThatHasRunWithoutAPOCIsMended(t *testing.T) {
+	Long(t)
 	p := newPair(t)
 	p.from.Raw(t, "CREATE (:Port {n: 0})")
 	p.sync(change.Options{})
@@ -71,6 +73,7 @@ func TestAServerThatHasRunWithoutAPOCIsMended(t *testing.T) {
 }
 
 func TestAPauseBetweenTwoProbesIsMended(t *testing.T) {
+	Long(t)
 	p := newPair(t)
 	p.from.Raw(t, "CREATE (:Port {n: 0})")
 	p.sync(change.Options{})
@@ -93,6 +96,7 @@ func TestAPauseBetweenTwoProbesIsMended(t *testing.T) {
 }
 
 func TestOnlyARealPauseStopsATargetThatCannotBeCompared(t *testing.T) {
+	Long(t)
 	p := newPair(t)
 	p.apply.Strategy = cdc.Schema
 	p.from.Raw(t, "CREATE CONSTRAINT FOR (p:Port) REQUIRE p.code IS UNIQUE")

@@ -25,6 +25,7 @@ var errCrash = errors.New("crash")
 
 // The copy is slow and crashes, so that much changes behind it and ahead of it.
 func TestALiveCopyWithCrashes(t *testing.T) {
+	Long(t)
 	for _, strategy := range []cdc.Strategy{cdc.SourceID, cdc.Schema} {
 		t.Run(string(strategy), func(t *testing.T) {
 			p := newLivePair(t)
@@ -97,6 +98,7 @@ func TestEventsHaveWholeImages(t *testing.T) {
 }
 
 func TestATransactionLargerThanABatchStaysWhole(t *testing.T) {
+	Long(t)
 	p := newPair(t)
 	p.capture.BatchSize = 10
 	p.sync(change.Options{})
@@ -124,6 +126,7 @@ func TestOurNodesDoNotShow(t *testing.T) {
 }
 
 func TestALossIsNoticedAndRepaired(t *testing.T) {
+	Long(t)
 	p := newPair(t)
 	p.from.Raw(t, "CREATE (:Port {n: 0})")
 	p.sync(change.Options{})
@@ -181,6 +184,7 @@ func TestOneFollower(t *testing.T) {
 }
 
 func TestACommitOfUnknownOutcomeDoublesNothing(t *testing.T) {
+	Long(t)
 	p := newPair(t)
 	p.apply.Strategy = cdc.Schema
 	p.from.Raw(t, "CREATE CONSTRAINT FOR (p:Port) REQUIRE p.code IS UNIQUE")
@@ -225,6 +229,7 @@ func TestDiffFromAServerWithNothingInstalled(t *testing.T) {
 }
 
 func TestRepairMendsEveryKindOfDrift(t *testing.T) {
+	Long(t)
 	p := newPair(t)
 	p.capture.BatchSize = 1
 	p.from.Raw(t, "CREATE CONSTRAINT FOR (p:Port) REQUIRE p.code IS UNIQUE")
@@ -248,6 +253,7 @@ func TestRepairMendsEveryKindOfDrift(t *testing.T) {
 }
 
 func TestAdoptingASeededTarget(t *testing.T) {
+	Long(t)
 	p := newPair(t)
 	p.from.Raw(t, "CREATE CONSTRAINT FOR (p:Port) REQUIRE p.code IS UNIQUE")
 	p.from.Raw(t, "CREATE (:Port {code: 1})-[:SAILS]->(:Port {code: 2})")
@@ -276,6 +282,7 @@ func TestAdoptingASeededTarget(t *testing.T) {
 }
 
 func TestWhatAStrategyCannotTakeIsReported(t *testing.T) {
+	Long(t)
 	p := newPair(t)
 	p.apply.Strategy = cdc.Schema
 	p.from.Raw(t, "CREATE CONSTRAINT FOR (p:Port) REQUIRE p.code IS UNIQUE")
@@ -309,6 +316,7 @@ func TestWhatAStrategyCannotTakeIsReported(t *testing.T) {
 }
 
 func TestMarkersOfOtherNames(t *testing.T) {
+	Long(t)
 	p := newPair(t)
 	p.capture.Capture, p.apply.Marker.Property = cdc.Diff, "sourceId"
 	p.from.Raw(t, "CREATE (n:Doc {sourceId: 'crm'})-[:CITES {sourceId: 7}]->(n)")
@@ -343,6 +351,7 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 }
 
 func TestTheDefaultCaptureWorksAndChangesNothing(t *testing.T) {
+	Long(t)
 	p := newPair(t)
 	p.capture.Capture, p.apply.Strategy = "", cdc.Schema
 	p.from.Raw(t, "CREATE (:Port)")
@@ -375,6 +384,7 @@ func TestARefusedTargetLeavesTheSourceAsItWas(t *testing.T) {
 }
 
 func TestAConstraintThatTheSourceHasDropped(t *testing.T) {
+	Long(t)
 	for strategy, phrase := range map[cdc.Strategy]string{
 		cdc.SourceID: "drop that in the target too", cdc.Schema: "not unique in the source",
 	} {

@@ -44,6 +44,7 @@ func fleet() []*document {
 }
 
 func TestEqualIDsInTwoPartitions(t *testing.T) {
+	Long(t)
 	c := newCosmos(t, fleet()...)
 	g := testgraph.Whole(t, testgraph.Neo4j5)
 	opts := options(t, gremlin.Options{PieceRows: 1})

@@ -60,6 +60,7 @@ g.addE('boat').from(c).to(c).property(T.id, 'e4').iterate()
 `
 
 func TestTheRulesInEachFormat(t *testing.T) {
+	Long(t)
 	server := testgremlin.New(t, "g")
 	server.Run(shapes, nil)
 	for _, mime := range []string{"v3.0", "v2.0", "v1.0"} {
@@ -226,6 +227,7 @@ func TestWhatCannotBeCopiedIsNamed(t *testing.T) {
 }
 
 func TestLabelsThatBecomeOneKeepTheirElementsApart(t *testing.T) {
+	Long(t)
 	const rules = `[{"Cosmos": "a", "Neo4j": "Z"}, {"Cosmos": "b", "Neo4j": "Z"}]`
 	mappings := save(t, `{"Nodes": `+rules+`, "Relationships": `+rules+`}`)
 	opts := options(t, gremlin.Options{PieceRows: 1, MappingsFile: mappings})

@@ -39,6 +39,7 @@ func (c *crashing) Apply(ctx context.Context, b *change.Batch) error {
 }
 
 func TestALiveGraphThroughATopic(t *testing.T) {
+	Long(t)
 	eachStrategy(t, func(t *testing.T, c *consumer) {
 		g := testsync.Source(t)
 		writers := testsync.Write(t, g, c.apply.Strategy == cdc.SourceID, 20*time.Millisecond)
@@ -113,6 +114,7 @@ func TestTheRecordsAreThoseOfStreams(t *testing.T) {
 }
 
 func TestSelectionAndRoutes(t *testing.T) {
+	Long(t)
 	g := testsync.Source(t)
 	topic := testsync.NewTopic(t)
 	to := sink(t, topic, kafka.SinkOptions{
@@ -151,6 +153,7 @@ func TestSelectionAndRoutes(t *testing.T) {
 }
 
 func TestDiffThroughATopic(t *testing.T) {
+	Long(t)
 	g := testgraph.Whole(t, testgraph.Neo4j4)
 	c := newConsumer(t, cdc.SourceID)
 	writers := testsync.Write(t, g, true, 10*time.Millisecond)
@@ -188,6 +191,7 @@ func TestDiffDeletesAnEndThatOnlyARelationshipHasMade(t *testing.T) {
 }
 
 func TestTheOutboxWaitsForARecordThatIsTooLarge(t *testing.T) {
+	Long(t)
 	g := testsync.Source(t)
 	topic := testsync.NewTopic(t)
 	topic.Create("", 1, nil)

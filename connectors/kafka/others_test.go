@@ -52,6 +52,7 @@ func sails(tx int, op, id string, to int, before, after string, types ...string)
 }
 
 func TestWhatTheOldSinksGotWrong(t *testing.T) {
+	Long(t)
 	records := []string{
 		port(1, "created", "1", "", `{"code": 1, "old": true}`), port(1, "created", "2", "", `{"code": 2}`),
 		port(1, "created", "3", "", `{"code": 3}`),

@@ -21,6 +21,7 @@ import (
 const manyNodes = "UNWIND range(1, 600) AS i CREATE (:A {i: i})"
 
 func TestOverloadAndLostAnswers(t *testing.T) {
+	Long(t)
 	s := newSetup(t, "")
 	calls := 0
 	met := map[string]bool{}
@@ -68,6 +69,7 @@ func TestOverloadAndLostAnswers(t *testing.T) {
 }
 
 func TestThePositionWaitsForEveryItem(t *testing.T) {
+	Long(t)
 	s := newSetup(t, "")
 	s.from.Raw(t, "CREATE (:A), (:B)")
 	s.sync()
@@ -146,6 +148,7 @@ func TestLoginAndCertificate(t *testing.T) {
 
 // A sync writes, and deletes, between any two reads of the comparison.
 func TestARepairBesideASyncUndoesNothing(t *testing.T) {
+	Long(t)
 	s := newSetup(t, `{"node_mappings": [{"condition": "hasLabel('P')", "index": "p"}]}`)
 	s.from.Raw(t, "CREATE (:P {uuid: 'a', n: 0})")
 	s.sync()

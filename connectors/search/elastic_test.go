@@ -55,6 +55,7 @@ func (s *setup) serverless() {
 }
 
 func TestElasticServerless(t *testing.T) {
+	Long(t)
 	s := newSetup(t, "")
 	s.serverless()
 	s.from.Raw(t, "CREATE (:A {long: [i IN range(1, 128) | i / 7.0], short: [1 / 3.0, 2 / 3.0], exact: [0.1]})")

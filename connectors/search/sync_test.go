@@ -14,6 +14,7 @@ import (
 )
 
 func TestAnUpdateLeavesNothingBehind(t *testing.T) {
+	Long(t)
 	s := newSetup(t, articleSpellings)
 	s.from.Raw(t, articleGraph)
 	s.from.Raw(t, "CREATE (:User {uuid: 'b', first: 'B', last: 'B', n: 1})")
@@ -59,6 +60,7 @@ func TestAnUpdateLeavesNothingBehind(t *testing.T) {
 }
 
 func TestRandomWorkload(t *testing.T) {
+	Long(t)
 	s := newSetup(t, "")
 	s.opts.MappingsFile = testsync.WorkloadMapping(t, true)
 	writers := testsync.Write(t, s.from, true, 20*time.Millisecond)
@@ -80,6 +82,7 @@ func TestRandomWorkload(t *testing.T) {
 }
 
 func TestDiffAndRepairAndAnotherMapping(t *testing.T) {
+	Long(t)
 	s := newSetup(t, articleSpellings)
 	s.from.Raw(t, articleGraph)
 	Equal(t, Must(s.try(cdc.Diff, change.Options{})).Events(), 4)

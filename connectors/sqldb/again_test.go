@@ -52,6 +52,7 @@ func dry(opts pipeline.Options) pipeline.Options {
 }
 
 func TestASecondCopyErasesAndMovesOnlyWhatARowGoverns(t *testing.T) {
+	Long(t)
 	db, g, opts := again(t, shop)
 	job := transfer(db, g.URL)
 	Must(pipeline.Copy(t.Context(), job, opts))
@@ -77,6 +78,7 @@ func TestASecondCopyErasesAndMovesOnlyWhatARowGoverns(t *testing.T) {
 }
 
 func TestTheRowsOfAnExportStillGovern(t *testing.T) {
+	Long(t)
 	db, g, opts := again(t, shop)
 	for _, change := range []string{"SELECT 1", "UPDATE orders SET note = NULL, customer_id = 3"} {
 		db.Run(change)
@@ -107,6 +109,7 @@ relationships:
 const whoPlaced = "MATCH (c)-[:PLACED]->(o) RETURN o.id, c.id ORDER BY o.id, c.id"
 
 func TestForeignKeysThatAreTurnedRoundAndShareAType(t *testing.T) {
+	Long(t)
 	for _, orders := range []string{
 		"relation: orders", "relation: orders, incremental: at", "query: SELECT * FROM orders",
 	} {

@@ -15,6 +15,7 @@ import (
 )
 
 func TestChinook(t *testing.T) {
+	Long(t)
 	testsql.Each(t, func(t *testing.T, db *testsql.DB) {
 		g := testgraph.Whole(t, testgraph.Neo4j5)
 		opts := options(t, sqldb.Options{PieceRows: 1000})
@@ -66,6 +67,7 @@ CREATE VIEW titles AS SELECT title FROM books;
 `
 
 func TestTheRulesOfTheMapping(t *testing.T) {
+	Long(t)
 	testsql.Each(t, func(t *testing.T, db *testsql.DB) {
 		g := testgraph.Whole(t, testgraph.Neo4j5)
 		opts := options(t, sqldb.Options{})
@@ -141,6 +143,7 @@ func TestASelection(t *testing.T) {
 }
 
 func TestKeysThatTheDatabaseTakesForEqualLink(t *testing.T) {
+	Long(t)
 	testsql.Each(t, func(t *testing.T, db *testsql.DB) {
 		g := testgraph.Whole(t, testgraph.Neo4j5)
 		opts := options(t, sqldb.Options{})

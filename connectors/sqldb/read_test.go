@@ -218,6 +218,7 @@ func TestAReadResumes(t *testing.T) {
 }
 
 func TestACatchUpLoadErasesAndMoves(t *testing.T) {
+	Long(t)
 	testsql.Each(t, func(t *testing.T, db *testsql.DB) {
 		g := testgraph.Whole(t, testgraph.Neo4j5)
 		opts := options(t, sqldb.Options{})
@@ -249,6 +250,7 @@ func TestACatchUpLoadErasesAndMoves(t *testing.T) {
 }
 
 func TestTheSpringExample(t *testing.T) {
+	Long(t)
 	db := testsql.New(t, testsql.MySQL)
 	g := testgraph.Whole(t, testgraph.Neo4j5)
 	opts := options(t, sqldb.Options{PieceRows: 200})

@@ -224,6 +224,7 @@ func TestSinks(t *testing.T) {
 }
 
 func TestFeeds(t *testing.T) {
+	Long(t)
 	each(t, feeds, func(t *testing.T, empty func(*testing.T) (func() change.Source, func(*testsync.Memory))) {
 		open, happen := empty(t)
 		to := testgraph.Whole(t, testgraph.Neo4j4)

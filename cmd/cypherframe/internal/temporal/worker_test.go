@@ -113,6 +113,7 @@ func keep(t *testing.T, name string, histories []*historypb.History) {
 
 // A longer stage only has more histories, each like the first of this one.
 func TestAHistoryStaysSmall(t *testing.T) {
+	Long(t)
 	var done sync.Map
 	histories, failure := runStages(t, *longStage,
 		func(_ context.Context, _ *Client, _ string, task int, _ holdCheck) error {
