@@ -38,12 +38,14 @@ linters:
             - "**/internal/base/**"
             - "**/internal/files/**"
             - "**/internal/neo/*.go"
+            - "**/internal/neo/lane/*.go"
             - "!$test"
           list-mode: lax
           allow:
             - github.com/cypherframe/cypherframe/schema
             - github.com/cypherframe/cypherframe/internal/base/
             - github.com/cypherframe/cypherframe/internal/files/
+            - github.com/cypherframe/cypherframe/internal/neo/lane
           deny:
             - pkg: github.com/cypherframe/cypherframe/
               desc: these leaves import only schema and each other
@@ -74,6 +76,7 @@ linters:
             - github.com/cypherframe/cypherframe/internal/base/
             - github.com/cypherframe/cypherframe/internal/files/
             - github.com/cypherframe/cypherframe/internal/neo$
+            - github.com/cypherframe/cypherframe/internal/neo/lane
           deny:
             - pkg: github.com/cypherframe/cypherframe/
               desc: bolt and storage import only the leaves

@@ -2,21 +2,23 @@ package read
 
 import (
 	"context"
+	"errors"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/packstream"
+	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/scan"
 )
 
-// The driver's cost is per record, so each record carries a pack of rows, sized by recent ones.
+// Each record carries a pack of rows, sized by recent ones.
 const (
 	firstPackRows = 2
 	mostPackRows  = 128
 	packBytes     = 1 << 20
 	pagePacks     = 128
-	packPatience  = 2 * time.Second
 )
 
 func (t *table) packRows() int64 {
@@ -26,8 +28,63 @@ func (t *table) packRows() int64 {
 	return firstPackRows
 }
 
-// chunks reads pages side by side, each in a transaction of its own, and emits their rows in order.
+// chunks emits all the rows of the table, in order.
 func (t *table) chunks(ctx context.Context, emit func(column.Chunk) error) error {
+	few, err := t.readFew(ctx)
+	switch {
+	case err != nil:
+		return err
+	case few == nil:
+		return t.readPages(ctx, emit)
+	case few.Rows() == 0:
+		return nil
+	}
+	return withProgress(t.Progress, int64(few.Rows()), emit)(few.Chunk())
+}
+
+// fewRows is the most that one statement reads sooner than the several that find ids and seek them.
+const fewRows = 2000
+
+var errMany = errors.New("the table has more than a few rows")
+
+// readFew reads a small table in one statement. Of a large one it learns only the size of the rows, and gives nil.
+func (t *table) readFew(ctx context.Context) (few *rows, _ error) {
+	limit := int64(fewRows + 1)
+	if t.Limit > 0 {
+		limit = min(limit, t.Limit)
+	}
+	// To put the first few in order, the server would look at all.
+	if t.assigned != nil || t.filterIsRandom() || len(t.OrderBy) > 0 && limit > fewRows {
+		return nil, nil
+	}
+	q := t.pageQuery()
+	// DISTINCT, since a scan of an index can meet an entity again after another client has changed it.
+	match, err := t.firstOf("DISTINCT "+q.Variables, limit)
+	if err != nil {
+		return nil, err
+	}
+	err = t.conn.Retry(ctx, func(ctx context.Context) error {
+		few = newRows(t)
+		err := t.conn.Fetch(ctx, q.Direct(match, func(row *packstream.Reader) error {
+			if few.Full() {
+				return errMany
+			}
+			return few.add(row)
+		}))
+		if neo.TooLarge(err) || errors.Is(err, neo.ErrHostZone) {
+			return errMany
+		}
+		return neo.AgainIfDeleted(err)
+	})
+	if errors.Is(err, errMany) || err == nil && few.Rows() > fewRows {
+		few.measure()
+		return nil, nil
+	}
+	return few, err
+}
+
+// readPages reads pages side by side, each in a transaction of its own, and emits their rows in order.
+func (t *table) readPages(ctx context.Context, emit func(column.Chunk) error) error {
 	var asking sync.WaitGroup
 	if t.Workers == 0 {
 		asking.Go(func() { t.Workers = t.conn.Capacity(ctx).Workers })
@@ -39,10 +96,6 @@ func (t *table) chunks(ctx context.Context, emit func(column.Chunk) error) error
 		return err
 	}
 	emit = withProgress(t.Progress, found.Total, emit)
-	t.layouts.start(t.items, found.Total)
-	if len(t.excluded) > 0 { // their nulls would pass for properties that a compact row lacks
-		t.layouts.layoutsLeft = 0
-	}
 	// A batch keeps its room from page to page.
 	idle := make(chan *rows, t.Workers)
 	for range t.Workers {
@@ -90,6 +143,23 @@ func (t *table) chunks(ctx context.Context, emit func(column.Chunk) error) error
 	failure := context.Cause(ctx)
 	_ = group.Wait() // a page that fails is the cause
 	return failure
+}
+
+// read sends all the rows of a page.
+func (r *rows) read(ctx context.Context, page *scan.Page, out chan<- column.Chunk) error {
+	if ctx.Err() != nil { // the batch may hold the rows of a page that failed
+		return context.Cause(ctx)
+	}
+	err := page.Read(ctx, r.table.conn, r.table.pageQuery(), func(row *packstream.Reader) error {
+		if err := r.add(row); err != nil || !r.Full() {
+			return err
+		}
+		return send(ctx, out, r.chunk())
+	})
+	if err != nil || r.Rows() == 0 {
+		return err
+	}
+	return send(ctx, out, r.chunk())
 }
 
 func send[T any](ctx context.Context, to chan<- T, item T) error {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/packstream"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/neo/scan"
@@ -18,10 +19,8 @@ type item struct {
 	// name is the item's column. It is empty for a map of all the properties of a part.
 	name   string
 	prefix string
-	// usual stands in for a null, which the server sends in its place.
-	usual any
-	// counts is set on the number of a part's properties, which follows them. It is how many items they take.
-	counts int
+	// usual, in PackStream, stands in for a null, which the server sends in its place.
+	usual []byte
 }
 
 // column finds the Cypher behind a column's name. If brief, it may leave out a usual value.
@@ -37,7 +36,7 @@ func (t *table) column(name string, brief bool) (item, error) {
 		case name == p.kind && len(p.tokens) == 1 && brief:
 			return item{
 				name:   name,
-				usual:  []any{p.tokens[0]},
+				usual:  packstream.Append(nil, []any{p.tokens[0]}),
 				cypher: fmt.Sprintf("CASE size(labels(%s)) WHEN 1 THEN null ELSE labels(%[1]s) END", p.variable),
 			}, nil
 		case name == p.kind:
@@ -67,8 +66,8 @@ func columnName(prefix, property string) string {
 	return prefix + property
 }
 
-// properties gives the item for all the properties of a part. An excluded one is null, since the
-// driver may not decode it.
+// properties gives the item for all the properties of a part. An excluded one is null, since it may
+// be large, or unreadable.
 func (t *table) properties(p part) item {
 	entries := []string{".*"}
 	for _, name := range t.excluded {
@@ -109,20 +108,14 @@ func (t *table) projection() ([]item, error) {
 	return items, nil
 }
 
-// row gives the Cypher for one row.
-func (l *layout) row() string {
-	list := make([]string, len(l.items))
-	for i, it := range l.items {
-		switch {
-		case !l.timesAsText || column.Reserved(it.name):
-			list[i] = it.cypher
-		case it.name == "":
-			list[i] = scan.TimesAsText(it.cypher)
-		default:
-			list[i] = scan.TimeAsText(it.cypher)
-		}
+func (it item) scanned() scan.Item {
+	switch {
+	case it.name == "":
+		return scan.Item{Cypher: it.cypher, AsText: neo.TimesAsText}
+	case column.Reserved(it.name):
+		return scan.Item{Cypher: it.cypher}
 	}
-	return "[" + strings.Join(list, ", ") + "]"
+	return scan.Item{Cypher: it.cypher, AsText: neo.TimeAsText}
 }
 
 // where joins conditions with the user's, and hides our own nodes from a read of all.
@@ -169,8 +162,7 @@ func (t *table) tokenTests() (conditions []string) {
 	return conditions
 }
 
-// pageQuery reads rows in one layout.
-func (t *table) pageQuery(l *layout) scan.Query {
+func (t *table) pageQuery() scan.Query {
 	variables := value.MapList(t.parts, func(p part) string { return p.variable })
 	filter := t.Where
 	if t.filterIsRandom() {
@@ -180,8 +172,8 @@ func (t *table) pageQuery(l *layout) scan.Query {
 		Pattern:   t.bare,
 		Variables: strings.Join(variables, ", "),
 		Sought:    variables[0],
-		Clauses:   t.where(filter, t.tokenTests()...) + l.with,
-		Row:       l.row(),
+		Clauses:   t.where(filter, t.tokenTests()...),
+		Row:       value.MapList(t.items, item.scanned),
 		Params:    t.params,
 		Ordered:   len(t.OrderBy) > 0,
 	}

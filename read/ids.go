@@ -31,15 +31,21 @@ func (t *table) findIDs(ctx context.Context) (*scan.IDs, error) {
 
 // match finds the ids to read, in the user's order and up to the limit.
 func (t *table) match() (scan.Match, error) {
+	cypher, err := t.firstOf("id("+t.parts[0].variable+") AS _id", t.Limit)
+	return scan.Match{Conn: t.conn, Cypher: cypher, Params: t.params, WorkDir: t.WorkDir, InRuns: t.idsInRuns}, err
+}
+
+// firstOf gives Cypher that carries on with something of each row, in the user's order and up to a limit, if any.
+func (t *table) firstOf(projection string, limit int64) (string, error) {
 	keys, err := t.orderKeys()
-	cypher := fmt.Sprintf("MATCH %s%s WITH id(%s) AS _id", t.pattern, t.where(t.Where), t.parts[0].variable)
+	cypher := fmt.Sprintf("MATCH %s%s WITH %s", t.pattern, t.where(t.Where), projection)
 	if len(keys) > 0 {
 		cypher += " ORDER BY " + strings.Join(keys, ", ")
 	}
-	if t.Limit > 0 {
-		cypher += fmt.Sprintf(" LIMIT %d", t.Limit)
+	if limit > 0 {
+		cypher += fmt.Sprintf(" LIMIT %d", limit)
 	}
-	return scan.Match{Conn: t.conn, Cypher: cypher, Params: t.params, WorkDir: t.WorkDir, InRuns: t.idsInRuns}, err
+	return cypher, err
 }
 
 // widerMatch leaves out the labels of a relationship's ends where they exclude few.

@@ -7,11 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
-
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/column"
-	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/infer"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
@@ -53,8 +50,8 @@ func (q CypherQuery) stream(ctx context.Context, conn *neo.Conn, inMemory bool) 
 func (q *query) chunks(ctx context.Context, emit func(column.Chunk) error) error {
 	emit = withProgress(q.Progress, 0, emit)
 	var rows int64
-	err := q.conn.Read(ctx, func(tx *neo.Tx) error {
-		err := q.run(tx, &rows, emit)
+	err := q.conn.Retry(ctx, func(ctx context.Context) error {
+		err := q.run(ctx, &rows, emit)
 		// A second run could give other rows, or the same in another order. Nor would it need less memory.
 		if err != nil && (rows > 0 || neo.TooLarge(err)) {
 			return neo.Final(err)
@@ -71,65 +68,60 @@ func (q *query) chunks(ctx context.Context, emit func(column.Chunk) error) error
 	return err
 }
 
-func (q *query) run(tx *neo.Tx, rows *int64, emit func(column.Chunk) error) error {
-	result, err := tx.RunAsIs(q.Cypher, q.params)
-	if err != nil {
-		return err
-	}
-	if q.names, err = result.Keys(); err != nil {
-		return err
-	}
-	if _, err := column.ParseCasts(q.Cast, append([]string{}, q.names...)); err != nil {
-		return err
-	}
+func (q *query) run(ctx context.Context, rows *int64, emit func(column.Chunk) error) error {
 	batch := infer.NewBatch(q.casts)
-	columns := make([]*infer.Cells, len(q.names))
-	for i, name := range q.names {
-		if columns[i], err = batch.Column(name); err != nil {
+	var columns []*infer.Cells
+	var flat []byte
+	err := q.conn.Fetch(ctx, neo.Statement{
+		Cypher: q.Cypher, Params: q.params, AsIs: true,
+		Keys: func(names []string) (err error) {
+			columns, err = q.start(batch, names)
 			return err
-		}
-	}
-	decoders := make([]neo.Decoder, len(columns))
-	summary, err := result.Each(func(values []any) error {
-		*rows++
-		for i, v := range values {
-			v, err := decoders[i].Decode(v)
-			if err == nil {
-				err = columns[i].Set(v)
+		},
+		Each: func(record *neo.Record) error {
+			*rows++
+			for _, cells := range columns {
+				if err := record.Await(); err != nil {
+					return err
+				}
+				if err := setCell(cells, neo.Flat(&record.Reader, &flat)); err != nil {
+					return fmt.Errorf("row %d, %w", *rows, err)
+				}
 			}
-			if err != nil {
-				return fmt.Errorf("row %d, column %q: %w", *rows, q.names[i], err)
+			batch.EndRow()
+			if batch.Full() {
+				return emit(batch.Chunk())
 			}
-		}
-		batch.EndRow()
-		if batch.Full() {
-			return emit(batch.Chunk())
-		}
-		return nil
+			return nil
+		},
+		Notes: func(notes []neo.Note) {
+			q.warnings = unknownNames(notes, "LabelWarning", "RelationshipTypeWarning", "PropertyKeyWarning")
+		},
 	})
-	if err != nil {
+	if err != nil || batch.Rows() == 0 {
 		return err
-	}
-	q.warnings = unknownNames(summary, "LabelWarning", "RelationshipTypeWarning", "PropertyKeyWarning")
-	for i, decoder := range decoders {
-		if decoder.Doubts > 0 {
-			const shifted = "column %q has %s next to a change of clocks in this program's time zone, " +
-				"which the driver may have shifted: run with TZ=UTC, or return them as text and cast the column"
-			count := value.Count(decoder.Doubts, "local datetime")
-			q.warnings = append(q.warnings, fmt.Sprintf(shifted, q.names[i], count))
-		}
-	}
-	if batch.Rows() == 0 {
-		return nil
 	}
 	return emit(batch.Chunk())
 }
 
+// start checks the casts against the names of the result's columns, and adds those to the batch.
+func (q *query) start(batch *infer.Batch, names []string) (columns []*infer.Cells, err error) {
+	q.names = append([]string{}, names...)
+	if _, err := column.ParseCasts(q.Cast, q.names); err != nil {
+		return nil, err
+	}
+	columns = make([]*infer.Cells, len(names))
+	for i := 0; i < len(names) && err == nil; i++ {
+		columns[i], err = batch.Column(names[i])
+	}
+	return columns, err
+}
+
 // unknownNames passes on the server's notes on names that it does not know, and none of its others.
-func unknownNames(summary neo4j.ResultSummary, kinds ...string) (warnings []string) {
-	for _, note := range summary.Notifications() {
-		if _, unknown, ok := strings.Cut(note.Code(), ".Unknown"); ok && slices.Contains(kinds, unknown) {
-			warnings = append(warnings, note.Description())
+func unknownNames(notes []neo.Note, kinds ...string) (warnings []string) {
+	for _, note := range notes {
+		if _, unknown, ok := strings.Cut(note.Code, ".Unknown"); ok && slices.Contains(kinds, unknown) {
+			warnings = append(warnings, note.Description)
 		}
 	}
 	return warnings

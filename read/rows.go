@@ -1,166 +1,149 @@
 package read
 
 import (
-	"context"
+	"errors"
 	"fmt"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/base/packstream"
 	"github.com/cypherframe/cypherframe/internal/infer"
-	"github.com/cypherframe/cypherframe/internal/neo/scan"
+	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/schema"
 )
 
-// rows is the scan.Reader that sorts values into columns.
+// rows sorts the values of a table's rows into columns.
 type rows struct {
 	*infer.Batch
-	table   *table
-	layout  *layout
-	decoder scan.Decoder
-	// emit takes each chunk of the page that is being read.
-	emit func(column.Chunk) error
-	// named holds the column of each item that is one column, and keyed those of each map, by property name.
-	named []*infer.Cells
-	keyed []map[string]*infer.Cells
+	table *table
+	// columns holds those of each item: its one column, or one for each property in its map.
+	columns []itemColumns
 }
 
-func newRows(t *table) *rows { return &rows{Batch: infer.NewBatch(t.casts), table: t} }
-
-// read emits all the rows of a page.
-func (r *rows) read(ctx context.Context, page *scan.Page, out chan<- column.Chunk) error {
-	if ctx.Err() != nil { // the batch may hold the rows of a page that failed
-		return context.Cause(ctx)
-	}
-	r.emit = func(chunk column.Chunk) error { return send(ctx, out, chunk) }
-	page.Patience = packPatience
-	if err := page.Read(ctx, r.table.conn, r); err != nil || r.Rows() == 0 {
-		return err
-	}
-	return r.emit(r.chunk())
+type itemColumns struct {
+	cells      *infer.Cells
+	byProperty map[string]propertyColumn
+	// last has the properties of the last row, in order. The next row nearly always has the same.
+	last []propertyColumn
 }
 
-func (r *rows) Query(refused bool) scan.Query {
-	if l := r.table.layouts.choose(!refused); l != r.layout {
-		r.layout = l
-		r.decoder.TimesAsText = l.timesAsText
-		r.named = make([]*infer.Cells, len(l.items))
-		r.keyed = make([]map[string]*infer.Cells, len(l.items))
-		for i := range r.keyed {
-			r.keyed[i] = map[string]*infer.Cells{}
+type propertyColumn struct {
+	property string
+	cells    *infer.Cells
+}
+
+func newRows(t *table) *rows {
+	return &rows{Batch: infer.NewBatch(t.casts), table: t, columns: make([]itemColumns, len(t.items))}
+}
+
+// add is a scan.Add.
+func (r *rows) add(row *packstream.Reader) error {
+	start := *row
+	for i := range r.table.items {
+		if err := r.addItem(&r.table.items[i], &r.columns[i], row); err != nil {
+			return r.locate(start, err)
 		}
 	}
-	return r.table.pageQuery(r.layout)
+	r.EndRow()
+	return row.Err()
 }
 
-// Add refuses a pack that needs another layout.
-func (r *rows) Add(pack []any) (fits bool, err error) {
-	before := r.Rows()
-	r.decoder.Doubts = 0
-	fits = true
-	for i := 0; i < len(pack) && fits; i++ {
-		values := pack[i].([]any)
-		if fits, err = r.add(values); err != nil {
-			return false, r.locate(values, err)
-		}
-		r.EndRow()
+func (r *rows) addItem(it *item, columns *itemColumns, row *packstream.Reader) (err error) {
+	if it.name == "" {
+		return r.addProperties(it, columns, row)
 	}
-	if r.decoder.Doubts > 0 {
-		r.table.layouts.readTimesAsText()
-		fits = false
+	isNull := row.Null()
+	if isNull && it.usual == nil {
+		return nil
 	}
-	if !fits {
-		r.Truncate(before)
-	} else if r.Full() {
-		err = r.emit(r.chunk())
-	}
-	return fits, err
-}
-
-func (r *rows) add(values []any) (fits bool, err error) {
-	for i := 0; i < len(values) && err == nil; i++ {
-		switch it := &r.layout.items[i]; {
-		case it.counts > 0:
-			unread := values[i].(int64)
-			for _, v := range values[i-it.counts : i] {
-				if v != nil {
-					unread--
-				}
-			}
-			if unread > 0 {
-				return false, nil
-			}
-		case it.name == "":
-			err = r.addProperties(i, values[i])
-		case values[i] == nil && it.usual != nil:
-			err = r.set(&r.named[i], it.name, it.usual)
-		case values[i] != nil:
-			var v any
-			v, err = r.decode(it.name, values[i])
-			if err == nil {
-				err = r.set(&r.named[i], it.name, v)
-			}
+	if columns.cells == nil {
+		if columns.cells, err = r.Column(it.name); err != nil {
+			return err
 		}
 	}
-	return true, err
+	if isNull {
+		usual := packstream.NewReader(it.usual)
+		return setProperty(columns.cells, &usual)
+	}
+	return setProperty(columns.cells, row)
 }
 
-func (r *rows) addProperties(i int, all any) error {
-	for property, v := range scan.Properties(all) {
-		if v == nil { // it is excluded
+func (r *rows) addProperties(it *item, columns *itemColumns, row *packstream.Reader) error {
+	place := 0
+	for range row.Map() {
+		property := row.Bytes()
+		if row.Null() || row.Err() != nil { // it is excluded
 			continue
 		}
-		cells := r.keyed[i][property]
-		if cells == nil {
-			var err error
-			if cells, err = r.Column(columnName(r.layout.items[i].prefix, property)); err != nil {
+		if place == len(columns.last) || columns.last[place].property != string(property) {
+			found, err := r.find(it, columns, property)
+			if err != nil {
 				return err
 			}
-			r.keyed[i][property] = cells
+			columns.last = append(columns.last[:place], found)
 		}
-		v, err := r.decode(cells.Name(), v)
-		if err == nil {
-			err = r.set(&cells, cells.Name(), v)
-		}
-		if err != nil {
+		if err := setProperty(columns.last[place].cells, row); err != nil {
 			return err
 		}
+		place++
 	}
 	return nil
 }
 
-func (r *rows) decode(name string, v any) (any, error) {
-	v, err := r.decoder.Decode(v)
-	if err != nil {
-		return nil, fmt.Errorf("column %q: %w", name, err)
+func (r *rows) find(it *item, columns *itemColumns, property []byte) (found propertyColumn, err error) {
+	if found, known := columns.byProperty[string(property)]; known {
+		return found, nil
 	}
-	return v, nil
+	found.property = string(property)
+	if found.cells, err = r.Column(columnName(it.prefix, found.property)); err != nil {
+		return found, err
+	}
+	if columns.byProperty == nil {
+		columns.byProperty = map[string]propertyColumn{}
+	}
+	columns.byProperty[found.property] = found
+	return found, nil
 }
 
-// set fills a cell, and finds its column the first time.
-func (r *rows) set(cells **infer.Cells, name string, v any) (err error) {
-	if *cells == nil {
-		if *cells, err = r.Column(name); err != nil {
-			return err
-		}
+func setProperty(cells *infer.Cells, from *packstream.Reader) error {
+	if from.Kind() == schema.KindMap { // no property is one, so it stands in for a value that Bolt 5 lacks
+		from = neo.Flat(from, new([]byte))
 	}
-	if err := (*cells).Set(v); err != nil {
-		return fmt.Errorf("column %q: %w", name, err)
+	return setCell(cells, from)
+}
+
+func setCell(cells *infer.Cells, from *packstream.Reader) error {
+	err := cells.SetPacked(from)
+	if err == nil {
+		return nil
 	}
-	return nil
+	if errors.As(err, new(packstream.Unreadable)) {
+		err = fmt.Errorf("%w: leave it out with %s, or convert it in a query, as with toString() or toFloatList()",
+			err, diag.QueryColumns)
+	}
+	return fmt.Errorf("column %q: %w", cells.Name(), err)
 }
 
 // locate names the entity of a row that failed, if the row has its id.
-func (r *rows) locate(values []any, err error) error {
-	for i, it := range r.layout.items {
+func (r *rows) locate(row packstream.Reader, err error) error {
+	for _, it := range r.table.items {
 		if it.name == r.table.parts[0].id {
-			return fmt.Errorf("%s %v, %w", it.name, values[i], err)
+			return fmt.Errorf("%s %v, %w", it.name, row.Value(), err)
 		}
+		row.Skip()
 	}
 	return err
 }
 
-// chunk also tells the table how large the rows are. The estimate rises at once and falls slowly.
+// chunk also tells the table how large the rows are.
 func (r *rows) chunk() column.Chunk {
-	r.table.rowBytes.Store(max(int64(r.Bytes()/r.Rows()), r.table.rowBytes.Load()/2, 1))
-	chunk := r.Chunk()
-	r.table.layouts.learnCompact(r.layout, r.keyed, chunk)
-	return chunk
+	r.measure()
+	return r.Chunk()
+}
+
+// measure lets the estimate rise at once, and fall slowly.
+func (r *rows) measure() {
+	if r.Rows() > 0 {
+		r.table.rowBytes.Store(max(int64(r.Bytes()/r.Rows()), r.table.rowBytes.Load()/2, 1))
+	}
 }

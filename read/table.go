@@ -42,7 +42,6 @@ type table struct {
 
 	// rowBytes is the size of recent rows, or 0 before the first.
 	rowBytes atomic.Int64
-	layouts  layouts
 }
 
 // part is one variable, with the columns that it gives.
@@ -199,7 +198,7 @@ func (t *table) unknownProperties(ctx context.Context) (warnings []string, err e
 	err = t.conn.Read(ctx, func(tx *neo.Tx) error {
 		summary, err := tx.Explain(cypher, t.params)
 		if err == nil {
-			warnings = unknownNames(summary, "PropertyKeyWarning")
+			warnings = unknownNames(neo.Notes(summary), "PropertyKeyWarning")
 		}
 		return err
 	})

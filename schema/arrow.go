@@ -14,6 +14,13 @@ const (
 	zoneKey = "neo4j.zone"
 )
 
+// vectorItems are the types that the elements of a vector can have, by Arrow's names for them.
+var vectorItems = map[string]arrow.DataType{
+	"int8": arrow.PrimitiveTypes.Int8, "int16": arrow.PrimitiveTypes.Int16,
+	"int32": arrow.PrimitiveTypes.Int32, "int64": arrow.PrimitiveTypes.Int64,
+	"float32": arrow.PrimitiveTypes.Float32, "float64": arrow.PrimitiveTypes.Float64,
+}
+
 // ArrowField gives the Arrow form of the column.
 func (c Column) ArrowField() arrow.Field {
 	t := c.Type
@@ -69,7 +76,12 @@ func (c Column) ArrowField() arrow.Field {
 		if t.Elem != nil {
 			elem.Type = *t.Elem
 		}
-		field.Type = arrow.ListOfField(elem.ArrowField())
+		item := elem.ArrowField()
+		if itemType := vectorItems[t.Vector]; itemType != nil {
+			item.Type = itemType
+			field.Metadata = arrow.NewMetadata([]string{typeKey}, []string{KindVector.String()})
+		}
+		field.Type = arrow.ListOfField(item)
 	case KindMap:
 		fields := make([]arrow.Field, len(t.Fields))
 		for i, f := range t.Fields {
@@ -144,7 +156,12 @@ func typeOf(field arrow.Field) (Type, error) {
 		return Type{Kind: KindMap}, err
 	case arrow.ListLikeType:
 		elem, err := typeOf(t.ElemField())
-		return Type{Kind: KindList, Elem: &elem}, err
+		list := Type{Kind: KindList, Elem: &elem}
+		mark, _ := field.Metadata.GetValue(typeKey)
+		if err == nil && mark == KindVector.String() && vectorItems[t.Elem().Name()] != nil {
+			list.Vector = t.Elem().Name()
+		}
+		return list, err
 	case *arrow.StructType:
 		return structType(t, field.Metadata)
 	}

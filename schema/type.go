@@ -24,11 +24,13 @@ const (
 	KindPoint                     // Point
 	KindList                      // []any
 	KindMap                       // map[string]any; also nodes, relationships and paths
+	// KindVector is Neo4j's VECTOR. No column has this kind: a table holds vectors as lists, as Type.Vector says.
+	KindVector
 )
 
 var kindNames = [...]string{
 	"null", "boolean", "integer", "float", "string", "bytes", "date", "localtime", "time",
-	"localdatetime", "datetime", "duration", "point", "list", "map",
+	"localdatetime", "datetime", "duration", "point", "list", "map", "vector",
 }
 
 // kindAliases are the spellings of Neo4j's importer and of Gremlin CSV files.
@@ -53,6 +55,9 @@ type Type struct {
 	Zone string
 	// Elem is the type of a list's elements.
 	Elem *Type
+	// Vector is set on lists that are of the type VECTOR in Neo4j. It names the type of their elements:
+	// int8, int16, int32, int64, float32 or float64.
+	Vector string
 	// Fields are a map's entries. They are nil where the keys differ from row to row.
 	Fields []Column
 

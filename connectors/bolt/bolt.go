@@ -12,9 +12,11 @@ import (
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j/config"
 
+	"github.com/cypherframe/cypherframe/internal/base/address"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/retry"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/lane"
 )
 
 // DB is one database of a Neo4j server or cluster. It is safe for concurrent
@@ -29,6 +31,8 @@ var (
 	ErrLogin    = errors.New("the login was refused")
 	ErrDatabase = errors.New("no such database")
 )
+
+const agent = "cypherframe"
 
 // Open connects, and checks the address, the login and the database. It waits out a busy server for up to RetryTime.
 func Open(ctx context.Context, c Config) (*DB, error) {
@@ -51,13 +55,16 @@ func Open(ctx context.Context, c Config) (*DB, error) {
 		d.ConnectionAcquisitionTimeout = 2 * c.ConnectTimeout
 		// Load balancers drop idle connections without a word.
 		d.ConnectionLivenessCheckTimeout = time.Minute
-		d.UserAgent = "cypherframe"
+		d.UserAgent = agent
 		d.TelemetryDisabled = true
 		d.ReadBufferSize = 64 << 10
 	})
 	if err != nil {
 		return nil, err
 	}
+	reads := lane.NewPool(lane.Config{
+		Routing: routingContext(u), TLS: secure, Login: auth.Tokens, Agent: agent, Timeout: c.ConnectTimeout,
+	})
 	var conn *neo.Conn
 	server := &prober{host: u.Host, tls: secure, timeout: c.ConnectTimeout}
 	busy := func(err error) bool { return server.busy(ctx, err) }
@@ -65,7 +72,7 @@ func Open(ctx context.Context, c Config) (*DB, error) {
 		opening, cancel := context.WithTimeout(ctx, c.ConnectTimeout)
 		defer cancel()
 		conn, err = neo.Connect(opening, neo.Settings{
-			Driver: driver, OwnsDriver: true, Database: c.Database,
+			Driver: driver, Lane: reads, OwnsDriver: true, Database: c.Database,
 			TransactionTimeout: c.TransactionTimeout, RetryTime: c.RetryTime, Silence: c.ConnectTimeout,
 		})
 		return err
@@ -80,6 +87,18 @@ func Open(ctx context.Context, c Config) (*DB, error) {
 		return nil, c.diagnose(u.Scheme, u.Host, err)
 	}
 	return (*DB)(conn), nil
+}
+
+// routingContext is what the driver tells a cluster. The driver has checked the URL.
+func routingContext(u address.URL) map[string]any {
+	if u.Product != "neo4j" {
+		return nil
+	}
+	routing := map[string]any{"address": u.Host}
+	for name, values := range u.Query() {
+		routing[name] = strings.TrimSpace(values[0])
+	}
+	return routing
 }
 
 func (c Config) diagnose(scheme, host string, err error) error {
@@ -119,6 +138,9 @@ func (c Config) diagnose(scheme, host string, err error) error {
 
 // FromDriver uses a driver of your own, which Close leaves open. An empty name
 // is the user's home database. Bookmarks are shared with the driver's ExecuteQuery.
+//
+// Reads are several times slower than after Open: a driver does not show its login, so they cannot use
+// connections of their own.
 func FromDriver(ctx context.Context, driver neo4j.DriverWithContext, database string) (*DB, error) {
 	conn, err := neo.Connect(ctx, neo.Settings{Driver: driver, Database: database})
 	return (*DB)(conn), err
@@ -157,5 +179,6 @@ func (db *DB) Close() error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
+	db.conn().Settings().Lane.Close()
 	return db.Driver().Close(ctx)
 }

@@ -148,3 +148,8 @@ func (f folder) claim(ctx context.Context, job *graph.Job) error {
 func (f folder) write(ctx context.Context, name string, fill func(io.Writer) error) error {
 	return storage.WriteFile(ctx, storage.Local{}, f.path(name), fill)
 }
+
+// CheckVectors refuses them before anything is written.
+func (folder) CheckVectors(context.Context) error {
+	return errors.New("the importer's files are written without that type")
+}

@@ -1,7 +1,4 @@
 // Package cdc captures the changes of a Neo4j database, and applies changes to one. docs/guides/sync.md has the rules.
-//
-// In a program whose time.Local has daylight saving, the driver may shift a local datetime. A sync stops
-// at a change with such a value, so set time.Local to time.UTC at the start.
 package cdc
 
 import (

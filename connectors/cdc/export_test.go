@@ -9,8 +9,20 @@ import (
 )
 
 // Mock puts another function in the place of the server's db.cdc.
-func Mock(from change.Source, procedure func(*neo.Tx, string, map[string]any) ([][]any, error)) {
-	from.(*source).procedure = procedure
+// Each transaction has a number.
+func Mock(from change.Source, procedure func(tx int, cypher string, params map[string]any) ([][]any, error)) {
+	transactions := 0
+	from.(*source).procedures = func(_ *neo.Conn, _ context.Context, calls ...neo.Statement) (all [][][]any, _ error) {
+		transactions++
+		for _, call := range calls {
+			rows, err := procedure(transactions, call.Cypher, call.Params)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, rows)
+		}
+		return all, nil
+	}
 }
 
 // SkipInstallGrace is for a test in which nothing else writes while the trigger is installed.

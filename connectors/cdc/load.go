@@ -32,34 +32,49 @@ func (m *model) each(rows []any, cypher string, fn func(row []any) error) error 
 	return nil
 }
 
-// fetch gives fn the items for each match. They come in one record, since the driver's cost is for each.
-func (m *model) fetch(rows []any, match, items string, fn func(row []any) error) error {
-	return m.each(rows, match+" RETURN collect(["+items+"])", func(record []any) (err error) {
-		for all := record[0].([]any); len(all) > 0 && err == nil; all = all[1:] {
-			err = fn(all[0].([]any))
-		}
-		return err
-	})
+// fetch gives fn the id, the properties and some more items of each e that matches.
+// They come in one record, since the driver's cost is for each.
+func (m *model) fetch(rows []any, match, more string, fn func(row []any)) error {
+	var found []any
+	var decoder neo.Decoder
+	read := func(properties string) error {
+		found = nil
+		cypher := match + " RETURN collect([id(e), " + properties + ", " + more + "])"
+		return m.each(rows, cypher, func(record []any) error {
+			decoded, err := decoder.Decode(record[0])
+			if err != nil {
+				return fmt.Errorf("in the target, property %w", err)
+			}
+			found = append(found, decoded.([]any)...)
+			return nil
+		})
+	}
+	err := read("properties(e)")
+	if err == nil && decoder.Doubts > 0 {
+		err = read(neo.TimesAsText("properties(e)"))
+		neo.FromText(found)
+	}
+	for i := 0; i < len(found) && err == nil; i++ {
+		fn(found[i].([]any))
+	}
+	return err
 }
 
 // load takes an internal id, properties and labels. It gives the same entity for the same id.
-func (m *model) load(row []any, l link) (n *entity, err error) {
+func (m *model) load(row []any, l link) *entity {
 	at := graphscan.Place{Relationship: l.kind != "", ID: integer(row[0])}
-	n = m.loaded[at]
+	n := m.loaded[at]
 	if n != nil {
-		return n, nil
+		return n
 	}
-	n = &entity{id: at.ID, stored: &change.Image{Labels: neo.Strings(row[2])}, link: l}
-	if n.stored.Properties, err = graphscan.Decode(row[1]); err != nil {
-		return nil, fmt.Errorf("in the target, %w", err)
-	}
+	n = &entity{id: at.ID, stored: &change.Image{Labels: neo.Strings(row[2]), Properties: object(row[1])}, link: l}
 	m.set(n, n.stored)
 	m.loaded[at] = n
 	m.entities = append(m.entities, n)
 	if m.marked() && slices.Contains(n.stored.Labels, m.marker.Label) {
 		m.byID[text(n.stored.Properties[m.marker.Property])] = n
 	}
-	return n, nil
+	return n
 }
 
 func (m *model) loadNodes() error {
@@ -78,10 +93,7 @@ func (m *model) loadNodes() error {
 		}
 	}
 	match := "UNWIND $rows AS id MATCH (e" + neo.Labels(m.marker.Label) + " {" + neo.Quote(m.marker.Property) + ": id})"
-	err := m.fetch(ids, match, "id(e), properties(e), labels(e)", func(row []any) error {
-		_, err := m.load(row, link{})
-		return err
-	})
+	err := m.fetch(ids, match, "labels(e)", func(row []any) { m.load(row, link{}) })
 	for _, c := range m.indexed {
 		if err == nil {
 			err = m.loadByKey(c)
@@ -123,10 +135,7 @@ func (m *model) loadByKey(c schema.Constraint) error {
 		match = "()-[e" + neo.Labels(c.Type) + key + "]->()"
 		labels = "null"
 	}
-	return m.fetch(keys, "UNWIND $rows AS key MATCH "+match, "id(e), properties(e), "+labels, func(row []any) error {
-		_, err := m.load(row, link{kind: c.Type})
-		return err
-	})
+	return m.fetch(keys, "UNWIND $rows AS key MATCH "+match, labels, func(row []any) { m.load(row, link{kind: c.Type}) })
 }
 
 // byEnds finds two nodes by their ids, in a way that no statistics can turn into a scan.
@@ -155,13 +164,11 @@ func (m *model) loadRelationships(links map[*change.Event]link) error {
 		if m.marked() {
 			cypher += "WHERE row[3][toStringOrNull(e." + neo.Quote(m.marker.Property) + ")] "
 		}
-		err := m.fetch(rows[kind], cypher, "id(e), properties(e), null, row[2]", func(row []any) error {
+		err := m.fetch(rows[kind], cypher, "null, row[2]", func(row []any) {
 			l := order[integer(row[3])]
-			r, err := m.load(row, l)
-			if err == nil && r.alive() {
+			if r := m.load(row, l); r.alive() {
 				m.list(l, r)
 			}
-			return err
 		})
 		if err != nil {
 			return err

@@ -13,7 +13,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	time.Local = time.UTC
+	time.Local = Must(time.LoadLocation("Europe/Berlin"))
 	testgraph.Main(m)
 }
 

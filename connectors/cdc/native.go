@@ -1,6 +1,7 @@
 package cdc
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -26,8 +27,12 @@ type native struct {
 var everything = []any{}
 
 // read runs calls of db.cdc in one transaction, and so on one member of a cluster.
-func (n *native) read(ctx context.Context, calls func(*neo.Tx) error) error {
-	err := n.Read(ctx, calls)
+func (n *native) read(ctx context.Context, calls ...neo.Statement) ([][][]any, error) {
+	results, err := n.procedures(n.Conn, ctx, calls...)
+	return results, n.explain(err)
+}
+
+func (n *native) explain(err error) error {
 	switch {
 	case neo.Is(err, "ProcedureNotFound") && n.isAura():
 		return diag.Errorf(errUnfit, "%s has no db.cdc, which only Aura's higher tiers have", n.Address)
@@ -53,20 +58,24 @@ func (n *native) errNotFull() error {
 		neo.Quote(n.Settings().Database))
 }
 
-func (n *native) cursorIn(tx *neo.Tx, which string) (string, error) {
-	rows, err := n.procedure(tx, "CALL db.cdc."+which+"() YIELD id RETURN id", nil)
-	if err != nil || len(rows) == 0 {
-		return "", err
-	}
-	return text(rows[0][0]), nil
+func cursorCall(which string) neo.Statement {
+	return neo.Statement{Cypher: "CALL db.cdc." + which + "() YIELD id RETURN id"}
 }
 
-func (n *native) cursor(ctx context.Context, which string) (cursor string, _ error) {
-	err := n.read(ctx, func(tx *neo.Tx) (err error) {
-		cursor, err = n.cursorIn(tx, which)
-		return err
-	})
-	return cursor, err
+// lastID gives the first field of the last row, if there is one.
+func lastID(rows [][]any) string {
+	if len(rows) == 0 {
+		return ""
+	}
+	return text(rows[len(rows)-1][0])
+}
+
+func (n *native) cursor(ctx context.Context, which string) (string, error) {
+	results, err := n.read(ctx, cursorCall(which))
+	if err != nil {
+		return "", err
+	}
+	return lastID(results[0]), nil
 }
 
 // query gives a page of changes, and the cursor after them. With none, that keeps up with the log, which is pruned.
@@ -75,29 +84,21 @@ func (n *native) query(
 ) (rows [][]any, next string, _ error) {
 	const cypher = "CALL db.cdc.query($after, $selectors) YIELD id, txId, metadata, event " +
 		"RETURN id, txId, metadata, event LIMIT $most"
-	err := n.read(ctx, func(tx *neo.Tx) (err error) {
-		next, err = n.cursorIn(tx, "current")
-		if err != nil {
-			return err
-		}
-		rows, err = n.procedure(tx, cypher, map[string]any{"after": after, "selectors": selectors, "most": most})
-		return err
-	})
-	if len(rows) > 0 {
-		next = text(rows[len(rows)-1][0])
+	params := map[string]any{"after": after, "selectors": selectors, "most": most}
+	results, err := n.read(ctx, cursorCall("current"), neo.Statement{Cypher: cypher, Params: params})
+	if err != nil {
+		return nil, "", err
 	}
-	return rows, next, err
+	return results[1], cmp.Or(lastID(results[1]), lastID(results[0])), nil
 }
 
 // checkMode spares a copy that the first update would stop. Where the server does not tell, that update does.
 func (n *native) checkMode(ctx context.Context) error {
-	var rows [][]any
-	_ = n.system().Read(ctx, func(tx *neo.Tx) (err error) {
-		rows, err = n.procedure(tx, "SHOW DATABASES YIELD name, options WHERE name = $name RETURN options",
-			map[string]any{"name": n.Settings().Database})
-		return err
+	results, err := n.procedures(n.system().Conn, ctx, neo.Statement{
+		Cypher: "SHOW DATABASES YIELD name, options WHERE name = $name RETURN options",
+		Params: map[string]any{"name": n.Settings().Database},
 	})
-	if len(rows) > 0 && strings.EqualFold(text(object(rows[0][0])["txLogEnrichment"]), "DIFF") {
+	if err == nil && len(results[0]) > 0 && strings.EqualFold(text(object(results[0][0][0])["txLogEnrichment"]), "DIFF") {
 		return n.errNotFull()
 	}
 	return nil
@@ -185,7 +186,8 @@ func (n *native) transactions(ctx context.Context) (rows [][]any, caughtUp bool,
 // events leaves out the changes of our ledger.
 func (n *native) events(rows [][]any) (all []*change.Event, _ error) {
 	for _, row := range rows {
-		fields, err := graphscan.Decode(map[string]any{"txId": row[1], "metadata": row[2], "event": row[3]})
+		fields := map[string]any{"txId": row[1], "metadata": row[2], "event": row[3]}
+		err := graphscan.Check(fields)
 		var e *change.Event
 		if err == nil {
 			e, err = cdcrow.Event(fields, func(v any) (any, error) { return v, nil })

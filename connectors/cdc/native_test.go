@@ -36,7 +36,7 @@ type log struct {
 	// lags, if set, tells whether a follower lacks all rows. Only the transaction that gave a
 	// cursor is sure to know it.
 	lags   func() bool
-	cursor *neo.Tx
+	cursor int
 }
 
 func (l *log) add(tx int64, event object) {
@@ -45,7 +45,7 @@ func (l *log) add(tx int64, event object) {
 	})
 }
 
-func (l *log) call(tx *neo.Tx, cypher string, params map[string]any) ([][]any, error) {
+func (l *log) call(tx int, cypher string, params map[string]any) ([][]any, error) {
 	after, _ := strconv.Atoi(fmt.Sprint(params["after"]))
 	rows := l.rows
 	if l.lags != nil && l.lags() {

@@ -38,6 +38,7 @@ func (s *sink) readCatalog(ctx context.Context) error {
 			}
 		}
 	}
+	s.embeddings.indexes = ddl.VectorIndexes(found.Indexes)
 	for _, x := range found.Indexes {
 		if !neo.HalfMade(x.Name) {
 			s.known[x.String()] = true

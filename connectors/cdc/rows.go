@@ -39,8 +39,8 @@ func (o *outbox) groups(ctx context.Context, cypher string, params map[string]an
 	}
 	err = o.Stream(ctx, matchRows+cypher, params, restart, func(record []any) error {
 		for _, properties := range record[0].([]any) {
-			row, err := graphscan.Decode(properties)
-			if err != nil {
+			row := object(properties)
+			if err := graphscan.Check(row); err != nil {
 				return fmt.Errorf("a change of %s: %w", o.Address, err)
 			}
 			id := transaction{integer(row["_seq"]), integer(row["_tx"])}

@@ -53,8 +53,9 @@ type sink struct {
 	ahead map[fingerprint]int
 
 	// unique are the database's own uniqueness constraints, and known all the rules that need not be made again.
-	unique []schema.Constraint
-	known  map[string]bool
+	unique     []schema.Constraint
+	known      map[string]bool
+	embeddings embeddings
 	// hasUnmarked is set until a repair has seen the entities that have no marker.
 	hasUnmarked bool
 	// drifted is set once the user knows of an event that met something unexpected.
@@ -97,6 +98,9 @@ func (s *sink) Apply(ctx context.Context, b *change.Batch) error {
 	err := s.prepare(ctx, b)
 	if err == nil {
 		err = s.applyAll(ctx, b)
+	}
+	if err == nil {
+		s.embeddings.check(b.Events, s.warn)
 	}
 	return s.classify(err)
 }

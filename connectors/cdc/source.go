@@ -54,8 +54,8 @@ type source struct {
 	lease ledger.Outbox
 	// watching is set once this run has made sure that the trigger has missed nothing before it.
 	watching bool
-	// procedure runs a call of db.cdc.
-	procedure func(tx *neo.Tx, cypher string, params map[string]any) ([][]any, error)
+	// procedures runs calls of db.cdc.
+	procedures func(*neo.Conn, context.Context, ...neo.Statement) ([][][]any, error)
 }
 
 // NewSource gives a database's graph, and then its changes. It changes nothing until it is followed.
@@ -64,7 +64,7 @@ func NewSource(ctx context.Context, db *bolt.DB, opts SourceOptions) (_ change.S
 		return nil, fmt.Errorf("the capture is trigger, cdc or diff, not %q", opts.Capture)
 	}
 	opts.BatchSize = cmp.Or(max(opts.BatchSize, 0), 5000)
-	s := &source{SourceOptions: opts, graph: newDatabase(db).Graph, procedure: (*neo.Tx).Rows}
+	s := &source{SourceOptions: opts, graph: newDatabase(db).Graph, procedures: (*neo.Conn).Results}
 	s.graph.WorkDir = opts.WorkDir
 	if s.name, err = s.graph.Name(ctx); err != nil {
 		return nil, err

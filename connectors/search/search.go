@@ -72,6 +72,7 @@ func NewSink(ctx context.Context, at graph.Location, opts Options) (_ *Sink, err
 	s := &Sink{opts: opts, follower: follower{ahead: map[ref]bool{}}}
 	if opts.Source != nil {
 		s.graph = graphscan.Of(opts.Source)
+		s.graph.VectorsAsLists = true
 		s.graph.WorkDir = opts.WorkDir
 	}
 	if s.mapping, err = readMapping(opts.MappingsFile, s.warnings.add); err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/search/internal/spel"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/lists"
+	"github.com/cypherframe/cypherframe/internal/base/packstream"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
@@ -72,40 +73,42 @@ func (s *Sink) checkQuery(ctx context.Context, cypher string) error {
 	if s.graph.Conn == nil {
 		return badQuery{errors.New("query() needs the graph, which a topic cannot give: sync from Neo4j")}
 	}
-	return markBadQuery(s.graph.Read(ctx, func(tx *neo.Tx) error {
-		params := map[string]any{"id": 0}
-		if summary, err := tx.Explain(cypher, params); err != nil {
-			return err
-		} else if summary.StatementType() != neo4j.StatementTypeReadOnly {
+	err := s.graph.Read(ctx, func(tx *neo.Tx) error {
+		summary, err := tx.Explain(cypher, map[string]any{"id": 0})
+		if err == nil && summary.StatementType() != neo4j.StatementTypeReadOnly {
 			return badQuery{errors.New("the statement may only read")}
 		}
-		_, err := firstValue(tx, cypher, map[string]any{"id": -1})
 		return err
-	}))
+	})
+	if err == nil {
+		_, err = s.firstValue(ctx, cypher, -1)
+	}
+	return markBadQuery(err)
 }
 
-func firstValue(tx *neo.Tx, cypher string, params map[string]any) (first any, _ error) {
-	result, err := tx.RunAsIs(cypher, params)
-	var columns []string
-	if err == nil {
-		columns, err = result.Keys()
-	}
-	at := slices.Index(columns, "value")
-	found := false
-	if err != nil {
-		return nil, neo.AgainIfDeleted(err)
-	}
-	if at < 0 {
-		return nil, badQuery{errors.New("the statement must return a column AS value")}
-	}
-	_, err = result.Each(func(row []any) error {
-		if !found {
-			first = row[at]
-			found = true
-		}
-		return nil
+func (s *Sink) firstValue(ctx context.Context, cypher string, id int64) (first any, _ error) {
+	var at int
+	var found bool
+	err := s.graph.FetchWithRetry(ctx, func() { first, found = nil, false }, neo.Statement{
+		Cypher: cypher, Params: map[string]any{"id": id}, AsIs: true,
+		Keys: func(columns []string) error {
+			if at = slices.Index(columns, "value"); at < 0 {
+				return badQuery{errors.New("the statement must return a column AS value")}
+			}
+			return nil
+		},
+		Each: neo.Values(func(row []any) error {
+			if !found {
+				first = value.Rewrite(row[at], value.Listed)
+				found = true
+			}
+			return nil
+		}),
 	})
-	return first, neo.AgainIfDeleted(err)
+	if errors.As(err, new(packstream.Unreadable)) || errors.Is(err, neo.ErrHostZone) {
+		err = badQuery{err}
+	}
+	return first, err
 }
 
 // serverError is the failure of a server, which makes no entity bad.
@@ -114,19 +117,16 @@ type serverError struct{ error }
 func (s *Sink) querier(ctx context.Context) queryFunc {
 	return func(cypher string, e *spel.Entity) (v any, err error) {
 		id, _ := strconv.ParseInt(e.ID, 10, 64) // it comes from Neo4j
-		err = markBadQuery(s.graph.Read(ctx, func(tx *neo.Tx) (err error) {
-			v, err = firstValue(tx, cypher, map[string]any{"id": id})
-			return err
-		}))
+		v, err = s.firstValue(ctx, cypher, id)
+		err = markBadQuery(err)
 		if errors.As(err, new(badQuery)) {
 			return nil, err
 		}
 		if err != nil {
 			return nil, serverError{s.graph.Outage(err)}
 		}
-		decoded, err := graphscan.Decode(map[string]any{"value": v})
-		s.mapping.hide(decoded["value"])
-		return decoded["value"], err
+		s.mapping.hide(v)
+		return v, nil
 	}
 }
 

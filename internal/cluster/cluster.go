@@ -60,6 +60,12 @@ type Rehearser interface {
 	Rehearse(ctx context.Context, job *graph.Job) error
 }
 
+// VectorChecker is a graph.Target that may be unable to store values of the type VECTOR.
+type VectorChecker interface {
+	// CheckVectors tells why not, in words that follow "the column holds such values, and".
+	CheckVectors(ctx context.Context) error
+}
+
 // Spread lets a target hand parts of a load to other machines.
 type Spread struct {
 	// Machines tells about how many there are.

@@ -32,12 +32,13 @@ type Batch struct {
 	bytes   int
 }
 
-// Cells is one column of a batch.
+// Cells is one column of a batch. It is filled either by Set or by SetPacked.
 type Cells struct {
 	batch  *Batch
 	name   string
 	cast   *schema.Type
 	values []any
+	packed packed
 }
 
 // NewBatch starts a batch in which some columns have declared types.
@@ -101,14 +102,6 @@ func (b *Batch) Rows() int { return b.rows }
 // Bytes estimates their size.
 func (b *Batch) Bytes() int { return b.bytes }
 
-// Truncate forgets all but the first rows.
-func (b *Batch) Truncate(rows int) {
-	b.rows = rows
-	for _, c := range b.columns {
-		c.pad(min(rows, len(c.values)))
-	}
-}
-
 // Full tells that it is time for a chunk.
 func (b *Batch) Full() bool {
 	return b.rows >= batchRows || b.bytes >= batchBytes || b.rows*len(b.columns)*cellBytes >= batchBytes
@@ -116,20 +109,17 @@ func (b *Batch) Full() bool {
 
 // Chunk gives the rows, and empties the batch.
 func (b *Batch) Chunk() column.Chunk {
-	var names []string
-	var columns [][]any
+	chunk := column.ChunkBuilder{Rows: b.rows}
 	for _, c := range b.columns {
-		if len(c.values) > 0 {
+		if c.packed.rows > 0 {
+			c.packed.moveTo(&chunk, c.name)
+		} else if len(c.values) > 0 {
 			c.pad(b.rows)
-			names = append(names, c.name)
-			columns = append(columns, c.values)
+			chunk.AddValues(c.name, c.values)
+			clear(c.values)
+			c.values = c.values[:0]
 		}
 	}
-	chunk := column.NewChunk(names, columns, b.rows)
-	for _, c := range b.columns {
-		clear(c.values)
-		c.values = c.values[:0]
-	}
 	b.rows, b.bytes = 0, 0
-	return chunk
+	return chunk.Chunk()
 }

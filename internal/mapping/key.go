@@ -27,7 +27,7 @@ type KeyPart struct {
 	// current is the value in the row last encoded.
 	current any
 	// Samples holds a value of each kind met.
-	Samples [schema.KindMap + 1]any
+	Samples [schema.KindVector + 1]any
 }
 
 // KeyHint ends the error for a key that may be the wrong way round. A pipeline file has its own spelling.
@@ -99,7 +99,7 @@ func (k Key) encode(b []byte) (_ []byte, err error) {
 		switch {
 		case kind == schema.KindNull:
 			return nil, p.bad("the key is null")
-		case kind == schema.KindMap || hasNaN(p.current):
+		case kind == schema.KindMap || kind == schema.KindVector || hasNaN(p.current):
 			return nil, p.bad("%s cannot be a key", value.Brief(p.current))
 		case value.Size(p.current) > limit.LargeValue: // a sort holds one of each of its runs
 			return nil, p.bad("the key takes more than %d MiB: use a hash of it, or another column",

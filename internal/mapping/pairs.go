@@ -71,6 +71,7 @@ func (p *Properties) put(out *Pairs, at int, v any) {
 // Encode fills out from the current row, whose key has just been encoded.
 func (p *Properties) Encode(out *Pairs, row int64) error {
 	out.Once, out.Set = out.Once[:0], out.Set[:0]
+	p.lists = p.lists[:0]
 	for at, part := range p.key {
 		p.put(out, at, part.current)
 		p.Slots[at].lastRow = row
@@ -114,6 +115,7 @@ func (p *Properties) flatten(out *Pairs, row int64, in *Input, at int, v any, t 
 		if p.whole {
 			return nil
 		}
+		p.noteList(in, at, v)
 		return in.storable(v)
 	}
 	types := map[string]schema.Type{}
@@ -130,6 +132,26 @@ func (p *Properties) flatten(out *Pairs, row int64, in *Input, at int, v any, t 
 		}
 	}
 	return nil
+}
+
+func (p *Properties) noteList(in *Input, at int, v any) {
+	switch v := v.(type) {
+	case []any:
+		p.lists = append(p.lists, list{in.Name, at, len(v)})
+	case value.Vector:
+		p.lists = append(p.lists, list{in.Name, at, len(v.Data) / value.ItemBytes(v.Type)})
+		p.Slots[at].Vectors = true
+	}
+}
+
+// LastList tells of the list or the vector, if any, that the row last encoded gives a property.
+func (p *Properties) LastList(property string) (length int, column string, found bool) {
+	for _, l := range p.lists {
+		if p.Slots[l.slot].Name == property {
+			return l.length, l.column, true
+		}
+	}
+	return 0, "", false
 }
 
 func (p *Properties) slotFromCell(in *Input, name slotName, once bool) (int, error) {

@@ -61,6 +61,9 @@ type Properties struct {
 	// element, if set, takes the values in place of the pairs.
 	element *Element
 
+	// lists has the lists and the vectors of the row that was last encoded.
+	lists []list
+
 	// declared gives the column of each property that the mapping names, or "" for a constant.
 	declared map[string]string
 	*dictionary
@@ -79,6 +82,11 @@ type property struct {
 	fallback any
 }
 
+type list struct {
+	column       string
+	slot, length int
+}
+
 // Slot is a property, or a label or type. Slots are added only while the table is read.
 type Slot struct {
 	slotName
@@ -87,6 +95,8 @@ type Slot struct {
 	Once bool
 	// Erase is set once a value needs the stored one out of the way: see neo.NeedsEraseFirst.
 	Erase bool
+	// Narrow is set where lists of floats have 32 bits, and Vectors once a value is a value.Vector.
+	Narrow, Vectors bool
 	// lastRow notices two columns that flatten to one name.
 	lastRow int64
 }
@@ -159,8 +169,12 @@ func (p *Properties) store(name, from string) error {
 		return err
 	}
 	at, err := p.declare(name, from)
+	if err != nil {
+		return err
+	}
 	p.columns = append(p.columns, property{Input: in, slot: at})
-	return err
+	p.Slots[at].Narrow = p.Slots[at].Narrow || in.narrow
+	return p.table.noteEmbeddings(in)
 }
 
 func (p *Properties) rename(renamed map[string]string) error {

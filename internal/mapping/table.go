@@ -19,6 +19,10 @@ import (
 // Table is the input, with a cursor on one row.
 type Table struct {
 	Schema *arrow.Schema
+	// StoresNumberLists is set once a column is bound that may hold embeddings, and StoresFloat32 if they have 32 bits.
+	StoresNumberLists, StoresFloat32 bool
+
+	checkVectors func() error
 	// check tells why the target cannot take a value.
 	check  func(any) error
 	inputs []*Input
@@ -48,13 +52,15 @@ type Input struct {
 	cast        bool // to Type
 	stringified bool
 	isKey       bool
+	// narrow is set on lists of 32-bit floats, and vectors where cells may be of the type VECTOR.
+	narrow, vectors bool
 	// uses says what the mapping does with the column.
 	uses []string
 	get  column.Getter
 }
 
 func newTable(rows *frame.Stream, opts Options) (*Table, error) {
-	t := &Table{check: opts.Check, Schema: rows.ArrowSchema()}
+	t := &Table{check: opts.Check, checkVectors: opts.CheckVectors, Schema: rows.ArrowSchema()}
 	if t.check == nil {
 		t.check = value.Check
 	}
@@ -78,6 +84,12 @@ func newTable(rows *frame.Stream, opts Options) (*Table, error) {
 			in.Type = declared
 		}
 		in.stringified = marks.FindKey(column.StringifiedKey) >= 0 && !in.cast
+		in.vectors = column.HasVectors(t.Schema.Field(at)) && !in.cast
+		if list, ok := t.Schema.Field(at).Type.(arrow.ListLikeType); ok && !in.cast {
+			in.narrow = list.Elem().ID() == arrow.FLOAT32 || list.Elem().ID() == arrow.FLOAT16
+		} else {
+			in.narrow = in.Type.Elem != nil && in.Type.Elem.Narrow
+		}
 		if c.Name == column.RejectCells {
 			t.surplus = in
 		}
@@ -96,6 +108,29 @@ func (t *Table) use(name, purpose string) (*Input, error) {
 	return t.inputs[at], nil
 }
 
+// noteEmbeddings takes a column that becomes a property.
+func (t *Table) noteEmbeddings(in *Input) error {
+	numbers := in.Type.Elem != nil && (value.Numeric(in.Type.Elem.Kind) || in.Type.Elem.Kind == schema.KindNull)
+	anything := in.Type.Kind == schema.KindMap || t.Schema.HasField(column.Companion(in.Name))
+	t.StoresNumberLists = t.StoresNumberLists || numbers || anything
+	t.StoresFloat32 = t.StoresFloat32 || in.narrow
+	if !in.vectors || t.checkVectors == nil {
+		return nil
+	}
+	err := t.checkVectors()
+	if err == nil {
+		return nil
+	}
+	cast := "float[]"
+	if in.narrow {
+		cast = "float32[]"
+	} else if in.Type.Elem != nil {
+		cast = in.Type.String()
+	}
+	return fmt.Errorf("column %q holds values of the type VECTOR, and %w; to store them as lists, add %s",
+		in.Name, err, diag.Cast.SetKey(in.Name, cast))
+}
+
 func (t *Table) warn(format string, args ...any) {
 	t.notes = append(t.notes, fmt.Sprintf(format, args...))
 }
@@ -103,7 +138,7 @@ func (t *Table) warn(format string, args ...any) {
 func (t *Table) load(record arrow.Record) {
 	for _, in := range t.inputs {
 		for _, at := range record.Schema().FieldIndices(in.Name) {
-			in.get = column.Exact(record, at)
+			in.get = column.Stored(record, at)
 		}
 	}
 }

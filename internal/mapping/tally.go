@@ -25,6 +25,8 @@ type Options struct {
 	WorkDir string
 	// Check tells why the target cannot take a value. It is value.Check unless set.
 	Check func(any) error
+	// CheckVectors, if set, tells why the target cannot take vectors. It is asked only if the mapping stores some.
+	CheckVectors func() error
 	// Progress hears of the rows read so far, after each frame.
 	Progress func(done, total int64)
 }

@@ -29,7 +29,7 @@ func (c *Conn) LastTransaction(ctx context.Context) (int64, error) {
 
 // bookmark uses a session that shares no bookmarks, so that it has only the server's.
 func (c *Conn) bookmark(ctx context.Context, mode neo4j.AccessMode, cypher string) (bookmark string, err error) {
-	err = c.withRetry(ctx, func(ctx context.Context) error {
+	err = c.Retry(ctx, func(ctx context.Context) error {
 		config := neo4j.SessionConfig{AccessMode: mode, DatabaseName: c.settings.Database}
 		session := c.settings.Driver.NewSession(ctx, config)
 		defer func() { _ = session.Close(ctx) }() // nothing was written

@@ -102,7 +102,7 @@ type shown map[string]any
 // showConstraints prefers Cypher 25, which alone tells of graph types.
 func (c *Conn) showConstraints(ctx context.Context) ([]shown, error) {
 	if c.preamble != "" {
-		if rows, err := c.show(ctx, cypher25+"SHOW CONSTRAINTS"); !LacksCypher25(err) {
+		if rows, err := c.show(ctx, Cypher25+"SHOW CONSTRAINTS"); !LacksCypher25(err) {
 			return rows, err
 		}
 	}

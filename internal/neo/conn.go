@@ -11,6 +11,7 @@ import (
 	"math"
 	"regexp"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,6 +19,7 @@ import (
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 
 	"github.com/cypherframe/cypherframe/internal/base/retry"
+	"github.com/cypherframe/cypherframe/internal/neo/lane"
 )
 
 // LedgerLabel marks the nodes that hold our own state in a database.
@@ -42,7 +44,9 @@ const StampProperty = "_cypherframe"
 
 // Settings say how to use a driver.
 type Settings struct {
-	Driver             neo4j.DriverWithContext
+	Driver neo4j.DriverWithContext
+	// Lane, if set, takes the reads of Fetch. It goes with the driver.
+	Lane               *lane.Pool
 	OwnsDriver         bool
 	Database           string
 	TransactionTimeout time.Duration
@@ -64,6 +68,8 @@ type Conn struct {
 	capacity   atomic.Pointer[Capacity]
 	// abandoned has the tags of writes to end, and the Conn of each. All that With makes share it.
 	abandoned *sync.Map
+	// learnt has the answers to questions that are asked once. It is shared likewise.
+	learnt *sync.Map
 }
 
 var versionPattern = regexp.MustCompile(`(\d+)\.(\d+)\S*`)
@@ -71,7 +77,7 @@ var versionPattern = regexp.MustCompile(`(\d+)\.(\d+)\S*`)
 // Connect checks that the database answers, and learns what the server can do.
 func Connect(ctx context.Context, settings Settings) (*Conn, error) {
 	settings.RetryTime = cmp.Or(settings.RetryTime, time.Minute)
-	c := &Conn{settings: settings, abandoned: new(sync.Map)}
+	c := &Conn{settings: settings, abandoned: new(sync.Map), learnt: new(sync.Map)}
 	summary, err := c.Exec(ctx, neo4j.AccessModeRead, "RETURN 1", nil)
 	if err != nil {
 		return nil, err
@@ -109,6 +115,7 @@ func (c *Conn) With(change func(*Settings)) *Conn {
 		elementIDs: c.elementIDs,
 		preamble:   c.preamble,
 		abandoned:  c.abandoned,
+		learnt:     c.learnt,
 	}
 	other.settings.OwnsDriver = false
 	change(&other.settings)
@@ -118,8 +125,13 @@ func (c *Conn) With(change func(*Settings)) *Conn {
 // Version gives the server's version.
 func (c *Conn) Version() string { return c.version }
 
-// cypher25 starts a generated statement that Cypher 5 cannot spell.
-const cypher25 = "CYPHER 25 "
+// dialect puts the version of Cypher before a generated statement, unless it has its own.
+func (c *Conn) dialect(cypher string) string {
+	if strings.HasPrefix(cypher, Cypher25) {
+		return cypher
+	}
+	return c.preamble + cypher
+}
 
 // HasElementIDs is false on Neo4j 4.4, where the internal id, as text, stands in.
 func (c *Conn) HasElementIDs() bool { return c.elementIDs }
@@ -200,8 +212,8 @@ func (c *Conn) exec(
 	return summary, err
 }
 
-// withRetry repeats work after a transient failure or a hang.
-func (c *Conn) withRetry(ctx context.Context, work func(context.Context) error) error {
+// Retry repeats work after a transient failure or a hang.
+func (c *Conn) Retry(ctx context.Context, work func(context.Context) error) error {
 	ctx, cancel := interruptible(ctx)
 	defer cancel()
 	return retry.Do(ctx, c.settings.RetryTime, Transient, func() error { return c.watched(ctx, work) })
@@ -235,7 +247,7 @@ var ErrUnknownOutcome = errors.New("the server did not say whether it committed"
 
 func (c *Conn) transact(ctx context.Context, mode neo4j.AccessMode, work func(*Tx) error) error {
 	tx := &Tx{conn: c}
-	err := c.withRetry(ctx, func(ctx context.Context) error {
+	err := c.Retry(ctx, func(ctx context.Context) error {
 		defer func() { tx.Repeated = true }()
 		if mode == neo4j.AccessModeRead {
 			return tx.attempt(ctx, mode, c.settings.Tag, work)
@@ -268,14 +280,4 @@ func (c *Conn) WriteRows(ctx context.Context, cypher string, params map[string]a
 		return AgainIfDeleted(err)
 	})
 	return rows, err
-}
-
-// Stream hands the rows of a read to each as they come. It calls restart before every attempt.
-func (c *Conn) Stream(
-	ctx context.Context, cypher string, params map[string]any, restart func(), each func(row []any) error,
-) error {
-	return c.Read(ctx, func(tx *Tx) error {
-		restart()
-		return AgainIfDeleted(tx.Each(cypher, params, each))
-	})
 }

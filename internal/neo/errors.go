@@ -18,8 +18,8 @@ func (e *driverError) Error() string { return e.text }
 func (e *driverError) Unwrap() error { return e.cause }
 
 func explain(err error) error {
-	if err == nil {
-		return nil
+	if err == nil || errors.As(err, new(*driverError)) {
+		return err
 	}
 	if failure, ok := errors.AsType[*neo4j.Neo4jError](err); ok {
 		return &driverError{strings.TrimSpace(failure.Msg) + " (" + failure.Code + ")", err}

@@ -8,7 +8,7 @@ import (
 )
 
 // InCypher25 marks a generated statement that Cypher 5 cannot spell.
-func InCypher25(cypher string) string { return cypher25 + cypher }
+func InCypher25(cypher string) string { return Cypher25 + cypher }
 
 // The server reads \u0027 as a quote, even after a backslash that is itself escaped.
 var textEscapes = strings.NewReplacer(`\u`, `\u005C\u005Cu`, `\`, `\\`, `'`, `\'`, "\n", `\n`, "\r", `\r`)

@@ -3,7 +3,6 @@ package neo
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
@@ -91,10 +90,7 @@ type Result struct {
 
 // Run starts a statement that we generated.
 func (t *Tx) Run(cypher string, params map[string]any) (Result, error) {
-	if !strings.HasPrefix(cypher, cypher25) {
-		cypher = t.conn.preamble + cypher
-	}
-	return t.RunAsIs(cypher, params)
+	return t.RunAsIs(t.conn.dialect(cypher), params)
 }
 
 // RunAsIs starts a user's statement.

@@ -1,7 +1,6 @@
 package neo
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,7 +9,7 @@ import (
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j/dbtype"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
-	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/base/packstream"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -82,8 +81,6 @@ type Decoder struct {
 	// Doubts counts local datetimes that the driver may have changed. It builds
 	// them in time.Local, which moves the times that a change of clocks skips.
 	Doubts int
-	// Advice, if set, replaces the usual advice on a value that the driver cannot decode.
-	Advice string
 }
 
 // Decode reuses the lists and maps of v. Nodes, relationships and paths become maps.
@@ -101,8 +98,7 @@ func (d *Decoder) Decode(v any) (_ any, err error) {
 	case map[string]any:
 		// A server sends this in place of a value that the protocol in use lacks.
 		if name, ok := typed["originalType"].(string); ok && len(typed) == 2 && typed["reason"] == "UNKNOWN_TYPE" {
-			return nil, fmt.Errorf("the driver cannot decode a %s: %s", name,
-				d.advice(", as with toFloatList(n.embedding)"))
+			return nil, packstream.UnknownType(name)
 		}
 		for key, item := range typed {
 			if typed[key], err = d.Decode(item); err != nil {
@@ -120,15 +116,30 @@ func (d *Decoder) Decode(v any) (_ any, err error) {
 		})
 	case dbtype.Path:
 		return d.Decode(map[string]any{
-			"nodes":         value.MapList(typed.Nodes, func(n dbtype.Node) any { return n }),
-			"relationships": value.MapList(typed.Relationships, func(r dbtype.Relationship) any { return r }),
+			pathNodes:         visited(typed),
+			pathRelationships: value.MapList(typed.Relationships, func(r dbtype.Relationship) any { return r }),
 		})
 	}
 	return d.scalar(v)
 }
 
-func (d *Decoder) advice(conversion string) string {
-	return cmp.Or(d.Advice, "leave it out with "+string(diag.QueryColumns)+", or convert it in a query"+conversion)
+// visited gives the nodes of a path in its order. The driver lists each only once.
+func visited(path dbtype.Path) []any {
+	byID := map[string]dbtype.Node{}
+	for _, n := range path.Nodes {
+		byID[n.ElementId] = n
+	}
+	at := path.Nodes[0]
+	nodes := []any{at}
+	for _, r := range path.Relationships {
+		next := r.EndElementId
+		if r.StartElementId != at.ElementId {
+			next = r.StartElementId
+		}
+		at = byID[next]
+		nodes = append(nodes, at)
+	}
+	return nodes
 }
 
 // entity leaves the properties as they are, because a path that visits a node twice shares them.
@@ -151,27 +162,10 @@ func (d *Decoder) scalar(v any) (any, error) {
 			d.Doubts++
 		}
 	case *dbtype.InvalidValue:
-		return nil, fmt.Errorf("the driver cannot decode the value (%w): %s", v.Err, d.advice(" with toString()"))
+		return nil, packstream.Unreadable("the driver cannot decode a value (" + v.Err.Error() + ")")
 	}
 	if converted := value.FromDriver(v); converted != nil {
 		return converted, nil
 	}
 	return nil, fmt.Errorf("the driver gave a value of the unknown type %T", v)
-}
-
-// mayBeShifted tells whether a wall clock other than the one that t shows leads to t as well.
-func mayBeShifted(t time.Time) bool {
-	const day = 24 * time.Hour
-	_, offset := t.Zone()
-	for _, near := range [...]time.Time{t.Add(-day), t.Add(day)} {
-		if _, other := near.Zone(); other != offset {
-			w := t.In(time.FixedZone("", other))
-			built := time.Date(w.Year(), w.Month(), w.Day(), w.Hour(), w.Minute(), w.Second(), w.Nanosecond(),
-				t.Location())
-			if built.Equal(t) {
-				return true
-			}
-		}
-	}
-	return false
 }

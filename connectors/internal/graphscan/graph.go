@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/cypherframe/cypherframe/change"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/neo/scan"
 )
@@ -35,6 +36,8 @@ type Graph struct {
 	Label string
 	// EndProperties are those to read of a relationship's ends.
 	EndProperties []string
+	// VectorsAsLists is for a reader that has no use for their type. Otherwise they are errors.
+	VectorsAsLists bool
 	// NoNodes and NoRelationships leave those out of Each.
 	NoNodes, NoRelationships bool
 }
@@ -96,19 +99,17 @@ func (g Graph) match(cypher string, params map[string]any) scan.Match {
 	return scan.Match{Conn: g.Conn, Cypher: cypher + " WITH id(e) AS _id", Params: params, WorkDir: g.WorkDir}
 }
 
-// undecodable is the advice for a property that the driver cannot decode.
-const undecodable = "store it as another type"
-
-// Decode gives our values for a map of the driver's that cannot be read again, as a scan's can.
-func Decode(properties any) (map[string]any, error) {
-	decoder := neo.Decoder{Advice: undecodable}
-	v, err := decoder.Decode(properties)
-	if err != nil {
-		return nil, fmt.Errorf("property %w", err)
+// Check refuses the values that no event can carry.
+func Check(v any) error {
+	switch v := v.(type) {
+	case value.Vector:
+		return errors.New("a change cannot carry a VECTOR: store it as a list, or copy the graph in the place of a sync")
+	case map[string]any:
+		for name, item := range v {
+			if err := Check(item); err != nil {
+				return fmt.Errorf("%q: %w", name, err)
+			}
+		}
 	}
-	if decoder.Doubts > 0 {
-		return nil, errors.New("this program's time zone may have shifted a local datetime: set time.Local to time.UTC")
-	}
-	decoded, _ := v.(map[string]any)
-	return decoded, nil
+	return nil
 }

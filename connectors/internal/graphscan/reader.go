@@ -9,15 +9,17 @@ import (
 	"time"
 
 	"github.com/cypherframe/cypherframe/change"
+	"github.com/cypherframe/cypherframe/internal/base/packstream"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/neo/scan"
 )
 
-// reader is the scan.Reader that makes events of nodes, or of relationships.
+// reader makes events of nodes, or of relationships.
 type reader struct {
 	Graph
 	relationships bool
-	decoder       scan.Decoder
+	flat          []byte
 
 	// These have been read, and are emitted once their transaction has ended.
 	events []*change.Event
@@ -30,7 +32,6 @@ var errFull = errors.New("the page is full")
 // read closes the ids.
 func (r *reader) read(ctx context.Context, ids *scan.IDs, emit Emit) error {
 	defer ids.Close()
-	r.decoder.Advice = undecodable
 	for size := NewPager(5000); ids.More(); {
 		page, err := ids.Take(1, int64(size.Rows))
 		if err != nil {
@@ -39,7 +40,7 @@ func (r *reader) read(ctx context.Context, ids *scan.IDs, emit Emit) error {
 		for full := true; full; {
 			r.events = nil
 			r.bytes = 0
-			err = page.Read(ctx, r.Conn, r)
+			err = page.Read(ctx, r.Conn, r.query(), r.add)
 			full = errors.Is(err, errFull)
 			if err != nil && !full {
 				return err
@@ -69,80 +70,71 @@ func (r *reader) pattern() (pattern, variables, filter string) {
 	return "(e)", "e", " WHERE " + test("e")
 }
 
-func (r *reader) Query(bool) scan.Query {
-	properties, sourceKey, targetKey := "properties(e)", "s[k]", "t[k]"
-	if r.decoder.TimesAsText {
-		properties = scan.TimesAsText(properties)
-		sourceKey = scan.TimeAsText(sourceKey)
-		targetKey = scan.TimeAsText(targetKey)
-	}
-	rest := "labels(e)"
-	if r.relationships {
-		rest = fmt.Sprintf("type(e), id(s), labels(s), [k IN $keys | %s], id(t), labels(t), [k IN $keys | %s]",
-			sourceKey, targetKey)
-	}
+func (r *reader) query() scan.Query {
 	q := scan.Query{
 		Sought:  "e",
-		Row:     "[id(e), " + properties + ", " + rest + "]",
-		Params:  map[string]any{"keys": r.EndProperties},
+		Row:     []scan.Item{{Cypher: "id(e)"}, {Cypher: "properties(e)", AsText: neo.TimesAsText}, {Cypher: "labels(e)"}},
 		Ordered: true,
 	}
 	q.Pattern, q.Variables, q.Clauses = r.pattern()
+	if !r.relationships {
+		return q
+	}
+	q.Row[2].Cypher = "type(e)"
+	for _, end := range []string{"s", "t"} {
+		q.Row = append(q.Row, scan.Item{Cypher: "id(" + end + ")"}, scan.Item{Cypher: "labels(" + end + ")"})
+		for _, name := range r.EndProperties {
+			q.Row = append(q.Row, scan.Item{Cypher: end + "." + neo.Quote(name), AsText: neo.TimeAsText})
+		}
+	}
 	return q
 }
 
-func (r *reader) Add(rows []any) (taken bool, _ error) {
+func (r *reader) add(row *packstream.Reader) error {
 	if r.bytes >= BatchBytes {
-		return false, errFull
+		return errFull
 	}
-	r.decoder.Doubts = 0
-	events := make([]*change.Event, len(rows))
-	now := time.Now()
-	for i, row := range rows {
-		events[i] = &change.Event{Op: change.Created, After: &change.Image{}, Time: now}
-		if err := r.fill(events[i], row.([]any)); err != nil {
-			return false, fmt.Errorf("%s in %s: %w", events[i], r.Address, err)
-		}
+	e := &change.Event{Op: change.Created, ID: strconv.FormatInt(row.Int(), 10), After: &change.Image{}, Time: time.Now()}
+	e.After.Properties = map[string]any{}
+	for range row.Map() {
+		r.addProperty(e.After.Properties, string(row.Bytes()), row)
 	}
-	if r.decoder.Doubts > 0 {
-		r.decoder.TimesAsText = true
-		return false, nil
+	if r.relationships {
+		e.Type = string(row.Bytes())
+		e.Source = r.end(row)
+		e.Target = r.end(row)
+	} else {
+		e.After.Labels = neo.Strings(row.Value())
 	}
-	r.events = append(r.events, events...)
-	r.bytes += Size(events...)
-	return true, nil
-}
-
-func (r *reader) fill(e *change.Event, row []any) error {
-	e.ID = strconv.FormatInt(row[0].(int64), 10)
-	e.After.Properties = scan.Properties(row[1])
-	if !r.relationships {
-		e.After.Labels = neo.Strings(row[2])
-		return r.decode(e.After.Properties)
+	if row.Err() != nil {
+		return fmt.Errorf("%s in %s: %w", e, r.Address, row.Err())
 	}
-	e.Type = row[2].(string)
-	e.Source = r.end(row[3:6])
-	e.Target = r.end(row[6:9])
-	return cmp.Or(r.decode(e.After.Properties), r.decode(e.Source.Properties), r.decode(e.Target.Properties))
-}
-
-// end takes an id, labels, and the values of EndProperties.
-func (r *reader) end(fields []any) change.End {
-	image := change.Image{Labels: neo.Strings(fields[1]), Properties: map[string]any{}}
-	values, _ := fields[2].([]any)
-	for i, v := range values {
-		if v != nil {
-			image.Properties[r.EndProperties[i]] = v
-		}
-	}
-	return change.End{ID: strconv.FormatInt(fields[0].(int64), 10), Image: image}
-}
-
-func (r *reader) decode(properties map[string]any) (err error) {
-	for name, v := range properties {
-		if properties[name], err = r.decoder.Decode(v); err != nil {
-			return fmt.Errorf("property %q: %w", name, err)
-		}
-	}
+	r.events = append(r.events, e)
+	r.bytes += Size(e)
 	return nil
+}
+
+func (r *reader) end(row *packstream.Reader) change.End {
+	end := change.End{ID: strconv.FormatInt(row.Int(), 10)}
+	end.Labels = neo.Strings(row.Value())
+	end.Properties = map[string]any{}
+	for _, name := range r.EndProperties {
+		r.addProperty(end.Properties, name, row)
+	}
+	return end
+}
+
+// addProperty fails the row, with the property's name, on a value that no event can carry.
+func (r *reader) addProperty(properties map[string]any, name string, row *packstream.Reader) {
+	cell := packstream.NewReader(row.Skip())
+	flat := neo.Flat(&cell, &r.flat)
+	v := flat.Value()
+	if r.VectorsAsLists {
+		v = value.Listed(v)
+	}
+	if err := cmp.Or(flat.Err(), Check(v)); err != nil {
+		row.Fail(fmt.Errorf("property %q: %w", name, err))
+	} else if v != nil {
+		properties[name] = v
+	}
 }

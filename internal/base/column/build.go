@@ -62,16 +62,23 @@ func appender(b array.Builder, t schema.Type) func(any) {
 	}
 }
 
-func presentAppender(b array.Builder, t schema.Type) func(any) {
-	unit := int64(time.Microsecond)
+func nanosPerUnit(t schema.Type) int64 {
 	if t.Nanos {
-		unit = 1
+		return 1
 	}
+	return int64(time.Microsecond)
+}
+
+func presentAppender(b array.Builder, t schema.Type) func(any) {
+	unit := nanosPerUnit(t)
 	switch b := b.(type) {
 	case *array.BooleanBuilder:
 		return func(v any) { b.Append(v.(bool)) }
 	case *array.Int64Builder:
 		return func(v any) { b.Append(v.(int64)) }
+	case *array.Int8Builder, *array.Int16Builder, *array.Int32Builder:
+		add := integerAppender(b)
+		return func(v any) { add(v.(int64)) }
 	case *array.Float64Builder:
 		return func(v any) {
 			f, ok := v.(float64)
@@ -91,15 +98,12 @@ func presentAppender(b array.Builder, t schema.Type) func(any) {
 	case *array.Time64Builder:
 		return func(v any) { b.Append(arrow.Time64(int64(v.(schema.LocalTime)) / unit)) }
 	case *array.TimestampBuilder:
-		return func(v any) {
-			seconds, nanos := instant(v)
-			b.Append(arrow.Timestamp(seconds*(1e9/unit) + int64(nanos)/unit))
-		}
+		return func(v any) { b.Append(timestamp(instant(v), unit)) }
 	case *array.ListBuilder:
 		add := appender(b.ValueBuilder(), *t.Elem)
 		return func(v any) {
 			b.Append(true)
-			for _, item := range v.([]any) {
+			for _, item := range value.Listed(v).([]any) {
 				add(item)
 			}
 		}
@@ -109,49 +113,88 @@ func presentAppender(b array.Builder, t schema.Type) func(any) {
 	return func(any) { b.AppendNull() }
 }
 
-func instant(v any) (seconds int64, nanos int) {
-	if t, ok := v.(time.Time); ok {
-		return t.Unix(), t.Nanosecond()
+// integerAppender is for the items of a vector, which fit their width.
+func integerAppender(b array.Builder) func(int64) {
+	switch b := b.(type) {
+	case *array.Int8Builder:
+		return func(n int64) { b.Append(int8(n)) }
+	case *array.Int16Builder:
+		return func(n int64) { b.Append(int16(n)) }
+	case *array.Int32Builder:
+		return func(n int64) { b.Append(int32(n)) }
 	}
-	local := v.(schema.LocalDateTime)
-	return local.Seconds, local.Nanos
+	return b.(*array.Int64Builder).Append
+}
+
+// instant gives a datetime in UTC, or a local one as it is.
+func instant(v any) schema.LocalDateTime {
+	if t, ok := v.(time.Time); ok {
+		return schema.LocalDateTime{Seconds: t.Unix(), Nanos: t.Nanosecond()}
+	}
+	return v.(schema.LocalDateTime)
+}
+
+func timestamp(t schema.LocalDateTime, unit int64) arrow.Timestamp {
+	return arrow.Timestamp(t.Seconds*(1e9/unit) + int64(t.Nanos)/unit)
 }
 
 func structAppender(b *array.StructBuilder, t schema.Type) func(any) {
-	parts := make([]func(any), b.NumField())
-	for i := range parts {
-		part := schema.Type{Nanos: t.Nanos}
-		if t.Kind == schema.KindMap {
-			part = t.Fields[i].Type
-		}
-		parts[i] = appender(b.FieldBuilder(i), part)
+	parts := newParts(b, t)
+	switch t.Kind {
+	case schema.KindTime:
+		return func(v any) { parts.addTime(v.(schema.Time)) }
+	case schema.KindDuration:
+		return func(v any) { parts.addDuration(v.(schema.Duration)) }
+	case schema.KindPoint:
+		return func(v any) { parts.addPoint(v.(schema.Point)) }
 	}
-	small := func(i, n int) { b.FieldBuilder(i).(*array.Int32Builder).Append(int32(n)) }
+	fields := make([]func(any), len(t.Fields))
+	for i, field := range t.Fields {
+		fields[i] = appender(b.FieldBuilder(i), field.Type)
+	}
 	return func(v any) {
 		b.Append(true)
-		switch v := v.(type) {
-		case schema.Time:
-			parts[0](v.Clock)
-			small(1, v.Offset)
-		case schema.Duration:
-			parts[0](v.Months)
-			parts[1](v.Days)
-			parts[2](v.Seconds)
-			small(3, v.Nanos)
-		case schema.Point:
-			small(0, v.SRID)
-			parts[1](v.X)
-			parts[2](v.Y)
-			if v.HasZ() {
-				parts[3](v.Z)
-			} else {
-				parts[3](nil)
-			}
-		case map[string]any:
-			for i, field := range t.Fields {
-				parts[i](v[field.Name])
-			}
+		for i, field := range t.Fields {
+			fields[i](v.(map[string]any)[field.Name])
 		}
+	}
+}
+
+// parts builds the structs that stand for one value.
+type parts struct {
+	*array.StructBuilder
+	unit int64
+}
+
+func newParts(b *array.StructBuilder, t schema.Type) parts { return parts{b, nanosPerUnit(t)} }
+
+func (p parts) small(i, n int)         { p.FieldBuilder(i).(*array.Int32Builder).Append(int32(n)) }
+func (p parts) integer(i int, n int64) { p.FieldBuilder(i).(*array.Int64Builder).Append(n) }
+func (p parts) float(i int, f float64) { p.FieldBuilder(i).(*array.Float64Builder).Append(f) }
+
+func (p parts) addTime(v schema.Time) {
+	p.Append(true)
+	p.FieldBuilder(0).(*array.Time64Builder).Append(arrow.Time64(int64(v.Clock) / p.unit))
+	p.small(1, v.Offset)
+}
+
+func (p parts) addDuration(v schema.Duration) {
+	p.Append(true)
+	p.integer(0, v.Months)
+	p.integer(1, v.Days)
+	p.integer(2, v.Seconds)
+	p.small(3, v.Nanos)
+}
+
+func (p parts) addPoint(v schema.Point) {
+	p.Append(true)
+	p.small(0, v.SRID)
+	p.float(1, v.X)
+	p.float(2, v.Y)
+	if v.HasZ() {
+		p.float(3, v.Z)
+	} else {
+		p.FieldBuilder(3).AppendNull()
 	}
 }
 
@@ -169,6 +212,8 @@ func asStored(v any, t schema.Type) any {
 		if location, err := value.Location(t.Zone); err == nil {
 			return v.In(location)
 		}
+	case value.Vector:
+		return v.Items()
 	case []any:
 		if t.Elem != nil {
 			return value.MapList(v, func(item any) any { return asStored(item, *t.Elem) })

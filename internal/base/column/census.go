@@ -1,6 +1,7 @@
 package column
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -18,18 +19,21 @@ const maxFields = 1000
 
 // Census finds the one Arrow type for the values that it has seen. The zero value has seen none.
 type Census struct {
-	Counts [schema.KindMap + 1]int64
+	Counts [schema.KindVector + 1]int64
 
-	declared   schema.Type
-	nanos      bool // a value has digits below a microsecond
-	pastNanos  bool // a value is outside the years 1678 to 2261
-	pastArrow  bool // a value is outside every Arrow type of its kind
-	pastFloat  bool // an integer has more digits than a float holds
-	zone       string
-	manyZones  bool
-	elem       *Census
-	fields     map[string]*Census
-	manyFields bool
+	declared  schema.Type
+	nanos     bool // a value has digits below a microsecond
+	pastNanos bool // a value is outside the years 1678 to 2261
+	pastArrow bool // a value is outside every Arrow type of its kind
+	pastFloat bool // an integer has more digits than a float holds
+	zone      string
+	manyZones bool
+	// vector is the type of the vectors' items.
+	vector      string
+	manyVectors bool
+	elem        *Census
+	fields      map[string]*Census
+	manyFields  bool
 }
 
 // Add looks at one value.
@@ -52,6 +56,8 @@ func (c *Census) Add(v any) {
 	case time.Time:
 		c.addInstant(v.Unix(), v.Nanosecond())
 		c.addZone(value.Zone(v), c.Counts[schema.KindDateTime] == 1)
+	case value.Vector:
+		c.addVector(v.Type)
 	case []any:
 		elem := c.items()
 		for _, item := range v {
@@ -77,6 +83,11 @@ func (c *Census) addZone(zone string, first bool) {
 	}
 	// Arrow cannot spell an offset that has seconds.
 	c.manyZones = c.manyZones || zone != c.zone || strings.Count(zone, ":") > 1
+}
+
+func (c *Census) addVector(itemType string) {
+	c.vector = cmp.Or(c.vector, itemType)
+	c.manyVectors = c.manyVectors || itemType != "" && itemType != c.vector
 }
 
 func (c *Census) items() *Census {
@@ -111,6 +122,8 @@ func (c *Census) Merge(other *Census) {
 	for kind, n := range other.Counts {
 		c.Counts[kind] += n
 	}
+	c.addVector(other.vector)
+	c.manyVectors = c.manyVectors || other.manyVectors
 	c.nanos = c.nanos || other.nanos
 	c.pastNanos = c.pastNanos || other.pastNanos
 	c.pastArrow = c.pastArrow || other.pastArrow
@@ -174,6 +187,8 @@ func (c *Census) whyString() string {
 		return "a year beyond the range of Arrow"
 	case c.nanos && c.pastNanos:
 		return "nanoseconds beside a year outside 1678 to 2261, which no one Arrow type holds"
+	case c.manyVectors:
+		return "vectors of different types"
 	case c.manyFields:
 		return fmt.Sprintf("maps with more than %d different keys", maxFields)
 	case c.Counts[schema.KindMap] > 0 && len(c.fields) == 0:
@@ -197,6 +212,13 @@ func (c *Census) Type() schema.Type {
 	}
 	if !c.manyZones {
 		t.Zone = c.zone
+	}
+	if t.Kind == schema.KindVector {
+		elem := schema.Type{Kind: schema.KindInteger}
+		if strings.HasPrefix(c.vector, "float") {
+			elem.Kind = schema.KindFloat
+		}
+		return schema.Type{Kind: schema.KindList, Elem: &elem, Vector: c.vector}
 	}
 	if t.Kind == schema.KindList {
 		elem := c.elem.Type()

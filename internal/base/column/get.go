@@ -81,6 +81,30 @@ func Exact(record arrow.Record, at int) Getter {
 	}
 }
 
+// Stored is Exact, but gives each list that stands for a vector as a value.Vector.
+func Stored(record arrow.Record, at int) Getter {
+	get := Exact(record, at)
+	c, _ := schema.ColumnOf(record.Schema().Field(at))
+	if c.Type.Vector == "" {
+		return get
+	}
+	return func(row int) any {
+		v := get(row)
+		if items, isList := v.([]any); isList {
+			if vector, ok := value.VectorOf(c.Type.Vector, items); ok {
+				return vector
+			}
+		}
+		return v
+	}
+}
+
+// HasVectors tells whether Stored may give a vector.
+func HasVectors(field arrow.Field) bool {
+	c, _ := schema.ColumnOf(field)
+	return c.Type.Vector != "" || field.Metadata.FindKey(VectorsKey) >= 0
+}
+
 // Zoned is Get, but gives each datetime in its own zone, which only a companion may know.
 func Zoned(record arrow.Record, at int) Getter {
 	if c, _ := schema.ColumnOf(record.Schema().Field(at)); itemKind(c.Type) == schema.KindDateTime {

@@ -19,24 +19,51 @@ type Chunk struct {
 
 // NewChunk builds a chunk from columns of values, each of the same length.
 func NewChunk(names []string, columns [][]any, rows int) Chunk {
-	censuses := make(map[string]*Census, len(names))
-	var fields []arrow.Field
-	var arrays []arrow.Array
+	b := ChunkBuilder{Rows: rows}
 	for i, name := range names {
-		census := &Census{}
-		for _, v := range columns[i] {
-			census.Add(v)
-		}
-		censuses[name] = census
-		t := census.Type()
-		fields = append(fields, schema.Column{Name: name, Type: t}.ArrowField())
-		arrays = append(arrays, Build(t, columns[i]))
-		if len(census.Losses(name)) > 0 {
-			fields = append(fields, CompanionField(name))
-			arrays = append(arrays, BuildCompanion(t, columns[i]))
-		}
+		b.AddValues(name, columns[i])
 	}
-	return Chunk{Record: array.NewRecord(arrow.NewSchema(fields, nil), arrays, int64(rows)), Censuses: censuses}
+	return b.Chunk()
+}
+
+// ChunkBuilder makes a chunk of so many rows, column by column.
+type ChunkBuilder struct {
+	Rows     int
+	fields   []arrow.Field
+	arrays   []arrow.Array
+	censuses Tally
+}
+
+// AddValues adds a column.
+func (b *ChunkBuilder) AddValues(name string, values []any) {
+	census := &Census{}
+	for _, v := range values {
+		census.Add(v)
+	}
+	b.addValues(name, census, values)
+}
+
+func (b *ChunkBuilder) addValues(name string, census *Census, values []any) {
+	t := census.Type()
+	b.add(name, census, Build(t, values))
+	if len(census.Losses(name)) > 0 {
+		b.fields = append(b.fields, CompanionField(name))
+		b.arrays = append(b.arrays, BuildCompanion(t, values))
+	}
+}
+
+func (b *ChunkBuilder) add(name string, census *Census, cells arrow.Array) {
+	if b.censuses == nil {
+		b.censuses = Tally{}
+	}
+	b.censuses[name] = census
+	b.fields = append(b.fields, schema.Column{Name: name, Type: census.Type()}.ArrowField())
+	b.arrays = append(b.arrays, cells)
+}
+
+// Chunk gives the columns that were added.
+func (b *ChunkBuilder) Chunk() Chunk {
+	return Chunk{Record: array.NewRecord(arrow.NewSchema(b.fields, nil), b.arrays, int64(b.Rows)), Censuses: b.censuses}
 }
 
 // CompanionField describes the companion of a column.
@@ -93,6 +120,8 @@ func (t Tally) Unify(names []string, exact bool) *Unified {
 			u.Warnings = append(u.Warnings, loss.String())
 		}
 		switch {
+		case c.companion && census.Counts[schema.KindVector] > 0:
+			fields = append(fields, Marked(c.field, VectorsKey, "true"), CompanionField(name))
 		case c.companion:
 			fields = append(fields, c.field, CompanionField(name))
 		case census.whyString() != "":
@@ -122,7 +151,7 @@ func (u *Unified) Convert(record arrow.Record) arrow.Record {
 		}
 		values := make([]any, rows)
 		if at >= 0 {
-			values = Values(Exact(record, at), rows)
+			values = Values(Stored(record, at), rows)
 		}
 		arrays = append(arrays, Build(c.Type, values))
 		if c.companion {

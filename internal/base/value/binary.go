@@ -50,6 +50,8 @@ func Append(b []byte, v any) []byte {
 		return appendInts(b, v.Months, v.Days, v.Seconds, int64(v.Nanos))
 	case schema.Point:
 		return appendFloats(b, float64(v.SRID), v.X, v.Y, v.Z)
+	case Vector:
+		return append(binary.AppendUvarint(appendText(b, v.Type), uint64(len(v.Data))), v.Data...)
 	case []any:
 		b = binary.AppendUvarint(b, uint64(len(v)))
 		for _, item := range v {
@@ -131,6 +133,8 @@ func (r *Reader) Next() any {
 		return schema.Duration{Months: r.int(), Days: r.int(), Seconds: r.int(), Nanos: int(r.int())}
 	case schema.KindPoint:
 		return schema.Point{SRID: int(r.float()), X: r.float(), Y: r.float(), Z: r.float()}
+	case schema.KindVector:
+		return Vector{Type: string(r.text()), Data: string(r.take(r.Count()))}
 	case schema.KindList:
 		list := make([]any, r.Count())
 		for i := range list {

@@ -28,6 +28,7 @@ func Cast(v any, t schema.Type) (any, error) {
 	if v == nil {
 		return nil, nil
 	}
+	v = Listed(v)
 	if text, ok := v.(string); ok && t.Kind == schema.KindList {
 		if hint := OtherSeparator(text, t); hint != "" {
 			return nil, fmt.Errorf("%s has no semicolon, so it would be one item: %s", Brief(text), hint)
@@ -178,7 +179,7 @@ func Storable(v any) error {
 		switch {
 		case kind == schema.KindNull:
 			return fmt.Errorf("Neo4j cannot store a list with a null in it: %s", Brief(v))
-		case kind == schema.KindList || kind == schema.KindMap || kind == schema.KindBytes:
+		case kind >= schema.KindList || kind == schema.KindBytes:
 			return fmt.Errorf("Neo4j cannot store a %s inside a list: cast the column to string, which gives JSON",
 				kind)
 		case kind != first:

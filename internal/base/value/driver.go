@@ -43,6 +43,8 @@ func ToDriver(v any) any {
 		return dbtype.LocalDateTime(v.Time())
 	case schema.Duration:
 		return dbtype.Duration{Months: v.Months, Days: v.Days, Seconds: v.Seconds, Nanos: v.Nanos}
+	case Vector: // the driver has no such type
+		return v.Items()
 	case schema.Point:
 		if v.HasZ() {
 			return dbtype.Point3D{SpatialRefId: uint32(v.SRID), X: v.X, Y: v.Y, Z: v.Z}

@@ -3,6 +3,7 @@ package value
 import (
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -11,11 +12,16 @@ import (
 // Companion columns store this form, so it must stay readable for good.
 func Tagged(v any) string { return jsonText(tag(v)) }
 
+// vectorTag is followed by the type of the items.
+const vectorTag = "vector."
+
 func tag(v any) any {
 	var content any
 	switch v := v.(type) {
 	case nil:
 		return nil
+	case Vector:
+		return map[string]any{vectorTag + v.Type: MapList(v.Items(), tag)}
 	case []any:
 		content = MapList(v, tag)
 	case map[string]any:
@@ -41,7 +47,14 @@ func ParseTagged(text string) (any, error) {
 			for name, content := range wrapper {
 				switch content := content.(type) {
 				case []any:
-					return MapList(content, untag)
+					items := MapList(content, untag)
+					itemType, isVector := strings.CutPrefix(name, vectorTag)
+					if !isVector {
+						return items
+					}
+					if vector, ok := VectorOf(itemType, items); ok {
+						return vector
+					}
 				case map[string]any:
 					return mapEntries(content, untag)
 				case string:

@@ -1,6 +1,6 @@
 // Package value holds the rules for single values: their kinds, their text, and casts between them.
 //
-// A value is one of the Go types listed with schema.Kind, or an Invalid. A
+// A value is one of the Go types listed with schema.Kind, an Invalid or a Vector. A
 // datetime with an offset and no zone name is in a location called "Offset",
 // as in the Neo4j driver.
 package value
@@ -51,6 +51,8 @@ func KindOf(v any) schema.Kind {
 		return schema.KindList
 	case map[string]any:
 		return schema.KindMap
+	case Vector:
+		return schema.KindVector
 	}
 	return schema.KindString
 }
@@ -123,6 +125,8 @@ func Size(v any) int {
 		size += len(v)
 	case []byte:
 		size += len(v)
+	case Vector:
+		size += len(v.Data)
 	case []any:
 		for _, item := range v {
 			size += Size(item)

@@ -22,11 +22,17 @@ func Offset(seconds int) *time.Location {
 
 var offsetZero = time.FixedZone(offsetName, 0)
 
+// HasZoneName is false for a datetime that has only an offset.
+func HasZoneName(t time.Time) bool {
+	name, _ := t.Zone()
+	return name != offsetName
+}
+
 // Zone names the zone of t as schema.Type does.
 func Zone(t time.Time) string {
-	name, offset := t.Zone()
+	_, offset := t.Zone()
 	switch {
-	case name != offsetName:
+	case HasZoneName(t):
 		return t.Location().String()
 	case offset == 0:
 		return ""

@@ -13,7 +13,7 @@ const (
 	mostCollected = 1 << 20
 	listMemory    = 8 << 20
 
-	// SeeksPerRecord is the cost of a record to the driver, in seeks of an id by the server.
+	// SeeksPerRecord is the cost of a record, in seeks of an id by the server.
 	SeeksPerRecord = 16
 	// Uncounted stands for a number of rows that may be of any size.
 	Uncounted = math.MaxInt64
@@ -126,20 +126,22 @@ func (m Match) inLists(ctx context.Context, rows int64) (string, error) {
 
 // each runs a statement whose records are lists of ids. It calls restart before each attempt.
 func (m Match) each(ctx context.Context, cypher string, restart func() error, each func(id int64) error) error {
-	return m.Conn.Read(ctx, func(tx *neo.Tx) error {
-		tx.Divisible = true
+	list := func(record *neo.Record) error {
+		if err := record.Await(); err != nil {
+			return err
+		}
+		for range record.List() {
+			if err := each(record.Int()); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return m.Conn.Retry(ctx, func(ctx context.Context) error {
 		if err := restart(); err != nil {
 			return err
 		}
-		err := tx.Each(cypher, m.Params, func(row []any) error {
-			for _, id := range row[0].([]any) {
-				if err := each(id.(int64)); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		return neo.AgainIfDeleted(err)
+		return neo.AgainIfDeleted(m.Conn.Fetch(ctx, neo.Statement{Cypher: cypher, Params: m.Params, Each: list}))
 	})
 }
 

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
 	"time"
 
+	"github.com/cypherframe/cypherframe/internal/base/packstream"
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
 
@@ -16,45 +18,57 @@ type Query struct {
 	Pattern string
 	// Variables are those of the pattern, between commas, and Sought is the one that has the ids.
 	Variables, Sought string
-	// Clauses follow the seek, as a WHERE does. Row is the list to give for each entity.
-	Clauses, Row string
-	Params       map[string]any
+	// Clauses follow the seek, as a WHERE does.
+	Clauses string
+	Row     []Item
+	Params  map[string]any
 	// Ordered keeps the order of the ids, which is slower.
 	Ordered bool
 }
 
-// Reader takes the rows of a page.
-type Reader interface {
-	// Query is asked before each statement. Refused tells that Add has refused a pack of the last one.
-	Query(refused bool) Query
-	// Add takes all the rows of a pack, or refuses them all, to have them read again by another query.
-	Add(rows []any) (taken bool, err error)
+// Item is one value of a row.
+type Item struct {
+	Cypher string
+	// AsText, if the value may hold a local datetime, is neo.TimeAsText or neo.TimesAsText.
+	AsText func(cypher string) string
 }
 
-// Page is the ids for one transaction. The driver's cost is per record, so each record carries a pack of rows.
-type Page struct {
-	// Patience, if set, is how long a pack may take before the rest are read row by row. The driver takes
-	// quadratic time to receive a huge record, and that delay is the only sign of one.
-	Patience time.Duration
+// Add takes the items of one row off a reader, which has them all.
+type Add = func(row *packstream.Reader) error
 
+// Page is the ids for one transaction. Most of the server's cost is per record, so each carries a pack of rows.
+type Page struct {
 	// packs has lists of ids if listed is set, and otherwise the two ends of ranges.
 	packs  [][]int64
 	listed bool
 	// single is set once each pack is one id.
-	single  bool
-	refused bool
+	single bool
+	// timesAsText is set once the driver has given a doubtful value.
+	timesAsText bool
+	// taken has the ids of the first pack's rows so far, and earlier those that earlier statements have given.
+	taken   []int64
+	earlier map[int64]bool
 }
 
-var errHugePack = errors.New("a pack is too large")
+// packPatience is as in neo.Statement.
+const packPatience = 2 * time.Second
 
-// Read gives r each pack that it has not yet taken. So no row comes twice, even after a failure.
-func (p *Page) Read(ctx context.Context, conn *neo.Conn, r Reader) error {
-	err := p.transact(ctx, conn, r)
-	if errors.Is(err, errHugePack) {
-		p.split()
-		return p.transact(ctx, conn, r)
-	}
-	return err
+// Read gives add each row that it has not yet taken, so none comes twice, even after a failure.
+// A row for which add fails is not taken.
+func (p *Page) Read(ctx context.Context, conn *neo.Conn, q Query, add Add) error {
+	return conn.Retry(ctx, func(ctx context.Context) error {
+		for len(p.packs) > 0 {
+			switch err := conn.Fetch(ctx, p.statement(q, add)); {
+			case errors.Is(err, neo.ErrHostZone) && !p.timesAsText:
+				p.timesAsText = true
+			case (neo.TooLarge(err) || errors.Is(err, neo.ErrSlowRecord)) && !p.single:
+				p.split()
+			default:
+				return neo.AgainIfDeleted(err)
+			}
+		}
+		return nil
+	})
 }
 
 func (p *Page) split() {
@@ -71,58 +85,73 @@ func (p *Page) split() {
 	p.single = true
 }
 
-func (p *Page) transact(ctx context.Context, conn *neo.Conn, r Reader) error {
-	watched, giveUp := context.WithCancelCause(ctx)
-	defer giveUp(nil)
-	alarm := time.AfterFunc(time.Hour, func() { giveUp(errHugePack) })
-	waiting := func(on bool) {
-		alarm.Stop()
-		if on && p.Patience > 0 && !p.single {
-			alarm.Reset(p.Patience)
-		}
+func (p *Page) statement(q Query, add Add) neo.Statement {
+	if p.earlier == nil {
+		p.earlier = map[int64]bool{}
 	}
-	waiting(false)
-	return conn.Read(watched, func(tx *neo.Tx) (err error) {
-		for err == nil && len(p.packs) > 0 {
-			err = p.query(tx, r, waiting)
-		}
-		if neo.TooLarge(err) && !p.single {
-			return neo.Final(errHugePack)
-		}
-		return neo.AgainIfDeleted(err)
-	})
+	for _, id := range p.taken {
+		p.earlier[id] = true
+	}
+	s := neo.Statement{
+		Cypher:      p.cypher(q),
+		Params:      map[string]any{"_packs": p.packs},
+		Each:        func(record *neo.Record) error { return p.takePack(record, q.startsWithID(), add) },
+		TimesAsText: p.timesAsText,
+	}
+	maps.Copy(s.Params, q.Params)
+	if !p.single {
+		s.Patience = packPatience
+	}
+	return s
 }
 
-// query runs one statement, and tells when it is waiting for a record.
-func (p *Page) query(tx *neo.Tx, r Reader, waiting func(bool)) error {
-	q := r.Query(p.refused)
-	p.refused = false
-	params := map[string]any{}
-	maps.Copy(params, q.Params)
-	params["_packs"] = p.packs
-	result, err := tx.Run(p.cypher(q), params)
-	if err != nil {
-		return err
+// takePack passes each row on as it arrives, since a pack of huge values may not fit in memory.
+func (p *Page) takePack(record *neo.Record, idIsItem bool, add Add) error {
+	for range record.List() {
+		if err := record.Await(); err != nil {
+			return err
+		}
+		whole := record.Reader
+		record.List()
+		first := record.Reader
+		id := record.Int()
+		if len(p.earlier) > 0 && p.earlier[id] {
+			record.Reader = whole
+			record.Skip()
+			continue
+		}
+		if idIsItem {
+			record.Reader = first
+		}
+		if err := add(&record.Reader); err != nil {
+			return err
+		}
+		p.taken = append(p.taken, id)
 	}
-	waiting(true)
-	defer waiting(false)
-	_, err = result.Each(func(record []any) error {
-		waiting(false)
-		defer waiting(true)
-		if p.refused {
-			return nil
-		}
-		taken, err := r.Add(record[0].([]any))
-		p.refused = !taken
-		if taken {
-			p.packs = p.packs[1:]
-		}
-		return err
-	})
-	return err
+	if len(p.packs) == 0 {
+		return fmt.Errorf("%w: there are more records than were asked for", packstream.ErrMalformed)
+	}
+	p.packs = p.packs[1:]
+	p.taken = p.taken[:0]
+	return nil
 }
 
-// cypher answers each pack with one record.
+func (q Query) id() string         { return "id(" + q.Sought + ")" }
+func (q Query) startsWithID() bool { return q.Row[0].Cypher == q.id() }
+
+// items gives the Cypher for a row, between commas.
+func (q Query) items(timesAsText bool) string {
+	items := make([]string, len(q.Row))
+	for i, item := range q.Row {
+		items[i] = item.Cypher
+		if timesAsText && item.AsText != nil {
+			items[i] = item.AsText(item.Cypher)
+		}
+	}
+	return strings.Join(items, ", ")
+}
+
+// cypher answers each pack with one record, whose rows start with their ids.
 // SKIP 0 keeps the planner from trading the seek by id for a scan of a label or an index.
 func (p *Page) cypher(q Query) string {
 	ids := "range(_pack[0], _pack[1])"
@@ -133,6 +162,25 @@ func (p *Page) cypher(q Query) string {
 	if q.Ordered {
 		seek = fmt.Sprintf("UNWIND %s AS _id MATCH %s WHERE id(%s) = _id", ids, q.Pattern, q.Sought)
 	}
-	rows := fmt.Sprintf("%s WITH %s SKIP 0%s RETURN collect(%s) AS _rows", seek, q.Variables, q.Clauses, q.Row)
+	row := q.items(p.timesAsText)
+	if !q.startsWithID() {
+		row = q.id() + ", " + row
+	}
+	rows := fmt.Sprintf("%s WITH %s SKIP 0%s RETURN collect([%s]) AS _rows", seek, q.Variables, q.Clauses, row)
 	return "UNWIND $_packs AS _pack CALL { WITH _pack " + rows + " } RETURN _rows"
+}
+
+// Direct gives a statement that needs no ids: it returns a record for each row that a match finds.
+func (q Query) Direct(match string, add Add) neo.Statement {
+	return neo.Statement{
+		Cypher: match + " RETURN [" + q.items(false) + "]",
+		Params: q.Params,
+		Each: func(record *neo.Record) error {
+			if err := record.Await(); err != nil {
+				return err
+			}
+			record.List()
+			return add(&record.Reader)
+		},
+	}
 }

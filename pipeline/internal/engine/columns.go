@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/cluster"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
 	"github.com/cypherframe/cypherframe/schema"
@@ -16,6 +18,10 @@ import (
 
 // checkColumns checks each entry once, as soon as its table is ready.
 func (un *unifier) checkColumns(ctx context.Context) {
+	opts := mapping.Options{DryRun: true}
+	if target, ok := un.target.(cluster.VectorChecker); ok && !un.verifying {
+		opts.CheckVectors = sync.OnceValue(func() error { return target.CheckVectors(ctx) })
+	}
 	for _, s := range un.Steps() {
 		t := un.readyTable(s)
 		if t == nil || un.checked[s.Path] {
@@ -35,7 +41,7 @@ func (un *unifier) checkColumns(ctx context.Context) {
 			closeQuietly(rows)
 			continue
 		}
-		if _, err := mapping.Render(ctx, rows.Head(0), s, mapping.Options{DryRun: true}, ignore); err != nil {
+		if _, err := mapping.Render(ctx, rows.Head(0), s, opts, ignore); err != nil {
 			un.faults.Add(s.Path, "%s", spec.InEntryTerms(err))
 		}
 	}

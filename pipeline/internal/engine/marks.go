@@ -60,7 +60,7 @@ func eachCell(record arrow.Record, each func(name string, row int, hash uint64))
 		if column.IsCompanion(field.Name) || slices.Contains([]string{column.ID, column.RelID}, field.Name) {
 			continue
 		}
-		get := column.Exact(record, at)
+		get := column.Stored(record, at)
 		for row := range int(record.NumRows()) {
 			if v := get(row); v != nil {
 				cell = resolve.AppendProperty(cell[:0], field.Name, v)

@@ -158,7 +158,7 @@ func (u *union) count(f *frame.Frame) error {
 	record := u.listed(f.Records()[0])
 	for name, census := range u.tally {
 		for _, at := range record.Schema().FieldIndices(name) {
-			get := column.Exact(record, at)
+			get := column.Stored(record, at)
 			for row := range f.Len() {
 				census.Add(get(row))
 			}

@@ -14,11 +14,15 @@ import (
 type properties struct {
 	*mapping.Properties
 	// constants are in the driver's form.
-	constants map[string]any
+	constants       map[string]any
+	embeddings      *embeddings
+	ofRelationships bool
 }
 
-func newProperties(bound *mapping.Properties) *properties {
-	p := &properties{Properties: bound, constants: map[string]any{}}
+func (l *tableLoad) newProperties(bound *mapping.Properties, ofRelationships bool) *properties {
+	p := &properties{
+		Properties: bound, constants: map[string]any{}, embeddings: &l.embeddings, ofRelationships: ofRelationships,
+	}
 	for _, constant := range bound.Constants {
 		v := constant.Value
 		if list, ok := v.([]any); ok {
@@ -33,12 +37,16 @@ func newProperties(bound *mapping.Properties) *properties {
 type propertySet struct {
 	param     string
 	once, set bool
+	// These leave vectors, and lists of 32-bit floats, to bindEmbeddings.
+	vectors, narrow bool
 }
 
 var (
-	everything = propertySet{"all", true, true}  // for a new entity
-	changes    = propertySet{"set", false, true} // for a stored one
-	initial    = propertySet{"new", true, false} // what only a new one gets
+	// everything is for a new entity, and changes for a stored one.
+	everything = propertySet{param: "all", once: true, set: true, vectors: true, narrow: true}
+	changes    = propertySet{param: "set", set: true, vectors: true, narrow: true}
+	// initial is what only a new one gets in a MERGE, which can call no procedure for it.
+	initial = propertySet{param: "new", once: true, vectors: true}
 )
 
 func (part propertySet) has(s *mapping.Slot) bool {
@@ -50,9 +58,21 @@ func (part propertySet) each(o *op, fn func(at int, v any)) {
 	lists := [2]value.Reader{o.Once, o.Set}
 	for i, wanted := range [2]bool{part.once, part.set} {
 		for r := lists[i]; wanted && len(r) > 0; {
-			fn(r.Count(), neo.ToDriver(r.Next()))
+			fn(r.Count(), r.Next())
 		}
 	}
+}
+
+// eachPlain is each for the driver's form of the values that SET can store.
+// It calls drop in the place of fn for the others, since they replace the value of any earlier row.
+func (p *properties) eachPlain(part propertySet, o *op, fn func(at int, v any), drop func(at int)) {
+	part.each(o, func(at int, v any) {
+		if p.formOf(part, &p.Slots[at], v) == "" {
+			fn(at, neo.ToDriver(v))
+		} else {
+			drop(at)
+		}
+	})
 }
 
 // mostColumns bounds the text of a statement, which the server must plan.
@@ -72,7 +92,7 @@ func (p *properties) bind(params map[string]any, part propertySet, ops []*op) st
 		}
 	}
 	for i := 0; i < len(ops) && columns > 0; i++ {
-		part.each(ops[i], func(at int, v any) {
+		put := func(at int, v any) {
 			if lists[at] != nil {
 				if lists[at][i] == nil && v != nil {
 					cells++
@@ -81,7 +101,8 @@ func (p *properties) bind(params map[string]any, part propertySet, ops []*op) st
 				}
 				lists[at][i] = v
 			}
-		})
+		}
+		p.eachPlain(part, ops[i], put, func(at int) { put(at, nil) })
 	}
 	if all := columns * len(ops); len(p.Slots) > mostColumns || cells < all && (!part.once || 2*cells < all) {
 		return p.bindMaps(params, part, ops)
@@ -100,9 +121,24 @@ func (p *properties) bind(params map[string]any, part propertySet, ops []*op) st
 	return "{" + strings.Join(entries, ", ") + "}"
 }
 
-// update gives the Cypher that changes a stored entity, and adds its parameters.
-func (p *properties) update(params map[string]any, variable string, ops []*op) string {
-	set := "SET " + variable + " += " + p.bind(params, changes, ops)
+// assign gives the clauses that store a portion of the properties, and any labels, and adds their parameters.
+func (p *properties) assign(params map[string]any, variable, labels string, part propertySet, ops []*op) string {
+	items, calls := p.bindEmbeddings(params, variable, part, ops)
+	if labels != "" {
+		items += ", " + variable + labels
+	}
+	return "SET " + variable + " += " + p.bind(params, part, ops) + items + calls
+}
+
+// onCreate follows a MERGE, whose parameters have the maps of the initial properties.
+func (p *properties) onCreate(params map[string]any, variable string, ops []*op) string {
+	items, _ := p.bindEmbeddings(params, variable, initial, ops)
+	return "ON CREATE SET " + variable + " += $new[i]" + items
+}
+
+// update is assign for a stored entity.
+func (p *properties) update(params map[string]any, variable, labels string, ops []*op) string {
+	set := p.assign(params, variable, labels, changes, ops)
 	if !slices.ContainsFunc(p.Slots, func(s mapping.Slot) bool { return s.Erase && !s.Once }) {
 		return set
 	}
@@ -129,11 +165,12 @@ func (p *properties) update(params map[string]any, variable string, ops []*op) s
 func (p *properties) bindMaps(params map[string]any, part propertySet, ops []*op) string {
 	params[part.param] = value.MapList(ops, func(o *op) any {
 		entries := map[string]any{}
-		part.each(o, func(at int, v any) {
+		put := func(at int, v any) {
 			if s := &p.Slots[at]; !s.Token {
 				entries[s.Name] = v
 			}
-		})
+		}
+		p.eachPlain(part, o, put, func(at int) { delete(entries, p.Slots[at].Name) })
 		for name, v := range p.constants {
 			if part.has(p.SlotOf(name)) {
 				entries[name] = v
@@ -144,16 +181,15 @@ func (p *properties) bindMaps(params map[string]any, part propertySet, ops []*op
 	return "$" + part.param + "[i]"
 }
 
-// labels spells the labels among an op's pairs, in one order whatever the rows'.
-func (p *properties) labels(o *op) string {
-	var names []string
-	for r := value.Reader(o.Set); len(r) > 0; r.Skip(1) {
+// tokens gives the labels among some pairs, in one order whatever the rows'.
+func (p *properties) tokens(pairs mapping.Pairs) (names []string) {
+	for r := value.Reader(pairs.Set); len(r) > 0; r.Skip(1) {
 		if s := &p.Slots[r.Count()]; s.Token {
 			names = append(names, s.Name)
 		}
 	}
 	slices.Sort(names)
-	return neo.Labels(slices.Compact(names)...)
+	return slices.Compact(names)
 }
 
 // blame finds the column of the property that a server's message names.

@@ -71,23 +71,13 @@ func digestOfRow(e *mapping.Element, p *properties) (d digest) {
 	return d
 }
 
-// digest takes properties as the driver gives them.
-func (c compared) digest(properties any) (d digest, _ error) {
-	var decoder neo.Decoder
+func (c compared) digest(properties any) (d digest) {
 	for name, stored := range properties.(map[string]any) {
-		if !c[name] {
-			continue
+		if c[name] {
+			d.add(name, stored)
 		}
-		v, err := decoder.Decode(stored)
-		if err != nil {
-			v = map[string]any{} // which no row holds either
-		}
-		d.add(name, v)
 	}
-	if decoder.Doubts > 0 {
-		return d, errHostZone
-	}
-	return d, nil
+	return d
 }
 
 // readAll passes on a query's rows, which may be many, with a sorter that is new for each attempt.
@@ -95,19 +85,18 @@ func (j *jobRun) readAll(ctx context.Context, space *scratch, queries []string,
 	add func(to *spill.Sorter, query int, row []any) error,
 ) (*spill.Sorter, error) {
 	var sorter *spill.Sorter
-	err := j.conn.Read(ctx, func(tx *neo.Tx) error {
+	statements := make([]neo.Statement, len(queries))
+	for query, cypher := range queries {
+		statements[query].Cypher = cypher
+		statements[query].Each = neo.Values(func(row []any) error { return add(sorter, query, row) })
+	}
+	restart := func() {
 		if sorter != nil {
 			sorter.Close()
 		}
 		sorter = space.sorter()
-		for query, cypher := range queries {
-			err := tx.Each(cypher, nil, func(row []any) error { return add(sorter, query, row) })
-			if err != nil {
-				return neo.AgainIfDeleted(err)
-			}
-		}
-		return nil
-	})
+	}
+	err := j.conn.FetchWithRetry(ctx, restart, statements...)
 	return sorter, err
 }
 

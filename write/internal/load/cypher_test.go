@@ -16,7 +16,7 @@ func prepared[W writer](t *testing.T, bind func(*tableLoad) (W, error), columns 
 	l := newTableLoad(&neo.Conn{}, Options{})
 	t.Cleanup(l.close)
 	stream := Must(frame.FromRows(strings.Fields(columns), rows)).Stream()
-	w := Must(l.plan(stream, func(l *tableLoad) (writer, error) { return bind(l) }))
+	w := Must(l.plan(t.Context(), stream, func(l *tableLoad) (writer, error) { return bind(l) }))
 	OK(t, l.Read(t.Context(), stream, w.add, l.setAside))
 	return w.(W)
 }

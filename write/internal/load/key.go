@@ -1,7 +1,6 @@
 package load
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
@@ -68,7 +67,3 @@ func fromStored(b []byte, values []any) ([]byte, bool) {
 	}
 	return b, decoder.Doubts == 0
 }
-
-var errHostZone = errors.New(
-	"a stored key is a local datetime next to a change of clocks in this program's time zone, " +
-		"which the driver may have shifted: run with TZ=UTC")

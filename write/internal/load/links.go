@@ -89,20 +89,20 @@ func (w *relationships) cypher(params map[string]any, f form, ops []*op) string 
 	var action string
 	switch {
 	case f.method == byCreate:
-		action = fmt.Sprintf("CREATE (s)-[r%s]->(t) SET r += %s", neo.Labels(w.TypeName(int(f.typeSlot))),
-			w.properties.bind(params, everything, ops))
+		action = fmt.Sprintf("CREATE (s)-[r%s]->(t) %s", neo.Labels(w.TypeName(int(f.typeSlot))),
+			w.properties.assign(params, "r", "", everything, ops))
 	case w.Mode == schema.Delete:
 		action = "DELETE r"
 	default:
-		action = w.properties.update(params, "r", ops)
+		action = w.properties.update(params, "r", "", ops)
 	}
 	if f.method == byMerge && len(w.properties.CreateOnly) > 0 {
-		action = "ON CREATE SET r += $new[i] " + action
+		action = w.properties.onCreate(params, "r", ops) + " " + action
 	}
 	if f.method == byMerge {
 		action = "MERGE " + w.pattern(f) + " " + action
 	}
-	return w.match(f) + action + " RETURN collect(i)"
+	return w.properties.dialect() + w.match(f) + action + " RETURN collect(i)"
 }
 
 // params gives the lists by which a statement of the form finds its entities.

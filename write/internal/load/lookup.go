@@ -184,7 +184,7 @@ func (ids found) match(keys [][]byte, lists []any) error {
 		var exact bool
 		encoded, exact = fromStored(encoded[:0], parts)
 		if !exact {
-			return errHostZone
+			return neo.ErrHostZone
 		}
 		if i, ok := first[string(encoded)]; ok {
 			ids.add(i, id)

@@ -123,10 +123,7 @@ func (j linkMatcher) matchPool(ctx context.Context, pool []graph.Step) error {
 	j.progress("matching "+pool[0].String(), 0, 0)
 	types, queries := storedLinks(known, func(string) string { return "true" })
 	stored, err := j.readAll(ctx, space, queries, func(to *spill.Sorter, query int, row []any) error {
-		d, err := known[types[query]].digest(row[2])
-		if err != nil {
-			return err
-		}
+		d := known[types[query]].digest(row[2])
 		return to.Add(d.appendTo(linkKey(types[query], row[0].(int64), row[1].(int64))), []byte{0})
 	})
 	if err != nil {

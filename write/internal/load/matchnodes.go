@@ -97,22 +97,22 @@ func (k *keyless) storedShape(labels []string) *shape {
 }
 
 // storedClass gives nil for a node that can equal no row.
-func (k *keyless) storedClass(labels, properties any) (*shape, []byte, error) {
+func (k *keyless) storedClass(labels, properties any) (*shape, []byte) {
 	s := k.storedShape(neo.Strings(labels))
 	if s == nil || s.step == nil {
-		return nil, nil, nil
+		return nil, nil
 	}
 	stored := properties.(map[string]any)
 	delete(stored, stampProperty)
 	key := keys.Properties(s.step.Nodes.Key, "")
 	if len(key) > 0 && !slices.ContainsFunc(key, func(name string) bool { return stored[name] == nil }) {
-		return nil, nil, nil
+		return nil, nil
 	}
-	d, err := s.digest(stored)
+	d := s.digest(stored)
 	if d == (digest{}) && len(stored) > 0 && !s.strict && !s.hasCreateOnly() { // it has nothing in common with a row
-		return nil, nil, err
+		return nil, nil
 	}
-	return s, d.appendTo(pack(nil, s.number)), err
+	return s, d.appendTo(pack(nil, s.number))
 }
 
 func (s *shape) hasCreateOnly() bool {
@@ -191,9 +191,9 @@ func (k *keyless) match(ctx context.Context, steps []graph.Step) error {
 	}
 	k.progress("matching nodes", 0, 0)
 	stored, err := k.readAll(ctx, &k.space, queries, func(to *spill.Sorter, query int, row []any) error {
-		s, class, err := k.storedClass(row[1], row[2])
-		if err != nil || s == nil || cmp.Or(s.labels...) != firsts[query] {
-			return err
+		s, class := k.storedClass(row[1], row[2])
+		if s == nil || cmp.Or(s.labels...) != firsts[query] {
+			return nil
 		}
 		return to.Add(class, pack(nil, row[0].(int64)))
 	})
@@ -375,6 +375,18 @@ func (k *keyless) keep(ctx context.Context) error {
 	return flush()
 }
 
+// isOfClass takes a node as the driver gives it. If that has changed or lost a value, the labels must do.
+func (k *keyless) isOfClass(labels, properties any, class []byte) bool {
+	var decoder neo.Decoder
+	properties, err := decoder.Decode(properties)
+	if err != nil || decoder.Doubts > 0 {
+		s := k.storedShape(neo.Strings(labels))
+		return s != nil && bytes.HasPrefix(class, pack(nil, s.number))
+	}
+	_, own := k.storedClass(labels, properties)
+	return bytes.Equal(own, class)
+}
+
 // stamp proves that each node is still of the class in its op's key, since its id may have been reused.
 func (k *keyless) stamp(tx *neo.Tx, ops []*op) error {
 	if len(ops) == 0 {
@@ -390,12 +402,9 @@ func (k *keyless) stamp(tx *neo.Tx, ops []*op) error {
 	}
 	for _, row := range rows {
 		o := ops[row[0].(int64)]
-		_, class, err := k.storedClass(row[2], row[3])
 		o.refs.stamp, o.refs.stamped = row[1].(int64)
 		switch {
-		case err != nil:
-			return err
-		case !bytes.Equal(class, o.key):
+		case !k.isOfClass(row[2], row[3], o.key):
 			return errMatchChanged
 		case !o.refs.stamped:
 			return errForeignStamp

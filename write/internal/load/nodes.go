@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -45,7 +46,8 @@ func newNodes(l *tableLoad, m schema.NodeMapping) (*nodes, error) {
 
 func newNodeWriter(l *tableLoad, bound *mapping.Nodes, f *finder, memory int) *nodes {
 	return &nodes{
-		Nodes: bound, finder: f, load: l, queue: newQueue(l, memory), properties: newProperties(bound.Properties),
+		Nodes: bound, finder: f, load: l, queue: newQueue(l, memory),
+		properties: l.newProperties(bound.Properties, f.relationship),
 	}
 }
 
@@ -54,9 +56,9 @@ func (w *nodes) add(row int64) error {
 		return err
 	}
 	if !w.load.share.hasNode(w.Row.Key, row) {
-		return errOtherShare
+		return cmp.Or(w.checkLengths(), errOtherShare)
 	}
-	return w.queue.push(row, &w.Row)
+	return cmp.Or(w.queue.push(row, &w.Row), w.checkLengths())
 }
 
 func (w *nodes) write(ctx context.Context) error {
@@ -223,7 +225,7 @@ func (w *nodes) byLabels(ops []*op, send func(labels string, ops []*op) error) e
 		if w.LabelColumn == nil {
 			return ""
 		}
-		return w.properties.labels(o)
+		return neo.Labels(w.properties.tokens(o.Pairs)...)
 	})
 	for _, labels := range sets {
 		if err := send(neo.Labels(w.ExtraLabels...)+labels, groups[labels]); err != nil {
@@ -254,22 +256,14 @@ func (w *nodes) connected(o *op) miss {
 // These give a statement, and add its parameters.
 
 func (w *nodes) create(params map[string]any, labels string, ops []*op) string {
-	return fmt.Sprintf("%sCREATE (n%s%s) SET n += %s", unwind, optionalLabel(w.label), labels,
-		w.properties.bind(params, everything, ops))
+	return fmt.Sprintf("%s%sCREATE (n%s%s) %s", w.properties.dialect(), unwind, optionalLabel(w.label), labels,
+		w.properties.assign(params, "n", "", everything, ops))
 }
 
 func (w *nodes) merge(params map[string]any, labels string, ops []*op) string {
-	first := w.properties.bindMaps(params, initial, ops)
-	return fmt.Sprintf("%sMERGE (n%s%s) ON CREATE SET n += %s %s",
-		unwind, neo.Labels(w.label), keyPattern(w.Key, storedKey(w.Key, w.conn, first)),
-		first, w.set(params, labels, ops))
-}
-
-func (w *nodes) set(params map[string]any, labels string, ops []*op) string {
-	if labels != "" {
-		labels = ", n" + labels
-	}
-	return w.properties.update(params, "n", ops) + labels
+	key := keyPattern(w.Key, storedKey(w.Key, w.conn, w.properties.bindMaps(params, initial, ops)))
+	return fmt.Sprintf("%s%sMERGE (n%s%s) %s %s", w.properties.dialect(), unwind, neo.Labels(w.label), key,
+		w.properties.onCreate(params, "n", ops), w.properties.update(params, "n", labels, ops))
 }
 
 func (w *nodes) change(params map[string]any, labels string, ops []*op) string {
@@ -279,7 +273,7 @@ func (w *nodes) change(params map[string]any, labels string, ops []*op) string {
 	case w.Mode == schema.Delete:
 		return w.byID(params, "DETACH DELETE n", ops)
 	}
-	return w.byID(params, w.set(params, labels, ops), ops)
+	return w.properties.dialect() + w.byID(params, w.properties.update(params, "n", labels, ops), ops)
 }
 
 func (w *nodes) byID(params map[string]any, action string, ops []*op) string {

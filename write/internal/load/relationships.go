@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/cypherframe/cypherframe/internal/mapping"
@@ -46,7 +47,7 @@ func newRelationships(l *tableLoad, m schema.RelationshipMapping) (writer, error
 		return newNodeWriter(l, byID, f, sorterBytes), nil
 	}
 	q.apart = m.KeepParallel
-	w := &relationships{Relationships: bound, load: l, queue: q, properties: newProperties(bound.Properties)}
+	w := &relationships{Relationships: bound, load: l, queue: q, properties: l.newProperties(bound.Properties, true)}
 	if w.Mode == schema.Create || m.KeepParallel {
 		l.guard(q, w.properties, w.Mapping, "relationships", m.Type, m.Source.Label, m.Target.Label)
 	}
@@ -91,9 +92,13 @@ func (w *relationships) encode(row int64) error {
 
 func (w *relationships) add(row int64) error {
 	bad := w.encode(row)
+	var misfit error
+	if bad == nil {
+		misfit = w.checkLengths()
+	}
 	if w.replacer != nil {
 		// Even a bad row counts: it spares its node.
-		if err := w.replacer.entries[0].note(bad); err != nil {
+		if err := w.replacer.entries[0].note(cmp.Or(bad, misfit)); err != nil {
 			return err
 		}
 	}
@@ -101,7 +106,7 @@ func (w *relationships) add(row int64) error {
 		return bad
 	}
 	if !w.inShare() {
-		return errOtherShare
+		return cmp.Or(misfit, errOtherShare)
 	}
 	for side := range w.ends {
 		if merger := w.ends[side].merger; merger != nil {
@@ -110,7 +115,7 @@ func (w *relationships) add(row int64) error {
 			}
 		}
 	}
-	return w.queue.push(row, &w.Row)
+	return cmp.Or(w.queue.push(row, &w.Row), misfit)
 }
 
 func (w *relationships) write(ctx context.Context) error {

@@ -194,7 +194,7 @@ func (r *replacer) readStored(ctx context.Context, group value.Reader, keys [][]
 		err = tx.Each(cypher, map[string]any{"ids": []int64(ids)}, func(row []any) error {
 			data, exact := fromStored(pack(nil, at, row[0].(int64)), row[3].([]any))
 			if !exact {
-				return errHostZone
+				return neo.ErrHostZone
 			}
 			return r.links.Add(append(linkKey(typeName, row[1].(int64), row[2].(int64)), 1), data)
 		})

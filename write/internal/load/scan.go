@@ -29,7 +29,7 @@ func (j *jobRun) scan(ctx context.Context, s graph.Step, start func(writer) func
 	l.DryRun = true
 	l.Workers = j.writers(ctx)
 	defer l.close()
-	w, err := l.plan(rows, planStep(s))
+	w, err := l.plan(ctx, rows, planStep(s))
 	if err != nil {
 		return errors.Join(fmt.Errorf("%w: %w", ErrMapping, err), rows.Close())
 	}

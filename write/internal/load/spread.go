@@ -63,7 +63,7 @@ func (j stepper) mostMachines(ctx context.Context, s graph.Step) (int, error) {
 	l := j.newStepLoad(s)
 	l.Rejects = nil
 	l.Workers = j.writers(ctx)
-	w, err := l.plan(rows, planStep(s))
+	w, err := l.plan(ctx, rows, planStep(s))
 	l.Report.Read = rows.Rows()
 	if err != nil { // the write tells of the fault
 		return 1, nil

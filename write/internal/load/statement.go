@@ -58,7 +58,7 @@ func newStatement(l *tableLoad, cypher string) (*statement, error) {
 	l.Workers = cmp.Or(l.Workers, 1)
 	options := queryOptions.FindString(cypher)
 	w := &statement{
-		load: l, queue: newQueue(l, sorterBytes), properties: newProperties(mapping.BindRow(l.table)),
+		load: l, queue: newQueue(l, sorterBytes), properties: l.newProperties(mapping.BindRow(l.table), false),
 		options: options, text: cypher[len(options):],
 		cypher: options + "UNWIND $rows AS row\n" + cypher[len(options):],
 	}

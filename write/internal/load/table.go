@@ -32,11 +32,12 @@ type planner func(*tableLoad) (writer, error)
 type tableLoad struct {
 	Options
 	*tally
-	conn     *neo.Conn
-	capacity neo.Capacity
-	table    *mapping.Table
-	scratch  scratch
-	queues   int
+	conn       *neo.Conn
+	capacity   neo.Capacity
+	table      *mapping.Table
+	embeddings embeddings
+	scratch    scratch
+	queues     int
 	// step is set where the write is one of a pipeline's, and once rerun has claimed a job for it.
 	step *step
 	// rerun is set on a single write that is not safe to repeat.
@@ -57,11 +58,15 @@ func (l *tableLoad) run(ctx context.Context, rows *frame.Stream, plan planner) (
 	start := time.Now()
 	defer l.close()
 	l.Report.Warnings = rows.Warnings()
-	w, err := l.plan(rows, plan)
+	w, err := l.plan(ctx, rows, plan)
 	if err != nil {
 		return &l.Report, errors.Join(fmt.Errorf("%w: %w", ErrMapping, err), rows.Close())
 	}
-	if err := l.rerun.list(ctx); err != nil {
+	err = l.rerun.list(ctx)
+	if err == nil {
+		err = l.learnEmbeddings(ctx)
+	}
+	if err != nil {
 		return &l.Report, errors.Join(l.finish(ctx, err), rows.Close())
 	}
 	var asking sync.WaitGroup
@@ -87,7 +92,7 @@ func (l *tableLoad) write(ctx context.Context, w writer) error {
 	return w.write(ctx)
 }
 
-func (l *tableLoad) plan(rows *frame.Stream, plan planner) (w writer, err error) {
+func (l *tableLoad) plan(ctx context.Context, rows *frame.Stream, plan planner) (w writer, err error) {
 	if l.Workers < 0 || l.Workers > mostWorkers || l.BatchSize < 0 || l.MaxRejects < 0 {
 		return nil, fmt.Errorf("workers must be 1 to %d, and the batch size and the most rejects cannot be negative",
 			mostWorkers)
@@ -102,8 +107,9 @@ func (l *tableLoad) plan(rows *frame.Stream, plan planner) (w writer, err error)
 	l.scratch.dir = l.WorkDir
 	l.table, err = l.Open(rows, mapping.Options{
 		Cast: l.Cast, Rejects: l.Rejects, MaxRejects: l.MaxRejects, DryRun: l.DryRun, WorkDir: l.WorkDir,
-		Check:    l.conn.Check,
-		Progress: func(done, total int64) { l.progress(graph.StepChecking, done, total) },
+		Check:        l.conn.Check,
+		CheckVectors: func() error { return l.conn.CheckVectors(ctx) },
+		Progress:     func(done, total int64) { l.progress(graph.StepChecking, done, total) },
 	})
 	if err != nil {
 		return nil, err

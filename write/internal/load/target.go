@@ -55,6 +55,9 @@ func (d database) Check(ctx context.Context, job *graph.Job) (faults []graph.Fau
 	return append(faults, deletesMatches(job)...), nil
 }
 
+// CheckVectors is as in cluster.VectorChecker.
+func (d database) CheckVectors(ctx context.Context) error { return d.conn.CheckVectors(ctx) }
+
 // Load is as in graph.Target.
 func (d database) Load(ctx context.Context, job *graph.Job) error { return d.LoadSpread(ctx, job, nil) }
 

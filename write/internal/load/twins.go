@@ -145,8 +145,7 @@ func (k *keyless) pairTwins(ctx context.Context, refs *spill.Sorter) error {
 		if err != nil || ends[source].stamp+ends[target].stamp == 0 {
 			return err
 		}
-		d, err := known[types[query]].digest(row[2])
-		return errors.Join(err, addEdges(to, types[query], d, ends))
+		return addEdges(to, types[query], known[types[query]].digest(row[2]), ends)
 	})
 	if err != nil {
 		return err

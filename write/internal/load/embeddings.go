@@ -1,0 +1,176 @@
+package load
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
+	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/mapping"
+	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/ddl"
+)
+
+// This file stores embeddings at their own width, and checks their lengths against the vector indexes.
+
+// embeddings is what the server has, and can do, for those of one table.
+type embeddings struct {
+	indexes []ddl.VectorIndex
+	// setters has the procedures for 32 bits that may be called.
+	setters map[string]bool
+}
+
+// learnEmbeddings asks the server only if the mapping stores lists of numbers.
+func (l *tableLoad) learnEmbeddings(ctx context.Context) (err error) {
+	if !l.table.StoresNumberLists {
+		return nil
+	}
+	if l.embeddings.indexes, err = ddl.StoredVectorIndexes(ctx, l.conn); err != nil {
+		return err
+	}
+	if l.step != nil { // a job makes its indexes last
+		l.embeddings.indexes = append(l.embeddings.indexes, ddl.VectorIndexes(l.step.job.Indexes)...)
+	}
+	l.embeddings.setters = map[string]bool{}
+	for _, procedure := range []string{neo.SetNodeFloats, neo.SetRelationshipFloats} {
+		if l.table.StoresFloat32 && err == nil {
+			l.embeddings.setters[procedure], err = l.conn.MayCall(ctx, procedure)
+		}
+	}
+	return err
+}
+
+// checkLengths gives a graph.Reject if an index would leave out an embedding of the row that was last encoded.
+// A copy of a graph keeps it.
+//
+// The row must be in its queues already. A checkpoint names rows by their places there, and an index may come or go
+// before a resume.
+func (l *tableLoad) checkLengths(p *properties, isCopy bool, covers func(ddl.VectorIndex) bool) error {
+	for _, x := range l.embeddings.indexes {
+		length, name, isList := p.LastList(x.Property)
+		switch {
+		case !isList || length == x.Dimensions || !covers(x):
+		case isCopy:
+			l.Note(func(r *graph.Report) { r.Warnings = lists.AddNew(r.Warnings, x.Kept()) })
+		default:
+			return mapping.Reject(graph.RejectInvalid, name, "%s", x.Misfit(length))
+		}
+	}
+	return nil
+}
+
+func (w *nodes) checkLengths() error {
+	return w.load.checkLengths(w.properties, w.Ref != nil, func(x ddl.VectorIndex) bool {
+		if w.relationship {
+			return x.Covers(nil, w.label)
+		}
+		return x.Covers(slices.Concat(w.Mapping.Labels, w.properties.tokens(w.Row.Pairs)), "")
+	})
+}
+
+func (w *relationships) checkLengths() error {
+	for side := range w.Ends {
+		if e := &w.Ends[side]; e.Properties != nil {
+			err := w.load.checkLengths(&properties{Properties: e.Properties}, false, func(x ddl.VectorIndex) bool {
+				return x.Covers([]string{e.Label}, "")
+			})
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return w.load.checkLengths(w.properties, w.ends[source].byRef, func(x ddl.VectorIndex) bool {
+		_, typeSlot, _ := w.SplitKey(w.Row.Key)
+		return x.Covers(nil, w.TypeName(typeSlot))
+	})
+}
+
+// narrowList is the form of a list of floats that is stored in 32 bits. A vector's form is the type of its items.
+const narrowList = "list"
+
+// formOf tells how a value must be stored, or gives "" if SET stores it as the driver sends it.
+func (p *properties) formOf(part propertySet, s *mapping.Slot, v any) string {
+	switch v := v.(type) {
+	case value.Vector:
+		if part.vectors {
+			return v.Type
+		}
+	case []any:
+		if s.Narrow && part.narrow && p.setter() != "" && len(v) > 0 && !slices.ContainsFunc(v, needs64Bits) {
+			return narrowList
+		}
+	}
+	return ""
+}
+
+// needs64Bits is also true of NaN and the infinities, which the procedures refuse.
+func needs64Bits(item any) bool {
+	f, isFloat := item.(float64)
+	return !isFloat || !value.Finite(f) || float64(float32(f)) != f
+}
+
+// setter gives the procedure for 32 bits, or "" if the server has none.
+func (p *properties) setter() string {
+	procedure := neo.SetNodeFloats
+	if p.ofRelationships {
+		procedure = neo.SetRelationshipFloats
+	}
+	if !p.embeddings.setters[procedure] {
+		return ""
+	}
+	return procedure
+}
+
+// bindEmbeddings adds a list for each property and form that bind has left out. It gives more items for the SET clause
+// that has the others, and the clauses that follow it.
+func (p *properties) bindEmbeddings(
+	params map[string]any, variable string, part propertySet, ops []*op,
+) (items, calls string) {
+	if !slices.ContainsFunc(p.Slots, func(s mapping.Slot) bool { return s.Narrow || s.Vectors }) {
+		return "", ""
+	}
+	found := map[int]map[string][]any{}
+	for i, o := range ops {
+		part.each(o, func(at int, v any) {
+			for _, cells := range found[at] { // of rows with one key, the last wins
+				cells[i] = nil
+			}
+			if form := p.formOf(part, &p.Slots[at], v); form != "" {
+				if found[at] == nil {
+					found[at] = map[string][]any{}
+				}
+				if found[at][form] == nil {
+					found[at][form] = make([]any, len(ops))
+				}
+				found[at][form][i] = value.Listed(v)
+			}
+		})
+	}
+	for _, at := range lists.SortedKeys(found) {
+		for _, form := range lists.SortedKeys(found[at]) {
+			name := fmt.Sprint(part.param, at, form)
+			params[name] = found[at][form]
+			cell := "$" + name + "[i]"
+			if form == narrowList {
+				params[name+"Name"] = p.Slots[at].Name
+				calls += fmt.Sprintf(" WITH * CALL { WITH i, %s WITH * WHERE %s IS NOT NULL CALL %s(%[1]s, $%[4]sName, %[2]s) }",
+					variable, cell, p.setter(), name)
+				continue
+			}
+			items += fmt.Sprintf(", %s += CASE WHEN %s IS NULL THEN {} ELSE {%s: vector(%[2]s, size(%[2]s), %[4]s)} END",
+				variable, cell, neo.Quote(p.Slots[at].Name), strings.ToUpper(form))
+		}
+	}
+	return items, calls
+}
+
+// dialect starts each statement that stores the properties.
+func (p *properties) dialect() string {
+	if slices.ContainsFunc(p.Slots, func(s mapping.Slot) bool { return s.Vectors }) {
+		return neo.Cypher25
+	}
+	return ""
+}
