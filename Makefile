@@ -58,7 +58,7 @@ bench-smoke:
 # The first reset ends any of these servers that the tests have started with their cheaper settings.
 BENCH_SERVERS := bench bench-source mysql postgres gremlin kafka opensearch temporal
 bench: build
-	go build -o bin/ ./bench ./bench/plain
+	go build -o bin/ ./bench ./bench/plain ./bench/calls
 	$(SERVICES) reset $(BENCH_SERVERS)
 	CYPHERFRAME_BENCH=1 $(SERVICES) start python $(BENCH_SERVERS)
 	bin/bench $(BENCH)

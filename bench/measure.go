@@ -63,7 +63,7 @@ func (j job) measure(runs int) result {
 			got := c.run()
 			log.Printf("%s, %s: %.2f s; CPU %.1f s client, %.1f s server; %.0f MB %s", j.name, c.name, got.seconds,
 				got.clientCPU, got.serverCPU, got.megabytes, got.failure)
-			if got.failure == "" {
+			if got.failure == "" && c.name != drop {
 				j.verify(c)
 			}
 			samples[i] = append(samples[i], got)

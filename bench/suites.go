@@ -47,12 +47,12 @@ func mainTasks(scale float64, builder string) []task {
 func mainJobs(scale float64) []job {
 	t := mainTasks(scale, plainTwo)
 	return []job{
-		t[0].withContestants(5, ours, plain, plainTwo, python, apoc),
-		t[1].withContestants(1.2, ours, plain, python, apoc),
-		t[2].withContestants(4, ours, plain, plainTwo, python, apoc),
-		t[3].withContestants(3, ours, plain, plainTwo, python, loadCSV, importer),
+		t[0].withContestants(6, ours, library, drop, plain, plainTwo, python, apoc),
+		t[1].withContestants(2.5, ours, library, drop, plain, python, apoc),
+		t[2].withContestants(4.5, ours, library, drop, plain, plainTwo, python, apoc),
+		t[3].withContestants(3, ours, library, plain, plainTwo, python, loadCSV, importer),
 		t[4].withContestants(2, ours, plain, plainTwo, python, loadCSV),
-		t[5].withContestants(3, ours, plain, plainTwo, python, loadCSV, importer),
+		t[5].withContestants(3, ours, library, plain, plainTwo, python, loadCSV, importer),
 		t[6].withContestants(2, ours, plain, plainTwo, python, loadCSV),
 	}
 }
@@ -140,7 +140,21 @@ func shapeJobs(scale float64) (jobs []job) {
 		scattered(few), few))
 	ten := peopleTable(integerKey, 10)
 	add(mergeNodes("merge 10 nodes", withNodes(ten.first(1), plainTwo), ten, integerKey))
-	return jobs
+	return append(jobs, smallCalls(scale))
+}
+
+// smallCalls is a service that merges ten nodes at a time, of which half are stored.
+func smallCalls(scale float64) job {
+	people := peopleTable(integerKey, 10*scaled(1000, scale))
+	stored := withNodes(people.first(people.rows/2).outdated(outdatedBirth), plainTwo)
+	t := mergeNodes(value.Count(people.rows/10, "call")+" that merge 10 nodes each", stored, people, integerKey)
+	t.contestants = []contestant{
+		{name: ours, run: func() sample { return bench.process(bench.url, "bin/calls", people.parquet()) }},
+		{name: plain, run: func() sample {
+			return bench.process(bench.url, "bin/plain", "calls", "1", people.parquet(), "UNWIND $rows AS row "+t.cypher)
+		}},
+	}
+	return t.job
 }
 
 func wideTables(scale float64) []*data {

@@ -22,6 +22,8 @@ import (
 // The contestants.
 const (
 	ours     = "cypherframe"
+	library  = "cypherframe, default collector"
+	drop     = "receive and drop"
 	plain    = "plain loop"
 	plainTwo = "plain loop, 2 workers"
 	python   = "Python driver"
@@ -184,14 +186,20 @@ func (t task) contestant(name string) contestant {
 		return []string{"read", workers, c.output, cypher, t.extra}
 	}
 	switch name {
-	case ours:
+	case ours, library:
 		c.run = func() sample {
 			file := []string{"-o", c.output}
 			if t.writes {
 				file = []string{t.data.parquet()}
 			}
-			return bench.process(url, "bin/cypherframe", slices.Concat(t.args, file, strings.Fields(*extra))...)
+			args := slices.Concat(t.args, file, strings.Fields(*extra))
+			if name == library { // the command leaves a collector alone that the user has set
+				return bench.process(url, "env", append([]string{"GOGC=100", "bin/cypherframe"}, args...)...)
+			}
+			return bench.process(url, "bin/cypherframe", args...)
 		}
+	case drop:
+		c.run = t.receiveAndDrop()
 	case plain:
 		c.run = func() sample { return bench.process(url, "bin/plain", loop("1", t.cypher)...) }
 	case plainTwo:

@@ -12,11 +12,11 @@ import (
 	"github.com/cypherframe/cypherframe/tests/kit/testgraph"
 )
 
-// cutEvery ends a connection at every nth record.
-func cutEvery(n int64, cuts *atomic.Int64) testgraph.Faults {
+// cutEvery ends a connection at every nth record of some size.
+func cutEvery(n int64, fewestBytes int, cuts *atomic.Int64) testgraph.Faults {
 	var records int64
 	return testgraph.Faults{Answer: func(m testgraph.Message) testgraph.Action {
-		if m.IsRecord() {
+		if m.IsRecord() && len(m) >= fewestBytes {
 			records++
 			if records%n == 0 {
 				cuts.Add(1)
@@ -34,7 +34,7 @@ func TestEachNodeComesOnceDespiteCutsAndOtherClients(t *testing.T) {
 		g.Raw(t, "UNWIND range(1, $n) AS i CREATE (:N@ {i: i}) WITH i WHERE i % 10 = 0 CREATE (:N@ {i: -i})", "n", n)
 		for _, order := range [][]string{nil, {"i"}} {
 			var cuts atomic.Int64
-			faults := cutEvery(37, &cuts)
+			faults := cutEvery(11, 1000, &cuts)
 			faults.Request = func(m testgraph.Message) testgraph.Action {
 				if m.Has("$_packs") {
 					g.Raw(t, "MATCH (n:N@) WHERE n.i < 0 WITH n LIMIT 50 DELETE n CREATE (:N@ {i: -1})")
@@ -55,7 +55,7 @@ func TestQueryRunsOnceAsItIs(t *testing.T) {
 	const cypher = "UNWIND range(1, 100) AS i RETURN i"
 	g := testgraph.On(t, testgraph.Neo4j5)
 	var cuts, runs atomic.Int64
-	faults := cutEvery(150, &cuts)
+	faults := cutEvery(150, 0, &cuts)
 	faults.Request = func(m testgraph.Message) testgraph.Action {
 		if m.Has(string(rune(len(cypher))) + cypher) { // Bolt puts the length before a text
 			runs.Add(1)
@@ -73,13 +73,9 @@ func TestReadFailsWhenTheServerStaysAway(t *testing.T) {
 	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	g.Raw(t, "UNWIND range(1, 3000) AS i CREATE (:N@ {i: i})")
-	pieces := 0
 	db := g.Through(t, testgraph.Faults{Request: func(m testgraph.Message) testgraph.Action {
 		if m.Has("$_packs") {
-			pieces++
-			if pieces > 1 {
-				return testgraph.Cut
-			}
+			return testgraph.Cut
 		}
 		return testgraph.Pass
 	}}, bolt.Config{RetryTime: 200 * time.Millisecond})
@@ -87,9 +83,9 @@ func TestReadFailsWhenTheServerStaysAway(t *testing.T) {
 	Fails(t, err, "gave up after")
 }
 
-func TestAPackThatStallsIsReadRowByRow(t *testing.T) {
+func TestAPackThatStallsTheDriverIsReadRowByRow(t *testing.T) {
 	t.Parallel()
-	const n = 2000
+	const n = 3000
 	g := testgraph.On(t, testgraph.Neo4j5)
 	g.Raw(t, "UNWIND range(1, $n) AS i "+
 		"CREATE (:N@ {i: i, text: CASE WHEN 1000 <= i < 1100 THEN 'huge' END})", "n", n)
@@ -104,7 +100,8 @@ func TestAPackThatStallsIsReadRowByRow(t *testing.T) {
 				}
 				return testgraph.Pass
 			}}, bolt.Config{})
-			f, err := read.Nodes(t.Context(), db, read.NodeQuery{Labels: g.Labels("N@"), OrderBy: order, Workers: 1})
+			f, err := read.Nodes(t.Context(), byDriver(t, db),
+				read.NodeQuery{Labels: g.Labels("N@"), OrderBy: order, Workers: 1})
 			OK(t, err)
 			eachOnce(t, f, n)
 			Equal(t, stalls.Load() > 0, true)

@@ -71,7 +71,7 @@ func (q *query) chunks(ctx context.Context, emit func(column.Chunk) error) error
 func (q *query) run(ctx context.Context, rows *int64, emit func(column.Chunk) error) error {
 	batch := infer.NewBatch(q.casts)
 	var columns []*infer.Cells
-	var flat []byte
+	var flattener neo.Flattener
 	err := q.conn.Fetch(ctx, neo.Statement{
 		Cypher: q.Cypher, Params: q.params, AsIs: true,
 		Keys: func(names []string) (err error) {
@@ -84,7 +84,7 @@ func (q *query) run(ctx context.Context, rows *int64, emit func(column.Chunk) er
 				if err := record.Await(); err != nil {
 					return err
 				}
-				if err := setCell(cells, neo.Flat(&record.Reader, &flat)); err != nil {
+				if err := setCell(cells, flattener.Flat(&record.Reader)); err != nil {
 					return fmt.Errorf("row %d, %w", *rows, err)
 				}
 			}

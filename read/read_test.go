@@ -203,22 +203,13 @@ func TestQuery(t *testing.T) {
 		if g.Server != testgraph.Neo4j4 { // which tells only under EXPLAIN
 			Says(t, Must(query("MATCH (n:Misspelt@) RETURN n")).Warnings(), "Misspelt")
 		}
-		Says(t, Must(query("RETURN localdatetime('2024-03-31T02:30') AS t")).Warnings(), "change of clocks")
+		usesTheLane(t, g.DB)
 		_, err = query("CREATE (:A@)")
 		Fails(t, err, "the query writes")
 		g.Has(t, "MATCH (n:A@) RETURN count(n)", []any{2})
 		_, err = query("UNWIND [1, 0] AS n RETURN 1 / n")
 		Fails(t, err, "by zero")
 	})
-}
-
-func TestVectorIsAnError(t *testing.T) {
-	t.Parallel()
-	g := testgraph.On(t, testgraph.Neo4j2026)
-	_, err := read.Query(t.Context(), g.DB, read.CypherQuery{
-		Cypher: "CYPHER 25 RETURN vector([1, 2], 2, FLOAT32) AS embedding",
-	})
-	Fails(t, err, `"embedding"`, "VECTOR", "toFloatList")
 }
 
 func TestInferenceSeesEveryValue(t *testing.T) {

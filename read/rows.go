@@ -107,7 +107,7 @@ func (r *rows) find(it *item, columns *itemColumns, property []byte) (found prop
 
 func setProperty(cells *infer.Cells, from *packstream.Reader) error {
 	if from.Kind() == schema.KindMap { // no property is one, so it stands in for a value that Bolt 5 lacks
-		from = neo.Flat(from, new([]byte))
+		from = new(neo.Flattener).Flat(from)
 	}
 	return setCell(cells, from)
 }

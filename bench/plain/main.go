@@ -1,6 +1,7 @@
 // Plain is the baseline of the benchmarks: the loop that a competent user of the driver writes, with our Parquet code.
 //
 //	plain write WORKERS FILE CYPHER [SETUP]   sends 5,000 maps a transaction, as $rows
+//	plain calls WORKERS FILE CYPHER [SETUP]   the same with 10
 //	plain read WORKERS FILE CYPHER TYPES      saves a record a row; TYPES is name:type,…
 //
 // Each worker has one connection with the driver's default settings. A reader's worker is $part of $parts.
@@ -39,7 +40,7 @@ type loop struct {
 
 func main() {
 	if len(os.Args) < 5 {
-		log.Fatal("usage: plain read|write WORKERS FILE CYPHER [TYPES|SETUP]")
+		log.Fatal("usage: plain read|write|calls WORKERS FILE CYPHER [TYPES|SETUP]")
 	}
 	l := loop{file: os.Args[3], cypher: os.Args[4]}
 	last := strings.Join(os.Args[5:], "")
@@ -52,15 +53,17 @@ func main() {
 	}
 	if err == nil && os.Args[1] == "read" {
 		err = l.read(context.Background(), last)
+	} else if err == nil && os.Args[1] == "calls" {
+		err = l.write(context.Background(), last, 10)
 	} else if err == nil {
-		err = l.write(context.Background(), last)
+		err = l.write(context.Background(), last, batchRows)
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func (l loop) write(ctx context.Context, setup string) error {
+func (l loop) write(ctx context.Context, setup string, size int) error {
 	run := func(cypher string, rows []any) error {
 		_, err := neo4j.ExecuteQuery(ctx, l.driver, cypher, map[string]any{"rows": rows}, neo4j.EagerResultTransformer,
 			neo4j.ExecuteQueryWithDatabase(os.Getenv("NEO4J_DATABASE")))
@@ -98,7 +101,7 @@ func (l loop) write(ctx context.Context, setup string) error {
 				}
 			}
 			batch = append(batch, properties)
-			if len(batch) == batchRows {
+			if len(batch) == size {
 				send()
 			}
 		}

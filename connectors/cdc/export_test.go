@@ -1,6 +1,7 @@
 package cdc
 
 import (
+	"context"
 	"testing"
 	"time"
 

@@ -15,7 +15,6 @@ import (
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/connectors/cdc"
-	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
 	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 	"github.com/cypherframe/cypherframe/tests/kit/testgraph"

@@ -12,18 +12,24 @@ import (
 
 // This file rewrites nodes, relationships and paths in PackStream as maps, which is what they are in a table.
 
+// Flattener keeps its room from one value to the next. The zero value is ready to use.
+type Flattener struct {
+	bytes  []byte
+	reader packstream.Reader
+}
+
 // Flat gives a reader whose next value is that of r, with maps in the place of any nodes, relationships and paths.
-// It is r itself for a value that can hold none. Otherwise it reads from scratch, and has r's error, if any.
-func Flat(r *packstream.Reader, scratch *[]byte) *packstream.Reader {
+// It is r itself for a value that can hold none. Otherwise it has r's error, if any, and lasts until the next call.
+func (f *Flattener) Flat(r *packstream.Reader) *packstream.Reader {
 	if kind := r.Kind(); kind != schema.KindMap && kind != schema.KindList {
 		return r
 	}
-	*scratch = flatten((*scratch)[:0], r, 0)
-	flat := packstream.NewReader(*scratch)
+	f.bytes = flatten(f.bytes[:0], r, 0)
+	f.reader = packstream.NewReader(f.bytes)
 	if r.Err() != nil {
-		flat.Fail(r.Err())
+		f.reader.Fail(r.Err())
 	}
-	return &flat
+	return &f.reader
 }
 
 func flatten(b []byte, r *packstream.Reader, depth int) []byte {

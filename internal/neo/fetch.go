@@ -196,14 +196,14 @@ func (s Statement) pack(packed []byte, values []any) ([]byte, error) {
 
 // Values makes a Statement's Each of a function that takes rows as values of package value.
 func Values(each func(row []any) error) func(*Record) error {
-	var flat []byte
+	var flattener Flattener
 	return func(record *Record) error {
 		row := make([]any, record.Fields)
 		for i := range row {
 			if err := record.Await(); err != nil {
 				return err
 			}
-			field := Flat(&record.Reader, &flat)
+			field := flattener.Flat(&record.Reader)
 			row[i] = field.Value()
 			if field.Err() != nil {
 				return field.Err()

@@ -19,7 +19,7 @@ import (
 type reader struct {
 	Graph
 	relationships bool
-	flat          []byte
+	flattener     neo.Flattener
 
 	// These have been read, and are emitted once their transaction has ended.
 	events []*change.Event
@@ -127,7 +127,7 @@ func (r *reader) end(row *packstream.Reader) change.End {
 // addProperty fails the row, with the property's name, on a value that no event can carry.
 func (r *reader) addProperty(properties map[string]any, name string, row *packstream.Reader) {
 	cell := packstream.NewReader(row.Skip())
-	flat := neo.Flat(&cell, &r.flat)
+	flat := r.flattener.Flat(&cell)
 	v := flat.Value()
 	if r.VectorsAsLists {
 		v = value.Listed(v)

@@ -38,8 +38,12 @@ func Read(ctx context.Context, p *spec.Pipeline, opts Options, narrow func(*grap
 	return Tables{j}, prepare(ctx, j)
 }
 
-// Close deletes the work folder.
-func (t Tables) Close(ctx context.Context) { t.close(ctx, false) }
+// Close deletes the work folder, if Read has made one.
+func (t Tables) Close(ctx context.Context) {
+	if t.job != nil {
+		t.close(ctx, false)
+	}
+}
 
 // Dir is a folder for temporary files.
 func (t Tables) Dir() string { return t.work.path }

@@ -1,17 +1,17 @@
 package verify
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/cypherframe/cypherframe/graph"
-	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
-	"github.com/cypherframe/cypherframe/internal/keys"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/resolve"
 	"github.com/cypherframe/cypherframe/pipeline/internal/engine"
@@ -20,100 +20,90 @@ import (
 
 // This file works out, on disk, the graph that tables and a mapping make.
 
-// The two graphs of a comparison.
+// The two sides of a comparison.
 const (
 	wanted = iota
 	actual
 )
 
-// census holds the entities of both graphs.
+// census holds the entities of one side. The two are taken at the same time.
 type census struct {
-	dir string
+	*rules
+	side   int
+	tables engine.Tables
 	// store holds each entity: its length, its content and, for a relationship, the places of its nodes.
 	store *spill.File
-	// all holds each one's place and side, by its identity and then its content.
-	all   *spill.Sorter
-	twins *twins
-	// keys identify nodes, and ends are those by which relationships find them.
-	keys, ends []nodeKey
-	// found holds each side's nodes by all that a relationship may call them.
-	found [2]*spill.Sorter
-	// compared tells whether a node of the actual graph counts. One that does not can be an end in both.
-	compared func(*entity) bool
-	excluded []string
-	markers  []graph.Marker
-	*tally
+	// nodes and relationships hold each one's place, by its identity and then its content.
+	nodes, relationships *spill.Sorter
+	// links is as in twins.
+	links *spill.File
+	// names holds the nodes by all that a relationship may call them, and index takes its place once all are there.
+	names *nodeNames
+	index *spill.Index
+	// lends, on the actual side, are the wanted side's names.
+	lends  *nodeNames
+	counts tally
+	// sum adds up the hashes of the relationships.
+	sum [2]uint64
+
+	// These are reused from row to row.
+	entity          entity
+	content, buffer []byte
 }
 
-const censusBytes = 32 << 20
+// nodeNames is filled by both sides.
+type nodeNames struct {
+	sync.Mutex
+	*spill.Sorter
+}
 
-func newCensus(dir string) *census {
+func (n *nodeNames) add(name digest, node end) error {
+	n.Lock()
+	defer n.Unlock()
+	return n.Add(name[:], node[:])
+}
+
+// A place is a position in a store, with the side in its last bit. An end is a node's place and its identity.
+const placeBytes = 8
+
+type end [placeBytes + hashBytes]byte
+
+const censusBytes = 16 << 20
+
+func newCensus(r *rules, side int, tables engine.Tables) *census {
 	return &census{
-		dir: dir, store: spill.NewFile(dir, censusBytes), all: spill.NewSorter(dir, censusBytes),
-		twins: newTwins(dir), tally: newTally(),
-		found: [2]*spill.Sorter{spill.NewSorter(dir, censusBytes/2), spill.NewSorter(dir, censusBytes/2)},
+		rules: r, side: side, tables: tables, store: spill.NewFile(r.dir, censusBytes/2),
+		nodes: spill.NewSorter(r.dir, censusBytes), relationships: spill.NewSorter(r.dir, censusBytes),
+		links: spill.NewFile(r.dir, censusBytes/4), names: &nodeNames{Sorter: spill.NewSorter(r.dir, censusBytes)},
 	}
 }
 
 func (c *census) close() {
-	for _, scratch := range []io.Closer{c.store, c.all, c.twins.links, c.found[wanted], c.found[actual]} {
-		_ = scratch.Close()
+	c.store.Close()
+	c.nodes.Close()
+	c.relationships.Close()
+	c.links.Close()
+	c.names.Close()
+	if c.index != nil {
+		c.index.Close()
 	}
 }
 
-// addKeys takes the keys of a mapping. The first that fits a node identifies it.
-func (c *census) addKeys(m *graph.Mapping) {
-	add := func(list *[]nodeKey, label string, key schema.Key, prefix string) {
-		k := newNodeKey(label, keys.Properties(key, prefix))
-		same := func(other nodeKey) bool {
-			return other.label == k.label && slices.Equal(other.properties, k.properties)
-		}
-		if len(key) > 0 && !slices.ContainsFunc(*list, same) {
-			*list = append(*list, k)
-		}
+// put stores the content that was last encoded, and gives its place.
+func (c *census) put(ends ...end) (place [placeBytes]byte, err error) {
+	binary.BigEndian.PutUint64(place[:], uint64(c.store.Size())<<1|uint64(c.side))
+	b := binary.BigEndian.AppendUint64(c.buffer[:0], uint64(len(c.content)+len(ends)*placeBytes))
+	b = append(b, c.content...)
+	for _, node := range ends {
+		b = append(b, node[:placeBytes]...)
 	}
-	for _, n := range m.Nodes {
-		if len(n.Labels) > 0 {
-			add(&c.keys, n.Labels[0], n.Key, "")
-		}
-	}
-	for _, r := range m.Relationships {
-		for _, list := range []*[]nodeKey{&c.keys, &c.ends} {
-			add(list, r.Source.Label, r.Source.Key, column.SourcePrefix)
-			add(list, r.Target.Label, r.Target.Key, column.TargetPrefix)
-		}
-	}
-	for _, constraint := range m.Constraints {
-		if constraint.Unique() && constraint.Label != "" {
-			c.keys = append(c.keys, newNodeKey(constraint.Label, constraint.Properties))
-		}
-	}
-}
-
-// encode leaves out the excluded properties, which a pipeline's own tables still have, and the markers of a sync.
-func (c *census) encode(e *entity) []byte {
-	for _, name := range c.excluded {
-		delete(e.properties, name)
-	}
-	for _, m := range c.markers {
-		delete(e.properties, m.Property)
-	}
-	return e.encode()
-}
-
-// put gives the entity's place.
-func (c *census) put(content []byte, ends ...[]byte) ([]byte, error) {
-	place := binary.BigEndian.AppendUint64(nil, uint64(c.store.Size()))
-	record := slices.Concat(content, slices.Concat(ends...))
-	_, err := c.store.Write(append(binary.BigEndian.AppendUint64(nil, uint64(len(record))), record...))
+	c.buffer = b
+	_, err = c.store.Write(b)
 	return place, err
 }
 
-const placeBytes = 8
-
-// load gives an entity, and the places of its nodes if it has any.
-func (c *census) load(place []byte) (*entity, []byte, error) {
-	at := int64(binary.BigEndian.Uint64(place))
+// load gives the entity at a position, and the places of its nodes if it has any.
+func (c *census) load(at int64) (*entity, []byte, error) {
 	record, err := c.store.Section(at, c.store.Size()-at)
 	var size int64
 	if err == nil {
@@ -130,92 +120,77 @@ func (c *census) load(place []byte) (*entity, []byte, error) {
 	return e, data, nil
 }
 
-func (c *census) keyOf(e *entity) (nodeKey, []byte) {
-	for _, k := range c.keys {
-		if key := k.fits(e); key != nil {
-			return k, key
-		}
-	}
-	return nodeKey{}, nil
+// hash keeps the bytes, for the room that they have.
+func (c *census) hash(b []byte) digest {
+	c.buffer = b
+	return hash(b)
 }
 
-func refName(ref any) []byte { return hash([]byte{0}, value.AppendKey(nil, ref)) }
+// nameOf gives what a row calls its entity: the key, or for the end of a relationship perhaps a ref.
+func (c *census) nameOf(e *mapping.Element, byRef bool) digest {
+	if byRef {
+		return c.hash(value.AppendKey(append(c.buffer[:0], 0), e.Ref))
+	}
+	return c.hash(appendKeyOf(c.buffer[:0], e))
+}
 
-func (c *census) addNode(side int, e *entity, refs [][]byte) error {
-	for _, m := range c.markers {
-		e.tokens = slices.DeleteFunc(e.tokens, func(label string) bool { return label == m.Label })
+func (c *census) addNode(e *entity, names ...digest) error {
+	if len(c.markers) > 0 {
+		e.tokens = lists.Without(e.tokens, c.markers...)
 	}
-	content := c.encode(e)
-	identity := hash(content)
-	if _, key := c.keyOf(e); key != nil {
-		identity = hash([]byte("key"), key)
+	c.content = c.encode(c.content[:0], e)
+	content := hash(c.content)
+	identity := content
+	if k := c.keyOf(e); k != nil {
+		identity = c.hash(k.appendTo(append(c.buffer[:0], "key"...), e))
 	}
-	place, err := c.put(content)
+	place, err := c.put()
 	if err != nil {
 		return err
 	}
-	sides := []int{side}
-	if side == actual && !c.compared(e) {
-		sides = append(sides, wanted)
-	} else {
-		c.count(side, false, e)
-		err = c.all.Add(slices.Concat([]byte{0}, identity, hash(content)), append(place, byte(side)))
+	lent := c.side == actual && !c.compared(e)
+	if !lent {
+		c.counts.count(c.side, false, e)
+		err = c.nodes.Add(append(append(c.buffer[:0], identity[:]...), content[:]...), place[:])
 	}
 	for _, k := range c.ends {
-		if key := k.fits(e); key != nil {
-			refs = append(refs, hash(key))
+		if k.fits(e) {
+			names = append(names, c.hash(k.appendTo(c.buffer[:0], e)))
 		}
 	}
-	for _, to := range sides {
-		for _, name := range refs {
-			if err == nil {
-				err = c.found[to].Add(name, slices.Concat(place, identity))
-			}
+	var node end
+	copy(node[copy(node[:], place[:]):], identity[:])
+	for i := 0; i < len(names) && err == nil; i++ {
+		err = c.names.add(names[i], node)
+		if err == nil && lent {
+			err = c.lends.add(names[i], node)
 		}
 	}
 	return err
 }
 
-// addRelationship takes each end as its place and its identity.
-func (c *census) addRelationship(side int, e *entity, source, target []byte) error {
-	content := c.encode(e)
-	loop := []byte{0}
-	if bytes.Equal(source, target) {
-		loop[0] = 1
-	}
-	place, err := c.put(content, source[:placeBytes], target[:placeBytes])
-	c.count(side, true, e)
-	if err != nil {
-		return err
-	}
-	identity := hash(loop, source[placeBytes:], target[placeBytes:], []byte(e.tokens[0]))
-	sum := hash(content)
-	if err := c.twins.link(source, target, sum); err != nil {
-		return err
-	}
-	return c.all.Add(slices.Concat([]byte{1}, identity, sum), append(place, byte(side)))
-}
-
-func (c *census) addNodes(ctx context.Context, side int, tables engine.Tables) error {
-	keyed := folding{spill.NewSorter(c.dir, censusBytes)}
+func (c *census) addNodes(ctx context.Context) error {
+	keyed := folding{spill.NewSorter(c.dir, 2*censusBytes)}
 	defer keyed.Close()
 	add := func(mode schema.Mode, e *mapping.Element) error {
-		var refs [][]byte
+		var refs []digest
+		var extra []byte
 		if e.Ref != nil {
-			refs = append(refs, refName(e.Ref))
+			refs = []digest{c.nameOf(e, true)}
+			extra = refs[0][:]
 		}
 		if len(e.Key) == 0 {
-			return c.addNode(side, newEntity(e), refs)
+			return c.addNode(c.entity.fill(e), refs...)
 		}
-		return keyed.add(hash(keyName(e)), mode, e, slices.Concat(refs...))
+		return keyed.add(c.nameOf(e, false), mode, e, extra)
 	}
-	m := tables.TargetMapping()
+	m := c.tables.TargetMapping()
 	for _, s := range m.Steps() {
 		var err error
 		if s.Nodes != nil {
-			err = tables.Each(ctx, s, func(e *mapping.Element) error { return add(s.Mode(), e) })
+			err = c.tables.Each(ctx, s, func(e *mapping.Element) error { return add(s.Mode(), e) })
 		} else if s.Relationships.Endpoints == schema.MergeEndpoints {
-			err = tables.Each(ctx, s, func(e *mapping.Element) error {
+			err = c.tables.Each(ctx, s, func(e *mapping.Element) error {
 				if err := add(schema.Merge, e.Source); err != nil {
 					return err
 				}
@@ -226,67 +201,101 @@ func (c *census) addNodes(ctx context.Context, side int, tables engine.Tables) e
 			return err
 		}
 	}
-	return keyed.each(func(e *entity, refs [][]byte) error { return c.addNode(side, e, refs) })
-}
-
-func (c *census) addRelationships(ctx context.Context, side int, tables engine.Tables) error {
-	sorted, err := c.found[side].Sorted()
-	if err != nil {
-		return err
-	}
-	nodes, err := spill.NewIndex(c.dir, censusBytes, sorted)
-	if err != nil {
-		return err
-	}
-	keyed := folding{spill.NewSorter(c.dir, censusBytes)}
-	defer keyed.Close()
-	defer nodes.Close()
-	const endBytes = placeBytes + hashBytes
-	m := tables.TargetMapping()
-	for _, s := range m.Steps()[len(m.Nodes):] {
-		var dangling, first int64
-		err := tables.Each(ctx, s, func(e *mapping.Element) error {
-			var ends [2][]byte
-			err := nodes.Find([][]byte{endName(e.Source), endName(e.Target)}, func(i int, found []byte) {
-				place := int64(resolve.Missing)
-				for node := range slices.Chunk(found, endBytes) {
-					place = resolve.Match(place, int64(binary.BigEndian.Uint64(node)))
-				}
-				if place != resolve.Ambiguous {
-					ends[i] = slices.Clone(found[:endBytes])
-				}
-			})
-			switch {
-			case err != nil:
-				return err
-			case ends[0] == nil || ends[1] == nil:
-				dangling++
-				if first == 0 {
-					first = e.Row
-				}
-				return nil
-			case s.Mode() == schema.Create || s.Relationships.KeepParallel:
-				return c.addRelationship(side, newEntity(e), ends[0], ends[1])
-			}
-			both := slices.Concat(ends[0], ends[1])
-			return keyed.add(hash(both, keyName(e)), s.Mode(), e, both)
-		})
-		if err != nil {
-			return err
-		}
-		if dangling > 0 && s.Mode() != schema.Delete {
-			tables.Warn("table %s has %s with no one node at an end, which no graph would hold, such as row %d",
-				s.Table, value.Count(dangling, "row"), first)
-		}
-	}
-	return keyed.each(func(e *entity, ends [][]byte) error {
-		return c.addRelationship(side, e, ends[0][:endBytes], ends[0][endBytes:])
+	return keyed.each(func(e *entity, refs [][]byte) error {
+		return c.addNode(e, value.MapList(refs, func(ref []byte) digest { return digest(ref) })...)
 	})
 }
 
-func endName(end *mapping.Element) []byte {
-	if end.Ref != nil {
-		return refName(end.Ref)
+// addRelationship keeps only its count and its hash, unless told to keep it whole.
+func (c *census) addRelationship(e *entity, ends [2]end, whole bool) error {
+	c.content = c.encode(c.content[:0], e)
+	c.counts.count(c.side, true, e)
+	loop := byte(0)
+	if ends[0] == ends[1] {
+		loop = 1
 	}
-	return hash(keyName(end))
+	b := append(append(append(c.buffer[:0], loop), ends[0][placeBytes:]...), ends[1][placeBytes:]...)
+	if !whole {
+		sum := c.hash(append(b, c.content...))
+		c.sum[0] += binary.BigEndian.Uint64(sum[:])
+		c.sum[1] += binary.BigEndian.Uint64(sum[8:])
+		return nil
+	}
+	identity := c.hash(append(b, e.tokens[0]...))
+	content := hash(c.content)
+	place, err := c.put(ends[:]...)
+	if err == nil {
+		_, err = c.links.Write(appendLink(c.buffer[:0], ends, content))
+	}
+	if err != nil {
+		return err
+	}
+	return c.relationships.Add(append(append(c.buffer[:0], identity[:]...), content[:]...), place[:])
+}
+
+// findEnds is false unless each end is one node.
+func (c *census) findEnds(e *mapping.Element) (ends [2]end, ok bool, err error) {
+	names := [2]digest{c.nameOf(e.Source, e.Source.Ref != nil), c.nameOf(e.Target, e.Target.Ref != nil)}
+	met := 0
+	err = c.index.Find([][]byte{names[0][:], names[1][:]}, func(i int, found []byte) {
+		place := int64(resolve.Missing)
+		for node := range slices.Chunk(found, len(end{})) {
+			place = resolve.Match(place, int64(binary.BigEndian.Uint64(node)))
+		}
+		if place != resolve.Ambiguous {
+			ends[i] = end(found)
+			met++
+		}
+	})
+	return ends, met == len(ends), err
+}
+
+// addRelationships follows the nodes of both sides. It may be called again, to keep them whole.
+func (c *census) addRelationships(ctx context.Context, whole bool) error {
+	if c.index == nil {
+		sorted, err := c.names.Sorted()
+		if err != nil {
+			return err
+		}
+		if c.index, err = spill.NewIndex(c.dir, 2*censusBytes, sorted); err != nil {
+			return err
+		}
+	}
+	c.counts.forgetRelationships()
+	keyed := folding{spill.NewSorter(c.dir, 2*censusBytes)}
+	defer keyed.Close()
+	m := c.tables.TargetMapping()
+	for _, s := range m.Steps()[len(m.Nodes):] {
+		if err := c.addTable(ctx, s, keyed, whole); err != nil {
+			return err
+		}
+	}
+	return keyed.each(func(e *entity, ends [][]byte) error {
+		return c.addRelationship(e, [2]end{end(ends[0]), end(ends[0][len(end{}):])}, whole)
+	})
+}
+
+func (c *census) addTable(ctx context.Context, s graph.Step, keyed folding, whole bool) error {
+	var dangling, first int64
+	mode := s.Mode()
+	err := c.tables.Each(ctx, s, func(e *mapping.Element) error {
+		ends, found, err := c.findEnds(e)
+		switch {
+		case err != nil:
+			return err
+		case !found:
+			dangling++
+			first = cmp.Or(first, e.Row)
+			return nil
+		case mode == schema.Create || s.Relationships.KeepParallel:
+			return c.addRelationship(c.entity.fill(e), ends, whole)
+		}
+		both := slices.Concat(ends[0][:], ends[1][:])
+		return keyed.add(c.hash(appendKeyOf(append(c.buffer[:0], both...), e)), mode, e, both)
+	})
+	if err == nil && dangling > 0 && mode != schema.Delete {
+		c.tables.Warn("table %s has %s with no one node at an end, which no graph would hold, such as row %d",
+			s.Table, value.Count(dangling, "row"), first)
+	}
+	return err
 }

@@ -2,7 +2,6 @@ package verify
 
 import (
 	"encoding/binary"
-	"maps"
 	"slices"
 	"strings"
 
@@ -16,109 +15,109 @@ import (
 
 // entity is the content of a node or a relationship.
 type entity struct {
+	// Both are in the order of the names.
 	tokens     []string
-	properties map[string]any
+	properties []property
 }
 
-func newEntity(e *mapping.Element) *entity {
-	made := &entity{properties: make(map[string]any, len(e.Properties))}
-	for _, p := range e.Properties {
-		made.properties[p.Name] = p.Value
-	}
-	made.apply(e.Tokens, nil)
-	return made
+type property struct {
+	name  string
+	value any
 }
 
-// propertiesOf gives the properties that only a new entity gets, or the others.
-func propertiesOf(e *mapping.Element, createOnly bool) map[string]any {
-	properties := map[string]any{}
-	for _, p := range e.Properties {
-		if p.CreateOnly == createOnly {
-			properties[p.Name] = p.Value
+// fill gives the entity that a row creates, in the room that e has.
+func (e *entity) fill(row *mapping.Element) *entity {
+	e.tokens = e.tokens[:0]
+	e.properties = e.properties[:0]
+	for _, p := range row.Properties {
+		if p.Value != nil {
+			e.set(p.Name, p.Value)
 		}
 	}
-	return properties
+	e.addTokens(row.Tokens)
+	return e
 }
 
-// keyName gives equal bytes for the elements of one label or type, and one key.
-func keyName(e *mapping.Element) []byte {
-	return newNodeKey(e.Tokens[0], e.Key).of(propertiesOf(e, true))
+func (e *entity) find(name string) (int, bool) {
+	// Columns are usually in order.
+	if last := len(e.properties) - 1; last < 0 || e.properties[last].name < name {
+		return last + 1, false
+	}
+	return slices.BinarySearchFunc(e.properties, name, func(p property, name string) int {
+		return strings.Compare(p.name, name)
+	})
 }
 
-func (e *entity) apply(tokens []string, set map[string]any) {
+func (e *entity) get(name string) any {
+	if at, found := e.find(name); found {
+		return e.properties[at].value
+	}
+	return nil
+}
+
+func (e *entity) set(name string, v any) {
+	if at, found := e.find(name); found {
+		e.properties[at].value = v
+	} else {
+		e.properties = slices.Insert(e.properties, at, property{name, v})
+	}
+}
+
+func (e *entity) addTokens(tokens []string) {
 	e.tokens = append(e.tokens, tokens...)
 	slices.Sort(e.tokens)
 	e.tokens = slices.Compact(e.tokens)
-	maps.Copy(e.properties, set)
-	maps.DeleteFunc(e.properties, func(_ string, v any) bool { return v == nil })
 }
 
-// encode gives equal bytes for equal content, and only for that.
-func (e *entity) encode() []byte {
-	b := binary.AppendUvarint(make([]byte, 0, 128), uint64(len(e.tokens)))
+// apply sets properties, of which a null erases the stored one.
+func (e *entity) apply(tokens []string, set []property) {
+	e.addTokens(tokens)
+	for _, p := range set {
+		e.set(p.name, p.value)
+	}
+	e.properties = slices.DeleteFunc(e.properties, func(p property) bool { return p.value == nil })
+}
+
+func (e *entity) names() []string {
+	return value.MapList(e.properties, func(p property) string { return p.name })
+}
+
+// appendTo adds equal bytes for equal content, and only for that.
+func (e *entity) appendTo(b []byte) []byte {
+	b = binary.AppendUvarint(b, uint64(len(e.tokens)))
 	for _, token := range e.tokens {
 		b = value.Append(b, token)
 	}
 	b = binary.AppendUvarint(b, uint64(len(e.properties)))
-	for _, name := range lists.SortedKeys(e.properties) {
-		b = resolve.AppendProperty(b, name, e.properties[name])
+	for _, p := range e.properties {
+		b = resolve.AppendProperty(b, p.name, p.value)
 	}
 	return b
 }
 
 func decodeEntity(r *value.Reader) *entity {
-	e := &entity{properties: map[string]any{}}
+	e := &entity{}
 	for range r.Count() {
 		e.tokens = append(e.tokens, r.Next().(string))
 	}
-	for range r.Count() {
-		name := r.Next().(string)
-		e.properties[name] = r.Next()
+	e.properties = make([]property, r.Count())
+	for i := range e.properties {
+		e.properties[i] = property{r.Next().(string), r.Next()}
 	}
 	return e
 }
 
 const hashBytes = 16
 
-func hash(parts ...[]byte) []byte {
-	sum := xxh3.Hash128(slices.Concat(parts...)).Bytes()
-	return sum[:]
-}
+type digest [hashBytes]byte
 
-// nodeKey is a label, and the properties that identify its nodes, in name order.
-type nodeKey struct {
-	label      string
-	properties []string
-}
-
-func newNodeKey(label string, properties []string) nodeKey {
-	return nodeKey{label, lists.Sorted(properties)}
-}
-
-// of gives equal bytes where Neo4j takes the keys for equal, and nil if a part is missing.
-func (k nodeKey) of(properties map[string]any) []byte {
-	b := value.Append(nil, k.label)
-	for _, name := range k.properties {
-		if properties[name] == nil {
-			return nil
-		}
-		b = value.AppendKey(value.Append(b, name), properties[name])
-	}
-	return b
-}
-
-func (k nodeKey) fits(e *entity) []byte {
-	if !slices.Contains(e.tokens, k.label) {
-		return nil
-	}
-	return k.of(e.properties)
-}
+func hash(b []byte) digest { return xxh3.Hash128(b).Bytes() }
 
 // spell gives the labels or the type, and the named properties or else the first few.
 func (e *entity) spell(names []string) string {
 	const most = 4
 	if names == nil {
-		names = lists.SortedKeys(e.properties)
+		names = e.names()
 	}
 	var text string
 	var entries []string
@@ -126,7 +125,7 @@ func (e *entity) spell(names []string) string {
 		text += ":" + token
 	}
 	for _, name := range names[:min(len(names), most)] {
-		entries = append(entries, name+": "+value.Brief(e.properties[name]))
+		entries = append(entries, name+": "+value.Brief(e.get(name)))
 	}
 	if len(names) > most {
 		entries = append(entries, "…")
@@ -142,10 +141,8 @@ func (e *entity) differences(other *entity) (phrases []string) {
 	if !slices.Equal(e.tokens, other.tokens) {
 		phrases = append(phrases, "the labels are "+value.List(other.tokens)+", not "+value.List(e.tokens))
 	}
-	all := maps.Clone(e.properties)
-	maps.Copy(all, other.properties)
-	for _, name := range lists.SortedKeys(all) {
-		want, got := e.properties[name], other.properties[name]
+	for _, name := range slices.Compact(lists.Sorted(append(e.names(), other.names()...))) {
+		want, got := e.get(name), other.get(name)
 		switch {
 		case value.Same(want, got):
 		case got == nil:

@@ -2,7 +2,6 @@ package verify
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
@@ -14,10 +13,18 @@ import (
 // folding applies the rows that have one key in their order, as a write does.
 type folding struct{ *spill.Sorter }
 
-func (f folding) add(key []byte, mode schema.Mode, e *mapping.Element, extra []byte) error {
-	first, then := &entity{e.Tokens, propertiesOf(e, true)}, &entity{properties: propertiesOf(e, false)}
-	effects := []byte{byte(resolve.EffectOf(mode, false)), byte(resolve.EffectOf(mode, true))}
-	return f.Add(key, slices.Concat(effects, first.encode(), then.encode(), extra))
+func (f folding) add(key digest, mode schema.Mode, e *mapping.Element, extra []byte) error {
+	// The first has what only a new entity gets.
+	first, then := &entity{tokens: e.Tokens}, &entity{}
+	for _, p := range e.Properties {
+		if p.CreateOnly {
+			first.set(p.Name, p.Value)
+		} else {
+			then.set(p.Name, p.Value)
+		}
+	}
+	b := append(make([]byte, 0, 256), byte(resolve.EffectOf(mode, false)), byte(resolve.EffectOf(mode, true)))
+	return f.Add(key[:], append(then.appendTo(first.appendTo(b)), extra...))
 }
 
 // each gives the entities that are left, with the extras of their rows.

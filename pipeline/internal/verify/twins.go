@@ -33,24 +33,22 @@ type twin struct {
 }
 
 type twins struct {
-	dir   string
 	nodes []twin
 	// identity is that of the last node met, and start the place in nodes of the first that had it.
 	identity []byte
 	start    int
 	tooMany  bool
-	// links has each relationship as five numbers: the place and the identity of each end, and its content.
+	// links has each relationship of a twin as five numbers: the position in nodes and the identity of each end,
+	// and its content. Those of a census have all relationships, with places for positions.
 	links *spill.File
 }
 
 const linkBytes = 5 * 8
 
-func newTwins(dir string) *twins { return &twins{dir: dir, links: spill.NewFile(dir, censusBytes/4)} }
+func newTwins(dir string) *twins { return &twins{links: spill.NewFile(dir, censusBytes)} }
 
-// link takes each end as its place and its identity.
-func (w *twins) link(source, target, content []byte) error {
-	_, err := w.links.Write(slices.Concat(source[:placeBytes+8], target[:placeBytes+8], content[:8]))
-	return err
+func appendLink(b []byte, ends [2]end, content digest) []byte {
+	return append(append(append(b, ends[0][:placeBytes+8]...), ends[1][:placeBytes+8]...), content[:8]...)
 }
 
 // meet takes the nodes of both sides in the order of their keys, which are an identity and a content.
@@ -102,11 +100,8 @@ func eachLink(file *spill.File, each func(link [5]uint64) error) error {
 const noTwin = ^uint64(0)
 
 // narrow keeps only the links of twins, with each end's position in nodes for its place.
-func (w *twins) narrow() error {
+func (w *twins) narrow(all ...*spill.File) error {
 	slices.SortFunc(w.nodes, func(a, b twin) int { return cmp.Compare(a.place, b.place) })
-	all := w.links
-	defer all.Close()
-	w.links = spill.NewFile(w.dir, censusBytes)
 	position := func(place uint64) uint64 {
 		at, found := slices.BinarySearchFunc(w.nodes, int64(place), func(t twin, place int64) int {
 			return cmp.Compare(t.place, place)
@@ -116,13 +111,19 @@ func (w *twins) narrow() error {
 		}
 		return uint64(at)
 	}
-	return eachLink(all, func(link [5]uint64) error {
+	keep := func(link [5]uint64) error {
 		link[0], link[2] = position(link[0]), position(link[2])
 		if link[0] == noTwin && link[2] == noTwin {
 			return nil
 		}
 		return binary.Write(w.links, binary.BigEndian, link[:])
-	})
+	}
+	for _, links := range all {
+		if err := eachLink(links, keep); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func mix(a, b, c uint64) uint64 {
@@ -180,10 +181,9 @@ func (w *twins) eachColour(each func(members []int32, wanted int)) {
 
 // compareTwins looks for relationships that have moved among equal nodes. Any other difference
 // would change their colours too.
-func (c *census) compareTwins(ctx context.Context) error {
+func (c *comparison) compareTwins(ctx context.Context) error {
 	w := c.twins
-	w.endGroup()
-	if !c.sameData() || len(w.nodes) == 0 {
+	if !c.differences.same() || len(w.nodes) == 0 {
 		return nil
 	}
 	if w.tooMany {
@@ -192,7 +192,7 @@ func (c *census) compareTwins(ctx context.Context) error {
 				"compare fewer labels at a time", value.Count(mostTwins/2, "node")))
 		return nil
 	}
-	if err := w.narrow(); err != nil {
+	if err := w.narrow(c.sides[wanted].links, c.sides[actual].links); err != nil {
 		return err
 	}
 	var remaining spill.Bits
@@ -221,13 +221,13 @@ func (c *census) compareTwins(ctx context.Context) error {
 	return c.warnOfTwins(remaining)
 }
 
-func (c *census) reportTwins(positions []int32) error {
+func (c *comparison) reportTwins(positions []int32) error {
 	for i, at := range positions {
 		e, _, err := c.load(binary.BigEndian.AppendUint64(nil, uint64(c.twins.nodes[at].place)))
 		if err != nil {
 			return err
 		}
-		c.add(false, e, func(n *Count) { n.Differing++ })
+		c.differences.add(false, e, Count{Differing: 1})
 		if i < examplesOfKind {
 			text, _ := c.spell(e, nil) // a node needs no more loads
 			c.Examples = append(c.Examples,
@@ -239,7 +239,7 @@ func (c *census) reportTwins(positions []int32) error {
 
 // warnOfTwins warns where twins are joined to twins, as in two rings of three against one of six.
 // Other twins can be swapped.
-func (c *census) warnOfTwins(remaining spill.Bits) error {
+func (c *comparison) warnOfTwins(remaining spill.Bits) error {
 	var joining int64
 	err := eachLink(c.twins.links, func(link [5]uint64) error {
 		source, target := link[0], link[2]

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/value"
@@ -20,27 +21,15 @@ import (
 // and for any other job only what it makes.
 func Compare(ctx context.Context, p *spec.Pipeline, part graph.Selection, opts engine.Options) (*Result, error) {
 	ownOnly := p.Transfer == nil
-	want, err := engine.Read(ctx, p, opts, nil)
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	sides, err := readSides(ctx, stop, p, part, opts)
+	want, got := sides[wanted], sides[actual]
+	defer want.Close(context.WithoutCancel(ctx))
+	defer got.Close(context.WithoutCancel(ctx))
 	if err != nil {
 		return nil, err
 	}
-	defer want.Close(ctx)
-	target := spec.Transfer{From: p.To, To: p.To, Selection: part}
-	if len(part.Tables) > 0 {
-		target.Selection = want.OwnSelection(part.ExcludeProperties)
-	}
-	got, err := engine.Read(ctx, target.Pipeline(), opts, func(m *graph.Mapping) {
-		if ownOnly && len(want.Relationships) == 0 {
-			m.Relationships = nil
-		}
-		if ownOnly && len(want.Steps()) == 0 {
-			m.Nodes = nil
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	defer got.Close(ctx)
 	if !ownOnly { // two empty graphs would pass for equal
 		const where = "on either side"
 		if err := spec.CheckSelection(part, append(want.Steps(), got.Steps()...), where, where); err != nil {
@@ -61,30 +50,66 @@ func Compare(ctx context.Context, p *spec.Pipeline, part graph.Selection, opts e
 	return result, nil
 }
 
+// readSides reads both at once, unless the job's own tables say what to read of the target.
+// The first failure ends the context.
+func readSides(
+	ctx context.Context, stop context.CancelCauseFunc, p *spec.Pipeline, part graph.Selection, opts engine.Options,
+) (sides [2]engine.Tables, _ error) {
+	if tell := opts.Progress; tell != nil {
+		var telling sync.Mutex
+		opts.Progress = func(p graph.Progress) {
+			telling.Lock()
+			defer telling.Unlock()
+			tell(p)
+		}
+	}
+	wantedRead := make(chan struct{})
+	err := onBothSides(func(side int) (err error) {
+		defer func() {
+			if err != nil {
+				stop(err)
+			}
+		}()
+		if side == wanted {
+			if sides[wanted], err = engine.Read(ctx, p, opts, nil); err == nil {
+				close(wantedRead)
+			}
+			return err
+		}
+		target := spec.Transfer{From: p.To, To: p.To, Selection: part}
+		if len(part.Tables) > 0 {
+			select {
+			case <-wantedRead:
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			}
+			target.Selection = sides[wanted].OwnSelection(part.ExcludeProperties)
+		}
+		sides[actual], err = engine.Read(ctx, target.Pipeline(), opts, func(m *graph.Mapping) {
+			if p.Transfer == nil && len(p.Relationships) == 0 {
+				m.Relationships = nil
+			}
+			if p.Transfer == nil && len(p.Steps()) == 0 {
+				m.Nodes = nil
+			}
+		})
+		return err
+	})
+	if err != nil {
+		return sides, context.Cause(ctx)
+	}
+	return sides, nil
+}
+
 func compareData(ctx context.Context, want, got engine.Tables, excluded []string) (*Result, error) {
-	c := newCensus(want.Dir())
+	r := &rules{dir: want.Dir(), ignored: slices.Clone(excluded)}
+	r.compared = func(e *entity) bool { return want.Transfer != nil || makes(want.Pipeline, e) }
+	r.addMarkers(slices.Concat(got.Markers, want.Markers))
+	r.addKeys(&want.Mapping)
+	r.addKeys(&got.Mapping)
+	c := newComparison(r, want, got)
 	defer c.close()
-	c.markers = slices.Concat(got.Markers, want.Markers)
-	c.excluded = excluded
-	c.compared = func(e *entity) bool { return want.Transfer != nil || makes(want.Pipeline, e) }
-	c.addKeys(&want.Mapping)
-	c.addKeys(&got.Mapping)
-	sides := [...]engine.Tables{wanted: want, actual: got}
-	for _, side := range []int{actual, wanted} { // the wanted graph may borrow nodes
-		if err := c.addNodes(ctx, side, sides[side]); err != nil {
-			return nil, err
-		}
-		if err := c.addRelationships(ctx, side, sides[side]); err != nil {
-			return nil, err
-		}
-	}
-	if err := c.compare(ctx); err != nil {
-		return nil, err
-	}
-	if err := c.compareTwins(ctx); err != nil {
-		return nil, err
-	}
-	return c.result(), nil
+	return c.run(ctx)
 }
 
 // makes tells whether a node has a label whose nodes the pipeline writes, and does not only link.

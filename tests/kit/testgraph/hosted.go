@@ -29,6 +29,8 @@ type Hosted struct {
 	DenseIDs atomic.Bool
 	// GraphType shows each constraint as a part of one.
 	GraphType atomic.Bool
+	// StoresVectors has a server of 2026 pose as one with the block format.
+	StoresVectors atomic.Bool
 	// RouteSeconds is how long a table holds, below 128.
 	RouteSeconds atomic.Int64
 
@@ -104,6 +106,9 @@ func (c *hostedConn) request(m Message) Message {
 			return m
 		}
 		cypher, rest := cutText(m.body()[2:])
+		if c.StoresVectors.Load() {
+			cypher = asTexts(cypher)
+		}
 		return chunked([]byte{0xb3, tagRun}, text(asHosted(cypher)), rest)
 	case m.IsCommit():
 		c.open = false
@@ -133,6 +138,8 @@ func (c *hostedConn) answer(m Message) Message {
 		return chunked(bytes.Replace(m.body(), syntax, leader, 1))
 	case c.GraphType.Load() && m.IsRecord():
 		return chunked(bytes.Replace(m.body(), text("undesignated"), text("dependent"), 1))
+	case c.StoresVectors.Load() && m.IsRecord():
+		return withVectors(m)
 	case m.is(tagSuccess) && m.Has(table):
 		return c.routes()
 	case m.is(tagSuccess) && m.Has(server):

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cypherframe/cypherframe/internal/base/packstream"
 	"github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
@@ -22,6 +23,15 @@ func (m Message) is(tag byte) bool { return len(m) > 3 && m[3] == tag }
 
 // IsBegin tells a BEGIN.
 func (m Message) IsBegin() bool { return m.is(0x11) }
+
+// IsRun tells a RUN.
+func (m Message) IsRun() bool { return m.is(tagRun) }
+
+// Statement gives that of a RUN, and its parameters.
+func (m Message) Statement() (string, map[string]any) {
+	r := packstream.NewReader(m.body()[2:])
+	return string(r.Bytes()), r.Value().(map[string]any)
+}
 
 // IsCommit tells a COMMIT.
 func (m Message) IsCommit() bool { return m.is(0x12) }
@@ -35,11 +45,12 @@ func (m Message) Has(text string) bool { return bytes.Contains(m, []byte(text)) 
 // Action is what a proxy does with a message.
 type Action int
 
-// The actions. Hold is for a server's messages, and the last three for a client's.
+// The actions. Hold and Halve are for a server's messages, and the last three for a client's.
 const (
 	Pass       Action = iota
 	Cut               // end the connection instead
 	Hold              // pass on nothing more, and keep the connection
+	Halve             // pass on its first half, and end the connection
 	LoseAnswer        // pass it on, and end the connection instead of answering
 	Overtake          // end the client's connection, and pass it on a moment later
 	Strand            // end the client's connection instead, and keep the server's
@@ -131,6 +142,9 @@ func (p *proxy) relay(ctx context.Context, client, server net.Conn, request, ans
 			action := p.decide(p.faults.Answer, m)
 			if action == Hold {
 				_, _ = io.Copy(io.Discard, server)
+			}
+			if action == Halve {
+				_, _ = client.Write(m[:len(m)/2])
 			}
 			if lose.Load() || action != Pass {
 				return false
