@@ -18,6 +18,7 @@ type rows struct {
 	table *table
 	// columns holds those of each item: its one column, or one for each property in its map.
 	columns []itemColumns
+	usual packstream.Reader
 }
 
 type itemColumns struct {
@@ -62,8 +63,8 @@ func (r *rows) addItem(it *item, columns *itemColumns, row *packstream.Reader) (
 		}
 	}
 	if isNull {
-		usual := packstream.NewReader(it.usual)
-		return setProperty(columns.cells, &usual)
+		r.usual = packstream.NewReader(it.usual)
+		row = &r.usual
 	}
 	return setProperty(columns.cells, row)
 }
