@@ -44,7 +44,7 @@ func Neo4j(config func(graph.Location) bolt.Config, opts read.SourceOptions) gra
 		Target: func(ctx context.Context, at graph.Location) (graph.Target, error) {
 			db, err := open(ctx, at)
 			target := write.Target(db)
-			return ownedTarget{target, target.(cluster.Divisible), target.(cluster.Rehearser), keyStore{db}}, err
+			return ownedTarget{target.(wholeTarget), keyStore{db}}, err
 		},
 	}
 }
@@ -57,12 +57,18 @@ type (
 		keyStore
 	}
 	ownedTarget struct {
-		graph.Target
-		cluster.Divisible
-		cluster.Rehearser
+		wholeTarget
 		keyStore
 	}
 )
+
+// wholeTarget is all that write.Target can do.
+type wholeTarget interface {
+	graph.Target
+	cluster.Divisible
+	cluster.Rehearser
+	cluster.VectorChecker
+}
 
 // keyStore tells the engine the types of a database's keys.
 type keyStore struct{ db *bolt.DB }

@@ -13,12 +13,13 @@ import (
 	"github.com/cypherframe/cypherframe/internal/neo/scan"
 )
 
-// Each record carries a pack of rows, sized by recent ones.
+// Each record carries a pack of rows, sized by recent ones. A page is about one chunk, so a worker that has read its
+// page need not wait for those before it.
 const (
 	firstPackRows = 2
-	mostPackRows  = 128
-	packBytes     = 1 << 20
-	pagePacks     = 128
+	mostPackRows  = 512
+	packBytes     = 192 << 10
+	pagePacks     = 32
 )
 
 func (t *table) packRows() int64 {

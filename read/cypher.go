@@ -109,13 +109,7 @@ func (t *table) projection() ([]item, error) {
 }
 
 func (it item) scanned() scan.Item {
-	switch {
-	case it.name == "":
-		return scan.Item{Cypher: it.cypher, AsText: neo.TimesAsText}
-	case column.Reserved(it.name):
-		return scan.Item{Cypher: it.cypher}
-	}
-	return scan.Item{Cypher: it.cypher, AsText: neo.TimeAsText}
+	return scan.Item{Cypher: it.cypher, Properties: it.name == "", Property: it.name != "" && !column.Reserved(it.name)}
 }
 
 // where joins conditions with the user's, and hides our own nodes from a read of all.

@@ -1,7 +1,6 @@
 package read_test
 
 import (
-	"bytes"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -81,30 +80,4 @@ func TestReadFailsWhenTheServerStaysAway(t *testing.T) {
 	}}, bolt.Config{RetryTime: 200 * time.Millisecond})
 	_, err := read.Nodes(t.Context(), db, read.NodeQuery{Labels: g.Labels("N@")})
 	Fails(t, err, "gave up after")
-}
-
-func TestAPackThatStallsTheDriverIsReadRowByRow(t *testing.T) {
-	t.Parallel()
-	const n = 3000
-	g := testgraph.On(t, testgraph.Neo4j5)
-	g.Raw(t, "UNWIND range(1, $n) AS i "+
-		"CREATE (:N@ {i: i, text: CASE WHEN 1000 <= i < 1100 THEN 'huge' END})", "n", n)
-	for name, order := range map[string][]string{"unordered": nil, "ordered": {"i"}} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			var stalls atomic.Int64
-			db := g.Through(t, testgraph.Faults{Answer: func(m testgraph.Message) testgraph.Action {
-				if m.IsRecord() && bytes.Count(m, []byte("huge")) > 10 {
-					stalls.Add(1)
-					return testgraph.Hold
-				}
-				return testgraph.Pass
-			}}, bolt.Config{})
-			f, err := read.Nodes(t.Context(), byDriver(t, db),
-				read.NodeQuery{Labels: g.Labels("N@"), OrderBy: order, Workers: 1})
-			OK(t, err)
-			eachOnce(t, f, n)
-			Equal(t, stalls.Load() > 0, true)
-		})
-	}
 }

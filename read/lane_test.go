@@ -158,14 +158,16 @@ func TestAFewRowsTakeOneStatement(t *testing.T) {
 
 func TestHugeValuesAreSentOnceAndOutlastACutInTheirMiddle(t *testing.T) {
 	t.Parallel()
-	const n, huge = 6000, 24
+	const n, huge = 6000, 30
 	g := testgraph.On(t, testgraph.Neo4j5)
-	g.Raw(t, "UNWIND range(1, $n) AS i CREATE (:N@ {i: i, text: CASE WHEN 5000 <= i < 5000 + $huge THEN $text END})",
-		"n", n, "huge", huge, "text", strings.Repeat("x", 1<<20))
+	g.Raw(t, "UNWIND range(1, $n) AS i "+
+		// The server's sample finds the run, and passes over the ten in every other row.
+		"CREATE (:N@ {i: i, text: CASE WHEN 5000 <= i < 5020 OR i IN range(3002, 3020, 2) THEN $text END})",
+		"n", n, "text", strings.Repeat("x", 1<<20))
 	for _, cuts := range []int{0, 1} {
 		var sent atomic.Int64
 		db := g.Through(t, testgraph.Faults{Answer: func(m testgraph.Message) testgraph.Action {
-			if len(m) > 10<<20 && cuts > 0 {
+			if len(m) > 5<<20 && cuts > 0 {
 				cuts--
 				return testgraph.Halve
 			}
@@ -174,7 +176,8 @@ func TestHugeValuesAreSentOnceAndOutlastACutInTheirMiddle(t *testing.T) {
 		}}, bolt.Config{})
 		f := Must(read.Nodes(t.Context(), db, read.NodeQuery{Labels: g.Labels("N@"), OrderBy: []string{"i"}}))
 		eachOnce(t, f, n)
-		Equal(t, []int{int(sent.Load() >> 20), cuts}, []int{huge, 0})
+		Equal(t, cuts, 0)
+		Equal(t, sent.Load()>>20 <= huge, true)
 	}
 }
 

@@ -164,7 +164,7 @@ func TestAnotherMergeWaitsBetweenTheSearchAndTheCommit(t *testing.T) {
 				}
 			}
 		})
-		relationships(t, meddled, ring(20), knows(g, ""), plain).gives(counts{Written: 20})
+		relationships(t, meddled, ring(20), knows(g, ""), write.Options{Workers: 2}).gives(counts{Written: 20})
 		<-done
 		g.Has(t, "MATCH ()-[r:K@]->() RETURN count(r)", row{20})
 	})

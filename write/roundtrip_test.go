@@ -58,7 +58,7 @@ func TestExactRoundTrip(t *testing.T) {
 				t.Log(format)
 				g.Raw(t, "MATCH (n:To@) DELETE n")
 				_, err = write.Nodes(ctx, g.DB, rows, schema.NodeMapping{Labels: g.Labels("To@"), Key: key("id")},
-					write.Options{Workers: 1})
+					rapid.SampledFrom(bothWays).Draw(t, "way"))
 				OK(t, err)
 				Equal(t, g.Raw(t, fmt.Sprintf(spelt, "To@")), g.Raw(t, fmt.Sprintf(spelt, "From@")))
 			}

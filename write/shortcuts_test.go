@@ -61,7 +61,7 @@ func TestMergeFollowsAModel(t *testing.T) {
 				}
 				return cells
 			})
-			_, err := write.Nodes(t.Context(), g.DB, rows, m, plain)
+			_, err := write.Nodes(t.Context(), g.DB, rows, m, rapid.SampledFrom(bothWays).Draw(r, "way"))
 			OK(r, err)
 		}
 		stored := map[string]any{}

@@ -40,10 +40,10 @@ type cluster struct {
 	client *kgo.Client
 }
 
-var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,230}$`)
+var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]+$`)
 
 func checkTopic(name string) error {
-	if !topicName.MatchString(name) {
+	if !topicName.MatchString(name) || len(name) > 230 {
 		return fmt.Errorf("%q cannot name a topic: use up to 230 letters, digits, dots, dashes and underscores", name)
 	}
 	return nil
@@ -51,7 +51,7 @@ func checkTopic(name string) error {
 
 func parse(at graph.Location) (*cluster, error) {
 	u, ok := address.Parse(at.URL)
-	if !ok || !u.Is("kafka") || !topicName.MatchString(u.Name("")) {
+	if !ok || !u.Is("kafka") || checkTopic(u.Name("")) != nil {
 		return nil, errors.New(urlForm)
 	}
 	c := &cluster{address: u.HostPort("9092"), topic: u.Name("")}

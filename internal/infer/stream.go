@@ -7,6 +7,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -81,10 +82,38 @@ func (t Table) Stream(ctx context.Context) (*frame.Stream, error) {
 		return nil, errors.Join(err, kept.Close())
 	}
 	unified := tally.Unify(names, t.Exact)
-	return frame.NewStream(frame.Producer{
+	producer := frame.Producer{
 		Schema: unified.Schema, Rows: rows, Warnings: slices.Concat(t.Warnings, warnings, unified.Warnings),
 		Next: converted(ctx, unified, nil, kept.Next), Close: kept.Close,
-	})
+	}
+	return frame.NewStream(oneAhead(producer))
+}
+
+// oneAhead fetches each record while the caller works on the one before it.
+func oneAhead(p frame.Producer) frame.Producer {
+	var fetching sync.WaitGroup
+	var record arrow.Record
+	var err error
+	next, closeAll := p.Next, p.Close
+	fetch := func() { record, err = next() }
+	started := false
+	p.Next = func() (arrow.Record, error) {
+		if !started {
+			started = true
+			fetch()
+		}
+		fetching.Wait()
+		if err != nil {
+			return nil, err
+		}
+		defer fetching.Go(fetch)
+		return record, nil
+	}
+	p.Close = func() error {
+		fetching.Wait()
+		return closeAll()
+	}
+	return p
 }
 
 // pull gives the chunks one call at a time, and io.EOF after the last.

@@ -122,6 +122,9 @@ func (c *Conn) With(change func(*Settings)) *Conn {
 	return other
 }
 
+// Learnt holds answers that need not be asked for again. Each user has its own type of key.
+func (c *Conn) Learnt() *sync.Map { return c.learnt }
+
 // Version gives the server's version.
 func (c *Conn) Version() string { return c.version }
 

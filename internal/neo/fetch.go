@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 	"time"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
@@ -32,21 +31,13 @@ type Statement struct {
 	// Notes, if set, gets the server's notifications after the last record.
 	Notes func([]Note)
 
-	// The rest matters only to records that come through the driver.
-
 	// TimesAsText is set on a statement that uses the function of that name. Without it, a local datetime that
 	// the driver may have shifted gives ErrHostZone.
 	TimesAsText bool
-	// Patience, if set, is how long a record may take before the statement ends with ErrSlowRecord. The driver takes
-	// quadratic time to receive a huge record, and that delay is the only sign of one.
-	Patience time.Duration
 }
 
 // Note is a notification of the server.
 type Note struct{ Code, Description string }
-
-// ErrSlowRecord is as in Statement.Patience.
-var ErrSlowRecord = errors.New("a record is too large")
 
 // Fetch runs statements once, in one read transaction. Call it within Retry.
 func (c *Conn) Fetch(ctx context.Context, statements ...Statement) error {
@@ -55,18 +46,12 @@ func (c *Conn) Fetch(ctx context.Context, statements ...Statement) error {
 			return err
 		}
 	}
-	watched, giveUp := context.WithCancelCause(ctx)
-	defer giveUp(nil)
-	err := (&Tx{conn: c}).attempt(watched, neo4j.AccessModeRead, c.settings.Tag, func(tx *Tx) (err error) {
+	return (&Tx{conn: c}).attempt(ctx, neo4j.AccessModeRead, c.settings.Tag, func(tx *Tx) (err error) {
 		for i := 0; i < len(statements) && err == nil; i++ {
-			err = statements[i].throughDriver(tx, func() { giveUp(ErrSlowRecord) })
+			err = statements[i].throughDriver(tx)
 		}
 		return err
 	})
-	if err != nil && errors.Is(context.Cause(watched), ErrSlowRecord) {
-		return ErrSlowRecord
-	}
-	return err
 }
 
 func (s Statement) text(c *Conn) string {
@@ -141,7 +126,7 @@ func Notes(summary neo4j.ResultSummary) []Note {
 	})
 }
 
-func (s Statement) throughDriver(tx *Tx, giveUp func()) error {
+func (s Statement) throughDriver(tx *Tx) error {
 	result, err := tx.RunAsIs(s.text(tx.conn), s.Params)
 	if err == nil && s.Keys != nil {
 		var keys []string
@@ -152,14 +137,8 @@ func (s Statement) throughDriver(tx *Tx, giveUp func()) error {
 	if err != nil {
 		return err
 	}
-	alarm := time.AfterFunc(cmp.Or(s.Patience, math.MaxInt64), giveUp)
-	defer alarm.Stop()
 	var packed []byte
 	summary, err := result.Each(func(values []any) (err error) {
-		if s.Patience > 0 {
-			alarm.Stop()
-			defer alarm.Reset(s.Patience)
-		}
 		if packed, err = s.pack(packed[:0], values); err != nil {
 			return err
 		}

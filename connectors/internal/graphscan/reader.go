@@ -73,7 +73,7 @@ func (r *reader) pattern() (pattern, variables, filter string) {
 func (r *reader) query() scan.Query {
 	q := scan.Query{
 		Sought:  "e",
-		Row:     []scan.Item{{Cypher: "id(e)"}, {Cypher: "properties(e)", AsText: neo.TimesAsText}, {Cypher: "labels(e)"}},
+		Row:     []scan.Item{{Cypher: "id(e)"}, {Cypher: "properties(e)", Properties: true}, {Cypher: "labels(e)"}},
 		Ordered: true,
 	}
 	q.Pattern, q.Variables, q.Clauses = r.pattern()
@@ -84,7 +84,7 @@ func (r *reader) query() scan.Query {
 	for _, end := range []string{"s", "t"} {
 		q.Row = append(q.Row, scan.Item{Cypher: "id(" + end + ")"}, scan.Item{Cypher: "labels(" + end + ")"})
 		for _, name := range r.EndProperties {
-			q.Row = append(q.Row, scan.Item{Cypher: end + "." + neo.Quote(name), AsText: neo.TimeAsText})
+			q.Row = append(q.Row, scan.Item{Cypher: end + "." + neo.Quote(name), Property: true})
 		}
 	}
 	return q

@@ -78,10 +78,7 @@ func (b *ChunkBuilder) AddPacked(name string, census *Census, cells []byte) {
 	}
 	t := census.Type()
 	builder := NewBuilder(t).builder
-	reserve(builder, census, b.Rows)
-	if texts, ok := builder.(*array.StringBuilder); ok {
-		texts.ReserveData(len(cells))
-	}
+	reserve(builder, census, b.Rows, len(cells))
 	add := packedAppender(builder, t)
 	for range b.Rows {
 		add(&r)
@@ -89,14 +86,18 @@ func (b *ChunkBuilder) AddPacked(name string, census *Census, cells []byte) {
 	b.add(name, census, builder.NewArray())
 }
 
-func reserve(b array.Builder, census *Census, cells int) {
+// reserve makes room for some cells, which took so many bytes in PackStream.
+func reserve(b array.Builder, census *Census, cells, bytes int) {
 	b.Reserve(cells)
-	if list, ok := b.(*array.ListBuilder); ok && census.elem != nil {
+	switch b := b.(type) {
+	case *array.StringBuilder:
+		b.ReserveData(bytes)
+	case *array.ListBuilder:
 		var items int64
-		for _, count := range census.elem.Counts {
+		for _, count := range census.items().Counts {
 			items += count
 		}
-		reserve(list.ValueBuilder(), census.elem, int(items))
+		reserve(b.ValueBuilder(), census.items(), int(items), bytes)
 	}
 }
 

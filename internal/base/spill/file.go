@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/cypherframe/cypherframe/internal/base/diag"
 )
@@ -31,6 +32,9 @@ func (f *File) Size() int64 { return f.size }
 
 func (f *File) Write(p []byte) (int, error) {
 	if f.disk == nil && len(f.memory)+len(p) <= f.limit {
+		if len(p) > cap(f.memory)-len(f.memory) { // append would grow a large slice in many small steps
+			f.memory = slices.Grow(f.memory, min(len(f.memory)+len(p), f.limit-len(f.memory)))
+		}
 		f.memory = append(f.memory, p...)
 		f.size += int64(len(p))
 		return len(p), nil

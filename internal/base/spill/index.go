@@ -5,6 +5,9 @@ import (
 	"encoding/binary"
 	"io"
 	"slices"
+	"sort"
+
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // Index finds values by their keys. It keeps in memory only the first key of each block.
@@ -12,12 +15,14 @@ type Index struct {
 	file   *File
 	all    io.ReaderAt
 	firsts [][]byte
-	starts []int64
+	// prefixes has the start of each first key, which spares most of a search the look at the keys.
+	prefixes []uint64
+	starts   []int64
 }
 
 // Blocks start small, which makes a look-up quick, and double whenever there are too many.
 const (
-	firstBlock = 512
+	firstBlock = 256
 	mostBlocks = 1 << 18
 )
 
@@ -26,12 +31,12 @@ func NewIndex(dir string, limit int, next Next) (_ *Index, err error) {
 	x := &Index{file: NewFile(dir, limit)}
 	var entry []byte
 	block := int64(firstBlock)
-	key, value, err := next()
+	key, data, err := next()
 	for err == nil {
 		current := key
-		values := slices.Clip(value)
-		for key, value, err = next(); err == nil && bytes.Equal(key, current); key, value, err = next() {
-			values = append(values, value...)
+		values := slices.Clip(data)
+		for key, data, err = next(); err == nil && bytes.Equal(key, current); key, data, err = next() {
+			values = append(values, data...)
 		}
 		if len(x.starts) == mostBlocks {
 			for i := range mostBlocks / 2 {
@@ -53,6 +58,7 @@ func NewIndex(dir string, limit int, next Next) (_ *Index, err error) {
 	}
 	if err == io.EOF { //nolint:errorlint // a cut file wraps it
 		x.starts = append(x.starts, x.file.Size())
+		x.prefixes = value.MapList(x.firsts, prefixOf)
 		x.all, err = x.file.All()
 	}
 	if err != nil {
@@ -64,18 +70,17 @@ func NewIndex(dir string, limit int, next Next) (_ *Index, err error) {
 
 // Find calls found with the position and the value of each key that is there. Keys in order
 // are quickest. It is safe for concurrent use, and a value is valid only during the call.
-func (x *Index) Find(keys [][]byte, found func(i int, value []byte)) error {
+func (x *Index) Find(keys [][]byte, found func(i int, data []byte)) error {
 	var block, rest []byte
 	loaded := -1
 	for i, key := range keys {
-		at, exact := slices.BinarySearchFunc(x.firsts, key, bytes.Compare)
-		if !exact {
-			at--
-		}
+		at := x.blockOf(key)
 		if at < 0 {
 			continue
 		}
-		if at != loaded {
+		if at != loaded && x.file.disk == nil {
+			block = x.file.memory[x.starts[at]:x.starts[at+1]]
+		} else if at != loaded {
 			size := int(x.starts[at+1] - x.starts[at])
 			block = slices.Grow(block[:0], size)[:size]
 			if n, err := x.all.ReadAt(block, x.starts[at]); n < size {
@@ -88,10 +93,10 @@ func (x *Index) Find(keys [][]byte, found func(i int, value []byte)) error {
 		}
 		for len(rest) > 0 {
 			stored, after := cutSized(rest)
-			value, after := cutSized(after)
+			data, after := cutSized(after)
 			order := bytes.Compare(stored, key)
 			if order == 0 {
-				found(i, value)
+				found(i, data)
 			}
 			if order >= 0 {
 				break
@@ -100,6 +105,20 @@ func (x *Index) Find(keys [][]byte, found func(i int, value []byte)) error {
 		}
 	}
 	return nil
+}
+
+// blockOf gives the last block whose first key is not after the key, or -1.
+func (x *Index) blockOf(key []byte) int {
+	prefix := prefixOf(key)
+	return sort.Search(len(x.prefixes), func(at int) bool {
+		return x.prefixes[at] > prefix || x.prefixes[at] == prefix && bytes.Compare(x.firsts[at], key) > 0
+	}) - 1
+}
+
+func prefixOf(key []byte) uint64 {
+	var prefix [8]byte
+	copy(prefix[:], key)
+	return binary.BigEndian.Uint64(prefix[:])
 }
 
 func cutSized(b []byte) (front, rest []byte) {

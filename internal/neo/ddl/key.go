@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
@@ -70,6 +71,33 @@ func (k *Key) Inspect(ctx context.Context) error {
 	k.Indexed = k.Unique || !neo.HalfMade(name)
 	return err
 }
+
+// trustUnique is how long WasUnique remembers a constraint.
+const trustUnique = time.Minute
+
+type uniqueKey struct{ label, properties string }
+
+func (k *Key) remembered() uniqueKey { return uniqueKey{k.Label, strings.Join(k.Properties, "\xff")} }
+
+// WasUnique tells whether a constraint on exactly this key has lately been seen. It may have been dropped since.
+func (k *Key) WasUnique(ctx context.Context) (bool, error) {
+	if seen, ok := k.Conn.Learnt().Load(k.remembered()); ok && time.Since(seen.(time.Time)) < trustUnique {
+		return true, nil
+	}
+	const show = "SHOW CONSTRAINTS YIELD type, entityType, labelsOrTypes, properties WHERE entityType = 'NODE' " +
+		"AND labelsOrTypes = [$label] AND properties = $key AND " + isUniqueness + " RETURN type"
+	rows, err := k.Conn.Rows(ctx, show, map[string]any{"label": k.Label, "key": k.Properties})
+	if neo.Is(err, "Forbidden") {
+		return false, nil
+	}
+	if len(rows) > 0 && k.Conn.HasElementIDs() { // Neo4j 4.4 would not tell a statement that its index has gone
+		k.Conn.Learnt().Store(k.remembered(), time.Now())
+	}
+	return len(rows) > 0, err
+}
+
+// Forget makes WasUnique ask again.
+func (k *Key) Forget() { k.Conn.Learnt().Delete(k.remembered()) }
 
 // Constraint is the statement that MakeUnique runs.
 func (k *Key) Constraint() string {

@@ -107,7 +107,7 @@ func (ids *IDs) More() bool { return ids.next <= ids.last }
 
 // Take gives a page of up to so many packs, each of up to size ids.
 func (ids *IDs) Take(packs int, size int64) (*Page, error) {
-	page := &Page{listed: ids.list != nil}
+	page := &Page{listed: ids.list != nil, size: int(size)}
 	for ; len(page.packs) < packs && ids.More(); ids.next += size {
 		last := min(ids.next+size-1, ids.last)
 		pack := []int64{ids.next, last}

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/cypherframe/cypherframe/internal/base/packstream"
 	"github.com/cypherframe/cypherframe/internal/neo"
@@ -29,97 +29,93 @@ type Query struct {
 // Item is one value of a row.
 type Item struct {
 	Cypher string
-	// AsText, if the value may hold a local datetime, is neo.TimeAsText or neo.TimesAsText.
-	AsText func(cypher string) string
+	// Property is set on the value of one, and Properties on a map of them. Only those can be large, or hold times.
+	Property, Properties bool
 }
 
 // Add takes the items of one row off a reader, which has them all.
 type Add = func(row *packstream.Reader) error
 
-// Page is the ids for one transaction. Most of the server's cost is per record, so each carries a pack of rows.
+// Page is the ids for one transaction. The server gathers the rows of one pack of them at a time.
 type Page struct {
 	// packs has lists of ids if listed is set, and otherwise the two ends of ranges.
 	packs  [][]int64
 	listed bool
-	// single is set once each pack is one id.
-	single bool
+	// size is the most ids in a pack.
+	size int
+	// taken has the ids whose rows the last statement has given.
+	taken []int64
 	// timesAsText is set once the driver has given a doubtful value.
 	timesAsText bool
-	// taken has the ids of the first pack's rows so far, and earlier those that earlier statements have given.
-	taken   []int64
-	earlier map[int64]bool
 }
-
-// packPatience is as in neo.Statement.
-const packPatience = 2 * time.Second
 
 // Read gives add each row that it has not yet taken, so none comes twice, even after a failure.
 // A row for which add fails is not taken.
 func (p *Page) Read(ctx context.Context, conn *neo.Conn, q Query, add Add) error {
 	return conn.Retry(ctx, func(ctx context.Context) error {
-		for len(p.packs) > 0 {
-			switch err := conn.Fetch(ctx, p.statement(q, add)); {
+		for {
+			err := conn.Fetch(ctx, p.statement(q, add))
+			again := true
+			switch {
+			case err == nil:
+				return nil
 			case errors.Is(err, neo.ErrHostZone) && !p.timesAsText:
 				p.timesAsText = true
-			case (neo.TooLarge(err) || errors.Is(err, neo.ErrSlowRecord)) && !p.single:
-				p.split()
+			case neo.TooLarge(err) && p.size > 1:
+				p.size = 1
 			default:
+				again = false
+			}
+			p.packTheRest()
+			if !again {
 				return neo.AgainIfDeleted(err)
 			}
 		}
-		return nil
 	})
 }
 
-func (p *Page) split() {
-	var singles [][]int64
+// packTheRest lists the ids that have not been taken.
+func (p *Page) packTheRest() {
+	var ids []int64
 	for _, pack := range p.packs {
-		for i := 0; p.listed && i < len(pack); i++ {
-			singles = append(singles, pack[i:i+1])
+		if p.listed {
+			ids = append(ids, pack...)
 		}
 		for id := pack[0]; !p.listed && id <= pack[1]; id++ {
-			singles = append(singles, []int64{id, id})
+			ids = append(ids, id)
 		}
 	}
-	p.packs = singles
-	p.single = true
+	slices.Sort(p.taken)
+	ids = slices.DeleteFunc(ids, func(id int64) bool {
+		_, taken := slices.BinarySearch(p.taken, id)
+		return taken
+	})
+	p.packs = slices.AppendSeq([][]int64{}, slices.Chunk(ids, p.size))
+	p.listed = true
+	p.taken = nil
 }
 
 func (p *Page) statement(q Query, add Add) neo.Statement {
-	if p.earlier == nil {
-		p.earlier = map[int64]bool{}
-	}
-	for _, id := range p.taken {
-		p.earlier[id] = true
-	}
+	idIsItem := q.startsWithID()
 	s := neo.Statement{
 		Cypher:      p.cypher(q),
 		Params:      map[string]any{"_packs": p.packs},
-		Each:        func(record *neo.Record) error { return p.takePack(record, q.startsWithID(), add) },
+		Each:        func(record *neo.Record) error { return p.take(record, idIsItem, add) },
 		TimesAsText: p.timesAsText,
 	}
 	maps.Copy(s.Params, q.Params)
-	if !p.single {
-		s.Patience = packPatience
-	}
 	return s
 }
 
-// takePack passes each row on as it arrives, since a pack of huge values may not fit in memory.
-func (p *Page) takePack(record *neo.Record, idIsItem bool, add Add) error {
+// take passes each row on as it arrives, since a record of huge values may not fit in memory.
+func (p *Page) take(record *neo.Record, idIsItem bool, add Add) error {
 	for range record.List() {
 		if err := record.Await(); err != nil {
 			return err
 		}
-		whole := record.Reader
 		record.List()
 		first := record.Reader
 		id := record.Int()
-		if len(p.earlier) > 0 && p.earlier[id] {
-			record.Reader = whole
-			record.Skip()
-			continue
-		}
 		if idIsItem {
 			record.Reader = first
 		}
@@ -128,11 +124,6 @@ func (p *Page) takePack(record *neo.Record, idIsItem bool, add Add) error {
 		}
 		p.taken = append(p.taken, id)
 	}
-	if len(p.packs) == 0 {
-		return fmt.Errorf("%w: there are more records than were asked for", packstream.ErrMalformed)
-	}
-	p.packs = p.packs[1:]
-	p.taken = p.taken[:0]
 	return nil
 }
 
@@ -144,14 +135,16 @@ func (q Query) items(timesAsText bool) string {
 	items := make([]string, len(q.Row))
 	for i, item := range q.Row {
 		items[i] = item.Cypher
-		if timesAsText && item.AsText != nil {
-			items[i] = item.AsText(item.Cypher)
+		if timesAsText && item.Property {
+			items[i] = neo.TimeAsText(item.Cypher)
+		} else if timesAsText && item.Properties {
+			items[i] = neo.TimesAsText(item.Cypher)
 		}
 	}
 	return strings.Join(items, ", ")
 }
 
-// cypher answers each pack with one record, whose rows start with their ids.
+// cypher gives records of several rows, each of which starts with its id.
 // SKIP 0 keeps the planner from trading the seek by id for a scan of a label or an index.
 func (p *Page) cypher(q Query) string {
 	ids := "range(_pack[0], _pack[1])"
@@ -167,7 +160,36 @@ func (p *Page) cypher(q Query) string {
 		row = q.id() + ", " + row
 	}
 	rows := fmt.Sprintf("%s WITH %s SKIP 0%s RETURN collect([%s]) AS _rows", seek, q.Variables, q.Clauses, row)
-	return "UNWIND $_packs AS _pack CALL { WITH _pack " + rows + " } RETURN _rows"
+	return "UNWIND $_packs AS _pack CALL { WITH _pack " + rows + " } " + p.inRecords(q)
+}
+
+// sampleEvery is how far apart the rows are in which the server looks for a run of huge values.
+const sampleEvery = 16
+
+// inRecords returns a pack as one record, since the server's cost is for each. A record of huge values would take
+// it quadratic time, so where a sample of the rows has one, each row gets a record.
+func (p *Page) inRecords(q Query) string {
+	const huge = "CASE WHEN %[1]s >= '' OR %[1]s >= [] THEN size(%[1]s) > 32768 ELSE false END"
+	var tests []string
+	for i, item := range q.Row {
+		if !q.startsWithID() {
+			i++
+		}
+		cell := fmt.Sprintf("_rows[_at][%d]", i)
+		if item.Property {
+			tests = append(tests, fmt.Sprintf(huge, cell))
+		} else if item.Properties {
+			tests = append(tests, fmt.Sprintf("any(_key IN keys(%s) WHERE %s)", cell, fmt.Sprintf(huge, cell+"[_key]")))
+		}
+	}
+	// More tests would cost more to plan than they are likely to save.
+	tests = tests[:min(len(tests), 32)]
+	if len(tests) == 0 {
+		return "RETURN _rows"
+	}
+	return fmt.Sprintf("UNWIND CASE WHEN any(_at IN range(0, size(_rows) - 1, %d) WHERE %s) "+
+		"THEN [_row IN _rows | [_row]] ELSE [_rows] END AS _record RETURN _record",
+		sampleEvery, strings.Join(tests, " OR "))
 }
 
 // Direct gives a statement that needs no ids: it returns a record for each row that a match finds.

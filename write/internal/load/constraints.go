@@ -48,15 +48,24 @@ func (f *finder) inspect(ctx context.Context, given ...mapping.Key) error {
 
 func (f *finder) probe() keys.Probe { return keys.Probe{Conn: f.conn, Pattern: f.pattern(true)} }
 
-func (f *finder) checkType(ctx context.Context, part *mapping.KeyPart, example any) error {
+func samplesOf(part *mapping.KeyPart) []any {
+	return lists.Keep(part.Samples[:], func(v any) bool { return v != nil })
+}
+
+// hasFamilyOf tells whether any of a table's keys could equal a stored one of that type.
+func hasFamilyOf(part *mapping.KeyPart, stored any) bool {
 	family := func(v any) string {
 		if list, ok := v.([]any); ok && len(list) > 0 {
 			v = list[0]
 		}
 		return strings.Replace(value.KindOf(v).String(), "float", "integer", 1)
 	}
-	samples := lists.Keep(part.Samples[:], func(v any) bool { return v != nil })
-	if len(samples) == 0 || slices.ContainsFunc(samples, func(v any) bool { return family(v) == family(example) }) {
+	return slices.ContainsFunc(samplesOf(part), func(v any) bool { return family(v) == family(stored) })
+}
+
+func (f *finder) checkType(ctx context.Context, part *mapping.KeyPart, example any) error {
+	samples := samplesOf(part)
+	if len(samples) == 0 || hasFamilyOf(part, example) {
 		return nil
 	}
 	// The stored keys may be of several types. The sample is copied, since a list is converted in place.

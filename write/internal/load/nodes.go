@@ -62,6 +62,9 @@ func (w *nodes) add(row int64) error {
 }
 
 func (w *nodes) write(ctx context.Context) error {
+	if done, err := w.writeFew(ctx); done || err != nil {
+		return err
+	}
 	if len(w.Key) > 0 {
 		if err := w.inspect(ctx, w.load.step.toCompare(w.Key)...); err != nil {
 			return err
@@ -261,8 +264,12 @@ func (w *nodes) create(params map[string]any, labels string, ops []*op) string {
 }
 
 func (w *nodes) merge(params map[string]any, labels string, ops []*op) string {
+	return w.properties.dialect() + w.mergeClauses(params, labels, ops)
+}
+
+func (w *nodes) mergeClauses(params map[string]any, labels string, ops []*op) string {
 	key := keyPattern(w.Key, storedKey(w.Key, w.conn, w.properties.bindMaps(params, initial, ops)))
-	return fmt.Sprintf("%s%sMERGE (n%s%s) %s %s", w.properties.dialect(), unwind, neo.Labels(w.label), key,
+	return fmt.Sprintf("%sMERGE (n%s%s) %s %s", unwind, neo.Labels(w.label), key,
 		w.properties.onCreate(params, "n", ops), w.properties.update(params, "n", labels, ops))
 }
 

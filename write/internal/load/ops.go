@@ -55,6 +55,8 @@ type queue struct {
 	next   spill.Next
 	head   *op
 	pulled int64
+	// returned are ops that were taken, and are to be given again.
+	returned []*op
 }
 
 func newQueue(l *tableLoad, limit int) *queue {
@@ -69,6 +71,7 @@ func (q *queue) push(row int64, e *mapping.Encoded) error {
 	if err := q.load.rerun.add(q, row, e); err != nil {
 		return err
 	}
+	q.load.queuedBytes += len(e.Key) + len(q.buffer)
 	return q.sorter.Add(e.Key, q.buffer)
 }
 
@@ -109,6 +112,10 @@ func (q *queue) pull() (_ *op, err error) {
 
 // pop gives the next op, or nil.
 func (q *queue) pop() (o *op, err error) {
+	if len(q.returned) > 0 {
+		o, q.returned = q.returned[0], q.returned[1:]
+		return o, nil
+	}
 	o = q.head
 	if o == nil {
 		o, err = q.pull()

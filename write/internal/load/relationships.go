@@ -120,6 +120,9 @@ func (w *relationships) add(row int64) error {
 
 func (w *relationships) write(ctx context.Context) error {
 	l := w.load
+	if done, err := w.writeFew(ctx); done || err != nil {
+		return err
+	}
 	if err := w.prepareEnds(ctx); err != nil {
 		return err
 	}
@@ -184,13 +187,8 @@ func (w *relationships) prepareEnds(ctx context.Context) error {
 			return err
 		}
 	}
-	for at, s := range w.properties.Slots {
-		if s.Token && len(w.Key) > 0 && w.Mode != schema.Create {
-			own := &finder{conn: w.load.conn, label: w.TypeName(at), key: w.Key, relationship: true}
-			if err := own.inspect(ctx, w.load.step.toCompare(w.Key)...); err != nil {
-				return err
-			}
-		}
+	if err := w.inspectOwnKey(ctx); err != nil {
+		return err
 	}
 	for _, e := range ends {
 		if e.byRef {
@@ -203,6 +201,18 @@ func (w *relationships) prepareEnds(ctx context.Context) error {
 	for _, e := range ends {
 		if e.merger != nil {
 			if err := e.merger.send(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *relationships) inspectOwnKey(ctx context.Context) error {
+	for at, s := range w.properties.Slots {
+		if s.Token && len(w.Key) > 0 && w.Mode != schema.Create {
+			own := &finder{conn: w.load.conn, label: w.TypeName(at), key: w.Key, relationship: true}
+			if err := own.inspect(ctx, w.load.step.toCompare(w.Key)...); err != nil {
 				return err
 			}
 		}

@@ -32,12 +32,13 @@ type planner func(*tableLoad) (writer, error)
 type tableLoad struct {
 	Options
 	*tally
-	conn       *neo.Conn
-	capacity   neo.Capacity
-	table      *mapping.Table
-	embeddings embeddings
-	scratch    scratch
-	queues     int
+	conn        *neo.Conn
+	capacity    neo.Capacity
+	table       *mapping.Table
+	embeddings  embeddings
+	scratch     scratch
+	queuedBytes int
+	queues      int
 	// step is set where the write is one of a pipeline's, and once rerun has claimed a job for it.
 	step *step
 	// rerun is set on a single write that is not safe to repeat.
@@ -69,11 +70,21 @@ func (l *tableLoad) run(ctx context.Context, rows *frame.Stream, plan planner) (
 	if err != nil {
 		return &l.Report, errors.Join(l.finish(ctx, err), rows.Close())
 	}
+	// The server is asked while the table is read, once that proves to have more than a few rows.
 	var asking sync.WaitGroup
-	asking.Go(func() { l.capacity = l.conn.Capacity(ctx) })
-	err = l.Read(ctx, rows, w.add, l.setAside)
+	add := func(row int64) error {
+		if row == fewRows+1 {
+			asking.Go(func() { l.conn.Capacity(ctx) })
+		}
+		return w.add(row)
+	}
+	err = l.Read(ctx, rows, add, l.setAside)
 	asking.Wait()
 	if err == nil && l.Report.Read > l.Report.Rejected {
+		l.capacity = neo.Capacity{Cores: 2, Workers: 1}
+		if !l.isSmall() {
+			l.capacity = l.conn.Capacity(ctx)
+		}
 		l.Workers = cmp.Or(l.Workers, l.capacity.Workers)
 		err = l.write(ctx, w)
 	}
