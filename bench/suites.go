@@ -151,7 +151,8 @@ func smallCalls(scale float64) job {
 	t.contestants = []contestant{
 		{name: ours, run: func() sample { return bench.process(bench.url, "bin/calls", people.parquet()) }},
 		{name: plain, run: func() sample {
-			return bench.process(bench.url, "bin/plain", "calls", "1", people.parquet(), "UNWIND $rows AS row "+t.cypher)
+			return bench.process(bench.url, "bin/plain", "calls", "1", people.parquet(),
+				"UNWIND $rows AS row "+t.cypher)
 		}},
 	}
 	return t.job

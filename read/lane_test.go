@@ -59,7 +59,8 @@ func TestTheLaneAndTheDriverGiveEqualTables(t *testing.T) {
 			order := []string{"i"}
 			for _, table := range []func(*bolt.DB) (*frame.Frame, error){
 				func(db *bolt.DB) (*frame.Frame, error) {
-					return read.Nodes(ctx, db, read.NodeQuery{Labels: g.Labels("N@"), OrderBy: order, Limit: limit, Exact: true})
+					return read.Nodes(ctx, db,
+						read.NodeQuery{Labels: g.Labels("N@"), OrderBy: order, Limit: limit, Exact: true})
 				},
 				func(db *bolt.DB) (*frame.Frame, error) {
 					return read.Relationships(ctx, db,

@@ -23,7 +23,8 @@ func TestFloat32ListsAreStoredIn32Bits(t *testing.T) {
 		m := people(g, "")
 		m.Labels = g.Labels("P@", "Q@")
 		m.Nulls = schema.RemoveOnNull
-		nodes(t, g, narrow("id v", row{1, row{0.1, 2}}, row{2, row{1}}, row{3, row{1}}), m, plain).gives(counts{Written: 3})
+		nodes(t, g, narrow("id v", row{1, row{0.1, 2}}, row{2, row{1}}, row{3, row{1}}), m, plain).
+			gives(counts{Written: 3})
 		relationships(t, g, table("a b v", row{1, 2, row{0.1}}), knows(g, ""), write.Options{Cast: float32s}).
 			gives(counts{Written: 1})
 		relationships(t, g, narrow("a b v", row{1, 2, row{0.1, 0.5}}), knows(g, ""), plain).gives(counts{Written: 1})
@@ -74,7 +75,8 @@ func TestVectorsAreRestoredOrRefusedBeforeAnyWrite(t *testing.T) {
 	g := testgraph.On(t, testgraph.Neo4j2026)
 	vectors := func() *frame.Stream {
 		return Must(read.StreamQuery(t.Context(), g.DB, read.CypherQuery{Exact: true, Cypher: "CYPHER 25 " +
-			"UNWIND [1, 2] AS id RETURN id, vector([id, 0.5], 2, FLOAT32) AS v, [null, vector([7], 1, INT8), 'x'][id] AS w"}))
+			"UNWIND [1, 2] AS id RETURN id, vector([id, 0.5], 2, FLOAT32) AS v, " +
+			"[null, vector([7], 1, INT8), 'x'][id] AS w"}))
 	}
 	nodes(t, g, vectors(), people(g, ""), plain).fails(`column "v"`, "VECTOR", "block format", "float32[]")
 	older := testgraph.On(t, testgraph.Neo4j5)

@@ -135,7 +135,8 @@ func (m *model) loadByKey(c schema.Constraint) error {
 		match = "()-[e" + neo.Labels(c.Type) + key + "]->()"
 		labels = "null"
 	}
-	return m.fetch(keys, "UNWIND $rows AS key MATCH "+match, labels, func(row []any) { m.load(row, link{kind: c.Type}) })
+	load := func(row []any) { m.load(row, link{kind: c.Type}) }
+	return m.fetch(keys, "UNWIND $rows AS key MATCH "+match, labels, load)
 }
 
 // byEnds finds two nodes by their ids, in a way that no statistics can turn into a scan.

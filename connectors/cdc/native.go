@@ -98,7 +98,10 @@ func (n *native) checkMode(ctx context.Context) error {
 		Cypher: "SHOW DATABASES YIELD name, options WHERE name = $name RETURN options",
 		Params: map[string]any{"name": n.Settings().Database},
 	})
-	if err == nil && len(results[0]) > 0 && strings.EqualFold(text(object(results[0][0][0])["txLogEnrichment"]), "DIFF") {
+	if err != nil || len(results[0]) == 0 {
+		return nil
+	}
+	if options := object(results[0][0][0]); strings.EqualFold(text(options["txLogEnrichment"]), "DIFF") {
 		return n.errNotFull()
 	}
 	return nil

@@ -61,7 +61,8 @@ func TestNoValueIsBoxed(t *testing.T) {
 	const rows = 10_000
 	for _, v := range []any{
 		true, int64(1 << 40), 1.5, "text", []byte("bytes"), schema.Date(20000), schema.LocalTime(1e12),
-		schema.Time{Clock: 1e12, Offset: 3600}, schema.LocalDateTime{Seconds: 1e9}, time.Unix(1e9, 0).In(value.Offset(0)),
+		schema.Time{Clock: 1e12, Offset: 3600}, schema.LocalDateTime{Seconds: 1e9},
+		time.Unix(1e9, 0).In(value.Offset(0)),
 		schema.Duration{Days: 1000}, schema.Point{SRID: schema.Cartesian, X: 1}, []any{1.5, 2.5}, []any{"a", nil},
 		map[string]any{"key": int64(1000)}, value.Vector{Type: "float32", Data: "1234"},
 	} {

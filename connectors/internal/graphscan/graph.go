@@ -103,7 +103,7 @@ func (g Graph) match(cypher string, params map[string]any) scan.Match {
 func Check(v any) error {
 	switch v := v.(type) {
 	case value.Vector:
-		return errors.New("a change cannot carry a VECTOR: store it as a list, or copy the graph in the place of a sync")
+		return errors.New("a change cannot carry a VECTOR: store it as a list, or use copy")
 	case map[string]any:
 		for name, item := range v {
 			if err := Check(item); err != nil {

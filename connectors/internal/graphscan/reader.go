@@ -94,8 +94,8 @@ func (r *reader) add(row *packstream.Reader) error {
 	if r.bytes >= BatchBytes {
 		return errFull
 	}
-	e := &change.Event{Op: change.Created, ID: strconv.FormatInt(row.Int(), 10), After: &change.Image{}, Time: time.Now()}
-	e.After.Properties = map[string]any{}
+	e := &change.Event{Op: change.Created, ID: strconv.FormatInt(row.Int(), 10), Time: time.Now()}
+	e.After = &change.Image{Properties: map[string]any{}}
 	for range row.Map() {
 		r.addProperty(e.After.Properties, string(row.Bytes()), row)
 	}

@@ -93,8 +93,8 @@ func TestWhatCannotBeReadSaysWhy(t *testing.T) {
 
 func TestAVectorKeepsItsTypeInEveryForm(t *testing.T) {
 	for itemType, items := range map[string][]any{
-		"int8": {int64(-128), int64(127)}, "int16": {int64(-300)}, "int32": {int64(1 << 30)}, "int64": {int64(-1 << 63)},
-		"float32": {0.5, float64(float32(0.1))}, "float64": {0.1},
+		"int8": {int64(-128), int64(127)}, "int16": {int64(-300)}, "int32": {int64(1 << 30)},
+		"int64": {int64(-1 << 63)}, "float32": {0.5, float64(float32(0.1))}, "float64": {0.1},
 	} {
 		v, fits := value.VectorOf(itemType, items)
 		Equal(t, fits, true)

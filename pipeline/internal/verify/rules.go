@@ -64,7 +64,8 @@ func (r *rules) addKeys(m *graph.Mapping) {
 // encode first takes the ignored properties out of the entity.
 func (r *rules) encode(b []byte, e *entity) []byte {
 	if len(r.ignored) > 0 {
-		e.properties = slices.DeleteFunc(e.properties, func(p property) bool { return slices.Contains(r.ignored, p.name) })
+		isIgnored := func(p property) bool { return slices.Contains(r.ignored, p.name) }
+		e.properties = slices.DeleteFunc(e.properties, isIgnored)
 	}
 	return e.appendTo(b)
 }

@@ -124,6 +124,12 @@ func (p *properties) setter() string {
 	return procedure
 }
 
+// These take a variable and a cell, which is null in a row that has no such value.
+const (
+	setFloats = " WITH * CALL { WITH i, %s WITH * WHERE %s IS NOT NULL CALL %s(%[1]s, $%[4]sName, %[2]s) }"
+	setVector = ", %s += CASE WHEN %s IS NULL THEN {} ELSE {%s: vector(%[2]s, size(%[2]s), %[4]s)} END"
+)
+
 // bindEmbeddings adds a list for each property and form that bind has left out. It gives more items for the SET clause
 // that has the others, and the clauses that follow it.
 func (p *properties) bindEmbeddings(
@@ -156,12 +162,10 @@ func (p *properties) bindEmbeddings(
 			cell := "$" + name + "[i]"
 			if form == narrowList {
 				params[name+"Name"] = p.Slots[at].Name
-				calls += fmt.Sprintf(" WITH * CALL { WITH i, %s WITH * WHERE %s IS NOT NULL CALL %s(%[1]s, $%[4]sName, %[2]s) }",
-					variable, cell, p.setter(), name)
+				calls += fmt.Sprintf(setFloats, variable, cell, p.setter(), name)
 				continue
 			}
-			items += fmt.Sprintf(", %s += CASE WHEN %s IS NULL THEN {} ELSE {%s: vector(%[2]s, size(%[2]s), %[4]s)} END",
-				variable, cell, neo.Quote(p.Slots[at].Name), strings.ToUpper(form))
+			items += fmt.Sprintf(setVector, variable, cell, neo.Quote(p.Slots[at].Name), strings.ToUpper(form))
 		}
 	}
 	return items, calls

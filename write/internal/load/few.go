@@ -102,8 +102,8 @@ func (f *finder) usingIndex(variable string) string {
 
 // matchKey finds the node whose key is in the parameters that are named for the variable.
 func (f *finder) matchKey(variable string) string {
-	return fmt.Sprintf("MATCH (%s%s%s) %s ", variable, neo.Labels(f.label), keyPattern(f.key, givenKey(f.key, variable)),
-		f.usingIndex(variable))
+	key := keyPattern(f.key, givenKey(f.key, variable))
+	return fmt.Sprintf("MATCH (%s%s%s) %s ", variable, neo.Labels(f.label), key, f.usingIndex(variable))
 }
 
 func (w *nodes) writeFew(ctx context.Context) (done bool, _ error) {
