@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/address"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
@@ -75,6 +76,9 @@ func (c console) report(report any, failure string, asJSON, worthShowing bool) e
 	if !asJSON {
 		if !worthShowing {
 			return nil
+		}
+		if _, ofWrite := report.(*graph.Report); ofWrite { // it has the user's names, and no message
+			return c.print(fmt.Sprint(report))
 		}
 		return c.print(respell(fmt.Sprint(report)))
 	}

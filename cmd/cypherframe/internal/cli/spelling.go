@@ -116,10 +116,18 @@ func asFlag(s diag.Setting) string {
 // respell puts flags in the place of the library's options.
 func respell(text string) string { return diag.Respell(text, asFlag) }
 
-var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+const quoted = `"(?:[^"\\]|\\.)*"`
 
-// respellJSON respells each string of a JSON text, and keeps the order of its keys.
-func respellJSON(encoded []byte) []byte {
+var (
+	jsonString = regexp.MustCompile(quoted)
+	// jsonMessages matches the fields of a report that hold messages. Others have the user's own names.
+	jsonMessages = regexp.MustCompile(`"(?:error|cause|warnings|notes)":(?:` + quoted + `|\[(?:` + quoted + `,?)+)`)
+)
+
+// respellJSON respells the messages in a JSON text, and keeps the order of its keys.
+func respellJSON(encoded []byte) []byte { return jsonMessages.ReplaceAllFunc(encoded, respellStrings) }
+
+func respellStrings(encoded []byte) []byte {
 	return jsonString.ReplaceAllFunc(encoded, func(literal []byte) []byte {
 		var text string
 		if json.Unmarshal(literal, &text) != nil || respell(text) == text {

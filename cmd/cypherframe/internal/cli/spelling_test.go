@@ -73,3 +73,9 @@ func TestRejectsFileNamesFlags(t *testing.T) {
 	testenv.Same(t, testenv.Must(written.Values("own")), []any{cause, nil})
 	testenv.Same(t, testenv.Must(written.Values(column.RejectCause)), []any{"add --detach", nil})
 }
+
+func TestOnlyTheMessagesOfAReportAreRespelled(t *testing.T) {
+	const report = `{"column":"Options.Resume","cause":"%[1]s","cypher":["Options.Resume"],"warnings":["a","%[1]s"]}`
+	got := respellJSON(fmt.Appendf(nil, report, "Options.Resume"))
+	testenv.Equal(t, string(got), fmt.Sprintf(report, "--resume"))
+}
