@@ -10,6 +10,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/ddl"
 	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 )
 
@@ -24,6 +25,9 @@ func Cleanup(ctx context.Context, db *bolt.DB, markers ...graph.Marker) (removed
 	}
 	// A cleanup that is cut short leaves a sync that cannot go on.
 	entries, err := ledger.EndSyncs(ctx, d.Conn)
+	if err != nil {
+		return removed, err
+	}
 	all := value.MapList(markers, withDefaults)
 	for _, entry := range entries {
 		removed = append(removed, "the position in "+entry.Source)
@@ -31,48 +35,41 @@ func Cleanup(ctx context.Context, db *bolt.DB, markers ...graph.Marker) (removed
 			all = lists.AddNew(all, m)
 		}
 	}
-	for i := 0; i < len(all) && err == nil; i++ {
-		err = d.strip(ctx, all[i])
-		if err == nil {
-			removed = append(removed, fmt.Sprintf("the label %q and the property %q", all[i].Label, all[i].Property))
+	for _, m := range all {
+		if err := d.strip(ctx, m); err != nil {
+			return removed, err
 		}
+		removed = append(removed, fmt.Sprintf("the label %q and the property %q", m.Label, m.Property))
 	}
-	if err == nil {
-		err = d.execute(ctx, nil, "MATCH (part:"+neo.LedgerLabel+" {kind: 'sync part'}) "+
-			"CALL { WITH part DELETE part } IN TRANSACTIONS OF 8 ROWS")
-	}
-	if err == nil {
-		err = ledger.DeleteSyncs(ctx, d.Conn)
-	}
-	return removed, err
+	return removed, ledger.DeleteSyncs(ctx, d.Conn)
 }
 
 // strip is safe to repeat. The nodes go last, since their label finds the relationships.
 func (d database) strip(ctx context.Context, m graph.Marker) error {
 	catalog, err := d.Catalog(ctx)
-	var steps []string
+	if err != nil {
+		return err
+	}
+	var drops []string
 	for _, c := range catalog.Constraints {
 		if c.String() == constraintOf(m).String() {
-			steps = append(steps, "DROP CONSTRAINT "+neo.Quote(c.Name)+" IF EXISTS")
+			drops = append(drops, ddl.DropConstraint(c.Name))
 		}
 	}
 	for _, x := range catalog.Indexes {
 		if x.String() == indexOf(m).String() {
-			steps = append(steps, "DROP INDEX "+neo.Quote(x.Name)+" IF EXISTS")
+			drops = append(drops, ddl.DropIndex(x.Name))
 		}
 	}
-	if err == nil {
-		err = d.execute(ctx, nil, steps...)
+	if err := d.execute(ctx, nil, drops...); err != nil {
+		return err
 	}
 	label := neo.Labels(m.Label)
 	property := "e." + neo.Quote(m.Property)
-	if err == nil {
-		err = d.inTransactions(ctx, "MATCH ("+label+")-[e]->() CALL { WITH e REMOVE "+property+" }")
+	if err := d.inTransactions(ctx, "MATCH ("+label+")-[e]->() CALL { WITH e REMOVE "+property+" }"); err != nil {
+		return err
 	}
-	if err == nil {
-		err = d.inTransactions(ctx, "MATCH (e"+label+") CALL { WITH e REMOVE e"+label+", "+property+" }")
-	}
-	return err
+	return d.inTransactions(ctx, "MATCH (e"+label+") CALL { WITH e REMOVE e"+label+", "+property+" }")
 }
 
 // inTransactions runs a statement that is safe to repeat, in smaller transactions if the server lacks memory.

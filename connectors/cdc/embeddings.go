@@ -14,7 +14,7 @@ type embeddings struct {
 	warned  map[string]bool
 }
 
-// listProperty has a label or a type.
+// listProperty names a property of the nodes with one label, or of the relationships of one type.
 type listProperty struct{ label, kind, name string }
 
 const several = -1

@@ -82,11 +82,12 @@ func (o *outbox) resume(ctx context.Context) error {
 func (o *outbox) adopt(ctx context.Context) error {
 	state, err := o.capture(ctx)
 	o.Outbox = text(state["id"])
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if integer(state["pruned"]) > 0 {
+	case integer(state["pruned"]) > 0:
 		return o.lost("an earlier target has taken them")
-	} else if !o.running {
+	case !o.running:
 		o.warn("capture starts only now, so the target lacks what has changed since its data was taken: " +
 			"if anything has, " + o.repairAdvice())
 	}

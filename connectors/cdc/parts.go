@@ -20,8 +20,6 @@ import (
 // A part has no position. It commits a ledger node with the fingerprints of its events instead, so that a later
 // session passes over them, however its source cuts and orders the batches.
 
-const matchParts = "MATCH (part:" + neo.LedgerLabel + " {kind: 'sync part', source: $source}) "
-
 // part is what one transaction of the target's applies.
 type part struct {
 	change.Batch
@@ -49,13 +47,7 @@ func fingerprintOf(e *change.Event) fingerprint {
 
 // readParts counts the events that are in the target, though its position is before them.
 func (s *sink) readParts(ctx context.Context) error {
-	params := map[string]any{"source": s.session.Source}
-	restart := func() { s.ahead = nil }
-	return s.Stream(ctx, matchParts+"RETURN part.events", params, restart, func(row []any) error {
-		packed, _ := row[0].([]byte)
-		s.remember(packed)
-		return nil
-	})
+	return s.ledger.Parts(ctx, func() { s.ahead = nil }, s.remember)
 }
 
 func (s *sink) remember(packed []byte) {
@@ -73,10 +65,7 @@ func (s *sink) record(tx *neo.Tx, events []*change.Event) (packed []byte, err er
 		own := fingerprintOf(e)
 		packed = append(packed, own[:]...)
 	}
-	_, err = tx.Rows(
-		"CREATE (:"+neo.LedgerLabel+" {kind: 'sync part', version: $version, source: $source, events: $events})",
-		map[string]any{"version": neo.LedgerVersion, "source": s.session.Source, "events": packed})
-	return packed, err
+	return packed, s.ledger.AddPart(tx, packed)
 }
 
 // pending leaves out the events that parts have applied.
@@ -115,8 +104,7 @@ func (s *sink) forget(ctx context.Context, b *change.Batch) error {
 			if err != nil {
 				return err
 			}
-			params := map[string]any{"source": s.session.Source, "most": most}
-			_, err = tx.Rows(matchParts+"WITH part LIMIT $most DELETE part", params)
+			err = s.ledger.DeleteParts(tx, most)
 			more = tx.Counters.NodesDeleted == most
 			return err
 		})
@@ -218,7 +206,7 @@ func (s *sink) cutCycle(ctx context.Context, _ change.Phase, events []*change.Ev
 	return s.divide(ctx, change.Replaying, slices.Collect(slices.Chunk(events, 1)), failure, s.tooLarge)
 }
 
-// tooLarge is the cutter of what cannot be cut. Its error hides the server's, so that no caller divides again.
+// tooLarge is the last cutter: it gives up. Its error hides the server's, so that no caller divides again.
 func (s *sink) tooLarge(_ context.Context, _ change.Phase, events []*change.Event, failure error) error {
 	why := failure.Error()
 	// Others have taken the memory.

@@ -21,7 +21,7 @@ import (
 // Capture is a way to learn of a database's changes.
 type Capture string
 
-// The ways.
+// The kinds of capture.
 const (
 	// Trigger installs an APOC trigger, which notes each change in an outbox. It slows the application's writes.
 	Trigger Capture = "trigger"
@@ -99,8 +99,8 @@ type position struct {
 
 	// Cursor is that of db.cdc.
 	Cursor string `json:"cursor,omitempty"`
-	// Outbox is the id of the outbox. Its batches up to Batch are applied, and at least those up to
-	// Pruned are gone from it.
+	// Outbox is the id of the outbox. Batch is the number of its last batch that the target has applied, and
+	// Pruned that of the last which is known to have been deleted from it.
 	Outbox string `json:"outbox,omitempty"`
 	Batch  int64  `json:"batch,omitempty"`
 	Pruned int64  `json:"pruned,omitempty"`

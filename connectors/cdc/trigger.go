@@ -246,7 +246,7 @@ func (d database) uninstall(ctx context.Context) (found bool, _ error) {
 		more = err == nil && integer(rows[0][0]) > 0
 	}
 	if err == nil && len(indexes) > 0 {
-		_, err = own.WriteRows(ctx, "DROP INDEX "+neo.Quote(outboxIndex.Name)+" IF EXISTS", nil)
+		_, err = own.WriteRows(ctx, ddl.DropIndex(outboxIndex.Name), nil)
 	}
 	if err == nil {
 		err = d.updateCapture(ctx, "DETACH DELETE capture", nil)

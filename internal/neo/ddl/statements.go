@@ -90,3 +90,9 @@ func Covering(x schema.Index) (all []schema.Constraint) {
 func IndexOf(c schema.Constraint) string {
 	return schema.Index{Labels: []string{c.Label}, Types: []string{c.Type}, Properties: c.Properties}.String()
 }
+
+// DropConstraint gives a statement that is safe to repeat.
+func DropConstraint(name string) string { return "DROP CONSTRAINT " + neo.Quote(name) + " IF EXISTS" }
+
+// DropIndex gives a statement that is safe to repeat.
+func DropIndex(name string) string { return "DROP INDEX " + neo.Quote(name) + " IF EXISTS" }

@@ -94,7 +94,7 @@ func (x index) isOrphan(ctx context.Context) (bool, error) {
 
 // dropOrphan spares one whose maker was only slow: the statement waits for that client's lock, and is then refused.
 func (x index) dropOrphan(ctx context.Context) error {
-	err := run(ctx, x.conn, "DROP INDEX "+neo.Quote(x.name)+" IF EXISTS")
+	err := run(ctx, x.conn, DropIndex(x.name))
 	if err == nil || neo.Is(err, "IndexDropFailed") {
 		return nil
 	}

@@ -10,7 +10,7 @@
 //	capture    follower, owner, pruned       who follows a source's outbox, and how far
 //
 // An entry is written in the transaction of the data that it describes. Jobs and syncs each have a [Lease], so that
-// only one run at a time can commit. Package cdc adds the kind "sync part", and the state of its trigger.
+// only one run at a time can commit. Package cdc adds the state of its trigger.
 package ledger
 
 import (

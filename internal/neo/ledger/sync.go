@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+
 	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
@@ -114,8 +116,40 @@ func EndSyncs(ctx context.Context, conn *neo.Conn) ([]SyncEntry, error) {
 	return value.MapList(rows, syncEntry), err
 }
 
-// DeleteSyncs deletes their entries.
+// DeleteSyncs deletes their entries, and their parts, which may be large.
 func DeleteSyncs(ctx context.Context, conn *neo.Conn) error {
+	const deleteParts = syncParts + "CALL { WITH part DELETE part } IN TRANSACTIONS OF 8 ROWS"
+	if _, err := conn.Exec(ctx, neo4j.AccessModeWrite, deleteParts, nil); err != nil {
+		return err
+	}
 	_, err := conn.WriteRows(ctx, syncEntries+"DETACH DELETE entry", nil)
 	return err
+}
+
+// A part has the fingerprints of events that a sync has applied ahead of its position.
+const (
+	syncParts = "MATCH (part:" + neo.LedgerLabel + " {kind: 'sync part'}) "
+	ownParts  = syncParts + "WHERE part.source = $source "
+)
+
+// AddPart belongs in the transaction that applies the events.
+func (s *Sync) AddPart(tx *neo.Tx, fingerprints []byte) error {
+	const create = "CREATE (:" + neo.LedgerLabel +
+		" {kind: 'sync part', version: $version, source: $source, events: $events})"
+	return exec(tx, create, params{"version": neo.LedgerVersion, "source": s.Source, "events": fingerprints})
+}
+
+// Parts gives the fingerprints of each. It calls restart before every attempt.
+func (s *Sync) Parts(ctx context.Context, restart func(), each func(fingerprints []byte)) error {
+	const cypher = ownParts + "RETURN part.events"
+	return s.Conn.Stream(ctx, cypher, params{"source": s.Source}, restart, func(row []any) error {
+		fingerprints, _ := row[0].([]byte)
+		each(fingerprints)
+		return nil
+	})
+}
+
+// DeleteParts deletes at most so many.
+func (s *Sync) DeleteParts(tx *neo.Tx, most int) error {
+	return exec(tx, ownParts+"WITH part LIMIT $most DELETE part", params{"source": s.Source, "most": most})
 }
