@@ -91,11 +91,11 @@ func (t *table) readPages(ctx context.Context, emit func(column.Chunk) error) er
 		asking.Go(func() { t.Workers = t.conn.Capacity(ctx).Workers })
 	}
 	found, err := t.findIDs(ctx)
-	defer found.Close()
 	asking.Wait()
 	if err != nil {
 		return err
 	}
+	defer found.Close()
 	emit = withProgress(t.Progress, found.Total, emit)
 	// A batch keeps its room from page to page.
 	idle := make(chan *rows, t.Workers)

@@ -18,7 +18,7 @@ type rows struct {
 	table *table
 	// columns holds those of each item: its one column, or one for each property in its map.
 	columns []itemColumns
-	usual packstream.Reader
+	usual   packstream.Reader
 }
 
 type itemColumns struct {

@@ -27,7 +27,8 @@ scripts/services.sh start "${servers[@]}"
 PATH=$(dirname "$(scripts/services.sh path python)"):$PATH
 
 status=0
-go test -vet=off -count=1 -timeout 60m "$@" || status=$?
+# Many packages spend most of their time waiting for a server, so more run at once than there are cores.
+go test -vet=off -count=1 -p 4 -timeout 60m "$@" || status=$?
 # Without -v, "go test" prints "ok" for a package whose tests were skipped.
 if [ ${#skipped[@]} -gt 0 ]; then printf 'SKIPPED: the tests that need %s.\n' "${skipped[@]}"; fi
 if [ "${CYPHERFRAME_TESTS:-}" = usual ]; then echo 'SKIPPED: the long tests. To run them too: make test LONG=1'; fi

@@ -68,6 +68,16 @@ func TestAnEmbeddingThatItsIndexWouldLeaveOutIsABadRow(t *testing.T) {
 	relationships(t, g, table("a b v", row{1, 3, three}, row{3, 1, two}), knows(g, ""), keeping(&rejected)).
 		gives(counts{Written: 1, Rejected: 1})
 	g.Has(t, "MATCH (:P@)-[r]->() RETURN r.v", row{two})
+
+	m = schema.NodeMapping{Labels: []string{doc}, Key: key("id")}
+	for why, v := range map[string]any{
+		"cast to float32[]": "[0.1, 0.2]", "unless": "0.1;0.2",
+		"only zeros": row{0.0, 0.0}, "finite": row{math.NaN(), 1.0},
+	} {
+		nodes(t, g, table("id v", row{9, v}), m, plain).fails("row 1", why)
+	}
+	m.Constants = map[string]any{"v": three}
+	nodes(t, g, table("id", row{9}), m, plain).fails("embedding of 3")
 }
 
 func TestVectorsAreRestoredOrRefusedBeforeAnyWrite(t *testing.T) {
@@ -81,7 +91,11 @@ func TestVectorsAreRestoredOrRefusedBeforeAnyWrite(t *testing.T) {
 	nodes(t, g, vectors(), people(g, ""), plain).fails(`column "v"`, "VECTOR", "block format", "float32[]")
 	older := testgraph.On(t, testgraph.Neo4j5)
 	nodes(t, older, vectors(), people(older, ""), write.Options{Cast: float32s}).fails(`column "w"`, "has no such type")
+	inMap := Must(read.StreamQuery(t.Context(), g.DB,
+		read.CypherQuery{Cypher: "CYPHER 25 RETURN 1 AS id, {a: vector([1], 1, INT8)} AS m"}))
+	nodes(t, g, inMap, people(g, ""), plain).fails(`column "m"`, "VECTOR inside it")
 	g.Has(t, "MATCH (n:P@) RETURN count(n)", row{0})
+	Says(t, query(t, g, vectors(), "CREATE (:Q@ {v: row.v})", plain).Warnings, `"v" as lists`)
 
 	h := g.Hosted(t, testgraph.Faults{})
 	h.StoresVectors.Store(true)

@@ -51,11 +51,13 @@ func main() {
 			c.MaxTransactionRetryTime = 10 * time.Minute // two workers can deadlock for longer than the default allows
 		})
 	}
-	if err == nil && os.Args[1] == "read" {
+	switch {
+	case err != nil:
+	case os.Args[1] == "read":
 		err = l.read(context.Background(), last)
-	} else if err == nil && os.Args[1] == "calls" {
+	case os.Args[1] == "calls":
 		err = l.write(context.Background(), last, 10)
-	} else if err == nil {
+	default:
 		err = l.write(context.Background(), last, batchRows)
 	}
 	if err != nil {

@@ -187,6 +187,13 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 	if opts.Warn != nil {
 		opts.JSONL.Warn, opts.CSV.Warn, opts.XLSX.Warn = opts.Warn, opts.Warn, opts.Warn
 	}
+	if opts.Warn != nil && rows != nil && format != Parquet && format != Arrow {
+		for _, c := range rows.Columns() {
+			if c.Type.Vector != "" {
+				opts.Warn(fmt.Sprintf("the vectors of column %q become plain lists: Parquet keeps their type", c.Name))
+			}
+		}
+	}
 	switch format {
 	case Parquet:
 		opts.Parquet.Storage = opts.Storage

@@ -24,5 +24,5 @@ func Wrap(s *Sink, wrap func(net.Conn) net.Conn) {
 		}
 		return wrap(conn), nil
 	}
-	s.cluster.options = append(s.cluster.options, kgo.Dialer(dial))
+	s.options = append(s.options, kgo.Dialer(dial))
 }

@@ -71,7 +71,10 @@ func (p *Properties) put(out *Pairs, at int, v any) {
 // Encode fills out from the current row, whose key has just been encoded.
 func (p *Properties) Encode(out *Pairs, row int64) error {
 	out.Once, out.Set = out.Once[:0], out.Set[:0]
-	p.lists = p.lists[:0]
+	p.Embeddings = p.Embeddings[:0]
+	for _, constant := range p.Constants {
+		p.noteEmbedding(constant)
+	}
 	for at, part := range p.key {
 		p.put(out, at, part.current)
 		p.Slots[at].lastRow = row
@@ -115,7 +118,8 @@ func (p *Properties) flatten(out *Pairs, row int64, in *Input, at int, v any, t 
 		if p.whole {
 			return nil
 		}
-		p.noteList(in, at, v)
+		s.Vectors = s.Vectors || value.KindOf(v) == schema.KindVector
+		p.noteEmbedding(Property{Name: s.Name, Column: in.Name, Value: v})
 		return in.storable(v)
 	}
 	types := map[string]schema.Type{}
@@ -134,24 +138,21 @@ func (p *Properties) flatten(out *Pairs, row int64, in *Input, at int, v any, t 
 	return nil
 }
 
-func (p *Properties) noteList(in *Input, at int, v any) {
-	switch v := v.(type) {
-	case []any:
-		p.lists = append(p.lists, list{in.Name, at, len(v)})
+// noteEmbedding also takes text that starts as a list of numbers does, since its cast may have been forgotten.
+func (p *Properties) noteEmbedding(property Property) {
+	var is bool
+	switch v := property.Value.(type) {
 	case value.Vector:
-		p.lists = append(p.lists, list{in.Name, at, len(v.Data) / value.ItemBytes(v.Type)})
-		p.Slots[at].Vectors = true
+		is = true
+	case []any:
+		is = len(v) == 0 || value.Numeric(value.KindOf(v[0]))
+	case string:
+		rest := strings.TrimLeft(v, "[ -+.e0123456789")
+		is = rest != "" && strings.ContainsRune(",;", rune(rest[0])) && strings.ContainsAny(v[:len(v)-len(rest)], "[.")
 	}
-}
-
-// LastList tells of the list or the vector, if any, that the row last encoded gives a property.
-func (p *Properties) LastList(property string) (length int, column string, found bool) {
-	for _, l := range p.lists {
-		if p.Slots[l.slot].Name == property {
-			return l.length, l.column, true
-		}
+	if is {
+		p.Embeddings = append(p.Embeddings, property)
 	}
-	return 0, "", false
 }
 
 func (p *Properties) slotFromCell(in *Input, name slotName, once bool) (int, error) {
@@ -169,7 +170,7 @@ func (p *Properties) slotFromCell(in *Input, name slotName, once bool) (int, err
 			in.Name, value.Count(mostSlots, ""))
 	}
 	name.Name = strings.Clone(name.Name) // let go of the frame
-	return p.slot(Slot{slotName: name, Column: in.Name, Once: once}), nil
+	return p.slot(Slot{slotName: name, Column: in.Name, Once: once, Narrow: in.narrow}), nil
 }
 
 // token gives the slot of a label or a type in a cell.

@@ -61,8 +61,8 @@ type Properties struct {
 	// element, if set, takes the values in place of the pairs.
 	element *Element
 
-	// lists has the lists and the vectors of the row that was last encoded.
-	lists []list
+	// Embeddings are the values of the row last encoded, constants included, that a vector index may be meant for.
+	Embeddings []Property
 
 	// declared gives the column of each property that the mapping names, or "" for a constant.
 	declared map[string]string
@@ -80,11 +80,6 @@ type property struct {
 	slot int
 	// fallback stands in for a null.
 	fallback any
-}
-
-type list struct {
-	column       string
-	slot, length int
 }
 
 // Slot is a property, or a label or type. Slots are added only while the table is read.
@@ -258,6 +253,9 @@ func BindRow(t *Table) *Properties {
 	for _, in := range t.inputs {
 		if column.IsCompanion(in.Name) || isRejectColumn(in.Name) {
 			continue
+		}
+		if in.vectors {
+			t.warn("the statement gets the vectors of column %q as lists: vector() makes one of a list again", in.Name)
 		}
 		in.uses = []string{"row." + neo.Quote(in.Name)}
 		at := p.slot(Slot{slotName: slotName{Name: in.Name}, Column: in.Name})

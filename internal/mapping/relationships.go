@@ -279,7 +279,8 @@ func (r *Relationships) EncodeRest(row int64) (err error) {
 			return err
 		}
 	}
-	prefix := append(r.Row.Key[:0], r.Ends[Target].Row.Key...)
+	prefix := r.Row.Key[:0]
+	prefix = append(prefix, r.Ends[Target].Row.Key...)
 	prefix = append(prefix, r.Ends[Source].Row.Key...)
 	prefix = binary.AppendUvarint(prefix, uint64(typeSlot))
 	r.Row.Key, err = r.Key.encode(prefix)

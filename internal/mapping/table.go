@@ -19,8 +19,8 @@ import (
 // Table is the input, with a cursor on one row.
 type Table struct {
 	Schema *arrow.Schema
-	// StoresNumberLists is set once a column is bound that may hold embeddings, and StoresFloat32 if they have 32 bits.
-	StoresNumberLists, StoresFloat32 bool
+	// StoresFloat32 is set once a column is bound that has lists of 32-bit floats.
+	StoresFloat32 bool
 
 	checkVectors func() error
 	// check tells why the target cannot take a value.
@@ -85,17 +85,23 @@ func newTable(rows *frame.Stream, opts Options) (*Table, error) {
 		}
 		in.stringified = marks.FindKey(column.StringifiedKey) >= 0 && !in.cast
 		in.vectors = column.HasVectors(t.Schema.Field(at)) && !in.cast
-		if list, ok := t.Schema.Field(at).Type.(arrow.ListLikeType); ok && !in.cast {
-			in.narrow = list.Elem().ID() == arrow.FLOAT32 || list.Elem().ID() == arrow.FLOAT16
-		} else {
-			in.narrow = in.Type.Elem != nil && in.Type.Elem.Narrow
-		}
+		in.narrow = !in.cast && hasNarrowLists(t.Schema.Field(at)) || in.Type.Elem != nil && in.Type.Elem.Narrow
 		if c.Name == column.RejectCells {
 			t.surplus = in
 		}
 		t.inputs = append(t.inputs, in)
 	}
 	return t, nil
+}
+
+func hasNarrowLists(field arrow.Field) bool {
+	switch t := field.Type.(type) {
+	case *arrow.StructType:
+		return slices.ContainsFunc(t.Fields(), hasNarrowLists)
+	case arrow.ListLikeType:
+		return t.Elem().ID() == arrow.FLOAT32 || t.Elem().ID() == arrow.FLOAT16
+	}
+	return false
 }
 
 // use finds a column, and notes what it is for.
@@ -110,9 +116,6 @@ func (t *Table) use(name, purpose string) (*Input, error) {
 
 // noteEmbeddings takes a column that becomes a property.
 func (t *Table) noteEmbeddings(in *Input) error {
-	numbers := in.Type.Elem != nil && (value.Numeric(in.Type.Elem.Kind) || in.Type.Elem.Kind == schema.KindNull)
-	anything := in.Type.Kind == schema.KindMap || t.Schema.HasField(column.Companion(in.Name))
-	t.StoresNumberLists = t.StoresNumberLists || numbers || anything
 	t.StoresFloat32 = t.StoresFloat32 || in.narrow
 	if !in.vectors || t.checkVectors == nil {
 		return nil
@@ -120,6 +123,10 @@ func (t *Table) noteEmbeddings(in *Input) error {
 	err := t.checkVectors()
 	if err == nil {
 		return nil
+	}
+	if in.Type.Kind == schema.KindMap {
+		return fmt.Errorf("column %q has values of the type VECTOR inside it, and %w: convert them with toFloatList() "+
+			"in the query", in.Name, err)
 	}
 	cast := "float[]"
 	if in.narrow {

@@ -119,6 +119,9 @@ func (c *Conn) With(change func(*Settings)) *Conn {
 	}
 	other.settings.OwnsDriver = false
 	change(&other.settings)
+	if other.settings.Database != c.settings.Database { // the lane's members were chosen for this one
+		other.settings.Lane = nil
+	}
 	return other
 }
 

@@ -336,8 +336,8 @@ func (r *trial) checkReport(text string) {
 	unknown := int64(0)
 	for _, s := range append(report.Steps, report.Report) {
 		Equal(r, s.Written+s.Folded+s.Filtered+s.Rejected+s.NotAttempted+s.Unknown, s.Read)
-		least = least + s.Written
-		unknown = unknown + s.Unknown
+		least += s.Written
+		unknown += s.Unknown
 	}
 	if r.patient { // a sync counts what was confirmed, and learns of one more batch from its position
 		unknown = 50

@@ -14,7 +14,7 @@ type Pager struct {
 	most int
 }
 
-// NewPager starts small.
+// NewPager starts with small pages, since the size of the rows is not yet known.
 func NewPager(most int) *Pager { return &Pager{Rows: min(most, 64), most: most} }
 
 // Learn takes the last page.

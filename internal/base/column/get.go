@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -85,24 +86,39 @@ func Exact(record arrow.Record, at int) Getter {
 func Stored(record arrow.Record, at int) Getter {
 	get := Exact(record, at)
 	c, _ := schema.ColumnOf(record.Schema().Field(at))
-	if c.Type.Vector == "" {
+	if !hasVectors(c.Type) {
 		return get
 	}
-	return func(row int) any {
-		v := get(row)
-		if items, isList := v.([]any); isList {
-			if vector, ok := value.VectorOf(c.Type.Vector, items); ok {
-				return vector
-			}
-		}
-		return v
-	}
+	return func(row int) any { return withVectors(get(row), c.Type) }
 }
 
-// HasVectors tells whether Stored may give a vector.
+func withVectors(v any, t schema.Type) any {
+	switch v := v.(type) {
+	case []any:
+		if t.Vector == "" {
+			break
+		}
+		if vector, ok := value.VectorOf(t.Vector, v); ok {
+			return vector
+		}
+	case map[string]any:
+		for _, field := range t.Fields {
+			if item := v[field.Name]; item != nil {
+				v[field.Name] = withVectors(item, field.Type)
+			}
+		}
+	}
+	return v
+}
+
+func hasVectors(t schema.Type) bool {
+	return t.Vector != "" || slices.ContainsFunc(t.Fields, func(c schema.Column) bool { return hasVectors(c.Type) })
+}
+
+// HasVectors tells whether Stored may give a vector, or a map with one.
 func HasVectors(field arrow.Field) bool {
 	c, _ := schema.ColumnOf(field)
-	return c.Type.Vector != "" || field.Metadata.FindKey(VectorsKey) >= 0
+	return hasVectors(c.Type) || field.Metadata.FindKey(VectorsKey) >= 0
 }
 
 // Zoned is Get, but gives each datetime in its own zone, which only a companion may know.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
@@ -51,14 +52,33 @@ func (x VectorIndex) Covers(labels []string, relationshipType string) bool {
 	return lists.Overlap(x.Labels, labels) || slices.Contains(x.Types, relationshipType)
 }
 
-// Misfit explains what is wrong with an embedding of another length.
-func (x VectorIndex) Misfit(length int) string {
-	return fmt.Sprintf("the %s takes %s, and would leave out this embedding of %s",
-		x.Index, value.Count(x.Dimensions, "number"), value.Count(length, ""))
+// Misfit tells why the index would leave out a value, or gives "".
+func (x VectorIndex) Misfit(v any) string {
+	items, isList := value.Listed(v).([]any)
+	similarity, _ := x.Options["vector.similarity_function"].(string)
+	isFinite := func(item any) bool {
+		f, _ := item.(float64)
+		return value.Numeric(value.KindOf(item)) && value.Finite(float64(float32(f)))
+	}
+	isNotZero := func(item any) bool { return value.KeyForm(item) != int64(0) }
+	var what string
+	switch {
+	case !isList:
+		what = "text, unless the column is cast to float32[]"
+	case len(items) != x.Dimensions:
+		what = "this embedding of " + value.Count(len(items), "")
+	case slices.ContainsFunc(items, func(item any) bool { return !isFinite(item) }):
+		what = "an embedding with a number that is not finite in 32 bits"
+	case !strings.EqualFold(similarity, "euclidean") && !slices.ContainsFunc(items, isNotZero):
+		what = "an embedding of only zeros, which has no direction"
+	default:
+		return ""
+	}
+	return fmt.Sprintf("the %s takes %s, and would leave out %s", x.Index, value.Count(x.Dimensions, "number"), what)
 }
 
 // Kept is the warning of a copy or a sync, which must not change the graph.
 func (x VectorIndex) Kept() string {
-	return fmt.Sprintf("some embeddings do not have the %s that the %s takes: they are stored, but its searches "+
-		"will not find them", value.Count(x.Dimensions, "number"), x.Index)
+	return fmt.Sprintf("some embeddings do not fit the %s, which takes %s: they are stored, but its searches "+
+		"will not find them", x.Index, value.Count(x.Dimensions, "number"))
 }

@@ -122,9 +122,9 @@ func (ids *IDs) Take(packs int, size int64) (*Page, error) {
 	return page, nil
 }
 
-// Close frees the list's file, if there is one. It also takes nil.
+// Close frees the list's file, if there is one.
 func (ids *IDs) Close() {
-	if ids != nil && ids.owned != nil {
+	if ids.owned != nil {
 		ids.owned.Close()
 	}
 }

@@ -43,11 +43,13 @@ func TestOnlyDenseIDsAreSought(t *testing.T) {
 	}
 }
 
-func TestASplitPageHasTheSameIDs(t *testing.T) {
-	ranges := Must(Span{First: 4, Last: 6}.IDs().Take(2, 2))
-	ranges.split()
-	Equal(t, ranges.packs, [][]int64{{4, 4}, {5, 5}, {6, 6}})
+func TestTheRestOfAPageHasTheIDsThatWereNotTaken(t *testing.T) {
+	ranges := Must(Span{First: 4, Last: 7}.IDs().Take(2, 2))
+	ranges.taken = []int64{5}
+	ranges.packTheRest()
+	Equal(t, ranges.packs, [][]int64{{4, 6}, {7}})
 	listed := Must(ListOf([]int64{8, 3, 5}).IDs().Take(2, 2))
-	listed.split()
+	listed.size = 1
+	listed.packTheRest()
 	Equal(t, listed.packs, [][]int64{{8}, {3}, {5}})
 }

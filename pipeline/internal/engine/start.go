@@ -132,7 +132,7 @@ func (st starter) repeatReport(ctx context.Context, plan string, own bool) error
 	}
 	for _, t := range st.planTables() {
 		if slices.ContainsFunc(st.work.Pieces[t.name], hasChecksum) {
-			if err := cmp.Or(extractor{st.job}.findPieces(ctx, t), st.Explain(st.faults)); err != nil {
+			if err := cmp.Or(extractor(st).findPieces(ctx, t), st.Explain(st.faults)); err != nil {
 				return err
 			}
 		}

@@ -14,26 +14,25 @@ import (
 	"github.com/cypherframe/cypherframe/internal/neo/ddl"
 )
 
-// This file stores embeddings at their own width, and checks their lengths against the vector indexes.
+// This file stores embeddings at their own width, and checks them against the vector indexes.
 
 // embeddings is what the server has, and can do, for those of one table.
 type embeddings struct {
-	indexes []ddl.VectorIndex
+	// indexes asks the server at the first embedding, so that other tables need not.
+	indexes func() ([]ddl.VectorIndex, error)
 	// setters has the procedures for 32 bits that may be called.
 	setters map[string]bool
 }
 
-// learnEmbeddings asks the server only if the mapping stores lists of numbers.
-func (l *tableLoad) learnEmbeddings(ctx context.Context) (err error) {
-	if !l.table.StoresNumberLists {
-		return nil
-	}
-	if l.embeddings.indexes, err = ddl.StoredVectorIndexes(ctx, l.conn); err != nil {
-		return err
-	}
+func (l *tableLoad) vectorIndexes(ctx context.Context) ([]ddl.VectorIndex, error) {
+	indexes, err := ddl.StoredVectorIndexes(ctx, l.conn)
 	if l.step != nil { // a job makes its indexes last
-		l.embeddings.indexes = append(l.embeddings.indexes, ddl.VectorIndexes(l.step.job.Indexes)...)
+		indexes = append(indexes, ddl.VectorIndexes(l.step.job.Indexes)...)
 	}
+	return indexes, err
+}
+
+func (l *tableLoad) learnSetters(ctx context.Context) (err error) {
 	l.embeddings.setters = map[string]bool{}
 	for _, procedure := range []string{neo.SetNodeFloats, neo.SetRelationshipFloats} {
 		if l.table.StoresFloat32 && err == nil {
@@ -43,27 +42,34 @@ func (l *tableLoad) learnEmbeddings(ctx context.Context) (err error) {
 	return err
 }
 
-// checkLengths gives a graph.Reject if an index would leave out an embedding of the row that was last encoded.
+// checkEmbeddings gives a graph.Reject if an index would leave out an embedding of the row that was last encoded.
 // A copy of a graph keeps it.
 //
 // The row must be in its queues already. A checkpoint names rows by their places there, and an index may come or go
 // before a resume.
-func (l *tableLoad) checkLengths(p *properties, isCopy bool, covers func(ddl.VectorIndex) bool) error {
-	for _, x := range l.embeddings.indexes {
-		length, name, isList := p.LastList(x.Property)
-		switch {
-		case !isList || length == x.Dimensions || !covers(x):
+func (l *tableLoad) checkEmbeddings(p *properties, isCopy bool, covers func(ddl.VectorIndex) bool) error {
+	if len(p.Embeddings) == 0 {
+		return nil
+	}
+	indexes, err := l.embeddings.indexes()
+	for _, x := range indexes {
+		at := slices.IndexFunc(p.Embeddings, func(e mapping.Property) bool { return e.Name == x.Property })
+		if at < 0 {
+			continue
+		}
+		switch why := x.Misfit(p.Embeddings[at].Value); {
+		case why == "" || !covers(x):
 		case isCopy:
 			l.Note(func(r *graph.Report) { r.Warnings = lists.AddNew(r.Warnings, x.Kept()) })
 		default:
-			return mapping.Reject(graph.RejectInvalid, name, "%s", x.Misfit(length))
+			return mapping.Reject(graph.RejectInvalid, p.Embeddings[at].Column, "%s", why)
 		}
 	}
-	return nil
+	return err
 }
 
-func (w *nodes) checkLengths() error {
-	return w.load.checkLengths(w.properties, w.Ref != nil, func(x ddl.VectorIndex) bool {
+func (w *nodes) checkEmbeddings() error {
+	return w.load.checkEmbeddings(w.properties, w.Ref != nil, func(x ddl.VectorIndex) bool {
 		if w.relationship {
 			return x.Covers(nil, w.label)
 		}
@@ -71,10 +77,10 @@ func (w *nodes) checkLengths() error {
 	})
 }
 
-func (w *relationships) checkLengths() error {
+func (w *relationships) checkEmbeddings() error {
 	for side := range w.Ends {
 		if e := &w.Ends[side]; e.Properties != nil {
-			err := w.load.checkLengths(&properties{Properties: e.Properties}, false, func(x ddl.VectorIndex) bool {
+			err := w.load.checkEmbeddings(&properties{Properties: e.Properties}, false, func(x ddl.VectorIndex) bool {
 				return x.Covers([]string{e.Label}, "")
 			})
 			if err != nil {
@@ -82,7 +88,7 @@ func (w *relationships) checkLengths() error {
 			}
 		}
 	}
-	return w.load.checkLengths(w.properties, w.ends[source].byRef, func(x ddl.VectorIndex) bool {
+	return w.load.checkEmbeddings(w.properties, w.ends[source].byRef, func(x ddl.VectorIndex) bool {
 		_, typeSlot, _ := w.SplitKey(w.Row.Key)
 		return x.Covers(nil, w.TypeName(typeSlot))
 	})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -27,9 +28,10 @@ func (l *tableLoad) isSmall() bool {
 	return l.Report.Read <= int64(min(fewRows, l.BatchSize)) && l.queuedBytes <= batchBytes
 }
 
-// isFew is for a single write that is safe to repeat.
-func (l *tableLoad) isFew() bool {
-	return l.isSmall() && l.step == nil && l.rerun == nil && !l.DryRun && l.Workers == 1
+// isFew is for a single write that is safe to repeat. MERGE cannot store a create-only list in 32 bits.
+func (l *tableLoad) isFew(p *properties) bool {
+	narrowOnce := slices.ContainsFunc(p.Slots, func(s mapping.Slot) bool { return s.Narrow && s.Once })
+	return l.isSmall() && !narrowOnce && l.step == nil && l.rerun == nil && !l.DryRun && l.Workers == 1
 }
 
 // writeFew is false if it has changed nothing, and has left the ops in their queue. The keys must be unique.
@@ -108,7 +110,7 @@ func (f *finder) matchKey(variable string) string {
 
 func (w *nodes) writeFew(ctx context.Context) (done bool, _ error) {
 	repeatable := w.Mode == schema.Merge || w.Mode == schema.Update
-	if !w.load.isFew() || !repeatable || w.key.IsElementID() || w.Mapping.Distinct {
+	if !w.load.isFew(w.properties) || !repeatable || w.key.IsElementID() || w.Mapping.Distinct {
 		return false, nil
 	}
 	send := w.updateFew
@@ -151,7 +153,7 @@ func (w *nodes) mergeFew(tx *neo.Tx, labels string, ops []*op) error {
 func (w *relationships) writeFew(ctx context.Context) (done bool, _ error) {
 	repeatable := w.Mode == schema.Merge || w.Mode == schema.Update
 	special := func(e end) bool { return e.merger != nil || e.key.IsElementID() }
-	if !w.load.isFew() || !repeatable || w.replacer != nil || slices.ContainsFunc(w.ends[:], special) {
+	if !w.load.isFew(w.properties) || !repeatable || w.replacer != nil || slices.ContainsFunc(w.ends[:], special) {
 		return false, nil
 	}
 	if err := w.inspectOwnKey(ctx); err != nil {

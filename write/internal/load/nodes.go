@@ -56,9 +56,9 @@ func (w *nodes) add(row int64) error {
 		return err
 	}
 	if !w.load.share.hasNode(w.Row.Key, row) {
-		return cmp.Or(w.checkLengths(), errOtherShare)
+		return cmp.Or(w.checkEmbeddings(), errOtherShare)
 	}
-	return cmp.Or(w.queue.push(row, &w.Row), w.checkLengths())
+	return cmp.Or(w.queue.push(row, &w.Row), w.checkEmbeddings())
 }
 
 func (w *nodes) write(ctx context.Context) error {

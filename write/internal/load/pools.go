@@ -89,7 +89,7 @@ func (j poolReplacer) replacePool(ctx context.Context, pool []graph.Step, delete
 			if !named { // its rows are element ids, and have no ends
 				return nil
 			}
-			dryRunner{j.jobRun}.useSimulation(w, len(j.Steps()))
+			dryRunner(j).useSimulation(w, len(j.Steps()))
 			e := r.join(w)
 			paths = append(paths, s.Path)
 			return func(row int64) error { return e.note(w.Encode(row)) }
@@ -102,7 +102,7 @@ func (j poolReplacer) replacePool(ctx context.Context, pool []graph.Step, delete
 		}
 		refs, err := j.refsFor(ctx, s)
 		if refs != nil && j.dryRun {
-			refs, err = dryRunner{j.jobRun}.storedRefs(ctx, r.scratch, s.Table)
+			refs, err = dryRunner(j).storedRefs(ctx, r.scratch, s.Table)
 		}
 		if err == nil {
 			err = r.gather(ctx, refs)

@@ -94,7 +94,7 @@ func (w *relationships) add(row int64) error {
 	bad := w.encode(row)
 	var misfit error
 	if bad == nil {
-		misfit = w.checkLengths()
+		misfit = w.checkEmbeddings()
 	}
 	if w.replacer != nil {
 		// Even a bad row counts: it spares its node.

@@ -13,6 +13,7 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
+	"github.com/cypherframe/cypherframe/internal/neo/ddl"
 	"github.com/cypherframe/cypherframe/internal/neo/ledger"
 )
 
@@ -65,7 +66,7 @@ func (l *tableLoad) run(ctx context.Context, rows *frame.Stream, plan planner) (
 	}
 	err = l.rerun.list(ctx)
 	if err == nil {
-		err = l.learnEmbeddings(ctx)
+		err = l.learnSetters(ctx)
 	}
 	if err != nil {
 		return &l.Report, errors.Join(l.finish(ctx, err), rows.Close())
@@ -116,6 +117,7 @@ func (l *tableLoad) plan(ctx context.Context, rows *frame.Stream, plan planner) 
 		return nil, err
 	}
 	l.scratch.dir = l.WorkDir
+	l.embeddings.indexes = sync.OnceValues(func() ([]ddl.VectorIndex, error) { return l.vectorIndexes(ctx) })
 	l.table, err = l.Open(rows, mapping.Options{
 		Cast: l.Cast, Rejects: l.Rejects, MaxRejects: l.MaxRejects, DryRun: l.DryRun, WorkDir: l.WorkDir,
 		Check:        l.conn.Check,
@@ -138,7 +140,7 @@ func (l *tableLoad) plan(ctx context.Context, rows *frame.Stream, plan planner) 
 
 func (l *tableLoad) close() {
 	l.scratch.close()
-	l.Tally.Close()
+	l.Close()
 }
 
 // setAside gives nil if the write may go on without a row that was not added.

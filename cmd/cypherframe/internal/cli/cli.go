@@ -49,7 +49,6 @@ var errRejects = errors.New("rows were rejected")
 func Main() int {
 	// The driver builds local datetimes in this zone, and would shift those that its clocks skip.
 	time.Local = time.UTC
-	tuneGC(readGC)
 	// A closed pipe must not end the process in the middle of a job.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -65,7 +64,7 @@ type gcSettings struct {
 }
 
 var (
-	readGC, writeGC = gcSettings{800, 200 << 20}, gcSettings{800, 450 << 20}
+	writeGC = gcSettings{800, 450 << 20}
 	// A Gremlin server is slower than our collector, which then need not rest.
 	gremlinGC = gcSettings{200, writeGC.bytes}
 	syncGC    = gcSettings{400, 250 << 20}
