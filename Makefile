@@ -18,8 +18,8 @@ demo: build
 quick: toolchain
 	go test -vet=off -short ./...
 
-# The tests that kill processes and stop servers are slow, and have a target of their own.
-FAULTS := 'EveryFault|Kill|Restart|WaitsForItsSource'
+# The tests that kill processes, stop servers or crash a live sync are slow, and have a target of their own.
+FAULTS := 'EveryFault|Kill|Restart|WaitsForItsSource|TestALive'
 
 # With LONG=1, as in CI, it also runs the long tests, and repeats others on every version of Neo4j.
 test: toolchain

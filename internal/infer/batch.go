@@ -109,10 +109,11 @@ func (b *Batch) Full() bool {
 
 // Chunk gives the rows, and empties the batch.
 func (b *Batch) Chunk() column.Chunk {
-	chunk := column.ChunkBuilder{Rows: b.rows}
+	chunk := column.NewChunkBuilder(b.rows)
 	for _, c := range b.columns {
 		if c.packed.rows > 0 {
-			c.packed.moveTo(&chunk, c.name)
+			c.packed.pad(b.rows)
+			c.packed.moveTo(chunk, c.name)
 		} else if len(c.values) > 0 {
 			c.pad(b.rows)
 			chunk.AddValues(c.name, c.values)

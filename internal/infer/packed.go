@@ -55,7 +55,6 @@ func (p *packed) pad(rows int) {
 
 // moveTo keeps the room for the next chunk.
 func (p *packed) moveTo(chunk *column.ChunkBuilder, name string) {
-	p.pad(chunk.Rows)
 	chunk.AddPacked(name, p.census, p.cells)
 	*p = packed{cells: p.cells[:0]}
 }

@@ -73,14 +73,14 @@ func (c *Census) addPacked(r *packstream.Reader, depth int) {
 func (b *ChunkBuilder) AddPacked(name string, census *Census, cells []byte) {
 	r := packstream.NewReader(cells)
 	if len(census.Losses(name)) > 0 { // the text of each value is needed
-		b.addValues(name, census, Values(func(int) any { return r.Value() }, b.Rows))
+		b.addValues(name, census, Values(func(int) any { return r.Value() }, b.rows))
 		return
 	}
 	t := census.Type()
 	builder := NewBuilder(t).builder
-	reserve(builder, census, b.Rows, len(cells))
+	reserve(builder, census, b.rows, len(cells))
 	add := packedAppender(builder, t)
-	for range b.Rows {
+	for range b.rows {
 		add(&r)
 	}
 	b.add(name, census, builder.NewArray())

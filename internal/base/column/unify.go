@@ -19,7 +19,7 @@ type Chunk struct {
 
 // NewChunk builds a chunk from columns of values, each of the same length.
 func NewChunk(names []string, columns [][]any, rows int) Chunk {
-	b := ChunkBuilder{Rows: rows}
+	b := NewChunkBuilder(rows)
 	for i, name := range names {
 		b.AddValues(name, columns[i])
 	}
@@ -28,11 +28,14 @@ func NewChunk(names []string, columns [][]any, rows int) Chunk {
 
 // ChunkBuilder makes a chunk of so many rows, column by column.
 type ChunkBuilder struct {
-	Rows     int
+	rows     int
 	fields   []arrow.Field
 	arrays   []arrow.Array
 	censuses Tally
 }
+
+// NewChunkBuilder starts with no column.
+func NewChunkBuilder(rows int) *ChunkBuilder { return &ChunkBuilder{rows: rows, censuses: Tally{}} }
 
 // AddValues adds a column.
 func (b *ChunkBuilder) AddValues(name string, values []any) {
@@ -53,9 +56,6 @@ func (b *ChunkBuilder) addValues(name string, census *Census, values []any) {
 }
 
 func (b *ChunkBuilder) add(name string, census *Census, cells arrow.Array) {
-	if b.censuses == nil {
-		b.censuses = Tally{}
-	}
 	b.censuses[name] = census
 	b.fields = append(b.fields, schema.Column{Name: name, Type: census.Type()}.ArrowField())
 	b.arrays = append(b.arrays, cells)
@@ -63,7 +63,7 @@ func (b *ChunkBuilder) add(name string, census *Census, cells arrow.Array) {
 
 // Chunk gives the columns that were added.
 func (b *ChunkBuilder) Chunk() Chunk {
-	return Chunk{Record: array.NewRecord(arrow.NewSchema(b.fields, nil), b.arrays, int64(b.Rows)), Censuses: b.censuses}
+	return Chunk{Record: array.NewRecord(arrow.NewSchema(b.fields, nil), b.arrays, int64(b.rows)), Censuses: b.censuses}
 }
 
 // CompanionField describes the companion of a column.

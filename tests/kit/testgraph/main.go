@@ -5,6 +5,7 @@ import (
 	"flag"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -35,7 +36,8 @@ func (m examplesLast) Run() int {
 	}
 	selected := flag.Lookup("test.run").Value.String()
 	status := runWithout("^Example")
-	if testing.Short() || selected != "" && !strings.Contains(selected, "Example") {
+	examples, _ := filepath.Glob("example*_test.go")
+	if len(examples) == 0 || testing.Short() || selected != "" && !strings.Contains(selected, "Example") {
 		return status
 	}
 	if !testenv.InCI() && !serverIsUp() {
