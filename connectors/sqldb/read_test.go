@@ -256,7 +256,7 @@ func TestTheSpringExample(t *testing.T) {
 	opts := options(t, sqldb.Options{PieceRows: 200})
 	db.Run("SET @rows = 1000;" + example("spring/jobs.sql"))
 	job := parse(t, example("spring/jobs.yaml"), db, g)
-	Equal(t, Must(job.Run(t.Context(), opts)).Warnings, nil)
+	Equal(t, own(Must(job.Run(t.Context(), opts)).Warnings), nil)
 	g.Has(t,
 		"MATCH (n) WHERE n.__type__ IS NOT NULL RETURN n.__type__, n:Party, n.version, count(*) ORDER BY n.__type__",
 		row{"city", false, nil, 20}, row{"company", true, 0, 20}, row{"job", false, 0, 260},
