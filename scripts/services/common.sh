@@ -70,8 +70,13 @@ listening() {
 	(: <"/dev/tcp/127.0.0.1/$1") 2>/dev/null
 }
 
+# require_free_port allows a moment, since a server that was killed keeps its port until its memory is freed.
 require_free_port() {
-	if listening "$1"; then die "Port $1 is taken by another program: stop it${2:-}."; fi
+	for _ in {1..20}; do
+		listening "$1" || return 0
+		sleep 0.1
+	done
+	die "Port $1 is taken by another program: stop it${2:-}."
 }
 
 # spawn NAME COMMAND... starts a server in the background, with its output in its log.
