@@ -7,11 +7,15 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"strings"
+	"time"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/internal/base/address"
+	"github.com/cypherframe/cypherframe/internal/base/retry"
 	"github.com/cypherframe/cypherframe/internal/files/filename"
+	"github.com/cypherframe/cypherframe/internal/files/remote"
 )
 
 // Locate is a connector's first step. It gives the file system to use, which for nil is an empty
@@ -47,13 +51,25 @@ func (a alias) Open(ctx context.Context, name string) (storage.File, error) {
 	return a.FileSystem.Open(ctx, name)
 }
 
-// ReadFile lends the content of a file to use.
+// ReadFile lends the content of a file to use. It opens one again that is replaced before any of it is read, as
+// a checkpoint may be at any time.
 func ReadFile(ctx context.Context, files storage.FileSystem, name string, use func(io.Reader) error) error {
-	file, err := files.Open(ctx, name)
+	const most = 8 << 20 // each read of a remote file is a request
+	var file storage.File
+	var in *bufio.Reader
+	replaced := func(err error) bool { return errors.Is(err, remote.ErrChanged) }
+	err := retry.Do(ctx, 15*time.Second, replaced, func() (err error) {
+		if file, err = files.Open(ctx, name); err != nil {
+			return err
+		}
+		in = bufio.NewReaderSize(io.NewSectionReader(file, 0, file.Size()), int(min(file.Size(), most)))
+		if _, err = in.Peek(int(min(file.Size(), 1))); err != nil {
+			return errors.Join(&fs.PathError{Op: "read", Path: name, Err: err}, file.Close())
+		}
+		return nil
+	})
 	if err != nil {
 		return err
 	}
-	const most = 8 << 20 // each read of a remote file is a request
-	in := bufio.NewReaderSize(io.NewSectionReader(file, 0, file.Size()), int(min(file.Size(), most)))
 	return errors.Join(use(in), file.Close())
 }
