@@ -49,7 +49,6 @@ func (m *Record) start(in *bufio.Reader) error {
 			return err
 		}
 	}
-	m.rest = in
 	m.buffer = m.buffer[:0]
 	// An empty message only keeps the connection alive.
 	for len(m.buffer) == 0 {

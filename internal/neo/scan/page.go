@@ -55,7 +55,6 @@ func (p *Page) Read(ctx context.Context, conn *neo.Conn, q Query, add Add) error
 	return conn.Retry(ctx, func(ctx context.Context) error {
 		for {
 			err := conn.Fetch(ctx, p.statement(q, add))
-			again := true
 			switch {
 			case err == nil:
 				return nil
@@ -64,12 +63,10 @@ func (p *Page) Read(ctx context.Context, conn *neo.Conn, q Query, add Add) error
 			case neo.TooLarge(err) && p.size > 1:
 				p.size = 1
 			default:
-				again = false
-			}
-			p.packTheRest()
-			if !again {
+				p.packTheRest()
 				return neo.AgainIfDeleted(err)
 			}
+			p.packTheRest()
 		}
 	})
 }

@@ -29,9 +29,10 @@ func (l *tableLoad) isSmall() bool {
 }
 
 // isFew is for a single write that is safe to repeat. MERGE cannot store a create-only list in 32 bits.
-func (l *tableLoad) isFew(p *properties) bool {
+func (l *tableLoad) isFew(mode schema.Mode, p *properties) bool {
+	repeatable := mode == schema.Merge || mode == schema.Update
 	narrowOnce := slices.ContainsFunc(p.Slots, func(s mapping.Slot) bool { return s.Narrow && s.Once })
-	return l.isSmall() && !narrowOnce && l.step == nil && l.rerun == nil && !l.DryRun && l.Workers == 1
+	return l.isSmall() && repeatable && !narrowOnce && l.step == nil && l.rerun == nil && !l.DryRun && l.Workers == 1
 }
 
 // writeFew is false if it has changed nothing, and has left the ops in their queue. The keys must be unique.
@@ -109,8 +110,7 @@ func (f *finder) matchKey(variable string) string {
 }
 
 func (w *nodes) writeFew(ctx context.Context) (done bool, _ error) {
-	repeatable := w.Mode == schema.Merge || w.Mode == schema.Update
-	if !w.load.isFew(w.properties) || !repeatable || w.key.IsElementID() || w.Mapping.Distinct {
+	if !w.load.isFew(w.Mode, w.properties) || w.key.IsElementID() || w.Mapping.Distinct {
 		return false, nil
 	}
 	send := w.updateFew
@@ -151,9 +151,8 @@ func (w *nodes) mergeFew(tx *neo.Tx, labels string, ops []*op) error {
 }
 
 func (w *relationships) writeFew(ctx context.Context) (done bool, _ error) {
-	repeatable := w.Mode == schema.Merge || w.Mode == schema.Update
 	special := func(e end) bool { return e.merger != nil || e.key.IsElementID() }
-	if !w.load.isFew(w.properties) || !repeatable || w.replacer != nil || slices.ContainsFunc(w.ends[:], special) {
+	if !w.load.isFew(w.Mode, w.properties) || w.replacer != nil || slices.ContainsFunc(w.ends[:], special) {
 		return false, nil
 	}
 	if err := w.inspectOwnKey(ctx); err != nil {
