@@ -48,11 +48,17 @@ type result struct {
 	medians []sample
 }
 
+// runOnce has the slow contestants that no target refers to.
+var runOnce = []string{plainTwo, python, loadCSV, importer}
+
 // measure lets the contestants take turns.
 func (j job) measure(runs int) result {
 	samples := make([][]sample, len(j.contestants))
-	for range runs {
+	for run := range runs {
 		for i, c := range j.contestants {
+			if run > 0 && slices.Contains(runOnce, c.name) {
+				continue
+			}
 			if j.from != nil {
 				bench.restore(j.from)
 			}

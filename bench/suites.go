@@ -50,9 +50,9 @@ func mainJobs(scale float64) []job {
 		t[0].withContestants(6, ours, library, drop, plain, plainTwo, python, apoc),
 		t[1].withContestants(2.5, ours, library, drop, plain, python, apoc),
 		t[2].withContestants(4.5, ours, library, drop, plain, plainTwo, python, apoc),
-		t[3].withContestants(3, ours, library, plain, plainTwo, python, loadCSV, importer),
+		t[3].withContestants(2.24, ours, library, plain, plainTwo, python, loadCSV, importer),
 		t[4].withContestants(2, ours, plain, plainTwo, python, loadCSV),
-		t[5].withContestants(3, ours, library, plain, plainTwo, python, loadCSV, importer),
+		t[5].withContestants(2.67, ours, library, plain, plainTwo, python, loadCSV, importer),
 		t[6].withContestants(2, ours, plain, plainTwo, python, loadCSV),
 	}
 }
@@ -112,6 +112,7 @@ func shapeJobs(scale float64) (jobs []job) {
 			jobs = append(jobs, t.withContestants(0, ours, plain))
 		}
 	}
+	addRead := func(t task) { jobs = append(jobs, t.withContestants(0, ours, drop, plain)) }
 	for _, k := range []keyScheme{stringKey, compositeKey} {
 		people := peopleTable(k, scaled(100_000, scale))
 		links := linkTable(k, people.rows, 2*people.rows)
@@ -122,7 +123,8 @@ func shapeJobs(scale float64) (jobs []job) {
 	}
 	for _, d := range wideTables(scale) {
 		write := mergeNodes(named("merge %s nodes, "+d.name, d), empty, d, integerKey)
-		add(write, readNodes(named("read %s nodes, "+d.name, d), write.stateBuiltBy(ours), d))
+		add(write)
+		addRead(readNodes(named("read %s nodes, "+d.name, d), write.stateBuiltBy(ours), d))
 	}
 
 	people := peopleTable(integerKey, scaled(500_000, scale))
@@ -133,7 +135,7 @@ func shapeJobs(scale float64) (jobs []job) {
 	add(hub, mergeLinks(hub.name+" again", withHub, people, spokes, integerKey))
 
 	surprise := hugeAmongSmall(scale)
-	add(readNodes(named("read %s nodes, "+surprise.name, surprise), withNodes(surprise, ours), surprise))
+	addRead(readNodes(named("read %s nodes, "+surprise.name, surprise), withNodes(surprise, ours), surprise))
 
 	few := peopleTable(integerKey, scaled(1000, scale))
 	add(readNodes(named("read %s nodes scattered among ", few)+value.Count(3000*few.rows, ""),
