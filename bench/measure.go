@@ -42,6 +42,11 @@ type sample struct {
 	note, failure string
 }
 
+func (s sample) String() string {
+	return fmt.Sprintf("%.2f s; CPU %.1f s client, %.1f s server; %.0f MB %s", s.seconds, s.clientCPU, s.serverCPU,
+		s.megabytes, s.failure)
+}
+
 type result struct {
 	job
 	// medians holds the run of median time of each contestant, with the highest memory of all its runs.
@@ -67,8 +72,7 @@ func (j job) measure(runs int) result {
 			}
 			bench.awaitIdle()
 			got := c.run()
-			log.Printf("%s, %s: %.2f s; CPU %.1f s client, %.1f s server; %.0f MB %s", j.name, c.name, got.seconds,
-				got.clientCPU, got.serverCPU, got.megabytes, got.failure)
+			log.Printf("%s, %s: %s", j.name, c.name, got)
 			if got.failure == "" && c.name != drop {
 				j.verify(c)
 			}

@@ -47,9 +47,9 @@ func mainTasks(scale float64, builder string) []task {
 func mainJobs(scale float64) []job {
 	t := mainTasks(scale, plainTwo)
 	return []job{
-		t[0].withContestants(6, ours, library, drop, plain, plainTwo, python, apoc),
-		t[1].withContestants(2.5, ours, library, drop, plain, python, apoc),
-		t[2].withContestants(4.5, ours, library, drop, plain, plainTwo, python, apoc),
+		t[0].withContestants(6, ours, drop, plain, plainTwo, python, apoc),
+		t[1].withContestants(2.5, ours, drop, plain, python, apoc),
+		t[2].withContestants(4.5, ours, drop, plain, plainTwo, python, apoc),
 		t[3].withContestants(2.24, ours, library, plain, plainTwo, python, loadCSV, importer),
 		t[4].withContestants(2, ours, plain, plainTwo, python, loadCSV),
 		t[5].withContestants(2.67, ours, library, plain, plainTwo, python, loadCSV, importer),

@@ -22,7 +22,7 @@ import (
 // The contestants.
 const (
 	ours     = "cypherframe"
-	library  = "cypherframe, default collector"
+	library  = "cypherframe, no memory limit"
 	drop     = "receive and drop"
 	plain    = "plain loop"
 	plainTwo = "plain loop, 2 workers"
@@ -150,7 +150,7 @@ func (t task) stateBuiltBy(builder string) *state {
 	return &state{
 		name:  t.from.name + "+" + t.data.id() + " by " + builder,
 		from:  t.from,
-		build: func() { t.contestant(builder).run() },
+		build: func() { log.Printf("built it: %s", t.contestant(builder).run()) },
 	}
 }
 

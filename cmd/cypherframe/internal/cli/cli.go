@@ -57,25 +57,16 @@ func Main() int {
 	return console{os.Stdin, os.Stdout, os.Stderr}.run(ctx, os.Args[1:])
 }
 
-// gcSettings are the values for GOGC and GOMEMLIMIT.
-type gcSettings struct {
-	percent int
-	bytes   int64
-}
-
-var (
-	writeGC = gcSettings{800, 450 << 20}
-	// A Gremlin server is slower than our collector, which then need not rest.
-	gremlinGC = gcSettings{200, writeGC.bytes}
-	syncGC    = gcSettings{400, 250 << 20}
-	searchGC  = gcSettings{400, 230 << 20}
+// The soft limits on memory. Without one, the heap grows to twice what is in use.
+const (
+	writeMemory = 450 << 20
+	syncMemory  = 230 << 20
 )
 
-// tuneGC lets the collector rest while the heap is small, unless the user has tuned it.
-func tuneGC(m gcSettings) {
+// limitMemory leaves the collector alone if the user has tuned it.
+func limitMemory(bytes int64) {
 	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(m.percent)
-		debug.SetMemoryLimit(m.bytes)
+		debug.SetMemoryLimit(bytes)
 	}
 }
 

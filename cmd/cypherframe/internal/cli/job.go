@@ -140,7 +140,7 @@ func (j *job) setOptions(store storage.FileSystem, connections int) {
 
 // start completes the options. The caller clears the meter before it prints.
 func (j *job) start(args []string) *meter {
-	tuneGC(writeGC)
+	limitMemory(writeMemory)
 	meter := j.meter()
 	j.setOptions(everyStorage(), j.ReadWorkers)
 	j.opts.Progress = meter.show

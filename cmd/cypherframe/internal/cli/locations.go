@@ -29,10 +29,6 @@ func (j *job) connectors(store storage.FileSystem, connections int) map[string]g
 		MappingsFile: j.Mappings, IDProperty: j.IDProperty, Workers: connections, WorkDir: j.workDir,
 		ConnectTimeout: j.ConnectTimeout, TransactionTimeout: j.TransactionTimeout, RetryTime: j.RetryTime,
 	})
-	openGremlin := func(ctx context.Context, at graph.Location) (graph.Source, error) {
-		tuneGC(gremlinGC)
-		return gremlins.Source(ctx, at)
-	}
 	folders := folder.Connector(store)
 	openPath := func(ctx context.Context, at graph.Location) (graph.Source, error) {
 		if isSQLite(at.URL) {
@@ -47,7 +43,7 @@ func (j *job) connectors(store storage.FileSystem, connections int) map[string]g
 		address.Folder:  folders,
 		address.Web:     folders,
 		address.SQL:     sql,
-		address.Gremlin: {Source: openGremlin},
+		address.Gremlin: gremlins,
 		address.Bulk:    bulk.Connector(),
 	} {
 		for _, product := range address.Products(kind) {

@@ -57,7 +57,7 @@ func checkSearchFlags(command *cobra.Command, args []string) (err error) {
 func (j *job) index(
 	ctx context.Context, args []string, partial bool, work func(*search.Sink, *meter) (*search.Report, error),
 ) (*search.Report, error) {
-	tuneGC(searchGC)
+	limitMemory(syncMemory)
 	db, err := j.dial(ctx, locate(args[0], "FROM"))
 	if err != nil {
 		return nil, err

@@ -212,7 +212,7 @@ func (s *syncCommand) sink(ctx context.Context, at graph.Location) (change.Sink,
 }
 
 func (s *syncCommand) run(ctx context.Context, from, to graph.Location) error {
-	tuneGC(syncGC)
+	limitMemory(syncMemory)
 	source, err := s.source(ctx, from)
 	if err != nil {
 		return err

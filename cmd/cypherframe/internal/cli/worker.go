@@ -37,7 +37,7 @@ func (c console) worker() *cobra.Command {
 	command.Flags().StringVar(&m.workDir, "work-dir", "",
 		"the `FOLDER` for this machine's temporary files (default the system's)")
 	setWork(command, func(ctx context.Context, _ []string) error {
-		tuneGC(writeGC)
+		limitMemory(writeMemory)
 		client, err := flags.dial(ctx)
 		if err != nil {
 			return err

@@ -52,7 +52,7 @@ func (c console) writer(command *cobra.Command, opts *write.Options, start write
 	w.server.addFlags(flags)
 	setWork(command, func(ctx context.Context, args []string) error {
 		defer w.close()
-		tuneGC(writeGC)
+		limitMemory(writeMemory)
 		w.output = *rejects
 		return w.finish(w.run(ctx, args))
 	})
