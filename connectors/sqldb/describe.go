@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cypherframe/cypherframe/connectors/internal/naming"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/lists"
@@ -32,7 +33,7 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 		Layout: graph.Layout{Tables: map[string]graph.Table{}, Warnings: slices.Clone(s.warnings)},
 		floats: s.FloatDecimals,
 		labels: labels(all, s.home), referenced: map[*field]bool{}, joins: map[*table]bool{},
-		types: map[*table]nameSet{},
+		types: map[*table]naming.Set{},
 	}
 	for _, t := range all {
 		if err := s.link(ctx, t); err != nil {

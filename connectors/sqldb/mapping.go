@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cypherframe/cypherframe/connectors/internal/naming"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
@@ -25,7 +26,7 @@ type mapper struct {
 	referenced map[*field]bool
 	// types holds those that start at each table's nodes. They differ, so that a catch-up load can
 	// replace each on its own.
-	types    map[*table]nameSet
+	types    map[*table]naming.Set
 	decimals []string
 }
 
@@ -41,7 +42,7 @@ func (m *mapper) add() error {
 				t.relation, diag.Tables)
 		}
 		m.Tables[t.relation] = m.table(t)
-		m.types[t] = nameSet{}
+		m.types[t] = naming.Set{}
 		declared = declared || len(t.foreign) > 0
 	}
 	for _, t := range m.chosen {
@@ -162,7 +163,7 @@ func (m *mapper) addNodes(t *table) {
 			continue
 		}
 		link := schema.RelationshipMapping{
-			Type: m.types[t].first(k.types(m.labels[k.parent])...), Source: own, Target: m.parentOf(k),
+			Type: m.types[t].First(k.types(m.labels[k.parent])...), Source: own, Target: m.parentOf(k),
 			Optional: hasNulls(k.fields), Columns: []string{},
 		}
 		m.Relationships = append(m.Relationships, graph.Relationships{Table: t.relation, RelationshipMapping: link})
@@ -197,8 +198,8 @@ func (x *index) onlyForForeignKey(links []*foreignKey) bool {
 func (m *mapper) addJoin(t *table) {
 	links := m.links(t)
 	r := graph.Relationships{Table: t.relation, RelationshipMapping: schema.RelationshipMapping{
-		Type: m.types[links[0].parent].first(cmp.Or(upperSnake(words(t.name)), t.name)), Source: m.parentOf(links[0]),
-		Target: m.parentOf(links[1]),
+		Type:   m.types[links[0].parent].First(cmp.Or(naming.UpperSnake(naming.Words(t.name)), t.name)),
+		Source: m.parentOf(links[0]), Target: m.parentOf(links[1]),
 	}}
 	if t.key() == nil { // equal rows are parallel relationships
 		r.KeepParallel = true

@@ -1,4 +1,4 @@
-package bulk
+package offline
 
 import (
 	"bufio"
@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/cypherframe/cypherframe/connectors/internal/heading"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/files/content"
 	"github.com/cypherframe/cypherframe/internal/files/glob"
@@ -49,11 +50,10 @@ type place struct {
 // The importer takes the name of a file for a regular expression, in a character set that depends on its machine.
 var unsafe = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 
-func (l *load) writeAll(ctx context.Context) error {
+// fileNames gives each part a name of its own, with no ending.
+func (l *load) fileNames() map[*part]string {
 	names := map[*part]string{}
 	taken := glob.Names{}
-	var done atomic.Int64
-	var total int64
 	for _, p := range l.parts() {
 		name := "nodes-"
 		if p.step.Nodes == nil && !p.ofEnds {
@@ -61,6 +61,15 @@ func (l *load) writeAll(ctx context.Context) error {
 		}
 		name += cmp.Or(strings.Trim(unsafe.ReplaceAllString(p.step.String(), "_"), "_"), p.step.Table)
 		names[p] = taken.Take(unsafe.ReplaceAllString(name, "_"))
+	}
+	return names
+}
+
+func (l *load) writeAll(ctx context.Context) error {
+	names := l.fileNames()
+	var done atomic.Int64
+	var total int64
+	for _, p := range l.parts() {
 		total += p.rows
 	}
 	return eachPart(ctx, l.parts(), func(ctx context.Context, p *part) error {
@@ -193,9 +202,9 @@ func appendQuoted(b, text []byte) []byte {
 }
 
 func (t *table) writeFile(ctx context.Context, choice []byte, fill func(*bufio.Writer) error) error {
-	name, header := t.name, []byte(":ID,:LABEL")
+	name, header := t.name, []byte(heading.OfNodes)
 	if t.step.Nodes == nil && !t.ofEnds {
-		header = []byte(":START_ID,:END_ID,:TYPE")
+		header = []byte(heading.OfRelationships)
 	}
 	for i, property := range t.properties {
 		header = appendQuoted(append(header, ','), []byte(standIn(property)+":"+t.kinds[i][choice[i]]))

@@ -1,4 +1,4 @@
-package bulk
+package offline
 
 import (
 	"cmp"
@@ -62,7 +62,7 @@ func (l *load) checkOrder() error {
 				}
 				if place > p.place && nodes.place <= p.place && slices.ContainsFunc(p.endKeys[:], finds) {
 					return fmt.Errorf("%s finds its ends by the property %q, which the ends of %s change later, "+
-						"and the importer's files cannot follow that: "+
+						"and files cannot follow that: "+
 						"set it in an entry of nodes, or change the order of the two", p.step, name, l.Steps()[place])
 				}
 			}

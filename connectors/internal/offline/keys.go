@@ -1,4 +1,4 @@
-package bulk
+package offline
 
 import (
 	"bytes"
@@ -149,7 +149,10 @@ func eachHash[V ~uint64](from *spill.Buckets, bucket int, fn func(keyHash, V)) e
 }
 
 // hasher hashes the importer's text of a key. Hashes are equal where the bytes of value.AppendKey are.
-type hasher struct{ spelled, text []byte }
+type hasher struct {
+	spelled, text []byte
+	exact         bool
+}
 
 func (n *hasher) begin(token string) { n.spelled = append(append(n.spelled[:0], token...), 0) }
 
@@ -179,7 +182,7 @@ func (n *hasher) sum() keyHash { return keyHash(xxh3.Hash128(n.spelled)) }
 
 func (n *hasher) addValue(property, from string, v any) (err error) {
 	var kind string
-	if n.text, kind, err = appendValue(n.text[:0], v); err != nil {
+	if n.text, kind, err = appendField(n.text[:0], n.exact, v); err != nil {
 		return mapping.Reject(graph.RejectInvalid, from, "%w", err)
 	}
 	n.add(property, kind, n.text)

@@ -1,4 +1,4 @@
-package bulk
+package offline
 
 import (
 	"bytes"
@@ -18,6 +18,7 @@ import (
 // encoder spells elements as fields.
 type encoder struct {
 	columns *dictionary
+	exact   bool
 	// known holds the columns met, by role and name, and last is the latest. Each remembers the one that followed it.
 	known [ref + 1]map[string]*knownColumn
 	last  *knownColumn
@@ -33,9 +34,10 @@ type knownColumn struct {
 	next *knownColumn
 }
 
-func newEncoder(columns *dictionary) *encoder {
+func (l *load) newEncoder() *encoder {
 	return &encoder{
-		columns: columns, known: [...]map[string]*knownColumn{{}, {}, {}}, last: &knownColumn{}, used: map[int]bool{},
+		columns: &l.columns, exact: l.exact,
+		known: [...]map[string]*knownColumn{{}, {}, {}}, last: &knownColumn{}, used: map[int]bool{},
 	}
 }
 
@@ -66,14 +68,14 @@ func (e *encoder) encode(b []byte, from *mapping.Element) (_ []byte, err error) 
 	}
 	var kind string
 	if from.Ref != nil {
-		if e.text, kind, err = appendValue(e.text[:0], from.Ref); err != nil {
+		if e.text, kind, err = appendField(e.text[:0], e.exact, from.Ref); err != nil {
 			return b, mapping.Reject(graph.RejectInvalid, "", "%w", err)
 		}
 		b = field{column: e.id(column{role: ref, kind: kind}), text: e.text}.appendTo(b)
 	}
 	for i := range from.Properties {
 		p := &from.Properties[i]
-		if e.text, kind, err = appendValue(e.text[:0], p.Value); err != nil {
+		if e.text, kind, err = appendField(e.text[:0], e.exact, p.Value); err != nil {
 			return b, mapping.Reject(graph.RejectInvalid, p.Column, "%w", err)
 		}
 		if !e.breaks && strings.HasPrefix(kind, "string") {
@@ -99,8 +101,8 @@ type stager struct {
 }
 
 func (l *load) newStager(p *part) *stager {
-	encoders := [2]*encoder{newEncoder(&l.columns), newEncoder(&l.columns)}
-	return &stager{load: l, own: p, merged: p.merged, encoders: encoders}
+	encoders := [2]*encoder{l.newEncoder(), l.newEncoder()}
+	return &stager{load: l, own: p, merged: p.merged, encoders: encoders, hasher: hasher{exact: l.exact}}
 }
 
 // encode checks all of a row before any of it is kept.

@@ -1,4 +1,4 @@
-package bulk
+package offline
 
 import (
 	"errors"
@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cypherframe/cypherframe/connectors/internal/heading"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
@@ -21,6 +22,27 @@ var (
 	errOffset    = errors.New("the importer's format has no offset from UTC with seconds")
 	errDelimiter = errors.New("the importer's format cannot have the character U+001F in a list, a label or a type")
 )
+
+// exactKind is that of a field in the binary form of package value.
+const exactKind = "exact"
+
+// appendField is appendValue for the importer. For other formats, it spells only the usual keys as text.
+func appendField(b []byte, exact bool, v any) (_ []byte, kind string, _ error) {
+	if own := value.KindOf(v); exact && own != schema.KindNull && own != schema.KindString && !value.Numeric(own) {
+		return value.Append(b, v), exactKind, nil
+	}
+	return appendValue(b, v)
+}
+
+// fieldValue is the reverse of appendField, where that was exact.
+func fieldValue(kind string, text []byte) any {
+	if kind == exactKind {
+		reader := value.Reader(text)
+		return reader.Next()
+	}
+	v, _ := value.Parse(string(text), heading.Types[kind].Kind)
+	return v
+}
 
 // appendValue adds a value's text, and gives its type as a header names it.
 func appendValue(b []byte, v any) (_ []byte, kind string, _ error) {
@@ -68,7 +90,7 @@ func appendValue(b []byte, v any) (_ []byte, kind string, _ error) {
 	case []any:
 		return appendList(b, v)
 	}
-	return append(b, value.Text(v)...), value.KindOf(v).String(), nil
+	return append(b, value.Text(v)...), heading.TypeName(value.KindOf(v)), nil
 }
 
 // isUsual tells a year of four digits, for which Go has a quick format.

@@ -1,4 +1,4 @@
-package bulk
+package offline
 
 import (
 	"cmp"
@@ -20,9 +20,10 @@ import (
 // load is one run. Each row becomes a record of text on disk, with a number of its
 // own. All that follows goes by hashes, in buckets that fit in memory, so nothing is looked up row by row.
 type load struct {
-	folder
 	*graph.Job
-	dryRun bool
+	// folder is set in a run for the importer. In any other, the records keep every value exactly.
+	folder
+	exact, dryRun bool
 	// nodes and relationships are in the order of a load, and so of their numbers.
 	nodes, relationships []*part
 	keys                 keys
@@ -94,8 +95,8 @@ const (
 	mostWorkers            = 4
 )
 
-func newLoad(f folder, job *graph.Job) *load {
-	l := &load{folder: f, Job: job}
+func newLoad(job *graph.Job) *load {
+	l := &load{Job: job}
 	l.columns.ids = map[column]int{}
 	l.stage = l.newBuckets(recordChunk)
 	l.ends = l.newBuckets(hashChunk)
@@ -158,7 +159,7 @@ func partOf(parts []*part, number int64) *part {
 	return parts[at]
 }
 
-func (l *load) run(ctx context.Context) error {
+func (l *load) run(ctx context.Context, write func(context.Context) error) error {
 	start := time.Now()
 	if err := l.stageAll(ctx); err != nil {
 		return err
@@ -172,11 +173,24 @@ func (l *load) run(ctx context.Context) error {
 	if err := l.reject(ctx); err != nil {
 		return err
 	}
-	if err := l.writeAll(ctx); err != nil {
+	if err := write(ctx); err != nil {
 		return err
 	}
 	l.account(time.Since(start))
-	return l.finish(ctx)
+	return nil
+}
+
+func (l *load) rehearse(ctx context.Context) error {
+	l.dryRun = true
+	for _, phase := range []func(context.Context) error{l.stageAll, l.link, l.reject} {
+		if err := phase(ctx); err != nil {
+			return err
+		}
+	}
+	for _, p := range l.ownParts() {
+		l.Ended(p.step, p.report)
+	}
+	return nil
 }
 
 // link merges the nodes by key, finds the ends of the relationships, and merges those.
