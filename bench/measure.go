@@ -24,6 +24,8 @@ type job struct {
 	// grown is set on a job that is the one before it at a larger size.
 	grown       bool
 	contestants []contestant
+	// prepare, if set, makes the input.
+	prepare func()
 	// verify ends the run unless the contestant has left the right rows.
 	verify func(contestant)
 }
@@ -58,6 +60,9 @@ var runOnce = []string{plainTwo, python, loadCSV, importer}
 
 // measure lets the contestants take turns.
 func (j job) measure(runs int) result {
+	if j.prepare != nil {
+		j.prepare()
+	}
 	samples := make([][]sample, len(j.contestants))
 	for run := range runs {
 		for i, c := range j.contestants {

@@ -21,13 +21,14 @@ type Location struct {
 // Scheme gives the start of the URL in lower case, such as "neo4j+s", or "" for a path.
 func (l Location) Scheme() string { return address.Scheme(l.URL) }
 
-// Path gives the file or the folder of a location on this machine: a path alone, or one after sqlite: or bulk:.
+// Path gives the file or the folder of a location on this machine: a path alone, or one after sqlite:, bulk: or
+// neptune:.
 // What looks like an address with a password, such as //user:password@host, is no path.
 func (l Location) Path() (path string, ok bool) {
 	switch scheme := l.Scheme(); scheme {
 	case "":
 		path = l.URL
-	case "sqlite", "bulk":
+	case "sqlite", "bulk", "neptune":
 		path = strings.TrimPrefix(l.URL[len(scheme)+1:], "//")
 	default:
 		return "", false

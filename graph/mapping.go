@@ -17,6 +17,12 @@ type Layout struct {
 	Mapping
 	// Warnings tell what the layout leaves out or guesses.
 	Warnings []string
+	// Notes give the evidence for a guess, and advice. A plan shows them as comments.
+	Notes []string
+	// Draft is set where the layout lacks a part of its source, which the warnings name. Only a plan takes it.
+	Draft bool
+	// Keys hold in the source, although it does not declare them. Only a merge makes them, and matches by them.
+	Keys []schema.Constraint
 	// Markers are those that a sync keeps on the graph, which a comparison looks past.
 	Markers []Marker
 	// FromSQL is set on an export of a SQL database. Its nulls then erase in a merge, as the database's do.

@@ -39,7 +39,7 @@ func (s Step) spec() spec.Step {
 func publicPlan(job *spec.Pipeline) *Pipeline {
 	p := &Pipeline{
 		Version: job.Version, Name: job.Name, From: job.From, To: job.To,
-		Tables: map[string]Table{}, Mapping: job.Mapping, Warnings: job.Warnings,
+		Tables: map[string]Table{}, Mapping: job.Mapping, Warnings: job.Warnings, Notes: job.Notes,
 	}
 	for name, t := range job.Tables {
 		p.Tables[name] = Table{Table: t.Table}

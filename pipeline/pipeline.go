@@ -17,6 +17,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/address"
 	"github.com/cypherframe/cypherframe/internal/base/document"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
 )
 
@@ -39,6 +40,8 @@ type Pipeline struct {
 
 	// Warnings tell what Plan has left out.
 	Warnings []string `json:"-"`
+	// Notes give the evidence for what Plan has guessed, and advice. YAML shows them as comments.
+	Notes []string `json:"-"`
 
 	// These are set by Parse.
 	file   string
@@ -149,7 +152,12 @@ func (p *Pipeline) YAML() ([]byte, error) {
 	if failure != nil {
 		return nil, failure
 	}
-	return document.Encode(shown, true)
+	var comments []byte
+	for _, note := range p.Notes {
+		comments = fmt.Appendf(comments, "# %s\n", value.Printable(note))
+	}
+	text, err := document.Encode(shown, true)
+	return append(comments, text...), err
 }
 
 // movePassword takes the password out of the URL.

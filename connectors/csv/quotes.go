@@ -16,41 +16,53 @@ const (
 	noQuotes        = "none"
 )
 
-var backslashEscapes = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
+// eitherQuotes takes both escapes. It is for Scan.
+const eitherQuotes = "either"
 
-// closingQuote finds the first quote that is not doubled, or gives -1.
-func closingQuote(text string, at int) (closing int, doubled bool) {
-	for {
-		n := strings.IndexByte(text[at:], '"')
-		if n < 0 {
-			return -1, doubled
-		}
-		at += n + 1
-		if at == len(text) || text[at] != '"' {
-			return at - 1, doubled
-		}
-		at++
-		doubled = true
-	}
-}
-
-// unescapedQuote finds the first quote that no backslash escapes, or gives -1.
-func unescapedQuote(text string, at int) (closing int, escaped bool) {
-	for ; at < len(text); at++ {
-		switch text[at] {
-		case '"':
-			return at, escaped
-		case '\\':
+// closingQuote finds the first quote that is not escaped, or gives -1.
+func (s *scanner) closingQuote(at int) (closing int, escaped bool) {
+	backslashes := s.quotes == backslashQuotes || s.quotes == eitherQuotes
+	for text := s.text; at < len(text); at += 2 {
+		for backslashes && at < len(text) && text[at] != s.quote && text[at] != '\\' {
 			at++
-			escaped = true
 		}
+		if !backslashes {
+			n := strings.IndexByte(text[at:], s.quote)
+			if n < 0 {
+				break
+			}
+			at += n
+		}
+		doubled := s.quotes != backslashQuotes && at+1 < len(text) && text[at+1] == s.quote
+		if at < len(text) && text[at] == s.quote && !doubled {
+			return at, escaped
+		}
+		escaped = true
 	}
 	return -1, escaped
+}
+
+// unescape takes the text between the quotes of a cell.
+func (s *scanner) unescape(text string) string {
+	if s.escapes == nil {
+		quote := string(rune(s.quote))
+		var pairs []string
+		if s.quotes != backslashQuotes {
+			pairs = append(pairs, quote+quote, quote)
+		}
+		if s.quotes == backslashQuotes || s.quotes == eitherQuotes {
+			pairs = append(pairs, `\`+quote, quote, `\\`, `\`)
+		}
+		s.escapes = strings.NewReplacer(pairs...)
+	}
+	return s.escapes.Replace(text)
 }
 
 // suspectQuoting notes which other quoting would explain a cell that is not well formed, and gives the hint to it.
 func (s *scanner) suspectQuoting(text string) (hint string) {
 	switch {
+	case s.fixed:
+		return ""
 	case s.quotes != backslashQuotes && strings.Contains(text, `\"`):
 		s.otherQuotes = backslashQuotes
 		return fmt.Sprintf("; if a backslash escapes quotes, add %s", diag.Quotes.Set(backslashQuotes))

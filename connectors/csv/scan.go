@@ -42,6 +42,10 @@ type scanner struct {
 	spaceRuns bool      // the delimiter is any run of spaces and tabs
 	stops     [256]bool // the bytes that may end an unquoted cell
 	quotes    string
+	quote     byte
+	escapes   *strings.Replacer
+	// fixed is set where the dialect is given, so that no option can be advised.
+	fixed bool
 	// otherQuotes is a quoting that some cell suggests.
 	otherQuotes string
 	// These tell of a cell in quotes, of one with an escaped quote, and of a quote in a cell that is in none.
@@ -69,7 +73,9 @@ func newScanner(ctx context.Context, file storage.File, from encoding.Encoding, 
 	if err != nil {
 		return nil, err
 	}
-	s := &scanner{ctx: ctx, source: source, decoded: from != encoding.Nop, delimiter: l.delimiter, quotes: l.quotes}
+	s := &scanner{
+		ctx: ctx, source: source, decoded: from != encoding.Nop, delimiter: l.delimiter, quotes: l.quotes, quote: '"',
+	}
 	if l.delimiter == value.Spaces {
 		s.delimiter = " "
 		s.spaceRuns = true
@@ -223,6 +229,9 @@ func (s *scanner) checkText(row string) error {
 	}
 	line := s.line + countLines(row[:strings.IndexRune(row, utf8.RuneError)])
 	column := 1 + slices.IndexFunc(s.cells, func(c cell) bool { return s.badlyEncoded(c.text) })
+	if s.fixed {
+		return errorAt(line, column, "the text is not in the expected encoding: save the file as UTF-8")
+	}
 	if s.decoded {
 		return errorAt(line, column,
 			"the text is not in the encoding that %s names: name the one that the file was saved in", diag.Encoding)
@@ -249,15 +258,11 @@ func (s *scanner) cellAt(start int) (c cell, end int, err error) {
 	for open < len(text) && text[open] == ' ' && !s.stops[' '] {
 		open++
 	}
-	if open == len(text) || text[open] != '"' || s.quotes == noQuotes {
+	if open == len(text) || text[open] != s.quote || s.quotes == noQuotes {
 		end = s.cellEnd(open)
 		return cell{text: text[start:end]}, end, nil
 	}
-	find := closingQuote
-	if s.quotes == backslashQuotes {
-		find = unescapedQuote
-	}
-	closing, escaped := find(text, open+1)
+	closing, escaped := s.closingQuote(open + 1)
 	if closing < 0 && s.ended {
 		return c, 0, errorAt(s.line+countLines(text[:open]), len(s.cells)+1,
 			`a quote opens here and is never closed: close it, or write a quote inside a cell as "" and put `+
@@ -280,12 +285,14 @@ func (s *scanner) cellAt(start int) (c cell, end int, err error) {
 		}
 		s.enclosed = true
 		s.escaped = s.escaped || escaped
-		if escaped && s.quotes == backslashQuotes {
-			c.text = backslashEscapes.Replace(c.text)
-		} else if escaped {
-			c.text = strings.ReplaceAll(c.text, `""`, `"`)
+		if escaped {
+			c.text = s.unescape(c.text)
 		}
 		return c, end, nil
+	}
+	if s.fixed {
+		return c, 0, errorAt(s.line+countLines(text[:open]), len(s.cells)+1,
+			"text follows the closing quote in %s: double each quote inside a cell", value.Brief(text[open:end]))
 	}
 	hint := s.suspectQuoting(text[open:end])
 	if s.oftenUnquoted() && s.cellEnd(open) == end && text[closing-1] != '\\' {

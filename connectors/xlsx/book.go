@@ -194,17 +194,9 @@ func (b *book) choose(wanted string) (chosen sheet, warnings []string, err error
 		chosen, err = b.named(wanted)
 		return chosen, nil, err
 	}
-	var shown, hidden []sheet
-	for _, s := range b.Sheets {
-		filled, err := b.hasData(s)
-		switch {
-		case err != nil:
-			return s, nil, fmt.Errorf("sheet %q: %w", s.Name, err)
-		case filled && strings.HasSuffix(strings.ToLower(s.State), "hidden"):
-			hidden = append(hidden, s)
-		case filled:
-			shown = append(shown, s)
-		}
+	shown, hidden, err := b.filled()
+	if err != nil {
+		return chosen, nil, err
 	}
 	all := slices.Concat(shown, hidden)
 	switch {
@@ -217,6 +209,22 @@ func (b *book) choose(wanted string) (chosen sheet, warnings []string, err error
 			all[0].Name, listSheets(hidden), diag.Sheet)}
 	}
 	return all[0], warnings, nil
+}
+
+// filled gives the sheets that have data.
+func (b *book) filled() (shown, hidden []sheet, _ error) {
+	for _, s := range b.Sheets {
+		filled, err := b.hasData(s)
+		switch {
+		case err != nil:
+			return nil, nil, fmt.Errorf("sheet %q: %w", s.Name, err)
+		case filled && strings.HasSuffix(strings.ToLower(s.State), "hidden"):
+			hidden = append(hidden, s)
+		case filled:
+			shown = append(shown, s)
+		}
+	}
+	return shown, hidden, nil
 }
 
 func (b *book) named(wanted string) (sheet, error) {

@@ -51,6 +51,26 @@ func Open(ctx context.Context, name string, opts ReadOptions) (*frame.Stream, er
 	return s.stream(rows)
 }
 
+// Sheets names the sheets of one workbook that have data.
+func Sheets(ctx context.Context, name string, opts ReadOptions) (shown, hidden []string, _ error) {
+	files, name := fileio.Locate(opts.Storage, name)
+	file, err := files.Open(ctx, name)
+	if err != nil {
+		return nil, nil, err
+	}
+	var found [2][]sheet
+	b, err := openBook(ctx, file, opts)
+	if err == nil {
+		found[0], found[1], err = b.filled()
+		err = errors.Join(err, b.close())
+	}
+	if err := errors.Join(err, file.Close()); err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", value.Printable(name), err)
+	}
+	nameOf := func(s sheet) string { return s.Name }
+	return value.MapList(found[0], nameOf), value.MapList(found[1], nameOf), nil
+}
+
 // stream adds the workbooks' warnings to their rows, and frees their cells when the last stream of them is closed.
 func (s *sheets) stream(rows *frame.Stream) (*frame.Stream, error) {
 	s.streams++

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
@@ -193,6 +194,9 @@ func (n *Nodes) Encode(row int64) (err error) {
 	return n.addLabels()
 }
 
+// labelSeparators has the columns in which Neptune and APOC keep several labels.
+var labelSeparators = map[string]rune{"~label": ';', "_labels": ':', "_labels:label": ':'}
+
 func (n *Nodes) addLabels() error {
 	if n.LabelColumn == nil {
 		return nil
@@ -201,6 +205,10 @@ func (n *Nodes) addLabels() error {
 	labels, isList := cell.([]any)
 	if !isList && cell != nil && cell != "" {
 		labels = []any{cell}
+	}
+	if text, isText := cell.(string); isText && labelSeparators[n.LabelColumn.Name] != 0 {
+		separates := func(r rune) bool { return r == labelSeparators[n.LabelColumn.Name] }
+		labels = value.Strings(strings.FieldsFunc(text, separates))
 	}
 	for _, label := range labels {
 		at, err := n.Properties.token(n.LabelColumn, label)

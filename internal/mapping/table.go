@@ -12,6 +12,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -52,6 +53,7 @@ type Input struct {
 	cast        bool // to Type
 	stringified bool
 	isKey       bool
+	causes      bool
 	// narrow is set on lists of 32-bit floats, and vectors where cells may be of the type VECTOR.
 	narrow, vectors bool
 	// uses says what the mapping does with the column.
@@ -88,10 +90,20 @@ func newTable(rows *frame.Stream, opts Options) (*Table, error) {
 		in.narrow = !in.cast && hasNarrowLists(t.Schema.Field(at)) || in.Type.Elem != nil && in.Type.Elem.Narrow
 		if c.Name == column.RejectCells {
 			t.surplus = in
+			in.causes = marks.FindKey(column.CausesKey) >= 0
 		}
 		t.inputs = append(t.inputs, in)
 	}
+	if t.holdsGraph() {
+		t.warn("the table looks like a whole graph that APOC has exported: give its file to copy, " +
+			"which tells the nodes from the relationships")
+	}
 	return t, nil
+}
+
+func (t *Table) holdsGraph() bool {
+	has := func(names ...string) bool { return len(lists.Keep(names, t.Schema.HasField)) == len(names) }
+	return has("_id", "_labels", "_start") || has("type", "id", "labels", "properties") || has("nodes", "rels")
 }
 
 func hasNarrowLists(field arrow.Field) bool {
@@ -159,6 +171,9 @@ func (t *Table) offer(row int64, add func(row int64) error) error {
 	text := t.surplus.get(t.row)
 	if text == nil || text == "" {
 		return add(row)
+	}
+	if t.surplus.causes {
+		return Reject(graph.RejectInvalid, "", "%s", text)
 	}
 	return Reject(graph.RejectInvalid, "", "%s has more cells than the table has columns: put a cell that holds "+
 		"the delimiter in quotes; in a rejects file, move the cells from %s to their columns",

@@ -86,7 +86,7 @@ CONF
 	*-2026) printf '%s\n' server.fleet_discovery.enabled=false dbms.fleet_manager.enabled=false ;;
 	neo4j-5)
 		echo server.memory.query_cache.per_db_cache_num_entries=4000
-		echo 'dbms.security.procedures.unrestricted=apoc.trigger.*'
+		echo 'dbms.security.procedures.unrestricted=apoc.*'
 		printf '%s\n' server.bolt.tls_level=OPTIONAL dbms.ssl.policy.bolt.{enabled=true,client_auth=NONE}
 		;;
 	esac
@@ -94,7 +94,7 @@ CONF
 
 neo4j_add_apoc() {
 	cp "$cache/apoc-$apoc_version"/*.jar "$home/plugins/"
-	printf '%s\n' apoc.export.file.enabled=true apoc.trigger.{enabled=true,refresh=300} >"$home/conf/apoc.conf"
+	printf '%s\n' apoc.{export,import}.file.enabled=true apoc.trigger.{enabled=true,refresh=300} >"$home/conf/apoc.conf"
 }
 
 # neo4j_set_password writes the file that "neo4j-admin dbms set-initial-password test-password" would write.

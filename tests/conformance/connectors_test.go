@@ -5,12 +5,14 @@ package conformance
 import (
 	"fmt"
 	"io"
+	"os"
 	"testing"
 
 	"github.com/cypherframe/cypherframe/change"
 	"github.com/cypherframe/cypherframe/connectors/bulk"
 	"github.com/cypherframe/cypherframe/connectors/cdc"
 	"github.com/cypherframe/cypherframe/connectors/folder"
+	"github.com/cypherframe/cypherframe/connectors/graphfile"
 	"github.com/cypherframe/cypherframe/connectors/gremlin"
 	"github.com/cypherframe/cypherframe/connectors/kafka"
 	"github.com/cypherframe/cypherframe/connectors/search"
@@ -48,6 +50,15 @@ var sources = map[string]func(*testing.T) place{
 		Must(transfer(t.Context(), sql(testsql.SQLite)(t), export, options(t)))
 		return export
 	},
+	"graphml":  written("/g.graphml", ""),
+	"neptune":  written("/n", "neptune:"),
+	"importer": written("/b", "bulk:"),
+	"apoc csv": typed("g.csv", "_id:id,_labels:label,n:int,_start:id,_end:id,_type:label\n1,:Port,1,,,\n",
+		"%d,:Port,%[1]d,,,\n,,,%[1]d,1,HUB\n"),
+	"apoc json": typed("g.json", `{"type":"node","id":"1","labels":["Port"],"properties":{"n":1}}`,
+		`{"type":"node","id":"%d","labels":["Port"],"properties":{"n":%[1]d}}`+
+			`{"type":"relationship","label":"HUB","start":{"id":"%[1]d"},"end":{"id":"1"}}`),
+	"tables":   typed("ports.csv", "id,n,port_ref\n1,1,\n", "%d,%[1]d,1\n"),
 	"postgres": sql(testsql.Postgres),
 	"mysql":    sql(testsql.MySQL),
 	"mariadb":  sql(testsql.MariaDB),
@@ -66,8 +77,13 @@ var targets = map[string]func(*testing.T) place{
 	"neo4j": func(t *testing.T) place {
 		return place{neo4j, graph.Location{URL: testgraph.Whole(t, testgraph.Neo4j5).URL}}
 	},
-	"folder": func(t *testing.T) place { return place{folder.Connector(nil), graph.Location{URL: t.TempDir()}} },
-	"bulk":   func(t *testing.T) place { return place{bulk.Connector(), graph.Location{URL: "bulk:" + t.TempDir()}} },
+	"folder":  func(t *testing.T) place { return place{folder.Connector(nil), graph.Location{URL: t.TempDir()}} },
+	"bulk":    func(t *testing.T) place { return place{bulk.Connector(), graph.Location{URL: "bulk:" + t.TempDir()}} },
+	"graphml": func(t *testing.T) place { return place{files, graph.Location{URL: t.TempDir() + "/g.graphml"}} },
+	"neptune": func(t *testing.T) place { return place{files, graph.Location{URL: "neptune:" + t.TempDir()}} },
+	"cypher": func(t *testing.T) place {
+		return place{graph.Connector{Target: files.Target}, graph.Location{URL: t.TempDir() + "/g.cypher"}}
+	},
 }
 
 // sinks each give a function that opens the same one, which is empty at first.
@@ -110,6 +126,34 @@ var feeds = map[string]func(*testing.T) (open func() change.Source, happen func(
 }
 
 var neo4j = pipeline.Neo4j(nil, read.SourceOptions{})
+
+var files = graphfile.Connector(graphfile.Options{})
+
+// written gives the ports as one of our targets writes them.
+func written(name, scheme string) func(*testing.T) place {
+	return func(t *testing.T) place {
+		path := t.TempDir() + name
+		to := place{files, graph.Location{URL: scheme + path}}
+		if scheme == "bulk:" {
+			to.Connector = bulk.Connector()
+		}
+		Must(transfer(t.Context(), sql(testsql.SQLite)(t), to, options(t)))
+		return place{files, graph.Location{URL: path}}
+	}
+}
+
+// typed gives a file that has the first port in its start, and each other in a form with its number.
+func typed(name, start, other string) func(*testing.T) place {
+	return func(t *testing.T) place {
+		text := []byte(start)
+		for n := 2; n <= ports; n++ {
+			text = fmt.Appendf(text, other, n)
+		}
+		path := t.TempDir() + "/" + name
+		OK(t, os.WriteFile(path, text, 0o644))
+		return place{files, graph.Location{URL: path}}
+	}
+}
 
 func sql(kind string) func(*testing.T) place {
 	return func(t *testing.T) place {

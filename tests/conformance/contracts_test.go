@@ -104,6 +104,9 @@ func TestSources(t *testing.T) {
 		// Pieces hold each row once, go through a checkpoint with no secret, and are read by
 		// another process, side by side.
 		table := layout.Tables[layout.Nodes[0].Table]
+		if table.File != "" { // a job reads such a table itself
+			first, second = file.Files{}, file.Files{}
+		}
 		stored := Must(json.Marshal(Must(first.Pieces(ctx, table))))
 		Equal(t, regexp.MustCompile("test-password|secret").Match(stored), false)
 		var pieces []graph.Piece

@@ -18,10 +18,11 @@ const (
 	SQL     Kind = "a SQL database"
 	Web     Kind = "a web address"
 	Bulk    Kind = "a folder for the offline importer"
+	Neptune Kind = "a folder for Neptune's loader"
 )
 
 var kinds = map[string]Kind{
-	"": Folder, "s3": Folder, "http": Web, "https": Web, "bulk": Bulk,
+	"": Folder, "s3": Folder, "http": Web, "https": Web, "bulk": Bulk, "neptune": Neptune,
 	"neo4j": Neo4j, "bolt": Neo4j, "kafka": Kafka,
 	"opensearch": Search, "elasticsearch": Search, "gremlin": Gremlin, "cosmos": Gremlin,
 	"postgres": SQL, "postgresql": SQL, "mysql": SQL, "mariadb": SQL, "sqlite": SQL,

@@ -53,6 +53,8 @@ const (
 	DeclaredKey = "neo4j.declared"
 	// SeveralKey marks a piece's column of lists, whose single values in the table's other pieces become lists too.
 	SeveralKey = "neo4j.several"
+	// CausesKey marks a column RejectCells that holds, in place of a row's text, why its reader has found it bad.
+	CausesKey = "neo4j.causes"
 	// VectorsKey marks a column of mixed types whose companion has vectors.
 	VectorsKey = "neo4j.vectors"
 )

@@ -89,8 +89,10 @@ const (
 	Routes         Option = "SinkOptions.Routes"
 )
 
-// Packages sqldb, gremlin and search.
+// Packages sqldb, gremlin, graphfile and search.
 const (
+	LabelProperty Option = "Options.LabelProperty"
+	TypeProperty  Option = "Options.TypeProperty"
 	FloatDecimals Option = "Options.FloatDecimals"
 	IDProperty    Option = "Options.IDProperty"
 	MappingsFile  Option = "Options.MappingsFile"

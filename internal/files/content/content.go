@@ -40,6 +40,15 @@ func OpenText(file File, from encoding.Encoding) (io.Reader, error) {
 	return transform.NewReader(source, unicode.BOMOverride(from.NewDecoder())), nil
 }
 
+// OpenDocument is OpenText for UTF-8 that may also be XML.
+func OpenDocument(file File) (io.Reader, error) {
+	source, _, err := open(file)
+	if !errors.Is(err, errMarkup) {
+		return OpenText(file, encoding.Nop)
+	}
+	return transform.NewReader(source, unicode.BOMOverride(transform.Nop)), nil
+}
+
 // ErrDamaged marks a file that does not unpack.
 var ErrDamaged = errors.New("the file is cut short or damaged; get a new copy")
 

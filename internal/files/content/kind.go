@@ -138,6 +138,9 @@ var unsupportedFormats = []struct {
 	{0, "SQLite format 3\x00", "a SQLite database: give it to copy, as sqlite:FILE"},
 }
 
+var errMarkup = errors.New("it is HTML or XML" + saveIt +
+	"; if it is a web page, download the file that it links to; if it is GraphML, give it to copy")
+
 func refuseUnsupported(head []byte) error {
 	for _, f := range unsupportedFormats {
 		if bytes.HasPrefix(head[min(f.at, len(head)):], []byte(f.magic)) {
@@ -146,10 +149,9 @@ func refuseUnsupported(head []byte) error {
 	}
 	// Many programs save these under the name .xls, and servers send them in place of a file.
 	text := strings.ToLower(strings.TrimLeft(string(head), "\uFEFF \t\r\n"))
-	for _, start := range []string{"<!doctype html", "<html>", "<html ", "<table>", "<table ", "<?xml "} {
+	for _, start := range []string{"<!doctype html", "<html>", "<html ", "<table>", "<table ", "<?xml ", "<graphml"} {
 		if strings.HasPrefix(text, start) {
-			return errors.New("it is HTML or XML" + saveIt +
-				"; if it is a web page, download the file that it links to")
+			return errMarkup
 		}
 	}
 	return nil

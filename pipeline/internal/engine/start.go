@@ -76,7 +76,7 @@ func (st starter) begin(ctx context.Context) (finished bool, _ error) {
 			"go on with %s, or start again with %s, which keeps what it wrote",
 			st.Name, st.To, diag.Resume, diag.Restart)
 	case refuseFinal:
-		return false, spec.Refuse("%s is not empty, and nothing is deleted unasked: choose a new folder", st.To)
+		return false, spec.Refuse("%s is not empty, and nothing is deleted unasked: choose a new name", st.To)
 	case refuseData:
 		return false, spec.Refuse("%s has data: copy to an empty database, or add %s", st.To, diag.Merge)
 	case startAfresh:
@@ -172,6 +172,11 @@ func (st starter) askSource(ctx context.Context) error {
 	}
 	if err := st.Describe(ctx, source, !st.verifying); err != nil {
 		return err
+	}
+	if st.Draft {
+		st.warn(st.Warnings...)
+		return spec.Refuse("a part of %s cannot be carried over: run plan, complete the file that it prints, "+
+			"and run that", st.From)
 	}
 	st.faults = st.Check()
 	st.work.Layout, err = st.Layout()

@@ -16,7 +16,7 @@ import (
 
 // checkSurplus refuses such rows where they would pass for rows of nulls, or vanish.
 func (un *unifier) checkSurplus(ctx context.Context, t *table, open opener) error {
-	if t.File == "" && t.Of == "" {
+	if t.File+t.Of+t.Output == "" && len(t.Steps) == 0 {
 		return nil
 	}
 	rows, err := open(ctx)

@@ -35,6 +35,8 @@ func (p *Pipeline) Describe(ctx context.Context, source graph.Source, strict boo
 	}
 	p.Mapping = layout.Mapping
 	p.Warnings = layout.Warnings
+	p.Notes = layout.Notes
+	p.Draft = layout.Draft
 	p.Tables = map[string]Table{}
 	p.Markers = layout.Markers
 	for name, table := range layout.Tables {
@@ -46,6 +48,7 @@ func (p *Pipeline) Describe(ctx context.Context, source graph.Source, strict boo
 		}
 	}
 	if t.Merge {
+		p.Constraints = append(p.Constraints, layout.Keys...)
 		p.MergeByKeys()
 	}
 	if t.Merge && layout.FromSQL && p.loadsGraph() {

@@ -39,6 +39,9 @@ type Pipeline struct {
 	Transfer *Transfer      `json:"-"`
 	Warnings []string       `json:"-"`
 	Markers  []graph.Marker `json:"-"`
+	// Notes and Draft are as in graph.Layout.
+	Notes []string `json:"-"`
+	Draft bool     `json:"-"`
 }
 
 // Table is rows from a source or from another table, and what to do to them.

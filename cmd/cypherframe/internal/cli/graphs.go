@@ -58,7 +58,7 @@ func (c console) plan() *cobra.Command {
 	command := newCommand("plan FROM TO", "Print the pipeline file of a copy, to edit", nil,
 		"cypherframe plan neo4j://localhost neo4j://other-host > copy.yaml",
 		"cypherframe plan --json-schema > pipeline.schema.json")
-	j := &job{console: c}
+	j := &job{console: c, onlyReads: true}
 	j.addTransferFlags(command)
 	forEditors := command.Flags().Bool("json-schema", false, "print the JSON Schema of pipeline files, for editors")
 	j.addTimeFlags(command.Flags())
@@ -101,7 +101,7 @@ func (c console) verify() *cobra.Command {
 		"cypherframe verify backup/ neo4j://other-host",
 		"cypherframe verify shop.yaml")
 	command.Long = command.Short + ". A difference gives exit code 3." + locations
-	j := &job{console: c}
+	j := &job{console: c, onlyReads: true}
 	j.addSelectionFlags(command)
 	j.addReadFlags(command.Flags())
 	repair := command.Flags().Bool("repair", false, "mend the differences in a search index")

@@ -27,6 +27,8 @@ type job struct {
 	temporal temporalFlags
 	noWait   bool
 	asJSON   bool
+	// onlyReads is set for plan and verify, which go on past a bad row.
+	onlyReads bool
 	// opts are made of the flags by setOptions.
 	opts pipeline.Options
 }
@@ -35,8 +37,9 @@ const locations = `
 
 FROM and TO are each a neo4j:// or bolt:// URL, a folder, or an s3:// folder.
 FROM may also be postgres://, mysql://, mariadb://, sqlite:FILE,
-gremlin://HOST:PORT or cosmos://ACCOUNT/DATABASE/GRAPH.
-TO may also be bulk:FOLDER (not in verify), for the files of Neo4j's offline importer or,
+gremlin://HOST:PORT or cosmos://ACCOUNT/DATABASE/GRAPH. It may be a file or a folder
+of the importer's or Neptune's CSV, APOC's CSV or JSON, GraphML, or plain tables.
+TO may also be FILE.graphml, FILE.cypher, neptune:FOLDER, bulk:FOLDER for the offline importer or,
 from Neo4j, opensearch://HOST:PORT or elasticsearch://HOST:PORT.
 Their logins are CYPHERFRAME_FROM_USER, CYPHERFRAME_FROM_PASSWORD, and the same with TO.
 The NEO4J_ variables serve only the server in NEO4J_URI, which is localhost unless set.`
@@ -54,6 +57,8 @@ func (j *job) addSelectionFlags(command *cobra.Command) {
 				"or a TO that is a search server")
 		case flags.Changed("id-property") && !fromGremlin:
 			return errors.New("--id-property goes with a FROM that is gremlin:// or cosmos://")
+		case j.LabelProperty+j.TypeProperty != "" && (len(args) < 2 || !isFiles(args[0])):
+			return errors.New("--label-property and --type-property go with a FROM that is a graph's files")
 		case flags.Changed("decimals") && len(args) == 2 && !slices.ContainsFunc(args, isSQL):
 			return errors.New("--decimals goes with a FROM that is a SQL database: " +
 				"elsewhere, cast the columns in a pipeline file")
@@ -73,6 +78,8 @@ func (j *job) addSelectionFlags(command *cobra.Command) {
 		"the JSON `FILE` of the CosmosToNeo4j tool, or that of GraphAware's for a search index")
 	flags.StringVar(&j.IDProperty, "id-property", "",
 		"keep the ids of vertices and edges in the property `NAME` (default CosmosId)")
+	flags.StringVar(&j.LabelProperty, "label-property", "", "give each node of a file the label in its property `NAME`")
+	flags.StringVar(&j.TypeProperty, "type-property", "", "take the type of each edge from its property `NAME`")
 	listFlag(flags, &j.transfer.Labels, "labels",
 		"only the nodes with any of the labels `A,B`, and the relationships among them")
 	listFlag(flags, &j.transfer.Types, "types", "only the relationships of the types `A,B`")

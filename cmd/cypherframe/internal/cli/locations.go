@@ -8,7 +8,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/connectors/bulk"
-	"github.com/cypherframe/cypherframe/connectors/folder"
+	"github.com/cypherframe/cypherframe/connectors/graphfile"
 	"github.com/cypherframe/cypherframe/connectors/gremlin"
 	"github.com/cypherframe/cypherframe/connectors/sqldb"
 	"github.com/cypherframe/cypherframe/connectors/storage"
@@ -29,7 +29,10 @@ func (j *job) connectors(store storage.FileSystem, connections int) map[string]g
 		MappingsFile: j.Mappings, IDProperty: j.IDProperty, Workers: connections, WorkDir: j.workDir,
 		ConnectTimeout: j.ConnectTimeout, TransactionTimeout: j.TransactionTimeout, RetryTime: j.RetryTime,
 	})
-	folders := folder.Connector(store)
+	folders := graphfile.Connector(graphfile.Options{
+		Storage: store, WorkDir: j.workDir, LabelProperty: j.LabelProperty, TypeProperty: j.TypeProperty,
+		KeepInvalid: j.Rejects != "" || j.onlyReads,
+	})
 	openPath := func(ctx context.Context, at graph.Location) (graph.Source, error) {
 		if isSQLite(at.URL) {
 			return sql.Source(ctx, at)
@@ -42,6 +45,7 @@ func (j *job) connectors(store storage.FileSystem, connections int) map[string]g
 		address.Neo4j:   pipeline.Neo4j(j.neo4j, read.SourceOptions{WorkDir: j.workDir}),
 		address.Folder:  folders,
 		address.Web:     folders,
+		address.Neptune: folders,
 		address.SQL:     sql,
 		address.Gremlin: gremlins,
 		address.Bulk:    bulk.Connector(),
@@ -56,6 +60,11 @@ func (j *job) connectors(store storage.FileSystem, connections int) map[string]g
 
 func isSQL(location string) bool {
 	return address.KindOf(location) == address.SQL || isSQLite(location)
+}
+
+func isFiles(location string) bool {
+	kind := address.KindOf(location)
+	return (kind == address.Folder || kind == address.Web) && !isSQLite(location)
 }
 
 func isSQLite(path string) bool {

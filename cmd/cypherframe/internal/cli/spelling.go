@@ -93,6 +93,8 @@ var optionFlags = map[diag.Option]string{
 	diag.Routes:         "--route %v",
 
 	diag.FloatDecimals: "--decimals float",
+	diag.LabelProperty: "--label-property",
+	diag.TypeProperty:  "--type-property",
 	diag.IDProperty:    "--id-property",
 	diag.MappingsFile:  "--mappings",
 	diag.VerifyRepair:  "--repair",

@@ -50,6 +50,7 @@ type submission struct {
 type settings struct {
 	Merge, Resume, Restart, DryRun, FloatDecimals bool
 	Rejects, Mappings, IDProperty                 string
+	LabelProperty, TypeProperty                   string `json:",omitempty"`
 	MaxRejects                                    int64
 	ReadWorkers, Workers, BatchSize               int
 	timeouts
