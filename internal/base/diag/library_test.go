@@ -16,8 +16,9 @@ var flagName = regexp.MustCompile(`(^|[^\w-])--[a-z][a-z-]+`)
 // mayNameFlags lists what is no part of the library, or has flags that are no advice.
 var mayNameFlags = []string{
 	"bench", "cmd", "examples", "scripts", "tests",
-	"connectors/bulk/script.go",     // the flags of Neo4j's importer
 	"connectors/kafka/selection.go", // a stored format
+	// These have the flags of the offline importer.
+	"connectors/internal/offline/script.go", "connectors/graphfile/input.go",
 }
 
 func TestTheLibraryNamesNoFlag(t *testing.T) {
