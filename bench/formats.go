@@ -16,18 +16,14 @@ type importFrom struct {
 	rival string
 }
 
-const apocKeys = "CREATE CONSTRAINT FOR (n:Person) REQUIRE n.neo4jImportId IS UNIQUE"
-
 var imports = []importFrom{
 	{format: "the importer's CSV", name: "importer", scheme: "bulk:", rival: "apoc.import.csv(" +
 		"[{fileName: 'file:///' + $name + '/nodes-Person.csv', labels: []}], " +
 		"[{fileName: 'file:///' + $name + '/relationships-KNOWS.csv', type: null}], {})"},
 	{format: "Neptune's CSV", name: "neptune", scheme: "neptune:"},
 	{format: "APOC's CSV", name: "apoc.csv", export: "apoc.export.csv.all($name, {})"},
-	{
-		format: "APOC's JSON", name: "apoc.json", export: "apoc.export.json.all($name, {})",
-		rival: "apoc.import.json('file:///' + $name)",
-	},
+	// Its own import of JSON needs a library that our server lacks.
+	{format: "APOC's JSON", name: "apoc.json", export: "apoc.export.json.all($name, {})"},
 	{
 		format: "GraphML", name: "apoc.graphml", export: "apoc.export.graphml.all($name, {useTypes: true})",
 		rival: "apoc.import.graphml('file:///' + $name, {readLabels: true})",
@@ -41,7 +37,7 @@ func formatJobs(scale float64) []job {
 	j := g.load()
 	j.contestants[0].name = "an export folder"
 	j.verify = func(c contestant) {
-		got := [2]int{bench.count("(:Person)"), bench.count("(:Person)-[:KNOWS]->()")}
+		got := [2]int{bench.count("(n:Person)"), bench.count("(:Person)-[n:KNOWS]->()")}
 		if got != [2]int{g.nodes.data.rows, g.links.data.rows} {
 			log.Fatalf("%s left %v nodes and relationships", c.name, got)
 		}
@@ -79,9 +75,6 @@ func (g wholeGraph) writeFiles() {
 
 func (from importFrom) byAPOC() sample {
 	return bench.timed(func() {
-		if filepath.Ext(from.name) == ".json" {
-			check(bench.db.Exec(ctx, apocKeys, nil))
-		}
 		check(bench.db.Exec(ctx, "CALL "+from.rival, map[string]any{"name": from.name}))
 	})
 }
