@@ -2,7 +2,10 @@ package main
 
 import (
 	"log"
+	"os"
 	"path/filepath"
+
+	"github.com/cypherframe/cypherframe/connectors/csv"
 )
 
 // This file has the imports of a whole graph from the files of other programs.
@@ -12,8 +15,8 @@ type importFrom struct {
 	format, name string
 	// export is APOC's call that writes it. Without one, we write it, to a location with that scheme.
 	export, scheme string
-	// rival is APOC's own import, if it has one.
-	rival string
+	// rival is APOC's own import, if it has one, and needs is a statement without which that refuses to run.
+	rival, needs string
 }
 
 var imports = []importFrom{
@@ -22,8 +25,11 @@ var imports = []importFrom{
 		"[{fileName: 'file:///' + $name + '/relationships-KNOWS.csv', type: null}], {})"},
 	{format: "Neptune's CSV", name: "neptune", scheme: "neptune:"},
 	{format: "APOC's CSV", name: "apoc.csv", export: "apoc.export.csv.all($name, {})"},
-	// Its own import of JSON needs a library that our server lacks.
-	{format: "APOC's JSON", name: "apoc.json", export: "apoc.export.json.all($name, {})"},
+	{
+		format: "APOC's JSON", name: "apoc.json", export: "apoc.export.json.all($name, {})",
+		rival: "apoc.import.json('file:///' + $name)",
+		needs: "CREATE CONSTRAINT FOR (n:Person) REQUIRE n.neo4jImportId IS UNIQUE",
+	},
 	{
 		format: "GraphML", name: "apoc.graphml", export: "apoc.export.graphml.all($name, {useTypes: true})",
 		rival: "apoc.import.graphml('file:///' + $name, {readLabels: true})",
@@ -50,7 +56,12 @@ func formatJobs(scale float64) []job {
 			j.contestants = append(j.contestants, contestant{name: from.format + ", by APOC", run: from.byAPOC})
 		}
 	}
-	j.prepare = g.writeFiles
+	j.contestants = append(j.contestants,
+		contestant{name: "a folder of tables", run: runner("copy", g.tables(), bench.url)})
+	j.prepare = func() {
+		g.writeFiles()
+		g.writeTables()
+	}
 	return []job{j}
 }
 
@@ -75,6 +86,22 @@ func (g wholeGraph) writeFiles() {
 
 func (from importFrom) byAPOC() sample {
 	return bench.timed(func() {
+		if from.needs != "" {
+			check(bench.db.Exec(ctx, from.needs, nil))
+		}
 		check(bench.db.Exec(ctx, "CALL "+from.rival, map[string]any{"name": from.name}))
 	})
+}
+
+func (g wholeGraph) tables() string { return bench.file(g.links.data.id() + "-tables") }
+
+// writeTables leaves the graph as two plain CSV files, whose names show the keys.
+func (g wholeGraph) writeTables() {
+	if exists(g.tables()) {
+		return
+	}
+	ends := map[string]string{"source.id": "from_person_id", "target.id": "to_person_id"}
+	check(os.Mkdir(g.tables(), 0o777))
+	check(csv.Write(ctx, g.tables()+"/people.csv", g.nodes.data.stream(), csv.WriteOptions{}))
+	check(csv.Write(ctx, g.tables()+"/knows.csv", must(g.links.data.stream().Rename(ends)), csv.WriteOptions{}))
 }

@@ -29,7 +29,7 @@ usage: scripts/services.sh ACTION NAME...
 
 servers: ${servers[*]}
          (stop and status also take: all)
-tools:   python golangci-lint
+tools:   python golangci-lint cypher-shell
 USAGE
 	exit 2
 }
@@ -61,6 +61,7 @@ find_prefix() {
 	demo | bench | bench-source | neo4j-4 | neo4j-5 | neo4j-2026 | neo4j-small | import-5 | import-2026) prefix=neo4j ;;
 	python | s3 | postgres | mysql | mariadb | gremlin | kafka | opensearch | temporal) prefix=$1 ;;
 	golangci-lint) prefix=golangci ;;
+	cypher-shell) prefix=cypher_shell ;;
 	*) usage ;;
 	esac
 }

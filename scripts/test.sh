@@ -19,7 +19,7 @@ for data in air-routes chinook parquet-testing spark-connector; do
 done
 
 # Some tests start the import servers themselves, and must not have to download anything.
-scripts/services.sh install python "${servers[@]}" import-5 import-2026
+scripts/services.sh install python cypher-shell "${servers[@]}" import-5 import-2026
 echo "Starting the test servers. They keep running until: make stop"
 scripts/services.sh start "${servers[@]}"
 

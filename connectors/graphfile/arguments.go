@@ -9,7 +9,6 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -231,7 +230,7 @@ func (f *finder) match(ctx context.Context, tail string) ([]string, error) {
 		matches, _ := path.Match(pattern, base(name)) // a bad glob matches nothing
 		return f.style == "glob" && matches || f.style != "glob" && invalid == nil && expression.MatchString(base(name))
 	})
-	slices.SortFunc(names, byNumbers)
+	sortByNumbers(names)
 	return names, err
 }
 

@@ -127,7 +127,7 @@ func (f *csvFiles) scalar(h *heading.Heading, text string) (any, error) {
 	case schema.KindPoint:
 		v, ok = parsePoint(text, h.Options)
 	case schema.KindDuration:
-		v, ok = value.Parse(text, t.Kind)
+		v, ok = parseDuration(text)
 	default:
 		v, ok = parseTemporal(text, t.Kind, h.Options["timezone"])
 	}
@@ -159,6 +159,45 @@ func parsePoint(text string, options map[string]string) (any, bool) {
 		}
 	}
 	return value.Parse(lower, schema.KindPoint)
+}
+
+var (
+	// fractionalEnd finds a fraction in the last part of a duration, which is the only one that may have it.
+	fractionalEnd = regexp.MustCompile(`(?i)^([+-]?)(P.*?)(-?)(\d+)[.,](\d{1,9})([YMWDH])$`)
+	// datedDuration is the form that looks like a point in time.
+	datedDuration = regexp.MustCompile(`(?i)P(\d{4})-?(\d\d)-?(\d\d)T(\d\d):?(\d\d):?(\d\d(?:\.\d+)?)$`)
+)
+
+// parseDuration hands a fraction down to the smaller units, by their mean lengths, as Cypher does.
+func parseDuration(text string) (any, bool) {
+	const day, month = 86400, 2629746
+	text = datedDuration.ReplaceAllString(strings.ToUpper(text), "P${1}Y${2}M${3}DT${4}H${5}M${6}S")
+	m := fractionalEnd.FindStringSubmatch(text)
+	if m == nil {
+		return value.Parse(strings.Replace(text, ",", ".", 1), schema.KindDuration)
+	}
+	sign, start, minus, whole, unit := m[1], m[2], m[3], m[4], m[6]
+	v, ok := value.Parse(sign+start+minus+whole+unit, schema.KindDuration)
+	if !ok {
+		return nil, false
+	}
+	seconds := map[string]int64{"Y": 12 * month, "M": month, "W": 7 * day, "D": day, "H": 3600}[unit]
+	if unit == "M" && strings.Contains(start, "T") {
+		seconds = 60
+	}
+	billionths, _ := strconv.ParseInt((m[5] + "00000000")[:9], 10, 64) // it has only digits
+	nanos := billionths * seconds
+	if (sign == "-") != (minus == "-") {
+		nanos = -nanos
+	}
+	d := v.(schema.Duration)
+	d.Months += nanos / (month * 1e9)
+	nanos %= month * 1e9
+	d.Days += nanos / (day * 1e9)
+	nanos %= day * 1e9
+	d.Nanos = int((nanos%1e9 + 1e9) % 1e9)
+	d.Seconds += (nanos - int64(d.Nanos)) / 1e9
+	return d, true
 }
 
 // These are the forms that Cypher's functions take. A date may be by month, week, quarter or day of the year.

@@ -34,14 +34,35 @@ var (
 // usualDelimiters are those that are looked for. A file of arguments may name any other.
 const usualDelimiters = ",\t|;@"
 
-// csvFormat goes by the first line that holds something.
-func csvFormat(head []byte) (format, rune) {
-	var line string
+// findHeader looks for one with roles. It may stand below some titles, which have fewer cells.
+func findHeader(head []byte) (_ format, delimiter rune, titles int) {
+	const mostTitles = 10
+	var above []string
 	for text := range bytes.FieldsFuncSeq(head, func(r rune) bool { return r == '\r' || r == '\n' }) {
-		if line = string(text); strings.Trim(line, usualDelimiters+" ") != "" && !separatorLine.MatchString(line) {
+		line := string(text)
+		if strings.Trim(line, usualDelimiters+" ") == "" || separatorLine.MatchString(line) {
+			continue
+		}
+		found, delimiter := csvFormat(line)
+		asWide := func(title string) bool { return width(title, delimiter) >= width(line, delimiter) }
+		if found != other && !slices.ContainsFunc(above, asWide) {
+			return found, delimiter, len(above)
+		}
+		if above = append(above, line); len(above) > mostTitles || strings.Count(line, `"`)%2 == 1 {
 			break
 		}
 	}
+	return other, 0, 0
+}
+
+// width counts the cells of a line, without the empty ones that a spreadsheet adds at its end.
+func width(line string, delimiter rune) int {
+	bare := enclosed.ReplaceAllString(line, "x")
+	return 1 + strings.Count(strings.TrimRight(bare, string(delimiter)+" "), string(delimiter))
+}
+
+// csvFormat tells whose header a line is.
+func csvFormat(line string) (format, rune) {
 	if found := apocSign.FindStringSubmatch(line); found != nil {
 		return apocCSV, []rune(found[2])[0]
 	}
@@ -58,13 +79,18 @@ func csvFormat(head []byte) (format, rune) {
 	return other, 0
 }
 
-// scan gives the rows of a file that hold something.
+// scan gives the rows of a file that hold something, but for its titles.
 func (in *input) scan(
 	ctx context.Context, name string, d csv.Dialect, encoding string, each func(place, []csv.Cell) error,
 ) error {
+	titles := in.titles[name]
 	return csv.Scan(ctx, name, d, csv.ReadOptions{Storage: in.files, Encoding: encoding},
 		func(line int, row []csv.Cell) error {
 			if !slices.ContainsFunc(row, isFilled) || line == 1 && len(row) < 3 && isSeparatorLine(row) {
+				return nil
+			}
+			if titles > 0 {
+				titles--
 				return nil
 			}
 			return each(place{name, line}, row)

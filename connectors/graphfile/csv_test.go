@@ -43,6 +43,7 @@ func TestTheImportersFilesAsPeopleKeepThem(t *testing.T) {
 		"Windows":    respell("\n", "\r\n,,\r\n", "id:ID", "\uFEFFid:ID"),
 		"spaces":     respell(", ", ", ", ",", ", "),
 		"sep":        respell("id:ID", "sep=,\nid:ID"),
+		"titles":     respell("id:ID", "Export of May,,\n\n\"by Ada, Bo\"\nid:ID", ":START", "Roles\n:START"),
 		"case":       respell(":ID", ":id", ":LABEL", ":Label", ":int", ":INT", ":START_ID", ":start_id"),
 		"parts": {
 			"people_header.csv", header, "people-part1.csv.gz", zipped(people[:19]), "people-part2.csv", people[19:],
@@ -72,12 +73,14 @@ func TestADamagedFileIsNamedWithItsLine(t *testing.T) {
 		`r.csv, line 2: no node has the id "9"`: {
 			"a.csv", nodes, "r.csv", ":START_ID,:END_ID,:TYPE\n1,9,R",
 		},
-		"b.csv has no header of the importer's": {"a.csv", nodes, "b.csv", "Title\n" + nodes},
-		"a.csv.gz: the file is cut short":       {"a.csv.gz", zipped(nodes)[:20]},
-		`there is no file "../a.csv"`:           {"import.args", "--nodes=../a.csv"},
-		"b_notes.csv has no header":             {"b_header.csv", ":ID\n", "b_notes.csv", "note\nx\n"},
-		"not as the first line":                 {"a.csv", "People\n\n" + nodes},
-		"has a variable of the shell":           {"run.sh", "x --nodes=$L=a.csv", "a.csv", nodes},
+		"b.csv has no header of the importer's":              {"a.csv", nodes, "b.csv", "id,n\n1,1\n"},
+		"a.csv.gz: the file is cut short":                    {"a.csv.gz", zipped(nodes)[:20]},
+		`there is no file "../a.csv"`:                        {"import.args", "--nodes=../a.csv"},
+		"b_notes.csv has no header":                          {"b_header.csv", ":ID\n", "b_notes.csv", "note\nx\n"},
+		"is no CSV file that starts with them":               {"a.jsonl", `{":ID":1}`},
+		"a.csv, line 3":                                      {"a.csv", "id,street\n1,Main St\n2,7, High St\n3,x\n", "b.csv", "id\n1\n"},
+		`g.graphml, line 2: it is not valid XML: "</graph>"`: {"g.graphml", "<graphml>\n</graph>"},
+		"has a variable of the shell":                        {"run.sh", "x --nodes=$L=a.csv", "a.csv", nodes},
 		"several commands": {
 			"README", "neo4j-admin --nodes=a.csv\nneo4j-admin --nodes=a.csv", "a.csv", nodes,
 		},
@@ -113,12 +116,14 @@ func TestADamagedFileIsNamedWithItsLine(t *testing.T) {
 
 func TestFilesAreNotTakenForWhatTheyOnlyResemble(t *testing.T) {
 	for want, files := range map[string][]string{
-		"(License id='5')":               {"license.csv", "id:ID,:LABEL\n5,License\n"},
-		"(Place id=1 lat=5 type='node')": {"places.jsonl", `{"type":"node","id":1,"lat":5}`},
-		"(Place osm:id=1)":               {"places.csv", "osm:id\n1\n"},
-		"(vertex id='n1001')":            {"n.csv", "~id\nn1001\n"},
-		"( id='n53')":                    {"g.graphml", "<graphml><node id='n53'/></graphml>"},
-		"(A k='1' n=2)":                  {"a_header.csv", "k:ID,n:int,:LABEL\n", "a.csv", "k,n,label\n1,2,A\n"},
+		"(License id='5')":                     {"license.csv", "id:ID,:LABEL\n5,License\n"},
+		"(Place id=1 lat=5 type='node')":       {"places.jsonl", `{"type":"node","id":1,"lat":5}`},
+		"(Place osm:id=1)":                     {"places.csv", "osm:id\n1\n"},
+		"(A k='2')":                            {"a.cypherframe.csv", "k:ID,:LABEL\n2,A\n"},
+		"(Note id=1 text='a\n:ID,:LABEL,x,y')": {"notes.csv", "id,text\n1,\"a\n:ID,:LABEL,x,y\"\n"},
+		"(vertex id='n1001')":                  {"n.csv", "~id\nn1001\n"},
+		"( id='n53')":                          {"g.graphml", "<graphml><node id='n53'/></graphml>"},
+		"(A k='1' n=2)":                        {"a_header.csv", "k:ID,n:int,:LABEL\n", "a.csv", "k,n,label\n1,2,A\n"},
 		"(B k='1')": {
 			"run.sh", "x --nodes=A=h.csv B=a.csv; # --nodes=C=a.csv", "h.csv", ":ID\n", "a.csv", "k:ID\n1\n",
 		},
@@ -189,4 +194,20 @@ func TestAChangedFileIsNotResumed(t *testing.T) {
 	opts.Resume = true
 	_, err := pipeline.Copy(t.Context(), between(from, to), opts)
 	Equal(t, errors.Is(err, pipeline.ErrRefused), true)
+}
+
+func TestADurationIsWhatCypherMakesOfIt(t *testing.T) {
+	g := testgraph.On(t, testgraph.Neo4j5)
+	text := "s,d:duration,:LABEL\n"
+	for _, d := range []string{
+		"P1.5Y", "P0.25Y", "P0.75M", "P1Y2.5M", "P2.5W", "P1M1.25D", "-P1.5D", "P-1.5D", "PT1.5H", "P1DT0.75M", "PT1,5S",
+		"P2012-02-02T14:37:21.545",
+	} {
+		text += `"` + d + `","` + d + `",D@` + "\n"
+	}
+	transfer := between(folderOf(t, "d.csv", g.Name(text)), g.URL)
+	transfer.Merge = true
+	Must(pipeline.Copy(t.Context(), transfer, options(t, graphfile.Options{})))
+	g.Has(t, "MATCH (n:D@) RETURN count(n), collect(CASE WHEN n.d <> duration(n.s) THEN "+
+		"[n.s, toString(n.d), toString(duration(n.s))] END)", []any{12, []any{}})
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"strings"
 
 	"github.com/cypherframe/cypherframe/connectors/folder"
 	"github.com/cypherframe/cypherframe/connectors/storage"
@@ -65,7 +64,7 @@ func open(ctx context.Context, path string, opts Options) (graph.Source, error) 
 	} else if err != nil {
 		return nil, err
 	}
-	if in.isFile() && strings.Contains(base(in.root), ".cypher") {
+	if in.isFile() && ending(in.root) == ".cypher" {
 		return nil, fmt.Errorf("%s is a script, which is written but not read: run it with cypher-shell", in.root)
 	}
 	read, err := in.reader(ctx)

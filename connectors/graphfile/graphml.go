@@ -4,27 +4,19 @@ import (
 	"cmp"
 	"context"
 	"encoding/xml"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
 
-	"golang.org/x/text/encoding/htmlindex"
-
 	"github.com/cypherframe/cypherframe/internal/base/diag"
-	"github.com/cypherframe/cypherframe/internal/base/value"
 )
-
-const mostDepth = 100
 
 // graphMLReader streams a file of any dialect.
 type graphMLReader struct {
-	ctx     context.Context
-	stage   *stage
-	name    string
-	text    *bounded
-	decoder *xml.Decoder
-	depth   int
+	ctx   context.Context
+	stage *stage
+	name  string
+	*xmlTokens
 	keys    graphMLKeys
 	content []byte
 	// byAPOC is set once a node has its labels as APOC writes them.
@@ -33,9 +25,8 @@ type graphMLReader struct {
 
 func readGraphML(ctx context.Context, in *input, name string, s *stage) error {
 	return in.withText(ctx, name, func(text io.Reader) error {
-		r := &graphMLReader{ctx: ctx, stage: s, name: name, text: &bounded{Reader: text}}
-		r.decoder = xml.NewDecoder(r.text)
-		r.decoder.CharsetReader = decodeCharset
+		r := &graphMLReader{ctx: ctx, stage: s, name: name, xmlTokens: newXMLTokens(text)}
+		defer r.close()
 		s.lost = func(relationship bool, name string) lostTypes { return r.keys.lost(relationship, name, r.byAPOC) }
 		err := r.children(func(xml.StartElement) error { return r.graph(false) })
 		if !r.keys.ours && !r.byAPOC { // another program's n7 may be a name
@@ -45,66 +36,24 @@ func readGraphML(ctx context.Context, in *input, name string, s *stage) error {
 	})
 }
 
-func decodeCharset(charset string, in io.Reader) (io.Reader, error) {
-	if strings.HasPrefix(strings.ToLower(charset), "utf") { // its byte-order mark has seen to that
-		return in, nil
-	}
-	named, err := htmlindex.Get(charset)
-	if err != nil {
-		return nil, errors.New("it is unknown: save the file as UTF-8")
-	}
-	return named.NewDecoder().Reader(in), nil
-}
-
-func (r *graphMLReader) at() place {
-	line, _ := r.decoder.InputPos()
-	return place{r.name, line}
-}
-
-// next gives nil at the end of the file.
-func (r *graphMLReader) next() (xml.Token, error) {
-	token, err := r.decoder.Token()
-	switch token.(type) {
-	case xml.StartElement:
-		r.text.reset()
-		r.depth++
-		if r.depth > mostDepth {
-			err = fmt.Errorf("the elements are nested deeper than the limit of %d", mostDepth)
-		}
-	case xml.EndElement:
-		r.depth--
-	case xml.Directive:
-		err = errors.New("it has a DOCTYPE, which could pull in other files: delete that declaration")
-	}
-	if bad, ok := errors.AsType[*xml.SyntaxError](err); ok {
-		err = errors.New("it is not valid XML: " + value.Printable(bad.Msg))
-		if strings.Contains(bad.Msg, "unexpected EOF") {
-			err = errors.New("the file ends within an element: it is cut short; get a new copy")
-		}
-	}
-	if err != nil && err != io.EOF { //nolint:errorlint // only a bare io.EOF is the end
-		return nil, r.at().errorf("%w", err)
-	}
-	return token, nil
-}
+func (r *graphMLReader) at() place { return place{r.name, r.line} }
 
 // children reads to the end of the current element, and keeps its last run of text. Each must read its child's rest.
 func (r *graphMLReader) children(each func(xml.StartElement) error) error {
 	r.content = r.content[:0]
 	for {
 		token, err := r.next()
-		switch token := token.(type) {
-		case nil, xml.EndElement:
-			return err
-		case xml.CharData:
-			r.content = append(r.content, token...)
-		case xml.StartElement:
-			err = each(token)
-			r.content = r.content[:0]
-		}
 		if err != nil {
+			return r.at().errorf("%w", err)
+		}
+		r.content = append(r.content, token.text...)
+		if token.start.Name.Local == "" {
+			return nil
+		}
+		if err := each(token.start); err != nil {
 			return err
 		}
+		r.content = r.content[:0]
 	}
 }
 
@@ -209,7 +158,7 @@ func (r *graphMLReader) entity(e *entity, start xml.StartElement, undirected boo
 	}
 	r.setData(e, start, r.keys.withDefaults(e.relationship, data))
 	if hasID {
-		r.stage.keepID(e, id, mereNumber.MatchString(id))
+		r.stage.keepID(e, id, isMereNumber(id))
 	}
 	return r.stage.add(e)
 }
@@ -258,7 +207,7 @@ func (r *graphMLReader) takeTinkerPop(e *entity, data []datum, id string) (rest 
 func (r *graphMLReader) takeLabels(e *entity, start xml.StartElement, data []datum) []datum {
 	labels, attributed := attribute(start, "labels")
 	data, tinkerPop, found := r.takeTinkerPop(e, data, vertexLabelKey)
-	byAPOC := !r.keys.ours && (attributed || found && mereNumber.MatchString(e.id))
+	byAPOC := !r.keys.ours && (attributed || found && isMereNumber(e.id))
 	r.byAPOC = r.byAPOC || byAPOC
 	switch {
 	case found && byAPOC:

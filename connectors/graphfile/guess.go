@@ -14,6 +14,7 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
@@ -25,8 +26,10 @@ import (
 // guess is the layout in the making.
 type guess struct {
 	graph.Layout
-	files      file.Files
-	candidates []*candidate
+	files file.Files
+	// keepInvalid lets a table have rows with too many cells, for the job to reject.
+	keepInvalid bool
+	candidates  []*candidate
 	// suspects are the columns whose values are compared.
 	suspects []*suspect
 }
@@ -37,10 +40,13 @@ type candidate struct {
 	noun     string
 	columns  []string
 	suspects []*suspect
-	rows     int64
+	// rows leaves out the bad ones, whose cells are not known.
+	rows, bad int64
 	// unread tells why nothing is known.
 	unread error
 
+	// references are the columns that name a table, but not as its own key would.
+	references []*suspect
 	// pair stands for the values of its first two references together.
 	pair  *suspect
 	key   *suspect
@@ -59,12 +65,15 @@ type suspect struct {
 	tails           []string
 	values, repeats int64
 	// found counts its values that each other column has too.
-	found map[*suspect]int64
+	found map[*suspect]overlap
 	// isText is set once a value is a string.
 	isText bool
 	// parent is set on a foreign key.
 	parent *candidate
 }
+
+// overlap counts shared values, with their repeats and without.
+type overlap struct{ values, distinct int64 }
 
 const mostSuspects = 2000
 
@@ -84,25 +93,43 @@ func (g *guess) look(ctx context.Context, p *plain) error {
 	if lists.Overlap(c.columns, []string{column.ID, column.RelID}) {
 		return errors.Join(errExported, rows.Close())
 	}
-	if found, _ := csvFormat([]byte(strings.Join(c.columns, ","))); found != other {
-		return errors.Join(fmt.Errorf("%s has the headings of %s, but not as the first line of a CSV file: "+
-			"make them that, or map the table in a pipeline file", graph.Location{URL: p.spec.File}, found),
+	if found, _ := csvFormat(strings.Join(c.columns, ",")); found != other {
+		return errors.Join(fmt.Errorf("%s has the headings of %s, but is no CSV file that starts with them: "+
+			"make it one, or map the table in a pipeline file", graph.Location{URL: p.spec.File}, found),
 			rows.Close())
 	}
+	if err := rows.Close(); err != nil {
+		return err
+	}
+	if slices.Contains(c.columns, column.RejectCells) && !g.keepInvalid {
+		return g.refuseBadRows(ctx, p)
+	}
 	c.columns = slices.DeleteFunc(c.columns, column.Reserved)
-	return rows.Close()
+	return nil
+}
+
+// refuseBadRows opens the file strictly, since that error has the line and the cause.
+func (g *guess) refuseBadRows(ctx context.Context, p *plain) error {
+	rows, err := file.Open(ctx, p.spec.File, file.ReadOptions{
+		Storage: g.files.Storage, Sheet: p.spec.Sheet, WorkDir: g.files.WorkDir,
+	})
+	if err == nil {
+		err = errors.Join(fmt.Errorf("table %s has rows that were rejected", p.name), rows.Close())
+	}
+	return fmt.Errorf("%w; correct it, or set bad rows aside with %s", err, diag.Rejects)
 }
 
 // suspect notes the columns to compare. It needs the names of all tables.
 func (g *guess) suspect(c *candidate) {
 	for _, name := range c.columns {
 		role, refers := naming.Role(name)
-		s := &suspect{table: c, name: name, role: role, found: map[*suspect]int64{}}
-		if len(role) == 1 && strings.HasSuffix(role[0], "id") && !refers { // as in customerid
+		s := &suspect{table: c, name: name, role: role, found: map[*suspect]overlap{}}
+		joined := len(role) == 1 && strings.HasSuffix(role[0], "id") && !refers // as in customerid
+		if joined {
 			s.role = []string{strings.TrimSuffix(role[0], "id")}
 		}
 		// A count such as num_items would be in any table's serial ids.
-		if refers || slices.Equal(role, naming.Singular(name)) && len(role) == 1 {
+		if refers || joined || slices.Equal(role, naming.Singular(name)) && len(role) == 1 {
 			for i := range s.role {
 				s.tails = append(s.tails, noun(strings.Join(s.role[i:], " ")))
 			}
@@ -112,8 +139,11 @@ func (g *guess) suspect(c *candidate) {
 			c.suspects = append(c.suspects, s)
 		}
 	}
-	if references := g.references(c); len(references) >= 2 {
-		c.pair = &suspect{table: c, found: map[*suspect]int64{}}
+	c.references = lists.Keep(c.suspects, func(s *suspect) bool {
+		return !s.isOwn() && slices.ContainsFunc(g.candidates, s.names)
+	})
+	if len(c.references) >= 2 {
+		c.pair = &suspect{table: c, found: map[*suspect]overlap{}}
 		g.enlist(c.pair)
 	}
 }
@@ -131,13 +161,6 @@ func (s *suspect) names(c *candidate) bool { return slices.Contains(s.tails, c.n
 
 // isOwn tells a name such as id, or artist_id in the table artists.
 func (s *suspect) isOwn() bool { return len(s.role) == 0 || s.tails[0] == s.table.noun }
-
-// references gives the columns that name a table, but not as its own key would.
-func (g *guess) references(c *candidate) []*suspect {
-	return lists.Keep(c.suspects, func(s *suspect) bool {
-		return !s.isOwn() && slices.ContainsFunc(g.candidates, s.names)
-	})
-}
 
 // prove sorts the values of all suspects together, which shows both their repeats and what they share.
 func (g *guess) prove(ctx context.Context) error {
@@ -158,7 +181,7 @@ func (g *guess) prove(ctx context.Context) error {
 		for s, n := range counts {
 			s.repeats += n - 1
 			for other := range counts {
-				s.found[other] += n
+				s.found[other] = overlap{s.found[other].values + n, s.found[other].distinct + 1}
 			}
 		}
 		clear(counts)
@@ -187,12 +210,15 @@ func (g *guess) gather(ctx context.Context, c *candidate, sorter *spill.Sorter) 
 		return err
 	}
 	if rows.ArrowSchema().HasField(column.RejectCells) { // the job rejects those rows
-		fits := func(r *frame.Row) bool { return r.Map()[column.RejectCells] == nil }
+		fits := func(r *frame.Row) bool {
+			isBad := r.Map()[column.RejectCells] != nil
+			c.bad += int64(side(isBad))
+			return !isBad
+		}
 		if rows, err = rows.FilterFunc(fits); err != nil {
 			return err
 		}
 	}
-	references := g.references(c)
 	add := func(s *suspect, text string) error {
 		s.values++
 		return sorter.Add([]byte(text), appendCount(nil, s.number))
@@ -202,7 +228,7 @@ func (g *guess) gather(ctx context.Context, c *candidate, sorter *spill.Sorter) 
 		pairs := make([]string, f.Len())
 		for _, s := range c.suspects {
 			cells, err := f.Values(s.name)
-			inPair := c.pair != nil && slices.Contains(references[:2], s)
+			inPair := c.pair != nil && slices.Contains(c.references[:2], s)
 			for row := 0; row < len(cells) && err == nil; row++ {
 				if text, ok := keyText(cells[row]); ok {
 					s.isText = s.isText || value.KindOf(cells[row]) == schema.KindString

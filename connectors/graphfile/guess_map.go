@@ -88,20 +88,29 @@ func (g *guess) findParent(s *suspect) {
 	})
 	// Of line and invoice_line, invoice_line_id names the longer.
 	slices.SortStableFunc(named, func(a, b *candidate) int { return len(b.title) - len(a.title) })
-	holds := func(c *candidate) bool { return s.found[c.key] == s.values }
+	holds := func(c *candidate) bool { return s.found[c.key].values == s.values }
+	// The keys of a table's bad rows are not known, so each of those may stand for a missing value.
+	mayHold := func(c *candidate) bool {
+		return s.found[c.key].values > 0 && s.values-s.repeats-s.found[c.key].distinct <= c.bad && c.bad > 0
+	}
 	switch possible := lists.Keep(keyed, holds); {
-	case len(named) > 0 && holds(named[0]):
+	case len(named) > 0 && (holds(named[0]) || mayHold(named[0])):
 		s.parent = named[0]
 		s.table.links = append(s.table.links, s)
 		if s.isText != s.parent.key.isText {
 			g.asText(s)
 			g.asText(s.parent.key)
 		}
-		g.note("%s is a foreign key: its %s are all in %s", s, value.Count(s.values, "value"), s.parent.key)
+		if holds(s.parent) {
+			g.note("%s is a foreign key: its %s are all in %s", s, value.Count(s.values, "value"), s.parent.key)
+		} else {
+			g.note("%s is a foreign key: its %s are in %s, but for %s, which that table's bad rows may hold", s,
+				value.Count(s.values, "value"), s.parent.key, value.Count(s.values-s.found[s.parent.key].values, ""))
+		}
 	case len(named) > 0:
 		g.doubt("%s stays a property: %s of its %s are not in %s; to link the others, add the relationship to what "+
-			"plan prints", s, value.Count(s.values-s.found[named[0].key], ""), value.Count(s.values, "value"),
-			named[0].key)
+			"plan prints", s, value.Count(s.values-s.found[named[0].key].values, ""),
+			value.Count(s.values, "value"), named[0].key)
 	case len(possible) > 0 && s != s.table.key && len(s.role) > 0:
 		slices.SortStableFunc(possible, func(a, b *candidate) int { return cmp.Compare(a.rows, b.rows) })
 		keys := value.MapList(possible[:min(len(possible), 5)], func(c *candidate) string { return c.key.String() })
@@ -173,8 +182,7 @@ func (g *guess) addJoin(c *candidate, types naming.Set) {
 		Source: c.links[0].endpoint(), Target: c.links[1].endpoint(),
 	}
 	g.note("table %s becomes relationships: it has no key of its own, and each row links two others", c.name)
-	references := g.references(c)
-	if c.pair == nil || c.pair.repeats > 0 || !slices.Equal(references[:2], c.links) {
+	if c.pair == nil || c.pair.repeats > 0 || !slices.Equal(c.references[:2], c.links) {
 		r.KeepParallel = true
 		g.doubt("table %s has no key, so a later run cannot tell a changed row from a new one", c.name)
 	}

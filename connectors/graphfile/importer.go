@@ -33,7 +33,7 @@ func openImporter(ctx context.Context, in *input) (reader, error) {
 		if g == nil && !m.holdsData() {
 			continue
 		} else if g == nil {
-			return nil, fmt.Errorf("%s has no header of the importer's on its first line, and its name shows none "+
+			return nil, fmt.Errorf("%s has no header of the importer's, and its name shows none "+
 				"that it belongs to: list the files in a file of the importer's arguments, such as import.args, "+
 				"or name those of the graph with a glob", value.Printable(m.name))
 		}

@@ -48,6 +48,8 @@ type input struct {
 	// given is the path, and root is that without the login and the query of a web address.
 	given, root string
 	members     []member
+	// titles counts, for each file that has any, the rows above its header.
+	titles map[string]int
 	// used has the files that make the graph.
 	used     []string
 	warnings []string
@@ -56,8 +58,9 @@ type input struct {
 type member struct {
 	name string
 	format
-	// delimiter is set on the formats of CSV.
+	// These are set on the formats of CSV.
 	delimiter rune
+	titles    int
 	// unread tells why the file's first bytes could not be read.
 	unread error
 }
@@ -68,7 +71,7 @@ const (
 )
 
 func list(ctx context.Context, files storage.FileSystem, given string) (*input, error) {
-	in := &input{given: given}
+	in := &input{given: given, titles: map[string]int{}}
 	in.files, in.root = fileio.Locate(files, given)
 	folder := strings.TrimRight(in.root, `/\`)
 	for _, sign := range []string{"graph.yaml", glob.Incomplete} {
@@ -87,7 +90,7 @@ func list(ctx context.Context, files storage.FileSystem, given string) (*input, 
 		return nil, fmt.Errorf("%s has more than the limit of %s: name a smaller folder", in.root,
 			value.Count(mostFiles, "file"))
 	}
-	slices.SortStableFunc(names, byNumbers)
+	sortByNumbers(names)
 	for _, name := range names {
 		head, err := in.head(ctx, name, headBytes)
 		if bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")) && bytes.Contains(head, []byte(`"visualisation"`)) {
@@ -103,6 +106,7 @@ func list(ctx context.Context, files storage.FileSystem, given string) (*input, 
 			m.unread = err
 		}
 		in.members = append(in.members, m)
+		in.titles[name] = m.titles
 	}
 	return in, nil
 }
@@ -176,7 +180,7 @@ func identify(name string, head []byte) member {
 		m.format = arguments
 	case m.isPaperwork():
 	case !isJSON && (table == "" || table == file.CSV):
-		m.format, m.delimiter = csvFormat(head)
+		m.format, m.delimiter, m.titles = findHeader(head)
 	}
 	if m.format == other && table != "" && !m.isPaperwork() {
 		m.format = plainTable
@@ -199,12 +203,21 @@ func stem(name string) string {
 	return strings.TrimSuffix(inner, path.Ext(inner))
 }
 
+// ending gives that of a file, or of what it has packed.
+func ending(name string) string {
+	inner, _ := content.Unpacked(name)
+	return strings.ToLower(path.Ext(inner))
+}
+
 var digits = regexp.MustCompile(`\d+`)
 
-// byNumbers puts part-2 before part-10, as the importer does.
-func byNumbers(a, b string) int {
-	padded := func(number string) string { return fmt.Sprintf("%020s", number) }
-	return strings.Compare(digits.ReplaceAllStringFunc(a, padded), digits.ReplaceAllStringFunc(b, padded))
+// sortByNumbers puts part-2 before part-10, as the importer does.
+func sortByNumbers(names []string) {
+	padded := map[string]string{}
+	for _, name := range names {
+		padded[name] = digits.ReplaceAllStringFunc(name, func(n string) string { return fmt.Sprintf("%020s", n) })
+	}
+	slices.SortStableFunc(names, func(a, b string) int { return strings.Compare(padded[a], padded[b]) })
 }
 
 func (in *input) of(formats ...format) []member {
@@ -218,7 +231,7 @@ func namesOf(members []member) []string {
 // reader gives nil where the files hold no nodes and relationships as such.
 func (in *input) reader(ctx context.Context) (reader, error) {
 	found := in.of(arguments)
-	if scripts := slices.DeleteFunc(slices.Clone(found), member.isPaperwork); len(scripts) > 0 {
+	if scripts := lists.Keep(found, func(m member) bool { return !m.isPaperwork() }); len(scripts) > 0 {
 		found = scripts
 	}
 	if len(found) > 1 {
@@ -227,7 +240,7 @@ func (in *input) reader(ctx context.Context) (reader, error) {
 		return openArguments(ctx, in, found[0].name)
 	}
 	for _, m := range in.members {
-		if m.unread != nil && (in.isFile() || m.format != other || strings.Contains(m.name, ".graphml")) {
+		if m.unread != nil && (in.isFile() || m.format != other || ending(m.name) == ".graphml") {
 			return nil, m.unread
 		}
 	}
@@ -251,7 +264,7 @@ func (in *input) reader(ctx context.Context) (reader, error) {
 		return openImporter(ctx, in)
 	}
 	if tables := lists.Keep(in.of(plainTable), member.holdsData); len(tables) > 0 {
-		return nil, fmt.Errorf("%s is %s, but %s has no such header on its first line: correct that, "+
+		return nil, fmt.Errorf("%s is %s, but %s has no such header: correct that, "+
 			"or name the files of the graph, as with a glob", first.name, first.format, tables[0].name)
 	}
 	in.used = namesOf(graphs)

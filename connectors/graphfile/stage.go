@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -124,8 +123,10 @@ func side(relationship bool) int {
 	return 0
 }
 
-// mereNumber is the form of the ids that APOC and we make up.
-var mereNumber = regexp.MustCompile(`^[ne]\d+$`)
+// isMereNumber tells the form of the ids that APOC and we make up, as in n7 and e7.
+func isMereNumber(id string) bool {
+	return len(id) > 1 && (id[0] == 'n' || id[0] == 'e') && strings.TrimLeft(id[1:], "0123456789") == ""
+}
 
 // keepID is for a format in which an id may be the entity's only name. It is stored unless all are made up.
 func (s *stage) keepID(e *entity, id string, madeUp bool) {

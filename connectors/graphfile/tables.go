@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -28,9 +29,10 @@ import (
 // are. It asks this source only for those whose rows need numbers, as relations.
 type tables struct {
 	file.Files
-	in       *input
-	all      []*plain
-	warnings []string
+	in          *input
+	all         []*plain
+	warnings    []string
+	keepInvalid bool
 }
 
 // plain is one table.
@@ -43,6 +45,7 @@ type plain struct {
 
 func openTables(ctx context.Context, in *input, opts Options) (graph.Source, error) {
 	t := &tables{Files: file.Files{Storage: opts.Storage, WorkDir: opts.WorkDir}, in: in}
+	t.keepInvalid = opts.KeepInvalid
 	taken := glob.Names{}
 	met := map[[2]string]bool{}
 	isOneTable := in.isOneTable()
@@ -84,6 +87,7 @@ func openTables(ctx context.Context, in *input, opts Options) (graph.Source, err
 	if len(t.all) == 0 {
 		return nil, errNoGraph
 	}
+	t.dropStamp()
 	in.used = namesOf(in.of(plainTable))
 	t.warnings = append(t.warnings, in.leftOut()...)
 	return t, nil
@@ -91,9 +95,21 @@ func openTables(ctx context.Context, in *input, opts Options) (graph.Source, err
 
 var (
 	usualSheet = regexp.MustCompile(`^\pL+ ?1$`)
+	stamp      = regexp.MustCompile(`([ _.-]\d+)+$`)
 	// sparkPart finds where a file's name goes on past that of its table.
 	sparkPart = regexp.MustCompile(`(/[^/]*=[^/]*)+/[^/]*$|/part-\d+[^/]*$`)
 )
+
+// dropStamp takes from the titles a date or a number that they all end in, as those of one dump often do.
+func (t *tables) dropStamp() {
+	own := stamp.FindString(t.all[0].title)
+	if len(t.all) == 1 || slices.ContainsFunc(t.all, func(p *plain) bool { return stamp.FindString(p.title) != own }) {
+		return
+	}
+	for _, p := range t.all {
+		p.title = strings.TrimSuffix(p.title, own)
+	}
+}
 
 // isOneTable tells a folder that has only the parts of one.
 func (in *input) isOneTable() bool {
@@ -112,7 +128,7 @@ func tableOfPart(name, shown string) (table, title string) {
 
 // Describe is as in graph.Source.
 func (t *tables) Describe(ctx context.Context, part graph.Selection) (*graph.Layout, error) {
-	g := &guess{files: t.Files}
+	g := &guess{files: t.Files, keepInvalid: t.keepInvalid}
 	g.Layout = graph.Layout{Tables: map[string]graph.Table{}, Warnings: slices.Clone(t.warnings)}
 	for _, p := range t.all {
 		if err := g.look(ctx, p); errors.Is(err, errExported) {

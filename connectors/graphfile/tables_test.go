@@ -39,6 +39,20 @@ func TestACountIsNoForeignKeyAndACodeKeepsItsType(t *testing.T) {
 		is(t, "(Item id='007')", "(Item id='1')", "(Part1 id=10 num_items=1)", "[HAS_ITEM] id=10 -> id='1'")
 }
 
+func TestTheFilesOfADumpLoseTheirStamp(t *testing.T) {
+	list(t, folderOf(t, "status_2024-05-01.csv", "statusid\n1\n", "orders_2024-05-01.csv", "id,statusid\n5,1\n")).
+		is(t, "(Order id=5)", "(Status statusid=1)", "[HAS_STATUS] id=5 -> statusid=1")
+}
+
+func TestABadRowDoesNotHideAForeignKey(t *testing.T) {
+	from := folderOf(t, "ships.csv", "id,name\n1,Ada\n2,Bo, Jr\n3,Cy\n", "sailors.csv", "id,ship_id\n7,1\n8,2\n")
+	opts := options(t, graphfile.Options{KeepInvalid: true})
+	opts.Rejects = t.TempDir()
+	got := listWith(t, between(from, ""), opts).is(t, "(Sailor id=7)", "(Sailor id=8)",
+		"(Ship id=1 name='Ada')", "(Ship id=3 name='Cy')", "[HAS_SHIP] id=7 -> id=1")
+	Equal(t, got.Rejected(), 2)
+}
+
 func TestAnExportThatLacksItsMappingIsNoFolderOfTables(t *testing.T) {
 	to := t.TempDir()
 	from := folderOf(t, "n.csv", ":ID,:LABEL\n1,A\n")
@@ -152,7 +166,7 @@ save("communities", id=["c", "e"], community=[0, 1], parent=[-1, 0], level=[0, 1
      entity_ids=[["a", "b"], ["a"]])
 save("community_reports", id=["p"], community=[0], title=["Friends"], summary=["s"], full_content=["f"], rank=[7.5],
      findings=[[{"summary": "s", "explanation": "e"}]])
-save("embeddings.entity.description", id=["a", "b"], embedding=[[1.0] + [0.1] * 1535, [-1.0] + [-0.1] * 1535])`, output)
+save("embeddings.entity_description", id=["a", "b"], embedding=[[1.0] + [0.1] * 1535, [-1.0] + [-0.1] * 1535])`, output)
 	name := Root() + "/examples/graphrag/graphrag.yaml"
 	variables := map[string]string{"GRAPHRAG_OUTPUT": output, "NEO4J_URI": g.URL}
 	job := Must(pipeline.Parse(name, Must(os.ReadFile(name)), func(name string) (string, bool) {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"path"
 	"strings"
 
 	"github.com/cypherframe/cypherframe/connectors/internal/offline"
@@ -61,8 +60,7 @@ func newTarget(at graph.Location, opts Options) (graph.Target, error) {
 		return t, nil
 	}
 	t.files, t.name = fileio.Locate(opts.Storage, at.URL)
-	inner, _ := content.Unpacked(t.name)
-	switch strings.ToLower(path.Ext(inner)) {
+	switch ending(t.name) {
 	case ".graphml":
 		t.newWriter = func(*graph.Job) writer { return &graphMLWriter{} }
 	case ".cypher":

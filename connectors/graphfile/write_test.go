@@ -3,6 +3,7 @@ package graphfile_test
 import (
 	"errors"
 	"os"
+	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -139,6 +140,8 @@ var oddOffset = regexp.MustCompile(`[+-]\d\d:\d\d:\d\d`)
 
 func TestAScriptMakesWhatALoadDoes(t *testing.T) {
 	Long(t)
+	Services(t, "install", "cypher-shell")
+	shell := Services(t, "path", "cypher-shell")
 	for _, server := range []string{testgraph.Neo4j4, testgraph.Neo4j2026} {
 		g := testgraph.Whole(t, server)
 		for seed := range 3 {
@@ -152,8 +155,9 @@ func TestAScriptMakesWhatALoadDoes(t *testing.T) {
 			g.Wipe(t)
 			script := t.TempDir() + "/g.cypher"
 			Must(pipeline.Copy(t.Context(), between(from, script), opts))
-			for cypher := range strings.SplitSeq(strings.TrimSuffix(string(Must(os.ReadFile(script))), ";\n"), ";\n") {
-				OK(t, g.DB.Exec(t.Context(), cypher, nil))
+			command := exec.CommandContext(t.Context(), shell, "-a", g.URL, "-f", script)
+			if out, err := command.CombinedOutput(); err != nil {
+				t.Fatalf("cypher-shell: %v\n%s", err, out)
 			}
 			Equal(t, g.Dump(t), want)
 			g.Wipe(t)

@@ -1,4 +1,4 @@
-# Loads the tables that Microsoft GraphRAG 2 writes. The embeddings need its setting snapshots.embeddings.
+# Loads the tables that Microsoft GraphRAG 2 and 3 write. The embeddings need its setting snapshots.embeddings.
 # GRAPHRAG_OUTPUT is the absolute path of its output folder, and the index must have your model's dimensions.
 version: 1
 to: ${NEO4J_URI}
@@ -10,7 +10,7 @@ tables:
   communities: {file: "${GRAPHRAG_OUTPUT}/communities.parquet"}
   reports: {file: "${GRAPHRAG_OUTPUT}/community_reports.parquet"}
   embeddings:
-    file: ${GRAPHRAG_OUTPUT}/embeddings.entity.description.parquet
+    file: ${GRAPHRAG_OUTPUT}/embeddings.entity*description.parquet
     cast: {embedding: "float32[]"}
   parts: {table: documents, steps: [{select: [id, text_unit_ids]}, {explode: text_unit_ids}]}
   mentions: {table: entities, steps: [{select: [id, text_unit_ids]}, {explode: text_unit_ids}]}

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154  # cache and here come from services.sh
 # Neo4j Community servers, run from their Maven jars.
 
-apoc_version=5.26.0
+apoc_version=5.26.0 guava_version=33.4.8-jre
 opens=(--add-opens=java.base/{java.nio,java.io,java.lang,sun.nio.ch}"=ALL-UNNAMED")
 
 # neo4j_describe NAME sets the variables that tell one server from another.
@@ -41,6 +41,10 @@ neo4j_install() {
 	if neo4j_has_apoc "$1"; then
 		maven_jars "$cache/apoc-$apoc_version" \
 			"$(dependency org.neo4j.procedure apoc-core $apoc_version "<classifier>core</classifier>$jar_alone")"
+	fi
+	# APOC's import of JSON needs this, and does not bring it.
+	if [ "$1" = bench ]; then
+		maven_jars "$cache/guava-$guava_version" "$(dependency com.google.guava guava $guava_version)"
 	fi
 	if [ "$1" = neo4j-5 ]; then openssl_install; fi
 }
@@ -108,6 +112,7 @@ neo4j_set_password() {
 # neo4j_equip_bench adds the offline importer as $home/admin, and a server that can pause.
 neo4j_equip_bench() {
 	mkdir -p "$home/import"
+	cp "$cache/guava-$guava_version"/*.jar "$home/plugins/"
 	printf '#!/usr/bin/env bash\nNEO4J_HOME=%q exec %q -Xmx2g -cp %q org.neo4j.cli.AdminTool "$@"\n' \
 		"$home" "$java" "$lib/*" >"$home/admin"
 	chmod +x "$home/admin"

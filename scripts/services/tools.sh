@@ -42,3 +42,18 @@ golangci_install() {
 	GOBIN=$(dirname "$(golangci_path)") \
 		go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$golangci_version"
 }
+
+cypher_shell_version=5.26.30
+
+cypher_shell_path() {
+	echo "$cache/cypher-shell-$cypher_shell_version/cypher-shell"
+}
+
+cypher_shell_install() {
+	local folder=$cache/cypher-shell-$cypher_shell_version
+	java_install 17 21
+	maven_jars "$folder" "$(dependency org.neo4j cypher-shell $cypher_shell_version)"
+	printf '#!/usr/bin/env bash\nexec %q -XX:TieredStopAtLevel=1 -cp %q org.neo4j.shell.Main "$@"\n' \
+		"$java" "$folder/*" >"$(cypher_shell_path)"
+	chmod +x "$(cypher_shell_path)"
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -72,7 +73,7 @@ func ports(t *testing.T, name string) graph.Location {
 }
 
 // unfinished is a folder that a copy has left halfway.
-func unfinished(scheme, step string) format {
+func unfinished(to, marker, step string) format {
 	run := func(t *testing.T, dir string, resume bool) error {
 		opts := options(t)
 		ctx := t.Context()
@@ -80,7 +81,8 @@ func unfinished(scheme, step string) format {
 		if !resume {
 			ctx = interrupt(t, &opts, step)
 		}
-		report, err := pipeline.Copy(ctx, pipeline.Transfer{From: ports(t, t.TempDir()), To: at(scheme + dir)}, opts)
+		transfer := pipeline.Transfer{From: ports(t, t.TempDir()), To: at(fmt.Sprintf(to, dir))}
+		report, err := pipeline.Copy(ctx, transfer, opts)
 		if err == nil {
 			Equal(t, report.Warnings, nil)
 			Equal(t, report.Steps[0].Written, 2)
@@ -88,7 +90,7 @@ func unfinished(scheme, step string) format {
 		return err
 	}
 	return format{
-		versioned: []string{"_INCOMPLETE"},
+		versioned: []string{marker},
 		store:     func(t *testing.T, dir string) { Fails(t, run(t, dir, false), "cancel") },
 		open:      func(t *testing.T, dir string) error { return run(t, dir, true) },
 	}
@@ -150,8 +152,9 @@ var formats = map[string]format{
 			return err
 		},
 	},
-	"unfinished-export": unfinished("", "writing port"),
-	"unfinished-bulk":   unfinished("bulk:", "comparing keys"),
+	"unfinished-export": unfinished("%s", "_INCOMPLETE", "writing port"),
+	"unfinished-bulk":   unfinished("bulk:%s", "_INCOMPLETE", "comparing keys"),
+	"unfinished-script": unfinished("%s/g.cypher", ".g.cypher.incomplete", "comparing keys"),
 	"pipeline": {
 		versioned: []string{"islands.yaml"},
 		store: func(t *testing.T, dir string) {

@@ -16,7 +16,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/bulk"
 	"github.com/cypherframe/cypherframe/connectors/file"
-	"github.com/cypherframe/cypherframe/connectors/folder"
+	"github.com/cypherframe/cypherframe/connectors/graphfile"
 	"github.com/cypherframe/cypherframe/connectors/sqldb"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/value"
@@ -78,7 +78,8 @@ func at(url string) graph.Location { return graph.Location{URL: url} }
 
 func options(t *testing.T) pipeline.Options {
 	return pipeline.Options{Files: file.Files{}, WorkDir: t.TempDir(), Connectors: map[string]graph.Connector{
-		"": folder.Connector(nil), "bulk": bulk.Connector(), "sqlite": sqldb.Connector(sqldb.Options{}),
+		"": graphfile.Connector(graphfile.Options{}), "bulk": bulk.Connector(),
+		"sqlite": sqldb.Connector(sqldb.Options{}),
 	}}
 }
 

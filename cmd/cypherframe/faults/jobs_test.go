@@ -212,6 +212,11 @@ var jobs = map[string]func(*testing.T, *testgraph.Graph) job{
 		succeed(t, "copy", source(t).URL, export)
 		return into(g, func(via string) []string { return []string{"copy", export, via} })
 	},
+	"import GraphML": func(t *testing.T, g *testgraph.Graph) job {
+		name := t.TempDir() + "/g.graphml"
+		succeed(t, "copy", source(t).URL, name)
+		return into(g, func(via string) []string { return []string{"copy", name, via} })
+	},
 	"from PostgreSQL": func(t *testing.T, g *testgraph.Graph) job {
 		return fromSQL(t, g, testsql.Postgres, "?sslmode=disable", g.URL)
 	},
