@@ -22,6 +22,7 @@ type Layout struct {
 	// Draft is set where the layout lacks a part of its source, which the warnings name. Only a plan takes it.
 	Draft bool
 	// Keys hold in the source, although it does not declare them. Only a merge makes them, and matches by them.
+	// An export takes them for the keys of ends.
 	Keys []schema.Constraint
 	// Markers are those that a sync keeps on the graph, which a comparison looks past.
 	Markers []Marker

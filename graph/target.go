@@ -6,6 +6,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/schema"
 )
 
 // Target stores a graph that comes as tables and a mapping.
@@ -63,6 +64,10 @@ type Job struct {
 	Mapping
 	// FromSQL is set where all the rows are those of a SQL database.
 	FromSQL bool
+	// Keys are as in Layout.
+	Keys []schema.Constraint
+	// Export is set only for an export folder.
+	Export Export
 	// Before and After are statements in the target's own language.
 	Before, After []string
 

@@ -16,6 +16,7 @@ func (p *Pipeline) spec() *spec.Pipeline {
 	job := &spec.Pipeline{
 		Version: p.Version, Name: p.Name, From: p.From, To: p.To, Before: p.Before, Mapping: p.Mapping, After: p.After,
 		Tables: map[string]spec.Table{}, Warnings: p.Warnings, File: p.file, Lines: p.lines, ParseFaults: p.faults,
+		Export: p.Export,
 	}
 	for name, t := range p.Tables {
 		job.Tables[name] = spec.Table{
@@ -38,7 +39,7 @@ func (s Step) spec() spec.Step {
 // publicPlan copies what a source describes, which has no steps and no outputs.
 func publicPlan(job *spec.Pipeline) *Pipeline {
 	p := &Pipeline{
-		Version: job.Version, Name: job.Name, From: job.From, To: job.To,
+		Version: job.Version, Name: job.Name, From: job.From, To: job.To, Export: job.Export,
 		Tables: map[string]Table{}, Mapping: job.Mapping, Warnings: job.Warnings, Notes: job.Notes,
 	}
 	for name, t := range job.Tables {

@@ -31,6 +31,8 @@ type Pipeline struct {
 	From graph.Location `json:"from"`
 	// To is where the graph goes.
 	To graph.Location `json:"to"`
+	// Export is for a To that is an export folder.
+	Export graph.Export `json:"export"`
 	// Before holds statements to run first.
 	Before []string         `json:"before"`
 	Tables map[string]Table `json:"tables"`

@@ -19,6 +19,8 @@ func (p *Pipeline) Run(ctx context.Context, opts Options) (*Report, error) {
 // Transfer is a whole graph, or a part of it, and where it goes.
 type Transfer struct {
 	From, To graph.Location
+	// Export is for a To that is an export folder.
+	Export graph.Export
 	graph.Selection
 	// Merge lets the target have data. Nodes are then matched by the source's uniqueness constraints, or by content.
 	Merge bool

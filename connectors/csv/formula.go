@@ -32,8 +32,8 @@ func needsGuard(text string) bool {
 var harmless = regexp.MustCompile(`^(?:\+[\d\pZ().,/:-]+(?i:(?:x|ext\.?) ?\d+)?|-\d\d:\d\d|` +
 	`[+-]\d{4,9}-\d\d-\d\d(?:T[\d:.Z+-]+)?|-+|\++|@[\pL\pN_][^(|=+]*)$`)
 
-// isFormula tells whether a spreadsheet would run a text. Each such text needs a guard.
-func isFormula(text string) bool {
+// IsFormula tells whether a spreadsheet would run a text. Write puts an apostrophe before each such text.
+func IsFormula(text string) bool {
 	if !needsGuard(text) || strings.HasPrefix(text, guardMark) {
 		return false
 	}
@@ -70,7 +70,7 @@ func (w *writer) guards(text string) bool {
 	case w.Spreadsheet:
 		return needsGuard(text)
 	}
-	return isFormula(text)
+	return IsFormula(text)
 }
 
 // noteGuard marks a column for a text that gets an apostrophe. A plain heading has no room for the mark.

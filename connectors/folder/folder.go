@@ -1,4 +1,4 @@
-// Package folder keeps a whole graph as a folder of Parquet files and their mapping, graph.yaml.
+// Package folder keeps a whole graph as a folder of Parquet or CSV files and their mapping, graph.yaml.
 //
 // That file is data: it can hold no statement, no variable, no path outside
 // the folder and no mapping that deletes. docs/guides/copying.md has the format.
@@ -24,9 +24,10 @@ import (
 )
 
 const (
-	version      = 1
-	manifestName = "graph.yaml"
-	checksumKey  = "checksum: "
+	version       = 2
+	parquetFormat = "parquet"
+	manifestName  = "graph.yaml"
+	checksumKey   = "checksum: "
 )
 
 // Connector opens folders in a file system. Nil takes paths and https://.
@@ -78,6 +79,20 @@ type stored struct {
 	File   string `json:"file" jsonschema:"required"`
 	Rows   int64  `json:"rows"`
 	SHA256 string `json:"sha256" jsonschema:"required"`
+	// Columns are those of a CSV file.
+	Columns []storedColumn `json:"columns"`
+	// Added names the keys of the ends. Only the marker has it.
+	Added []string `json:"added"`
+}
+
+// versionFor gives the first version that can describe the tables, so that earlier releases open all that they can.
+func versionFor(tables map[string]stored) int {
+	for _, table := range tables {
+		if strings.HasSuffix(table.File, csvEnding) || len(table.Added) > 0 {
+			return version
+		}
+	}
+	return 1
 }
 
 // text gives nil if there is no such file.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"github.com/cypherframe/cypherframe/connectors/internal/parquetfile"
 	"github.com/cypherframe/cypherframe/frame"
@@ -73,6 +74,7 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 			_ = rows.Close() // nothing was read
 		}
 	}
+	dropAdded(layout)
 	layout.NoteAbsent(part, properties)
 	return layout, layout.Narrow(part)
 }
@@ -98,7 +100,9 @@ func (s *source) Pieces(ctx context.Context, t graph.Table) ([]graph.Piece, erro
 			"to load it anyway, name it as a file in what plan prints",
 			s.path(table.File), manifestName)
 	}
-	return []graph.Piece{{Rows: table.Rows, Checksum: sum, InPlace: len(t.Cast) == 0, Divisible: len(t.Cast) == 0}}, nil
+	piece := graph.Piece{Rows: table.Rows, Checksum: sum, InPlace: len(t.Cast) == 0}
+	piece.Divisible = piece.InPlace && !strings.HasSuffix(table.File, csvEnding)
+	return []graph.Piece{piece}, nil
 }
 
 func (f *folder) checksum(ctx context.Context, name string) (string, error) {
@@ -112,11 +116,22 @@ func (f *folder) checksum(ctx context.Context, name string) (string, error) {
 
 // Read is as in graph.Source.
 func (s *source) Read(ctx context.Context, t graph.Table, piece graph.Piece) (*frame.Stream, error) {
-	rows, err := parquetfile.Open(ctx, s.path(s.Tables[t.Relation].File), parquetfile.ReadOptions{
-		Storage: s.files, Columns: t.Columns, Part: piece.Part, Parts: piece.Parts,
-	})
+	rows, err := s.open(ctx, s.Tables[t.Relation], t.Columns, piece)
 	if err != nil || len(t.Cast) == 0 {
 		return rows, err
 	}
 	return rows.Cast(t.Cast)
+}
+
+func (s *source) open(ctx context.Context, table stored, columns []string, piece graph.Piece) (*frame.Stream, error) {
+	if !strings.HasSuffix(table.File, csvEnding) {
+		return parquetfile.Open(ctx, s.path(table.File), parquetfile.ReadOptions{
+			Storage: s.files, Columns: columns, Part: piece.Part, Parts: piece.Parts,
+		})
+	}
+	rows, err := s.openCSV(ctx, table)
+	if err != nil || len(columns) == 0 {
+		return rows, err
+	}
+	return rows.Select(columns...)
 }

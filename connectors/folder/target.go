@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"slices"
@@ -18,7 +19,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/cypherframe/cypherframe/connectors/internal/offline"
 	"github.com/cypherframe/cypherframe/connectors/parquet"
+	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/lists"
@@ -70,8 +74,18 @@ func (*folder) Check(_ context.Context, job *graph.Job) ([]graph.Fault, error) {
 			faults = append(faults, graph.Fault{Path: path, Message: "an export folder runs no statements"})
 		}
 	}
+	if format := job.Export.Format; !slices.Contains([]string{"", parquetFormat, csvFormat}, format) {
+		message := fmt.Sprintf("the format of an export is parquet or csv, not %s", value.Brief(format))
+		faults = append(faults, graph.Fault{Path: "export.format", Message: message})
+	}
+	if isDense(job) {
+		faults = append(faults, offline.Check(&graph.Job{Mapping: job.Mapping}, "an export with dense ids")...)
+	}
 	return faults, nil
 }
+
+// Exports is as in cluster.Exporter.
+func (*folder) Exports() {}
 
 // export is one run.
 type export struct {
@@ -79,8 +93,13 @@ type export struct {
 	*graph.Job
 	// Spread is set where the job runs on many machines.
 	Spread *cluster.Spread
-	mu     sync.Mutex // guards state
-	state  checkpoint
+	// names has the file of each table.
+	names map[string]string
+	keys  *endKeys
+
+	mu      sync.Mutex // guards the rest
+	state   checkpoint
+	seconds map[string]float64
 }
 
 // Load is as in graph.Target.
@@ -88,56 +107,34 @@ func (f *folder) Load(ctx context.Context, job *graph.Job) error { return f.Load
 
 // LoadSpread is as in cluster.Divisible.
 func (f *folder) LoadSpread(ctx context.Context, job *graph.Job, spread *cluster.Spread) error {
-	e := &export{folder: f, Job: job, Spread: spread}
-	files, taken := map[string]string{}, names.Names{}
-	for _, s := range job.Steps() {
-		if files[s.Table] == "" {
-			files[s.Table] = taken.Take(s.Table) + ".parquet"
-		}
+	if isDense(job) {
+		return f.loadDense(ctx, job)
 	}
-	if err := e.claim(ctx, slices.Sorted(maps.Values(files))); err != nil {
+	e := newExport(f, job)
+	e.Spread = spread
+	keys, err := planEndKeys(ctx, job)
+	if err != nil {
 		return err
 	}
-	if err := job.Begun(); err != nil {
+	defer keys.deck.Close()
+	e.keys = keys
+	if err := e.begin(ctx); err != nil {
 		return err
 	}
 	earlier := maps.Clone(e.state.Tables)
-	seconds := map[string]float64{}
-	tables := slices.DeleteFunc(lists.SortedKeys(files), func(table string) bool {
+	err = e.writeAll(ctx, slices.DeleteFunc(lists.SortedKeys(e.names), func(table string) bool {
 		if earlier[table].File == "" {
 			return false
 		}
-		sum, err := e.checksum(ctx, files[table])
+		sum, err := e.checksum(ctx, e.names[table])
 		return err == nil && sum == earlier[table].SHA256
-	})
-	var err error
-	if e.Spread != nil && len(tables) > 0 {
-		err = e.spread(ctx, tables, files)
-	} else {
-		group, inner := errgroup.WithContext(ctx)
-		group.SetLimit(2)
-		for _, table := range tables {
-			group.Go(func() error {
-				start := time.Now()
-				done, err := e.write(inner, table, files[table])
-				e.mu.Lock()
-				defer e.mu.Unlock()
-				seconds[table] = time.Since(start).Seconds()
-				if err != nil {
-					return err
-				}
-				e.state.Tables[table] = done
-				return e.record(inner)
-			})
-		}
-		err = group.Wait()
-	}
+	}))
 	for _, s := range job.Steps() {
 		table, done := e.state.Tables[s.Table]
 		if !done {
 			continue
 		}
-		report := &graph.Report{Read: table.Rows, Seconds: seconds[s.Table]}
+		report := &graph.Report{Read: table.Rows, Seconds: e.seconds[s.Table]}
 		if err == nil {
 			report.Filtered, err = e.filtered(ctx, s)
 		}
@@ -151,18 +148,149 @@ func (f *folder) LoadSpread(ctx context.Context, job *graph.Job, spread *cluster
 	return e.finish(ctx)
 }
 
+// loadDense runs on one machine, and writes every file even if it resumes, since all must share one numbering.
+func (f *folder) loadDense(ctx context.Context, job *graph.Job) error {
+	var e *export
+	err := offline.Load(ctx, job, func(g *offline.Graph) error {
+		d, err := newDense(ctx, job, g)
+		defer d.close()
+		if err != nil {
+			return err
+		}
+		e = newExport(f, d.asJob())
+		e.Resume = false
+		if err := e.begin(ctx, denseName); err != nil {
+			return err
+		}
+		if err := e.writeAll(ctx, lists.SortedKeys(e.names)); err != nil {
+			return err
+		}
+		list := func(out io.Writer) error { return d.writeList(out, e.names) }
+		return storage.WriteFile(ctx, e.guard(ctx, io.Discard), e.path(denseName), list)
+	})
+	if err != nil {
+		return err
+	}
+	return e.finish(ctx)
+}
+
+// Rehearse is as in cluster.Rehearser.
+func (f *folder) Rehearse(ctx context.Context, job *graph.Job) error {
+	if isDense(job) {
+		return offline.Rehearse(ctx, job, func(g *offline.Graph) error {
+			d, err := newDense(ctx, job, g)
+			d.close()
+			return err
+		})
+	}
+	if _, err := planEndKeys(ctx, job); err != nil {
+		return err
+	}
+	e := newExport(f, job)
+	for _, s := range job.Steps() {
+		report, err := e.render(ctx, s)
+		if report != nil {
+			job.Ended(s, report)
+		}
+		if err != nil {
+			return fmt.Errorf("table %s, as %s: %w", s.Table, s, err)
+		}
+	}
+	return e.checkFormat(ctx)
+}
+
+func newExport(f *folder, job *graph.Job) *export {
+	e := &export{folder: f, Job: job, names: map[string]string{}, seconds: map[string]float64{}, keys: &endKeys{}}
+	taken := names.Names{}
+	for _, s := range job.Steps() {
+		if e.names[s.Table] == "" {
+			e.names[s.Table] = taken.Take(s.Table) + "." + cmp.Or(job.Export.Format, parquetFormat)
+		}
+	}
+	return e
+}
+
+// checkFormat has nothing to find among dense tables, whose values have all passed a mapping.
+func (e *export) checkFormat(ctx context.Context) error {
+	if e.Export.Format != csvFormat || isDense(e.Job) {
+		return nil
+	}
+	return checkCSV(ctx, e.Job, lists.SortedKeys(e.names))
+}
+
+// begin takes the names of any files besides those of the tables.
+func (e *export) begin(ctx context.Context, others ...string) error {
+	if err := e.checkFormat(ctx); err != nil {
+		return err
+	}
+	if err := e.claim(ctx, append(slices.Sorted(maps.Values(e.names)), others...)); err != nil {
+		return err
+	}
+	return e.Begun()
+}
+
+// writeAll leaves no table that gets keys to another machine, since each would have to read all the nodes.
+func (e *export) writeAll(ctx context.Context, tables []string) error {
+	keyed := lists.Keep(tables, func(table string) bool { return e.keys.of(table) != nil })
+	plain := lists.Without(tables, keyed...)
+	if e.Spread != nil && len(plain) > 0 {
+		if err := e.spread(ctx, plain); err != nil {
+			return err
+		}
+		plain = nil
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(2)
+	findKeys := sync.OnceValue(func() error { return e.keys.find(ctx) })
+	if len(keyed) > 0 {
+		group.Go(findKeys)
+	}
+	for _, table := range slices.Concat(plain, keyed) {
+		group.Go(func() error {
+			start := time.Now()
+			if e.keys.of(table) != nil {
+				if err := findKeys(); err != nil {
+					return err
+				}
+			}
+			done, err := e.write(ctx, table, e.names[table])
+			e.mu.Lock()
+			defer e.mu.Unlock()
+			e.seconds[table] = time.Since(start).Seconds()
+			if err != nil {
+				return err
+			}
+			e.state.Tables[table] = done
+			return e.record(ctx)
+		})
+	}
+	return group.Wait()
+}
+
 // filtered counts the rows that are in the file, but make no relationship, as with a null foreign key.
 func (e *export) filtered(ctx context.Context, s graph.Step) (int64, error) {
 	if s.Relationships == nil || !s.Relationships.Optional {
 		return 0, nil
 	}
-	rows, err := e.Open(ctx, s.Table)
-	if err != nil {
+	report, err := e.render(ctx, s)
+	if report == nil {
 		return 0, err
 	}
-	report, err := mapping.Render(ctx, rows, s, mapping.Options{DryRun: true},
-		func(*mapping.Element) error { return nil })
 	return report.Filtered, err
+}
+
+// render puts a step's rows through its mapping. The report is nil if the table does not open.
+func (e *export) render(ctx context.Context, s graph.Step) (*graph.Report, error) {
+	rows, err := e.Open(ctx, s.Table)
+	if err != nil {
+		return nil, err
+	}
+	progress := graph.Progress{Step: graph.StepChecking + " " + s.String(), Total: rows.Rows()}
+	rows = streaming.Observe(rows, func(n int) {
+		progress.Done += int64(n)
+		e.Progress(progress)
+	})
+	return mapping.Render(ctx, rows, s, mapping.Options{DryRun: true}, func(*mapping.Element) error { return nil })
 }
 
 func (e *export) claim(ctx context.Context, files []string) error {
@@ -172,9 +300,7 @@ func (e *export) claim(ctx context.Context, files []string) error {
 	} else if old.Fingerprint != e.Unfinished {
 		return errors.New("another run has started to write to " + e.root)
 	}
-	e.state = checkpoint{
-		Version: version, Owner: rand.Text(), Fingerprint: e.Fingerprint, Files: files, Tables: map[string]stored{},
-	}
+	e.state = checkpoint{Owner: rand.Text(), Fingerprint: e.Fingerprint, Files: files, Tables: map[string]stored{}}
 	if e.Resume {
 		maps.Copy(e.state.Tables, old.Tables)
 	}
@@ -188,6 +314,11 @@ func (e *export) claim(ctx context.Context, files []string) error {
 	if err := e.files.MakeFolder(ctx, e.root); err != nil {
 		return err
 	}
+	return e.saveMarker(ctx)
+}
+
+func (e *export) saveMarker(ctx context.Context) error {
+	e.state.Version = versionFor(e.state.Tables)
 	return e.save(ctx, marker, e.state)
 }
 
@@ -203,16 +334,16 @@ func (e *export) record(ctx context.Context) error {
 	if err := e.hold(ctx); err != nil {
 		return err
 	}
-	return e.save(ctx, marker, e.state)
+	return e.saveMarker(ctx)
 }
 
 // part is the file of one table. A machine that writes it a second time writes the same bytes.
 type part struct{ Owner, Table, File string }
 
-func (e *export) spread(ctx context.Context, tables []string, files map[string]string) error {
+func (e *export) spread(ctx context.Context, tables []string) error {
 	var parts []string
 	for _, table := range tables {
-		text, _ := json.Marshal(part{e.state.Owner, table, files[table]}) // it holds only text
+		text, _ := json.Marshal(part{e.state.Owner, table, e.names[table]}) // it holds only text
 		parts = append(parts, string(text))
 	}
 	results, err := e.Spread.Run(ctx, tables, parts, 0, func(rows int64) {
@@ -233,7 +364,9 @@ func (f *folder) LoadPart(ctx context.Context, job *graph.Job, text string) (str
 	if json.Unmarshal([]byte(text), &own) != nil || !names.Plain(own.File) {
 		return "", errors.New("the part is not one of an export's")
 	}
-	done, err := (&export{folder: f, Job: job, state: checkpoint{Owner: own.Owner}}).write(ctx, own.Table, own.File)
+	e := newExport(f, job)
+	e.state.Owner = own.Owner
+	done, err := e.write(ctx, own.Table, own.File)
 	if err != nil {
 		return "", err
 	}
@@ -246,6 +379,12 @@ func (e *export) write(ctx context.Context, table, file string) (stored, error) 
 	if err != nil {
 		return stored{}, err
 	}
+	done := stored{File: file}
+	if t := e.keys.of(table); t != nil {
+		if rows, done.Added, err = e.keys.extend(t, rows); err != nil {
+			return done, err
+		}
+	}
 	var mixed []string
 	for _, c := range rows.Columns() {
 		if rows.ArrowSchema().HasField(column.Companion(c.Name)) {
@@ -253,27 +392,49 @@ func (e *export) write(ctx context.Context, table, file string) (stored, error) 
 		}
 	}
 	if len(mixed) > 0 {
-		e.Warn(fmt.Sprintf("in %s, no one Parquet type holds the values of %s: they show as text or in UTC, "+
+		e.Warn(fmt.Sprintf("in %s, no one type holds the values of %s: they show as text or in UTC, "+
 			"and companion columns keep them exactly", file, value.List(mixed)))
 	}
-	done := stored{File: file}
 	total := rows.Rows()
 	rows = streaming.Observe(rows, func(n int) {
 		done.Rows += int64(n)
 		e.Progress(graph.Progress{Step: "writing " + file, Done: done.Rows, Total: total})
 	})
 	sum := sha256.New()
-	out := &guarded{e.files, sum, func() error { return e.hold(ctx) }}
-	err = parquet.Write(ctx, e.path(file), rows, parquet.WriteOptions{Storage: out})
+	if strings.HasSuffix(file, csvEnding) {
+		done.Columns = value.MapList(rows.ArrowSchema().Fields(), storeField)
+		err = e.writeText(ctx, e.guard(ctx, sum), file, rows)
+	} else {
+		err = parquet.Write(ctx, e.path(file), rows, parquet.WriteOptions{Storage: e.guard(ctx, sum)})
+	}
 	done.SHA256 = fmt.Sprintf("%x", sum.Sum(nil))
 	return done, err
+}
+
+func (e *export) guard(ctx context.Context, sum io.Writer) *guarded {
+	return &guarded{e.files, sum, func() error { return e.hold(ctx) }}
+}
+
+func (e *export) writeText(ctx context.Context, files storage.FileSystem, file string, rows *frame.Stream) error {
+	var guarded []string
+	err := storage.WriteFile(ctx, files, e.path(file), func(out io.Writer) (err error) {
+		guarded, err = writeCSV(ctx, out, rows)
+		return err
+	})
+	if len(guarded) > 0 {
+		e.Warn(fmt.Sprintf("in %s, text of %s that a spreadsheet would run stands behind an apostrophe, "+
+			"which only an import removes: Parquet keeps it as it is", file, value.List(guarded)))
+	}
+	return errors.Join(err, rows.Close())
 }
 
 func (e *export) finish(ctx context.Context) error {
 	if err := e.hold(ctx); err != nil {
 		return err
 	}
-	whole := manifest{Version: version, FromSQL: e.FromSQL, Tables: e.state.Tables, Mapping: e.Mapping}
+	whole := manifest{FromSQL: e.FromSQL, Tables: maps.Clone(e.state.Tables), Mapping: e.Mapping}
+	whole.excludeAdded()
+	whole.Version = versionFor(whole.Tables)
 	if err := e.save(ctx, manifestName, whole); err != nil {
 		return err
 	}

@@ -60,6 +60,9 @@ type Rehearser interface {
 	Rehearse(ctx context.Context, job *graph.Job) error
 }
 
+// Exporter is a graph.Target that heeds a job's Export. For any other, a job that sets it is refused.
+type Exporter interface{ Exports() }
+
 // VectorChecker is a graph.Target that may be unable to store values of the type VECTOR.
 type VectorChecker interface {
 	// CheckVectors tells why not, in words that follow "the column holds such values, and".

@@ -43,8 +43,9 @@ type Entity struct {
 
 // Property is never null.
 type Property struct {
-	Name  string
-	Value any
+	Name string
+	// Value has a list for a VECTOR, and Stored a value.Vector. They differ in nothing else.
+	Value, Stored any
 }
 
 // Check gives the faults of a job that only a server could run. The reader is what will read the files.
@@ -109,7 +110,8 @@ func (l *load) entities(ctx context.Context, p *part, fn func(*Entity) error) er
 			if c := l.columns.all[f.column]; c.role == token {
 				e.Tokens = lists.AddNew(e.Tokens, c.name)
 			} else if c.role == property && c.kind != "" {
-				e.Properties = append(e.Properties, Property{c.name, value.Listed(fieldValue(c.kind, f.text))})
+				v := fieldValue(c.kind, f.text)
+				e.Properties = append(e.Properties, Property{Name: c.name, Value: value.Listed(v), Stored: v})
 			}
 		}
 		return fn(&e)

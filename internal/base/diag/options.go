@@ -19,6 +19,9 @@ const (
 	ExcludeProperties Option = "Selection.ExcludeProperties"
 )
 
+// DenseLabels is for an export folder.
+const DenseLabels Option = "Export.DenseLabels"
+
 // Mappings: package schema.
 const (
 	Key             Option = "NodeMapping.Key"

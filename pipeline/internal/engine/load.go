@@ -43,6 +43,7 @@ func (ld *loader) load(ctx context.Context) (err error) {
 		Name: ld.Name, Fingerprint: fingerprint, Unfinished: ld.status.Unfinished, Resume: resume,
 		Mapping: ld.TargetMapping(), FromSQL: len(ld.Steps()) > 0 && ld.AllSQL(), Before: ld.Before, After: ld.After,
 		Workers: ld.opts.Workers, BatchSize: ld.opts.BatchSize, MaxRejects: ld.opts.MaxRejects,
+		Keys: ld.Keys, Export: ld.Export,
 		WorkDir:  ld.work.scratch,
 		Open:     func(ctx context.Context, table string) (*frame.Stream, error) { return ld.tables[table].open(ctx) },
 		Ended:    ld.stepEnded,

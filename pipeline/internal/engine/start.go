@@ -8,6 +8,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/cluster"
 	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
 )
 
@@ -33,12 +34,15 @@ func (st starter) openTarget(ctx context.Context) error {
 			return err
 		}
 		found, err := target.Check(ctx, &graph.Job{
-			Name: st.Name, Mapping: st.Mapping, Before: st.Before, After: st.After,
+			Name: st.Name, Mapping: st.Mapping, Before: st.Before, After: st.After, Export: st.Export,
 		})
 		st.faults = append(st.faults, found...)
 		if err != nil {
 			return err
 		}
+	}
+	if _, exports := st.target.(cluster.Exporter); !exports && !st.Export.IsZero() {
+		st.faults.Add("export", "a format, end keys and dense ids are only for a target that is an export folder")
 	}
 	for s, doubt := range st.UnsafeReplaces() {
 		st.unsafeReplace(s, doubt)

@@ -52,7 +52,7 @@ func (p *Pipeline) Outline() string {
 func (p *Pipeline) Fingerprint(checksums map[string]string) (string, error) {
 	m := p.Mapping
 	m.Indexes = nil // as in Checksum
-	text, err := document.Encode(Pipeline{Version: Version, Before: p.Before, Mapping: m}, false)
+	text, err := document.Encode(Pipeline{Version: Version, Export: p.Export, Before: p.Before, Mapping: m}, false)
 	sums := []string{string(text)}
 	for _, name := range lists.SortedKeys(checksums) {
 		t := p.Tables[name]

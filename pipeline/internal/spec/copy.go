@@ -14,13 +14,14 @@ import (
 // Transfer is a whole graph, or a part of it, and where it goes.
 type Transfer struct {
 	From, To graph.Location
+	Export   graph.Export
 	graph.Selection
 	Merge bool
 }
 
 // Pipeline gives the job of a copy, which has no tables until it is described.
 func (t Transfer) Pipeline() *Pipeline {
-	return &Pipeline{Version: Version, Name: copyName, From: t.From, To: t.To, Transfer: &t}
+	return &Pipeline{Version: Version, Name: copyName, From: t.From, To: t.To, Export: t.Export, Transfer: &t}
 }
 
 // copyName is the name of every copy in its target's ledger.
@@ -39,6 +40,7 @@ func (p *Pipeline) Describe(ctx context.Context, source graph.Source, strict boo
 	p.Draft = layout.Draft
 	p.Tables = map[string]Table{}
 	p.Markers = layout.Markers
+	p.Keys = layout.Keys
 	for name, table := range layout.Tables {
 		p.Tables[name] = Table{Table: table}
 	}
@@ -117,12 +119,13 @@ func (p *Pipeline) MergeByKeys() {
 type copyLayout struct {
 	Tables map[string]Table `json:"tables"`
 	graph.Mapping
-	Warnings []string `json:"warnings"`
+	Warnings []string            `json:"warnings"`
+	Keys     []schema.Constraint `json:"keys"`
 }
 
 // Layout gives what the source of a copy has filled in, for a resumed run.
 func (p *Pipeline) Layout() (string, error) {
-	text, err := document.Encode(copyLayout{p.Tables, p.Mapping, p.Warnings}, false)
+	text, err := document.Encode(copyLayout{p.Tables, p.Mapping, p.Warnings, p.Keys}, false)
 	return string(text), err
 }
 
@@ -135,5 +138,6 @@ func (p *Pipeline) SetLayout(text string) bool {
 	p.Tables = earlier.Tables
 	p.Mapping = earlier.Mapping
 	p.Warnings = earlier.Warnings
+	p.Keys = earlier.Keys
 	return true
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/document"
 	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/keys"
+	"github.com/cypherframe/cypherframe/schema"
 )
 
 // Version is that of the pipeline file and of the work folder.
@@ -25,6 +26,7 @@ type Pipeline struct {
 	Name    string           `json:"name" file:"env"`
 	From    graph.Location   `json:"from"`
 	To      graph.Location   `json:"to"`
+	Export  graph.Export     `json:"export"`
 	Before  []string         `json:"before"`
 	Tables  map[string]Table `json:"tables"`
 	graph.Mapping
@@ -39,9 +41,10 @@ type Pipeline struct {
 	Transfer *Transfer      `json:"-"`
 	Warnings []string       `json:"-"`
 	Markers  []graph.Marker `json:"-"`
-	// Notes and Draft are as in graph.Layout.
-	Notes []string `json:"-"`
-	Draft bool     `json:"-"`
+	// Keys, Notes and Draft are as in graph.Layout.
+	Keys  []schema.Constraint `json:"-"`
+	Notes []string            `json:"-"`
+	Draft bool                `json:"-"`
 }
 
 // Table is rows from a source or from another table, and what to do to them.

@@ -20,15 +20,20 @@ import (
 // listFlag takes names with commas between them. Double quotes keep a comma in a name.
 func listFlag(flags *pflag.FlagSet, list *[]string, name, usage string) {
 	flags.Func(name, usage, func(text string) error {
-		reader := csv.NewReader(strings.NewReader(text))
-		reader.TrimLeadingSpace, reader.LazyQuotes = true, true
-		names, err := reader.Read()
-		if err != nil {
-			return errors.New("give names with commas between them")
-		}
+		names, err := splitNames(text)
 		*list = append(*list, names...)
-		return nil
+		return err
 	})
+}
+
+func splitNames(text string) ([]string, error) {
+	reader := csv.NewReader(strings.NewReader(text))
+	reader.TrimLeadingSpace, reader.LazyQuotes = true, true
+	names, err := reader.Read()
+	if err != nil {
+		return nil, errors.New("give names with commas between them")
+	}
+	return names, nil
 }
 
 // pairFlag takes NAME=TEXT, once for each name.

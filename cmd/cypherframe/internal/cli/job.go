@@ -90,6 +90,7 @@ func (j *job) addSelectionFlags(command *cobra.Command) {
 func (j *job) addTransferFlags(command *cobra.Command) {
 	command.Long = command.Short + "." + locations
 	j.addSelectionFlags(command)
+	j.addExportFlags(command.Flags())
 	command.Flags().BoolVar(&j.Merge, "merge", false,
 		"let the target have data, and match nodes by the source's uniqueness constraints")
 }
@@ -137,6 +138,7 @@ func (j *job) checkRunFlags(flags *pflag.FlagSet) error {
 
 func (j *job) setOptions(store storage.FileSystem, connections int) {
 	j.transfer.Merge = j.Merge
+	j.transfer.Export = j.Export
 	j.opts = pipeline.Options{
 		Resume: j.Resume, Restart: j.Restart, DryRun: j.DryRun, Rejects: j.Rejects, MaxRejects: j.MaxRejects,
 		ReadWorkers: j.ReadWorkers, Workers: j.Workers, BatchSize: j.BatchSize, WorkDir: j.workDir,

@@ -97,6 +97,7 @@ var optionFlags = map[diag.Option]string{
 	diag.TypeProperty:  "--type-property",
 	diag.IDProperty:    "--id-property",
 	diag.MappingsFile:  "--mappings",
+	diag.DenseLabels:   "--dense-labels",
 	diag.VerifyRepair:  "--repair",
 }
 

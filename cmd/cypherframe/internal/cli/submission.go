@@ -53,6 +53,7 @@ type settings struct {
 	LabelProperty, TypeProperty                   string `json:",omitempty"`
 	MaxRejects                                    int64
 	ReadWorkers, Workers, BatchSize               int
+	Export                                        graph.Export `json:",omitzero"`
 	timeouts
 }
 
