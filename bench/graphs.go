@@ -51,13 +51,27 @@ func (g wholeGraph) export(builder string, others ...contestant) job {
 			}
 			g.nodes.data.expect(c, open("Person"))
 			links := must(open("KNOWS").Rename(map[string]string{"rel.since": "since", "rel.weight": "weight"}))
-			keys := must(must(open("Person").Select("<id>", "id")).Collect())
-			for _, end := range []string{"source", "target"} {
-				links = must(links.Join(must(keys.Rename(map[string]string{"id": end + ".id"})),
-					frame.JoinOptions{On: []string{"<" + end + ".id>"}, RightOn: []string{"<id>"}}))
-			}
 			g.links.data.expect(c, links)
 		},
+	}
+}
+
+// forAnalysts compares the kinds of export with one that has no keys of ends.
+func (g wholeGraph) forAnalysts(builder string) job {
+	folder := bench.file("export-for-analysts")
+	kind := func(name string, flags ...string) contestant {
+		return contestant{name: name, run: func() sample {
+			check(os.RemoveAll(folder))
+			return runner(append([]string{"copy", bench.url, folder}, flags...)...)()
+		}}
+	}
+	return job{
+		name: "export for analysts " + g.size, from: g.links.stateBuiltBy(builder),
+		contestants: []contestant{
+			kind("no keys of ends", "--end-key", "Person="), kind(ours), kind("CSV", "--format", "csv"),
+			kind("dense ids", "--dense-ids"),
+		},
+		verify: func(contestant) { runner("verify", folder, bench.url)() },
 	}
 }
 
@@ -89,7 +103,7 @@ func graphJobs(scale float64) []job {
 		}
 	}})
 	export.target, load.target = 2, 0.77
-	return []job{export, g.compare(plainTwo), load}
+	return []job{export, g.forAnalysts(plainTwo), g.compare(plainTwo), load}
 }
 
 // compare needs no check: verify fails on a difference, and the export has been checked.

@@ -57,6 +57,9 @@ func TestConsoleBlocksInDocs(t *testing.T) {
 				Equal(t, blocks("json")[page][0], string(Must(os.ReadFile(Root()+"/examples/search/islands.json"))))
 			case "temporal.md":
 				t.Setenv("QUEUE", newFleet(t, 1, "").queue)
+			case "analysts.md":
+				Python(t, "-c", "")
+				t.Setenv("PATH", filepath.Dir(Services(t, "path", "python"))+":"+os.Getenv("PATH"))
 			case "kafka.md":
 				t.Setenv("KAFKA", testsync.NewTopic(t).URL)
 			}

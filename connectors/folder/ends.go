@@ -97,6 +97,7 @@ func planEndKeys(ctx context.Context, job *graph.Job) (*endKeys, error) {
 	k := &endKeys{job: job, deck: newDeck(job.WorkDir)}
 	named := lists.SortedKeys(job.Export.EndKeys)
 	properties := map[string][]string{}
+	var keepOwn []string
 	for _, n := range job.Nodes {
 		var own []string
 		for _, part := range n.Key {
@@ -120,8 +121,7 @@ func planEndKeys(ctx context.Context, job *graph.Job) (*endKeys, error) {
 				columns: value.MapList(key, func(name string) string { return columns[name] }),
 			})
 		} else if n.Ref == "" && !slices.Equal(key, own) && lists.Overlap(n.Labels, named) {
-			job.Warn(fmt.Sprintf("the relationships of table %s keep the columns by which they find it: "+
-				"only an export with dense ids can give them another end key", value.Printable(n.Table)))
+			keepOwn = append(keepOwn, n.Table)
 		}
 	}
 	uses := countUses(&job.Mapping)
@@ -131,7 +131,12 @@ func planEndKeys(ctx context.Context, job *graph.Job) (*endKeys, error) {
 			k.tables = append(k.tables, &endsOf{table: r.Table, refs: [2]string{r.Source.Ref, r.Target.Ref}})
 		}
 	}
-	return k, checkEndKeys(job, properties)
+	err := checkEndKeys(job, properties)
+	if err == nil && len(keepOwn) > 0 {
+		job.Warn(fmt.Sprintf("relationships keep the columns by which they find the nodes of %s: "+
+			"only an export with dense ids can give them another end key", value.List(keepOwn)))
+	}
+	return k, err
 }
 
 func countUses(m *graph.Mapping) map[string]int {

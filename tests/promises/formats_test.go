@@ -152,6 +152,19 @@ var formats = map[string]format{
 			return err
 		},
 	},
+	"csv-export": {
+		store: func(t *testing.T, dir string) {
+			from := at(Root() + "/tests/promises/testdata/v1/export")
+			transfer := pipeline.Transfer{From: from, To: at(dir), Export: graph.Export{Format: "csv"}}
+			Must(pipeline.Copy(t.Context(), transfer, options(t)))
+		},
+		open: func(t *testing.T, dir string) error {
+			transfer := pipeline.Transfer{From: at("testdata/v1/export"), To: at(dir)}
+			found, err := pipeline.Verify(t.Context(), transfer, options(t))
+			Equal(t, err != nil || found.Same(), true)
+			return err
+		},
+	},
 	"unfinished-export": unfinished("%s", "_INCOMPLETE", "writing port"),
 	"unfinished-bulk":   unfinished("bulk:%s", "_INCOMPLETE", "comparing keys"),
 	"unfinished-script": unfinished("%s/g.cypher", ".g.cypher.incomplete", "comparing keys"),

@@ -207,6 +207,8 @@ var jobs = map[string]func(*testing.T, *testgraph.Graph) job{
 		j.again = []string{"--resume"}
 		return j
 	},
+	"export as CSV":         forAnalysts(),
+	"export with dense ids": forAnalysts("--dense-ids"),
 	"import": func(t *testing.T, g *testgraph.Graph) job {
 		export := t.TempDir()
 		succeed(t, "copy", source(t).URL, export)

@@ -44,6 +44,9 @@ func (st starter) openTarget(ctx context.Context) error {
 	if _, exports := st.target.(cluster.Exporter); !exports && !st.Export.IsZero() {
 		st.faults.Add("export", "a format, end keys and dense ids are only for a target that is an export folder")
 	}
+	if st.Transfer != nil && st.faults.Within("export") { // a copy's other faults are found once it is described
+		return st.Explain(st.faults)
+	}
 	for s, doubt := range st.UnsafeReplaces() {
 		st.unsafeReplace(s, doubt)
 	}
