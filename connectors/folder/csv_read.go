@@ -25,7 +25,8 @@ const (
 	cellBytes  = 16
 )
 
-// csvReader is the reverse of writeCSV, and takes nothing else.
+// csvReader is the reverse of writeCSV, and takes nothing else. csv.Scan cannot serve, since an export must always
+// open again: it judges a file by its first bytes, and refuses rows that are far smaller than Neo4j's values.
 type csvReader struct {
 	in       *bufio.Reader
 	schema   *arrow.Schema
