@@ -13,7 +13,8 @@ func TestAnalystsOpenPublicData(t *testing.T) {
 	g := testgraph.On(t, testgraph.Neo4j5)
 	dir := t.TempDir()
 	example := func(script, folder string, args ...string) string {
-		return words(Python(t, append([]string{Root() + "/examples/analysts/" + script, dir + "/" + folder}, args...)...))
+		args = append([]string{Root() + "/examples/analysts/" + script, dir + "/" + folder}, args...)
+		return words(Python(t, args...))
 	}
 	export := func(from, to, flags string) {
 		shell(t, g, dir, strings.NewReplacer("FROM", "'"+from+"'", "TO", to).Replace(
@@ -27,7 +28,8 @@ func TestAnalystsOpenPublicData(t *testing.T) {
 		Says(t, []string{example("with_networkx.py", format)}, "nodes: 3749, edges: 57645,")
 	}
 	export(Data(t, "air-routes"), "dense", "--dense-ids")
-	Says(t, []string{example("edge_index.py", "dense")}, "'airport': 3504", "('airport', 'route', 'airport') (2, 50637)",
+	Says(t, []string{example("edge_index.py", "dense")}, "'airport': 3504",
+		"('airport', 'route', 'airport') (2, 50637)",
 		"('country', 'contains', 'airport') (2, 3504)", "('continent', 'contains', 'airport') (2, 3504)")
 
 	export("sqlite:"+Data(t, "chinook/Chinook_Sqlite.sqlite"), "chinook", "--dense-ids --format csv")
@@ -49,7 +51,8 @@ func TestExportsForAnalystsOnTemporalAndS3(t *testing.T) {
 	} {
 		t.Setenv("TO", bucket+"/export"+"abc"[i:i+1])
 		got := shell(t, g, t.TempDir(), "cypherframe copy $NEO4J_URI $TO --end-key Port=name "+c.flags+f.flags+
-			"; cypherframe verify $NEO4J_URI $TO; cypherframe show $TO/"+c.file+" --format csv --columns '"+c.columns+"'")
+			"; cypherframe verify $NEO4J_URI $TO; "+
+			"cypherframe show $TO/"+c.file+" --format csv --columns '"+c.columns+"'")
 		Says(t, []string{got}, "no difference in 2 nodes and 1 relationship", "\n"+c.want+"\n")
 	}
 }

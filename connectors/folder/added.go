@@ -54,7 +54,8 @@ func dropAdded(l *graph.Layout) {
 	for i := range l.Relationships {
 		r := &l.Relationships[i]
 		if r.Source.Ref != "" && r.Target.Ref != "" {
-			drop(r.Table, &r.Exclude, append(namedColumns(r.Key, r.Properties), r.Source.Ref, r.Target.Ref, r.TypeColumn))
+			needed := append(namedColumns(r.Key, r.Properties), r.Source.Ref, r.Target.Ref, r.TypeColumn)
+			drop(r.Table, &r.Exclude, slices.Concat(needed, r.Columns))
 		}
 	}
 }

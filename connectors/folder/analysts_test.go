@@ -77,7 +77,9 @@ func TestEveryKindOfExportCopiesBack(t *testing.T) {
 	g := films(t)
 	want := g.Dump(t)
 	var dirs []string
-	for _, how := range []graph.Export{{}, {Format: "csv"}, {DenseIDs: true}, {Format: "csv", DenseLabels: []string{"Actor"}}} {
+	for _, how := range []graph.Export{
+		{}, {Format: "csv"}, {DenseIDs: true}, {Format: "csv", DenseLabels: []string{"Actor"}},
+	} {
 		dir, _ := export(t, g.URL, how)
 		version := map[string]string{"": "version: 1\n", "csv": "version: 2\n"}[how.Format]
 		Equal(t, strings.HasPrefix(string(Must(os.ReadFile(dir+"/graph.yaml"))), version), true)
@@ -86,9 +88,10 @@ func TestEveryKindOfExportCopiesBack(t *testing.T) {
 	for _, dir := range dirs {
 		g.Wipe(t)
 		for _, merge := range []bool{false, true} {
-			report, err := pipeline.Copy(t.Context(), pipeline.Transfer{From: at(dir), To: at(g.URL), Merge: merge}, options(t))
+			transfer := pipeline.Transfer{From: at(dir), To: at(g.URL), Merge: merge}
+			report, err := pipeline.Copy(t.Context(), transfer, options(t))
 			OK(t, err)
-			Equal(t, slices.ContainsFunc(report.Warnings, func(w string) bool { return strings.Contains(w, "not stored") }), false)
+			Equal(t, strings.Contains(fmt.Sprint(report.Warnings), "not stored"), false)
 			Equal(t, g.Dump(t), want)
 		}
 		g.Has(t, "SHOW CONSTRAINTS YIELD name RETURN name ORDER BY name", []any{"film"}, []any{"firm"}, []any{"person"})
@@ -106,7 +109,8 @@ func TestRelationshipsHaveTheKeysOfTheirEnds(t *testing.T) {
 	Equal(t, slices.Sorted(slices.Values(rows)), []string{"1|1||Up|2009|own", "2|2|x|||", "3|x||||", "4||1|||"})
 
 	// A second export starts from the graph, and not from the columns of the first.
-	other, _ := export(t, dir, graph.Export{Format: "csv", EndKeys: map[string][]string{"Person": {"name"}, "Film": {}}})
+	keys := map[string][]string{"Person": {"name"}, "Film": {}}
+	other, _ := export(t, dir, graph.Export{Format: "csv", EndKeys: keys})
 	header, rows = cells(other+"/KNOWS.csv", "source.name", "target.name")
 	Equal(t, header, "<rel.id> <source.id> <target.id> source.name target.name")
 	Equal(t, slices.Sorted(slices.Values(rows)), []string{"Ann|'=Bo", "Ann|'=Bo", "Cy|Cy"})
@@ -127,7 +131,8 @@ func TestDenseIDs(t *testing.T) {
 	Says(t, report.Warnings, "1 node", `"Actor"`, "dense_labels")
 	Equal(t, fileNames(dir), []string{
 		"Film.csv", "Firm-LIKES-Person.csv", "Firm.csv", "Person-KNOWS-Person.csv", "Person-LIKES-Film.csv",
-		"Person-LIKES-Firm.csv", "Person.csv", "dense.json", "graph.yaml", "unlabelled-LIKES-Person.csv", "unlabelled.csv",
+		"Person-LIKES-Firm.csv", "Person.csv", "dense.json", "graph.yaml",
+		"unlabelled-LIKES-Person.csv", "unlabelled.csv",
 	})
 	_, rows := cells(dir+"/Person.csv", "<id>", "<index>")
 	Equal(t, rows, []string{"3|0", "4|1", "5|2"})
@@ -148,6 +153,28 @@ func TestDenseIDs(t *testing.T) {
 	Equal(t, rows, []string{"0|2"})
 	_, rows = cells(dir+"/Person-KNOWS-Actor.csv", "<target.index>", "source.id", "target.id")
 	Equal(t, rows, []string{"0|1|2", "0|1|2"})
+}
+
+func TestADenseExportGivesUpAPartByLabel(t *testing.T) {
+	g := films(t)
+	for _, format := range []string{"parquet", "csv"} {
+		dir, _ := export(t, g.URL, graph.Export{Format: format, DenseIDs: true})
+		for label, nodes := range map[string]int{"Actor": 1, "Person": 3, "Film": 1} {
+			transfer := pipeline.Transfer{From: at(dir), To: at(t.TempDir())}
+			transfer.Labels = []string{label}
+			text := Must(Must(pipeline.Plan(t.Context(), transfer, options(t))).YAML())
+			planned := Must(pipeline.Parse("plan", text, nil))
+			var written int64
+			for _, s := range Must(planned.Run(t.Context(), options(t))).Steps[:len(planned.Nodes)] {
+				written += s.Written
+			}
+			Equal(t, written, int64(nodes))
+			transfer.From = at(g.URL)
+			Equal(t, Must(pipeline.Verify(t.Context(), transfer, options(t))).Same(), true)
+			transfer.To = at(dir)
+			Equal(t, Must(pipeline.Verify(t.Context(), transfer, options(t))).Same(), true)
+		}
+	}
 }
 
 // ports is a pipeline whose rows repeat a key, and one of whose relationships lacks an end.
@@ -188,7 +215,8 @@ func TestEmbeddingsKeepTheirTypeInEveryExport(t *testing.T) {
 	for _, how := range []graph.Export{{Format: "csv"}, {DenseIDs: true}, {Format: "csv", DenseIDs: true}} {
 		p := &pipeline.Pipeline{Version: 1, Name: "job", To: at(t.TempDir()), Export: how}
 		p.Tables = map[string]pipeline.Table{"T": {Table: graph.Table{File: name}}}
-		p.Nodes = []graph.Nodes{{Table: "T", NodeMapping: schema.NodeMapping{Labels: []string{"T"}, Mode: schema.Create}}}
+		nodes := schema.NodeMapping{Labels: []string{"T"}, Mode: schema.Create}
+		p.Nodes = []graph.Nodes{{Table: "T", NodeMapping: nodes}}
 		Must(p.Run(t.Context(), options(t)))
 		source := Must(folder.Connector(nil).Source(t.Context(), p.To))
 		got := Must(Must(source.Read(t.Context(), graph.Table{Relation: "T", Columns: []string{"v", "narrow"}},
@@ -222,7 +250,7 @@ func TestAnExportResumesOnlyAsItBegan(t *testing.T) {
 		opts.WorkDir = t.TempDir()
 		Must(pipeline.Copy(t.Context(), transfer, opts))
 		Equal(t, fileNames(transfer.To.URL), fileNames(want))
-		Equal(t, string(Must(os.ReadFile(transfer.To.URL+"/graph.yaml"))), string(Must(os.ReadFile(want+"/graph.yaml"))))
+		Equal(t, Must(os.ReadFile(transfer.To.URL+"/graph.yaml")), Must(os.ReadFile(want+"/graph.yaml")))
 	}
 }
 

@@ -113,13 +113,15 @@ func TestDamagedCSVIsAnError(t *testing.T) {
 	table := stored{Rows: 1, Columns: []storedColumn{{Name: "a", Type: "string"}, list}}
 	Equal(t, Must(readText(dir, "a,b\nx,[1]\n", table)).Len(), 1)
 	for _, row := range []string{
-		"", "x\n", "x,[1],\n", "x,[1]", "\"x,[1]\n", "\"x\"y,[1]\n", "x,[1.5]\n", "x,{}\n", "x,1\n", "x\",\"\n", ",\n,\n",
+		"", "x\n", "x,[1],\n", "x,[1]", "\"x,[1]\n", "\"x\"y,[1]\n", "x,[1.5]\n",
+		"x,{}\n", "x,1\n", "x\",\"\n", ",\n,\n",
 	} {
 		_, err := readText(dir, "a,b\n"+row, table)
 		Fails(t, err, "t.csv", "export again")
 	}
 	for _, c := range []storedColumn{
-		{Type: "list"}, {Type: "money"}, {Type: "datetime", Zone: "Mars"}, {Type: "list", Vector: "float32", Items: list.Items},
+		{Type: "list"}, {Type: "money"}, {Type: "datetime", Zone: "Mars"},
+		{Type: "list", Vector: "float32", Items: list.Items},
 	} {
 		_, err := readText(dir, "a\n", stored{Columns: []storedColumn{c}})
 		Fails(t, err, manifestName)

@@ -246,21 +246,26 @@ func (d *dense) stageNodes(ctx context.Context, nodes *directory) error {
 		}
 		for _, p := range node.Properties {
 			if p.Name == indexColumn {
-				return fmt.Errorf("%w: dense ids need the column %s, and a property has that name: leave it out with %s",
-					graph.ErrRefused, indexColumn, diag.ExcludeProperties)
+				return fmt.Errorf("%w: dense ids need the column %s, and a property has that name: "+
+					"leave it out with %s", graph.ErrRefused, indexColumn, diag.ExcludeProperties)
 			}
 			d.put(t.stagedTable, column.Escape(p.Name), p.Stored)
 		}
 		card = binary.AppendUvarint(binary.AppendUvarint(card[:0], uint64(t.number)), uint64(index))
 		for _, name := range t.key {
-			var v any
-			if at := slices.IndexFunc(node.Properties, func(p offline.Property) bool { return p.Name == name }); at >= 0 {
-				v = node.Properties[at].Value
-			}
-			card = value.Append(card, v)
+			card = value.Append(card, valueOf(node, name))
 		}
 		return cmp.Or(d.endRow(t.stagedTable), nodes.add(node.ID, card))
 	})
+}
+
+func valueOf(node *offline.Entity, property string) any {
+	for _, p := range node.Properties {
+		if p.Name == property {
+			return p.Value
+		}
+	}
+	return nil
 }
 
 func (d *dense) stageRelationships(ctx context.Context, nodes *directory) error {
@@ -332,7 +337,8 @@ func (d *dense) asJob() *graph.Job {
 	job.Mapping = graph.Mapping{Constraints: slices.Clone(job.Constraints), Indexes: d.graph.Indexes}
 	for _, c := range d.graph.Constraints { // a load would make one for each key
 		if !slices.ContainsFunc(job.Constraints, func(own schema.Constraint) bool {
-			return own.Unique() && own.Label == c.Label && own.Type == c.Type && slices.Equal(own.Properties, c.Properties)
+			return own.Unique() && own.Label == c.Label && own.Type == c.Type &&
+				slices.Equal(own.Properties, c.Properties)
 		}) {
 			job.Constraints = append(job.Constraints, c)
 		}

@@ -14,18 +14,17 @@ import (
 // This copies one export to another, as CSV with dense ids.
 func ExampleConnector() {
 	dir, _ := os.MkdirTemp("", "export")
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }()
 	transfer := pipeline.Transfer{
 		From:   graph.Location{URL: "../../tests/promises/testdata/v1/export"},
-		To:     graph.Location{URL: dir},
+		To:     graph.Location{URL: dir + "/dense"},
 		Export: graph.Export{Format: "csv", DenseLabels: []string{"Port"}},
 	}
-	opts := pipeline.Options{Connectors: map[string]graph.Connector{"": folder.Connector(nil)}, WorkDir: dir + ".work"}
-	defer os.RemoveAll(opts.WorkDir)
+	opts := pipeline.Options{Connectors: map[string]graph.Connector{"": folder.Connector(nil)}, WorkDir: dir}
 	if _, err := pipeline.Copy(context.Background(), transfer, opts); err != nil {
 		log.Panic(err)
 	}
-	text, _ := os.ReadFile(dir + "/Port-FERRY-Port.csv")
+	text, _ := os.ReadFile(dir + "/dense/Port-FERRY-Port.csv")
 	fmt.Print(string(text))
 	// Output:
 	// <source.id>,<target.id>,<source.index>,<target.index>,source.id,target.id,rel.n

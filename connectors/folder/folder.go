@@ -113,6 +113,10 @@ func (f *folder) save(ctx context.Context, name string, content any) error {
 	if err != nil {
 		return err
 	}
+	if len(text)+len(checksumKey)+2*sha256.Size >= document.MaxBytes {
+		return fmt.Errorf("%s would be larger than the limit of %d MiB: copy a part of the graph, or export as Parquet",
+			f.path(name), document.MaxBytes>>20)
+	}
 	return storage.WriteFile(ctx, f.files, f.path(name), func(w io.Writer) error {
 		_, err := fmt.Fprintf(w, "%s%s%x\n", text, checksumKey, sha256.Sum256(text))
 		return err

@@ -75,6 +75,11 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 		}
 	}
 	dropAdded(layout)
+	if len(part.Labels) > 0 {
+		if err := s.splitByLabels(ctx, layout); err != nil {
+			return nil, err
+		}
+	}
 	layout.NoteAbsent(part, properties)
 	return layout, layout.Narrow(part)
 }
@@ -100,7 +105,7 @@ func (s *source) Pieces(ctx context.Context, t graph.Table) ([]graph.Piece, erro
 			"to load it anyway, name it as a file in what plan prints",
 			s.path(table.File), manifestName)
 	}
-	piece := graph.Piece{Rows: table.Rows, Checksum: sum, InPlace: len(t.Cast) == 0}
+	piece := graph.Piece{Rows: table.Rows, Checksum: sum, InPlace: len(t.Cast) == 0 && t.Params[labelsParam] == nil}
 	piece.Divisible = piece.InPlace && !strings.HasSuffix(table.File, csvEnding)
 	return []graph.Piece{piece}, nil
 }
@@ -117,6 +122,9 @@ func (f *folder) checksum(ctx context.Context, name string) (string, error) {
 // Read is as in graph.Source.
 func (s *source) Read(ctx context.Context, t graph.Table, piece graph.Piece) (*frame.Stream, error) {
 	rows, err := s.open(ctx, s.Tables[t.Relation], t.Columns, piece)
+	if labels := t.Params[labelsParam]; labels != nil && err == nil {
+		rows, err = withLabels(rows, labelsOf(labels))
+	}
 	if err != nil || len(t.Cast) == 0 {
 		return rows, err
 	}

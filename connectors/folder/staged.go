@@ -91,7 +91,8 @@ func (s *stage) open(ctx context.Context, name string) (*frame.Stream, error) {
 	for name, c := range t.columns {
 		types.Column(name).Merge(&c.Census)
 		if c.narrow {
-			types[name].Declare(schema.Type{Kind: schema.KindList, Elem: &schema.Type{Kind: schema.KindFloat, Narrow: true}})
+			item := schema.Type{Kind: schema.KindFloat, Narrow: true}
+			types[name].Declare(schema.Type{Kind: schema.KindList, Elem: &item})
 		}
 	}
 	unified := types.Unify(lists.AddNew(slices.Clone(t.leading), lists.SortedKeys(t.columns)...), true)

@@ -100,6 +100,8 @@ type export struct {
 	mu      sync.Mutex // guards the rest
 	state   checkpoint
 	seconds map[string]float64
+	// recorded is when the marker was last saved.
+	recorded time.Time
 }
 
 // Load is as in graph.Target.
@@ -229,6 +231,9 @@ func (e *export) begin(ctx context.Context, others ...string) error {
 	return e.Begun()
 }
 
+// Beyond manyTables, a marker after each would take quadratic time.
+const manyTables = 50
+
 // writeAll leaves no table that gets keys to another machine, since each would have to read all the nodes.
 func (e *export) writeAll(ctx context.Context, tables []string) error {
 	keyed := lists.Keep(tables, func(table string) bool { return e.keys.of(table) != nil })
@@ -261,6 +266,9 @@ func (e *export) writeAll(ctx context.Context, tables []string) error {
 				return err
 			}
 			e.state.Tables[table] = done
+			if len(e.state.Tables) > manyTables && time.Since(e.recorded) < time.Second {
+				return nil
+			}
 			return e.record(ctx)
 		})
 	}
@@ -319,7 +327,9 @@ func (e *export) claim(ctx context.Context, files []string) error {
 
 func (e *export) saveMarker(ctx context.Context) error {
 	e.state.Version = versionFor(e.state.Tables)
-	return e.save(ctx, marker, e.state)
+	err := e.save(ctx, marker, e.state)
+	e.recorded = time.Now()
+	return err
 }
 
 func (e *export) hold(ctx context.Context) error {
