@@ -38,7 +38,9 @@ type directory struct {
 	spilled *spill.Buckets
 	dealer  *spill.Dealer
 	longest int
-	key     []byte
+	// key and ahead are scratch space.
+	key   []byte
+	ahead []uint32
 }
 
 func newDirectory(workDir string, room int) *directory {
@@ -107,7 +109,7 @@ func (d *directory) eachEntry(fn func(key []byte, start, end int)) {
 func (d *directory) index() {
 	var count uint
 	d.eachEntry(func([]byte, int, int) { count++ })
-	d.slots = make([]uint32, 1<<bits.Len(count+count/2))
+	d.slots = make([]uint32, 1<<bits.Len(2*count))
 	d.eachEntry(func(key []byte, start, _ int) {
 		if slot, card := d.find(key); card == nil {
 			d.slots[slot] = uint32(start + 1)
@@ -115,10 +117,15 @@ func (d *directory) index() {
 	})
 }
 
+// home is the first slot to try.
+func (d *directory) home(key []byte) uint64 {
+	return maphash.Bytes(d.seed, key) & uint64(len(d.slots)-1)
+}
+
 // find gives a ref's card, or else the free slot for it.
 func (d *directory) find(key []byte) (slot uint64, card []byte) {
 	mask := uint64(len(d.slots) - 1)
-	for slot = maphash.Bytes(d.seed, key) & mask; d.slots[slot] != 0; slot = (slot + 1) & mask {
+	for slot = d.home(key); d.slots[slot] != 0; slot = (slot + 1) & mask {
 		if own, rest := cutSized(d.entries[d.slots[slot]-1:]); bytes.Equal(own, key) {
 			card, _ = cutSized(rest)
 			break
@@ -136,10 +143,46 @@ func (d *directory) lookUp(ctx context.Context, refs questions, answer func(card
 		return d.lookUpOnDisk(ctx, refs, answer)
 	}
 	d.index()
-	return refs(func(ref any) error {
-		_, card := d.find(d.keyOf(ref))
-		return answer(card)
+	const batchBytes = 2 << 10
+	var keys []byte
+	err := refs(func(ref any) (err error) {
+		if keys = appendSized(keys, d.keyOf(ref)); len(keys) >= batchBytes {
+			err = d.findAll(keys, answer)
+			keys = keys[:0]
+		}
+		return err
 	})
+	if err != nil {
+		return err
+	}
+	return d.findAll(keys, answer)
+}
+
+// findAll first touches the slots and the entries of all keys, in loops that let the processor fetch many at once.
+// One key at a time would wait for memory twice, which is most of its cost.
+func (d *directory) findAll(keys []byte, answer func(card []byte) error) error {
+	var key []byte
+	d.ahead = d.ahead[:0]
+	for rest := keys; len(rest) > 0; {
+		key, rest = cutSized(rest)
+		d.ahead = append(d.ahead, uint32(d.home(key)))
+	}
+	for i, slot := range d.ahead {
+		d.ahead[i] = d.slots[slot]
+	}
+	for i, place := range d.ahead {
+		if place != 0 {
+			d.ahead[i] = uint32(d.entries[place-1])
+		}
+	}
+	for len(keys) > 0 {
+		key, keys = cutSized(keys)
+		_, card := d.find(key)
+		if err := answer(card); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // lookUpOnDisk deals the refs into the buckets of the entries, and what each bucket finds into windows of their order.
