@@ -210,7 +210,7 @@ func TestAFolderThatIsIncompleteOrAlteredIsRefused(t *testing.T) {
 		},
 		"KNOWS.parquet has been altered": edit("/KNOWS.parquet", "cypherframe", "cypherFrame", false),
 		"graph.yaml has been altered":    edit("/graph.yaml", "labels: [Movie]", "labels: [Film]", false),
-		"use a later cypherframe":        edit("/graph.yaml", "version: 1", "version: 2", false),
+		"use a later cypherframe":        edit("/graph.yaml", "version: 1", "version: 99", false),
 		"not a plain name":               edit("/graph.yaml", "file: Movie", "file: ../Movie", true),
 		`there is no key "before"`:       edit("/graph.yaml", "nodes:", "before: [MATCH (n) DELETE n]\nnodes:", true),
 		"holds no mapping that deletes":  edit("/graph.yaml", "mode: create", "mode: delete", true),
