@@ -39,7 +39,8 @@ func (t *apocTable) read(ctx context.Context, s *stage) error {
 	t.columns = nil
 	s.lost = func(bool, string) lostTypes { return lostLists | lostPoints | lostTimes | lostNumbers }
 	var e entity
-	err := t.in.scan(ctx, t.name, csv.Dialect{Delimiter: t.delimiter}, "", func(at place, row []csv.Cell) error {
+	dialect := csv.Dialect{Delimiter: t.delimiter}
+	err := t.in.scan(ctx, t.name, t.titles, dialect, "", func(at place, row []csv.Cell) error {
 		if t.columns == nil {
 			if err := t.parseHeader(cellTexts(row)); err != nil {
 				return at.errorf("%w", err)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/csv"
 	"github.com/cypherframe/cypherframe/connectors/internal/heading"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
@@ -81,9 +82,12 @@ func csvFormat(line string) (format, rune) {
 
 // scan gives the rows of a file that hold something, but for its titles.
 func (in *input) scan(
-	ctx context.Context, name string, d csv.Dialect, encoding string, each func(place, []csv.Cell) error,
+	ctx context.Context, name string, titles int, d csv.Dialect, encoding string, each func(place, []csv.Cell) error,
 ) error {
-	titles := in.titles[name]
+	if titles > 0 {
+		in.warnings = lists.AddNew(in.warnings, fmt.Sprintf("the text above the header of %s is skipped as a title",
+			value.Printable(name)))
+	}
 	return csv.Scan(ctx, name, d, csv.ReadOptions{Storage: in.files, Encoding: encoding},
 		func(line int, row []csv.Cell) error {
 			if !slices.ContainsFunc(row, isFilled) || line == 1 && len(row) < 3 && isSeparatorLine(row) {
@@ -173,7 +177,11 @@ func newCSVFiles(in *input) *csvFiles {
 func (f *csvFiles) scan(ctx context.Context, g *group, name string, each func(place, []csv.Cell) error) error {
 	d := f.Dialect
 	d.Delimiter = cmp.Or(d.Delimiter, g.delimiter)
-	return f.in.scan(ctx, name, d, f.encoding, each)
+	titles := 0
+	if name == g.files[0] { // in a later part, what looks like a header is a row
+		titles = f.in.titles[name]
+	}
+	return f.in.scan(ctx, name, titles, d, f.encoding, each)
 }
 
 func cellTexts(row []csv.Cell) []string {

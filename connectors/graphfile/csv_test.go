@@ -56,7 +56,14 @@ func TestTheImportersFilesAsPeopleKeepThem(t *testing.T) {
 			"r.csv", ":START_ID(P),roles:string[],:END_ID(F)\n1,a;b,1\n",
 		},
 	} {
-		t.Run(name, func(t *testing.T) { Equal(t, list(t, folderOf(t, files...)).is(t, films...).Warnings, nil) })
+		t.Run(name, func(t *testing.T) {
+			warnings := list(t, folderOf(t, files...)).is(t, films...).Warnings
+			if name == "titles" {
+				Says(t, warnings, "is skipped as a title")
+			} else {
+				Equal(t, warnings, nil)
+			}
+		})
 	}
 }
 
@@ -210,4 +217,17 @@ func TestADurationIsWhatCypherMakesOfIt(t *testing.T) {
 	Must(pipeline.Copy(t.Context(), transfer, options(t, graphfile.Options{})))
 	g.Has(t, "MATCH (n:D@) RETURN count(n), collect(CASE WHEN n.d <> duration(n.s) THEN "+
 		"[n.s, toString(n.d), toString(duration(n.s))] END)", []any{12, []any{}})
+}
+
+func TestARowOfAPartIsNoTitle(t *testing.T) {
+	list(t, folderOf(t, "import.args", "--nodes=T=h.csv,p.csv", "h.csv", "id:ID,a,b\n",
+		"p.csv", "1,,\n2,a:b,rdfs:label\n")).is(t, "(T id='1')", "(T a='a:b' b='rdfs:label' id='2')")
+}
+
+func TestASetOfSeveralTypesIsABadRow(t *testing.T) {
+	from := folderOf(t, "a.csv", "~id,~label,n:Int\n1,A,1\n2,A,2\n", "b.csv", "~id,~label,n\n1,A,z\n")
+	Fails(t, list(t, from).err, "a.csv, line 2", `"n" values of several types`)
+	opts := options(t, graphfile.Options{KeepInvalid: true})
+	opts.Rejects = t.TempDir()
+	Equal(t, listWith(t, between(from, ""), opts).is(t, "(A id='2' n=2)").Rejected(), 1)
 }

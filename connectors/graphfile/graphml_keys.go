@@ -133,6 +133,9 @@ func (ks *graphMLKeys) declare(k *graphMLKey, domain string) error {
 			ks.put(at, new(*k))
 		case !known.declared:
 			return fmt.Errorf("the key %s is declared after its first use: move it before the graph", value.Brief(k.id))
+		case known.name != k.name:
+			return fmt.Errorf("the key %s is declared for both %s and %s: give each property its own key",
+				value.Brief(k.id), value.Brief(known.name), value.Brief(k.name))
 		case len(known.types) < 8:
 			// Text comes last, since any value would pass for it.
 			known.types = append(slices.Clip(known.types), k.types...)

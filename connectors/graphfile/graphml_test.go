@@ -46,3 +46,8 @@ nx.write_graphml(g, sys.argv[1])`, name)
 	Equal(t, got.Warnings, nil)
 	Fails(t, listWith(t, between(name, ""), options(t, graphfile.Options{LabelProperty: "Kind"})).err, `"Kind"`)
 }
+
+func TestAKeyHasOneName(t *testing.T) {
+	from := graphML(t, `<key id="k" attr.name="age"/><key id="k" for="node" attr.name="size"/><graph/>`)
+	Fails(t, list(t, from).err, `the key "k" is declared for both "age" and "size"`)
+}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -48,10 +49,12 @@ type candidate struct {
 	// references are the columns that name a table, but not as its own key would.
 	references []*suspect
 	// pair stands for the values of its first two references together.
-	pair  *suspect
-	key   *suspect
-	links []*suspect
-	label string
+	pair *suspect
+	key  *suspect
+	// failedID is a column such as id whose values do not make it the key.
+	failedID *suspect
+	links    []*suspect
+	label    string
 }
 
 // suspect is a column whose name looks like that of a key, or of a reference to one.
@@ -68,6 +71,10 @@ type suspect struct {
 	found map[*suspect]overlap
 	// isText is set once a value is a string.
 	isText bool
+	// oddText is a cell of a column of numbers, such as 7.0, that is another key when it is read as text.
+	oddText string
+	// numbered is set on a name such as person2_id, which is never that of a table's own key.
+	numbered bool
 	// parent is set on a foreign key.
 	parent *candidate
 }
@@ -130,8 +137,13 @@ func (g *guess) suspect(c *candidate) {
 		}
 		// A count such as num_items would be in any table's serial ids.
 		if refers || joined || slices.Equal(role, naming.Singular(name)) && len(role) == 1 {
-			for i := range s.role {
-				s.tails = append(s.tails, noun(strings.Join(s.role[i:], " ")))
+			s.tails = tails(s.role)
+		}
+		bare, marked := naming.Role(ordinal.ReplaceAllString(name, "$1"))
+		if marked && !slices.ContainsFunc(g.candidates, s.names) {
+			other := &suspect{tails: tails(bare)}
+			if s.numbered = slices.ContainsFunc(g.candidates, other.names); s.numbered {
+				s.tails = other.tails
 			}
 		}
 		if len(g.suspects) < mostSuspects && (refers || slices.ContainsFunc(g.candidates, s.names)) {
@@ -148,6 +160,16 @@ func (g *guess) suspect(c *candidate) {
 	}
 }
 
+// ordinal finds the number that tells two references to one table apart, as in person2_id and Person.id_2.
+var ordinal = regexp.MustCompile(`(?i)\d([ _.-]?id)?$`)
+
+func tails(role []string) (nouns []string) {
+	for i := range role {
+		nouns = append(nouns, noun(strings.Join(role[i:], " ")))
+	}
+	return nouns
+}
+
 func (g *guess) enlist(s *suspect) {
 	s.number = len(g.suspects)
 	g.suspects = append(g.suspects, s)
@@ -160,7 +182,7 @@ func noun(name string) string { return strings.Join(naming.Singular(name), "") }
 func (s *suspect) names(c *candidate) bool { return slices.Contains(s.tails, c.noun) }
 
 // isOwn tells a name such as id, or artist_id in the table artists.
-func (s *suspect) isOwn() bool { return len(s.role) == 0 || s.tails[0] == s.table.noun }
+func (s *suspect) isOwn() bool { return len(s.role) == 0 || s.tails[0] == s.table.noun && !s.numbered }
 
 // prove sorts the values of all suspects together, which shows both their repeats and what they share.
 func (g *guess) prove(ctx context.Context) error {
@@ -195,7 +217,37 @@ func (g *guess) prove(ctx context.Context) error {
 		return context.Cause(ctx)
 	})
 	settle()
+	for _, s := range g.suspects {
+		meetsText := slices.ContainsFunc(g.suspects, func(other *suspect) bool {
+			return other.isText && s.found[other].values > 0
+		})
+		if err == nil && meetsText && !s.isText && s != s.table.pair {
+			err = g.findOddText(ctx, s)
+		}
+	}
 	return err
+}
+
+var plainInteger = regexp.MustCompile(`^(0|-?[1-9]\d*)$`)
+
+// findOddText reads numbers as the job does where they are linked with text.
+func (g *guess) findOddText(ctx context.Context, s *suspect) error {
+	spec := s.table.spec
+	spec.Columns = []string{s.name}
+	spec.Cast = map[string]string{s.name: "string"}
+	rows, err := g.files.Read(ctx, spec, graph.Piece{})
+	if err != nil {
+		return fmt.Errorf("read table %s: %w", s.table.name, err)
+	}
+	return rows.Each(func(f *frame.Frame) error {
+		cells, err := f.Values(s.name)
+		for _, cell := range cells {
+			if text, _ := cell.(string); s.oddText == "" && !plainInteger.MatchString(text) {
+				s.oddText = text
+			}
+		}
+		return err
+	})
 }
 
 func (g *guess) gather(ctx context.Context, c *candidate, sorter *spill.Sorter) error {

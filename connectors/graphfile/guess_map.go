@@ -73,7 +73,12 @@ func (g *guess) findKey(c *candidate) {
 			g.note("%s is the key: its %s differ, and none is null", s, value.Count(c.rows, "value"))
 			return
 		}
-		g.note("%s is no key: it has %s and %s", s,
+		tell := g.note
+		if s.isOwn() && isID(s) == 1 && c.failedID == nil {
+			c.failedID = s
+			tell = g.doubt
+		}
+		tell("%s is no key: it has %s and %s", s,
 			value.Count(s.repeats, "repeat"), value.Count(c.rows-s.values, "null"))
 	}
 }
@@ -93,7 +98,11 @@ func (g *guess) findParent(s *suspect) {
 	mayHold := func(c *candidate) bool {
 		return s.found[c.key].values > 0 && s.values-s.repeats-s.found[c.key].distinct <= c.bad && c.bad > 0
 	}
+	keyless := lists.Keep(g.candidates, func(c *candidate) bool { return c.key == nil && c != s.table && s.names(c) })
 	switch possible := lists.Keep(keyed, holds); {
+	case len(named) > 0 && s.isText != named[0].key.isText && s.oddText+named[0].key.oddText != "":
+		g.doubt("%s stays a property: only one of it and %s is text, and the other has %s, which is no plain integer; "+
+			"to link them, spell them alike", s, named[0].key, value.Brief(s.oddText+named[0].key.oddText))
 	case len(named) > 0 && (holds(named[0]) || mayHold(named[0])):
 		s.parent = named[0]
 		s.table.links = append(s.table.links, s)
@@ -111,6 +120,8 @@ func (g *guess) findParent(s *suspect) {
 		g.doubt("%s stays a property: %s of its %s are not in %s; to link the others, add the relationship to what "+
 			"plan prints", s, value.Count(s.values-s.found[named[0].key].values, ""),
 			value.Count(s.values, "value"), named[0].key)
+	case len(keyless) > 0:
+		g.doubt("%s stays a property, since table %s has no key", s, keyless[0].name)
 	case len(possible) > 0 && s != s.table.key && len(s.role) > 0:
 		slices.SortStableFunc(possible, func(a, b *candidate) int { return cmp.Compare(a.rows, b.rows) })
 		keys := value.MapList(possible[:min(len(possible), 5)], func(c *candidate) string { return c.key.String() })
@@ -128,9 +139,10 @@ func (g *guess) asText(s *suspect) {
 	g.Tables[s.table.name] = spec
 }
 
-// joins tells a table that does nothing but link two rows.
+// joins tells a table that does nothing but link two rows. One with an id holds things, even if an id repeats.
 func (c *candidate) joins() bool {
-	return c.key == nil && len(c.links) == 2 && c.links[0].values == c.rows && c.links[1].values == c.rows
+	return c.key == nil && (c.failedID == nil || c.failedID.parent != nil) &&
+		len(c.links) == 2 && c.links[0].values == c.rows && c.links[1].values == c.rows
 }
 
 // keyFrom spells the property out, since a write reads a meaning into some names.

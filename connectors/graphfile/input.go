@@ -86,6 +86,9 @@ func list(ctx context.Context, files storage.FileSystem, given string) (*input, 
 	if err != nil {
 		return nil, err
 	}
+	if !slices.Contains(names, in.root) {
+		names = append(names, in.underscored(ctx, folder)...)
+	}
 	if len(names) > mostFiles {
 		return nil, fmt.Errorf("%s has more than the limit of %s: name a smaller folder", in.root,
 			value.Count(mostFiles, "file"))
@@ -109,6 +112,15 @@ func list(ctx context.Context, files storage.FileSystem, given string) (*input, 
 		in.titles[name] = m.titles
 	}
 	return in, nil
+}
+
+// underscored finds tables such as _User.csv, which a listing takes for the notes that Spark keeps beside its parts.
+func (in *input) underscored(ctx context.Context, folder string) []string {
+	names, _ := in.files.List(ctx, folder+"/_*.*") // it fails where there is none, or no such folder
+	return lists.Keep(names, func(name string) bool {
+		return slashed(path.Dir(filepath.ToSlash(name))) == slashed(folder) &&
+			file.FormatOf(name) != "" && member{name: name}.holdsData()
+	})
 }
 
 func (in *input) isFile() bool { return len(in.members) == 1 && in.members[0].name == in.root }

@@ -1,11 +1,11 @@
 package graphfile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -48,7 +48,10 @@ func openTables(ctx context.Context, in *input, opts Options) (graph.Source, err
 	t.keepInvalid = opts.KeepInvalid
 	taken := glob.Names{}
 	met := map[[2]string]bool{}
-	isOneTable := in.isOneTable()
+	parts, err := in.tablesOfParts(ctx)
+	if err != nil {
+		return nil, err
+	}
 	add := func(title string, spec graph.Table) {
 		if place := [2]string{spec.File, spec.Sheet}; !met[place] {
 			met[place] = true
@@ -61,11 +64,8 @@ func openTables(ctx context.Context, in *input, opts Options) (graph.Source, err
 			name = in.given
 		}
 		if file.FormatOf(m.name) != file.XLSX {
-			name, title := tableOfPart(name, m.name)
-			if !isOneTable && !in.isFile() && filepath.Clean(name) == filepath.Clean(in.root) {
-				name, title = m.name, stem(m.name)
-			}
-			add(title, graph.Table{File: name})
+			set := cmp.Or(parts[m.name], fileSet{name, stem(m.name)})
+			add(set.title, graph.Table{File: set.name})
 			continue
 		}
 		shown, hidden, err := xlsx.Sheets(ctx, name, xlsx.ReadOptions{Storage: opts.Storage, WorkDir: opts.WorkDir})
@@ -96,8 +96,6 @@ func openTables(ctx context.Context, in *input, opts Options) (graph.Source, err
 var (
 	usualSheet = regexp.MustCompile(`^\pL+ ?1$`)
 	stamp      = regexp.MustCompile(`([ _.-]\d+)+$`)
-	// sparkPart finds where a file's name goes on past that of its table.
-	sparkPart = regexp.MustCompile(`(/[^/]*=[^/]*)+/[^/]*$|/part-\d+[^/]*$`)
 )
 
 // dropStamp takes from the titles a date or a number that they all end in, as those of one dump often do.
@@ -109,21 +107,6 @@ func (t *tables) dropStamp() {
 	for _, p := range t.all {
 		p.title = strings.TrimSuffix(p.title, own)
 	}
-}
-
-// isOneTable tells a folder that has only the parts of one.
-func (in *input) isOneTable() bool {
-	return !slices.ContainsFunc(in.members, func(m member) bool {
-		return m.format == plainTable && !sparkPart.MatchString(filepath.ToSlash(m.name))
-	})
-}
-
-// tableOfPart gives the folder, for a file that is one of a table's parts.
-func tableOfPart(name, shown string) (table, title string) {
-	if at := sparkPart.FindStringIndex(filepath.ToSlash(shown)); at != nil && name == shown {
-		return name[:at[0]], stem(name[:at[0]])
-	}
-	return name, stem(shown)
 }
 
 // Describe is as in graph.Source.

@@ -44,6 +44,55 @@ func TestTheFilesOfADumpLoseTheirStamp(t *testing.T) {
 		is(t, "(Order id=5)", "(Status statusid=1)", "[HAS_STATUS] id=5 -> statusid=1")
 }
 
+func TestOnlyTheNamedPartsAreRead(t *testing.T) {
+	lake := folderOf(t,
+		"sales/year=1/part-0.csv", "id\n1\n", "sales/year=2/part-0.csv", "id\n2\n", "sales/year=2/part-1.csv", "id\n3\n",
+		"dump/day=1/ships.csv", "id\n1\n", "dump/day=1/sailors.csv", "id,ship_id\n7,1\n",
+		"shop/items/part-0.csv", "id\n1\n", "shop/items/part-1.csv", "id\n2\n", "shop/items/extras.csv", "id\n3\n",
+		"shop/users/part-0.csv", "id\n4\n", "shop/users/README.md", "The users.")
+	for from, want := range map[string][]string{
+		"sales":                   {"(Sale id=1 year=1)", "(Sale id=2 year=2)", "(Sale id=3 year=2)"},
+		"sales/year=2":            {"(Sale id=2)", "(Sale id=3)"},
+		"sales/*/part-0.csv":      {"(Sale id=1 year=1)", "(Sale id=2 year=2)"},
+		"sales/year=2/part-1.csv": {"(Part1 id=3)"},
+		"dump/day=1":              {"(Sailor id=7)", "(Ship id=1)", "[HAS_SHIP] id=7 -> id=1"},
+		"shop/":                   {"(Item id=1)", "(Item id=2)", "(Extra id=3)", "(User id=4)"},
+		"shop/*/part-0.csv":       {"(Item id=1)", "(User id=4)"},
+	} {
+		t.Run(from, func(t *testing.T) { list(t, lake+"/"+from).is(t, want...) })
+	}
+	t.Chdir(lake + "/sales/year=2")
+	list(t, ".").is(t, "(Sale id=2)", "(Sale id=3)")
+	list(t, "*1.csv").is(t, "(Sale id=3)")
+}
+
+func TestATableMayStartWithAnUnderscore(t *testing.T) {
+	list(t, folderOf(t, "_User.csv", "id\n1\n", "posts.csv", "id,user_id\n5,1\n", "_SUCCESS", "", "_notes.json", "{}")).
+		is(t, "(Post id=5)", "(User id=1)", "[HAS_USER] id=5 -> id=1")
+}
+
+func TestAJoinTableMayLinkATableToItself(t *testing.T) {
+	for _, header := range []string{"Person.id,Person.id", "person1_id,person2_id", "personId1,personId2"} {
+		list(t, folderOf(t, "people.csv", "id\n1\n2\n", "knows.csv", header+"\n1,2\n")).
+			is(t, "(Person id=1)", "(Person id=2)", "[KNOWS] id=1 -> id=2")
+	}
+}
+
+func TestARepeatedIDMakesNoJoinTable(t *testing.T) {
+	got := list(t, folderOf(t, "users.csv", "id\n1\n", "shops.csv", "id\n2\n", "items.csv", "id,order_id\n9,1\n",
+		"orders.csv", "id,user_id,shop_id\n1,1,2\n1,1,2\n")).
+		is(t, "(User id=1)", "(Shop id=2)", "(Item id=9 order_id=1)", "(Order id=1)", "(Order id=1)",
+			"[HAS_USER] id=1 -> id=1", "[HAS_USER] id=1 -> id=1", "[HAS_SHOP] id=1 -> id=2", "[HAS_SHOP] id=1 -> id=2")
+	Says(t, got.Warnings, "orders.id is no key: it has 1 repeat")
+	Says(t, got.Warnings, "items.order_id stays a property, since table orders has no key")
+}
+
+func TestAFloatIsNotInAKeyOfText(t *testing.T) {
+	got := list(t, folderOf(t, "areas.csv", "id\nx\n1\n", "shops.csv", "id,area_id\n5,1.0\n")).
+		is(t, "(Area id='1')", "(Area id='x')", "(Shop area_id=1.0 id=5)")
+	Says(t, got.Warnings, "shops.area_id stays a property")
+}
+
 func TestABadRowDoesNotHideAForeignKey(t *testing.T) {
 	from := folderOf(t, "ships.csv", "id,name\n1,Ada\n2,Bo, Jr\n3,Cy\n", "sailors.csv", "id,ship_id\n7,1\n8,2\n")
 	opts := options(t, graphfile.Options{KeepInvalid: true})
