@@ -80,12 +80,14 @@ func TestADamagedFileIsNamedWithItsLine(t *testing.T) {
 		`r.csv, line 2: no node has the id "9"`: {
 			"a.csv", nodes, "r.csv", ":START_ID,:END_ID,:TYPE\n1,9,R",
 		},
-		"b.csv has no header of the importer's":              {"a.csv", nodes, "b.csv", "id,n\n1,1\n"},
-		"a.csv.gz: the file is cut short":                    {"a.csv.gz", zipped(nodes)[:20]},
-		`there is no file "../a.csv"`:                        {"import.args", "--nodes=../a.csv"},
-		"b_notes.csv has no header":                          {"b_header.csv", ":ID\n", "b_notes.csv", "note\nx\n"},
-		"is no CSV file that starts with them":               {"a.jsonl", `{":ID":1}`},
-		"a.csv, line 3":                                      {"a.csv", "id,street\n1,Main St\n2,7, High St\n3,x\n", "b.csv", "id\n1\n"},
+		"b.csv has no header of the importer's": {"a.csv", nodes, "b.csv", "id,n\n1,1\n"},
+		"a.csv.gz: the file is cut short":       {"a.csv.gz", zipped(nodes)[:20]},
+		`there is no file "../a.csv"`:           {"import.args", "--nodes=../a.csv"},
+		"b_notes.csv has no header":             {"b_header.csv", ":ID\n", "b_notes.csv", "note\nx\n"},
+		"is no CSV file that starts with them":  {"a.jsonl", `{":ID":1}`},
+		"a.csv, line 3": {
+			"a.csv", "id,street\n1,Main St\n2,7, High St\n3,x\n", "b.csv", "id\n1\n",
+		},
 		`g.graphml, line 2: it is not valid XML: "</graph>"`: {"g.graphml", "<graphml>\n</graph>"},
 		"has a variable of the shell":                        {"run.sh", "x --nodes=$L=a.csv", "a.csv", nodes},
 		"several commands": {
@@ -207,7 +209,8 @@ func TestADurationIsWhatCypherMakesOfIt(t *testing.T) {
 	g := testgraph.On(t, testgraph.Neo4j5)
 	text := "s,d:duration,:LABEL\n"
 	for _, d := range []string{
-		"P1.5Y", "P0.25Y", "P0.75M", "P1Y2.5M", "P2.5W", "P1M1.25D", "-P1.5D", "P-1.5D", "PT1.5H", "P1DT0.75M", "PT1,5S",
+		"P1.5Y", "P0.25Y", "P0.75M", "P1Y2.5M", "P2.5W", "P1M1.25D", "-P1.5D", "P-1.5D", "PT1.5H",
+		"P1DT0.75M", "PT1,5S",
 		"P2012-02-02T14:37:21.545",
 	} {
 		text += `"` + d + `","` + d + `",D@` + "\n"

@@ -238,7 +238,8 @@ func (s *stage) folded(ctx context.Context, relationships bool) func() (_ *entit
 			p := &e.properties[e.find(name)]
 			p.value = distinct(asList(p.value))
 			if value.Storable(p.value) != nil {
-				e.fail("the rows with %s give the property %q values of several types, which no list can hold", e.ref, name)
+				e.fail("the rows with %s give the property %q values of several types, which no list can hold",
+					e.ref, name)
 				p.value = value.Text(p.value)
 			}
 		}

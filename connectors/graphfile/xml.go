@@ -63,7 +63,7 @@ func newXMLTokens(text io.Reader) *xmlTokens {
 // close returns once the text is no longer being read.
 func (x *xmlTokens) close() {
 	close(x.stop)
-	for range x.batches { //nolint:revive // it only waits
+	for range x.batches { // it only waits
 	}
 }
 
@@ -125,7 +125,8 @@ func (c *xmlCutter) tag(texts []byte) (start xml.StartElement, _ []byte, _ error
 		case xml.CharData:
 			texts = append(texts, token...)
 		case xml.Directive:
-			return start, texts, errors.New("it has a DOCTYPE, which could pull in other files: delete that declaration")
+			return start, texts, errors.New("it has a DOCTYPE, which could pull in other files: " +
+				"delete that declaration")
 		case xml.StartElement:
 			c.text.reset()
 			if c.open = append(c.open, token.Name); len(c.open) > mostDepth {
