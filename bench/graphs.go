@@ -103,7 +103,7 @@ func graphJobs(scale float64) []job {
 		}
 	}})
 	export.target, load.target = 2, 0.77
-	return []job{export, g.forAnalysts(plainTwo), g.compare(plainTwo), load}
+	return []job{export, g.forAnalysts(plainTwo), g.compare(plainTwo), g.subgraph(plainTwo), load}
 }
 
 // compare needs no check: verify fails on a difference, and the export has been checked.
@@ -111,6 +111,28 @@ func (g wholeGraph) compare(builder string) job {
 	return job{
 		name: "verify " + g.size, from: g.links.stateBuiltBy(builder), verify: func(contestant) {},
 		contestants: []contestant{{name: ours, run: runner("verify", g.folder(), bench.url)}},
+	}
+}
+
+// subgraph times parts of the graph against the export of all of it.
+func (g wholeGraph) subgraph(builder string) job {
+	const seeds = "MATCH (n:Person) RETURN n ORDER BY n.id LIMIT 100"
+	out := bench.file("subgraph")
+	export := func(name string, flags ...string) contestant {
+		return contestant{name: name, run: func() sample {
+			check(os.RemoveAll(out))
+			return runner(append([]string{"copy", bench.url, out}, flags...)...)()
+		}}
+	}
+	return job{
+		name: "subgraphs of " + g.size, from: g.links.stateBuiltBy(builder), verify: func(contestant) {},
+		contestants: []contestant{
+			export("the whole graph"),
+			export("one hop from 100 nodes", "--query", seeds, "--hops", "1"),
+			export("all, by a condition", "--where", "n:Person"),
+			export("all, by a query", "--query", "MATCH (n) OPTIONAL MATCH (n)-[r]->() RETURN n, r"),
+			export("all, with two properties hashed", "--hash-properties", "id,name"),
+		},
 	}
 }
 

@@ -117,6 +117,7 @@ func (s *server) command(args ...string) sample { return s.process(s.url, "bin/c
 func (s *server) process(url, program string, args ...string) sample {
 	command := exec.Command(program, args...)
 	command.Env = []string{"PATH=" + os.Getenv("PATH"), "NEO4J_URI=" + url, "NEO4J_DATABASE=" + database}
+	command.Env = append(command.Env, "CYPHERFRAME_HASH_KEY=a key for the benchmark")
 	return s.watch(command)
 }
 

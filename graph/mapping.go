@@ -105,6 +105,14 @@ type Selection struct {
 	Types []string
 	// ExcludeProperties leaves out these properties, and the indexes and constraints on them.
 	ExcludeProperties []string
+	// HashProperties replaces the values of these properties by keyed hashes. The pipeline does that for any source.
+	HashProperties []string `json:",omitempty"`
+
+	// The rest are as in Subgraph. They need a source that is a Chooser.
+
+	Where, Query string         `json:",omitempty"`
+	Params       map[string]any `json:"-"`
+	Hops         int            `json:",omitempty"`
 }
 
 // Narrow keeps the entries that a selection asks for. It is for a source that has no quicker way.

@@ -90,6 +90,8 @@ type Table struct {
 	Columns []string `json:"columns"`
 	// Exclude names columns to leave out. The pipeline drops those that a source gives anyway.
 	Exclude []string `json:"exclude"`
+	// Hash names columns that the pipeline replaces by keyed hashes, as it reads them.
+	Hash []string `json:"hash"`
 	// Cast declares the types of columns.
 	Cast map[string]string `json:"cast"`
 	FileOptions

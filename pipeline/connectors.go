@@ -39,7 +39,7 @@ func Neo4j(config func(graph.Location) bolt.Config, opts read.SourceOptions) gra
 		Source: func(ctx context.Context, at graph.Location) (graph.Source, error) {
 			db, err := open(ctx, at)
 			source := read.Source(db, opts)
-			return ownedSource{source, source.(graph.Rereader), keyStore{db}}, err
+			return ownedSource{source, source.(graph.Chooser), keyStore{db}}, err
 		},
 		Target: func(ctx context.Context, at graph.Location) (graph.Target, error) {
 			db, err := open(ctx, at)
@@ -53,7 +53,7 @@ func Neo4j(config func(graph.Location) bolt.Config, opts read.SourceOptions) gra
 type (
 	ownedSource struct {
 		graph.Source
-		graph.Rereader
+		graph.Chooser
 		keyStore
 	}
 	ownedTarget struct {
@@ -74,6 +74,12 @@ type wholeTarget interface {
 type keyStore struct{ db *bolt.DB }
 
 func (s keyStore) StoredKeys(ctx context.Context) keys.Stored { return keys.In(ctx, (*neo.Conn)(s.db)) }
+
+// Properties tells the engine which properties a database knows.
+func (s ownedSource) Properties(ctx context.Context) ([]string, error) {
+	rows, err := (*neo.Conn)(s.db).Rows(ctx, "CALL db.propertyKeys()", nil)
+	return value.MapList(rows, func(row []any) string { return fmt.Sprint(row[0]) }), err
+}
 
 func (s ownedSource) Close() error { return errors.Join(s.Source.Close(), s.db.Close()) }
 func (t ownedTarget) Close() error { return t.db.Close() }

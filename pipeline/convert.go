@@ -16,7 +16,7 @@ func (p *Pipeline) spec() *spec.Pipeline {
 	job := &spec.Pipeline{
 		Version: p.Version, Name: p.Name, From: p.From, To: p.To, Before: p.Before, Mapping: p.Mapping, After: p.After,
 		Tables: map[string]spec.Table{}, Warnings: p.Warnings, File: p.file, Lines: p.lines, ParseFaults: p.faults,
-		Export: p.Export,
+		Export: p.Export, Subgraph: p.Subgraph, Hash: p.Hash,
 	}
 	for name, t := range p.Tables {
 		job.Tables[name] = spec.Table{
@@ -40,6 +40,7 @@ func (s Step) spec() spec.Step {
 func publicPlan(job *spec.Pipeline) *Pipeline {
 	p := &Pipeline{
 		Version: job.Version, Name: job.Name, From: job.From, To: job.To, Export: job.Export,
+		Subgraph: job.Subgraph, Hash: job.Hash,
 		Tables: map[string]Table{}, Mapping: job.Mapping, Warnings: job.Warnings, Notes: job.Notes,
 	}
 	for name, t := range job.Tables {

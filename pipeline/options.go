@@ -36,6 +36,9 @@ type Options struct {
 	// WorkDir holds the job's work folder. It is the system's temporary folder unless set.
 	WorkDir  string
 	Progress func(graph.Progress)
+	// HashKey gives the secret for a job that hashes, of at least 16 bytes. It is a function so that no print
+	// of the options shows it.
+	HashKey func() string
 
 	// Cluster is how the command's worker passes its scheduler, whose type is internal. Other callers leave it nil.
 	Cluster any
@@ -57,6 +60,8 @@ func (o Options) engine(job *spec.Pipeline) (engine.Options, error) {
 		err = errors.New("a job either resumes or restarts")
 	case min(o.ReadWorkers, o.Workers, o.BatchSize) < 0 || max(o.ReadWorkers, o.Workers) > 64 || o.MaxRejects < 0:
 		err = errors.New("workers must be 1 to 64, and the batch size and the most rejects cannot be negative")
+	default:
+		err = publicError(engine.Settings(o).CheckHashKey(job))
 	}
 	return engine.Options{
 		Settings: engine.Settings(o), OpenSource: o.source, OpenTarget: o.target, Scheduler: scheduler,

@@ -33,6 +33,10 @@ type Pipeline struct {
 	To graph.Location `json:"to"`
 	// Export is for a To that is an export folder.
 	Export graph.Export `json:"export"`
+	// Subgraph narrows the tables of nodes and relationships that come from From.
+	Subgraph *graph.Subgraph `json:"subgraph"`
+	// Hash names columns that are replaced by keyed hashes in every table that has them, as it is read.
+	Hash []string `json:"hash"`
 	// Before holds statements to run first.
 	Before []string         `json:"before"`
 	Tables map[string]Table `json:"tables"`

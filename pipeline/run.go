@@ -35,7 +35,7 @@ func Plan(ctx context.Context, t Transfer, opts Options) (*Pipeline, error) {
 	defer func() { _ = source.Close() }() // it was only read
 	job := spec.Transfer(t).Pipeline()
 	err = job.Describe(ctx, source, true)
-	return publicPlan(job), err
+	return publicPlan(job), publicError(err)
 }
 
 // Copy is Plan and then Run, but refuses a target that has data unless it resumes or merges.
@@ -53,16 +53,19 @@ func run(ctx context.Context, job *spec.Pipeline, opts Options) (*Report, error)
 }
 
 // Verify compares two graphs by content, whatever their ids and order. Of the options it uses those for reading.
+// A subgraph and hashes apply only to From, so that To is compared with what Copy would make.
 func Verify(ctx context.Context, t Transfer, opts Options) (*Comparison, error) {
 	t.Merge = false
-	return compare(ctx, spec.Transfer(t).Pipeline(), t.Selection, opts)
+	both := graph.Selection{Tables: t.Tables, Labels: t.Labels, Types: t.Types, ExcludeProperties: t.ExcludeProperties}
+	return compare(ctx, spec.Transfer(t).Pipeline(), both, opts)
 }
 
 // Verify compares the graph that the tables make with the target's nodes of
 // the same labels and its relationships of the same types, less the excluded properties.
 func (p *Pipeline) Verify(ctx context.Context, part graph.Selection, opts Options) (*Comparison, error) {
-	if len(part.Labels)+len(part.Types)+len(part.Tables) > 0 {
-		return nil, errors.New("a pipeline names its own labels, types and tables: select only by ExcludeProperties")
+	if len(part.Labels)+len(part.Types)+len(part.Tables)+len(part.HashProperties) > 0 || part.Subgraph() != nil {
+		return nil, errors.New("a pipeline names its own labels, types, tables, subgraph and hashes: " +
+			"select only by ExcludeProperties")
 	}
 	if p.To.URL == "" && len(p.faults) == 0 {
 		return nil, Faults{

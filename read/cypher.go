@@ -2,7 +2,6 @@ package read
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -126,10 +125,8 @@ func (t *table) where(users string, conditions ...string) string {
 	return " WHERE " + strings.Join(conditions, " AND ")
 }
 
-var random = regexp.MustCompile(`(?i)\brand(omUUID)?\s*\(`)
-
 // filterIsRandom tells that the user's condition must not be tested twice.
-func (t *table) filterIsRandom() bool { return random.MatchString(t.Where) }
+func (t *table) filterIsRandom() bool { return neo.IsRandom(t.Where) }
 
 func (t *table) orderKeys() (keys []string, err error) {
 	for _, key := range t.OrderBy {

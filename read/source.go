@@ -46,6 +46,11 @@ func (d database) Close() error { return d.lists.close() }
 // Describe gives a table for each set of labels, and one for each type.
 func (d database) Describe(ctx context.Context, part graph.Selection) (*graph.Layout, error) {
 	layout := &graph.Layout{Tables: map[string]graph.Table{}}
+	if subgraph := part.Subgraph(); subgraph != nil { // so that a plan fails where its run would
+		if _, err := d.explain(ctx, *subgraph); err != nil {
+			return nil, err
+		}
+	}
 	names := glob.Names{}
 	sets, err := d.labelSets(ctx)
 	if err != nil {

@@ -60,6 +60,8 @@ func TestConsoleBlocksInDocs(t *testing.T) {
 			case "analysts.md":
 				Python(t, "-c", "")
 				t.Setenv("PATH", filepath.Dir(Services(t, "path", "python"))+":"+os.Getenv("PATH"))
+			case "subgraphs.md":
+				t.Setenv("CYPHERFRAME_HASH_KEY", "a key for the tests")
 			case "kafka.md":
 				t.Setenv("KAFKA", testsync.NewTopic(t).URL)
 			}

@@ -39,8 +39,8 @@ var (
 // holders are the public structs with such fields.
 var holders = []any{bolt.Config{}, graph.Location{}, graph.Table{}, pipeline.Table{}, s3.Config{}, search.Options{}}
 
-// harmless are fields that only look the part.
-var harmless = []string{"graph.Fault.File"}
+// harmless are fields that only look the part, or are functions, which no print looks into.
+var harmless = []string{"graph.Fault.File", "pipeline.Options.HashKey"}
 
 func TestEveryStructWithASecretIsKnown(t *testing.T) {
 	config := &packages.Config{Dir: Root(), Mode: packages.NeedName | packages.NeedTypes}

@@ -210,6 +210,7 @@ var lanes = map[string][]string{
 	testgraph.Neo4j4: {
 		"write nodes", "write relationships", "write query", "read relationships", "read query", "export",
 		"export as CSV", "export with dense ids",
+		"a hashed subgraph",
 	},
 	testgraph.Neo4j2026: {
 		"from PostgreSQL", "from MariaDB to the importer", "from Gremlin",

@@ -209,6 +209,13 @@ var jobs = map[string]func(*testing.T, *testgraph.Graph) job{
 	},
 	"export as CSV":         forAnalysts(),
 	"export with dense ids": forAnalysts("--dense-ids"),
+	"a hashed subgraph": func(t *testing.T, g *testgraph.Graph) job {
+		j := outOf(t, g, "out/graph.yaml", func(via string) []string {
+			return []string{"copy", via, "out", "--where", "n.id % 10 = 0", "--hops", "3", "--hash-properties", "id,n"}
+		})
+		j.again = []string{"--resume"}
+		return j
+	},
 	"import": func(t *testing.T, g *testgraph.Graph) job {
 		export := t.TempDir()
 		succeed(t, "copy", source(t).URL, export)

@@ -61,6 +61,7 @@ func command(t *testing.T, folder string, args ...string) *process {
 	p.Dir = folder
 	p.Stdout, p.Stderr = &p.out, p
 	p.Env = []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + folder + "/temp"}
+	p.Env = append(p.Env, "CYPHERFRAME_HASH_KEY=a key for the tests")
 	return p
 }
 

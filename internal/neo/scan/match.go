@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/cypherframe/cypherframe/internal/base/packstream"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
@@ -126,12 +127,19 @@ func (m Match) inLists(ctx context.Context, rows int64) (string, error) {
 
 // each runs a statement whose records are lists of ids. It calls restart before each attempt.
 func (m Match) each(ctx context.Context, cypher string, restart func() error, each func(id int64) error) error {
+	return m.eachValue(ctx, cypher, restart, func(id *packstream.Reader) error { return each(id.Int()) })
+}
+
+// eachValue is each for lists of any values.
+func (m Match) eachValue(
+	ctx context.Context, cypher string, restart func() error, each func(*packstream.Reader) error,
+) error {
 	list := func(record *neo.Record) error {
 		if err := record.Await(); err != nil {
 			return err
 		}
 		for range record.List() {
-			if err := each(record.Int()); err != nil {
+			if err := each(&record.Reader); err != nil {
 				return err
 			}
 		}

@@ -40,6 +40,8 @@ func (j *job) spread(
 	s.Version = spec.Version
 	s.Layout = w.Layout
 	s.Outline = j.Outline()
+	s.HashMark = j.HashMark
+	s.Chosen = lists.Keep(j.TableNames(), j.InSubgraph)
 	s.Merge = j.Transfer != nil && j.Transfer.Merge
 	s.Rejects = j.opts.Rejects != ""
 	s.MaxRejects = j.opts.MaxRejects

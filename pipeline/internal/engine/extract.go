@@ -15,6 +15,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/pipeline/internal/pseudonym"
 	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
 )
 
@@ -72,12 +73,14 @@ func (ex extractor) findPieces(ctx context.Context, t *table) (err error) {
 	}
 	ex.progress(graph.Progress{Step: "looking at " + t.name})
 	pieces, err := t.source.Pieces(ctx, t.Table.Table)
+	err = pseudonym.Censor(t.Hash, err)
 	if err == nil && len(pieces) == 0 {
 		err = errors.New("its source gave no piece: even an empty table has one")
 	}
 	if err != nil {
 		return ex.asFault(ctx, t.path(), err)
 	}
+	t.seal(pieces)
 	if resumed && !slices.Equal(pieces, earlier) {
 		return ex.refuseChanged("the input of table " + t.name)
 	}

@@ -34,6 +34,7 @@ type Settings struct {
 	ReadWorkers, Workers, BatchSize int
 	WorkDir                         string
 	Progress                        func(graph.Progress)
+	HashKey                         func() string
 	Cluster                         any
 }
 
@@ -55,6 +56,7 @@ type job struct {
 func newJob(p *spec.Pipeline, opts Options) *job {
 	j := &job{Pipeline: p.WithCatchUpDefaults(), opts: opts, sources: map[graph.Location]graph.Source{}}
 	j.report = Report{Job: p.Name, DryRun: opts.DryRun}
+	j.HashMark = opts.hashMark(p)
 	j.faults = j.Check()
 	j.onProgress = opts.Progress
 	return j
@@ -117,6 +119,9 @@ func (j *job) asFault(ctx context.Context, path string, err error) error {
 }
 
 func (j *job) refuseChanged(what string) error {
+	if j.HashMark != "" {
+		what += ", or the key of the hash,"
+	}
 	if j.work.Finished != nil {
 		return spec.Refuse("the last run of job %q completed, and %s has changed since: run it without %s", j.Name,
 			what, diag.Resume)

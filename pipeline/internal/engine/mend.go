@@ -83,6 +83,7 @@ func (ex extractor) mend(ctx context.Context, tables []*table) (added []*table, 
 		return nil, ex.markSourceChanged(ctx)
 	}
 	m := newMender(ex, rereader, tables)
+	m.testAgain()
 	if err := m.mendNodes(ctx); err != nil {
 		return nil, err
 	}
@@ -136,7 +137,7 @@ func (m *mender) tableFor(labels []string) *table {
 	}
 	wanted := m.Transfer.Labels
 	if len(wanted) == 0 || lists.Overlap(labels, wanted) {
-		t = &table{Table: m.nodes[0].Table, source: m.nodes[0].source}
+		t = &table{Table: m.nodes[0].Table, source: m.nodes[0].source, hashKey: m.nodes[0].hashKey}
 		t.Nodes = append([]string{}, lists.Sorted(labels)...)
 		m.nodes = append(m.nodes, t)
 		m.results[t] = &mended{}
@@ -165,13 +166,7 @@ func (m *mender) mendNodes(ctx context.Context) error {
 			return fmt.Errorf("read table %s again: %w", t.name, err)
 		}
 	}
-	err := m.live.Labels(ctx, nil, func(id int64, labels []string) error {
-		if t := m.tableFor(labels); t != nil && !t.isFiltered() {
-			return add(id, presence, 0, nil)
-		}
-		return nil
-	})
-	if err != nil {
+	if err := m.eachPresent(ctx, func(id int64) error { return add(id, presence, 0, nil) }); err != nil {
 		return err
 	}
 	stale, err := m.findChanged(sorter)

@@ -168,7 +168,7 @@ func (m *mender) store(ctx context.Context, produce producer) (pieceRecord, erro
 
 func (m *mender) reread(ctx context.Context, t *table, ids []int64) (pieceRecord, error) {
 	return m.store(ctx, func(*pieceRecord) (*frame.Stream, error) {
-		return t.exclude(m.live.Reread(ctx, t.Table.Table, ids))
+		return t.conceal(m.live.Reread(ctx, t.Table.Table, ids))
 	})
 }
 

@@ -76,6 +76,9 @@ func run(ctx context.Context, j *job) (keepWork bool, err error) {
 // prepare extracts and unifies the files first, and the tables of servers only if no fault has shown by then.
 func prepare(ctx context.Context, j *job) error {
 	ex := extractor{j}
+	if err := ex.choose(ctx); err != nil {
+		return err
+	}
 	tables := j.planTables()
 	un, err := newUnifier(ctx, j, tables)
 	if err != nil {
@@ -105,6 +108,9 @@ func prepare(ctx context.Context, j *job) error {
 		if err := un.unify(ctx, tables); err != nil {
 			return err
 		}
+	}
+	if err := un.checkHashed(ctx, tables); err != nil {
+		return err
 	}
 	un.checkOwners(ctx)
 	if err := cmp.Or(context.Cause(ctx), j.Explain(j.faults)); err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
 	"github.com/cypherframe/cypherframe/internal/base/retry"
 	"github.com/cypherframe/cypherframe/internal/base/value"
@@ -33,6 +34,9 @@ type stageFile struct {
 	Layout  string `json:"layout,omitempty"`
 	Merge   bool   `json:"merge,omitempty"`
 	Outline string `json:"outline,omitempty"`
+	// HashMark stands for the key of the hash, and Chosen names the tables whose pieces are files of ids.
+	HashMark string   `json:"hash_mark,omitempty"`
+	Chosen   []string `json:"chosen,omitempty"`
 	// Snapshots are those to read each table from.
 	Snapshots      map[string]string       `json:"snapshots,omitempty"`
 	Tables         map[string]*sharedTable `json:"tables,omitempty"`
@@ -151,7 +155,15 @@ func OpenStage(ctx context.Context, p *spec.Pipeline, opts Options, name string)
 	if j.Outline() != s.file.Outline {
 		return nil, errors.New("two workers read the pipeline differently: give them the same variables")
 	}
+	if opts.hashMark(j.Pipeline) != s.file.HashMark && j.Hashes() {
+		return nil, fmt.Errorf("two workers differ in %s: set it to the same secret on all", diag.HashKey)
+	}
 	j.planTables()
+	for _, name := range s.file.Chosen {
+		if t := j.tables[name]; t != nil {
+			t.chosenIn = w
+		}
+	}
 	for _, name := range s.file.ColumnsUnknown {
 		j.tables[name].columnsUnknown = true
 	}
@@ -262,7 +274,7 @@ func (s *Stage) open(ctx context.Context, name string, part int) (*frame.Stream,
 	case form == nil || t == nil:
 		return nil, fmt.Errorf("the stage has no table %s", name)
 	case form.Of != "":
-		return t.exclude(s.open(ctx, form.Of, part))
+		return t.conceal(s.open(ctx, form.Of, part))
 	case form.Piece != nil:
 		piece := *form.Piece
 		if part != whole {

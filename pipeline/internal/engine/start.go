@@ -9,6 +9,7 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/cluster"
+	"github.com/cypherframe/cypherframe/pipeline/internal/pseudonym"
 	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
 )
 
@@ -178,7 +179,7 @@ func (st starter) askSource(ctx context.Context) error {
 		return err
 	}
 	if err := st.Describe(ctx, source, !st.verifying); err != nil {
-		return err
+		return pseudonym.Censor(st.Hash, err)
 	}
 	if st.Draft {
 		st.warn(st.Warnings...)

@@ -12,6 +12,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/files/content"
+	"github.com/cypherframe/cypherframe/pipeline/internal/pseudonym"
 	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
 )
 
@@ -29,6 +30,11 @@ type table struct {
 	records []pieceRecord
 	// partial is set if it holds only new rows.
 	partial bool
+	// chosenIn is set on a table of a subgraph, and holds the ids of its pieces.
+	chosenIn *work
+	hashKey  pseudonym.Key
+	// sourceColumns are those that a table with hashes has before its steps.
+	sourceColumns []string
 
 	// The rest are set once it is ready.
 	open     opener
@@ -74,6 +80,11 @@ func (j *job) planTables() (tables []*table) {
 			t.purpose = j.Purpose(name)
 		}
 		t.Watermark = t.Incremental.Column
+		t.Hash = j.HashedColumns(name)
+		t.hashKey = j.opts.HashKey
+		if j.InSubgraph(name) {
+			t.chosenIn = j.work
+		}
 		j.tables[name] = t
 		for _, input := range t.Inputs() {
 			add(input)
@@ -121,16 +132,25 @@ func (t *table) inPlace() bool {
 }
 
 func (t *table) read(ctx context.Context, piece graph.Piece) (*frame.Stream, error) {
-	return t.exclude(t.source.Read(ctx, t.Table.Table, piece))
-}
-
-// exclude takes the results of a read, and drops the columns that the table excludes.
-func (t *table) exclude(rows *frame.Stream, err error) (*frame.Stream, error) {
+	if t.chosenIn != nil {
+		return t.conceal(t.readChosen(ctx, piece))
+	}
+	piece, err := t.unseal(piece)
 	if err != nil {
 		return nil, err
 	}
-	if present := lists.Keep(t.Exclude, rows.ArrowSchema().HasField); len(present) > 0 {
-		return rows.Drop(present...)
+	return t.conceal(t.source.Read(ctx, t.Table.Table, piece))
+}
+
+// conceal takes the results of a read. It drops the columns that the table excludes, and hashes those that it hashes.
+func (t *table) conceal(rows *frame.Stream, err error) (*frame.Stream, error) {
+	if err == nil {
+		if present := lists.Keep(t.Exclude, rows.ArrowSchema().HasField); len(present) > 0 {
+			rows, err = rows.Drop(present...)
+		}
 	}
-	return rows, nil
+	if len(t.Hash) > 0 {
+		return t.hashKey.Rows(t.Hash, rows, err)
+	}
+	return rows, err
 }

@@ -65,7 +65,7 @@ func (un *unifier) makeReady(ctx context.Context, t *table) error {
 	switch {
 	case t.Of != "":
 		open = func(ctx context.Context) (*frame.Stream, error) {
-			return t.exclude(un.tables[t.Of].open(ctx))
+			return t.conceal(un.tables[t.Of].open(ctx))
 		}
 		sums = append(sums, un.tables[t.Of].checksum)
 		t.shared = &sharedTable{Of: t.Of}
@@ -84,6 +84,9 @@ func (un *unifier) makeReady(ctx context.Context, t *table) error {
 			t.shared = sharedFiles(t.records, u)
 			open = func(ctx context.Context) (*frame.Stream, error) { return un.work.chain(ctx, filesOf(t.records), u) }
 		}
+	}
+	if err == nil {
+		err = t.noteColumns(ctx, open)
 	}
 	if err == nil {
 		err = un.checkSurplus(ctx, t, open)

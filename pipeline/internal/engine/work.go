@@ -58,6 +58,8 @@ type checkpoint struct {
 	// Layout is what the source of a copy described, as YAML.
 	Layout string                   `json:"layout,omitempty"`
 	Pieces map[string][]graph.Piece `json:"pieces,omitempty"`
+	// Chosen has all the nodes of a subgraph, once it is found.
+	Chosen []graph.Piece `json:"chosen,omitempty"`
 	// Moment is that of a live source before the first piece. Settled is set once it has been
 	// compared with a later one.
 	Moment  string `json:"moment,omitempty"`

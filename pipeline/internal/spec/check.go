@@ -47,6 +47,8 @@ func (p *Pipeline) Check() Faults {
 		p.checkStep(&f, s)
 	}
 	p.checkRules(&f)
+	p.checkSubgraph(&f)
+	p.checkHashes(&f)
 	return f
 }
 

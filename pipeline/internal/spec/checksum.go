@@ -32,10 +32,19 @@ func (p *Pipeline) Checksum() (string, error) {
 	public.Indexes, public.After = nil, nil
 	text, err := document.Encode(public, false)
 	var choices any
-	if p.Transfer != nil {
-		choices = []any{p.Transfer.Selection, p.Transfer.Merge}
+	if t := p.Transfer; t != nil {
+		names := struct{ Tables, Labels, Types, Excluded []string }{t.Tables, t.Labels, t.Types, t.ExcludeProperties}
+		choices = []any{names, t.Merge}
 	}
-	return content.Sum(string(text), fmt.Sprintf("%q", choices)), err
+	return content.Sum(append([]string{string(text), fmt.Sprintf("%q", choices)}, p.hashTerms(nil)...)...), err
+}
+
+// hashTerms adds nothing to the checksum of a job that hashes nothing.
+func (p *Pipeline) hashTerms(names []string) []string {
+	if p.HashMark == "" {
+		return nil
+	}
+	return []string{p.HashMark, fmt.Sprintf("%q", names)}
 }
 
 // Outline is a checksum of the pipeline without its servers, which machines may know by other names.
@@ -57,6 +66,7 @@ func (p *Pipeline) Fingerprint(checksums map[string]string) (string, error) {
 	for _, name := range lists.SortedKeys(checksums) {
 		t := p.Tables[name]
 		sums = append(sums, name, checksums[name], fmt.Sprintf("%q %q", t.Columns, t.Exclude))
+		sums = append(sums, p.hashTerms(p.HashedColumns(name))...)
 	}
 	return content.Sum(sums...), err
 }
@@ -66,7 +76,7 @@ func (p *Pipeline) Fingerprint(checksums map[string]string) (string, error) {
 func (p *Pipeline) Purpose(table string) string {
 	related := func(name string) bool { return name == table || slices.Contains(p.Upstream(name), table) }
 	public := p.public()
-	part := Pipeline{From: public.From, Tables: map[string]Table{}}
+	part := Pipeline{From: public.From, Hash: p.Hash, Tables: map[string]Table{}}
 	for name, t := range public.Tables {
 		if related(name) || slices.Contains(p.Upstream(table), name) {
 			t.Incremental.Overlap = ""

@@ -8,6 +8,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/document"
 	"github.com/cypherframe/cypherframe/internal/base/lists"
+	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -21,7 +22,11 @@ type Transfer struct {
 
 // Pipeline gives the job of a copy, which has no tables until it is described.
 func (t Transfer) Pipeline() *Pipeline {
-	return &Pipeline{Version: Version, Name: copyName, From: t.From, To: t.To, Export: t.Export, Transfer: &t}
+	hashed := value.MapList(lists.Without(t.HashProperties, t.ExcludeProperties...), column.Escape)
+	return &Pipeline{
+		Version: Version, Name: copyName, From: t.From, To: t.To, Export: t.Export, Transfer: &t,
+		Subgraph: t.Subgraph(), Hash: hashed,
+	}
 }
 
 // copyName is the name of every copy in its target's ledger.
@@ -30,6 +35,9 @@ const copyName = "copy"
 // Describe fills in the tables and the mapping of a copy. If strict, all that is selected must be there.
 func (p *Pipeline) Describe(ctx context.Context, source graph.Source, strict bool) error {
 	t := p.Transfer
+	if err := p.checkSource(source); err != nil {
+		return err
+	}
 	layout, err := source.Describe(ctx, t.Selection)
 	if err != nil {
 		return err
@@ -56,7 +64,7 @@ func (p *Pipeline) Describe(ctx context.Context, source graph.Source, strict boo
 	if t.Merge && layout.FromSQL && p.loadsGraph() {
 		p.Mapping = p.withOverwrites(func(Table) bool { return true }).Mapping
 	}
-	return nil
+	return p.hashProperties()
 }
 
 // CheckSelection refuses a selected label or type that no step has. The two phrases say where it was looked for.
@@ -121,11 +129,12 @@ type copyLayout struct {
 	graph.Mapping
 	Warnings []string            `json:"warnings"`
 	Keys     []schema.Constraint `json:"keys"`
+	Hash     []string            `json:"hash"`
 }
 
 // Layout gives what the source of a copy has filled in, for a resumed run.
 func (p *Pipeline) Layout() (string, error) {
-	text, err := document.Encode(copyLayout{p.Tables, p.Mapping, p.Warnings, p.Keys}, false)
+	text, err := document.Encode(copyLayout{p.Tables, p.Mapping, p.Warnings, p.Keys, p.Hash}, false)
 	return string(text), err
 }
 
@@ -139,5 +148,6 @@ func (p *Pipeline) SetLayout(text string) bool {
 	p.Mapping = earlier.Mapping
 	p.Warnings = earlier.Warnings
 	p.Keys = earlier.Keys
+	p.Hash = earlier.Hash
 	return true
 }

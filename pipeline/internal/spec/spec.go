@@ -22,13 +22,15 @@ const Version = 1
 
 // Pipeline is a job.
 type Pipeline struct {
-	Version int              `json:"version"`
-	Name    string           `json:"name" file:"env"`
-	From    graph.Location   `json:"from"`
-	To      graph.Location   `json:"to"`
-	Export  graph.Export     `json:"export"`
-	Before  []string         `json:"before"`
-	Tables  map[string]Table `json:"tables"`
+	Version  int              `json:"version"`
+	Name     string           `json:"name" file:"env"`
+	From     graph.Location   `json:"from"`
+	To       graph.Location   `json:"to"`
+	Export   graph.Export     `json:"export"`
+	Subgraph *graph.Subgraph  `json:"subgraph"`
+	Hash     []string         `json:"hash"`
+	Before   []string         `json:"before"`
+	Tables   map[string]Table `json:"tables"`
 	graph.Mapping
 	After []string `json:"after"`
 
@@ -45,6 +47,8 @@ type Pipeline struct {
 	Keys  []schema.Constraint `json:"-"`
 	Notes []string            `json:"-"`
 	Draft bool                `json:"-"`
+	// HashMark stands for the key during a run that hashes.
+	HashMark string `json:"-"`
 }
 
 // Table is rows from a source or from another table, and what to do to them.

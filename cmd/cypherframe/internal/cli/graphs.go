@@ -136,6 +136,10 @@ func (j *job) verify(ctx context.Context, args []string) (*pipeline.Comparison, 
 		return nil, usagef("--labels, --types, --tables and --decimals go with FROM and TO: " +
 			"a pipeline file names its own")
 	}
+	if j.transfer.Subgraph() != nil || len(j.transfer.HashProperties) > 0 {
+		return nil, usagef("--where, --query, --hops and --hash-properties go with FROM and TO: " +
+			"a pipeline file has the keys subgraph and hash")
+	}
 	p, err := j.parse(args[0])
 	if err != nil {
 		return nil, err

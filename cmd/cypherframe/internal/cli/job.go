@@ -84,6 +84,7 @@ func (j *job) addSelectionFlags(command *cobra.Command) {
 		"only the nodes with any of the labels `A,B`, and the relationships among them")
 	listFlag(flags, &j.transfer.Types, "types", "only the relationships of the types `A,B`")
 	listFlag(flags, &j.transfer.ExcludeProperties, "exclude-properties", "leave out the properties `A,B`")
+	j.addSubgraphFlags(flags)
 }
 
 // addTransferFlags gives copy and plan the flags and the help that they share.
@@ -142,6 +143,7 @@ func (j *job) setOptions(store storage.FileSystem, connections int) {
 	j.opts = pipeline.Options{
 		Resume: j.Resume, Restart: j.Restart, DryRun: j.DryRun, Rejects: j.Rejects, MaxRejects: j.MaxRejects,
 		ReadWorkers: j.ReadWorkers, Workers: j.Workers, BatchSize: j.BatchSize, WorkDir: j.workDir,
+		HashKey:    hashKey,
 		Connectors: j.connectors(store, connections),
 		Files:      respellingFiles{file.Files{Storage: store, WorkDir: j.workDir}},
 	}

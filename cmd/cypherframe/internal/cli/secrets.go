@@ -82,6 +82,7 @@ func (j *job) fileSubmission(args []string) (*submission, error) {
 // copySubmission has variables in the place of the passwords.
 func (j *job) copySubmission(args []string) (*submission, error) {
 	p := &pipeline.Pipeline{Version: 1, From: graph.Location{URL: args[0]}, To: graph.Location{URL: args[1]}}
+	p.Subgraph = j.transfer.Subgraph() // JSON would lose the types of its parameters
 	text, err := p.YAML()
 	s := &submission{File: absolute("copy"), Text: text, Copy: &j.transfer.Selection}
 	if err == nil {

@@ -106,6 +106,8 @@ func asFlag(s diag.Setting) string {
 	format := optionFlags[s.Option]
 	flag, _, _ := strings.Cut(format, " ")
 	switch {
+	case s.Option == diag.HashKey:
+		return hashKeyVariable
 	case !strings.Contains(format, "%"):
 		return format
 	case s.Value == nil:

@@ -26,7 +26,16 @@ import (
 
 // This file has a job as it goes to the workers: a file beside its work folder, with no secret.
 
-const submissionVersion = 1
+// submissionVersion is the latest.
+const submissionVersion = 2
+
+// version is 2 for a copy of a subgraph or with hashes. A worker that knows neither would copy all, as it is.
+func (s *submission) version() int {
+	if s.Copy != nil && (s.Copy.Subgraph() != nil || len(s.Copy.HashProperties) > 0) {
+		return submissionVersion
+	}
+	return 1
+}
 
 type submission struct {
 	Version int    `json:"version"`
@@ -147,7 +156,7 @@ func (j *job) submit(ctx context.Context, s *submission) error {
 	defer client.Close()
 	store := everyStorage()
 	root := strings.TrimRight(absolute(j.workDir), "/")
-	s.Version = submissionVersion
+	s.Version = s.version()
 	s.Folder = root + "/" + id
 	s.Settings = j.settings
 	s.Settings.Rejects = absolute(j.Rejects)

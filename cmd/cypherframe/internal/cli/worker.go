@@ -105,6 +105,9 @@ func (m *workerCommand) run(ctx context.Context, s *submission, lead *temporal.L
 	j.transfer.From = p.From
 	j.transfer.To = p.To
 	j.transfer.Selection = *s.Copy
+	if p.Subgraph != nil {
+		j.transfer.Params = p.Subgraph.Params
+	}
 	return pipeline.Copy(ctx, j.transfer, j.opts)
 }
 
