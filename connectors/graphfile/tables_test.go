@@ -46,7 +46,8 @@ func TestTheFilesOfADumpLoseTheirStamp(t *testing.T) {
 
 func TestOnlyTheNamedPartsAreRead(t *testing.T) {
 	lake := folderOf(t,
-		"sales/year=1/part-0.csv", "id\n1\n", "sales/year=2/part-0.csv", "id\n2\n", "sales/year=2/part-1.csv", "id\n3\n",
+		"sales/year=1/part-0.csv", "id\n1\n", "sales/year=2/part-0.csv", "id\n2\n",
+		"sales/year=2/part-1.csv", "id\n3\n",
 		"dump/day=1/ships.csv", "id\n1\n", "dump/day=1/sailors.csv", "id,ship_id\n7,1\n",
 		"shop/items/part-0.csv", "id\n1\n", "shop/items/part-1.csv", "id\n2\n", "shop/items/extras.csv", "id\n3\n",
 		"shop/users/part-0.csv", "id\n4\n", "shop/users/README.md", "The users.")
@@ -207,10 +208,11 @@ os.chdir(sys.argv[1])
 def save(name, **columns):
     pandas.DataFrame(columns).to_parquet(name + ".parquet")
 save("documents", id=["d"], title=["a.txt"], text=["Ada met Bo."], text_unit_ids=[["u"]], metadata=[None])
-save("text_units", id=["u"], text=["Ada met Bo."], n_tokens=[4], document_ids=[["d"]], entity_ids=[["a", "b"]])
+save("text_units", id=["u"], text=["Ada met Bo."], n_tokens=[4], document_id=["d"], entity_ids=[["a", "b"]])
 save("entities", id=["a", "b"], title=["ADA", "BO"], type=["PERSON", ""], description=["x", "y"],
      text_unit_ids=[["u"], []], degree=[1, 1])
-save("relationships", id=["r"], source=["ADA"], target=["BO"], description=["met"], weight=[2.0], text_unit_ids=[["u"]])
+save("relationships", id=["r", "s"], source=["ADA", "CY"], target=["BO", "BO"], description=["met", "saw"],
+     weight=[2.0, 1.0], text_unit_ids=[["u"], ["u"]])
 save("communities", id=["c", "e"], community=[0, 1], parent=[-1, 0], level=[0, 1], title=["C", "E"],
      entity_ids=[["a", "b"], ["a"]])
 save("community_reports", id=["p"], community=[0], title=["Friends"], summary=["s"], full_content=["f"], rank=[7.5],
@@ -228,4 +230,5 @@ save("embeddings.entity_description", id=["a", "b"], embedding=[[1.0] + [0.1] * 
 		MATCH (:Document)-[:HAS_TEXT_UNIT]->(:TextUnit)-[:MENTIONS]->(node)-[r:RELATED]->(b),
 			(node)-[:IN_COMMUNITY]->(:Community)-[:PART_OF]->(c)
 		RETURN node.title, r.weight, b.title, c.summary`, []any{"ADA", 2.0, "BO", "s"})
+	g.Has(t, `MATCH (a:Entity {title: 'CY'})-[:RELATED]->(b) RETURN a.id, b.title`, []any{nil, "BO"})
 }

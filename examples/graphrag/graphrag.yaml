@@ -1,4 +1,4 @@
-# Loads the tables that Microsoft GraphRAG 2 and 3 write. The embeddings need its setting snapshots.embeddings.
+# Loads the tables that Microsoft GraphRAG 3 writes. The embeddings need its setting snapshots.embeddings.
 # GRAPHRAG_OUTPUT is the absolute path of its output folder, and the index must have your model's dimensions.
 version: 1
 to: ${NEO4J_URI}
@@ -12,7 +12,7 @@ tables:
   embeddings:
     file: ${GRAPHRAG_OUTPUT}/embeddings.entity*description.parquet
     cast: {embedding: "float32[]"}
-  parts: {table: documents, steps: [{select: [id, text_unit_ids]}, {explode: text_unit_ids}]}
+  parts: {table: text_units, steps: [{select: [id, document_id]}]}
   mentions: {table: entities, steps: [{select: [id, text_unit_ids]}, {explode: text_unit_ids}]}
   members: {table: communities, steps: [{select: [community, entity_ids]}, {explode: entity_ids}]}
   subcommunities: {table: communities, steps: [{filter: parent >= 0}]}
@@ -29,10 +29,11 @@ relationships:
     source: {label: Entity, key: {title: source}}
     target: {label: Entity, key: {title: target}}
     key: id
+    endpoints: merge # a relationship may name an entity that has no row
   - table: parts
     type: HAS_TEXT_UNIT
-    source: {label: Document, key: id}
-    target: {label: TextUnit, key: {id: text_unit_ids}}
+    source: {label: Document, key: {id: document_id}}
+    target: {label: TextUnit, key: id}
     optional: true
   - table: mentions
     type: MENTIONS
