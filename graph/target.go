@@ -28,6 +28,8 @@ type Status struct {
 	Summary string
 	// Final is set where that data cannot be added to.
 	Final bool
+	// Refusal, if set, tells the user of such a target what is there, and the way out.
+	Refusal string
 	// Unfinished is the fingerprint of a run that has not completed, or is empty.
 	Unfinished string
 	// Stopped is set if that run is known to have ended. Otherwise it was killed, or is still going.

@@ -29,6 +29,14 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 	if err != nil {
 		return nil, err
 	}
+	written, err := s.loadManifest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	restores := written.Version > 0 && len(part.Tables) == 0
+	all = slices.DeleteFunc(all, func(t *table) bool {
+		return isOwnName(t.name) || restores && (s.onlyWritten || t.schema == s.home && written.table(t.name) != nil)
+	})
 	m := &mapper{
 		Layout: graph.Layout{Tables: map[string]graph.Table{}, Warnings: slices.Clone(s.warnings)},
 		floats: s.FloatDecimals,
@@ -47,6 +55,8 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 	}
 	if err := m.choose(all, part.Tables); err != nil {
 		return nil, err
+	} else if len(all) == 0 && !restores {
+		return nil, errors.New("the database has no table that this user can see")
 	}
 	if err := s.probe(ctx, m); err != nil {
 		return nil, err
@@ -59,7 +69,13 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 	if err := m.add(); err != nil {
 		return nil, err
 	}
-	return &m.Layout, m.narrow(part)
+	var properties []string
+	if restores {
+		if properties, err = s.describeWritten(ctx, &m.Layout); err != nil {
+			return nil, err
+		}
+	}
+	return &m.Layout, m.narrow(part, properties)
 }
 
 // choose takes the tables that the names or globs match, or all. A view or a partition must be named.
@@ -95,9 +111,6 @@ func (m *mapper) choose(all []*table, wanted []string) error {
 	if len(views) > 0 {
 		m.warn("views are copied only if they are named, as in %s: left out are %s",
 			diag.Tables.Set("*,"+views[0]), value.List(views))
-	}
-	if len(all) == 0 {
-		return errors.New("the database has no table that this user can see")
 	}
 	return nil
 }
@@ -184,8 +197,7 @@ func (m *mapper) links(t *table) []*foreignKey {
 }
 
 // narrow applies the rest of a selection. A column that links rows is still read.
-func (m *mapper) narrow(part graph.Selection) error {
-	var properties []string
+func (m *mapper) narrow(part graph.Selection, properties []string) error {
 	for _, t := range m.chosen {
 		properties = append(properties, names(t.fields)...)
 	}

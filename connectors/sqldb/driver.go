@@ -16,6 +16,11 @@ type driverConn struct {
 
 func (c driverConn) traffic() *traffic { return c.wire }
 
+func (c driverConn) exec(ctx context.Context, sql string) error {
+	_, err := c.Conn.(driver.ExecerContext).ExecContext(ctx, sql, nil)
+	return err
+}
+
 // query prepares every statement. In MySQL, that is what keeps all the digits of a float.
 func (c driverConn) query(
 	ctx context.Context, sql string, args []any, each func([]any) error,

@@ -3,7 +3,6 @@ package sqldb
 import (
 	"cmp"
 	"context"
-	"database/sql/driver"
 	"fmt"
 	"net"
 	"slices"
@@ -92,8 +91,7 @@ type mySQLConn struct{ driverConn }
 // query sends as plain text the statements that give no rows, since not all of them can be prepared.
 func (c mySQLConn) query(ctx context.Context, sql string, args []any, each func([]any) error) ([]*field, error) {
 	if slices.Contains(mySQLBegin, sql) || slices.Contains(mySQLSettings, sql) || sql == "ROLLBACK" {
-		_, err := c.Conn.(driver.ExecerContext).ExecContext(ctx, sql, nil)
-		return nil, err
+		return nil, c.exec(ctx, sql)
 	}
 	return c.driverConn.query(ctx, sql, args, each)
 }

@@ -31,6 +31,10 @@ func (t *table) order() []*field {
 
 // Pieces is as in graph.Source. It finds the faults of a table before any is read.
 func (s *source) Pieces(ctx context.Context, spec graph.Table) ([]graph.Piece, error) {
+	spec, _, err := s.asRelation(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
 	r, err := s.plan(ctx, spec, nil, nil)
 	if err != nil {
 		return nil, err

@@ -189,6 +189,8 @@ func (c postgresConn) query(
 	return fields, err
 }
 
+func (c postgresConn) exec(ctx context.Context, sql string) error { return c.Exec(ctx, sql).Close() }
+
 func (c postgresConn) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()

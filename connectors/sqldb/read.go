@@ -224,9 +224,15 @@ func (s *source) Read(ctx context.Context, spec graph.Table, piece graph.Piece) 
 	if err != nil {
 		return nil, err
 	}
-	r, err := s.plan(ctx, spec, low, high)
+	relation, written, err := s.asRelation(ctx, spec)
 	if err != nil {
 		return nil, err
+	}
+	r, err := s.plan(ctx, relation, low, high)
+	if err != nil {
+		return nil, err
+	} else if written != nil {
+		return s.readWritten(ctx, spec, written, r)
 	}
 	return infer.Table{
 		Exact: true, WorkDir: s.WorkDir, Describe: r.describe,

@@ -1,7 +1,8 @@
-// Package sqldb reads PostgreSQL, MySQL, MariaDB and SQLite as a graph.
+// Package sqldb reads PostgreSQL, MySQL, MariaDB and SQLite as a graph, and writes a graph to them.
 //
-// Tables become labels, primary keys become keys, foreign keys and join tables
-// become relationships. It only reads. docs/guides/sql.md has the rules.
+// In a source, tables become labels, primary keys become keys, and foreign keys and join tables
+// become relationships. A target gets a table for each label and each type.
+// docs/guides/sql.md and docs/guides/to-sql.md have the rules.
 package sqldb
 
 import (
@@ -30,6 +31,8 @@ type Options struct {
 	ConnectTimeout time.Duration
 	// WorkDir holds the temporary files. It is the system's temporary folder unless set.
 	WorkDir string
+	// Overwrite lets a target replace the graph that it holds, and any table whose name the new graph needs.
+	Overwrite bool
 }
 
 // Connector opens postgres://, postgresql://, mysql://, mariadb:// and sqlite:PATH. A path alone is taken for SQLite.
@@ -37,13 +40,22 @@ func Connector(opts Options) graph.Connector {
 	opts.Workers = cmp.Or(max(opts.Workers, 0), 4)
 	opts.PieceRows = cmp.Or(max(opts.PieceRows, 0), 250_000)
 	opts.ConnectTimeout = cmp.Or(opts.ConnectTimeout, 10*time.Second)
-	return graph.Connector{Source: func(ctx context.Context, at graph.Location) (graph.Source, error) {
-		s := &source{Options: opts, schemas: map[string][]*table{}}
-		if err := s.open(ctx, at); err != nil {
-			return nil, errors.Join(fmt.Errorf("open %s: %w", at, err), s.Close())
-		}
-		return s, nil
-	}}
+	return graph.Connector{
+		Source: func(ctx context.Context, at graph.Location) (graph.Source, error) {
+			s := &source{server: server{Options: opts}, schemas: map[string][]*table{}}
+			if err := s.open(ctx, at); err != nil {
+				return nil, errors.Join(fmt.Errorf("open %s: %w", at, err), s.Close())
+			}
+			return s, nil
+		},
+		Target: func(_ context.Context, at graph.Location) (graph.Target, error) {
+			t := &target{server: server{Options: opts}, at: at}
+			if err := t.locate(at, true); err != nil {
+				return nil, fmt.Errorf("open %s: %w", at, err)
+			}
+			return t, nil
+		},
+	}
 }
 
 // dialect is what differs between the databases.
@@ -54,6 +66,8 @@ type dialect interface {
 	// schemas gives the one that a plain name is in, if any, those that a whole copy takes, and all.
 	schemas(ctx context.Context, c conn) (home string, whole, all []string, err error)
 	tables(ctx context.Context, c conn, schema string) ([]*table, error)
+	// publish makes the tables of a graph. They get their names all at once, and only when they are whole.
+	publish(ctx context.Context, p *publication) error
 }
 
 // conn is one connection.
@@ -61,16 +75,24 @@ type conn interface {
 	// query calls each with every row, whose cells are valid during the call. A
 	// cell is nil, int64, float32, float64, string or []byte. The columns have only a name and a type.
 	query(ctx context.Context, sql string, args []any, each func(cells []any) error) ([]*field, error)
+	// exec runs a statement that has no parameters, and gives no rows.
+	exec(ctx context.Context, sql string) error
 	Close() error
 	// traffic is nil where there is no server.
 	traffic() *traffic
 }
 
-// source is a database at one moment.
-type source struct {
+// server is a database to connect to.
+type server struct {
 	Options
 	dialect
 	*syntax
+	form *form
+}
+
+// source is a database at one moment.
+type source struct {
+	server
 	conns []conn
 	idle  chan conn
 	// warnings hold for every table.
@@ -78,35 +100,49 @@ type source struct {
 
 	home       string
 	whole, all []string
-	mu         sync.Mutex // guards schemas
+	mu         sync.Mutex // guards schemas and written
 	schemas    map[string][]*table
+	// written is the graph that a copy has left here, once that has been looked for.
+	written *manifest
+	// onlyWritten leaves out the other tables, if there is such a graph.
+	onlyWritten bool
 }
 
-func (s *source) open(ctx context.Context, at graph.Location) (err error) {
+func (s *server) locate(at graph.Location, write bool) (err error) {
 	switch address.Product(at.URL) {
 	case "postgres", "postgresql":
-		s.syntax = postgresSyntax
+		s.syntax, s.form = postgresSyntax, postgresForm
 		s.dialect, err = newPostgres(at)
 	case "mysql", "mariadb":
-		s.syntax = mySQLSyntax
+		s.syntax, s.form = mySQLSyntax, mySQLForm
 		s.dialect, err = newMySQL(at)
 	case "sqlite", "":
-		s.syntax = sqLiteSyntax
-		s.dialect, err = newSQLite(at)
+		s.syntax, s.form = sqLiteSyntax, sqLiteForm
+		s.dialect, err = newSQLite(at, write)
 	default:
 		err = errors.New("a database is postgres://, mysql://, mariadb:// or sqlite:PATH")
 	}
+	return err
+}
+
+// dial is connect with a time limit.
+func (s *server) dial(ctx context.Context) (conn, error) {
+	limited, cancel := context.WithTimeoutCause(ctx, s.ConnectTimeout,
+		fmt.Errorf("no answer in %s: check the host and the port", s.ConnectTimeout))
+	defer cancel()
+	c, err := s.connect(limited)
 	if err != nil {
+		return nil, cmp.Or(context.Cause(limited), err)
+	}
+	return c, nil
+}
+
+func (s *source) open(ctx context.Context, at graph.Location) error {
+	if err := s.locate(at, false); err != nil {
 		return err
 	}
 	for len(s.conns) < s.Workers {
-		limited, cancel := context.WithTimeoutCause(ctx, s.ConnectTimeout,
-			fmt.Errorf("no answer in %s: check the host and the port", s.ConnectTimeout))
-		c, err := s.connect(limited)
-		if err != nil {
-			err = cmp.Or(context.Cause(limited), err)
-		}
-		cancel()
+		c, err := s.dial(ctx)
 		if err != nil && len(s.conns) == 0 {
 			return err
 		}
@@ -135,7 +171,7 @@ func (s *source) start(ctx context.Context) (err error) {
 }
 
 // watch fails once the server hangs, or one of the connections that work uses is stuck.
-func (s *source) watch(ctx context.Context, conns []conn, work func(context.Context) error) error {
+func (s *server) watch(ctx context.Context, conns []conn, work func(context.Context) error) error {
 	completed := make([]int64, len(conns))
 	silent, err := retry.Watch(ctx, s.ConnectTimeout, func(ctx context.Context) {
 		// A pooler may keep a question waiting, and that must not pass for silence.

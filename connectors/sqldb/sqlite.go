@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -17,7 +18,10 @@ import (
 	"github.com/cypherframe/cypherframe/schema"
 )
 
-type sqLite struct{ driver.Connector }
+type sqLite struct {
+	driver.Connector
+	path string
+}
 
 // A plus takes a column's declared type away, by which the driver would parse dates, and SQLite
 // would convert what it is compared with.
@@ -30,15 +34,15 @@ var sqLiteSyntax = &syntax{
 	tokens:       tokens(backticks, `\[[^\]]*\]?`, `--[^\n]*`),
 }
 
-func newSQLite(at graph.Location) (dialect, error) {
+func newSQLite(at graph.Location, write bool) (dialect, error) {
 	path, local := at.Path()
-	if !local {
+	if !local || path == "" {
 		return nil, errors.New("SQLite has no server and no login: write sqlite:FILE or, for an odd name, " +
 			"sqlite:./FILE")
 	}
-	if info, err := os.Stat(path); err != nil {
+	if info, err := os.Stat(path); err != nil && (!write || !errors.Is(err, fs.ErrNotExist)) {
 		return nil, err
-	} else if info.IsDir() {
+	} else if err == nil && info.IsDir() {
 		return nil, errors.New("it is a folder: name the database's file")
 	}
 	path, err := filepath.Abs(path)
@@ -50,8 +54,11 @@ func newSQLite(at graph.Location) (dialect, error) {
 		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
 		RawQuery: "mode=ro&_pragma=busy_timeout(10000)&_pragma=query_only(1)",
 	}
+	if write {
+		name.RawQuery = "_pragma=busy_timeout(10000)"
+	}
 	connector, err := sqlite.NewConnector(name.String())
-	return sqLite{connector}, err
+	return sqLite{connector, path}, err
 }
 
 func (s sqLite) connect(ctx context.Context) (conn, error) {

@@ -56,7 +56,7 @@ func (t *traffic) wait(move func([]byte) (int, error), p []byte) (int, error) {
 }
 
 // identify learns a connection's session. It follows begin, since only then has a pooler settled on one.
-func (s *source) identify(ctx context.Context, c conn) {
+func (s *server) identify(ctx context.Context, c conn) {
 	wire := c.traffic()
 	if wire == nil {
 		return
@@ -74,7 +74,7 @@ func (s *source) identify(ctx context.Context, c conn) {
 }
 
 // isWorking asks about a session. Behind a load balancer the question may reach another server, which does not know.
-func (s *source) isWorking(ctx context.Context, c conn, of session) (working, known bool) {
+func (s *server) isWorking(ctx context.Context, c conn, of session) (working, known bool) {
 	rows, _ := queryText(ctx, c, s.sessions.working, of.id)
 	if len(rows) != 1 || rows[0][0] != of.server {
 		return false, false
@@ -83,7 +83,7 @@ func (s *source) isWorking(ctx context.Context, c conn, of session) (working, kn
 }
 
 // stuck tells whether a connection has waited since the last look for a server that is not working for it.
-func (s *source) stuck(ctx context.Context, probe conn, wire *traffic, lastCompleted *int64) bool {
+func (s *server) stuck(ctx context.Context, probe conn, wire *traffic, lastCompleted *int64) bool {
 	completed := wire.completed.Load()
 	still := completed == *lastCompleted && wire.waiting.Load() > 0
 	*lastCompleted = completed

@@ -63,6 +63,12 @@ type Rehearser interface {
 // Exporter is a graph.Target that heeds a job's Export. For any other, a job that sets it is refused.
 type Exporter interface{ Exports() }
 
+// Shared is a graph.Source that may hold other data beside the graph that a job has written to it.
+type Shared interface {
+	// AsTarget makes Describe leave that data out, for a comparison with the job's source.
+	AsTarget()
+}
+
 // VectorChecker is a graph.Target that may be unable to store values of the type VECTOR.
 type VectorChecker interface {
 	// CheckVectors tells why not, in words that follow "the column holds such values, and".

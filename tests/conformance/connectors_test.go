@@ -58,11 +58,12 @@ var sources = map[string]func(*testing.T) place{
 	"apoc json": typed("g.json", `{"type":"node","id":"1","labels":["Port"],"properties":{"n":1}}`,
 		`{"type":"node","id":"%d","labels":["Port"],"properties":{"n":%[1]d}}`+
 			`{"type":"relationship","label":"HUB","start":{"id":"%[1]d"},"end":{"id":"1"}}`),
-	"tables":   typed("ports.csv", "id,n,port_ref\n1,1,\n", "%d,%[1]d,1\n"),
-	"postgres": sql(testsql.Postgres),
-	"mysql":    sql(testsql.MySQL),
-	"mariadb":  sql(testsql.MariaDB),
-	"sqlite":   sql(testsql.SQLite),
+	"tables":      typed("ports.csv", "id,n,port_ref\n1,1,\n", "%d,%[1]d,1\n"),
+	"postgres":    sql(testsql.Postgres),
+	"mysql":       sql(testsql.MySQL),
+	"mariadb":     sql(testsql.MariaDB),
+	"sqlite":      sql(testsql.SQLite),
+	"written SQL": writtenSQL,
 	"gremlin": func(t *testing.T) place {
 		testgraph.Whole(t, testgraph.Neo4j5) // the command's tests use this graph too
 		server := testgremlin.New(t, "other")
@@ -84,6 +85,10 @@ var targets = map[string]func(*testing.T) place{
 	"cypher": func(t *testing.T) place {
 		return place{graph.Connector{Target: files.Target}, graph.Location{URL: t.TempDir() + "/g.cypher"}}
 	},
+	"postgres": emptySQL(testsql.Postgres),
+	"mysql":    emptySQL(testsql.MySQL),
+	"mariadb":  emptySQL(testsql.MariaDB),
+	"sqlite":   emptySQL(testsql.SQLite),
 }
 
 // sinks each give a function that opens the same one, which is empty at first.
@@ -166,6 +171,19 @@ func sql(kind string) func(*testing.T) place {
 		db.Run(script)
 		return place{sqldb.Connector(sqldb.Options{PieceRows: 20}), graph.Location{URL: db.URL}}
 	}
+}
+
+func emptySQL(kind string) func(*testing.T) place {
+	return func(t *testing.T) place {
+		return place{sqldb.Connector(sqldb.Options{}), graph.Location{URL: testsql.New(t, kind).URL}}
+	}
+}
+
+// writtenSQL gives the ports as a copy leaves them in SQL.
+func writtenSQL(t *testing.T) place {
+	to := emptySQL(testsql.Postgres)(t)
+	Must(transfer(t.Context(), sql(testsql.SQLite)(t), to, options(t)))
+	return place{sqldb.Connector(sqldb.Options{PieceRows: 20}), to.at}
 }
 
 func capture(way cdc.Capture) func(*testing.T) (func() change.Source, func(*testsync.Memory)) {

@@ -97,6 +97,7 @@ const (
 	LabelProperty Option = "Options.LabelProperty"
 	TypeProperty  Option = "Options.TypeProperty"
 	FloatDecimals Option = "Options.FloatDecimals"
+	Overwrite     Option = "Options.Overwrite"
 	IDProperty    Option = "Options.IDProperty"
 	MappingsFile  Option = "Options.MappingsFile"
 	VerifyRepair  Option = "VerifyOptions.Repair"

@@ -84,6 +84,9 @@ func (st starter) begin(ctx context.Context) (finished bool, _ error) {
 			"go on with %s, or start again with %s, which keeps what it wrote",
 			st.Name, st.To, diag.Resume, diag.Restart)
 	case refuseFinal:
+		if st.status.Refusal != "" {
+			return false, spec.Refuse("%s", st.status.Refusal)
+		}
 		return false, spec.Refuse("%s is not empty, and nothing is deleted unasked: choose a new name", st.To)
 	case refuseData:
 		return false, spec.Refuse("%s has data: copy to an empty database, or add %s", st.To, diag.Merge)
@@ -174,6 +177,9 @@ func (st starter) askSource(ctx context.Context) error {
 	source, err := st.connect(ctx, st.From)
 	if err != nil {
 		return err
+	}
+	if shared, ok := source.(cluster.Shared); ok && st.verifying && st.From == st.To {
+		shared.AsTarget()
 	}
 	if err := st.saveMoment(ctx); err != nil {
 		return err

@@ -2,8 +2,10 @@
 package testsql
 
 import (
+	"cmp"
 	"crypto/rand"
 	"database/sql"
+	"errors"
 	"net/url"
 	"os"
 	"os/exec"
@@ -81,23 +83,56 @@ func (db *DB) Run(script string) {
 	testenv.OK(db.t, file.Close())
 }
 
-func (db *DB) client(name, script string) {
+// Query gives a line for each row, with a bar between its cells, as the database's own client spells them.
+func (db *DB) Query(query string) []string {
+	db.t.Helper()
+	if db.Kind != SQLite {
+		return strings.FieldsFunc(strings.ReplaceAll(db.client(db.Name, query), "\t", "|"),
+			func(r rune) bool { return r == '\n' })
+	}
+	file := testenv.Must(sql.Open("sqlite", (&url.URL{Scheme: "file", Path: db.Name}).String()))
+	defer func() { testenv.OK(db.t, file.Close()) }()
+	rows := testenv.Must(file.Query(query))
+	defer func() { testenv.OK(db.t, errors.Join(rows.Err(), rows.Close())) }()
+	lines := []string{}
+	for rows.Next() {
+		texts := make([]sql.NullString, len(testenv.Must(rows.Columns())))
+		var cells []any
+		for i := range texts {
+			cells = append(cells, &texts[i])
+		}
+		testenv.OK(db.t, rows.Scan(cells...))
+		line := ""
+		for _, text := range texts {
+			line += "|" + cmp.Or(text.String, map[bool]string{false: "NULL"}[text.Valid])
+		}
+		lines = append(lines, line[1:])
+	}
+	return lines
+}
+
+func (db *DB) client(name, script string) string {
 	db.t.Helper()
 	host := db.server.Hostname()
 	port := db.server.Port()
 	user := db.server.User.Username()
-	command := exec.Command(db.program, "-Xq", "-v", "ON_ERROR_STOP=1", "-h", host, "-p", port, "-U", user, "-d", name)
+	command := exec.Command(db.program, "-XqAt", "-P", "null=NULL", "-v", "ON_ERROR_STOP=1",
+		"-h", host, "-p", port, "-U", user, "-d", name)
 	if db.Kind == MySQL {
 		command = exec.Command(db.program, "--no-defaults", "-h", host, "-P", port, "-u", user, "--database="+name,
-			"--default-character-set=utf8mb4",
+			"--default-character-set=utf8mb4", "--skip-column-names", "--raw",
 			"--init-command=SET sql_mode = 'ANSI_QUOTES,NO_BACKSLASH_ESCAPES,ALLOW_INVALID_DATES'")
 	}
 	password, _ := db.server.User.Password()
 	command.Env = []string{"PGPASSWORD=" + password, "PGCLIENTENCODING=UTF8", "MYSQL_PWD=" + password}
 	command.Stdin = strings.NewReader(script)
-	if out, err := command.CombinedOutput(); err != nil {
-		db.t.Fatalf("%s: %v\n%s", db.Kind, err, out)
+	var messages strings.Builder
+	command.Stderr = &messages
+	out, err := command.Output()
+	if err != nil {
+		db.t.Fatalf("%s: %v\n%s", db.Kind, err, &messages)
 	}
+	return string(out)
 }
 
 // Chinook fills the database with Luis Rocha's sample of a music shop.

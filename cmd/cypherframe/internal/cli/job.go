@@ -35,8 +35,8 @@ type job struct {
 
 const locations = `
 
-FROM and TO are each a neo4j:// or bolt:// URL, a folder, or an s3:// folder.
-FROM may also be postgres://, mysql://, mariadb://, sqlite:FILE,
+FROM and TO are each a neo4j:// or bolt:// URL, a folder, an s3:// folder,
+postgres://, mysql://, mariadb:// or sqlite:FILE. FROM may also be
 gremlin://HOST:PORT or cosmos://ACCOUNT/DATABASE/GRAPH. It may be a file or a folder
 of the importer's or Neptune's CSV, APOC's CSV or JSON, GraphML, or plain tables.
 TO may also be FILE.graphml, FILE.cypher, neptune:FOLDER, bulk:FOLDER for the offline importer or,
@@ -48,6 +48,8 @@ func (j *job) addSelectionFlags(command *cobra.Command) {
 	flags := command.Flags()
 	command.PreRunE = func(_ *cobra.Command, args []string) error {
 		switch fromGremlin := len(args) == 2 && address.KindOf(args[0]) == address.Gremlin; {
+		case j.Overwrite && len(args) == 2 && !isSQL(args[1]):
+			return errors.New("--overwrite goes with a TO that is postgres://, mysql://, mariadb:// or sqlite:FILE")
 		case toSearch(args):
 			return checkSearchFlags(command, args)
 		case flags.Changed("repair"):
@@ -108,6 +110,8 @@ func (j *job) addRunFlags(command *cobra.Command) {
 	flags := command.Flags()
 	flags.BoolVar(&j.Resume, "resume", false, "go on with a run that did not complete")
 	flags.BoolVar(&j.Restart, "restart", false, "forget a run that did not complete; what it wrote stays")
+	flags.BoolVar(&j.Overwrite, "overwrite", false,
+		"in a SQL target, replace the tables of an earlier copy, and any whose names the graph needs")
 	flags.BoolVar(&j.DryRun, "dry-run", false, "read and check everything, and change nothing")
 	flags.StringVar(&j.Rejects, "rejects", "", "put each table's bad rows in this `FOLDER`, and go on")
 	countFlag(flags, &j.MaxRejects, "max-rejects", "with --rejects, stop after more than `N` bad rows in a table")

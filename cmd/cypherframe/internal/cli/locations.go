@@ -23,7 +23,7 @@ import (
 func (j *job) connectors(store storage.FileSystem, connections int) map[string]graph.Connector {
 	sql := sqldb.Connector(sqldb.Options{
 		FloatDecimals: j.FloatDecimals, Workers: connections,
-		ConnectTimeout: j.ConnectTimeout, WorkDir: j.workDir,
+		ConnectTimeout: j.ConnectTimeout, WorkDir: j.workDir, Overwrite: j.Overwrite,
 	})
 	gremlins := gremlin.Connector(gremlin.Options{
 		MappingsFile: j.Mappings, IDProperty: j.IDProperty, Workers: connections, WorkDir: j.workDir,
@@ -38,6 +38,12 @@ func (j *job) connectors(store storage.FileSystem, connections int) map[string]g
 			return sql.Source(ctx, at)
 		}
 		return folders.Source(ctx, at)
+	}
+	fillPath := func(ctx context.Context, at graph.Location) (graph.Target, error) {
+		if isSQLite(at.URL) {
+			return sql.Target(ctx, at)
+		}
+		return folders.Target(ctx, at)
 	}
 
 	all := map[string]graph.Connector{}
@@ -54,7 +60,7 @@ func (j *job) connectors(store storage.FileSystem, connections int) map[string]g
 			all[product] = connector
 		}
 	}
-	all[""] = graph.Connector{Source: openPath, Target: folders.Target}
+	all[""] = graph.Connector{Source: openPath, Target: fillPath}
 	return all
 }
 

@@ -93,6 +93,7 @@ var optionFlags = map[diag.Option]string{
 	diag.Routes:         "--route %v",
 
 	diag.FloatDecimals: "--decimals float",
+	diag.Overwrite:     "--overwrite",
 	diag.LabelProperty: "--label-property",
 	diag.TypeProperty:  "--type-property",
 	diag.IDProperty:    "--id-property",

@@ -60,6 +60,7 @@ type settings struct {
 	Merge, Resume, Restart, DryRun, FloatDecimals bool
 	Rejects, Mappings, IDProperty                 string
 	LabelProperty, TypeProperty                   string `json:",omitempty"`
+	Overwrite                                     bool   `json:",omitempty"`
 	MaxRejects                                    int64
 	ReadWorkers, Workers, BatchSize               int
 	Export                                        graph.Export `json:",omitzero"`
