@@ -66,8 +66,8 @@ func TestNoFailureShowsAPassword(t *testing.T) {
 	for scheme, commands := range map[string][]string{
 		"neo4j":    {"schema --url %s", "copy %s out --json", "verify out %s", "cleanup %s"},
 		"bolt+s":   {"plan %s out", "sync --once %s out", "schema %s", "%s"},
-		"postgres": {"copy %s out --json", "show %s", "run %s"}, "mysql": {
-			"plan %s out", "read query %s --limit %[1]s",
+		"postgres": {"copy %s out --json", "show %s", "run %s", "copy out %s --json"}, "mysql": {
+			"plan %s out", "read query %s --limit %[1]s", "copy out %s --overwrite",
 		}, "gremlin": {"plan %s out"}, "cosmos": {"copy %s out"},
 		"kafka": {"sync --once %s out"}, "opensearch": {"cleanup %s"}, "elasticsearch+ssc": {"cleanup %s"},
 		"ftp": {"copy %s out", "show %s"},
@@ -172,4 +172,23 @@ func TestNoJobShowsOrStoresAPassword(t *testing.T) {
 	printed, err := runHiding(t, "test-password", nil, "sync", "--once", "--capture", "diff", "--json", g.URL, to.URL)
 	OK(t, errorWith(err, []byte(printed)))
 	Equal(t, strings.Contains(strings.Join(to.Dump(t), ""), "test-password"), false)
+}
+
+func TestACopyToSQLShowsAndStoresNoPassword(t *testing.T) {
+	const password = "test-password"
+	from := testsql.New(t, testsql.SQLite)
+	from.Run("CREATE TABLE port (id int PRIMARY KEY); INSERT INTO port VALUES (1)")
+	for _, kind := range []string{testsql.Postgres, testsql.MySQL} {
+		db := testsql.New(t, kind)
+		bare := strings.Replace(db.URL, ":"+password, "", 1)
+		for _, args := range [][]string{
+			{"copy", from.URL, db.URL, "--json"}, {"copy", from.URL, bare, "--overwrite"}, {"verify", from.URL, db.URL},
+		} {
+			printed, err := runHiding(t, password, []string{"CYPHERFRAME_TO_PASSWORD=" + password}, args...)
+			OK(t, errorWith(err, []byte(printed)))
+		}
+		printed, _ := runHiding(t, password, nil, "copy", from.URL, db.URL)
+		Says(t, []string{printed}, `add --overwrite, which drops "Port"`)
+		Equal(t, strings.Contains(strings.Join(db.Query("SELECT * FROM _cypherframe"), ""), password), false)
+	}
 }

@@ -16,7 +16,7 @@ var fileEnding = regexp.MustCompile(`(?i)^-$|\.(` +
 // errFileLike refuses to make a folder where its name tells that a file is expected.
 func (f *folder) errFileLike() error {
 	return fmt.Errorf("%s looks like the name of a file, but this writes a folder of Parquet files: "+
-		"give a name without that ending, or end it with /; "+
+		"give a name without that ending, or end it with /; for SQLite, write sqlite:FILE; "+
 		"for one table in a file, use read nodes or read relationships with -o FILE%w",
 		f.root, names.ErrFileName)
 }

@@ -29,6 +29,10 @@ func (p *publication) insert(ctx context.Context, c driverConn, t *graphTable, n
 		conn: c, columns: t.Columns, mostRows: max(parameters/len(t.Columns), 1),
 		start: "INSERT INTO " + p.qualify(name) + " VALUES ", row: "(?" + strings.Repeat(",?", len(t.Columns)-1) + ")",
 	}
+	sending := ctx
+	if c.traffic() == nil { // no statement can hang, and the driver would start a goroutine to watch each
+		sending = context.WithoutCancel(ctx)
+	}
 	defer func() {
 		if in.full != nil {
 			_ = in.full.Close() // a lost connection shows in the next call
@@ -36,14 +40,14 @@ func (p *publication) insert(ctx context.Context, c driverConn, t *graphTable, n
 	}()
 	err := p.lines(ctx, t, func(lines []byte) error {
 		for line := range strings.Lines(string(lines)) {
-			if err := in.add(ctx, line[:len(line)-1]); err != nil {
+			if err := in.add(sending, line[:len(line)-1]); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
 	if err == nil {
-		err = in.flush(ctx)
+		err = in.flush(sending)
 	}
 	if err != nil {
 		return err

@@ -16,8 +16,8 @@ var sqLiteForm = &form{
 	mostColumns: 2000, mostReferences: math.MaxInt,
 	keyBytes: math.MaxInt, keySize: func(*profile) int { return 0 },
 	fold: sqLiteFold, mend: sqLiteMend, longestName: math.MaxInt,
-	// Every end has been found.
-	setUp:     []string{"PRAGMA foreign_keys = OFF", "PRAGMA cache_size = -65536"},
+	// Every end has been found. In a file, each statement's own journal would take half of the time.
+	setUp:     []string{"PRAGMA foreign_keys = OFF", "PRAGMA cache_size = -65536", "PRAGMA temp_store = MEMORY"},
 	relations: `SELECT name, type = 'table' FROM sqlite_schema WHERE type <> 'trigger' AND ? = 'main'`,
 	dependents: `SELECT p.name, o.name, 1 FROM sqlite_schema o, pragma_foreign_key_list(o.name, ?) k
 		JOIN sqlite_schema p ON p.name = k."table" COLLATE NOCASE WHERE o.type = 'table' ORDER BY 1, 2`,

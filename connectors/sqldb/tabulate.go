@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/cypherframe/cypherframe/connectors/internal/offline"
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/document"
@@ -85,12 +87,24 @@ func (t *tabulation) close() {
 
 func (t *tabulation) run(ctx context.Context) error {
 	t.job.Progress(graph.Progress{Step: "making rows"})
-	for _, step := range []func(context.Context) error{t.designNodes, t.spellNodes, t.addRelationships} {
-		if err := step(ctx); err != nil {
+	if err := t.designNodes(ctx); err != nil {
+		return err
+	}
+	byType := map[string]*draft{}
+	var both errgroup.Group
+	both.Go(func() error { return t.spellNodes(ctx) })
+	if slices.ContainsFunc(t.spans, func(s *span) bool { return s.table == nil }) { // the survey then needs the keys
+		if err := both.Wait(); err != nil {
 			return err
 		}
 	}
-	return nil
+	both.Go(func() error { return t.surveyRelationships(ctx, byType) })
+	if err := both.Wait(); err != nil {
+		return err
+	} else if err := t.addTables(byType); err != nil {
+		return err
+	}
+	return t.spellRelationships(ctx, byType)
 }
 
 func (t *tabulation) parts(nodes bool) []offline.Part {
@@ -311,9 +325,8 @@ func (t *tabulation) noteEnds(d *draft, r *offline.Entity) error {
 	return nil
 }
 
-func (t *tabulation) addRelationships(ctx context.Context) error {
-	byType := map[string]*draft{}
-	err := t.each(ctx, false, func(r *offline.Entity) error {
+func (t *tabulation) surveyRelationships(ctx context.Context, byType map[string]*draft) error {
+	return t.each(ctx, false, func(r *offline.Entity) error {
 		d := byType[r.Tokens[0]]
 		if d == nil {
 			d = &draft{graphTable: &graphTable{Type: r.Tokens[0]}}
@@ -322,13 +335,11 @@ func (t *tabulation) addRelationships(ctx context.Context) error {
 		d.add(t.form, r)
 		return t.noteEnds(d, r)
 	})
-	if err != nil {
-		return err
-	} else if err := t.addTables(byType); err != nil {
-		return err
-	}
+}
+
+func (t *tabulation) spellRelationships(ctx context.Context, byType map[string]*draft) error {
 	dealer := t.lines.Dealer()
-	err = t.each(ctx, false, func(r *offline.Entity) error {
+	err := t.each(ctx, false, func(r *offline.Entity) error {
 		d := byType[r.Tokens[0]]
 		values := t.fill(d, r)
 		line := t.start(d, r, values)

@@ -115,6 +115,7 @@ func eachPath(t *testing.T, test func(*testing.T, *testsql.DB)) {
 }
 
 func TestEveryValueComesBackFromSQL(t *testing.T) {
+	Long(t)
 	eachPath(t, func(t *testing.T, db *testsql.DB) {
 		for seed := range 3 {
 			columns := map[string][]any{}
@@ -130,6 +131,7 @@ func TestEveryValueComesBackFromSQL(t *testing.T) {
 }
 
 func TestKeysAndNamesThatADatabaseWouldConfuse(t *testing.T) {
+	Long(t)
 	long := strings.Repeat("längé", 20)
 	names := []string{
 		"name", "Name", "näme", "name ", long + "1", long + "2", "xmin", "DB_ROW_ID", "_id", "rowid", "😀", "😁",
@@ -278,6 +280,7 @@ func TestTablesThatExistAreReplacedOnlyIfAsked(t *testing.T) {
 }
 
 func TestAFailureLeavesTheOldTables(t *testing.T) {
+	Long(t)
 	many := ports(column.Values(func(i int) any { return int64(i) }, 30_000)...)
 	many.labels["Early"] = map[string][]any{"n": {true}}
 	eachPath(t, func(t *testing.T, db *testsql.DB) {

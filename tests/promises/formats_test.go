@@ -129,6 +129,7 @@ func follow(t *testing.T, g *testgraph.Graph, sink *testsync.Memory) error {
 }
 
 var formats = map[string]format{
+	"sql-tables": sqlTables,
 	"export": {
 		versioned: []string{"graph.yaml"},
 		store: func(t *testing.T, dir string) {

@@ -213,7 +213,7 @@ var lanes = map[string][]string{
 		"a hashed subgraph",
 	},
 	testgraph.Neo4j2026: {
-		"from PostgreSQL", "from MariaDB to the importer", "from Gremlin",
+		"from PostgreSQL", "from MariaDB to the importer", "from Gremlin", "to PostgreSQL", "to MariaDB",
 		"sync to a folder", "sync to Kafka", "sync from Kafka", "to a search index",
 	},
 }

@@ -241,6 +241,9 @@ var jobs = map[string]func(*testing.T, *testgraph.Graph) job{
 		}
 		return j
 	},
+	// One is struck among its rows, and the other as its tables get their names.
+	"to PostgreSQL": toSQL(testsql.Postgres, "?sslmode=disable", pad[:64]),
+	"to MariaDB":    toSQL(testsql.MariaDB, "?tls=false", "RENAME TABLE"),
 	"from Gremlin": func(t *testing.T, g *testgraph.Graph) job {
 		from := testgremlin.New(t, "other")
 		j := into(g, func(via string) []string { return []string{"copy", via, g.URL} })

@@ -36,12 +36,18 @@ func appendField(b []byte, exact bool, v any) (_ []byte, kind string, _ error) {
 
 // fieldValue is the reverse of appendField, where that was exact.
 func fieldValue(kind string, text []byte) any {
-	if kind == exactKind {
+	switch kind {
+	case exactKind:
 		reader := value.Reader(text)
 		return reader.Next()
+	case "long":
+		n, _ := strconv.ParseInt(string(text), 10, 64) // appendValue spelled it
+		return n
+	case "double":
+		f, _ := strconv.ParseFloat(string(text), 64)
+		return f
 	}
-	v, _ := value.Parse(string(text), heading.Types[kind].Kind)
-	return v
+	return string(text)
 }
 
 // appendValue adds a value's text, and gives its type as a header names it.
