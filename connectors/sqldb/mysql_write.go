@@ -117,6 +117,8 @@ func (mySQL) publish(ctx context.Context, p *publication) error {
 	if err != nil {
 		return err
 	}
+	// This lets a table have some hundred columns of text, and a row that is too large is still an error.
+	_ = p.conn.exec(ctx, "SET SESSION innodb_strict_mode = OFF") // not every user may
 	err = p.eachTable(func(t *graphTable) error {
 		const parameters = 8000
 		if err := p.conn.exec(ctx, p.create(t, p.staged(t.number), true)); err != nil {

@@ -70,6 +70,8 @@ func (t *target) visit(ctx context.Context, work func(context.Context, *visit) e
 		}
 		if err == nil {
 			err = work(ctx, v)
+		} else {
+			err = fmt.Errorf("open %s: %w", t.at, err)
 		}
 		if err != nil && c.traffic() != nil && c.exec(ctx, "ROLLBACK") != nil {
 			err = fmt.Errorf("the connection to the database was lost: %w%w", err, retry.ErrLost)
@@ -94,10 +96,10 @@ func (v *visit) qualify(name string) string { return v.from(&table{schema: v.hom
 
 func (v *visit) look(ctx context.Context) (err error) {
 	if v.home, _, _, err = v.schemas(ctx, v.conn); err != nil {
-		return fmt.Errorf("open %s: %w", v.at, err)
+		return err
 	} else if v.home == "" {
-		return fmt.Errorf("%s names no place for tables: end the URL with a database that exists, as in …/shop, "+
-			"and in PostgreSQL create the schema of its search_path", v.at)
+		return errors.New("there is no place for tables: end the URL with a database that exists, as in …/shop, " +
+			"and in PostgreSQL create the schema of its search_path")
 	}
 	v.foldTable = v.form.fold
 	if _, isMySQL := v.dialect.(mySQL); isMySQL {
@@ -142,7 +144,9 @@ func (t *target) Status(ctx context.Context, _ string) (status graph.Status, err
 	}
 	err = t.visit(ctx, func(_ context.Context, v *visit) error {
 		earlier := v.earlier()
-		status = graph.Status{Unfinished: v.run.Fingerprint, Summary: value.Count(len(earlier), "table")}
+		status = graph.Status{
+			Unfinished: v.run.Fingerprint, Summary: value.Count(len(earlier), "table") + " in " + v.home,
+		}
 		if len(earlier) > 0 && !t.Overwrite && !v.run.Published {
 			status.HasData, status.Final, status.Refusal = v.run.Owner == "", true, v.refusal(earlier)
 		}

@@ -347,3 +347,61 @@ func TestADryRunMakesNoFile(t *testing.T) {
 	_, err := os.Stat(db.Name)
 	Equal(t, errors.Is(err, os.ErrNotExist), true)
 }
+
+func TestAWideAndSparseLabelKeepsEveryColumn(t *testing.T) {
+	m := ports(int64(0), int64(1), int64(2), int64(3))
+	for i := range 600 {
+		cells := make([]any, 4)
+		cells[i%4] = fmt.Sprint("text ", i)
+		m.labels["Port"][fmt.Sprint("p", i)] = cells
+	}
+	testsql.Each(t, func(t *testing.T, db *testsql.DB) {
+		Must(pipeline.Copy(t.Context(), between(inMemory, db.URL), m.options(t, false)))
+		verified(t, between(inMemory, db.URL), m.options(t, false))
+	})
+}
+
+func TestAValueBeyondThePacketIsStoredWholeOrNotAtAll(t *testing.T) {
+	Long(t)
+	db := testsql.New(t, testsql.MariaDB)
+	Equal(t, db.Query("SELECT @@local_infile, @@max_allowed_packet >> 20"), []string{"1|16"})
+	m := ports(int64(1))
+	m.labels["Port"]["map"] = []any{make([]byte, 17<<20)}
+	Must(pipeline.Copy(t.Context(), between(inMemory, db.URL), m.options(t, false)))
+	Equal(t, db.Query(`SELECT length(map) FROM "Port"`), []string{fmt.Sprint(17 << 20)})
+
+	db = testsql.New(t, testsql.MySQL)
+	m.labels["Port"]["map"] = []any{strings.Repeat("x", 65<<20)}
+	_, err := pipeline.Copy(t.Context(), between(inMemory, db.URL), m.options(t, false))
+	Fails(t, err, `write table "Port"`, "max_allowed_packet")
+	Equal(t, tablesOf(db), []string{"_cypherframe"})
+}
+
+func TestATypeThatJoinsManyLabels(t *testing.T) {
+	Long(t)
+	g := testgraph.Whole(t, testgraph.Neo4j5)
+	script := "CREATE (hub:Hub)"
+	for i := range 70 {
+		script += fmt.Sprintf(", (hub)-[:HAS]->(:Kind%d {n: %[1]d})", i)
+	}
+	g.Raw(t, script)
+	db := testsql.New(t, testsql.MySQL)
+	opts := options(t, sqldb.Options{})
+	Says(t, Must(pipeline.Copy(t.Context(), between(g.URL, db.URL), opts)).Warnings, "the first 56 of the 71")
+	verified(t, between(g.URL, db.URL), opts)
+}
+
+func TestLabelsAndTypesFromColumns(t *testing.T) {
+	folder := t.TempDir()
+	OK(t, os.WriteFile(folder+"/n.csv", []byte("id,kind\n1,Port\n2,Ship\n3,Port\n"), 0o644))
+	OK(t, os.WriteFile(folder+"/r.csv", []byte("a,b,kind\n2,1,CALLS\n2,3,CALLS\n1,3,NEAR\n"), 0o644))
+	db := testsql.New(t, testsql.SQLite)
+	p := Must(pipeline.Parse(folder+"/job.yaml", []byte(`{version: 1, to: "${TO}",
+		tables: {n: {file: n.csv}, r: {file: r.csv}}, nodes: [{table: n, label_column: kind, ref: id, mode: create,
+		properties: {n: id}}], relationships: [{table: r, type_column: kind, source: {ref: a}, target: {ref: b},
+		mode: create}]}`), func(string) (string, bool) { return db.URL, true }))
+	Must(p.Run(t.Context(), options(t, sqldb.Options{})))
+	Equal(t, db.Query(`SELECT s.n, p.n FROM "CALLS" JOIN "Ship" s ON s._id = source_id
+		JOIN "Port" p ON p._id = target_id ORDER BY 2`), []string{"2|1", "2|3"})
+	Equal(t, Must(p.Verify(t.Context(), graph.Selection{}, options(t, sqldb.Options{}))).Same(), true)
+}

@@ -49,6 +49,9 @@ func options(t *testing.T) pipeline.Options {
 
 func between(from, to place, opts *pipeline.Options) pipeline.Transfer {
 	opts.Connectors = map[string]graph.Connector{to.at.Scheme(): to.Connector, from.at.Scheme(): from.Connector}
+	if from.at.Scheme() == to.at.Scheme() {
+		opts.Connectors[to.at.Scheme()] = graph.Connector{Source: from.Source, Target: to.Target}
+	}
 	return pipeline.Transfer{From: from.at, To: to.at}
 }
 

@@ -50,6 +50,9 @@ func (j *job) addSelectionFlags(command *cobra.Command) {
 		switch fromGremlin := len(args) == 2 && address.KindOf(args[0]) == address.Gremlin; {
 		case j.Overwrite && len(args) == 2 && !isSQL(args[1]):
 			return errors.New("--overwrite goes with a TO that is postgres://, mysql://, mariadb:// or sqlite:FILE")
+		case flags.Changed("repair") && len(args) == 2 && isSQL(args[1]):
+			return errors.New("--repair goes with a TO that is a search server: " +
+				"to mend the tables in a SQL database, use copy FROM TO --overwrite")
 		case toSearch(args):
 			return checkSearchFlags(command, args)
 		case flags.Changed("repair"):
