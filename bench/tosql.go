@@ -12,8 +12,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/cypherframe/cypherframe/connectors/sqldb"
-	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/connectors/parquet"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
@@ -122,10 +121,11 @@ func (d *data) text(numbered bool) string {
 
 // check takes only a count from the baseline, since SQLite's client does not read every float exactly.
 func (b backDatabase) check(g wholeGraph, c contestant) {
-	source := must(sqldb.Connector(sqldb.Options{PieceRows: 1 << 30}).Source(ctx, graph.Location{URL: b.url}))
-	defer func() { check(source.Close()) }()
+	folder := bench.file("tables-" + backName)
+	check(os.RemoveAll(folder))
+	runner("copy", b.url, folder, "--tables", "Person,KNOWS")()
 	for table, d := range map[string]*data{"Person": g.nodes.data, "KNOWS": g.links.data} {
-		rows := must(source.Read(ctx, graph.Table{Relation: table}, graph.Piece{}))
+		rows := must(parquet.Open(ctx, folder+"/"+table+".parquet", parquet.ReadOptions{}))
 		if table == "KNOWS" {
 			rows = must(rows.Rename(map[string]string{"source_id": "source.id", "target_id": "target.id"}))
 		}

@@ -186,7 +186,8 @@ func TestAGraphBecomesTablesAndComesBack(t *testing.T) {
 		Equal(t, tablesOf(db),
 			[]string{"ACTED_IN", "Company", "Film", "KNOWS", "OWNS", "Person", "_cypherframe", "unlabelled"})
 		Equal(t, db.Query(`SELECT p.name, p._labels, r.role, f.code FROM "ACTED_IN" r
-			JOIN "Person" p ON p.id = r.source_id JOIN "Film" f ON f.studio = r.target_studio AND f.code = r.target_code`),
+			JOIN "Person" p ON p.id = r.source_id
+			JOIN "Film" f ON f.studio = r.target_studio AND f.code = r.target_code`),
 			[]string{`Ann|["Actor"]|Ellie|7`, `Ann|["Actor"]|Ellie|7`})
 		Equal(t, db.Query(`SELECT c.name FROM "OWNS" JOIN "Company" c ON c._id = "target_Company_id"
 			WHERE "source_Person_id" = 1`), []string{"Acme"})
@@ -215,7 +216,8 @@ func TestAGraphBecomesTablesAndComesBack(t *testing.T) {
 // checkDesign asks the database's own catalog for the types and the keys.
 func checkDesign(t *testing.T, db *testsql.DB) {
 	t.Helper()
-	types, want := `SELECT type FROM pragma_table_info('Person')`, "INTEGER TEXT DATE TEXT REAL TIMESTAMP JSON TEXT TEXT"
+	types := `SELECT type FROM pragma_table_info('Person')`
+	want := "INTEGER TEXT DATE TEXT REAL TIMESTAMP JSON TEXT TEXT"
 	keys := `SELECT count(DISTINCT id) FROM pragma_foreign_key_list('OWNS')`
 	if db.Kind != testsql.SQLite {
 		here := "table_schema IN ('public', '" + db.Name + "')"

@@ -14,7 +14,8 @@ func toSQL(kind, query, mark string) func(*testing.T, *testgraph.Graph) job {
 		fill(t, g, nodes, relationships)
 		db := testsql.New(t, kind)
 		list := map[string]string{
-			testsql.Postgres: "SELECT tablename FROM pg_tables WHERE schemaname = 'public'", testsql.MySQL: "SHOW TABLES",
+			testsql.Postgres: "SELECT tablename FROM pg_tables WHERE schemaname = 'public'",
+			testsql.MySQL:    "SHOW TABLES",
 		}[db.Kind]
 		return job{
 			server: kind, upstream: db.URL + query, marks: has(mark), fragile: true, again: []string{"--resume"},
