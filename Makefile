@@ -49,7 +49,8 @@ check-install: toolchain
 	scripts/check-install.sh
 
 # It only shows that the benchmarks work: at this size their figures mean nothing.
-SUITES := main,shapes,latency,growth,hosted,graphs,large-graphs,formats,sql,to-sql,gremlin,sync,search,temporal
+SUITES := main,shapes,latency,growth,hosted,graphs,large-graphs,formats,mirror,large-mirror
+SUITES := $(SUITES),sql,to-sql,gremlin,sync,search,temporal
 bench-smoke:
 	$(MAKE) bench BENCH='-suites $(SUITES) -scale 0.002 -runs 1 -warm-up=false'
 	$(MAKE) bench-frames BENCH='-rows 2000 -runs 1'

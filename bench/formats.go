@@ -42,12 +42,7 @@ func formatJobs(scale float64) []job {
 	g := newWholeGraph(scale, plainTwo)
 	j := g.load()
 	j.contestants[0].name = "an export folder"
-	j.verify = func(c contestant) {
-		got := [2]int{bench.count("(n:Person)"), bench.count("(:Person)-[n:KNOWS]->()")}
-		if got != [2]int{g.nodes.data.rows, g.links.data.rows} {
-			log.Fatalf("%s left %v nodes and relationships", c.name, got)
-		}
-	}
+	j.verify = g.expectCounts
 	for _, from := range imports {
 		from.name = g.links.data.id() + "-" + from.name
 		j.contestants = append(j.contestants,
@@ -63,6 +58,13 @@ func formatJobs(scale float64) []job {
 		g.writeTables()
 	}
 	return []job{j}
+}
+
+func (g wholeGraph) expectCounts(c contestant) {
+	got := [2]int{bench.count("(n:Person)"), bench.count("(:Person)-[n:KNOWS]->()")}
+	if got != [2]int{g.nodes.data.rows, g.links.data.rows} {
+		log.Fatalf("%s left %v nodes and relationships", c.name, got)
+	}
 }
 
 // writeFiles leaves the graph in every format, unless it is there.

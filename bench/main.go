@@ -15,7 +15,8 @@ import (
 
 var (
 	suiteNames = flag.String("suites", "main", "which of main, shapes, latency, growth, hosted, graphs, "+
-		"large-graphs, formats, sql, to-sql, gremlin, sync, search and temporal to run, with commas between")
+		"large-graphs, formats, mirror, large-mirror, sql, to-sql, gremlin, sync, search and temporal to run, "+
+		"with commas between")
 	scale     = flag.Float64("scale", 1, "a factor on the size of every table")
 	runs      = flag.Int("runs", 3, "the runs of each contestant, of which the median counts")
 	onlyJobs  = flag.String("jobs", "", "run only the jobs that match this pattern")
@@ -34,7 +35,7 @@ var suites = map[string]func(float64) []job{
 	"main": mainJobs, "shapes": shapeJobs, "latency": latencyJobs, "growth": growthJobs, "graphs": graphJobs,
 	"large-graphs": largeGraphJobs, "sql": sqlJobs, "gremlin": gremlinJobs,
 	"sync": syncJobs, "search": searchJobs, "temporal": temporalJobs, "hosted": hostedJobs,
-	"formats": formatJobs, "to-sql": toSQLJobs,
+	"formats": formatJobs, "to-sql": toSQLJobs, "mirror": mirrorJobs, "large-mirror": largeMirrorJobs,
 }
 
 func main() {

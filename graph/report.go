@@ -11,13 +11,15 @@ import (
 )
 
 // Report accounts for every row that a write has read, even if it failed:
-// Read is the sum of the seven counts after it.
+// Read is the sum of the eight counts after it.
 type Report struct {
 	Read int64 `json:"read"`
 	// Written rows were committed.
 	Written int64 `json:"written"`
 	// Sent rows were committed too, by a user's statement whose shape hides whether it found anything for them.
 	Sent int64 `json:"sent,omitempty"`
+	// Unchanged rows equal what is stored, so a mirror has not written them.
+	Unchanged int64 `json:"unchanged,omitempty"`
 	// Folded rows were committed as part of an earlier row with the same key.
 	Folded int64 `json:"folded"`
 	// Filtered rows had nothing to do, such as a delete of what is not there, or an optional
@@ -47,6 +49,8 @@ type Report struct {
 	Warnings []string `json:"warnings,omitempty"`
 	// Plan is set by a dry run.
 	Plan *Plan `json:"plan,omitempty"`
+	// Changes is set by a mirror.
+	Changes *Changes `json:"changes,omitempty"`
 }
 
 // Reject is a bad row. A write that it stops returns it as the error.
@@ -135,6 +139,7 @@ func (r *Report) counts() []count {
 		{"rows read", r.Read, true},
 		{"  written", r.Written, r.Sent == 0},
 		{"  sent", r.Sent, false},
+		{"  unchanged", r.Unchanged, false},
 		{"  folded into another", r.Folded, false},
 		{"  filtered out", r.Filtered, false},
 		{"  rejected", r.Rejected, true},
@@ -149,6 +154,9 @@ func (r *Report) counts() []count {
 
 // outcome gives the lines below the counts.
 func (r *Report) outcome() (lines []string) {
+	if r.Changes != nil {
+		lines = strings.Split(r.Changes.String(), "\n")
+	}
 	for _, key := range r.ConstraintsCreated {
 		lines = append(lines, "made "+value.Printable(key)+" unique")
 	}

@@ -73,6 +73,14 @@ type Job struct {
 	// Before and After are statements in the target's own language.
 	Before, After []string
 
+	// Mirror is set only for a target that can be one. KeyTables then names, for each table that holds only new
+	// rows, one that has the keys of all. Mirrored takes the counts, once they are sure.
+	Mirror    *Mirror
+	KeyTables map[string]string
+	Mirrored  func(*Changes)
+	// Incomplete is set where the tables lack rows that the pipeline has rejected.
+	Incomplete bool
+
 	// Begun is called once the target remembers the run, before it stores anything.
 	Begun func() error
 	// Open gives a table, with the same rows in the same order each time.

@@ -66,7 +66,7 @@ type (
 type wholeTarget interface {
 	graph.Target
 	cluster.Divisible
-	cluster.Rehearser
+	cluster.Mirrorer
 	cluster.VectorChecker
 }
 

@@ -16,7 +16,7 @@ func (p *Pipeline) spec() *spec.Pipeline {
 	job := &spec.Pipeline{
 		Version: p.Version, Name: p.Name, From: p.From, To: p.To, Before: p.Before, Mapping: p.Mapping, After: p.After,
 		Tables: map[string]spec.Table{}, Warnings: p.Warnings, File: p.file, Lines: p.lines, ParseFaults: p.faults,
-		Export: p.Export, Subgraph: p.Subgraph, Hash: p.Hash,
+		Export: p.Export, Subgraph: p.Subgraph, Hash: p.Hash, Mirror: p.Mirror,
 	}
 	for name, t := range p.Tables {
 		job.Tables[name] = spec.Table{
@@ -42,6 +42,7 @@ func publicPlan(job *spec.Pipeline) *Pipeline {
 		Version: job.Version, Name: job.Name, From: job.From, To: job.To, Export: job.Export,
 		Subgraph: job.Subgraph, Hash: job.Hash,
 		Tables: map[string]Table{}, Mapping: job.Mapping, Warnings: job.Warnings, Notes: job.Notes,
+		Mirror: job.Mirror,
 	}
 	for name, t := range job.Tables {
 		p.Tables[name] = Table{Table: t.Table}
@@ -52,6 +53,7 @@ func publicPlan(job *spec.Pipeline) *Pipeline {
 func publicReport(r engine.Report) *Report {
 	report := &Report{
 		Job: r.Job, DryRun: r.DryRun, Notes: r.Notes, Warnings: r.Warnings, Resumable: r.Resumable, Seconds: r.Seconds,
+		Changes: r.Changes,
 	}
 	for _, s := range r.Steps {
 		report.Steps = append(report.Steps, StepReport(s))

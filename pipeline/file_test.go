@@ -231,7 +231,9 @@ func loosen(t reflect.Type, s *jsonschema.Schema) {
 			either(property, text(), &jsonschema.Schema{Type: "object", AdditionalProperties: text()})
 		case f.Type == reflect.TypeFor[[]string]():
 			either(property, text())
-		case f.Name == "Overlap":
+		case f.Name == "Mirror":
+			either(property, &jsonschema.Schema{Type: "boolean"})
+		case f.Name == "Overlap", f.Name == "MaxDeletes":
 			either(property, &jsonschema.Schema{Type: "integer"})
 		case f.Type.Kind() == reflect.Struct && strings.Contains(string(f.Type.Field(0).Tag), "short"):
 			either(property, text())

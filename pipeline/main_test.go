@@ -84,7 +84,7 @@ func (p *project) mustRun() *pipeline.Report {
 	report, err := p.run()
 	OK(p.t, err)
 	for _, s := range report.Steps {
-		Equal(p.t, s.Written+s.Folded+s.Filtered+s.Rejected+s.NotAttempted+s.Unknown, s.Read)
+		Equal(p.t, s.Written+s.Unchanged+s.Folded+s.Filtered+s.Rejected+s.NotAttempted+s.Unknown, s.Read)
 	}
 	return report
 }

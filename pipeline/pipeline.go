@@ -43,6 +43,8 @@ type Pipeline struct {
 	graph.Mapping
 	// After holds statements to run last.
 	After []string `json:"after"`
+	// Mirror, if set, writes only the rows that differ from what is stored, and deletes what the tables lack.
+	Mirror *graph.Mirror `json:"mirror" file:"switch"`
 
 	// Warnings tell what Plan has left out.
 	Warnings []string `json:"-"`

@@ -16,6 +16,8 @@ type Report struct {
 	DryRun bool   `json:"dry_run,omitempty"`
 	// Steps has an entry for each output and each entry of the mapping that was reached.
 	Steps []StepReport `json:"steps"`
+	// Changes is set by a mirror.
+	Changes *graph.Changes `json:"changes,omitempty"`
 	// Notes tell of indexes and constraints, and of the rows that a table's steps added or took away.
 	Notes    []string `json:"notes,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
@@ -46,9 +48,13 @@ func (r *Report) String() string {
 	if r == nil {
 		return "no report"
 	}
-	names := []string{"read", "written", "folded", "filtered", "rejected", "not attempted", "unknown", "resumed"}
+	names := []string{
+		"read", "written", "unchanged", "folded", "filtered", "rejected", "not attempted", "unknown", "resumed",
+	}
 	counts := func(s *graph.Report) []int64 {
-		return []int64{s.Read, s.Written, s.Folded, s.Filtered, s.Rejected, s.NotAttempted, s.Unknown, s.Resumed}
+		return []int64{
+			s.Read, s.Written, s.Unchanged, s.Folded, s.Filtered, s.Rejected, s.NotAttempted, s.Unknown, s.Resumed,
+		}
 	}
 	var rows []draw.Line
 	total := draw.Line{Names: []string{"total", ""}, Counts: make([]int64, len(names))}
@@ -79,6 +85,9 @@ func (r *Report) String() string {
 	lines := draw.Tabulate([]string{"table", "as"}, names, rows, "read", "written", "rejected")
 	if r.DryRun {
 		lines = append([]string{"Dry run: nothing was changed."}, lines...)
+	}
+	if r.Changes != nil {
+		lines = append(lines, r.Changes.String())
 	}
 	for _, note := range slices.Concat(r.Notes, notes) {
 		lines = append(lines, value.Printable(note))

@@ -24,6 +24,8 @@ type Transfer struct {
 	graph.Selection
 	// Merge lets the target have data. Nodes are then matched by the source's uniqueness constraints, or by content.
 	Merge bool
+	// Mirror, if set, is a merge that also deletes what the source lacks. Verify then compares only what it would.
+	Mirror *graph.Mirror
 }
 
 // Plan gives the pipeline that Copy would run. It does not look at the target.
@@ -35,6 +37,7 @@ func Plan(ctx context.Context, t Transfer, opts Options) (*Pipeline, error) {
 	defer func() { _ = source.Close() }() // it was only read
 	job := spec.Transfer(t).Pipeline()
 	err = job.Describe(ctx, source, true)
+	job.ScopeOwnConditions()
 	return publicPlan(job), publicError(err)
 }
 
@@ -71,6 +74,9 @@ func (p *Pipeline) Verify(ctx context.Context, part graph.Selection, opts Option
 		return nil, Faults{
 			{File: p.file, Line: p.lines.Of(""), Message: "the pipeline has no target to compare its tables with"},
 		}
+	}
+	if p.Mirror != nil && len(part.ExcludeProperties) > 0 {
+		return nil, errors.New("a mirror compares all that it maps, and nothing else: exclude columns in its entries")
 	}
 	job := p.spec()
 	return compare(ctx, job, job.OwnSelection(part.ExcludeProperties), opts)

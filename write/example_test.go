@@ -7,9 +7,36 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/frame"
+	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/schema"
 	"github.com/cypherframe/cypherframe/write"
 )
+
+func ExampleNodes_mirror() {
+	ctx := context.Background()
+	db, err := bolt.Open(ctx, bolt.ConfigFromEnv())
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = db.Close() }()
+
+	mapping := schema.NodeMapping{Labels: []string{"ExampleShelf"}, Key: schema.Key{{Column: "id"}}}
+	for _, ids := range [][]int{{1, 2}, {2, 3}} {
+		shelves, err := frame.FromColumns([]string{"id"}, ids)
+		if err != nil {
+			log.Fatal(err)
+		}
+		report, err := write.Nodes(ctx, db, shelves.Stream(), mapping, write.Options{Mirror: &graph.Mirror{}})
+		if err != nil {
+			log.Fatal(err)
+		}
+		nodes := report.Changes.Nodes
+		fmt.Println(nodes.Created, "created,", nodes.Unchanged, "unchanged,", nodes.Deleted, "deleted")
+	}
+	// Output:
+	// 2 created, 0 unchanged, 0 deleted
+	// 1 created, 1 unchanged, 1 deleted
+}
 
 func ExampleNodes() {
 	ctx := context.Background()

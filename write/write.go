@@ -43,6 +43,9 @@ type Options struct {
 	// MaxRejects stops the write once there are more bad rows. Zero means no limit.
 	MaxRejects int64
 
+	// Mirror, if set, writes only the rows that differ from what is stored, and deletes what the table lacks.
+	Mirror *graph.Mirror
+
 	// DryRun checks every row, looks up the keys and fills the report's Plan. It changes nothing.
 	DryRun bool
 	// A Query, or a write in create mode, fails with graph.ErrRefused if an unfinished run has
@@ -90,7 +93,7 @@ func Query(ctx context.Context, db *bolt.DB, rows *frame.Stream, cypher string, 
 func newWrite(db *bolt.DB, rows *frame.Stream, o Options) load.Write {
 	return load.Write{Conn: (*neo.Conn)(db), Rows: rows, Options: load.Options{
 		Cast: o.Cast, Constraints: string(o.Constraints), Rejects: o.Rejects, MaxRejects: o.MaxRejects,
-		DryRun: o.DryRun, Resume: o.Resume, Restart: o.Restart, AllowUnmatched: o.AllowUnmatched,
+		Mirror: o.Mirror, DryRun: o.DryRun, Resume: o.Resume, Restart: o.Restart, AllowUnmatched: o.AllowUnmatched,
 		Workers: o.Workers, BatchSize: o.BatchSize, WorkDir: o.WorkDir, Progress: o.Progress,
 	}}
 }

@@ -112,6 +112,10 @@ func (f *folder) LoadSpread(ctx context.Context, job *graph.Job, spread *cluster
 	if isDense(job) {
 		return f.loadDense(ctx, job)
 	}
+	job, err := rejectBadRows(ctx, job)
+	if err != nil {
+		return err
+	}
 	e := newExport(f, job)
 	e.Spread = spread
 	keys, err := planEndKeys(ctx, job)
@@ -370,6 +374,7 @@ func (e *export) spread(ctx context.Context, tables []string) error {
 
 // LoadPart is as in cluster.Divisible.
 func (f *folder) LoadPart(ctx context.Context, job *graph.Job, text string) (string, error) {
+	job = withoutBadRows(job)
 	var own part
 	if json.Unmarshal([]byte(text), &own) != nil || !names.Plain(own.File) {
 		return "", errors.New("the part is not one of an export's")

@@ -234,3 +234,14 @@ func TestASetOfSeveralTypesIsABadRow(t *testing.T) {
 	opts.Rejects = t.TempDir()
 	Equal(t, listWith(t, between(from, ""), opts).is(t, "(A id='2' n=2)").Rejected(), 1)
 }
+
+func TestAnExportTakesNoBadRow(t *testing.T) {
+	transfer := between(folderOf(t, "a.csv", "k:ID,n:int,:LABEL\n1,1,A\n2,x,A\n"), t.TempDir())
+	opts := options(t, graphfile.Options{KeepInvalid: true})
+	_, err := pipeline.Copy(t.Context(), transfer, opts)
+	Fails(t, err, "a.csv, line 3")
+	opts.Rejects = t.TempDir()
+	step := Must(pipeline.Copy(t.Context(), transfer, opts)).Steps[0]
+	Equal(t, []int64{step.Read, step.Written, step.Rejected}, []int64{2, 1, 1})
+	list(t, transfer.To.URL).is(t, "(A k='1' n=1)")
+}

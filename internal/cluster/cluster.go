@@ -31,6 +31,8 @@ type Cluster struct {
 var (
 	// ErrRetry marks the error of a task that may succeed later, or on another machine.
 	ErrRetry = errors.New("it may pass")
+	// ErrPartial is that of a mirror whose target lacks an older row of an incremental table. Nothing was written.
+	ErrPartial = errors.New("the target lacks rows that are not new")
 	// ErrTask is the error of a task that has failed for good. Its reason, which may show data,
 	// goes to the run by way of the work folder.
 	ErrTask = errors.New("a task has failed")
@@ -67,6 +69,13 @@ type Exporter interface{ Exports() }
 type Shared interface {
 	// AsTarget makes Describe leave that data out, for a comparison with the job's source.
 	AsTarget()
+}
+
+// Mirrorer is a graph.Target that heeds a job's Mirror, in Load and in Rehearse.
+type Mirrorer interface {
+	Rehearser
+	// CheckMirror is as Check, for what keeps the job from being a mirror.
+	CheckMirror(ctx context.Context, job *graph.Job) ([]graph.Fault, error)
 }
 
 // VectorChecker is a graph.Target that may be unable to store values of the type VECTOR.

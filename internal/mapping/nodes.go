@@ -80,7 +80,7 @@ func BindNodes(t *Table, m schema.NodeMapping, inJob bool) (*Nodes, error) {
 	if m.Mode == schema.Delete {
 		return n, nil
 	}
-	return n, n.bindProperties(t, chosen)
+	return n, n.bindProperties(t, chosen, inJob)
 }
 
 func checkNodes(m schema.NodeMapping, inJob bool) error {
@@ -137,7 +137,7 @@ func (n *Nodes) bindRef(t *Table) (err error) {
 	return nil
 }
 
-func (n *Nodes) bindProperties(t *Table, chosen selection) (err error) {
+func (n *Nodes) bindProperties(t *Table, chosen selection, inJob bool) (err error) {
 	m, p := n.Mapping, n.Properties
 	if m.LabelColumn != "" {
 		if n.LabelColumn, err = tokenColumn(t, m.LabelColumn, "labels", true); err != nil {
@@ -145,6 +145,9 @@ func (n *Nodes) bindProperties(t *Table, chosen selection) (err error) {
 		}
 	}
 	if err := p.rename(chosen.renamed); err != nil {
+		return err
+	}
+	if err := chosen.checkRoles(t); err != nil && !inJob { // a copied graph may have properties of any name
 		return err
 	}
 	for _, in := range chosen.rest(t) {

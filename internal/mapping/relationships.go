@@ -86,7 +86,7 @@ func BindRelationships(t *Table, m schema.RelationshipMapping, inJob bool) (*Rel
 		}
 	}
 	if m.Mode != schema.Delete {
-		if err := r.bindProperties(t, chosen); err != nil {
+		if err := r.bindProperties(t, chosen, inJob); err != nil {
 			return nil, err
 		}
 	}
@@ -200,8 +200,11 @@ func (r *Relationships) EndsAlike() bool {
 }
 
 // bindProperties routes the columns by their prefixes.
-func (r *Relationships) bindProperties(t *Table, chosen selection) error {
+func (r *Relationships) bindProperties(t *Table, chosen selection, inJob bool) error {
 	if err := r.Properties.rename(chosen.renamed); err != nil {
+		return err
+	}
+	if err := chosen.checkRoles(t); err != nil && !inJob { // as with nodes
 		return err
 	}
 	var unused []string

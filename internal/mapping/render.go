@@ -76,6 +76,9 @@ func Render(
 type Renderer func(row int64) (*Element, error)
 
 func bindRenderer(t *Table, s graph.Step) (Renderer, error) {
+	if s.Nodes == nil && s.Relationships == nil { // only what its reader has found makes a row bad
+		return func(row int64) (*Element, error) { return &Element{Row: row}, nil }, nil
+	}
 	if s.Nodes != nil {
 		n, err := BindNodes(t, s.Nodes.NodeMapping, true)
 		if err != nil {

@@ -2,6 +2,7 @@ package mapping
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -104,6 +105,20 @@ func newTable(rows *frame.Stream, opts Options) (*Table, error) {
 func (t *Table) holdsGraph() bool {
 	has := func(names ...string) bool { return len(lists.Keep(names, t.Schema.HasField)) == len(names) }
 	return has("_id", "_labels", "_start") || has("type", "id", "labels", "properties") || has("nodes", "rels")
+}
+
+// roleHeading is one by which the importer or Neptune tells what a column is for.
+var roleHeading = regexp.MustCompile(`^~(id|label|from|to)$|^:(?i:LABEL|TYPE)$|:(ID|START_ID|END_ID)(\(.*\))?(\{.*\})?$`)
+
+// checkRoles refuses to store such columns as properties, unless the mapping names them.
+func (s *selection) checkRoles(t *Table) error {
+	for _, in := range s.rest(t) {
+		if roleHeading.MatchString(in.Name) && s.columns == nil {
+			return fmt.Errorf("the column %q is one of a graph's files, and would become a property of that name: "+
+				"give the files to copy, which reads such headings, or else map or exclude the column", in.Name)
+		}
+	}
+	return nil
 }
 
 func hasNarrowLists(field arrow.Field) bool {

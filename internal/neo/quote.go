@@ -37,3 +37,7 @@ func CheckName(name string) error {
 	}
 	return nil
 }
+
+// DeleteSomeLinks deletes at most $most relationships of the nodes with the $ids.
+const DeleteSomeLinks = "UNWIND $ids AS id MATCH (n) WHERE id(n) = id WITH n SKIP 0 " +
+	"MATCH (n)-[r]-() WITH DISTINCT r LIMIT $most DELETE r"

@@ -226,6 +226,20 @@ var jobs = map[string]func(*testing.T, *testgraph.Graph) job{
 		succeed(t, "copy", source(t).URL, name)
 		return into(g, func(via string) []string { return []string{"copy", name, via} })
 	},
+	"mirror": func(t *testing.T, g *testgraph.Graph) job {
+		export := t.TempDir()
+		succeed(t, "copy", source(t).URL, export)
+		j := into(g, func(via string) []string {
+			return []string{"copy", export, via, "--mirror", "--max-deletes", "100%"}
+		})
+		j.stored = ""
+		// Half of the nodes have changed, which for lack of a key means that they are deleted and made again.
+		j.reset = func(t *testing.T) {
+			g.Wipe(t)
+			fill(t, g, strings.Replace(nodes, "$pad", "CASE WHEN i <= 150 THEN $pad ELSE 'old' END", 1), relationships)
+		}
+		return j
+	},
 	"from PostgreSQL": func(t *testing.T, g *testgraph.Graph) job {
 		return fromSQL(t, g, testsql.Postgres, "?sslmode=disable", g.URL)
 	},

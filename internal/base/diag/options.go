@@ -22,6 +22,18 @@ const (
 // DenseLabels is for an export folder.
 const DenseLabels Option = "Export.DenseLabels"
 
+// Mirrors.
+const (
+	Mirror            Option = "Transfer.Mirror"
+	DryRun            Option = "Options.DryRun"
+	Scope             Option = "Mirror.Scope"
+	RelationshipScope Option = "Mirror.RelationshipScope"
+	MaxDeletes        Option = "Mirror.MaxDeletes"
+	MirrorDetach      Option = "Mirror.Detach"
+	MarkLabel         Option = "Mirror.MarkLabel"
+	MarkProperty      Option = "Mirror.MarkProperty"
+)
+
 // Mappings: package schema.
 const (
 	Key             Option = "NodeMapping.Key"

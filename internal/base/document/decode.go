@@ -113,6 +113,11 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, path string, f field) {
 	switch kind := v.Kind(); {
 	case v.Type() == keyType:
 		d.key(n, v, path)
+	case f.isSwitch && n.Kind == yaml.ScalarNode:
+		var on bool
+		if d.decode(n, reflect.ValueOf(&on).Elem(), path, field{}); on {
+			v.Set(reflect.New(v.Type().Elem()))
+		}
 	case kind == reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
 		d.decode(n, v.Elem(), path, f)

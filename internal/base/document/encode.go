@@ -59,6 +59,8 @@ func (e *encoder) encode(v reflect.Value, f field) *yaml.Node {
 	switch kind := v.Kind(); {
 	case v.Type() == keyType:
 		return e.key(v.Interface().(schema.Key))
+	case f.isSwitch && kind == reflect.Pointer && v.Elem().IsZero():
+		return e.encode(reflect.ValueOf(true), field{})
 	case kind == reflect.Pointer:
 		return e.encode(v.Elem(), f)
 	case kind == reflect.Interface:

@@ -4,7 +4,8 @@
 // Keys come from json tags, and choices and required keys from jsonschema tags.
 // A file tag holds: "env" where ${NAME} is expanded; "short" on the field that
 // can stand for its whole struct, or on a list that is written bare if it has
-// one item; "empty" on a list for which [] differs from no key.
+// one item; "empty" on a list for which [] differs from no key. A pointer to a struct
+// with the tag "switch" may be given as true or false.
 package document
 
 import (
@@ -16,10 +17,10 @@ import (
 )
 
 type field struct {
-	key                         string
-	index                       []int
-	choices                     []string
-	required, env, short, empty bool
+	key                                   string
+	index                                 []int
+	choices                               []string
+	required, env, short, empty, isSwitch bool
 }
 
 var keyType = reflect.TypeFor[schema.Key]()
@@ -35,7 +36,7 @@ func fieldsOf(t reflect.Type) (fields []field) {
 		out := field{
 			key: key, index: f.Index, required: slices.Contains(rules, "required"),
 			env: slices.Contains(marks, "env"), short: slices.Contains(marks, "short"),
-			empty: slices.Contains(marks, "empty"),
+			empty: slices.Contains(marks, "empty"), isSwitch: slices.Contains(marks, "switch"),
 		}
 		for _, rule := range rules {
 			if choice, ok := strings.CutPrefix(rule, "enum="); ok {

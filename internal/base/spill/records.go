@@ -56,6 +56,23 @@ func (r *Records) Next() (arrow.Record, error) {
 	first := r.queue[0]
 	r.queue[0] = queued{}
 	r.queue = r.queue[1:]
+	return r.load(first)
+}
+
+// Replay gives a function that reads all the records, and leaves them in the queue.
+func (r *Records) Replay() func() (arrow.Record, error) {
+	rest := r.queue
+	return func() (arrow.Record, error) {
+		if len(rest) == 0 {
+			return nil, io.EOF
+		}
+		first := rest[0]
+		rest = rest[1:]
+		return r.load(first)
+	}
+}
+
+func (r *Records) load(first queued) (arrow.Record, error) {
 	if first.record != nil {
 		return first.record, nil
 	}

@@ -58,7 +58,7 @@ func (t *table) lacksColumns(rows int64) bool {
 // checkOwners finds the entries that replace by default, although their rows show that they are no foreign key.
 // In a table of one day's visits, the user is not the row, and the visits of earlier days must stay.
 func (un *unifier) checkOwners(ctx context.Context) {
-	if un.Transfer != nil || un.verifying || len(un.faults) > 0 {
+	if un.Transfer != nil || un.Mirror != nil || un.verifying || len(un.faults) > 0 {
 		return
 	}
 	given := un.Steps()

@@ -42,7 +42,8 @@ const (
 
 func decideStart(s situation) decision {
 	unfinished := s.target.Unfinished != ""
-	isCopy := s.transfer != nil
+	// A mirror is safe to run over whatever an earlier one has left.
+	isCopy := s.transfer != nil && s.transfer.Mirror == nil
 	merges := isCopy && s.transfer.Merge
 	// The target knows no such run, but may hold its rows, which a second would double.
 	ended := s.resume && !unfinished && s.saved.DuplicatesOnRerun && (s.target.HasData || s.noTarget)

@@ -20,7 +20,7 @@ func (j *job) lastWatermark(t *table) any {
 	stored, _ := value.ParseTagged(j.status.Watermarks[t.name])
 	pair, _ := stored.([]any)
 	switch {
-	case len(pair) != 2 || t.Incremental.Column == "":
+	case len(pair) != 2 || t.Incremental.Column == "" || j.readsWhole(t):
 		return nil
 	case pair[0] != t.purpose:
 		j.Warn("table %s is loaded whole, because its watermark is from another source or mapping "+

@@ -45,6 +45,12 @@ type job struct {
 	opts Options
 	// verifying is set where the tables are only compared, and so are read whole.
 	verifying bool
+	// whole is set where a mirror has found that the new rows of its tables are not enough.
+	whole bool
+	// follows is set on a machine that does the tasks of another, and knows no watermark.
+	follows bool
+	// keys is KeyTables in graph.Job.
+	keys map[string]string
 
 	sources map[graph.Location]graph.Source
 	target  graph.Target
@@ -133,10 +139,10 @@ func (j *job) refuseChanged(what string) error {
 // TargetMapping gives the mapping as a target takes it, without the entries that have neither rows nor columns.
 func (j *job) TargetMapping() graph.Mapping {
 	m := j.WithSQLDefaults().Mapping
-	m.Nodes = lists.Keep(m.Nodes, func(n graph.Nodes) bool { return !j.tables[n.Table].columnsUnknown })
-	m.Relationships = lists.Keep(m.Relationships, func(rel graph.Relationships) bool {
-		return !j.tables[rel.Table].columnsUnknown
-	})
+	// To a mirror, an empty table says that its entities are gone.
+	counts := func(table string) bool { return j.Mirror != nil || !j.tables[table].columnsUnknown }
+	m.Nodes = lists.Keep(m.Nodes, func(n graph.Nodes) bool { return counts(n.Table) })
+	m.Relationships = lists.Keep(m.Relationships, func(rel graph.Relationships) bool { return counts(rel.Table) })
 	for i := range m.Relationships {
 		m.Relationships[i].SkipDangling = false // that is done
 	}

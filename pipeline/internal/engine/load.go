@@ -50,6 +50,10 @@ func (ld *loader) load(ctx context.Context) (err error) {
 		Progress: ld.progress,
 		Warn:     func(text string) { ld.warn(text) },
 		Made:     func(text string) { ld.note("made the " + text) },
+		Mirror:   ld.Mirror, KeyTables: ld.keys, Mirrored: func(changes *graph.Changes) { ld.report.Changes = changes },
+	}
+	for _, t := range ld.tables {
+		job.Incomplete = job.Incomplete || t.left.Rejected > 0
 	}
 	if ld.opts.DryRun {
 		return ld.dryRun(ctx, job)

@@ -67,9 +67,12 @@ func (t Tables) Each(ctx context.Context, s graph.Step, each func(*mapping.Eleme
 		return err
 	}
 	left := t.tables[s.Table].left
-	if bad := report.Rejected + left.Rejected; bad > 0 {
-		t.Warn("table %s has %s, which no graph would hold, such as %v", s.Table, value.Count(bad, "bad row"),
-			slices.Concat(report.Rejects, left.Rejects)[0])
-	}
+	t.warnOfBadRows(s, report.Rejected+left.Rejected, slices.Concat(report.Rejects, left.Rejects))
 	return err
+}
+
+func (t Tables) warnOfBadRows(s graph.Step, count int64, first []graph.Reject) {
+	if count > 0 {
+		t.Warn("table %s has %s, which no graph would hold, such as %v", s.Table, value.Count(count, "bad row"), first[0])
+	}
 }

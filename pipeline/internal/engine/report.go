@@ -12,13 +12,14 @@ import (
 
 // Report is pipeline.Report, which documents it. A checkpoint stores it.
 type Report struct {
-	Job       string       `json:"job"`
-	DryRun    bool         `json:"dry_run,omitempty"`
-	Steps     []StepReport `json:"steps"`
-	Notes     []string     `json:"notes,omitempty"`
-	Warnings  []string     `json:"warnings,omitempty"`
-	Resumable bool         `json:"resumable,omitempty"`
-	Seconds   float64      `json:"seconds"`
+	Job       string         `json:"job"`
+	DryRun    bool           `json:"dry_run,omitempty"`
+	Steps     []StepReport   `json:"steps"`
+	Changes   *graph.Changes `json:"changes,omitempty"`
+	Notes     []string       `json:"notes,omitempty"`
+	Warnings  []string       `json:"warnings,omitempty"`
+	Resumable bool           `json:"resumable,omitempty"`
+	Seconds   float64        `json:"seconds"`
 }
 
 // StepReport accounts for the rows of a table in one of its uses.

@@ -11,8 +11,10 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
+	"github.com/cypherframe/cypherframe/internal/cluster"
 	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
 )
 
@@ -21,6 +23,14 @@ func Run(ctx context.Context, p *spec.Pipeline, opts Options) (Report, error) {
 	start := time.Now()
 	j := newJob(p, opts)
 	keepWork, err := run(ctx, j)
+	if errors.Is(err, cluster.ErrPartial) {
+		j.close(ctx, false)
+		opts.Resume, opts.Restart = false, true
+		j = newJob(p, opts)
+		j.whole = true
+		j.note("read the incremental tables whole, because the target lacked some of their older rows")
+		keepWork, err = run(ctx, j)
+	}
 	j.close(ctx, keepWork)
 	if !opts.Resume { // a cluster may have resumed it unasked
 		for _, s := range j.report.Steps {

@@ -33,6 +33,7 @@ type stageFile struct {
 	Version int    `json:"version"`
 	Layout  string `json:"layout,omitempty"`
 	Merge   bool   `json:"merge,omitempty"`
+	Mirror  bool   `json:"mirror,omitempty"`
 	Outline string `json:"outline,omitempty"`
 	// HashMark stands for the key of the hash, and Chosen names the tables whose pieces are files of ids.
 	HashMark string   `json:"hash_mark,omitempty"`
@@ -146,8 +147,14 @@ func OpenStage(ctx context.Context, p *spec.Pipeline, opts Options, name string)
 		p = spec.Transfer{From: p.From, To: p.To, Merge: s.file.Merge}.Pipeline()
 		w.Layout = s.file.Layout
 	}
+	// The settings of a mirror are for the leader alone, and may have come from its flags.
+	p.Mirror = nil
+	if s.file.Mirror {
+		p.Mirror = &graph.Mirror{Scope: "true"}
+	}
 	j := newJob(p, opts)
 	j.work = w
+	j.follows = true
 	s.job = j
 	if err := cmp.Or(starter{j}.describe(ctx), j.Explain(j.faults)); err != nil {
 		return nil, fmt.Errorf("on a worker: %w", err)

@@ -45,7 +45,11 @@ func (st starter) openTarget(ctx context.Context) error {
 	if _, exports := st.target.(cluster.Exporter); !exports && !st.Export.IsZero() {
 		st.faults.Add("export", "a format, end keys and dense ids are only for a target that is an export folder")
 	}
-	if st.Transfer != nil && st.faults.Within("export") { // a copy's other faults are found once it is described
+	if err := st.checkMirror(ctx); err != nil {
+		return err
+	}
+	// A copy's other faults are found once it is described.
+	if st.Transfer != nil && (st.faults.Within("export") || st.faults.Within("mirror")) {
 		return st.Explain(st.faults)
 	}
 	for s, doubt := range st.UnsafeReplaces() {
@@ -89,7 +93,8 @@ func (st starter) begin(ctx context.Context) (finished bool, _ error) {
 		}
 		return false, spec.Refuse("%s is not empty, and nothing is deleted unasked: choose a new name", st.To)
 	case refuseData:
-		return false, spec.Refuse("%s has data: copy to an empty database, or add %s", st.To, diag.Merge)
+		return false, spec.Refuse("%s has data: copy to an empty database, or add %s or %s", st.To, diag.Merge,
+			diag.Mirror)
 	case startAfresh:
 		if st.opts.Resume && st.status.Unfinished == "" && !own {
 			st.Warn("there is no run of job %q to resume, so it starts from the beginning", st.Name)

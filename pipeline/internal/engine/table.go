@@ -69,6 +69,7 @@ func (t *table) pieceName(i int) string { return fmt.Sprint(t.file, "-", i) }
 // planTables lists the tables that the mapping or an output uses, each after those that it is made from.
 func (j *job) planTables() (tables []*table) {
 	j.tables = map[string]*table{}
+	j.keys = map[string]string{}
 	var add func(name string)
 	add = func(name string) {
 		given, known := j.Tables[name]
@@ -90,6 +91,10 @@ func (j *job) planTables() (tables []*table) {
 			add(input)
 		}
 		tables = append(tables, t)
+		if keys := j.keysTable(t); keys != nil {
+			j.tables[keys.name] = keys
+			tables = append(tables, keys)
+		}
 	}
 	for _, s := range j.Steps() {
 		add(s.Table)

@@ -49,6 +49,7 @@ func (p *Pipeline) Check() Faults {
 	p.checkRules(&f)
 	p.checkSubgraph(&f)
 	p.checkHashes(&f)
+	p.checkMirror(&f)
 	return f
 }
 

@@ -94,6 +94,7 @@ func (p *Pipeline) public() *Pipeline {
 	public := p.WithLocations(func(at graph.Location, _ string) graph.Location {
 		return graph.Location{URL: identify(at)}
 	})
+	public.Mirror = nil // it may change for a resume, as when it has been refused
 	for name, t := range public.Tables {
 		t.File = identifyFile(t.File)
 		t.Output = ""

@@ -17,15 +17,17 @@ type Transfer struct {
 	From, To graph.Location
 	Export   graph.Export
 	graph.Selection
-	Merge bool
+	Merge  bool
+	Mirror *graph.Mirror
 }
 
 // Pipeline gives the job of a copy, which has no tables until it is described.
 func (t Transfer) Pipeline() *Pipeline {
+	t.Merge = t.Merge || t.Mirror != nil
 	hashed := value.MapList(lists.Without(t.HashProperties, t.ExcludeProperties...), column.Escape)
 	return &Pipeline{
 		Version: Version, Name: copyName, From: t.From, To: t.To, Export: t.Export, Transfer: &t,
-		Subgraph: t.Subgraph(), Hash: hashed,
+		Subgraph: t.Subgraph(), Hash: hashed, Mirror: t.Mirror,
 	}
 }
 

@@ -36,7 +36,7 @@ func (p *Pipeline) Explain(faults []graph.Fault) error {
 		f.File = p.File
 		f.Line = p.Lines.Of(f.Path)
 		f.Path = strings.TrimSuffix(path, ".")
-		f.Message = InTableTerms(f.Message)
+		f.Message = p.inMirrorTerms(InTableTerms(f.Message))
 		out = append(out, f)
 	}
 	if len(out) == 0 {

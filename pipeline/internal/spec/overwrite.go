@@ -194,6 +194,9 @@ func (p *Pipeline) increments(table string) []string {
 // or delete those of other rows.
 func (p *Pipeline) UnsafeReplaces() iter.Seq2[graph.Step, string] {
 	return func(yield func(graph.Step, string) bool) {
+		if p.Mirror != nil { // it knows every row
+			return
+		}
 		p := p.WithSQLDefaults()
 		for _, s := range p.Steps()[len(p.Nodes):] {
 			_, doubt := p.replaceFor(s)

@@ -32,7 +32,8 @@ type Pipeline struct {
 	Before   []string         `json:"before"`
 	Tables   map[string]Table `json:"tables"`
 	graph.Mapping
-	After []string `json:"after"`
+	After  []string      `json:"after"`
+	Mirror *graph.Mirror `json:"mirror" file:"switch"`
 
 	// File, Lines and ParseFaults are set for a job that came from a file.
 	File        string         `json:"-"`
@@ -216,5 +217,5 @@ func (p *Pipeline) OwnSelection(excludeProperties []string) graph.Selection {
 
 // DuplicatesOnRerun tells that a second run may add rows again, or repeats statements.
 func (p *Pipeline) DuplicatesOnRerun() bool {
-	return slices.ContainsFunc(p.Steps(), duplicatesOnRerun) || len(p.Before)+len(p.After) > 0
+	return p.Mirror == nil && slices.ContainsFunc(p.Steps(), duplicatesOnRerun) || len(p.Before)+len(p.After) > 0
 }

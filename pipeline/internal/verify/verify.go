@@ -20,6 +20,9 @@ import (
 // Compare compares the graph of a job with a part of its target. For a copy that is all that both sides select,
 // and for any other job only what it makes.
 func Compare(ctx context.Context, p *spec.Pipeline, part graph.Selection, opts engine.Options) (*Result, error) {
+	if p.Mirror != nil {
+		return compareMirror(ctx, p, opts)
+	}
 	ownOnly := p.Transfer == nil
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)

@@ -9,6 +9,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/neo/ledger"
+	"github.com/cypherframe/cypherframe/write/internal/mirror"
 )
 
 // step is the checkpoint of one write of a job. Each transaction records the
@@ -26,6 +27,8 @@ type step struct {
 	earlier ledger.Committed
 	// matches holds the lists of rows that a match by content has made.
 	matches [2]spill.Bits
+	// mirrored is set in a mirror, and takes the place of such a match.
+	mirrored *mirror.Rows
 }
 
 // open fences the write, and learns what is done.
@@ -34,7 +37,9 @@ func (s *step) open(ctx context.Context, l *tableLoad) (err error) {
 		return nil
 	}
 	err = l.openLog(ctx, s.job.ledger)
-	if err == nil && !l.DryRun && s.entry.Path != "" && byContent(s.entry) {
+	if s.mirrored != nil {
+		s.matches[apartRows] = s.mirrored.Apart
+	} else if err == nil && !l.DryRun && s.entry.Path != "" && byContent(s.entry) {
 		s.matches, err = s.job.ledger.Matched(ctx, s.entry.Path)
 	}
 	if err != nil || !s.job.Resume {

@@ -16,9 +16,6 @@ const (
 	fewestLinks = 100
 )
 
-const deleteSomeLinks = "UNWIND $ids AS id MATCH (n) WHERE id(n) = id WITH n SKIP 0 " +
-	"MATCH (n)-[r]-() WITH DISTINCT r LIMIT $most DELETE r"
-
 // unlink deletes the relationships of a batch's nodes, in transactions
 // of a bounded size. DETACH DELETE would hold all those of a hub in memory.
 func (w *nodes) unlink(ctx context.Context, worker int, ops []*op) error {
@@ -33,7 +30,7 @@ func (w *nodes) unlink(ctx context.Context, worker int, ops []*op) error {
 				return err
 			}
 			ids = slices.DeleteFunc(ids, func(id int64) bool { return id < 0 })
-			_, err = tx.Rows(deleteSomeLinks, map[string]any{"ids": []int64(ids), "most": most})
+			_, err = tx.Rows(neo.DeleteSomeLinks, map[string]any{"ids": []int64(ids), "most": most})
 			deleted = tx.Counters.RelationshipsDeleted
 			return neo.AgainIfDeleted(err)
 		}))

@@ -39,6 +39,9 @@ func (d database) Rehearse(ctx context.Context, job *graph.Job) error {
 	j := newJobRun(d.conn, job)
 	j.dryRun = true
 	defer j.scratch.close()
+	if job.Mirror != nil {
+		return newMirrorer(j).rehearse(ctx)
+	}
 	matcher := &nodeMatcher{jobRun: j}
 	defer matcher.close()
 	err := restarter{j}.recallHistory(ctx)

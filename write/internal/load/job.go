@@ -10,6 +10,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/neo/ledger"
+	"github.com/cypherframe/cypherframe/write/internal/mirror"
 )
 
 // jobRun is what all the phases of one run of a job share.
@@ -23,6 +24,9 @@ type jobRun struct {
 	scratch scratch
 	index   *spill.Index
 	history history
+	// plan is set in a mirror, and options where that is a single write.
+	plan    *mirror.Plan
+	options Options
 	// In a dry run, simulated holds what the steps would do to the nodes that later ones look up.
 	dryRun    bool
 	simulated *spill.Index
@@ -53,6 +57,17 @@ func (j *jobRun) claim(ctx context.Context) error {
 	})
 }
 
+// runPhases follows the claim.
+func (j *jobRun) runPhases(ctx context.Context, phases ...func() error) error {
+	for _, phase := range phases {
+		if err := phase(); err != nil {
+			j.ledger.MarkStopped(ctx)
+			return err
+		}
+	}
+	return nil
+}
+
 func (j *jobRun) writers(ctx context.Context) int {
 	return cmp.Or(j.Workers, j.conn.Capacity(ctx).Workers)
 }
@@ -67,10 +82,11 @@ func (j *jobRun) complete(ctx context.Context) error {
 
 func (j *jobRun) newStepLoad(s graph.Step) *tableLoad {
 	l := newTableLoad(j.conn, Options{
+		Cast: j.options.Cast, Constraints: j.options.Constraints,
 		Workers: j.Workers, BatchSize: j.BatchSize, MaxRejects: j.MaxRejects, WorkDir: j.WorkDir,
 		Progress: func(p graph.Progress) { j.progress(p.Step+" "+s.String(), p.Done, p.Total) },
 	})
-	l.step = &step{job: j, entry: s, path: s.Path, salt: newSalt()}
+	l.step = &step{job: j, entry: s, path: s.Path, salt: newSalt(), mirrored: j.mirrored(s)}
 	if j.Rejects != nil {
 		l.Rejects = func(ctx context.Context, rows *frame.Stream) error { return j.Rejects(ctx, s, rows) }
 	}

@@ -63,6 +63,9 @@ func (w *relationships) match(f form) string {
 	for side, variable := range [2]string{"s", "t"} {
 		e := w.ends[side]
 		prove(variable, e.label, storedKey(e.key, e.conn, variable), givenKey(e.key, variable))
+		if e.plan != nil { // a node with no stamp has been proved in this transaction
+			proof[len(proof)-1] = fmt.Sprintf("($%s0[i] < 0 OR %s)", variable, proof[len(proof)-1])
+		}
 	}
 	cypher, variables := "MATCH (s) WHERE id(s) = $s[i] MATCH (t) WHERE id(t) = $t[i]", "i, s, t"
 	if f.method == byID {
@@ -134,6 +137,9 @@ func windowIDs(o *op) [2]int64 { return [2]int64{o.nodes[source].id, o.nodes[tar
 
 func (w *relationships) apply(tx *neo.Tx, ops []*op, careful bool) (misses []miss, err error) {
 	ids := endIDs(windowIDs)
+	careful = careful || slices.ContainsFunc(ops, func(o *op) bool {
+		return min(o.nodes[source].stamp, o.nodes[target].stamp) < 0
+	})
 	if careful {
 		if ids, err = w.lookUpAgain(tx, ops); err != nil {
 			return nil, err

@@ -10,6 +10,7 @@ package load
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
@@ -36,6 +37,8 @@ type Options struct {
 	Constraints string
 	Rejects     func(ctx context.Context, rows *frame.Stream) error
 	MaxRejects  int64
+
+	Mirror *graph.Mirror
 
 	DryRun, Resume, Restart, AllowUnmatched bool
 
@@ -74,6 +77,13 @@ func (w Write) run(ctx context.Context, s *graph.Step, plan planner) (_ *graph.R
 		if err != nil {
 			return &graph.Report{}, err
 		}
+	}
+	switch {
+	case w.Mirror != nil && s == nil:
+		err = fmt.Errorf("%w: a mirror needs a mapping, to know what is its own", ErrMapping)
+		return &graph.Report{}, errors.Join(err, w.Rows.Close())
+	case w.Mirror != nil:
+		return w.mirror(ctx, *s)
 	}
 	return newTableLoad(w.Conn, w.Options).run(ctx, w.Rows, plan)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/resolve"
+	"github.com/cypherframe/cypherframe/write/internal/mirror"
 )
 
 // finder turns the keys of one label into internal ids. With an element id for a key, it can find relationships too.
@@ -25,6 +26,8 @@ type finder struct {
 	// byRef is set where the keys are the refs of a pipeline's nodes, which index then holds.
 	byRef bool
 	index *spill.Index
+	// plan is set in a mirror, whose unchanged nodes bear no stamp.
+	plan *mirror.Plan
 
 	// simulated, in a dry run, turns what is found into what would be found once the earlier steps are written.
 	simulated func(keys [][]byte, ids found) error

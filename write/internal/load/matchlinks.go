@@ -69,7 +69,7 @@ type linkRow struct {
 
 // match comes before each step. At the first of a pool that goes by content, it matches the rows of them all.
 func (j linkMatcher) match(ctx context.Context, s graph.Step) error {
-	if s.Nodes != nil || !byContent(s) {
+	if s.Nodes != nil || !byContent(s) || j.plan != nil {
 		return nil
 	}
 	pools := j.pools()

@@ -52,7 +52,11 @@ func newNodeWriter(l *tableLoad, bound *mapping.Nodes, f *finder, memory int) *n
 }
 
 func (w *nodes) add(row int64) error {
-	if err := w.Encode(row); err != nil {
+	sifted := w.load.step.sift(row)
+	if sifted != nil && !w.Mapping.Distinct { // which must see every key
+		return sifted
+	}
+	if err := cmp.Or(w.Encode(row), sifted); err != nil {
 		return err
 	}
 	if !w.load.share.hasNode(w.Row.Key, row) {

@@ -113,6 +113,14 @@ func (j *jobRun) refIndex(ctx context.Context) (*spill.Index, error) {
 func (f *finder) recall(keys [][]byte, set func(i int, id, stamp int64)) error {
 	for i := range keys {
 		set(i, missing, 0)
+		if f.plan == nil {
+			continue
+		}
+		id, proof, err := f.plan.FindRef(keys[i])
+		if err != nil {
+			return err
+		}
+		set(i, id, ^proof) // which is negative, as no stamp is
 	}
 	return f.index.Find(keys, func(i int, places []byte) {
 		r := value.Reader(places)
@@ -145,7 +153,28 @@ func (f *finder) confirm(tx *neo.Tx, keys [][]byte) (found, error) {
 	for _, i := range rows[0][0].([]any) {
 		confirmed[i.(int64)] = ids[i.(int64)]
 	}
-	return confirmed, nil
+	return confirmed, f.prove(tx, ids, stamps, confirmed)
+}
+
+// prove confirms the unchanged nodes of a mirror, by what identifies them.
+func (f *finder) prove(tx *neo.Tx, ids, stamps []int64, confirmed found) error {
+	var places []int
+	for i, stamp := range stamps {
+		if stamp < 0 && ids[i] >= 0 {
+			places = append(places, i)
+		}
+	}
+	if len(places) == 0 {
+		return nil
+	}
+	same, err := f.plan.Prove(tx, value.MapList(places, func(i int) int64 { return ids[i] }),
+		value.MapList(places, func(i int) int64 { return ^stamps[i] }))
+	for at, i := range places {
+		if same[at] {
+			confirmed[i] = ids[i]
+		}
+	}
+	return err
 }
 
 func refFault(k mapping.Key, encoded value.Reader, id int64) graph.Reject {

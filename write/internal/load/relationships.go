@@ -91,6 +91,9 @@ func (w *relationships) encode(row int64) error {
 }
 
 func (w *relationships) add(row int64) error {
+	if err := w.load.step.sift(row); err != nil {
+		return err
+	}
 	bad := w.encode(row)
 	var misfit error
 	if bad == nil {
@@ -174,6 +177,7 @@ func (w *relationships) prepareEnds(ctx context.Context) error {
 	for _, e := range ends {
 		if e.byRef {
 			var err error
+			e.plan = w.load.step.job.plan
 			if e.index, err = w.load.step.job.refIndex(ctx); err != nil {
 				return err
 			}

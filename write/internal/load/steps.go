@@ -54,19 +54,30 @@ func (j stepper) step(ctx context.Context, s graph.Step) (*graph.Report, error) 
 		report.Resumed = report.Written + report.Folded
 		return report, nil
 	}
+	if rows := j.mirrored(s); rows != nil && rows.Settled() {
+		return j.passOver(ctx, s)
+	}
 	write := j.write
 	if j.dryRun {
 		write = dryRunner{j.jobRun}.step
 	}
 	report, err := write(ctx, s)
 	if err != nil {
-		return report, fmt.Errorf("table %s, as %s: %w", s.Table, s, err)
+		return report, inStep(s, err)
 	}
 	if j.dryRun {
 		return report, nil
 	}
 	text, _ := json.Marshal(report) // it holds only text and finite numbers
 	return report, j.ledger.CompleteStep(ctx, s.Path, string(text), j.ledger.StopWorkers)
+}
+
+// inStep says where an error was, unless the step is a single write.
+func inStep(s graph.Step, err error) error {
+	if s.Table == "" {
+		return err
+	}
+	return fmt.Errorf("table %s, as %s: %w", s.Table, s, err)
 }
 
 func (j stepper) write(ctx context.Context, s graph.Step) (*graph.Report, error) {

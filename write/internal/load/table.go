@@ -148,6 +148,10 @@ func (l *tableLoad) setAside(row int64, why error) error {
 	if why == errOtherShare { //nolint:errorlint // most rows of a share pass here
 		return nil
 	}
+	if why == errUnchanged { //nolint:errorlint // and most of a mirror
+		l.Report.Unchanged++
+		return nil
+	}
 	switch bad, isBad := errors.AsType[graph.Reject](why); {
 	case !isBad && !errors.Is(why, mapping.ErrFiltered):
 		return why

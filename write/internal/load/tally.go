@@ -53,7 +53,7 @@ func (t *tally) warn(format string, args ...any) {
 // conclude works out what follows from the counts of the whole table.
 func (t *tally) conclude(allowUnmatched bool) {
 	r := &t.Report
-	r.NotAttempted = r.Read - r.Written - r.Folded - r.Filtered - r.Rejected - r.Unknown
+	r.NotAttempted = r.Read - r.Written - r.Unchanged - r.Folded - r.Filtered - r.Rejected - r.Unknown
 	if r.Folded > 0 {
 		t.warn("%s", resolve.FoldWarning(r.Folded))
 	}
@@ -98,7 +98,7 @@ func (t *tally) account(p *pass, ops []*op, misses []miss, counters neo.Counters
 		if !p.preliminary {
 			r.Written += written
 			r.Folded += rows - written
-			t.progress(graph.StepWriting, r.Written+r.Folded+r.Filtered+r.Rejected, r.Read)
+			t.progress(graph.StepWriting, r.Written+r.Unchanged+r.Folded+r.Filtered+r.Rejected, r.Read)
 		}
 	})
 }

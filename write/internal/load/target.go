@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 
@@ -11,6 +12,8 @@ import (
 	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/internal/neo/ddl"
 	"github.com/cypherframe/cypherframe/internal/neo/ledger"
+	"github.com/cypherframe/cypherframe/schema"
+	"github.com/cypherframe/cypherframe/write/internal/mirror"
 )
 
 // Target gives a database as the target of a pipeline.
@@ -55,6 +58,11 @@ func (d database) Check(ctx context.Context, job *graph.Job) (faults []graph.Fau
 	return append(faults, deletesMatches(job)...), nil
 }
 
+// CheckMirror is as in cluster.Mirrorer.
+func (d database) CheckMirror(ctx context.Context, job *graph.Job) ([]graph.Fault, error) {
+	return mirror.Check(ctx, d.conn, job)
+}
+
 // CheckVectors is as in cluster.VectorChecker.
 func (d database) CheckVectors(ctx context.Context) error { return d.conn.CheckVectors(ctx) }
 
@@ -72,6 +80,12 @@ func (d database) LoadSpread(ctx context.Context, job *graph.Job, spread *cluste
 	}
 	j := newJobRun(conn, job)
 	defer j.scratch.close()
+	if job.Mirror != nil {
+		if slices.ContainsFunc(job.Steps(), func(s graph.Step) bool { return s.Mode() == schema.Create }) {
+			spread = nil // the other machines would create, where a mirror merges
+		}
+		return newMirrorer(j).load(ctx, spread)
+	}
 	matcher := &nodeMatcher{jobRun: j}
 	defer matcher.close()
 	err = restarter{j}.recallHistory(ctx)
@@ -86,7 +100,7 @@ func (d database) LoadSpread(ctx context.Context, job *graph.Job, spread *cluste
 		return err
 	}
 	maker := ddl.Maker{Conn: conn, Warn: j.Warn, Made: j.Made, Doing: func(step string) { j.progress(step, 0, 0) }}
-	for _, phase := range []func() error{
+	return j.runPhases(ctx,
 		j.Begun,
 		func() error { return j.recall(ctx) },
 		func() error { return script{j}.run(ctx, "before", j.Before) },
@@ -100,11 +114,5 @@ func (d database) LoadSpread(ctx context.Context, job *graph.Job, spread *cluste
 		func() error { return maker.Indexes(ctx, j.Indexes) },
 		func() error { return script{j}.run(ctx, "after", j.After) },
 		func() error { return j.complete(ctx) },
-	} {
-		if err := phase(); err != nil {
-			j.ledger.MarkStopped(ctx)
-			return err
-		}
-	}
-	return nil
+	)
 }

@@ -22,7 +22,7 @@ func (c console) copy() *cobra.Command {
 	j.addTransferFlags(command)
 	j.addRunFlags(command)
 	setWork(command, func(ctx context.Context, args []string) error {
-		if err := j.checkRunFlags(command.Flags()); err != nil {
+		if err := cmp.Or(j.checkRunFlags(command.Flags()), j.setMirror()); err != nil {
 			return err
 		} else if toSearch(args) {
 			return j.copyToSearch(ctx, args)
@@ -38,6 +38,7 @@ func (c console) runFile() *cobra.Command {
 	command := newCommand("run FILE", "Run a pipeline file", argCount(1, 1),
 		"cypherframe run shop.yaml --rejects rejects/")
 	j := &job{console: c}
+	j.mirror.add(command.Flags())
 	j.addRunFlags(command)
 	setWork(command, func(ctx context.Context, args []string) error {
 		if err := j.checkRunFlags(command.Flags()); err != nil {
@@ -73,6 +74,9 @@ func (c console) plan() *cobra.Command {
 			_, err := io.WriteString(c.out, pipeline.JSONSchema())
 			return err
 		}
+		if err := j.setMirror(); err != nil {
+			return err
+		}
 		j.start(args)
 		p, err := pipeline.Plan(ctx, j.transfer, j.opts)
 		if err != nil {
@@ -104,6 +108,8 @@ func (c console) verify() *cobra.Command {
 	j := &job{console: c, onlyReads: true}
 	j.addSelectionFlags(command)
 	j.addReadFlags(command.Flags())
+	command.Flags().BoolVar(&j.mirror.on, "mirror", false, "compare only the labels, types and properties that FROM maps")
+	j.mirror.addScopeFlags(command.Flags())
 	repair := command.Flags().Bool("repair", false, "mend the differences in a search index")
 	setWork(command, func(ctx context.Context, args []string) error {
 		if err := j.checkRunFlags(command.Flags()); err != nil {
@@ -129,7 +135,11 @@ func (c console) verify() *cobra.Command {
 
 // verify compares FROM with TO, or the tables of a pipeline file with its target.
 func (j *job) verify(ctx context.Context, args []string) (*pipeline.Comparison, error) {
+	j.mirror.on = j.mirror.on || j.mirror.given()
 	if len(args) == 2 {
+		if err := j.setMirror(); err != nil {
+			return nil, err
+		}
 		return pipeline.Verify(ctx, j.transfer, j.opts)
 	}
 	if len(j.transfer.Labels)+len(j.transfer.Types)+len(j.transfer.Tables) > 0 || j.FloatDecimals {

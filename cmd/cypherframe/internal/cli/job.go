@@ -23,6 +23,7 @@ type job struct {
 	console
 	settings
 	transfer pipeline.Transfer
+	mirror   mirrorFlags
 	workDir  string
 	temporal temporalFlags
 	noWait   bool
@@ -56,7 +57,8 @@ func (j *job) addSelectionFlags(command *cobra.Command) {
 		case toSearch(args):
 			return checkSearchFlags(command, args)
 		case flags.Changed("repair"):
-			return errors.New("--repair goes with a TO that is a search server: to mend a graph, use sync --repair")
+			return errors.New("--repair goes with a TO that is a search server: to mend a graph, " +
+				"use copy FROM TO --mirror, or run FILE --mirror")
 		case flags.Changed("mappings") && !fromGremlin:
 			return errors.New("--mappings goes with a FROM that is gremlin:// or cosmos://, " +
 				"or a TO that is a search server")
@@ -99,6 +101,7 @@ func (j *job) addTransferFlags(command *cobra.Command) {
 	j.addExportFlags(command.Flags())
 	command.Flags().BoolVar(&j.Merge, "merge", false,
 		"let the target have data, and match nodes by the source's uniqueness constraints")
+	j.mirror.add(command.Flags())
 }
 
 func (j *job) addReadFlags(flags *pflag.FlagSet) {
@@ -198,7 +201,8 @@ func (j *job) parse(name string) (*pipeline.Pipeline, error) {
 		return nil, err
 	}
 	addLogins(p)
-	return p, nil
+	p.Mirror, err = j.mirror.over(p.Mirror)
+	return p, err
 }
 
 // run does a job here, or submits it.

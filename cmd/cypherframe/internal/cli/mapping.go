@@ -29,10 +29,14 @@ func (c console) writeNodes() *cobra.Command {
 	labelsFlag(flags, &m.Labels, "label", "the `LABEL[:LABEL]` of every node; the first and the key identify it")
 	flags.StringVar(&m.LabelColumn, "label-column", "", "a `COLUMN` that has one more label, or a list of them")
 	keyFlag(flags, &m.Key, "key", "the node's key")
-	flags.BoolVar(&m.Detach, "detach", false, "in delete mode, delete a node's relationships too")
+	flags.BoolVar(&m.Detach, "detach", false,
+		"in delete mode, delete a node's relationships too; in a mirror, delete nodes that have ties outside it")
 	addPropertyFlags(flags, &m, &opts)
 	cobra.CheckErr(command.MarkFlagRequired("label"))
 	start := func(ctx context.Context, db *bolt.DB, rows *frame.Stream, _ []string) (*graph.Report, error) {
+		if opts.Mirror != nil {
+			opts.Mirror.Detach, m.Detach = m.Detach, false
+		}
 		return write.Nodes(ctx, db, rows, m, opts)
 	}
 	return c.writer(command, &opts, start)

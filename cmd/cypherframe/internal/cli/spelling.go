@@ -37,6 +37,15 @@ var optionFlags = map[diag.Option]string{
 	diag.Types:             "--types %v",
 	diag.ExcludeProperties: "--exclude-properties",
 
+	diag.Mirror:            "--mirror",
+	diag.DryRun:            "--dry-run",
+	diag.Scope:             "--scope",
+	diag.RelationshipScope: "--relationship-scope",
+	diag.MaxDeletes:        "--max-deletes %v",
+	diag.MirrorDetach:      "--detach",
+	diag.MarkLabel:         "--mark-label",
+	diag.MarkProperty:      "--mark-property",
+
 	diag.Key:             "--key %v",
 	diag.Mode:            "--mode %v",
 	diag.Detach:          "--detach",

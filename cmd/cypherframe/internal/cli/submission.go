@@ -29,9 +29,9 @@ import (
 // submissionVersion is the latest.
 const submissionVersion = 2
 
-// version is 2 for a copy of a subgraph or with hashes. A worker that knows neither would copy all, as it is.
+// version is 2 for a mirror, a subgraph or hashes. A worker that knows none of them would copy all, as it is.
 func (s *submission) version() int {
-	if s.Copy != nil && (s.Copy.Subgraph() != nil || len(s.Copy.HashProperties) > 0) {
+	if s.Mirror != nil || s.Copy != nil && (s.Copy.Subgraph() != nil || len(s.Copy.HashProperties) > 0) {
 		return submissionVersion
 	}
 	return 1
@@ -50,7 +50,9 @@ type submission struct {
 	// Databases are those of FROM and TO, where this machine's variables name them.
 	Databases [2]string        `json:"databases"`
 	Copy      *graph.Selection `json:"copy,omitempty"`
-	Settings  settings         `json:"settings"`
+	// Mirror has the flags of one, as the text of a pipeline file has them.
+	Mirror   []byte   `json:"mirror,omitempty"`
+	Settings settings `json:"settings"`
 	// Outcome is added at the end.
 	Outcome *outcome `json:"outcome,omitempty"`
 }
@@ -147,6 +149,9 @@ func loadSubmission(ctx context.Context, store storage.FileSystem, name string) 
 // submit hands a job to Temporal and, unless it is to detach, follows it.
 func (j *job) submit(ctx context.Context, s *submission) error {
 	id, to, err := s.identify()
+	if err == nil {
+		s.Mirror, err = j.mirror.encode()
+	}
 	if err != nil {
 		return err
 	}

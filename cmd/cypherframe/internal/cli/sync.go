@@ -35,6 +35,7 @@ type syncCommand struct {
 	metrics    string
 	mappings   string
 	asJSON     bool
+	repeater   repeater
 
 	open []io.Closer
 	// graph is FROM, if that is Neo4j.
@@ -46,7 +47,9 @@ func (c console) sync() *cobra.Command {
 	command := newCommand("sync FROM TO", "Copy a graph, and then follow its changes", argCount(1, 2),
 		"cypherframe sync neo4j://old neo4j://new --capture trigger",
 		"cypherframe sync neo4j://old kafka://broker:9092/graph --capture trigger",
-		"cypherframe sync kafka://broker:9092/graph neo4j://new")
+		"cypherframe sync kafka://broker:9092/graph neo4j://new",
+		"cypherframe sync postgres://localhost/shop neo4j://new --every 5m",
+		"cypherframe sync shop.yaml --every 1h")
 	command.PreRunE = s.checkFlags
 	command.Long = command.Short + `.
 
@@ -54,6 +57,7 @@ FROM and TO are each a neo4j:// or bolt:// URL, or kafka://HOST:PORT/TOPIC. TO m
 or opensearch://HOST:PORT or elasticsearch://HOST:PORT.
 Their logins are CYPHERFRAME_FROM_USER, CYPHERFRAME_FROM_PASSWORD, and the same with TO.
 With --capture trigger and no TO, it only starts capture, for a target that is to be seeded from a dump.
+With --every, it repeats a mirror into Neo4j: FROM is then any source of copy, or a pipeline file with no TO.
 It goes on from where it was, waits out outages, and stops cleanly on SIGTERM or Ctrl-C.`
 	flags := command.Flags()
 	choiceFlag(flags, &s.capture.Capture, "capture",
@@ -83,6 +87,7 @@ It goes on from where it was, waits out outages, and stops cleanly on SIGTERM or
 	countFlag(flags, &s.capture.BatchSize, "batch-size", "about `N` events in a transaction (default 5000)")
 	flags.BoolVar(&s.asJSON, "json", false, "print the report as one JSON object")
 	flags.StringVar(&s.capture.WorkDir, "work-dir", "", "the `FOLDER` for temporary files (default the system's)")
+	s.repeater.addFlags(flags)
 	s.addTimeoutFlags(flags) // sync never gives up
 	command.MarkFlagsMutuallyExclusive("dead-letter", "rejects")
 	setWork(command, func(ctx context.Context, args []string) error {
@@ -91,7 +96,9 @@ It goes on from where it was, waits out outages, and stops cleanly on SIGTERM or
 				closeQuietly(connection)
 			}
 		}()
-		if len(args) == 1 {
+		if s.repeater.every > 0 {
+			return s.repeat(ctx, args)
+		} else if len(args) == 1 {
 			return s.startCapture(ctx, args[0])
 		}
 		if !command.Flags().Changed("interval") && address.KindOf(args[1]) == address.Folder {
@@ -112,9 +119,14 @@ func markerFlags(command *cobra.Command, m *graph.Marker) {
 // checkFlags refuses those that would have no effect.
 func (s *syncCommand) checkFlags(command *cobra.Command, args []string) error {
 	from := address.KindOf(args[0])
-	switch {
+	switch at := slices.IndexFunc(repeatFlags, command.Flags().Changed); {
+	case command.Flags().Changed("every"):
+		return s.repeater.checkFlags(command, args)
 	case from != address.Neo4j && from != address.Kafka:
-		return errors.New("sync follows a neo4j://, bolt:// or kafka:// URL: for other sources, use copy")
+		return errors.New("only Neo4j and Kafka tell of their changes: to compare another source again and again, " +
+			"add a time such as --every 5m; to do so once, use copy or run with --mirror")
+	case at >= 0:
+		return fmt.Errorf("--%s goes with --every", repeatFlags[at])
 	case len(args) == 1 && s.capture.Capture != cdc.Trigger:
 		return fmt.Errorf("an argument is missing: %s", command.UseLine())
 	case len(args) == 1:

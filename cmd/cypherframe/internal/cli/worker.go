@@ -99,6 +99,11 @@ func (m *workerCommand) run(ctx context.Context, s *submission, lead *temporal.L
 		Held: lead.Held, Run: lead.Run, Machines: lead.Machines, Spread: lead.Spread,
 	}
 	j.opts.Progress = lead.Progress
+	j.mirror.decode(s.Mirror)
+	if p.Mirror, err = j.mirror.over(p.Mirror); err != nil {
+		return &pipeline.Report{}, err
+	}
+	j.transfer.Mirror = p.Mirror
 	if s.Copy == nil {
 		return p.Run(ctx, j.opts)
 	}

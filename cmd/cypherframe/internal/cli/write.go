@@ -27,6 +27,7 @@ type writeCommand struct {
 	start  writeFunc
 	*files // its output is the rejects file
 	server server
+	mirror mirrorFlags
 	asJSON bool
 	// kept is set once the rejects file is written.
 	kept bool
@@ -47,6 +48,9 @@ func (c console) writer(command *cobra.Command, opts *write.Options, start write
 	countFlag(flags, &opts.Workers, "workers",
 		"run `N` transactions at once (default 2 to 8, by the server's cores; 1 for a query)")
 	countFlag(flags, &opts.BatchSize, "batch-size", "at most `N` rows in a transaction (default 5000)")
+	if flags.Lookup("mode") != nil {
+		w.mirror.add(flags)
+	}
 	w.files = c.files(flags)
 	w.addInputFlags(flags)
 	w.server.addFlags(flags)
@@ -54,6 +58,10 @@ func (c console) writer(command *cobra.Command, opts *write.Options, start write
 		defer w.close()
 		limitMemory(writeMemory)
 		w.output = *rejects
+		var err error
+		if opts.Mirror, err = w.mirror.over(nil); err != nil {
+			return err
+		}
 		return w.finish(w.run(ctx, args))
 	})
 	return command
@@ -131,7 +139,7 @@ func (w *writeCommand) mayReplace(ctx context.Context) bool {
 
 // finish tells what became of the rows, whether or not the write has failed.
 func (w *writeCommand) finish(report *graph.Report, err error) error {
-	begun := report != nil && !errors.Is(err, write.ErrMapping) && !errors.Is(err, graph.ErrRefused)
+	begun := report != nil && !errors.Is(err, write.ErrMapping) && (!errors.Is(err, graph.ErrRefused) || report.Changes != nil)
 	report = cmp.Or(report, &graph.Report{})
 	w.warn(report.Warnings...)
 	_, stopped := errors.AsType[graph.Reject](err)
