@@ -48,7 +48,8 @@ relationships:
   - {table: orders, type: PLACED@, source: {label: Person@, key: {id: by}}, target: {label: Order@, key: id},
      columns: total}
 constraints: [{label: Person@, properties: email}]
-`), "people.csv", "id,email,age,city\n1,a,30,Oslo\n2,b,40,Oslo\n3,c,50,Rome\n", "orders.csv", "id,by,total\n7,1,5\n8,3,6\n")
+`), "people.csv", "id,email,age,city\n1,a,30,Oslo\n2,b,40,Oslo\n3,c,50,Rome\n",
+		"orders.csv", "id,by,total\n7,1,5\n8,3,6\n")
 }
 
 func TestAMirrorFollowsItsTables(t *testing.T) {

@@ -18,8 +18,6 @@ func ExampleNodes_mirror() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer func() { _ = db.Close() }()
-
 	mapping := schema.NodeMapping{Labels: []string{"ExampleShelf"}, Key: schema.Key{{Column: "id"}}}
 	for _, ids := range [][]int{{1, 2}, {2, 3}} {
 		shelves, err := frame.FromColumns([]string{"id"}, ids)
@@ -32,6 +30,9 @@ func ExampleNodes_mirror() {
 		}
 		nodes := report.Changes.Nodes
 		fmt.Println(nodes.Created, "created,", nodes.Unchanged, "unchanged,", nodes.Deleted, "deleted")
+	}
+	if err := db.Close(); err != nil {
+		log.Fatal(err)
 	}
 	// Output:
 	// 2 created, 0 unchanged, 0 deleted

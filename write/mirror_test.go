@@ -27,7 +27,8 @@ func TestAMirrorFindsEveryValueUnchanged(t *testing.T) {
 		}
 		for i := range 20 {
 			names = append(names, fmt.Sprint("c", i))
-			columns = append(columns, rapid.Custom(func(t *rapid.T) []any { return Column(t, rows) }).Example(100*seed+i))
+			cells := rapid.Custom(func(t *rapid.T) []any { return Column(t, rows) })
+			columns = append(columns, cells.Example(100*seed+i))
 		}
 		table := Must(frame.FromColumns(names, columns...))
 		Equal(t, Must(write.Nodes(t.Context(), g.DB, table.Stream(), m, opts)).Written, rows)

@@ -42,8 +42,8 @@ func TestTemporalRunsAMirror(t *testing.T) {
 	f := newFleet(t, 2, folder+"/work")
 	from := strings.Replace(db.URL, "test-password", "${SECRET}", 1)
 	run := func(command string) []string { return []string{words(shell(t, g, folder, command+f.flags))} }
-	shell(t, g, folder, `echo '{version: 1, from: "`+from+`", to: "`+g.URL+`", nodes: [{table: t, labels: Item, key: id}],
-		tables: {t: {relation: item, incremental: at}}}' > items.yaml`)
+	shell(t, g, folder, `echo '{version: 1, from: "`+from+`", to: "`+g.URL+`",
+		nodes: [{table: t, labels: Item, key: id}], tables: {t: {relation: item, incremental: at}}}' > items.yaml`)
 	const nightly = "SECRET=test-password cypherframe run items.yaml --mirror"
 	Says(t, run(nightly), "(:Item) 100 0 0 0")
 	db.Run("DELETE FROM item WHERE id <= 20")

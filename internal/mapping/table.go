@@ -108,7 +108,8 @@ func (t *Table) holdsGraph() bool {
 }
 
 // roleHeading is one by which the importer or Neptune tells what a column is for.
-var roleHeading = regexp.MustCompile(`^~(id|label|from|to)$|^:(?i:LABEL|TYPE)$|:(ID|START_ID|END_ID)(\(.*\))?(\{.*\})?$`)
+var roleHeading = regexp.MustCompile(
+	`^~(id|label|from|to)$|^:(?i:LABEL|TYPE)$|:(ID|START_ID|END_ID)(\(.*\))?(\{.*\})?$`)
 
 // checkRoles refuses to store such columns as properties, unless the mapping names them.
 func (s *selection) checkRoles(t *Table) error {

@@ -73,6 +73,7 @@ func (t Tables) Each(ctx context.Context, s graph.Step, each func(*mapping.Eleme
 
 func (t Tables) warnOfBadRows(s graph.Step, count int64, first []graph.Reject) {
 	if count > 0 {
-		t.Warn("table %s has %s, which no graph would hold, such as %v", s.Table, value.Count(count, "bad row"), first[0])
+		t.Warn("table %s has %s, which no graph would hold, such as %v", s.Table,
+			value.Count(count, "bad row"), first[0])
 	}
 }

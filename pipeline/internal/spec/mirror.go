@@ -43,7 +43,8 @@ func isNarrowed(t Table) bool {
 // to which a mirror keeps anyway.
 func (p *Pipeline) ScopeOwnConditions() {
 	narrowed := func(r graph.Relationships) bool { return p.follows(r.Table, isNarrowed) }
-	if p.Mirror != nil && p.Mirror.Scope+p.Mirror.RelationshipScope == "" && slices.ContainsFunc(p.Relationships, narrowed) {
+	unscoped := p.Mirror != nil && p.Mirror.Scope+p.Mirror.RelationshipScope == ""
+	if unscoped && slices.ContainsFunc(p.Relationships, narrowed) {
 		own := *p.Mirror
 		own.RelationshipScope = "true"
 		p.Mirror = &own

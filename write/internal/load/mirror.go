@@ -106,7 +106,7 @@ func (j mirrorer) load(ctx context.Context, spread *cluster.Spread) error {
 	return j.runPhases(ctx,
 		j.Begun,
 		func() error { return j.recallStatements(ctx) },
-		func() error { return script{j.jobRun}.run(ctx, "before", j.Before) },
+		func() error { return script(j).run(ctx, "before", j.Before) },
 		func() error {
 			if j.Unfinished == "" && len(j.Before) == 0 {
 				return nil
@@ -131,7 +131,7 @@ func (j mirrorer) load(ctx context.Context, spread *cluster.Spread) error {
 			return err
 		},
 		func() error { return maker.Indexes(ctx, j.Indexes) },
-		func() error { return script{j.jobRun}.run(ctx, "after", j.After) },
+		func() error { return script(j).run(ctx, "after", j.After) },
 		func() error { return j.complete(ctx) },
 	)
 }

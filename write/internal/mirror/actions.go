@@ -258,8 +258,8 @@ func (do *actor) unlink(ctx context.Context, batch []action) error {
 }
 
 func (do *actor) changeRelationships(tx *neo.Tx, batch []action) error {
-	const proved = "UNWIND range(0, size($ids) - 1) AS i MATCH (s)-[r]->(t) WHERE id(r) = $ids[i] WITH i, s, r, t SKIP 0 " +
-		"WHERE type(r) = $type AND id(s) = $s[i] AND id(t) = $t[i] "
+	const proved = "UNWIND range(0, size($ids) - 1) AS i MATCH (s)-[r]->(t) WHERE id(r) = $ids[i] " +
+		"WITH i, s, r, t SKIP 0 WHERE type(r) = $type AND id(s) = $s[i] AND id(t) = $t[i] "
 	params := map[string]any{"ids": ids(batch), "type": do.names[batch[0].name]}
 	for side, name := range [2]string{"s", "t"} {
 		params[name] = value.MapList(batch, func(a action) int64 { return a.ends[side] })

@@ -28,7 +28,8 @@ func (r *relationships) sketch() (all []*sketch) {
 	for _, name := range lists.SortedKeys(r.types) {
 		t := r.types[name]
 		s := &sketch{
-			of: t, name: r.names[name], query: r.relationshipQuery(t), columns: t.columns, content: maps.Clone(t.content),
+			of: t, name: r.names[name], query: r.relationshipQuery(t), columns: t.columns,
+			content: maps.Clone(t.content),
 		}
 		for _, k := range t.kinds {
 			s.kinds = append(s.kinds, kind{key: k.key, parallel: k.parallel})

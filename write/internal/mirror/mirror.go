@@ -8,6 +8,7 @@ package mirror
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,7 +75,8 @@ func (r *Rows) setUnchanged(row int64) {
 func (r *Rows) reject(row int64, bad graph.Reject) {
 	bad.Row = row
 	r.Report.Rejected++
-	at, _ := slices.BinarySearchFunc(r.Report.Rejects, row, func(a graph.Reject, row int64) int { return int(a.Row - row) })
+	byRow := func(a, b graph.Reject) int { return cmp.Compare(a.Row, b.Row) }
+	at, _ := slices.BinarySearchFunc(r.Report.Rejects, bad, byRow)
 	listed := slices.Insert(r.Report.Rejects, at, bad)
 	r.Report.Rejects = listed[:min(len(listed), mapping.RejectsInReport)]
 }

@@ -291,15 +291,15 @@ func Check(ctx context.Context, conn *neo.Conn, job *graph.Job) (faults []graph.
 	}
 	params, err := conn.Params(m.Params)
 	add("mirror.params", err)
-	for path, cypher := range map[string]string{
-		"mirror.scope":              "MATCH (n) WHERE " + condition(m.Scope) + " RETURN 1",
-		"mirror.relationship_scope": "MATCH (source)-[rel]->(target) WHERE " + condition(m.RelationshipScope) + " RETURN 1",
+	for _, scope := range [][3]string{
+		{"mirror.scope", "(n)", m.Scope},
+		{"mirror.relationship_scope", "(source)-[rel]->(target)", m.RelationshipScope},
 	} {
-		_, err := conn.Rows(ctx, strings.Replace(cypher, " WHERE ", " WITH * LIMIT 0 WHERE ", 1), params)
+		_, err := conn.Rows(ctx, "MATCH "+scope[1]+" WITH * LIMIT 0 WHERE "+condition(scope[2])+" RETURN 1", params)
 		if err != nil && neo.Code(err) == "" {
 			return nil, err
 		}
-		add(path, err)
+		add(scope[0], err)
 	}
 	return faults, nil
 }

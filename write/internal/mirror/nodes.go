@@ -225,7 +225,8 @@ func (n *nodes) refuseAmbiguous(rows, entities []reader, k *kind) error {
 	n.reject(rows, mapping.Reject(graph.RejectUnmatched, "", "%s", n.keyCause(resolve.Ambiguous, k.key, e.get)))
 	for _, data := range entities {
 		found := n.stored.decode(data)
-		if err := cmp.Or(n.addEnds(found.id, true, found.tokens, found.get), n.addVerdict(found, matched, nil)); err != nil {
+		err := cmp.Or(n.addEnds(found.id, true, found.tokens, found.get), n.addVerdict(found, matched, nil))
+		if err != nil {
 			return err
 		}
 	}

@@ -138,7 +138,8 @@ func (r *record) appendTo(b []byte) []byte {
 func (r *record) decode(data reader) *record {
 	*r = record{
 		flags: flags(take(&data)), id: take(&data), use: data.Count(), proof: take(&data), label: data.Count(),
-		kind: data.Count() - 1, ref: takeBytes(&data), tokens: takeList(&data, r.tokens[:0]), properties: r.properties[:0],
+		kind: data.Count() - 1, ref: takeBytes(&data), tokens: takeList(&data, r.tokens[:0]),
+		properties: r.properties[:0],
 	}
 	for range data.Count() {
 		name := data.Count()

@@ -3,7 +3,6 @@ package mirror
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/lists"
@@ -81,7 +80,7 @@ func (n *nodes) tidy(id int64, v *verdict) error {
 	a := action{verb: erase, id: id, proof: v.proof, unmark: v.has(marked)}
 	a.properties = sortedSet(lists.Without(v.surplus, v.given...))
 	if v.has(owned) {
-		a.labels = lists.Keep(v.tokens, func(name int) bool { return n.mapped[name] && !slices.Contains(v.wanted, name) })
+		a.labels = lists.Keep(lists.Without(v.tokens, v.wanted...), func(name int) bool { return n.mapped[name] })
 	}
 	n.scoped[side(v.has(inScope))]++
 	erases := a.unmark || len(a.properties)+len(a.labels) > 0

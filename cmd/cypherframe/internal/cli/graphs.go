@@ -108,7 +108,8 @@ func (c console) verify() *cobra.Command {
 	j := &job{console: c, onlyReads: true}
 	j.addSelectionFlags(command)
 	j.addReadFlags(command.Flags())
-	command.Flags().BoolVar(&j.mirror.on, "mirror", false, "compare only the labels, types and properties that FROM maps")
+	command.Flags().BoolVar(&j.mirror.on, "mirror", false,
+		"compare only the labels, types and properties that FROM maps")
 	j.mirror.addScopeFlags(command.Flags())
 	repair := command.Flags().Bool("repair", false, "mend the differences in a search index")
 	setWork(command, func(ctx context.Context, args []string) error {

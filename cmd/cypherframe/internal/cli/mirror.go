@@ -179,14 +179,15 @@ func (s *syncCommand) repeat(ctx context.Context, args []string) error {
 func (s *syncCommand) prepareRounds(args []string) (round func(context.Context) (*pipeline.Report, error), err error) {
 	j := &s.repeater.job
 	j.console, j.timeouts, j.asJSON, j.workDir = s.console, s.timeouts, s.asJSON, s.capture.WorkDir
-	j.Rejects, j.BatchSize, j.Mappings, j.IDProperty = s.rejects, s.capture.BatchSize, s.mappings, s.apply.Marker.Property
+	j.Rejects, j.BatchSize = s.rejects, s.capture.BatchSize
+	j.Mappings, j.IDProperty = s.mappings, s.apply.Marker.Property
 	j.transfer.Labels, j.transfer.Types = s.produce.Labels, s.produce.Types
 	j.Restart, j.mirror.on = true, true
 	j.start(args).clear()
 	j.opts.Progress = nil
 	if len(args) == 2 {
-		err = j.setMirror()
-		return func(ctx context.Context) (*pipeline.Report, error) { return pipeline.Copy(ctx, j.transfer, j.opts) }, err
+		round = func(ctx context.Context) (*pipeline.Report, error) { return pipeline.Copy(ctx, j.transfer, j.opts) }
+		return round, j.setMirror()
 	}
 	p, err := j.parse(args[0])
 	return func(ctx context.Context) (*pipeline.Report, error) { return p.Run(ctx, j.opts) }, err

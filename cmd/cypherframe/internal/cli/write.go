@@ -139,7 +139,8 @@ func (w *writeCommand) mayReplace(ctx context.Context) bool {
 
 // finish tells what became of the rows, whether or not the write has failed.
 func (w *writeCommand) finish(report *graph.Report, err error) error {
-	begun := report != nil && !errors.Is(err, write.ErrMapping) && (!errors.Is(err, graph.ErrRefused) || report.Changes != nil)
+	begun := report != nil && !errors.Is(err, write.ErrMapping) &&
+		(!errors.Is(err, graph.ErrRefused) || report.Changes != nil)
 	report = cmp.Or(report, &graph.Report{})
 	w.warn(report.Warnings...)
 	_, stopped := errors.AsType[graph.Reject](err)
