@@ -38,7 +38,7 @@ func (f *Frame) appended(others []*Frame) *Frame {
 // Concat is as in Frame. It takes over all the streams.
 func (s *Stream) Concat(others ...*Stream) (*Stream, error) {
 	all := append([]*Stream{s}, others...)
-	from := chain(all)
+	from := inTurn(all)
 	if slices.Contains(all, nil) {
 		return nil, errors.Join(errors.New("a stream is nil: look at the error that came with it"), from.Close())
 	}
@@ -63,11 +63,11 @@ func (s *Stream) Concat(others ...*Stream) (*Stream, error) {
 	for _, name := range names {
 		p.outputs = append(p.outputs, concatColumn(name, sources[name])...)
 	}
-	return p.stream(s.inMemory)
+	return p.stream(s.allowance)
 }
 
-// chain gives the records of one stream after another, each with its own schema.
-func chain(streams []*Stream) Producer {
+// inTurn gives the records of one stream after another, each with its own schema.
+func inTurn(streams []*Stream) Producer {
 	return Producer{
 		Next: func() (arrow.Record, error) {
 			for ; len(streams) > 0; streams = streams[1:] {
@@ -87,36 +87,54 @@ func chain(streams []*Stream) Producer {
 	}
 }
 
-// concatColumn gives the one column for those of a name.
-func concatColumn(name string, sources []*Stream) []output {
-	field := arrow.Field{Name: name, Type: arrow.Null}
-	var differ, exact, stringified bool
-	for _, s := range sources {
-		at := s.arrow.FieldIndices(name)[0]
-		own := s.arrow.Field(at)
-		exact = exact || s.hasCompanion(at)
-		stringified = stringified || own.Metadata.FindKey(column.StringifiedKey) >= 0
-		var agree bool
-		field, agree = column.MixedIsFloat.Merge(field, own)
-		differ = differ || !agree
-	}
+// merged is the one column for several.
+type merged struct {
+	field arrow.Field
+	// differ is set if their types do, exact if one has a companion.
+	differ, exact, stringified bool
+}
+
+func newMerged(name string) *merged {
+	return &merged{field: arrow.Field{Name: name, Type: arrow.Null, Nullable: true}}
+}
+
+func (m *merged) add(h header, at int) {
+	own := h.arrow.Field(at)
+	own.Name = m.field.Name
+	m.exact = m.exact || h.hasCompanion(at)
+	m.stringified = m.stringified || own.Metadata.FindKey(column.StringifiedKey) >= 0
+	field, agree := column.MixedIsFloat.Merge(m.field, own)
+	m.differ = m.differ || !agree
 	field.Nullable = true
-	if stringified {
+	if m.stringified && field.Metadata.FindKey(column.StringifiedKey) < 0 {
 		field = column.Marked(field, column.StringifiedKey, "true")
 	}
-	policy := column.MixedIsFloat
-	if exact {
-		policy = column.MixedIsString // a companion's integers stay integers
+	m.field = field
+}
+
+func (m *merged) policy() column.Policy {
+	if m.exact {
+		return column.MixedIsString // a companion's integers stay integers
 	}
+	return column.MixedIsFloat
+}
+
+// concatColumn gives the one column for those of a name.
+func concatColumn(name string, sources []*Stream) []output {
+	m := newMerged(name)
+	for _, s := range sources {
+		m.add(s.header, s.arrow.FieldIndices(name)[0])
+	}
+	field := m.field
 	switch {
-	case differ:
-		return []output{{field: field, mixed: policy, cells: func(record arrow.Record) func(int) (any, error) {
+	case m.differ:
+		return []output{{field: field, mixed: m.policy(), cells: func(record arrow.Record) func(int) (any, error) {
 			for _, at := range record.Schema().FieldIndices(name) {
 				return mapCells(at, func(v any) (any, error) { return v, nil })(record)
 			}
 			return func(int) (any, error) { return nil, nil }
 		}}}
-	case exact:
+	case m.exact:
 		return []output{byName(field), byName(column.CompanionField(name))}
 	}
 	return []output{byName(field)}

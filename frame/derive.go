@@ -87,18 +87,20 @@ func (f *Frame) Derive(name, expression string) (*Frame, error) {
 // Derive is as in Frame.
 func (s *Stream) Derive(name, source string) (*Stream, error) {
 	e, err := expression.Compile(source, s.arrow)
-	if err == nil {
-		s, err = s.withAggregates(e)
-	}
 	if err != nil {
 		return s.refuse(err)
 	}
+	return s.withAggregates(e, func(s *Stream) (*Stream, error) { return s.with(name, s.results(e, name)...) })
+}
+
+// results gives the column of an expression's results.
+func (h header) results(e *expression.Expression, name string) []output {
 	if e.Column != "" {
-		return s.with(name, s.carried(s.arrow.FieldIndices(e.Column)[0], name)...)
+		return h.carried(h.arrow.FieldIndices(e.Column)[0], name)
 	}
 	o := computed(name, e.Type, e.On)
 	o.mixed = column.MixedIsFloat
-	return s.with(name, o)
+	return []output{o}
 }
 
 // DeriveFunc is Derive with a Go function, whose results decide the column's type. Nil is null.

@@ -11,13 +11,14 @@ import (
 )
 
 // Describe gives a row for each column: its name and type; how many cells have a value, are null, and
-// differ; the least and greatest, as text; and for numbers the median, the mean and the sample's standard deviation.
+// differ; the least and greatest, as text; and for numbers the quartiles, the mean and the sample's
+// standard deviation.
 func (f *Frame) Describe() (*Frame, error) {
 	record, err := f.singleRecord()
 	if err != nil {
 		return nil, err
 	}
-	names := []string{"column", "type", "values", "nulls", "distinct", "min", "max", "median", "mean", "std"}
+	names := []string{"column", "type", "values", "nulls", "distinct", "min", "max", "q1", "median", "q3", "mean", "std"}
 	columns := make([][]any, len(names))
 	mainColumns := f.mainColumns()
 	for _, at := range mainColumns {
@@ -28,8 +29,18 @@ func (f *Frame) Describe() (*Frame, error) {
 	}
 	text := column.TextType
 	float := schema.Type{Kind: schema.KindFloat}
-	return fromValues(names, columns, len(mainColumns),
-		map[string]schema.Type{"min": text, "max": text, "median": float, "mean": float, "std": float})
+	return fromValues(names, columns, len(mainColumns), map[string]schema.Type{
+		"min": text, "max": text, "q1": float, "median": float, "q3": float, "mean": float, "std": float,
+	})
+}
+
+// Describe is as in Frame. It reads the whole stream into memory.
+func (s *Stream) Describe() (*Stream, error) {
+	f, err := s.Collect()
+	if err != nil {
+		return nil, err
+	}
+	return s.streamOf(f.Describe())
 }
 
 func describe(record arrow.Record, at int, c schema.Column) map[string]any {
@@ -56,10 +67,11 @@ func describe(record arrow.Record, at int, c schema.Column) map[string]any {
 		return facts
 	}
 	facts["min"], facts["max"] = value.Text(get(int(sorted[0]))), value.Text(get(int(sorted[n-1])))
-	if !numeric(c.Type) {
+	numbers, err := floats(record, at)
+	if err != nil || c.Type.Kind == schema.KindBoolean {
 		return facts
 	}
-	number := func(i int) float64 { return asFloat(get(int(sorted[i]))) }
+	number := func(i int) float64 { return numbers[sorted[i]] }
 	var sum, squares value.Total
 	for i := range n {
 		sum.AddFloat(number(i))
@@ -68,7 +80,9 @@ func describe(record arrow.Record, at int, c schema.Column) map[string]any {
 	for i := range n {
 		squares.AddFloat(math.Pow(number(i)-mean, 2))
 	}
-	facts["median"] = number((n-1)/2)/2 + number(n/2)/2
+	facts["q1"] = quantile(0.25, n, number)
+	facts["median"] = quantile(0.5, n, number)
+	facts["q3"] = quantile(0.75, n, number)
 	facts["mean"] = mean
 	if n > 1 {
 		facts["std"] = math.Sqrt(squares.Float() / float64(n-1))

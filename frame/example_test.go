@@ -38,10 +38,12 @@ type order struct {
 var orders = must(
 	frame.FromStructs([]order{{"Ada", new(2.5), 4}, {"Bo", new(9.0), 1}, {"Ada", nil, 2}, {"Ada", new(1.0), 3}}))
 
-func ExampleFrame_Group() {
-	priced := must(orders.Derive("total", "price * count"))
-	totals := must(priced.Group([]string{"customer"}, frame.CountRows(), frame.Sum("total").As("spent")))
-	fmt.Println(must(totals.Sort("spent desc")))
+func ExampleChain() {
+	totals := orders.Chain().
+		Derive("total", "price * count").
+		Group([]string{"customer"}, frame.CountRows(), frame.Sum("total").As("spent")).
+		Sort("spent desc")
+	fmt.Println(totals)
 	// Output:
 	// customer    count  spent
 	// string    integer  float
@@ -49,6 +51,27 @@ func ExampleFrame_Group() {
 	// Ada             3   13.0
 	// Bo              1    9.0
 	// 2 rows, 3 columns
+}
+
+func ExampleStepError() {
+	_, err := orders.Chain().Head(3).Sort("cost").Select("customer").Frame()
+	fmt.Println(err)
+	// Output: step 2 (Sort): there is no column "cost": the columns are "customer", "price", "count"
+}
+
+func ExampleChain_Window() {
+	running := orders.Chain().Window(frame.WindowOptions{By: []string{"customer"}, Sort: []string{"count"}},
+		frame.Rank(), frame.Shift("count", 1).As("before"), frame.Sum("count").Cumulative().As("so_far"))
+	fmt.Println(running.Drop("price"))
+	// Output:
+	// customer    count     rank   before   so_far
+	// string    integer  integer  integer  integer
+	// ────────  ───────  ───────  ───────  ───────
+	// Ada             4        3        3        9
+	// Bo              1        1     null        1
+	// Ada             2        1     null        2
+	// Ada             3        2        2        5
+	// 4 rows, 5 columns
 }
 
 func ExampleFrame_Join() {
@@ -61,10 +84,13 @@ func ExampleFrame_Join() {
 }
 
 func ExampleFrame_FilterFunc() {
-	cheap := must(orders.FilterFunc(func(r *frame.Row) bool {
+	cheap, err := orders.FilterFunc(func(r *frame.Row) bool {
 		price, ok := r.Float("price")
 		return ok && price < 5
-	}))
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
 	var rows []order
 	if err := cheap.ToStructs(&rows); err != nil {
 		log.Fatal(err)

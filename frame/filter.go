@@ -35,7 +35,7 @@ func (s *Stream) Head(n int) *Stream {
 		}
 		return record, err
 	}
-	return &Stream{header: s.header, source: p}
+	return &Stream{header: s.header, source: p, allowance: s.allowance}
 }
 
 // Filter keeps the rows for which an expr-lang expression, such as `age > 30 && city == "Oslo"`,
@@ -50,19 +50,18 @@ func (s *Stream) Filter(condition string) (*Stream, error) {
 	if err == nil {
 		err = e.Condition()
 	}
-	if err == nil {
-		s, err = s.withAggregates(e)
-	}
 	if err != nil {
 		return s.refuse(err)
 	}
-	oneByOne := rowsWhere(e.On)
-	return s.keep(func(record arrow.Record) ([]int32, error) {
-		mask, err := e.Mask(record)
-		if mask == nil && err == nil {
-			return oneByOne(record)
-		}
-		return column.TrueRows(mask), err
+	return s.withAggregates(e, func(s *Stream) (*Stream, error) {
+		oneByOne := rowsWhere(e.On)
+		return s.keep(func(record arrow.Record) ([]int32, error) {
+			mask, err := e.Mask(record)
+			if mask == nil && err == nil {
+				return oneByOne(record)
+			}
+			return column.TrueRows(mask), err
+		})
 	})
 }
 
@@ -117,7 +116,7 @@ func (s *Stream) keep(choose func(arrow.Record) ([]int32, error)) (*Stream, erro
 		}
 		return take(record, rows)
 	}
-	return NewStream(p)
+	return s.stream(p)
 }
 
 func take(record arrow.Record, rows []int32) (arrow.Record, error) {

@@ -4,6 +4,7 @@
 //
 // An operation on a frame gives a new frame. One on a stream takes the stream over, and closes it if
 // it fails. Where only the values can tell a result's type, it first reads the stream into a temporary file.
+// A Chain runs several operations on either, and keeps the first error for the end.
 package frame
 
 import (
@@ -127,13 +128,14 @@ func (f *Frame) viaStream(operation func(*Stream) (*Stream, error)) (*Frame, err
 	if f == nil {
 		return nil, errNoFrame
 	}
+	return collected(operation(f.held()))
+}
+
+// held gives a stream that no operation moves to disk.
+func (f *Frame) held() *Stream {
 	s := f.Stream()
 	s.inMemory = true
-	s, err := operation(s)
-	if err != nil {
-		return nil, err
-	}
-	return s.Collect()
+	return s
 }
 
 // via is viaStream for a method of one argument.

@@ -1,9 +1,9 @@
 package frame
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -13,92 +13,174 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
-// Aggregate makes one value of the rows of each group. All but CountRows pass over
-// nulls. Its column is named as in "sum_price", unless As gives another name.
-type Aggregate struct {
-	verb, column, name string
-	apply              func(g *groups, at int, name string) error
-}
-
-// CountRows counts the rows, in a column named "count".
-func CountRows() Aggregate { return Aggregate{name: "count", apply: (*groups).count} }
-
-// Count counts the cells that are not null.
-func Count(column string) Aggregate {
-	return Aggregate{verb: "count", column: column, apply: (*groups).count}
-}
-
-// Sum adds numbers. It is null for a group without any, and an error where an integer would overflow.
-func Sum(column string) Aggregate {
-	return Aggregate{verb: "sum", column: column, apply: (*groups).sum}
-}
-
-// Mean gives the average of numbers, as a float.
-func Mean(column string) Aggregate {
-	return Aggregate{verb: "mean", column: column, apply: (*groups).mean}
-}
-
-// Min gives the value that Sort puts first.
-func Min(column string) Aggregate {
-	return Aggregate{verb: "min", column: column, apply: (*groups).min}
-}
-
-// Max gives the value that Sort puts last.
-func Max(column string) Aggregate {
-	return Aggregate{verb: "max", column: column, apply: (*groups).max}
-}
-
-// Collect gives the values as a list, in the order of their rows.
-func Collect(column string) Aggregate {
-	return Aggregate{verb: "collect", column: column, apply: (*groups).collect}
-}
-
-// As names the aggregate's column.
-func (a Aggregate) As(name string) Aggregate {
-	a.name = name
-	return a
-}
-
 // Group gives a row for each different key, in the order in which they first appear: the
 // key, and then the aggregates. Null is a key like any other. Without a key, all rows are one group.
 func (f *Frame) Group(key []string, aggregates ...Aggregate) (*Frame, error) {
+	return f.viaStream(func(s *Stream) (*Stream, error) { return s.Group(key, aggregates...) })
+}
+
+// Group is as in Frame. What does not fit in memory goes to a temporary file.
+func (s *Stream) Group(key []string, aggregates ...Aggregate) (*Stream, error) {
 	used := slices.Clone(key)
 	for _, a := range aggregates {
-		if a.apply == nil {
-			return nil, errors.New("an aggregate is empty: make it with Count, Sum or the like")
-		} else if a.verb != "" {
-			used = append(used, a.column)
+		if err := a.check(); err != nil {
+			return s.refuse(err)
+		} else if a.ofWindows() {
+			return s.refuse(a.failure(errors.New("it gives a value for each row: use it in Window")))
 		}
+		used = append(used, a.columns...)
 	}
-	f, err := f.Select(distinct(used)...) // so that singleRecord joins no other column
+	s, err := s.Select(distinct(used)...) // so that no other column is held
 	if err != nil {
 		return nil, err
 	}
+	if _, err := newFrame(s.header).group(key, aggregates, false); err != nil { // before any row is read
+		return s.refuse(err)
+	}
+	if f, err := s.whole(); err != nil {
+		return nil, err
+	} else if f != nil {
+		return s.streamOf(f.group(key, aggregates, false))
+	}
+	k := keyed{key: key, operate: func(f *Frame) (*Frame, error) { return f.group(key, aggregates, false) }}
+	if slices.ContainsFunc(aggregates, Aggregate.needsValues) {
+		k.crowded = func(open func() *Stream) (*Stream, error) {
+			return s.streamOf(crowdedGroup(open, key, aggregates))
+		}
+		return s.byKey(k)
+	}
+
+	// Each chunk is summed up at once, so that only a table of many keys goes to disk.
+	var unfinished, finishing []Aggregate
+	for i, a := range aggregates {
+		name := fmt.Sprint("\x00state ", i)
+		unfinished = append(unfinished, a.As(name))
+		finishing = append(finishing, a.finishing(s.header, name))
+	}
+	if s, err = s.reduced(func(f *Frame) (*Frame, error) { return f.group(key, unfinished, true) }); err != nil {
+		return nil, err
+	}
+	k.operate = func(f *Frame) (*Frame, error) { return f.group(key, finishing, false) }
+	return s.byKey(k)
+}
+
+func (f *Frame) group(key []string, aggregates []Aggregate, unfinished bool) (*Frame, error) {
+	g, err := f.groups(key)
+	if err != nil {
+		return nil, err
+	}
+	g.unfinished = unfinished
+	for _, a := range aggregates {
+		if err := g.apply(a); err != nil {
+			return nil, err
+		}
+	}
+	return g.result()
+}
+
+// groups starts a result with the key of each group, and with its first place if the rows have rowColumn.
+func (f *Frame) groups(key []string) (*groups, error) {
 	record, err := f.singleRecord()
 	if err != nil {
 		return nil, err
 	}
-	positions, _ := f.find(key...) // Select has found them
+	positions, err := f.find(key...)
+	if err != nil {
+		return nil, err
+	}
 	g := groupsOf(record, positions)
 	g.header = f.header
 	if len(key) == 0 {
 		g.first = []int32{0}
 	}
-	for i, name := range key {
-		if err := g.rows(positions[i], name, slices.Clone(g.first)); err != nil {
+	for _, at := range slices.Concat(positions, f.arrow.FieldIndices(rowColumn)) {
+		if err := g.rows(at, f.columns[at].Name, slices.Clone(g.first)); err != nil {
 			return nil, err
 		}
 	}
-	for _, a := range aggregates {
-		at := -1
-		if a.verb != "" {
-			at = f.arrow.FieldIndices(a.column)[0]
-		}
-		if err := a.apply(g, at, cmp.Or(a.name, a.verb+"_"+a.column)); err != nil {
-			return nil, fmt.Errorf("%s of %q: %w", a.verb, a.column, err)
+	return g, nil
+}
+
+func (g *groups) result() (*Frame, error) {
+	return fromArrays(g.fields, g.arrays, len(g.first), distinct(g.Warnings()))
+}
+
+// crowdedGroup sums up the rows of one key, in a pass for each aggregate.
+func crowdedGroup(open func() *Stream, key []string, aggregates []Aggregate) (*Frame, error) {
+	result, err := open().Head(1).Collect()
+	if err == nil {
+		result, err = result.group(key, nil, false)
+	}
+	for i := 0; i < len(aggregates) && err == nil; i++ {
+		var f *Frame
+		if f, err = overAllRows(open, aggregates[i]); err == nil {
+			result, err = result.beside(f.arrow.Fields(), f.records[0].Columns(), f.warnings)
 		}
 	}
-	return fromArrays(g.fields, g.arrays, len(g.first), distinct(g.Warnings()))
+	return result, err
+}
+
+// overAllRows gives one row, and holds the values in memory only for Collect.
+func overAllRows(open func() *Stream, a Aggregate) (*Frame, error) {
+	s, err := open().Select(distinct(slices.Clone(a.columns))...)
+	if err != nil {
+		return nil, err
+	}
+	switch a.verb {
+	case verbCollect:
+		s.inMemory = true
+	case verbCountDistinct:
+		if s, err = s.Distinct(); err != nil {
+			return nil, err
+		}
+		a = Count(a.columns[0]).As(a.title())
+	case verbMedian, verbQuantile: // only the two nearest values count
+		counted, err := overAllRows(open, Count(a.columns[0]))
+		if err == nil {
+			s, err = s.Sort(a.columns...)
+		}
+		if err != nil {
+			return nil, err
+		}
+		count := counted.records[0].Column(0).(*array.Int64).Value(0)
+		whole, rest := math.Modf(a.share() * float64(max(count-1, 0)))
+		s = s.Slice(int(whole), 2)
+		s.inMemory = true
+		a = Quantile(a.columns[0], rest).As(a.title())
+	}
+	return collected(s.Group(nil, a))
+}
+
+// beside adds columns to a frame.
+func (f *Frame) beside(fields []arrow.Field, arrays []arrow.Array, warnings []string) (*Frame, error) {
+	record, err := f.singleRecord()
+	if err != nil {
+		return nil, err
+	}
+	return fromArrays(slices.Concat(f.arrow.Fields(), fields), slices.Concat(record.Columns(), arrays), f.Len(),
+		distinct(slices.Concat(f.warnings, warnings)))
+}
+
+// ValueCounts gives each different value of some columns, and its number of rows, with the most common first.
+// That column is named "count", or "count_rows" if one of the others has that name.
+func (f *Frame) ValueCounts(names ...string) (*Frame, error) {
+	return f.viaStream(func(s *Stream) (*Stream, error) { return s.ValueCounts(names...) })
+}
+
+// ValueCounts is as in Frame.
+func (s *Stream) ValueCounts(names ...string) (*Stream, error) {
+	if len(names) == 0 {
+		return s.refuse(errors.New("name a column whose values to count"))
+	}
+	count := "count"
+	for slices.Contains(names, count) {
+		count += "_rows"
+	}
+	s, err := s.Group(names, CountRows().As(count))
+	if err != nil {
+		return nil, err
+	}
+	return s.Sort(count + " desc")
 }
 
 // groups tells which rows of a record share a key.
@@ -107,18 +189,17 @@ type groups struct {
 	record arrow.Record
 	// of gives the group of each row, and first the first row of each group.
 	of, first []int32
+	// unfinished asks for results to which those of other chunks can be added.
+	unfinished bool
+	// frames is set for cumulative and rolling values. Each row is then a group.
+	frames *frames
 	// The columns of the result, so far.
 	fields []arrow.Field
 	arrays []arrow.Array
 }
 
 func groupsOf(record arrow.Record, key []int) *groups {
-	g := &groups{record: record}
-	if len(key) == 0 {
-		g.of = make([]int32, record.NumRows())
-	} else {
-		g.of = column.NewKeys(len(key)).Add(record, key)
-	}
+	g := &groups{record: record, of: column.NewKeys(len(key)).Add(record, key)}
 	for row, group := range g.of {
 		if int(group) == len(g.first) {
 			g.first = append(g.first, int32(row))

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"hash/maphash"
+	"io"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -19,7 +21,11 @@ type JoinKind string
 const (
 	InnerJoin JoinKind = "inner" // a row for each match
 	LeftJoin  JoinKind = "left"  // also the left rows without a match, beside nulls
+	RightJoin JoinKind = "right" // also the right rows without a match, beside nulls
+	OuterJoin JoinKind = "outer" // also the rows of both sides without a match
+	SemiJoin  JoinKind = "semi"  // only the left rows with a match, once each and as they are
 	AntiJoin  JoinKind = "anti"  // only the left rows without a match, as they are
+	CrossJoin JoinKind = "cross" // each left row with each right row; it has no key
 )
 
 // JoinOptions say how rows match. A key with a null matches nothing, and 1 matches 1.0.
@@ -33,73 +39,242 @@ type JoinOptions struct {
 	Suffix string
 }
 
-// Join gives the left columns and then the right ones, less the right key. Rows are in the left
-// order, then in the right.
+func (o JoinOptions) is(kinds ...JoinKind) bool { return slices.Contains(kinds, o.Kind) }
+
+// Join gives the left columns and then the right ones, less the right key. Rows are in the left order, then in
+// the right. Right rows without a match come last, with their key in the columns of the left key.
 func (f *Frame) Join(right *Frame, opts JoinOptions) (*Frame, error) {
 	return f.viaStream(func(s *Stream) (*Stream, error) { return s.Join(right, opts) })
 }
 
-// Join is as in Frame. Only the right side is held in memory.
+// Join is as in Frame. Only the right side is held in memory. Chain.Join takes a stream there too.
 func (s *Stream) Join(right *Frame, opts JoinOptions) (*Stream, error) {
-	whole, err := right.singleRecord()
+	if right == nil {
+		return s.refuse(errNoFrame)
+	}
+	return s.join(right.held(), opts)
+}
+
+// join takes over both streams.
+func (s *Stream) join(right *Stream, opts JoinOptions) (matched *Stream, err error) {
+	defer func(right *Stream) { _ = right.Close() }(right) // it has ended, or there is an error to report
+	if opts.RightOn == nil {
+		opts.RightOn = opts.On
+	}
+	if _, _, err := opts.keys(s.header, right.header); err != nil {
+		return s.refuse(fmt.Errorf("join: %w", err))
+	}
+	if opts.is(SemiJoin, AntiJoin) {
+		if right, err = right.Select(distinct(slices.Clone(opts.RightOn))...); err != nil {
+			return s.refuse(err)
+		}
+	}
+	var alone *Stream
+	whole, err := right.whole()
+	switch {
+	case err != nil:
+	case whole != nil:
+		matched, alone, err = s.match(whole, opts)
+	default:
+		matched, alone, err = s.matchOnDisk(right, opts)
+	}
 	if err != nil {
 		return s.refuse(err)
+	} else if alone == nil {
+		return matched, nil
+	}
+	outputs, _ := opts.added(s.header, alone.header)
+	for i, name := range opts.On {
+		if slices.Index(opts.On, name) == i {
+			outputs = append(outputs, alone.carried(alone.arrow.FieldIndices(opts.RightOn[i])[0], name)...)
+		}
+	}
+	if alone, err = alone.project(outputs); err != nil {
+		return matched.refuse(err)
+	}
+	return matched.Concat(alone)
+}
+
+// added gives the right columns of the result, and their positions on the right.
+func (o JoinOptions) added(left, right header) (outputs []output, positions []int) {
+	for _, at := range right.mainColumns() {
+		name := right.columns[at].Name
+		if slices.Contains(o.RightOn, name) {
+			continue
+		} else if left.arrow.HasField(name) {
+			name += cmp.Or(o.Suffix, "_right")
+		}
+		outputs = append(outputs, right.carried(at, name)...)
+		positions = append(positions, right.withCompanion(at)...)
+	}
+	return outputs, positions
+}
+
+// match gives the rows that the left ones make. If the kind keeps them, it also gives the right rows
+// that have no match, which are known once the first stream has ended.
+func (s *Stream) match(right *Frame, opts JoinOptions) (matched, alone *Stream, _ error) {
+	whole, err := right.singleRecord()
+	if err != nil {
+		return nil, nil, err
 	}
 	leftKey, rightKey, err := opts.keys(s.header, right.header)
 	if err != nil {
-		return s.refuse(fmt.Errorf("join: %w", err))
+		return nil, nil, err
 	}
 	keys := column.NewKeys(len(rightKey))
 	numbers := keys.Add(whole, rightKey)
-	if opts.Kind == AntiJoin {
-		return s.keep(func(record arrow.Record) (rows []int32, _ error) {
+	if opts.is(SemiJoin, AntiJoin) {
+		matched, err = s.keep(func(record arrow.Record) (rows []int32, _ error) {
 			for row, number := range keys.Find(record, leftKey) {
-				if number == column.None {
+				if (number == column.None) == (opts.Kind == AntiJoin) {
 					rows = append(rows, int32(row))
 				}
 			}
 			return rows, nil
 		})
+		return matched, nil, err
 	}
 
 	fields := s.arrow.Fields()
 	layout := column.Sequence[int](len(s.columns))
-	for _, at := range right.mainColumns() {
-		name := right.columns[at].Name
-		if slices.Contains(rightKey, at) {
-			continue
-		} else if s.arrow.HasField(name) {
-			name += cmp.Or(opts.Suffix, "_right")
-		}
-		for i, o := range right.carried(at, name) {
-			o.field.Nullable = true
-			fields = append(fields, o.field)
-			layout = append(layout, len(s.columns)+right.withCompanion(at)[i])
-		}
+	outputs, positions := opts.added(s.header, right.header)
+	for i, o := range outputs {
+		o.field.Nullable = true
+		fields = append(fields, o.field)
+		layout = append(layout, len(s.columns)+positions[i])
+	}
+	var met []bool
+	if opts.is(RightJoin, OuterJoin) {
+		met = make([]bool, keys.Len())
+		alone = right.unmet(whole, func(row int) bool { return met[numbers[row]] })
 	}
 	order, starts := gather(numbers, keys.Len())
 	width := column.Widest(whole.Columns()...)
-	return s.pair(fields, layout, right.warnings, func(record arrow.Record) pairing {
+	matched, err = s.pair(fields, layout, right.warnings, func(record arrow.Record) pairing {
 		found := keys.Find(record, leftKey)
 		return pairing{
-			others: whole.Columns(), width: width, order: order, alone: opts.Kind == LeftJoin,
+			others: whole.Columns(), width: width, order: order, alone: opts.is(LeftJoin, OuterJoin),
 			span: func(row int) (from, to int32) {
 				if found[row] == column.None {
 					return 0, 0
+				} else if met != nil {
+					met[found[row]] = true
 				}
 				return starts[found[row]], starts[found[row]+1]
 			},
 		}
 	})
+	return matched, alone, err
+}
+
+// unmet gives the rows of the frame's one record that no left row has met by the time it is read.
+func (f *Frame) unmet(whole arrow.Record, met func(row int) bool) *Stream {
+	row := 0
+	return &Stream{header: f.header, source: Producer{
+		Close: func() error { return nil },
+		Next: func() (arrow.Record, error) {
+			if row == f.Len() {
+				return nil, io.EOF
+			}
+			var rows []int32
+			for ; row < f.Len() && len(rows) < pairRows; row++ {
+				if !met(row) {
+					rows = append(rows, int32(row))
+				}
+			}
+			return take(whole, rows)
+		},
+	}}
+}
+
+// rightRowColumn is rowColumn for the right side.
+const rightRowColumn = "\x00right row"
+
+// diskJoin splits both sides by their keys, until each part of the right one fits in memory.
+type diskJoin struct {
+	opts                   JoinOptions
+	matches, lone          *store
+	matchedRuns, aloneRuns []*run
+}
+
+// matchOnDisk is match for a right side that does not fit in memory.
+func (s *Stream) matchOnDisk(right *Stream, opts JoinOptions) (matched, alone *Stream, err error) {
+	j := &diskJoin{opts: opts, matches: s.newStore(), lone: s.newStore()}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, j.matches.blocks.Close(), j.lone.blocks.Close())
+		}
+	}()
+	if s, err = s.numbered(rowColumn); err != nil {
+		return nil, nil, err
+	}
+	if opts.is(RightJoin, OuterJoin) {
+		if right, err = right.numbered(rightRowColumn); err != nil {
+			return nil, nil, err
+		}
+	}
+	if err := j.inParts(s, right, j.matches.width()); err != nil {
+		return nil, nil, err
+	}
+	matched, err = j.matches.inOrder(j.matchedRuns, rowColumn, rightRowColumn)
+	if err == nil && j.aloneRuns != nil {
+		alone, err = j.lone.inOrder(j.aloneRuns, rightRowColumn)
+	}
+	return matched, alone, err
+}
+
+func (j *diskJoin) inParts(left, right *Stream, count int) error {
+	st := left.newStore()
+	defer st.blocks.Close()
+	seed := maphash.MakeSeed()
+	rights, err := st.split(right, j.opts.RightOn, seed, count)
+	if err != nil {
+		return err
+	}
+	lefts, err := st.split(left, j.opts.On, seed, count)
+	for i := 0; i < count && err == nil; i++ {
+		if parts := st.parts(rights[i]); parts > 1 {
+			err = j.inParts(st.open(lefts[i]), st.open(rights[i]), parts)
+		} else {
+			err = j.part(st, lefts[i], st.open(rights[i]))
+		}
+	}
+	return err
+}
+
+// part joins right rows that fit in memory, or else have one key. Every chunk of those matches the
+// same left rows, so only the first says what becomes of the others.
+func (j *diskJoin) part(st *store, left *run, right *Stream) error {
+	for opts := j.opts; ; {
+		chunk, last, err := right.chunk()
+		if err != nil {
+			return err
+		}
+		matched, alone, err := st.open(left).match(chunk, opts)
+		r, err := j.matches.keep(matched, err)
+		j.matchedRuns = append(j.matchedRuns, r)
+		if err == nil && alone != nil {
+			r, err = j.lone.keep(alone, nil)
+			j.aloneRuns = append(j.aloneRuns, r)
+		}
+		switch {
+		case err != nil || last || opts.is(SemiJoin, AntiJoin):
+			return err
+		case opts.Kind == LeftJoin:
+			opts.Kind = InnerJoin
+		case opts.Kind == OuterJoin:
+			opts.Kind = RightJoin
+		}
+	}
 }
 
 func (o JoinOptions) keys(left, right header) (leftKey, rightKey []int, err error) {
-	if o.RightOn == nil {
-		o.RightOn = o.On
-	}
 	switch {
-	case !slices.Contains([]JoinKind{"", InnerJoin, LeftJoin, AntiJoin}, o.Kind):
-		return nil, nil, fmt.Errorf("the kind is %q: use inner, left or anti", o.Kind)
+	case o.Kind == CrossJoin && len(o.On)+len(o.RightOn) > 0:
+		return nil, nil, errors.New("a cross join pairs all rows, and takes no key")
+	case o.Kind == CrossJoin:
+	case !o.is("", InnerJoin, LeftJoin, RightJoin, OuterJoin, SemiJoin, AntiJoin):
+		return nil, nil, fmt.Errorf("the kind is %q: use inner, left, right, outer, semi, anti or cross", o.Kind)
 	case len(o.On) == 0 || len(o.On) != len(o.RightOn):
 		return nil, nil, errors.New("name the key's columns in On, and as many in RightOn if they differ there")
 	}

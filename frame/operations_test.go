@@ -293,7 +293,7 @@ func TestStructsComeBack(t *testing.T) {
 func TestDescribe(t *testing.T) {
 	Same(t, Must(of("v", 6, nil, 1, 1, 4).Describe()).Row(0).Map(), map[string]any{
 		"column": "v", "type": "integer", "values": 4, "nulls": 1, "distinct": 3, "min": "1", "max": "6", "median": 2.5,
-		"mean": 3.0, "std": math.Sqrt(6),
+		"q1": 1.0, "q3": 4.5, "mean": 3.0, "std": math.Sqrt(6),
 	})
 }
 

@@ -49,7 +49,7 @@ func (s *Stream) pair(
 	p.Next = all.next
 	p.Rows = 0
 	p.Warnings = distinct(slices.Concat(p.Warnings, warnings))
-	return NewStream(p)
+	return s.stream(p)
 }
 
 func (p *pairs) next() (_ arrow.Record, err error) {

@@ -69,8 +69,18 @@ func (h header) replacing(others map[int][]output) (outputs []output) {
 	return outputs
 }
 
+// unchanged gives the columns as they are, but for the named ones. Unlike replacing, it moves no companion.
+func (h header) unchanged(except ...string) (outputs []output) {
+	for at, c := range h.columns {
+		if !slices.Contains(except, c.Name) {
+			outputs = append(outputs, h.carried(at, c.Name)[0])
+		}
+	}
+	return outputs
+}
+
 func (s *Stream) project(outputs []output) (*Stream, error) {
-	return (&projection{from: s.producer(), outputs: outputs}).stream(s.inMemory)
+	return (&projection{from: s.producer(), outputs: outputs}).stream(s.allowance)
 }
 
 type projection struct {
@@ -80,21 +90,21 @@ type projection struct {
 	before  int64 // rows in the earlier records
 }
 
-func (p *projection) stream(inMemory bool) (*Stream, error) {
+func (p *projection) stream(allowed allowance) (*Stream, error) {
 	result := p.from
 	result.Schema = arrow.NewSchema(value.MapList(p.outputs, func(o output) arrow.Field { return o.field }), nil)
 	result.Next = p.next
-	s, err := NewStream(result)
+	s, err := allowed.stream(result)
 	if err != nil || !slices.ContainsFunc(p.outputs, output.open) {
 		return s, err
 	}
-	kept := newQueue(inMemory)
+	kept := allowed.queue()
 	p.tally = column.Tally{}
 	err = spill.Drain(p.next, kept.Add)
 	if err := errors.Join(err, p.from.Close()); err != nil {
 		return nil, errors.Join(err, kept.Close())
 	}
-	return p.unified(kept)
+	return p.unified(kept, allowed)
 }
 
 // next gives the result for one record. An open output has the type of its values in that record.
@@ -149,7 +159,7 @@ func (p *projection) values(o output, record arrow.Record) (_ []any, err error) 
 }
 
 // unified gives the kept records, with one type for each open output.
-func (p *projection) unified(kept *spill.Records) (*Stream, error) {
+func (p *projection) unified(kept *spill.Records, allowed allowance) (*Stream, error) {
 	var fields []arrow.Field
 	open := map[string]*column.Unified{}
 	warnings := slices.Clone(p.from.Warnings)
@@ -169,7 +179,7 @@ func (p *projection) unified(kept *spill.Records) (*Stream, error) {
 		warnings = distinct(append(warnings, u.Warnings...))
 	}
 	result := arrow.NewSchema(fields, nil)
-	return NewStream(Producer{
+	return allowed.stream(Producer{
 		Schema: result, Rows: p.before, Warnings: warnings, Close: kept.Close,
 		Next: func() (arrow.Record, error) {
 			record, err := kept.Next()

@@ -2,6 +2,7 @@ package frame
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -12,28 +13,61 @@ import (
 // Sort orders the rows by columns, each perhaps followed by " desc". Nulls come
 // last, and equal rows keep their order. Strings are in the order of their bytes.
 func (f *Frame) Sort(by ...string) (*Frame, error) {
-	record, err := f.singleRecord()
+	return f.viaStream(func(s *Stream) (*Stream, error) { return s.Sort(by...) })
+}
+
+// Sort is as in Frame. What does not fit in memory goes to a temporary file.
+func (s *Stream) Sort(by ...string) (*Stream, error) {
+	if len(by) == 0 {
+		return s.refuse(errors.New("name a column to sort by"))
+	}
+	if _, _, err := newFrame(s.header).ordered(by); err != nil {
+		return s.refuse(err)
+	}
+	f, err := s.whole()
 	if err != nil {
 		return nil, err
 	}
-	if len(by) == 0 {
-		return nil, errors.New("name a column to sort by")
-	}
-	rows := column.Sequence[int32](f.Len())
-	for _, name := range slices.Backward(by) {
-		descending := false
-		if !f.arrow.HasField(name) {
-			name, descending = column.Direction(name)
+	if f != nil {
+		record, rows, err := f.ordered(by)
+		if err != nil {
+			return nil, err
 		}
-		at, err := column.Find(f.arrow, name)
+		return s.streamOf(f.taken(record, rows))
+	}
+	st := s.newStore()
+	runs, err := st.sortedRuns(s, by)
+	if err := errors.Join(err, s.Close()); err != nil {
+		return nil, errors.Join(err, st.blocks.Close())
+	}
+	return st.merge(runs, by)
+}
+
+// ordered gives the rows as one record, and the order in which Sort puts them.
+func (f *Frame) ordered(by []string) (record arrow.Record, rows []int32, err error) {
+	if record, err = f.singleRecord(); err != nil {
+		return nil, nil, err
+	}
+	rows = column.Sequence[int32](f.Len())
+	for _, name := range slices.Backward(by) {
+		at, descending, err := f.direction(name)
 		if err == nil {
 			_, err = order(rows, record, at, descending)
 		}
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	return f.taken(record, rows)
+	return record, rows, nil
+}
+
+// direction finds a column to sort by.
+func (h header) direction(name string) (at int, descending bool, err error) {
+	if !h.arrow.HasField(name) {
+		name, descending = column.Direction(name)
+	}
+	at, err = column.Find(h.arrow, name)
+	return at, descending, err
 }
 
 // order sorts rows by one column, and counts those that are not null.
@@ -61,18 +95,79 @@ func order(rows []int32, record arrow.Record, at int, descending bool) (present 
 
 // Distinct keeps the first of the rows that are equal in the named columns, or in all. A null equals a null.
 func (f *Frame) Distinct(names ...string) (*Frame, error) {
-	record, err := f.singleRecord()
-	if err != nil {
+	return f.viaStream(func(s *Stream) (*Stream, error) { return s.Distinct(names...) })
+}
+
+// Distinct is as in Frame. What does not fit in memory goes to a temporary file.
+func (s *Stream) Distinct(names ...string) (*Stream, error) {
+	if len(names) == 0 {
+		names = s.mainNames()
+	}
+	return s.firstOfEach(names, 1)
+}
+
+// Top sorts the rows as Sort does, and keeps the first n of each key. Without a key, all rows are one group.
+func (f *Frame) Top(n int, key []string, by ...string) (*Frame, error) {
+	return f.viaStream(func(s *Stream) (*Stream, error) { return s.Top(n, key, by...) })
+}
+
+// Top is as in Frame.
+func (s *Stream) Top(n int, key []string, by ...string) (_ *Stream, err error) {
+	if n < 0 {
+		return s.refuse(fmt.Errorf("the number of rows is %d, and cannot be negative", n))
+	}
+	if _, err := s.find(key...); err != nil {
+		return s.refuse(err)
+	}
+	if !s.inMemory { // a row that is not among the first of its chunk need not go to disk
+		s, err = s.reduced(func(f *Frame) (*Frame, error) { return f.Top(n, key, by...) })
+		if err != nil {
+			return nil, err
+		}
+	}
+	if s, err = s.Sort(by...); err != nil {
 		return nil, err
 	}
-	key, err := f.find(names...)
-	if err != nil {
-		return nil, err
+	return s.firstOfEach(key, n)
+}
+
+// firstOfEach keeps the first n rows of each key.
+func (s *Stream) firstOfEach(key []string, n int) (_ *Stream, err error) {
+	first := func(f *Frame) (*Frame, error) {
+		positions, err := f.find(key...)
+		if err != nil {
+			return nil, err
+		}
+		record, err := f.singleRecord()
+		if err != nil {
+			return nil, err
+		}
+		g := groupsOf(record, positions)
+		if n == 1 {
+			return f.taken(record, g.first)
+		}
+		var rows []int32
+		seen := make([]int, len(g.first))
+		for row, group := range g.of {
+			if seen[group]++; seen[group] <= n {
+				rows = append(rows, int32(row))
+			}
+		}
+		return f.taken(record, rows)
 	}
-	if len(key) == 0 {
-		key = f.mainColumns()
+	if !s.inMemory { // so that no key has many rows
+		if s, err = s.reduced(first); err != nil {
+			return nil, err
+		}
 	}
-	return f.taken(record, groupsOf(record, key).first)
+	return s.byKey(keyed{key: key, operate: first})
+}
+
+func (h header) mainNames() (names []string) {
+	for _, at := range h.mainColumns() {
+		names = append(names, h.columns[at].Name)
+	}
+	return names
 }
 
 func (f *Frame) taken(record arrow.Record, rows []int32) (*Frame, error) {

@@ -18,8 +18,9 @@ type Stream struct {
 	header
 	source Producer
 	err    error
-	// inMemory is set where the rows will be collected, so that a temporary file would save nothing.
-	inMemory bool
+	// ahead holds the records that an operation has read and put back.
+	ahead []arrow.Record
+	allowance
 }
 
 // Producer is what a connector supplies to make a Stream.
@@ -81,6 +82,12 @@ var (
 
 // Next gives the next frame, which has at least one row, or io.EOF after the last.
 func (s *Stream) Next() (*Frame, error) {
+	if len(s.ahead) > 0 {
+		f := newFrame(s.header, s.ahead[0])
+		s.ahead[0] = nil
+		s.ahead = s.ahead[1:]
+		return f, nil
+	}
 	for s.err == nil {
 		record, err := s.source.Next()
 		if err == nil && !sameTypes(record.Schema(), s.arrow) {
@@ -158,6 +165,7 @@ func (s *Stream) Close() error {
 	if s == nil {
 		return nil
 	}
+	s.ahead = nil
 	open := s.err == nil
 	if open || isEOF(s.err) {
 		// Without this, a stream used twice would pass for an empty table.

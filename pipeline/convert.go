@@ -29,11 +29,23 @@ func (p *Pipeline) spec() *spec.Pipeline {
 }
 
 func (s Step) spec() spec.Step {
-	return spec.Step{
+	step := spec.Step{
 		Select: s.Select, Drop: s.Drop, Rename: s.Rename, Cast: s.Cast, Filter: s.Filter, Derive: s.Derive,
 		FillNull: s.FillNull, Explode: s.Explode, Flatten: s.Flatten, Head: s.Head, Concat: s.Concat,
 		Join: (*spec.Join)(s.Join), Sort: s.Sort, Distinct: s.Distinct, Group: (*spec.Group)(s.Group),
+		Tail: s.Tail, Slice: (*spec.Slice)(s.Slice), Sample: (*spec.Sample)(s.Sample), Top: (*spec.Top)(s.Top),
+		Melt: (*spec.Melt)(s.Melt), ValueCounts: s.ValueCounts, Describe: s.Describe,
 	}
+	if w := s.Window; w != nil {
+		step.Window = &spec.Window{
+			Group: spec.Group(w.Group), Sort: w.Sort, Cumulative: w.Cumulative, Rolling: w.Rolling,
+			RowNumber: w.RowNumber, Rank: w.Rank, DenseRank: w.DenseRank, Shift: w.Shift,
+		}
+	}
+	if s.Pivot != nil {
+		step.Pivot = &spec.Pivot{Group: spec.Group(s.Pivot.Group), On: s.Pivot.On}
+	}
+	return step
 }
 
 // publicPlan copies what a source describes, which has no steps and no outputs.

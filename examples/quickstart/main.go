@@ -1,4 +1,5 @@
-// Quickstart loads a CSV file into the Neo4j at NEO4J_URI, and reads it back. Run it from the top of the checkout.
+// Quickstart adds two columns to a CSV file, loads it into the Neo4j at NEO4J_URI, and reads it back.
+// Run it from the top of the checkout.
 package main
 
 import (
@@ -8,6 +9,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/connectors/csv"
+	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/read"
 	"github.com/cypherframe/cypherframe/schema"
 	"github.com/cypherframe/cypherframe/write"
@@ -26,7 +28,10 @@ func run(ctx context.Context) error {
 	}
 	defer func() { _ = db.Close() }()
 
-	rows, err := csv.Open(ctx, "examples/demo/islands.csv", csv.ReadOptions{})
+	rows, err := frame.From(csv.Open(ctx, "examples/demo/islands.csv", csv.ReadOptions{})).
+		Derive("density", "round(people / area, 1)").
+		Window(frame.WindowOptions{Sort: []string{"density desc"}}, frame.Rank()).
+		Stream()
 	if err != nil {
 		return err
 	}

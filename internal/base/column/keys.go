@@ -18,7 +18,7 @@ type Keys struct {
 	pairs []map[[2]int32]int32
 }
 
-// NewKeys starts the numbering of keys of so many columns, which is at least one.
+// NewKeys starts the numbering of keys of so many columns. With none, all rows have one key.
 func NewKeys(columns int) *Keys {
 	k := &Keys{}
 	for range columns {
@@ -36,13 +36,18 @@ func (k *Keys) Find(record arrow.Record, at []int) []int32 { return k.number(rec
 
 // Len counts the different keys.
 func (k *Keys) Len() int {
-	if len(k.columns) == 1 {
+	if len(k.columns) == 0 {
+		return 1
+	} else if len(k.columns) == 1 {
 		return int(k.columns[0].count)
 	}
 	return len(k.pairs[len(k.columns)-2])
 }
 
 func (k *Keys) number(record arrow.Record, at []int, add bool) []int32 {
+	if len(k.columns) == 0 {
+		return make([]int32, record.NumRows())
+	}
 	numbers := k.columns[0].number(record, at[0], add)
 	for i, c := range k.columns[1:] {
 		count := int32(len(k.pairs[i]))

@@ -1,9 +1,7 @@
 package expression
 
 import (
-	"errors"
 	"fmt"
-	"math"
 	"reflect"
 	"slices"
 
@@ -11,59 +9,142 @@ import (
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
-	"github.com/expr-lang/expr/vm/runtime"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/lists"
-	"github.com/cypherframe/cypherframe/internal/base/spill"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
-// This file works out max(x) and the like over all the rows of a table.
+// This file finds max(x) and the like, which are over many rows of a table. Package frame works them out.
 
-const (
-	mostAggregates = 100
-	medianBytes    = 8 << 20
-)
+const mostAggregates = 100
 
-// aggregate is one such call, and what the rows have shown.
-type aggregate struct {
-	name     string
-	argument *Expression
-	done     bool
-	result   any // also the least or greatest value so far
+// Aggregate is one such call.
+type Aggregate struct {
+	// Verb is the function, and Name one that no column has.
+	Verb, Name string
+	Arguments  []*Expression
+	// Fraction is the second argument of quantile.
+	Fraction float64
+	// Over has the key of the partitions, if there are any. The caller then adds the results to the rows, under Name.
+	Over []*Expression
+	// Result is for the caller to set otherwise. Its row 0 is the value over all rows.
+	Result column.Getter
 
-	seen   int64
-	best   any // the result as an operand
-	total  value.Total
-	floats bool
-	sorter *spill.Sorter
+	level int // how deep aggregates are nested in it
 }
 
-// aggregateCall gives the node if it is max(x), min(x), sum(x), mean(x) or median(x), where x may be a list.
-func aggregateCall(node ast.Node) *ast.BuiltinNode {
-	n, ok := node.(*ast.BuiltinNode)
-	if ok && len(n.Arguments) == 1 && slices.Contains([]string{"max", "min", "sum", "mean", "median"}, n.Name) {
-		return n
+// arities has the number of arguments of each aggregate.
+var arities = map[string]int{
+	"max": 1, "min": 1, "sum": 1, "mean": 1, "median": 1, "count": 1, "first": 1, "last": 1, "countRows": 0,
+	"countDistinct": 1, "std": 1, "variance": 1, "collect": 1, "quantile": 2, "corr": 2,
+}
+
+// site is a call that may be an aggregate.
+type site struct {
+	verb            string
+	arguments, over []ast.Node
+	// ofLists is set if the function is also one of a row's list.
+	ofLists bool
+}
+
+func (c *site) operands() []ast.Node { return slices.Concat(c.arguments, c.over) }
+
+// operandOf tells an operand by its call's place in the source.
+type operandOf struct{ call, index int }
+
+// callOf gives nil for a node that cannot be an aggregate.
+func callOf(node ast.Node) *site {
+	switch n := node.(type) {
+	case *ast.BuiltinNode:
+		if arities[n.Name] == 1 && len(n.Arguments) == 1 {
+			return &site{verb: n.Name, arguments: n.Arguments, ofLists: true}
+		}
+	case *ast.CallNode:
+		if callee, ok := n.Callee.(*ast.IdentifierNode); ok {
+			if _, ok := arities[callee.Value]; ok {
+				return &site{verb: callee.Value, arguments: n.Arguments}
+			}
+		}
 	}
 	return nil
+}
+
+// findCalls lists the calls by their place. It takes each .over(key) out of the tree, and gives the calls
+// before it that key, unless they have one.
+func findCalls(root *ast.Node) (calls map[int]*site, err error) {
+	calls = map[int]*site{}
+	ast.Walk(root, visit(func(node *ast.Node) {
+		if c := callOf(*node); c != nil {
+			calls[(*node).Location().From] = c
+		}
+		subject, key := overCall(*node)
+		if subject == nil {
+			return
+		}
+		found := false
+		ast.Walk(&subject, visit(func(inner *ast.Node) {
+			if c := calls[(*inner).Location().From]; callOf(*inner) != nil && c.over == nil {
+				c.over = key
+				c.ofLists = c.ofLists && *inner != subject
+				found = true
+			}
+		}))
+		if !found || len(key) == 0 {
+			err = &file.Error{
+				Location: (*node).Location(),
+				Message:  "over follows an aggregate and takes a key, as in mean(price).over(city)",
+			}
+		}
+		*node = subject
+	}))
+	return calls, err
+}
+
+// overCall gives the parts of subject.over(key).
+func overCall(node ast.Node) (subject ast.Node, key []ast.Node) {
+	if n, ok := node.(*ast.CallNode); ok {
+		if method, ok := n.Callee.(*ast.MemberNode); ok {
+			if name, ok := method.Property.(*ast.StringNode); ok && name.Value == "over" {
+				return method.Node, n.Arguments
+			}
+		}
+	}
+	return nil, nil
 }
 
 // MaySumUp tells whether an expression could need all rows of a table. The columns' types decide whether it does.
 func MaySumUp(source string) bool {
 	tree, err := parser.Parse(source)
-	return err == nil && ast.Find(tree.Node, func(n ast.Node) bool { return aggregateCall(n) != nil }) != nil
+	return err == nil && ast.Find(tree.Node, func(n ast.Node) bool { return callOf(n) != nil }) != nil
+}
+
+// Aggregates lists the calls that need all rows of the table. Those of one level use only those of earlier levels.
+func (e *Expression) Aggregates() (levels [][]*Aggregate) {
+	for _, at := range lists.SortedKeys(e.aggregates) {
+		if a := e.aggregates[at]; a != nil {
+			levels = append(levels, make([][]*Aggregate, max(a.level+1-len(levels), 0))...)
+			levels[a.level] = append(levels[a.level], a)
+		}
+	}
+	return levels
 }
 
 // SumsUp names a function in the expression that needs all rows of the table, or is empty.
 func (e *Expression) SumsUp() string {
-	for _, at := range lists.SortedKeys(e.aggregates) {
-		if a := e.aggregates[at]; a != nil {
-			return a.name
-		}
+	if levels := e.Aggregates(); len(levels) > 0 {
+		return levels[0][0].Verb
 	}
 	return ""
+}
+
+// aggregate gives the one that a node stands for, or nil.
+func (e *Expression) aggregate(node ast.Node) *Aggregate {
+	if n, ok := node.(*ast.IdentifierNode); ok && e.used[n.Value] != nil {
+		return e.used[n.Value].aggregate
+	}
+	return nil
 }
 
 // usesOnlyRow tells whether a node needs nothing but its row: no variable or # from around it.
@@ -89,51 +170,108 @@ func usesOnlyRow(node ast.Node, declared map[string]bool) bool {
 }
 
 // liftAggregates puts a name in the place of each call that sums up a column, from the inside out.
-func (e *Expression) liftAggregates(root *ast.Node, declared map[string]bool) (err error) {
+func (e *Expression) liftAggregates(root *ast.Node, calls map[int]*site, declared map[string]bool) (err error) {
 	ast.Walk(root, visit(func(node *ast.Node) {
-		n := aggregateCall(*node)
-		if n == nil || err != nil || !usesOnlyRow(n.Arguments[0], declared) {
+		if callOf(*node) == nil || err != nil {
 			return
 		}
-		at := n.Location().From
+		at := (*node).Location().From
+		c := calls[at]
+		if slices.ContainsFunc(c.operands(), func(n ast.Node) bool { return !usesOnlyRow(n, declared) }) {
+			if !c.ofLists {
+				err = refusal(at, "%s cannot use a variable or a # from around it: derive a column first", c.verb)
+			}
+			return
+		}
 		if _, known := e.aggregates[at]; !known {
-			e.aggregates[at], err = e.newAggregate(n)
+			e.aggregates[at], err = e.newAggregate(c, at)
 		}
 		if a := e.aggregates[at]; a != nil {
-			name := fmt.Sprint("\x00", n.Name, at)
-			e.used[name] = &input{Column: schema.Column{Name: name, Type: a.resultType()}, aggregate: a}
-			ast.Patch(node, &ast.IdentifierNode{Value: name})
+			e.used[a.Name] = &input{Column: schema.Column{Name: a.Name, Type: a.resultType()}, aggregate: a}
+			ast.Patch(node, &ast.IdentifierNode{Value: a.Name})
 		}
 	}))
 	return err
 }
 
-// newAggregate gives nil where the argument is a list, or may be one.
-func (e *Expression) newAggregate(n *ast.BuiltinNode) (*aggregate, error) {
-	refuse := func(format string, args ...any) (*aggregate, error) {
-		return nil, &file.Error{Location: n.Location(), Message: fmt.Sprintf(format, args...)}
-	}
-	if len(e.aggregates) >= mostAggregates {
-		return refuse("it has more than %d calls of max and the like: derive a column for some", mostAggregates)
-	}
-	argument := &Expression{
-		source: e.source, table: e.table, used: map[string]*input{}, aggregates: e.aggregates, within: n,
-	}
-	if err := argument.compile(); err != nil {
-		return nil, err
-	}
-	kind := argument.Type.Kind
-	ordered := kind == schema.KindString || kind == schema.KindDuration || value.Dated(kind)
+func refusal(at int, format string, args ...any) error {
+	return &file.Error{Location: file.Location{From: at, To: at + 1}, Message: fmt.Sprintf(format, args...)}
+}
+
+// newAggregate gives nil where the call is over a row's list, or may be.
+func (e *Expression) newAggregate(c *site, at int) (*Aggregate, error) {
 	switch {
-	case kind == schema.KindList || kind == schema.KindNull:
-		return nil, nil
-	case value.Numeric(kind):
-	case !ordered || n.Name != "max" && n.Name != "min":
-		return refuse("there is no %s of %s: convert the values with float(), or cast the column", n.Name, kind)
-	case kind == schema.KindString && !argument.onlyText():
-		return refuse("%s would compare decimals, times or mixed types as text: cast the column", n.Name)
+	case len(e.aggregates) >= mostAggregates:
+		return nil, refusal(at, "it has more than %d calls of max and the like: derive a column for some",
+			mostAggregates)
+	case len(c.arguments) != arities[c.verb]:
+		return nil, refusal(at, "%s takes %s", c.verb, value.Count(arities[c.verb], "argument"))
 	}
-	return &aggregate{name: n.Name, argument: argument}, nil
+	a := &Aggregate{Verb: c.verb, Name: fmt.Sprint("\x00", c.verb, at)}
+	for index, node := range c.operands() {
+		if c.verb == "quantile" && index == 1 {
+			if a.Fraction = literal(node); a.Fraction < 0 || a.Fraction > 1 {
+				return nil, refusal(at, "quantile takes a number from 0 to 1, as in quantile(price, 0.9)")
+			}
+			continue
+		}
+		if _, quoted := node.(*ast.StringNode); quoted {
+			return nil, refusal(at, "%s is a text, and not a column: leave out the quotes", node)
+		}
+		part := &Expression{
+			source: e.source, table: e.table, used: map[string]*input{}, aggregates: e.aggregates,
+			within: &operandOf{at, index},
+		}
+		if err := part.compile(); err != nil {
+			return nil, err
+		}
+		for _, in := range part.used {
+			if in.aggregate != nil {
+				a.level = max(a.level, in.aggregate.level+1)
+			}
+		}
+		if index >= len(c.arguments) {
+			a.Over = append(a.Over, part)
+			continue
+		}
+		kind := part.Type.Kind
+		if c.ofLists && (kind == schema.KindList || kind == schema.KindNull && (c.verb != "count" || part.Column == "")) {
+			return nil, nil
+		}
+		if err := part.suits(c.verb, at); err != nil {
+			return nil, err
+		}
+		a.Arguments = append(a.Arguments, part)
+	}
+	return a, nil
+}
+
+// literal gives the number that a node spells, or -1.
+func literal(node ast.Node) float64 {
+	switch n := node.(type) {
+	case *ast.IntegerNode:
+		return float64(n.Value)
+	case *ast.FloatNode:
+		return n.Value
+	}
+	return -1
+}
+
+// suits tells why the expression cannot be the argument of an aggregate.
+func (e *Expression) suits(verb string, at int) error {
+	kind := e.Type.Kind
+	fields, _ := e.table.FieldsByName(e.Column)
+	switch {
+	case slices.Contains([]string{"count", "countDistinct", "first", "last", "collect"}, verb):
+	case value.Numeric(kind) || kind == schema.KindBoolean || kind == schema.KindNull:
+	case verb != "max" && verb != "min" && len(fields) > 0 && arrow.IsDecimal(fields[0].Type.ID()):
+	case verb != "max" && verb != "min",
+		kind != schema.KindString && kind != schema.KindDuration && !value.Dated(kind):
+		return refusal(at, "there is no %s of %s: convert the values with float(), or cast the column", verb, kind)
+	case kind == schema.KindString && !e.onlyText():
+		return refusal(at, "%s would compare decimals, times or mixed types as text: cast the column", verb)
+	}
+	return nil
 }
 
 // onlyText tells whether no string among the columns stands for something of another order.
@@ -152,173 +290,31 @@ func (e *Expression) onlyText() bool {
 	return true
 }
 
-func (a *aggregate) resultType() schema.Type {
-	t := a.argument.Type
-	switch {
-	case a.name == "mean" || a.name == "median":
-		t.Kind = schema.KindFloat
-	case t.Kind == schema.KindLocalTime:
-		t.Kind = schema.KindString
-	}
-	return t
-}
-
-// Survey works out the aggregates. It calls pass once for each level of them, which must show every record to see.
-func (e *Expression) Survey(pass func(see func(arrow.Record) error) error) error {
-	for {
-		var ready []*aggregate
-		for _, at := range lists.SortedKeys(e.aggregates) {
-			if a := e.aggregates[at]; a != nil && !a.done && a.argument.ready() {
-				ready = append(ready, a)
-			}
+func (a *Aggregate) resultType() schema.Type {
+	switch a.Verb {
+	case "count", "countRows", "countDistinct":
+		return schema.Type{Kind: schema.KindInteger}
+	case "collect":
+		return schema.Type{Kind: schema.KindList, Elem: new(a.Arguments[0].Type)}
+	case "sum":
+		if a.Arguments[0].Type.Kind == schema.KindBoolean {
+			return schema.Type{Kind: schema.KindInteger}
 		}
-		if ready == nil {
-			return nil
-		}
-		err := pass(func(record arrow.Record) error {
-			for _, a := range ready {
-				if err := a.addRows(record); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		for _, a := range ready {
-			if err == nil {
-				err = a.finish()
-			}
-			if a.sorter != nil {
-				err = errors.Join(err, a.sorter.Close())
-			}
-		}
-		if err != nil {
-			return err
-		}
+		return a.Arguments[0].Type
+	case "min", "max", "first", "last":
+		return a.Arguments[0].Type
 	}
-}
-
-func (e *Expression) ready() bool {
-	for _, in := range e.used {
-		if in.aggregate != nil && !in.aggregate.done {
-			return false
-		}
-	}
-	return true
-}
-
-func (a *aggregate) addRows(record arrow.Record) error {
-	get := a.argument.On(record)
-	for row := range int(record.NumRows()) {
-		a.seen++
-		v, err := get(row)
-		if err == nil && v != nil {
-			err = a.add(v)
-		}
-		if err != nil {
-			return fmt.Errorf("row %d: %w", a.seen, err)
-		}
-	}
-	return nil
-}
-
-func (a *aggregate) add(v any) error {
-	if a.name == "max" || a.name == "min" {
-		return a.compare(v)
-	}
-	f, isFloat := v.(float64)
-	n, isInteger := v.(int64)
-	switch {
-	case isFloat:
-		a.floats = true
-		a.total.AddFloat(f)
-	case isInteger:
-		f = float64(n)
-		a.total.AddInteger(n)
-	default:
-		return a.argument.explain(fmt.Errorf("%s takes numbers, not %s", a.name, value.Brief(v)))
-	}
-	if a.name != "median" {
-		return nil
-	}
-	if a.sorter == nil {
-		a.sorter = spill.NewSorter("", medianBytes)
-	}
-	if math.IsNaN(f) {
-		f = math.NaN() // without a sign, so that it sorts last
-	}
-	return a.sorter.Add(spill.AppendInt(nil, inOrder(int64(math.Float64bits(f)))), nil)
-}
-
-// inOrder makes the bits of floats sort as the floats do. It is its own reverse.
-func inOrder(bits int64) int64 { return bits ^ bits>>63&math.MaxInt64 }
-
-// compare puts NaN above all numbers, as a sort does.
-func (a *aggregate) compare(v any) error {
-	next, err := operand(v)
-	if err != nil {
-		return a.argument.explain(err)
-	}
-	numbers := value.Numeric(value.KindOf(v)) && value.Numeric(value.KindOf(a.result))
-	if a.best != nil && reflect.TypeOf(next) != reflect.TypeOf(a.best) && !numbers {
-		return a.argument.explain(fmt.Errorf("%s cannot compare %s and %s", a.name, value.Brief(v),
-			value.Brief(a.result)))
-	}
-	low, high := byClock(a.best, next)
-	if a.name == "min" {
-		low, high = high, low
-	}
-	if f, _ := high.(float64); a.best == nil || math.IsNaN(f) || runtime.Less(low, high) {
-		a.best = next
-		a.result = v
-	}
-	return nil
-}
-
-func (a *aggregate) finish() error {
-	a.done = true
-	switch {
-	case a.total.Count == 0:
-	case a.name == "median":
-		return a.middle()
-	case a.name == "mean":
-		a.result = a.total.Float() / float64(a.total.Count)
-	case a.floats:
-		a.result = a.total.Float()
-	default:
-		n, fits := a.total.Integer()
-		if !fits {
-			return a.argument.explain(
-				errors.New("the sum is too large for an integer: convert the values with float()"))
-		}
-		a.result = n
-	}
-	return nil
-}
-
-func (a *aggregate) middle() error {
-	next, err := a.sorter.Sorted()
-	if err != nil {
-		return err
-	}
-	var before, last float64
-	for range a.total.Count/2 + 1 {
-		key, _, err := next()
-		if err != nil {
-			return err
-		}
-		before, last = last, math.Float64frombits(uint64(inOrder(spill.Int(key))))
-	}
-	a.result = last
-	if a.total.Count%2 == 0 {
-		a.result = before/2 + last/2
-	}
-	return nil
+	return schema.Type{Kind: schema.KindFloat}
 }
 
 // listOnly guards a call of max or the like that was not known to be over a column.
 func listOnly(name string) function {
 	return func(operands ...any) (any, error) {
-		if v := operands[0]; v == nil || reflect.TypeOf(v).Kind() == reflect.Slice {
+		v := operands[0]
+		if _, isText := v.(string); isText && (name == "first" || name == "last") {
+			return v, nil
+		}
+		if v == nil || reflect.TypeOf(v).Kind() == reflect.Slice {
 			return v, nil
 		}
 		return nil, fmt.Errorf("%s of one value would be that value: for that of all rows, "+

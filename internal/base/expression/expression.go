@@ -37,10 +37,10 @@ type Expression struct {
 	used    map[string]*input
 	instant schema.Kind // what a time.Time in a result stands for
 	kernels kernel
-	// aggregates has the calls that summing takes, by their place in the source. One that is over a list is nil.
-	aggregates map[int]*aggregate
-	// within is set where the expression is only the argument of that call.
-	within *ast.BuiltinNode
+	// aggregates has the calls that could be over all rows, by their place in the source. One that is over a list is nil.
+	aggregates map[int]*Aggregate
+	// within is set where the expression is only an operand of such a call.
+	within *operandOf
 
 	program *vm.Program
 	machine vm.VM
@@ -52,12 +52,12 @@ type input struct {
 	schema.Column
 	at        int
 	get       column.Getter
-	aggregate *aggregate
+	aggregate *Aggregate
 }
 
 // Compile checks an expression against the columns of a table.
 func Compile(source string, table *arrow.Schema) (*Expression, error) {
-	e := &Expression{source: source, table: table, used: map[string]*input{}, aggregates: map[int]*aggregate{}}
+	e := &Expression{source: source, table: table, used: map[string]*input{}, aggregates: map[int]*Aggregate{}}
 	if err := e.compile(); err != nil {
 		return nil, e.explain(err)
 	}
@@ -76,6 +76,7 @@ func (e *Expression) compile() error {
 	e.instant = e.widest(tree.Node)
 	config := conf.CreateNew()
 	expr.Env(env)(config)
+	declareOwn(config)
 	result, err := checker.Check(tree, config)
 	if err != nil {
 		return err
@@ -95,6 +96,8 @@ func (e *Expression) compile() error {
 	if in := e.input(tree.Node); in != nil {
 		e.Column = in.Name
 		e.Type = in.Type
+	} else if a := e.aggregate(tree.Node); a != nil && a.Over != nil {
+		e.Column = a.Name
 	}
 	e.kernels = e.vectorize(tree.Node)
 
@@ -131,6 +134,12 @@ func (e *Expression) parse() (*parser.Tree, error) {
 			declared[n.Name] = true
 		case *ast.CallNode:
 			callees[n.Callee] = true
+		case *ast.BuiltinNode:
+			if (n.Name == "round" || n.Name == "floor") && len(n.Arguments) == 2 {
+				callee := &ast.IdentifierNode{Value: n.Name}
+				callees[callee] = true
+				ast.Patch(node, &ast.CallNode{Callee: callee, Arguments: n.Arguments})
+			}
 		case *ast.StringNode:
 			if from := n.Location().From; from < len(runes) && runes[from] == '`' {
 				ast.Patch(node, &ast.IdentifierNode{Value: n.Value})
@@ -142,19 +151,22 @@ func (e *Expression) parse() (*parser.Tree, error) {
 			}
 		}
 	}))
-	if e.within != nil {
-		same := func(n ast.Node) bool {
-			return aggregateCall(n) != nil && n.Location().From == e.within.Location().From
-		}
-		tree.Node = aggregateCall(ast.Find(tree.Node, same)).Arguments[0]
+	calls, err := findCalls(&tree.Node)
+	if err != nil {
+		return nil, err
 	}
-	if err := e.liftAggregates(&tree.Node, declared); err != nil {
+	if e.within != nil {
+		tree.Node = calls[e.within.call].operands()[e.within.index]
+	}
+	if err := e.liftAggregates(&tree.Node, calls, declared); err != nil {
 		return nil, err
 	}
 	ast.Walk(&tree.Node, visit(func(node *ast.Node) {
 		n, ok := (*node).(*ast.IdentifierNode)
 		switch {
 		case !ok || err != nil || e.used[n.Value] != nil && e.used[n.Value].aggregate != nil:
+		case callees[n] && own[n.Value].apply != nil:
+			n.Value = ownPrefix + n.Value
 		case callees[n]:
 			err = &file.Error{Location: n.Location(), Message: fmt.Sprintf("there is no function %q", n.Value)}
 		case e.table.HasField(n.Value):
@@ -218,11 +230,16 @@ func (e *Expression) resultType(t reflect.Type) schema.Type {
 	return result
 }
 
+// Explain adds the expression to an error that its aggregate has met.
+func (e *Expression) Explain(err error) error {
+	return fmt.Errorf("expression %s: %w", value.Brief(e.source), err)
+}
+
 // explain puts an error on one line, with the expression and the place in it.
 func (e *Expression) explain(err error) error {
 	at, ok := errors.AsType[*file.Error](err)
 	if !ok {
-		return fmt.Errorf("expression %s: %w", value.Brief(e.source), err)
+		return e.Explain(err)
 	}
 	message := typeWords.Replace(at.Message)
 	for phrase, advice := range hints {
@@ -242,13 +259,17 @@ var (
 	}
 )
 
-// On gives the results for the rows of a record. They are valid until the next call. Survey comes first.
+// On gives the results for the rows of a record. They are valid until the next call.
+// The aggregates must have been worked out.
 func (e *Expression) On(record arrow.Record) func(row int) (any, error) {
 	for _, in := range e.used {
-		if in.aggregate == nil {
+		switch a := in.aggregate; {
+		case a == nil:
 			in.get = column.Zoned(record, in.at)
-		} else {
-			in.get = func(int) any { return in.aggregate.result }
+		case a.Over != nil:
+			in.get = column.Zoned(record, record.Schema().FieldIndices(a.Name)[0])
+		default:
+			in.get = func(int) any { return a.Result(0) }
 		}
 	}
 	return func(row int) (v any, err error) {

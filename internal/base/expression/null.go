@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
@@ -54,6 +55,10 @@ func (r *nullRules) Visit(node *ast.Node) {
 		to := cmp.Or[ast.Node](n.To, &ast.IntegerNode{Value: math.MaxInt32})
 		r.replace(node, slice, n.Node, from, to)
 	case *ast.CallNode:
+		if callee, ok := n.Callee.(*ast.IdentifierNode); ok && strings.HasPrefix(callee.Value, ownPrefix) {
+			r.replace(node, own[callee.Value[len(ownPrefix):]].bound(), n.Arguments...)
+			return
+		}
 		if callee, ok := n.Callee.(*ast.MemberNode); ok {
 			if name, ok := callee.Property.(*ast.StringNode); ok && timeMethods[name.Value] != nil {
 				r.replace(node, method(name.Value), append([]ast.Node{callee.Node}, n.Arguments...)...)
@@ -77,7 +82,7 @@ var guards = map[string]function{
 }
 
 func (r *nullRules) builtin(node *ast.Node, n *ast.BuiltinNode) {
-	if aggregateCall(n) != nil {
+	if callOf(n) != nil {
 		n.Arguments[0] = r.call(listOnly(n.Name), n.Arguments[0])
 		n.Arguments[0].SetLocation(n.Location())
 	}

@@ -72,6 +72,12 @@ func (r *Records) Replay() func() (arrow.Record, error) {
 	}
 }
 
+// Len counts the records in the queue.
+func (r *Records) Len() int { return len(r.queue) }
+
+// At gives the record at a place in the queue, and leaves it there.
+func (r *Records) At(place int) (arrow.Record, error) { return r.load(r.queue[place]) }
+
 func (r *Records) load(first queued) (arrow.Record, error) {
 	if first.record != nil {
 		return first.record, nil

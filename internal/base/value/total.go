@@ -45,3 +45,14 @@ func (t *Total) Float() float64 {
 	}
 	return float64(int64(t.low)) + t.float + t.dropped
 }
+
+// Plus gives the total of the numbers of both.
+func (t Total) Plus(other Total) Total {
+	var carry uint64
+	t.low, carry = bits.Add64(t.low, other.low, 0)
+	t.high += other.high + int64(carry)
+	t.AddFloat(other.float)
+	t.dropped += other.dropped
+	t.Count += other.Count - 1
+	return t
+}

@@ -118,18 +118,24 @@ func (t *table) apply(
 	rows *frame.Stream, open func(table string) (*frame.Stream, error),
 ) (_ *frame.Stream, path string, err error) {
 	// The entries of another table reject its surplus rows.
-	openOther := func(name string) (*frame.Stream, error) { return withoutSurplus(open(name)) }
+	openOther := func(name string) frame.Tabular { return frame.From(withoutSurplus(open(name))) }
+	chain := rows.Chain()
 	for i, step := range t.Steps {
 		if t.partial {
-			if err := step.CheckPartial(rows); err != nil {
+			if err := step.CheckPartial(chain); err != nil {
+				rows, _ = chain.Stream() // the steps so far have not failed
 				return nil, fmt.Sprint(".steps.", i), errors.Join(err, rows.Close())
 			}
 		}
-		if rows, err = step.Apply(rows, openOther); err != nil {
-			return nil, fmt.Sprint(".steps.", i), err
+		chain = step.Apply(chain, openOther)
+		if failed, ok := errors.AsType[*frame.StepError](chain.Err()); ok {
+			return nil, fmt.Sprint(".steps.", failed.Step-1), failed.Err
+		} else if chain.Err() != nil {
+			return nil, fmt.Sprint(".steps.", i), chain.Err()
 		}
 	}
-	return rows, "", nil
+	rows, err = chain.Stream()
+	return rows, "", err
 }
 
 func (t *table) inPlace() bool {

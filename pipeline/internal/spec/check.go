@@ -112,7 +112,7 @@ func (p *Pipeline) checkTable(f *Faults, name string) {
 			}
 			partial = partial || p.IsPartial(other)
 		}
-		if partial && (step.Group != nil || step.Head > 0) {
+		if partial && step.needsOldRows() {
 			f.Add(at, "the table holds only new rows, so this would give a wrong result")
 		}
 	}

@@ -36,7 +36,7 @@ func (p *Pipeline) checkMirror(f *Faults) {
 }
 
 func isNarrowed(t Table) bool {
-	return t.Where != "" || slices.ContainsFunc(t.Steps, func(s Step) bool { return s.Filter != "" || s.Head > 0 })
+	return t.Where != "" || slices.ContainsFunc(t.Steps, Step.narrows)
 }
 
 // ScopeOwnConditions is for a plan. The conditions that its source has written are those of the selected labels,

@@ -88,6 +88,17 @@ type Step struct {
 	Sort     []string `json:"sort"`
 	Distinct []string `json:"distinct" file:"empty"`
 	Group    *Group   `json:"group"`
+
+	Tail   int     `json:"tail"`
+	Slice  *Slice  `json:"slice"`
+	Sample *Sample `json:"sample"`
+	Top    *Top    `json:"top"`
+	Window *Window `json:"window"`
+	Pivot  *Pivot  `json:"pivot"`
+	Melt   *Melt   `json:"melt"`
+
+	ValueCounts []string `json:"value_counts"`
+	Describe    bool     `json:"describe"`
 }
 
 // Join is a step that joins another table.
@@ -108,6 +119,61 @@ type Group struct {
 	Min     map[string]string `json:"min"`
 	Max     map[string]string `json:"max"`
 	Collect map[string]string `json:"collect"`
+
+	CountValues   map[string]string             `json:"count_values"`
+	CountDistinct map[string]string             `json:"count_distinct"`
+	First         map[string]string             `json:"first"`
+	Last          map[string]string             `json:"last"`
+	Median        map[string]string             `json:"median"`
+	Std           map[string]string             `json:"std"`
+	Variance      map[string]string             `json:"variance"`
+	Quantile      map[string]map[string]float64 `json:"quantile"`
+	Corr          map[string][]string           `json:"corr"`
+}
+
+// Slice is the step of that name.
+type Slice struct {
+	Offset int  `json:"offset"`
+	Length *int `json:"length"`
+}
+
+// Sample is the step of that name.
+type Sample struct {
+	Rows int   `json:"rows"`
+	Seed int64 `json:"seed"`
+}
+
+// Top is the step of that name.
+type Top struct {
+	Rows int      `json:"rows"`
+	By   []string `json:"by"`
+	Sort []string `json:"sort"`
+}
+
+// Window is the step of that name.
+type Window struct {
+	Group
+	Sort       []string                  `json:"sort"`
+	Cumulative bool                      `json:"cumulative"`
+	Rolling    int                       `json:"rolling"`
+	RowNumber  string                    `json:"row_number"`
+	Rank       string                    `json:"rank"`
+	DenseRank  string                    `json:"dense_rank"`
+	Shift      map[string]map[string]int `json:"shift"`
+}
+
+// Pivot is the step of that name.
+type Pivot struct {
+	Group
+	On string `json:"on"`
+}
+
+// Melt is the step of that name.
+type Melt struct {
+	Keep    []string `json:"keep"`
+	Columns []string `json:"columns"`
+	Name    string   `json:"name"`
+	Value   string   `json:"value"`
 }
 
 // WithLocations gives a copy in which each location is changed.
