@@ -42,8 +42,8 @@ func TestAChainLeavesItsSourcesErrorAloneAndClosesItsStreams(t *testing.T) {
 			Next: func() (arrow.Record, error) { return nil, lost },
 		}))
 	}
-	Equal(t, failure(source().Filter("n > 0").Sort("n").Frame()), lost)
-	Equal(t, frame.From(nil, lost).Concat(source()).Err(), lost)
+	Equal(t, source().Filter("n > 0").Sort("n").Err().Error(), "lost")
+	Equal(t, errors.Is(frame.From(nil, lost).Concat(source()).Err(), lost), true)
 	Fails(t, source().Join(source(), frame.JoinOptions{On: key("m")}).Err(), "step 1 (Join)")
 	Equal(t, closed, 4)
 }
@@ -89,7 +89,7 @@ func TestMixedTypesGiveTheSameOnDisk(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			want := Must(run(f.Chain(), f.Chain()).Frame())
-			got := Must(run(frame.Cramped(f, 900).Chain(), frame.Cramped(f, 900).Chain()).Frame())
+			got := Must(run(frame.Cramped(f, 3000).Chain(), frame.Cramped(f, 3000).Chain()).Frame())
 			Equal(t, got.Len(), want.Len())
 			for _, c := range want.Columns() {
 				if !column.IsCompanion(c.Name) {

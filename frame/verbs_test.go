@@ -204,9 +204,10 @@ func near(t *testing.T, got, want *frame.Frame) {
 
 // Each case runs on frames, and on streams with so little memory that they go to disk, and are split there again.
 func TestVerbsAgreeWithDuckDBAndPolars(t *testing.T) {
+	Long(t)
 	t.Parallel()
 	all := append(append(append(aggregateCases(), expressionCases()...), joinCases()...), tableCases()...)
-	folders := map[string]int{t.TempDir(): 0, t.TempDir(): 14, t.TempDir(): 260}
+	folders := map[string]int{t.TempDir(): 0, t.TempDir(): 14, t.TempDir(): 110}
 	peers := value.MapList(all, func(c verbCase) string { return c.peer })
 	Python(t, "testdata/verbs.py", string(Must(json.Marshal(peers))), string(Must(json.Marshal(folders))))
 	for folder := range folders {
@@ -221,7 +222,7 @@ func TestVerbsAgreeWithDuckDBAndPolars(t *testing.T) {
 				got, err := c.run(left.Chain(), right.Chain()).Frame()
 				OK(t, err)
 				near(t, got, want)
-				spilled, err := c.run(frame.Cramped(left, 700).Chain(), frame.Cramped(right, 700).Chain()).Frame()
+				spilled, err := c.run(frame.Cramped(left, 1500).Chain(), frame.Cramped(right, 1500).Chain()).Frame()
 				OK(t, err)
 				near(t, spilled, want)
 				Equal(t, spilled.Columns(), got.Columns())

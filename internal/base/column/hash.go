@@ -38,14 +38,14 @@ func Hashes(record arrow.Record, key []int, seed maphash.Seed) []uint64 {
 func hash(v any, seed maphash.Seed) uint64 {
 	switch v := v.(type) {
 	case nil:
-		return 1
+		return maphash.String(seed, "null") + 2
 	case int64:
 		return maphash.Comparable(seed, v)
 	case string:
 		return maphash.String(seed, v)
 	case float64:
 		if math.IsNaN(v) {
-			return 2
+			v = math.NaN() // of which there are many
 		}
 		return ^maphash.Comparable(seed, math.Float64bits(v))
 	}

@@ -48,8 +48,7 @@ func Take(a arrow.Array, picks *array.Int32) (arrow.Array, error) {
 	if picks.NullN() == picks.Len() {
 		return Nulls(a.DataType(), picks.Len()), nil
 	}
-	// Arrow's kernel serves for values of a fixed width. For strings it takes quadratic time, and
-	// it lacks most nested types.
+	// Arrow's kernel is slow to start. For strings it takes quadratic time, and it lacks most nested types.
 	switch a := a.(type) {
 	case *array.Dictionary:
 		indices, err := Take(a.Indices(), picks)
@@ -74,12 +73,24 @@ func Take(a arrow.Array, picks *array.Int32) (arrow.Array, error) {
 	case array.ViewLike, *array.MonthDayNanoInterval:
 		return takeSixteenBytes(a, picks), nil
 	}
+	if t, ok := a.DataType().(arrow.FixedWidthDataType); ok && t.BitWidth() == 64 {
+		return takeNumbers[int64](a, picks), nil
+	} else if ok && t.BitWidth() == 32 {
+		return takeNumbers[int32](a, picks), nil
+	}
 	return compute.TakeArrayOpts(context.Background(), a, picks, compute.TakeOptions{})
 }
 
 // TakeAll gives those rows of each array, on all cores. It changes the slice as Picks does.
-func TakeAll(arrays []arrow.Array, rows []int32) ([]arrow.Array, error) {
+func TakeAll(arrays []arrow.Array, rows []int32) (_ []arrow.Array, err error) {
 	picks := Picks(rows)
+	if len(rows) < 4096 { // too few to be worth a goroutine
+		taken := make([]arrow.Array, len(arrays))
+		for i := 0; i < len(arrays) && err == nil; i++ {
+			taken[i], err = Take(arrays[i], picks)
+		}
+		return taken, err
+	}
 	return InParallel(arrays, func(a arrow.Array) (arrow.Array, error) { return Take(a, picks) })
 }
 

@@ -30,14 +30,22 @@ func validity(a arrow.Array, picks *array.Int32) taken {
 		return t
 	}
 	t.bits = make([]byte, bitutil.BytesForBits(int64(t.rows)))
-	null := IsNull(a)
-	for i, row := range picks.Int32Values() {
-		if picks.IsNull(i) || null(int(row)) {
-			t.nulls++
-		} else {
-			bitutil.SetBit(t.bits, i)
+	rows := picks.Int32Values()
+	if a.NullN() == 0 {
+		bitutil.SetBitsTo(t.bits, 0, int64(t.rows), true)
+	} else {
+		from, offset := a.NullBitmapBytes(), uint(a.Data().Offset())
+		for i, row := range rows {
+			bit := offset + uint(row)
+			t.bits[i>>3] |= from[bit>>3] >> (bit & 7) & 1 << (i & 7)
 		}
 	}
+	if picks.NullN() > 0 {
+		for i, picked := range picks.NullBitmapBytes()[:len(t.bits)] { // Picks leaves no offset
+			t.bits[i] &= picked
+		}
+	}
+	t.nulls = t.rows - bitutil.CountSetBits(t.bits, 0, t.rows)
 	return t
 }
 
@@ -61,6 +69,16 @@ func Buffers(valid []byte, contents ...[]byte) []*memory.Buffer {
 		buffers = append(buffers, memory.NewBufferBytes(content))
 	}
 	return buffers
+}
+
+// takeNumbers serves every type of that width.
+func takeNumbers[N int32 | int64](a arrow.Array, picks *array.Int32) arrow.Array {
+	from := arrow.GetValues[N](a.Data(), 1)
+	values := make([]N, picks.Len())
+	for i, row := range picks.Int32Values() {
+		values[i] = from[row]
+	}
+	return validity(a, picks).array(nil, arrow.GetBytes(values))
 }
 
 func takeBytes[N int32 | int64](a arrow.Array, picks *array.Int32) (arrow.Array, error) {
