@@ -189,7 +189,8 @@ func (a Aggregate) check() error {
 	case a.positional() || a.verb == verbCountDistinct || a.verb == verbCollect:
 		return a.failure(errors.New("it cannot be cumulative or rolling"))
 	case a.needsValues() && a.span > mostSorted:
-		return a.failure(fmt.Errorf("it cannot be cumulative, or roll over more than %s", value.Count(mostSorted, "row")))
+		return a.failure(fmt.Errorf("it cannot be cumulative, or roll over more than %s",
+			value.Count(mostSorted, "row")))
 	}
 	return nil
 }

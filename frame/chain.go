@@ -129,7 +129,8 @@ func (c *Chain) String() string {
 func (c *Chain) HTML() string {
 	f, err := c.Frame()
 	if err != nil {
-		return `<pre role="alert" style="color:#c62828;white-space:pre-wrap">` + html.EscapeString(c.String()) + "</pre>"
+		const start = `<pre role="alert" style="color:#c62828;white-space:pre-wrap">`
+		return start + html.EscapeString(c.String()) + "</pre>"
 	}
 	return f.HTML()
 }

@@ -26,9 +26,12 @@ func TestAChainNamesTheStepThatFailedFirst(t *testing.T) {
 			Says(t, []string{c.String()}, "error: step 2 (Cast): row 2")
 			Says(t, []string{c.HTML()}, "step 2 (Cast)", "&lt;b&gt;")
 		}
-		Fails(t, start().Join(start().Drop("m"), frame.JoinOptions{}).Err(), "step 1 (Join): the other table: step 1 (Drop)")
+		Fails(t, start().Join(start().Drop("m"), frame.JoinOptions{}).Err(),
+			"step 1 (Join): the other table: step 1 (Drop)")
 	}
-	for _, c := range []*frame.Chain{nil, {}, frame.From(nil, nil), (*frame.Frame)(nil).Chain(), f.Chain().Concat(nil)} {
+	for _, c := range []*frame.Chain{
+		nil, {}, frame.From(nil, nil), (*frame.Frame)(nil).Chain(), f.Chain().Concat(nil),
+	} {
 		Equal(t, strings.HasPrefix(c.Head(1).String(), "error: "), true)
 	}
 }
@@ -83,8 +86,10 @@ func TestMixedTypesGiveTheSameOnDisk(t *testing.T) {
 		"window": func(t, _ *frame.Chain) *frame.Chain {
 			return t.Window(frame.WindowOptions{By: key("a"), Sort: key("b")}, frame.Rank(), frame.Shift("b", 1))
 		},
-		"melt":   func(t, _ *frame.Chain) *frame.Chain { return t.Melt(frame.MeltOptions{Keep: key("l")}) },
-		"pivot":  func(t, _ *frame.Chain) *frame.Chain { return t.Pivot(key("a"), "l", frame.Last("b"), frame.Sum("i")) },
+		"melt": func(t, _ *frame.Chain) *frame.Chain { return t.Melt(frame.MeltOptions{Keep: key("l")}) },
+		"pivot": func(t, _ *frame.Chain) *frame.Chain {
+			return t.Pivot(key("a"), "l", frame.Last("b"), frame.Sum("i"))
+		},
 		"sample": func(t, _ *frame.Chain) *frame.Chain { return t.Sample(20, 4) },
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -18,7 +18,9 @@ func (f *Frame) Describe() (*Frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	names := []string{"column", "type", "values", "nulls", "distinct", "min", "max", "q1", "median", "q3", "mean", "std"}
+	names := []string{
+		"column", "type", "values", "nulls", "distinct", "min", "max", "q1", "median", "q3", "mean", "std",
+	}
 	columns := make([][]any, len(names))
 	mainColumns := f.mainColumns()
 	for _, at := range mainColumns {

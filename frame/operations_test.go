@@ -172,7 +172,7 @@ func TestFaultsSayWhereAndWhy(t *testing.T) {
 		"no parts":                      failure(f.Flatten("n")),
 		"so no row could match": failure(
 			f.Join(f, frame.JoinOptions{On: []string{"n"}, RightOn: []string{"s"}})),
-		"use inner, left, right":           failure(f.Join(f, frame.JoinOptions{Kind: "sideways", On: []string{"n"}})),
+		"use inner, left, right":            failure(f.Join(f, frame.JoinOptions{Kind: "sideways", On: []string{"n"}})),
 		`sum of "n": it is too large`:       failure(f.Group(nil, frame.Sum("n"))),
 		`mean of "s": the column is string`: failure(f.Group(nil, frame.Mean("s"))),
 		"the frame is nil":                  failure(f.Concat(nil)),

@@ -143,7 +143,8 @@ func (s *Stream) Melt(opts MeltOptions) (*Stream, error) {
 	name := computed(cmp.Or(opts.Name, "variable"), column.TextType, func(arrow.Record) func(int) (any, error) {
 		return func(row int) (any, error) { return opts.Columns[row%len(m.melted)], nil }
 	})
-	p := &projection{from: s.producer(), outputs: append(outputs, name, m.values(s.header, cmp.Or(opts.Value, "value")))}
+	outputs = append(outputs, name, m.values(s.header, cmp.Or(opts.Value, "value")))
+	p := &projection{from: s.producer(), outputs: outputs}
 	p.from.Next = m.next
 	p.from.Rows *= int64(len(m.melted))
 	return p.stream(s.allowance)

@@ -139,7 +139,8 @@ func decimalType(field arrow.Field) arrow.DecimalType {
 func floats(record arrow.Record, at int) ([]float64, error) {
 	field := record.Schema().Field(at)
 	c, _ := schema.ColumnOf(field) // a frame has checked its columns
-	if k := c.Type.Kind; !numeric(c.Type) && k != schema.KindBoolean && k != schema.KindNull && decimalType(field) == nil {
+	k := c.Type.Kind
+	if !numeric(c.Type) && k != schema.KindBoolean && k != schema.KindNull && decimalType(field) == nil {
 		return nil, fmt.Errorf("the column is %s: cast it to integer or float", c.Type)
 	}
 	switch a := record.Column(at).(type) {

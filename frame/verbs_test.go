@@ -83,8 +83,9 @@ func aggregateCases() (all []verbCase) {
 func expressionCases() (all []verbCase) {
 	const local = `c("z").dt.convert_time_zone("America/Sao_Paulo")`
 	for source, peer := range map[string]string{
-		"sqrt(f)": `c("f").sqrt()`, "log(f)": `c("f").log()`, "log(n, 2)": `c("n").log(2)`, "log10(x)": `c("x").log10()`,
-		"exp(f)": `c("f").exp()`, "round(x, 2)": "round(x, 2)", "round(f, 0)": "round(f, 0)",
+		"sqrt(f)": `c("f").sqrt()`, "log(f)": `c("f").log()`, "log(n, 2)": `c("n").log(2)`,
+		"log10(x)": `c("x").log10()`,
+		"exp(f)":   `c("f").exp()`, "round(x, 2)": "round(x, 2)", "round(f, 0)": "round(f, 0)",
 		"round(n, -1)": "round(n, -1)", "round(x, -1)": "round(x, -1)",
 		`s matches "^a.*[0-9]$"`:                     "regexp_matches(s, '^a.*[0-9]$')",
 		`regexExtract(s, "(.)-([0-9]+)") ?? "no"`:    `c("s").str.extract("(.)-([0-9]+)").fill_null("no")`,
@@ -128,7 +129,11 @@ func joinCases() (all []verbCase) {
 			join(frame.JoinOptions{Kind: kind, On: key("k", "b")}, key("i", "k", "b", "m"), key("i", "b", "k", "m")),
 		}, verbCase{
 			"SELECT t.i, coalesce(t.f, u.k) f, u.i i_right FROM t " + sql + " JOIN u ON t.f = u.k ORDER BY t.i, u.i",
-			join(frame.JoinOptions{Kind: kind, On: key("f"), RightOn: key("k")}, key("i", "f"), key("i", "k")),
+			func(t, u *frame.Chain) *frame.Chain {
+				opts := frame.JoinOptions{Kind: kind, On: key("f"), RightOn: key("k")}
+				// As in Concat, the integers stay such where the left has no floats.
+				return join(opts, key("i", "f"), key("i", "k"))(t, u).Cast(map[string]string{"f": "float"})
+			},
 		})
 	}
 	for _, kind := range []frame.JoinKind{frame.SemiJoin, frame.AntiJoin} {

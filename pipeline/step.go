@@ -74,7 +74,7 @@ type Group struct {
 
 // Slice keeps the rows after an offset, which counts from the end if it is negative.
 type Slice struct {
-	Offset int `json:"offset"`
+	Offset int `json:"offset" file:"signed"`
 	// Length is the most rows to keep. Without it, all the rest are kept.
 	Length *int `json:"length"`
 }
@@ -104,7 +104,7 @@ type Window struct {
 	Rank      string `json:"rank"`
 	DenseRank string `json:"dense_rank"`
 	// Shift leads from a new column to one column, and how many rows earlier its cell is.
-	Shift map[string]map[string]int `json:"shift"`
+	Shift map[string]map[string]int `json:"shift" file:"signed"`
 }
 
 // Pivot is Group with a column for each different value of the column On.

@@ -151,7 +151,9 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, path string, f field) {
 		v.SetString(d.text(n, path, f))
 	// A number or a boolean may be in quotes.
 	case (&yaml.Node{Kind: n.Kind, Value: n.Value}).Decode(v.Addr().Interface()) == nil &&
-		(kind == reflect.Bool || v.Int() >= 0):
+		(!v.CanInt() || f.signed || v.Int() >= 0):
+	case v.CanFloat():
+		d.fail(n, path, "give a number")
 	case kind == reflect.Bool:
 		d.fail(n, path, "give true or false")
 	default:

@@ -5,7 +5,7 @@
 // A file tag holds: "env" where ${NAME} is expanded; "short" on the field that
 // can stand for its whole struct, or on a list that is written bare if it has
 // one item; "empty" on a list for which [] differs from no key. A pointer to a struct
-// with the tag "switch" may be given as true or false.
+// with the tag "switch" may be given as true or false. An integer can be negative only with the tag "signed".
 package document
 
 import (
@@ -21,6 +21,7 @@ type field struct {
 	index                                 []int
 	choices                               []string
 	required, env, short, empty, isSwitch bool
+	signed                                bool
 }
 
 var keyType = reflect.TypeFor[schema.Key]()
@@ -37,6 +38,7 @@ func fieldsOf(t reflect.Type) (fields []field) {
 			key: key, index: f.Index, required: slices.Contains(rules, "required"),
 			env: slices.Contains(marks, "env"), short: slices.Contains(marks, "short"),
 			empty: slices.Contains(marks, "empty"), isSwitch: slices.Contains(marks, "switch"),
+			signed: slices.Contains(marks, "signed"),
 		}
 		for _, rule := range rules {
 			if choice, ok := strings.CutPrefix(rule, "enum="); ok {

@@ -235,7 +235,8 @@ func (e *Expression) newAggregate(c *site, at int) (*Aggregate, error) {
 			continue
 		}
 		kind := part.Type.Kind
-		if c.ofLists && (kind == schema.KindList || kind == schema.KindNull && (c.verb != "count" || part.Column == "")) {
+		countsNulls := c.verb == "count" && part.Column != "" // a column without values has no type, and a count of 0
+		if c.ofLists && (kind == schema.KindList || kind == schema.KindNull && !countsNulls) {
 			return nil, nil
 		}
 		if err := part.suits(c.verb, at); err != nil {

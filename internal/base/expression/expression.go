@@ -37,7 +37,8 @@ type Expression struct {
 	used    map[string]*input
 	instant schema.Kind // what a time.Time in a result stands for
 	kernels kernel
-	// aggregates has the calls that could be over all rows, by their place in the source. One that is over a list is nil.
+	// aggregates has the calls that could be over all rows, by their place in the source.
+	// One that is over a list is nil.
 	aggregates map[int]*Aggregate
 	// within is set where the expression is only an operand of such a call.
 	within *operandOf

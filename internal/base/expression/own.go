@@ -254,7 +254,8 @@ func (p *patterns) replace(operands []any) (any, error) {
 			if name == "" {
 				return reference
 			}
-			if n, notNumber := strconv.Atoi(name); re.SubexpIndex(name) < 0 && (notNumber != nil || n > re.NumSubexp()) {
+			n, notNumber := strconv.Atoi(name)
+			if re.SubexpIndex(name) < 0 && (notNumber != nil || n > re.NumSubexp()) {
 				p.last = nil
 				err = fmt.Errorf("the pattern has no group %s: write $$ for a dollar sign", name)
 			}

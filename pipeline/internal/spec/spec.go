@@ -133,7 +133,7 @@ type Group struct {
 
 // Slice is the step of that name.
 type Slice struct {
-	Offset int  `json:"offset"`
+	Offset int  `json:"offset" file:"signed"`
 	Length *int `json:"length"`
 }
 
@@ -159,7 +159,7 @@ type Window struct {
 	RowNumber  string                    `json:"row_number"`
 	Rank       string                    `json:"rank"`
 	DenseRank  string                    `json:"dense_rank"`
-	Shift      map[string]map[string]int `json:"shift"`
+	Shift      map[string]map[string]int `json:"shift" file:"signed"`
 }
 
 // Pivot is the step of that name.
