@@ -74,8 +74,7 @@ func (j mirrorer) rehearse(ctx context.Context) error {
 	for at, s := range j.Steps() {
 		j.Ended(s, &j.plan.Rows[at].Report)
 	}
-	_, bad := j.plan.FirstBadRow()
-	j.Mirrored(j.plan.Changes(bad != nil || j.Incomplete))
+	j.Mirrored(j.plan.Changes(j.plan.HasBadRows()))
 	return j.plan.CheckLimits()
 }
 
@@ -97,7 +96,7 @@ func (j mirrorer) load(ctx context.Context, spread *cluster.Spread) error {
 	if err := j.claim(ctx); err != nil {
 		return err
 	}
-	rejected := j.Incomplete
+	rejected := false
 	ended := j.Ended
 	j.Ended = func(s graph.Step, report *graph.Report) {
 		rejected = rejected || report.Rejected > 0
@@ -122,7 +121,8 @@ func (j mirrorer) load(ctx context.Context, spread *cluster.Spread) error {
 		func() error { return j.writeRows(ctx, spread) },
 		func() error { return j.ledger.Purge(ctx, ledger.Batches, ledger.MatchedRelationships) },
 		func() (err error) {
-			if !rejected {
+			// A plan with a bad row has met no limit, even if the write has then found that row good.
+			if rejected = rejected || j.plan.HasBadRows(); !rejected {
 				err = j.plan.TakeAway(ctx, j.ledger.CheckLease)
 			}
 			if err == nil {

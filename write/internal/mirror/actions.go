@@ -69,6 +69,9 @@ type Guard func(*neo.Tx) error
 
 // FreeUniqueValues comes before the rows are written.
 func (p *Plan) FreeUniqueValues(ctx context.Context, guard Guard) error {
+	if p.HasBadRows() {
+		return nil
+	}
 	return p.apply(ctx, p.freed, &actor{Plan: p, guard: guard, reproves: true})
 }
 
@@ -141,6 +144,9 @@ func (do *actor) commit(ctx context.Context, batch []action) error {
 	}
 	for _, a := range left {
 		do.moved++
+		if do.reproves {
+			delete(do.proofs, a.id)
+		}
 		if a.verb == deleteNode {
 			own := lists.Keep(a.labels, func(name int) bool { return do.mapped[name] })
 			do.count(nodesSide, do.named(own), graph.Change{Deleted: -1, Kept: 1})
@@ -162,7 +168,8 @@ func (do *actor) prove(tx *neo.Tx, batch []action) (same, changed []action, _ er
 	found, err := do.rereadAll(tx, batch)
 	for _, a := range batch {
 		now, exists := found[a.id]
-		mayGo := now.has(owned) && (!now.has(foreign) || do.Mirror.Detach || do.marks())
+		_, freed := do.proofs[a.id] // the scope may have needed the value that it has given up
+		mayGo := (now.has(owned) || freed) && (!now.has(foreign) || do.ignoresTies())
 		switch {
 		case !exists:
 		case now.proof == a.proof && (a.verb != deleteNode || mayGo):

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
@@ -52,7 +53,7 @@ func (p *Plan) exampleOfChange(e example, wanted *entity, found *record, name in
 	if e.verb = change; !p.wants(e) {
 		return
 	}
-	e.phrase = "it gets the labels " + value.List(p.named(wanted.tokens))
+	e.phrase = "it gets the labels " + value.List(p.named(lists.Without(wanted.tokens, found.tokens...)))
 	if name != 0 {
 		e.phrase = wanted.phrase(found, name)
 	}

@@ -42,7 +42,7 @@ type Plan struct {
 	nodes *nodes
 	// freed holds the unique values to erase before the rows are written, and actions all that follows them.
 	freed, actions *spill.Sorter
-	// proofs has the new proof of each node that has lost a unique value.
+	// proofs has the nodes that are to give up a unique value, and the latest proof of each.
 	proofs map[int64]int64
 	open   []io.Closer
 	// telling guards Progress.
@@ -121,7 +121,8 @@ func Compare(ctx context.Context, conn *neo.Conn, job *graph.Job, cast map[strin
 	n, r := p.nodes, &relationships{Plan: p}
 	defer r.ahead.stop()
 	for _, phase := range []func(context.Context) error{
-		n.addRows, n.addStored, r.readAhead, n.match, r.pairTwins, n.judge, r.compare, n.condemn, n.spellExamples,
+		n.addRows, n.addStored, r.readAhead, n.match, r.pairTwins, n.judge, r.compare, p.checkMark, n.condemn,
+		n.spellExamples,
 	} {
 		if err := phase(ctx); err != nil {
 			return nil, err
@@ -170,7 +171,8 @@ func (p *Plan) FirstBadRow() (step int, _ error) {
 	return 0, nil
 }
 
-func (p *Plan) hasBadRows() bool {
+// HasBadRows tells that the source is not whole, so that nothing may be deleted or erased.
+func (p *Plan) HasBadRows() bool {
 	_, bad := p.FirstBadRow()
 	return bad != nil || p.Incomplete
 }

@@ -283,7 +283,9 @@ func Check(ctx context.Context, conn *neo.Conn, job *graph.Job) (faults []graph.
 	}
 	m := job.Mirror
 	add("mirror", m.Check())
-	if mark := m.MarkLabel + m.MarkProperty; mark != "" {
+	if mark := m.MarkLabel + m.MarkProperty; mark == neo.LedgerLabel || mark == neo.StampProperty {
+		add("mirror", fmt.Errorf("%s is kept for cypherframe's own use, so it cannot be the mark", mark))
+	} else if mark != "" {
 		add("mirror", neo.CheckName(mark))
 	}
 	for _, s := range job.Steps() {

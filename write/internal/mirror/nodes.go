@@ -317,7 +317,7 @@ func (n *nodes) leave(entities ...reader) error {
 		found := n.stored.decode(data)
 		err := cmp.Or(n.addCaption(found.id, found), n.addEnds(found.id, false, []int{found.label}, found.get),
 			n.addVerdict(found, 0, nil))
-		if err == nil && found.has(owned) && !found.has(foreign) && !n.hasBadRows() {
+		if err == nil && found.has(owned) && (!found.has(foreign) || n.ignoresTies()) {
 			err = n.hold(found, func(int) []byte { return nil })
 		}
 		if err != nil {

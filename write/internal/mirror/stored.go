@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/packstream"
 	"github.com/cypherframe/cypherframe/internal/base/value"
@@ -82,6 +83,30 @@ func (p *Plan) markProperty() string { return p.Mirror.MarkProperty + p.Mirror.M
 
 func (p *Plan) marks() bool { return p.markProperty() != "" }
 
+// ignoresTies tells that labels and relationships from outside the job do not keep a node.
+func (p *Plan) ignoresTies() bool { return p.Mirror.Detach || p.marks() }
+
+// checkMark refuses a mark that is data too, since it would be taken off all that the source has.
+func (p *Plan) checkMark(context.Context) error {
+	name, known := p.numbers[p.markProperty()]
+	if !p.marks() || !known {
+		return nil
+	}
+	option, taken := diag.MarkLabel, p.mapped[name] || p.labels[name] != nil
+	if p.Mirror.MarkLabel == "" {
+		option = diag.MarkProperty
+		taken = slices.ContainsFunc(p.scans, func(l *label) bool { return slices.Contains(l.columns, name) })
+	}
+	for _, t := range p.types {
+		taken = taken || slices.Contains(t.columns, name)
+	}
+	if taken {
+		return refuse("the job's own data has the name %q, so it cannot be the mark: give %s another",
+			p.names[name], option)
+	}
+	return nil
+}
+
 func (p *Plan) markedTest(variable string) string {
 	switch {
 	case !p.marks():
@@ -89,7 +114,7 @@ func (p *Plan) markedTest(variable string) string {
 	case variable == "n" && p.Mirror.MarkLabel != "":
 		return "n" + neo.Labels(p.Mirror.MarkLabel)
 	}
-	return variable + "." + neo.Quote(p.markProperty()) + " IS NOT NULL"
+	return variable + "." + neo.Quote(p.markProperty()) + " = true"
 }
 
 func (p *Plan) items(variable string, columns []int, first ...string) []scan.Item {

@@ -27,7 +27,7 @@ var (
 type tally struct {
 	totals [2]graph.Change
 	counts [2]counts
-	// stripped counts, by name, the nodes that lose a label and stay.
+	// stripped counts, by name, the nodes that lose a label or a unique value, and stay.
 	stripped []int64
 	// scoped counts the matched nodes that are outside the scope, and those inside it.
 	scoped [2]int64
@@ -106,11 +106,20 @@ func (p *Plan) Changes(rejected bool) *graph.Changes {
 	return c
 }
 
+func refuse(format string, args ...any) error {
+	return diag.Errorf(graph.ErrRefused, "%v: %s", graph.ErrRefused, fmt.Sprintf(format, args...))
+}
+
+// strip counts against the limits a node that the source lacks under some labels, although it stays.
+func (p *Plan) strip(labels []int) {
+	for _, name := range labels {
+		p.stripped = append(p.stripped, make([]int64, len(p.names)-len(p.stripped))...)
+		p.stripped[name]++
+	}
+}
+
 // CheckLimits refuses a plan that looks like the result of a broken source.
 func (p *Plan) CheckLimits() error {
-	refuse := func(format string, args ...any) error {
-		return diag.Errorf(graph.ErrRefused, "%v: %s", graph.ErrRefused, fmt.Sprintf(format, args...))
-	}
 	isEmpty := !slices.ContainsFunc(p.Rows, func(r *Rows) bool { return r.inSource > 0 })
 	if isEmpty && p.Mirror.MaxDeletes == "" {
 		return refuse("the source is empty: if that is right, add %s", diag.MaxDeletes.Set("100%"))
@@ -134,7 +143,7 @@ func (p *Plan) CheckLimits() error {
 			}
 		}
 	}
-	if most == 0 || p.hasBadRows() {
+	if most == 0 || p.HasBadRows() {
 		return nil
 	}
 	return refuse("the source lacks %s, which is more than a mirror deletes unasked: see them with %s; "+

@@ -3,6 +3,7 @@ package mirror
 import (
 	"context"
 	"slices"
+	"strings"
 )
 
 // This file finds the unique values that pass from one node to another, as an address does from a closed account to
@@ -36,11 +37,20 @@ func (n *nodes) hold(found *record, after func(int) []byte) error {
 		lost := slices.DeleteFunc(slices.Clone(k.properties), func(name int) bool {
 			return slices.Equal(after(name), found.get(name))
 		})
-		if err := n.claims.Add(name[:], putList(put(nil, found.id, found.proof), lost)); err != nil {
+		one := slices.MinFunc(lost, func(a, b int) int { return n.worth(k.label, a) - n.worth(k.label, b) })
+		if err := n.claims.Add(name[:], putList(put(nil, found.id, found.proof), []int{one})); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// worth ranks the properties of a constraint, since to erase one is enough. A run that follows a kill needs those of
+// the scope to find the node again, and a node that stays needs its key.
+func (n *nodes) worth(label, name int) int {
+	needs := func(k *kind) bool { return slices.Contains(k.properties, name) }
+	inKey := slices.ContainsFunc(n.labels[label].kinds, needs)
+	return 2*side(strings.Contains(n.Mirror.Scope, n.names[name])) + side(inKey)
 }
 
 func (n *nodes) findFreed(ctx context.Context) error {
@@ -55,6 +65,7 @@ func (n *nodes) findFreed(ctx context.Context) error {
 				continue
 			}
 			a := action{verb: erase, id: take(&data), proof: take(&data), properties: takeList(&data, nil)}
+			n.proofs[a.id] = a.proof
 			if err := n.plan(n.freed, a); err != nil {
 				return err
 			}

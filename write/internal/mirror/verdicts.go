@@ -51,7 +51,7 @@ func (v *verdict) fill(group []reader) {
 
 func (n *nodes) judge(ctx context.Context) error {
 	// The node of a bad row would pass for one that the source lacks.
-	n.sparing = n.hasBadRows()
+	n.sparing = n.HasBadRows()
 	ids := n.sorter()
 	var v verdict
 	anyStale := false
@@ -92,10 +92,7 @@ func (n *nodes) tidy(id int64, v *verdict) error {
 	if !erases {
 		return nil
 	}
-	for _, name := range a.labels {
-		n.stripped = append(n.stripped, make([]int64, len(n.names)-len(n.stripped))...)
-		n.stripped[name]++
-	}
+	n.strip(a.labels)
 	if !v.has(written) {
 		n.exampleOfErasure(example{ends: []int64{id}}, a)
 	}
@@ -149,7 +146,10 @@ func (n *nodes) condemnBatch(ctx context.Context, batch []condemned) error {
 	for i := 0; i < len(batch) && err == nil; i++ {
 		c := batch[i]
 		others := max(degrees[c.id]-c.links, 0)
-		if (others > 0 || c.has(foreign)) && !n.Mirror.Detach && !n.marks() {
+		if (others > 0 || c.has(foreign)) && !n.ignoresTies() {
+			if _, freed := n.proofs[c.id]; freed {
+				n.strip(c.labels)
+			}
 			n.count(nodesSide, n.counted(c.labels), graph.Change{Kept: 1})
 			n.tied++
 			reason := [2]string{"it has relationships from outside the job", "it has a label from outside the job"}
