@@ -17,6 +17,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/keys"
 	"github.com/cypherframe/cypherframe/internal/streaming"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -37,7 +38,7 @@ func endKey(job *graph.Job, labels, own []string, rules []schema.Constraint) []s
 		return own
 	}
 	for _, label := range labels {
-		for _, c := range slices.Concat(rules, job.Keys) {
+		for _, c := range keys.Ranked(slices.Concat(rules, job.Keys)) {
 			if c.Unique() && c.Label == label {
 				return c.Properties
 			}

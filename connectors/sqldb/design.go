@@ -10,6 +10,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/keys"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -221,19 +222,16 @@ func columnNames(columns []*graphColumn) []string {
 	return value.MapList(columns, func(c *graphColumn) string { return c.Name })
 }
 
-// rankConstraints gives the uniqueness constraints, with those first that make the better primary key: the key of
-// a mapping or of the kind key, then the shorter, then one whose name ends in id.
+// rankConstraints puts first the uniqueness constraints that make the better primary key. The key of a mapping counts
+// as one of the kind key.
 func rankConstraints(job *graph.Job, unique []schema.Constraint) []schema.Constraint {
 	rank := func(c schema.Constraint) int {
 		declared := slices.IndexFunc(job.Constraints, func(own schema.Constraint) bool { return sameKey(own, c) })
-		n := 2 * len(c.Properties)
-		if declared >= 0 && job.Constraints[declared].Kind != "key" {
-			n += 2 * (mostKeyParts + 1)
+		c.Kind = "key"
+		if declared >= 0 {
+			c.Kind = job.Constraints[declared].Kind
 		}
-		if !strings.HasSuffix(strings.ToLower(c.Properties[0]), "id") {
-			n++
-		}
-		return n
+		return keys.Rank(c)
 	}
 	return slices.SortedFunc(slices.Values(unique), func(a, b schema.Constraint) int {
 		return cmp.Or(rank(a)-rank(b), slices.Compare(a.Properties, b.Properties), strings.Compare(a.Label, b.Label))
