@@ -4,6 +4,7 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/pipeline"
 	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 	"github.com/cypherframe/cypherframe/tests/kit/testgraph"
@@ -89,4 +90,23 @@ func TestACopiedGraphMayGiveAKeyATypeInEachTable(t *testing.T) {
 			Equal(t, g.Dump(t), want)
 		}
 	}
+}
+
+func TestTheAdviceForAKeyFitsACopy(t *testing.T) {
+	g := testgraph.On(t, testgraph.Neo4j5)
+	g.Raw(t, "CREATE CONSTRAINT FOR (n:N@) REQUIRE n.id IS UNIQUE")
+	g.Raw(t, "CREATE (:N@ {id: 12})")
+	job, opts := transfer(g.URL, g.URL), options(t)
+	job.Labels, job.HashProperties = g.Labels("N@"), []string{"id"}
+	job.Mirror = &graph.Mirror{Scope: g.Name("n:N@")}
+	opts.HashKey = func() string { return "a key of sixteen or more" }
+	opts.DryRun = true
+	export := job
+	export.To, export.Mirror = graph.Location{URL: t.TempDir()}, nil
+	Fails(t, failure(pipeline.Copy(t.Context(), job, opts)), "hash it in both or in neither")
+
+	opts.DryRun = false
+	Must(pipeline.Copy(t.Context(), export, opts))
+	job.From, job.HashProperties = export.To, nil
+	Fails(t, failure(pipeline.Copy(t.Context(), job, opts)), "save what plan prints")
 }

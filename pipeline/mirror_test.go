@@ -3,6 +3,8 @@ package pipeline_test
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -324,4 +326,99 @@ func TestTheSettingsOfAMirrorAreCheckedFirst(t *testing.T) {
 	job := transfer(t.TempDir(), t.TempDir())
 	job.Mirror = &graph.Mirror{}
 	Fails(t, failure(pipeline.Copy(t.Context(), job, options(t))), "only Neo4j")
+}
+
+func TestAMarkIsNeverData(t *testing.T) {
+	g := testgraph.On(t, testgraph.Neo4j5)
+	for _, mark := range []string{
+		"mark_property: age", "mark_property: total", "mark_label: total", "mark_label: City@",
+		"mark_label: _Cypherframe",
+	} {
+		Fails(t, failure(newShop(t, g, "{"+mark+"}").run()), "cannot be the mark")
+	}
+	p := newShop(t, g, "{mark_property: gone}")
+	p.mustRun()
+	g.Raw(t, "MATCH (n:Order@) SET n.gone = false")
+	p.put("orders.csv", "id,by,total\n7,1,5\n")
+	p.mustRun()
+	g.Has(t, "MATCH (n:Order@) RETURN n.gone ORDER BY n.id", row{false}, row{true})
+}
+
+func TestAUniqueValuePassesWithinAScope(t *testing.T) {
+	for mirror, want := range map[string][]row{
+		`{scope: n.t = "a", detach: true}`:           {{"a", 1, "x"}, {"a", 3, "y"}},
+		`{scope: n.t + n.mail = "ay", detach: true}`: {{"a", 1, "x"}, {"a", 3, "y"}},
+		`{scope: n.t = "a", mark_property: gone}`:    {{"a", 1, "x"}, {"a", 2, nil}, {"a", 3, "y"}},
+	} {
+		g := testgraph.On(t, testgraph.Neo4j5)
+		p := newProject(t, g.URL, "u.csv", "t,id,mail\na,1,x\na,2,y\n", "job.yaml", g.Name(`
+version: 1
+name: passes@
+to: ${TO}
+tables: {u: {file: u.csv}}
+nodes: [{table: u, labels: U@, key: [t, id]}]
+constraints: [{label: U@, properties: [t, mail]}]
+mirror: `+mirror))
+		p.mustRun()
+		g.Raw(t, "MATCH (n:U@) SET n:Admin@")
+		p.put("u.csv", "t,id,mail\na,1,x\na,3,y\n")
+		p.mustRun()
+		g.Has(t, "MATCH (n:U@) RETURN n.t, n.id, n.mail ORDER BY n.id", want...)
+	}
+}
+
+func TestABrokenSourceTakesNoUniqueValues(t *testing.T) {
+	g := testgraph.On(t, testgraph.Neo4j5)
+	people := func(firstID int) string {
+		text := "id,email,age,city\n"
+		for i := range 20 {
+			text += fmt.Sprintf("%d,m%d,1,\n", firstID+i, i)
+		}
+		return text
+	}
+	p := newShop(t, g, "true")
+	p.put("people.csv", people(1)+"50,other,1,Oslo\n")
+	p.mustRun()
+	g.Raw(t, "MATCH (n:Person@) CREATE (n)-[:LIKES@]->(:Film@)")
+
+	// The nodes would all be kept, and so none deleted.
+	p.put("people.csv", people(101)+"50,other,1,Oslo\n", "orders.csv", "id,by,total\n7,50,5\n")
+	Fails(t, failure(p.run()), "20 of the 21")
+
+	// A bad row lifts the limits, since nothing is to be taken away.
+	p.put("orders.csv", "id,by,total\n7,999,5\n")
+	p.opts.Rejects = t.TempDir()
+	Says(t, p.mustRun().Warnings, "nothing is deleted or erased")
+	g.Has(t, "MATCH (n:Person@) WHERE n.id <= 20 RETURN count(n.email)", row{20})
+}
+
+func TestAMirrorOfAGraphOutlastsANewName(t *testing.T) {
+	g := testgraph.On(t, testgraph.Neo4j5)
+	g.Raw(t, "CREATE CONSTRAINT a@ FOR (n:Shop@) REQUIRE n.name IS UNIQUE")
+	g.Raw(t, "CREATE CONSTRAINT b@ FOR (n:Shop@) REQUIRE n.shopId IS UNIQUE")
+	g.Raw(t, "CREATE (n:Shop@ {shopId: 1, name: 'new'})-[:NEAR@]->(n)")
+	dir := t.TempDir()
+	export := transfer(g.URL, dir)
+	export.Labels, export.Export.Format = g.Labels("Shop@"), "csv"
+	Must(pipeline.Copy(t.Context(), export, options(t)))
+	Says(t, []string{string(Must(os.ReadFile(filepath.Join(dir, g.Name("NEAR@.csv")))))}, "source.shopId")
+
+	g.Raw(t, "MATCH (n:Shop@) SET n.name = 'old', n.embedding = [0.5]")
+	job := transfer(dir, g.URL)
+	job.Mirror = &graph.Mirror{Scope: g.Name("n:Shop@")}
+	Equal(t, counts(Must(pipeline.Copy(t.Context(), job, options(t)))), "+0 ~1 =0 -0 !0, +0 ~0 =1 -0 !0")
+	g.Has(t, "MATCH (n:Shop@) RETURN n.name, n.embedding", row{"new", row{0.5}})
+}
+
+func TestEachScopeIsAJobOfItsOwn(t *testing.T) {
+	g := testgraph.On(t, testgraph.Neo4j5)
+	g.Raw(t, "CREATE (:U@ {t: 'a'})")
+	name := func(tenant, most string) string {
+		job := transfer(g.URL, g.URL)
+		job.Labels = g.Labels("U@")
+		job.Mirror = &graph.Mirror{Scope: "n.t = $t", Params: map[string]any{"t": tenant}, MaxDeletes: most}
+		return Must(pipeline.Plan(t.Context(), job, options(t))).Name
+	}
+	Equal(t, name("a", ""), name("a", "5"))
+	Equal(t, name("a", "") == name("b", ""), false)
 }

@@ -50,4 +50,8 @@ func TestTemporalRunsAMirror(t *testing.T) {
 	Says(t, run(nightly+" --max-deletes 15 --scope 'n.id > $least' --scope-param least=5"),
 		"t (:Item) 1 0 1 0", "(:Item) 0 0 80 15")
 	Says(t, run("cypherframe copy "+db.URL+" "+g.URL+" --mirror"), "(:Item) 0 0 80 5")
+
+	// The workers share a first load, under the name that its scope gives it.
+	g.Raw(t, "MATCH (n:Item) DELETE n")
+	Says(t, run("cypherframe copy "+db.URL+" "+g.URL+" --mirror --scope 'n.id > 0'"), "(:Item) 80 0 0 0")
 }

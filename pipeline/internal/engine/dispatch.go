@@ -38,6 +38,7 @@ func (j *job) spread(
 ) (all []*outcome, failed *task, err error) {
 	w, name := j.work, "stage-"+rand.Text()
 	s.Version = spec.Version
+	s.Name = j.Name
 	s.Mirror = j.Mirror != nil
 	s.Layout = w.Layout
 	s.Outline = j.Outline()

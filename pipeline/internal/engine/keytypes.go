@@ -213,12 +213,24 @@ func (un *unifier) checkKeyTypes(ctx context.Context) error {
 			}
 			if want != schema.KindNull && !keys.Alike(own, want) {
 				un.faults.Add(strings.TrimSuffix(s.Path+"."+use.End, "."),
-					"column %q is %s, but %s %s as %s, so no key would match: add cast: {%[1]s: %[5]s} to table %[6]s",
-					use.Column.Name, own, whose, use.Key, want, s.Table)
+					"column %q is %s, but %s %s as %s, so no key would match: %s",
+					use.Column.Name, own, whose, use.Key, want, un.keyAdvice(s.Table, use.Column.Name, want))
 			}
 		}
 	}
 	return nil
+}
+
+// keyAdvice tells how a column can get the type of its key.
+func (un *unifier) keyAdvice(table, name string, want schema.Kind) string {
+	advice := fmt.Sprintf("add cast: {%s: %s} to table %s", name, want, table)
+	switch {
+	case slices.Contains(un.HashedColumns(table), name):
+		return "it is hashed here and not there, so hash it in both or in neither"
+	case un.Transfer != nil:
+		return "save what plan prints, " + advice + ", and run that"
+	}
+	return advice
 }
 
 // hasKeyOfKind tells that some table has entities whose own key is of a kind.

@@ -336,6 +336,7 @@ func (m *mender) addTable(t *table, name string) {
 		Table: name, NodeMapping: schema.NodeMapping{Labels: t.Nodes, Ref: column.ID, Mode: schema.Create},
 	}
 	own := &spec.Pipeline{Mapping: graph.Mapping{Nodes: []graph.Nodes{entry}, Constraints: m.Constraints}}
+	own.Mirror = m.Mirror
 	if m.Transfer.Merge {
 		own.MergeByKeys()
 	}

@@ -31,6 +31,7 @@ import (
 // stageFile holds some tasks that may run side by side. It holds no secret.
 type stageFile struct {
 	Version int    `json:"version"`
+	Name    string `json:"name,omitempty"`
 	Layout  string `json:"layout,omitempty"`
 	Merge   bool   `json:"merge,omitempty"`
 	Mirror  bool   `json:"mirror,omitempty"`
@@ -145,6 +146,7 @@ func OpenStage(ctx context.Context, p *spec.Pipeline, opts Options, name string)
 		return nil, fmt.Errorf("%w: %w", cluster.ErrRetry, limit.Newer("the job", s.file.Version, spec.Version))
 	case s.file.Layout != "":
 		p = spec.Transfer{From: p.From, To: p.To, Merge: s.file.Merge}.Pipeline()
+		p.Name = cmp.Or(s.file.Name, p.Name)
 		w.Layout = s.file.Layout
 	}
 	// The settings of a mirror are for the leader alone, and may have come from its flags.

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/cypherframe/cypherframe/graph"
@@ -9,6 +10,8 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/document"
 	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/files/content"
+	"github.com/cypherframe/cypherframe/internal/keys"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -26,13 +29,19 @@ func (t Transfer) Pipeline() *Pipeline {
 	t.Merge = t.Merge || t.Mirror != nil
 	hashed := value.MapList(lists.Without(t.HashProperties, t.ExcludeProperties...), column.Escape)
 	return &Pipeline{
-		Version: Version, Name: copyName, From: t.From, To: t.To, Export: t.Export, Transfer: &t,
+		Version: Version, Name: t.name(), From: t.From, To: t.To, Export: t.Export, Transfer: &t,
 		Subgraph: t.Subgraph(), Hash: hashed, Mirror: t.Mirror,
 	}
 }
 
-// copyName is the name of every copy in its target's ledger.
-const copyName = "copy"
+// name is that in the target's ledger. All copies share one, and so run in turn, but for mirrors of different scopes.
+func (t Transfer) name() string {
+	m := t.Mirror
+	if m == nil || m.Scope+m.RelationshipScope == "" {
+		return "copy"
+	}
+	return fmt.Sprintf("copy-%.8s", content.Sum(m.Scope, m.RelationshipScope, fmt.Sprint(m.Params)))
+}
 
 // Describe fills in the tables and the mapping of a copy. If strict, all that is selected must be there.
 func (p *Pipeline) Describe(ctx context.Context, source graph.Source, strict bool) error {
@@ -89,19 +98,23 @@ func CheckSelection(part graph.Selection, steps []graph.Step, forLabel, forType 
 
 // MergeByKeys turns what would be created into merges, by the keys that the constraints give.
 func (p *Pipeline) MergeByKeys() {
+	constraints := p.Constraints
+	if p.Mirror != nil { // it deletes an entity whose key has changed
+		constraints = keys.Ranked(constraints)
+	}
 	for i := range p.Nodes {
 		n := &p.Nodes[i]
 		if n.Mode != schema.Create {
 			continue
 		}
 		n.Mode = schema.Merge
-		at := slices.IndexFunc(p.Constraints, func(c schema.Constraint) bool {
+		at := slices.IndexFunc(constraints, func(c schema.Constraint) bool {
 			return c.Unique() && slices.Contains(n.Labels, c.Label)
 		})
 		if at < 0 || len(n.Key) > 0 || n.Ref == "" {
 			continue
 		}
-		c := p.Constraints[at]
+		c := constraints[at]
 		n.Labels = append([]string{c.Label}, lists.Without(n.Labels, c.Label)...)
 		for _, property := range c.Properties {
 			n.Key = append(n.Key, schema.KeyPart{Property: property, Column: column.Escape(property)})
@@ -114,11 +127,11 @@ func (p *Pipeline) MergeByKeys() {
 		}
 		r.Mode = schema.Merge
 		r.KeepParallel = len(r.Key) == 0
-		at := slices.IndexFunc(p.Constraints, func(c schema.Constraint) bool {
+		at := slices.IndexFunc(constraints, func(c schema.Constraint) bool {
 			return c.Unique() && c.Type != "" && c.Type == r.Type
 		})
 		if at >= 0 && r.KeepParallel && r.Source.Ref != "" {
-			for _, property := range p.Constraints[at].Properties {
+			for _, property := range constraints[at].Properties {
 				r.Key = append(r.Key, schema.KeyPart{Property: property, Column: column.RelPrefix + property})
 			}
 		}
