@@ -87,7 +87,9 @@ func exportedScalar(v any) any {
 }
 
 // ToStructs fills a slice of structs, to which it is given a pointer, as the reverse of FromStructs. Each field
-// needs a column of its name, in any letter case. Only a pointer, slice, map or interface can hold a null.
+// takes the column of its name, in any letter case. Only a pointer, slice, map, interface or a type such as
+// sql.NullString can hold a null. Such a field needs no column, since a read gives none for a property that no
+// entity has.
 func (f *Frame) ToStructs(into any) error {
 	if f == nil {
 		return errNoFrame
@@ -117,9 +119,12 @@ func (f *Frame) fill(list reflect.Value, field value.Field) error {
 	if err != nil {
 		alike := func(c schema.Column) bool { return strings.EqualFold(c.Name, field.Name) }
 		at = slices.IndexFunc(f.columns, alike)
+		if at < 0 && (f.Len() == 0 || value.ToGo(nil, reflect.New(field.Type).Elem()) == nil) {
+			return nil
+		}
 		if at < 0 || slices.ContainsFunc(f.columns[at+1:], alike) {
 			return fmt.Errorf("%w; a field's tag names its column, as in `frame:\"name\"`, "+
-				"and `frame:\"-\"` leaves it out", err)
+				"`frame:\"-\"` leaves it out, and a pointer stays nil without one", err)
 		}
 	}
 	i := 0

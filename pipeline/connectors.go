@@ -86,7 +86,8 @@ func (t ownedTarget) Close() error { return t.db.Close() }
 
 func (o Options) connector(at graph.Location) (graph.Connector, error) {
 	base := address.Product(at.URL)
-	neo4j := Neo4j(nil, read.SourceOptions{WorkDir: o.WorkDir})
+	config := func(graph.Location) bolt.Config { return bolt.Config{Logger: o.Logger} }
+	neo4j := Neo4j(config, read.SourceOptions{WorkDir: o.WorkDir})
 	all := map[string]graph.Connector{"neo4j": neo4j, "bolt": neo4j}
 	maps.Copy(all, o.Connectors)
 	for _, scheme := range []string{at.Scheme(), base} {

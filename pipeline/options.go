@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"errors"
+	"log/slog"
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/cluster"
@@ -39,6 +40,9 @@ type Options struct {
 	// HashKey gives the secret for a job that hashes, of at least 16 bytes. It is a function so that no print
 	// of the options shows it.
 	HashKey func() string
+
+	// Logger, if set, gets the warnings of the report, and the retries of the built-in connector to Neo4j.
+	Logger *slog.Logger
 
 	// Cluster is how the command's worker passes its scheduler, whose type is internal. Other callers leave it nil.
 	Cluster any

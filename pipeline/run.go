@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/pipeline/internal/engine"
 	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
 	"github.com/cypherframe/cypherframe/pipeline/internal/verify"
@@ -52,7 +53,9 @@ func run(ctx context.Context, job *spec.Pipeline, opts Options) (*Report, error)
 		return &Report{Job: job.Name, DryRun: opts.DryRun}, err
 	}
 	report, err := engine.Run(ctx, job, checked)
-	return publicReport(report), spec.Reword(publicError(err))
+	public := publicReport(report)
+	diag.Log(ctx, opts.Logger, "pipeline", public.Warnings)
+	return public, spec.Reword(publicError(err))
 }
 
 // Verify compares two graphs by content, whatever their ids and order. Of the options it uses those for reading.

@@ -11,6 +11,7 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/bolt"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
 
@@ -80,32 +81,32 @@ type CypherQuery struct {
 
 // Nodes reads nodes into memory.
 func Nodes(ctx context.Context, db *bolt.DB, q NodeQuery) (*frame.Frame, error) {
-	return collect(nodeTable((*neo.Conn)(db), q).stream(ctx, true))
+	return collect(logged(ctx, db)(nodeTable((*neo.Conn)(db), q).stream(ctx, true)))
 }
 
 // StreamNodes reads nodes in bounded memory.
 func StreamNodes(ctx context.Context, db *bolt.DB, q NodeQuery) (*frame.Stream, error) {
-	return nodeTable((*neo.Conn)(db), q).stream(ctx, false)
+	return logged(ctx, db)(nodeTable((*neo.Conn)(db), q).stream(ctx, false))
 }
 
 // Relationships reads relationships, with their ends, into memory.
 func Relationships(ctx context.Context, db *bolt.DB, q RelationshipQuery) (*frame.Frame, error) {
-	return collect(relationshipTable((*neo.Conn)(db), q).stream(ctx, true))
+	return collect(logged(ctx, db)(relationshipTable((*neo.Conn)(db), q).stream(ctx, true)))
 }
 
 // StreamRelationships reads relationships, with their ends, in bounded memory.
 func StreamRelationships(ctx context.Context, db *bolt.DB, q RelationshipQuery) (*frame.Stream, error) {
-	return relationshipTable((*neo.Conn)(db), q).stream(ctx, false)
+	return logged(ctx, db)(relationshipTable((*neo.Conn)(db), q).stream(ctx, false))
 }
 
 // Query reads the result of a query into memory.
 func Query(ctx context.Context, db *bolt.DB, q CypherQuery) (*frame.Frame, error) {
-	return collect(q.stream(ctx, (*neo.Conn)(db), true))
+	return collect(logged(ctx, db)(q.stream(ctx, (*neo.Conn)(db), true)))
 }
 
 // StreamQuery reads the result of a query in bounded memory.
 func StreamQuery(ctx context.Context, db *bolt.DB, q CypherQuery) (*frame.Stream, error) {
-	return q.stream(ctx, (*neo.Conn)(db), false)
+	return logged(ctx, db)(q.stream(ctx, (*neo.Conn)(db), false))
 }
 
 func collect(s *frame.Stream, err error) (*frame.Frame, error) {
@@ -113,4 +114,14 @@ func collect(s *frame.Stream, err error) (*frame.Frame, error) {
 		return nil, err
 	}
 	return s.Collect()
+}
+
+// logged passes on the result of a read, and gives its warnings to the database's logger.
+func logged(ctx context.Context, db *bolt.DB) func(*frame.Stream, error) (*frame.Stream, error) {
+	return func(s *frame.Stream, err error) (*frame.Stream, error) {
+		if err == nil {
+			diag.Log(ctx, (*neo.Conn)(db).Settings().Logger, "read", s.Warnings())
+		}
+		return s, err
+	}
 }

@@ -38,7 +38,7 @@ type Options struct {
 
 	// Rejects, if set, lets the write go on past bad rows. It is called at the
 	// end with those rows, which gain the columns <reject.row>, <reject.column>
-	// and <reject.cause>. It is not called if the write fails without any.
+	// and <reject.cause>. It is not called if there are none.
 	Rejects func(ctx context.Context, rows *frame.Stream) error
 	// MaxRejects stops the write once there are more bad rows. Zero means no limit.
 	MaxRejects int64
@@ -92,10 +92,23 @@ func Query(ctx context.Context, db *bolt.DB, rows *frame.Stream, cypher string, 
 
 func newWrite(db *bolt.DB, rows *frame.Stream, o Options) load.Write {
 	return load.Write{Conn: (*neo.Conn)(db), Rows: rows, Options: load.Options{
-		Cast: o.Cast, Constraints: string(o.Constraints), Rejects: o.Rejects, MaxRejects: o.MaxRejects,
+		Cast: o.Cast, Constraints: string(o.Constraints), Rejects: o.rejects(), MaxRejects: o.MaxRejects,
 		Mirror: o.Mirror, DryRun: o.DryRun, Resume: o.Resume, Restart: o.Restart, AllowUnmatched: o.AllowUnmatched,
 		Workers: o.Workers, BatchSize: o.BatchSize, WorkDir: o.WorkDir, Progress: o.Progress,
 	}}
+}
+
+// rejects spares the caller the empty stream by which the engine tells a pipeline to remove an older file.
+func (o Options) rejects() func(context.Context, *frame.Stream) error {
+	if o.Rejects == nil {
+		return nil
+	}
+	return func(ctx context.Context, rows *frame.Stream) error {
+		if rows.Rows() == 0 {
+			return rows.Close()
+		}
+		return o.Rejects(ctx, rows)
+	}
 }
 
 // Target gives a database as the target of a pipeline.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 	"time"
 
@@ -68,11 +69,11 @@ func Open(ctx context.Context, c Config) (*DB, error) {
 	var conn *neo.Conn
 	server := &prober{host: u.Host, tls: secure, timeout: c.ConnectTimeout}
 	busy := func(err error) bool { return server.busy(ctx, err) }
-	err = retry.Do(ctx, cmp.Or(c.RetryTime, time.Minute), busy, func() (err error) {
+	err = retry.Logged(ctx, c.Logger, cmp.Or(c.RetryTime, time.Minute), busy, func() (err error) {
 		opening, cancel := context.WithTimeout(ctx, c.ConnectTimeout)
 		defer cancel()
 		conn, err = neo.Connect(opening, neo.Settings{
-			Driver: driver, Lane: reads, OwnsDriver: true, Database: c.Database,
+			Driver: driver, Lane: reads, OwnsDriver: true, Database: c.Database, Logger: c.Logger,
 			TransactionTimeout: c.TransactionTimeout, RetryTime: c.RetryTime, Silence: c.ConnectTimeout,
 		})
 		return err
@@ -144,6 +145,11 @@ func (c Config) diagnose(scheme, host string, err error) error {
 func FromDriver(ctx context.Context, driver neo4j.DriverWithContext, database string) (*DB, error) {
 	conn, err := neo.Connect(ctx, neo.Settings{Driver: driver, Database: database})
 	return (*DB)(conn), err
+}
+
+// WithLogger gives the same database with another Config.Logger, such as that of one request. Closing it does nothing.
+func (db *DB) WithLogger(logger *slog.Logger) *DB {
+	return (*DB)(db.conn().With(func(s *neo.Settings) { s.Logger = logger }))
 }
 
 // Driver gives the driver underneath.

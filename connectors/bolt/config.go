@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/url"
 	"os"
 	"strings"
@@ -42,6 +43,9 @@ type Config struct {
 	TransactionTimeout time.Duration
 	// RetryTime is how long a transaction is repeated after transient failures. It is a minute unless set.
 	RetryTime time.Duration
+
+	// Logger, if set, gets each retry, and the warnings of each read and write, at the level Warn. It gets no secret.
+	Logger *slog.Logger `json:"-"`
 }
 
 // ConfigFromEnv reads NEO4J_URI, NEO4J_USERNAME, NEO4J_PASSWORD, NEO4J_DATABASE,

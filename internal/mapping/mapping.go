@@ -18,6 +18,9 @@ import (
 // ErrFiltered is given for a row that is neither good nor bad.
 var ErrFiltered = errors.New("the mapping leaves the row out")
 
+// ErrMapping is as in package write.
+var ErrMapping = errors.New("invalid mapping")
+
 var errRefAlone = errors.New("a ref links the tables of a pipeline: a single write needs a key")
 
 // Choose checks a setting against its choices, of which the first is the default.

@@ -27,6 +27,27 @@ func isRejectColumn(name string) bool {
 	return slices.ContainsFunc(rejectColumns, func(c schema.Column) bool { return c.Name == name })
 }
 
+// rejectsSchema gives the columns of a table's bad rows, and the places of those that come from the table.
+func rejectsSchema(table *arrow.Schema) (_ *arrow.Schema, kept []int) {
+	var fields []arrow.Field
+	for at, field := range table.Fields() {
+		if !isRejectColumn(field.Name) { // a rejects file that is loaded again gets new ones
+			fields = append(fields, field)
+			kept = append(kept, at)
+		}
+	}
+	for _, c := range rejectColumns {
+		fields = append(fields, c.ArrowField())
+	}
+	return arrow.NewSchema(fields, nil), kept
+}
+
+// NoRejects gives the bad rows of a table that has none.
+func NoRejects(table *arrow.Schema) (*frame.Stream, error) {
+	columns, _ := rejectsSchema(table)
+	return frame.NewStream(frame.Producer{Schema: columns, Next: func() (arrow.Record, error) { return nil, io.EOF }})
+}
+
 // deliver gives the bad rows to Options.Rejects, as they were in the input.
 func (t *Tally) deliver(ctx context.Context) error {
 	causes, err := t.causes.Sorted()
@@ -34,17 +55,7 @@ func (t *Tally) deliver(ctx context.Context) error {
 		return err
 	}
 	rows := &rejectedRows{tally: t, causes: causes, left: t.Report.Rejected}
-	var fields []arrow.Field
-	for at, field := range t.table.Schema.Fields() {
-		if !isRejectColumn(field.Name) { // a rejects file that is loaded again gets new ones
-			fields = append(fields, field)
-			rows.kept = append(rows.kept, at)
-		}
-	}
-	for _, c := range rejectColumns {
-		fields = append(fields, c.ArrowField())
-	}
-	rows.schema = arrow.NewSchema(fields, nil)
+	rows.schema, rows.kept = rejectsSchema(t.table.Schema)
 	stream, err := frame.NewStream(frame.Producer{Schema: rows.schema, Next: rows.next, Rows: t.Report.Rejected})
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package mapping
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/cypherframe/cypherframe/frame"
@@ -44,7 +45,10 @@ func Render(
 	var render Renderer
 	table, err := t.Open(rows, opts)
 	if err == nil {
-		render, err = bindRenderer(table, s)
+		render, err = bindRenderer(table, s, !opts.Single)
+	}
+	if err != nil && opts.Single {
+		err = fmt.Errorf("%w: %w", ErrMapping, err)
 	}
 	if err != nil {
 		return &t.Report, errors.Join(err, rows.Close())
@@ -75,19 +79,19 @@ func Render(
 // Renderer encodes the table's current row, with its properties in an Element in place of pairs.
 type Renderer func(row int64) (*Element, error)
 
-func bindRenderer(t *Table, s graph.Step) (Renderer, error) {
+func bindRenderer(t *Table, s graph.Step, inJob bool) (Renderer, error) {
 	if s.Nodes == nil && s.Relationships == nil { // only what its reader has found makes a row bad
 		return func(row int64) (*Element, error) { return &Element{Row: row}, nil }, nil
 	}
 	if s.Nodes != nil {
-		n, err := BindNodes(t, s.Nodes.NodeMapping, true)
+		n, err := BindNodes(t, s.Nodes.NodeMapping, inJob)
 		if err != nil {
 			return nil, err
 		}
 		t.skipKeyBytes = !n.Mapping.Distinct && n.Ref == nil && len(n.Key) > 0
 		return n.Renderer(), nil
 	}
-	r, err := BindRelationships(t, s.Relationships.RelationshipMapping, true)
+	r, err := BindRelationships(t, s.Relationships.RelationshipMapping, inJob)
 	if err != nil {
 		return nil, err
 	}

@@ -20,6 +20,8 @@ type Options struct {
 	Cast       map[string]string
 	Rejects    func(ctx context.Context, rows *frame.Stream) error
 	MaxRejects int64
+	// Single has Render take only what a write outside a pipeline takes, and fail with ErrMapping as that does.
+	Single bool
 	// DryRun only counts the bad rows.
 	DryRun  bool
 	WorkDir string

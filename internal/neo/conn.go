@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math"
 	"regexp"
 	"strconv"
@@ -57,6 +58,8 @@ type Settings struct {
 	Purpose string
 	// Tag, if set, is there too, for Terminate.
 	Tag string
+	// Logger, if set, hears of retries and warnings.
+	Logger *slog.Logger
 }
 
 // Conn is one database of one server or cluster. A *bolt.DB converts to it.
@@ -222,7 +225,7 @@ func (c *Conn) exec(
 func (c *Conn) Retry(ctx context.Context, work func(context.Context) error) error {
 	ctx, cancel := interruptible(ctx)
 	defer cancel()
-	return retry.Do(ctx, c.settings.RetryTime, Transient, func() error { return c.watched(ctx, work) })
+	return c.repeat(ctx, func() error { return c.watched(ctx, work) })
 }
 
 // Read runs work in a read transaction, again after a transient failure.
@@ -239,7 +242,7 @@ func (c *Conn) Write(ctx context.Context, work func(*Tx) error) error {
 
 // Rows runs one generated statement that only reads, in one round trip, again after a transient failure.
 func (c *Conn) Rows(ctx context.Context, cypher string, params map[string]any) (rows [][]any, err error) {
-	err = retry.Do(ctx, c.settings.RetryTime, Transient, func() error {
+	err = c.repeat(ctx, func() error {
 		rows = nil
 		_, err := c.exec(ctx, neo4j.AccessModeRead, c.preamble+cypher, params,
 			func(row []any) { rows = append(rows, row) })
@@ -286,4 +289,9 @@ func (c *Conn) WriteRows(ctx context.Context, cypher string, params map[string]a
 		return AgainIfDeleted(err)
 	})
 	return rows, err
+}
+
+// repeat calls try again after each transient failure, for up to the retry time.
+func (c *Conn) repeat(ctx context.Context, try func() error) error {
+	return retry.Logged(ctx, c.settings.Logger, c.settings.RetryTime, Transient, try)
 }

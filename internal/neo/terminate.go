@@ -15,7 +15,7 @@ import (
 
 // Terminate ends this user's transactions in the database whose tags start with a text.
 func (c *Conn) Terminate(ctx context.Context, tag string) error {
-	return retry.Do(ctx, c.settings.RetryTime, Transient, func() error { return c.terminate(ctx, tag) })
+	return c.repeat(ctx, func() error { return c.terminate(ctx, tag) })
 }
 
 func (c *Conn) terminate(ctx context.Context, tag string) error {

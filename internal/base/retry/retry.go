@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -15,6 +16,13 @@ var ErrLost = errors.New("")
 
 // Do calls try until it succeeds, fails for good, or has been failing for longer than patience.
 func Do(ctx context.Context, patience time.Duration, transient func(error) bool, try func() error) error {
+	return Logged(ctx, nil, patience, transient, try)
+}
+
+// Logged is Do, and tells the logger, if there is one, of each failure that it will try again.
+func Logged(
+	ctx context.Context, logger *slog.Logger, patience time.Duration, transient func(error) bool, try func() error,
+) error {
 	pauses := backoff.NewExponentialBackOff()
 	pauses.InitialInterval = 20 * time.Millisecond
 	pauses.Multiplier = 2
@@ -36,7 +44,12 @@ func Do(ctx context.Context, patience time.Duration, transient func(error) bool,
 			return fmt.Errorf("gave up after %d attempts in %s: %w", attempts,
 				time.Since(since).Round(time.Second), err)
 		}
-		if err := Sleep(ctx, pauses.NextBackOff()); err != nil {
+		pause := pauses.NextBackOff()
+		if logger != nil {
+			// A handler gets only the text, since the fields of a driver's error may hold anything.
+			logger.WarnContext(ctx, "retrying", "attempt", attempts, "pause", pause, "error", err.Error())
+		}
+		if err := Sleep(ctx, pause); err != nil {
 			return err
 		}
 	}

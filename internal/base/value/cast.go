@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/cypherframe/cypherframe/internal/base/iso8601"
 	"github.com/cypherframe/cypherframe/internal/base/limit"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -111,7 +112,7 @@ func Whole(f float64) (int64, bool) {
 
 // The limits of Neo4j's temporal values, which are Java's.
 const (
-	maxOffset = 18 * 3600
+	maxOffset = iso8601.MaxOffset
 	firstDay  = -365_243_219_162
 	lastDay   = 365_241_780_471
 )

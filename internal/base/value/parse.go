@@ -6,12 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/cypherframe/cypherframe/internal/base/iso8601"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -58,91 +57,27 @@ func Parse(text string, kind schema.Kind) (any, bool) {
 		t, _, ok := ParseDateTime(text)
 		return t, ok
 	case schema.KindDuration:
-		return parseDuration(text)
+		d, ok := iso8601.Duration(text)
+		return schema.Duration(d), ok
 	case schema.KindPoint:
 		return parsePoint(text)
 	}
 	return nil, false
 }
 
-// digits reads a run of ASCII digits whose length is within the bounds.
-func digits(text string, shortest, longest int) (int, bool) {
-	if len(text) < shortest || len(text) > longest {
-		return 0, false
-	}
-	n := 0
-	for _, c := range []byte(text) {
-		if c < '0' || c > '9' {
-			return 0, false
-		}
-		n = n*10 + int(c-'0')
-	}
-	return n, true
-}
-
 func parseDate(text string) (schema.Date, bool) {
-	n := len(text)
-	if n < len(time.DateOnly) || text[n-3] != '-' || text[n-6] != '-' {
-		return 0, false
-	}
-	year, okYear := digits(text[:n-6], 4, 4)
-	if text[0] == '+' || text[0] == '-' {
-		year, okYear = digits(text[1:n-6], 4, 9)
-		if text[0] == '-' {
-			year = -year
-		}
-	}
-	month, okMonth := digits(text[n-5:n-3], 2, 2)
-	day, okDay := digits(text[n-2:], 2, 2)
-	t := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
-	return schema.DateOf(t), okYear && okMonth && okDay && int(t.Month()) == month && t.Day() == day
+	start, ok := iso8601.Date(text)
+	return schema.DateOf(start), ok
 }
 
 func parseClock(text string) (schema.LocalTime, bool) {
-	text, fraction, hasFraction := strings.Cut(text, ".")
-	hours, rest, _ := strings.Cut(text, ":")
-	minutes, seconds, hasSeconds := strings.Cut(rest, ":")
-	h, okHours := digits(hours, 1, 2)
-	m, okMinutes := digits(minutes, 2, 2)
-	s, okSeconds := digits(seconds, 2, 2)
-	nanos, okFraction := digits(fraction, 1, 9)
-	for range 9 - len(fraction) {
-		nanos *= 10
-	}
-	ok := okHours && okMinutes && okSeconds == hasSeconds && (!hasFraction || okFraction && hasSeconds)
-	return schema.LocalTime(int64(h*3600+m*60+s)*1e9 + int64(nanos)), ok && h < 24 && m < 60 && s < 60
-}
-
-func parseOffset(text string) (int, bool) {
-	if text == "Z" || text == "z" {
-		return 0, true
-	}
-	if text == "" || text[0] != '+' && text[0] != '-' {
-		return 0, false
-	}
-	packed := strings.ReplaceAll(text[1:], ":", "")
-	n, ok := digits(packed, 2, 6)
-	for range 6 - len(packed) {
-		n *= 10
-	}
-	seconds := n/10000*3600 + n/100%100*60 + n%100
-	ok = ok && len(packed)%2 == 0 && n/100%100 < 60 && n%100 < 60 && seconds <= maxOffset
-	if text[0] == '-' {
-		seconds = -seconds
-	}
-	return seconds, ok
+	nanos, ok := iso8601.Clock(text)
+	return schema.LocalTime(nanos), ok
 }
 
 func parseTime(text string) (t schema.Time, hasOffset, ok bool) {
-	if at := strings.IndexAny(text, "+-Zz"); at >= 0 {
-		t.Offset, hasOffset = parseOffset(text[at:])
-		if !hasOffset {
-			return t, false, false
-		}
-		text = strings.TrimSuffix(text[:at], " ")
-	}
-	t.Clock, ok = parseClock(text)
-	return t, hasOffset, ok
+	nanos, offset, hasOffset, ok := iso8601.Time(text)
+	return schema.Time{Clock: schema.LocalTime(nanos), Offset: offset}, hasOffset, ok
 }
 
 // ParseDateTime reads an ISO 8601 date and time, and tells whether it had an offset or a zone.
@@ -175,38 +110,6 @@ func ParseDateTime(text string) (t time.Time, zoned, ok bool) {
 	// An offset that the zone does not have then is a contradiction. Z only gives the instant.
 	_, offset := t.In(location).Zone()
 	return t.In(location), true, clock.Offset == offset || clock.Offset == 0
-}
-
-var durationPattern = regexp.MustCompile(
-	`^(?i)([+-]?)P(?:(-?\d{1,19})Y)?(?:(-?\d{1,19})M)?(?:(-?\d{1,19})W)?(?:(-?\d{1,19})D)?` +
-		`(?:T(?:(-?\d{1,19})H)?(?:(-?\d{1,19})M)?(?:(-?\d{1,19})(?:\.(\d{1,9}))?S)?)?$`)
-
-func parseDuration(text string) (schema.Duration, bool) {
-	m := durationPattern.FindStringSubmatch(text)
-	if m == nil || strings.Join(m[2:], "") == "" {
-		return schema.Duration{}, false
-	}
-	// Big integers, because each part may fit in 64 bits while their sum does not.
-	sum := func(parts []string, factors ...int64) *big.Int {
-		total := new(big.Int)
-		for i, part := range parts {
-			if n, ok := new(big.Int).SetString(part, 10); ok {
-				total.Add(total, n.Mul(n, big.NewInt(factors[i])))
-			}
-		}
-		if m[1] == "-" {
-			total.Neg(total)
-		}
-		return total
-	}
-	months := sum(m[2:4], 12, 1)
-	days := sum(m[4:6], 7, 1)
-	nanos := sum([]string{m[6], m[7], m[8] + (m[9] + "000000000")[:9]}, 3600e9, 60e9, 1)
-	seconds, nanos := new(big.Int).DivMod(nanos, big.NewInt(1e9), new(big.Int))
-	d := schema.Duration{
-		Months: months.Int64(), Days: days.Int64(), Seconds: seconds.Int64(), Nanos: int(nanos.Int64()),
-	}
-	return d, months.IsInt64() && days.IsInt64() && seconds.IsInt64()
 }
 
 var systems = map[string]int{

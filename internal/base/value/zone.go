@@ -7,6 +7,7 @@ import (
 	"time"
 	_ "time/tzdata" // zone names must resolve on hosts without a zone database
 
+	"github.com/cypherframe/cypherframe/internal/base/iso8601"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -48,7 +49,7 @@ func Location(zone string) (*time.Location, error) {
 		return known.(*time.Location), nil
 	}
 	var location *time.Location
-	if offset, ok := parseOffset(zone); ok || zone == "" {
+	if offset, ok := iso8601.Offset(zone); ok || zone == "" {
 		location = Offset(offset)
 	} else if location, _ = time.LoadLocation(zone); location == nil || zone == "Local" {
 		return nil, fmt.Errorf("unknown time zone %q", zone)

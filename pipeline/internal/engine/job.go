@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
 
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
@@ -35,6 +36,7 @@ type Settings struct {
 	WorkDir                         string
 	Progress                        func(graph.Progress)
 	HashKey                         func() string
+	Logger                          *slog.Logger
 	Cluster                         any
 }
 

@@ -2,7 +2,6 @@ package load
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,7 +18,7 @@ import (
 // This file gives each key one type before a write looks at a row.
 
 // withKeys reads the key columns of a text as the stored keys are, and both ends alike. It closes the rows if it fails.
-func (w Write) withKeys(ctx context.Context, s graph.Step) (*frame.Stream, error) {
+func (w Write) withKeys(s graph.Step, stored keys.Stored) (*frame.Stream, error) {
 	rows := w.Rows
 	uses := keys.Uses(s, rows.ArrowSchema())
 	wishes := keys.Wishes{}
@@ -33,7 +32,6 @@ func (w Write) withKeys(ctx context.Context, s graph.Step) (*frame.Stream, error
 		}
 		return keys.KindIn(rows.ArrowSchema(), c.Name)
 	}
-	stored := keys.In(ctx, w.Conn)
 	for again := true; again; {
 		typed, err := rows.AsKeys(wishes.Of(uses))
 		if err != nil {

@@ -14,6 +14,9 @@ import (
 
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/diag"
+	"github.com/cypherframe/cypherframe/internal/keys"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/internal/neo"
 )
 
@@ -48,7 +51,7 @@ type Options struct {
 }
 
 // ErrMapping is as in package write.
-var ErrMapping = errors.New("invalid mapping")
+var ErrMapping = mapping.ErrMapping
 
 // Write is one write of a table, outside any pipeline. Each method closes the rows.
 type Write struct {
@@ -68,12 +71,13 @@ func (w Write) Query(ctx context.Context, cypher string) (*graph.Report, error) 
 }
 
 // run takes no step for a statement.
-func (w Write) run(ctx context.Context, s *graph.Step, plan planner) (_ *graph.Report, err error) {
+func (w Write) run(ctx context.Context, s *graph.Step, plan planner) (report *graph.Report, err error) {
 	if w.Conn == nil || w.Rows == nil {
 		return &graph.Report{}, errors.Join(errors.New("a write needs a database and a stream"), w.Rows.Close())
 	}
+	defer func() { diag.Log(ctx, w.Conn.Settings().Logger, "write", report.Warnings) }()
 	if s != nil {
-		w.Rows, err = w.withKeys(ctx, *s)
+		w.Rows, err = w.withKeys(*s, keys.In(ctx, w.Conn))
 		if err != nil {
 			return &graph.Report{}, err
 		}

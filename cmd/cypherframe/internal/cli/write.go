@@ -15,6 +15,7 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/mapping"
 	"github.com/cypherframe/cypherframe/write"
 )
 
@@ -91,9 +92,24 @@ func (w *writeCommand) run(ctx context.Context, args []string) (report *graph.Re
 		w.opts.Progress = meter.show
 		w.opts.WorkDir = w.workDir
 		report, err = w.start(ctx, db, rows, args)
-		return err
+		if err != nil || w.kept {
+			return err
+		}
+		return w.emptyRejects(ctx, rows)
 	})
 	return report, err
+}
+
+// emptyRejects follows a write with no bad rows, so that the file of an earlier run is not taken for this one's.
+func (w *writeCommand) emptyRejects(ctx context.Context, input *frame.Stream) error {
+	if w.opts.Rejects == nil || w.opts.DryRun || w.outputSize(ctx) < 0 {
+		return nil
+	}
+	none, err := mapping.NoRejects(input.ArrowSchema())
+	if err != nil {
+		return err
+	}
+	return w.opts.Rejects(ctx, none)
 }
 
 func (w *writeCommand) checkRejects(ctx context.Context, input string) error {
@@ -109,10 +125,6 @@ func (w *writeCommand) checkRejects(ctx context.Context, input string) error {
 	}
 	w.outputText.Delimiter, w.outputText.Decimal = w.text.Delimiter, w.text.Decimal
 	w.opts.Rejects = func(ctx context.Context, rows *frame.Stream) error {
-		// With no bad rows, a file from an earlier run is emptied, so that it is not taken for this run's.
-		if rows.Rows() == 0 && w.outputSize(ctx) < 0 {
-			return nil
-		}
 		err := w.save(ctx, respellRows(rows))
 		w.kept = err == nil
 		return err
