@@ -5,7 +5,7 @@ SERVICES := scripts/services.sh
 # One setting for every target, so that they share the build cache and need no C compiler.
 export CGO_ENABLED := 0
 
-.PHONY: build demo quick test lint slow faults race check-install
+.PHONY: build demo quick test test-duckdb lint slow faults race check-install
 .PHONY: bench-smoke bench bench-frames fuzz dist stop toolchain
 
 build: toolchain
@@ -24,6 +24,11 @@ FAULTS := 'EveryFault|Kill|Restart|WaitsForItsSource|TestALive'
 # With LONG=1, as in CI, it also runs the long tests, and repeats others on every version of Neo4j.
 test: toolchain
 	CYPHERFRAME_TESTS=$(if $(LONG),all,usual) scripts/test.sh -skip $(FAULTS) ./...
+
+# DuckDB's driver needs cgo, so its example is a module of its own.
+test-duckdb: toolchain
+	$(SERVICES) start neo4j-5
+	CGO_ENABLED=1 go -C examples/duckdb test -count=1 -tags duckdb_arrow .
 
 lint: toolchain
 	$(SERVICES) install python golangci-lint
