@@ -30,6 +30,8 @@ linters:
             - "**/schema/*.go"
             - "!$test"
           list-mode: lax
+          allow:
+            - github.com/cypherframe/cypherframe/internal/base/iso8601
           deny:
             - pkg: github.com/cypherframe/cypherframe/
               desc: schema is the lowest layer
@@ -152,6 +154,22 @@ linters:
             - {pkg: github.com/aws/, desc: only storage/s3 compiles the AWS SDK}
             - {pkg: github.com/xitongsys/, desc: only storage/s3 compiles the AWS SDK}
             - {pkg: github.com/cypherframe/cypherframe/connectors/storage/s3, desc: whoever wants S3 passes it in}
+        google:
+          files: ["!**/connectors/storage/gcs/*", "!**/cmd/cypherframe/internal/cli/*", "!$test"]
+          deny:
+            - {pkg: golang.org/x/oauth2, desc: only storage/gcs compiles Google's login}
+            - {pkg: cloud.google.com/, desc: only storage/gcs compiles Google's login}
+            - {pkg: github.com/cypherframe/cypherframe/connectors/storage/gcs, desc: whoever wants it passes it in}
+        azure:
+          files: ["!**/connectors/storage/azure/*", "!**/cmd/cypherframe/internal/cli/*", "!$test"]
+          deny:
+            - {pkg: github.com/Azure/, desc: only storage/azure compiles Microsoft's login}
+            - {pkg: github.com/cypherframe/cypherframe/connectors/storage/azure, desc: whoever wants it passes it in}
+        arrow18:
+          files: ["!**/connectors/arrow18/*", "!$test"]
+          deny:
+            - {pkg: github.com/apache/arrow-go/, desc: only the bridge compiles a second Arrow}
+            - {pkg: github.com/cypherframe/cypherframe/connectors/arrow18, desc: only the bridge compiles a second Arrow}
         sql:
           files: ["!**/connectors/sqldb/*", "!**/cmd/cypherframe/internal/cli/*", "!**/tests/kit/testsql/*", "!$test"]
           deny:
@@ -178,7 +196,7 @@ linters:
             - {pkg: github.com/cypherframe/cypherframe/tests/, desc: that is for tests}
   exclusions:
     rules:
-      - path: (_test\.go$|^(cmd|examples|bench|tests)/|^connectors/bolt/config\.go$)
+      - path: (_test\.go$|^(cmd|examples|bench|tests)/|^connectors/(bolt/config|storage/gcs/gcs|storage/azure/env)\.go$)
         linters: [forbidigo]
       - path: (_test\.go$|^tests/)
         text: dot-imports

@@ -11,7 +11,7 @@ cache=${CYPHERFRAME_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/cypherframe}
 [[ $cache == /* ]] || cache=$PWD/$cache
 
 servers=(demo neo4j-5 neo4j-4 neo4j-2026 neo4j-small import-5 import-2026 bench bench-source
-	s3 postgres mysql mariadb gremlin kafka opensearch temporal)
+	s3 gcs azure postgres mysql mariadb gremlin kafka opensearch temporal)
 
 usage() {
 	cat >&2 <<USAGE
@@ -46,6 +46,10 @@ USAGE
 . "$here/services/kafka.sh"
 # shellcheck source=scripts/services/s3.sh
 . "$here/services/s3.sh"
+# shellcheck source=scripts/services/gcs.sh
+. "$here/services/gcs.sh"
+# shellcheck source=scripts/services/azure.sh
+. "$here/services/azure.sh"
 # shellcheck source=scripts/services/sql.sh
 . "$here/services/sql.sh"
 # shellcheck source=scripts/services/opensearch.sh
@@ -59,7 +63,7 @@ USAGE
 find_prefix() {
 	case $1 in
 	demo | bench | bench-source | neo4j-4 | neo4j-5 | neo4j-2026 | neo4j-small | import-5 | import-2026) prefix=neo4j ;;
-	python | s3 | postgres | mysql | mariadb | gremlin | kafka | opensearch | temporal) prefix=$1 ;;
+	python | s3 | gcs | azure | postgres | mysql | mariadb | gremlin | kafka | opensearch | temporal) prefix=$1 ;;
 	golangci-lint) prefix=golangci ;;
 	cypher-shell) prefix=cypher_shell ;;
 	*) usage ;;

@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-servers=(neo4j-5 neo4j-4 neo4j-2026 neo4j-small opensearch s3 postgres mysql gremlin kafka temporal)
+servers=(neo4j-5 neo4j-4 neo4j-2026 neo4j-small opensearch s3 gcs azure postgres mysql gremlin kafka temporal)
 skipped=()
 
 # Under CI=true nothing is skipped: what is missing is a failure.

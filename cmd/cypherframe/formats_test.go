@@ -44,9 +44,20 @@ func TestAFailureReachesTheOtherEndOfAPipe(t *testing.T) {
 	Says(t, []string{out}, "/ by zero", "1 1")
 }
 
-func TestEveryFormatThroughS3(t *testing.T) {
+func TestEveryFormatThroughEveryCloud(t *testing.T) {
+	for _, scheme := range []string{"s3", "gs", "az"} {
+		t.Run(scheme, func(t *testing.T) {
+			if scheme != "s3" {
+				Long(t)
+			}
+			everyFormatThrough(t, scheme)
+		})
+	}
+}
+
+func everyFormatThrough(t *testing.T, scheme string) {
 	g := testgraph.On(t, testgraph.Neo4j5)
-	_, folder := S3(t)
+	_, folder := Cloud(t, scheme)
 	for label, name := range map[string]string{
 		"A": "t.parquet", "B": "t.csv.gz", "C": "t.jsonl", "D": "t.arrow", "E": "t.arrows",
 	} {
@@ -60,5 +71,9 @@ func TestEveryFormatThroughS3(t *testing.T) {
 		cypherframe write nodes `+folder+`/bad.jsonl --label G@ --key id
 		cypherframe write nodes `+folder+`/parts --label F@ --key id --rejects `+folder+`/t.jsonl || test $? = 2`))
 	Says(t, []string{out}, "wrote 2 rejected rows", "which is not a rejects file")
+	shell(t, g, t.TempDir(), g.Name(`export TMPDIR=$PWD
+		cypherframe copy $NEO4J_URI `+folder+`/export --labels A@
+		cypherframe copy `+folder+`/export here
+		cypherframe verify `+folder+`/export here`))
 	g.Has(t, "MATCH (n:G@) WHERE n.day = date('2024-02-29') RETURN count(n)", []any{2})
 }

@@ -156,5 +156,5 @@ func (HTTP) MakeFolder(_ context.Context, name string) error { return readOnly(n
 func (HTTP) Remove(_ context.Context, name string) error { return readOnly(name) }
 
 func readOnly(name string) error {
-	return fmt.Errorf("%s can only be read: write to a path or to s3://", address.Public(name, ""))
+	return fmt.Errorf("%s can only be read: write to a path, or to s3://, gs:// or az://", address.Public(name, ""))
 }

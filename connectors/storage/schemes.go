@@ -2,7 +2,6 @@ package storage
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/cypherframe/cypherframe/internal/files/filename"
@@ -12,6 +11,9 @@ import (
 // Unless it has an entry for them, paths ("") go to Local, and "http" and "https" to HTTP.
 type Schemes map[string]FileSystem
 
+// packages names the one that has each cloud's storage.
+var packages = map[string]string{"s3": "s3", "gs": "gcs", "az": "azure"}
+
 func (s Schemes) pick(name string) (FileSystem, error) {
 	switch found := filename.Scheme(name); {
 	case s[found] != nil:
@@ -20,10 +22,11 @@ func (s Schemes) pick(name string) (FileSystem, error) {
 		return Local{}, nil
 	case filename.OnWeb(name):
 		return HTTP{}, nil
-	case found == "s3":
-		return nil, errors.New("for an s3:// name, set the option Storage to what s3.New or s3.FromEnv gives")
+	case packages[found] != "":
+		return nil, fmt.Errorf("for %s://, set the option Storage to what %s.New or %[2]s.FromEnv gives",
+			found, packages[found])
 	default:
-		return nil, fmt.Errorf("there is no storage for %s://: use a path, s3:// or https://", found)
+		return nil, fmt.Errorf("there is no storage for %s://: use a path, s3://, gs://, az:// or https://", found)
 	}
 }
 

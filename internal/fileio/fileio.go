@@ -28,6 +28,9 @@ func Locate(files storage.FileSystem, name string) (storage.FileSystem, string) 
 	if filename.IsMistypedURL(name) {
 		return storage.Local{}, address.Shown(name) // which refuses it
 	}
+	if address.Signed(name) {
+		return signed{}, address.Public(name, "")
+	}
 	scheme := filename.Scheme(name)
 	if all, ok := files.(storage.Schemes); ok && scheme != "" && !filename.OnWeb(name) && all[scheme] == nil {
 		return files, address.Shown(name) // there is no storage for it

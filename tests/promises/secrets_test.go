@@ -22,6 +22,8 @@ import (
 	"github.com/cypherframe/cypherframe/connectors/search"
 	"github.com/cypherframe/cypherframe/connectors/sqldb"
 	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/connectors/storage/azure"
+	"github.com/cypherframe/cypherframe/connectors/storage/gcs"
 	"github.com/cypherframe/cypherframe/connectors/storage/s3"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
@@ -37,7 +39,10 @@ var (
 )
 
 // holders are the public structs with such fields.
-var holders = []any{bolt.Config{}, graph.Location{}, graph.Table{}, pipeline.Table{}, s3.Config{}, search.Options{}}
+var holders = []any{
+	azure.Config{}, bolt.Config{}, gcs.Config{}, graph.Location{}, graph.Table{}, pipeline.Table{}, s3.Config{},
+	search.Options{},
+}
 
 // harmless are fields that only look the part, or are functions, which no print looks into.
 var harmless = []string{"graph.Fault.File", "pipeline.Options.HashKey"}
@@ -112,6 +117,7 @@ func TestNoStructShowsASecret(t *testing.T) {
 		values := []any{
 			pipeline.Pipeline{To: table.From, Tables: map[string]pipeline.Table{"a": table}},
 			pipeline.Transfer{From: table.From}, graph.Layout{Tables: map[string]graph.Table{"a": table.Table}},
+			file.ReadOptions{Storage: Must(azure.New(azure.Config{Account: "lake", SASToken: "sig=" + secret}))},
 			file.ReadOptions{Storage: s3.New(s3.Config{AccessKey: secret, SecretKey: secret})},
 		}
 		for _, holder := range holders {

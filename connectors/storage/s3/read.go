@@ -12,6 +12,7 @@ import (
 	"github.com/xitongsys/parquet-go-source/s3v2"
 
 	"github.com/cypherframe/cypherframe/connectors/storage"
+	"github.com/cypherframe/cypherframe/connectors/storage/internal/objects"
 	"github.com/cypherframe/cypherframe/internal/files/glob"
 	"github.com/cypherframe/cypherframe/internal/files/remote"
 )
@@ -79,21 +80,8 @@ func (s *Store) List(ctx context.Context, name string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Without the right to list, a missing object is denied too. The listing then tells why.
-	_, err = s.head(ctx, o)
-	if err == nil {
-		return []string{name}, nil
-	} else if cause := explain(err); !errors.Is(cause, fs.ErrNotExist) && !errors.Is(cause, errDenied) {
-		return nil, failed("open", o, err)
-	}
-	root, patterns := glob.Root(name)
-	if patterns != nil { // a folder's own name may have a wildcard
-		if entries, _ := s.entries(ctx, object{o.bucket, strings.TrimSuffix(o.key, "/") + "/"}); len(entries) > 0 {
-			root = strings.TrimSuffix(name, "/") + "/"
-			patterns = nil
-		}
-	}
-	return glob.List(name, root, patterns, func(name string) ([]glob.Entry, error) {
+	_, absent := s.head(ctx, o)
+	return objects.List(name, failed("open", o, absent), func(name string) ([]glob.Entry, error) {
 		inner, _ := parse(name) // it starts as the first name does
 		return s.entries(ctx, inner)
 	})

@@ -110,7 +110,8 @@ func parse(name string) (object, error) {
 	bucket, key, _ := strings.Cut(rest, "/")
 	switch {
 	// A key may have a /.
-	case strings.Contains(bucket, "@"), strings.Contains(bucket, ":") && strings.Contains(key, "@"):
+	case strings.Contains(bucket, "@"), strings.Contains(bucket, ":") && strings.Contains(key, "@"),
+		address.Signed(name):
 		return object{}, errors.New("an s3:// name cannot hold keys: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 	case !strings.EqualFold(scheme, "s3") || bucket == "" || strings.ContainsAny(bucket, "*?[:"):
 		return object{}, fmt.Errorf("%s is not of the form s3://BUCKET/KEY; for another host, set AWS_ENDPOINT_URL",

@@ -14,8 +14,13 @@ var (
 	// secretOnWeb also takes the user and every parameter, for any may be a token or a signature.
 	secretOnWeb = regexp.MustCompile(`://([^/?@:]*):?([^/?]*)@|[?&][^=&]*=([^&]*)`)
 	// plainFile finds an address of files with no login and, on the web, no query. The rest may hold anything.
-	plainFile = regexp.MustCompile(`^(?i:s3://[^/:@]*(/|$)|https?://[^/:@?#]*(:\d+)?(/[^?#]*)?$)`)
+	plainFile = regexp.MustCompile(`^(?i:(s3|gs|az)://[^/:@]*(/|$)|https?://[^/:@?#]*(:\d+)?(/[^?#]*)?$)`)
 )
+
+var signature = regexp.MustCompile(`(?i)[?&](sig|(x-amz-|x-goog-)?signature)=`)
+
+// Signed tells a name in a cloud with the query of a signed URL, which would pass for a part of its key.
+func Signed(name string) bool { return InCloud(name) && signature.MatchString(name) }
 
 // Secrets gives the parts of a location that may be secret, even if it is not valid. Some may be empty.
 func Secrets(location string) []string {
@@ -24,7 +29,7 @@ func Secrets(location string) []string {
 		found = append(found, secretIn(location))
 	}
 	pattern := secretInURL
-	if KindOf(location) == Web {
+	if KindOf(location) == Web || Signed(location) {
 		pattern = secretOnWeb
 	}
 	for _, groups := range pattern.FindAllStringSubmatch(location, -1) {
@@ -36,7 +41,7 @@ func Secrets(location string) []string {
 // CutPassword takes the password out of a URL, with the user that stands before it.
 // The text of an error is to follow the URL's public form.
 func CutPassword(location string) (rest, user, password string, err error) {
-	if plainFile.MatchString(location) {
+	if plainFile.MatchString(location) && !Signed(location) {
 		return location, "", "", nil
 	}
 	u, ok := Parse(location)
@@ -44,7 +49,7 @@ func CutPassword(location string) (rest, user, password string, err error) {
 	case !ok:
 		return "", "", "", errors.New("is not a valid URL: " +
 			"write %2F, %3F, %23 and %25 for any / ? # and % in the password")
-	case u.Is("s3", "http", "https") && (u.User != nil || u.RawQuery != ""):
+	case u.Is("s3", "gs", "az", "http", "https") && (u.User != nil || u.RawQuery != ""):
 		return "", "", "", errors.New("has a login or a query, which must not be stored: " +
 			"write a pipeline file with ${NAME} in their place")
 	}

@@ -22,7 +22,8 @@ const (
 )
 
 var kinds = map[string]Kind{
-	"": Folder, "s3": Folder, "http": Web, "https": Web, "bulk": Bulk, "neptune": Neptune,
+	"": Folder, "s3": Folder, "gs": Folder, "az": Folder,
+	"http": Web, "https": Web, "bulk": Bulk, "neptune": Neptune,
 	"neo4j": Neo4j, "bolt": Neo4j, "kafka": Kafka,
 	"opensearch": Search, "elasticsearch": Search, "gremlin": Gremlin, "cosmos": Gremlin,
 	"postgres": SQL, "postgresql": SQL, "mysql": SQL, "mariadb": SQL, "sqlite": SQL,
@@ -30,6 +31,11 @@ var kinds = map[string]Kind{
 
 // KindOf goes by the scheme alone, so the bare path of a SQLite file is a Folder.
 func KindOf(location string) Kind { return kinds[Product(location)] }
+
+// InCloud tells a file or a folder in a store of objects, such as s3://bucket/key.
+func InCloud(location string) bool { return isCloud(Scheme(location)) }
+
+func isCloud(scheme string) bool { return scheme != "" && kinds[scheme] == Folder }
 
 // Products gives the schemes of a kind, in no order.
 func Products(kind Kind) []string {

@@ -3,7 +3,6 @@ package address
 import (
 	"net/url"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -27,8 +26,7 @@ func Public(text, database string) string {
 
 // parseAny also takes the address of a file, whose name may well have an @.
 func parseAny(text string) (_ URL, ok bool) {
-	if file, err := url.Parse(text); err == nil && slices.Contains([]string{"http", "https", "s3"}, file.Scheme) &&
-		file.Host != "" {
+	if file, err := url.Parse(text); err == nil && file.Host != "" && (kinds[file.Scheme] == Web || isCloud(file.Scheme)) {
 		return URL{URL: *file}, true
 	}
 	return Parse(text)

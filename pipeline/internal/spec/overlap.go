@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/cypherframe/cypherframe/internal/base/address"
 	"github.com/cypherframe/cypherframe/internal/files/glob"
 )
 
@@ -18,7 +19,7 @@ func (p *Pipeline) inputOf(t Table) string {
 		return t.File
 	case from.Scheme() == "sqlite":
 		return root
-	case local || from.Scheme() == "s3":
+	case local || address.InCloud(from.URL):
 		return strings.TrimRight(from.URL, "/") + "/*.parquet"
 	}
 	return ""

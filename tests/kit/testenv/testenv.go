@@ -3,7 +3,6 @@
 package testenv
 
 import (
-	"crypto/rand"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -91,27 +90,6 @@ func Python(t testing.TB, args ...string) string {
 		t.Fatalf("python %v: %v\n%s%s", args, err, out, &stderr)
 	}
 	return string(out)
-}
-
-// S3 points the AWS variables at the test store, and at nothing else, and gives a new folder in it.
-func S3(t *testing.T) (endpoint, folder string) {
-	t.Helper()
-	if !strings.Contains(Services(t, "status", "s3"), "running") {
-		Missing(t, "the S3 store is not running: run make test, or scripts/services.sh start s3")
-	}
-	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
-			t.Setenv(name, "")
-		}
-	}
-	endpoint = Services(t, "url", "s3")
-	for name, setting := range map[string]string{
-		"AWS_ENDPOINT_URL": endpoint, "AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test-secret",
-		"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
-	} {
-		t.Setenv(name, setting)
-	}
-	return endpoint, "s3://lake/" + rand.Text()[:8]
 }
 
 // Temporal gives the address of the dev server, and keeps the user's own settings for Temporal out of the test.

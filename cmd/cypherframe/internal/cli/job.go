@@ -36,8 +36,8 @@ type job struct {
 
 const locations = `
 
-FROM and TO are each a neo4j:// or bolt:// URL, a folder, an s3:// folder,
-postgres://, mysql://, mariadb:// or sqlite:FILE. FROM may also be
+FROM and TO are each a neo4j:// or bolt:// URL, a folder, a folder in s3://, gs://
+or az://, postgres://, mysql://, mariadb:// or sqlite:FILE. FROM may also be
 gremlin://HOST:PORT or cosmos://ACCOUNT/DATABASE/GRAPH. It may be a file or a folder
 of the importer's or Neptune's CSV, APOC's CSV or JSON, GraphML, or plain tables.
 TO may also be FILE.graphml, FILE.cypher, neptune:FOLDER, bulk:FOLDER for the offline importer or,
@@ -138,7 +138,8 @@ func (j *job) checkRunFlags(flags *pflag.FlagSet) error {
 	case max(j.Workers, j.ReadWorkers) > 64:
 		return usagef("--workers and --read-workers take 1 to 64")
 	case remote && j.workDir == "":
-		return usagef("--temporal needs --work-dir: an s3:// folder, or one that all machines have under the same path")
+		return usagef("--temporal needs --work-dir: a folder in s3://, gs:// or az://, " +
+			"or one that all machines have under the same path")
 	case !remote && (j.noWait || flags.Changed("task-queue")):
 		return usagef("--no-wait and --task-queue go with --temporal")
 	case !remote && address.Scheme(j.workDir) != "":

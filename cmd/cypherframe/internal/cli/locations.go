@@ -87,7 +87,7 @@ func isSQLite(path string) bool {
 
 // withLogin fills in what a location leaves open from the variables of its role, FROM or TO.
 func withLogin(at graph.Location, role string) graph.Location {
-	if _, local := at.Path(); local || at.Scheme() == "s3" || address.KindOf(at.URL) == address.Web {
+	if _, local := at.Path(); local || address.InCloud(at.URL) || address.KindOf(at.URL) == address.Web {
 		return at
 	}
 	for name, setting := range map[string]*string{
