@@ -9,14 +9,11 @@ import (
 )
 
 func TestALoggerGetsEachWarningOnce(t *testing.T) {
-	p := newProject(t, t.TempDir()+"/out", "a.jsonl", `{"id": 1.5}`, "job.yaml", `
-version: 1
-to: ${TO}
-tables: {a: {file: a.jsonl}}
-nodes: [{table: a, labels: A, key: id}]`)
+	p := newProject(t, "", "a.jsonl", "{\"id\": 1}\n{\"id\": \"a\"}", "job.yaml",
+		"{version: 1, tables: {a: {file: a.jsonl, output: b.parquet}}}")
 	var log strings.Builder
 	p.opts.Logger = slog.New(slog.NewTextHandler(&log, nil))
 	report := p.mustRun()
-	Says(t, []string{log.String()}, "level=WARN", "is float", "operation=pipeline")
+	Says(t, []string{log.String()}, "level=WARN", "mixed types", "operation=pipeline")
 	Equal(t, strings.Count(log.String(), "\n"), len(report.Warnings))
 }
