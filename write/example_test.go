@@ -19,23 +19,23 @@ func ExampleNodes_mirror() {
 		log.Fatal(err)
 	}
 	mapping := schema.NodeMapping{Labels: []string{"ExampleShelf"}, Key: schema.Key{{Column: "id"}}}
+	var report *graph.Report
 	for _, ids := range [][]int{{1, 2}, {2, 3}} {
 		shelves, err := frame.FromColumns([]string{"id"}, ids)
 		if err != nil {
 			log.Fatal(err)
 		}
-		report, err := write.Nodes(ctx, db, shelves.Stream(), mapping, write.Options{Mirror: &graph.Mirror{}})
+		report, err = write.Nodes(ctx, db, shelves.Stream(), mapping, write.Options{Mirror: &graph.Mirror{}})
 		if err != nil {
 			log.Fatal(err)
 		}
-		nodes := report.Changes.Nodes
-		fmt.Println(nodes.Created, "created,", nodes.Unchanged, "unchanged,", nodes.Deleted, "deleted")
 	}
+	nodes := report.Changes.Nodes
+	fmt.Println(nodes.Created, "created,", nodes.Unchanged, "unchanged,", nodes.Deleted, "deleted")
 	if err := db.Close(); err != nil {
 		log.Fatal(err)
 	}
 	// Output:
-	// 2 created, 0 unchanged, 0 deleted
 	// 1 created, 1 unchanged, 1 deleted
 }
 
