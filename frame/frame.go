@@ -108,17 +108,22 @@ func (f *Frame) singleRecord() (arrow.Record, error) {
 	case f.Len() > math.MaxInt32:
 		return nil, fmt.Errorf("the frame has more than %s: use a stream", value.Count(math.MaxInt32, "row"))
 	}
-	arrays := make([]arrow.Array, len(f.columns))
-	for at, field := range f.arrow.Fields() {
+	arrays, err := column.InParallel(column.Sequence[int](len(f.columns)), func(at int) (arrow.Array, error) {
+		field := f.arrow.Field(at)
 		parts := value.MapList(f.records, func(record arrow.Record) arrow.Array { return record.Column(at) })
 		if len(parts) == 0 {
-			parts = append(parts, column.Nulls(field.Type, 0))
+			return column.Nulls(field.Type, 0), nil
 		}
-		var err error
-		if arrays[at], err = array.Concatenate(parts, column.Memory); err != nil {
+		a, err := array.Concatenate(parts, column.Memory)
+		if err != nil {
 			return nil, fmt.Errorf("column %q does not fit in one array, which holds 2 GB: drop it, "+
 				"or take fewer rows: %w", field.Name, err)
 		}
+		warmCaches(a)
+		return a, nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	return array.NewRecord(f.arrow, arrays, int64(f.Len())), nil
 }

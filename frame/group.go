@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -37,31 +38,73 @@ func (s *Stream) Group(key []string, aggregates ...Aggregate) (*Stream, error) {
 	if _, err := newFrame(s.header).group(key, aggregates, false); err != nil { // before any row is read
 		return s.refuse(err)
 	}
-	if f, err := s.whole(); err != nil {
+	f, err := s.whole()
+	if err != nil {
 		return nil, err
-	} else if f != nil {
-		return s.streamOf(f.group(key, aggregates, false))
 	}
-	k := keyed{key: key, operate: func(f *Frame) (*Frame, error) { return f.group(key, aggregates, false) }}
+	atOnce := func(f *Frame) (*Frame, error) { return f.group(key, aggregates, false) }
 	if slices.ContainsFunc(aggregates, Aggregate.needsValues) {
-		k.crowded = func(open func() *Stream) (*Stream, error) {
-			return s.streamOf(crowdedGroup(open, key, aggregates))
+		if f != nil {
+			return s.streamOf(atOnce(f))
 		}
-		return s.byKey(k)
+		return s.byKey(keyed{key: key, operate: atOnce, crowded: func(open func() *Stream) (*Stream, error) {
+			return s.streamOf(crowdedGroup(open, key, aggregates))
+		}})
 	}
+	st := newStages(s.header, key, aggregates)
+	if f != nil {
+		if few := st.byRecord(f); few != nil {
+			return s.streamOf(st.finish(few))
+		}
+		return s.streamOf(atOnce(f))
+	}
+	if s, err = s.reduced(st.start); err != nil { // so that only a table of many keys goes to disk
+		return nil, err
+	}
+	return s.byKey(keyed{key: key, operate: st.finish})
+}
 
-	// Each chunk is summed up at once, so that only a table of many keys goes to disk.
-	var unfinished, finishing []Aggregate
+// stages sums up some rows at a time, and then their results.
+type stages struct {
+	key                   []string
+	unfinished, finishing []Aggregate
+}
+
+func newStages(h header, key []string, aggregates []Aggregate) *stages {
+	st := &stages{key: key}
 	for i, a := range aggregates {
 		name := fmt.Sprint("\x00state ", i)
-		unfinished = append(unfinished, a.As(name))
-		finishing = append(finishing, a.finishing(s.header, name))
+		st.unfinished = append(st.unfinished, a.As(name))
+		st.finishing = append(st.finishing, a.finishing(h, name))
 	}
-	if s, err = s.reduced(func(f *Frame) (*Frame, error) { return f.group(key, unfinished, true) }); err != nil {
-		return nil, err
+	return st
+}
+
+func (st *stages) start(f *Frame) (*Frame, error) {
+	if few := st.byRecord(f); few != nil {
+		return few, nil
 	}
-	k.operate = func(f *Frame) (*Frame, error) { return f.group(key, finishing, false) }
-	return s.byKey(k)
+	return f.group(st.key, st.unfinished, true)
+}
+
+func (st *stages) finish(f *Frame) (*Frame, error) { return f.group(st.key, st.finishing, false) }
+
+// byRecord is start for each record on its own, which needs no copy and uses all cores. It gives nil unless the
+// first record has few keys, and after an error, which the plain way then reports.
+func (st *stages) byRecord(f *Frame) *Frame {
+	if len(f.records) < 2 {
+		return nil
+	}
+	parts := make([]*Frame, len(f.records))
+	sumUp := func(i int) { parts[i], _ = newFrame(f.header, f.records[i]).group(st.key, st.unfinished, true) }
+	if sumUp(0); parts[0].Len() > f.ends[0]/6 {
+		return nil
+	}
+	inParallel(len(parts)-1, func(i int) { sumUp(i + 1) })
+	if slices.Contains(parts, nil) {
+		return nil
+	}
+	return parts[0].appended(parts[1:])
 }
 
 func (f *Frame) group(key []string, aggregates []Aggregate, unfinished bool) (*Frame, error) {
@@ -70,10 +113,18 @@ func (f *Frame) group(key []string, aggregates []Aggregate, unfinished bool) (*F
 		return nil, err
 	}
 	g.unfinished = unfinished
-	for _, a := range aggregates {
-		if err := g.apply(a); err != nil {
-			return nil, err
-		}
+	own := make([]groups, len(aggregates))
+	errs := make([]error, len(aggregates))
+	inParallel(len(aggregates), func(i int) {
+		own[i] = *g
+		own[i].fields, own[i].arrays = nil, nil
+		errs[i] = own[i].apply(aggregates[i])
+	})
+	for _, one := range own {
+		g.add(&one, one.arrays)
+	}
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
 	}
 	return g.result()
 }
@@ -99,6 +150,21 @@ func (f *Frame) groups(key []string) (*groups, error) {
 		}
 	}
 	return g, nil
+}
+
+// inParallel makes so many calls, on all cores.
+func inParallel(calls int, call func(i int)) {
+	_, _ = column.InParallel(column.Sequence[int](calls), func(i int) (arrow.Array, error) {
+		call(i)
+		return nil, nil
+	})
+}
+
+// add takes over the columns of another result, with these arrays.
+func (g *groups) add(other *groups, arrays []arrow.Array) {
+	g.fields = append(g.fields, other.fields...)
+	g.arrays = append(g.arrays, arrays...)
+	g.warnings = slices.Concat(g.warnings, other.warnings)
 }
 
 func (g *groups) result() (*Frame, error) {

@@ -125,7 +125,7 @@ func (s *Stream) match(right *Frame, opts JoinOptions) (matched, alone *Stream, 
 	numbers := keys.Add(whole, rightKey)
 	if opts.is(SemiJoin, AntiJoin) {
 		matched, err = s.keep(func(record arrow.Record) (rows []int32, _ error) {
-			for row, number := range keys.Find(record, leftKey) {
+			for row, number := range lookUp(keys, record, leftKey) {
 				if (number == column.None) == (opts.Kind == AntiJoin) {
 					rows = append(rows, int32(row))
 				}
@@ -149,9 +149,12 @@ func (s *Stream) match(right *Frame, opts JoinOptions) (matched, alone *Stream, 
 		alone = right.unmet(whole, func(row int) bool { return met[numbers[row]] })
 	}
 	order, starts := gather(numbers, keys.Len())
+	if keys.Len() == right.Len() { // each key's number is then its row
+		order = nil
+	}
 	width := column.Widest(whole.Columns()...)
 	matched, err = s.pair(fields, layout, right.warnings, func(record arrow.Record) pairing {
-		found := keys.Find(record, leftKey)
+		found := lookUp(keys, record, leftKey)
 		return pairing{
 			others: whole.Columns(), width: width, order: order, alone: opts.is(LeftJoin, OuterJoin),
 			span: func(row int) (from, to int32) {
@@ -160,11 +163,26 @@ func (s *Stream) match(right *Frame, opts JoinOptions) (matched, alone *Stream, 
 				} else if met != nil {
 					met[found[row]] = true
 				}
+				if order == nil {
+					return found[row], found[row] + 1
+				}
 				return starts[found[row]], starts[found[row]+1]
 			},
 		}
 	})
 	return matched, alone, err
+}
+
+// lookUp is Keys.Find on all cores, for it mostly waits for memory.
+func lookUp(keys *column.Keys, record arrow.Record, key []int) []int32 {
+	const piece = 1 << 12
+	rows := record.NumRows()
+	found := make([]int32, rows)
+	inParallel(int(rows+piece-1)/piece, func(i int) {
+		from := int64(i) * piece
+		copy(found[from:], keys.Find(record.NewSlice(from, min(from+piece, rows)), key))
+	})
+	return found
 }
 
 // unmet gives the rows of the frame's one record that no left row has met by the time it is read.

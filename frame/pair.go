@@ -62,10 +62,16 @@ func (p *pairs) next() (_ arrow.Record, err error) {
 		p.most = min(pairBytes/(column.Widest(p.record.Columns()...)+p.width+1)+1, pairRows)
 	}
 	own, other := p.fill()
+	inRow := len(own) > 0
+	for i := 1; i < len(own) && inRow; i++ {
+		inRow = own[i] == own[i-1]+1
+	}
 	picks := [...]*array.Int32{column.Picks(own), column.Picks(other)}
 	arrays, err := column.InParallel(p.layout, func(at int) (arrow.Array, error) {
 		if columns := int(p.record.NumCols()); at >= columns {
 			return column.Take(p.others[at-columns], picks[1])
+		} else if inRow { // as where each row has one partner
+			return array.NewSlice(p.record.Column(at), int64(own[0]), int64(own[0])+int64(len(own))), nil
 		}
 		return column.Take(p.record.Column(at), picks[0])
 	})

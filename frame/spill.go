@@ -37,7 +37,9 @@ func (a allowance) budget() int {
 }
 
 // cost is a record's bytes, and those that sorting or numbering its rows takes.
-func cost(record arrow.Record) int { return column.Size(record) + 16*int(record.NumRows()) }
+func cost(record arrow.Record) int {
+	return column.Used(record.Columns()...) + 32*int(record.NumRows())
+}
 
 // queue holds records for a second pass.
 func (a allowance) queue() *spill.Records { return spill.NewRecords("", a.budget()) }

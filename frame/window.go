@@ -4,8 +4,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/apache/arrow/go/v17/arrow"
-
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
@@ -59,7 +57,7 @@ func (f *Frame) window(opts WindowOptions, values []Aggregate) (*Frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &partitions{groups: groupsOf(record, key), sort: opts.Sort}
+	w := &partitions{groups: groupsOf(record, key), plain: f.header, sort: opts.Sort}
 	w.header = f.header
 	w.order, w.starts = gather(value.MapList(sorted, func(row int32) int32 { return w.of[row] }), len(w.first))
 	for i, place := range w.order {
@@ -86,7 +84,9 @@ func (f *Frame) window(opts WindowOptions, values []Aggregate) (*Frame, error) {
 // partitions is groups whose result has a value for each row.
 type partitions struct {
 	*groups
-	sort []string
+	// plain is the header before any value has added warnings.
+	plain header
+	sort  []string
 	// order lists the rows partition by partition, each in its order, and starts tells where each begins.
 	order, starts []int32
 }
@@ -141,7 +141,7 @@ func (w *partitions) number(a Aggregate) {
 
 // repeat gives each row the value of its whole partition.
 func (w *partitions) repeat(a Aggregate) (err error) {
-	g := &groups{header: w.header, record: w.record, of: w.of, first: w.first}
+	g := &groups{header: w.plain, record: w.record, of: w.of, first: w.first}
 	if len(w.sort) > 0 && (a.verb == verbFirst || a.verb == verbLast || a.verb == verbCollect) {
 		g.of = value.MapList(w.order, func(row int32) int32 { return w.of[row] })
 		if g.record, err = take(w.record, w.order); err != nil {
@@ -158,16 +158,10 @@ func (w *partitions) repeat(a Aggregate) (err error) {
 
 func (w *partitions) slide(a Aggregate) error {
 	rows := column.Sequence[int32](len(w.of))
-	g := &groups{header: w.header, record: w.record, of: rows, first: rows, frames: &frames{w, a.span}}
+	g := &groups{header: w.plain, record: w.record, of: rows, first: rows, frames: &frames{w, a.span}}
 	err := g.apply(a)
 	w.add(g, g.arrays)
 	return err
-}
-
-func (w *partitions) add(g *groups, arrays []arrow.Array) {
-	w.fields = append(w.fields, g.fields...)
-	w.arrays = append(w.arrays, arrays...)
-	w.warnings = g.warnings
 }
 
 // frames gives each row the last rows of its partition, up to itself and at most span of them.

@@ -1,5 +1,5 @@
-// Frames times operations on a frame beside the same in pandas, and checks that the results agree.
-// Run it with make bench-frames.
+// Frames times operations on a frame beside the same in pandas and Polars, and checks that the results agree.
+// With -memory, it measures the peak memory of pipelines instead. Run it with make bench-frames.
 package main
 
 import (
@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"time"
@@ -36,9 +37,20 @@ type customer struct {
 func main() {
 	rows := flag.Int("rows", 1_000_000, "the rows of the table")
 	runs := flag.Int("runs", 7, "the runs of each, of which the median counts")
+	memory := flag.Bool("memory", false, "run pipelines over a file of that many rows, and give their peak memory")
+	only := flag.String("only", "", "run only the operations whose names match this regular expression")
+	job := flag.String("job", "", "run this pipeline file, as -memory has its own child do")
 	flag.Parse()
+	if *job != "" {
+		runJob(*job)
+		return
+	}
 	folder := must(os.MkdirTemp("", "frames"))
 	defer func() { check(os.RemoveAll(folder)) }()
+	if *memory {
+		measureMemory(folder, *rows, *only)
+		return
+	}
 	orders, customers := tables(folder, *rows)
 	cities := must(orders.Group([]string{"city"}, frame.CountRows().As("orders")))
 
@@ -49,7 +61,8 @@ func main() {
 	answers := must(peer.StdoutPipe())
 	check(peer.Start())
 
-	fmt.Println("| Operation | cypherframe, ms | pandas, ms | Time against pandas |\n|---|--:|--:|--:|")
+	fmt.Println("| Operation | cypherframe, ms | pandas, ms | Polars, ms | Time against pandas | Time against Polars |")
+	fmt.Println("|---|--:|--:|--:|--:|--:|")
 	for _, op := range []struct {
 		name string
 		run  func() (*frame.Frame, error)
@@ -74,25 +87,31 @@ func main() {
 			return orders.Group([]string{"customer"}, frame.Sum("id").As("id"), frame.Mean("price"), frame.Max("count"))
 		}},
 	} {
+		if !regexp.MustCompile(*only).MatchString(op.name) {
+			continue
+		}
 		ours := make([]float64, *runs)
-		theirs := make([]float64, *runs)
+		theirs := map[string][]float64{"pandas": make([]float64, *runs), "polars": make([]float64, *runs)}
 		for i := range *runs {
 			runtime.GC()
 			start := time.Now()
 			result := must(op.run())
 			ours[i] = time.Since(start).Seconds()
 			sum := checksum(result)
-			runtime.GC() // so that no collector runs beside pandas
+			runtime.GC() // so that no collector runs beside the others
 
-			var want uint64
-			must(fmt.Fprintln(requests, op.name))
-			must(fmt.Fscanln(answers, &theirs[i], &want))
-			if sum != want {
-				log.Panicf("%s: the results differ", op.name)
+			for _, library := range lists.SortedKeys(theirs) {
+				var want uint64
+				must(fmt.Fprintln(requests, library, op.name))
+				must(fmt.Fscanln(answers, &theirs[library][i], &want))
+				if sum != want {
+					log.Panicf("%s: the result differs from that of %s", op.name, library)
+				}
 			}
 		}
-		fmt.Printf("| %s | %.0f | %.0f | %.2f× |\n", op.name, 1e3*median(ours), 1e3*median(theirs),
-			median(ours)/median(theirs))
+		own, pandas, polars := median(ours), median(theirs["pandas"]), median(theirs["polars"])
+		fmt.Printf("| %s | %.0f | %.0f | %.0f | %.2f× | %.2f× |\n", op.name, 1e3*own, 1e3*pandas, 1e3*polars,
+			own/pandas, own/polars)
 	}
 	check(requests.Close())
 	check(peer.Wait())

@@ -1,6 +1,9 @@
 package column
 
-import "math/rand/v2"
+import (
+	"math/rand/v2"
+	"runtime"
+)
 
 // integerTable numbers integers by open addressing, which is faster than a Go map. The zero value is empty.
 type integerTable struct {
@@ -16,10 +19,26 @@ type integerSlot struct {
 	next int32
 }
 
-func (t *integerTable) slot(key int64) *integerSlot {
+func (t *integerTable) hash(key int64) uint64 {
 	hash := (uint64(key) ^ t.seed) * 0x9e3779b97f4a7c15
-	hash = (hash ^ hash>>32) * 0xd6e8feb86659fd93 >> 32
-	for mask := uint64(len(t.slots) - 1); ; hash++ {
+	return (hash ^ hash>>32) * 0xd6e8feb86659fd93 >> 32
+}
+
+// prefetch brings the slots of some keys into the processor's cache. It has no branch to
+// guess, so the waits for memory overlap, where those of look come one after another.
+func (t *integerTable) prefetch(keys []int64) {
+	if len(t.slots) < 1<<14 {
+		return
+	}
+	var seen int32
+	for _, key := range keys {
+		seen |= t.slots[t.hash(key)&uint64(len(t.slots)-1)].next
+	}
+	runtime.KeepAlive(seen)
+}
+
+func (t *integerTable) slot(key int64) *integerSlot {
+	for hash, mask := t.hash(key), uint64(len(t.slots)-1); ; hash++ {
 		if s := &t.slots[hash&mask]; s.next == 0 || s.key == key {
 			return s
 		}
@@ -28,8 +47,10 @@ func (t *integerTable) slot(key int64) *integerSlot {
 
 // look is as the function of that name.
 func (t *integerTable) look(key int64, count *int32, add bool) int32 {
-	if 2*t.used >= len(t.slots) {
+	if add && 2*t.used >= len(t.slots) {
 		t.grow()
+	} else if t.slots == nil {
+		return None
 	}
 	s := t.slot(key)
 	if s.next == 0 && add {

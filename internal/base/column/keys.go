@@ -15,15 +15,15 @@ import (
 type Keys struct {
 	columns []*numbering
 	// pairs[i] numbers the keys up to column i+1, by the number up to column i and that of the cell.
-	pairs []map[[2]int32]int32
+	pairs []integerTable
 }
 
 // NewKeys starts the numbering of keys of so many columns. With none, all rows have one key.
 func NewKeys(columns int) *Keys {
 	k := &Keys{}
 	for range columns {
-		k.columns = append(k.columns, &numbering{texts: map[string]int32{}, others: map[any]int32{}})
-		k.pairs = append(k.pairs, map[[2]int32]int32{})
+		k.columns = append(k.columns, &numbering{others: map[any]int32{}})
+		k.pairs = append(k.pairs, integerTable{})
 	}
 	return k
 }
@@ -31,7 +31,7 @@ func NewKeys(columns int) *Keys {
 // Add gives the number of each row's key, which is in the columns at those positions.
 func (k *Keys) Add(record arrow.Record, at []int) []int32 { return k.number(record, at, true) }
 
-// Find is Add with None for a key that is new, or has a null.
+// Find is Add with None for a key that is new, or has a null. Several goroutines may call it at once.
 func (k *Keys) Find(record arrow.Record, at []int) []int32 { return k.number(record, at, false) }
 
 // Len counts the different keys.
@@ -41,7 +41,7 @@ func (k *Keys) Len() int {
 	} else if len(k.columns) == 1 {
 		return int(k.columns[0].count)
 	}
-	return len(k.pairs[len(k.columns)-2])
+	return k.pairs[len(k.columns)-2].used
 }
 
 func (k *Keys) number(record arrow.Record, at []int, add bool) []int32 {
@@ -50,18 +50,18 @@ func (k *Keys) number(record arrow.Record, at []int, add bool) []int32 {
 	}
 	numbers := k.columns[0].number(record, at[0], add)
 	for i, c := range k.columns[1:] {
-		count := int32(len(k.pairs[i]))
+		count := int32(k.pairs[i].used)
 		for row, cell := range c.number(record, at[i+1], add) {
-			numbers[row] = look(k.pairs[i], [2]int32{numbers[row], cell}, &count, add)
+			numbers[row] = k.pairs[i].look(int64(numbers[row])<<32|int64(uint32(cell)), &count, add)
 		}
 	}
 	return numbers
 }
 
-// numbering is for one column. The commonest types have maps of their own, which are faster.
+// numbering is for one column. The commonest types have tables of their own, which are faster.
 type numbering struct {
 	integers integerTable
-	texts    map[string]int32
+	texts    textTable
 	others   map[any]int32
 	count    int32
 }
@@ -82,17 +82,35 @@ func look[K comparable](known map[K]int32, key K, count *int32, add bool) int32 
 func (n *numbering) number(record arrow.Record, at int, add bool) []int32 {
 	numbers := make([]int32, record.NumRows())
 	a := record.Column(at)
-	get := Exact(record, at)
-	plain := !record.Schema().HasField(Companion(record.ColumnName(at)))
-	integers, _ := a.(*array.Int64)
-	texts, _ := a.(*array.String)
-	for row := range numbers {
-		switch {
-		case plain && integers != nil && integers.IsValid(row):
-			numbers[row] = n.integers.look(integers.Value(row), &n.count, add)
-		case plain && texts != nil && texts.IsValid(row):
-			numbers[row] = look(n.texts, texts.Value(row), &n.count, add)
-		default:
+	if record.Schema().HasField(Companion(record.ColumnName(at))) {
+		a = nil
+	}
+	switch a := a.(type) {
+	case *array.Int64:
+		nulls := a.NullN() > 0
+		keys := a.Int64Values()
+		for row, key := range keys {
+			if row%256 == 0 {
+				n.integers.prefetch(keys[row:min(row+256, len(keys))])
+			}
+			if nulls && a.IsNull(row) {
+				numbers[row] = n.any(nil, add)
+			} else {
+				numbers[row] = n.integers.look(key, &n.count, add)
+			}
+		}
+	case *array.String:
+		nulls := a.NullN() > 0
+		for row := range numbers {
+			if nulls && a.IsNull(row) {
+				numbers[row] = n.any(nil, add)
+			} else {
+				numbers[row] = n.texts.look(a.Value(row), &n.count, add)
+			}
+		}
+	default:
+		get := Exact(record, at)
+		for row := range numbers {
 			numbers[row] = n.any(value.GroupForm(get(row)), add)
 		}
 	}
@@ -109,7 +127,7 @@ func (n *numbering) any(v any, add bool) int32 {
 	case int64:
 		return n.integers.look(key, &n.count, add)
 	case string:
-		return look(n.texts, key, &n.count, add)
+		return n.texts.look(key, &n.count, add)
 	case float64:
 		if math.IsNaN(key) {
 			v = spelled("NaN")

@@ -2,6 +2,8 @@ package column
 
 import (
 	"context"
+	"encoding/binary"
+	"math/bits"
 	"runtime"
 	"slices"
 
@@ -137,11 +139,17 @@ func TrueRows(mask *array.Boolean) []int32 {
 		return nil
 	}
 	offset := mask.Data().Offset()
-	bits := mask.Data().Buffers()[1].Bytes()
-	rows := make([]int32, 0, bitutil.CountSetBits(bits, offset, mask.Len()))
-	for row := range mask.Len() {
-		if bitutil.BitIsSet(bits, offset+row) && mask.IsValid(row) {
-			rows = append(rows, int32(row))
+	values := mask.Data().Buffers()[1].Bytes()
+	rows := make([]int32, 0, bitutil.CountSetBits(values, offset, mask.Len()))
+	chosen := make([]byte, (mask.Len()+63)/64*8)
+	if mask.NullN() > 0 {
+		bitutil.BitmapAnd(values, mask.NullBitmapBytes(), int64(offset), int64(offset), chosen, 0, int64(mask.Len()))
+	} else {
+		bitutil.CopyBitmap(values, offset, mask.Len(), chosen, 0)
+	}
+	for at := 0; at < len(chosen); at += 8 {
+		for word := binary.LittleEndian.Uint64(chosen[at:]); word != 0; word &= word - 1 {
+			rows = append(rows, int32(8*at+bits.TrailingZeros64(word)))
 		}
 	}
 	return rows

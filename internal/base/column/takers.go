@@ -98,14 +98,20 @@ func takeBytes[N int32 | int64](a arrow.Array, picks *array.Int32) (arrow.Array,
 	if int64(N(size)) != size {
 		return nil, errTooLarge
 	}
-	data := make([]byte, size)
+	const short = 32 // so many bytes are copied faster than fewer, and the next row overwrites the surplus
+	data := make([]byte, size+short)
 	if size > 0 {
 		from := buffers[2].Bytes()
 		for i, start := range starts {
-			copy(data[offsets[i]:offsets[i+1]], from[start:])
+			if offsets[i+1]-offsets[i] <= short && int(start) <= len(from)-short {
+				*(*[short]byte)(data[offsets[i]:]) = [short]byte(from[start:])
+			} else {
+				copy(data[offsets[i]:offsets[i+1]], from[start:])
+			}
 		}
+		clear(data[size:])
 	}
-	return t.array(nil, arrow.GetBytes(offsets), data), nil
+	return t.array(nil, arrow.GetBytes(offsets), data[:size]), nil
 }
 
 func takeStructs(a *array.Struct, picks *array.Int32) (arrow.Array, error) {
