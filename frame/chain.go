@@ -80,6 +80,16 @@ func (c *Chain) Chain() *Chain {
 	return c
 }
 
+// WorkDir chooses the folder for the temporary files of the later steps, in place of the system's. It is no step.
+func (c *Chain) WorkDir(folder string) *Chain {
+	if c.Err() != nil || c.frame != nil {
+		return c.Chain()
+	}
+	s, _ := c.Stream() // there is no error
+	s.folder = folder
+	return &Chain{header: s.header, stream: s, steps: c.steps}
+}
+
 var errChainUsed = errors.New("the chain's stream has been used, and can be read only once: " +
 	"to use its rows again, keep them in memory with frame.From(chain.Frame())")
 

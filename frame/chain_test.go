@@ -4,12 +4,15 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/cypherframe/cypherframe/connectors/parquet"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/schema"
@@ -159,4 +162,39 @@ func TestVerbsRefuseWhatTheyCannotDo(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) { Fails(t, failed.Err(), want) })
 	}
+}
+
+func TestTemporaryFilesGoToTheWorkDir(t *testing.T) {
+	missing := filepath.Join(t.TempDir(), "missing")
+	rows := frame.Cramped(of("n", slices.Repeat([]any{1}, 50)...), 100).Chain().WorkDir(missing)
+	Fails(t, rows.Filter("n > 0").Sort("n").Err(), "step 2 (Sort)", missing)
+}
+
+// Merging and slicing make arrays that start in the middle of their buffers, which every type and writer must take.
+func TestOtherProgramsFilesSurviveTheDisk(t *testing.T) {
+	t.Parallel()
+	names := Must(filepath.Glob(filepath.Join(Data(t, "parquet-testing"), "*.parquet")))
+	checked := 0
+	for _, name := range names {
+		f, err := frame.From(parquet.Open(t.Context(), name, parquet.ReadOptions{})).Head(24).Frame()
+		if err != nil || f.Len() == 0 {
+			continue // the connector's tests say which files are refused
+		}
+		checked++
+		t.Run(filepath.Base(name), func(t *testing.T) {
+			numbered := f.Chain().Concat(f, f).Window(frame.WindowOptions{}, frame.RowNumber().As("#"))
+			all := Must(numbered.Derive("odd", "`#` % 3").Frame())
+			room := column.Used(all.Records()[0].Columns()...) / 3
+			got := frame.Cramped(all, room).Chain().Sort("odd").Distinct().Sort("#").Slice(1, -1)
+			want := all.Slice(1, -1)
+			SameTable(t, Must(got.Frame()), want)
+			written := func(f *frame.Frame) *frame.Chain {
+				file := filepath.Join(t.TempDir(), "out.parquet")
+				OK(t, parquet.Write(t.Context(), file, f.Stream(), parquet.WriteOptions{}))
+				return frame.From(parquet.Open(t.Context(), file, parquet.ReadOptions{}))
+			}
+			SameTable(t, Must(written(want).Frame()), Must(written(all).Slice(1, -1).Frame()))
+		})
+	}
+	Equal(t, checked > 25, true)
 }

@@ -69,6 +69,7 @@ func (s *Stream) join(right *Stream, opts JoinOptions) (matched *Stream, err err
 			return s.refuse(err)
 		}
 	}
+	right.inMemory = right.inMemory || s.inMemory
 	var alone *Stream
 	whole, err := right.whole()
 	switch {

@@ -49,6 +49,8 @@ func TestEveryValueSurvivesEveryOperation(t *testing.T) {
 		backwards := slices.Clone(cells)
 		slices.Reverse(backwards)
 		Same(t, exact(Must(f.Sort("id desc")), "v"), backwards)
+		onDisk := frame.Cramped(Must(f.Concat(f)), 600).Chain().Sort("id desc").Distinct()
+		Same(t, exact(Must(onDisk.Frame()), "v"), backwards)
 		Same(t, exact(Must(f.Head(n-1).Filter("id > 0")), "v"), cells[1:n-1])
 		Same(t, exact(Must(f.Rename(map[string]string{"v": "w"})), "w"), cells)
 		Same(t,
@@ -105,6 +107,8 @@ func TestOtherArrowTypesPassThrough(t *testing.T) {
 				array.NewTableFromRecords(s, []arrow.Record{record.NewSlice(0, 1), record.NewSlice(1, 3)})))
 			v := exact(f, "v")
 			Same(t, exact(Must(f.Sort("id desc")), "v"), []any{v[2], nil, v[0]})
+			onDisk := frame.Cramped(Must(f.Concat(f, f, f, f, f)), 100).Chain().Sort("id desc").Distinct("v")
+			Same(t, exact(Must(onDisk.Frame()), "v"), []any{v[2], nil, v[0]})
 			Same(t, exact(Must(f.Filter("v != nil")), "v"), []any{v[0], v[2]})
 			Same(t, exact(Must(of("id", 2, 9, 2).Join(f, frame.JoinOptions{Kind: frame.LeftJoin, On: []string{"id"}})),
 				"v"), []any{v[2], nil, v[2]})

@@ -67,7 +67,10 @@ func (p *pairs) next() (_ arrow.Record, err error) {
 		inRow = own[i] == own[i-1]+1
 	}
 	picks := [...]*array.Int32{column.Picks(own), column.Picks(other)}
-	arrays, err := column.InParallel(p.layout, func(at int) (arrow.Array, error) {
+	// The partners' columns start first. Their rows lie far apart, so they take longest.
+	backwards := slices.Clone(p.layout)
+	slices.Reverse(backwards)
+	arrays, err := column.InParallel(backwards, func(at int) (arrow.Array, error) {
 		if columns := int(p.record.NumCols()); at >= columns {
 			return column.Take(p.others[at-columns], picks[1])
 		} else if inRow { // as where each row has one partner
@@ -78,6 +81,7 @@ func (p *pairs) next() (_ arrow.Record, err error) {
 	if err != nil {
 		return nil, err
 	}
+	slices.Reverse(arrays)
 	return array.NewRecord(p.schema, arrays, int64(len(own))), nil
 }
 

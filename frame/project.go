@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -151,7 +152,9 @@ func (p *projection) values(o output, record arrow.Record) (_ []any, err error) 
 		if err == nil && !open {
 			values[row], err = value.Cast(values[row], o.declared)
 		}
-		if err != nil {
+		if err != nil && strings.HasPrefix(o.field.Name, "\x00") { // it is ours, and the user knows of no such column
+			return nil, fmt.Errorf("row %d: %w", p.before+int64(row)+1, err)
+		} else if err != nil {
 			return nil, fmt.Errorf("row %d, column %q: %w", p.before+int64(row)+1, o.field.Name, err)
 		}
 	}

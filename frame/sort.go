@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -44,21 +45,35 @@ func (s *Stream) Sort(by ...string) (*Stream, error) {
 }
 
 // ordered gives the rows as one record, and the order in which Sort puts them.
-func (f *Frame) ordered(by []string) (record arrow.Record, rows []int32, err error) {
-	if record, err = f.singleRecord(); err != nil {
-		return nil, nil, err
-	}
-	rows = column.Sequence[int32](f.Len())
+func (f *Frame) ordered(by []string) (record arrow.Record, rows []int32, _ error) {
+	var errs [2]error
+	inParallel(2, func(i int) { // a sort uses one core, so the other copies the rows meanwhile
+		if i == 0 {
+			rows, errs[0] = f.orderBy(by)
+		} else {
+			record, errs[1] = f.singleRecord()
+		}
+	})
+	return record, rows, cmp.Or(errs[:]...)
+}
+
+func (f *Frame) orderBy(by []string) ([]int32, error) {
+	rows := column.Sequence[int32](f.Len())
 	for _, name := range slices.Backward(by) {
 		at, descending, err := f.direction(name)
+		if err != nil {
+			return nil, err
+		}
+		key, _ := f.Select(f.columns[at].Name) // it has been found
+		record, err := key.singleRecord()
 		if err == nil {
-			_, err = order(rows, record, at, descending)
+			_, err = order(rows, record, 0, descending)
 		}
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
-	return record, rows, nil
+	return rows, nil
 }
 
 // direction finds a column to sort by.
@@ -170,10 +185,16 @@ func (h header) mainNames() (names []string) {
 	return names
 }
 
+// taken gives some rows of the frame's one record. It takes them in pieces, which share the cores more evenly than
+// columns do.
 func (f *Frame) taken(record arrow.Record, rows []int32) (*Frame, error) {
-	record, err := take(record, rows)
-	if err != nil {
+	pieces := slices.Collect(slices.Chunk(rows, pairRows))
+	records := make([]arrow.Record, len(pieces))
+	errs := make([]error, len(pieces))
+	warmCaches(record.Columns()...)
+	inParallel(len(pieces), func(i int) { records[i], errs[i] = take(record, pieces[i]) })
+	if err := cmp.Or(errs...); err != nil {
 		return nil, err
 	}
-	return newFrame(f.header, record), nil
+	return newFrame(f.header, records...), nil
 }

@@ -24,6 +24,8 @@ import (
 type allowance struct {
 	// inMemory is set where the rows will be collected, so that a temporary file would save nothing.
 	inMemory bool
+	// folder is for temporary files, or is empty for that of the system.
+	folder string
 	// room takes the place of the usual budget, in tests.
 	room int
 }
@@ -42,7 +44,7 @@ func cost(record arrow.Record) int {
 }
 
 // queue holds records for a second pass.
-func (a allowance) queue() *spill.Records { return spill.NewRecords("", a.budget()) }
+func (a allowance) queue() *spill.Records { return spill.NewRecords(a.folder, a.budget()) }
 
 func (a allowance) stream(p Producer) (*Stream, error) {
 	s, err := NewStream(p)
@@ -179,7 +181,7 @@ type store struct {
 	blocks *spill.Records
 }
 
-func (a allowance) newStore() *store { return &store{a, spill.NewRecords("", 0)} }
+func (a allowance) newStore() *store { return &store{a, spill.NewRecords(a.folder, 0)} }
 
 // width is the most runs that are written, or merged, at once.
 func (st *store) width() int { return min(max(st.budget()>>18, 4), 128) }
@@ -202,6 +204,7 @@ func (st *store) add(r *run, record arrow.Record, rows []int32) error {
 		if err != nil {
 			return err
 		}
+		block = array.NewRecord(block.Schema(), value.MapList(block.Columns(), column.Compact), block.NumRows())
 		r.blocks = append(r.blocks, st.blocks.Len())
 		r.cost += cost(block)
 		if err := st.blocks.Add(block); err != nil {

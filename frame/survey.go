@@ -3,6 +3,7 @@ package frame
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -40,6 +41,9 @@ func (s *Stream) withAggregates(
 	if s, err = operation(s); err != nil || added == nil {
 		return s, err
 	}
+	s.warnings = slices.DeleteFunc(s.Warnings(), func(warning string) bool {
+		return slices.Contains(added, column.KeptLoss(warning).Column)
+	})
 	return s.project(s.unchanged(added...))
 }
 

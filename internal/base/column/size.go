@@ -86,3 +86,24 @@ func Widest(arrays ...arrow.Array) (bytes int) {
 	}
 	return bytes
 }
+
+// Compact copies views, which would otherwise hold on to the text of all the rows that they were taken from.
+func Compact(a arrow.Array) arrow.Array {
+	views, ok := a.(array.ViewLike)
+	if !ok {
+		return a
+	}
+	b := array.NewBinaryViewBuilder(Memory)
+	for row := range a.Len() {
+		switch texts, _ := views.(*array.StringView); {
+		case a.IsNull(row):
+			b.AppendNull()
+		case texts != nil:
+			b.AppendString(texts.Value(row))
+		default:
+			b.Append(views.(*array.BinaryView).Value(row))
+		}
+	}
+	data := b.NewArray().Data()
+	return array.MakeFromData(array.NewData(a.DataType(), a.Len(), data.Buffers(), nil, data.NullN(), 0))
+}

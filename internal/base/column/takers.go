@@ -87,11 +87,13 @@ func takeBytes[N int32 | int64](a arrow.Array, picks *array.Int32) (arrow.Array,
 	old := arrow.GetData[N](buffers[1].Bytes())[a.Data().Offset():]
 	starts := make([]N, t.rows)
 	offsets := make([]N, t.rows+1)
+	for i, row := range picks.Int32Values() { // it does nothing else, so that its waits for memory overlap
+		starts[i], offsets[i+1] = old[row], old[row+1]
+	}
 	size := int64(0)
-	for i, row := range picks.Int32Values() {
-		if t.valid(i) {
-			starts[i] = old[row]
-			size += int64(old[row+1] - old[row])
+	for i, start := range starts {
+		if t.nulls == 0 || t.valid(i) {
+			size += int64(offsets[i+1] - start)
 		}
 		offsets[i+1] = N(size)
 	}
