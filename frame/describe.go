@@ -64,10 +64,11 @@ func describe(record arrow.Record, at int, c schema.Column) map[string]any {
 	}
 	sorted := column.Sequence[int32](rows)
 	get := column.Zoned(record, at)
-	n, err := order(sorted, record, at, false)
-	if err != nil || n == 0 { // such as points, which have no order
+	ranks, _, err := column.Ranks(record, at)
+	if err != nil || nulls == rows { // such as points, which have no order
 		return facts
 	}
+	n := sortKey{ranks: ranks, null: null}.order(sorted)
 	facts["min"], facts["max"] = value.Text(get(int(sorted[0]))), value.Text(get(int(sorted[n-1])))
 	numbers, err := floats(record, at)
 	if err != nil || c.Type.Kind == schema.KindBoolean {

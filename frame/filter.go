@@ -3,6 +3,7 @@ package frame
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -53,6 +54,15 @@ func (s *Stream) Filter(condition string) (*Stream, error) {
 	if err != nil {
 		return s.refuse(err)
 	}
+	if s.inMemory && e.HasMask() {
+		f, err := s.Collect()
+		if err != nil {
+			return nil, err
+		} else if kept := f.masked(e); kept != nil {
+			return kept.held(), nil
+		}
+		s = f.held()
+	}
 	return s.withAggregates(e, func(s *Stream) (*Stream, error) {
 		oneByOne := rowsWhere(e.On)
 		return s.keep(func(record arrow.Record) ([]int32, error) {
@@ -63,6 +73,25 @@ func (s *Stream) Filter(condition string) (*Stream, error) {
 			return column.TrueRows(mask), err
 		})
 	})
+}
+
+// masked filters the records on all cores. It gives nil if one has no mask, or fails, which the plain way reports.
+func (f *Frame) masked(e *expression.Expression) *Frame {
+	records := make([]arrow.Record, len(f.records))
+	inParallel(len(records), func(i int) {
+		mask, _ := e.Mask(f.records[i])
+		if mask == nil {
+			return
+		}
+		records[i] = f.records[i]
+		if rows := column.TrueRows(mask); len(rows) < mask.Len() {
+			records[i], _ = take(f.records[i], rows)
+		}
+	})
+	if slices.Contains(records, nil) {
+		return nil
+	}
+	return newFrame(f.header, records...)
 }
 
 // FilterFunc keeps the rows for which a Go function gives true.

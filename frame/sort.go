@@ -58,22 +58,39 @@ func (f *Frame) ordered(by []string) (record arrow.Record, rows []int32, _ error
 }
 
 func (f *Frame) orderBy(by []string) ([]int32, error) {
+	keys := make([]sortKey, len(by))
+	errs := make([]error, len(by))
+	inParallel(len(by), func(i int) { keys[i], errs[i] = f.sortKey(by[i]) })
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
+	}
 	rows := column.Sequence[int32](f.Len())
-	for _, name := range slices.Backward(by) {
-		at, descending, err := f.direction(name)
-		if err != nil {
-			return nil, err
-		}
-		key, _ := f.Select(f.columns[at].Name) // it has been found
-		record, err := key.singleRecord()
-		if err == nil {
-			_, err = order(rows, record, 0, descending)
-		}
-		if err != nil {
-			return nil, err
-		}
+	for _, key := range slices.Backward(keys) {
+		key.order(rows)
 	}
 	return rows, nil
+}
+
+// sortKey is a column to sort by, as column.Ranks gives it.
+type sortKey struct {
+	ranks      []uint64
+	null       func(row int) bool
+	descending bool
+}
+
+func (f *Frame) sortKey(name string) (key sortKey, _ error) {
+	at, descending, err := f.direction(name)
+	if err != nil {
+		return key, err
+	}
+	own, _ := f.Select(f.columns[at].Name) // it has been found
+	record, err := own.singleRecord()
+	if err != nil {
+		return key, err
+	}
+	key.descending = descending
+	key.ranks, key.null, err = column.Ranks(record, 0)
+	return key, err
 }
 
 // direction finds a column to sort by.
@@ -85,27 +102,23 @@ func (h header) direction(name string) (at int, descending bool, err error) {
 	return at, descending, err
 }
 
-// order sorts rows by one column, and counts those that are not null.
-func order(rows []int32, record arrow.Record, at int, descending bool) (present int, _ error) {
-	ranks, null, err := column.Ranks(record, at)
-	if err != nil {
-		return 0, err
-	}
+// order sorts rows by the key, which serves only once, and counts those that are not null.
+func (k sortKey) order(rows []int32) (present int) {
 	var nulls []int32
 	for _, row := range rows {
-		if null(int(row)) {
+		if k.null(int(row)) {
 			nulls = append(nulls, row)
 			continue
 		}
-		if descending {
-			ranks[row] = ^ranks[row]
+		if k.descending {
+			k.ranks[row] = ^k.ranks[row]
 		}
 		rows[present] = row
 		present++
 	}
 	copy(rows[present:], nulls)
-	column.SortByRank(rows[:present], ranks)
-	return present, nil
+	column.SortByRank(rows[:present], k.ranks)
+	return present
 }
 
 // Distinct keeps the first of the rows that are equal in the named columns, or in all. A null equals a null.

@@ -28,6 +28,9 @@ var (
 	connectives = map[string]string{"and": "and_kleene", "&&": "and_kleene", "or": "or_kleene", "||": "or_kleene"}
 )
 
+// HasMask tells whether Mask can serve at all. Several goroutines may then call that at once.
+func (e *Expression) HasMask() bool { return e.kernels != nil }
+
 // Mask gives the results for all rows from Arrow's kernels, which are many times faster
 // than On. It gives nil unless the expression only compares columns and constants, and meets no NaN.
 func (e *Expression) Mask(record arrow.Record) (*array.Boolean, error) {
