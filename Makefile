@@ -59,6 +59,7 @@ SUITES := $(SUITES),sql,to-sql,gremlin,sync,search,temporal
 bench-smoke:
 	$(MAKE) bench BENCH='-suites $(SUITES) -scale 0.002 -runs 1 -warm-up=false'
 	$(MAKE) bench-frames BENCH='-rows 2000 -runs 1'
+	$(MAKE) bench-frames BENCH='-rows 2000 -memory'
 
 # For example: make bench BENCH='-suites shapes,latency -runs 1'
 # The first reset ends any of these servers that the tests have started with their cheaper settings.
