@@ -111,11 +111,13 @@ func TestDiffTellsWhereFramesDiffer(t *testing.T) {
 		{want, want, frame.DiffOptions{}, ""},
 		{want, shuffled, loose, ""},
 		{want, nil, loose, "want 3 rows, got a nil frame"},
-		{want, shuffled, frame.DiffOptions{IgnoreRowOrder: true}, `want the columns in the order "id", "x", got "x", "id"` +
+		{want, shuffled, frame.DiffOptions{IgnoreRowOrder: true}, `want the columns in the order "id", "x", ` +
+			`got "x", "id"` +
 			"\nwanted row 1 is missing: {id: 1, x: 0.3}\nrow 2 is not wanted: {id: 1, x: 0.30000001}"},
 		{want, want.Head(2), loose, "want 3 rows, got 2\nwanted row 3 is missing: {id: 2, x: NaN}"},
 		{framed("a b", row{1, 1}), framed("a c", row{1.0, 1}), frame.DiffOptions{Tolerance: 1}, `column "a": want ` +
-			"integer, got float\ncolumn \"b\" is missing\ncolumn \"c\" is not wanted\nrow 1, column \"a\": want 1, got 1.0"},
+			"integer, got float\ncolumn \"b\" is missing\ncolumn \"c\" is not wanted\n" +
+			"row 1, column \"a\": want 1, got 1.0"},
 		{framed("a", row{1}, row{"b"}), framed("a", row{"1"}, row{"b"}), frame.DiffOptions{},
 			`row 1, column "a": want 1, got "1"`},
 		{framed("a", row{math.Inf(1)}), framed("a", row{1.0}), frame.DiffOptions{Tolerance: 1},

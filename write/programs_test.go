@@ -50,7 +50,8 @@ func TestAPreviewShowsWhatAWriteStores(t *testing.T) {
 
 func TestAPreviewRefusesWhatAWriteRefuses(t *testing.T) {
 	for _, m := range []schema.NodeMapping{
-		{Labels: []string{"P"}, Key: schema.Key{{Column: "code"}}}, {Labels: []string{"P"}, Mode: schema.Merge}, {Ref: "id"},
+		{Labels: []string{"P"}, Key: schema.Key{{Column: "code"}}}, {Labels: []string{"P"}, Mode: schema.Merge},
+		{Ref: "id"},
 	} {
 		_, _, err := write.PreviewNodes(t.Context(), rowsNamed("id", row{1}), m, write.Options{})
 		Equal(t, errors.Is(err, write.ErrMapping), true)

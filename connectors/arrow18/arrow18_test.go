@@ -76,7 +76,8 @@ var samples = map[arrow.DataType]string{
 	arrow.ListOfField(item): lists, arrow.LargeListOfField(item): lists, arrow.FixedSizeListOfField(2, item): lists,
 	arrow.ListViewOfField(item): lists, arrow.LargeListViewOfField(item): lists,
 
-	arrow.StructOf(item, word):                                  `[{"item": 1}, {"item": 2, "word": "b"}, null, {"word": "c"}]`,
+	arrow.StructOf(item, word): `[{"item": 1}, {"item": 2, "word": "b"}, null, {"word": "c"}]`,
+
 	arrow.MapOfWithMetadata(word.Type, marks, item.Type, marks): `[[], [{"key": "a", "value": 1}], null, []]`,
 
 	&arrow.DictionaryType{IndexType: &arrow.Uint8Type{}, ValueType: word.Type, Ordered: true}: texts,

@@ -26,7 +26,8 @@ func lasting[B buffer[B]](b B) []byte {
 	}
 	// Arrow has no call that tells the allocator. Should this field go, all is copied, which is safe.
 	allocator := reflect.ValueOf(root).Elem().FieldByName("mem")
-	if allocator.Kind() == reflect.Interface && (allocator.IsNil() || slices.Contains(collected, allocator.Elem().Type())) {
+	known := allocator.Kind() == reflect.Interface
+	if known && (allocator.IsNil() || slices.Contains(collected, allocator.Elem().Type())) {
 		return b.Bytes()
 	}
 	own := memory17.NewGoAllocator().Allocate(len(b.Bytes())) // which is aligned

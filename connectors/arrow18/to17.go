@@ -42,7 +42,8 @@ func fieldsTo17(fields []arrow18.Field) ([]arrow17.Field, error) {
 			}
 		}
 		out[i] = arrow17.Field{
-			Name: field.Name, Type: t, Nullable: field.Nullable, Metadata: arrow17.NewMetadata(marks.keys, marks.values),
+			Name: field.Name, Type: t, Nullable: field.Nullable,
+			Metadata: arrow17.NewMetadata(marks.keys, marks.values),
 		}
 	}
 	return out, nil

@@ -40,7 +40,8 @@ func fieldsTo18(fields []arrow17.Field) ([]arrow18.Field, error) {
 			}
 		}
 		out[i] = arrow18.Field{
-			Name: field.Name, Type: t, Nullable: field.Nullable, Metadata: arrow18.NewMetadata(marks.keys, marks.values),
+			Name: field.Name, Type: t, Nullable: field.Nullable,
+			Metadata: arrow18.NewMetadata(marks.keys, marks.values),
 		}
 	}
 	return out, nil

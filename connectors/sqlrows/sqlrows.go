@@ -18,7 +18,8 @@ import (
 
 // ReadOptions are the options of Open.
 type ReadOptions struct {
-	// Cast declares the types of columns, by the names that schema.ParseType takes. A cell that does not cast is an error.
+	// Cast declares the types of columns, by the names that schema.ParseType takes.
+	// A cell that does not cast is an error.
 	Cast map[string]string
 	// WorkDir holds the temporary file. It is the system's temporary folder unless set.
 	WorkDir string
@@ -124,7 +125,8 @@ func (r *result) conclude(tally column.Tally, _ int64) (names, warnings []string
 		case len(kinds) == 0:
 			census.Declare(schema.Type{Kind: t.kind})
 		case len(kinds) == 1 && kinds[0] != t.kind:
-			warnings = append(warnings, fmt.Sprintf("column %q is declared as %s, but its values are no %s, and stay %s",
+			warnings = append(warnings, fmt.Sprintf(
+				"column %q is declared as %s, but its values do not fit the type %s, and stay %s",
 				name, value.Printable(t.name), t.kind, kinds[0]))
 		}
 	}

@@ -25,12 +25,14 @@ type sqlType struct {
 	kind schema.Kind
 }
 
+const textNames = `[A-Z ]*(CHAR(ACTER)?2?( VARYING)?|TEXT|CLOB)`
+
 // typeNames has the names that the usual databases agree on. For any other, the driver's Go type decides.
 var typeNames = map[schema.Kind]*regexp.Regexp{
 	schema.KindBoolean:       named(`BOOL(EAN)?`),
 	schema.KindInteger:       named(`U?(TINY|SMALL|MEDIUM|BIG)?INT(EGER|\d+)?|YEAR`),
 	schema.KindFloat:         named(`FLOAT\d*|DOUBLE( PRECISION)?|REAL|BINARY_(FLOAT|DOUBLE)`),
-	schema.KindString:        named(`[A-Z ]*(CHAR(ACTER)?2?( VARYING)?|TEXT|CLOB)|STRING|ENUM|SET|XML|UUID|UNIQUEIDENTIFIER`),
+	schema.KindString:        named(textNames + `|STRING|ENUM|SET|XML|UUID|UNIQUEIDENTIFIER`),
 	schema.KindBytes:         named(`[A-Z]*(BLOB|BINARY)|BYTEA|BYTES|IMAGE|RAW`),
 	schema.KindDate:          named(`DATE`),
 	schema.KindLocalTime:     named(`TIME( WITHOUT TIME ZONE)?`),

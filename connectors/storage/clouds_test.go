@@ -88,7 +88,8 @@ func TestAnObjectIsReplacedWholeOrNotAtAll(t *testing.T) {
 			switch r, query := answer.Request, answer.Request.URL.Query(); {
 			case query.Has("uploads"), query.Get("uploadType") == "resumable" && !query.Has("upload_id"):
 				begun.Add(1)
-			case r.Method == http.MethodDelete && (query.Has("upload_id") || query.Has("uploadId") && answer.StatusCode < 300):
+			case r.Method != http.MethodDelete:
+			case query.Has("upload_id"), query.Has("uploadId") && answer.StatusCode < 300:
 				ended.Add(1)
 			}
 			return nil
@@ -130,7 +131,9 @@ func TestListingsHavePagesAndGlobs(t *testing.T) {
 	Long(t)
 	eachCloud(t, func(t *testing.T, c cloud) {
 		store, folder := c.watched(t, nil)
-		names := []string{"t/_SUCCESS", "t/year=1/a.x", "t/year=2/b.x", "t/year=2/c.y", "t2/d.x", "p[1]/e.x", "a b+&é/f.x"}
+		names := []string{
+			"t/_SUCCESS", "t/year=1/a.x", "t/year=2/b.x", "t/year=2/c.y", "t2/d.x", "p[1]/e.x", "a b+&é/f.x",
+		}
 		for i := range 1001 {
 			names = append(names, fmt.Sprintf("many/%04d", i))
 		}

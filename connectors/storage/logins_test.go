@@ -65,7 +65,9 @@ func TestGoogleLogsInWithTheKeyOfAServiceAccount(t *testing.T) {
 
 // accountSignature is a shared access signature of the test account, for all that a store does.
 func accountSignature() string {
-	query := url.Values{"sv": {"2020-12-06"}, "ss": {"b"}, "srt": {"co"}, "sp": {"rwdlc"}, "se": {"2999-01-01T00:00:00Z"}}
+	query := url.Values{
+		"sv": {"2020-12-06"}, "ss": {"b"}, "srt": {"co"}, "sp": {"rwdlc"}, "se": {"2999-01-01T00:00:00Z"},
+	}
 	mac := hmac.New(sha256.New, []byte("test-secret"))
 	_, _ = fmt.Fprintf(mac, "test\n%s\nb\nco\n\n%s\n\n\n%s\n\n", query.Get("sp"), query.Get("se"), query.Get("sv"))
 	query.Set("sig", base64.StdEncoding.EncodeToString(mac.Sum(nil)))
@@ -74,10 +76,11 @@ func accountSignature() string {
 
 func TestAzureLogsInWithAConnectionStringOrASignature(t *testing.T) {
 	endpoint, folder := Cloud(t, "az")
+	const whole = "AZURE_STORAGE_CONNECTION_STRING"
 	for i, settings := range []map[string]string{
-		{"AZURE_STORAGE_CONNECTION_STRING": "AccountName=test;AccountKey=dGVzdC1zZWNyZXQ=;BlobEndpoint=" + endpoint + ";"},
-		{"AZURE_STORAGE_CONNECTION_STRING": "BlobEndpoint=" + endpoint + "/;SharedAccessSignature=" + accountSignature()},
-		{"AZURE_STORAGE_CONNECTION_STRING": "", "AZURE_STORAGE_SAS_TOKEN": "?" + accountSignature()},
+		{whole: "AccountName=test;AccountKey=dGVzdC1zZWNyZXQ=;BlobEndpoint=" + endpoint + ";"},
+		{whole: "BlobEndpoint=" + endpoint + "/;SharedAccessSignature=" + accountSignature()},
+		{whole: "", "AZURE_STORAGE_SAS_TOKEN": "?" + accountSignature()},
 	} {
 		t.Setenv("AZURE_STORAGE_KEY", "")
 		for name, setting := range settings {
@@ -105,7 +108,8 @@ func TestAzureSendsATokenAndShowsNoSecret(t *testing.T) {
 	Equal(t, sent.Load(), any("Bearer s3cret"))
 
 	server.Close()
-	_, err = Must(azure.New(azure.Config{Endpoint: server.URL, SASToken: "sig=s3cret"})).Open(t.Context(), "az://lake/a")
+	gone := Must(azure.New(azure.Config{Endpoint: server.URL, SASToken: "sig=s3cret"}))
+	_, err = gone.Open(t.Context(), "az://lake/a")
 	failures := map[string]error{"refused": err}
 	_, failures["Base64"] = azure.New(azure.Config{Account: "test", AccountKey: "s3cret!"})
 	_, failures["AZURE_STORAGE_ACCOUNT"] = azure.New(azure.Config{Account: "s3cret!"})

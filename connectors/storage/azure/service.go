@@ -42,7 +42,8 @@ func explain(answer *http.Response) error {
 		return diag.Errorf(objects.ErrLogin, "access is denied: %s (%s)", login, code)
 	case status == http.StatusForbidden:
 		return diag.Errorf(fs.ErrPermission, "access is denied: check the login in AZURE_STORAGE_CONNECTION_STRING or "+
-			"the other variables, its rights, such as Storage Blob Data Contributor, and the account's firewall (%s)", code)
+			"the other variables, its rights, such as Storage Blob Data Contributor, "+
+			"and the account's firewall (%s)", code)
 	}
 	return fmt.Errorf("%w (%s)", remote.Status(answer.StatusCode), code)
 }
@@ -53,13 +54,14 @@ func (s *service) address(o objects.Object) string {
 
 func (s *service) Head(ctx context.Context, o objects.Object) (size int64, _ objects.Fetch, _ error) {
 	var version string
-	err := s.Do(ctx, objects.Request{Method: http.MethodHead, URL: s.address(o), Read: func(answer *http.Response) error {
+	read := func(answer *http.Response) error {
 		if strings.EqualFold(answer.Header.Get("X-Ms-Meta-Hdi_isfolder"), "true") { // as in Data Lake Storage
 			return fs.ErrNotExist
 		}
 		size, version = answer.ContentLength, answer.Header.Get("ETag")
 		return nil
-	}})
+	}
+	err := s.Do(ctx, objects.Request{Method: http.MethodHead, URL: s.address(o), Read: read})
 	return size, func(ctx context.Context, p []byte, offset int64) error {
 		return objects.Changed(s.Do(ctx, objects.Request{
 			Method: http.MethodGet, URL: s.address(o),

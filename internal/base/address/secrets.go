@@ -26,7 +26,8 @@ func Public(text, database string) string {
 
 // parseAny also takes the address of a file, whose name may well have an @.
 func parseAny(text string) (_ URL, ok bool) {
-	if file, err := url.Parse(text); err == nil && file.Host != "" && (kinds[file.Scheme] == Web || isCloud(file.Scheme)) {
+	file, err := url.Parse(text)
+	if err == nil && file.Host != "" && (kinds[file.Scheme] == Web || isCloud(file.Scheme)) {
 		return URL{URL: *file}, true
 	}
 	return Parse(text)

@@ -24,7 +24,8 @@ func Cloud(t *testing.T, scheme string) (endpoint, folder string) {
 		}
 	}
 	for name, setting := range map[string]string{
-		"AWS_ENDPOINT_URL": Services(t, "url", "s3"), "AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test-secret",
+		"AWS_ENDPOINT_URL":  Services(t, "url", "s3"),
+		"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test-secret",
 		"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
 
 		"STORAGE_EMULATOR_HOST": Services(t, "url", "gcs"),

@@ -28,7 +28,9 @@ func (w Write) Preview(ctx context.Context, s graph.Step) (*frame.Frame, *graph.
 		return nil, &graph.Report{}, err
 	}
 	var entities []map[string]any
-	opts := mapping.Options{Cast: w.Cast, Rejects: w.Rejects, MaxRejects: w.MaxRejects, WorkDir: w.WorkDir, Single: true}
+	opts := mapping.Options{
+		Cast: w.Cast, Rejects: w.Rejects, MaxRejects: w.MaxRejects, WorkDir: w.WorkDir, Single: true,
+	}
 	report, err := mapping.Render(ctx, rows, s, opts, func(e *mapping.Element) error {
 		entities = append(entities, cellsOf(e, s))
 		return nil

@@ -71,7 +71,8 @@ func Range(p []byte, offset int64) string {
 // ReadRange takes the answer to that, for an object of some size.
 func ReadRange(answer *http.Response, p []byte, offset, size int64) error {
 	whole := answer.StatusCode == http.StatusOK && int64(len(p)) == size
-	if !whole && answer.Header.Get("Content-Range") != fmt.Sprintf("bytes %d-%d/%d", offset, offset+int64(len(p))-1, size) {
+	asked := fmt.Sprintf("bytes %d-%d/%d", offset, offset+int64(len(p))-1, size)
+	if !whole && answer.Header.Get("Content-Range") != asked {
 		return errors.New("the store sent other bytes than those asked for")
 	}
 	_, err := io.ReadFull(answer.Body, p)
