@@ -61,7 +61,8 @@ func TestRowsCanBeRangedOver(t *testing.T) {
 	}
 	Same(t, seen, []any{0, 0, 1, 1, 2, 0, 3, 1})
 
-	for row := range twice(io.EOF).All() {
+	for row, err := range twice(io.EOF).All() {
+		OK(t, err)
 		row.Int("wrong")
 		break
 	}
