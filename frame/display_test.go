@@ -91,8 +91,6 @@ func TestPicturesOfAwkwardNumbers(t *testing.T) {
 	}
 	Says(t, texts(t, Must(of("v", 1.0, nil, math.NaN()).DrawHistogram("v")).SVG()), "not shown: 2 rows")
 	Fails(t, failure(of("v", "a").DrawHistogram("v")), "cast it")
-	Fails(t, failure(of("v", make([]any, 201)...).DrawGraph(frame.GraphOptions{Source: "v", Target: "v"})),
-		"Filter or Head")
 }
 
 func TestANumberOnAnEdgeIsInTheBinThatStartsThere(t *testing.T) {

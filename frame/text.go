@@ -2,6 +2,7 @@ package frame
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,7 +10,6 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"github.com/cypherframe/cypherframe/internal/base/column"
-	"github.com/cypherframe/cypherframe/internal/base/draw"
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/schema"
 )
@@ -21,6 +21,8 @@ type TextOptions struct {
 	// Width is the most characters in a line. It is 120 unless set. The columns that do not fit are
 	// named below the table.
 	Width int
+	// Digits is the number of digits after the point of a float. Unless it is set, each has all that it needs.
+	Digits int
 }
 
 const (
@@ -48,47 +50,17 @@ func (f *Frame) Text(opts TextOptions) string {
 
 // Text reads the whole stream, and gives its first and last rows as Frame.Text does.
 func (s *Stream) Text(opts TextOptions) (string, error) {
-	rows, footer, err := s.sample(cmp.Or(opts.Rows, 10))
+	rows, footer, err := s.sample(cmp.Or(opts.Rows, 10), opts.Digits)
 	if err != nil {
 		return "", err
 	}
 	return layOut(s.columns, rows, cmp.Or(opts.Width, 120), footer), nil
 }
 
-// HTML gives the frame as a table of at most 20 rows and 40 columns, which a notebook shows.
-func (f *Frame) HTML() string {
-	const mostRows, mostColumns = 20, 40
-	if f == nil {
-		return f.String()
-	}
-	rows, footer, _ := f.Stream().sample(mostRows) // a frame's stream cannot fail
-	table := draw.Table{Notes: append([]string{footer}, f.warnings...)}
-	shown := min(len(f.columns), mostColumns)
-	if hidden := rows[0][shown:]; len(hidden) > 0 {
-		table.Notes[0] += "; not shown: " + value.List(hidden)
-	}
-	for i, row := range rows {
-		cells := make([]draw.Cell, shown)
-		for at, text := range row[:shown] {
-			cells[at] = draw.Cell{
-				Text:   widths.Truncate(text, wideCell, ellipsis),
-				Number: numeric(f.columns[at].Type),
-				Faint:  i == 1 || i > 1 && text == "null",
-			}
-		}
-		if i < 2 {
-			table.Head = append(table.Head, cells)
-		} else {
-			table.Body = append(table.Body, cells)
-		}
-	}
-	return table.HTML()
-}
-
 func numeric(t schema.Type) bool { return value.Numeric(t.Kind) }
 
 // sample reads the whole stream, and spells the names, the types, and the most rows from its two ends.
-func (s *Stream) sample(most int) (rows [][]string, footer string, err error) {
+func (s *Stream) sample(most, digits int) (rows [][]string, footer string, err error) {
 	var head, tail [][]string
 	total := 0
 	err = s.Each(func(f *Frame) error {
@@ -97,8 +69,8 @@ func (s *Stream) sample(most int) (rows [][]string, footer string, err error) {
 		if most >= 0 {
 			first = min(first, most-most/2-len(head))
 		}
-		head = append(head, f.cells(0, first)...)
-		tail = append(tail, f.cells(max(first, f.Len()-most/2), f.Len())...)
+		head = append(head, f.cells(0, first, digits)...)
+		tail = append(tail, f.cells(max(first, f.Len()-most/2), f.Len(), digits)...)
 		tail = tail[max(len(tail)-max(most/2, 0), 0):]
 		return nil
 	})
@@ -121,17 +93,41 @@ func (s *Stream) sample(most int) (rows [][]string, footer string, err error) {
 }
 
 // cells spells some rows of a frame that has one record.
-func (f *Frame) cells(from, to int) [][]string {
+func (f *Frame) cells(from, to, digits int) [][]string {
 	if from >= to {
 		return nil
 	}
 	rows := make([][]string, to-from)
 	for _, get := range column.Getters(f.records[0]) {
 		for i := range rows {
-			rows[i] = append(rows[i], cellText(get(from+i)))
+			rows[i] = append(rows[i], roundedText(get(from+i), digits))
 		}
 	}
 	return rows
+}
+
+// roundedText is cellText with so many digits after the point of each float, if that is more than none.
+func roundedText(v any, digits int) string {
+	const mostDigits = 30
+	if digits <= 0 {
+		return cellText(v)
+	}
+	digits = min(digits, mostDigits)
+	spell := func(f float64) string {
+		if size := math.Abs(f); size >= 1e15 || size != 0 && size < math.Pow10(-digits)/2 { // it must not pass for zero
+			return strconv.FormatFloat(f, 'e', digits, 64)
+		}
+		return strconv.FormatFloat(f, 'f', digits, 64)
+	}
+	if f, ok := v.(float64); ok && value.Finite(f) {
+		return spell(f)
+	}
+	return cellText(value.Rewrite(v, func(item any) any {
+		if f, ok := item.(float64); ok && value.Finite(f) {
+			item, _ = strconv.ParseFloat(spell(f), 64)
+		}
+		return item
+	}))
 }
 
 func cellText(v any) string {

@@ -15,6 +15,7 @@ import (
 
 // Diagram draws a box for each label, and an arrow for each type between two of them. A node
 // with several labels counts for the rarest. It keeps to the 40 largest labels and the 80 largest arrows.
+// No line passes under a box.
 func (s *Schema) Diagram() frame.Picture { return frame.Picture(s.network().SVG()) }
 
 // Mermaid gives the same diagram as the text of a Mermaid flowchart.
@@ -69,7 +70,7 @@ func (s *Schema) network() (n draw.Network) {
 		to, hasTo := positions[a.target]
 		if hasFrom && hasTo && len(n.Edges) < mostArrows {
 			n.Edges = append(n.Edges, draw.Edge{
-				From: from, To: to, Label: a.name + " (" + value.Count(a.count, "") + ")",
+				From: from, To: to, Label: a.name + " (" + value.Count(a.count, "") + ")", Colour: draw.Grey,
 			})
 		}
 	}

@@ -87,3 +87,9 @@ func (s *Schema) HTML() string {
 	}
 	return table.HTML()
 }
+
+// SimpleRender gives a notebook both String and HTML.
+func (r *Report) SimpleRender() map[string]any { return draw.Forms(r) }
+
+// SimpleRender gives a notebook both String and HTML.
+func (s *Schema) SimpleRender() map[string]any { return draw.Forms(s) }

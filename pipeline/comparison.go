@@ -87,3 +87,6 @@ func (c *Comparison) HTML() string {
 	}
 	return draw.Text(strings.Join(append([]string{c.String()}, c.Warnings...), "\n"))
 }
+
+// SimpleRender gives a notebook both String and HTML.
+func (c *Comparison) SimpleRender() map[string]any { return draw.Forms(c) }

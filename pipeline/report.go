@@ -102,3 +102,6 @@ func (r *Report) HTML() string {
 	}
 	return draw.Text(strings.Join(append([]string{r.String()}, r.Warnings...), "\n"))
 }
+
+// SimpleRender gives a notebook both String and HTML.
+func (r *Report) SimpleRender() map[string]any { return draw.Forms(r) }

@@ -33,10 +33,14 @@ func show(values ...any) {
 		switch v := v.(type) {
 		case error:
 			panic(v)
-		case interface{ HTML() string }:
-			println("text/html", len(v.HTML()))
-		case interface{ SVG() string }:
-			println("image/svg+xml", len(v.SVG()))
+		case interface{ SimpleRender() map[string]any }:
+			forms := v.SimpleRender()
+			if text := forms["text/plain"].(string); len(text) > 6 && text[:6] == "error:" { // a chain that failed
+				panic(text)
+			}
+			for form := range forms {
+				println(form)
+			}
 		}
 	}
 }
@@ -97,15 +101,19 @@ func TestNotebooksRunAsPlainGo(t *testing.T) {
 	t.Parallel()
 	g := testgraph.On(t, testgraph.Neo4j5)
 	folder := t.TempDir()
-	g.Claim(t, "DemoIsland", "DemoCopy", "DemoAuthor", "DemoBook", "DemoStop")
+	g.Claim(t, "DemoIsland", "DemoCopy", "DemoAuthor", "DemoBook", "DemoStop", "DemoAirport")
 	shell(t, g, Root(), "scripts/demo.sh '"+folder+"'")
 	names := Must(filepath.Glob(Root() + "/notebooks/*.ipynb"))
-	Equal(t, len(names), 4)
+	Equal(t, len(names), 5)
 	for _, name := range names {
+		data := ""
+		if strings.Contains(name, "air-routes") { // it is the last, so that the others run without that data too
+			data = Data(t, "air-routes")
+		}
 		var n notebook
 		OK(t, json.Unmarshal(Must(os.ReadFile(name)), &n))
 		OK(t, os.WriteFile(folder+"/main.go", []byte(n.program(t)), 0o600))
-		out := shell(t, g, Root()+"/notebooks", "go run '"+folder+"/main.go'")
+		out := shell(t, g, Root()+"/notebooks", "AIR_ROUTES='"+data+"' go run '"+folder+"/main.go'")
 		for _, form := range []string{"text/html", "image/svg+xml"} {
 			saved := 0
 			for _, cell := range n.Cells {
@@ -113,6 +121,7 @@ func TestNotebooksRunAsPlainGo(t *testing.T) {
 					Equal(t, output.Type == "error", false)
 					if output.Data[form] != nil {
 						saved++
+						Equal(t, output.Data["text/plain"] != nil, true)
 					}
 				}
 			}

@@ -1,12 +1,58 @@
 package draw
 
 import (
+	"fmt"
 	"math"
-	"slices"
-	"strconv"
-
-	"github.com/cypherframe/cypherframe/internal/base/value"
+	"strings"
 )
+
+// Chart is what all charts have.
+type Chart struct {
+	Title string
+	X, Y  Scale
+	Notes []string
+}
+
+const plotWidth, plotHeight = 560, 280
+
+// plot is a canvas with two axes, which meet at its origin.
+type plot struct {
+	canvas
+	x, y axis
+}
+
+func newPlot(x, y axis) *plot {
+	p := &plot{x: x, y: y}
+	p.hold(0, complex(plotWidth, -plotHeight))
+	for _, tick := range y.ticks {
+		level := complex(0, -y.place(tick)*plotHeight)
+		p.box(level-0.5i, plotWidth+1i, fill(rule))
+		p.text(level-6, toTheLeft+pale, y.spell(tick))
+	}
+	left := real(p.low) - line/2
+	fmt.Fprintf(&p.body, `<text transform="translate(%.1f,%d) rotate(-90)"%s>%s</text>`+"\n", left, -plotHeight/2,
+		centred, escape(cut(y.title(), 44)))
+	p.hold(complex(left-line*0.75, 0))
+	p.ruler(x, 0, plotWidth)
+	return p
+}
+
+// ruler draws a level axis that starts at a corner.
+func (c *canvas) ruler(x axis, corner point, width float64) {
+	c.box(corner, complex(width, 1), fill(faint))
+	for _, tick := range x.ticks {
+		at := corner + complex(x.place(tick)*width, 0)
+		c.box(at-0.5, 1+5i, fill(faint))
+		c.text(at+(line-1)*1i, centred+pale, x.spell(tick))
+	}
+	c.text(corner+complex(width/2, 2*line+2), centred, x.title())
+}
+
+func (p *plot) at(x, y float64) point {
+	return complex(p.x.place(x)*plotWidth, -p.y.place(y)*plotHeight)
+}
+
+func (ch Chart) empty() string { return new(canvas).svg(ch.Title, append(ch.Notes, "no numbers")...) }
 
 // Bar is a finite number with its name.
 type Bar struct {
@@ -14,100 +60,71 @@ type Bar struct {
 	Value float64
 }
 
-// figure spells a number in at most so many digits, or in all those of a whole number.
-func figure(f float64, digits int) string {
-	if n, whole := value.Whole(f); whole && math.Abs(f) < 1e15 {
-		return value.Count(n, "")
+// lengths gives the axis of bars, and where on it they start: at zero, or on a log scale at a power of ten.
+func (s Scale) lengths(bars []Bar, length float64, upright bool) (a axis, base float64) {
+	low, high := 0.0, 0.0
+	if s.Log {
+		low = math.MaxFloat64
 	}
-	if size := math.Abs(f); size >= 1 && size < 1e15 {
-		digits = max(digits, int(math.Log10(size))+1)
+	for _, bar := range bars {
+		if bar.Value > 0 || !s.Log {
+			low, high = min(low, bar.Value), max(high, bar.Value)
+		}
 	}
-	return strconv.FormatFloat(f, 'g', digits, 64)
+	switch {
+	case s.Log:
+		base = max(math.Pow(10, math.Ceil(log10(low)-1e-9)-1), math.SmallestNonzeroFloat64)
+		if s.Whole && base < 1 {
+			base = 0.5
+		}
+		low = base
+	case low == high:
+		high = 1
+	}
+	return s.over(low, high, length, upright), base
 }
 
-// Bars draws horizontal bars from zero.
-func Bars(title string, bars []Bar, notes ...string) string {
+// Bars draws level bars, whose lengths are on the scale X.
+func (ch Chart) Bars(bars []Bar) string {
 	const length, pitch = 420, 20
-	var low, high float64 // halved, so that their difference is finite
-	for _, bar := range bars {
-		low, high = min(low, bar.Value/2), max(high, bar.Value/2)
+	if len(bars) == 0 {
+		return ch.empty()
 	}
-	place := func(f float64) float64 { return (f/2 - low) / max(high-low, math.SmallestNonzeroFloat64) * length }
+	x, base := ch.X.lengths(bars, length, false)
 	var c canvas
 	for i, bar := range bars {
 		y := float64(i * pitch)
-		from := place(min(bar.Value, 0))
-		to := place(max(bar.Value, 0))
+		from := x.place(min(bar.Value, base)) * length
+		to := x.place(max(bar.Value, base)) * length
 		c.text(complex(-8, y), toTheLeft, cut(bar.Name, 32))
 		c.box(complex(from, y-7), complex(to-from, 14), fill(palette[0]))
 		c.text(complex(to+6, y), pale, figure(bar.Value, 4))
 	}
-	c.box(complex(place(0)-0.5, -10), complex(1, float64(len(bars)*pitch)), fill(faint))
-	return c.svg(title, notes...)
+	c.box(complex(x.place(base)*length-0.5, -10), complex(1, float64(len(bars)*pitch)), fill(faint))
+	if x.Log {
+		c.ruler(x, complex(0, float64(len(bars)*pitch-10)), length)
+	}
+	c.plain = plainBars(bars, x, base)
+	return c.svg(ch.Title, ch.Notes...)
 }
 
-// round gives the least of 1, 2 or 5 times a power of ten that is at least f.
-func round(f float64) float64 {
-	power := math.Pow(10, math.Floor(math.Log10(f)))
-	for _, factor := range []float64{1, 2, 5} {
-		if factor*power >= f {
-			return factor * power
+func plainBars(bars []Bar, a axis, base float64) (lines []string) {
+	var names, numbers int
+	for _, bar := range bars {
+		names = max(names, widths.StringWidth(cut(bar.Name, 52)))
+		numbers = max(numbers, len(figure(bar.Value, 4)))
+	}
+	for _, bar := range bars {
+		blocks := ""
+		if bar.Value != 0 {
+			from, to := a.place(min(bar.Value, base)), a.place(max(bar.Value, base))
+			blocks = "  " + strings.Repeat(" ", int(from*40)) + strings.Repeat("█", max(int((to-from)*40+0.5), 1))
 		}
+		lines = append(lines,
+			fmt.Sprintf("%s  %*s%s", widths.FillRight(cut(bar.Name, 52), names), numbers, figure(bar.Value, 4), blocks))
 	}
-	return 10 * power
-}
-
-// Bins counts finite numbers, at least one, in some 20 ranges of a round width. Range i starts at (first + i) × step.
-func Bins(numbers []float64) (counts []int, first, step float64) {
-	low := slices.Min(numbers)
-	high := slices.Max(numbers)
-	least := max(math.Abs(low), math.Abs(high), 1e-280) * 1e-11 // narrower ranges would drown in rounding
-	if low == high || !slices.ContainsFunc(numbers, func(f float64) bool { return f != math.Trunc(f) }) {
-		least = max(least, 1)
+	if a.Log {
+		lines = append(lines, "log scale")
 	}
-	step = round(max(high/30-low/30, least))
-	// 0.3 / 0.1 falls just short of 3.
-	bin := func(f float64) float64 { return math.Floor(f/step + math.Abs(f/step)*1e-15) }
-	first = bin(low)
-	counts = make([]int, int(bin(high)-first)+1)
-	for _, f := range numbers {
-		counts[int(bin(f)-first)]++
-	}
-	return counts, first, step
-}
-
-// Histogram draws what Bins gives for the numbers.
-func Histogram(title string, numbers []float64, notes ...string) string {
-	const width, height = 520, 220
-	var c canvas
-	if len(numbers) == 0 {
-		return c.svg(title, append(notes, "no numbers")...)
-	}
-	counts, first, step := Bins(numbers)
-	tick := round(max(float64(slices.Max(counts))/5, 1))
-	top := math.Ceil(float64(slices.Max(counts))/tick) * tick
-	for n := 0.0; n <= top; n += tick {
-		c.box(complex(0, -n/top*height-0.5), complex(width, 1), fill(rule))
-		c.text(complex(-6, -n/top*height), toTheLeft+pale, figure(n, 15))
-	}
-	pitch := width / float64(len(counts))
-	widest := 0.0
-	edges := make([]string, len(counts)+1)
-	for i := range edges {
-		edges[i] = figure((first+float64(i))*step, 13)
-		widest = max(widest, widthOf(edges[i]))
-	}
-	every := round(max((widest+2*letter)/pitch, 1))
-	for i, edge := range edges {
-		x := float64(i) * pitch
-		if i < len(counts) && counts[i] > 0 {
-			tall := max(float64(counts[i])/top*height, 1.5) // one outlier must show
-			c.box(complex(x+0.5, -tall), complex(pitch-1, tall), fill(palette[0]))
-		}
-		if math.Mod(first+float64(i), every) == 0 {
-			c.box(complex(x-0.5, 0), 1+4i, fill(faint))
-			c.text(complex(x, line-2), centred+pale, edge)
-		}
-	}
-	return c.svg(title, notes...)
+	return lines
 }

@@ -26,6 +26,8 @@ type Cell struct {
 type Table struct {
 	Head, Body [][]Cell
 	Notes      []string
+	// Whole shows all rows, however many.
+	Whole bool
 }
 
 const mostRows, mostNotes, mostText = 300, 12, 400
@@ -55,10 +57,14 @@ func (t Table) HTML() string {
 		fmt.Fprintf(&out, "</%s>\n", name)
 	}
 	section("thead", "th", t.Head)
-	section("tbody", "td", t.Body[:min(len(t.Body), mostRows)])
+	shown := len(t.Body)
+	if !t.Whole {
+		shown = min(shown, mostRows)
+	}
+	section("tbody", "td", t.Body[:shown])
 	out.WriteString("</table>\n")
-	if len(t.Body) > mostRows {
-		t.Notes = append([]string{"not shown: " + value.Count(len(t.Body)-mostRows, "more line")}, t.Notes...)
+	if len(t.Body) > shown {
+		t.Notes = append([]string{"not shown: " + value.Count(len(t.Body)-shown, "more line")}, t.Notes...)
 	}
 	for i, note := range t.Notes[:min(len(t.Notes), mostNotes)] {
 		if i == mostNotes-1 && len(t.Notes) > mostNotes {
@@ -79,4 +85,16 @@ func Text(text string) string {
 		lines[i] = escape(cut(line, mostText))
 	}
 	return "<pre>" + strings.Join(lines, "\n") + "</pre>"
+}
+
+// Result is what a cell of a notebook can end with.
+type Result interface {
+	String() string
+	HTML() string
+}
+
+// Forms gives a result's text and HTML by their MIME types. gophernotes adds no text of its own to HTML, so that
+// a console, or a notebook turned into text, would show nothing.
+func Forms(result Result) map[string]any {
+	return map[string]any{"text/plain": result.String(), "text/html": result.HTML()}
 }
