@@ -151,11 +151,22 @@ func numbers(rows *frame.Stream, err error) ([]any, error) {
 	return f.Values("n")
 }
 
-// stopping ends a load as it opens its first table.
+// stopping ends a load at the first table that it opens after it has begun. Before that, a target may check the rows.
 type stopping struct{ graph.Target }
 
 func (s stopping) Load(ctx context.Context, job *graph.Job) error {
-	job.Open = func(context.Context, string) (*frame.Stream, error) { return nil, errors.New("stopped") }
+	begin, open := job.Begun, job.Open
+	begun := false
+	job.Begun = func() error {
+		begun = true
+		return begin()
+	}
+	job.Open = func(ctx context.Context, table string) (*frame.Stream, error) {
+		if begun {
+			return nil, errors.New("stopped")
+		}
+		return open(ctx, table)
+	}
 	return s.Target.Load(ctx, job)
 }
 
