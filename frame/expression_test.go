@@ -60,6 +60,28 @@ func TestAggregatesAreOverTheColumn(t *testing.T) {
 	Fails(t, failure(mixed.Derive("y", "max(m)")), "cast the column")
 }
 
+// The variable hides the aggregate, so that its list is searched item by item.
+func TestACollectedColumnIsSearchedAsAnyList(t *testing.T) {
+	east := time.FixedZone("", 3600)
+	day := time.Date(1970, 1, 2, 0, 0, 0, 0, east)
+	for _, c := range []struct {
+		x, y []any
+		want string
+	}{
+		{[]any{1, 2, nil}, []any{2.0, nil, math.NaN()}, "[false,true,null]"},
+		{[]any{math.NaN(), 0.0}, []any{math.NaN(), math.Copysign(0, -1)}, "[false,true]"},
+		{[]any{1 << 60, 1<<60 + 1}, []any{1 << 60, 1 << 60}, "[true,false]"},
+		{[]any{"a", "B"}, []any{"b", "a"}, "[true,false]"},
+		{[]any{day, day.Add(time.Hour)}, []any{day.UTC(), nil}, "[true,false]"},
+		{[]any{day, day.Add(time.Hour)}, []any{schema.Date(1), nil}, "[true,false]"},
+	} {
+		f := Must(frame.FromColumns([]string{"x", "y"}, c.x, c.y))
+		for _, source := range []string{"x in collect(y)", "let list = collect(y); x in list"} {
+			Equal(t, spelledColumn(Must(f.Derive("z", source)), "z"), "boolean "+c.want)
+		}
+	}
+}
+
 func TestTextAndTimesInExpressions(t *testing.T) {
 	berlin := Must(time.LoadLocation("Europe/Berlin"))
 	f := Must(frame.FromMaps([]map[string]any{{

@@ -135,7 +135,11 @@ func (r *nullRules) binary(node *ast.Node, n *ast.BinaryNode) {
 	case "<", "<=", ">", ">=":
 		r.replace(node, comparison(n.Operator), n.Left, n.Right)
 	case "in":
-		r.replace(node, in, n.Left, n.Right)
+		if list := r.cells[n.Right]; list.collectsAll() {
+			r.replace(node, indexed(list), n.Left)
+		} else {
+			r.replace(node, in, n.Left, n.Right)
+		}
 	case "+", "-", "*":
 		r.replace(node, arithmetic(n.Operator), n.Left, n.Right)
 	default:
