@@ -27,8 +27,8 @@ var errLoopLeft = errors.New("the loop was left")
 // row if the stream fails, or if the row before was asked for a wrong name or type.
 func (s *Stream) All() func(yield func(*Row, error) bool) {
 	return func(yield func(*Row, error) bool) {
-		if s == nil {
-			yield(nil, errors.New("the stream is nil: look at the error that came with it"))
+		if err := s.Err(); err != nil {
+			yield(nil, err)
 			return
 		}
 		goesOn := true

@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"html"
@@ -66,8 +67,8 @@ func (f *Frame) Chain() *Chain {
 
 // Chain starts a chain of steps, which takes the stream over.
 func (s *Stream) Chain() *Chain {
-	if s == nil {
-		return failedChain(errors.New("the stream is nil: look at the error that came with it"))
+	if err := s.Err(); err != nil {
+		return failedChain(err)
 	}
 	return &Chain{header: s.header, stream: s}
 }
@@ -82,11 +83,21 @@ func (c *Chain) Chain() *Chain {
 
 // WorkDir chooses the folder for the temporary files of the later steps, in place of the system's. It is no step.
 func (c *Chain) WorkDir(folder string) *Chain {
+	return c.allowing(func(a *allowance) { a.folder = folder })
+}
+
+// WithContext makes the later steps stop their work on temporary files once the context has ended. It is no step.
+func (c *Chain) WithContext(ctx context.Context) *Chain {
+	return c.allowing(func(a *allowance) { a.ctx = ctx })
+}
+
+// allowing leaves a chain in memory as it is, since that has no temporary files.
+func (c *Chain) allowing(change func(*allowance)) *Chain {
 	if c.Err() != nil || c.frame != nil {
 		return c.Chain()
 	}
 	s, _ := c.Stream() // there is no error
-	s.folder = folder
+	change(&s.allowance)
 	return &Chain{header: s.header, stream: s, steps: c.steps}
 }
 
@@ -114,9 +125,10 @@ func (c *Chain) Frame() (*Frame, error) {
 }
 
 // Stream gives the result for a writer, or the first error. An error that comes up later still names its step.
+// The stream carries the error too, so a writer reports it even where a notebook's cell has not looked at it.
 func (c *Chain) Stream() (*Stream, error) {
 	if err := c.Err(); err != nil {
-		return nil, err
+		return failedStream(err), err
 	}
 	if c.frame != nil {
 		return c.frame.Stream(), nil

@@ -1,6 +1,7 @@
 package frame_test
 
 import (
+	"context"
 	"errors"
 	"math"
 	"math/rand/v2"
@@ -168,6 +169,19 @@ func TestTemporaryFilesGoToTheWorkDir(t *testing.T) {
 	missing := filepath.Join(t.TempDir(), "missing")
 	rows := frame.Cramped(of("n", slices.Repeat([]any{1}, 50)...), 100).Chain().WorkDir(missing)
 	Fails(t, rows.Filter("n > 0").Sort("n").Err(), "step 2 (Sort)", missing)
+}
+
+func TestWorkOnDiskEndsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	f := of("n", column.Values(func(i int) any { return i }, 200)...)
+	start := func() *frame.Chain { return frame.Cramped(f, 100).Chain().WithContext(ctx).Filter("n >= 0") }
+	for _, c := range []*frame.Chain{
+		start().Sort("n"), start().Distinct(), start().Group([]string{"n"}, frame.CountRows()),
+		start().Join(frame.Cramped(f, 100), frame.JoinOptions{On: key("n")}),
+	} {
+		Equal(t, errors.Is(failure(c.Frame()), context.Canceled), true)
+	}
 }
 
 // Merging and slicing make arrays that start in the middle of their buffers, which every type and writer must take.

@@ -139,7 +139,7 @@ func (m *merger) contenders() (active []*cursor, limit *cursor, _ error) {
 // fill holds a whole block beyond the one that is partly given, so that a round gives many rows of each run.
 func (c *cursor) fill(st *store) error {
 	for len(c.blocks) > 0 && len(c.held) < 2 {
-		block, err := st.blocks.At(c.blocks[0])
+		block, err := st.block(c.blocks[0])
 		if err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package frame
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"hash/maphash"
 	"io"
@@ -26,6 +27,8 @@ type allowance struct {
 	inMemory bool
 	// folder is for temporary files, or is empty for that of the system.
 	folder string
+	// ctx, if set, ends the work on temporary files. The source of the stream has its own.
+	ctx context.Context
 	// room takes the place of the usual budget, in tests.
 	room int
 }
@@ -186,6 +189,14 @@ func (a allowance) newStore() *store { return &store{a, spill.NewRecords(a.folde
 // width is the most runs that are written, or merged, at once.
 func (st *store) width() int { return min(max(st.budget()>>18, 4), 128) }
 
+// block reads some rows back. Every pass over a store comes through here, so this is where it is cancelled.
+func (st *store) block(place int) (arrow.Record, error) {
+	if st.ctx != nil && st.ctx.Err() != nil {
+		return nil, st.ctx.Err()
+	}
+	return st.blocks.At(place)
+}
+
 // run is rows in a store, in blocks so small that some of each run fit in memory together.
 type run struct {
 	header
@@ -234,7 +245,7 @@ func (st *store) open(r *run) *Stream {
 			}
 			place := left[0]
 			left = left[1:]
-			return st.blocks.At(place)
+			return st.block(place)
 		},
 	}}
 }

@@ -55,10 +55,14 @@ func NewStream(p Producer) (*Stream, error) {
 	return &Stream{header: h, source: p}, nil
 }
 
+func failedStream(err error) *Stream {
+	return &Stream{header: header{arrow: arrow.NewSchema(nil, nil)}, err: err}
+}
+
 // Stream yields the frame's rows.
 func (f *Frame) Stream() *Stream {
 	if f == nil {
-		return &Stream{header: header{arrow: arrow.NewSchema(nil, nil)}, err: errNoFrame}
+		return failedStream(errNoFrame)
 	}
 	records := f.records
 	return &Stream{header: f.header, source: Producer{
@@ -79,6 +83,17 @@ var (
 	errClosed = errors.New("the stream is closed: a stream can be read only once")
 	errSchema = errors.New("a record's columns differ from those of its stream")
 )
+
+// Err tells why the stream cannot be read: it is nil, it is closed, or it has failed.
+func (s *Stream) Err() error {
+	switch {
+	case s == nil:
+		return errors.New("the stream is nil: look at the error that came with it")
+	case isEOF(s.err):
+		return nil
+	}
+	return s.err
+}
 
 // Next gives the next frame, which has at least one row, or io.EOF after the last.
 func (s *Stream) Next() (*Frame, error) {

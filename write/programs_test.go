@@ -99,3 +99,9 @@ func TestALoggerHearsOfRetriesAndWarningsAndOfNoSecret(t *testing.T) {
 	Says(t, []string{other.String()}, "mixed", "operation=read")
 	Equal(t, strings.Count(log.String(), "\n")+1, len(lines))
 }
+
+func TestAWriteReportsTheStepThatFailed(t *testing.T) {
+	rows, _ := rowsNamed("id", row{1}).Chain().Sort("nothing").Stream()
+	_, err := write.Nodes(t.Context(), nil, rows, schema.NodeMapping{}, write.Options{})
+	Fails(t, err, "step 1 (Sort)")
+}

@@ -110,8 +110,8 @@ func Table(f *frame.Frame) (arrow18.Table, error) {
 
 // Reader gives a stream as a reader. Releasing it closes the stream.
 func Reader(rows *frame.Stream) (array18.RecordReader, error) {
-	if rows == nil {
-		return nil, errNil
+	if err := rows.Err(); err != nil {
+		return nil, err
 	}
 	columns, err := schemaTo18(rows.ArrowSchema())
 	if err != nil {

@@ -20,7 +20,6 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/content"
-	"github.com/cypherframe/cypherframe/internal/streaming"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -30,8 +29,8 @@ const spoolBytes = 16 << 20
 // the stream. A name that ends in .tsv gets tabs, and one that ends in .gz or the like is
 // compressed. A column's name gets a :type only where inference would not do.
 func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptions) (err error) {
-	if rows == nil {
-		return streaming.ErrNil
+	if err := rows.Err(); err != nil {
+		return err
 	}
 	defer func() { err = errors.Join(err, rows.Close()) }()
 	if err := checkMarks(opts.Delimiter, opts.Decimal); err != nil {

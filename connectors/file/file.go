@@ -22,7 +22,6 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/content"
-	"github.com/cypherframe/cypherframe/internal/streaming"
 )
 
 // Format is the format of a file.
@@ -205,8 +204,8 @@ func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptio
 		opts.JSONL.Storage = opts.Storage
 		return jsonl.Write(ctx, name, rows, opts.JSONL)
 	case CSV:
-		if rows == nil {
-			return streaming.ErrNil
+		if err := rows.Err(); err != nil {
+			return err
 		}
 		if names := column.Nested(rows.Columns()); len(names) > 0 && opts.Warn != nil {
 			opts.Warn(fmt.Sprintf("CSV holds %s as JSON text, which reads back as string: Parquet keeps the types",

@@ -15,7 +15,6 @@ import (
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/fileio"
-	"github.com/cypherframe/cypherframe/internal/streaming"
 )
 
 // WriteOptions are the options of Write.
@@ -28,8 +27,8 @@ type WriteOptions struct {
 
 // Write stores the rows without compression, and closes the stream. The file appears only once it is whole.
 func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptions) error {
-	if rows == nil {
-		return streaming.ErrNil
+	if err := rows.Err(); err != nil {
+		return err
 	}
 	files, name := fileio.Locate(opts.Storage, name)
 	// The file format has room for one dictionary in a column, and each frame may have its own.

@@ -20,7 +20,6 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/content"
-	"github.com/cypherframe/cypherframe/internal/streaming"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -38,8 +37,8 @@ type WriteOptions struct {
 // Write saves an object for each row, and closes the stream. What JSON has no type for, NaN
 // included, is a string. A name that ends in .gz is compressed. The file appears only once it is whole.
 func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptions) error {
-	if rows == nil {
-		return streaming.ErrNil
+	if err := rows.Err(); err != nil {
+		return err
 	}
 	files, name := fileio.Locate(opts.Storage, name)
 	w := &writer{WriteOptions: opts, name: value.Printable(name), warned: map[string]bool{}}

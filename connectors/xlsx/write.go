@@ -25,7 +25,6 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 	"github.com/cypherframe/cypherframe/internal/fileio"
 	"github.com/cypherframe/cypherframe/internal/files/content"
-	"github.com/cypherframe/cypherframe/internal/streaming"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -50,8 +49,8 @@ type WriteOptions struct {
 // Write saves the rows as a workbook of one sheet, and closes the stream. A column with a value that Excel would
 // change is written as text, and no cell is a formula. A table past Excel's limits is refused.
 func Write(ctx context.Context, name string, rows *frame.Stream, opts WriteOptions) (err error) {
-	if rows == nil {
-		return streaming.ErrNil
+	if err := rows.Err(); err != nil {
+		return err
 	}
 	opts.Storage, name = fileio.Locate(opts.Storage, name)
 	w := &writer{WriteOptions: opts, kept: spill.NewRecords(opts.WorkDir, inMemory)}

@@ -2,15 +2,10 @@
 package streaming
 
 import (
-	"errors"
-
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/cypherframe/cypherframe/frame"
 )
-
-// ErrNil is what a writer makes of a nil stream.
-var ErrNil = errors.New("there are no rows to write: the stream is nil")
 
 // Producer gives a stream's records, for a caller that changes a part of it and makes a new stream.
 func Producer(rows *frame.Stream) frame.Producer {

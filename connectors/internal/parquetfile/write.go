@@ -80,8 +80,8 @@ type writer struct {
 func newWriter(name string, rows *frame.Stream, opts WriteOptions) (*writer, error) {
 	codec, known := compressions[strings.ToLower(opts.Compression)]
 	switch {
-	case rows == nil:
-		return nil, errors.New("the stream is nil")
+	case rows.Err() != nil:
+		return nil, rows.Err()
 	case !known:
 		return nil, fmt.Errorf("unknown compression %q: use zstd, snappy, gzip or none", opts.Compression)
 	case opts.RowGroupRows < 0:

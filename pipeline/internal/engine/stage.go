@@ -236,7 +236,8 @@ func (s *Stage) do(ctx context.Context, task task, o *outcome, progress func(row
 			if err != nil {
 				return nil, err
 			}
-			rows, _, err = t.apply(streaming.Observe(rows, func(n int) { saved.Read += int64(n) }), j.work.scratch,
+			rows = streaming.Observe(rows, func(n int) { saved.Read += int64(n) })
+			rows, _, err = t.apply(ctx, rows, j.work.scratch,
 				func(name string) (*frame.Stream, error) { return s.open(ctx, name, whole) })
 			return rows, err
 		})

@@ -115,11 +115,11 @@ func (j *job) planTables() (tables []*table) {
 
 // apply runs the steps, and gives the place of one that fails.
 func (t *table) apply(
-	rows *frame.Stream, scratch string, open func(table string) (*frame.Stream, error),
+	ctx context.Context, rows *frame.Stream, scratch string, open func(table string) (*frame.Stream, error),
 ) (_ *frame.Stream, path string, err error) {
 	// The entries of another table reject its surplus rows.
 	openOther := func(name string) frame.Tabular { return frame.From(withoutSurplus(open(name))) }
-	chain := rows.Chain().WorkDir(scratch)
+	chain := rows.Chain().WorkDir(scratch).WithContext(ctx)
 	for i, step := range t.Steps {
 		if t.partial {
 			if err := step.CheckPartial(chain); err != nil {

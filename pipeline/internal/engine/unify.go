@@ -167,7 +167,7 @@ func (un *unifier) transformWhole(
 		if err != nil {
 			return nil, err
 		}
-		rows, path, err = t.apply(rows, un.work.scratch,
+		rows, path, err = t.apply(ctx, rows, un.work.scratch,
 			func(name string) (*frame.Stream, error) { return un.tables[name].open(ctx) })
 		if err == nil && t.surplus {
 			return withSurplus(ctx, rows, open)

@@ -72,8 +72,11 @@ func (w Write) Query(ctx context.Context, cypher string) (*graph.Report, error) 
 
 // run takes no step for a statement.
 func (w Write) run(ctx context.Context, s *graph.Step, plan planner) (report *graph.Report, err error) {
-	if w.Conn == nil || w.Rows == nil {
-		return &graph.Report{}, errors.Join(errors.New("a write needs a database and a stream"), w.Rows.Close())
+	if err := w.Rows.Err(); err != nil {
+		return &graph.Report{}, err
+	}
+	if w.Conn == nil {
+		return &graph.Report{}, errors.Join(errors.New("a write needs a database"), w.Rows.Close())
 	}
 	defer func() { diag.Log(ctx, w.Conn.Settings().Logger, "write", report.Warnings) }()
 	if s != nil {

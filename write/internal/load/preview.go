@@ -3,7 +3,6 @@ package load
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
@@ -19,8 +18,8 @@ import (
 
 // Preview gives what Step would send for each row. It needs no Conn.
 func (w Write) Preview(ctx context.Context, s graph.Step) (*frame.Frame, *graph.Report, error) {
-	if w.Rows == nil {
-		return nil, &graph.Report{}, errors.New("a preview needs a stream")
+	if err := w.Rows.Err(); err != nil {
+		return nil, &graph.Report{}, err
 	}
 	nothingStored := func(keys.Key, schema.Kind) (schema.Kind, error) { return schema.KindNull, nil }
 	rows, err := w.withKeys(s, nothingStored)
