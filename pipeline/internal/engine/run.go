@@ -59,6 +59,9 @@ func run(ctx context.Context, j *job) (keepWork bool, err error) {
 		return hadWork, err
 	}
 	err = start.describe(ctx)
+	if err == nil && j.Transfer != nil && j.target != nil { // only now does a copy have a mapping
+		err = start.checkTarget(ctx)
+	}
 	if err == nil {
 		err = prepare(ctx, j)
 	}

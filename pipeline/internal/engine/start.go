@@ -34,11 +34,7 @@ func (st starter) openTarget(ctx context.Context) error {
 		if st.status, err = target.Status(ctx, st.Name); err != nil {
 			return err
 		}
-		found, err := target.Check(ctx, &graph.Job{
-			Name: st.Name, Mapping: st.Mapping, Before: st.Before, After: st.After, Export: st.Export,
-		})
-		st.faults = append(st.faults, found...)
-		if err != nil {
+		if err := st.checkTarget(ctx); err != nil {
 			return err
 		}
 	}
@@ -62,6 +58,15 @@ func (st starter) openTarget(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// checkTarget adds the faults that the target finds in the mapping.
+func (st starter) checkTarget(ctx context.Context) error {
+	found, err := st.target.Check(ctx, &graph.Job{
+		Name: st.Name, Mapping: st.Mapping, Before: st.Before, After: st.After, Export: st.Export,
+	})
+	st.faults = append(st.faults, found...)
+	return err
 }
 
 // begin readies the work folder for this run, unless the job has finished or is refused.
