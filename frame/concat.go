@@ -92,6 +92,9 @@ type merged struct {
 	field arrow.Field
 	// differ is set if their types do, exact if one has a companion.
 	differ, exact, stringified bool
+	// digits has room for all the decimals, and others is set if some column is of another type.
+	digits column.Digits
+	others bool
 }
 
 func newMerged(name string) *merged {
@@ -103,6 +106,11 @@ func (m *merged) add(h header, at int) {
 	own.Name = m.field.Name
 	m.exact = m.exact || h.hasCompanion(at)
 	m.stringified = m.stringified || own.Metadata.FindKey(column.StringifiedKey) >= 0
+	if t := decimalType(own); t != nil {
+		m.digits = m.digits.With(column.DigitsOfType(t))
+	} else if own.Type.ID() != arrow.NULL {
+		m.others = true
+	}
 	field, agree := column.MixedIsFloat.Merge(m.field, own)
 	m.differ = m.differ || !agree
 	field.Nullable = true
@@ -112,11 +120,16 @@ func (m *merged) add(h header, at int) {
 	m.field = field
 }
 
-func (m *merged) policy() column.Policy {
+// output makes the column cell by cell, as it must be where the types differ.
+func (m *merged) output(from cells) output {
+	o := output{field: m.field, mixed: column.MixedIsFloat, cells: from}
 	if m.exact {
-		return column.MixedIsString // a companion's integers stay integers
+		o.mixed = column.MixedIsString // a companion's integers stay integers
+	} else if !m.others { // as text, 10 would be less than 9
+		o.field.Type = m.digits.Type()
+		o.declared = column.TextType
 	}
-	return column.MixedIsFloat
+	return o
 }
 
 // concatColumn gives the one column for those of a name.
@@ -128,12 +141,12 @@ func concatColumn(name string, sources []*Stream) []output {
 	field := m.field
 	switch {
 	case m.differ:
-		return []output{{field: field, mixed: m.policy(), cells: func(record arrow.Record) func(int) (any, error) {
+		return []output{m.output(func(record arrow.Record) func(int) (any, error) {
 			for _, at := range record.Schema().FieldIndices(name) {
 				return mapCells(at, func(v any) (any, error) { return v, nil })(record)
 			}
 			return func(int) (any, error) { return nil, nil }
-		}}}
+		})}
 	case m.exact:
 		return []output{byName(field), byName(column.CompanionField(name))}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -73,6 +74,16 @@ func (s *Stream) FillNull(values map[string]any) (*Stream, error) {
 		}))
 		if t.Kind == schema.KindString {
 			o.field.Metadata = s.arrow.Field(at).Metadata
+		}
+		if decimals := decimalType(s.arrow.Field(at)); decimals != nil && t.Kind == schema.KindString {
+			text, _ := cmp.Or[any](fill, "0").(string)
+			if number, isFloat := values[name].(float64); isFloat { // with no exponent
+				text = strconv.FormatFloat(number, 'f', -1, 64)
+				fill = text
+			}
+			if digits, isNumber := column.DigitsOf(text); isNumber {
+				o.field.Type = digits.With(column.DigitsOfType(decimals)).Type()
+			}
 		}
 		return []output{o}, nil
 	})

@@ -133,6 +133,10 @@ func (p *projection) next() (arrow.Record, error) {
 			fields = append(fields, chunk.Record.Schema().Fields()...)
 			arrays = append(arrays, chunk.Record.Columns()...)
 			continue
+		case o.cells != nil && arrow.IsDecimal(o.field.Type.ID()):
+			if a, err = column.BuildDecimals(o.field.Type.(arrow.DecimalType), values); err != nil {
+				return nil, fmt.Errorf("column %q: %w", o.field.Name, err)
+			}
 		case o.cells != nil:
 			a = column.Build(o.declared, values)
 		}

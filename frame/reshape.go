@@ -32,12 +32,18 @@ func (s *Stream) Pivot(key []string, on string, aggregates ...Aggregate) (*Strea
 		return s.refuse(errors.New("name an aggregate for the cells, such as Sum or First"))
 	case slices.Contains(key, on):
 		return s.refuse(fmt.Errorf("%q makes the columns, so it cannot be in the key too", on))
+	case len(aggregates) == 1 && (aggregates[0].title() == on || slices.Contains(key, aggregates[0].title())):
+		// The name of a lone aggregate is not in the result, so this is no clash.
+		aggregates = []Aggregate{aggregates[0].As("\x00cell")}
 	}
 	s, err := s.Group(append(slices.Clone(key), on), aggregates...)
 	if err != nil {
 		return nil, err
 	}
-	p := &pivot{key: key, on: s.arrow.FieldIndices(on), aggregates: aggregates, values: column.NewKeys(1)}
+	p := &pivot{
+		key: key, on: s.arrow.FieldIndices(on), aggregates: aggregates,
+		values: column.NewKeys(1), taken: map[string]bool{},
+	}
 	if s, err = s.prescanned(p.see); err != nil {
 		return nil, err
 	}
@@ -51,23 +57,40 @@ type pivot struct {
 	aggregates []Aggregate
 	values     *column.Keys
 	names      []string
+	taken      map[string]bool
 }
 
 func (p *pivot) see(record arrow.Record) error {
 	get := column.Exact(record, p.on[0])
 	for row, number := range p.values.Add(record, p.on) {
-		switch {
-		case int(number) < len(p.names):
-		case number == mostPivoted:
+		if int(number) < len(p.names) {
+			continue
+		} else if number == mostPivoted {
 			return fmt.Errorf("column %q has more than %s, and each would be a column: filter the rows first",
 				record.ColumnName(p.on[0]), value.Count(mostPivoted, "different value"))
-		case get(row) == nil:
-			p.names = append(p.names, "null")
-		default:
-			p.names = append(p.names, strings.Clone(value.Text(get(row))))
 		}
+		name := "null"
+		if get(row) != nil {
+			name = strings.Clone(value.Text(get(row)))
+		}
+		for _, a := range p.aggregates {
+			title := p.title(name, a)
+			if p.taken[title] || slices.Contains(p.key, title) {
+				return fmt.Errorf("a value of %q would make a second column named %s: "+
+					"change the values first, with FillNull or Derive", record.ColumnName(p.on[0]), value.Brief(title))
+			}
+			p.taken[title] = true
+		}
+		p.names = append(p.names, name)
 	}
 	return nil
+}
+
+func (p *pivot) title(name string, a Aggregate) string {
+	if len(p.aggregates) > 1 {
+		return name + "_" + a.title()
+	}
+	return name
 }
 
 func (p *pivot) spread(f *Frame) (*Frame, error) {
@@ -82,10 +105,7 @@ func (p *pivot) spread(f *Frame) (*Frame, error) {
 			cells[g.of[row]] = row
 		}
 		for _, a := range p.aggregates {
-			title := name
-			if len(p.aggregates) > 1 {
-				title += "_" + a.title()
-			}
+			title := p.title(name, a)
 			at := f.arrow.FieldIndices(a.title())[0]
 			if a.verb == verbCount || a.verb == verbCountDistinct {
 				addNumbers(g, title, countsAt(g.record.Column(at).(*array.Int64), cells), nil)
@@ -192,10 +212,10 @@ func (m *melter) values(h header, name string) output {
 		all.add(h, at)
 	}
 	if all.differ || all.exact {
-		return output{field: all.field, mixed: all.policy(), cells: func(arrow.Record) func(int) (any, error) {
+		return all.output(func(arrow.Record) func(int) (any, error) {
 			getters := value.MapList(m.melted, func(at int) column.Getter { return column.Exact(m.part, at) })
 			return func(row int) (any, error) { return getters[row%len(getters)](row / len(getters)), nil }
-		}}
+		})
 	}
 	return output{field: all.field, array: func(arrow.Record) (arrow.Array, error) {
 		rows := int(m.part.NumRows())

@@ -261,11 +261,10 @@ func literal(node ast.Node) float64 {
 // suits tells why the expression cannot be the argument of an aggregate.
 func (e *Expression) suits(verb string, at int) error {
 	kind := e.Type.Kind
-	fields, _ := e.table.FieldsByName(e.Column)
 	switch {
 	case slices.Contains([]string{"count", "countDistinct", "first", "last", "collect"}, verb):
 	case value.Numeric(kind) || kind == schema.KindBoolean || kind == schema.KindNull:
-	case verb != "max" && verb != "min" && len(fields) > 0 && arrow.IsDecimal(fields[0].Type.ID()):
+	case e.onlyDecimals():
 	case verb != "max" && verb != "min",
 		kind != schema.KindString && kind != schema.KindDuration && !value.Dated(kind):
 		return refusal(at, "there is no %s of %s: convert the values with float(), or cast the column", verb, kind)

@@ -70,6 +70,9 @@ func (e *Expression) compile() error {
 	if err != nil {
 		return err
 	}
+	if err := e.checkDecimals(tree.Node); err != nil {
+		return err
+	}
 	env := types.Map{}
 	for name, in := range e.used {
 		env[name] = typeOf(in.Type)
