@@ -38,10 +38,14 @@ func Open(ctx context.Context, rows *sql.Rows, opts ReadOptions) (*frame.Stream,
 	if err := r.describe(opts.Cast); err != nil {
 		return nil, errors.Join(err, rows.Close())
 	}
-	return infer.Table{
+	texts, err := infer.Table{
 		Chunks: r.chunks, Names: func() []string { return r.names }, Describe: r.conclude,
 		Casts: r.casts, Exact: true, WorkDir: opts.WorkDir,
 	}.Stream(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return r.withDecimals(texts)
 }
 
 // result is one read of some rows.
@@ -91,6 +95,7 @@ func (r *result) chunks(ctx context.Context, emit func(column.Chunk) error) (err
 		for at, cell := range cells {
 			v, err := r.types[at].decode(cell)
 			if err == nil {
+				r.types[at].decimals.see(v)
 				err = columns[at].Set(v)
 			}
 			if err != nil {

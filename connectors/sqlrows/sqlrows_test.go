@@ -71,7 +71,7 @@ var cases = map[string][][4]string{
 	},
 	testsql.SQLite: {
 		{"boolean", "1", "boolean", "true"}, {"integer", "7", "integer", "7"}, {"real", "2", "float", "2.0"},
-		{"decimal(10,2)", "12.5", "string", "12.5"}, {"nvarchar(9)", "'007'", "string", "007"},
+		{"decimal(10,2)", "12.5", "string", "12.50"}, {"nvarchar(9)", "'007'", "string", "007"},
 		{"blob", "x'ff00'", "bytes", "/wA="}, {"date", "'2024-03-31'", "date", "2024-03-31"},
 		{"datetime", "'2024-03-31 02:30:00'", "localdatetime", "2024-03-31T02:30:00"},
 	},
@@ -121,6 +121,23 @@ func TestCellsOfAnotherTypeAreKept(t *testing.T) {
 	_, err = query(t, pool, sqlrows.ReadOptions{}, "SELECT n, n FROM t")
 	Fails(t, err, `two columns are named "n"`)
 	Equal(t, pool.Stats().InUse, 0)
+}
+
+func TestDecimalsSortAndAddUpAsNumbers(t *testing.T) {
+	db := testsql.New(t, testsql.SQLite)
+	db.Run(`CREATE TABLE t (price decimal(9,2), even numeric, uneven numeric, over decimal(9,1), word decimal(9,2));
+		INSERT INTO t VALUES (9.5, 9.25, 9, 0.25, 'none'), (10, 10.75, 10.5, 1, 1), (NULL, NULL, NULL, NULL, NULL)`)
+	pool := connect(t, db)
+	f := Must(query(t, pool, sqlrows.ReadOptions{}, "SELECT * FROM t"))
+	sums := Must(f.Group(nil, frame.Max("price"), frame.Sum("price"), frame.Max("even")))
+	Equal(t, string(Must(sums.MarshalJSON())), `[{"max_price":"10.00","sum_price":"19.50","max_even":"10.75"}]`)
+	Same(t, f.Row(0).Map(),
+		map[string]any{"price": "9.50", "even": "9.25", "uneven": "9", "over": "0.25", "word": "none"})
+	for _, name := range []string{"uneven", "over", "word"} {
+		Says(t, f.Warnings(), fmt.Sprintf("%q fit no one decimal type", name))
+	}
+	none := Must(query(t, pool, sqlrows.ReadOptions{}, "SELECT * FROM t WHERE 0"))
+	Same(t, Must(none.Group(nil, frame.Sum("price"), frame.Sum("even"))).Row(0).Value("sum_price"), nil)
 }
 
 func TestAStreamThatIsLeftFreesItsConnection(t *testing.T) {

@@ -23,6 +23,8 @@ type sqlType struct {
 	name string
 	// kind is null where only the values can tell.
 	kind schema.Kind
+	// decimals is set for a decimal that is not read as an integer.
+	decimals *decimals
 }
 
 const textNames = `[A-Z ]*(CHAR(ACTER)?2?( VARYING)?|TEXT|CLOB)`
@@ -58,6 +60,8 @@ func typeOf(c *sql.ColumnType) sqlType {
 		t.kind = schema.KindString
 		if digits, scale, ok := c.DecimalSize(); ok && scale == 0 && digits > 0 && digits <= integerDigits {
 			t.kind = schema.KindInteger
+		} else {
+			t.decimals = decimalsOf(c)
 		}
 		return t
 	}
