@@ -75,20 +75,18 @@ func describe(record arrow.Record, at int, c schema.Column) map[string]any {
 		return facts
 	}
 	number := func(i int) float64 { return numbers[sorted[i]] }
-	var sum, squares value.Total
+	var sum value.Total
+	var spread moments
 	for i := range n {
 		sum.AddFloat(number(i))
-	}
-	mean := sum.Float() / float64(n)
-	for i := range n {
-		squares.AddFloat(math.Pow(number(i)-mean, 2))
+		spread = spread.plus(moments{n: 1, x: number(i), xx: 0 * number(i)})
 	}
 	facts["q1"] = quantile(0.25, n, number)
 	facts["median"] = quantile(0.5, n, number)
 	facts["q3"] = quantile(0.75, n, number)
-	facts["mean"] = mean
+	facts["mean"] = sum.Float() / float64(n)
 	if n > 1 {
-		facts["std"] = math.Sqrt(squares.Float() / float64(n-1))
+		facts["std"] = math.Sqrt(spread.xx / float64(n-1))
 	}
 	return facts
 }

@@ -142,16 +142,20 @@ func (d *differ) compareAsSets(want, got []diffRow) {
 	type shapedRow struct {
 		diffRow
 		shape
+		rough []float64
 	}
 	order := func(a, b shapedRow) int {
-		return cmp.Or(strings.Compare(a.text, b.text), slices.Compare(a.floats, b.floats))
+		return cmp.Or(strings.Compare(a.text, b.text),
+			slices.Compare(a.rough, b.rough), slices.Compare(a.floats, b.floats))
 	}
-	sorted := func(rows []diffRow) []shapedRow {
-		shaped := value.MapList(rows, func(r diffRow) shapedRow { return shapedRow{r, shapeOf(r.cells)} })
-		slices.SortStableFunc(shaped, order)
-		return shaped
-	}
-	a, b := sorted(want), sorted(got)
+	all := value.MapList(slices.Concat(want, got), func(r diffRow) shapedRow {
+		s := shapeOf(r.cells)
+		return shapedRow{r, s, slices.Clone(s.floats)}
+	})
+	d.roughen(value.MapList(all, func(r shapedRow) []float64 { return r.rough }))
+	a, b := all[:len(want)], all[len(want):]
+	slices.SortStableFunc(a, order)
+	slices.SortStableFunc(b, order)
 	var missing, surplus []diffRow
 	for len(a)+len(b) > 0 {
 		switch {
@@ -167,6 +171,27 @@ func (d *differ) compareAsSets(want, got []diffRow) {
 	slices.SortFunc(missing, byNumber)
 	slices.SortFunc(surplus, byNumber)
 	d.reportRows(missing, surplus)
+}
+
+// roughen makes the floats at each position equal where they are near, so that noise does not decide the rows' order.
+func (d *differ) roughen(rows [][]float64) {
+	positions := map[int][]*float64{}
+	for _, floats := range rows {
+		for at := range floats {
+			positions[at] = append(positions[at], &floats[at])
+		}
+	}
+	for _, floats := range positions {
+		slices.SortFunc(floats, func(a, b *float64) int { return cmp.Compare(*a, *b) })
+		before := *floats[0]
+		for i, f := range floats[1:] {
+			own := *f
+			if d.nearFloats(before, own) {
+				*f = *floats[i]
+			}
+			before = own
+		}
+	}
 }
 
 func (d *differ) reportRows(missing, surplus []diffRow) {
@@ -216,12 +241,14 @@ func shapeOf(v any) (s shape) {
 }
 
 func (d *differ) near(a, b shape) bool {
-	return a.text == b.text && slices.EqualFunc(a.floats, b.floats, func(x, y float64) bool {
-		if !value.Finite(x) || !value.Finite(y) {
-			return value.Same(x, y)
-		}
-		return math.Abs(x-y) <= d.Tolerance*max(math.Abs(x), math.Abs(y), 1)
-	})
+	return a.text == b.text && slices.EqualFunc(a.floats, b.floats, d.nearFloats)
+}
+
+func (d *differ) nearFloats(x, y float64) bool {
+	if !value.Finite(x) || !value.Finite(y) {
+		return value.Same(x, y)
+	}
+	return x == y || math.Abs(x-y) <= d.Tolerance*max(math.Abs(x), math.Abs(y), 1)
 }
 
 // contrast spells two values so that their difference shows.

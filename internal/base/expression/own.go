@@ -183,19 +183,19 @@ func floor(_ *patterns, operands []any) (any, error) {
 	default:
 		return nil, fmt.Errorf("the unit is %s: use minute, hour, day, week, month, quarter or year", value.Brief(unit))
 	}
-	return startOfDay(time.Date(year, month, day, 0, 0, 0, 0, time.UTC), t.Location()), nil
+	return firstShowing(time.Date(year, month, day, 0, 0, 0, 0, time.UTC), t.Location()), nil
 }
 
-// startOfDay gives the first instant of a day. A change of clocks may skip its midnight, or repeat it.
-func startOfDay(midnight time.Time, zone *time.Location) time.Time {
-	start := sameClockIn(midnight, zone)
+// firstShowing gives the first instant at which a zone's clocks have reached a time, which they may skip or repeat.
+func firstShowing(clock time.Time, zone *time.Location) time.Time {
+	start := sameClockIn(clock, zone)
 	from, until := start.ZoneBounds()
-	if sameClockIn(start, time.UTC).Before(midnight) {
+	if sameClockIn(start, time.UTC).Before(clock) {
 		return until
 	}
 	if !from.IsZero() {
 		_, offset := from.Add(-time.Second).Zone()
-		if earlier := midnight.Add(-time.Duration(offset) * time.Second); earlier.Before(from) {
+		if earlier := clock.Add(-time.Duration(offset) * time.Second); earlier.Before(from) {
 			return earlier.In(zone)
 		}
 	}

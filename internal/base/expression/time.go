@@ -143,10 +143,12 @@ func onClock(round func(time.Time, time.Duration) time.Time) function {
 		step := operands[1].(time.Duration)
 		clock := sameClockIn(t, time.UTC)
 		rounded := round(clock, step)
-		if step <= time.Hour { // which keeps apart the two passes of a repeated hour
-			return t.Add(rounded.Sub(clock)), nil
+		// This keeps apart the two passes of a repeated hour. Clocks that change by less than the step spoil it.
+		near := t.Add(rounded.Sub(clock))
+		if shown := sameClockIn(near, time.UTC); step <= time.Hour && round(shown, step).Equal(shown) {
+			return near, nil
 		}
-		return sameClockIn(rounded, t.Location()), nil
+		return firstShowing(rounded, t.Location()), nil
 	}
 }
 
