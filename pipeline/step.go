@@ -17,7 +17,7 @@ type Step struct {
 	FillNull map[string]any    `json:"fill_null" file:"env"`
 	Explode  string            `json:"explode"`
 	Flatten  string            `json:"flatten"`
-	Head     int               `json:"head"`
+	Head     int               `json:"head" file:"positive"`
 	// Concat adds the rows of other tables.
 	Concat []string `json:"concat"`
 	Join   *Join    `json:"join"`
@@ -27,7 +27,7 @@ type Step struct {
 	Distinct []string `json:"distinct" file:"empty"`
 	Group    *Group   `json:"group"`
 
-	Tail   int     `json:"tail"`
+	Tail   int     `json:"tail" file:"positive"`
 	Slice  *Slice  `json:"slice"`
 	Sample *Sample `json:"sample"`
 	Top    *Top    `json:"top"`
@@ -98,7 +98,7 @@ type Window struct {
 	Sort []string `json:"sort"`
 	// Cumulative makes the aggregates run up to each row, and Rolling over so many rows up to it.
 	Cumulative bool `json:"cumulative"`
-	Rolling    int  `json:"rolling"`
+	Rolling    int  `json:"rolling" file:"positive"`
 	// RowNumber, Rank and DenseRank each name a new column.
 	RowNumber string `json:"row_number"`
 	Rank      string `json:"rank"`

@@ -4,6 +4,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/cypherframe/cypherframe/pipeline"
 	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 )
 
@@ -47,6 +48,21 @@ func TestEachVerbIsAStep(t *testing.T) {
 			p.mustRun()
 			Equal(t, string(Must(os.ReadFile(p.path("out.csv")))), want)
 		})
+	}
+}
+
+func TestAStepsNumbersAreTakenAsWrittenOrRefused(t *testing.T) {
+	t.Parallel()
+	for steps, want := range map[string]string{
+		"head: 0":   "head: give a whole number of 1 or more",
+		"tail: 2.5": "tail: give a whole number",
+
+		"slice: {length: -1}":                   "length: give a whole number of 0 or more",
+		"window: {shift: {s: {price: -1.5}}}":   "price: give a whole number",
+		"window: {rolling: 0, sum: {s: price}}": "rolling: give a whole number of 1 or more",
+	} {
+		_, err := pipeline.Parse("job.yaml", []byte(stepsJob(steps)), nil)
+		Fails(t, err, want)
 	}
 }
 

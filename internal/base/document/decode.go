@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"reflect"
 	"regexp"
 	"slices"
@@ -149,15 +150,31 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, path string, f field) {
 			"give one value here: text needs quotes if it starts with a bracket, or has a space after a colon")
 	case kind == reflect.String:
 		v.SetString(d.text(n, path, f))
-	// A number or a boolean may be in quotes.
-	case (&yaml.Node{Kind: n.Kind, Value: n.Value}).Decode(v.Addr().Interface()) == nil &&
-		(!v.CanInt() || f.signed || v.Int() >= 0):
+	case v.CanInt():
+		d.integer(n, v, path, f)
+	case unquoted(n).Decode(v.Addr().Interface()) == nil:
 	case v.CanFloat():
 		d.fail(n, path, "give a number")
 	case kind == reflect.Bool:
 		d.fail(n, path, "give true or false")
 	default:
 		d.fail(n, path, "give a whole number")
+	}
+}
+
+// unquoted lets a number or a boolean be in quotes.
+func unquoted(n *yaml.Node) *yaml.Node { return &yaml.Node{Kind: n.Kind, Value: n.Value} }
+
+func (d *decoder) integer(n *yaml.Node, v reflect.Value, path string, f field) {
+	var number float64 // since package yaml would drop a fraction without a word
+	err := errors.Join(unquoted(n).Decode(&number), unquoted(n).Decode(v.Addr().Interface()))
+	switch {
+	case err != nil || number != math.Trunc(number):
+		d.fail(n, path, "give a whole number")
+	case f.positive && number < 1:
+		d.fail(n, path, "give a whole number of 1 or more")
+	case !f.signed && number < 0:
+		d.fail(n, path, "give a whole number of 0 or more")
 	}
 }
 

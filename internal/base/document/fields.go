@@ -5,7 +5,8 @@
 // A file tag holds: "env" where ${NAME} is expanded; "short" on the field that
 // can stand for its whole struct, or on a list that is written bare if it has
 // one item; "empty" on a list for which [] differs from no key. A pointer to a struct
-// with the tag "switch" may be given as true or false. An integer can be negative only with the tag "signed".
+// with the tag "switch" may be given as true or false. An integer can be negative only with the tag "signed",
+// and must be above zero with "positive".
 package document
 
 import (
@@ -21,7 +22,7 @@ type field struct {
 	index                                 []int
 	choices                               []string
 	required, env, short, empty, isSwitch bool
-	signed                                bool
+	signed, positive                      bool
 }
 
 var keyType = reflect.TypeFor[schema.Key]()
@@ -38,7 +39,7 @@ func fieldsOf(t reflect.Type) (fields []field) {
 			key: key, index: f.Index, required: slices.Contains(rules, "required"),
 			env: slices.Contains(marks, "env"), short: slices.Contains(marks, "short"),
 			empty: slices.Contains(marks, "empty"), isSwitch: slices.Contains(marks, "switch"),
-			signed: slices.Contains(marks, "signed"),
+			signed: slices.Contains(marks, "signed"), positive: slices.Contains(marks, "positive"),
 		}
 		for _, rule := range rules {
 			if choice, ok := strings.CutPrefix(rule, "enum="); ok {

@@ -81,7 +81,7 @@ type Step struct {
 	FillNull map[string]any    `json:"fill_null" file:"env"`
 	Explode  string            `json:"explode"`
 	Flatten  string            `json:"flatten"`
-	Head     int               `json:"head"`
+	Head     int               `json:"head" file:"positive"`
 	Concat   []string          `json:"concat"`
 	Join     *Join             `json:"join"`
 
@@ -89,7 +89,7 @@ type Step struct {
 	Distinct []string `json:"distinct" file:"empty"`
 	Group    *Group   `json:"group"`
 
-	Tail   int     `json:"tail"`
+	Tail   int     `json:"tail" file:"positive"`
 	Slice  *Slice  `json:"slice"`
 	Sample *Sample `json:"sample"`
 	Top    *Top    `json:"top"`
@@ -155,7 +155,7 @@ type Window struct {
 	Group
 	Sort       []string                  `json:"sort"`
 	Cumulative bool                      `json:"cumulative"`
-	Rolling    int                       `json:"rolling"`
+	Rolling    int                       `json:"rolling" file:"positive"`
 	RowNumber  string                    `json:"row_number"`
 	Rank       string                    `json:"rank"`
 	DenseRank  string                    `json:"dense_rank"`
