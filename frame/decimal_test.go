@@ -38,6 +38,11 @@ func TestDecimalsStayNumbers(t *testing.T) {
 		{prices.Concat(decimals(38, 0, `"-200"`), of("v", nil)), []any{"-200.00", "9.00", "10.00", nil, nil}},
 		{prices.Join(decimals(9, 2, `"100.00"`), outer), []any{"9.00", "10.00", "100.00", nil}},
 		{running.Melt(frame.MeltOptions{Value: "v"}), []any{"9.00", "10.00", "10.00", "19.00"}},
+		{prices.Derive("v", "v ?? 0"), []any{"0.00", "9.00", "10.00"}},
+		{prices.Derive("v", "v > 9 ? -1e-3 : v"), []any{"-0.001", "9.000", nil}},
+		{prices.Derive("v", "v ?? sum(v ?? 100)"), []any{"9.00", "10.00", "119.00"}},
+		{prices.Derive("v", "v ?? (countRows() * 100)"), []any{"9.00", "10.00", "300.00"}},
+		{prices.Derive("v", `v ?? "none"`), []any{"10.00", "9.00", "none"}},
 		{prices.Filter("v == max(v)"), []any{"10.00"}},
 		{prices.Filter(`float(v) < float(max(v)) && "$" + v == "$9.00"`), []any{"9.00"}},
 	} {
@@ -46,9 +51,32 @@ func TestDecimalsStayNumbers(t *testing.T) {
 	Fails(t, fill(1e300).Err(), "does not fit a decimal")
 }
 
-func TestDecimalsAreNotAddedOrOrderedAsText(t *testing.T) {
+func TestDecimalsAreNotAddedAsText(t *testing.T) {
 	prices := decimals(4, 2, `"10.00"`, `"9.00"`)
-	for _, source := range []string{"v + v", `v > "5"`, "v < max(v)", `(v ?? "0") + sum(v).over(v)`, "5 <= v"} {
+	for _, source := range []string{"v + v", `(v ?? "0") + sum(v).over(v)`} {
 		Fails(t, prices.Derive("x", source).Err(), "would take a decimal for text")
 	}
+}
+
+func TestDecimalsAreComparedAsNumbers(t *testing.T) {
+	prices := decimals(38, 2, `"10.10"`, `"9.00"`, `"9007199254740993.00"`, "null")
+	for source, want := range map[string][]any{
+		"v == 10.1":             {true, false, false, nil},
+		`v != "10.1"`:           {false, true, true, nil},
+		`v > "9.5"`:             {true, false, true, nil},
+		"10 <= v":               {true, false, true, nil},
+		"v > 9007199254740992":  {false, false, true, nil},
+		"v < max(v)":            {true, true, false, nil},
+		"(v ?? 0) == 0":         {false, false, false, true},
+		"v in [9, 10.1]":        {true, true, false, nil},
+		`v not in ["9", "n/a"]`: {true, false, true, nil},
+		"v in collect(v)":       {true, true, true, nil},
+		`v == "n/a"`:            {false, false, false, nil},
+		`v < float("Inf")`:      {true, true, true, nil},
+		"v == nil":              {false, false, false, true},
+	} {
+		t.Run(source, func(t *testing.T) { Same(t, exact(Must(prices.Derive("x", source).Frame()), "x"), want) })
+	}
+	_, err := prices.Filter(`v < "n/a"`).Frame()
+	Fails(t, err, "compares a decimal only with a number")
 }

@@ -75,7 +75,7 @@ func (s *Stream) FillNull(values map[string]any) (*Stream, error) {
 		if t.Kind == schema.KindString {
 			o.field.Metadata = s.arrow.Field(at).Metadata
 		}
-		if decimals := decimalType(s.arrow.Field(at)); decimals != nil && t.Kind == schema.KindString {
+		if decimals := column.DecimalType(s.arrow.Field(at)); decimals != nil && t.Kind == schema.KindString {
 			text, _ := cmp.Or[any](fill, "0").(string)
 			if number, isFloat := values[name].(float64); isFloat { // with no exponent
 				text = strconv.FormatFloat(number, 'f', -1, 64)
@@ -110,6 +110,9 @@ func (h header) results(e *expression.Expression, name string) []output {
 		return h.carried(h.arrow.FieldIndices(e.Column)[0], name)
 	}
 	o := computed(name, e.Type, e.On)
+	if e.Decimal != nil {
+		o.field.Type = e.Decimal
+	}
 	o.mixed = column.MixedIsFloat
 	return []output{o}
 }

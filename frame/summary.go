@@ -125,22 +125,12 @@ func (g *groups) countDistinct(at int, name string) {
 	addNumbers(g, name, counts, nil)
 }
 
-// decimalType gives nil for any other column.
-func decimalType(field arrow.Field) arrow.DecimalType {
-	t := field.Type
-	if coded, ok := t.(*arrow.DictionaryType); ok {
-		t = coded.ValueType
-	}
-	decimal, _ := t.(arrow.DecimalType)
-	return decimal
-}
-
 // floats gives the nearest floats to a column of numbers, booleans or decimals. A null may hold anything.
 func floats(record arrow.Record, at int) ([]float64, error) {
 	field := record.Schema().Field(at)
 	c, _ := schema.ColumnOf(field) // a frame has checked its columns
 	k := c.Type.Kind
-	if !numeric(c.Type) && k != schema.KindBoolean && k != schema.KindNull && decimalType(field) == nil {
+	if !numeric(c.Type) && k != schema.KindBoolean && k != schema.KindNull && column.DecimalType(field) == nil {
 		return nil, fmt.Errorf("the column is %s: cast it to integer or float", c.Type)
 	}
 	switch a := record.Column(at).(type) {
@@ -207,7 +197,7 @@ func (g *groups) sum(a Aggregate, at int) (err error) {
 	var totals []value.Total
 	source := g.arrow.Field(at)
 	switch {
-	case a.verb == verbSum && decimalType(source) != nil:
+	case a.verb == verbSum && column.DecimalType(source) != nil:
 		return g.sumDecimals(at, a.title())
 	case a.statesOf != nil:
 		source = *a.statesOf
@@ -268,11 +258,7 @@ func (g *groups) sumDecimals(at int, name string) error {
 			sums[group] = plus(sums[group], a.(*array.Decimal256).Value(row).BigInt())
 		}
 	}
-	scale := a.DataType().(arrow.DecimalType).GetScale()
-	var t arrow.DecimalType = &arrow.Decimal256Type{Precision: 76, Scale: scale}
-	if narrow != nil {
-		t = &arrow.Decimal128Type{Precision: 38, Scale: scale}
-	}
+	t := column.SumType(a.DataType().(arrow.DecimalType))
 	beyond := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(t.GetPrecision())), nil)
 	b := array.NewBuilder(column.Memory, t)
 	for _, sum := range slide(g.frames, sums, plus) {

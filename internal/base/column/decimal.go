@@ -49,6 +49,24 @@ func (d Digits) Type() arrow.DecimalType {
 	return &arrow.Decimal256Type{Precision: precision, Scale: scale}
 }
 
+// DecimalType gives nil for any other column.
+func DecimalType(field arrow.Field) arrow.DecimalType {
+	t := field.Type
+	if coded, ok := t.(*arrow.DictionaryType); ok {
+		t = coded.ValueType
+	}
+	decimal, _ := t.(arrow.DecimalType)
+	return decimal
+}
+
+// SumType is that of a sum of decimals: it has their scale, and all the digits that their width allows.
+func SumType(t arrow.DecimalType) arrow.DecimalType {
+	if t.ID() == arrow.DECIMAL128 {
+		return &arrow.Decimal128Type{Precision: narrowDigits, Scale: t.GetScale()}
+	}
+	return &arrow.Decimal256Type{Precision: MostDigits, Scale: t.GetScale()}
+}
+
 // BuildDecimals makes an array of texts and nulls. It never rounds, as Arrow's own parser does.
 func BuildDecimals(t arrow.DecimalType, texts []any) (arrow.Array, error) {
 	room := DigitsOfType(t)

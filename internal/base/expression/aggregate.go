@@ -264,7 +264,7 @@ func (e *Expression) suits(verb string, at int) error {
 	switch {
 	case slices.Contains([]string{"count", "countDistinct", "first", "last", "collect"}, verb):
 	case value.Numeric(kind) || kind == schema.KindBoolean || kind == schema.KindNull:
-	case e.onlyDecimals():
+	case e.Decimal != nil:
 	case verb != "max" && verb != "min",
 		kind != schema.KindString && kind != schema.KindDuration && !value.Dated(kind):
 		return refusal(at, "there is no %s of %s: convert the values with float(), or cast the column", verb, kind)

@@ -29,6 +29,8 @@ import (
 type Expression struct {
 	// Type is that of the results, or of KindNull if only they can tell.
 	Type schema.Type
+	// Decimal is set where the results are the texts of decimals.
+	Decimal arrow.DecimalType
 	// Column is the name of the column that is the whole expression, if one is.
 	Column string
 
@@ -70,9 +72,6 @@ func (e *Expression) compile() error {
 	if err != nil {
 		return err
 	}
-	if err := e.checkDecimals(tree.Node); err != nil {
-		return err
-	}
 	env := types.Map{}
 	for name, in := range e.used {
 		env[name] = typeOf(in.Type)
@@ -97,6 +96,9 @@ func (e *Expression) compile() error {
 			e.Type = schema.Type{}
 		}
 	}))
+	if e.Decimal = e.decimalType(tree.Node); e.Decimal != nil {
+		e.Type = schema.Type{Kind: schema.KindString}
+	}
 	if in := e.input(tree.Node); in != nil {
 		e.Column = in.Name
 		e.Type = in.Type
@@ -183,7 +185,10 @@ func (e *Expression) parse() (*parser.Tree, error) {
 			err = column.Missing(spelling(runes, n), column.Names(e.table))
 		}
 	}))
-	return tree, err
+	if err != nil {
+		return nil, err
+	}
+	return tree, e.patchDecimals(&tree.Node)
 }
 
 // spelling gives an unknown name with the dotted parts that follow it.
@@ -279,6 +284,9 @@ func (e *Expression) On(record arrow.Record) func(row int) (any, error) {
 	return func(row int) (v any, err error) {
 		e.row = row
 		v, err = e.machine.Run(e.program, nil)
+		if e.Decimal != nil && v != nil {
+			v = decimalText(v)
+		}
 		if err == nil {
 			v, err = result(v, e.instant)
 		}

@@ -30,9 +30,9 @@ var (
 // ownFunction takes no nulls. An integer may stand for a float.
 type ownFunction struct {
 	usage    string
-	takes    []reflect.Type
-	optional int          // how many of the last arguments may be left out
-	gives    reflect.Type // nil for that of the first argument
+	takes    []reflect.Type // nil for any type
+	optional int            // how many of the last arguments may be left out
+	gives    reflect.Type   // nil for that of the first argument
 	apply    func(p *patterns, operands []any) (any, error)
 }
 
@@ -41,6 +41,8 @@ var own = map[string]ownFunction{
 	"log":   {"a number, and perhaps a base", []reflect.Type{aFloat, aFloat}, 1, aFloat, logarithm},
 	"round": {"a number, and how many digits to keep", []reflect.Type{aFloat, anInteger}, 0, nil, round},
 	"floor": {`a number, or a date and a unit such as "month"`, []reflect.Type{aTime, aText}, 0, aTime, floor},
+
+	compareName: {"two values", []reflect.Type{aText, nil, nil}, 0, reflect.TypeFor[bool](), compareDecimals},
 
 	"regexExtract": {
 		"a text, a pattern, and perhaps the number of a group", []reflect.Type{aText, aText, anInteger}, 1, aText,
@@ -80,7 +82,7 @@ func declareOwn(config *conf.Config) {
 }
 
 func (f ownFunction) accepts(i int, t reflect.Type) bool {
-	return t == f.takes[i] || t == anInteger && f.takes[i] == aFloat
+	return f.takes[i] == nil || t == f.takes[i] || t == anInteger && f.takes[i] == aFloat
 }
 
 // bound gives the function for one call in an expression. It checks the types that the checker could not know.
