@@ -110,6 +110,9 @@ func (h header) results(e *expression.Expression, name string) []output {
 		return h.carried(h.arrow.FieldIndices(e.Column)[0], name)
 	}
 	o := computed(name, e.Type, e.On)
+	if !o.open() {
+		o.array = e.Array
+	}
 	if e.Decimal != nil {
 		o.field.Type = e.Decimal
 	}

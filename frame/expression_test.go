@@ -2,8 +2,13 @@ package frame_test
 
 import (
 	"math"
+	"slices"
 	"testing"
 	"time"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"pgregory.net/rapid"
 
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/internal/base/value"
@@ -119,4 +124,35 @@ func TestTextAndTimesInExpressions(t *testing.T) {
 	} {
 		Fails(t, failure(f.Derive("y", source)), want)
 	}
+}
+
+func TestWholeColumnsGiveWhatSingleRowsDo(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		draw := func(cells ...any) []any {
+			some := rapid.SliceOfN(rapid.SampledFrom(cells), 7, 9).Draw(t, "cells")
+			return append(slices.Repeat(some, 200)[:1400], cells[0])
+		}
+		edge := rapid.SampledFrom([]int{3, 1 << 31, 1 << 62, math.MaxInt64, math.MinInt64}).Draw(t, "edge")
+		record := Must(frame.FromColumns([]string{"i", "j", "x"},
+			draw(1, nil, 0, -7, edge), draw(2, nil, -1, edge), draw(0.1, nil, 0.0, math.NaN(), math.Inf(1)),
+		)).Records()[0]
+		from := rapid.Int64Range(0, 70).Draw(t, "from")
+		record = record.NewSlice(from, from+rapid.SampledFrom([]int64{1, 13, 64, 1300}).Draw(t, "rows"))
+		f := Must(frame.FromTable(array.NewTableFromRecords(record.Schema(), []arrow.Record{record})))
+
+		operand := rapid.SampledFrom([]string{"i", "j", "x", "-i", "-x", "2", "0.5", "(i - j)"})
+		operator := rapid.SampledFrom([]string{" + ", " - ", " * ", " / "})
+		source := operand.Draw(t, "operand")
+		for range rapid.IntRange(0, 3).Draw(t, "operators") {
+			source += operator.Draw(t, "operator") + operand.Draw(t, "operand")
+		}
+		source += rapid.SampledFrom([]string{"", "", " > 1"}).Draw(t, "test")
+
+		got, err := f.Derive("r", source)
+		want, fault := f.Derive("r", "let oneByOne = 0; "+source)
+		Equal(t, err == nil, fault == nil)
+		if fault == nil {
+			Equal(t, spelledColumn(got, "r"), spelledColumn(want, "r"))
+		}
+	})
 }

@@ -17,7 +17,7 @@ import (
 
 // This file runs the operations that keep the rows and change the columns.
 
-// output is a column of the result, which comes either as arrays or cell by cell.
+// output is a column of the result, which comes as arrays or, where array gives none, cell by cell.
 type output struct {
 	field arrow.Field
 	array func(arrow.Record) (arrow.Array, error)
@@ -119,9 +119,10 @@ func (p *projection) next() (arrow.Record, error) {
 	for _, o := range p.outputs {
 		var a arrow.Array
 		var values []any
-		if o.cells == nil {
+		if o.array != nil {
 			a, err = o.array(record)
-		} else {
+		}
+		if a == nil && err == nil {
 			values, err = p.values(o, record)
 		}
 		switch {
@@ -133,11 +134,11 @@ func (p *projection) next() (arrow.Record, error) {
 			fields = append(fields, chunk.Record.Schema().Fields()...)
 			arrays = append(arrays, chunk.Record.Columns()...)
 			continue
-		case o.cells != nil && arrow.IsDecimal(o.field.Type.ID()):
+		case a == nil && arrow.IsDecimal(o.field.Type.ID()):
 			if a, err = column.BuildDecimals(o.field.Type.(arrow.DecimalType), values); err != nil {
 				return nil, fmt.Errorf("column %q: %w", o.field.Name, err)
 			}
-		case o.cells != nil:
+		case a == nil:
 			a = column.Build(o.declared, values)
 		}
 		fields = append(fields, o.field)

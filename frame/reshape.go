@@ -13,6 +13,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/column"
 	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/schema"
 )
 
 // mostPivoted bounds the different values of a pivot's column.
@@ -160,10 +161,7 @@ func (s *Stream) Melt(opts MeltOptions) (*Stream, error) {
 			outputs = append(outputs, m.repeated(o))
 		}
 	}
-	name := computed(cmp.Or(opts.Name, "variable"), column.TextType, func(arrow.Record) func(int) (any, error) {
-		return func(row int) (any, error) { return opts.Columns[row%len(m.melted)], nil }
-	})
-	outputs = append(outputs, name, m.values(s.header, cmp.Or(opts.Value, "value")))
+	outputs = append(outputs, m.names(cmp.Or(opts.Name, "variable"), opts.Columns), m.values(s.header, cmp.Or(opts.Value, "value")))
 	p := &projection{from: s.producer(), outputs: outputs}
 	p.from.Next = m.next
 	p.from.Rows *= int64(len(m.melted))
@@ -190,19 +188,36 @@ func (m *melter) next() (_ arrow.Record, err error) {
 	return array.NewRecord(arrow.NewSchema(nil, nil), nil, rows*int64(len(m.melted))), nil
 }
 
-// picks gives a row to take for each row of the part and each melted column.
-func (m *melter) picks(pick func(row, melted int) int) *array.Int32 {
-	rows := make([]int32, int(m.part.NumRows())*len(m.melted))
-	for i := range rows {
-		rows[i] = int32(pick(i/len(m.melted), i%len(m.melted)))
+// picks gives a row to take for each row of the part and each melted column. It moves on by a step for each.
+func (m *melter) picks(perRow, perColumn int) *array.Int32 {
+	picks := make([]int32, 0, int(m.part.NumRows())*len(m.melted))
+	for row := range int(m.part.NumRows()) {
+		for melted := range m.melted {
+			picks = append(picks, int32(row*perRow+melted*perColumn))
+		}
 	}
-	return column.Picks(rows)
+	return column.Picks(picks)
 }
 
 func (m *melter) repeated(o output) output {
 	return output{field: o.field, array: func(arrow.Record) (arrow.Array, error) {
 		a, _ := o.array(m.part) // it only picks a column
-		return column.Take(a, m.picks(func(row, _ int) int { return row }))
+		return column.Take(a, m.picks(1, 0))
+	}}
+}
+
+// names is the same in every part, so the parts share one array.
+func (m *melter) names(name string, melted []string) output {
+	names := column.Build(column.TextType, value.Strings(melted))
+	all := array.NewSlice(names, 0, 0)
+	field := schema.Column{Name: name, Type: column.TextType}.ArrowField()
+	return output{field: field, array: func(record arrow.Record) (_ arrow.Array, err error) {
+		if int64(all.Len()) < record.NumRows() {
+			if all, err = column.Take(names, m.picks(0, 1)); err != nil {
+				return nil, err
+			}
+		}
+		return array.NewSlice(all, 0, record.NumRows()), nil
 	}}
 }
 
@@ -228,6 +243,6 @@ func (m *melter) values(h header, name string) output {
 		if err != nil {
 			return nil, err
 		}
-		return column.Take(stacked, m.picks(func(row, melted int) int { return melted*rows + row }))
+		return column.Take(stacked, m.picks(1, rows))
 	}}
 }

@@ -52,7 +52,6 @@ func main() {
 		return
 	}
 	orders, customers := tables(folder, *rows)
-	cities := must(orders.Group([]string{"city"}, frame.CountRows().As("orders")))
 
 	python := strings.TrimSpace(string(must(exec.Command("scripts/services.sh", "path", "python").Output())))
 	peer := exec.Command(python, "bench/frames/peer.py", folder)
@@ -63,30 +62,7 @@ func main() {
 
 	fmt.Println("| Operation | cypherframe, ms | pandas, ms | Polars, ms | Time against pandas | Time against Polars |")
 	fmt.Println("|---|--:|--:|--:|--:|--:|")
-	for _, op := range []struct {
-		name string
-		run  func() (*frame.Frame, error)
-	}{
-		{"filter", func() (*frame.Frame, error) { return orders.Filter("price > 20 && count < 7") }},
-		{"sort by a float", func() (*frame.Frame, error) { return orders.Sort("price") }},
-		{
-			"sort by a string and an integer", func() (*frame.Frame, error) {
-				return orders.Sort("city", "customer desc")
-			},
-		},
-		{"join on an integer", func() (*frame.Frame, error) {
-			return orders.Join(customers, frame.JoinOptions{On: []string{"customer"}})
-		}},
-		{"join on a string", func() (*frame.Frame, error) {
-			return orders.Join(cities, frame.JoinOptions{Kind: frame.LeftJoin, On: []string{"city"}})
-		}},
-		{"group by a string", func() (*frame.Frame, error) {
-			return orders.Group([]string{"city"}, frame.Sum("id").As("id"), frame.Mean("price"), frame.Max("count"))
-		}},
-		{"group by an integer", func() (*frame.Frame, error) {
-			return orders.Group([]string{"customer"}, frame.Sum("id").As("id"), frame.Mean("price"), frame.Max("count"))
-		}},
-	} {
+	for _, op := range operations(orders, customers) {
 		if !regexp.MustCompile(*only).MatchString(op.name) {
 			continue
 		}
@@ -95,14 +71,14 @@ func main() {
 		for i := range *runs {
 			runtime.GC()
 			start := time.Now()
-			result := must(op.run())
+			result := must(op.run().Frame())
 			ours[i] = time.Since(start).Seconds()
-			sum := checksum(result)
+			sum := op.checksum(result)
 			runtime.GC() // so that no collector runs beside the others
 
 			for _, library := range lists.SortedKeys(theirs) {
 				var want uint64
-				must(fmt.Fprintln(requests, library, op.name))
+				must(fmt.Fprintln(requests, library, op.checked, op.anyOrder, op.name))
 				must(fmt.Fscanln(answers, &theirs[library][i], &want))
 				if sum != want {
 					log.Panicf("%s: the result differs from that of %s", op.name, library)
@@ -144,16 +120,6 @@ func tables(folder string, rows int) (orders, customers *frame.Frame) {
 		return must(must(parquet.Open(ctx, name, parquet.ReadOptions{})).Collect())
 	}
 	return through("orders.parquet", all), through("customers.parquet", people)
-}
-
-// checksum depends on the ids and their order.
-func checksum(f *frame.Frame) (sum uint64) {
-	ids, _, err := f.Ints("id")
-	check(err)
-	for i, id := range ids {
-		sum += uint64(i+1) * uint64(id)
-	}
-	return sum
 }
 
 func median(seconds []float64) float64 { return lists.Sorted(seconds)[len(seconds)/2] }
