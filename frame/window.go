@@ -177,25 +177,29 @@ func slide[S any](f *frames, states []S, plus func(earlier, later S) S) []S {
 	if f == nil {
 		return states
 	}
-	results := make([]S, len(states))
+	var own []S // those of one partition, side by side, which spares the processor's cache
 	f.partitions.each(func(rows []int32) {
-		var running S
-		for i, row := range rows {
-			if i%f.span == 0 {
-				running = states[row]
-				for j := i - 2; j > i-f.span && j >= 0; j-- { // the block before now holds the sums of its ends
-					states[rows[j]] = plus(states[rows[j]], states[rows[j+1]])
-				}
-			} else {
-				running = plus(running, states[row])
+		own = slices.Grow(own[:0], len(rows))
+		for _, row := range rows {
+			own = append(own, states[row])
+		}
+		for start := 0; start < len(rows); start += f.span {
+			for i := start - 2; i > start-f.span && i >= 0; i-- { // the block before now holds the sums of its ends
+				own[i] = plus(own[i], own[i+1])
 			}
-			results[row] = running
-			if i >= f.span && (i+1)%f.span != 0 {
-				results[row] = plus(states[rows[i-f.span+1]], running)
+			running := own[start]
+			for i, row := range rows[start:][:min(f.span, len(rows)-start)] {
+				if i > 0 {
+					running = plus(running, own[start+i])
+				}
+				states[row] = running
+				if start > 0 && i+1 < f.span {
+					states[row] = plus(own[start+i-f.span+1], running)
+				}
 			}
 		}
 	})
-	return results
+	return states
 }
 
 // eachSorted shows the numbers in each row's frame, in the order of package slices.
