@@ -217,6 +217,41 @@ func TestAReadResumes(t *testing.T) {
 	})
 }
 
+func TestAnotherSchemaIsAnotherSource(t *testing.T) {
+	db := testsql.New(t, testsql.Postgres)
+	g := testgraph.Whole(t, testgraph.Neo4j5)
+	opts := options(t, sqldb.Options{})
+	db.Run(`CREATE TABLE t (id INTEGER PRIMARY KEY); INSERT INTO t VALUES (7), (8), (9);
+		CREATE SCHEMA other; CREATE TABLE other.t (id INTEGER PRIMARY KEY); INSERT INTO other.t VALUES (1), (2)`)
+	const text = `version: 1
+name: schemas
+from: %s
+to: %s
+tables: {t: {relation: t, incremental: id}}
+nodes: [{table: t, labels: T, key: id}]`
+	run := func(ctx context.Context, settings string) (*pipeline.Report, error) {
+		file := fmt.Appendf(nil, text, db.URL+settings, g.URL)
+		return Must(pipeline.Parse("job.yaml", file, nil)).Run(ctx, opts)
+	}
+	ctx, stop := context.WithCancel(t.Context())
+	opts.ReadWorkers = 1
+	opts.Progress = func(p graph.Progress) {
+		if p.Step == "reading" && p.Done > 2 {
+			stop()
+		}
+	}
+	_, err := run(ctx, "")
+	Fails(t, err, "canceled")
+	opts.Resume, opts.Progress = true, nil
+	_, err = run(t.Context(), "?search_path=other")
+	Fails(t, err, "has changed")
+
+	Must(run(t.Context(), "?connect_timeout=9"))
+	opts.Resume = false
+	Says(t, Must(run(t.Context(), "?options=-csearch_path%3Dother")).Warnings, "is loaded whole")
+	g.Has(t, "MATCH (n:T) WITH n ORDER BY n.id RETURN collect(n.id)", row{row{1, 2, 7, 8, 9}})
+}
+
 func TestACatchUpLoadErasesAndMoves(t *testing.T) {
 	Long(t)
 	testsql.Each(t, func(t *testing.T, db *testsql.DB) {

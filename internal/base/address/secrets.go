@@ -24,6 +24,19 @@ func Public(text, database string) string {
 	return u.String()
 }
 
+// Scope gives what Public leaves out, although it decides which data the URL names. Only PostgreSQL has such settings.
+func Scope(text string) string {
+	u, _ := Parse(text)
+	scope := url.Values{}
+	for _, name := range []string{"host", "port", "service", "dbname", "database", "search_path", "options"} {
+		chooses := name != "options" || strings.Contains(u.Settings.Get(name), "search_path")
+		if chooses && u.Settings.Has(name) && strings.HasPrefix(u.Product, "postgres") {
+			scope[name] = u.Settings[name]
+		}
+	}
+	return scope.Encode()
+}
+
 // parseAny also takes the address of a file, whose name may well have an @.
 func parseAny(text string) (_ URL, ok bool) {
 	file, err := url.Parse(text)

@@ -9,6 +9,7 @@ import (
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/cluster"
+	"github.com/cypherframe/cypherframe/internal/files/content"
 	"github.com/cypherframe/cypherframe/pipeline/internal/pseudonym"
 	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
 )
@@ -71,12 +72,16 @@ func (st starter) checkTarget(ctx context.Context) error {
 
 // begin readies the work folder for this run, unless the job has finished or is refused.
 func (st starter) begin(ctx context.Context) (finished bool, _ error) {
-	plan, err := st.Checksum()
+	unscoped, err := st.Checksum()
 	if err != nil {
 		return false, err
 	}
+	plan := content.Sum(append(st.Scopes(st.TableNames()), unscoped)...)
 	own := st.resumeOwnRun()
 	w := st.work
+	if w.Plan == unscoped { // as in a work folder of the first release
+		w.Plan = plan
+	}
 	switch decideStart(st.situation(plan)) {
 	case listFaults:
 		return false, w.reset(ctx, w.newCheckpoint(plan))

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/address"
 	"github.com/cypherframe/cypherframe/internal/base/document"
 	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/files/content"
@@ -22,7 +23,7 @@ func (p *Pipeline) Identity() string {
 			outputs += identifyFile(p.Tables[name].Output) + "\n"
 		}
 	}
-	return content.Sum(p.Name, identify(p.To), fmt.Sprint(os.Getuid()), outputs)
+	return content.Sum(p.Name, identify(p.To)+address.Scope(p.To.URL), fmt.Sprint(os.Getuid()), outputs)
 }
 
 // Checksum stands for all that decides which pieces are read, and what becomes of them. It leaves out
@@ -37,6 +38,20 @@ func (p *Pipeline) Checksum() (string, error) {
 		choices = []any{names, t.Merge}
 	}
 	return content.Sum(append([]string{string(text), fmt.Sprintf("%q", choices)}, p.hashTerms(nil)...)...), err
+}
+
+// Scopes lists the databases and schemas that the URLs of the sources choose by their settings, which Checksum omits.
+func (p *Pipeline) Scopes(tables []string) (scopes []string) {
+	add := func(table string, at graph.Location) {
+		if scope := address.Scope(at.URL); scope != "" {
+			scopes = append(scopes, table, scope)
+		}
+	}
+	add("", p.From)
+	for _, name := range tables {
+		add(name, p.Tables[name].From)
+	}
+	return scopes
 }
 
 // hashTerms adds nothing to the checksum of a job that hashes nothing.
@@ -86,7 +101,7 @@ func (p *Pipeline) Purpose(table string) string {
 	part.Nodes = lists.Keep(p.Nodes, func(n graph.Nodes) bool { return related(n.Table) })
 	part.Relationships = lists.Keep(p.Relationships, func(r graph.Relationships) bool { return related(r.Table) })
 	text, _ := document.Encode(part, false) // Checksum has encoded all of it
-	return content.Sum(string(text))[:16]
+	return content.Sum(append(p.Scopes(part.TableNames()), string(text))...)[:16]
 }
 
 // public gives the pipeline without its logins, and with paths that hold from any working folder.
