@@ -72,6 +72,8 @@ func TestAFailedStepIsNamed(t *testing.T) {
 		"cast: {city: integer}\n      - sort: price": "job.yaml:9",
 		"head: 3\n      - cast: {city: integer}":     "step 2 (Cast)",
 		"group: {corr: {r: [price]}}":                "two columns",
+		"group: {}":                                  "would leave no column",
+		"select: []":                                 "would leave no column",
 		"sample: {seed: 1}":                          "rows",
 	} {
 		p := newProject(t, "", "in.csv", sales, "towns.csv", "city\n", "job.yaml", stepsJob(steps))

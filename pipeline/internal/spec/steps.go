@@ -33,6 +33,8 @@ func (s Step) check() error {
 		return errors.New("a step is one operation: start each with a dash of its own")
 	case s.Derive != nil && len(s.Derive) != 1:
 		return errors.New("derive takes one column: give each a step of its own")
+	case s.Select != nil && len(s.Select) == 0, s.Group != nil && reflect.ValueOf(*s.Group).IsZero():
+		return errors.New("the step would leave no column: name at least one")
 	case s.Head < 0 || s.Tail < 0:
 		return errors.New("the number of rows cannot be negative")
 	case s.Sample != nil && s.Sample.Rows < 1, s.Top != nil && s.Top.Rows < 1:

@@ -45,12 +45,14 @@ from Neo4j, opensearch://HOST:PORT or elasticsearch://HOST:PORT.
 Their logins are CYPHERFRAME_FROM_USER, CYPHERFRAME_FROM_PASSWORD, and the same with TO.
 The NEO4J_ variables serve only the server in NEO4J_URI, which is localhost unless set.`
 
+var errOverwrite = usagef("--overwrite goes with a TO that is postgres://, mysql://, mariadb:// or sqlite:FILE")
+
 func (j *job) addSelectionFlags(command *cobra.Command) {
 	flags := command.Flags()
 	command.PreRunE = func(_ *cobra.Command, args []string) error {
 		switch fromGremlin := len(args) == 2 && address.KindOf(args[0]) == address.Gremlin; {
 		case j.Overwrite && len(args) == 2 && !isSQL(args[1]):
-			return errors.New("--overwrite goes with a TO that is postgres://, mysql://, mariadb:// or sqlite:FILE")
+			return errOverwrite
 		case flags.Changed("repair") && len(args) == 2 && isSQL(args[1]):
 			return errors.New("--repair goes with a TO that is a search server: " +
 				"to mend the tables in a SQL database, use copy FROM TO --overwrite")
@@ -200,6 +202,9 @@ func (j *job) parse(name string) (*pipeline.Pipeline, error) {
 	p, err := pipeline.Parse(shown, text, os.LookupEnv)
 	if p == nil {
 		return nil, err
+	}
+	if err == nil && j.Overwrite && !isSQL(p.To.URL) {
+		return nil, errOverwrite
 	}
 	addLogins(p)
 	p.Mirror, err = j.mirror.over(p.Mirror)

@@ -147,13 +147,11 @@ func (s *syncCommand) repeat(ctx context.Context, args []string) error {
 		return err
 	}
 	status := &status{console: s.console, caughtUp: time.Now()}
-	if s.metrics != "" {
-		stop, err := status.serve(ctx, s.metrics)
-		if err != nil {
-			return err
-		}
-		defer stop()
+	stop, err := status.serve(ctx, s.metrics)
+	if err != nil {
+		return err
 	}
+	defer stop()
 	total := change.Report{Phase: change.Copying}
 	for first := time.Now(); ; {
 		start := time.Now()

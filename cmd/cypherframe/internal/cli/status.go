@@ -104,7 +104,11 @@ func (s *status) registry() *prometheus.Registry {
 	return registry
 }
 
+// serve offers the metrics at an address, unless that is empty.
 func (s *status) serve(ctx context.Context, address string) (stop func(), _ error) {
+	if address == "" {
+		return func() {}, nil
+	}
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
 		return nil, usagef("--metrics takes HOST:PORT, such as 127.0.0.1:9464, or 0.0.0.0:9464 for other machines too")

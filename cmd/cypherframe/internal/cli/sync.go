@@ -234,13 +234,11 @@ func (s *syncCommand) run(ctx context.Context, from, to graph.Location) error {
 		return err
 	}
 	status := &status{console: s.console, caughtUp: time.Now()}
-	if s.metrics != "" {
-		stop, err := status.serve(ctx, s.metrics)
-		if err != nil {
-			return err
-		}
-		defer stop()
+	stop, err := status.serve(ctx, s.metrics)
+	if err != nil {
+		return err
 	}
+	defer stop()
 	if s.rejects != "" {
 		s.opts.Rejects = appendRejects(s.rejects)
 	}
