@@ -111,7 +111,7 @@ func (h header) results(e *expression.Expression, name string) []output {
 	}
 	o := computed(name, e.Type, e.On)
 	if !o.open() {
-		o.array = e.Array
+		o.array = func(record arrow.Record) (arrow.Array, error) { return e.Array(record), nil }
 	}
 	if e.Decimal != nil {
 		o.field.Type = e.Decimal

@@ -3,6 +3,7 @@ package frame_test
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -133,21 +134,34 @@ func TestWholeColumnsGiveWhatSingleRowsDo(t *testing.T) {
 			return append(slices.Repeat(some, 200)[:1400], cells[0])
 		}
 		edge := rapid.SampledFrom([]int{3, 1 << 31, 1 << 62, math.MaxInt64, math.MinInt64}).Draw(t, "edge")
-		record := Must(frame.FromColumns([]string{"i", "j", "x"},
+		record := Must(frame.FromColumns([]string{"i", "j", "x", "s", "b"},
 			draw(1, nil, 0, -7, edge), draw(2, nil, -1, edge), draw(0.1, nil, 0.0, math.NaN(), math.Inf(1)),
+			draw("a", nil, "", "é"), draw(true, nil, false),
 		)).Records()[0]
 		from := rapid.Int64Range(0, 70).Draw(t, "from")
 		record = record.NewSlice(from, from+rapid.SampledFrom([]int64{1, 13, 64, 1300}).Draw(t, "rows"))
 		f := Must(frame.FromTable(array.NewTableFromRecords(record.Schema(), []arrow.Record{record})))
 
-		operand := rapid.SampledFrom([]string{"i", "j", "x", "-i", "-x", "2", "0.5", "(i - j)"})
-		operator := rapid.SampledFrom([]string{" + ", " - ", " * ", " / "})
-		source := operand.Draw(t, "operand")
-		for range rapid.IntRange(0, 3).Draw(t, "operators") {
-			source += operator.Draw(t, "operator") + operand.Draw(t, "operand")
+		one := func(choices string) string { return rapid.SampledFrom(strings.Split(choices, ",")).Draw(t, "part") }
+		chain := func(operand func() string, operators string) string {
+			source := operand()
+			for range rapid.IntRange(0, 2).Draw(t, "operators") {
+				source += " " + one(operators) + " " + operand()
+			}
+			return source
 		}
-		source += rapid.SampledFrom([]string{"", "", " > 1"}).Draw(t, "test")
-
+		number := func() string { return chain(func() string { return one("i,j,x,-i,-x,2,0.5,(i - j)") }, "+,-,*,/") }
+		test := func() string {
+			order := " " + one("==,!=,<,<=,>,>=") + " "
+			return one(",!") + "(" + one(number()+order+number()+`,s`+order+`"a",b,x == nil,s != nil`) + ")"
+		}
+		source := number()
+		if rapid.Bool().Draw(t, "condition") {
+			source = chain(test, "&&,||")
+			if want, err := f.Filter("let oneByOne = 0; " + source); err == nil {
+				SameTable(t, Must(f.Filter(source)), want)
+			}
+		}
 		got, err := f.Derive("r", source)
 		want, fault := f.Derive("r", "let oneByOne = 0; "+source)
 		Equal(t, err == nil, fault == nil)

@@ -54,11 +54,11 @@ func (s *Stream) Filter(condition string) (*Stream, error) {
 	if err != nil {
 		return s.refuse(err)
 	}
-	if s.inMemory && e.HasMask() {
+	if s.inMemory {
 		f, err := s.Collect()
 		if err != nil {
 			return nil, err
-		} else if kept := f.masked(e); kept != nil {
+		} else if kept := f.filtered(e); kept != nil {
 			return kept.held(), nil
 		}
 		s = f.held()
@@ -66,25 +66,24 @@ func (s *Stream) Filter(condition string) (*Stream, error) {
 	return s.withAggregates(e, func(s *Stream) (*Stream, error) {
 		oneByOne := rowsWhere(e.On)
 		return s.keep(func(record arrow.Record) ([]int32, error) {
-			mask, err := e.Mask(record)
-			if mask == nil && err == nil {
-				return oneByOne(record)
+			if rows, ok := e.TrueRows(record); ok {
+				return rows, nil
 			}
-			return column.TrueRows(mask), err
+			return oneByOne(record)
 		})
 	})
 }
 
-// masked filters the records on all cores. It gives nil if one has no mask, or fails, which the plain way reports.
-func (f *Frame) masked(e *expression.Expression) *Frame {
+// filtered works on all cores. It gives nil if a record must be done row by row, or fails, which the plain way reports.
+func (f *Frame) filtered(e *expression.Expression) *Frame {
 	records := make([]arrow.Record, len(f.records))
 	inParallel(len(records), func(i int) {
-		mask, _ := e.Mask(f.records[i])
-		if mask == nil {
+		rows, ok := e.TrueRows(f.records[i])
+		if !ok {
 			return
 		}
 		records[i] = f.records[i]
-		if rows := column.TrueRows(mask); len(rows) < mask.Len() {
+		if int64(len(rows)) < records[i].NumRows() {
 			records[i], _ = take(f.records[i], rows)
 		}
 	})

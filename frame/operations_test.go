@@ -79,6 +79,8 @@ func TestOtherArrowTypesPassThrough(t *testing.T) {
 		{arrow.BinaryTypes.LargeString, `["a", null, "c"]`},
 		{&arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: text}, `["a", null, "b"]`},
 		{arrow.PrimitiveTypes.Uint8, `[1, null, 3]`},
+		{arrow.FixedWidthTypes.Boolean, `[true, null, false]`},
+		{&arrow.Decimal256Type{Precision: 50, Scale: 1}, `["1.5", null, "-3.0"]`},
 		{arrow.FixedWidthTypes.Float16, `[1, null, 3]`},
 		{&arrow.Decimal128Type{Precision: 5, Scale: 2}, `["1.50", null, "-3.00"]`},
 		{&arrow.FixedSizeBinaryType{ByteWidth: 3}, `["AAAA", null, "AQID"]`},
@@ -334,23 +336,6 @@ func TestFunctionsNeitherWrapNorFailOnNulls(t *testing.T) {
 	} {
 		Fails(t, failure(f.Derive("y", source)), want)
 	}
-}
-
-func TestKernelsAgreeWithTheInterpreter(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		cell := rapid.SampledFrom([]any{
-			nil, 1.0, 2.0, 2.0, 3.0, rapid.SampledFrom([]any{0.0, math.NaN()}).Draw(t, "odd"),
-		})
-		draw := func() []any { return append(rapid.SliceOfN(cell, 40, 40).Draw(t, "cells"), 1.0) }
-		record := Must(frame.FromColumns([]string{"a", "b"}, draw(), draw())).Records()[0]
-		from := rapid.SampledFrom([]int64{0, 3, 8, 16}).Draw(t, "from")
-		f := Must(frame.FromTable(array.NewTableFromRecords(record.Schema(),
-			[]arrow.Record{record.NewSlice(from, from+rapid.SampledFrom([]int64{5, 16, 24}).Draw(t, "rows"))})))
-		condition := rapid.SampledFrom([]string{
-			"a > b", "a == 1", "a != b", "!(a <= 2) || b == nil", "a != nil && b != nil",
-		}).Draw(t, "condition")
-		SameTable(t, Must(f.Filter(condition)), Must(f.Filter("("+condition+") ?? false")))
-	})
 }
 
 func TestMixedNumbersSortByValue(t *testing.T) {

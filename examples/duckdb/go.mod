@@ -8,7 +8,6 @@ require (
 )
 
 require (
-	github.com/JohnCGriffin/overflow v0.0.0-20211019200055-46fa312c352c // indirect
 	github.com/apache/arrow-go/v18 v18.9.0 // indirect
 	github.com/apache/arrow/go/v17 v17.0.0 // indirect
 	github.com/cenkalti/backoff/v5 v5.0.3 // indirect

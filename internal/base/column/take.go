@@ -1,16 +1,13 @@
 package column
 
 import (
-	"context"
-	"encoding/binary"
-	"math/bits"
+	"fmt"
 	"runtime"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
-	"github.com/apache/arrow/go/v17/arrow/compute"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -50,7 +47,6 @@ func Take(a arrow.Array, picks *array.Int32) (arrow.Array, error) {
 	if picks.NullN() == picks.Len() {
 		return Nulls(a.DataType(), picks.Len()), nil
 	}
-	// Arrow's kernel is slow to start. For strings it takes quadratic time, and it lacks most nested types.
 	switch a := a.(type) {
 	case *array.Dictionary:
 		indices, err := Take(a.Indices(), picks)
@@ -72,15 +68,23 @@ func Take(a arrow.Array, picks *array.Int32) (arrow.Array, error) {
 		return takeStructs(a, picks)
 	case array.ListLike:
 		return TakeLists(a, picks, a.DataType())
-	case array.ViewLike, *array.MonthDayNanoInterval:
-		return takeSixteenBytes(a, picks), nil
+	case array.ViewLike:
+		return takeFixed(a, picks, arrow.ViewHeaderSizeBytes), nil
+	case *array.Boolean:
+		return takeBits(a, picks), nil
+	case *array.Null:
+		return array.NewNull(picks.Len()), nil
 	}
-	if t, ok := a.DataType().(arrow.FixedWidthDataType); ok && t.BitWidth() == 64 {
+	switch t, ok := a.DataType().(arrow.FixedWidthDataType); {
+	case !ok:
+		return nil, fmt.Errorf("the rows of Arrow's type %s cannot be taken", a.DataType())
+	case t.BitWidth() == 64:
 		return takeNumbers[int64](a, picks), nil
-	} else if ok && t.BitWidth() == 32 {
+	case t.BitWidth() == 32:
 		return takeNumbers[int32](a, picks), nil
+	default:
+		return takeFixed(a, picks, t.BitWidth()/8), nil
 	}
-	return compute.TakeArrayOpts(context.Background(), a, picks, compute.TakeOptions{})
 }
 
 // TakeAll gives those rows of each array, on all cores. It changes the slice as Picks does.
@@ -131,26 +135,4 @@ func Nulls(t arrow.DataType, n int) arrow.Array {
 	b := array.NewBuilder(Memory, t)
 	b.AppendNulls(n)
 	return b.NewArray()
-}
-
-// TrueRows lists the rows in which a mask is true. A nil mask has none.
-func TrueRows(mask *array.Boolean) []int32 {
-	if mask == nil || mask.Len() == 0 {
-		return nil
-	}
-	offset := mask.Data().Offset()
-	values := mask.Data().Buffers()[1].Bytes()
-	rows := make([]int32, 0, bitutil.CountSetBits(values, offset, mask.Len()))
-	chosen := make([]byte, (mask.Len()+63)/64*8)
-	if mask.NullN() > 0 {
-		bitutil.BitmapAnd(values, mask.NullBitmapBytes(), int64(offset), int64(offset), chosen, 0, int64(mask.Len()))
-	} else {
-		bitutil.CopyBitmap(values, offset, mask.Len(), chosen, 0)
-	}
-	for at := 0; at < len(chosen); at += 8 {
-		for word := binary.LittleEndian.Uint64(chosen[at:]); word != 0; word &= word - 1 {
-			rows = append(rows, int32(8*at+bits.TrailingZeros64(word)))
-		}
-	}
-	return rows
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
-// This file takes rows of the types for which Arrow's kernel does not serve.
+// This file takes the rows of each layout. Arrow's kernel lacks most nested types, and needs quadratic time for strings.
 
 var errTooLarge = errors.New("a column would pass 2 GB, which is all that one array holds: take fewer rows")
 
@@ -29,16 +29,11 @@ func validity(a arrow.Array, picks *array.Int32) taken {
 	if a.NullN() == 0 && picks.NullN() == 0 {
 		return t
 	}
-	t.bits = make([]byte, bitutil.BytesForBits(int64(t.rows)))
-	rows := picks.Int32Values()
 	if a.NullN() == 0 {
+		t.bits = make([]byte, bitutil.BytesForBits(int64(t.rows)))
 		bitutil.SetBitsTo(t.bits, 0, int64(t.rows), true)
 	} else {
-		from, offset := a.NullBitmapBytes(), uint(a.Data().Offset())
-		for i, row := range rows {
-			bit := offset + uint(row)
-			t.bits[i>>3] |= from[bit>>3] >> (bit & 7) & 1 << (i & 7)
-		}
+		t.bits = pickBits(a.NullBitmapBytes(), a.Data().Offset(), picks.Int32Values())
 	}
 	if picks.NullN() > 0 {
 		for i, picked := range picks.NullBitmapBytes()[:len(t.bits)] { // Picks leaves no offset
@@ -170,9 +165,22 @@ func narrowed(wide []int64) []byte {
 	return arrow.GetBytes(value.MapList(wide, func(n int64) int32 { return int32(n) }))
 }
 
-// takeSixteenBytes copies 16 bytes for each row. Those of a view point into further buffers, which stay as they are.
-func takeSixteenBytes(a arrow.Array, picks *array.Int32) arrow.Array {
-	const width = 16
+func takeBits(a *array.Boolean, picks *array.Int32) arrow.Array {
+	from, offset := a.Data().Buffers()[1].Bytes(), a.Data().Offset()
+	return validity(a, picks).array(nil, pickBits(from, offset, picks.Int32Values()))
+}
+
+func pickBits(from []byte, offset int, rows []int32) []byte {
+	bits := make([]byte, bitutil.BytesForBits(int64(len(rows))))
+	for i, row := range rows {
+		bit := uint(offset) + uint(row)
+		bits[i>>3] |= from[bit>>3] >> (bit & 7) & 1 << (i & 7)
+	}
+	return bits
+}
+
+// takeFixed copies so many bytes for each row. Those of a view point into further buffers, which stay as they are.
+func takeFixed(a arrow.Array, picks *array.Int32, width int) arrow.Array {
 	t := validity(a, picks)
 	buffers := a.Data().Buffers()
 	old := buffers[1].Bytes()[width*a.Data().Offset():]

@@ -31,7 +31,7 @@ func (e *Expression) patchDecimals(root *ast.Node) (err error) {
 		case n.Operator == "+" && e.isDecimal(n.Left) && e.isDecimal(n.Right):
 			err = refusal(n.Location().From, "+ would take a decimal for text: "+
 				"convert it with float(), or cast the column")
-		case comparisons[n.Operator] != "" && comparedWithNil(n) == nil, n.Operator == "in" && spelled:
+		case slices.Contains(comparisons, n.Operator) && comparedWithNil(n) == nil, n.Operator == "in" && spelled:
 			ast.Patch(node, &ast.CallNode{
 				Callee:    &ast.IdentifierNode{Value: ownPrefix + compareName},
 				Arguments: []ast.Node{&ast.StringNode{Value: n.Operator}, n.Left, n.Right},

@@ -38,8 +38,7 @@ type Expression struct {
 	table   *arrow.Schema
 	used    map[string]*input
 	instant schema.Kind // what a time.Time in a result stands for
-	kernels kernel
-	formula formula
+	root    ast.Node
 	// aggregates has the calls that could be over all rows, by their place in the source.
 	// One that is over a list is nil.
 	aggregates map[int]*Aggregate
@@ -106,8 +105,7 @@ func (e *Expression) compile() error {
 	} else if a := e.aggregate(tree.Node); a != nil && a.Over != nil {
 		e.Column = a.Name
 	}
-	e.kernels = e.vectorize(tree.Node)
-	e.formula = e.formulaOf(tree.Node)
+	e.root = tree.Node
 
 	// The checker has left types on that tree, for which the compiler would choose code that takes no nil.
 	if tree, err = e.parse(); err != nil {

@@ -14,54 +14,86 @@ import (
 	"github.com/cypherframe/cypherframe/schema"
 )
 
-// This file works out plain arithmetic on columns for many rows at once. Unlike Arrow's kernels, it makes no array
-// for a part of the expression.
+// This file works out plain arithmetic for a block of rows at once. Arrow's kernels would make an array for each part
+// of an expression, and would add a third to the size of every program.
 
 // blockRows is few enough for the parts to stay in the processor's cache.
 const blockRows = 512
 
-// block gives the numbers for some rows, which are valid until its next call, or nil where an integer may overflow.
-type block[N int64 | float64] func(record arrow.Record, from, to int) []N
+// block gives the results for some rows, which are valid until its next call, or nil where an integer may overflow.
+type block[T any] func(record arrow.Record, from, to int) []T
 
-// formula gives integers or floats. It has neither for what only On can do.
+func (b block[T]) each(record arrow.Record, see func(from int, results []T)) (ok bool) {
+	rows := int(record.NumRows())
+	for from := 0; from < rows; from += blockRows {
+		results := b(record, from, min(from+blockRows, rows))
+		if results == nil {
+			return false
+		}
+		see(from, results)
+	}
+	return true
+}
+
+// formula has one of its blocks, or none for what only On can do. A null's place may hold anything.
 type formula struct {
 	integers block[int64]
 	floats   block[float64]
+	texts    block[string]
 }
 
 // Array gives the results for all rows, many times faster than On. It gives nil where only On can.
-func (e *Expression) Array(record arrow.Record) (arrow.Array, error) {
-	switch {
-	case e.formula.integers != nil && e.Type.Kind == schema.KindInteger:
-		return e.formula.integers.array(e, record, arrow.PrimitiveTypes.Int64), nil
-	case e.formula.floats != nil && e.Type.Kind == schema.KindFloat:
-		return e.formula.floats.array(e, record, arrow.PrimitiveTypes.Float64), nil
+func (e *Expression) Array(record arrow.Record) arrow.Array {
+	if test := e.condition(e.root); test != nil {
+		return booleans(test, record)
 	}
-	mask, err := e.Mask(record)
-	if mask == nil {
-		return nil, err
+	switch f := e.formulaOf(e.root); {
+	case f.integers != nil && e.Type.Kind == schema.KindInteger:
+		return numbers(f.integers, record, e.positions(e.root))
+	case f.floats != nil && e.Type.Kind == schema.KindFloat:
+		return numbers(f.floats, record, e.positions(e.root))
 	}
-	return mask, nil
+	return nil
 }
 
-func (b block[N]) array(e *Expression, record arrow.Record, t arrow.DataType) arrow.Array {
+// numbers has a null where one of some columns does.
+func numbers[N int64 | float64](b block[N], record arrow.Record, columns []int) arrow.Array {
 	rows := int(record.NumRows())
-	results := make([]N, 0, rows)
-	for from := 0; from < rows; from += blockRows {
-		numbers := b(record, from, min(from+blockRows, rows))
-		if numbers == nil {
-			return nil
-		}
-		results = append(results, numbers...)
+	all := make([]N, rows)
+	if !b.each(record, func(from int, results []N) { copy(all[from:], results) }) {
+		return nil
 	}
 	valid := bytes.Repeat([]byte{0xff}, rows/8+1)
-	for _, in := range e.used {
-		if a := record.Column(in.at); a.NullN() > 0 {
+	for _, at := range columns {
+		if a := record.Column(at); a.NullN() > 0 {
 			bitutil.BitmapAnd(valid, a.NullBitmapBytes(), 0, int64(a.Data().Offset()), valid, 0, int64(rows))
 		}
 	}
+	buffers := column.Buffers(valid, arrow.GetBytes(all))
 	nulls := rows - bitutil.CountSetBits(valid, 0, rows)
-	return array.MakeFromData(array.NewData(t, rows, column.Buffers(valid, arrow.GetBytes(results)), nil, nulls, 0))
+	return array.MakeFromData(array.NewData(arrow.GetDataType[N](), rows, buffers, nil, nulls, 0))
+}
+
+// positions lists the columns within a node.
+func (e *Expression) positions(node ast.Node) (positions []int) {
+	switch n := node.(type) {
+	case *ast.UnaryNode:
+		return e.positions(n.Node)
+	case *ast.BinaryNode:
+		return append(e.positions(n.Left), e.positions(n.Right)...)
+	}
+	if in := e.input(node); in != nil {
+		return []int{in.at}
+	}
+	return nil
+}
+
+// inputOf gives the column that a node is, if it has that type.
+func (e *Expression) inputOf(node ast.Node, t arrow.Type) *input {
+	if in := e.input(node); in != nil && e.table.Field(in.at).Type.ID() == t {
+		return in
+	}
+	return nil
 }
 
 func (e *Expression) formulaOf(node ast.Node) formula {
@@ -70,6 +102,8 @@ func (e *Expression) formulaOf(node ast.Node) formula {
 		return formula{integers: repeated(int64(n.Value))}
 	case *ast.FloatNode:
 		return formula{floats: repeated(n.Value)}
+	case *ast.StringNode:
+		return formula{texts: repeated(n.Value)}
 	case *ast.UnaryNode:
 		if n.Operator == "-" {
 			return combine("*", e.formulaOf(n.Node), formula{integers: repeated[int64](-1)})
@@ -79,19 +113,30 @@ func (e *Expression) formulaOf(node ast.Node) formula {
 			return combine(n.Operator, e.formulaOf(n.Left), e.formulaOf(n.Right))
 		}
 	}
-	switch in := e.input(node); {
-	case in == nil:
-	case e.table.Field(in.at).Type.ID() == arrow.INT64:
+	if in := e.inputOf(node, arrow.INT64); in != nil {
 		return formula{integers: cellsOf[int64](in.at)}
-	case e.table.Field(in.at).Type.ID() == arrow.FLOAT64:
+	} else if in := e.inputOf(node, arrow.FLOAT64); in != nil {
 		return formula{floats: cellsOf[float64](in.at)}
+	} else if in := e.inputOf(node, arrow.STRING); in != nil {
+		return formula{texts: eachCell(in.at, (*array.String).Value)}
 	}
 	return formula{}
 }
 
-func repeated[N int64 | float64](number N) block[N] {
-	numbers := slices.Repeat([]N{number}, blockRows)
-	return func(_ arrow.Record, from, to int) []N { return numbers[:to-from] }
+func repeated[T any](constant T) block[T] {
+	all := slices.Repeat([]T{constant}, blockRows)
+	return func(_ arrow.Record, from, to int) []T { return all[:to-from] }
+}
+
+func eachCell[A arrow.Array, T any](at int, get func(a A, row int) T) block[T] {
+	room := make([]T, blockRows)
+	return func(record arrow.Record, from, to int) []T {
+		a := record.Column(at).(A)
+		for i := range to - from {
+			room[i] = get(a, from+i)
+		}
+		return room[:to-from]
+	}
 }
 
 func cellsOf[N int64 | float64](at int) block[N] {
@@ -104,11 +149,7 @@ func combine(operator string, left, right formula) formula {
 	if left.integers != nil && right.integers != nil && operator != "/" {
 		return formula{integers: paired(operator, left.integers, right.integers, onIntegers)}
 	}
-	a, b := left.asFloats(), right.asFloats()
-	if a == nil || b == nil {
-		return formula{}
-	}
-	return formula{floats: paired(operator, a, b, onFloats)}
+	return formula{floats: paired(operator, left.asFloats(), right.asFloats(), onFloats)}
 }
 
 func (f formula) asFloats() block[float64] {
@@ -128,11 +169,15 @@ func (f formula) asFloats() block[float64] {
 	}
 }
 
-func paired[N int64 | float64](
-	operator string, left, right block[N], apply func(operator string, a, b, results []N) bool,
-) block[N] {
-	room := make([]N, blockRows)
-	return func(record arrow.Record, from, to int) []N {
+// paired gives nil unless it has both sides.
+func paired[T, R any](
+	operator string, left, right block[T], apply func(operator string, a, b []T, results []R) bool,
+) block[R] {
+	if left == nil || right == nil {
+		return nil
+	}
+	room := make([]R, blockRows)
+	return func(record arrow.Record, from, to int) []R {
 		a, b := left(record, from, to), right(record, from, to)
 		if a == nil || b == nil || !apply(operator, a, b, room) {
 			return nil
