@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/decimal128"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/cypherframe/cypherframe/frame"
@@ -79,4 +80,24 @@ func TestDecimalsAreComparedAsNumbers(t *testing.T) {
 	}
 	_, err := prices.Filter(`v < "n/a"`).Frame()
 	Fails(t, err, "compares a decimal only with a number")
+}
+
+func TestDecimalsWithANegativeScaleKeepTheirValues(t *testing.T) {
+	b := array.NewDecimal128Builder(memory.DefaultAllocator, &arrow.Decimal128Type{Precision: 3, Scale: -2})
+	b.AppendValues([]decimal128.Num{decimal128.FromI64(999), {}, decimal128.FromI64(-1)}, nil)
+	hundreds := chainOf(b.NewArray())
+	Same(t, exact(Must(hundreds.Frame()), "v"), []any{"99900", "0", "-100"})
+	for source, want := range map[string]any{"max(v)": "99900", "min(v)": "-100", "sum(v)": "99800"} {
+		Same(t, exact(Must(hundreds.Derive("x", source).Frame()), "x")[0], want)
+	}
+}
+
+// chainOf has a column v, with a record for each array.
+func chainOf(parts ...arrow.Array) *frame.Chain {
+	columns := arrow.NewSchema([]arrow.Field{{Name: "v", Type: parts[0].DataType(), Nullable: true}}, nil)
+	var records []arrow.Record
+	for _, a := range parts {
+		records = append(records, array.NewRecord(columns, []arrow.Array{a}, int64(a.Len())))
+	}
+	return frame.From(frame.FromTable(array.NewTableFromRecords(columns, records)))
 }

@@ -78,12 +78,16 @@ func BuildDecimals(t arrow.DecimalType, texts []any) (arrow.Array, error) {
 		}
 		text := value.Text(v)
 		need, ok := DigitsOf(text)
+		digits := strings.Replace(text, ".", "", 1) + strings.Repeat("0", max(room.Places-need.Places, 0))
+		unscaled, _ := new(big.Int).SetString(digits, 10)
+		if ok && t.GetScale() < 0 { // the last zeros are not stored
+			_, rest := unscaled.QuoRem(unscaled, powerOfTen(-int(t.GetScale())), new(big.Int))
+			ok = rest.Sign() == 0
+		}
 		if !ok || room.With(need) != room {
 			return nil, fmt.Errorf("%s does not fit a decimal of %d digits with %d places: cast the column to float",
 				value.Brief(v), t.GetPrecision(), t.GetScale())
 		}
-		digits := strings.Replace(text, ".", "", 1) + strings.Repeat("0", room.Places-need.Places)
-		unscaled, _ := new(big.Int).SetString(digits, 10) // DigitsOf has seen them
 		switch b := b.(type) {
 		case *array.Decimal128Builder:
 			b.Append(decimal128.FromBigInt(unscaled))
@@ -93,3 +97,5 @@ func BuildDecimals(t arrow.DecimalType, texts []any) (arrow.Array, error) {
 	}
 	return b.NewArray(), nil
 }
+
+func powerOfTen(n int) *big.Int { return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil) }

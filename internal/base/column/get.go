@@ -6,7 +6,6 @@ import (
 	"math/big"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -244,10 +243,9 @@ func float16(bits uint16) float64 {
 func decimal(unscaled *big.Int, t arrow.DataType) string {
 	scale := int(t.(arrow.DecimalType).GetScale())
 	if scale <= 0 {
-		return unscaled.String() + strings.Repeat("0", -scale)
+		return new(big.Int).Mul(unscaled, powerOfTen(-scale)).String()
 	}
-	divisor := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)
-	return new(big.Rat).SetFrac(unscaled, divisor).FloatString(scale)
+	return new(big.Rat).SetFrac(unscaled, powerOfTen(scale)).FloatString(scale)
 }
 
 // split turns a count of units into seconds and nanoseconds, without passing through a number that could overflow.
