@@ -9,6 +9,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
 // None stands for a row that is not there.
@@ -130,8 +132,26 @@ func Decoded(a arrow.Array) (arrow.Array, error) {
 	return Take(coded.Dictionary(), Picks(rows))
 }
 
-// Nulls makes an array of n nulls.
+// Nulls makes an array of n nulls. Arrow has no builder for some dictionaries, nor for whatever holds one of those.
 func Nulls(t arrow.DataType, n int) arrow.Array {
+	none := taken{as: t, rows: n, bits: make([]byte, n/8+1), nulls: n}
+	switch t := t.(type) {
+	case *arrow.DictionaryType:
+		return array.NewDictionaryArray(t, Nulls(t.IndexType, n), Nulls(t.ValueType, 0))
+	case arrow.ExtensionType:
+		return array.NewExtensionArrayWithStorage(t, Nulls(t.StorageType(), n))
+	case *arrow.StructType:
+		return none.array(value.MapList(t.Fields(), func(f arrow.Field) arrow.ArrayData {
+			return Nulls(f.Type, n).Data()
+		}))
+	case *arrow.FixedSizeListType:
+		return none.array([]arrow.ArrayData{Nulls(t.Elem(), n*int(t.Len())).Data()})
+	case arrow.ListLikeType:
+		zeros := value.MapList(t.Layout().Buffers[1:], func(b arrow.BufferSpec) []byte {
+			return make([]byte, b.ByteWidth*(n+1))
+		})
+		return none.array([]arrow.ArrayData{Nulls(t.Elem(), 0).Data()}, zeros...)
+	}
 	b := array.NewBuilder(Memory, t)
 	b.AppendNulls(n)
 	return b.NewArray()
