@@ -39,3 +39,14 @@ func TestEveryDictionaryCanBeEmptyOrNull(t *testing.T) {
 		}
 	}
 }
+
+func TestDictionariesThatDifferKeepTheirValues(t *testing.T) {
+	for _, texts := range textTypes {
+		a := dictionary(t, texts, `["a", "b", "c"]`, "[1, 2, null, 0]")
+		b := array.NewSlice(dictionary(t, texts, `["d", "b"]`, "[1, 0, null, 1]"), 1, 4)
+		want := []any{"a", "b", "b", "c", "d", nil, nil}
+		Same(t, exact(Must(chainOf(a, b).Sort("v").Frame()), "v"), want)
+		nested := chainOf(inStruct(a), inStruct(b)).Derive("key", "v.f").Sort("key").Derive("v", "v.f")
+		Same(t, exact(Must(nested.Frame()), "v"), want)
+	}
+}

@@ -114,7 +114,7 @@ func (f *Frame) singleRecord() (arrow.Record, error) {
 		if len(parts) == 0 {
 			return column.Nulls(field.Type, 0), nil
 		}
-		a, err := array.Concatenate(parts, column.Memory)
+		a, err := column.Concat(parts)
 		if err != nil {
 			return nil, fmt.Errorf("column %q does not fit in one array, which holds 2 GB: drop it, "+
 				"or take fewer rows: %w", field.Name, err)

@@ -234,12 +234,12 @@ func (m *melter) values(h header, name string) output {
 	}
 	return output{field: all.field, array: func(arrow.Record) (arrow.Array, error) {
 		rows := int(m.part.NumRows())
-		stacked, err := array.Concatenate(value.MapList(m.melted, func(at int) arrow.Array {
+		stacked, err := column.Concat(value.MapList(m.melted, func(at int) arrow.Array {
 			if a := m.part.Column(at); a.DataType().ID() != arrow.NULL {
 				return a
 			}
 			return column.Nulls(all.field.Type, rows)
-		}), column.Memory)
+		}))
 		if err != nil {
 			return nil, err
 		}
