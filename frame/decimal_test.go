@@ -54,7 +54,7 @@ func TestDecimalsStayNumbers(t *testing.T) {
 
 func TestDecimalsAreNotAddedAsText(t *testing.T) {
 	prices := decimals(4, 2, `"10.00"`, `"9.00"`)
-	for _, source := range []string{"v + v", `(v ?? "0") + sum(v).over(v)`} {
+	for _, source := range []string{"v + v", "let p = v; p + p", `(v ?? "0") + sum(v).over(v)`} {
 		Fails(t, prices.Derive("x", source).Err(), "would take a decimal for text")
 	}
 }
@@ -75,6 +75,10 @@ func TestDecimalsAreComparedAsNumbers(t *testing.T) {
 		`v == "n/a"`:            {false, false, false, nil},
 		`v < float("Inf")`:      {true, true, true, nil},
 		"v == nil":              {false, false, false, true},
+
+		"v in collect(v ?? 0.125)":         {true, true, true, nil},
+		"v in collect(v ?? 0.125).over(v)": {true, true, true, nil},
+		`let p = v; let q = p; q > "9.5"`:  {true, false, true, nil},
 	} {
 		t.Run(source, func(t *testing.T) { Same(t, exact(Must(prices.Derive("x", source).Frame()), "x"), want) })
 	}

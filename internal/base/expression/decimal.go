@@ -21,17 +21,21 @@ const compareName = "compare decimals"
 
 // patchDecimals has decimals compared as numbers, and refuses to make 12 of 1 + 2.
 func (e *Expression) patchDecimals(root *ast.Node) (err error) {
+	isDecimal := e.withVariables(root)
 	ast.Walk(root, visit(func(node *ast.Node) {
 		n, ok := (*node).(*ast.BinaryNode)
-		if !ok || !e.isDecimal(n.Left) && !e.isDecimal(n.Right) {
+		if !ok || !isDecimal(n.Left) && !isDecimal(n.Right) {
 			return
 		}
-		_, spelled := n.Right.(*ast.ArrayNode)
+		_, listed := n.Right.(*ast.ArrayNode)
+		if a := e.aggregate(n.Right); a != nil && a.Verb == "collect" && a.Over != nil {
+			listed = true // the list of all rows has an index instead
+		}
 		switch {
-		case n.Operator == "+" && e.isDecimal(n.Left) && e.isDecimal(n.Right):
+		case n.Operator == "+" && isDecimal(n.Left) && isDecimal(n.Right):
 			err = refusal(n.Location().From, "+ would take a decimal for text: "+
 				"convert it with float(), or cast the column")
-		case slices.Contains(comparisons, n.Operator) && comparedWithNil(n) == nil, n.Operator == "in" && spelled:
+		case slices.Contains(comparisons, n.Operator) && comparedWithNil(n) == nil, n.Operator == "in" && listed:
 			ast.Patch(node, &ast.CallNode{
 				Callee:    &ast.IdentifierNode{Value: ownPrefix + compareName},
 				Arguments: []ast.Node{&ast.StringNode{Value: n.Operator}, n.Left, n.Right},
@@ -39,6 +43,27 @@ func (e *Expression) patchDecimals(root *ast.Node) (err error) {
 		}
 	}))
 	return err
+}
+
+// withVariables is isDecimal, and also knows the variables that let has given a decimal.
+func (e *Expression) withVariables(root *ast.Node) func(ast.Node) bool {
+	decimals := map[string]bool{}
+	isDecimal := func(node ast.Node) bool {
+		return slices.ContainsFunc(choices(node), func(choice ast.Node) bool {
+			name, ok := choice.(*ast.IdentifierNode)
+			return ok && decimals[name.Value] || e.isDecimal(choice)
+		})
+	}
+	var lets []*ast.VariableDeclaratorNode
+	ast.Walk(root, visit(func(node *ast.Node) {
+		if n, ok := (*node).(*ast.VariableDeclaratorNode); ok {
+			lets = append(lets, n)
+		}
+	}))
+	for _, n := range slices.Backward(lets) { // the walk meets the innermost first
+		decimals[n.Name] = isDecimal(n.Value)
+	}
+	return isDecimal
 }
 
 // compareDecimals takes an operator and its two sides. A float counts as the number that it prints as.

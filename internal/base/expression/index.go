@@ -15,11 +15,16 @@ func (in *input) collectsAll() bool {
 
 // indexed is the operator in, for such a list. To search all of it for each row would take quadratic time.
 func indexed(list *input) function {
+	spell := func(v any) any { return v }
+	if list.aggregate.Arguments[0].Decimal != nil {
+		spell = canonical
+	}
 	index := sync.OnceValues(func() (map[any][]any, error) {
 		all, err := operand(list.get(0))
 		items, _ := all.([]any)
 		buckets := map[any][]any{}
 		for _, item := range items {
+			item = spell(item)
 			for _, key := range bucketsOf(item) {
 				buckets[key] = append(buckets[key], item)
 			}
@@ -28,8 +33,9 @@ func indexed(list *input) function {
 	})
 	return func(sides ...any) (any, error) {
 		buckets, err := index()
-		return slices.ContainsFunc(bucketsOf(sides[0]), func(key any) bool {
-			found, _ := in(sides[0], buckets[key]) // it has no errors
+		sought := spell(sides[0])
+		return slices.ContainsFunc(bucketsOf(sought), func(key any) bool {
+			found, _ := in(sought, buckets[key]) // it has no errors
 			return found == true
 		}), err
 	}
