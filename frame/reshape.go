@@ -161,7 +161,8 @@ func (s *Stream) Melt(opts MeltOptions) (*Stream, error) {
 			outputs = append(outputs, m.repeated(o))
 		}
 	}
-	outputs = append(outputs, m.names(cmp.Or(opts.Name, "variable"), opts.Columns), m.values(s.header, cmp.Or(opts.Value, "value")))
+	names := m.names(cmp.Or(opts.Name, "variable"), opts.Columns)
+	outputs = append(outputs, names, m.values(s.header, cmp.Or(opts.Value, "value")))
 	p := &projection{from: s.producer(), outputs: outputs}
 	p.from.Next = m.next
 	p.from.Rows *= int64(len(m.melted))
