@@ -78,6 +78,8 @@ func warmCaches(arrays ...arrow.Array) {
 		switch a := a.(type) {
 		case *array.Dictionary:
 			warmCaches(a.Indices(), a.Dictionary())
+		case array.ExtensionArray:
+			warmCaches(a.Storage())
 		case array.ListLike:
 			warmCaches(a.ListValues())
 		case *array.Struct:
