@@ -118,8 +118,8 @@ func (f *Frame) singleRecord() (arrow.Record, error) {
 		}
 		a, err := column.Concat(parts)
 		if err != nil {
-			return nil, fmt.Errorf("column %q does not fit in one array, which holds 2 GB: drop it, "+
-				"or take fewer rows: %w", field.Name, err)
+			return nil, fmt.Errorf("column %q does not fit in one array, which holds 2 GB or one dictionary: "+
+				"drop it, cast it, or take fewer rows: %w", field.Name, err)
 		}
 		warmCaches(a)
 		return a, nil

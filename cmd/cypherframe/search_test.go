@@ -18,7 +18,7 @@ func TestAirRoutesCanBeSearched(t *testing.T) {
 	to := testsync.NewSearch(t)
 	shell(t, from, Data(t, "air-routes"),
 		`cypherframe write nodes nodes.csv --label place --label-column '~label' --key 'id=~id'
-		cypherframe write relationships edges.csv --type-column '~label' \
+		cypherframe write relationships edges.csv --type-column '~label' --exclude '~id' \
 			--source place --source-key 'id=~from' --target place --target-key 'id=~to'`)
 	Says(t, []string{
 		shell(t, from, ".", "cypherframe copy $NEO4J_URI "+to.URL+"; cypherframe verify $NEO4J_URI "+to.URL),
@@ -81,7 +81,7 @@ func TestSearchFlagsAndRejects(t *testing.T) {
 			both: {`"rejected":1`, "code 3"}, "copy --dry-run" + both: {"nothing was sent", "code 3"},
 		"copy --labels A" + both: {"does not go with", "code 2"}, "plan" + both: {"no pipeline", "code 2"},
 		"copy folder " + to.URL: {"to Neo4j first", "code 2"},
-		"verify a b --repair":   {"sync --repair", "code 2"}, "verify" + both + ".gone": {"no such file", "code 2"},
+		"verify a b --repair":   {"--mirror", "code 2"}, "verify" + both + ".gone": {"no such file", "code 2"},
 	} {
 		Says(t, []string{shell(t, from, folder, "cypherframe "+command+" || echo code $?")}, phrases...)
 	}

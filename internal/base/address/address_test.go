@@ -56,3 +56,15 @@ func TestWhatCannotBeCutIsStillFound(t *testing.T) {
 		}
 	}
 }
+
+func TestTheScopeHasOnlySettingsThatChooseData(t *testing.T) {
+	for url, chooses := range map[string]bool{
+		"postgres://h/db?SEARCH_PATH=a": true, "postgresql://h/db?options=--search-path%3Da": true,
+		"postgres:///?dbname=a": true, "postgres://h/db?options=-cwork_mem%3D8MB&password=a": false,
+		"https://h/file.csv?port=1": false,
+	} {
+		if scope := address.Scope(url); (scope != "") != chooses {
+			t.Errorf("the scope of %s is %q", url, scope)
+		}
+	}
+}

@@ -28,14 +28,15 @@ func Public(text, database string) string {
 func Scope(text string) string {
 	u, _ := Parse(text)
 	scope := url.Values{}
-	for _, name := range []string{"host", "port", "service", "dbname", "database", "search_path", "options"} {
-		chooses := name != "options" || strings.Contains(u.Settings.Get(name), "search_path")
-		if chooses && u.Settings.Has(name) && strings.HasPrefix(u.Product, "postgres") {
+	for name := range u.Settings {
+		if strings.HasPrefix(u.Product, "postgres") && scopeSetting.MatchString(name+"="+u.Settings.Get(name)) {
 			scope[name] = u.Settings[name]
 		}
 	}
 	return scope.Encode()
 }
+
+var scopeSetting = regexp.MustCompile(`(?i)^((host|port|service|dbname|database)=|(options=.*)?search[_-]path=)`)
 
 // parseAny also takes the address of a file, whose name may well have an @.
 func parseAny(text string) (_ URL, ok bool) {
