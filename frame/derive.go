@@ -101,7 +101,27 @@ func (s *Stream) Derive(name, source string) (*Stream, error) {
 	if err != nil {
 		return s.refuse(err)
 	}
-	return s.withAggregates(e, func(s *Stream) (*Stream, error) { return s.with(name, s.results(e, name)...) })
+	return s.withAggregates(e, func(s *Stream) (*Stream, error) {
+		outputs := s.results(e, name)
+		if o := &outputs[0]; s.inMemory && o.cells != nil && o.array != nil {
+			f, err := s.Collect()
+			if err != nil {
+				return nil, err
+			}
+			s, o.array = f.held(), f.ahead(o.array)
+		}
+		return s.with(name, outputs...)
+	})
+}
+
+// ahead builds an array for each record at once, on all cores, and then gives them one by one.
+func (f *Frame) ahead(build func(arrow.Record) (arrow.Array, error)) func(arrow.Record) (arrow.Array, error) {
+	arrays, err := column.InParallel(f.records, build)
+	next := -1
+	return func(arrow.Record) (arrow.Array, error) {
+		next++
+		return arrays[next], err
+	}
 }
 
 // results gives the column of an expression's results.

@@ -166,22 +166,19 @@ func (s *Stream) firstOfEach(key []string, n int) (_ *Stream, err error) {
 		if err != nil {
 			return nil, err
 		}
-		record, err := f.singleRecord()
-		if err != nil {
-			return nil, err
-		}
-		g := groupsOf(record, positions)
-		if n == 1 {
-			return f.taken(record, g.first)
-		}
-		var rows []int32
-		seen := make([]int, len(g.first))
-		for row, group := range g.of {
-			if seen[group]++; seen[group] <= n {
-				rows = append(rows, int32(row))
+		keys := column.NewKeys(len(key))
+		var seen []int
+		return collected(f.held().keep(func(record arrow.Record) (rows []int32, _ error) {
+			for row, group := range keys.Add(record, positions) {
+				if int(group) == len(seen) {
+					seen = append(seen, 0)
+				}
+				if seen[group]++; seen[group] <= n {
+					rows = append(rows, int32(row))
+				}
 			}
-		}
-		return f.taken(record, rows)
+			return rows, nil
+		}))
 	}
 	if !s.inMemory { // so that no key has many rows
 		if s, err = s.reduced(first); err != nil {

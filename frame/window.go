@@ -177,29 +177,40 @@ func slide[S any](f *frames, states []S, plus func(earlier, later S) S) []S {
 	if f == nil {
 		return states
 	}
-	var own []S // those of one partition, side by side, which spares the processor's cache
-	f.partitions.each(func(rows []int32) {
-		own = slices.Grow(own[:0], len(rows))
-		for _, row := range rows {
-			own = append(own, states[row])
-		}
-		for start := 0; start < len(rows); start += f.span {
-			for i := start - 2; i > start-f.span && i >= 0; i-- { // the block before now holds the sums of its ends
-				own[i] = plus(own[i], own[i+1])
+	w := f.partitions
+	parts := min(len(w.first), 64)
+	inParallel(parts, func(part int) {
+		var own []S // those of one partition, side by side, which spares the processor's cache
+		for i := part; i < len(w.first); i += parts {
+			rows := w.order[w.starts[i]:w.starts[i+1]]
+			own = slices.Grow(own[:0], len(rows))
+			for _, row := range rows {
+				own = append(own, states[row])
 			}
-			running := own[start]
-			for i, row := range rows[start:][:min(f.span, len(rows)-start)] {
-				if i > 0 {
-					running = plus(running, own[start+i])
-				}
-				states[row] = running
-				if start > 0 && i+1 < f.span {
-					states[row] = plus(own[start+i-f.span+1], running)
-				}
-			}
+			slideOne(own, f.span, plus, rows, states)
 		}
 	})
 	return states
+}
+
+// slideOne takes the states of a partition's rows, and sets their results.
+func slideOne[S any](own []S, span int, plus func(earlier, later S) S, rows []int32, results []S) {
+	for start := 0; start < len(rows); start += span {
+		for i := start - 2; i > start-span && i >= 0; i-- { // the block before now holds the sums of its ends
+			own[i] = plus(own[i], own[i+1])
+		}
+		running := own[start]
+		for i, row := range rows[start:][:min(span, len(rows)-start)] {
+			if i > 0 {
+				running = plus(running, own[start+i])
+			}
+			if start > 0 && i+1 < span {
+				results[row] = plus(own[start+i-span+1], running)
+			} else {
+				results[row] = running
+			}
+		}
+	}
 }
 
 // eachSorted shows the numbers in each row's frame, in the order of package slices.

@@ -133,11 +133,13 @@ func whereNull(test block[truth], result truth, columns ...int) block[truth] {
 	}
 }
 
+// truthOf is spelled so that it compiles to no branch.
 func truthOf(holds bool) truth {
+	var one truth
 	if holds {
-		return yes
+		one = 1
 	}
-	return no
+	return no + one*yes
 }
 
 // connect takes yes for the right side of a negation.
@@ -163,6 +165,7 @@ func compare[T cmp.Ordered](operator string, a, b []T, results []truth) bool {
 	if operator[0] == '>' {
 		a, b = b, a
 	}
+	b, results = b[:len(a)], results[:len(a)] // as in onIntegers
 	switch operator {
 	case "<", ">":
 		for i := range a {

@@ -2,7 +2,7 @@ package expression
 
 import (
 	"bytes"
-	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -43,6 +43,7 @@ type formula struct {
 }
 
 // Array gives the results for all rows, many times faster than On. It gives nil where only On can.
+// Several goroutines may call it at once.
 func (e *Expression) Array(record arrow.Record) arrow.Array {
 	if test := e.condition(e.root); test != nil {
 		return booleans(test, record)
@@ -186,9 +187,10 @@ func paired[T, R any](
 	}
 }
 
-// onIntegers is false where a result overflows, or comes close to that.
+// onIntegers is false where a result may have overflowed.
 func onIntegers(operator string, a, b, results []int64) bool {
-	var wrapped int64 // its sign tells
+	var wrapped int64                         // its sign tells
+	b, results = b[:len(a)], results[:len(a)] // which spares the loops their checks of bounds
 	switch operator {
 	case "+":
 		for i := range a {
@@ -201,12 +203,13 @@ func onIntegers(operator string, a, b, results []int64) bool {
 			wrapped |= (a[i] ^ b[i]) & (a[i] ^ results[i])
 		}
 	default:
+		var left, right int64 // have every bit that some magnitude has
 		for i := range a {
 			results[i] = a[i] * b[i]
-			if math.Abs(float64(a[i])*float64(b[i])) > 1<<62 {
-				return false
-			}
+			left |= a[i] ^ a[i]>>63
+			right |= b[i] ^ b[i]>>63
 		}
+		return bits.Len64(uint64(left))+bits.Len64(uint64(right)) < 63
 	}
 	return wrapped >= 0
 }

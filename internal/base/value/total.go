@@ -24,11 +24,17 @@ func (t *Total) AddInteger(n int64) {
 
 // AddFloat adds f.
 func (t *Total) AddFloat(f float64) {
-	sum := t.float + f
-	back := sum - t.float
-	t.dropped += (t.float - (sum - back)) + (f - back)
+	sum, dropped := twoSum(t.float, f)
 	t.float = sum
+	t.dropped += dropped
 	t.Count++
+}
+
+// twoSum also gives what the rounding of the sum has dropped.
+func twoSum(a, b float64) (sum, dropped float64) {
+	sum = a + b
+	back := sum - a
+	return sum, (a - (sum - back)) + (b - back)
 }
 
 // Integer gives the sum of the integers, if it fits.
@@ -48,11 +54,10 @@ func (t *Total) Float() float64 {
 
 // Plus gives the total of the numbers of both.
 func (t Total) Plus(other Total) Total {
-	var carry uint64
-	t.low, carry = bits.Add64(t.low, other.low, 0)
-	t.high += other.high + int64(carry)
-	t.AddFloat(other.float)
-	t.dropped += other.dropped
-	t.Count += other.Count - 1
-	return t
+	low, carry := bits.Add64(t.low, other.low, 0)
+	sum, dropped := twoSum(t.float, other.float)
+	return Total{
+		Count: t.Count + other.Count, high: t.high + other.high + int64(carry), low: low,
+		float: sum, dropped: t.dropped + dropped + other.dropped,
+	}
 }
