@@ -95,13 +95,16 @@ func takeBytes[N int32 | int64](a arrow.Array, picks *array.Int32) (arrow.Array,
 	if int64(N(size)) != size {
 		return nil, errTooLarge
 	}
-	const short = 32 // so many bytes are copied faster than fewer, and the next row overwrites the surplus
+	// So many bytes are copied faster than fewer, and the next row overwrites the surplus.
+	const short, half = 32, 16
 	data := make([]byte, size+short)
 	if size > 0 {
 		from := buffers[2].Bytes()
 		for i, start := range starts {
 			if offsets[i+1]-offsets[i] <= short && int(start) <= len(from)-short {
-				*(*[short]byte)(data[offsets[i]:]) = [short]byte(from[start:])
+				to, text := (*[short]byte)(data[offsets[i]:]), (*[short]byte)(from[start:])
+				*(*[half]byte)(to[:half]) = [half]byte(text[:half]) // a half needs no call
+				*(*[half]byte)(to[half:]) = [half]byte(text[half:])
 			} else {
 				copy(data[offsets[i]:offsets[i+1]], from[start:])
 			}

@@ -35,7 +35,7 @@ func (b block[T]) each(record arrow.Record, see func(from int, results []T)) (ok
 	return true
 }
 
-// formula has one of its blocks, or none for what only On can do. A null's place may hold anything.
+// formula has the block of its type, or none for what only On can do. A null's place may hold anything.
 type formula struct {
 	integers block[int64]
 	floats   block[float64]
@@ -100,7 +100,7 @@ func (e *Expression) inputOf(node ast.Node, t arrow.Type) *input {
 func (e *Expression) formulaOf(node ast.Node) formula {
 	switch n := node.(type) {
 	case *ast.IntegerNode:
-		return formula{integers: repeated(int64(n.Value))}
+		return formula{integers: repeated(int64(n.Value)), floats: repeated(float64(n.Value))}
 	case *ast.FloatNode:
 		return formula{floats: repeated(n.Value)}
 	case *ast.StringNode:
@@ -154,7 +154,7 @@ func combine(operator string, left, right formula) formula {
 }
 
 func (f formula) asFloats() block[float64] {
-	if f.integers == nil {
+	if f.floats != nil || f.integers == nil {
 		return f.floats
 	}
 	room := make([]float64, blockRows)
