@@ -12,7 +12,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/value"
 )
 
-// This file takes the rows of each layout. Arrow's kernel lacks most nested types, and needs quadratic time for strings.
+// This file takes the rows of each layout. Arrow's kernel lacks most nested types, and is quadratic for strings.
 
 var errTooLarge = errors.New("a column would pass 2 GB, which is all that one array holds: take fewer rows")
 
