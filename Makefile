@@ -45,7 +45,7 @@ faults: toolchain
 	scripts/test.sh -run $(FAULTS) ./...
 
 # It needs a C compiler. For every package: make race RACE=./...
-RACE ?= ./read/... ./write/... ./change/... ./internal/base/retry ./internal/base/spill
+RACE ?= ./frame ./read/... ./write/... ./change/... ./internal/base/retry ./internal/base/spill
 race: toolchain
 	CGO_ENABLED=1 scripts/test.sh -race $(RACE)
 

@@ -114,7 +114,9 @@ func (f *Frame) singleRecord() (arrow.Record, error) {
 		field := f.arrow.Field(at)
 		parts := value.MapList(f.records, func(record arrow.Record) arrow.Array { return record.Column(at) })
 		if len(parts) == 0 {
-			return column.Nulls(field.Type, 0), nil
+			empty := column.Nulls(field.Type, 0)
+			warmCaches(empty)
+			return empty, nil
 		}
 		a, err := column.Concat(parts)
 		if err != nil {
