@@ -214,6 +214,31 @@ mirror: `)
 	})
 }
 
+func TestAMirrorOfANarrowedQueryNeedsAScope(t *testing.T) {
+	check := func(table, mirror string) error {
+		return failure(pipeline.Parse("job.yaml", []byte(`
+version: 1
+from: neo4j://localhost
+to: neo4j://localhost/other
+tables: {users: `+table+`}
+nodes: [{table: users, labels: User, key: id}]
+mirror: `+mirror), nil))
+	}
+	for _, table := range []string{
+		`{query: "SELECT * FROM users\nwhere tenant = 'a'"}`,
+		`{query: "SELECT * FROM users LIMIT 100"}`,
+		`{query: "SELECT id FROM users EXCEPT SELECT id FROM staff"}`,
+		`{query: "SELECT * FROM users_of(@tenant)", params: {tenant: a}}`,
+		`{query: "MATCH (u:User {tenant: 'a'}) RETURN u.id AS id"}`,
+		`{query: "MATCH (u:User)-[:IN { day: 1 } ]->() RETURN u.id AS id"}`,
+	} {
+		Fails(t, check(table, "true"), "table users has only some rows")
+		OK(t, check(table, "{scope: n.tenant = 'a'}"))
+	}
+	OK(t, check(`{query: "SELECT id, credit_limit FROM users ORDER BY id"}`, "true"))
+	OK(t, check(`{query: "MATCH (u:User) RETURN u.id AS id, u {.name} AS more"}`, "true"))
+}
+
 func TestAnIncrementalMirrorReadsOnlyTheOtherKeys(t *testing.T) {
 	g := testgraph.On(t, testgraph.Neo4j5)
 	db := testsql.New(t, testsql.Postgres)

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,8 +36,14 @@ func (p *Pipeline) checkMirror(f *Faults) {
 	}
 }
 
+// narrowing finds the clauses of SQL and Cypher that are there to leave rows out, and the properties in a pattern.
+// It also finds such a word in a name or a text, which costs the user no more than a scope of true.
+var narrowing = regexp.MustCompile(
+	`(?i)\b(where|having|filter|limit|offset|skip|fetch|tablesample|except|intersect)\b|\}\s*[)\]]`)
+
 func isNarrowed(t Table) bool {
-	return t.Where != "" || slices.ContainsFunc(t.Steps, Step.narrows)
+	queryNarrows := t.Query != "" && (len(t.Params) > 0 || narrowing.MatchString(t.Query))
+	return t.Where != "" || queryNarrows || slices.ContainsFunc(t.Steps, Step.narrows)
 }
 
 // ScopeOwnConditions is for a plan. The conditions that its source has written are those of the selected labels,
