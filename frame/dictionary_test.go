@@ -50,3 +50,26 @@ func TestDictionariesThatDifferKeepTheirValues(t *testing.T) {
 		Same(t, exact(Must(nested.Frame()), "v"), want)
 	}
 }
+
+func TestANestedDictionaryWithNaNKeepsItsValues(t *testing.T) {
+	a := dictionary(t, arrow.PrimitiveTypes.Float64, `["NaN", 2, 3]`, "[1, 2, null, 1]")
+	b := dictionary(t, arrow.PrimitiveTypes.Float64, `[5, "NaN"]`, "[0, null]")
+	nested := chainOf(inStruct(a), inStruct(b)).Derive("key", "v.f").Sort("key").Derive("v", "v.f")
+	Same(t, exact(Must(nested.Frame()), "v"), []any{2.0, 2.0, 3.0, 5.0, nil, nil})
+}
+
+func TestAnExtensionThatIsStoredAsADictionaryKeepsItsValues(t *testing.T) {
+	tagged := func(values, indices string) arrow.Array {
+		coded := dictionary(t, arrow.BinaryTypes.String, values, indices).Data()
+		as := &tagType{arrow.ExtensionBase{Storage: coded.DataType()}}
+		own := coded.Dictionary().(*array.Data)
+		return array.MakeFromData(array.NewDataWithDictionary(as, coded.Len(), coded.Buffers(), coded.NullN(), 0, own))
+	}
+	a, b := tagged(`["a", "b", "c"]`, "[1, 2, null, 0]"), tagged(`["d", "b"]`, "[0, null, 1]")
+	want := []any{"a", "b", "b", "c", "d", nil, nil}
+	Same(t, exact(Must(chainOf(a, b).Sort("v").Frame()), "v"), want)
+	nested := chainOf(inStruct(a), inStruct(b)).Derive("key", "v.f").Sort("key").Derive("v", "v.f")
+	Same(t, exact(Must(nested.Frame()), "v"), want)
+	shifted := chainOf(a).Head(1).Window(frame.WindowOptions{}, frame.Shift("v", 1).As("x"))
+	Same(t, exact(Must(shifted.Frame()), "x"), []any{nil})
+}

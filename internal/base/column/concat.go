@@ -16,45 +16,66 @@ import (
 
 // Concat puts arrays of one type end to end.
 func Concat(parts []arrow.Array) (arrow.Array, error) {
-	if t, ok := parts[0].DataType().(*arrow.DictionaryType); ok {
-		indices, values, err := merged(t, value.MapList(parts, arrow.Array.Data))
-		if err != nil {
-			return nil, err
-		}
-		all, err := array.Concatenate(indices, Memory)
-		if err != nil {
-			return nil, err
-		}
-		return array.NewDictionaryArray(t, all, values), nil
-	}
 	data := value.MapList(parts, arrow.Array.Data)
-	if err := shareDictionaries(data); err != nil {
+	putBack, err := takeOutDictionaries(data)
+	if err != nil {
 		return nil, err
 	}
-	return array.Concatenate(value.MapList(data, array.MakeFromData), Memory)
+	all, err := array.Concatenate(value.MapList(data, array.MakeFromData), Memory)
+	if err != nil {
+		return nil, err
+	}
+	return array.MakeFromData(putBack(all.Data())), nil
 }
 
-// shareDictionaries replaces the parts by some that have the same dictionaries, at any depth.
-func shareDictionaries(parts []arrow.ArrayData) error {
-	if t, ok := parts[0].DataType().(*arrow.DictionaryType); ok {
-		indices, values, err := merged(t, parts)
-		for i, own := range indices {
-			parts[i] = array.NewDictionaryArray(t, own, values).Data()
-		}
-		return err
+// takeOutDictionaries leaves the parts with plain indices in the place of dictionaries, at any depth.
+// The function gives the joined parts the merged dictionaries.
+func takeOutDictionaries(parts []arrow.ArrayData) (putBack func(arrow.ArrayData) arrow.ArrayData, _ error) {
+	own := parts[0].DataType()
+	storage := own
+	if t, ok := own.(arrow.ExtensionType); ok {
+		storage = t.StorageType()
 	}
-	for at := range parts[0].Children() {
+	if t, ok := storage.(*arrow.DictionaryType); ok {
+		indices, values, err := merged(t, parts)
+		copy(parts, value.MapList(indices, arrow.Array.Data))
+		return func(all arrow.ArrayData) arrow.ArrayData { return retyped(all, own, values.Data()) }, err
+	}
+	putBacks := make([]func(arrow.ArrayData) arrow.ArrayData, len(parts[0].Children()))
+	for at := range putBacks {
 		children := value.MapList(parts, func(part arrow.ArrayData) arrow.ArrayData { return part.Children()[at] })
-		if err := shareDictionaries(children); err != nil {
-			return err
+		var err error
+		if putBacks[at], err = takeOutDictionaries(children); err != nil {
+			return nil, err
 		}
 		for i, part := range parts {
-			own := slices.Clone(part.Children())
-			own[at] = children[i]
-			parts[i] = array.NewData(part.DataType(), part.Len(), part.Buffers(), own, part.NullN(), part.Offset())
+			parts[i] = withChild(part, at, children[i])
 		}
 	}
-	return nil
+	return func(all arrow.ArrayData) arrow.ArrayData {
+		for at, putBack := range putBacks {
+			all = withChild(all, at, putBack(all.Children()[at]))
+		}
+		return all
+	}, nil
+}
+
+func withChild(data arrow.ArrayData, at int, child arrow.ArrayData) arrow.ArrayData {
+	children := slices.Clone(data.Children())
+	children[at] = child
+	return array.NewData(data.DataType(), data.Len(), data.Buffers(), children, data.NullN(), data.Offset())
+}
+
+// retyped gives the same buffers another type and dictionary.
+func retyped(data arrow.ArrayData, t arrow.DataType, dictionary arrow.ArrayData) arrow.ArrayData {
+	out := array.NewData(t, data.Len(), data.Buffers(), data.Children(), data.NullN(), data.Offset())
+	out.SetDictionary(dictionary)
+	return out
+}
+
+// extended makes an extension of its storage. Arrow's own function for that drops a dictionary.
+func extended(t arrow.ExtensionType, storage arrow.Array) arrow.Array {
+	return array.MakeFromData(retyped(storage.Data(), t, storage.Data().Dictionary()))
 }
 
 // merged gives one dictionary for all parts, and the indices of each into it.
@@ -63,7 +84,7 @@ func merged(t *arrow.DictionaryType, parts []arrow.ArrayData) (indices []arrow.A
 	var codes []int // in the new dictionary, of the values in the part's own
 	known, count := map[string]int{}, 0
 	for i, part := range parts {
-		coded := array.NewDictionaryData(part)
+		coded := array.NewDictionaryData(retyped(part, t, part.Dictionary()))
 		if own := coded.Dictionary(); i == 0 || part.Dictionary() != parts[i-1].Dictionary() {
 			var fresh []int32
 			codes = make([]int, own.Len())

@@ -61,7 +61,7 @@ func Take(a arrow.Array, picks *array.Int32) (arrow.Array, error) {
 		if err != nil {
 			return nil, err
 		}
-		return array.NewExtensionArrayWithStorage(a.ExtensionType(), storage), nil
+		return extended(a.ExtensionType(), storage), nil
 	case *array.String, *array.Binary:
 		return takeBytes[int32](a, picks)
 	case *array.LargeString, *array.LargeBinary:
@@ -139,7 +139,7 @@ func Nulls(t arrow.DataType, n int) arrow.Array {
 	case *arrow.DictionaryType:
 		return array.NewDictionaryArray(t, Nulls(t.IndexType, n), Nulls(t.ValueType, 0))
 	case arrow.ExtensionType:
-		return array.NewExtensionArrayWithStorage(t, Nulls(t.StorageType(), n))
+		return extended(t, Nulls(t.StorageType(), n))
 	case *arrow.StructType:
 		return none.array(value.MapList(t.Fields(), func(f arrow.Field) arrow.ArrayData {
 			return Nulls(f.Type, n).Data()
