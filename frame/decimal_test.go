@@ -86,6 +86,50 @@ func TestDecimalsAreComparedAsNumbers(t *testing.T) {
 	Fails(t, err, "compares a decimal only with a number")
 }
 
+func TestDecimalsInListsAndStructsAreNumbersToo(t *testing.T) {
+	price := &arrow.Decimal128Type{Precision: 4, Scale: 2}
+	line := arrow.StructOf(arrow.Field{Name: "price", Type: price}, arrow.Field{Name: "zip", Type: textTypes[0]})
+	columns := arrow.NewSchema([]arrow.Field{
+		{Name: "prices", Type: arrow.ListOf(price), Nullable: true},
+		{Name: "lines", Type: arrow.ListOf(line), Nullable: true},
+		{Name: "fees", Type: arrow.MapOf(textTypes[0], price), Nullable: true},
+	}, nil)
+	orders := frame.From(frame.FromTable(Must(array.TableFromJSON(memory.DefaultAllocator, columns, []string{`[
+		{"prices": ["10.00", "9.00"], "lines": [{"price": "10.00", "zip": "01"}, {"price": "9.00", "zip": "1"}],
+		 "fees": [{"key": "post", "value": "10.00"}]}, {}]`}))))
+	for _, source := range []string{
+		"prices[0] > prices[1]",
+		"9 in prices",
+		"prices == [10, 9]",
+		`all(prices, # > "8.5")`,
+		"any(lines, .price == 9)",
+		"any(lines, any(prices, # == 9) && .zip == '1')",
+		"lines[0].zip != lines[1].zip",
+		"find(lines, .zip == '01').price > 9.5",
+		"let p = map(lines, .price); p[0] > p[1]",
+		"reverse(prices)[0] < prices[:1][0]",
+		"flatten([prices, prices])[3] == 9",
+		"sortBy(prices, float(#))[0] == 9",
+		"sum(lines, float(.price)) == 19",
+		"fees.post == 10 && 'post' in fees && 10 in values(fees)",
+		"lines[1].price == min(lines[1].price)",
+	} {
+		t.Run(source, func(t *testing.T) {
+			Same(t, exact(Must(orders.Derive("x", source).Frame()), "x"), []any{true, nil})
+		})
+	}
+	first := Must(orders.Derive("v", "lines[0].price").Concat(decimals(4, 2, `"9.00"`)).Sort("v").Frame())
+	Same(t, exact(first, "v"), []any{"9.00", "10.00", nil})
+	for _, source := range []string{
+		"sort(prices)", "sortBy(lines, .price)", "prices[0] + prices[1]", "sum(prices)", "sum(lines, .price)",
+		"reduce(prices, #acc + #)",
+	} {
+		Fails(t, orders.Derive("x", source).Err(), "for text")
+	}
+	Fails(t, decimals(4, 2, `"9.00"`).Derive("x", "sort(collect(v))").Err(), "for text")
+	Fails(t, failure(orders.Derive("x", "max(prices)").Frame()), "invalid argument for max")
+}
+
 func TestDecimalsWithANegativeScaleKeepTheirValues(t *testing.T) {
 	b := array.NewDecimal128Builder(memory.DefaultAllocator, &arrow.Decimal128Type{Precision: 3, Scale: -2})
 	b.AppendValues([]decimal128.Num{decimal128.FromI64(999), {}, decimal128.FromI64(-1)}, nil)

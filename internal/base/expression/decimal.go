@@ -19,58 +19,58 @@ import (
 // compareName is that of compareDecimals among our own functions. No expression can spell it.
 const compareName = "compare decimals"
 
-// patchDecimals has decimals compared as numbers, and refuses to make 12 of 1 + 2.
+// patchDecimals has decimals compared as numbers, and refuses to add or sort their texts.
 func (e *Expression) patchDecimals(root *ast.Node) (err error) {
-	isDecimal := e.withVariables(root)
+	t := e.follow(root)
+	e.gives = t.typeOf(*root)
 	ast.Walk(root, visit(func(node *ast.Node) {
-		n, ok := (*node).(*ast.BinaryNode)
-		if !ok || !isDecimal(n.Left) && !isDecimal(n.Right) {
-			return
-		}
-		_, listed := n.Right.(*ast.ArrayNode)
-		if a := e.aggregate(n.Right); a != nil && a.Verb == "collect" && a.Over != nil {
-			listed = true // the list of all rows has an index instead
-		}
-		switch {
-		case n.Operator == "+" && isDecimal(n.Left) && isDecimal(n.Right):
-			err = refusal(n.Location().From, "+ would take a decimal for text: "+
-				"convert it with float(), or cast the column")
-		case slices.Contains(comparisons, n.Operator) && comparedWithNil(n) == nil, n.Operator == "in" && listed:
-			ast.Patch(node, &ast.CallNode{
-				Callee:    &ast.IdentifierNode{Value: ownPrefix + compareName},
-				Arguments: []ast.Node{&ast.StringNode{Value: n.Operator}, n.Left, n.Right},
-			})
+		switch n := (*node).(type) {
+		case *ast.BuiltinNode:
+			if slices.Contains([]string{"sort", "sortBy", "sum"}, n.Name) && t.takesDecimals(n) {
+				err = refusal(n.Location().From, "%s would take decimals for text: "+
+					"convert them, as in map(prices, float(#))", n.Name)
+			}
+		case *ast.BinaryNode:
+			if n.Operator == "+" && t.isDecimal(n.Left) && t.isDecimal(n.Right) {
+				err = refusal(n.Location().From, "+ would take a decimal for text: "+
+					"convert it with float(), or cast the column")
+			} else if t.comparesDecimals(n) {
+				ast.Patch(node, &ast.CallNode{
+					Callee:    &ast.IdentifierNode{Value: ownPrefix + compareName},
+					Arguments: []ast.Node{&ast.StringNode{Value: n.Operator}, n.Left, n.Right},
+				})
+			}
 		}
 	}))
 	return err
 }
 
-// withVariables is isDecimal, and also knows the variables that let has given a decimal.
-func (e *Expression) withVariables(root *ast.Node) func(ast.Node) bool {
-	decimals := map[string]bool{}
-	isDecimal := func(node ast.Node) bool {
-		return slices.ContainsFunc(choices(node), func(choice ast.Node) bool {
-			name, ok := choice.(*ast.IdentifierNode)
-			return ok && decimals[name.Value] || e.isDecimal(choice)
-		})
+// takesDecimals is for a function of a list, which works on what its predicate gives, or else on the items.
+func (t *trail) takesDecimals(call *ast.BuiltinNode) bool {
+	if body := predicate(call); body != nil {
+		return t.isDecimal(body)
 	}
-	var lets []*ast.VariableDeclaratorNode
-	ast.Walk(root, visit(func(node *ast.Node) {
-		if n, ok := (*node).(*ast.VariableDeclaratorNode); ok {
-			lets = append(lets, n)
-		}
-	}))
-	for _, n := range slices.Backward(lets) { // the walk meets the innermost first
-		decimals[n.Name] = isDecimal(n.Value)
+	return slices.ContainsFunc(call.Arguments, t.isDecimalList)
+}
+
+func (t *trail) comparesDecimals(n *ast.BinaryNode) bool {
+	if n.Operator == "in" {
+		_, isMap := t.typeOf(n.Right).(*arrow.MapType)
+		hasIndex := t.aggregate(n.Right) != nil && t.used[n.Right.(*ast.IdentifierNode).Value].collectsAll()
+		return !isMap && !hasIndex && (t.isDecimal(n.Left) || t.isDecimalList(n.Right))
 	}
-	return isDecimal
+	numeric := func(side ast.Node) bool { return t.isDecimal(side) || t.isDecimalList(side) }
+	return slices.Contains(comparisons, n.Operator) && comparedWithNil(n) == nil && (numeric(n.Left) || numeric(n.Right))
 }
 
 // compareDecimals takes an operator and its two sides. A float counts as the number that it prints as.
 func compareDecimals(_ *patterns, operands []any) (any, error) {
 	operator, left, right := operands[0].(string), operands[1], operands[2]
 	if operator == "in" {
-		return in(canonical(left), value.MapList(right.([]any), canonical))
+		if _, isList := right.([]any); !isList {
+			return in(left, right)
+		}
+		return in(canonical(left), canonical(right))
 	}
 	a, b := exactly(left), exactly(right)
 	_, leftIsFloat := left.(float64)
@@ -83,7 +83,7 @@ func compareDecimals(_ *patterns, operands []any) (any, error) {
 	case b != nil && leftIsFloat:
 		return comparison(operator)(left, 0)
 	case operator == "==" || operator == "!=":
-		return comparison(operator)(left, right)
+		return comparison(operator)(canonical(left), canonical(right))
 	}
 	return nil, fmt.Errorf("%s compares a decimal only with a number, and was given %s and %s",
 		operator, value.Brief(left), value.Brief(right))
@@ -112,8 +112,11 @@ func exactly(v any) *big.Rat {
 	return number
 }
 
-// canonical gives equal numbers one spelling.
+// canonical gives equal numbers one spelling, also in a list.
 func canonical(v any) any {
+	if list, ok := v.([]any); ok {
+		return value.MapList(list, canonical)
+	}
 	if number := exactly(v); number != nil {
 		return number.String()
 	}
@@ -133,15 +136,10 @@ func choices(node ast.Node) []ast.Node {
 	return []ast.Node{node}
 }
 
-// isDecimal tells whether a node can give a decimal.
-func (e *Expression) isDecimal(node ast.Node) bool {
-	return slices.ContainsFunc(choices(node), func(n ast.Node) bool { return e.ownDecimal(n) != nil })
-}
-
-// ownDecimal gives the type of a column or an aggregate that is a decimal, or else nil.
+// ownDecimal gives the type of a column, a part of one or an aggregate that is a decimal, or else nil.
 func (e *Expression) ownDecimal(node ast.Node) arrow.DecimalType {
-	if in := e.input(node); in != nil {
-		return column.DecimalType(e.table.Field(in.at))
+	if t := e.stored(node); t != nil {
+		return asDecimal(t)
 	}
 	a := e.aggregate(node)
 	switch {
@@ -157,7 +155,8 @@ func (e *Expression) ownDecimal(node ast.Node) arrow.DecimalType {
 // decimalType gives one with room for all that a node can give. It is nil unless some of that is a decimal,
 // and all of it is an exact number.
 func (e *Expression) decimalType(node ast.Node) arrow.DecimalType {
-	if t := e.ownDecimal(node); t != nil || !e.isDecimal(node) {
+	isOwn := func(choice ast.Node) bool { return e.ownDecimal(choice) != nil }
+	if t := e.ownDecimal(node); t != nil || !slices.ContainsFunc(choices(node), isOwn) {
 		return t
 	}
 	var room column.Digits

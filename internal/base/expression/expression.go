@@ -31,6 +31,8 @@ type Expression struct {
 	Type schema.Type
 	// Decimal is set where the results are the texts of decimals.
 	Decimal arrow.DecimalType
+	// gives is set where the results can be decimals, or hold some.
+	gives arrow.DataType
 	// Column is the name of the column that is the whole expression, if one is.
 	Column string
 
