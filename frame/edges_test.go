@@ -1,6 +1,7 @@
 package frame_test
 
 import (
+	"sync"
 	"testing"
 	"time"
 
@@ -40,4 +41,19 @@ func TestNoiseDoesNotMismatchUnorderedRows(t *testing.T) {
 	got := Must(frame.FromRows(key("x", "y"), [][]any{{0.3, 2.0}, {noisy, 1.0}}))
 	Equal(t, frame.Diff(want, got, frame.DiffOptions{IgnoreRowOrder: true, Tolerance: 1e-9}), "")
 	Says(t, []string{frame.Diff(want, got, frame.DiffOptions{IgnoreRowOrder: true})}, "wanted row 1 is missing")
+}
+
+// It is for the race detector.
+func TestReadersShareListsOfNulls(t *testing.T) {
+	nothing := of("v", []any{nil}, []any{})
+	rows := Must(nothing.Chain().Concat(nothing).Derive("key", "len(v)").Frame())
+	var readers sync.WaitGroup
+	sorted := make([]*frame.Chain, 4)
+	for i := range sorted {
+		readers.Go(func() { sorted[i] = rows.Chain().Sort("key") })
+	}
+	readers.Wait()
+	for _, c := range sorted {
+		Same(t, exact(Must(c.Frame()), "v"), []any{[]any{}, []any{}, []any{nil}, []any{nil}})
+	}
 }

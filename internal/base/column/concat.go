@@ -41,6 +41,11 @@ func takeOutDictionaries(parts []arrow.ArrayData) (putBack func(arrow.ArrayData)
 		copy(parts, value.MapList(indices, arrow.Array.Data))
 		return func(all arrow.ArrayData) arrow.ArrayData { return retyped(all, own, values.Data()) }, err
 	}
+	if storage.ID() == arrow.NULL { // to make an array of these, Arrow writes to them, and others may be reading
+		for i, part := range parts {
+			parts[i] = retyped(part, own, part.Dictionary())
+		}
+	}
 	putBacks := make([]func(arrow.ArrayData) arrow.ArrayData, len(parts[0].Children()))
 	for at := range putBacks {
 		children := value.MapList(parts, func(part arrow.ArrayData) arrow.ArrayData { return part.Children()[at] })
