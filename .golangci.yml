@@ -190,6 +190,10 @@ linters:
           files: ["!**/cmd/cypherframe/internal/temporal/*", "!$test"]
           deny:
             - {pkg: go.temporal.io/, desc: only the worker compiles the SDK}
+        size:
+          files: ["!$test"]
+          deny:
+            - {pkg: github.com/apache/arrow/go/v17/arrow/compute, desc: the kernels add a third to every program}
         product:
           files: ["!**/bench/**", "!**/tests/**", "!$test"]
           deny:
