@@ -175,6 +175,8 @@ type melter struct {
 	melted     []int
 	part, rest arrow.Record
 	most       int64
+	// picked has what picks has given for parts of this size, by its arguments.
+	picked map[[2]int]*array.Int32
 }
 
 func (m *melter) next() (_ arrow.Record, err error) {
@@ -182,22 +184,30 @@ func (m *melter) next() (_ arrow.Record, err error) {
 		if m.rest, err = m.from(); err != nil {
 			return nil, err
 		}
-		m.most = int64(min(pairBytes/(column.Widest(m.rest.Columns()...)+1), pairRows)/len(m.melted) + 1)
+		m.most = int64(max(min(pairBytes/(column.Widest(m.rest.Columns()...)+1), pairRows)/len(m.melted), 1))
 	}
 	rows := min(m.most, m.rest.NumRows())
+	if m.part == nil || m.part.NumRows() != rows {
+		m.picked = map[[2]int]*array.Int32{}
+	}
 	m.part, m.rest = m.rest.NewSlice(0, rows), m.rest.NewSlice(rows, m.rest.NumRows())
 	return array.NewRecord(arrow.NewSchema(nil, nil), nil, rows*int64(len(m.melted))), nil
 }
 
 // picks gives a row to take for each row of the part and each melted column. It moves on by a step for each.
 func (m *melter) picks(perRow, perColumn int) *array.Int32 {
+	steps := [2]int{perRow, perColumn}
+	if known := m.picked[steps]; known != nil {
+		return known
+	}
 	picks := make([]int32, 0, int(m.part.NumRows())*len(m.melted))
 	for row := range int(m.part.NumRows()) {
 		for melted := range m.melted {
 			picks = append(picks, int32(row*perRow+melted*perColumn))
 		}
 	}
-	return column.Picks(picks)
+	m.picked[steps] = column.Picks(picks)
+	return m.picked[steps]
 }
 
 func (m *melter) repeated(o output) output {

@@ -172,6 +172,8 @@ func (s *Stream) firstOfEach(key []string, n int) (_ *Stream, err error) {
 			for row, group := range keys.Add(record, positions) {
 				if int(group) == len(seen) {
 					seen = append(seen, 0)
+				} else if n == 1 { // which spares Distinct a wait for memory
+					continue
 				}
 				if seen[group]++; seen[group] <= n {
 					rows = append(rows, int32(row))
