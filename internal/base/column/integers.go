@@ -1,6 +1,7 @@
 package column
 
 import (
+	"math/bits"
 	"math/rand/v2"
 	"runtime"
 )
@@ -19,10 +20,15 @@ type integerSlot struct {
 	next int32
 }
 
-func (t *integerTable) hash(key int64) uint64 {
+// home gives a key's first slot. It is the high bits of a hash, so that grow fills the new slots in their order.
+func (t *integerTable) home(key int64) uint64 {
 	hash := (uint64(key) ^ t.seed) * 0x9e3779b97f4a7c15
-	return (hash ^ hash>>32) * 0xd6e8feb86659fd93 >> 32
+	at, _ := bits.Mul64((hash^hash>>32)*0xd6e8feb86659fd93, uint64(len(t.slots)))
+	return at
 }
+
+// prefetched is how many keys are prefetched at a time.
+const prefetched = 256
 
 // prefetch brings the slots of some keys into the processor's cache. It has no branch to
 // guess, so the waits for memory overlap, where those of look come one after another.
@@ -32,14 +38,14 @@ func (t *integerTable) prefetch(keys []int64) {
 	}
 	var seen int32
 	for _, key := range keys {
-		seen |= t.slots[t.hash(key)&uint64(len(t.slots)-1)].next
+		seen |= t.slots[t.home(key)].next
 	}
 	runtime.KeepAlive(seen)
 }
 
 func (t *integerTable) slot(key int64) *integerSlot {
-	for hash, mask := t.hash(key), uint64(len(t.slots)-1); ; hash++ {
-		if s := &t.slots[hash&mask]; s.next == 0 || s.key == key {
+	for at, mask := t.home(key), uint64(len(t.slots)-1); ; at++ {
+		if s := &t.slots[at&mask]; s.next == 0 || s.key == key {
 			return s
 		}
 	}
@@ -62,10 +68,28 @@ func (t *integerTable) look(key int64, count *int32, add bool) int32 {
 	return s.next - 1
 }
 
+// pair replaces each number by that of its pair with the other one.
+func (t *integerTable) pair(numbers, others []int32, add bool) {
+	count := int32(t.used)
+	var room [prefetched]int64
+	for from := 0; from < len(numbers); from += prefetched {
+		keys := room[:min(prefetched, len(numbers)-from)]
+		for i := range keys {
+			keys[i] = int64(numbers[from+i])<<32 | int64(uint32(others[from+i]))
+		}
+		t.prefetch(keys)
+		for i, key := range keys {
+			numbers[from+i] = t.look(key, &count, add)
+		}
+	}
+}
+
 func (t *integerTable) grow() {
 	old := t.slots
 	t.slots = make([]integerSlot, max(2*len(old), 16))
-	t.seed = rand.Uint64()
+	if old == nil {
+		t.seed = rand.Uint64()
+	}
 	for _, s := range old {
 		if s.next != 0 {
 			*t.slot(s.key) = s

@@ -50,10 +50,7 @@ func (k *Keys) number(record arrow.Record, at []int, add bool) []int32 {
 	}
 	numbers := k.columns[0].number(record, at[0], add)
 	for i, c := range k.columns[1:] {
-		count := int32(k.pairs[i].used)
-		for row, cell := range c.number(record, at[i+1], add) {
-			numbers[row] = k.pairs[i].look(int64(numbers[row])<<32|int64(uint32(cell)), &count, add)
-		}
+		k.pairs[i].pair(numbers, c.number(record, at[i+1], add), add)
 	}
 	return numbers
 }
@@ -90,8 +87,8 @@ func (n *numbering) number(record arrow.Record, at int, add bool) []int32 {
 		nulls := a.NullN() > 0
 		keys := a.Int64Values()
 		for row, key := range keys {
-			if row%256 == 0 {
-				n.integers.prefetch(keys[row:min(row+256, len(keys))])
+			if row%prefetched == 0 {
+				n.integers.prefetch(keys[row:min(row+prefetched, len(keys))])
 			}
 			if nulls && a.IsNull(row) {
 				numbers[row] = n.any(nil, add)
