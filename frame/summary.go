@@ -87,6 +87,14 @@ func (g *groups) present(at int) []int32 {
 		return g.of
 	}
 	of := slices.Clone(g.of)
+	if arrow.IsPrimitive(a.DataType().ID()) {
+		valid, offset := a.NullBitmapBytes(), uint(a.Data().Offset())
+		for row := range of {
+			bit := offset + uint(row)
+			of[row] |= int32(valid[bit>>3]>>(bit&7)&1) - 1 // None has every bit, and there is no branch to guess
+		}
+		return of
+	}
 	null := column.IsNull(a)
 	for row := range of {
 		if null(row) {

@@ -26,7 +26,7 @@ func (t *textTable) slot(key string, hash uint32) *textSlot {
 
 // look is as the function of that name.
 func (t *textTable) look(key string, count *int32, add bool) int32 {
-	if add && 4*t.used >= len(t.slots) && (t.used < 1<<12 || 2*t.used >= len(t.slots)) { // a small one can be sparse
+	if add && 8*t.used >= len(t.slots) && (t.used < 1<<11 || 2*t.used >= len(t.slots)) { // a small one can be sparse
 		t.grow()
 	} else if t.slots == nil {
 		return None
