@@ -70,6 +70,8 @@ type Changes struct {
 	Marked bool `json:"marked,omitempty"`
 	// Detached counts the relationships from outside the job that go with deleted nodes.
 	Detached int64 `json:"detached,omitempty"`
+	// Unmapped has the target's labels and types that the job does not map, and so leaves alone, as (:Label) or [:TYPE].
+	Unmapped []string `json:"unmapped,omitempty"`
 	// Examples are a few of each kind of change, a line each.
 	Examples []string `json:"examples,omitempty"`
 }
@@ -109,6 +111,9 @@ func (c *Changes) String() string {
 	lines := draw.Tabulate([]string{"entities"}, columns, rows, columns[:4]...)
 	if c.Detached > 0 {
 		lines = append(lines, "with the nodes, "+value.Count(c.Detached, "relationship")+" from outside the job")
+	}
+	if len(c.Unmapped) > 0 {
+		lines = append(lines, "left alone, since the job does not map them: "+value.List(c.Unmapped))
 	}
 	return strings.Join(append(lines, value.MapList(c.Examples, value.Printable)...), "\n")
 }

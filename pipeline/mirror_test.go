@@ -12,6 +12,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/sqldb"
 	"github.com/cypherframe/cypherframe/graph"
+	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/pipeline"
 	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 	"github.com/cypherframe/cypherframe/tests/kit/testgraph"
@@ -101,6 +102,30 @@ func TestAMirrorKeepsWhatIsNotItsOwn(t *testing.T) {
 	Equal(t, counts(report), "+0 ~0 =3 -2 !0, +0 ~0 =2 -0 !0")
 	Equal(t, report.Changes.Detached, 1)
 	g.Has(t, "MATCH (p:Person@), (f:Film@) RETURN p.id", row{1})
+}
+
+func TestAMirrorNamesWhatItNoLongerMaps(t *testing.T) {
+	testgraph.Each(t, func(t *testing.T, g *testgraph.Graph) {
+		p := newProject(t, g.URL, "job.yaml", g.Name(`
+version: 1
+name: pets@
+to: ${TO}
+mirror: true
+tables: {pets: {file: pets.csv}, links: {file: links.csv}}
+nodes: [{table: pets, labels: Pet@, key: id}]
+relationships:
+  - {table: links, type_column: kind, source: {label: Pet@, key: {id: a}}, target: {label: Pet@, key: {id: b}}}
+`), "pets.csv", "id\n1\n2\n", "links.csv", g.Name("a,b,kind\n1,2,LIKES@\n2,1,FEARS@\n"))
+		unmapped := func() []string {
+			isOwn := func(name string) bool { return strings.Contains(name, g.Name("@")) }
+			return lists.Keep(p.mustRun().Changes.Unmapped, isOwn)
+		}
+		Equal(t, len(unmapped()), 0)
+		g.Raw(t, "CREATE (:Toy@)")
+		p.put("links.csv", g.Name("a,b,kind\n1,2,LIKES@\n"))
+		Equal(t, unmapped(), []string{g.Name("(:Toy@)"), g.Name("[:FEARS@]")})
+		Says(t, []string{p.mustRun().Changes.String()}, "left alone, since the job does not map them: ")
+	})
 }
 
 func TestAMirrorMarks(t *testing.T) {

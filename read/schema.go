@@ -27,10 +27,10 @@ func Schema(ctx context.Context, db *bolt.DB, q SchemaQuery) (_ *graph.Schema, e
 	}
 	var tables []*table
 	if len(q.Labels)+len(q.Types) == 0 {
-		if q.Labels, err = tokens(ctx, conn, "db.labels"); err != nil {
+		if q.Labels, err = conn.Tokens(ctx, "db.labels"); err != nil {
 			return nil, err
 		}
-		if q.Types, err = tokens(ctx, conn, "db.relationshipTypes"); err != nil {
+		if q.Types, err = conn.Tokens(ctx, "db.relationshipTypes"); err != nil {
 			return nil, err
 		}
 		tables = append(tables, nodeTable(conn, NodeQuery{Where: "size(labels(n)) = 0"}))

@@ -99,7 +99,7 @@ func (d database) Describe(ctx context.Context, part graph.Selection) (*graph.La
 		layout.Warnings = append(layout.Warnings,
 			fmt.Sprintf("the %s belongs to a graph type, which is not copied: it becomes a plain constraint", c))
 	}
-	properties, err := tokens(ctx, d.conn, "db.propertyKeys")
+	properties, err := d.conn.Tokens(ctx, "db.propertyKeys")
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +147,7 @@ func (d database) labelSets(ctx context.Context) (sets [][]string, err error) {
 
 // types gives those that join nodes with any of the labels, and the condition for that.
 func (d database) types(ctx context.Context, labels []string) (types []string, where string, err error) {
-	all, err := tokens(ctx, d.conn, "db.relationshipTypes")
+	all, err := d.conn.Tokens(ctx, "db.relationshipTypes")
 	if len(labels) == 0 || err != nil {
 		return all, "", err
 	}

@@ -216,7 +216,7 @@ func (t *table) unknownTokens(ctx context.Context) (warnings []string, err error
 			procedure = "db.relationshipTypes"
 			message = "no relationship has the type %q"
 		}
-		known, err := tokens(ctx, t.conn, procedure)
+		known, err := t.conn.Tokens(ctx, procedure)
 		if err != nil {
 			return nil, err
 		}
@@ -232,19 +232,6 @@ func (t *table) unknownTokens(ctx context.Context) (warnings []string, err error
 		}
 	}
 	return warnings, nil
-}
-
-// tokens lists the labels or the types in use, in order.
-func tokens(ctx context.Context, conn *neo.Conn, procedure string) ([]string, error) {
-	rows, err := conn.Rows(ctx, "CALL "+procedure+"()", nil)
-	var names []string
-	for _, row := range rows {
-		if !neo.IsOurs(row[0].(string)) {
-			names = append(names, row[0].(string))
-		}
-	}
-	slices.Sort(names)
-	return names, err
 }
 
 // withProgress reports progress as chunks pass.

@@ -90,6 +90,19 @@ func (c *Conn) Catalog(ctx context.Context) (found Catalog, err error) {
 	return found, nil
 }
 
+// Tokens lists, in order, the names that a procedure such as db.labels gives, without our own.
+func (c *Conn) Tokens(ctx context.Context, procedure string) ([]string, error) {
+	rows, err := c.Rows(ctx, "CALL "+procedure+"()", nil)
+	var names []string
+	for _, row := range rows {
+		if !IsOurs(row[0].(string)) {
+			names = append(names, row[0].(string))
+		}
+	}
+	slices.Sort(names)
+	return names, err
+}
+
 // constraintName is the form of the name that the server gives a constraint, and its index.
 var constraintName = regexp.MustCompile(`^constraint_[0-9a-f]{1,8}$`)
 

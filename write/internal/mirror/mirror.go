@@ -122,7 +122,7 @@ func Compare(ctx context.Context, conn *neo.Conn, job *graph.Job, cast map[strin
 	defer r.ahead.stop()
 	for _, phase := range []func(context.Context) error{
 		n.addRows, n.addStored, r.readAhead, n.match, r.pairTwins, n.judge, r.compare, p.checkMark, n.condemn,
-		n.spellExamples,
+		n.spellExamples, p.findUnmapped,
 	} {
 		if err := phase(ctx); err != nil {
 			return nil, err

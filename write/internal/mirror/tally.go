@@ -1,6 +1,7 @@
 package mirror
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/lists"
 	"github.com/cypherframe/cypherframe/internal/base/value"
+	"github.com/cypherframe/cypherframe/internal/neo"
 	"github.com/cypherframe/cypherframe/schema"
 )
 
@@ -18,6 +20,8 @@ const (
 	nodesSide = iota
 	relationshipsSide
 )
+
+var patterns = [2]string{nodesSide: "(:%s)", relationshipsSide: "[:%s]"}
 
 var (
 	deleteMode     = diag.Mode.Set(schema.Delete)
@@ -40,6 +44,7 @@ type tally struct {
 	sparing  bool
 	examples []example
 	lines    []string
+	unmapped []string
 }
 
 type counts map[string]*graph.Change
@@ -72,11 +77,30 @@ func (t *tally) count(side int, names []string, more graph.Change) {
 	}
 }
 
+// findUnmapped names what the job leaves alone. Whether its source once had that, a mirror cannot know.
+func (p *Plan) findUnmapped(ctx context.Context) error {
+	for side, procedure := range [2]string{"db.labels", "db.relationshipTypes"} {
+		names, err := p.conn.Tokens(ctx, procedure)
+		if err != nil && !neo.Is(err, "Forbidden") {
+			return err
+		}
+		for _, name := range names {
+			number := p.numbers[name]
+			if side == nodesSide && !p.mapped[number] && name != p.Mirror.MarkLabel ||
+				side == relationshipsSide && p.types[number] == nil {
+				p.unmapped = append(p.unmapped, fmt.Sprintf(patterns[side], name))
+			}
+		}
+	}
+	return nil
+}
+
 // Changes gives the counts, and tells of what stays. With rejected set, nothing is taken away.
 func (p *Plan) Changes(rejected bool) *graph.Changes {
 	c := &graph.Changes{
 		Nodes: p.totals[nodesSide], Relationships: p.totals[relationshipsSide], Marked: p.marks(), Detached: p.detached,
 		Labels: p.counts[nodesSide].list(), Types: p.counts[relationshipsSide].list(), Examples: p.lines,
+		Unmapped: p.unmapped,
 	}
 	if p.tied > 0 {
 		p.Warn(fmt.Sprintf("the source lacks %s with labels or relationships from outside the job, which stay: "+
@@ -126,7 +150,7 @@ func (p *Plan) CheckLimits() error {
 	}
 	var most, enough int64
 	var worst string
-	for side, form := range [2]string{"(:%s)", "[:%s]"} {
+	for side, form := range patterns {
 		for _, c := range p.counts[side].list() {
 			deletes, stored := c.Deleted, c.Changed+c.Unchanged+c.Deleted+c.Kept
 			if number := p.numbers[c.Name]; side == nodesSide && number < len(p.stripped) {
