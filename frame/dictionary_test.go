@@ -58,14 +58,29 @@ func TestANestedDictionaryWithNaNKeepsItsValues(t *testing.T) {
 	Same(t, exact(Must(nested.Frame()), "v"), []any{2.0, 2.0, 3.0, 5.0, nil, nil})
 }
 
-func TestAnExtensionThatIsStoredAsADictionaryKeepsItsValues(t *testing.T) {
-	tagged := func(values, indices string) arrow.Array {
-		coded := dictionary(t, arrow.BinaryTypes.String, values, indices).Data()
-		as := &tagType{arrow.ExtensionBase{Storage: coded.DataType()}}
-		own := coded.Dictionary().(*array.Data)
-		return array.MakeFromData(array.NewDataWithDictionary(as, coded.Len(), coded.Buffers(), coded.NullN(), 0, own))
+func inExtension(a arrow.Array) arrow.Array {
+	as := &tagType{arrow.ExtensionBase{Storage: a.DataType()}}
+	data := array.NewData(as, a.Len(), a.Data().Buffers(), nil, a.NullN(), 0)
+	data.SetDictionary(a.Data().Dictionary())
+	return array.MakeFromData(data)
+}
+
+func TestTheNullsBehindAnExtensionAreSeen(t *testing.T) {
+	coded := inExtension(dictionary(t, arrow.PrimitiveTypes.Int64, "[10, null, 9]", "[0, 1, 2]"))
+	for a, want := range map[arrow.Array]struct{ null, count, sum any }{
+		coded:                         {[]any{false, true, false}, int64(2), int64(19)},
+		inExtension(array.NewNull(2)): {[]any{true, true}, int64(0), nil},
+	} {
+		Same(t, exact(Must(chainOf(a).Derive("x", "v == nil").Frame()), "x"), want.null)
+		all := Must(chainOf(a).Group(nil, frame.Count("v").As("count"), frame.Sum("v").As("sum")).Frame())
+		Same(t, exact(all, "count"), []any{want.count})
+		Same(t, exact(all, "sum"), []any{want.sum})
 	}
-	a, b := tagged(`["a", "b", "c"]`, "[1, 2, null, 0]"), tagged(`["d", "b"]`, "[0, null, 1]")
+}
+
+func TestAnExtensionThatIsStoredAsADictionaryKeepsItsValues(t *testing.T) {
+	a := inExtension(dictionary(t, textTypes[0], `["a", "b", "c"]`, "[1, 2, null, 0]"))
+	b := inExtension(dictionary(t, textTypes[0], `["d", "b"]`, "[0, null, 1]"))
 	want := []any{"a", "b", "b", "c", "d", nil, nil}
 	Same(t, exact(Must(chainOf(a, b).Sort("v").Frame()), "v"), want)
 	nested := chainOf(inStruct(a), inStruct(b)).Derive("key", "v.f").Sort("key").Derive("v", "v.f")

@@ -83,7 +83,7 @@ func sumStates[S value.Total | moments](g *groups, at int, plus func(a, b S) S) 
 // present gives the group of each row, or None where the column is null.
 func (g *groups) present(at int) []int32 {
 	a := g.record.Column(at)
-	if a.NullN() == 0 && a.DataType().ID() != arrow.DICTIONARY {
+	if a.NullN() == 0 && !column.HidesNulls(a.DataType()) {
 		return g.of
 	}
 	of := slices.Clone(g.of)

@@ -128,11 +128,21 @@ func Zoned(record arrow.Record, at int) Getter {
 	return GetAt(record, at)
 }
 
-// IsNull tells the null cells of any array. The bitmaps of some types do not.
+// HidesNulls tells whether a type may have null cells that its bitmap does not show.
+func HidesNulls(t arrow.DataType) bool {
+	if extension, ok := t.(arrow.ExtensionType); ok {
+		return HidesNulls(extension.StorageType())
+	}
+	return t.ID() == arrow.NULL || t.ID() == arrow.DICTIONARY
+}
+
+// IsNull tells the null cells of any array.
 func IsNull(a arrow.Array) func(row int) bool {
 	switch a := a.(type) {
 	case *array.Null:
 		return func(int) bool { return true }
+	case array.ExtensionArray:
+		return IsNull(a.Storage())
 	case *array.Dictionary:
 		null := IsNull(a.Dictionary())
 		return func(row int) bool { return a.IsNull(row) || null(a.GetValueIndex(row)) }

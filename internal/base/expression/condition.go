@@ -87,7 +87,7 @@ func (e *Expression) condition(node ast.Node) block[truth] {
 
 func (e *Expression) compared(n *ast.BinaryNode) block[truth] {
 	if in := e.input(comparedWithNil(n)); in != nil && (n.Operator == "==" || n.Operator == "!=") {
-		if t := e.table.Field(in.at).Type.ID(); t == arrow.NULL || t == arrow.DICTIONARY { // no bitmap has their nulls
+		if column.HidesNulls(e.table.Field(in.at).Type) {
 			return nil
 		}
 		return whereNull(repeated(truthOf(n.Operator == "!=")), truthOf(n.Operator == "=="), in.at)
