@@ -130,6 +130,18 @@ func TestDecimalsInListsAndStructsAreNumbersToo(t *testing.T) {
 	Fails(t, failure(orders.Derive("x", "max(prices)").Frame()), "invalid argument for max")
 }
 
+func TestDecimalsInDictionariesAndListsSortAsNumbers(t *testing.T) {
+	price := &arrow.Decimal128Type{Precision: 4, Scale: 2}
+	coded := dictionary(t, price, `["10.00", null, "9.00", "-1.00", "-2.00"]`, "[0, 1, 2, 3, 4]")
+	for _, a := range []arrow.Array{coded, inExtension(coded)} {
+		Same(t, exact(Must(chainOf(a).Sort("v").Frame()), "v"), []any{"-2.00", "-1.00", "9.00", "10.00", nil})
+		Same(t, exact(Must(chainOf(a).Group(nil, frame.Max("v").As("v")).Frame()), "v"), []any{"10.00"})
+	}
+	Same(t, exact(Must(chainOf(coded).Derive("x", "max(v)").Frame()), "x")[0], any("10.00"))
+	lists := decimals(4, 2, `"10.00"`, `"9.00"`).Group(key("v"), frame.Collect("v").As("all")).Sort("all")
+	Same(t, exact(Must(lists.Frame()), "v"), []any{"9.00", "10.00"})
+}
+
 func TestDecimalsWithANegativeScaleKeepTheirValues(t *testing.T) {
 	b := array.NewDecimal128Builder(memory.DefaultAllocator, &arrow.Decimal128Type{Precision: 3, Scale: -2})
 	b.AppendValues([]decimal128.Num{decimal128.FromI64(999), {}, decimal128.FromI64(-1)}, nil)

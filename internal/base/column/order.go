@@ -100,6 +100,9 @@ func rankByComparing(ranks []uint64, record arrow.Record, at int) {
 		order = func(a, b entry) int { return cells.Value(int(a.row)).Cmp(cells.Value(int(b.row))) }
 	default:
 		values := value.MapList(entries, func(e entry) any { return get(int(e.row)) })
+		if plain != nil && endsInDecimals(plain.DataType()) {
+			values = value.MapList(values, asFractions)
+		}
 		order = func(a, b entry) int { return compare(values[a.number], values[b.number]) }
 	}
 	slices.SortFunc(entries, order)
@@ -113,6 +116,31 @@ func rankByComparing(ranks []uint64, record arrow.Record, at int) {
 	for row, number := range numbers {
 		ranks[row] = places[number]
 	}
+}
+
+// endsInDecimals tells whether the values behind any dictionaries, lists and extensions are decimals.
+func endsInDecimals(t arrow.DataType) bool {
+	switch t := t.(type) {
+	case *arrow.DictionaryType:
+		return endsInDecimals(t.ValueType)
+	case arrow.ExtensionType:
+		return endsInDecimals(t.StorageType())
+	case arrow.ListLikeType:
+		return endsInDecimals(t.Elem())
+	}
+	return arrow.IsDecimal(t.ID())
+}
+
+// asFractions puts numbers in the place of the texts of decimals.
+func asFractions(v any) any {
+	switch v := v.(type) {
+	case string:
+		number, _ := new(big.Rat).SetString(v)
+		return number
+	case []any:
+		return value.MapList(v, asFractions)
+	}
+	return v
 }
 
 // compare orders values of one kind, and puts a null last. Durations and times with offsets are in
@@ -136,6 +164,8 @@ func compare(a, b any) int {
 		return cmp.Compare(a, b.(int64))
 	case float64:
 		return cmp.Compare(floatRank(a), floatRank(b.(float64)))
+	case *big.Rat:
+		return a.Cmp(b.(*big.Rat))
 	case []byte:
 		return bytes.Compare(a, b.([]byte))
 	case schema.Date:
