@@ -78,6 +78,10 @@ func TestTheNullsBehindAnExtensionAreSeen(t *testing.T) {
 	}
 }
 
+func TestAnExtensionOfNullsCanBeSliced(t *testing.T) {
+	Same(t, exact(Must(chainOf(inExtension(array.NewNull(3))).Head(2).Frame()), "v"), []any{nil, nil})
+}
+
 func TestAnExtensionThatIsStoredAsADictionaryKeepsItsValues(t *testing.T) {
 	a := inExtension(dictionary(t, textTypes[0], `["a", "b", "c"]`, "[1, 2, null, 0]"))
 	b := inExtension(dictionary(t, textTypes[0], `["d", "b"]`, "[0, null, 1]"))
