@@ -62,19 +62,22 @@ func TestDecimalsAreNotAddedAsText(t *testing.T) {
 func TestDecimalsAreComparedAsNumbers(t *testing.T) {
 	prices := decimals(38, 2, `"10.10"`, `"9.00"`, `"9007199254740993.00"`, "null")
 	for source, want := range map[string][]any{
-		"v == 10.1":             {true, false, false, nil},
-		`v != "10.1"`:           {false, true, true, nil},
-		`v > "9.5"`:             {true, false, true, nil},
-		"10 <= v":               {true, false, true, nil},
-		"v > 9007199254740992":  {false, false, true, nil},
-		"v < max(v)":            {true, true, false, nil},
-		"(v ?? 0) == 0":         {false, false, false, true},
-		"v in [9, 10.1]":        {true, true, false, nil},
-		`v not in ["9", "n/a"]`: {true, false, true, nil},
-		"v in collect(v)":       {true, true, true, nil},
-		`v == "n/a"`:            {false, false, false, nil},
-		`v < float("Inf")`:      {true, true, true, nil},
-		"v == nil":              {false, false, false, true},
+		"v == 10.1":              {true, false, false, nil},
+		`v != "10.1"`:            {false, true, true, nil},
+		`v > "9.5"`:              {true, false, true, nil},
+		"10 <= v":                {true, false, true, nil},
+		"v > 9007199254740992":   {false, false, true, nil},
+		"v < max(v)":             {true, true, false, nil},
+		"(v ?? 0) == 0":          {false, false, false, true},
+		"v in [9, 10.1]":         {true, true, false, nil},
+		`v not in ["9", "n/a"]`:  {true, false, true, nil},
+		"v in 1..9":              {false, true, false, nil},
+		`v in split("9 x", " ")`: {false, true, false, nil},
+		`v[1:] == "0.1"`:         {false, false, false, nil},
+		"v in collect(v)":        {true, true, true, nil},
+		`v == "n/a"`:             {false, false, false, nil},
+		`v < float("Inf")`:       {true, true, true, nil},
+		"v == nil":               {false, false, false, true},
 
 		"v in collect(v ?? 0.125)":         {true, true, true, nil},
 		"v in collect(v ?? 0.125).over(v)": {true, true, true, nil},
@@ -113,6 +116,11 @@ func TestDecimalsInListsAndStructsAreNumbersToo(t *testing.T) {
 		"sum(lines, float(.price)) == 19",
 		"fees.post == 10 && 'post' in fees && 10 in values(fees)",
 		"lines[1].price == min(lines[1].price)",
+		"prices != nil ? [prices] == [[10, 9]] && [10, 9] in [prices] : nil",
+		"prices != nil ? 10 in collect(first(prices)) : nil",
+		"{a: prices[0], b: '01'}.a > '9.5' && {a: prices[0], b: '01'}.b != '1'",
+		"groupBy(lines, .zip)['01'][0].price == 10",
+		"reduce(prices, #acc > # ? #acc : #) == 10",
 	} {
 		t.Run(source, func(t *testing.T) {
 			Same(t, exact(Must(orders.Derive("x", source).Frame()), "x"), []any{true, nil})
@@ -122,11 +130,12 @@ func TestDecimalsInListsAndStructsAreNumbersToo(t *testing.T) {
 	Same(t, exact(first, "v"), []any{"9.00", "10.00", nil})
 	for _, source := range []string{
 		"sort(prices)", "sortBy(lines, .price)", "prices[0] + prices[1]", "sum(prices)", "sum(lines, .price)",
-		"reduce(prices, #acc + #)",
+		"reduce(prices, #acc + #)", "reduce(lines, #acc + .price, prices[0])",
 	} {
 		Fails(t, orders.Derive("x", source).Err(), "for text")
 	}
 	Fails(t, decimals(4, 2, `"9.00"`).Derive("x", "sort(collect(v))").Err(), "for text")
+	Fails(t, orders.Derive("x", "max(find(lines, true).price)").Err(), "would compare decimals")
 	Fails(t, failure(orders.Derive("x", "max(prices)").Frame()), "invalid argument for max")
 }
 

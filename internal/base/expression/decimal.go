@@ -67,10 +67,16 @@ func (t *trail) comparesDecimals(n *ast.BinaryNode) bool {
 func compareDecimals(_ *patterns, operands []any) (any, error) {
 	operator, left, right := operands[0].(string), operands[1], operands[2]
 	if operator == "in" {
-		if _, isList := right.([]any); !isList {
-			return in(left, right)
+		switch list := right.(type) {
+		case []any:
+			return in(canonical(left), canonical(list))
+		case []string:
+			return in(canonical(left), canonical(value.Strings(list)))
+		case []int: // a range, which may be too long to spell for each row
+			n := exactly(left)
+			return n != nil && n.IsInt() && n.Num().IsInt64() && slices.Contains(list, int(n.Num().Int64())), nil
 		}
-		return in(canonical(left), canonical(right))
+		return in(left, right)
 	}
 	a, b := exactly(left), exactly(right)
 	_, leftIsFloat := left.(float64)

@@ -16,7 +16,7 @@ func (in *input) collectsAll() bool {
 // indexed is the operator in, for such a list. To search all of it for each row would take quadratic time.
 func indexed(list *input) function {
 	spell := func(v any) any { return v }
-	if list.aggregate.Arguments[0].Decimal != nil {
+	if asDecimal(innermost(list.aggregate.Arguments[0].gives)) != nil {
 		spell = canonical
 	}
 	index := sync.OnceValues(func() (map[any][]any, error) {

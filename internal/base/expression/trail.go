@@ -28,11 +28,12 @@ func (e *Expression) follow(root *ast.Node) *trail {
 			})
 		case *ast.BuiltinNode:
 			if body := predicate(n); body != nil {
-				t.bind(body, n.Arguments[0], func(inner ast.Node) bool {
-					item, ok := inner.(*ast.PointerNode)
-					startsAsItem := ok && item.Name == "acc" && len(n.Arguments) == 2
-					return ok && item.Name == "" || startsAsItem
-				})
+				items, start := n.Arguments[0], n.Arguments[0]
+				if n.Name == "reduce" && len(n.Arguments) > 2 {
+					start = &ast.ArrayNode{Nodes: n.Arguments[2:]}
+				}
+				t.bind(body, items, isPointer(""))
+				t.bind(body, start, isPointer("acc"))
 			}
 		}
 	}))
@@ -48,6 +49,13 @@ func (t *trail) bind(scope, origin ast.Node, refers func(ast.Node) bool) {
 	}))
 }
 
+func isPointer(name string) func(ast.Node) bool {
+	return func(node ast.Node) bool {
+		pointer, ok := node.(*ast.PointerNode)
+		return ok && pointer.Name == name
+	}
+}
+
 func predicate(call *ast.BuiltinNode) ast.Node {
 	for _, argument := range call.Arguments {
 		if p, ok := argument.(*ast.PredicateNode); ok {
@@ -60,8 +68,10 @@ func predicate(call *ast.BuiltinNode) ast.Node {
 // isDecimal tells whether a node can give a decimal.
 func (t *trail) isDecimal(node ast.Node) bool { return asDecimal(t.typeOf(node)) != nil }
 
-// isDecimalList tells whether a node can give a list of them.
-func (t *trail) isDecimalList(node ast.Node) bool { return asDecimal(part(t.typeOf(node), nil)) != nil }
+// isDecimalList tells whether a node can give a list of them, at any depth.
+func (t *trail) isDecimalList(node ast.Node) bool {
+	return asDecimal(innermost(part(t.typeOf(node), nil))) != nil
+}
 
 // typeOf gives nil unless a node can give a decimal, or something that holds one.
 func (t *trail) typeOf(node ast.Node) arrow.DataType {
@@ -98,9 +108,20 @@ func (t *trail) trace(node ast.Node) arrow.DataType {
 	case *ast.ChainNode:
 		return t.typeOf(n.Node)
 	case *ast.SliceNode:
-		return t.typeOf(n.Node)
+		if !t.isDecimal(n.Node) { // some of a decimal's characters are only a text
+			return t.typeOf(n.Node)
+		}
 	case *ast.VariableDeclaratorNode:
 		return t.typeOf(n.Expr)
+	case *ast.MapNode:
+		var fields []arrow.Field
+		for _, pair := range n.Pairs {
+			pair := pair.(*ast.PairNode)
+			if name, ok := pair.Key.(*ast.StringNode); ok && t.typeOf(pair.Value) != nil {
+				fields = append(fields, arrow.Field{Name: name.Value, Type: t.typeOf(pair.Value)})
+			}
+		}
+		return arrow.StructOf(fields...)
 	case *ast.ArrayNode:
 		return listOf(t.anyOf(n.Nodes))
 	case *ast.BuiltinNode:
@@ -123,11 +144,13 @@ func (t *trail) traceCall(call *ast.BuiltinNode) arrow.DataType {
 	case "values":
 		return listOf(part(t.anyOf(call.Arguments), nil))
 	case "flatten":
-		item := t.anyOf(call.Arguments)
-		for part(item, nil) != nil {
-			item = part(item, nil)
+		return listOf(innermost(t.anyOf(call.Arguments)))
+	case "reduce":
+		return t.typeOf(predicate(call))
+	case "groupBy":
+		if list := t.typeOf(call.Arguments[0]); list != nil {
+			return arrow.MapOf(arrow.BinaryTypes.String, list)
 		}
-		return listOf(item)
 	}
 	return nil
 }
@@ -169,6 +192,14 @@ func part(whole arrow.DataType, name ast.Node) arrow.DataType {
 		}
 	}
 	return nil
+}
+
+// innermost gives the type that is left inside all lists and maps.
+func innermost(t arrow.DataType) arrow.DataType {
+	for part(t, nil) != nil {
+		t = part(t, nil)
+	}
+	return t
 }
 
 func listOf(item arrow.DataType) arrow.DataType {
