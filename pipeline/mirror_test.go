@@ -252,6 +252,7 @@ mirror: `+mirror), nil))
 	for _, table := range []string{
 		`{query: "SELECT * FROM users\nwhere tenant = 'a'"}`,
 		`{query: "SELECT * FROM users LIMIT 100"}`,
+		`{query: "SELECT DISTINCT ON (city) * FROM users"}`,
 		`{query: "SELECT id FROM users EXCEPT SELECT id FROM staff"}`,
 		`{query: "SELECT * FROM users_of(@tenant)", params: {tenant: a}}`,
 		`{query: "MATCH (u:User {tenant: 'a'}) RETURN u.id AS id"}`,

@@ -39,7 +39,7 @@ func (p *Pipeline) checkMirror(f *Faults) {
 // narrowing finds the clauses of SQL and Cypher that are there to leave rows out, and the properties in a pattern.
 // It also finds such a word in a name or a text, which costs the user no more than a scope of true.
 var narrowing = regexp.MustCompile(
-	`(?i)\b(where|having|filter|limit|offset|skip|fetch|tablesample|except|intersect)\b|\}\s*[)\]]`)
+	`(?i)\b(where|having|filter|limit|offset|skip|fetch|tablesample|except|intersect|distinct\s+on)\b|\}\s*[)\]]`)
 
 func isNarrowed(t Table) bool {
 	queryNarrows := t.Query != "" && (len(t.Params) > 0 || narrowing.MatchString(t.Query))
