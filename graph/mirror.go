@@ -70,7 +70,7 @@ type Changes struct {
 	Marked bool `json:"marked,omitempty"`
 	// Detached counts the relationships from outside the job that go with deleted nodes.
 	Detached int64 `json:"detached,omitempty"`
-	// Unmapped has the target's labels and types that the job does not map, and so leaves alone, as (:Label) or [:TYPE].
+	// Unmapped has the target's labels and types that the job leaves alone, each as (:Label) or [:TYPE].
 	Unmapped []string `json:"unmapped,omitempty"`
 	// Examples are a few of each kind of change, a line each.
 	Examples []string `json:"examples,omitempty"`

@@ -60,7 +60,8 @@ func (t *trail) comparesDecimals(n *ast.BinaryNode) bool {
 		return !isMap && !hasIndex && (t.isDecimal(n.Left) || t.isDecimalList(n.Right))
 	}
 	numeric := func(side ast.Node) bool { return t.isDecimal(side) || t.isDecimalList(side) }
-	return slices.Contains(comparisons, n.Operator) && comparedWithNil(n) == nil && (numeric(n.Left) || numeric(n.Right))
+	compares := slices.Contains(comparisons, n.Operator) && comparedWithNil(n) == nil
+	return compares && (numeric(n.Left) || numeric(n.Right))
 }
 
 // compareDecimals takes an operator and its two sides. A float counts as the number that it prints as.
