@@ -106,7 +106,7 @@ func (m *merged) add(h header, at int) {
 	own.Name = m.field.Name
 	m.exact = m.exact || h.hasCompanion(at)
 	m.stringified = m.stringified || own.Metadata.FindKey(column.StringifiedKey) >= 0
-	if t := column.DecimalType(own); t != nil {
+	if t := column.DecimalType(own.Type); t != nil {
 		m.digits = m.digits.With(column.DigitsOfType(t))
 	} else if own.Type.ID() != arrow.NULL {
 		m.others = true

@@ -75,7 +75,7 @@ func (s *Stream) FillNull(values map[string]any) (*Stream, error) {
 		if t.Kind == schema.KindString {
 			o.field.Metadata = s.arrow.Field(at).Metadata
 		}
-		if decimals := column.DecimalType(s.arrow.Field(at)); decimals != nil && t.Kind == schema.KindString {
+		if decimals := column.DecimalType(s.arrow.Field(at).Type); decimals != nil && t.Kind == schema.KindString {
 			text, _ := cmp.Or[any](fill, "0").(string)
 			if number, isFloat := values[name].(float64); isFloat { // with no exponent
 				text = strconv.FormatFloat(number, 'f', -1, 64)

@@ -74,7 +74,7 @@ func newFrame(h header, records ...arrow.Record) *Frame {
 // warmCaches fills in what Arrow's arrays work out on first use, which would race between readers.
 func warmCaches(arrays ...arrow.Array) {
 	for _, a := range arrays {
-		if data := a.Data().(*array.Data); data.NullN() < 0 && isExtensionOfNulls(a) {
+		if data := a.Data().(*array.Data); data.NullN() < 0 && column.StorageType(a.DataType()).ID() == arrow.NULL {
 			data.SetNullN(a.Len()) // to count those of a slice, Arrow would read a bitmap that is not there
 		}
 		a.NullN()
@@ -91,11 +91,6 @@ func warmCaches(arrays ...arrow.Array) {
 			}
 		}
 	}
-}
-
-func isExtensionOfNulls(a arrow.Array) bool {
-	t, ok := a.DataType().(arrow.ExtensionType)
-	return ok && t.StorageType().ID() == arrow.NULL
 }
 
 // Len counts the rows.

@@ -138,7 +138,7 @@ func floats(record arrow.Record, at int) ([]float64, error) {
 	field := record.Schema().Field(at)
 	c, _ := schema.ColumnOf(field) // a frame has checked its columns
 	k := c.Type.Kind
-	if !numeric(c.Type) && k != schema.KindBoolean && k != schema.KindNull && column.DecimalType(field) == nil {
+	if !numeric(c.Type) && k != schema.KindBoolean && k != schema.KindNull && column.DecimalType(field.Type) == nil {
 		return nil, fmt.Errorf("the column is %s: cast it to integer or float", c.Type)
 	}
 	switch a := record.Column(at).(type) {
@@ -205,7 +205,7 @@ func (g *groups) sum(a Aggregate, at int) (err error) {
 	var totals []value.Total
 	source := g.arrow.Field(at)
 	switch {
-	case a.verb == verbSum && column.DecimalType(source) != nil:
+	case a.verb == verbSum && column.DecimalType(source.Type) != nil:
 		return g.sumDecimals(at, a.title())
 	case a.statesOf != nil:
 		source = *a.statesOf

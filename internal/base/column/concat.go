@@ -32,10 +32,7 @@ func Concat(parts []arrow.Array) (arrow.Array, error) {
 // The function gives the joined parts the merged dictionaries.
 func takeOutDictionaries(parts []arrow.ArrayData) (putBack func(arrow.ArrayData) arrow.ArrayData, _ error) {
 	own := parts[0].DataType()
-	storage := own
-	if t, ok := own.(arrow.ExtensionType); ok {
-		storage = t.StorageType()
-	}
+	storage := StorageType(own)
 	if t, ok := storage.(*arrow.DictionaryType); ok {
 		indices, values, err := merged(t, parts)
 		copy(parts, value.MapList(indices, arrow.Array.Data))

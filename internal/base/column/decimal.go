@@ -49,9 +49,8 @@ func (d Digits) Type() arrow.DecimalType {
 	return &arrow.Decimal256Type{Precision: precision, Scale: scale}
 }
 
-// DecimalType gives nil for any other column.
-func DecimalType(field arrow.Field) arrow.DecimalType {
-	t := field.Type
+// DecimalType gives nil for any type but a decimal, or a dictionary of those.
+func DecimalType(t arrow.DataType) arrow.DecimalType {
 	if coded, ok := t.(*arrow.DictionaryType); ok {
 		t = coded.ValueType
 	}

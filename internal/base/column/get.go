@@ -128,12 +128,18 @@ func Zoned(record arrow.Record, at int) Getter {
 	return GetAt(record, at)
 }
 
+// StorageType gives the type behind an extension, and any other type as it is.
+func StorageType(t arrow.DataType) arrow.DataType {
+	if extension, ok := t.(arrow.ExtensionType); ok {
+		return StorageType(extension.StorageType())
+	}
+	return t
+}
+
 // HidesNulls tells whether a type may have null cells that its bitmap does not show.
 func HidesNulls(t arrow.DataType) bool {
-	if extension, ok := t.(arrow.ExtensionType); ok {
-		return HidesNulls(extension.StorageType())
-	}
-	return t.ID() == arrow.NULL || t.ID() == arrow.DICTIONARY
+	id := StorageType(t).ID()
+	return id == arrow.NULL || id == arrow.DICTIONARY
 }
 
 // IsNull tells the null cells of any array.

@@ -267,7 +267,7 @@ func (e *Expression) suits(verb string, at int) error {
 	case verb != "max" && verb != "min",
 		kind != schema.KindString && kind != schema.KindDuration && !value.Dated(kind):
 		return refusal(at, "there is no %s of %s: convert the values with float(), or cast the column", verb, kind)
-	case asDecimal(e.gives) != nil, kind == schema.KindString && !e.onlyText():
+	case column.DecimalType(e.gives) != nil, kind == schema.KindString && !e.onlyText():
 		return refusal(at, "%s would compare decimals, times or mixed types as text: cast the column", verb)
 	}
 	return nil
@@ -282,7 +282,7 @@ func (e *Expression) onlyText() bool {
 		field := e.table.Field(in.at)
 		marked := field.Metadata.FindKey(column.StringifiedKey) >= 0 || field.Metadata.FindKey(column.DeclaredKey) >= 0
 		mixed := in.Type.Kind == schema.KindString && e.table.HasField(column.Companion(in.Name))
-		if marked || mixed || column.DecimalType(field) != nil || in.Type.Kind == schema.KindTime {
+		if marked || mixed || column.DecimalType(field.Type) != nil || in.Type.Kind == schema.KindTime {
 			return false
 		}
 	}

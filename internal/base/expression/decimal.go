@@ -56,7 +56,8 @@ func (t *trail) takesDecimals(call *ast.BuiltinNode) bool {
 func (t *trail) comparesDecimals(n *ast.BinaryNode) bool {
 	if n.Operator == "in" {
 		_, isMap := t.typeOf(n.Right).(*arrow.MapType)
-		hasIndex := t.aggregate(n.Right) != nil && t.used[n.Right.(*ast.IdentifierNode).Value].collectsAll()
+		name, isName := n.Right.(*ast.IdentifierNode)
+		hasIndex := isName && t.used[name.Value].collectsAll()
 		return !isMap && !hasIndex && (t.isDecimal(n.Left) || t.isDecimalList(n.Right))
 	}
 	numeric := func(side ast.Node) bool { return t.isDecimal(side) || t.isDecimalList(side) }
@@ -146,7 +147,7 @@ func choices(node ast.Node) []ast.Node {
 // ownDecimal gives the type of a column, a part of one or an aggregate that is a decimal, or else nil.
 func (e *Expression) ownDecimal(node ast.Node) arrow.DecimalType {
 	if t := e.stored(node); t != nil {
-		return asDecimal(t)
+		return column.DecimalType(t)
 	}
 	a := e.aggregate(node)
 	switch {

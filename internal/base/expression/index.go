@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/expr-lang/expr/vm/runtime"
+
+	"github.com/cypherframe/cypherframe/internal/base/column"
 )
 
 // collectsAll tells whether the input is collect(x) over all rows: one list, which has no nulls.
@@ -16,7 +18,7 @@ func (in *input) collectsAll() bool {
 // indexed is the operator in, for such a list. To search all of it for each row would take quadratic time.
 func indexed(list *input) function {
 	spell := func(v any) any { return v }
-	if asDecimal(innermost(list.aggregate.Arguments[0].gives)) != nil {
+	if column.DecimalType(innermost(list.aggregate.Arguments[0].gives)) != nil {
 		spell = canonical
 	}
 	index := sync.OnceValues(func() (map[any][]any, error) {

@@ -66,11 +66,11 @@ func predicate(call *ast.BuiltinNode) ast.Node {
 }
 
 // isDecimal tells whether a node can give a decimal.
-func (t *trail) isDecimal(node ast.Node) bool { return asDecimal(t.typeOf(node)) != nil }
+func (t *trail) isDecimal(node ast.Node) bool { return column.DecimalType(t.typeOf(node)) != nil }
 
 // isDecimalList tells whether a node can give a list of them, at any depth.
 func (t *trail) isDecimalList(node ast.Node) bool {
-	return asDecimal(innermost(part(t.typeOf(node), nil))) != nil
+	return column.DecimalType(innermost(part(t.typeOf(node), nil))) != nil
 }
 
 // typeOf gives nil unless a node can give a decimal, or something that holds one.
@@ -209,11 +209,9 @@ func listOf(item arrow.DataType) arrow.DataType {
 	return arrow.ListOf(item)
 }
 
-func asDecimal(t arrow.DataType) arrow.DecimalType { return column.DecimalType(arrow.Field{Type: t}) }
-
 func holdsDecimals(t arrow.DataType) bool {
 	if nested, ok := t.(arrow.NestedType); ok {
 		return slices.ContainsFunc(nested.Fields(), func(f arrow.Field) bool { return holdsDecimals(f.Type) })
 	}
-	return asDecimal(t) != nil
+	return column.DecimalType(t) != nil
 }
