@@ -15,6 +15,7 @@ import (
 
 	"github.com/cypherframe/cypherframe/connectors/file"
 	"github.com/cypherframe/cypherframe/connectors/parquet"
+	"github.com/cypherframe/cypherframe/connectors/sqldb"
 	"github.com/cypherframe/cypherframe/connectors/storage"
 	"github.com/cypherframe/cypherframe/frame"
 	"github.com/cypherframe/cypherframe/graph"
@@ -22,6 +23,7 @@ import (
 	"github.com/cypherframe/cypherframe/pipeline"
 	. "github.com/cypherframe/cypherframe/tests/kit/testenv"
 	"github.com/cypherframe/cypherframe/tests/kit/testgraph"
+	"github.com/cypherframe/cypherframe/tests/kit/testsql"
 )
 
 // machines is a cluster in this process. It does each task a second time at once, as a worker would
@@ -179,6 +181,34 @@ func TestABadRowStopsEveryShareBeforeItWrites(t *testing.T) {
 	Fails(t, err, "table people", `row 1, column "id": the key is null`)
 	Equal(t, [2]int64{report.Steps[0].Rejected, report.Steps[0].NotAttempted}, [2]int64{1, 1500})
 	g.Has(t, "MATCH (n:Person) RETURN n")
+}
+
+func TestAClusterReadsSQLAtOneMoment(t *testing.T) {
+	t.Parallel()
+	testsql.Each(t, func(t *testing.T, db *testsql.DB) {
+		if db.Kind == testsql.SQLite {
+			db.Run("PRAGMA journal_mode = WAL")
+		}
+		db.Run("CREATE TABLE t (id INTEGER PRIMARY KEY, v INTEGER); INSERT INTO t VALUES (1, 0), (2, 0), (3, 0), " +
+			"(4, 0), (5, 0), (6, 0)")
+		m := &machines{t: t, folder: t.TempDir()}
+		m.text = fmt.Sprintf(`{version: 1, from: %q, tables: {
+			sql: {relation: t, output: sql.parquet}, csv: {file: in.csv, output: csv.parquet}}}`, db.URL)
+		OK(t, os.WriteFile(m.folder+"/in.csv", []byte("v\n7\n"), 0o644))
+		m.before = func(int) error {
+			db.Run("UPDATE t SET v = v + 1")
+			return nil
+		}
+		scheme := graph.Location{URL: db.URL}.Scheme()
+		connectors := map[string]graph.Connector{scheme: sqldb.Connector(sqldb.Options{PieceRows: 1})}
+		report := Must(m.run(pipeline.Options{Connectors: connectors}))
+		values := func(name string) []any {
+			return Must(Must(Must(parquet.Open(t.Context(), m.folder+name, parquet.ReadOptions{})).Collect()).Values("v"))
+		}
+		Same(t, values("/csv.parquet"), []any{7})
+		Equal(t, values("/sql.parquet"), slices.Repeat(values("/sql.parquet")[:1], 6))
+		Equal(t, report.Warnings, nil)
+	})
 }
 
 func TestStepsSpreadByRowGroup(t *testing.T) {

@@ -116,7 +116,7 @@ func TestForeignKeysThatAreTurnedRoundAndShareAType(t *testing.T) {
 		t.Run(orders, func(t *testing.T) {
 			db, g, opts := again(t, shop)
 			job := parse(t, strings.Replace(placed, "relation: orders", orders, 1), db, g)
-			Equal(t, own(Must(job.Run(t.Context(), opts)).Warnings), nil)
+			Equal(t, Must(job.Run(t.Context(), opts)).Warnings, nil)
 			db.Run("UPDATE orders SET note = NULL, customer_id = 3, at = 3 WHERE id = 10")
 			db.Run("UPDATE orders SET customer_id = NULL, at = 3 WHERE id = 12")
 			Equal(t, deleted(Must(job.Run(t.Context(), dry(opts)))), map[string]int64{"[:PLACED]": 2})

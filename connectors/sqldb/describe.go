@@ -38,7 +38,7 @@ func (s *source) Describe(ctx context.Context, part graph.Selection) (*graph.Lay
 		return isOwnName(t.name) || restores && (s.onlyWritten || t.schema == s.home && written.table(t.name) != nil)
 	})
 	m := &mapper{
-		Layout: graph.Layout{Tables: map[string]graph.Table{}, Warnings: slices.Clone(s.warnings)},
+		Layout: graph.Layout{Tables: map[string]graph.Table{}},
 		floats: s.FloatDecimals,
 		labels: labels(all, s.home), referenced: map[*field]bool{}, joins: map[*table]bool{},
 		types: map[*table]naming.Set{},

@@ -125,13 +125,3 @@ func parse(t *testing.T, text string, db *testsql.DB, g *testgraph.Graph) *pipel
 func example(name string) string {
 	return string(Must(os.ReadFile(filepath.Join(Root(), "examples", name))))
 }
-
-// own leaves out the warning that other tests cause, when they write to the same server.
-func own(warnings []string) (rest []string) {
-	for _, warning := range warnings {
-		if !strings.Contains(warning, "being written to") {
-			rest = append(rest, warning)
-		}
-	}
-	return rest
-}

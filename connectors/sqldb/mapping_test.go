@@ -22,7 +22,7 @@ func TestChinook(t *testing.T) {
 		copied := transfer(db.Chinook(), g.URL)
 		report, err := pipeline.Copy(t.Context(), copied, opts)
 		OK(t, err)
-		Equal(t, len(own(report.Warnings)), 1)
+		Equal(t, len(report.Warnings), 1)
 		Says(t, report.Warnings, "Options.FloatDecimals")
 		g.Has(t, "MATCH (n) WITH count(n) AS nodes MATCH ()-[r]->() RETURN nodes, count(r)", row{6892, 24529})
 		g.Has(t, "MATCH (a:Artist)<-[:HAS_ARTIST]-(:Album)<-[:HAS_ALBUM]-(t:Track)<-[:PLAYLIST_TRACK]-(:Playlist) "+
@@ -95,7 +95,7 @@ func TestTheRulesOfTheMapping(t *testing.T) {
 		})
 		Equal(t, fmt.Sprint(plan.Constraints, plan.Indexes),
 			"[unique constraint on Person(email)] [range index on Book(title)]")
-		Equal(t, len(own(plan.Warnings)), 3)
+		Equal(t, len(plan.Warnings), 3)
 		Says(t, plan.Warnings, "table met has no key")
 		Says(t, plan.Warnings, `Selection.Tables = "*,titles"`)
 		Says(t, plan.Warnings, "table wishes has no key")
@@ -127,7 +127,7 @@ func TestASelection(t *testing.T) {
 		if err != nil {
 			return "", err
 		}
-		return fmt.Sprint(p.Steps(), own(p.Warnings)), nil
+		return fmt.Sprint(p.Steps(), p.Warnings), nil
 	}
 	Says(t, []string{Must(plan(graph.Selection{Tables: []string{"titles", "loans"}}))}, "[(:Loan) (:Title)]")
 	Says(t, []string{Must(plan(graph.Selection{Labels: []string{"Person"}}))}, "[(:Person) [:REPORTS_TO] [:MET]]")

@@ -111,12 +111,17 @@ var (
 	mySQLBegin = []string{"START TRANSACTION WITH CONSISTENT SNAPSHOT"}
 )
 
+// mySQLMoment gives a number that every commit changes at once: MariaDB's place in the redo log, or MySQL's count of
+// writes to it. That count misses some before 8.0, and MySQL's own place in the log is refreshed only now and then.
+// A server that writes no such log has 0, which tells nothing.
+const mySQLMoment = "SHOW GLOBAL STATUS WHERE Value > 0 AND " +
+	"Variable_name IN ('Innodb_lsn_current' /*!80011 , 'Innodb_log_write_requests' */)"
+
 func (mySQL) begin(ctx context.Context, conns []conn) (bool, error) {
 	if err := execute(ctx, conns, mySQLSettings...); err != nil {
 		return false, err
 	}
-	return beginTogether(ctx, conns, "SHOW GLOBAL STATUS "+
-		"WHERE Variable_name IN ('Innodb_redo_log_current_lsn', 'Innodb_lsn_current')", mySQLBegin...)
+	return beginTogether(ctx, conns, mySQLMoment, mySQLBegin...)
 }
 
 func (mySQL) schemas(ctx context.Context, c conn) (home string, whole, all []string, _ error) {

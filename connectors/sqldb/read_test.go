@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -85,6 +86,37 @@ func TestEveryPieceIsOfOneMoment(t *testing.T) {
 		}
 		db.Run("UPDATE t SET v = 1; DELETE FROM t WHERE id = 2; INSERT INTO t VALUES (7, 1)")
 		Same(t, read(t, source, graph.Table{Relation: "t"}).columns["v"], row{0, 0, 0, 0, 0, 0})
+	})
+}
+
+func TestABusyDatabaseIsReadAtOneMoment(t *testing.T) {
+	t.Parallel()
+	testsql.Each(t, func(t *testing.T, db *testsql.DB) {
+		updates := strings.Repeat("UPDATE t SET v = v + 1;\n", 500)
+		if db.Kind == testsql.SQLite {
+			db.Run("PRAGMA journal_mode = WAL")
+			updates = "PRAGMA busy_timeout = 10000; PRAGMA synchronous = OFF;" + updates
+		}
+		db.Run("CREATE TABLE t (id INTEGER PRIMARY KEY, v INTEGER); INSERT INTO t VALUES (1, 0), (2, 0), (3, 0), " +
+			"(4, 0), (5, 0), (6, 0), (7, 0), (8, 0)")
+		writing, stop := context.WithCancel(t.Context())
+		var writer sync.WaitGroup
+		defer writer.Wait()
+		defer stop()
+		writer.Go(func() {
+			for writing.Err() == nil {
+				db.Run(updates)
+			}
+		})
+		// Each update changes every row, so two values are two moments.
+		for moments := map[any]bool{}; len(moments) < 5 && !t.Failed(); {
+			source := open(t, db, sqldb.Options{PieceRows: 1})
+			Equal(t, Must(source.Describe(t.Context(), graph.Selection{})).Warnings, nil)
+			values := read(t, source, graph.Table{Relation: "t"}).columns["v"]
+			Equal(t, values, slices.Repeat(values[:1], 8))
+			moments[values[0]] = true
+			OK(t, source.Close())
+		}
 	})
 }
 
@@ -291,7 +323,7 @@ func TestTheSpringExample(t *testing.T) {
 	opts := options(t, sqldb.Options{PieceRows: 200})
 	db.Run("SET @rows = 1000;" + example("spring/jobs.sql"))
 	job := parse(t, example("spring/jobs.yaml"), db, g)
-	Equal(t, own(Must(job.Run(t.Context(), opts)).Warnings), nil)
+	Equal(t, Must(job.Run(t.Context(), opts)).Warnings, nil)
 	g.Has(t,
 		"MATCH (n) WHERE n.__type__ IS NOT NULL RETURN n.__type__, n:Party, n.version, count(*) ORDER BY n.__type__",
 		row{"city", false, nil, 20}, row{"company", true, 0, 20}, row{"job", false, 0, 260},

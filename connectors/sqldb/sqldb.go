@@ -15,7 +15,6 @@ import (
 
 	"github.com/cypherframe/cypherframe/graph"
 	"github.com/cypherframe/cypherframe/internal/base/address"
-	"github.com/cypherframe/cypherframe/internal/base/diag"
 	"github.com/cypherframe/cypherframe/internal/base/retry"
 )
 
@@ -24,6 +23,7 @@ type Options struct {
 	// FloatDecimals maps decimal columns to floats, which can be summed, in place of exact text.
 	FloatDecimals bool
 	// Workers is the number of pieces that can be read at once. It is 4 unless set.
+	// A MySQL, MariaDB or SQLite database that is being written to is read by one.
 	Workers int
 	// PieceRows is about the most rows in a piece. It is 250,000 unless set.
 	PieceRows int
@@ -61,7 +61,7 @@ func Connector(opts Options) graph.Connector {
 // dialect is what differs between the databases.
 type dialect interface {
 	connect(ctx context.Context) (conn, error)
-	// begin starts a read-only transaction on each connection, and tells whether all see one moment.
+	// begin starts a read-only transaction on each connection, and tells whether all are known to see one moment.
 	begin(ctx context.Context, conns []conn) (same bool, err error)
 	// schemas gives the one that a plain name is in, if any, those that a whole copy takes, and all.
 	schemas(ctx context.Context, c conn) (home string, whole, all []string, err error)
@@ -95,8 +95,6 @@ type source struct {
 	server
 	conns []conn
 	idle  chan conn
-	// warnings hold for every table.
-	warnings []string
 
 	home       string
 	whole, all []string
@@ -158,8 +156,11 @@ func (s *source) start(ctx context.Context) (err error) {
 	if same, err := s.begin(ctx, s.conns); err != nil {
 		return err
 	} else if !same {
-		s.warnings = append(s.warnings, fmt.Sprintf("the database is being written to, and cannot share a snapshot, "+
-			"so the connections see moments a few milliseconds apart: %s reads one moment", diag.ReadWorkers.Set(1)))
+		// One connection is slower than several, but its tables fit together.
+		for _, spare := range s.conns[1:] {
+			_ = spare.Close()
+		}
+		s.conns = s.conns[:1]
 	}
 	s.idle = make(chan conn, len(s.conns))
 	for _, c := range s.conns {

@@ -194,7 +194,7 @@ func TestAGraphBecomesTablesAndComesBack(t *testing.T) {
 		Equal(t, db.Query(`SELECT sum(score) FROM "Person"`), []string{"3.5"})
 		checkDesign(t, db)
 		found := Must(pipeline.Verify(t.Context(), job, opts))
-		Equal(t, [2]any{found.Same(), own(found.Warnings)}, [2]any{true, []string(nil)})
+		Equal(t, [2]any{found.Same(), found.Warnings}, [2]any{true, []string(nil)})
 		job.Labels = []string{"Actor", "Film"}
 		verified(t, job, opts)
 

@@ -207,7 +207,7 @@ func TestDecimalsAndCasts(t *testing.T) {
 		for floats, price := range map[bool]any{false: "0.10", true: 0.1} {
 			source := open(t, db, sqldb.Options{FloatDecimals: floats})
 			layout := Must(source.Describe(t.Context(), graph.Selection{}))
-			Equal(t, len(own(layout.Warnings)) == 0, floats)
+			Equal(t, len(layout.Warnings) == 0, floats)
 			got := read(t, source, layout.Tables["t"])
 			Same(t, row{got.columns["id"], got.columns["price"]}, row{row{"1.0"}, row{price}})
 		}

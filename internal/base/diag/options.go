@@ -9,7 +9,6 @@ const (
 	Cast              Option = "Options.Cast"
 	Constraints       Option = "Options.Constraints"
 	AllowUnmatched    Option = "Options.AllowUnmatched"
-	ReadWorkers       Option = "Options.ReadWorkers"
 	Cluster           Option = "Options.Cluster"
 	Job               Option = "Cleanup.jobs"
 	Merge             Option = "Transfer.Merge"

@@ -150,6 +150,12 @@ func sharedFiles(records []pieceRecord, u *union) *sharedTable {
 	return &sharedTable{Files: filesOf(records), Schema: schema.Bytes(), Rows: u.rows}
 }
 
+// canSpread is false for a source whose snapshot no other machine can join, since each would see another moment.
+func (ex extractor) canSpread(t *table) bool {
+	source, frozen := t.source.(cluster.Frozen)
+	return ex.work.cluster != nil && (!frozen || source.Snapshot() != "")
+}
+
 // spreadReads is readPieces on the cluster.
 func (ex extractor) spreadReads(ctx context.Context, tables []*table, read *moments) error {
 	s := &stageFile{Snapshots: map[string]string{}}
@@ -165,10 +171,6 @@ func (ex extractor) spreadReads(ctx context.Context, tables []*table, read *mome
 		}
 		if source, ok := t.source.(cluster.Frozen); ok {
 			s.Snapshots[t.name] = source.Snapshot()
-			if source.Snapshot() == "" {
-				ex.Warn("%s cannot share a snapshot among workers, so they read different moments: "+
-					"stop its writers for a copy of one", cmp.Or(t.From, ex.From))
-			}
 		}
 	}
 	live := slices.ContainsFunc(s.Tasks, func(t task) bool { return t.Piece.Checksum == "" })

@@ -126,12 +126,15 @@ func (ex extractor) extract(ctx context.Context, tables []*table) error {
 type moments struct{ earlier, later atomic.Bool }
 
 func (ex extractor) readPieces(ctx context.Context, tables []*table, passed func(rows int), read *moments) error {
-	if ex.work.cluster != nil && len(tables) > 0 {
-		return ex.spreadReads(ctx, tables, read)
+	spread := lists.Keep(tables, ex.canSpread)
+	if len(spread) > 0 {
+		if err := ex.spreadReads(ctx, spread, read); err != nil {
+			return err
+		}
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(cmp.Or(ex.opts.ReadWorkers, 4))
-	for _, t := range tables {
+	for _, t := range lists.Without(tables, spread...) {
 		t.records = make([]pieceRecord, len(t.pieces))
 		for i, piece := range t.pieces {
 			group.Go(func() (err error) {

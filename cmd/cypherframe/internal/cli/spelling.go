@@ -28,7 +28,6 @@ var optionFlags = map[diag.Option]string{
 	diag.Cast:              "--cast '%v'",
 	diag.Constraints:       "--constraints %v",
 	diag.AllowUnmatched:    "--allow-unmatched",
-	diag.ReadWorkers:       "--read-workers %v",
 	diag.Cluster:           "--temporal",
 	diag.Job:               "--job %v",
 	diag.Merge:             "--merge",
