@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
@@ -34,6 +35,8 @@ type machines struct {
 	folder string
 	// before may end the run at the start of a stage.
 	before func(stage int) error
+	// lost says that another machine has taken the lead.
+	lost atomic.Bool
 
 	stages []int
 	// late are the stages' tasks, to do once more.
@@ -59,7 +62,12 @@ func (m *machines) run(opts pipeline.Options) (*pipeline.Report, error) {
 		Storage:  storage.Local{},
 		Run:      "one",
 		Machines: func(context.Context) int { return 3 },
-		Held:     func(context.Context) error { return nil },
+		Held: func(context.Context) error {
+			if m.lost.Load() {
+				return errors.New("lost")
+			}
+			return nil
+		},
 	}
 	opts.Cluster = c
 	c.Spread = func(ctx context.Context, name string, tasks, _ int, _ func(int, int64)) error {
@@ -183,32 +191,87 @@ func TestABadRowStopsEveryShareBeforeItWrites(t *testing.T) {
 	g.Has(t, "MATCH (n:Person) RETURN n")
 }
 
-func TestAClusterReadsSQLAtOneMoment(t *testing.T) {
+// sqlJob copies six rows, each a piece of its own, from SQL to a file. It gives the job, and a look at the file.
+func sqlJob(t *testing.T, db *testsql.DB) (*machines, pipeline.Options, func() []any) {
+	if db.Kind == testsql.SQLite {
+		db.Run("PRAGMA journal_mode = WAL")
+	}
+	db.Run("CREATE TABLE t (id INTEGER PRIMARY KEY, v INTEGER); INSERT INTO t VALUES (10, 0), (20, 0), (30, 0), " +
+		"(40, 0), (50, 0), (60, 0)")
+	m := &machines{t: t, folder: t.TempDir()}
+	m.text = fmt.Sprintf("{version: 1, from: %q, tables: {t: {relation: t, output: t.parquet}}}", db.URL)
+	scheme := graph.Location{URL: db.URL}.Scheme()
+	connectors := map[string]graph.Connector{scheme: sqldb.Connector(sqldb.Options{PieceRows: 1})}
+	return m, pipeline.Options{Connectors: connectors}, func() []any {
+		rows := Must(parquet.Open(t.Context(), m.folder+"/t.parquet", parquet.ReadOptions{}))
+		return Must(Must(rows.Collect()).Values("v"))
+	}
+}
+
+func TestAClusterReadsSQLAtTheLeadsMoment(t *testing.T) {
 	t.Parallel()
 	testsql.Each(t, func(t *testing.T, db *testsql.DB) {
-		if db.Kind == testsql.SQLite {
-			db.Run("PRAGMA journal_mode = WAL")
-		}
-		db.Run("CREATE TABLE t (id INTEGER PRIMARY KEY, v INTEGER); INSERT INTO t VALUES (1, 0), (2, 0), (3, 0), " +
-			"(4, 0), (5, 0), (6, 0)")
-		m := &machines{t: t, folder: t.TempDir()}
-		m.text = fmt.Sprintf(`{version: 1, from: %q, tables: {
-			sql: {relation: t, output: sql.parquet}, csv: {file: in.csv, output: csv.parquet}}}`, db.URL)
-		OK(t, os.WriteFile(m.folder+"/in.csv", []byte("v\n7\n"), 0o644))
+		m, opts, values := sqlJob(t, db)
 		m.before = func(int) error {
 			db.Run("UPDATE t SET v = v + 1")
 			return nil
 		}
-		scheme := graph.Location{URL: db.URL}.Scheme()
-		connectors := map[string]graph.Connector{scheme: sqldb.Connector(sqldb.Options{PieceRows: 1})}
-		report := Must(m.run(pipeline.Options{Connectors: connectors}))
-		values := func(name string) []any {
-			return Must(Must(Must(parquet.Open(t.Context(), m.folder+name, parquet.ReadOptions{})).Collect()).Values("v"))
-		}
-		Same(t, values("/csv.parquet"), []any{7})
-		Equal(t, values("/sql.parquet"), slices.Repeat(values("/sql.parquet")[:1], 6))
-		Equal(t, report.Warnings, nil)
+		Equal(t, Must(m.run(opts)).Warnings, nil)
+		Same(t, values(), []any{0, 0, 0, 0, 0, 0})
+		// PostgreSQL has a stage of reads before the one that writes the file.
+		Equal(t, len(m.stages) == 2, db.Kind == testsql.Postgres)
 	})
+}
+
+// unshared hides a source's snapshot, so that workers read it, as they did for SQLite in the first release.
+type unshared struct{ graph.Source }
+
+func TestANewLeadKeepsThePiecesThatWereRead(t *testing.T) {
+	t.Parallel()
+	for _, byWorkers := range []bool{false, true} {
+		db := testsql.New(t, testsql.SQLite)
+		m, opts, values := sqlJob(t, db)
+		first := opts
+		if byWorkers {
+			first.Connectors = map[string]graph.Connector{"sqlite": {
+				Source: func(ctx context.Context, at graph.Location) (graph.Source, error) {
+					source, err := opts.Connectors["sqlite"].Source(ctx, at)
+					return unshared{source}, err
+				},
+			}}
+		}
+		m.before = func(stage int) error {
+			if byWorkers && stage == 1 {
+				return nil
+			}
+			return errors.New("lost")
+		}
+		_, err := m.run(first)
+		Fails(t, err, "lost")
+		db.Run("UPDATE t SET v = 1")
+		m.before = nil
+		Equal(t, Must(m.run(opts)).Warnings, nil)
+		Same(t, values(), []any{0, 0, 0, 0, 0, 0})
+	}
+}
+
+func TestALeadThatIsLostWhileItReadsIsResumed(t *testing.T) {
+	t.Parallel()
+	db := testsql.New(t, testsql.SQLite)
+	m, opts, values := sqlJob(t, db)
+	opts.ReadWorkers = 1
+	first := opts
+	first.Progress = func(p graph.Progress) {
+		if p.Step == "reading pieces" && p.Done == 2 {
+			m.lost.Store(true)
+		}
+	}
+	_, err := m.run(first)
+	Fails(t, err, "lost")
+	db.Run("UPDATE t SET v = 1")
+	m.lost.Store(false)
+	Says(t, Must(m.run(opts)).Warnings, "two moments")
+	Same(t, values(), []any{0, 0, 1, 1, 1, 1})
 }
 
 func TestStepsSpreadByRowGroup(t *testing.T) {

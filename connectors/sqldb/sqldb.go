@@ -152,10 +152,16 @@ func (s *source) open(ctx context.Context, at graph.Location) error {
 	return s.watch(ctx, s.conns, s.start)
 }
 
-func (s *source) start(ctx context.Context) (err error) {
-	if same, err := s.begin(ctx, s.conns); err != nil {
+func (s *source) start(ctx context.Context) error {
+	same, err := s.begin(ctx, s.conns)
+	if err != nil {
 		return err
-	} else if !same {
+	}
+	servers := map[string]bool{} // a load balancer may hand out several replicas
+	for _, c := range s.conns {
+		servers[s.identify(ctx, c)] = true
+	}
+	if !same || len(servers) > 1 {
 		// One connection is slower than several, but its tables fit together.
 		for _, spare := range s.conns[1:] {
 			_ = spare.Close()
@@ -164,7 +170,6 @@ func (s *source) start(ctx context.Context) (err error) {
 	}
 	s.idle = make(chan conn, len(s.conns))
 	for _, c := range s.conns {
-		s.identify(ctx, c)
 		s.idle <- c
 	}
 	s.home, s.whole, s.all, err = s.dialect.schemas(ctx, s.conns[0])

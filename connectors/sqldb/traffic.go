@@ -55,22 +55,25 @@ func (t *traffic) wait(move func([]byte) (int, error), p []byte) (int, error) {
 	return move(p)
 }
 
-// identify learns a connection's session. It follows begin, since only then has a pooler settled on one.
-func (s *server) identify(ctx context.Context, c conn) {
+// identify learns a connection's session, and gives its server's name if there is one. It follows begin, since only
+// then has a pooler settled on a session.
+func (s *server) identify(ctx context.Context, c conn) (name string) {
 	wire := c.traffic()
 	if wire == nil {
-		return
+		return ""
 	}
 	found := new(session)
 	rows, _ := queryText(ctx, c, s.sessions.own) // a server that only resembles ours may refuse
 	if len(rows) == 1 {
-		own := session{rows[0][0], rows[0][1]}
+		name = rows[0][0]
+		own := session{name, rows[0][1]}
 		working, known := s.isWorking(ctx, c, own)
 		if working && known { // one that cannot see itself at work cannot be judged
 			found = &own
 		}
 	}
 	wire.session.Store(found)
+	return name
 }
 
 // isWorking asks about a session. Behind a load balancer the question may reach another server, which does not know.

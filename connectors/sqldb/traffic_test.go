@@ -20,20 +20,20 @@ import (
 )
 
 // sticking passes on every connection, but on the first only so many more of the server's bytes, once that is set.
-func sticking(t *testing.T, db *testsql.DB) (through *testsql.DB, allowance *atomic.Int64) {
-	u := Must(url.Parse(db.URL))
+// With several databases, it hands them out in turn.
+func sticking(t *testing.T, all ...*testsql.DB) (through *testsql.DB, allowance *atomic.Int64) {
+	u := Must(url.Parse(all[0].URL))
 	listener := Must(net.Listen("tcp", "127.0.0.1:0"))
-	upstream := u.Host
 	allowance = new(atomic.Int64)
 	relays := new(sync.WaitGroup)
 	allowance.Store(1 << 60)
 	relays.Go(func() {
-		for first := true; ; first = false {
+		for i := 0; ; i++ {
 			client, err := listener.Accept()
 			if err != nil {
 				return
 			}
-			server := Must(net.Dial("tcp", upstream))
+			server := Must(net.Dial("tcp", Must(url.Parse(all[i%len(all)].URL)).Host))
 			context.AfterFunc(t.Context(), func() { _ = client.Close() })
 			relays.Go(func() {
 				_, _ = io.Copy(server, client)
@@ -43,7 +43,7 @@ func sticking(t *testing.T, db *testsql.DB) (through *testsql.DB, allowance *ato
 			relays.Go(func() {
 				for buffer := make([]byte, 4096); ; {
 					n, err := server.Read(buffer)
-					if first && allowance.Add(-int64(n)) < 0 {
+					if i == 0 && allowance.Add(-int64(n)) < 0 {
 						return
 					}
 					_, _ = client.Write(buffer[:n])
@@ -60,26 +60,40 @@ func sticking(t *testing.T, db *testsql.DB) (through *testsql.DB, allowance *ato
 		relays.Wait()
 	})
 	u.Host = listener.Addr().String()
-	if db.Kind == testsql.Postgres {
+	if all[0].Kind == testsql.Postgres {
 		u.RawQuery = "sslmode=disable" // or the first connection would only ask for TLS
 	}
 	return &testsql.DB{URL: u.String()}, allowance
+}
+
+func TestOneServerIsReadBehindALoadBalancer(t *testing.T) {
+	t.Parallel()
+	first := testsql.New(t, testsql.MySQL)
+	through, _ := sticking(t, first, testsql.New(t, testsql.MariaDB))
+	through.URL = strings.Replace(through.URL, first.Name, "mysql", 1) // which both have
+	source := open(t, through, sqldb.Options{})
+	want := first.Query("SELECT VERSION()")[0]
+	spec := graph.Table{Query: "SELECT VERSION() AS v"}
+	for range 4 {
+		Equal(t, read(t, source, spec).columns["v"], []any{want})
+		Must(source.Pieces(t.Context(), spec)) // so that the next read falls to another connection
+	}
 }
 
 func eachServer(t *testing.T, test func(t *testing.T, db *testsql.DB, slow string)) {
 	for _, kind := range []string{testsql.Postgres, testsql.MySQL, testsql.MariaDB} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			slow := "SELECT SLEEP(4) AS a FROM one" // which gives 1 if it is cut short
+			slow := "SELECT SLEEP(8) AS a FROM one" // which gives 1 if it is cut short
 			if kind == testsql.Postgres {
-				slow = "SELECT 0 AS a FROM pg_sleep(4)"
+				slow = "SELECT 0 AS a FROM pg_sleep(8)"
 			}
 			test(t, testsql.New(t, kind), slow)
 		})
 	}
 }
 
-var impatient = sqldb.Options{Workers: 1, ConnectTimeout: 600 * time.Millisecond}
+var impatient = sqldb.Options{Workers: 1, ConnectTimeout: 1500 * time.Millisecond}
 
 func TestAStuckConnectionTimesOut(t *testing.T) {
 	t.Parallel()

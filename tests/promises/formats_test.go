@@ -247,6 +247,14 @@ var formats = map[string]format{
 			}
 			opts := options(t)
 			opts.Cluster = c
+			// Workers read only a source that keeps no snapshot to itself.
+			sqlite := opts.Connectors["sqlite"].Source
+			opts.Connectors["sqlite"] = graph.Connector{
+				Source: func(ctx context.Context, at graph.Location) (graph.Source, error) {
+					source, err := sqlite(ctx, at)
+					return struct{ graph.Source }{source}, err
+				},
+			}
 			_, err := pipeline.Copy(t.Context(), pipeline.Transfer{From: ports(t, "."), To: at("out")}, opts)
 			Fails(t, err, "stop here")
 		},

@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 	"golang.org/x/sync/errgroup"
@@ -77,10 +78,15 @@ func (w *work) outcomes(ctx context.Context, tasks []task) ([]*outcome, error) {
 	})
 }
 
+// stageRunner is spread, or something else that ends with the same outcomes.
+type stageRunner func(
+	ctx context.Context, s *stageFile, atOnce int, progress func(tasks int, rows int64),
+) (all []*outcome, failed *task, err error)
+
 // gather gives the file of each task, and tells how many were there already. The checkpoint then fixes them: a task
 // that was only paused may yet write another.
 func (j *job) gather(
-	ctx context.Context, s *stageFile, verb string,
+	ctx context.Context, s *stageFile, verb string, run stageRunner,
 ) (records []pieceRecord, reused int, failed *task, err error) {
 	w, all := j.work, s.Tasks
 	take := func(outcomes []*outcome) {
@@ -102,7 +108,7 @@ func (j *job) gather(
 	}
 	reused = len(all) - len(s.Tasks)
 	if len(s.Tasks) > 0 {
-		outcomes, failed, err = j.spread(ctx, s, j.opts.ReadWorkers, func(tasks int, _ int64) {
+		outcomes, failed, err = run(ctx, s, j.opts.ReadWorkers, func(tasks int, _ int64) {
 			j.progress(graph.Progress{Step: verb, Done: int64(reused + tasks), Total: int64(len(all))})
 		})
 		if err != nil {
@@ -150,14 +156,50 @@ func sharedFiles(records []pieceRecord, u *union) *sharedTable {
 	return &sharedTable{Files: filesOf(records), Schema: schema.Bytes(), Rows: u.rows}
 }
 
-// canSpread is false for a source whose snapshot no other machine can join, since each would see another moment.
-func (ex extractor) canSpread(t *table) bool {
-	source, frozen := t.source.(cluster.Frozen)
-	return ex.work.cluster != nil && (!frozen || source.Snapshot() != "")
+// spreadReads is readPieces on the cluster. Where no other machine can join a source's snapshot, each would see
+// another moment, so this one reads alone.
+func (ex extractor) spreadReads(ctx context.Context, tables []*table, read *moments) error {
+	private := lists.Keep(tables, func(t *table) bool {
+		source, frozen := t.source.(cluster.Frozen)
+		return frozen && source.Snapshot() == ""
+	})
+	if err := ex.gatherReads(ctx, private, read, ex.readAlone); err != nil {
+		return err
+	}
+	return ex.gatherReads(ctx, lists.Without(tables, private...), read, ex.spread)
 }
 
-// spreadReads is readPieces on the cluster.
-func (ex extractor) spreadReads(ctx context.Context, tables []*table, read *moments) error {
+// readAlone is a stageRunner that reads from the sources that this machine has open.
+func (ex extractor) readAlone(
+	ctx context.Context, s *stageFile, atOnce int, progress func(tasks int, rows int64),
+) ([]*outcome, *task, error) {
+	all := make([]*outcome, len(s.Tasks))
+	var done atomic.Int64
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(cmp.Or(atOnce, defaultReadWorkers))
+	for i, task := range s.Tasks {
+		group.Go(func() error {
+			t := ex.tables[task.Table]
+			saved, err := ex.work.writePiece(ctx, task.Name, func(int) {},
+				func(*pieceRecord) (*frame.Stream, error) { return t.read(ctx, task.Piece) })
+			if err != nil {
+				return ex.asReadFault(ctx, t, err)
+			}
+			all[i] = &outcome{Record: saved}
+			if err := ex.work.store(ctx, task.Name+".json", all[i]); err != nil {
+				return err
+			}
+			progress(int(done.Add(1)), 0)
+			return nil
+		})
+	}
+	return all, nil, group.Wait()
+}
+
+func (ex extractor) gatherReads(ctx context.Context, tables []*table, read *moments, run stageRunner) error {
+	if len(tables) == 0 {
+		return nil
+	}
 	s := &stageFile{Snapshots: map[string]string{}}
 	for _, t := range tables {
 		since := ""
@@ -174,7 +216,7 @@ func (ex extractor) spreadReads(ctx context.Context, tables []*table, read *mome
 		}
 	}
 	live := slices.ContainsFunc(s.Tasks, func(t task) bool { return t.Piece.Checksum == "" })
-	records, reused, failed, err := ex.gather(ctx, s, "reading pieces")
+	records, reused, failed, err := ex.gather(ctx, s, "reading pieces", run)
 	if failed != nil {
 		return ex.asReadFault(ctx, ex.tables[failed.Table], err)
 	} else if err != nil {
@@ -216,7 +258,7 @@ func (un *unifier) spreadSteps(ctx context.Context, t *table, open opener) ([]pi
 	for i := range s.parts(t.name) {
 		s.Tasks = append(s.Tasks, task{Kind: making, Table: t.name, Name: fmt.Sprint(t.file, "-made-", i), Part: i})
 	}
-	records, _, failed, err := un.gather(ctx, s, "making the pieces of "+t.name)
+	records, _, failed, err := un.gather(ctx, s, "making the pieces of "+t.name, un.spread)
 	if failed != nil {
 		return nil, nil
 	}

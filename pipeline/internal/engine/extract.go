@@ -19,6 +19,8 @@ import (
 	"github.com/cypherframe/cypherframe/pipeline/internal/spec"
 )
 
+const defaultReadWorkers = 4
+
 // extractor copies the pieces of tables to the work folder.
 type extractor struct{ *job }
 
@@ -126,15 +128,12 @@ func (ex extractor) extract(ctx context.Context, tables []*table) error {
 type moments struct{ earlier, later atomic.Bool }
 
 func (ex extractor) readPieces(ctx context.Context, tables []*table, passed func(rows int), read *moments) error {
-	spread := lists.Keep(tables, ex.canSpread)
-	if len(spread) > 0 {
-		if err := ex.spreadReads(ctx, spread, read); err != nil {
-			return err
-		}
+	if ex.work.cluster != nil {
+		return ex.spreadReads(ctx, tables, read)
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(cmp.Or(ex.opts.ReadWorkers, 4))
-	for _, t := range lists.Without(tables, spread...) {
+	group.SetLimit(cmp.Or(ex.opts.ReadWorkers, defaultReadWorkers))
+	for _, t := range tables {
 		t.records = make([]pieceRecord, len(t.pieces))
 		for i, piece := range t.pieces {
 			group.Go(func() (err error) {

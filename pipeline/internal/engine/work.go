@@ -14,7 +14,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 
 	"github.com/gofrs/flock"
@@ -41,8 +40,6 @@ type work struct {
 	storage       storage.FileSystem
 	lock          *flock.Flock
 	cluster       *cluster.Cluster
-	// recording guards the checkpoint among calls of writeOnce.
-	recording sync.Mutex
 	checkpoint
 }
 
@@ -299,9 +296,7 @@ type producer func(*pieceRecord) (*frame.Stream, error)
 func (w *work) writeOnce(
 	ctx context.Context, name string, passed func(rows int), produce producer,
 ) (saved pieceRecord, reused bool, err error) {
-	w.recording.Lock()
 	saved, reused = w.Records[name]
-	w.recording.Unlock()
 	if w.cluster == nil {
 		if found, _ := w.load(ctx, name+".json", &saved); found { // a damaged one is made again
 			sum, _ := w.checksum(ctx, name)
@@ -316,8 +311,6 @@ func (w *work) writeOnce(
 	} else if w.cluster == nil {
 		return saved, false, w.store(ctx, name+".json", saved)
 	}
-	w.recording.Lock()
-	defer w.recording.Unlock()
 	w.Records[name] = saved
 	return saved, false, w.save(ctx)
 }
