@@ -78,6 +78,7 @@ func TestReadsOutlastASilentRouter(t *testing.T) {
 // It runs alone, since it takes the memory that other tests need.
 func TestAQueryThatCannotFitIsTriedOnce(t *testing.T) {
 	g := testgraph.On(t, testgraph.Neo4j5)
+	testgraph.Alone(t)
 	runs := 0
 	db := g.Through(t, testgraph.Faults{Request: func(m testgraph.Message) testgraph.Action {
 		if m.Has("collect(") {

@@ -129,13 +129,14 @@ func TestTheLaneHasTheDriversBookmarksAndTimeout(t *testing.T) {
 			begin.Store(string(m))
 		}
 		return testgraph.Pass
-	}}, bolt.Config{TransactionTimeout: 300 * time.Millisecond})
+	}}, bolt.Config{})
 	usesTheLane(t, db)
 	OK(t, db.Exec(t.Context(), g.Name("CREATE (:N@)"), nil))
 	bookmarks := Must(db.Driver().ExecuteQueryBookmarkManager().GetBookmarks(t.Context()))
 	usesTheLane(t, db)
 	Says(t, []string{begin.Load().(string)}, bookmarks[0], "cypherframetest", "\x83app\x8bcypherframe")
 
+	db = g.Through(t, testgraph.Faults{}, bolt.Config{TransactionTimeout: 300 * time.Millisecond})
 	_, err := query(t, db, "UNWIND range(1, 1000000) AS a UNWIND range(1, 1000000) AS b RETURN sum(b)")
 	Fails(t, err, "TransactionTimedOut")
 }
@@ -159,11 +160,12 @@ func TestAFewRowsTakeOneStatement(t *testing.T) {
 
 func TestHugeValuesAreSentOnceAndOutlastACutInTheirMiddle(t *testing.T) {
 	t.Parallel()
-	const n, huge = 6000, 30
+	const n, huge = 6000, 40
 	g := testgraph.On(t, testgraph.Neo4j5)
 	g.Raw(t, "UNWIND range(1, $n) AS i "+
-		// The server's sample finds the run, and passes over the ten in every other row.
-		"CREATE (:N@ {i: i, text: CASE WHEN 5000 <= i < 5020 OR i IN range(3002, 3020, 2) THEN $text END})",
+		// The server's sample finds the run. Whatever the ids, it passes over the ten even or the ten odd rows.
+		"CREATE (:N@ {i: i, text: CASE WHEN 5000 <= i < 5020 OR i IN range(3002, 3020, 2) + range(3601, 3619, 2) "+
+		"THEN $text END})",
 		"n", n, "text", strings.Repeat("x", 1<<20))
 	for _, cuts := range []int{0, 1} {
 		var sent atomic.Int64

@@ -176,6 +176,7 @@ func TestNoJobShowsOrStoresAPassword(t *testing.T) {
 
 func TestACopyToSQLShowsAndStoresNoPassword(t *testing.T) {
 	const password = "test-password"
+	testgraph.Share(t) // another package switches MySQL's local_infile
 	from := testsql.New(t, testsql.SQLite)
 	from.Run("CREATE TABLE port (id int PRIMARY KEY); INSERT INTO port VALUES (1)")
 	for _, kind := range []string{testsql.Postgres, testsql.MySQL} {

@@ -105,6 +105,7 @@ func eachPath(t *testing.T, test func(*testing.T, *testsql.DB)) {
 	testsql.Each(t, test)
 	t.Run("mysql with local_infile", func(t *testing.T) {
 		db := testsql.New(t, testsql.MySQL)
+		testgraph.Alone(t) // a copy that has found the setting on would fail once it is off
 		db.Run("SET GLOBAL local_infile = 1")
 		defer db.Run("SET GLOBAL local_infile = 0")
 		loads := func() []string { return db.Query("SHOW GLOBAL STATUS LIKE 'Com_load'") }

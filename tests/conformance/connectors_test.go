@@ -175,6 +175,7 @@ func sql(kind string) func(*testing.T) place {
 
 func emptySQL(kind string) func(*testing.T) place {
 	return func(t *testing.T) place {
+		testgraph.Share(t) // another package switches MySQL's local_infile
 		return place{sqldb.Connector(sqldb.Options{}), graph.Location{URL: testsql.New(t, kind).URL}}
 	}
 }

@@ -58,7 +58,7 @@ func Each(t *testing.T, test func(*testing.T, *Graph)) {
 func On(t testing.TB, server string) *Graph {
 	t.Helper()
 	address := testenv.Services(t, "url", server)
-	t.Cleanup(servers().acquire(false))
+	Share(t)
 	g := &Graph{URL: address, Server: server, suffix: "_" + rand.Text()[:8]}
 	var err error
 	g.DB, err = bolt.Open(t.Context(), bolt.Config{URL: g.URL, ConnectTimeout: time.Minute})

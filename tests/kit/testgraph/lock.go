@@ -2,6 +2,7 @@ package testgraph
 
 import (
 	"sync"
+	"testing"
 
 	"github.com/gofrs/flock"
 )
@@ -18,6 +19,12 @@ type serverLock struct {
 var servers = sync.OnceValue(func() *serverLock {
 	return &serverLock{file: flock.New(service("path", Neo4j5) + ".lock")}
 })
+
+// Share keeps tests that call Alone or Whole waiting until this one ends.
+func Share(t testing.TB) { t.Cleanup(servers().acquire(false)) }
+
+// Alone waits until no other package's test shares the servers, and keeps it so until this one ends.
+func Alone(t testing.TB) { t.Cleanup(servers().acquire(true)) }
 
 // acquire waits for the lock, and returns the function that gives it back.
 func (l *serverLock) acquire(exclusive bool) (release func()) {

@@ -11,7 +11,7 @@ import (
 func Whole(t testing.TB, server string) *Graph {
 	t.Helper()
 	g := On(t, server)
-	t.Cleanup(servers().acquire(true))
+	Alone(t)
 	g.Wipe(t)
 	t.Cleanup(func() { g.Wipe(t) })
 	return g
