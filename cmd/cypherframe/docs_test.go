@@ -71,7 +71,8 @@ func TestConsoleBlocksInDocs(t *testing.T) {
 			for _, m := range step.FindAllStringSubmatch(strings.Join(texts, ""), -1) {
 				got := shell(t, g, folder, m[1]+" || echo \"(exit code $?)\"")
 				want := strings.ReplaceAll(regexp.QuoteMeta(words(m[2])), "…", ".*")
-				if !regexp.MustCompile("^" + want + "$").MatchString(words(got)) {
+				hidesFailure := strings.Contains(got, "(exit code ") && !strings.Contains(m[2], "(exit code ")
+				if hidesFailure || !regexp.MustCompile("^"+want+"$").MatchString(words(got)) {
 					t.Errorf("$ %s\n%s\nbut the page shows:\n%s", m[1], got, m[2])
 				}
 			}
